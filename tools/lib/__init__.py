@@ -1,0 +1,1 @@
+"""Real Kubernetes on loopback, for the tests and the generators."""
