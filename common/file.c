@@ -1,0 +1,165 @@
+#include "common/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <iconv.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { CHUNK = 64 * 1024, LARGEST_FILE = 1024 * 1024 * 1024 };
+
+static bool fail_on(struct error *error, const char *action, const char *path)
+{
+    return fail(error, "cannot %s %s: %s", action, path, strerror(errno));
+}
+
+bool file_read(const char *path, struct buffer *out, struct error *error)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return fail_on(error, "read", path);
+    ssize_t size;
+    do {
+        size = read(descriptor, buffer_reserve(out, CHUNK), CHUNK);
+        buffer_commit(out, (size_t)MAX(size, 0));
+    } while ((size > 0 && out->size <= LARGEST_FILE) || (size < 0 && errno == EINTR));
+    if (size > 0)
+        errno = EFBIG;
+    bool ok = size == 0 || fail_on(error, "read", path);
+    close(descriptor);
+    return ok;
+}
+
+static bool convert_utf16(struct buffer *out, struct text wide)
+{
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if ((intptr_t)converter == -1)
+        return false;
+    size_t room = 2 * wide.size, left = room;
+    char *from = (char *)wide.data, *to = buffer_reserve(out, room);
+    bool ok = iconv(converter, &from, &wide.size, &to, &left) != (size_t)-1;
+    buffer_commit(out, room - left);
+    iconv_close(converter);
+    return ok;
+}
+
+bool file_read_text(const char *path, struct buffer *out, struct error *error)
+{
+    AUTO_BUFFER raw = {0};
+    if (!file_read(path, &raw, error))
+        return false;
+    struct text text = buffer_text(&raw);
+    if (text_starts(text, "\xff\xfe") || text_starts(text, "\xfe\xff"))
+        return convert_utf16(out, text) || fail(error, "%s: its UTF-16 is damaged", path);
+    text_skip(&text, "\xef\xbb\xbf");
+    buffer_append(out, text);
+    return true;
+}
+
+static bool write_and_close(int descriptor, struct text contents)
+{
+    while (contents.size) {
+        ssize_t written = write(descriptor, contents.data, contents.size);
+        if (written < 0 && errno != EINTR)
+            break;
+        contents = text_from(contents, (size_t)MAX(written, 0));
+    }
+    return close(descriptor) == 0 && !contents.size;
+}
+
+bool file_write(const char *path, struct text contents, unsigned mode, struct error *error)
+{
+    struct stat status;
+    if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode) &&
+        (text_starts(text_of(path), "/dev/") || !S_ISLNK(status.st_mode))) {
+        int descriptor = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+        return (descriptor >= 0 && write_and_close(descriptor, contents)) ||
+               fail_on(error, "write", path);
+    }
+    AUTO_FREE char *draft = string_format("%s.XXXXXX", path);
+    int descriptor = mkostemp(draft, O_CLOEXEC);
+    if (descriptor < 0)
+        return fail_on(error, "write", path);
+    if (write_and_close(descriptor, contents) && chmod(draft, mode) == 0 &&
+        rename(draft, path) == 0)
+        return true;
+    fail_on(error, "write", path);
+    unlink(draft);
+    return false;
+}
+
+bool file_is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool folder_create(const char *path, struct error *error)
+{
+    for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
+        AUTO_FREE char *parent = text_copy((struct text){path, (size_t)(slash - path)});
+        mkdir(parent, 0777); /* the last mkdir reports what went wrong */
+    }
+    return mkdir(path, 0777) == 0 || (errno == EEXIST && file_is_folder(path)) ||
+           fail_on(error, "create the folder", path);
+}
+
+char *folder_create_temporary(struct error *error)
+{
+    const char *parent = getenv("TMPDIR");
+    char *path = string_format("%s/kubetape-XXXXXX", parent && *parent ? parent : "/tmp");
+    if (mkdtemp(path))
+        return path;
+    fail_on(error, "create the folder", path);
+    free(path);
+    return NULL;
+}
+
+static int remove_entry(const char *path, UNUSED const struct stat *status, UNUSED int type,
+                        UNUSED struct FTW *position)
+{
+    remove(path);
+    return 0;
+}
+
+void folder_remove(const char *path)
+{
+    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+}
+
+bool folder_list_documents(const char *path, string_list *files, struct error *error)
+{
+    struct dirent **entries;
+    int count = scandir(path, &entries, NULL, alphasort);
+    if (count < 0)
+        return fail_on(error, "list", path);
+    bool ok = true;
+    for (int i = 0; i < count; i++) {
+        AUTO_FREE struct dirent *entry = entries[i];
+        if (!ok || entry->d_name[0] == '.')
+            continue;
+        const char *slash = text_ends(text_of(path), "/") ? "" : "/";
+        AUTO_FREE char *child = string_format("%s%s%s", path, slash, entry->d_name);
+        if (file_is_folder(child))
+            ok = folder_list_documents(child, files, error);
+        else if (text_in_list(text_of(strrchr(entry->d_name, '.')), ".yaml,.yml,.json"))
+            VECTOR_PUSH(files, string_copy(child));
+    }
+    free(entries);
+    return ok;
+}
+
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+char *path_beside(const char *file, const char *path)
+{
+    int folder_size = path[0] == '/' ? 0 : (int)(path_name(file) - file);
+    return string_format("%.*s%s", folder_size, file, path);
+}

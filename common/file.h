@@ -1,0 +1,34 @@
+/* Whole files and folders. Errors name the path. */
+#pragma once
+
+#include "common/buffer.h"
+#include "common/error.h"
+
+/* Appends the file to `out`. */
+bool file_read(const char *path, struct buffer *out, struct error *error);
+
+/* As `file_read`, for what a person wrote: it drops a byte order mark and converts UTF-16. */
+bool file_read_text(const char *path, struct buffer *out, struct error *error);
+
+/* Replaces the file in one step, so that no reader sees half of it. A path that is not a regular
+ * file, such as /dev/stdout, is written in place. */
+bool file_write(const char *path, struct text contents, unsigned mode, struct error *error);
+
+bool file_is_folder(const char *path);
+
+/* Creates the folder and its parents. */
+bool folder_create(const char *path, struct error *error);
+
+/* A new private folder under $TMPDIR, whose path the caller frees; NULL on failure. */
+char *folder_create_temporary(struct error *error);
+void folder_remove(const char *path);
+
+/* Adds the paths of the .yaml, .yml and .json files under `path`, sorted, leaving out hidden ones.
+ */
+bool folder_list_documents(const char *path, string_list *files, struct error *error);
+
+/* `path` as seen from the folder that holds `file`. The caller frees it. */
+char *path_beside(const char *file, const char *path);
+
+/* What follows the last slash. */
+const char *path_name(const char *path);

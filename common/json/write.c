@@ -1,0 +1,202 @@
+#include "common/json/write.h"
+
+#include <assert.h>
+
+/* The length of the UTF-8 sequence that starts `text`, or 0 if it is malformed. */
+static size_t utf8_length(struct text text)
+{
+    const unsigned char *bytes = (const unsigned char *)text.data;
+    size_t length = bytes[0] < 0xc2 ? 0 : bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
+    if (!length || length > text.size || bytes[0] > 0xf4)
+        return 0;
+    uint32_t point = bytes[0] & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+        point = point << 6 | (bytes[i] & 0x3f);
+    }
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    bool is_surrogate = point >= 0xd800 && point <= 0xdfff;
+    return point >= least[length] && point <= 0x10ffff && !is_surrogate ? length : 0;
+}
+
+static size_t plain_length(struct text text)
+{
+    size_t length = 0;
+    for (; length < text.size; length++) {
+        unsigned char byte = (unsigned char)text.data[length];
+        if (byte < ' ' || byte >= 0x80 || byte == '"' || byte == '\\' || byte == '<' ||
+            byte == '>' || byte == '&')
+            break;
+    }
+    return length;
+}
+
+/* Writes the first character of `text`, which is not plain, and returns its length. */
+static size_t escape(struct buffer *out, struct text text)
+{
+    static const char meanings[] = "\"\\\b\f\n\r\t", names[] = "\"\\bfnrt";
+    unsigned char byte = (unsigned char)text.data[0];
+    const char *meaning = byte ? strchr(meanings, byte) : NULL;
+    size_t length = byte < 0x80 ? 1 : utf8_length(text);
+    if (meaning)
+        buffer_printf(out, "\\%c", names[meaning - meanings]);
+    else if (byte < 0x80)
+        buffer_printf(out, "\\u%04x", byte);
+    else if (length)
+        buffer_append(out, (struct text){text.data, length});
+    else
+        buffer_add(out, "\xef\xbf\xbd");
+    return MAX(length, 1);
+}
+
+void json_quote(struct buffer *out, struct text string)
+{
+    buffer_put(out, '"');
+    while (string.size) {
+        size_t length = plain_length(string);
+        if (length)
+            buffer_append(out, (struct text){string.data, length});
+        else
+            length = escape(out, string);
+        string = text_from(string, length);
+    }
+    buffer_put(out, '"');
+}
+
+void json_vwrite(struct buffer *out, const char *format, va_list arguments)
+{
+    for (struct text rest = text_of(format); rest.size;) {
+        if (rest.data[0] != '%') {
+            buffer_put(out, (char)(rest.data[0] == '\'' ? '"' : rest.data[0]));
+            rest = text_from(rest, 1);
+        } else if (text_skip(&rest, "%s")) {
+            json_quote(out, text_of(va_arg(arguments, const char *)));
+        } else if (text_skip(&rest, "%.*s")) {
+            size_t size = (size_t)va_arg(arguments, int);
+            buffer_append(out, (struct text){va_arg(arguments, const char *), size});
+        } else if (text_skip(&rest, "%d")) {
+            buffer_printf(out, "%d", va_arg(arguments, int));
+        } else if (text_skip(&rest, "%lld")) {
+            buffer_printf(out, "%lld", va_arg(arguments, long long));
+        } else {
+            assert(text_starts(rest, "%f"));
+            rest = text_from(rest, 2);
+            buffer_printf(out, "%.3f", va_arg(arguments, double));
+        }
+    }
+}
+
+void json_write(struct buffer *out, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    json_vwrite(out, format, arguments);
+    va_end(arguments);
+}
+
+void json_comma(struct buffer *out)
+{
+    if (out->size && out->data[out->size - 1] != '{' && out->data[out->size - 1] != '[')
+        buffer_put(out, ',');
+}
+
+void json_key(struct buffer *out, struct text key)
+{
+    json_comma(out);
+    buffer_put(out, '"');
+    buffer_append(out, key);
+    buffer_append(out, TEXT("\":"));
+}
+
+static void compact_string(struct buffer *out, struct text quoted)
+{
+    struct text word = json_word(quoted);
+    if (plain_length(word) == word.size) {
+        buffer_append(out, quoted);
+        return;
+    }
+    AUTO_BUFFER string = {0};
+    json_unquote(&string, quoted);
+    json_quote(out, buffer_text(&string));
+}
+
+void json_compact(struct buffer *out, struct text value)
+{
+    enum json_kind kind = json_kind(value);
+    if (kind == JSON_STRING) {
+        compact_string(out, value);
+    } else if (kind == JSON_OBJECT || kind == JSON_ARRAY) {
+        buffer_put(out, value.data[0]);
+        for (struct json_cursor cursor = json_open(value, kind); json_next(&cursor);) {
+            json_comma(out);
+            if (kind == JSON_OBJECT) {
+                compact_string(out, (struct text){cursor.key.data - 1, cursor.key.size + 2});
+                buffer_put(out, ':');
+            }
+            json_compact(out, cursor.value);
+        }
+        buffer_put(out, kind == JSON_OBJECT ? '}' : ']');
+    } else {
+        buffer_append(out, value);
+    }
+}
+
+static void replace_under(struct buffer *out, struct text object, struct text path,
+                          struct text value)
+{
+    if (!path.size) {
+        buffer_append(out, value);
+        return;
+    }
+    struct text key = text_cut(&path, '.');
+    bool found = false;
+    buffer_put(out, '{');
+    JSON_MEMBERS (member, object) {
+        bool matches = text_equal(member.key, key);
+        found |= matches;
+        if (matches && !path.size && !value.size)
+            continue;
+        json_key(out, member.key);
+        if (matches)
+            replace_under(out, member.value, path, value);
+        else
+            buffer_append(out, member.value);
+    }
+    if (!found && value.size) {
+        json_key(out, key);
+        replace_under(out, NO_TEXT, path, value);
+    }
+    buffer_put(out, '}');
+}
+
+void json_replace(struct buffer *out, struct text object, const char *path, struct text value)
+{
+    struct text old = json_get(object, path);
+    if (old.size && value.size) {
+        size_t offset = (size_t)(old.data - object.data);
+        buffer_append(out, (struct text){object.data, offset});
+        buffer_append(out, value);
+        buffer_append(out, text_from(object, offset + old.size));
+    } else if (old.size || value.size) {
+        replace_under(out, object, text_of(path), value);
+    } else {
+        buffer_append(out, object);
+    }
+}
+
+void json_edit(struct buffer *object, const char *path, struct text value)
+{
+    struct buffer edited = {0};
+    buffer_reserve(&edited, object->size + value.size + 64);
+    json_replace(&edited, buffer_text(object), path, value);
+    buffer_free(object);
+    *object = edited;
+}
+
+void json_edit_string(struct buffer *object, const char *path, const char *string)
+{
+    AUTO_BUFFER quoted = {0};
+    json_quote(&quoted, text_of(string));
+    json_edit(object, path, buffer_text(&quoted));
+}

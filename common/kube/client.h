@@ -1,0 +1,40 @@
+/* A client of the Kubernetes API that speaks JSON. */
+#pragma once
+
+#include "common/json/scan.h"
+#include "common/kube/kubeconfig.h"
+
+struct api_client;
+
+/* `config` and `agent` are borrowed. */
+struct api_client *api_client_new(struct loop *loop, const struct kubeconfig *config,
+                                  const char *agent, struct error *error);
+
+/* Calls that are under way end in silence. Not to be called from a callback. */
+void api_client_free(struct api_client *client);
+struct clock *api_client_clock(struct api_client *client);
+
+/* Valid during the callback. */
+struct api_answer {
+    int code;            /* 0 if none came; for a watch, that of its ERROR event if it had one */
+    struct text body;    /* valid JSON, or absent */
+    const char *problem; /* for a person; NULL on success */
+    nanoseconds retry_after;
+};
+
+typedef void api_on_answer(void *context, const struct api_answer *answer);
+typedef void api_on_event(void *context, struct text type, struct text object);
+
+/* Freed once its answer has been given. */
+struct api_call;
+
+/* The body of a PATCH is a merge patch. `on_answer` may be NULL. */
+struct api_call *api_send(struct api_client *client, const char *method, const char *path,
+                          struct text body, api_on_answer *on_answer, void *context);
+
+/* `path` asks for a watch. `on_end` tells how it ended. */
+struct api_call *api_watch(struct api_client *client, const char *path, api_on_event *on_event,
+                           api_on_answer *on_end, void *context);
+
+/* There are no more callbacks. NULL is allowed. */
+void api_cancel(struct api_call *call);

@@ -1,0 +1,25 @@
+/* Asks a server which resources it can list and watch. */
+#pragma once
+
+#include "common/kube/client.h"
+
+struct discovered {
+    char *api_version;
+    char *entry; /* the JSON of its APIResource */
+};
+
+/* Valid during the callback. */
+struct discovery {
+    const char *problem; /* NULL unless the server as a whole failed */
+    /* Each resource once, in the most preferred version that has it; the core group first. */
+    VECTOR(struct discovered) resources;
+    string_list broken; /* "GROUP/VERSION: why", for each that did not answer */
+};
+
+typedef void discovery_done(void *context, const struct discovery *discovery);
+
+/* Freed once `done` has been called. */
+struct discovery_run;
+struct discovery_run *discovery_start(struct api_client *client, discovery_done *done,
+                                      void *context);
+void discovery_cancel(struct discovery_run *run);

@@ -1,0 +1,23 @@
+/* Kubernetes' rules for names, and how objects are referred to. */
+#pragma once
+
+#include "common/json/scan.h"
+
+/* RFC 1123, in lower case, of any length. */
+bool name_is_dns_label(struct text name);
+bool name_is_dns_subdomain(struct text name);
+
+bool name_is_label_key(struct text key);
+bool name_is_label_value(struct text value);
+
+/* "apps" and "v1" of "apps/v1". The group of "v1" is empty. */
+struct text name_group(struct text api_version);
+struct text name_version(struct text api_version);
+
+/* "NAMESPACE/NAME", or "NAME" for what has no namespace. The caller frees these. */
+char *name_key(const char *namespace, const char *name);
+char *name_key_of(struct text object);
+
+/* Appends "/api/v1" or "/apis/GROUP/VERSION", then the namespace if there is one, and `plural`. */
+void name_collection_path(struct buffer *out, struct text api_version, struct text namespace,
+                          struct text plural);

@@ -1,0 +1,33 @@
+/* Label selectors and field selectors. */
+#pragma once
+
+#include "common/json/scan.h"
+
+enum selector_test {
+    SELECT_IN,
+    SELECT_NOT_IN,
+    SELECT_EXISTS,
+    SELECT_MISSING,
+    SELECT_ABOVE,
+    SELECT_BELOW,
+};
+
+struct requirement {
+    char *key;
+    enum selector_test test;
+    string_list values;
+};
+
+/* All must hold. All zeros selects everything. */
+typedef VECTOR(struct requirement) selector;
+
+/* Each adds to `out`, which the caller frees even after a failure. */
+bool selector_parse_labels(struct text text, selector *out, struct error *error);
+bool selector_parse_fields(struct text text, selector *out, struct error *error);
+void selector_free(selector *requirements);
+
+/* `value` is absent if the object has none under the requirement's key. */
+bool requirement_holds(const struct requirement *requirement, struct text value);
+
+/* `labels` is a JSON object, or absent. */
+bool selector_matches_labels(const selector *requirements, struct text labels);

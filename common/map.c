@@ -1,0 +1,97 @@
+#include "common/map.h"
+
+#include <bsd/sys/tree.h>
+
+struct map_node {
+    struct map_entry entry;
+    RB_ENTRY(map_node) links;
+    char key[];
+};
+
+static int compare_nodes(const struct map_node *a, const struct map_node *b)
+{
+    return text_compare(a->entry.key, b->entry.key);
+}
+
+RB_HEAD(map_tree, map_node);
+RB_GENERATE_INTERNAL(map_tree, map_node, links, compare_nodes, UNUSED static) /* NOLINT */
+
+static void free_nodes(struct map_node *node, void (*release)(void *value))
+{
+    if (!node)
+        return;
+    free_nodes(RB_LEFT(node, links), release);
+    free_nodes(RB_RIGHT(node, links), release);
+    if (release)
+        release(node->entry.value);
+    free(node);
+}
+
+void map_clear(struct map *map, void (*release)(void *value))
+{
+    free_nodes(map->root, release);
+    *map = (struct map){0};
+}
+
+static struct map_node *find(const struct map *map, struct text key)
+{
+    struct map_tree tree = {map->root};
+    struct map_node wanted = {.entry.key = key};
+    return RB_FIND(map_tree, &tree, &wanted);
+}
+
+void *map_get(const struct map *map, struct text key)
+{
+    struct map_node *node = find(map, key);
+    return node ? node->entry.value : NULL;
+}
+
+struct map_entry *map_slot(struct map *map, struct text key)
+{
+    struct map_node *node = find(map, key);
+    if (node)
+        return &node->entry;
+    node = memory_allocate(sizeof *node + key.size + 1);
+    if (key.size)
+        memcpy(node->key, key.data, key.size);
+    node->entry.key = (struct text){node->key, key.size};
+    struct map_tree tree = {map->root};
+    RB_INSERT(map_tree, &tree, node);
+    map->root = tree.rbh_root;
+    map->count++;
+    return &node->entry;
+}
+
+void *map_put(struct map *map, struct text key, void *value)
+{
+    struct map_entry *entry = map_slot(map, key);
+    void *previous = entry->value;
+    entry->value = value;
+    return previous;
+}
+
+void *map_remove(struct map *map, struct text key)
+{
+    struct map_node *node = find(map, key);
+    if (!node)
+        return NULL;
+    struct map_tree tree = {map->root};
+    RB_REMOVE(map_tree, &tree, node);
+    map->root = tree.rbh_root;
+    map->count--;
+    void *value = node->entry.value;
+    free(node);
+    return value;
+}
+
+struct map_entry *map_seek(const struct map *map, struct text key)
+{
+    struct map_tree tree = {map->root};
+    struct map_node wanted = {.entry.key = key};
+    return (struct map_entry *)RB_NFIND(map_tree, &tree, &wanted);
+}
+
+struct map_entry *map_next(struct map_entry *entry)
+{
+    return (struct map_entry *)RB_NEXT(map_tree, NULL, (struct map_node *)entry);
+}

@@ -1,0 +1,152 @@
+#include "common/net/client.h"
+
+#include "common/net/connection.h"
+
+#define HANDSHAKE_TIMEOUT (15 * SECOND)
+
+struct http_client {
+    struct loop *loop;
+    struct address address;
+    char *authority;
+    struct tls_context *tls;
+    struct connections connections; /* that are ready */
+    struct http_streams waiting;
+    /* One connection is made at a time, as it may turn out to have room for all who wait. */
+    struct tcp_dial *dial;
+    struct connection *newest;
+    struct timer dispatch, handshake_deadline;
+};
+
+static void fail_waiting(struct http_client *client, const char *reason)
+{
+    AUTO_FREE char *failure = string_format("cannot connect to %s: %s", client->authority, reason);
+    /* An owner may ask again from `on_close`; that request gets an attempt of its own. */
+    struct http_streams failed = TAILQ_HEAD_INITIALIZER(failed);
+    TAILQ_CONCAT(&failed, &client->waiting, link);
+    struct http_stream *stream, *next;
+    TAILQ_FOREACH_SAFE (stream, &failed, link, next)
+        http_stream_close(stream, failure);
+}
+
+static void on_ready(void *owner, struct connection *connection)
+{
+    struct http_client *client = owner;
+    client->newest = NULL;
+    LIST_INSERT_HEAD(&client->connections, connection, link);
+    timer_stop(loop_clock(client->loop), &client->handshake_deadline);
+    timer_after(loop_clock(client->loop), &client->dispatch, 0);
+}
+
+static void on_gone(void *owner, struct connection *connection)
+{
+    struct http_client *client = owner;
+    bool was_newest = connection == client->newest;
+    if (was_newest) {
+        client->newest = NULL;
+        timer_stop(loop_clock(client->loop), &client->handshake_deadline);
+    } else {
+        LIST_REMOVE(connection, link);
+    }
+    /* A server that hangs up on each new connection must not be dialled in a loop. */
+    if (was_newest || (LIST_EMPTY(&client->connections) && connection->has_failed))
+        fail_waiting(client, connection->failure.message);
+    connection_free(connection);
+}
+
+static void give_up_handshake(void *context)
+{
+    struct http_client *client = context;
+    error_set(&client->newest->failure, "the TLS handshake timed out");
+    on_gone(client, client->newest);
+}
+
+static void on_dialled(void *context, int descriptor, const char *failure)
+{
+    static const struct connection_events events = {.on_ready = on_ready, .on_gone = on_gone};
+    struct http_client *client = context;
+    client->dial = NULL;
+    if (!failure)
+        client->newest = connection_new(client->loop, descriptor, client->tls, &events, client);
+    if (!client->newest)
+        fail_waiting(client, failure ? failure : "too many open sockets");
+    else if (client->tls)
+        timer_after(loop_clock(client->loop), &client->handshake_deadline, HANDSHAKE_TIMEOUT);
+    else
+        on_ready(client, client->newest);
+}
+
+static struct connection *find_room(struct http_client *client)
+{
+    struct connection *connection;
+    LIST_FOREACH (connection, &client->connections, link)
+        if (!connection->has_failed && connection->protocol->has_room(connection))
+            return connection;
+    return NULL;
+}
+
+static void dispatch(void *context)
+{
+    struct http_client *client = context;
+    struct http_stream *stream, *next;
+    TAILQ_FOREACH_SAFE (stream, &client->waiting, link, next) {
+        struct connection *connection = find_room(client);
+        if (!connection && !stream->is_aborted)
+            break;
+        TAILQ_REMOVE(&client->waiting, stream, link);
+        if (stream->is_aborted) {
+            http_stream_close(stream, NULL);
+        } else {
+            connection_add_stream(connection, stream);
+            http_flush(stream);
+        }
+    }
+    if (!TAILQ_EMPTY(&client->waiting) && !client->dial && !client->newest)
+        client->dial = tcp_dial(client->loop, &client->address, on_dialled, client);
+}
+
+struct http_client *http_client_new(struct loop *loop, const struct address *address,
+                                    struct tls_context *tls)
+{
+    struct http_client *client = NEW(struct http_client);
+    *client = (struct http_client){
+        .loop = loop,
+        .address = *address,
+        .authority = address_format(address),
+        .tls = tls,
+        .dispatch = {.fire = dispatch, .context = client},
+        .handshake_deadline = {.fire = give_up_handshake, .context = client},
+    };
+    TAILQ_INIT(&client->waiting);
+    return client;
+}
+
+void http_client_free(struct http_client *client)
+{
+    if (!client)
+        return;
+    tcp_dial_cancel(client->dial);
+    if (client->newest)
+        connection_free(client->newest);
+    struct connection *connection, *next;
+    LIST_FOREACH_SAFE (connection, &client->connections, link, next)
+        connection_free(connection);
+    fail_waiting(client, "the client was closed");
+    timer_stop(loop_clock(client->loop), &client->dispatch);
+    timer_stop(loop_clock(client->loop), &client->handshake_deadline);
+    free(client->authority);
+    free(client);
+}
+
+struct http_stream *http_client_request(struct http_client *client, const char *method,
+                                        const char *target)
+{
+    struct http_stream *stream = NEW(struct http_stream);
+    stream->outgoing = (struct http_message){.method = string_copy(method),
+                                             .target = string_copy(target),
+                                             .has_head = true,
+                                             .is_complete = true};
+    http_add_header(&stream->outgoing, "host", text_of(client->authority));
+    TAILQ_INSERT_TAIL(&client->waiting, stream, link);
+    timer_after(loop_clock(client->loop), &client->dispatch, 0);
+    return stream;
+}

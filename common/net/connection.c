@@ -1,0 +1,132 @@
+#include "common/net/connection.h"
+
+void connection_wake(struct connection *connection)
+{
+    if (connection->socket)
+        socket_want_write(connection->socket);
+}
+
+static void start_protocol(struct connection *connection, const struct protocol *protocol)
+{
+    connection->protocol = protocol;
+    protocol->start(connection);
+}
+
+static bool take_in(struct connection *connection, struct text bytes)
+{
+    if (!connection->tls)
+        return connection->protocol->receive(connection, bytes);
+    struct buffer *plain = &connection->received;
+    buffer_truncate(plain, 0);
+    if (!tls_receive(connection->tls, bytes, plain, &connection->failure))
+        return false;
+    if (tls_has_output(connection->tls))
+        connection_wake(connection);
+    if (!connection->protocol && tls_is_ready(connection->tls)) {
+        start_protocol(connection,
+                       tls_chose_http2(connection->tls) ? &http2_protocol : &http1_protocol);
+        if (connection->events->on_ready)
+            connection->events->on_ready(connection->owner, connection);
+    }
+    return !plain->size || !connection->protocol ||
+           connection->protocol->receive(connection, buffer_text(plain));
+}
+
+static void on_data(void *owner, struct text bytes)
+{
+    struct connection *connection = owner;
+    if (!connection->has_failed && bytes.size && !take_in(connection, bytes)) {
+        connection->has_failed = true;
+        connection_wake(connection); /* to send the alert or the 400, and close */
+    }
+}
+
+static bool on_writable(void *owner, struct buffer *out)
+{
+    struct connection *connection = owner;
+    struct buffer *plain = connection->tls ? &connection->produced : out;
+    bool keep = !connection->protocol || connection->protocol->produce(connection, plain);
+    if (plain->size >= CONNECTION_TURN)
+        connection_wake(connection);
+    if (connection->tls) {
+        tls_send(connection->tls, buffer_text(plain), out);
+        buffer_truncate(plain, 0);
+    }
+    return keep && !connection->has_failed;
+}
+
+static void on_close(void *owner)
+{
+    struct connection *connection = owner;
+    connection->socket = NULL;
+    if (!connection->has_failed) {
+        if (connection->protocol)
+            connection->protocol->receive(connection, NO_TEXT);
+        error_set(&connection->failure, "the connection was closed");
+    }
+    connection->events->on_gone(connection->owner, connection);
+}
+
+struct connection *connection_new(struct loop *loop, int descriptor, struct tls_context *tls,
+                                  const struct connection_events *events, void *owner)
+{
+    static const struct socket_events socket_events = {on_data, on_writable, on_close};
+    struct connection *connection = NEW(struct connection);
+    connection->socket = socket_adopt(loop, descriptor, &socket_events, connection);
+    if (!connection->socket) {
+        free(connection);
+        return NULL;
+    }
+    connection->events = events;
+    connection->owner = owner;
+    TAILQ_INIT(&connection->streams);
+    if (!tls)
+        start_protocol(connection, &http1_protocol);
+    else if (tls_has_output(connection->tls = tls_session_new(tls)))
+        connection_wake(connection);
+    return connection;
+}
+
+void connection_free(struct connection *connection)
+{
+    if (connection->socket)
+        socket_release(connection->socket);
+    connection->socket = NULL;
+    struct http_stream *stream, *next;
+    TAILQ_FOREACH_SAFE (stream, &connection->streams, link, next)
+        http_stream_close(stream, connection->failure.message);
+    if (connection->protocol)
+        connection->protocol->stop(connection);
+    tls_session_free(connection->tls);
+    buffer_free(&connection->received);
+    buffer_free(&connection->produced);
+    free(connection);
+}
+
+void connection_add_stream(struct connection *connection, struct http_stream *stream)
+{
+    stream->connection = connection;
+    TAILQ_INSERT_TAIL(&connection->streams, stream, link);
+    connection->stream_count++;
+}
+
+void connection_add_body(struct http_stream *stream, struct text bytes)
+{
+    struct http_message *message = &stream->incoming;
+    if (connection_is_server(stream->connection) &&
+        message->body.size + bytes.size > HTTP_LARGEST_REQUEST) {
+        message->is_oversize = true;
+        buffer_free(&message->body);
+    }
+    if (!message->is_oversize && !stream->is_aborted)
+        buffer_append(&message->body, bytes);
+}
+
+void connection_announce(struct http_stream *stream)
+{
+    struct connection *connection = stream->connection;
+    if (stream->on_input)
+        stream->on_input(stream->owner);
+    else if (connection_is_server(connection) && stream->incoming.is_complete)
+        connection->events->on_request(connection->owner, stream);
+}

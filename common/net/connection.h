@@ -1,0 +1,70 @@
+/* Joins a socket, TLS and a version of HTTP. For use inside net/ only. */
+#pragma once
+
+#include "common/net/socket.h"
+#include "common/net/stream.h"
+#include "common/net/tls.h"
+
+/* How much a protocol produces in one turn, so that no connection starves the others. */
+enum { CONNECTION_TURN = 60 * 1024 };
+
+struct connection;
+
+struct protocol {
+    void (*start)(struct connection *connection);
+    void (*stop)(struct connection *connection);
+    /* Empty `bytes` mean that the peer has closed. */
+    bool (*receive)(struct connection *connection, struct text bytes);
+    /* Returns false when the connection has no more use. */
+    bool (*produce)(struct connection *connection, struct buffer *out);
+    bool (*has_room)(const struct connection *connection);
+    void (*flush)(struct http_stream *stream);
+    void (*abort)(struct http_stream *stream);
+};
+
+extern const struct protocol http1_protocol, http2_protocol;
+
+struct connection_events {
+    /* Set on a server: a whole request has arrived. */
+    void (*on_request)(void *owner, struct http_stream *stream);
+    /* Set on a client: the handshake has ended. */
+    void (*on_ready)(void *owner, struct connection *connection);
+    /* The socket has closed. The owner frees the connection. */
+    void (*on_gone)(void *owner, struct connection *connection);
+};
+
+struct connection {
+    LIST_ENTRY(connection) link; /* the owner's */
+    const struct connection_events *events;
+    void *owner;
+    struct socket *socket;
+    struct tls_session *tls;
+    const struct protocol *protocol; /* NULL during the handshake */
+    void *state;                     /* the protocol's */
+    struct http_streams streams;
+    size_t stream_count;
+    struct buffer received, produced; /* kept to spare allocations */
+    struct error failure;
+    bool has_failed;
+};
+
+LIST_HEAD(connections, connection);
+
+/* Takes the descriptor. Without `tls` it speaks plain HTTP/1.1, and is ready at once. */
+struct connection *connection_new(struct loop *loop, int descriptor, struct tls_context *tls,
+                                  const struct connection_events *events, void *owner);
+
+/* Closes its streams, which their owners hear of. */
+void connection_free(struct connection *connection);
+
+static inline bool connection_is_server(const struct connection *connection)
+{
+    return connection->events->on_request != NULL;
+}
+
+void connection_add_stream(struct connection *connection, struct http_stream *stream);
+void connection_wake(struct connection *connection);
+
+/* For the protocols: part of a body has arrived; and the head, a part, or the end has. */
+void connection_add_body(struct http_stream *stream, struct text bytes);
+void connection_announce(struct http_stream *stream);

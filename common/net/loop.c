@@ -1,0 +1,181 @@
+#include "common/net/loop.h"
+
+#include "common/net/socket.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+#include <uv.h>
+
+static const int interrupts[] = {SIGINT, SIGTERM, SIGHUP};
+
+struct loop {
+    uv_loop_t uv;
+    uv_timer_t timer;
+    uv_prepare_t before_waiting;
+    uv_signal_t signals[COUNT(interrupts)];
+    struct socket_layer *sockets;
+    struct clock clock;
+    nanoseconds origin;
+    bool stopping;
+    void (*on_interrupt)(void *context, int signal);
+    void *context;
+};
+
+struct loop_poll {
+    uv_poll_t handle;
+    struct loop *loop;
+    void (*ready)(void *context);
+    void *context;
+};
+
+void loop_refresh(struct loop *loop)
+{
+    loop->clock.now = time_monotonic() - loop->origin;
+}
+
+/* libuv's timer only ends the wait; ours fire in `run_timers`. */
+static void wake_up(UNUSED uv_timer_t *timer)
+{
+}
+
+static void run_timers(uv_prepare_t *handle)
+{
+    struct loop *loop = handle->data;
+    if (!loop->stopping)
+        clock_advance(&loop->clock, time_monotonic() - loop->origin);
+    loop_refresh(loop);
+    uv_update_time(&loop->uv);
+    nanoseconds wait = loop->stopping ? 0 : MAX(clock_next(&loop->clock) - loop->clock.now, 0);
+    uv_timer_start(&loop->timer, wake_up, (uint64_t)((wait + MILLISECOND - 1) / MILLISECOND), 0);
+}
+
+/* libwebsockets sizes its tables by the limit, which is too low on some systems and in the
+ * millions on others. */
+static void choose_descriptor_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = MIN(limit.rlim_max, 65536);
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+struct loop *loop_new(struct error *error)
+{
+    signal(SIGPIPE, SIG_IGN);
+    choose_descriptor_limit();
+    struct loop *loop = NEW(struct loop);
+    int code = uv_loop_init(&loop->uv);
+    if (code) {
+        error_set(error, "cannot start an event loop: %s", uv_strerror(code));
+        free(loop);
+        return NULL;
+    }
+    loop->origin = time_monotonic();
+    loop->clock.epoch = time_wall();
+    uv_timer_init(&loop->uv, &loop->timer);
+    uv_prepare_init(&loop->uv, &loop->before_waiting);
+    loop->before_waiting.data = loop;
+    uv_prepare_start(&loop->before_waiting, run_timers);
+    ARRAY_EACH (handle, loop->signals) {
+        uv_signal_init(&loop->uv, handle);
+        handle->data = loop;
+    }
+    loop->sockets = socket_layer_new(loop, error);
+    if (loop->sockets)
+        return loop;
+    loop_free(loop);
+    return NULL;
+}
+
+void loop_free(struct loop *loop)
+{
+    if (!loop)
+        return;
+    uv_close((uv_handle_t *)&loop->timer, NULL);
+    uv_close((uv_handle_t *)&loop->before_waiting, NULL);
+    ARRAY_EACH (handle, loop->signals)
+        uv_close((uv_handle_t *)handle, NULL);
+    socket_layer_free(loop->sockets);
+    uv_run(&loop->uv, UV_RUN_DEFAULT);
+    uv_loop_close(&loop->uv);
+    clock_free(&loop->clock);
+    free(loop);
+}
+
+struct clock *loop_clock(struct loop *loop)
+{
+    return &loop->clock;
+}
+
+struct uv_loop_s *loop_uv(struct loop *loop)
+{
+    return &loop->uv;
+}
+
+struct socket_layer *loop_sockets(struct loop *loop)
+{
+    return loop->sockets;
+}
+
+void loop_run(struct loop *loop)
+{
+    while (!loop->stopping)
+        uv_run(&loop->uv, UV_RUN_ONCE);
+    loop->stopping = false;
+}
+
+void loop_stop(struct loop *loop)
+{
+    loop->stopping = true;
+}
+
+static void pass_signal(uv_signal_t *handle, int signal)
+{
+    struct loop *loop = handle->data;
+    loop_refresh(loop);
+    loop->on_interrupt(loop->context, signal);
+}
+
+void loop_on_interrupt(struct loop *loop, void (*handler)(void *context, int signal), void *context)
+{
+    loop->on_interrupt = handler;
+    loop->context = context;
+    for (size_t i = 0; i < COUNT(interrupts); i++) {
+        struct sigaction current;
+        sigaction(interrupts[i], NULL, &current);
+        bool under_nohup = interrupts[i] == SIGHUP && current.sa_handler == SIG_IGN;
+        if (!under_nohup)
+            uv_signal_start(&loop->signals[i], pass_signal, interrupts[i]);
+    }
+}
+
+static void pass_readiness(uv_poll_t *handle, UNUSED int status, UNUSED int events)
+{
+    struct loop_poll *poll = handle->data;
+    loop_refresh(poll->loop);
+    poll->ready(poll->context);
+}
+
+struct loop_poll *loop_poll_new(struct loop *loop, int descriptor, enum loop_event event,
+                                void (*ready)(void *context), void *context)
+{
+    struct loop_poll *poll = NEW(struct loop_poll);
+    *poll = (struct loop_poll){.loop = loop, .ready = ready, .context = context};
+    uv_poll_init(&loop->uv, &poll->handle, descriptor);
+    poll->handle.data = poll;
+    uv_poll_start(&poll->handle, event == LOOP_READABLE ? UV_READABLE : UV_WRITABLE,
+                  pass_readiness);
+    return poll;
+}
+
+static void free_poll(uv_handle_t *handle)
+{
+    free(handle->data);
+}
+
+void loop_poll_free(struct loop_poll *poll)
+{
+    if (poll)
+        uv_close((uv_handle_t *)&poll->handle, free_poll);
+}

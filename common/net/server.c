@@ -1,0 +1,59 @@
+#include "common/net/server.h"
+
+#include "common/net/connection.h"
+
+struct http_server {
+    struct loop *loop;
+    struct tls_context *tls;
+    struct tcp_listener *listener;
+    struct connections connections;
+    http_handler *handler;
+    void *context;
+};
+
+static void on_request(void *owner, struct http_stream *stream)
+{
+    struct http_server *server = owner;
+    server->handler(server->context, stream);
+}
+
+static void on_gone(UNUSED void *owner, struct connection *connection)
+{
+    LIST_REMOVE(connection, link);
+    connection_free(connection);
+}
+
+static void on_accept(void *context, int descriptor)
+{
+    static const struct connection_events events = {.on_request = on_request, .on_gone = on_gone};
+    struct http_server *server = context;
+    struct connection *connection =
+        connection_new(server->loop, descriptor, server->tls, &events, server);
+    if (connection)
+        LIST_INSERT_HEAD(&server->connections, connection, link);
+}
+
+struct http_server *http_server_new(struct loop *loop, struct address *address,
+                                    struct tls_context *tls, http_handler *handler, void *context,
+                                    struct error *error)
+{
+    struct http_server *server = NEW(struct http_server);
+    *server =
+        (struct http_server){.loop = loop, .tls = tls, .handler = handler, .context = context};
+    server->listener = tcp_listen(loop, address, on_accept, server, error);
+    if (server->listener)
+        return server;
+    free(server);
+    return NULL;
+}
+
+void http_server_free(struct http_server *server)
+{
+    if (!server)
+        return;
+    tcp_listener_free(server->listener);
+    struct connection *connection, *next;
+    LIST_FOREACH_SAFE (connection, &server->connections, link, next)
+        connection_free(connection);
+    free(server);
+}

@@ -1,0 +1,19 @@
+/* An HTTP server. */
+#pragma once
+
+#include "common/net/stream.h"
+#include "common/net/tcp.h"
+#include "common/net/tls.h"
+
+/* Called once a request has wholly arrived. It answers, then or later, or aborts. */
+typedef void http_handler(void *context, struct http_stream *stream);
+
+struct http_server;
+
+/* `tls` is borrowed; NULL means plain HTTP. Port 0 asks for any, and `address` learns which. */
+struct http_server *http_server_new(struct loop *loop, struct address *address,
+                                    struct tls_context *tls, http_handler *handler, void *context,
+                                    struct error *error);
+
+/* Open streams get their `on_close`. Not to be called from a stream's callback. */
+void http_server_free(struct http_server *server);

@@ -1,0 +1,158 @@
+#include "common/net/socket.h"
+
+#include <libwebsockets.h>
+#include <netinet/tcp.h>
+#include <uv.h>
+
+/* libwebsockets' default sizes stream at a quarter of the speed. */
+enum { CHUNK = 64 * 1024 };
+
+struct socket_layer {
+    struct loop *loop;
+    struct lws_context *context;
+    struct lws_vhost *host;
+};
+
+struct socket {
+    struct lws *handle;
+    struct loop *loop;
+    const struct socket_events *events; /* NULL once released */
+    void *owner;
+    struct buffer unsent;
+    bool wants_write, finishing, reading_paused;
+};
+
+static void pause_reading(struct socket *socket, bool paused)
+{
+    if (paused != socket->reading_paused)
+        lws_rx_flow_control(socket->handle, !paused);
+    socket->reading_paused = paused;
+}
+
+/* All writing happens here: a partial write from another callback can stall for good. */
+static bool write_some(struct socket *socket)
+{
+    struct buffer *unsent = &socket->unsent;
+    if (!unsent->size && socket->wants_write && !socket->finishing) {
+        socket->wants_write = false;
+        socket->finishing = !socket->events->on_writable(socket->owner, unsent);
+    }
+    size_t size = MIN(unsent->size, CHUNK);
+    if (!size && socket->finishing)
+        return false;
+    if (size && lws_write(socket->handle, (unsigned char *)unsent->data, size, LWS_WRITE_RAW) < 0)
+        return false;
+    buffer_consume(unsent, size);
+    /* While libwebsockets holds part of a write it reads nothing, yet spins if asked to. */
+    pause_reading(socket, lws_partial_buffered(socket->handle));
+    if (unsent->size || socket->wants_write || socket->finishing || socket->reading_paused)
+        lws_callback_on_writable(socket->handle);
+    return true;
+}
+
+static int dispatch(struct lws *handle, enum lws_callback_reasons reason, UNUSED void *user,
+                    void *data, size_t size)
+{
+    bool is_ours = reason == LWS_CALLBACK_RAW_RX || reason == LWS_CALLBACK_RAW_WRITEABLE ||
+                   reason == LWS_CALLBACK_RAW_CLOSE;
+    struct socket *socket = is_ours ? lws_get_opaque_user_data(handle) : NULL;
+    if (!socket)
+        return 0;
+    loop_refresh(socket->loop);
+    if (reason == LWS_CALLBACK_RAW_CLOSE) {
+        lws_set_opaque_user_data(handle, NULL);
+        struct socket closed = *socket;
+        buffer_free(&socket->unsent);
+        free(socket);
+        if (closed.events)
+            closed.events->on_close(closed.owner);
+        return 0;
+    }
+    if (!socket->events)
+        return -1;
+    if (reason == LWS_CALLBACK_RAW_WRITEABLE)
+        return write_some(socket) ? 0 : -1;
+    socket->events->on_data(socket->owner, (struct text){data, size});
+    return 0;
+}
+
+static const struct lws_protocols protocols[] = {
+    {.name = "raw", .callback = dispatch, .rx_buffer_size = CHUNK, .tx_packet_size = 2 * CHUNK},
+    {0},
+};
+
+struct socket_layer *socket_layer_new(struct loop *loop, struct error *error)
+{
+    lws_set_log_level(0, NULL);
+    struct socket_layer *layer = NEW(struct socket_layer);
+    void *loops[] = {loop_uv(loop)};
+    struct lws_context_creation_info settings = {
+        .port = CONTEXT_PORT_NO_LISTEN,
+        .protocols = protocols,
+        .options = LWS_SERVER_OPTION_LIBUV | LWS_SERVER_OPTION_EXPLICIT_VHOSTS |
+                   LWS_SERVER_OPTION_UV_NO_SIGSEGV_SIGFPE_SPIN,
+        .foreign_loops = loops,
+        .pcontext = &layer->context,
+        .pt_serv_buf_size = CHUNK,
+        .http_proxy_address = "",
+        .gid = -1,
+        .uid = -1,
+    };
+    layer->loop = loop;
+    layer->context = lws_create_context(&settings);
+    layer->host = layer->context ? lws_create_vhost(layer->context, &settings) : NULL;
+    if (layer->host)
+        return layer;
+    error_set(error, "cannot start libwebsockets; is its libuv plugin installed? On Debian that is "
+                     "the package libwebsockets-evlib-uv");
+    socket_layer_free(layer);
+    return NULL;
+}
+
+void socket_layer_free(struct socket_layer *layer)
+{
+    if (!layer)
+        return;
+    /* On a loop that it does not own, the first call closes handles and the second frees. */
+    for (int call = 0; call < 2 && layer->context; call++) {
+        lws_context_destroy(layer->context);
+        uv_run(loop_uv(layer->loop), UV_RUN_DEFAULT);
+    }
+    free(layer);
+}
+
+struct socket *socket_adopt(struct loop *loop, int descriptor, const struct socket_events *events,
+                            void *owner)
+{
+    int on = 1;
+    setsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+    lws_sock_file_fd_type wrapped = {.sockfd = descriptor};
+    struct lws *handle = lws_adopt_descriptor_vhost(loop_sockets(loop)->host, LWS_ADOPT_SOCKET,
+                                                    wrapped, "raw", NULL);
+    if (!handle)
+        return NULL;
+    struct socket *socket = NEW(struct socket);
+    *socket = (struct socket){.handle = handle, .loop = loop, .events = events, .owner = owner};
+    lws_set_opaque_user_data(handle, socket);
+    lws_set_timeout(handle, NO_PENDING_TIMEOUT, 0);
+    return socket;
+}
+
+void socket_want_write(struct socket *socket)
+{
+    if (!socket->wants_write)
+        lws_callback_on_writable(socket->handle);
+    socket->wants_write = true;
+}
+
+void socket_abort(struct socket *socket)
+{
+    /* The hang-up reaches libwebsockets even if the peer has stopped reading. */
+    shutdown(lws_get_socket_fd(socket->handle), SHUT_RDWR);
+}
+
+void socket_release(struct socket *socket)
+{
+    socket->events = NULL;
+    socket_abort(socket);
+}

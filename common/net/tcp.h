@@ -1,0 +1,34 @@
+/* Listening and connecting. libwebsockets could do both, but it resolves names synchronously and
+ * does not say why it failed. */
+#pragma once
+
+#include "common/net/loop.h"
+
+struct address {
+    char host[256]; /* an IPv6 address has no brackets */
+    int port;
+};
+
+/* "HOST:PORT" or "[IPV6]:PORT". The port may be left out if `default_port` is not negative. */
+bool address_parse(struct text text, int default_port, struct address *address,
+                   struct error *error);
+char *address_format(const struct address *address); /* the caller frees it */
+
+/* Port 0 asks for any, and `address` then learns which. `on_accept` takes the descriptor. */
+struct tcp_listener;
+struct tcp_listener *tcp_listen(struct loop *loop, struct address *address,
+                                void (*on_accept)(void *context, int descriptor), void *context,
+                                struct error *error);
+void tcp_listener_free(struct tcp_listener *listener);
+
+/* A loopback port that stays ours while `*holder` is open, yet that a server which sets
+ * SO_REUSEADDR can listen on. Returns 0 on failure. */
+int tcp_reserve_port(int *holder, struct error *error);
+
+/* Tries each address of the host. `done` comes once, later, unless the dial is cancelled, and
+ * takes the descriptor, which is -1 if there is a `failure`. The dial is freed by then. */
+struct tcp_dial;
+typedef void tcp_dial_done(void *context, int descriptor, const char *failure);
+struct tcp_dial *tcp_dial(struct loop *loop, const struct address *address, tcp_dial_done *done,
+                          void *context);
+void tcp_dial_cancel(struct tcp_dial *dial);

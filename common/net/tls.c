@@ -1,0 +1,258 @@
+#include "common/net/tls.h"
+
+#include "common/random.h"
+
+#include <arpa/inet.h>
+#include <openssl/err.h>
+#include <openssl/ssl.h>
+#include <openssl/x509v3.h>
+
+static const unsigned char protocols[] = "\x02h2\x08http/1.1";
+
+struct tls_context {
+    SSL_CTX *ssl;
+    char *server_name; /* NULL on a server */
+};
+
+struct tls_session {
+    SSL *ssl;
+};
+
+static bool fail_in_openssl(struct error *error, const char *what)
+{
+    const char *reason = ERR_reason_error_string(ERR_peek_error());
+    ERR_clear_error();
+    return fail(error, "%s: %s", what, reason ? reason : "closed by the peer");
+}
+
+static bool is_ip_address(const char *host)
+{
+    struct in6_addr ignored;
+    return inet_pton(AF_INET, host, &ignored) == 1 || inet_pton(AF_INET6, host, &ignored) == 1;
+}
+
+static void drain(BIO *source, struct buffer *out)
+{
+    int size = (int)BIO_ctrl_pending(source);
+    if (size > 0)
+        size = BIO_read(source, buffer_reserve(out, (size_t)size), size);
+    if (size > 0)
+        buffer_commit(out, (size_t)size);
+}
+
+static struct tls_context *new_context(const SSL_METHOD *method)
+{
+    struct tls_context *context = NEW(struct tls_context);
+    context->ssl = memory_check(SSL_CTX_new(method));
+    SSL_CTX_set_min_proto_version(context->ssl, TLS1_2_VERSION);
+    SSL_CTX_set_mode(context->ssl, SSL_MODE_RELEASE_BUFFERS);
+    SSL_CTX_set_options(context->ssl, SSL_OP_NO_RENEGOTIATION | SSL_OP_NO_TICKET);
+    SSL_CTX_set_num_tickets(context->ssl, 0);
+    return context;
+}
+
+void tls_context_free(struct tls_context *context)
+{
+    if (!context)
+        return;
+    SSL_CTX_free(context->ssl);
+    free(context->server_name);
+    free(context);
+}
+
+static bool extend(X509 *certificate, X509 *issuer, int kind, const char *value)
+{
+    X509V3_CTX context;
+    X509V3_set_ctx(&context, issuer, certificate, NULL, NULL, 0);
+    X509_EXTENSION *extension = X509V3_EXT_conf_nid(NULL, &context, kind, value);
+    bool ok = extension && X509_add_ext(certificate, extension, -1);
+    X509_EXTENSION_free(extension);
+    return ok;
+}
+
+static bool describe(X509 *certificate, X509 *issuer, EVP_PKEY *key, const char *name)
+{
+    const long day = 24L * 60 * 60;
+    return X509_set_version(certificate, X509_VERSION_3) &&
+           ASN1_INTEGER_set_uint64(X509_get_serialNumber(certificate), random_entropy() >> 1) &&
+           X509_gmtime_adj(X509_getm_notBefore(certificate), -day) &&
+           X509_gmtime_adj(X509_getm_notAfter(certificate), 365 * day) &&
+           X509_set_pubkey(certificate, key) &&
+           X509_NAME_add_entry_by_txt(X509_get_subject_name(certificate), "CN", MBSTRING_ASC,
+                                      (const unsigned char *)name, -1, -1, 0) &&
+           X509_set_issuer_name(certificate, X509_get_subject_name(issuer)) &&
+           extend(certificate, issuer, NID_subject_key_identifier, "hash") &&
+           extend(certificate, issuer, NID_authority_key_identifier, "keyid:always");
+}
+
+static int choose_protocol(UNUSED SSL *ssl, const unsigned char **chosen, unsigned char *size,
+                           const unsigned char *offered, unsigned offered_size, UNUSED void *data)
+{
+    int result = SSL_select_next_proto((unsigned char **)chosen, size, protocols,
+                                       sizeof protocols - 1, offered, offered_size);
+    return result == OPENSSL_NPN_NEGOTIATED ? SSL_TLSEXT_ERR_OK : SSL_TLSEXT_ERR_NOACK;
+}
+
+struct tls_context *tls_server_new(const char *host, struct buffer *authority, struct error *error)
+{
+    AUTO_BUFFER names = {0};
+    buffer_add(&names, "DNS:localhost,IP:127.0.0.1,IP:::1");
+    if (*host)
+        buffer_printf(&names, ",%s:%s", is_ip_address(host) ? "IP" : "DNS", host);
+    struct tls_context *context = new_context(TLS_server_method());
+    SSL_CTX_set_alpn_select_cb(context->ssl, choose_protocol, NULL);
+    EVP_PKEY *root_key = EVP_EC_gen("P-256"), *key = EVP_EC_gen("P-256");
+    X509 *root = memory_check(X509_new()), *leaf = memory_check(X509_new());
+    BIO *pem = memory_check(BIO_new(BIO_s_mem()));
+    bool ok = root_key && key && describe(root, root, root_key, "kubetape authority") &&
+              extend(root, root, NID_basic_constraints, "critical,CA:TRUE") &&
+              extend(root, root, NID_key_usage, "critical,keyCertSign") &&
+              X509_sign(root, root_key, EVP_sha256()) && describe(leaf, root, key, "kubetape") &&
+              extend(leaf, root, NID_subject_alt_name, names.data) &&
+              extend(leaf, root, NID_ext_key_usage, "serverAuth") &&
+              X509_sign(leaf, root_key, EVP_sha256()) && PEM_write_bio_X509(pem, root) &&
+              SSL_CTX_use_cert_and_key(context->ssl, leaf, key, NULL, 1);
+    drain(pem, authority);
+    BIO_free(pem);
+    X509_free(root);
+    X509_free(leaf);
+    EVP_PKEY_free(root_key);
+    EVP_PKEY_free(key);
+    if (ok)
+        return context;
+    fail_in_openssl(error, "cannot make a certificate");
+    tls_context_free(context);
+    return NULL;
+}
+
+static BIO *reader_of(const struct buffer *pem)
+{
+    return memory_check(BIO_new_mem_buf(buffer_string(pem), (int)pem->size));
+}
+
+static bool trust(SSL_CTX *ssl, const struct buffer *pem, struct error *error)
+{
+    if (!pem->size)
+        return SSL_CTX_set_default_verify_paths(ssl) ||
+               fail_in_openssl(error, "cannot read the system's certificate authorities");
+    BIO *reader = reader_of(pem);
+    int count = 0;
+    for (X509 *certificate; (certificate = PEM_read_bio_X509(reader, NULL, NULL, NULL));) {
+        count += X509_STORE_add_cert(SSL_CTX_get_cert_store(ssl), certificate);
+        X509_free(certificate);
+    }
+    BIO_free(reader);
+    ERR_clear_error();
+    return count || fail(error, "the certificate authority holds no PEM certificate");
+}
+
+static bool identify(SSL_CTX *ssl, const struct tls_client_settings *settings, struct error *error)
+{
+    BIO *chain = reader_of(&settings->certificate), *key_reader = reader_of(&settings->key);
+    X509 *certificate = PEM_read_bio_X509(chain, NULL, NULL, NULL);
+    /* The empty passphrase keeps OpenSSL from asking for one at the terminal. */
+    EVP_PKEY *key = PEM_read_bio_PrivateKey(key_reader, NULL, NULL, (char *)"");
+    bool ok = (certificate || fail(error, "the client certificate is missing or is not PEM")) &&
+              (key || fail(error, "the client key is missing, encrypted or not PEM")) &&
+              (SSL_CTX_use_cert_and_key(ssl, certificate, key, NULL, 1) ||
+               fail_in_openssl(error, "cannot use the client certificate with its key"));
+    for (X509 *issuer; ok && (issuer = PEM_read_bio_X509(chain, NULL, NULL, NULL));) {
+        SSL_CTX_add1_chain_cert(ssl, issuer);
+        X509_free(issuer);
+    }
+    ERR_clear_error();
+    X509_free(certificate);
+    EVP_PKEY_free(key);
+    BIO_free(chain);
+    BIO_free(key_reader);
+    return ok;
+}
+
+struct tls_context *tls_client_new(const struct tls_client_settings *settings, struct error *error)
+{
+    struct tls_context *context = new_context(TLS_client_method());
+    context->server_name = string_copy(settings->server_name);
+    SSL_CTX_set_alpn_protos(context->ssl, protocols, sizeof protocols - 1);
+    SSL_CTX_set_verify(context->ssl, settings->insecure ? SSL_VERIFY_NONE : SSL_VERIFY_PEER, NULL);
+    X509_VERIFY_PARAM *wanted = SSL_CTX_get0_param(context->ssl);
+    /* As in Go, any certificate of the bundle may end a chain. */
+    X509_VERIFY_PARAM_set_flags(wanted, X509_V_FLAG_PARTIAL_CHAIN);
+    if (is_ip_address(context->server_name))
+        X509_VERIFY_PARAM_set1_ip_asc(wanted, context->server_name);
+    else
+        X509_VERIFY_PARAM_set1_host(wanted, context->server_name, 0);
+    bool has_identity = settings->certificate.size || settings->key.size;
+    if ((settings->insecure || trust(context->ssl, &settings->authority, error)) &&
+        (!has_identity || identify(context->ssl, settings, error)))
+        return context;
+    tls_context_free(context);
+    return NULL;
+}
+
+struct tls_session *tls_session_new(struct tls_context *context)
+{
+    struct tls_session *session = NEW(struct tls_session);
+    session->ssl = memory_check(SSL_new(context->ssl));
+    SSL_set_bio(session->ssl, memory_check(BIO_new(BIO_s_mem())),
+                memory_check(BIO_new(BIO_s_mem())));
+    if (!context->server_name) {
+        SSL_set_accept_state(session->ssl);
+        return session;
+    }
+    if (!is_ip_address(context->server_name))
+        SSL_set_tlsext_host_name(session->ssl, context->server_name);
+    SSL_connect(session->ssl);
+    return session;
+}
+
+void tls_session_free(struct tls_session *session)
+{
+    if (session)
+        SSL_free(session->ssl);
+    free(session);
+}
+
+bool tls_receive(struct tls_session *session, struct text wire, struct buffer *plain,
+                 struct error *error)
+{
+    enum { RECORD = 16 * 1024 };
+    SSL *ssl = session->ssl;
+    BIO_write(SSL_get_rbio(ssl), wire.data, (int)wire.size);
+    int size;
+    while ((size = SSL_read(ssl, buffer_reserve(plain, RECORD), RECORD)) > 0)
+        buffer_commit(plain, (size_t)size);
+    int code = SSL_get_error(ssl, size);
+    if (code == SSL_ERROR_WANT_READ || code == SSL_ERROR_ZERO_RETURN)
+        return true;
+    long verdict = SSL_get_verify_result(ssl);
+    if (verdict == X509_V_OK || SSL_get_verify_mode(ssl) == SSL_VERIFY_NONE)
+        return fail_in_openssl(error, "TLS failed");
+    ERR_clear_error();
+    return fail(error, "the server's certificate is not trusted: %s",
+                X509_verify_cert_error_string(verdict));
+}
+
+void tls_send(struct tls_session *session, struct text plain, struct buffer *wire)
+{
+    if (plain.size && SSL_write(session->ssl, plain.data, (int)plain.size) <= 0)
+        ERR_clear_error(); /* the peer has closed, which reading finds out */
+    drain(SSL_get_wbio(session->ssl), wire);
+}
+
+bool tls_is_ready(const struct tls_session *session)
+{
+    return SSL_is_init_finished(session->ssl);
+}
+
+bool tls_has_output(const struct tls_session *session)
+{
+    return BIO_ctrl_pending(SSL_get_wbio(session->ssl)) > 0;
+}
+
+bool tls_chose_http2(const struct tls_session *session)
+{
+    const unsigned char *name;
+    unsigned size;
+    SSL_get0_alpn_selected(session->ssl, &name, &size);
+    return text_is((struct text){(const char *)name, size}, "h2");
+}

@@ -1,0 +1,35 @@
+/* TLS over memory buffers. Both sides offer HTTP/2 and HTTP/1.1. */
+#pragma once
+
+#include "common/buffer.h"
+#include "common/error.h"
+
+struct tls_context;
+
+/* Makes an authority, appended to `authority` as PEM, and a certificate that it signs for
+ * loopback and for `host`. No key leaves memory. */
+struct tls_context *tls_server_new(const char *host, struct buffer *authority, struct error *error);
+
+struct tls_client_settings {
+    struct buffer authority; /* PEM; if empty, the system's are trusted */
+    struct buffer certificate, key;
+    char *server_name; /* what the certificate must name */
+    bool insecure;
+};
+struct tls_context *tls_client_new(const struct tls_client_settings *settings, struct error *error);
+void tls_context_free(struct tls_context *context);
+
+struct tls_session;
+struct tls_session *tls_session_new(struct tls_context *context);
+void tls_session_free(struct tls_session *session);
+
+/* Takes bytes from the peer, advances the handshake, and appends what they say to `plain`. */
+bool tls_receive(struct tls_session *session, struct text wire, struct buffer *plain,
+                 struct error *error);
+
+/* Appends to `wire` the handshake's bytes and `plain`, which must wait for `tls_is_ready`. */
+void tls_send(struct tls_session *session, struct text plain, struct buffer *wire);
+
+bool tls_is_ready(const struct tls_session *session);
+bool tls_has_output(const struct tls_session *session);
+bool tls_chose_http2(const struct tls_session *session);
