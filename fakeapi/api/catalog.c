@@ -1,0 +1,296 @@
+#include "fakeapi/api/catalog.h"
+
+#include "common/embedded.h"
+#include "common/json/write.h"
+#include "common/kube/names.h"
+
+#define RESOURCE_TABLE "fixtures/api/resources.txt"
+#define EVERY_VERB "delete,deletecollection,get,list,patch,create,update,watch"
+
+static char *storage_of(const char *full_name)
+{
+    static const struct {
+        const char *alias, *storage;
+    } aliases[] = {
+        {"events.events.k8s.io", "events"},
+        {"daemonsets.extensions", "daemonsets.apps"},
+        {"deployments.extensions", "deployments.apps"},
+        {"replicasets.extensions", "replicasets.apps"},
+        {"ingresses.extensions", "ingresses.networking.k8s.io"},
+        {"networkpolicies.extensions", "networkpolicies.networking.k8s.io"},
+        {"podsecuritypolicies.extensions", "podsecuritypolicies.policy"},
+    };
+    ARRAY_EACH (row, aliases)
+        if (string_equal(full_name, row->alias))
+            return string_copy(row->storage);
+    return string_copy(full_name);
+}
+
+static char *key_of(struct text api_version, struct text path)
+{
+    return string_format("%.*s/%.*s", TEXT_ARG(api_version), TEXT_ARG(path));
+}
+
+/* Finds or adds a resource. `describe` must follow. */
+static struct resource *declare(struct catalog *catalog, struct text api_version, struct text path)
+{
+    AUTO_FREE char *key = key_of(api_version, path);
+    struct map_entry *entry = map_slot(&catalog->resources, text_of(key));
+    if (entry->value)
+        return entry->value;
+    struct resource *resource = entry->value = NEW(struct resource);
+    resource->api_version = text_copy(api_version);
+    resource->group = text_copy(name_group(api_version));
+    resource->plural = text_copy(text_cut(&path, '/'));
+    resource->subresource = text_copy(path);
+    resource->full_name =
+        string_format("%s%s%s", resource->plural, *resource->group ? "." : "", resource->group);
+    resource->storage = storage_of(resource->full_name);
+    return resource;
+}
+
+/* `options` are words as the table has them. */
+static void describe(struct resource *resource, struct text kind, struct text options)
+{
+    string_replace(&resource->kind, text_copy(kind));
+    string_replace(&resource->list_kind, string_format("%.*sList", TEXT_ARG(kind)));
+    string_replace(&resource->singular, text_copy(table_option(options, "singularName")));
+    string_replace(&resource->verbs, text_copy(table_option(options, "verbs")));
+    string_replace(&resource->short_names, text_copy(table_option(options, "shortNames")));
+    string_replace(&resource->categories, text_copy(table_option(options, "categories")));
+    string_replace(&resource->selectable, text_copy(table_option(options, "fields")));
+    string_replace(&resource->storage_hash, text_copy(table_option(options, "storageVersionHash")));
+    string_replace(&resource->kind_group, text_copy(table_option(options, "group")));
+    string_replace(&resource->kind_version, text_copy(table_option(options, "version")));
+    resource->is_namespaced = table_option(options, "namespaced").data;
+    resource->is_served = resource->is_advertised = true;
+}
+
+static void free_resource(void *value)
+{
+    struct resource *r = value;
+    char *strings[] = {r->api_version, r->group,      r->plural,       r->subresource,
+                       r->full_name,   r->storage,    r->kind,         r->list_kind,
+                       r->singular,    r->verbs,      r->short_names,  r->categories,
+                       r->selectable,  r->kind_group, r->kind_version, r->storage_hash};
+    ARRAY_EACH (string, strings)
+        free(*string);
+    free(r);
+}
+
+/* APIVERSION PATH KIND TYPE OPTION... */
+static void load_resource(struct catalog *catalog, struct text releases, struct text line,
+                          int minor)
+{
+    bool is_off = table_option(line, "off").data;
+    bool is_current = releases_include(releases, catalog->minor) && !is_off;
+    if (minor != ANY_RELEASE && !is_current)
+        return;
+    struct text api_version = text_cut(&line, ' ');
+    struct resource *resource = declare(catalog, api_version, text_cut(&line, ' '));
+    if (releases_newest(releases) < resource->release)
+        return;
+    struct text kind = text_cut(&line, ' ');
+    resource->type = map_get(&catalog->schema.types, text_cut(&line, ' '));
+    describe(resource, kind, line);
+    resource->release = releases_newest(releases);
+    resource->is_advertised = is_current;
+}
+
+static void note_status(struct catalog *catalog, struct resource *resource)
+{
+    AUTO_FREE char *path = string_format("%s/status", resource->plural);
+    resource->has_status = catalog_find(catalog, text_of(resource->api_version), text_of(path));
+}
+
+void catalog_load(struct catalog *catalog, int minor)
+{
+    *catalog = (struct catalog){.minor = minor};
+    schema_load(&catalog->schema, minor);
+    TEXT_EACH (line, embedded_find(RESOURCE_TABLE), '\n') {
+        struct text releases = text_cut(&line, ' ');
+        if (text_skip(&line, "resource ")) {
+            load_resource(catalog, releases, line, minor);
+        } else if (text_skip(&line, "release ") && !catalog->version &&
+                   (minor == ANY_RELEASE || releases_include(releases, minor))) {
+            catalog->minor = releases_newest(releases); /* the newest comes first */
+            catalog->version = text_copy(text_cut(&line, ' '));
+            catalog->order = text_copy(line);
+        }
+    }
+    MAP_EACH (entry, &catalog->resources)
+        note_status(catalog, entry->value);
+}
+
+void catalog_free(struct catalog *catalog)
+{
+    map_clear(&catalog->resources, free_resource);
+    schema_free(&catalog->schema);
+    free(catalog->version);
+    free(catalog->order);
+}
+
+bool catalog_parse_release(const char *text, int *minor, struct error *error)
+{
+    struct text rest = text_of(text);
+    text_skip(&rest, "v");
+    struct text wanted = text_skip(&rest, "1.") ? text_cut(&rest, '.') : NO_TEXT;
+    AUTO_BUFFER known = {0};
+    TEXT_EACH (line, embedded_find(RESOURCE_TABLE), '\n') {
+        struct text release = text_cut(&line, ' ');
+        if (!text_starts(line, "release "))
+            continue;
+        *minor = releases_newest(release);
+        if (text_equal(release, wanted))
+            return true;
+        buffer_separate(&known, ", ");
+        buffer_printf(&known, "1.%d", *minor);
+    }
+    return fail(error, "there are no tables for Kubernetes \"%s\"; choose from %s", text,
+                buffer_string(&known));
+}
+
+const struct resource *catalog_find(const struct catalog *catalog, struct text api_version,
+                                    struct text path)
+{
+    AUTO_FREE char *key = key_of(api_version, path);
+    const struct resource *resource = map_get(&catalog->resources, text_of(key));
+    return resource && resource->is_served ? resource : NULL;
+}
+
+static bool is_main(const struct resource *resource)
+{
+    return resource->is_served && !*resource->subresource;
+}
+
+const struct resource *catalog_find_kind(const struct catalog *catalog, struct text api_version,
+                                         struct text kind)
+{
+    AUTO_FREE char *prefix = key_of(api_version, NO_TEXT);
+    for (struct map_entry *entry = map_seek(&catalog->resources, text_of(prefix));
+         entry && text_starts(entry->key, prefix); entry = map_next(entry)) {
+        const struct resource *resource = entry->value;
+        if (is_main(resource) && text_is(kind, resource->kind))
+            return resource;
+    }
+    return NULL;
+}
+
+static int preference(const struct resource *resource)
+{
+    return 2 * resource->is_advertised + string_equal(resource->full_name, resource->storage);
+}
+
+const struct resource *catalog_find_word(const struct catalog *catalog, struct text word)
+{
+    const struct resource *best = NULL;
+    MAP_EACH (entry, &catalog->resources) {
+        const struct resource *resource = entry->value;
+        bool is_kind = word.size && strlen(resource->kind) == word.size &&
+                       strncasecmp(resource->kind, word.data, word.size) == 0;
+        bool is_named = is_kind || text_is(word, resource->plural) ||
+                        text_is(word, resource->full_name) ||
+                        text_in_list(word, resource->short_names);
+        if (is_main(resource) && is_named && (!best || preference(resource) > preference(best)))
+            best = resource;
+    }
+    return best;
+}
+
+bool catalog_has_group(const struct catalog *catalog, struct text group)
+{
+    MAP_EACH (entry, &catalog->resources) {
+        const struct resource *resource = entry->value;
+        if (resource->is_served && text_is(group, resource->group))
+            return true;
+    }
+    return false;
+}
+
+void catalog_list_plurals(const struct catalog *catalog, struct buffer *out)
+{
+    MAP_EACH (entry, &catalog->resources) {
+        const struct resource *resource = entry->value;
+        if (is_main(resource) && !text_in_list(text_of(resource->plural), buffer_string(out)))
+            buffer_printf(out, "%s,", resource->plural);
+    }
+}
+
+static void add_list_option(struct buffer *options, struct text source, const char *key)
+{
+    buffer_printf(options, " %s=", key);
+    JSON_ELEMENTS (word, json_get(source, key))
+        buffer_printf(options, "%s%.*s", text_ends(buffer_text(options), "=") ? "" : ",",
+                      TEXT_ARG(json_word(word.value)));
+}
+
+/* `names` is a discovery entry or a definition's names. */
+static struct resource *serve_custom(struct catalog *catalog, struct text api_version,
+                                     struct text plural, struct text names, bool is_namespaced,
+                                     bool has_status)
+{
+    struct resource *resource = declare(catalog, api_version, plural);
+    if (resource->type)
+        return resource;
+    struct text kind = json_get_word(names, "kind"), singular = json_get_word(names, "singular");
+    const char *scope = is_namespaced ? "namespaced" : "cluster";
+    AUTO_BUFFER options = {0};
+    buffer_printf(&options, "%s verbs=" EVERY_VERB " singularName=%.*s", scope,
+                  TEXT_ARG(singular.size ? singular : json_get_word(names, "singularName")));
+    add_list_option(&options, names, "shortNames");
+    add_list_option(&options, names, "categories");
+    describe(resource, kind, buffer_text(&options));
+    if (json_get_word(names, "listKind").size)
+        string_replace(&resource->list_kind, json_get_string(names, "listKind"));
+    resource->has_status = has_status;
+    if (has_status) {
+        AUTO_FREE char *path = string_format("%.*s/status", TEXT_ARG(plural));
+        AUTO_FREE char *words = string_format("%s verbs=get,patch,update", scope);
+        describe(declare(catalog, api_version, text_of(path)), kind, text_of(words));
+    }
+    return resource;
+}
+
+const struct resource *catalog_add(struct catalog *catalog, struct text api_version,
+                                   struct text entry)
+{
+    struct text plural = json_get_word(entry, "name");
+    const struct resource *known = catalog_find(catalog, api_version, plural);
+    return known ? known
+                 : serve_custom(catalog, api_version, plural, entry,
+                                json_get_bool(entry, "namespaced"), false);
+}
+
+static void serve_version(struct catalog *catalog, struct text spec, struct text name,
+                          struct text version)
+{
+    AUTO_FREE char *api_version = key_of(json_get_word(spec, "group"), name);
+    bool has_status = json_kind(json_get(version, "subresources.status")) == JSON_OBJECT ||
+                      json_kind(json_get(spec, "subresources.status")) == JSON_OBJECT;
+    serve_custom(catalog, text_of(api_version), json_get_word(spec, "names.plural"),
+                 json_get(spec, "names"), !text_is(json_get_word(spec, "scope"), "Cluster"),
+                 has_status);
+}
+
+void catalog_define(struct catalog *catalog, struct text definition, bool exists)
+{
+    struct text spec = json_get(definition, "spec");
+    struct text full_name = json_get_word(definition, "metadata.name");
+    MAP_EACH (entry, &catalog->resources) {
+        struct resource *resource = entry->value;
+        if (!resource->type && text_is(full_name, resource->full_name))
+            resource->is_served = false;
+    }
+    if (!exists)
+        return;
+    JSON_ELEMENTS (version, json_get(spec, "versions"))
+        if (json_get_bool(version.value, "served"))
+            serve_version(catalog, spec, json_get_word(version.value, "name"), version.value);
+    if (json_is_empty(json_get(spec, "versions")))
+        serve_version(catalog, spec, json_get_word(spec, "version"), NO_TEXT);
+}
+
+bool resource_allows(const struct resource *resource, const char *verb)
+{
+    return text_in_list(text_of(verb), resource->verbs);
+}

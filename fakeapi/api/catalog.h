@@ -1,0 +1,66 @@
+/* The resources that the server answers for: built-in, custom, and those a tape brings. */
+#pragma once
+
+#include "common/buffer.h"
+#include "common/error.h"
+#include "fakeapi/api/schema.h"
+#include "fakeapi/api/tables.h"
+
+#define DEFINITIONS "customresourcedefinitions.apiextensions.k8s.io"
+
+/* One version of a resource or subresource. It lives as long as its catalog. No string is NULL. */
+struct resource {
+    char *api_version, *group;
+    char *plural, *subresource;
+    char *full_name; /* "deployments.apps", as errors spell it */
+    char *storage;   /* the full name under which all its versions and aliases are stored */
+    char *kind, *list_kind, *singular;
+    char *verbs, *short_names, *categories; /* comma-separated */
+    char *selectable;                       /* its field selectors, if it has its own */
+    char *storage_hash;
+    char *kind_group, *kind_version; /* of a subresource whose kind is another group's */
+    const struct type *type;         /* NULL if it is not built in, and so has no protobuf */
+    bool is_namespaced, has_status;
+    bool is_advertised;
+    bool is_served; /* false once its definition is gone */
+    int release;    /* the minor that its line of the table describes */
+};
+
+struct catalog {
+    int minor;     /* that the server claims to be */
+    char *version; /* "v1.34.3" */
+    char *order;   /* the built-in group versions, most preferred first */
+    struct schema schema;
+    struct map resources; /* by "APIVERSION/PLURAL[/SUBRESOURCE]" */
+};
+
+/* Reads "1.NN", "v1.NN" or "1.NN.P", and accepts a release that the tables have. */
+bool catalog_parse_release(const char *text, int *minor, struct error *error);
+
+/* With ANY_RELEASE it advertises the newest, and also serves what only others have. */
+void catalog_load(struct catalog *catalog, int minor);
+void catalog_free(struct catalog *catalog);
+
+/* These find only what is served. `path` is "PLURAL" or "PLURAL/SUBRESOURCE". */
+const struct resource *catalog_find(const struct catalog *catalog, struct text api_version,
+                                    struct text path);
+const struct resource *catalog_find_kind(const struct catalog *catalog, struct text api_version,
+                                         struct text kind);
+
+/* By plural, singular, short name or full name, in an advertised version if there is one. */
+const struct resource *catalog_find_word(const struct catalog *catalog, struct text word);
+
+/* Whether any version of the group is served. */
+bool catalog_has_group(const struct catalog *catalog, struct text group);
+
+/* The plurals that are served, each once, comma-separated. */
+void catalog_list_plurals(const struct catalog *catalog, struct buffer *out);
+
+/* Serves what a discovery entry describes, unless that is served already. */
+const struct resource *catalog_add(struct catalog *catalog, struct text api_version,
+                                   struct text entry);
+
+/* Follows a CustomResourceDefinition, as JSON, that now exists or is gone. */
+void catalog_define(struct catalog *catalog, struct text definition, bool exists);
+
+bool resource_allows(const struct resource *resource, const char *verb);

@@ -1,0 +1,15 @@
+/* The documents through which a client learns what is served. Each is appended as JSON. */
+#pragma once
+
+#include "fakeapi/api/catalog.h"
+
+void discovery_write_version(const struct catalog *catalog, struct buffer *out);
+void discovery_write_groups(const struct catalog *catalog, struct buffer *out);
+
+/* False if there is no such thing. */
+bool discovery_write_group(const struct catalog *catalog, struct text group, struct buffer *out);
+bool discovery_write_resources(const struct catalog *catalog, struct text api_version,
+                               struct buffer *out);
+
+/* One resource's APIResource. */
+void discovery_write_entry(const struct resource *resource, struct buffer *out);

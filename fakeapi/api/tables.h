@@ -1,0 +1,14 @@
+/* Reads the lines of the tables in fixtures/api/. */
+#pragma once
+
+#include "common/text.h"
+
+/* In place of a minor release: whichever is the newest to have the thing. */
+enum { ANY_RELEASE = 0 };
+
+/* Releases are written as "9-16,34". */
+bool releases_include(struct text releases, int minor);
+int releases_newest(struct text releases);
+
+/* The value of the word "KEY=VALUE" among `words`; an empty text for a bare KEY; else absent. */
+struct text table_option(struct text words, const char *key);

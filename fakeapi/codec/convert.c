@@ -1,0 +1,86 @@
+#include "fakeapi/codec/convert.h"
+
+#include "common/json/tree.h"
+#include "fakeapi/codec/normalise.h"
+
+static const struct {
+    const char *core, *grouped;
+} event_fields[] = {
+    {"involvedObject", "regarding"},
+    {"message", "note"},
+    {"reportingComponent", "reportingController"},
+    {"source", "deprecatedSource"},
+    {"count", "deprecatedCount"},
+    {"firstTimestamp", "deprecatedFirstTimestamp"},
+    {"lastTimestamp", "deprecatedLastTimestamp"},
+};
+
+static void convert_event(tree *event, bool to_core)
+{
+    ARRAY_EACH (names, event_fields) {
+        tree *value = tree_get(event, to_core ? names->grouped : names->core);
+        if (value)
+            tree_set(event, to_core ? names->core : names->grouped, json_object_get(value));
+    }
+}
+
+/* Version 1 knows one metric: the use of CPU as a percentage. */
+static void convert_autoscaler(tree *scaler, const char *list, const char *side, const char *field)
+{
+    AUTO_FREE char *path = string_format("resource.%s.averageUtilization", side);
+    TREE_ELEMENTS (metric, tree_get(scaler, list))
+        if (string_equal(tree_string(metric, "resource.name"), "cpu"))
+            tree_default(scaler, field, tree_copy(tree_get(metric, path)));
+    if (tree_get(scaler, field) && !tree_get(scaler, list)) {
+        tree *metric = tree_format("{'type':'Resource','resource':{'name':'cpu'}}");
+        tree_set(metric, path, tree_copy(tree_get(scaler, field)));
+        tree_set_string(metric, "resource.target.type", "Utilization"); /* a status drops it */
+        tree_append(scaler, list, metric);
+    }
+}
+
+void convert_version(const struct schema *schema, const struct resource *resource,
+                     struct text object, struct buffer *out)
+{
+    AUTO_TREE *converted = tree_parse(object);
+    if (string_equal(resource->storage, "events"))
+        convert_event(converted, !*resource->group);
+    if (string_equal(resource->storage, "horizontalpodautoscalers.autoscaling")) {
+        convert_autoscaler(converted, "spec.metrics", "target",
+                           "spec.targetCPUUtilizationPercentage");
+        convert_autoscaler(converted, "status.currentMetrics", "current",
+                           "status.currentCPUUtilizationPercentage");
+    }
+    AUTO_BUFFER json = {0};
+    tree_print(&json, converted);
+    struct error ignored;
+    size_t start = out->size;
+    if (normalise_object(schema, resource, buffer_text(&json), (struct normalise_options){0}, out,
+                         &ignored))
+        return;
+    /* A field has another type in this version. The client gets it as it is. */
+    buffer_truncate(out, start);
+    AUTO_FREE char *version = string_format("\"%s\"", resource->api_version);
+    json_replace(out, object, "apiVersion", text_of(version));
+}
+
+char *convert_selector_path(struct text api_version, const char *storage, const char *field)
+{
+    static const struct {
+        const char *storage, *field, *path;
+    } others[] = {
+        {"pods", "spec.host", "spec.nodeName"},
+        {"jobs.batch", "status.successful", "status.succeeded"},
+        {"events", "source", "source.component"},
+    };
+    ARRAY_EACH (row, others)
+        if (string_equal(storage, row->storage) && string_equal(field, row->field))
+            field = row->path;
+    bool is_core = text_is(api_version, "v1");
+    struct text rest = text_of(field);
+    if (string_equal(storage, "events"))
+        ARRAY_EACH (names, event_fields)
+            if (text_skip(&rest, is_core ? names->grouped : names->core))
+                return string_format("%s%s", is_core ? names->core : names->grouped, rest.data);
+    return string_copy(field);
+}

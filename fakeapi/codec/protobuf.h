@@ -1,0 +1,26 @@
+/* Kubernetes' protobuf encoding, to and from JSON, driven by the type tables. */
+#pragma once
+
+#include "common/json/write.h"
+#include "fakeapi/api/schema.h"
+
+#define PROTOBUF_MAGIC TEXT("k8s\0")
+
+enum wire_type { WIRE_VARINT = 0, WIRE_FIXED64 = 1, WIRE_BYTES = 2, WIRE_FIXED32 = 5 };
+
+/* Appends a whole body as a JSON object, with its `kind` and `apiVersion` and with every zero value
+ * that the sender wrote. Fields that the type lacks are skipped. */
+bool protobuf_decode(const struct type *type, struct text body, struct buffer *out,
+                     struct error *error);
+
+/* Appends the fields of a JSON object. What the type lacks, or has as another kind, is skipped. */
+void protobuf_write_fields(struct buffer *out, const struct type *type, struct text object);
+
+/* A nested message: open it, append its fields, and close it with what opening returned. */
+size_t protobuf_open(struct buffer *out, int number);
+void protobuf_close(struct buffer *out, size_t start);
+
+/* Opens the envelope of a whole body, for the object's fields to follow. */
+size_t protobuf_open_body(struct buffer *out, const char *api_version, const char *kind);
+
+void protobuf_write_bytes(struct buffer *out, int number, struct text bytes);

@@ -1,0 +1,163 @@
+#include "fakeapi/codec/render.h"
+
+#include "fakeapi/codec/convert.h"
+#include "fakeapi/codec/protobuf.h"
+
+const char *view_content_type(const struct view *view, bool is_watch)
+{
+    if (!view->is_protobuf)
+        return "application/json";
+    return is_watch ? "application/vnd.kubernetes.protobuf;stream=watch"
+                    : "application/vnd.kubernetes.protobuf";
+}
+
+/* Borrows the stored bytes where it can, and uses `scratch` otherwise. */
+static struct text json_in(const struct view *view, const struct object *object,
+                           struct buffer *scratch)
+{
+    if (text_is(object->api_version, view->resource->api_version))
+        return object->json;
+    convert_version(view->schema, view->resource, object->json, scratch);
+    return buffer_text(scratch);
+}
+
+void render_json(const struct schema *schema, const struct resource *resource,
+                 const struct object *object, struct buffer *out)
+{
+    AUTO_BUFFER scratch = {0};
+    struct view view = {.schema = schema, .resource = resource};
+    buffer_append(out, json_in(&view, object, &scratch));
+}
+
+static void write_fields(const struct view *view, const struct object *object, struct buffer *out)
+{
+    if (view->metadata_version) {
+        size_t start = protobuf_open(out, 1);
+        protobuf_write_fields(out, schema_type(view->schema, "meta/v1.ObjectMeta"),
+                              object->metadata);
+        protobuf_close(out, start);
+    } else {
+        AUTO_BUFFER scratch = {0};
+        protobuf_write_fields(out, view->resource->type, json_in(view, object, &scratch));
+    }
+}
+
+static const char *api_version_of(const struct view *view)
+{
+    return view->metadata_version ? view->metadata_version : view->resource->api_version;
+}
+
+static void write_object(const struct view *view, const struct object *object, struct buffer *out)
+{
+    const char *kind = view->metadata_version ? "PartialObjectMetadata" : view->resource->kind;
+    if (view->is_protobuf) {
+        size_t start = protobuf_open_body(out, api_version_of(view), kind);
+        write_fields(view, object, out);
+        protobuf_close(out, start);
+    } else if (view->metadata_version) {
+        json_write(out, "{'kind':%s,'apiVersion':%s,'metadata':%.*s}", kind, view->metadata_version,
+                   TEXT_ARG(object->metadata));
+    } else {
+        render_json(view->schema, view->resource, object, out);
+    }
+}
+
+void render_object(const struct view *view, const struct object *object, struct buffer *out)
+{
+    write_object(view, object, out);
+    if (!view->is_protobuf)
+        buffer_put(out, '\n');
+}
+
+/* Items of a built-in list do not repeat their kind and version, which lead a stored object. */
+static void write_item(const struct view *view, const struct object *object, struct buffer *out)
+{
+    if (view->metadata_version || !view->resource->type) {
+        write_object(view, object, out);
+        return;
+    }
+    AUTO_BUFFER scratch = {0};
+    struct text json = json_in(view, object, &scratch), version = json_get(json, "apiVersion");
+    buffer_put(out, '{');
+    buffer_append(out, text_from(json, (size_t)(version.data - json.data) + version.size + 1));
+}
+
+void render_list(const struct view *view, struct text metadata, const object_list *objects,
+                 struct buffer *out)
+{
+    const char *kind =
+        view->metadata_version ? "PartialObjectMetadataList" : view->resource->list_kind;
+    if (!view->is_protobuf) {
+        json_write(out, "{'kind':%s,'apiVersion':%s,'metadata':%.*s,'items':[", kind,
+                   api_version_of(view), TEXT_ARG(metadata));
+        VECTOR_EACH (object, objects) {
+            json_comma(out);
+            write_item(view, *object, out);
+        }
+        buffer_add(out, "]}\n");
+        return;
+    }
+    size_t body = protobuf_open_body(out, api_version_of(view), kind);
+    size_t start = protobuf_open(out, 1);
+    protobuf_write_fields(out, schema_type(view->schema, "meta/v1.ListMeta"), metadata);
+    protobuf_close(out, start);
+    VECTOR_EACH (object, objects) {
+        start = protobuf_open(out, 2);
+        write_fields(view, *object, out);
+        protobuf_close(out, start);
+    }
+    protobuf_close(out, body);
+}
+
+void render_status(const struct view *view, struct text status, struct buffer *out)
+{
+    if (view->is_protobuf) {
+        size_t start = protobuf_open_body(out, "v1", "Status");
+        protobuf_write_fields(out, schema_type(view->schema, "meta/v1.Status"), status);
+        protobuf_close(out, start);
+    } else {
+        json_write(out, "%.*s\n", TEXT_ARG(status));
+    }
+}
+
+/* A length of four bytes, then a WatchEvent. */
+static void write_frame(const char *type, struct text body, struct buffer *out)
+{
+    size_t frame = out->size;
+    buffer_append(out, TEXT("\0\0\0\0"));
+    protobuf_write_bytes(out, 1, text_of(type));
+    size_t start = protobuf_open(out, 2);
+    protobuf_write_bytes(out, 1, body);
+    protobuf_close(out, start);
+    size_t size = out->size - frame - 4;
+    for (size_t i = 0; i < 4; i++)
+        out->data[frame + i] = (char)(size >> (24 - 8 * i));
+}
+
+void render_event(const struct view *view, const char *type, struct object *object,
+                  struct buffer *out)
+{
+    if (!view->is_protobuf) {
+        json_write(out, "{'type':%s,'object':", type);
+        write_object(view, object, out);
+        buffer_add(out, "}\n");
+        return;
+    }
+    if (object->encoded_as != api_version_of(view)) {
+        buffer_truncate(&object->encoded, 0);
+        write_object(view, object, &object->encoded);
+        object->encoded_as = api_version_of(view);
+    }
+    write_frame(type, buffer_text(&object->encoded), out);
+}
+
+void render_error_event(const struct view *view, struct text status, struct buffer *out)
+{
+    if (view->is_protobuf) {
+        AUTO_BUFFER body = {0};
+        render_status(view, status, &body);
+        write_frame("ERROR", buffer_text(&body), out);
+    } else {
+        json_write(out, "{'type':'ERROR','object':%.*s}\n", TEXT_ARG(status));
+    }
+}

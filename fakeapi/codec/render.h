@@ -1,0 +1,33 @@
+/* Writes stored objects as a client asked for them: in its version, its encoding, and whole or as
+ * metadata. Each function appends to `out`. */
+#pragma once
+
+#include "fakeapi/api/catalog.h"
+#include "fakeapi/store/object.h"
+
+struct view {
+    const struct schema *schema;
+    const struct resource *resource;
+    bool is_protobuf;
+    const char *metadata_version; /* of PartialObjectMetadata, or NULL for whole objects */
+};
+
+const char *view_content_type(const struct view *view, bool is_watch);
+
+/* The object's JSON in another version of its resource. */
+void render_json(const struct schema *schema, const struct resource *resource,
+                 const struct object *object, struct buffer *out);
+
+void render_object(const struct view *view, const struct object *object, struct buffer *out);
+
+/* `metadata` is the JSON of a ListMeta. */
+void render_list(const struct view *view, struct text metadata, const object_list *objects,
+                 struct buffer *out);
+
+/* `status` is the JSON of a Status. */
+void render_status(const struct view *view, struct text status, struct buffer *out);
+
+/* Watch events. The object keeps its protobuf form, as other watchers will want the same. */
+void render_event(const struct view *view, const char *type, struct object *object,
+                  struct buffer *out);
+void render_error_event(const struct view *view, struct text status, struct buffer *out);

@@ -1,0 +1,205 @@
+#include "fakeapi/fakeapi.h"
+
+#include "common/encoding.h"
+#include "common/kube/names.h"
+#include "common/random.h"
+#include "fakeapi/faults/faults.h"
+#include "fakeapi/rest/rest.h"
+#include "fakeapi/watch.h"
+
+#include <openssl/crypto.h>
+
+static void on_change(void *context, const struct change *change)
+{
+    struct fakeapi *api = context;
+    const struct object *object = change->object;
+    if (string_equal(object->collection->name, DEFINITIONS)) {
+        catalog_define(&api->catalog, object->json, change->type != CHANGE_DELETED);
+        watches_end_unserved(store_collection(&api->store, object->name));
+    }
+    FAKEAPI_NOTIFY(api, on_change, change, api->serving);
+    watches_offer(change);
+}
+
+struct fakeapi *fakeapi_new(struct clock *clock, struct fakeapi_options options)
+{
+    struct fakeapi *api = NEW(struct fakeapi);
+    *api = (struct fakeapi){.clock = clock,
+                            .seed = options.seed,
+                            .random = options.seed,
+                            .token = random_token(),
+                            .subject_token = random_token()};
+    catalog_load(&api->catalog, options.minor);
+    store_init(&api->store, clock, options.history);
+    api->store.on_change = on_change;
+    api->store.context = api;
+    TAILQ_INIT(&api->watches);
+    api->faults = faults_new(api);
+    return api;
+}
+
+void fakeapi_free(struct fakeapi *api)
+{
+    if (!api)
+        return;
+    faults_free(api->faults);
+    store_free(&api->store);
+    catalog_free(&api->catalog);
+    free(api->observations.items);
+    free(api->address);
+    free(api);
+}
+
+void fakeapi_observe(struct fakeapi *api, const struct observer *observer, void *context)
+{
+    VECTOR_PUSH(&api->observations, (struct observation){observer, context});
+}
+
+void fakeapi_ignore(struct fakeapi *api, const void *context)
+{
+    for (size_t i = api->observations.count; i--;)
+        if (api->observations.items[i].context == context)
+            VECTOR_REMOVE(&api->observations, i);
+}
+
+struct label fakeapi_new_uid(const struct fakeapi *api, struct text salt)
+{
+    uint64_t state = random_mix_text(random_mix(api->seed, (uint64_t)api->store.revision), salt);
+    return random_uuid(&state);
+}
+
+static bool is_token(struct text given, const struct label *token)
+{
+    return given.size == strlen(token->text) && !CRYPTO_memcmp(given.data, token->text, given.size);
+}
+
+static bool authenticate(struct request *request)
+{
+    struct fakeapi *api = request->api;
+    struct text token = text_of(http_header(&request->stream->incoming, "authorization"));
+    bool is_bearer = text_skip(&token, "Bearer ") || text_skip(&token, "bearer ");
+    bool is_subject = is_bearer && is_token(token, &api->subject_token);
+    api->has_seen_subject_token |= is_subject;
+    request->author = is_subject || !api->has_seen_subject_token ? AUTHOR_SUBJECT : AUTHOR_CLIENT;
+    return is_subject || (is_bearer && is_token(token, &api->token));
+}
+
+static void execute(struct request *request)
+{
+    struct fakeapi *api = request->api;
+    const struct request *outer = api->serving;
+    api->serving = request;
+    rest_execute(request);
+    api->serving = outer;
+}
+
+static void on_abandoned(void *owner, UNUSED const char *failure)
+{
+    struct request *request = owner;
+    request->answer.code = 0;
+    FAKEAPI_NOTIFY(request->api, on_answer, request);
+    faults_forget_request(request);
+    request_free(request);
+}
+
+void fakeapi_resume(struct request *request)
+{
+    struct fakeapi *api = request->api;
+    if (!request->is_executed) {
+        if (faults_detain(api->faults, request))
+            return;
+        if (!request->answer.code && !request->is_reset)
+            execute(request);
+        request->is_executed = true;
+    }
+    if (faults_detain(api->faults, request))
+        return;
+    if (request->is_reset) {
+        http_abort(request->stream);
+        on_abandoned(request, NULL);
+        return;
+    }
+    FAKEAPI_NOTIFY(api, on_answer, request);
+    if (request_is(request, "watch") && request->answer.code == 200) {
+        watch_start(request);
+        return;
+    }
+    if (request->answer.is_list)
+        FAKEAPI_NOTIFY(api, on_listed, request);
+    request_respond(request);
+}
+
+static bool is_housekeeping(const struct request *request)
+{
+    if (!request->resource || request_is(request, "list") || request_is(request, "watch"))
+        return false;
+    struct text storage = text_of(request->resource->storage);
+    if (!text_in_list(storage, "endpoints,configmaps"))
+        return text_in_list(storage, "events,leases.coordination.k8s.io");
+    const struct object *stored = request_object(request);
+    return text_contains(stored ? stored->metadata : buffer_text(&request->body),
+                         LEADER_ANNOTATION);
+}
+
+void fakeapi_admit(struct request *request)
+{
+    request->id = ++request->api->request_count;
+    request->agent = http_header(&request->stream->incoming, "user-agent");
+    request->is_housekeeping = is_housekeeping(request);
+    request->stream->owner = request;
+    request->stream->on_close = on_abandoned;
+    FAKEAPI_NOTIFY(request->api, on_request, request);
+    fakeapi_resume(request);
+}
+
+void fakeapi_serve(void *context, struct http_stream *stream)
+{
+    struct fakeapi *api = context;
+    const struct http_message *message = &stream->incoming;
+    struct request *request = request_new(api, message->method, message->target);
+    request->stream = stream;
+    if (!authenticate(request)) {
+        status_fail(request, 401, "Unauthorized", "Unauthorized");
+        request_respond(request);
+        return;
+    }
+    if (request_route(request) && request_negotiate(request, http_header(message, "accept"))) {
+        if (message->is_oversize)
+            status_fail(request, 413, "RequestEntityTooLarge",
+                        "Request entity too large: limit is %d", HTTP_LARGEST_REQUEST);
+        else
+            request_decode(request, http_header(message, "content-type"),
+                           buffer_text(&message->body));
+    }
+    fakeapi_admit(request);
+}
+
+bool fakeapi_call(struct fakeapi *api, struct own_call call, struct error *error)
+{
+    const struct resource *resource = call.resource;
+    AUTO_BUFFER path = {0};
+    name_collection_path(&path, text_of(resource->api_version),
+                         text_of(resource->is_namespaced ? call.namespace : NULL),
+                         text_of(resource->plural));
+    const char *steps[] = {call.name, call.subresource};
+    ARRAY_EACH (step, steps) {
+        if (*step && **step) {
+            buffer_put(&path, '/');
+            url_encode(&path, text_of(*step));
+        }
+    }
+    struct request *request = request_new(api, call.method, path.data);
+    request->author = call.author;
+    const char *type = !string_equal(call.method, "PATCH") ? "application/json"
+                       : resource->type ? "application/strategic-merge-patch+json"
+                                        : "application/merge-patch+json";
+    if (request_route(request) && request_decode(request, type, call.body))
+        execute(request);
+    AUTO_FREE char *message = json_get_string(buffer_text(&request->answer.document), "message");
+    bool ok = request->answer.code < 300 || fail(error, "%s", message);
+    if (ok && request->unknown_fields.count)
+        ok =
+            fail(error, "%s has no field \"%s\"", resource->kind, request->unknown_fields.items[0]);
+    request_free(request);
+    return ok;
+}

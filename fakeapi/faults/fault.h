@@ -1,0 +1,90 @@
+/* One fault: its kind, the words that describe it, and what it has done. */
+#pragma once
+
+#include "fakeapi/rest/request.h"
+
+struct fault;
+
+enum fault_class {
+    FAULT_DELIVERY, /* changes what watches are shown, while it is in force */
+    FAULT_REQUEST,  /* changes what requests get, while it is in force */
+    FAULT_ACTION,   /* does something at a moment */
+};
+
+/* What faults do to one event on one watch. */
+struct delivery {
+    nanoseconds due;
+    VECTOR(struct fault *) held_by; /* whoever has the delivery frees this */
+    int copies;
+    size_t shuffle_window;
+};
+
+struct fault_kind {
+    const char *name;
+    enum fault_class class;
+    const char *required; /* the key that it cannot do without, or NULL */
+    const char *keys;     /* all that it takes, comma-separated */
+    const char *summary;
+    bool is_out_of_contract; /* no real apiserver does this */
+    bool is_mode; /* it counts once in force, as a correct subject may never provoke it */
+
+    /* The one or two that the kind needs. `bits` are seeded, and differ from event to event. */
+    void (*on_event)(struct fault *fault, const struct change *change, uint64_t bits,
+                     struct delivery *delivery);
+    bool (*wants_request)(const struct request *request);             /* beyond the match keys */
+    bool (*on_request)(struct fault *fault, struct request *request); /* true if it must wait */
+    void (*on_start)(struct fault *fault);
+    void (*on_end)(struct fault *fault);
+};
+
+/* Ended by one whose name is NULL. */
+extern const struct fault_kind fault_kinds[];
+
+/* A string that was not given is NULL. */
+struct fault {
+    const struct fault_kind *kind;
+    char *text; /* as it was written */
+
+    char *resources, *verbs; /* comma-separated */
+    char *namespace, *name, *client;
+    selector labels;
+    bool only_pinned;
+
+    nanoseconds at, lasts, every; /* `at` is negative if it was not given; the others 0 */
+    int64_t nth, count;
+    double chance;
+
+    nanoseconds span; /* by=, behind=, down=, or a window= of time */
+    int64_t window, code, retry_after;
+    char *reason, *message, *cause, *node;
+    bool commits, is_optional, deletes_pods;
+
+    /* The engine's. */
+    struct fakeapi *api;
+    int id;
+    bool has_begun, is_active;
+    nanoseconds started, ended;
+    int64_t matched, fired;
+    int64_t releases; /* held events that may pass */
+    struct timer end, repeat, revive;
+    struct object *removed; /* until it is created again */
+};
+
+/* "KIND KEY=VALUE...". The caller frees the result, which is NULL on failure. */
+struct fault *fault_parse(const char *text, struct error *error);
+void fault_free(struct fault *fault);
+
+/* Whether the match keys accept a request; and an event on the watch that `request` opened. */
+bool fault_matches_request(const struct fault *fault, const struct request *request);
+bool fault_matches_watch(const struct fault *fault, const struct request *request);
+bool fault_matches_object(const struct fault *fault, const struct object *object);
+
+/* Fails if resource= names something that is not served. */
+bool fault_check_resources(const struct fault *fault, const struct catalog *catalog,
+                           struct error *error);
+
+/* Parses match keys alone, for whoever wants to pick out requests. */
+struct fault *fault_parse_pattern(const char *text, struct error *error);
+
+/* Whether the run is worth nothing as a test of this fault. */
+bool fault_proves_nothing(const struct fault *fault);

@@ -1,0 +1,248 @@
+#include "fakeapi/faults/faults.h"
+
+#include "common/random.h"
+#include "fakeapi/watch.h"
+
+static uint64_t seed_of(const struct fault *fault)
+{
+    return random_mix(fault->api->seed, (uint64_t)fault->id);
+}
+
+bool fault_chooses(struct fault *fault)
+{
+    fault->matched++;
+    /* With count=, nth= says where the run of them begins. */
+    int64_t most = fault->count ? fault->count : fault->nth ? 1 : INT64_MAX;
+    uint64_t bits = random_mix(seed_of(fault), (uint64_t)fault->matched);
+    return fault->matched >= fault->nth && fault->fired < most &&
+           random_fraction(bits) < fault->chance;
+}
+
+void fault_note(struct fault *fault, const char *target)
+{
+    fault->fired++;
+    FAKEAPI_NOTIFY(fault->api, on_fault, fault, target);
+}
+
+bool fault_proves_nothing(const struct fault *fault)
+{
+    return !fault->fired && !fault->is_optional && !(fault->kind->is_mode && fault->has_begun);
+}
+
+static void resume_paused(struct faults *faults, const struct fault *fault)
+{
+    /* Resuming one request frees no other, and can only add to the end. */
+    struct request *request, *following;
+    TAILQ_FOREACH_SAFE (request, &faults->paused, paused, following) {
+        if (request->paused_by == fault) {
+            faults_forget_request(request);
+            fakeapi_resume(request);
+        }
+    }
+}
+
+static void end_round(void *context)
+{
+    struct fault *fault = context;
+    struct fakeapi *api = fault->api;
+    timer_stop(api->clock, &fault->end);
+    if (!fault->is_active)
+        return;
+    fault->is_active = false;
+    fault->ended = api->clock->now;
+    if (fault->kind->on_end)
+        fault->kind->on_end(fault);
+    resume_paused(api->faults, fault);
+    watches_wake(api);
+}
+
+static void start_round(void *context)
+{
+    struct fault *fault = context;
+    struct clock *clock = fault->api->clock;
+    fault->has_begun = fault->is_active = true;
+    fault->started = clock->now;
+    fault->releases = 0;
+    if (fault->lasts)
+        timer_after(clock, &fault->end, fault->lasts);
+    if (fault->every && !fault->api->faults->is_winding_down)
+        timer_after(clock, &fault->repeat, fault->every);
+    if (fault->kind->on_start)
+        fault->kind->on_start(fault);
+}
+
+void fault_stop(struct fault *fault)
+{
+    fault->at = NEVER;
+    timer_stop(fault->api->clock, &fault->repeat);
+    end_round(fault);
+}
+
+void fault_release_one(struct fault *fault)
+{
+    fault->releases++;
+    watches_wake(fault->api);
+}
+
+nanoseconds faults_next_start(const struct faults *faults)
+{
+    nanoseconds next = NEVER;
+    VECTOR_EACH (fault, &faults->all)
+        if (!(*fault)->has_begun)
+            next = MIN(next, MAX((*fault)->at, 0));
+    return next;
+}
+
+void faults_advance(struct faults *faults, nanoseconds time)
+{
+    faults->time = time;
+    for (nanoseconds next; (next = faults_next_start(faults)) <= time;)
+        VECTOR_EACH (fault, &faults->all)
+            if (!(*fault)->has_begun && (*fault)->at <= next)
+                start_round(*fault);
+}
+
+static void tick(void *context)
+{
+    struct faults *faults = context;
+    struct clock *clock = faults->api->clock;
+    faults_advance(faults, clock->now - faults->origin);
+    timer_at(clock, &faults->next_start, faults->origin + faults_next_start(faults));
+}
+
+void faults_follow_real_time(struct faults *faults, nanoseconds time)
+{
+    faults->is_real_time = true;
+    faults->origin = faults->api->clock->now - time;
+    tick(faults);
+}
+
+struct faults *faults_new(struct fakeapi *api)
+{
+    struct faults *faults = NEW(struct faults);
+    *faults =
+        (struct faults){.api = api, .time = -1, .next_start = {.fire = tick, .context = faults}};
+    TAILQ_INIT(&faults->paused);
+    return faults;
+}
+
+void faults_free(struct faults *faults)
+{
+    struct clock *clock = faults->api->clock;
+    VECTOR_EACH (fault, &faults->all) {
+        timer_stop(clock, &(*fault)->end);
+        timer_stop(clock, &(*fault)->repeat);
+        timer_stop(clock, &(*fault)->revive);
+        fault_free(*fault);
+    }
+    timer_stop(clock, &faults->next_start);
+    free(faults->all.items);
+    free(faults);
+}
+
+void faults_add(struct faults *faults, struct fault *fault)
+{
+    VECTOR_PUSH(&faults->all, fault);
+    fault->api = faults->api;
+    fault->id = (int)faults->all.count;
+    fault->end = (struct timer){.fire = end_round, .context = fault};
+    fault->repeat = (struct timer){.fire = start_round, .context = fault};
+    if (faults->is_real_time)
+        faults->time = faults->api->clock->now - faults->origin;
+    if (fault->at < 0 && (fault->kind->class == FAULT_REQUEST || faults->time >= 0))
+        start_round(fault);
+    else
+        fault->at += MAX(faults->time, 0);
+    if (faults->is_real_time)
+        tick(faults);
+}
+
+static bool makes_things_wait(const struct fault *fault)
+{
+    return text_in_list(text_of(fault->kind->name), "hold,gap,pause");
+}
+
+void faults_wind_down(struct faults *faults)
+{
+    faults->is_winding_down = true;
+    VECTOR_EACH (fault, &faults->all) {
+        timer_stop(faults->api->clock, &(*fault)->repeat);
+        if (makes_things_wait(*fault) && !(*fault)->lasts)
+            end_round(*fault);
+    }
+}
+
+bool faults_are_busy(const struct faults *faults)
+{
+    VECTOR_EACH (fault, &faults->all)
+        if (timer_is_set(&(*fault)->revive) || (timer_is_set(&(*fault)->end) && (*fault)->fired))
+            return true;
+    return false;
+}
+
+bool faults_detain(struct faults *faults, struct request *request)
+{
+    /* The count goes through all faults twice, so that none sees a request again on its return. */
+    size_t first = request->is_executed ? SIZE_MAX / 2 : 0;
+    request->faults_passed = MAX(request->faults_passed, first);
+    while (request->faults_passed - first < faults->all.count && !request->spoiled_by) {
+        struct fault *fault = faults->all.items[request->faults_passed++ - first];
+        const struct fault_kind *kind = fault->kind;
+        if (!kind->on_request || !fault->is_active || fault->commits != request->is_executed ||
+            (kind->wants_request && !kind->wants_request(request)) ||
+            !fault_matches_request(fault, request) || !fault_chooses(fault))
+            continue;
+        AUTO_FREE char *target = request_describe(request);
+        fault_note(fault, target);
+        if (kind->on_request(fault, request))
+            return true;
+    }
+    return false;
+}
+
+void faults_forget_request(struct request *request)
+{
+    timer_stop(request->api->clock, &request->resume);
+    if (request->paused_by)
+        TAILQ_REMOVE(&request->api->faults->paused, request, paused);
+    request->paused_by = NULL;
+}
+
+/* An event that was queued behind others is still late if it happened while the fault was on. */
+static bool covers(const struct fault *fault, const struct change *change)
+{
+    return fault->is_active || (fault->has_begun && fault->span && fault->started <= change->time &&
+                                change->time <= fault->ended);
+}
+
+struct delivery faults_plan_delivery(const struct request *request, const struct change *change,
+                                     uint64_t number)
+{
+    struct delivery delivery = {.copies = 1};
+    VECTOR_EACH (each, &request->api->faults->all) {
+        struct fault *fault = *each;
+        if (!fault->kind->on_event || !covers(fault, change) ||
+            !fault_matches_watch(fault, request) || !fault_matches_object(fault, change->object) ||
+            !fault_chooses(fault))
+            continue;
+        uint64_t stream = random_mix_text(seed_of(fault), text_of(request->collection->name));
+        stream = random_mix_text(stream, text_of(request_query(request, "fieldSelector")));
+        fault->kind->on_event(fault, change, random_mix(stream, number), &delivery);
+        AUTO_FREE char *target = string_format("%s %s/%s", change_type_name(change->type),
+                                               request->resource->plural, change->object->name);
+        fault_note(fault, target);
+    }
+    return delivery;
+}
+
+bool faults_release(struct delivery *delivery)
+{
+    while (delivery->held_by.count) {
+        struct fault *fault = delivery->held_by.items[delivery->held_by.count - 1];
+        if (fault->is_active && !fault->releases)
+            return false;
+        fault->releases -= fault->is_active;
+        delivery->held_by.count--;
+    }
+    return true;
+}

@@ -1,0 +1,247 @@
+/* What each kind of fault does. A new kind is a row of the table at the end, and its function. */
+#include "common/random.h"
+#include "fakeapi/faults/recreate.h"
+#include "fakeapi/rest/status.h"
+#include "fakeapi/watch.h"
+
+static void hold(struct fault *fault, UNUSED const struct change *change, UNUSED uint64_t bits,
+                 struct delivery *delivery)
+{
+    VECTOR_PUSH(&delivery->held_by, fault);
+}
+
+static void delay(struct fault *fault, const struct change *change, UNUSED uint64_t bits,
+                  struct delivery *delivery)
+{
+    delivery->due = MAX(delivery->due, change->time) + fault->span;
+}
+
+static void reorder(struct fault *fault, const struct change *change, uint64_t bits,
+                    struct delivery *delivery)
+{
+    nanoseconds lag = (nanoseconds)(random_fraction(bits) * (double)fault->span);
+    delivery->due = MAX(delivery->due, change->time) + lag;
+}
+
+static void shuffle(struct fault *fault, UNUSED const struct change *change, UNUSED uint64_t bits,
+                    struct delivery *delivery)
+{
+    delivery->shuffle_window = (size_t)fault->window;
+}
+
+static void duplicate(UNUSED struct fault *fault, UNUSED const struct change *change,
+                      UNUSED uint64_t bits, struct delivery *delivery)
+{
+    delivery->copies *= 2;
+}
+
+static void drop(UNUSED struct fault *fault, UNUSED const struct change *change,
+                 UNUSED uint64_t bits, struct delivery *delivery)
+{
+    delivery->copies = 0;
+}
+
+static void note_request(struct fault *fault, const struct request *request)
+{
+    AUTO_FREE char *target = request_describe(request);
+    fault_note(fault, target);
+}
+
+static void end_gap(struct fault *fault)
+{
+    struct watch *watch, *following;
+    TAILQ_FOREACH_SAFE (watch, &fault->api->watches, of_server, following) {
+        if (fault_matches_watch(fault, watch->request)) {
+            note_request(fault, watch->request);
+            watch_expire(watch);
+        }
+    }
+}
+
+static bool chooses_to_cut(struct fault *fault, const struct request *request)
+{
+    if (!fault_matches_watch(fault, request) || !fault_chooses(fault))
+        return false;
+    note_request(fault, request);
+    return true;
+}
+
+/* Without for=, it cuts the watches that are open; or the first to come, if there are none. */
+static void disconnect(struct fault *fault)
+{
+    int64_t before = fault->fired;
+    struct watch *watch, *following;
+    TAILQ_FOREACH_SAFE (watch, &fault->api->watches, of_server, following)
+        if (chooses_to_cut(fault, watch->request))
+            watch_cut(watch);
+    fault->is_active = fault->lasts || fault->fired == before;
+}
+
+bool faults_cut_new_watch(const struct request *request)
+{
+    VECTOR_EACH (each, &request->api->faults->all) {
+        struct fault *fault = *each;
+        if (fault->kind->on_start == disconnect && fault->is_active &&
+            chooses_to_cut(fault, request)) {
+            fault->is_active = fault->lasts;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool allows_staleness(const struct request *request)
+{
+    return string_equal(request_query(request, "resourceVersion"), "0");
+}
+
+int64_t faults_list_revision(const struct request *request)
+{
+    struct fakeapi *api = request->api;
+    VECTOR_EACH (each, &api->faults->all) {
+        struct fault *fault = *each;
+        if (fault->kind->wants_request == allows_staleness && fault->is_active &&
+            allows_staleness(request) && fault_matches_request(fault, request) &&
+            fault_chooses(fault)) {
+            note_request(fault, request);
+            return store_revision_at(&api->store, request->collection,
+                                     api->clock->now - fault->span);
+        }
+    }
+    return api->store.revision;
+}
+
+static const char *usual_reason(int64_t code)
+{
+    static const struct {
+        int code;
+        const char *reason;
+    } reasons[] = {
+        {400, "BadRequest"},
+        {401, "Unauthorized"},
+        {403, "Forbidden"},
+        {404, "NotFound"},
+        {405, "MethodNotAllowed"},
+        {406, "NotAcceptable"},
+        {409, "Conflict"},
+        {410, "Expired"},
+        {413, "RequestEntityTooLarge"},
+        {415, "UnsupportedMediaType"},
+        {422, "Invalid"},
+        {429, "TooManyRequests"},
+        {500, "InternalError"},
+        {503, "ServiceUnavailable"},
+        {504, "Timeout"},
+    };
+    ARRAY_EACH (row, reasons)
+        if (row->code == code)
+            return row->reason;
+    return "";
+}
+
+static bool answer_status(struct fault *fault, struct request *request)
+{
+    status_answer(request, (int)fault->code,
+                  fault->reason ? fault->reason : usual_reason(fault->code),
+                  fault->message ? fault->message : "a fault injected by kubetape", NO_TEXT);
+    if (fault->cause)
+        status_add_cause(request, "", fault->cause, "");
+    if (fault->retry_after) {
+        AUTO_FREE char *seconds = string_format("%d", (int)fault->retry_after);
+        json_edit(&request->answer.document, "details.retryAfterSeconds", text_of(seconds));
+        request->answer.retry_after = (int)fault->retry_after;
+    }
+    request->spoiled_by = fault;
+    return false;
+}
+
+static void resume(void *request)
+{
+    fakeapi_resume(request);
+}
+
+static bool add_latency(struct fault *fault, struct request *request)
+{
+    request->resume = (struct timer){.fire = resume, .context = request};
+    timer_after(fault->api->clock, &request->resume, fault->span);
+    return true;
+}
+
+static bool pause_request(struct fault *fault, struct request *request)
+{
+    request->paused_by = fault;
+    TAILQ_INSERT_TAIL(&fault->api->faults->paused, request, paused);
+    return true;
+}
+
+static bool reset(struct fault *fault, struct request *request)
+{
+    request->is_reset = true;
+    request->spoiled_by = fault;
+    return false;
+}
+
+static bool lacks_namespace(const struct request *request)
+{
+    return request->lacks_namespace;
+}
+
+/* The router has already answered 404, as servers do from 1.15.4 on. */
+static bool answer_scope_error(struct fault *fault, struct request *request)
+{
+    if (fault->code == 400)
+        status_bad_request(request, "Namespace parameter required.");
+    return false;
+}
+
+static void restart(struct fault *fault)
+{
+    struct faults *faults = fault->api->faults;
+    fault->is_active = false;
+    if (faults->restart && fault_chooses(fault)) {
+        fault_note(fault, "the subject");
+        faults->restart(faults->restart_context);
+    }
+}
+
+#define WHEN "at,every,nth,count,chance,optional"
+#define OF_WATCHES "resource,namespace,client,for," WHEN
+#define OF_EVENTS "name,labels," OF_WATCHES
+#define OF_READS "verb,pinned," OF_EVENTS
+#define OF_REQUESTS "commit," OF_READS
+
+const struct fault_kind fault_kinds[] = {
+    {"hold", FAULT_DELIVERY, NULL, OF_EVENTS, "events wait until the fault ends", .on_event = hold},
+    {"delay", FAULT_DELIVERY, "by", "by," OF_EVENTS, "events arrive late, in order",
+     .on_event = delay},
+    {"reorder", FAULT_DELIVERY, "window", "window," OF_EVENTS,
+     "events of different streams swap; each stream keeps its order", .on_event = reorder},
+    {"gap", FAULT_DELIVERY, NULL, OF_EVENTS, "events are withheld, then the watch gets 410",
+     .on_event = hold, .on_end = end_gap},
+    {"disconnect", FAULT_ACTION, NULL, OF_WATCHES, "watches are cut", .on_start = disconnect},
+    {"stale-list", FAULT_REQUEST, "behind", "behind," OF_WATCHES,
+     "a list at resourceVersion 0 is answered from the past", .wants_request = allows_staleness},
+    {"shuffle", FAULT_DELIVERY, "window", "window," OF_EVENTS, "events of one stream swap",
+     .is_out_of_contract = true, .on_event = shuffle},
+    {"duplicate", FAULT_DELIVERY, NULL, OF_EVENTS, "events arrive twice",
+     .is_out_of_contract = true, .on_event = duplicate},
+    {"drop", FAULT_DELIVERY, NULL, OF_EVENTS, "events never arrive", .is_out_of_contract = true,
+     .on_event = drop},
+    {"status", FAULT_REQUEST, "code", "code,reason,message,cause,retry-after," OF_REQUESTS,
+     "a request gets this Status", .on_request = answer_status},
+    {"latency", FAULT_REQUEST, "by", "by," OF_REQUESTS, "a request is slow",
+     .on_request = add_latency},
+    {"pause", FAULT_REQUEST, NULL, OF_REQUESTS, "a request waits until the fault ends",
+     .on_request = pause_request},
+    {"reset", FAULT_REQUEST, NULL, OF_REQUESTS, "a request gets no answer", .on_request = reset},
+    {"scope-error", FAULT_REQUEST, "code", "code,resource,name,client,verb,for," WHEN,
+     "the answer for a namespaced object that is asked for without its namespace", .is_mode = true,
+     .wants_request = lacks_namespace, .on_request = answer_scope_error},
+    {"recreate-node", FAULT_ACTION, NULL, "name,labels,down,pods," WHEN,
+     "a node is deleted and created again", .on_start = recreate_node},
+    {"recreate-pod", FAULT_ACTION, NULL, "name,namespace,labels,down,node," WHEN,
+     "a pod is deleted and created again", .on_start = recreate_pod},
+    {"restart", FAULT_ACTION, NULL, WHEN, "the subject is killed and started again",
+     .on_start = restart},
+    {0},
+};

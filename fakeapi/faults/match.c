@@ -1,0 +1,80 @@
+/* What a fault's match keys accept. */
+#include "fakeapi/faults/fault.h"
+
+static bool allows(const char *wanted, const char *actual)
+{
+    return !wanted || string_equal(wanted, actual);
+}
+
+/* As in RBAC, "pods" does not cover "pods/binding". */
+static bool matches_resource(const struct fault *fault, const struct resource *endpoint)
+{
+    TEXT_EACH (subresource, text_of(fault->resources), ',') {
+        struct text name = text_cut(&subresource, '/');
+        if (endpoint && (text_is(name, endpoint->plural) || text_is(name, endpoint->full_name)) &&
+            text_is(subresource, endpoint->subresource))
+            return true;
+    }
+    return !fault->resources;
+}
+
+static bool matches_client(const struct fault *fault, const struct request *request)
+{
+    return !fault->client || strstr(request->agent, fault->client);
+}
+
+bool fault_matches_object(const struct fault *fault, const struct object *object)
+{
+    return allows(fault->namespace, object->namespace) && allows(fault->name, object->name) &&
+           selector_matches_labels(&fault->labels, object->labels);
+}
+
+bool fault_matches_watch(const struct fault *fault, const struct request *request)
+{
+    return matches_resource(fault, request->endpoint) && matches_client(fault, request) &&
+           (!*request->namespace || allows(fault->namespace, request->namespace));
+}
+
+static bool matches_verb(const struct fault *fault, const struct request *request)
+{
+    const char *version = request_query(request, "resourceVersion");
+    if (fault->only_pinned && !(request_lists(request) && *version && !string_equal(version, "0")))
+        return false;
+    return !fault->verbs || text_in_list(text_of(request->verb), fault->verbs) ||
+           (request_lists(request) && text_in_list(TEXT("list"), fault->verbs));
+}
+
+bool fault_matches_request(const struct fault *fault, const struct request *request)
+{
+    if (!matches_resource(fault, request->endpoint) || !matches_client(fault, request) ||
+        !matches_verb(fault, request) || !allows(fault->namespace, request->namespace))
+        return false;
+    /* What is being created has its name and labels in the body. */
+    struct text metadata = json_get(buffer_text(&request->body), "metadata");
+    if (fault->name && !(*request->name ? string_equal(fault->name, request->name)
+                                        : text_is(json_get_word(metadata, "name"), fault->name)))
+        return false;
+    if (!fault->labels.count)
+        return true;
+    const struct object *stored = request_object(request);
+    return (stored || metadata.size) &&
+           selector_matches_labels(&fault->labels,
+                                   stored ? stored->labels : json_get(metadata, "labels"));
+}
+
+bool fault_check_resources(const struct fault *fault, const struct catalog *catalog,
+                           struct error *error)
+{
+    AUTO_BUFFER known = {0};
+    buffer_add(&known, "extender/filter,extender/prioritize");
+    MAP_EACH (entry, &catalog->resources) {
+        const struct resource *resource = entry->value;
+        const char *slash = *resource->subresource ? "/" : "";
+        buffer_printf(&known, ",%s%s%s,%s%s%s", resource->plural, slash, resource->subresource,
+                      resource->full_name, slash, resource->subresource);
+    }
+    TEXT_EACH (name, text_of(fault->resources), ',')
+        if (!text_in_list(name, known.data))
+            return fail_unknown(error, "resource", name, known.data);
+    return true;
+}

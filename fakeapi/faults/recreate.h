@@ -1,0 +1,7 @@
+/* The faults that delete an object and create it again, with the same name and a new UID. */
+#pragma once
+
+#include "fakeapi/faults/fault.h"
+
+void recreate_node(struct fault *fault);
+void recreate_pod(struct fault *fault);

@@ -1,0 +1,16 @@
+/* Fills the store from manifests. Objects keep the UIDs, times and status that they are given. */
+#pragma once
+
+#include "fakeapi/fakeapi.h"
+
+/* The namespaces and priority classes that every cluster has. */
+void load_bootstrap(struct fakeapi *api);
+
+/* Files and folders of YAML or JSON, in any order. An error names its file and line. */
+bool load_paths(struct fakeapi *api, const string_list *paths, struct error *error);
+
+/* Creates one object, and its namespace if need be. */
+bool load_object(struct fakeapi *api, struct text json, enum author author, struct error *error);
+
+/* Creates the namespace unless it exists. */
+bool load_namespace(struct fakeapi *api, const char *name, struct error *error);

@@ -1,0 +1,170 @@
+#include "fakeapi/rest/status.h"
+
+#define STATUS_HEAD "{'kind':'Status','apiVersion':'v1','metadata':{},"
+
+/* Declares `name`, a buffer that holds the variadic arguments after `format`, printed. */
+#define FORMATTED(name, format)                                                                    \
+    AUTO_BUFFER name = {0};                                                                        \
+    va_list arguments;                                                                             \
+    va_start(arguments, format);                                                                   \
+    buffer_vprintf(&(name), format, arguments);                                                    \
+    va_end(arguments)
+
+static void write_if_set(struct buffer *out, const char *key, const char *value)
+{
+    if (*value) {
+        json_comma(out);
+        json_write(out, "%s:%s", key, value);
+    }
+}
+
+void status_write(struct buffer *out, int code, const char *reason, const char *message,
+                  struct text details)
+{
+    json_write(out, STATUS_HEAD "'status':'Failure','message':%s", message);
+    write_if_set(out, "reason", reason);
+    if (details.size)
+        json_write(out, ",'details':%.*s", TEXT_ARG(details));
+    json_write(out, ",'code':%d}", code);
+}
+
+bool status_answer(struct request *request, int code, const char *reason, const char *message,
+                   struct text details)
+{
+    answer_reset(request, code);
+    request->answer.is_status = true;
+    status_write(&request->answer.document, code, reason, message, details);
+    return false;
+}
+
+bool status_fail(struct request *request, int code, const char *reason, const char *format, ...)
+{
+    FORMATTED(message, format);
+    return status_answer(request, code, reason, message.data, NO_TEXT);
+}
+
+struct culprit status_culprit(const struct request *request, const char *name)
+{
+    return (struct culprit){request->resource->group, request->resource->plural, name};
+}
+
+static void write_details(struct buffer *out, struct culprit culprit)
+{
+    buffer_put(out, '{');
+    write_if_set(out, "name", culprit.name);
+    write_if_set(out, "group", culprit.group);
+    write_if_set(out, "kind", culprit.kind);
+    buffer_put(out, '}');
+}
+
+/* The message is BEFORE, the culprit, AFTER, and DETAIL. */
+static bool blame(struct request *request, int code, const char *reason, struct culprit culprit,
+                  const char *before, const char *after, const char *detail)
+{
+    AUTO_FREE char *message =
+        string_format("%s%s%s%s \"%s\"%s%s", before, culprit.kind, *culprit.group ? "." : "",
+                      culprit.group, culprit.name, after, detail);
+    AUTO_BUFFER details = {0};
+    write_details(&details, culprit);
+    return status_answer(request, code, reason, message, buffer_text(&details));
+}
+
+bool status_missing(struct request *request, struct culprit culprit)
+{
+    return blame(request, 404, "NotFound", culprit, "", " not found", "");
+}
+
+bool status_not_found(struct request *request)
+{
+    return status_missing(request, status_culprit(request, request->name));
+}
+
+bool status_exists(struct request *request, struct culprit culprit)
+{
+    return blame(request, 409, "AlreadyExists", culprit, "", " already exists", "");
+}
+
+bool status_conflict(struct request *request, struct culprit culprit, const char *format, ...)
+{
+    FORMATTED(why, format);
+    return blame(request, 409, "Conflict", culprit, "Operation cannot be fulfilled on ", ": ",
+                 why.data);
+}
+
+bool status_forbidden(struct request *request, struct culprit culprit, const char *format, ...)
+{
+    FORMATTED(why, format);
+    return blame(request, 403, "Forbidden", culprit, "", " is forbidden: ", why.data);
+}
+
+bool status_add_cause(struct request *request, const char *reason, const char *message,
+                      const char *field)
+{
+    AUTO_BUFFER causes = {0};
+    buffer_add(&causes, "[{");
+    write_if_set(&causes, "reason", reason);
+    write_if_set(&causes, "message", message);
+    write_if_set(&causes, "field", field);
+    buffer_add(&causes, "}]");
+    json_edit(&request->answer.document, "details.causes", buffer_text(&causes));
+    return false;
+}
+
+bool status_invalid(struct request *request, struct culprit culprit, enum field_problem problem,
+                    const char *field, const char *format, ...)
+{
+    static const struct {
+        const char *reason, *words;
+    } problems[] = {
+        [FIELD_REQUIRED] = {"FieldValueRequired", "Required value"},
+        [FIELD_INVALID] = {"FieldValueInvalid", "Invalid value"},
+        [FIELD_FORBIDDEN] = {"FieldValueForbidden", "Forbidden"},
+        [FIELD_UNSUPPORTED] = {"FieldValueNotSupported", "Unsupported value"},
+    };
+    FORMATTED(why, format);
+    AUTO_FREE char *cause =
+        string_format("%s%s%s", problems[problem].words, why.size ? ": " : "", why.data);
+    AUTO_FREE char *detail = string_format("%s: %s", field, cause);
+    blame(request, 422, "Invalid", culprit, "", " is invalid: ", detail);
+    return status_add_cause(request, problems[problem].reason, cause, field);
+}
+
+bool status_no_route(struct request *request, bool is_plain)
+{
+    if (is_plain)
+        answer_text(request, 404, "404 page not found\n");
+    else
+        status_answer(request, 404, "NotFound", "the server could not find the requested resource",
+                      TEXT("{}"));
+    return false;
+}
+
+bool status_not_allowed(struct request *request)
+{
+    return status_answer(request, 405, "MethodNotAllowed",
+                         "the server does not allow this method on the requested resource",
+                         TEXT("{}"));
+}
+
+bool status_unsupported(struct request *request, const char *what)
+{
+    return status_fail(request, 501, "NotImplemented", "kubetape does not support %s", what);
+}
+
+bool status_success(struct request *request, int code, const struct object *deleted)
+{
+    AUTO_BUFFER document = {0};
+    json_write(&document, STATUS_HEAD "'status':'Success',");
+    if (deleted) {
+        json_write(&document, "'details':");
+        write_details(&document, status_culprit(request, deleted->name));
+        buffer_put(&document, '}');
+        json_edit(&document, "details.uid", json_get(deleted->metadata, "uid"));
+    } else {
+        json_write(&document, "'code':%d}", code);
+    }
+    answer_reset(request, code);
+    request->answer.is_status = true;
+    buffer_append(&request->answer.document, buffer_text(&document));
+    return true;
+}

@@ -1,0 +1,49 @@
+/* One version of an object: immutable, shared bytes, and where its important fields are. */
+#pragma once
+
+#include "common/buffer.h"
+
+struct object {
+    int references;
+    int64_t revision;
+    struct collection *collection;
+    /* It came from a tape and not through our codecs, so it may have fields that we do not know. */
+    bool is_verbatim;
+
+    struct text json; /* compact; starts with `kind`, then `apiVersion` */
+    struct text api_version, uid;
+    struct text metadata, labels; /* JSON */
+    const char *namespace, *name;
+    const char *key; /* "NAMESPACE/NAME" or "NAME" */
+
+    /* The renderer's cache: the last protobuf form that a watch wanted. */
+    const char *encoded_as;
+    struct buffer encoded;
+
+    char data[];
+};
+
+/* Copies `json`, which is compact and has a kind and a version, giving it `revision` as its
+ * resourceVersion. The caller holds one reference. */
+struct object *object_new(struct collection *collection, struct text json, int64_t revision,
+                          bool is_verbatim);
+
+/* Both accept NULL. */
+struct object *object_retain(struct object *object);
+void object_release(struct object *object);
+
+/* Makes `*slot` hold `object`, or nothing. */
+void object_assign(struct object **slot, struct object *object);
+
+static inline void object_release_variable(struct object **variable)
+{
+    object_release(*variable);
+}
+#define AUTO_OBJECT SCOPED(object_release_variable) struct object
+
+bool object_is_terminating(const struct object *object);
+
+/* Holds a reference to each. */
+typedef VECTOR(struct object *) object_list;
+void object_list_add(object_list *list, struct object *object);
+void object_list_free(object_list *list);

@@ -1,0 +1,176 @@
+#include "fakeapi/store/store.h"
+
+struct entry {
+    struct object *object; /* NULL once deleted */
+    struct changes changes;
+};
+
+const char *author_name(enum author author)
+{
+    static const char *const names[] = {"server", "tape", "fault", "scenario", "subject", "client"};
+    return names[author];
+}
+
+const char *change_type_name(enum change_type type)
+{
+    static const char *const names[] = {"ADDED", "MODIFIED", "DELETED"};
+    return names[type];
+}
+
+void store_init(struct store *store, const struct clock *clock, size_t history_limit)
+{
+    /* Revision 0 means "any" to a client, so even an empty store is past it. */
+    *store = (struct store){.clock = clock, .revision = 1, .history_limit = history_limit};
+    TAILQ_INIT(&store->history);
+}
+
+static void forget_oldest(struct store *store)
+{
+    struct change *change = TAILQ_FIRST(&store->history);
+    struct collection *collection = change->object->collection;
+    struct entry *entry = change->entry->value;
+    TAILQ_REMOVE(&store->history, change, in_history);
+    TAILQ_REMOVE(&collection->changes, change, in_collection);
+    TAILQ_REMOVE(&entry->changes, change, in_entry);
+    store->history_size--;
+    collection->compacted = change->object->revision;
+    if (!entry->object && TAILQ_EMPTY(&entry->changes))
+        free(map_remove(&collection->entries, change->entry->key));
+    object_release(change->object);
+    object_release(change->previous);
+    free(change);
+}
+
+static void free_entry(void *value)
+{
+    object_release(((struct entry *)value)->object);
+    free(value);
+}
+
+static void free_collection(void *value)
+{
+    struct collection *collection = value;
+    map_clear(&collection->entries, free_entry);
+    free(collection->name);
+    free(collection);
+}
+
+void store_free(struct store *store)
+{
+    while (store->history_size)
+        forget_oldest(store);
+    map_clear(&store->collections, free_collection);
+}
+
+struct collection *store_collection(struct store *store, const char *name)
+{
+    struct map_entry *slot = map_slot(&store->collections, text_of(name));
+    if (!slot->value) {
+        struct collection *collection = slot->value = NEW(struct collection);
+        collection->name = string_copy(name);
+        TAILQ_INIT(&collection->changes);
+    }
+    return slot->value;
+}
+
+struct object *store_get(const struct collection *collection, const char *key)
+{
+    const struct entry *entry = map_get(&collection->entries, text_of(key));
+    return entry ? entry->object : NULL;
+}
+
+struct object *store_find(struct store *store, const char *collection, const char *key)
+{
+    return store_get(store_collection(store, collection), key);
+}
+
+struct object *store_entry_at(const struct map_entry *slot, int64_t revision)
+{
+    const struct entry *entry = slot->value;
+    struct object *object = entry->object;
+    for (const struct change *change = TAILQ_LAST(&entry->changes, changes);
+         change && change->object->revision > revision;
+         change = TAILQ_PREV(change, changes, in_entry))
+        object = change->previous;
+    return object;
+}
+
+object_list store_list(const struct collection *collection)
+{
+    object_list objects = {0};
+    MAP_EACH (slot, &collection->entries) {
+        const struct entry *entry = slot->value;
+        if (entry->object)
+            object_list_add(&objects, entry->object);
+    }
+    return objects;
+}
+
+static struct object *commit(struct store *store, struct object *taken, bool is_deletion,
+                             enum author author)
+{
+    struct map_entry *slot = map_slot(&taken->collection->entries, text_of(taken->key));
+    struct entry *entry = slot->value;
+    if (!entry) {
+        entry = slot->value = NEW(struct entry);
+        TAILQ_INIT(&entry->changes);
+    }
+    struct change *change = NEW(struct change);
+    *change = (struct change){
+        .type = is_deletion     ? CHANGE_DELETED
+                : entry->object ? CHANGE_MODIFIED
+                                : CHANGE_ADDED,
+        .object = taken,
+        .previous = entry->object,
+        .author = author,
+        .time = store->clock->now,
+        .entry = slot,
+    };
+    entry->object = is_deletion ? NULL : object_retain(taken);
+    store->revision = taken->revision;
+    TAILQ_INSERT_TAIL(&store->history, change, in_history);
+    TAILQ_INSERT_TAIL(&taken->collection->changes, change, in_collection);
+    TAILQ_INSERT_TAIL(&entry->changes, change, in_entry);
+    store->history_size++;
+    if (store->on_change)
+        store->on_change(store->context, change);
+    if (store->history_size > MAX(store->history_limit, 1))
+        forget_oldest(store);
+    return taken;
+}
+
+struct object *store_put(struct store *store, struct collection *collection, struct text json,
+                         bool is_verbatim, enum author author)
+{
+    struct object *object = object_new(collection, json, store->revision + 1, is_verbatim);
+    return commit(store, object, false, author);
+}
+
+struct object *store_remove(struct store *store, struct object *current, struct text last_json,
+                            enum author author)
+{
+    struct object *last =
+        object_new(current->collection, last_json.size ? last_json : current->json,
+                   store->revision + 1, current->is_verbatim);
+    return commit(store, last, true, author);
+}
+
+struct change *store_change_after(const struct collection *collection, int64_t revision)
+{
+    struct change *first = NULL;
+    for (struct change *change = TAILQ_LAST(&collection->changes, changes);
+         change && change->object->revision > revision;
+         change = TAILQ_PREV(change, changes, in_collection))
+        first = change;
+    return first;
+}
+
+int64_t store_revision_at(const struct store *store, const struct collection *collection,
+                          nanoseconds time)
+{
+    int64_t revision = store->revision;
+    for (const struct change *change = TAILQ_LAST(&collection->changes, changes);
+         change && change->time > time; change = TAILQ_PREV(change, changes, in_collection))
+        revision = change->object->revision - 1;
+    return revision;
+}
