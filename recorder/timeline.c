@@ -1,0 +1,205 @@
+#include "recorder/timeline.h"
+
+#include "common/json/scan.h"
+#include "common/kube/names.h"
+#include "common/map.h"
+
+/* The look-ahead: both of the first two, but never more than the third. */
+#define AHEAD_TIME MINUTE
+enum { AHEAD_BYTES = 8 * 1024 * 1024, MOST_BYTES = 128 * 1024 * 1024 };
+
+static void add_stream(struct timeline *timeline, struct text json)
+{
+    struct tape_stream *stream = NEW(struct tape_stream);
+    stream->api_version = json_get_string(json, "apiVersion");
+    stream->entry = text_copy(json_get(json, "resource"));
+    STAILQ_INIT(&stream->queue);
+    VECTOR_PUSH(&timeline->streams, stream);
+}
+
+static void enqueue(struct timeline *timeline, struct record record)
+{
+    struct tape_stream *stream = timeline->streams.items[record.stream];
+    struct timeline_event *event = memory_resize(NULL, sizeof *event + record.json.size, 1);
+    *event = (struct timeline_event){
+        .record = record, .stream = stream, .arrival = timeline->arrivals++};
+    event->record.json.data = memcpy(event->data, record.json.data, record.json.size);
+    STAILQ_INSERT_TAIL(&stream->queue, event, link);
+    timeline->buffered += record.json.size;
+    timeline->newest = MAX(timeline->newest, record.time);
+}
+
+static struct timeline_event *dequeue(struct timeline *timeline, struct tape_stream *stream)
+{
+    struct timeline_event *event = STAILQ_FIRST(&stream->queue);
+    STAILQ_REMOVE_HEAD(&stream->queue, link);
+    timeline->buffered -= event->record.json.size;
+    if (stream->is_unordered)
+        event->record.revision = 0;
+    return event;
+}
+
+static void become_ready(struct timeline *timeline, const struct record *record)
+{
+    timeline->is_ready = true;
+    timeline->start = record->time;
+    timeline->ready_at = timeline->arrivals;
+    timeline->ready_revision = record->revision;
+    JSON_ELEMENTS (number, json_get(record->json, "unordered")) {
+        size_t index = (size_t)json_get_integer(number.value, "", -1);
+        if (index < timeline->streams.count)
+            timeline->streams.items[index]->is_unordered = true;
+    }
+}
+
+static bool read_record(struct timeline *timeline, struct error *error)
+{
+    struct record record;
+    enum tape_status status = tape_read(timeline->reader, &record, error);
+    timeline->is_read = status == TAPE_END;
+    if (status != TAPE_RECORD)
+        return timeline->is_read;
+    if (record_is_event(&record))
+        enqueue(timeline, record);
+    else if (record.type == RECORD_RESOURCE)
+        add_stream(timeline, record.json);
+    else if (record.type == RECORD_READY && !timeline->is_ready)
+        become_ready(timeline, &record);
+    else if (record.type == RECORD_GAP)
+        timeline->gaps++;
+    else if (record.type == RECORD_NOTE && timeline->on_note)
+        timeline->on_note(timeline->context, &record);
+    return true;
+}
+
+static bool look_ahead(struct timeline *timeline, struct error *error)
+{
+    while (!timeline->is_read && timeline->buffered < MOST_BYTES &&
+           (timeline->buffered < AHEAD_BYTES ||
+            timeline->newest - timeline->start - timeline->offset < AHEAD_TIME))
+        if (!read_record(timeline, error))
+            return false;
+    return true;
+}
+
+/* That of the stream's first event; 0 if it has none that can be ordered. */
+static int64_t head_revision(const struct tape_stream *stream)
+{
+    const struct timeline_event *head = STAILQ_FIRST(&stream->queue);
+    return head && !stream->is_unordered ? head->record.revision : 0;
+}
+
+static void fold(struct timeline *timeline, struct map *state)
+{
+    VECTOR_EACH (each, &timeline->streams) {
+        struct tape_stream *stream = *each;
+        while (!STAILQ_EMPTY(&stream->queue) &&
+               (head_revision(stream)
+                    ? head_revision(stream) <= timeline->ready_revision
+                    : STAILQ_FIRST(&stream->queue)->arrival < timeline->ready_at)) {
+            struct timeline_event *event = dequeue(timeline, stream);
+            AUTO_FREE char *name = name_key_of(event->record.json);
+            AUTO_FREE char *key = string_format("%u %s", event->record.stream, name);
+            free(map_remove(state, text_of(key)));
+            if (event->record.type == RECORD_DELETED)
+                free(event);
+            else
+                map_put(state, text_of(key), event);
+        }
+    }
+}
+
+static int compare_starting(const void *left, const void *right)
+{
+    const struct timeline_event *a = *(struct timeline_event *const *)left;
+    const struct timeline_event *b = *(struct timeline_event *const *)right;
+    if (a->record.revision != b->record.revision)
+        return a->record.revision < b->record.revision ? -1 : 1;
+    return a->arrival < b->arrival ? -1 : 1;
+}
+
+static bool gather_start(struct timeline *timeline, struct error *error)
+{
+    struct map state = {0};
+    fold(timeline, &state);
+    bool ok = look_ahead(timeline, error);
+    fold(timeline, &state);
+    MAP_EACH (entry, &state) {
+        struct timeline_event *event = entry->value;
+        event->is_start = true;
+        event->record.type = RECORD_ADDED;
+        if (!event->stream->is_unordered)
+            text_to_integer(json_get_word(event->record.json, "metadata.resourceVersion"),
+                            &event->record.revision);
+        VECTOR_PUSH(&timeline->starting, event);
+    }
+    map_clear(&state, NULL);
+    VECTOR_SORT(&timeline->starting, compare_starting);
+    return ok;
+}
+
+bool timeline_open(struct timeline *timeline, const char *path, struct error *error)
+{
+    timeline->reader = tape_open(path, error);
+    if (!timeline->reader)
+        return false;
+    while (!timeline->is_ready && !timeline->is_read)
+        if (!read_record(timeline, error))
+            return false;
+    if (!timeline->is_ready)
+        return fail(error, "%s has no starting state: its first lists were not finished", path);
+    timeline->length = MAX(tape_facts(timeline->reader)->end - timeline->start, 0);
+    return gather_start(timeline, error);
+}
+
+void timeline_close(struct timeline *timeline)
+{
+    VECTOR_EACH (stream, &timeline->streams) {
+        while (!STAILQ_EMPTY(&(*stream)->queue))
+            free(dequeue(timeline, *stream));
+        free((*stream)->api_version);
+        free((*stream)->entry);
+        free(*stream);
+    }
+    while (timeline->started < timeline->starting.count)
+        free(timeline->starting.items[timeline->started++]);
+    free(timeline->starting.items);
+    free(timeline->streams.items);
+    free(timeline->current);
+    tape_reader_free(timeline->reader);
+}
+
+static struct timeline_event *take_next(struct timeline *timeline)
+{
+    struct tape_stream *earliest = NULL, *lowest = NULL;
+    VECTOR_EACH (each, &timeline->streams) {
+        const struct timeline_event *head = STAILQ_FIRST(&(*each)->queue);
+        if (head && (!earliest || head->arrival < STAILQ_FIRST(&earliest->queue)->arrival))
+            earliest = *each;
+        if (head_revision(*each) && (!lowest || head_revision(*each) < head_revision(lowest)))
+            lowest = *each;
+    }
+    if (!earliest)
+        return NULL;
+    nanoseconds arrived = STAILQ_FIRST(&earliest->queue)->record.time - timeline->start;
+    bool is_overtaken = lowest && head_revision(lowest) < head_revision(earliest);
+    struct timeline_event *event = dequeue(timeline, is_overtaken ? lowest : earliest);
+    /* Offset 0 is the starting state's alone. */
+    event->offset = timeline->offset = MAX(MAX(timeline->offset, arrived), 1000);
+    return event;
+}
+
+bool timeline_next(struct timeline *timeline, const struct timeline_event **event,
+                   struct error *error)
+{
+    free(timeline->current);
+    *event = timeline->current = NULL;
+    if (timeline->started < timeline->starting.count)
+        timeline->current = timeline->starting.items[timeline->started++];
+    else if (look_ahead(timeline, error))
+        timeline->current = take_next(timeline);
+    else
+        return false;
+    *event = timeline->current;
+    return true;
+}

@@ -1,0 +1,61 @@
+/* Reads a tape as the cluster lived it: a starting state, then events in the cluster's order.
+ *
+ * A recorder gets each resource on a stream of its own, so the order of arrival across streams
+ * means little. Streams that share a store also share its resourceVersions, which give the order.
+ *
+ * 1. Each stream keeps its own order.
+ * 2. Events of ordered streams come by resourceVersion, if they arrived within the look-ahead. One
+ *    that was overtaken takes the time of the event that overtook it.
+ * 3. Other events, and the difference found after a gap, come by time of arrival.
+ * 4. The first lists were made at different versions. Events up to the newest of them are folded
+ *    into the starting state, which is then the cluster at one moment.
+ */
+#pragma once
+
+#include "recorder/tape.h"
+
+#include <bsd/sys/queue.h>
+
+struct tape_stream {
+    char *api_version;
+    char *entry; /* the JSON of its APIResource */
+    bool is_unordered;
+    STAILQ_HEAD(, timeline_event) queue;
+};
+
+struct timeline_event {
+    struct record record; /* `revision` is 0 if it could not be ordered */
+    const struct tape_stream *stream;
+    bool is_start;      /* part of the starting state, and so ADDED */
+    nanoseconds offset; /* from the start; it never falls */
+    uint64_t arrival;
+    STAILQ_ENTRY(timeline_event) link;
+    char data[];
+};
+
+struct timeline {
+    struct tape_reader *reader;
+    nanoseconds start, length;
+    VECTOR(struct tape_stream *) streams; /* it grows as the tape is read */
+    uint64_t gaps;
+    /* Hears of each note, as far ahead as the tape has been read. May be NULL. */
+    void (*on_note)(void *context, const struct record *note);
+    void *context;
+
+    VECTOR(struct timeline_event *) starting;
+    size_t started;
+    struct timeline_event *current;
+    size_t buffered;
+    uint64_t arrivals, ready_at;
+    int64_t ready_revision;
+    nanoseconds newest, offset;
+    bool is_ready, is_read;
+};
+
+/* `timeline` starts as zeros, apart from `on_note` and `context`. Close it even after a failure. */
+bool timeline_open(struct timeline *timeline, const char *path, struct error *error);
+void timeline_close(struct timeline *timeline);
+
+/* Gives NULL at the end. The event is valid until the next call. */
+bool timeline_next(struct timeline *timeline, const struct timeline_event **event,
+                   struct error *error);
