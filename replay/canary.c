@@ -1,0 +1,88 @@
+#include "replay/canary.h"
+
+#include "common/json/write.h"
+#include "common/kube/pod.h"
+#include "fakeapi/load.h"
+
+#define NAME "kubetape-canary"
+#define LABEL "kubetape-poke"
+
+bool canary_is(const char *name)
+{
+    return text_starts(text_of(name), NAME);
+}
+
+static void relabel(struct fakeapi *api, const struct object *node, const char *label,
+                    const char *value, bool grows)
+{
+    AUTO_FREE char *path = string_format("metadata.labels.%s", label);
+    AUTO_BUFFER json = {0};
+    buffer_append(&json, node->json);
+    json_edit_string(&json, path, value);
+    struct text pods = json_get(node->json, "status.allocatable.pods");
+    if (grows && pods.size)
+        json_edit_string(
+            &json, "status.allocatable.pods",
+            quantity_format(quantity_from_json(pods) + QUANTITY_ONE, QUANTITY_DECIMAL).text);
+    store_put(&api->store, node->collection, buffer_text(&json), true, AUTHOR_SERVER);
+}
+
+void canary_poke(struct fakeapi *api, const char *name)
+{
+    const struct object *node = store_find(&api->store, "nodes", name);
+    AUTO_FREE char *value = string_format("%lld", (long long)api->store.revision);
+    if (node)
+        relabel(api, node, LABEL, value, true);
+}
+
+static bool release_pod(struct canary *canary, const char *name, struct error *error)
+{
+    struct fakeapi *api = canary->api;
+    AUTO_BUFFER json = {0};
+    json_write(&json, "{'apiVersion':'v1','kind':'Node','metadata':{'name':'" NAME "'},'status':{"
+                      "'capacity':{'cpu':'2m','memory':'1Mi','pods':'110'},"
+                      "'conditions':[{'type':'Ready','status':'True'}]}}");
+    if (!store_find(&api->store, "nodes", NAME) &&
+        !load_object(api, buffer_text(&json), AUTHOR_SERVER, error))
+        return false;
+    relabel(api, store_find(&api->store, "nodes", NAME), NAME, name, false);
+    buffer_truncate(&json, 0);
+    json_write(&json,
+               "{'apiVersion':'v1','kind':'Pod','metadata':{'name':%s},'spec':{'schedulerName':%s,"
+               "'nodeSelector':{'" NAME "':%s},'containers':[{'name':'main','image':'pause',"
+               "'resources':{'requests':{'cpu':'1m'}}}]}}",
+               name, canary->scheduler_name, name);
+    return load_object(api, buffer_text(&json), AUTHOR_SERVER, error);
+}
+
+bool canary_release(struct canary *canary, struct error *error)
+{
+    AUTO_FREE char *name = string_format(NAME "-%d", ++canary->number);
+    if (canary->role == ROLE_SCHEDULER)
+        return release_pod(canary, name, error);
+    AUTO_BUFFER json = {0};
+    json_write(&json,
+               "{'apiVersion':'v1','kind':'ConfigMap','metadata':{'name':%s,'ownerReferences':["
+               "{'apiVersion':'v1','kind':'ConfigMap','name':'" NAME "','uid':%s}]}}",
+               name, fakeapi_new_uid(canary->api, TEXT("owner")).text);
+    return load_object(canary->api, buffer_text(&json), AUTHOR_SERVER, error);
+}
+
+bool canary_has_returned(struct canary *canary)
+{
+    struct store *store = &canary->api->store;
+    AUTO_FREE char *key = string_format("default/" NAME "-%d", canary->number);
+    if (canary->role != ROLE_SCHEDULER)
+        return !store_find(store, "configmaps", key);
+    struct object *pod = store_find(store, "pods", key);
+    if (!pod || !json_get_word(pod->json, "spec.nodeName").size)
+        return false;
+    store_remove(store, pod, NO_TEXT, AUTHOR_SERVER);
+    return true;
+}
+
+const char *canary_shortfall(const struct canary *canary)
+{
+    return canary->role == ROLE_SCHEDULER ? "did not bind a first small pod"
+                                          : "did not delete a ConfigMap whose owner does not exist";
+}

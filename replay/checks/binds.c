@@ -1,0 +1,170 @@
+/* The checks that judge one bind: no-overcommit and no-bind-to-deleted-node. */
+#include "replay/checks/placement.h"
+
+enum { PODS_TOLD = 6 };
+
+struct state {
+    struct judge *judge;
+};
+
+/* The bind under judgement. */
+struct bind {
+    struct judge *judge;
+    const struct request *request;
+    const struct object *pod;
+    char *node;
+    nanoseconds known_by;
+};
+
+static quantity requested(const struct object *pod, struct text resource)
+{
+    AUTO_AMOUNTS requests = pod_requests(pod->json);
+    return amounts_get(&requests, resource);
+}
+
+/* The oldest sighting that may have been the subject's view when it decided. */
+static const struct sighting *oldest_in_view(const struct acquaintance *known, nanoseconds known_by)
+{
+    const struct sighting *sighting = acquaintance_last(known);
+    while (sighting > known->history.items && sighting->time > known_by)
+        sighting--;
+    return sighting;
+}
+
+/* How much of a resource the subject must have known a pod to take on the node. That is nothing
+ * unless it put the pod there itself, or had been shown it there in good time and ever since. */
+static quantity known_share(const struct bind *bind, const struct object *pod, struct text resource)
+{
+    const struct acquaintance *known = knowledge_of(&bind->judge->knowledge, "pods", pod->key);
+    bool is_own = pod == bind->pod || placement_dealings(bind->judge->placement, pod).has_bound;
+    if (!known || !known->latest || !text_equal(known->latest->uid, pod->uid))
+        return 0;
+    const struct sighting *oldest = oldest_in_view(known, bind->known_by);
+    if (!is_own && oldest->time > bind->known_by)
+        return 0;
+    quantity least = requested(pod, resource);
+    for (const struct sighting *seen = oldest; seen <= acquaintance_last(known); seen++) {
+        bool is_same = seen->fingerprint && text_equal(seen->object->uid, pod->uid);
+        if (!is_own &&
+            !(is_same && text_is(json_get_word(seen->object->json, "spec.nodeName"), bind->node)))
+            return 0;
+        if (is_same)
+            least = MIN(least, requested(seen->object, resource));
+    }
+    return least;
+}
+
+/* The most that the subject can have believed the node to have. */
+static quantity known_room(const struct bind *bind, struct text resource)
+{
+    const struct acquaintance *known = knowledge_of(&bind->judge->knowledge, "nodes", bind->node);
+    quantity most = 0;
+    if (!known)
+        return most;
+    /* One that was shown to be gone may linger in a cache as it last was. */
+    const struct sighting *seen = oldest_in_view(known, bind->known_by);
+    for (seen -= !seen->object && seen > known->history.items; seen <= acquaintance_last(known);
+         seen++)
+        if (seen->object)
+            most = MAX(most, quantity_from_json(
+                                 json_member(node_allocatable(seen->object->json), resource)));
+    return most;
+}
+
+/* The bind has not been answered yet, so the journal does not have it. */
+static void tell_bind(const struct bind *bind, story *lines)
+{
+    journal_tell_object(bind->judge->journal, "nodes", bind->node, lines);
+    journal_tell_object(bind->judge->journal, "pods", bind->pod->key, lines);
+    story_add(
+        lines, bind->judge->api->clock->now,
+        string_format("%-8s POST pods/%s/binding %s", "subject", bind->pod->name, bind->node));
+}
+
+static void report_overcommit(const struct bind *bind, struct text resource, quantity load,
+                              quantity room)
+{
+    struct judge *judge = bind->judge;
+    story lines = {0};
+    int told = 0;
+    MAP_EACH (entry, placement_pods_on(judge->placement, text_of(bind->node))) {
+        const struct object *pod = entry->value;
+        quantity share = known_share(bind, pod, resource);
+        if (pod == bind->pod || !share || told++ >= PODS_TOLD)
+            continue;
+        const struct acquaintance *known = knowledge_of(&judge->knowledge, "pods", pod->key);
+        if (placement_dealings(judge->placement, pod).has_bound)
+            journal_tell_object(judge->journal, "pods", pod->key, &lines);
+        else
+            story_add(&lines, acquaintance_last(known)->time,
+                      string_format("%-8s pod %s (%s) runs on %s", "shown", pod->key,
+                                    placement_format(resource, share).text, bind->node));
+    }
+    tell_bind(bind, &lines);
+    string_replace(&lines.items[lines.count - 1].remark, string_copy("201"));
+    judge_fail(judge, no_overcommit_check.name, &lines,
+               "%s was bound to node %s, which now holds %s of %s %.*s", bind->pod->key, bind->node,
+               placement_format(resource, load).text, placement_format(resource, room).text,
+               TEXT_ARG(resource));
+}
+
+static void weigh(const struct bind *bind, struct text resource, quantity room)
+{
+    const struct map *pods = placement_pods_on(bind->judge->placement, text_of(bind->node));
+    quantity load = 0, known_load = 0;
+    MAP_EACH (entry, pods)
+        load += requested(entry->value, resource);
+    if (load <= room)
+        return;
+    MAP_EACH (entry, pods)
+        known_load += known_share(bind, entry->value, resource);
+    if (known_share(bind, bind->pod, resource) &&
+        known_load > MAX(room, known_room(bind, resource)))
+        report_overcommit(bind, resource, load, room);
+}
+
+static void check_room(void *context, const struct change *change, const struct request *request)
+{
+    struct judge *judge = ((struct state *)context)->judge;
+    if (change->author != AUTHOR_SUBJECT || !placement_is_bind(request))
+        return;
+    AUTO_FREE char *name = json_get_string(change->object->json, "spec.nodeName");
+    struct bind bind = {judge, request, change->object, name, 0};
+    const struct object *node = store_find(&judge->api->store, "nodes", name);
+    if (!node || !placement_known_by(judge->placement, bind.pod, &bind.known_by))
+        return;
+    /* A resource that the node does not list may be an extender's to account for. */
+    AUTO_AMOUNTS requests = pod_requests(bind.pod->json);
+    VECTOR_EACH (amount, &requests) {
+        struct text room = json_member(node_allocatable(node->json), amount->name);
+        if (amount->value > 0 && room.size)
+            weigh(&bind, amount->name, quantity_from_json(room));
+    }
+}
+
+const struct check no_overcommit_check = {"no-overcommit", 1U << ROLE_SCHEDULER,
+                                          sizeof(struct state), .observer.on_change = check_room};
+
+static void check_node_exists(void *context, const struct request *request)
+{
+    struct judge *judge = ((struct state *)context)->judge;
+    if (request->author != AUTHOR_SUBJECT || !placement_is_bind(request))
+        return;
+    AUTO_FREE char *name = json_get_string(buffer_text(&request->body), "target.name");
+    struct bind bind = {judge, request, request_object(request), name, 0};
+    const struct acquaintance *node = knowledge_of(&judge->knowledge, "nodes", name);
+    if (!bind.pod || !node || node->latest || store_find(&judge->api->store, "nodes", name) ||
+        !placement_known_by(judge->placement, bind.pod, &bind.known_by) ||
+        acquaintance_last(node)->time > bind.known_by)
+        return;
+    story lines = {0};
+    tell_bind(&bind, &lines);
+    judge_fail(judge, no_bind_to_deleted_node_check.name, &lines,
+               "%s was bound to node %s, %s after the subject was shown that the node is gone",
+               bind.pod->key, name,
+               duration_format(request->arrived - acquaintance_last(node)->time).text);
+}
+
+const struct check no_bind_to_deleted_node_check = {"no-bind-to-deleted-node", 1U << ROLE_SCHEDULER,
+                                                    sizeof(struct state),
+                                                    .observer.on_request = check_node_exists};

@@ -1,0 +1,206 @@
+/* The collector's checks: owned-objects-survive and orphans-collected. */
+#include "common/kube/names.h"
+#include "replay/checks/judge.h"
+#include "replay/checks/ownership.h"
+#include "replay/checks/suspects.h"
+
+/* What has happened to an object that may be an owner. */
+struct life {
+    nanoseconds born;
+    bool is_doubtful; /* it was deleted in the foreground, or a fault said that it is not there */
+};
+
+struct survival {
+    struct judge *judge;
+    struct map lives; /* by UID */
+};
+
+/* Since when every sighting of the dependent has had this owner; and whether there was one before.
+ */
+static nanoseconds shown_since(const struct acquaintance *known, struct text uid, const char *owner,
+                               bool *was_otherwise)
+{
+    nanoseconds since = NEVER;
+    *was_otherwise = false;
+    for (size_t i = known ? known->history.count : 0; i-- && !*was_otherwise;) {
+        const struct sighting *seen = &known->history.items[i];
+        if (!seen->object || !text_equal(seen->object->uid, uid))
+            break;
+        *was_otherwise = !json_find(ownership_references(seen->object), "uid", owner).size;
+        since = *was_otherwise ? since : seen->time;
+    }
+    return since;
+}
+
+/* Whether the subject should have heeded this reference. It can always ask whether the owner is
+ * there, so it is enough that it knew the reference. One that was added later does not count: the
+ * decision may be older, and a delete can wait long behind a rate limit. */
+static bool was_known(const struct survival *state, const struct object *dependent,
+                      struct text reference, nanoseconds *since)
+{
+    const struct judge *judge = state->judge;
+    const struct acquaintance *known =
+        knowledge_of(&judge->knowledge, dependent->collection->name, dependent->key);
+    AUTO_FREE char *owner = json_get_string(reference, "uid");
+    bool was_otherwise;
+    *since = shown_since(known, dependent->uid, owner, &was_otherwise);
+    if (*since == NEVER || !was_otherwise)
+        return *since != NEVER;
+    /* Unless it had no owner before, and so was never a candidate. */
+    VECTOR_EACH (seen, &known->history)
+        if (seen->object && seen->time < *since &&
+            !json_is_empty(ownership_references(seen->object)))
+            return false;
+    return true;
+}
+
+static void report_deletion(struct judge *judge, const struct object *dependent, struct owner owner,
+                            struct text reference)
+{
+    AUTO_FREE char *name = journal_name(dependent);
+    AUTO_FREE char *key = ownership_key(owner, dependent->namespace, reference);
+    story lines = {0};
+    journal_tell_object(judge->journal, dependent->collection->name, dependent->key, &lines);
+    journal_tell_object(judge->journal, owner.resource->storage, key, &lines);
+    story_add(&lines, judge->api->clock->now, string_format("%-8s deletes %s", "subject", name));
+    judge_fail(judge, owned_objects_survive_check.name, &lines,
+               owner.object
+                   ? "%s was deleted, although its owner, %s %s, is there"
+                   : "%s, which is cluster-scoped, was deleted for want of the namespaced %s %s",
+               name, owner.resource->kind, key);
+}
+
+static void judge_deletion(struct survival *state, const struct object *dependent)
+{
+    JSON_ELEMENTS (reference, ownership_references(dependent)) {
+        struct owner owner =
+            ownership_resolve(state->judge->api, dependent->namespace, reference.value);
+        const struct life *life = owner.object ? map_get(&state->lives, owner.object->uid) : NULL;
+        nanoseconds since;
+        if (was_known(state, dependent, reference.value, &since) &&
+            (owner.state == OWNER_OUT_OF_SCOPE ||
+             (life && !life->is_doubtful && life->born <= since)))
+            report_deletion(state->judge, dependent, owner, reference.value);
+    }
+}
+
+static void on_change(void *context, const struct change *change, const struct request *request)
+{
+    struct survival *state = context;
+    const struct object *object = change->object;
+    if (change->author == AUTHOR_SUBJECT && string_equal(request->method, "DELETE") &&
+        !object_is_terminating(change->previous))
+        judge_deletion(state, change->previous);
+    if (change->type == CHANGE_DELETED) {
+        free(map_remove(&state->lives, object->uid));
+        return;
+    }
+    struct map_entry *slot = map_slot(&state->lives, object->uid);
+    if (!slot->value)
+        *(struct life *)(slot->value = NEW(struct life)) = (struct life){.born = change->time};
+    ((struct life *)slot->value)->is_doubtful |=
+        object_is_terminating(object) &&
+        ownership_has_finalizer(object->json, "foregroundDeletion");
+}
+
+static void on_answer(void *context, const struct request *request)
+{
+    struct survival *state = context;
+    const struct object *object =
+        request->spoiled_by && request->answer.code == 404 ? request_object(request) : NULL;
+    struct life *life = object ? map_get(&state->lives, object->uid) : NULL;
+    if (life)
+        life->is_doubtful = true;
+}
+
+static void clear_lives(void *state)
+{
+    map_clear(&((struct survival *)state)->lives, free);
+}
+
+const struct check owned_objects_survive_check = {
+    "owned-objects-survive", 1U << ROLE_GC, sizeof(struct survival),
+    .observer = {.on_change = on_change, .on_answer = on_answer}, .clear = clear_lives};
+
+struct orphanage {
+    struct judge *judge;
+    struct suspects suspects;
+};
+
+static bool is_known_orphan(const struct judge *judge, const struct object *object)
+{
+    JSON_ELEMENTS (reference, ownership_references(object)) {
+        struct owner owner = ownership_resolve(judge->api, object->namespace, reference.value);
+        if (owner.state != OWNER_GONE)
+            return false;
+        /* The subject must be watching that kind, and not still believe in the owner. */
+        AUTO_FREE char *key = ownership_key(owner, object->namespace, reference.value);
+        const struct acquaintance *known =
+            knowledge_of(&judge->knowledge, owner.resource->storage, key);
+        if (!map_get(&judge->knowledge.by_collection, text_of(owner.resource->storage)) ||
+            (known && known->latest &&
+             text_equal(known->latest->uid, json_get_word(reference.value, "uid"))))
+            return false;
+    }
+    return !json_is_empty(ownership_references(object)) && !object_is_terminating(object);
+}
+
+/* An owner in another namespace is as good as gone, but collectors before 1.20 did not hold so. */
+static bool has_owner_elsewhere(const struct judge *judge, const struct object *object)
+{
+    JSON_ELEMENTS (reference, ownership_references(object)) {
+        struct owner owner = ownership_resolve(judge->api, object->namespace, reference.value);
+        SCOPED(object_list_free)
+        object_list all = store_list(store_collection(&judge->api->store, owner.resource->storage));
+        VECTOR_EACH (candidate, &all)
+            if (text_equal((*candidate)->uid, json_get_word(reference.value, "uid")))
+                return true;
+    }
+    return false;
+}
+
+static void report_orphan(struct judge *judge, const struct object *object, nanoseconds since)
+{
+    AUTO_FREE char *name = journal_name(object);
+    story lines = {0};
+    journal_tell_object(judge->journal, object->collection->name, object->key, &lines);
+    JSON_ELEMENTS (reference, ownership_references(object)) {
+        struct owner owner = ownership_resolve(judge->api, object->namespace, reference.value);
+        AUTO_FREE char *key = ownership_key(owner, object->namespace, reference.value);
+        journal_tell_object(judge->journal, owner.resource->storage, key, &lines);
+    }
+    judge_fail(judge, orphans_collected_check.name, &lines,
+               "%s is still there, although all its owners have been gone for %s", name,
+               duration_format(judge->api->clock->now - since).text);
+}
+
+static bool patrol(void *context)
+{
+    struct orphanage *state = context;
+    struct judge *judge = state->judge;
+    suspects_begin(&state->suspects);
+    MAP_EACH (collection, &judge->knowledge.by_collection) {
+        MAP_EACH (entry, (struct map *)collection->value) {
+            const struct object *object =
+                store_find(&judge->api->store, collection->key.data, entry->key.data);
+            if (!object || !is_known_orphan(judge, object) ||
+                !knowledge_matches(&judge->knowledge, entry->value, object) ||
+                has_owner_elsewhere(judge, object))
+                continue;
+            nanoseconds since =
+                suspects_name(&state->suspects, object->uid, judge->api->clock->now);
+            if (judge_is_overdue(judge, since))
+                report_orphan(judge, object, since);
+        }
+    }
+    return suspects_end(&state->suspects);
+}
+
+static void clear_suspects(void *state)
+{
+    suspects_clear(&((struct orphanage *)state)->suspects);
+}
+
+const struct check orphans_collected_check = {"orphans-collected", 1U << ROLE_GC,
+                                              sizeof(struct orphanage), .patrol = patrol,
+                                              .clear = clear_suspects};

@@ -1,0 +1,274 @@
+#include "replay/checks/judge.h"
+
+#include "fakeapi/watch.h"
+#include "replay/checks/ownership.h"
+#include "replay/checks/placement.h"
+
+#define PATROL_PERIOD SECOND
+/* The longest that a client backs off after errors, and the longest that a lease outlives them. */
+#define LONGEST_BACKOFF MINUTE
+
+/* It has no observer: the stage reports an exit. */
+static const struct check alive_check = {"alive", ~0U, .state_size = sizeof(struct judge *)};
+
+static const struct check *const checks[] = {
+    &alive_check,
+    &no_overcommit_check,
+    &no_bind_to_deleted_node_check,
+    &fitting_pod_binds_check,
+    &owned_objects_survive_check,
+    &orphans_collected_check,
+    &no_retry_loop_check,
+};
+
+bool role_parse(struct text name, const char *allowed, enum role *role, struct error *error)
+{
+    if (!text_in_list(name, allowed))
+        return fail_unknown(error, "role", name, allowed);
+    *role = text_is(name, "scheduler") ? ROLE_SCHEDULER
+            : text_is(name, "gc")      ? ROLE_GC
+                                       : ROLE_CONTROLLER;
+    return true;
+}
+
+bool judge_check_options(const struct judge_options *options, struct error *error)
+{
+    AUTO_BUFFER known = {0};
+    ARRAY_EACH (check, checks)
+        if ((*check)->roles & 1U << options->role)
+            buffer_printf(&known, "%s,", (*check)->name);
+    TEXT_EACH (name, text_of(options->checks), ',')
+        if (!text_in_list(name, buffer_string(&known)))
+            return fail_unknown(error, "check for this role", name, buffer_string(&known));
+    return true;
+}
+
+static bool is_chosen(const struct judge *judge, const char *name)
+{
+    return !judge->options.checks || text_in_list(text_of(name), judge->options.checks);
+}
+
+static void disturb(struct judge *judge)
+{
+    nanoseconds now = judge->api->clock->now;
+    if (judge->disturbed < 0 || now - judge->disturbed > LONGEST_BACKOFF)
+        judge->first_disturbed = now;
+    judge->disturbed = now;
+}
+
+static void on_answer(void *context, const struct request *request)
+{
+    struct judge *judge = context;
+    int code = request->answer.code;
+    bool has_waited = judge->api->clock->now - request->arrived > judge->options.grace;
+    /* What we do not support is no more the subject's doing than a fault is. */
+    bool is_unsupported = code == 501 || code == 415 || code == 406;
+    if (request->author != AUTHOR_SUBJECT || !(request->spoiled_by || has_waited || is_unsupported))
+        return;
+    if (!request->is_housekeeping)
+        disturb(judge);
+    else if (!string_equal(request->resource->storage, "events"))
+        judge->lease_disturbed = judge->api->clock->now;
+}
+
+static void on_fault(void *judge, const struct fault *fault, UNUSED const char *target)
+{
+    if (text_in_list(text_of(fault->kind->name), "gap,disconnect,restart"))
+        disturb(judge);
+}
+
+static void on_change(void *context, const struct change *change, const struct request *request)
+{
+    struct judge *judge = context;
+    /* A scheduler's progress is for its placement to say: it may rewrite a status for ever. */
+    if (change->author == AUTHOR_SUBJECT && !judge->placement && !request->is_housekeeping)
+        judge->progressed = change->time;
+}
+
+bool judge_is_obstructed(const struct judge *judge)
+{
+    if (!TAILQ_EMPTY(&judge->api->faults->paused))
+        return true;
+    VECTOR_EACH (each, &judge->api->faults->all) {
+        const struct fault *fault = *each;
+        bool refuses = text_in_list(text_of(fault->kind->name), "status,reset,disconnect");
+        bool is_spent = (fault->count || fault->nth) && fault->fired >= MAX(fault->count, 1);
+        /* After disorder inside a stream, no cache can be expected to be right. */
+        if (fault->fired &&
+            (fault->kind->is_out_of_contract || (refuses && fault->is_active && !is_spent)))
+            return true;
+    }
+    const struct watch *watch;
+    TAILQ_FOREACH (watch, &judge->api->watches, of_server)
+        if (watch->request->author == AUTHOR_SUBJECT && watch_is_held(watch))
+            return true;
+    return false;
+}
+
+bool judge_is_waiting(struct judge *judge)
+{
+    judge->is_waiting = false;
+    if (judge_is_obstructed(judge)) {
+        disturb(judge);
+        return false;
+    }
+    VECTOR_EACH (running, &judge->checks)
+        if (running->check->patrol && !judge_has_failed(judge, running->check->name))
+            judge->is_waiting |= running->check->patrol(running->state);
+    return judge->is_waiting;
+}
+
+static void patrol(void *context)
+{
+    struct judge *judge = context;
+    if (judge->api->clock->now - judge->progressed >= PATROL_PERIOD)
+        judge_is_waiting(judge);
+    timer_after(judge->api->clock, &judge->patrol, PATROL_PERIOD);
+}
+
+struct judge *judge_new(struct fakeapi *api, struct judge_options options)
+{
+    static const struct observer observer = {
+        .on_change = on_change, .on_answer = on_answer, .on_fault = on_fault};
+    bool is_scheduler = options.role == ROLE_SCHEDULER;
+    struct judge *judge = NEW(struct judge);
+    *judge = (struct judge){
+        .options = options,
+        .api = api,
+        .journal = journal_new(api),
+        .knowledge = {api,
+                      is_scheduler              ? "pods,nodes"
+                      : options.role == ROLE_GC ? NULL
+                                                : "",
+                      is_scheduler ? placement_fingerprint : ownership_fingerprint},
+        .disturbed = -1,
+        .lease_disturbed = -1,
+        .patrol = {.fire = patrol, .context = judge},
+    };
+    knowledge_start(&judge->knowledge);
+    fakeapi_observe(api, &observer, judge);
+    if (is_scheduler)
+        judge->placement = placement_new(judge);
+    ARRAY_EACH (check, checks) {
+        if (!((*check)->roles & 1U << options.role) || !is_chosen(judge, (*check)->name))
+            continue;
+        struct judge **state = memory_allocate((*check)->state_size);
+        *state = judge;
+        VECTOR_PUSH(&judge->checks, (struct running_check){*check, state});
+        fakeapi_observe(api, &(*check)->observer, state);
+    }
+    return judge;
+}
+
+void judge_free(struct judge *judge)
+{
+    if (!judge)
+        return;
+    VECTOR_EACH (running, &judge->checks) {
+        fakeapi_ignore(judge->api, running->state);
+        if (running->check->clear)
+            running->check->clear(running->state);
+        free(running->state);
+    }
+    VECTOR_EACH (failure, &judge->failures) {
+        free(failure->check);
+        free(failure->message);
+        story_free(&failure->lines);
+    }
+    placement_free(judge->placement);
+    knowledge_stop(&judge->knowledge);
+    journal_free(judge->journal);
+    fakeapi_ignore(judge->api, judge);
+    timer_stop(judge->api->clock, &judge->patrol);
+    free(judge->checks.items);
+    free(judge->failures.items);
+    free(judge->barriers.items);
+    free(judge);
+}
+
+void judge_begin(struct judge *judge)
+{
+    judge->has_begun = true;
+    judge->progressed = judge->api->clock->now;
+    journal_begin(judge->journal);
+    judge_barrier(judge);
+    timer_after(judge->api->clock, &judge->patrol, PATROL_PERIOD);
+}
+
+void judge_barrier(struct judge *judge)
+{
+    VECTOR_PUSH(&judge->barriers, judge->api->clock->now);
+}
+
+void judge_restarted(struct judge *judge)
+{
+    knowledge_forget(&judge->knowledge);
+    if (judge->placement)
+        placement_forget(judge->placement);
+    disturb(judge);
+}
+
+bool judge_exited(struct judge *judge, const char *how)
+{
+    bool is_renewal_paused = false;
+    const struct request *request;
+    TAILQ_FOREACH (request, &judge->api->faults->paused, paused)
+        is_renewal_paused |=
+            request->is_housekeeping && !string_equal(request->resource->storage, "events");
+    if (!is_chosen(judge, "alive") || is_renewal_paused ||
+        (judge->lease_disturbed >= 0 &&
+         judge->api->clock->now - judge->lease_disturbed < LONGEST_BACKOFF))
+        return false;
+    story lines = {0};
+    journal_tell_latest(judge->journal, &lines);
+    story_add(&lines, judge->api->clock->now, string_format("%-8s %s", "subject", how));
+    judge_fail(judge, "alive", &lines, "the subject %s", how);
+    return true;
+}
+
+bool judge_has_failed(const struct judge *judge, const char *check)
+{
+    VECTOR_EACH (failure, &judge->failures)
+        if (string_equal(failure->check, check))
+            return true;
+    return false;
+}
+
+void judge_fail(struct judge *judge, const char *check, story *lines, const char *format, ...)
+{
+    if (judge_has_failed(judge, check)) {
+        story_free(lines);
+        return;
+    }
+    struct buffer message = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&message, format, arguments);
+    va_end(arguments);
+    journal_tell_faults(judge->journal, lines);
+    journal_finish(judge->journal, lines);
+    VECTOR_PUSH(&judge->failures,
+                (struct failure){string_copy(check), buffer_take(&message), *lines});
+    if (judge->on_failure)
+        judge->on_failure(judge->context, &judge->failures.items[judge->failures.count - 1]);
+}
+
+nanoseconds judge_known_by(const struct judge *judge, nanoseconds earliest)
+{
+    nanoseconds known = earliest - judge->options.grace;
+    /* What is shown in the barrier's own instant comes after it. */
+    VECTOR_EACH (barrier, &judge->barriers)
+        if (*barrier <= earliest)
+            known = MAX(known, *barrier - 1);
+    return known;
+}
+
+bool judge_is_overdue(const struct judge *judge, nanoseconds since)
+{
+    nanoseconds start = MAX(since, judge->progressed);
+    /* Backing off doubles, so it lasts about as long as the trouble did. */
+    if (judge->disturbed >= 0)
+        start = MAX(start, judge->disturbed +
+                               MIN(judge->disturbed - judge->first_disturbed, LONGEST_BACKOFF));
+    return judge->has_begun && judge->api->clock->now - start >= judge->options.deadline;
+}

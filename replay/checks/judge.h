@@ -1,0 +1,109 @@
+/* Runs a role's checks against one subject, and keeps what they find.
+ *
+ * A check fails only for what the subject could have known. Where that is in doubt, it says
+ * nothing. */
+#pragma once
+
+#include "replay/checks/journal.h"
+#include "replay/checks/knowledge.h"
+
+enum role { ROLE_NONE, ROLE_SCHEDULER, ROLE_GC, ROLE_CONTROLLER };
+
+/* `allowed` lists the names that the caller takes, comma-separated. */
+bool role_parse(struct text name, const char *allowed, enum role *role, struct error *error);
+
+struct judge_options {
+    enum role role;
+    const char *checks; /* comma-separated; NULL for all of the role's */
+    const char *scheduler_name;
+    nanoseconds grace;    /* what was shown more recently may not have been acted on */
+    nanoseconds deadline; /* for what must happen in the end */
+};
+#define JUDGE_DEFAULTS                                                                             \
+    ((struct judge_options){                                                                       \
+        .scheduler_name = "default-scheduler", .grace = SECOND, .deadline = 45 * SECOND})
+
+struct failure {
+    char *check, *message;
+    story lines;
+};
+
+struct judge;
+
+struct check {
+    const char *name;
+    unsigned roles; /* a bit for each */
+    /* `state_size` zeroed bytes, which start with a `struct judge *`, are the context of the rest.
+     */
+    size_t state_size;
+    struct observer observer;
+    /* Called each second while the subject is idle. Returns whether something is overdue or is on
+     * its way to that, which keeps the run going. */
+    bool (*patrol)(void *state);
+    void (*clear)(void *state);
+};
+
+extern const struct check no_overcommit_check, no_bind_to_deleted_node_check,
+    fitting_pod_binds_check, owned_objects_survive_check, orphans_collected_check,
+    no_retry_loop_check;
+
+struct running_check {
+    const struct check *check;
+    void *state;
+};
+
+struct judge {
+    struct judge_options options;
+    struct fakeapi *api;
+    struct journal *journal;
+    struct knowledge knowledge;
+    struct placement *placement; /* for a scheduler */
+    VECTOR(struct running_check) checks;
+    VECTOR(struct failure) failures; /* the first of each check */
+    /* Hears of each. It is called from inside the server, as an observer is. */
+    void (*on_failure)(void *context, const struct failure *failure);
+    void *context;
+
+    VECTOR(nanoseconds) barriers;
+    nanoseconds progressed;                 /* when the subject last got something done */
+    nanoseconds first_disturbed, disturbed; /* when it was given cause to back off; or negative */
+    nanoseconds lease_disturbed;
+    bool has_begun, is_waiting;
+    struct timer patrol;
+};
+
+bool judge_check_options(const struct judge_options *options, struct error *error);
+
+/* Make it before the store is filled. */
+struct judge *judge_new(struct fakeapi *api, struct judge_options options);
+void judge_free(struct judge *judge);
+
+/* The subject is ready: deadlines start, and so does the story's clock. */
+void judge_begin(struct judge *judge);
+
+/* The subject has shown that it has taken in all that it was sent so far. */
+void judge_barrier(struct judge *judge);
+
+void judge_restarted(struct judge *judge);
+
+/* The subject has exited. That fails `alive` unless faults kept it from renewing its lease, after
+ * which exiting is right; then this returns false. */
+bool judge_exited(struct judge *judge, const char *how);
+
+/* Whether a check is waiting to see if something is overdue. */
+bool judge_is_waiting(struct judge *judge);
+
+/* For the checks, and for a scenario's expectations. Takes the story and adds the faults to it. */
+void judge_fail(struct judge *judge, const char *check, story *lines, const char *format, ...)
+    PRINTF(4, 5);
+bool judge_has_failed(const struct judge *judge, const char *check);
+
+/* What was shown up to the returned time was known to a decision made after `earliest`. */
+nanoseconds judge_known_by(const struct judge *judge, nanoseconds earliest);
+
+/* Whether what has been wanting since `since` is overdue. The deadline starts again when the
+ * subject gets other work done, and leaves it time to come back from backing off. */
+bool judge_is_overdue(const struct judge *judge, nanoseconds since);
+
+/* Whether a fault that is in force has refused or held back something of the subject's. */
+bool judge_is_obstructed(const struct judge *judge);

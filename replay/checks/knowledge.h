@@ -1,0 +1,56 @@
+/* What the subject has been shown, by lists and watches. Checks blame it for nothing else.
+ *
+ * The last thing shown wins, even if it is older, as a cache works that way. An object that a list
+ * could have held and did not is gone. Where two watches disagree about one revision, the object
+ * has moved from one selector to the other, and is there. */
+#pragma once
+
+#include "fakeapi/fakeapi.h"
+
+struct sighting {
+    struct object *object; /* NULL if it was shown to be gone */
+    nanoseconds time;
+    uint64_t fingerprint;
+};
+
+/* One name. */
+struct acquaintance {
+    VECTOR(struct sighting) history; /* a sighting for each change of fingerprint; never empty */
+    struct object *latest;           /* NULL if it is gone */
+    int64_t revision, listed_at;
+};
+
+/* Sums up what matters about an object. 0 stands for "gone, or as good as gone". */
+typedef uint64_t fingerprinter(const struct object *object);
+
+struct knowledge {
+    struct fakeapi *api;
+    const char *collections; /* comma-separated; NULL for all */
+    fingerprinter *fingerprint;
+    struct map by_collection; /* to maps by key */
+};
+
+void knowledge_start(struct knowledge *knowledge);
+void knowledge_stop(struct knowledge *knowledge);
+
+/* The subject has restarted. */
+void knowledge_forget(struct knowledge *knowledge);
+
+/* NULL if the subject has never been shown that name, or has long known it to be gone. */
+const struct acquaintance *knowledge_of(const struct knowledge *knowledge, const char *collection,
+                                        const char *key);
+
+static inline const struct sighting *acquaintance_last(const struct acquaintance *known)
+{
+    return &known->history.items[known->history.count - 1];
+}
+
+/* When the subject was first shown the object that it now has under that name. */
+nanoseconds acquaintance_first_shown(const struct acquaintance *known);
+
+/* Whether, in what matters, the subject has been shown the object as it is. `truth` may be NULL. */
+bool knowledge_matches(const struct knowledge *knowledge, const struct acquaintance *known,
+                       const struct object *truth);
+
+/* The same for every name that it has been shown in a collection. */
+bool knowledge_is_current(const struct knowledge *knowledge, const char *collection);

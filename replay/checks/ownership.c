@@ -1,0 +1,49 @@
+#include "replay/checks/ownership.h"
+
+#include "common/kube/names.h"
+#include "common/random.h"
+
+char *ownership_key(struct owner owner, const char *namespace, struct text reference)
+{
+    AUTO_FREE char *name = json_get_string(reference, "name");
+    return name_key(owner.resource->is_namespaced ? namespace : "", name);
+}
+
+struct owner ownership_resolve(struct fakeapi *api, const char *namespace, struct text reference)
+{
+    struct owner owner = {.resource = catalog_find_kind(&api->catalog,
+                                                        json_get_word(reference, "apiVersion"),
+                                                        json_get_word(reference, "kind"))};
+    /* A collector knows only what discovery advertises, and only what can be read. */
+    if (!owner.resource || !owner.resource->is_advertised ||
+        !resource_allows(owner.resource, "watch"))
+        return (struct owner){.state = OWNER_UNKNOWN_KIND};
+    if (owner.resource->is_namespaced && !*namespace) {
+        owner.state = OWNER_OUT_OF_SCOPE;
+        return owner;
+    }
+    AUTO_FREE char *key = ownership_key(owner, namespace, reference);
+    owner.object = store_find(&api->store, owner.resource->storage, key);
+    if (owner.object && !text_equal(owner.object->uid, json_get_word(reference, "uid")))
+        owner.object = NULL;
+    owner.state = owner.object ? OWNER_THERE : OWNER_GONE;
+    return owner;
+}
+
+struct text ownership_references(const struct object *object)
+{
+    return json_get(object->metadata, "ownerReferences");
+}
+
+bool ownership_has_finalizer(struct text object, const char *finalizer)
+{
+    return json_find(json_get(object, "metadata.finalizers"), "", finalizer).size;
+}
+
+uint64_t ownership_fingerprint(const struct object *object)
+{
+    uint64_t sum = random_mix_text(1, object->uid);
+    JSON_ELEMENTS (reference, ownership_references(object))
+        sum = random_mix_text(sum, json_get_word(reference.value, "uid"));
+    return sum;
+}

@@ -1,0 +1,28 @@
+/* What an owner reference means, by the rules that a collector must follow. */
+#pragma once
+
+#include "fakeapi/fakeapi.h"
+
+enum owner_state {
+    OWNER_THERE,
+    OWNER_GONE,         /* or another object has its name */
+    OWNER_UNKNOWN_KIND, /* nothing serves it, so nobody can tell */
+    OWNER_OUT_OF_SCOPE, /* a namespaced kind, named by a cluster-scoped object */
+};
+
+struct owner {
+    enum owner_state state;
+    const struct resource *resource; /* unless its kind is unknown */
+    struct object *object;           /* if it is there; borrowed from the store */
+};
+
+/* `reference` is one of the `ownerReferences` of an object in `namespace`. */
+struct owner ownership_resolve(struct fakeapi *api, const char *namespace, struct text reference);
+
+/* Where the owner would be in its collection. The caller frees it. */
+char *ownership_key(struct owner owner, const char *namespace, struct text reference);
+
+struct text ownership_references(const struct object *object);
+bool ownership_has_finalizer(struct text object, const char *finalizer);
+
+uint64_t ownership_fingerprint(const struct object *object);

@@ -1,0 +1,59 @@
+/* Plays a tape into the store.
+ *
+ * An object goes in as it was recorded. Once someone else has changed it, each recorded change is
+ * applied on top instead, so that what the subject or a fault did stays done. */
+#pragma once
+
+#include "fakeapi/fakeapi.h"
+#include "recorder/timeline.h"
+
+/* One recorded event on its way into the store. */
+struct play {
+    enum change_type type;
+    struct collection *collection;
+    const char *key;
+    struct buffer json;
+    struct object *current; /* in the store, or NULL */
+    nanoseconds offset;     /* on the tape; 0 for all that comes before the run starts */
+    bool is_repeat;         /* it was deferred */
+    bool is_deferred;       /* set it to have the event again when the subject changes the object */
+};
+
+/* Withholds the decisions of the controller that the subject stands in for. */
+struct recasting {
+    /* May edit `play->json`. Returns false to leave the event out. */
+    bool (*filter)(struct recasting *self, struct play *play);
+    /* The subject is ready. */
+    void (*begin)(struct recasting *self);
+    /* Appends how the subject did beside the recording: lines for people, and a JSON object. */
+    void (*summarise)(struct recasting *self, struct buffer *lines, struct buffer *json);
+    void (*free)(struct recasting *self);
+};
+
+struct recasting *recast_scheduler(struct fakeapi *api, const char *scheduler_name);
+
+/* With `only_orphans`, a deletion is withheld only if no owner of the object is there to stay. */
+struct recasting *recast_collector(struct fakeapi *api, bool only_orphans);
+
+/* Whether the event is about the lock by which the recorded `leader` kept others out. */
+bool play_is_lock_of(const struct play *play, const char *leader);
+
+struct player_options {
+    double speed;                /* 0 means as fast as clients can follow */
+    const char *from, *until;    /* a duration from the tape's start, an RFC 3339 time, or NULL */
+    struct recasting *recasting; /* borrowed; may be NULL */
+};
+
+struct player;
+
+/* Checks the whole tape, and puts the state at `from` into the store. */
+struct player *player_new(struct fakeapi *api, const char *path, struct player_options options,
+                          struct error *error);
+void player_free(struct player *player);
+
+/* Starts the run's clock. `on_end` gets NULL, or why the rest of the tape cannot be read. */
+void player_start(struct player *player, void (*on_end)(void *context, const char *problem),
+                  void *context);
+
+uint64_t player_events(const struct player *player);
+nanoseconds player_length(const struct player *player);

@@ -1,0 +1,296 @@
+#include "replay/run.h"
+
+#include "common/file.h"
+#include "common/json/write.h"
+#include "fakeapi/load.h"
+#include "replay/activity.h"
+#include "replay/canary.h"
+#include "replay/verdict.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define POLL_PERIOD (20 * MILLISECOND)
+#define SETTLE_POLL_PERIOD (200 * MILLISECOND)
+
+struct run {
+    struct run_options *options;
+    struct stage stage;
+    struct activity activity;
+    struct judge *judge;
+    struct recasting *recasting;
+    struct player *player;
+    struct canary canary;
+    struct timer poll;
+    char *log_folder, *log;
+
+    nanoseconds began, played; /* negative until then */
+    nanoseconds rested;        /* when the subject was last found to have settled */
+    char *doubt;               /* why the run proves nothing */
+    int exit_code;             /* the command's own */
+};
+
+static bool has_command(const struct run *run)
+{
+    return run->options->stage.command.words.count;
+}
+
+/* Takes `doubt`, which may be NULL. */
+static void conclude(struct run *run, char *doubt)
+{
+    string_replace(&run->doubt, doubt);
+    timer_stop(run->stage.clock, &run->poll);
+    loop_stop(run->stage.loop);
+}
+
+static void give_up(struct run *run, const char *shortfall)
+{
+    conclude(run, string_format("the subject %s in %s", shortfall,
+                                duration_format(run->options->patience).text));
+}
+
+static void poll_settled(void *context)
+{
+    struct run *run = context;
+    struct clock *clock = run->stage.clock;
+    timer_after(clock, &run->poll, SETTLE_POLL_PERIOD);
+    if (activity_has_settled(&run->activity, run->options->settle)) {
+        run->rested = clock->now;
+        if (!run->judge || run->judge->failures.count || !judge_is_waiting(run->judge))
+            conclude(run, NULL);
+    } else if (run->judge && run->judge->is_waiting && !run->judge->failures.count) {
+        run->rested = clock->now; /* our own pokes stir it, and the check has a deadline */
+    } else if (faults_are_busy(run->stage.api->faults)) {
+        run->rested = clock->now;
+    } else if (clock->now - MAX(run->rested, run->judge ? run->judge->progressed : 0) >=
+               run->options->patience) {
+        give_up(run, activity_shortfall(&run->activity));
+    }
+}
+
+static void on_tape_end(void *context, const char *problem)
+{
+    struct run *run = context;
+    run->rested = run->played = run->activity.last_stir = run->stage.clock->now;
+    if (problem) {
+        conclude(run, string_copy(problem));
+        return;
+    }
+    fprintf(stderr, "kubetape: played %" PRIu64 " events%s\n", player_events(run->player),
+            has_command(run) ? "" : "; serving until stopped");
+    if (has_command(run)) {
+        faults_wind_down(run->stage.api->faults);
+        run->poll.fire = poll_settled;
+        timer_after(run->stage.clock, &run->poll, 0);
+    }
+}
+
+static void begin(struct run *run)
+{
+    run->began = run->stage.clock->now;
+    if (run->judge)
+        judge_begin(run->judge);
+    if (run->player)
+        player_start(run->player, on_tape_end, run);
+    else
+        faults_follow_real_time(run->stage.api->faults, 0);
+}
+
+static void poll_ready(void *context)
+{
+    struct run *run = context;
+    bool needs_canary = run->options->judge.role == ROLE_GC;
+    if (needs_canary ? canary_has_returned(&run->canary) : activity_is_ready(&run->activity))
+        begin(run);
+    else if (!run->judge || run->stage.clock->now - run->rested < run->options->patience)
+        timer_after(run->stage.clock, &run->poll, POLL_PERIOD);
+    else if (needs_canary && activity_has_watched(&run->activity))
+        give_up(run, canary_shortfall(&run->canary));
+    else
+        give_up(run, activity_shortfall(&run->activity));
+}
+
+static void on_exit_of_subject(void *context, int status)
+{
+    struct run *run = context;
+    run->exit_code = process_exit_code(status);
+    conclude(run, run->judge ? activity_judge_exit(&run->activity, run->judge, status) : NULL);
+}
+
+static void on_restart(void *context)
+{
+    struct run *run = context;
+    activity_restarted(&run->activity);
+    if (run->judge)
+        judge_restarted(run->judge);
+}
+
+static void on_failure(UNUSED void *context, const struct failure *failure)
+{
+    fprintf(stderr, "kubetape: the check %s has failed\n", failure->check);
+}
+
+static bool prepare_checks(struct run *run, struct error *error)
+{
+    struct run_options *options = run->options;
+    struct fakeapi *api = run->stage.api;
+    enum role role = options->judge.role;
+    run->judge = judge_new(api, options->judge);
+    run->judge->on_failure = on_failure;
+    run->canary = (struct canary){.api = api, .role = role};
+    options->player.recasting = run->recasting =
+        role == ROLE_SCHEDULER ? recast_scheduler(api, options->judge.scheduler_name)
+                               : recast_collector(api, options->only_orphans);
+    options->stage.controllers = "garbagecollector";
+    if (options->stage.log || !has_command(run))
+        return true;
+    if (!(run->log_folder = folder_create_temporary(error)))
+        return false;
+    options->stage.log = run->log = string_format("%s/subject.log", run->log_folder);
+    return true;
+}
+
+static bool prepare(struct run *run, struct error *error)
+{
+    struct run_options *options = run->options;
+    struct fakeapi *api = run->stage.api;
+    activity_start(&run->activity, api, options->judge.role);
+    if (options->judge.role != ROLE_NONE && !prepare_checks(run, error))
+        return false;
+    if (!options->tape)
+        load_bootstrap(api);
+    else if (!(run->player = player_new(api, options->tape, options->player, error)))
+        return false;
+    return load_paths(api, &options->loads, error) &&
+           (options->judge.role != ROLE_GC || !has_command(run) ||
+            canary_release(&run->canary, error));
+}
+
+static void announce(const struct run *run)
+{
+    const struct stage_options *stage = &run->options->stage;
+    fprintf(stderr, "kubetape: serving Kubernetes %s on %s with seed %" PRIu64 "\n",
+            run->stage.api->catalog.version, run->stage.url, stage->api.seed);
+    if (!has_command(run))
+        fprintf(stderr, "kubetape: export KUBECONFIG=%s\n", stage->kubeconfig_out);
+}
+
+static void report_faults(const struct run *run)
+{
+    VECTOR_EACH (each, &run->stage.api->faults->all) {
+        const struct fault *fault = *each;
+        fprintf(stderr, "kubetape: fault '%s' fired %" PRId64 " time%s%s\n", fault->text,
+                fault->fired, fault->fired == 1 ? "" : "s",
+                fault->kind->is_out_of_contract ? " (out of contract)" : "");
+        /* Only now is it sure that no definition will bring the resource. */
+        struct error error;
+        if (!fault->fired && !fault_check_resources(fault, &run->stage.api->catalog, &error))
+            fprintf(stderr, "kubetape: %s\n", error.message);
+    }
+}
+
+static void print_verdict(struct run *run, struct buffer *verdict, enum outcome outcome)
+{
+    const struct run_options *options = run->options;
+    AUTO_BUFFER summary = {0};
+    AUTO_BUFFER figures = {0};
+    run->recasting->summarise(run->recasting, &summary, &figures);
+    json_edit(verdict, "summary", buffer_text(&figures));
+    if (options->stage.save)
+        json_edit_string(verdict, "tape", options->stage.save);
+    if (options->stage.log && (outcome != OUTCOME_PASSED || !run->log)) {
+        json_edit_string(verdict, "log", options->stage.log);
+        string_replace(&run->log_folder, NULL); /* it stays */
+    }
+    if (options->prints_json) {
+        puts(verdict->data);
+        return;
+    }
+    AUTO_BUFFER explanation = {0};
+    verdict_explain(&explanation, buffer_text(verdict));
+    printf("%s %s (%.1fs)\n%s%s", verdict_word(buffer_text(verdict)), options->tape,
+           strtod(json_get(buffer_text(verdict), "seconds").data, NULL),
+           buffer_string(&explanation), run->began >= 0 ? buffer_string(&summary) : "");
+}
+
+static int decide(struct run *run, struct buffer *verdict, struct error *error)
+{
+    const struct stage *stage = &run->stage;
+    report_faults(run);
+    bool is_cut_short = stage->interruption && (has_command(run) || run->played < 0);
+    if (run->judge && !run->doubt && is_cut_short)
+        run->doubt = string_copy("the run was interrupted");
+    else if (run->judge && !run->doubt && !activity_has_watched(&run->activity))
+        run->doubt = string_format("the subject %s", activity_shortfall(&run->activity));
+    enum outcome outcome =
+        verdict_write(verdict, run->options->tape ? run->options->tape : "serve", stage->api,
+                      run->judge, run->doubt, stage->clock->now - MAX(run->began, 0));
+    if (run->judge) {
+        print_verdict(run, verdict, outcome);
+        return outcome;
+    }
+    if (stage->interruption)
+        return has_command(run) ? 128 + stage->interruption : OUTCOME_PASSED;
+    if (run->exit_code)
+        return run->exit_code;
+    AUTO_FREE char *reason = verdict_gist(buffer_text(verdict));
+    error_set(error, "%s", reason);
+    return outcome;
+}
+
+static int perform(struct run *run, struct buffer *verdict, struct error *error)
+{
+    static const struct stage_events events = {on_exit_of_subject, on_restart};
+    if (!stage_open(&run->stage, &run->options->stage, error))
+        return run->stage.loop ? OUTCOME_BAD_INPUT : OUTCOME_INCONCLUSIVE;
+    if (!prepare(run, error))
+        return OUTCOME_BAD_INPUT;
+    if (!stage_start(&run->stage, &events, run, error))
+        return run->stage.server ? OUTCOME_BAD_INPUT : OUTCOME_INCONCLUSIVE;
+    announce(run);
+    run->rested = run->stage.clock->now;
+    if (run->player && has_command(run))
+        timer_after(run->stage.clock, &run->poll, 0);
+    else
+        begin(run);
+    loop_run(run->stage.loop);
+    stage_stop(&run->stage);
+    return decide(run, verdict, error);
+}
+
+int run_server(struct run_options *options, struct error *error)
+{
+    struct run run = {.options = options,
+                      .poll = {.fire = poll_ready, .context = &run},
+                      .began = -1,
+                      .played = -1};
+    /* Without a kubeconfig nobody could get in. */
+    AUTO_FREE char *folder = NULL;
+    AUTO_FREE char *kubeconfig = NULL;
+    if (!options->stage.kubeconfig_out && !has_command(&run)) {
+        if (!(folder = folder_create_temporary(error)))
+            return OUTCOME_INCONCLUSIVE;
+        options->stage.kubeconfig_out = kubeconfig = string_format("%s/kubeconfig", folder);
+    }
+    AUTO_BUFFER verdict = {0};
+    int code = perform(&run, &verdict, error);
+    stage_stop(&run.stage);
+    if (run.stage.loop)
+        timer_stop(run.stage.clock, &run.poll);
+    player_free(run.player);
+    if (run.recasting)
+        run.recasting->free(run.recasting);
+    judge_free(run.judge);
+    activity_stop(&run.activity);
+    if (!stage_close(&run.stage, run.judge ? buffer_text(&verdict) : NO_TEXT, error) && !code)
+        code = OUTCOME_INCONCLUSIVE;
+    const char *folders[] = {folder, run.log_folder};
+    ARRAY_EACH (temporary, folders)
+        if (*temporary)
+            folder_remove(*temporary);
+    free(run.log_folder);
+    free(run.log);
+    free(run.doubt);
+    return code;
+}

@@ -1,0 +1,22 @@
+/* `serve` and `replay`: one run of a stage, from its start to its exit code. */
+#pragma once
+
+#include "replay/checks/judge.h"
+#include "replay/play/player.h"
+#include "replay/stage.h"
+
+struct run_options {
+    struct stage_options stage;
+    struct judge_options judge;
+    string_list loads;
+    const char *tape; /* NULL to serve without one */
+    struct player_options player;
+    bool only_orphans;
+    nanoseconds settle;   /* how long the subject must be quiet */
+    nanoseconds patience; /* how long it may take to get ready, and to settle with no progress */
+    bool prints_json;
+};
+
+/* Prints the verdict on standard output, and progress on standard error. Returns the exit code;
+ * `error` is set if there is more to say about it. */
+int run_server(struct run_options *options, struct error *error);

@@ -1,0 +1,16 @@
+/* Saves a run as a tape: the store's history as events; requests, deliveries and faults as notes.
+ */
+#pragma once
+
+#include "fakeapi/fakeapi.h"
+
+struct saver;
+
+/* What the store holds now is the starting state. */
+struct saver *saver_new(struct fakeapi *api, const char *path, struct error *error);
+
+/* `json` is an object with a member "note". */
+void saver_note(struct saver *saver, struct text json);
+
+/* Frees the saver. */
+bool saver_close(struct saver *saver, struct error *error);

@@ -1,0 +1,255 @@
+#include "replay/scenario/condition.h"
+
+#include "common/kube/names.h"
+#include "replay/canary.h"
+
+#define TIMING_KEYS "within,never,for,count"
+#define OBJECT_KEYS "labels,gone,bound,unschedulable,matches," TIMING_KEYS
+#define REQUEST_KEYS "request,code,since," TIMING_KEYS
+#define DELIVERY_KEYS "delivered,type,since," TIMING_KEYS
+#define FAULT_KEYS "fired," TIMING_KEYS
+#define DEFAULT_SPAN (15 * SECOND)
+
+static bool parse_timing(const struct reading *reading, const struct yaml *node,
+                         struct condition *condition)
+{
+    static const char *const keys[] = {
+        [TIMING_WITHIN] = "within", [TIMING_NEVER] = "never", [TIMING_FOR] = "for"};
+    const struct yaml *given = NULL;
+    condition->span = DEFAULT_SPAN;
+    for (enum timing timing = 0; timing < COUNT(keys); timing++) {
+        const struct yaml *member = yaml_get(node, keys[timing]);
+        if (member && given)
+            return reading_fail(reading, member, "\"%s\" and \"%s\" exclude each other", given->key,
+                                member->key);
+        if (member) {
+            given = member;
+            condition->timing = timing;
+        }
+    }
+    return reading_duration(reading, given, &condition->span) &&
+           reading_count(reading, yaml_get(node, "count"), &condition->count);
+}
+
+static bool parse_pattern(const struct reading *reading, const struct yaml *node,
+                          const struct yaml *member, struct condition *condition)
+{
+    const char *text = NULL, *since = "action";
+    condition->is_delivery = string_equal(member->key, "delivered");
+    if (!reading_mapping(reading, node, condition->is_delivery ? DELIVERY_KEYS : REQUEST_KEYS) ||
+        !reading_string(reading, member, &text) ||
+        !reading_count(reading, yaml_get(node, "code"), &condition->code) ||
+        !reading_choice(reading, yaml_get(node, "type"), "ADDED,MODIFIED,DELETED",
+                        &condition->event_type) ||
+        !reading_choice(reading, yaml_get(node, "since"), "action,start", &since))
+        return false;
+    condition->counts_from_start = string_equal(since, "start");
+    condition->pattern = fault_parse_pattern(text, reading->error);
+    return (condition->pattern &&
+            fault_check_resources(condition->pattern, &reading->api->catalog, reading->error)) ||
+           reading_blame(reading, member);
+}
+
+static bool parse_objects(const struct reading *reading, const struct yaml *node,
+                          const struct yaml *member, struct condition *condition)
+{
+    const struct yaml *labels = yaml_get(node, "labels"), *matches = yaml_get(node, "matches");
+    const struct yaml *unschedulable = yaml_get(node, "unschedulable");
+    const char *selector_text = NULL, *only_true;
+    if (!reading_target(reading, member, &condition->target) ||
+        !reading_string(reading, labels, &selector_text) ||
+        !reading_string(reading, yaml_get(node, "bound"), &condition->bound) ||
+        !reading_bool(reading, yaml_get(node, "gone"), &condition->is_gone) ||
+        !reading_choice(reading, unschedulable, "true", &only_true))
+        return false;
+    condition->is_unschedulable = unschedulable;
+    if (!selector_parse_labels(text_of(selector_text), &condition->labels, reading->error))
+        return reading_blame(reading, labels);
+    if (matches && matches->kind != YAML_MAPPING)
+        return reading_fail(reading, matches,
+                            "\"matches\" must be a mapping: the part of the object that matters");
+    AUTO_BUFFER json = {0};
+    if (matches)
+        yaml_to_json(&json, matches);
+    condition->matches = tree_parse(buffer_text(&json));
+    const struct resource *resource =
+        catalog_find_word(&reading->api->catalog, text_of(member->key));
+    if ((condition->bound || unschedulable) && !string_equal(resource->storage, "pods"))
+        return reading_fail(reading, member, "only a pod can be bound or unschedulable");
+    return !condition->is_gone ||
+           !(condition->bound || unschedulable || matches || condition->count) ||
+           reading_fail(reading, member, "what is gone has nothing else to test");
+}
+
+bool condition_parse(const struct reading *reading, const struct yaml *node,
+                     struct condition *condition)
+{
+    const struct yaml *member =
+        yaml_get(node, "request") ? yaml_get(node, "request") : yaml_get(node, "delivered");
+    bool ok;
+    if (member)
+        ok = parse_pattern(reading, node, member, condition);
+    else if (yaml_get(node, "fired"))
+        ok = reading_mapping(reading, node, FAULT_KEYS) &&
+             reading_string(reading, yaml_get(node, "fired"), &condition->fault_name);
+    else
+        ok = reading_mapping_with_resource(reading, node, "request,delivered,fired," OBJECT_KEYS,
+                                           &member) &&
+             (member ? parse_objects(reading, node, member, condition)
+                     : reading_fail(reading, node,
+                                    "say what this is about: an object, as in \"pod: p\", or "
+                                    "\"request\", \"delivered\" or \"fired\""));
+    return ok && parse_timing(reading, node, condition);
+}
+
+void condition_free(struct condition *condition)
+{
+    target_free(&condition->target);
+    selector_free(&condition->labels);
+    json_object_put(condition->matches);
+    fault_free(condition->pattern);
+}
+
+void condition_see_request(struct condition *condition, const struct request *request,
+                           bool is_answered)
+{
+    bool is_moment =
+        condition->code ? is_answered && request->answer.code == condition->code : !is_answered;
+    if (condition->pattern && !condition->is_delivery && is_moment && !canary_is(request->name))
+        condition->seen += fault_matches_request(condition->pattern, request);
+}
+
+void condition_see_delivery(struct condition *condition, const struct request *request,
+                            enum change_type type, const struct object *object)
+{
+    if (condition->is_delivery && !canary_is(object->name) &&
+        (!condition->event_type || string_equal(condition->event_type, change_type_name(type))))
+        condition->seen += fault_matches_watch(condition->pattern, request) &&
+                           fault_matches_object(condition->pattern, object);
+}
+
+/* Each element of a list must match some element; null stands for "absent", and [] for "empty". */
+static bool contains(tree *actual, tree *wanted)
+{
+    if (tree_is_object(wanted)) {
+        TREE_MEMBERS (key, value, wanted)
+            if (!contains(tree_member(actual, key), value))
+                return false;
+        return true;
+    }
+    if (!tree_is_array(wanted))
+        return json_object_equal(actual, wanted) ||
+               (actual && wanted &&
+                string_equal(json_object_get_string(actual), json_object_get_string(wanted)));
+    TREE_ELEMENTS (element, wanted) {
+        bool is_found = false;
+        TREE_ELEMENTS (candidate, actual)
+            is_found |= contains(candidate, element);
+        if (!is_found)
+            return false;
+    }
+    return tree_length(wanted) || !tree_length(actual);
+}
+
+static bool passes(const struct condition *condition, const struct object *object)
+{
+    struct text node = json_get_word(object->json, "spec.nodeName"),
+                bound = text_of(condition->bound);
+    if (bound.size && (text_in_list(bound, "true,false") ? text_is(bound, "true") != (node.size > 0)
+                                                         : !text_equal(bound, node)))
+        return false;
+    struct text scheduled =
+        json_find(json_get(object->json, "status.conditions"), "type", "PodScheduled");
+    if (condition->is_unschedulable &&
+        !text_is(json_get_word(scheduled, "reason"), "Unschedulable"))
+        return false;
+    AUTO_TREE *actual = condition->matches ? tree_parse(object->json) : NULL;
+    return contains(actual, condition->matches);
+}
+
+static object_list select_objects(const struct condition *condition, struct fakeapi *api)
+{
+    const struct target *target = &condition->target;
+    const struct resource *resource = catalog_find_word(&api->catalog, text_of(target->resource));
+    SCOPED(object_list_free) object_list all = {0};
+    if (resource && string_equal(target->name, "*"))
+        all = store_list(store_collection(&api->store, resource->storage));
+    else if (target_object(api, target))
+        object_list_add(&all, target_object(api, target));
+    object_list selected = {0};
+    VECTOR_EACH (object, &all)
+        if (string_equal((*object)->namespace, target->namespace) && !canary_is((*object)->name) &&
+            selector_matches_labels(&condition->labels, (*object)->labels))
+            object_list_add(&selected, *object);
+    return selected;
+}
+
+bool condition_holds(const struct condition *condition, struct fakeapi *api)
+{
+    if (!condition->target.resource)
+        return (condition->fault ? condition->fault->fired : condition->seen) >=
+               MAX(condition->count, 1);
+    SCOPED(object_list_free) object_list objects = select_objects(condition, api);
+    if (condition->is_gone)
+        return !objects.count;
+    size_t passing = 0;
+    VECTOR_EACH (object, &objects)
+        passing += passes(condition, *object);
+    return passing >= (condition->count ? (size_t)condition->count : MAX(objects.count, 1));
+}
+
+static void describe_objects(const struct condition *condition, struct buffer *out)
+{
+    const struct target *target = &condition->target;
+    AUTO_FREE char *key = name_key(target->namespace, target->name);
+    AUTO_BUFFER tests = {0};
+    if (condition->bound)
+        buffer_printf(&tests, "%s%s", string_equal(condition->bound, "false") ? "unbound" : "bound",
+                      text_in_list(text_of(condition->bound), "true,false") ? "" : " to ");
+    if (text_ends(buffer_text(&tests), " to "))
+        buffer_add(&tests, condition->bound);
+    if (condition->is_unschedulable) {
+        buffer_separate(&tests, " and ");
+        buffer_add(&tests, "unschedulable");
+    }
+    if (condition->matches) {
+        buffer_separate(&tests, " and ");
+        buffer_add(&tests, "like ");
+        tree_print(&tests, condition->matches);
+    }
+    if (condition->count)
+        buffer_printf(out, "%lld of ", (long long)condition->count);
+    buffer_printf(out, "%s %s to be %s", target->resource, key,
+                  condition->is_gone ? "gone"
+                  : tests.size       ? tests.data
+                                     : "there");
+}
+
+char *condition_describe(const struct condition *condition)
+{
+    struct buffer out = {0};
+    if (condition->target.resource)
+        describe_objects(condition, &out);
+    else if (condition->fault_name)
+        buffer_printf(&out, "the fault %s to fire", condition->fault_name);
+    else
+        buffer_printf(&out, "%s '%s'", condition->is_delivery ? "a delivery" : "a request",
+                      condition->pattern->text);
+    if (condition->code)
+        buffer_printf(&out, " answered %d", (int)condition->code);
+    if (condition->count > 1 && !condition->target.resource)
+        buffer_printf(&out, " %lld times", (long long)condition->count);
+    return buffer_take(&out);
+}
+
+void condition_tell(const struct condition *condition, struct fakeapi *api,
+                    const struct journal *journal, story *lines)
+{
+    const struct target *target = &condition->target;
+    const struct resource *resource = catalog_find_word(&api->catalog, text_of(target->resource));
+    journal_tell_latest(journal, lines);
+    if (resource) {
+        AUTO_FREE char *key = name_key(target->namespace, target->name);
+        journal_tell_object(journal, resource->storage, key, lines);
+    }
+}

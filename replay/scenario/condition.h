@@ -1,0 +1,54 @@
+/* What `await` and `expect` wait for: objects, requests, deliveries, or a fault's firing. */
+#pragma once
+
+#include "common/json/tree.h"
+#include "fakeapi/faults/fault.h"
+#include "replay/checks/journal.h"
+#include "replay/scenario/reading.h"
+
+enum timing {
+    TIMING_WITHIN, /* it must come to hold */
+    TIMING_NEVER,  /* it must not hold at any moment */
+    TIMING_FOR,    /* it must hold at every moment */
+};
+
+struct condition {
+    enum timing timing;
+    nanoseconds span;
+    int64_t count; /* how many it takes; 0 for "one", or for "all" of several objects */
+
+    struct target target; /* if `resource` is set */
+    selector labels;
+    const char *bound; /* "true", "false", a node, or NULL */
+    bool is_gone, is_unschedulable;
+    tree *matches;
+
+    struct fault *pattern; /* of requests, or of deliveries */
+    bool is_delivery, counts_from_start;
+    const char *event_type;
+    int64_t code;
+    int64_t seen;
+
+    const char *fault_name;
+    const struct fault *fault; /* whoever runs the step finds it */
+};
+
+/* Free the condition even after a failure. */
+bool condition_parse(const struct reading *reading, const struct yaml *node,
+                     struct condition *condition);
+void condition_free(struct condition *condition);
+
+/* Counts the subject's requests, answers and deliveries. */
+void condition_see_request(struct condition *condition, const struct request *request,
+                           bool is_answered);
+void condition_see_delivery(struct condition *condition, const struct request *request,
+                            enum change_type type, const struct object *object);
+
+bool condition_holds(const struct condition *condition, struct fakeapi *api);
+
+/* "pod default/p to be bound". The caller frees it. */
+char *condition_describe(const struct condition *condition);
+
+/* Adds what happened to the objects that it is about. */
+void condition_tell(const struct condition *condition, struct fakeapi *api,
+                    const struct journal *journal, story *lines);

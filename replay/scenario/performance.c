@@ -1,0 +1,242 @@
+#include "replay/scenario/performance.h"
+
+#include "replay/activity.h"
+#include "replay/verdict.h"
+
+#define POLL_PERIOD (20 * MILLISECOND)
+#define POKE_PERIOD SECOND
+#define READY_PATIENCE MINUTE
+
+struct performance {
+    struct scenario *scenario;
+    struct performance_options options;
+    struct stage stage;
+    struct activity activity;
+    struct scene scene;
+    struct timer turn, poke;
+    size_t next;       /* step */
+    nanoseconds began; /* negative until the subject is ready */
+    bool has_canary, is_over;
+    char *doubt, *skipped;
+    struct error error;
+};
+
+/* Takes `doubt`, which may be NULL. */
+static void conclude(struct performance *self, char *doubt)
+{
+    if (!self->is_over)
+        self->doubt = doubt;
+    else
+        free(doubt);
+    self->is_over = true;
+    loop_stop(self->stage.loop);
+}
+
+static void take_turn_soon(struct performance *self)
+{
+    if (self->began >= 0)
+        timer_after(self->stage.clock, &self->turn, 0);
+}
+
+static void on_change(void *self, UNUSED const struct change *change,
+                      UNUSED const struct request *request)
+{
+    take_turn_soon(self);
+}
+
+static void see_request(struct performance *self, const struct request *request, bool is_answered)
+{
+    if (request->author == AUTHOR_SUBJECT)
+        VECTOR_EACH (step, &self->scenario->steps)
+            condition_see_request(&step->condition, request, is_answered);
+    take_turn_soon(self);
+}
+
+static void on_request(void *self, const struct request *request)
+{
+    see_request(self, request, false);
+}
+
+static void on_answer(void *self, const struct request *request)
+{
+    see_request(self, request, true);
+}
+
+static void on_shown(void *context, const struct request *request, enum change_type type,
+                     struct object *object)
+{
+    struct performance *self = context;
+    if (request->author == AUTHOR_SUBJECT)
+        VECTOR_EACH (step, &self->scenario->steps)
+            condition_see_delivery(&step->condition, request, type, object);
+}
+
+static void poke_nodes(void *context)
+{
+    struct performance *self = context;
+    struct fakeapi *api = self->stage.api;
+    enum { MOST = 10 }; /* a tape may bring thousands */
+    SCOPED(object_list_free) object_list nodes = store_list(store_collection(&api->store, "nodes"));
+    for (size_t i = 0; i < MIN(nodes.count, MOST); i++)
+        canary_poke(api, nodes.items[i]->name);
+    timer_after(api->clock, &self->poke, POKE_PERIOD);
+}
+
+static void start_step(struct performance *self, const struct step *step)
+{
+    self->scene.began = self->stage.clock->now;
+    if (step->kind->acts)
+        VECTOR_EACH (other, &self->scenario->steps)
+            if (!other->condition.counts_from_start)
+                other->condition.seen = 0;
+    self->options.on_step(self->options.context, self->next + 1);
+}
+
+static void take_turn(void *context)
+{
+    struct performance *self = context;
+    enum step_result result = STEP_DONE;
+    while (!self->is_over && result == STEP_DONE && self->next < self->scenario->steps.count) {
+        struct step *step = &self->scenario->steps.items[self->next];
+        if (self->scene.is_first_turn)
+            start_step(self, step);
+        result = step->kind->run(&self->scene, step);
+        self->scene.is_first_turn = result == STEP_DONE;
+        self->next += result == STEP_DONE;
+    }
+    if (result == STEP_WAITING)
+        timer_after(self->stage.clock, &self->turn, POLL_PERIOD);
+    else
+        conclude(self, result == STEP_STUCK ? string_copy(self->error.message) : NULL);
+}
+
+static void begin(struct performance *self)
+{
+    VECTOR_EACH (plural, &self->scenario->needs_lists) {
+        if (!map_get(&self->activity.listed, text_of(*plural))) {
+            self->skipped = string_format("the subject never lists %s", *plural);
+            conclude(self, NULL);
+            return;
+        }
+    }
+    self->began = self->stage.clock->now;
+    judge_begin(self->scene.judge);
+    faults_follow_real_time(self->stage.api->faults, 0);
+    self->turn.fire = take_turn;
+    take_turn_soon(self);
+}
+
+static void await_readiness(void *context)
+{
+    struct performance *self = context;
+    nanoseconds patience = (nanoseconds)(READY_PATIENCE * self->options.patience);
+    bool is_watching = activity_is_ready(&self->activity);
+    if (is_watching && !self->scenario->is_ready_when_watching && !self->has_canary) {
+        self->has_canary = true;
+        if (!canary_release(&self->scene.canary, &self->error))
+            conclude(self, string_copy(self->error.message));
+        if (self->scenario->pokes)
+            timer_after(self->stage.clock, &self->poke, POKE_PERIOD);
+    }
+    if (self->has_canary ? canary_has_returned(&self->scene.canary) : is_watching)
+        begin(self);
+    else if (self->stage.clock->now < patience)
+        timer_after(self->stage.clock, &self->turn, POLL_PERIOD);
+    else
+        conclude(self, string_format("the subject %s in %s",
+                                     self->has_canary ? canary_shortfall(&self->scene.canary)
+                                                      : activity_shortfall(&self->activity),
+                                     duration_format(patience).text));
+}
+
+static void on_exit_of_subject(void *context, int status)
+{
+    struct performance *self = context;
+    conclude(self, activity_judge_exit(&self->activity, self->scene.judge, status));
+}
+
+static void on_restart(void *context)
+{
+    struct performance *self = context;
+    activity_restarted(&self->activity);
+    judge_restarted(self->scene.judge);
+}
+
+static void on_failure(void *self, UNUSED const struct failure *failure)
+{
+    conclude(self, NULL);
+}
+
+static bool set_stage(struct performance *self)
+{
+    static const struct observer observer = {on_change, on_request, on_answer,
+                                             .on_shown = on_shown};
+    static const struct stage_events events = {on_exit_of_subject, on_restart};
+    const struct scenario *scenario = self->scenario;
+    struct fakeapi *api = self->stage.api;
+    const char *scheduler_name = self->options.judge.scheduler_name;
+    self->scene = (struct scene){.reading = {scenario->path, api, &self->error},
+                                 .stage = &self->stage,
+                                 .judge = judge_new(api, self->options.judge),
+                                 .activity = &self->activity,
+                                 .canary = {api, scenario->role, scheduler_name, 0},
+                                 .patience = self->options.patience,
+                                 .is_first_turn = true};
+    self->scene.judge->on_failure = on_failure;
+    self->scene.judge->context = self;
+    activity_start(&self->activity, api, scenario->role);
+    fakeapi_observe(api, &observer, self);
+    if (scenario->faults)
+        YAML_EACH (fault, scenario->faults)
+            if (!step_start_fault(&self->scene, buffer_string(&fault->scalar), NULL))
+                return false;
+    return scenario_set_up(scenario, api, scheduler_name, &self->error) &&
+           stage_start(&self->stage, &events, self, &self->error);
+}
+
+static void play(struct performance *self, struct buffer *verdict)
+{
+    struct clock *clock = self->stage.clock;
+    timer_after(clock, &self->turn, 0);
+    loop_run(self->stage.loop);
+    if (self->stage.interruption)
+        conclude(self, string_copy("the run was interrupted"));
+    if (self->skipped)
+        verdict_write_bare(verdict, self->scenario->name, "skipped", self->skipped);
+    else
+        verdict_write(verdict, self->scenario->name, self->stage.api, self->scene.judge,
+                      self->doubt, clock->now - MAX(self->began, 0));
+}
+
+void scenario_perform(struct scenario *scenario, struct performance_options options,
+                      struct buffer *verdict)
+{
+    struct performance self = {.scenario = scenario,
+                               .options = options,
+                               .turn = {.fire = await_readiness, .context = &self},
+                               .poke = {.fire = poke_nodes, .context = &self},
+                               .began = -1};
+    struct judge_options *judge = &self.options.judge;
+    judge->role = scenario->role;
+    judge->deadline =
+        (nanoseconds)((double)(scenario->deadline ? scenario->deadline : judge->deadline) *
+                      options.patience);
+    self.options.stage.has_extender = scenario->needs_extender;
+    self.options.stage.controllers = scenario->controllers;
+    if (stage_open(&self.stage, &self.options.stage, &self.error) && set_stage(&self))
+        play(&self, verdict);
+    else
+        verdict_write_bare(verdict, scenario->name, "inconclusive", self.error.message);
+    stage_stop(&self.stage);
+    if (self.stage.loop) {
+        timer_stop(self.stage.clock, &self.turn);
+        timer_stop(self.stage.clock, &self.poke);
+    }
+    judge_free(self.scene.judge);
+    activity_stop(&self.activity);
+    map_clear(&self.scene.faults, NULL);
+    /* The verdict stands even if the tape could not be saved. */
+    stage_close(&self.stage, buffer_text(verdict), &self.error);
+    free(self.doubt);
+    free(self.skipped);
+}

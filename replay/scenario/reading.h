@@ -1,0 +1,45 @@
+/* Reads values out of a scenario's YAML. An error starts with the file and line. */
+#pragma once
+
+#include "common/yaml.h"
+#include "fakeapi/fakeapi.h"
+
+struct reading {
+    const char *path;
+    struct fakeapi *api; /* whose catalog says which words name resources */
+    struct error *error;
+};
+
+/* Puts the node's place in front of the error that is set. Gives false. */
+bool reading_blame(const struct reading *reading, const struct yaml *node);
+#define reading_fail(reading, node, ...)                                                           \
+    (error_set((reading)->error, __VA_ARGS__), reading_blame(reading, node))
+
+/* Checks that it is a mapping with no keys but the comma-separated `keys`. */
+bool reading_mapping(const struct reading *reading, const struct yaml *node, const char *keys);
+
+/* As above, but one key may also be the name of a resource. That member is given, or NULL. */
+bool reading_mapping_with_resource(const struct reading *reading, const struct yaml *node,
+                                   const char *keys, const struct yaml **member);
+
+bool reading_list(const struct reading *reading, const struct yaml *node);
+
+/* Each of these leaves `*value` alone if `node` is NULL. A string is borrowed from the node. */
+bool reading_string(const struct reading *reading, const struct yaml *node, const char **value);
+bool reading_choice(const struct reading *reading, const struct yaml *node, const char *choices,
+                    const char **value);
+bool reading_bool(const struct reading *reading, const struct yaml *node, bool *value);
+bool reading_count(const struct reading *reading, const struct yaml *node, int64_t *value);
+bool reading_duration(const struct reading *reading, const struct yaml *node, nanoseconds *value);
+
+/* One object, or all of a resource: `pod: p`, `pod: other/p`, `pods: "*"`. */
+struct target {
+    const char *resource; /* as it was written */
+    char *namespace, *name;
+};
+bool reading_target(const struct reading *reading, const struct yaml *member,
+                    struct target *target);
+void target_free(struct target *target);
+
+/* The stored object, or NULL. */
+struct object *target_object(struct fakeapi *api, const struct target *target);

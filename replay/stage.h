@@ -1,0 +1,64 @@
+/* Where a run takes place: the fake apiserver on a socket, its faults, and the subject.
+ *
+ * Open it, fill the store, start it, run its loop, stop it, read what happened, and close it. */
+#pragma once
+
+#include "common/net/server.h"
+#include "fakeapi/faults/faults.h"
+#include "replay/subject/launcher.h"
+#include "replay/subject/process.h"
+
+struct stage_options {
+    struct address listen;
+    struct fakeapi_options api;
+    string_list faults;
+    const char *kubeconfig_out, *save; /* each may be NULL */
+
+    struct command command; /* it may have no words */
+    const char *log;        /* for the subject's output; with NULL it shares ours */
+    const char *controllers;
+    bool has_extender;
+};
+
+/* Each may be NULL. */
+struct stage_events {
+    void (*on_exit)(void *context, int status);
+    void (*on_restart)(void *context);
+};
+
+struct stage {
+    const struct stage_options *options;
+    const struct stage_events *events;
+    void *context;
+    struct loop *loop;
+    struct clock *clock;
+    struct fakeapi *api;
+    struct saver *saver;
+    char *url;
+    int interruption; /* the signal that stopped the loop, or 0 */
+
+    struct tls_context *tls;
+    struct http_server *server, *extender;
+    char *folder, *kubeconfig;
+    int port_holder;
+    string_list arguments;
+    struct process process;
+    struct loop_poll *exit_poll;
+    struct timer restart;
+};
+
+/* `options` are borrowed. Close the stage even after a failure. */
+bool stage_open(struct stage *stage, const struct stage_options *options, struct error *error);
+
+/* Listens, writes the kubeconfig, and starts the subject. */
+bool stage_start(struct stage *stage, const struct stage_events *events, void *context,
+                 struct error *error);
+
+/* Parses a fault, and checks that this stage can do it. */
+struct fault *stage_add_fault(struct stage *stage, const char *text, struct error *error);
+
+/* Closes every connection and ends the subject. */
+void stage_stop(struct stage *stage);
+
+/* Fails if the run could not be saved. `verdict` goes onto the tape, unless it is absent. */
+bool stage_close(struct stage *stage, struct text verdict, struct error *error);

@@ -1,0 +1,155 @@
+#include "replay/subject/launcher.h"
+
+#include "common/embedded.h"
+#include "common/file.h"
+#include "common/map.h"
+#include "common/yaml.h"
+#include "fakeapi/api/tables.h"
+#include "replay/subject/process.h"
+
+#include <poll.h>
+#include <unistd.h>
+
+/* For a build that does not say its release. */
+enum { NEWEST = 99, VERSION_PATIENCE_MS = 30000 };
+
+bool command_mentions(const struct command *command, const char *part)
+{
+    VECTOR_EACH (word, &command->words)
+        if (strstr(*word, part))
+            return true;
+    return false;
+}
+
+static int minor_in(const char *output)
+{
+    const char *line = strstr(output, "Kubernetes v1.");
+    long minor = line ? strtol(line + strlen("Kubernetes v1."), NULL, 10) : 0;
+    return minor > 0 && minor < NEWEST ? (int)minor : NEWEST;
+}
+
+static bool ask_release(struct command *command, struct error *error)
+{
+    AUTO_FREE char *folder = folder_create_temporary(error);
+    if (!folder)
+        return false;
+    AUTO_FREE char *log = string_format("%s/version", folder);
+    char *arguments[] = {command->words.items[0], "--version", NULL};
+    AUTO_BUFFER output = {0};
+    struct process process;
+    bool ok = process_start(&process, (struct process_options){arguments, NULL, log}, error);
+    if (ok) {
+        poll(&(struct pollfd){.fd = process.report, .events = POLLIN}, 1, VERSION_PATIENCE_MS);
+        process_stop(&process, true);
+        ok = file_read(log, &output, error);
+    }
+    command->minor = minor_in(buffer_string(&output));
+    folder_remove(folder);
+    return ok;
+}
+
+static bool check_runnable(const char *program, struct error *error)
+{
+    if (strchr(program, '/'))
+        return (access(program, X_OK) == 0 && !file_is_folder(program)) ||
+               fail(error, "cannot run %s: it is %s", program,
+                    access(program, F_OK) == 0 ? "not a program" : "not there");
+    TEXT_EACH (folder, text_of(getenv("PATH") ? getenv("PATH") : "/bin:/usr/bin"), ':') {
+        AUTO_FREE char *path =
+            string_format("%.*s%s%s", TEXT_ARG(folder), folder.size ? "/" : "", program);
+        if (access(path, X_OK) == 0 && !file_is_folder(path))
+            return true;
+    }
+    return fail(error, "cannot run %s: it is not on PATH", program);
+}
+
+bool command_prepare(struct command *command, struct error *error)
+{
+    if (!command->words.count)
+        return true;
+    const char *program = command->words.items[0];
+    AUTO_FREE char *path = string_format("fixtures/launchers/%s.yaml", path_name(program));
+    if (!command_mentions(command, "{kubeconfig}") && !command_mentions(command, "--kubeconfig") &&
+        !command_mentions(command, "--config"))
+        command->launcher = embedded_find(path);
+    return check_runnable(program, error) &&
+           (!command->launcher.size || ask_release(command, error));
+}
+
+static void fill(struct buffer *out, struct text text, const struct placeholders *values)
+{
+    const struct {
+        const char *name, *value;
+    } known[] = {{"kubeconfig}", values->kubeconfig},
+                 {"port}", values->port},
+                 {"folder}", values->folder},
+                 {"controllers}", values->controllers},
+                 {"extender}", values->extender}};
+    for (buffer_append(out, text_cut(&text, '{')); text.data;
+         buffer_append(out, text_cut(&text, '{'))) {
+        size_t i = 0;
+        while (i < COUNT(known) && !text_skip(&text, known[i].name))
+            i++;
+        buffer_add(out, i < COUNT(known) ? known[i].value : "{");
+    }
+}
+
+static void add_argument(string_list *arguments, struct text word,
+                         const struct placeholders *values)
+{
+    struct buffer filled = {0};
+    fill(&filled, word, values);
+    VECTOR_PUSH(arguments, buffer_take(&filled));
+}
+
+static bool applies(const struct yaml *entry, int minor, bool has_extender)
+{
+    const struct yaml *extender = yaml_get(entry, "extender");
+    return releases_include(buffer_text(&yaml_get(entry, "releases")->scalar), minor) &&
+           (!extender || text_is(buffer_text(&extender->scalar), "true") == has_extender);
+}
+
+static bool follow_launcher(const struct command *command, const struct placeholders *values,
+                            string_list *arguments, struct error *error)
+{
+    SCOPED(yaml_release) struct yaml *documents = yaml_parse("launcher", command->launcher, error);
+    if (!documents)
+        return false;
+    struct map files = {0};
+    YAML_EACH (entry, documents->children.items[0]) {
+        if (!applies(entry, command->minor, values->extender))
+            continue;
+        if (yaml_get(entry, "args"))
+            YAML_EACH (word, yaml_get(entry, "args"))
+                add_argument(arguments, buffer_text(&word->scalar), values);
+        if (yaml_get(entry, "files"))
+            YAML_EACH (file, yaml_get(entry, "files")) {
+                struct map_entry *slot = map_slot(&files, text_of(file->key));
+                struct buffer longer = {0};
+                buffer_add(&longer, slot->value);
+                fill(&longer, buffer_text(&file->scalar), values);
+                free(slot->value);
+                slot->value = buffer_take(&longer);
+            }
+    }
+    bool ok = true;
+    MAP_EACH (file, &files) {
+        AUTO_FREE char *path = string_format("%s/%s", values->folder, file->key.data);
+        ok = ok && file_write(path, text_of(file->value), 0600, error);
+    }
+    map_clear(&files, free);
+    return ok;
+}
+
+bool command_expand(const struct command *command, const struct placeholders *values,
+                    string_list *arguments, struct error *error)
+{
+    VECTOR_PUSH(arguments, string_copy(command->words.items[0]));
+    if (command->launcher.size && !follow_launcher(command, values, arguments, error))
+        return false;
+    /* The user's own come last, and so win. */
+    for (size_t i = 1; i < command->words.count; i++)
+        add_argument(arguments, text_of(command->words.items[i]), values);
+    VECTOR_PUSH(arguments, NULL);
+    return true;
+}

@@ -1,0 +1,28 @@
+/* Turns COMMAND into the arguments to run. A known program gets what its release needs from a
+ * launcher in fixtures/launchers/. The release decides how it is started, and nothing else. */
+#pragma once
+
+#include "common/error.h"
+
+struct command {
+    string_list words;
+    struct text launcher; /* absent unless one applies */
+    int minor;
+};
+
+/* Finds the launcher, and asks the program for its release. A command that already says where its
+ * kubeconfig is gets none. Fails if the program cannot be run. */
+bool command_prepare(struct command *command, struct error *error);
+
+bool command_mentions(const struct command *command, const char *part);
+
+/* What stands in for {NAME}. */
+struct placeholders {
+    const char *kubeconfig, *port, *folder, *controllers;
+    const char *extender; /* NULL if the run has none */
+};
+
+/* Writes the launcher's files into the folder, and adds the arguments, then NULL, to `arguments`.
+ */
+bool command_expand(const struct command *command, const struct placeholders *values,
+                    string_list *arguments, struct error *error);

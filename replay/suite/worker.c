@@ -1,0 +1,131 @@
+#include "replay/suite/worker.h"
+
+#include "common/file.h"
+#include "replay/verdict.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static void tell_step(void *pipe, size_t number)
+{
+    dprintf(*(int *)pipe, "step %zu\n", number);
+}
+
+static char *result_path(const char *output, const struct trial *trial, const char *extension)
+{
+    struct buffer path = {0};
+    buffer_printf(&path, "%s/%s", output, trial->scenario->name);
+    if (trial->round)
+        buffer_printf(&path, "-%d", trial->round);
+    buffer_printf(&path, ".%s", extension);
+    return buffer_take(&path);
+}
+
+/* Copies the file into the output folder and notes that in the verdict. After a pass it removes
+ * what an earlier run left there, which would mislead. */
+static void keep(const char *draft, const char *output, struct trial *trial, const char *extension)
+{
+    AUTO_FREE char *path = result_path(output, trial, extension);
+    AUTO_FREE char *folder = path_beside(path, ".");
+    AUTO_BUFFER contents = {0};
+    struct error error;
+    if (text_in_list(json_get_word(buffer_text(&trial->verdict), "outcome"), "pass,skipped"))
+        unlink(path);
+    else if (access(draft, F_OK) != 0)
+        return;
+    else if (file_read(draft, &contents, &error) && folder_create(folder, &error) &&
+             file_write(path, buffer_text(&contents), 0600, &error))
+        json_edit_string(&trial->verdict, extension, path);
+    else
+        fprintf(stderr, "kubetape: %s\n", error.message);
+}
+
+static void work(struct trial *trial, struct performance_options options, const char *output,
+                 int pipe)
+{
+    struct error error;
+    AUTO_FREE char *folder = folder_create_temporary(&error);
+    if (folder) {
+        AUTO_FREE char *tape = string_format("%s/run.tape", folder);
+        AUTO_FREE char *log = string_format("%s/subject.log", folder);
+        options.stage.save = tape;
+        options.stage.log = log;
+        options.on_step = tell_step;
+        options.context = &pipe;
+        scenario_perform(trial->scenario, options, &trial->verdict);
+        keep(tape, output, trial, "tape");
+        keep(log, output, trial, "log");
+        folder_remove(folder);
+    } else {
+        verdict_write_bare(&trial->verdict, trial->scenario->name, "inconclusive", error.message);
+    }
+    dprintf(pipe, "%s\n", trial->verdict.data);
+}
+
+bool worker_start(struct worker *worker, struct trial *trial, struct performance_options options,
+                  const char *output, struct error *error)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return fail(error, "cannot make a pipe: %s", strerror(errno));
+    fflush(NULL);
+    *worker = (struct worker){
+        .trial = trial, .process = fork(), .pipe = ends[0], .started = time_monotonic()};
+    if (worker->process == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGTERM);
+        sigset_t none;
+        sigemptyset(&none);
+        sigprocmask(SIG_SETMASK, &none, NULL);
+        work(trial, options, output, ends[1]);
+        exit(0); /* and not _exit, so that a sanitizer looks for leaks */
+    }
+    int code = errno;
+    close(ends[1]);
+    if (worker->process < 0)
+        close(ends[0]);
+    return worker->process > 0 || fail(error, "cannot start a process: %s", strerror(code));
+}
+
+static void reap(struct worker *worker)
+{
+    struct trial *trial = worker->trial;
+    int status = 0;
+    close(worker->pipe);
+    buffer_free(&worker->unread);
+    while (waitpid(worker->process, &status, 0) < 0 && errno == EINTR)
+        continue;
+    if (status || !trial->verdict.size) {
+        AUTO_FREE char *how = process_describe(status);
+        AUTO_FREE char *reason = string_format("kubetape's own process for this scenario %s", how);
+        buffer_truncate(&trial->verdict, 0);
+        verdict_write_bare(&trial->verdict, trial->scenario->name, "inconclusive", reason);
+    }
+}
+
+bool worker_listen(struct worker *worker)
+{
+    enum { CHUNK = 16 * 1024 };
+    struct buffer *unread = &worker->unread;
+    ssize_t size = read(worker->pipe, buffer_reserve(unread, CHUNK), CHUNK);
+    buffer_commit(unread, (size_t)MAX(size, 0));
+    for (;;) {
+        struct text rest = buffer_text(unread), line = text_cut(&rest, '\n');
+        int64_t step;
+        if (!rest.data)
+            break;
+        if (text_skip(&line, "step ") && text_to_integer(line, &step))
+            worker->step = (size_t)step;
+        else
+            buffer_append(&worker->trial->verdict, line);
+        buffer_consume(unread, unread->size - rest.size);
+    }
+    if (size > 0 || (size < 0 && errno == EINTR))
+        return true;
+    reap(worker);
+    return false;
+}

@@ -1,0 +1,24 @@
+/* A child process that performs one trial, so that trials run side by side and a crash costs one.
+ *
+ * It writes lines to a pipe: "step N" as each starts, and last the verdict. */
+#pragma once
+
+#include "replay/scenario/performance.h"
+#include "replay/suite/results.h"
+
+struct worker {
+    struct trial *trial;
+    pid_t process;
+    int pipe;
+    struct buffer unread;
+    size_t step; /* 0 while the subject is starting */
+    nanoseconds started;
+};
+
+/* What a trial that does not pass leaves behind goes into `output`. */
+bool worker_start(struct worker *worker, struct trial *trial, struct performance_options options,
+                  const char *output, struct error *error);
+
+/* Reads what the pipe has. Returns false once the worker has ended; its trial then has a verdict.
+ */
+bool worker_listen(struct worker *worker);

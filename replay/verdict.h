@@ -1,0 +1,28 @@
+/* The result of a run with checks. It is kept as JSON, which is also what `--json` prints:
+ *
+ *   {"name", "outcome", "seconds", "seed", "reason"?, "outOfContract",
+ *    "failures": [{"check", "message", "story": [{"seconds", "text", "remark"}]}],
+ *    "faults": [{"fault", "fired"}], "source"?, "tape"?, "log"?}
+ */
+#pragma once
+
+#include "common/outcome.h"
+#include "replay/checks/judge.h"
+
+/* `doubt`, unless it is NULL, says why the run proves nothing. A failed check outranks that, and a
+ * fault that never fired is a doubt of its own. `judge` may be NULL. */
+enum outcome verdict_write(struct buffer *json, const char *name, const struct fakeapi *api,
+                           const struct judge *judge, const char *doubt, nanoseconds duration);
+
+/* For a run that never had a server. */
+void verdict_write_bare(struct buffer *json, const char *name, const char *outcome,
+                        const char *reason);
+
+/* "PASS", "FAIL", "INCONCLUSIVE" or "SKIP". */
+const char *verdict_word(struct text json);
+
+/* The indented lines that follow a verdict's headline. */
+void verdict_explain(struct buffer *out, struct text json);
+
+/* The first of those lines, for where only one fits. The caller frees it. */
+char *verdict_gist(struct text json);

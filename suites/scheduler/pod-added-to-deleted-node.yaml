@@ -1,0 +1,17 @@
+about: |
+  Pods come and go on a node that has been deleted.
+  Pods and nodes arrive on separate streams, so this order is always possible. A cache that keeps
+  half an entry for the node crashes on it.
+source: https://github.com/kubernetes/kubernetes/issues/97609
+role: scheduler
+given:
+  - node: {name: a}
+  - pod: {name: p, node: a}
+steps:
+  - delete: {node: a}
+  - sync: nodes
+  - create: {pod: {name: q, node: a}}
+  - delete: {pod: p}
+  - sync: pods
+  - wait: 500ms # the canary and the bound pods may reach the scheduler by different paths
+  - sync: pods
