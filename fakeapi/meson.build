@@ -26,6 +26,7 @@ sources = files(
   'rest/rest.c',
   'rest/route.c',
   'rest/rules.c',
+  'rest/services.c',
   'rest/status.c',
   'rest/write.c',
   'store/object.c',

@@ -8,11 +8,6 @@
 
 static const char *const container_lists[] = {"spec.containers", "spec.initContainers"};
 
-static bool has_spec_field(const struct request *request, const char *name)
-{
-    return type_field(schema_type(request->view.schema, "core/v1.PodSpec"), text_of(name));
-}
-
 /* A limit stands for a missing request, and on the host's network a port is the host's. */
 static void complete_container(tree *container, bool uses_host_network)
 {
@@ -33,8 +28,8 @@ static void add_defaults(const struct request *request, tree *pod)
     ARRAY_EACH (list, container_lists)
         TREE_ELEMENTS (container, tree_get(pod, *list))
             complete_container(container, uses_host_network);
-    if (has_spec_field(request, "enableServiceLinks"))
-        tree_default(pod, "spec.enableServiceLinks", json_object_new_boolean(true));
+    AUTO_TREE *defaults = tree_format("{'enableServiceLinks':true}");
+    rules_default_spec(request, pod, defaults);
     tree_default(pod, "spec.serviceAccountName", tree_copy(tree_get(pod, "spec.serviceAccount")));
     tree_set(pod, "spec.serviceAccount", tree_copy(tree_get(pod, "spec.serviceAccountName")));
 }

@@ -10,6 +10,14 @@ struct culprit rules_culprit(const struct request *request, tree *object)
     return (struct culprit){resource->group, resource->kind, tree_string(object, "metadata.name")};
 }
 
+void rules_default_spec(const struct request *request, tree *object, tree *defaults)
+{
+    const struct type *spec = type_field(request->resource->type, TEXT("spec"))->type;
+    TREE_MEMBERS (key, value, defaults)
+        if (type_field(spec, text_of(key)))
+            tree_default(tree_get(object, "spec"), key, json_object_get(value));
+}
+
 static bool node_prepare(UNUSED struct request *request, tree *node, UNUSED tree *old)
 {
     tree_default(node, "status.allocatable", tree_copy(tree_get(node, "status.capacity")));
@@ -61,7 +69,6 @@ static bool secret_prepare(UNUSED struct request *request, tree *secret, UNUSED 
 /* Which of these a Job gets depends on the others, so the table of defaults cannot say. */
 static bool job_prepare(struct request *request, tree *job, tree *old)
 {
-    const struct type *spec = schema_type(request->view.schema, "batch/v1.JobSpec");
     if (!tree_get(job, "spec.parallelism"))
         tree_default(job, "spec.completions", json_object_new_int(1));
     bool is_per_index = tree_get(job, "spec.backoffLimitPerIndex");
@@ -70,9 +77,7 @@ static bool job_prepare(struct request *request, tree *job, tree *old)
         "'podReplacementPolicy':%s}",
         is_per_index ? INT32_MAX : 6,
         tree_get(job, "spec.podFailurePolicy") ? "Failed" : "TerminatingOrFailed");
-    TREE_MEMBERS (key, value, defaults)
-        if (type_field(spec, text_of(key)))
-            tree_default(tree_get(job, "spec"), key, json_object_get(value));
+    rules_default_spec(request, job, defaults);
     if (old || json_object_get_boolean(tree_get(job, "spec.manualSelector")))
         return true;
     const char *uid = tree_string(job, "metadata.uid"), *name = tree_string(job, "metadata.name");
@@ -113,7 +118,7 @@ static const struct rules table[] = {
     {"replicationcontrollers", .flags = GENERATIONS | ORPHANS_BY_DEFAULT},
     {"resourcequotas", .flags = RETURNS_DELETED},
     {"serviceaccounts", .flags = RETURNS_DELETED},
-    {"services", .flags = NAME_IS_LABEL | CREATES_ON_UPDATE | RETURNS_DELETED},
+    {"services", NAME_IS_LABEL | CREATES_ON_UPDATE | RETURNS_DELETED, .prepare = service_prepare},
     {"apiservices.apiregistration.k8s.io", .flags = STRICT | NAME_IS_FREE},
     {"certificatesigningrequests.certificates.k8s.io", .flags = NAME_IS_FREE},
     {"clusterrolebindings.rbac.authorization.k8s.io", .flags = ROLE},

@@ -36,6 +36,11 @@ bool rules_check_namespace(struct request *request, const char *name);
 /* The request's Kind, and the object's name. */
 struct culprit rules_culprit(const struct request *request, tree *object);
 
+/* Adds each member of `defaults` that the spec lacks, if this release has such a field. */
+void rules_default_spec(const struct request *request, tree *object, tree *defaults);
+
+bool service_prepare(struct request *request, tree *service, tree *old);
+
 bool pod_prepare(struct request *request, tree *pod, tree *old);
 
 /* The seconds that a pod gets to stop. `asked` is negative if the request does not say. */

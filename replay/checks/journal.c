@@ -103,8 +103,12 @@ static const char *verb_for(const struct change *change, bool has_node)
                                               : "is created";
     if (has_node && differs(change, "spec.nodeName"))
         return "is bound to ";
-    if (object_is_terminating(change->object) && !object_is_terminating(change->previous))
-        return "is marked for deletion";
+    if (object_is_terminating(change->object) && !object_is_terminating(change->previous)) {
+        struct text metadata = change->object->metadata;
+        bool lingers = json_get_integer(metadata, "deletionGracePeriodSeconds", 0) ||
+                       !json_is_empty(json_get(metadata, "finalizers"));
+        return lingers ? "is marked for deletion" : NULL;
+    }
     if (differs(change, "metadata.ownerReferences"))
         return "gets other owners";
     return change->author == AUTHOR_SCENARIO ? "is changed" : NULL;
@@ -114,7 +118,7 @@ static void on_change(void *journal, const struct change *change,
                       UNUSED const struct request *request)
 {
     const struct object *object = change->object;
-    if (change->author == AUTHOR_SUBJECT || canary_is(object->name))
+    if (change->author == AUTHOR_SUBJECT || change->author == AUTHOR_SERVER)
         return;
     bool is_pod = string_equal(object->collection->name, "pods");
     struct text node = is_pod ? json_get_word(object->json, "spec.nodeName") : NO_TEXT;
@@ -193,8 +197,10 @@ static void on_listed(void *context, const struct request *request)
 static void on_fault(void *context, const struct fault *fault, UNUSED const char *target)
 {
     struct journal *journal = context;
+    /* One that acts on an event is told before that event. */
     if (fault->fired == 1 || fault->kind->class == FAULT_ACTION)
-        add(journal, (struct entry){.time = journal->api->clock->now,
+        add(journal, (struct entry){.time = journal->api->clock->now -
+                                            (fault->kind->class == FAULT_DELIVERY),
                                     .text = string_format("%-8s %s", "fault", fault->text)});
 }
 

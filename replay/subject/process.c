@@ -189,7 +189,8 @@ static void become_guardian(struct process_options options, bool takes_terminal)
     sigaddset(&children, SIGCHLD);
     struct guardian self = {.children = signalfd(-1, &children, SFD_CLOEXEC | SFD_NONBLOCK)};
     int output[2], failure[2], code = 0;
-    if (pipe2(output, O_CLOEXEC) || pipe2(failure, O_CLOEXEC) || (self.command = fork()) < 0) {
+    /* fork() would run libuv's handler, which closes descriptors by numbers that are now ours. */
+    if (pipe2(output, O_CLOEXEC) || pipe2(failure, O_CLOEXEC) || (self.command = _Fork()) < 0) {
         send_integer(REPORT, errno);
         return;
     }

@@ -8,7 +8,7 @@ controllers: endpoint
 given:
   - service:
       name: web
-      with: {spec: {clusterIP: 10.0.0.10, selector: {app: web}, ports: [{port: 80, targetPort: 80}]}}
+      with: {spec: {selector: {app: web}, ports: [{port: 80}]}}
   - pod:
       name: p
       node: a
