@@ -66,7 +66,7 @@ static bool chooses_to_cut(struct fault *fault, const struct request *request)
     return true;
 }
 
-/* Without for=, it cuts the watches that are open; or the first to come, if there are none. */
+/* It cuts the watches that are open. If it has just one round and finds none, it waits for one. */
 static void disconnect(struct fault *fault)
 {
     int64_t before = fault->fired;
@@ -74,7 +74,7 @@ static void disconnect(struct fault *fault)
     TAILQ_FOREACH_SAFE (watch, &fault->api->watches, of_server, following)
         if (chooses_to_cut(fault, watch->request))
             watch_cut(watch);
-    fault->is_active = fault->lasts || fault->fired == before;
+    fault->is_active = fault->lasts || (!fault->every && fault->fired == before);
 }
 
 bool faults_cut_new_watch(const struct request *request)

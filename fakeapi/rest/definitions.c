@@ -58,8 +58,19 @@ bool definition_prepare(struct request *request, tree *definition, UNUSED tree *
     return true;
 }
 
-bool definition_begin_deletion(UNUSED struct request *request, tree *definition)
+bool definition_begin_deletion(struct request *request, tree *definition)
 {
+    const struct object *stored = request_object(request);
+    if (stored)
+        tree_set(definition, "metadata.generation",
+                 tree_parse(json_get(stored->metadata, "generation")));
+    if (!tree_find(tree_get(definition, "status.conditions"), "type", "Terminating"))
+        tree_append(
+            definition, "status.conditions",
+            tree_format("{'type':'Terminating','status':'True','lastTransitionTime':%s,"
+                        "'reason':'InstanceDeletionPending','message':'CustomResourceDefinition "
+                        "marked for deletion; CustomResource deletion will begin soon'}",
+                        rest_now(request).text));
     tree_set(definition, "metadata.deletionGracePeriodSeconds", NULL);
     if (!tree_find(tree_get(definition, "metadata.finalizers"), "", CLEANUP))
         tree_append(definition, "metadata.finalizers", json_object_new_string(CLEANUP));

@@ -78,6 +78,12 @@ static bool job_prepare(struct request *request, tree *job, tree *old)
         is_per_index ? INT32_MAX : 6,
         tree_get(job, "spec.podFailurePolicy") ? "Failed" : "TerminatingOrFailed");
     rules_default_spec(request, job, defaults);
+    /* This release's controller tracks a Job's pods by finalizers only if the server says so. */
+    if (!old && request->api->catalog.minor == 25) {
+        tree_default(job, "metadata.annotations", json_object_new_object());
+        json_object_object_add(tree_get(job, "metadata.annotations"),
+                               "batch.kubernetes.io/job-tracking", json_object_new_string(""));
+    }
     if (old || json_object_get_boolean(tree_get(job, "spec.manualSelector")))
         return true;
     const char *uid = tree_string(job, "metadata.uid"), *name = tree_string(job, "metadata.name");

@@ -16,7 +16,8 @@ static void lay_out(struct buffer *out, struct text json, int64_t revision)
             continue;
         json_key(out, member.key);
         if (text_is(member.key, "metadata"))
-            json_replace(out, member.value, "resourceVersion", text_of(version));
+            json_replace(out, member.value, "resourceVersion",
+                         revision ? text_of(version) : NO_TEXT);
         else
             buffer_append(out, member.value);
     }

@@ -24,7 +24,7 @@ struct object {
 };
 
 /* Copies `json`, which is compact and has a kind and a version, giving it `revision` as its
- * resourceVersion. The caller holds one reference. */
+ * resourceVersion, or none for 0. The caller holds one reference. */
 struct object *object_new(struct collection *collection, struct text json, int64_t revision,
                           bool is_verbatim);
 

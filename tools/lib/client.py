@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Optional, TypeVar
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import yaml
@@ -17,7 +17,7 @@ T = TypeVar("T")
 Json = dict[str, Any]
 
 
-def wait_for(what: str, condition: Callable[[], Optional[T]], seconds: float = 90) -> T:
+def wait_for(what: str, condition: Callable[[], T | None], seconds: float = 90) -> T:
     """Polls until `condition` gives something true, and returns that."""
     deadline = time.monotonic() + seconds
     while not (result := condition()):
@@ -80,7 +80,7 @@ class Client:
         return http.client.HTTPSConnection(address, context=self.context, timeout=60)
 
     def send(
-        self, method: str, path: str, body: object = None, headers: Optional[Json] = None
+        self, method: str, path: str, body: object = None, headers: Json | None = None
     ) -> Answer:
         """Sends `body` as it is if it is bytes, and as JSON otherwise."""
         merged = dict(self.headers)
@@ -107,7 +107,7 @@ class Client:
     def get(self, path: str) -> Json:
         return self.call("GET", path)
 
-    def watch(self, path: str, headers: Optional[Json] = None) -> Watch:
+    def watch(self, path: str, headers: Json | None = None) -> Watch:
         connection = self.connect()
         path += "&watch=true" if "?" in path else "?watch=true"
         connection.request("GET", path, None, self.headers | (headers or {}))

@@ -1,0 +1,153 @@
+"""The scenario language."""
+
+import json
+import re
+
+import jsonschema
+import pytest
+import yaml
+
+from harness import ROOT, SCHEDULER, kubetape, make_tape, node, pod
+
+SCHEMA = json.loads((ROOT / "suites/scenario.schema.json").read_text())
+HEAD = "role: scheduler\ngiven:\n  - node: {name: a}\nsteps:\n"
+
+
+def perform(tmp_path, text, code):
+    jsonschema.validate(yaml.safe_load(text), SCHEMA)
+    (tmp_path / "s.yaml").write_text(text)
+    return kubetape("test", "s.yaml", "--", SCHEDULER, code=code).stdout
+
+
+def test_the_schema_takes_every_scenario_that_ships():
+    files = list(ROOT.glob("suites/*/*.yaml"))
+    assert len(files) == len(kubetape("test", "--list").stdout.splitlines()) == 26
+    for file in files:
+        scenario = yaml.safe_load(file.read_text())
+        jsonschema.validate(scenario, SCHEMA)
+        assert scenario["source"].startswith("https://")
+
+
+def test_the_schema_knows_the_steps_that_kubetape_does(tmp_path):
+    (tmp_path / "s.yaml").write_text(HEAD + "  - {zzzzzzzzzz: 1, fault: hold}")
+    known = kubetape("test", "--list", "s.yaml", code=2).stderr.partition("choose from ")[2]
+    assert set(known.strip().split(", ")) == set(SCHEMA["definitions"]["step"]["properties"])
+    for wrong in ({"exepct": {"pod": "p"}}, {"wait": "soon"}, {"sync": "pods", "wait": "1s"}):
+        with pytest.raises(jsonschema.ValidationError):
+            jsonschema.validate({"role": "scheduler", "steps": [wrong]}, SCHEMA)
+
+
+def test_the_manual_s_scenario_works(tmp_path):
+    text = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/scenarios.md").read_text(), re.DOTALL)[1]
+    perform(tmp_path, text, 0)
+    kubetape("test", "s.yaml", "--", SCHEDULER, "--bug", "forget-pods-of-deleted-node", code=1)
+
+
+def test_held_events_are_delivered_one_at_a_time(tmp_path):
+    steps = """
+  - {fault: hold resource=pods, as: lag}
+  - create: {pod: {name: p, count: 2, cpu: 1m}}
+  - expect: {delivered: resource=pods, never: 200ms}
+  - deliver: lag
+  - expect: {delivered: resource=pods name=p-1, type: ADDED}
+  - expect: {request: verb=create resource=pods/binding name=p-1, code: 201}
+  - expect: {pod: p-2, bound: false, for: 200ms}
+  - end: lag
+  - expect: {pods: "*", bound: a}
+  - expect: {request: resource=pods/binding, count: 2, since: start}
+  - expect: {request: resource=pods/binding, count: 2, never: 100ms}
+"""
+    perform(tmp_path, HEAD + steps, 0)
+
+
+def test_a_tape_a_file_a_poke_and_a_restart(tmp_path):
+    make_tape(
+        tmp_path / "t.tape", [node("a")], (5, "ADDED", pod("p", on="a")), (9, "DELETED", node("a"))
+    )
+    (tmp_path / "more.json").write_text(json.dumps(pod("q", metadata={"labels": {"app": "q"}})))
+    text = """
+role: scheduler
+poke: false
+given: [{tape: t.tape, at: 6s}, {file: more.json}]
+steps:
+  - expect: {pods: "*", labels: app=q, unschedulable: true}
+  - poke: a
+  - expect: {node: a, matches: {status: {allocatable: {pods: 111}}, spec: {taints: null}}}
+  - restart: subject
+  - expect: {request: verb=list resource=nodes}
+  - delete: {pod: p, grace: 30s}
+  - expect: {pod: q, bound: true, never: 200ms}
+  - delete: {pod: p}
+  - create: {apiVersion: v1, kind: ConfigMap, metadata: {name: c}}
+  - expect: {pod: q, bound: a}
+"""
+    perform(tmp_path, text, 0)
+
+
+@pytest.mark.parametrize(
+    ("step", "code", "words"),
+    [
+        (
+            "expect: {pod: p, within: 50ms}",
+            1,
+            "expect: waited 50ms in vain for pod default/p to be there (line 5)",
+        ),
+        ("expect: {node: a, never: 1s}", 1, "never expected node a to be there"),
+        ("expect: {node: a, matches: {metadata: {name: b}}, for: 1s}", 1, "but that ended"),
+        (
+            "await: {request: verb=delete, within: 50ms}",
+            3,
+            "s.yaml:5: waited 50ms in vain for a request",
+        ),
+        ("delete: {pod: p}", 3, 's.yaml:5: pods "p" not found'),
+        ("fault: status code=500 verb=delete", 3, "never fired"),
+    ],
+)
+def test_an_expectation_fails_and_a_precondition_is_inconclusive(tmp_path, step, code, words):
+    assert words in perform(tmp_path, f"{HEAD}  - {step}", code)
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        (HEAD + "  - exepct: {pod: p}", 's.yaml:5: unknown key "exepct"; did you mean "expect"?'),
+        (
+            HEAD + "  - expect:\n      pod: p\n      withn: 5s",
+            's.yaml:7: unknown key "withn"; did you mean "within"?',
+        ),
+        (HEAD + "  - expect: {pdo: p}", 'did you mean "pod"?'),
+        (HEAD + "  - expect: {pod: p, within: 5}", 's.yaml:5: "5" is not a duration'),
+        (HEAD + "  - expect: {pod: p, within: 1s, never: 1s}", "exclude each other"),
+        (HEAD + "  - expect: {node: a, bound: true}", "only a pod can be bound"),
+        (HEAD + "  - expect: {request: resource=pod/binding}", 'did you mean "pods/binding"?'),
+        (HEAD + "  - create: {pod: {name: p, cpus: 1}}", 'did you mean "cpu"?'),
+        (HEAD + "  - create: {pod: {name: p, cpu: lots}}", "it must be a quantity"),
+        (
+            HEAD + "  - create: {pod: {name: p, with: {spec: {nodename: a}}}}",
+            'no field "spec.nodename"',
+        ),
+        (HEAD + "  - create: {pod: {name: p, owners: [node/b]}}", "s.yaml:5: there is no node/b"),
+        (HEAD + "  - patch: {node: a, with: {sepc: {}}}", 'no field "sepc"'),
+        (
+            HEAD + "  - fault: recreate-nod",
+            's.yaml:5: unknown fault kind "recreate-nod"; did you mean "recreate-node"?',
+        ),
+        (HEAD + "  - fault: pause resource=extender/filter", "needs: {extender: true}"),
+        (
+            HEAD + "  - fault: hold\n  - end: hodl",
+            's.yaml:6: unknown fault "hodl"; did you mean "hold"?',
+        ),
+        (HEAD + "  - sync: pods\n    wait: 1s", "are two steps"),
+        (
+            HEAD.replace("scheduler", "sheduler") + "  - wait: 1s",
+            's.yaml:1: unknown value "sheduler"; did you mean "scheduler"?',
+        ),
+        ("tags: [slwo]\n" + HEAD + "  - wait: 1s", 'did you mean "slow"?'),
+        (HEAD, '"steps" must be a list'),
+        ("role: gc", 'a scenario needs "steps"'),
+        ("", "holds 0 YAML documents"),
+    ],
+)
+def test_a_mistake_gives_its_line_and_the_nearest_word(tmp_path, text, complaint):
+    (tmp_path / "s.yaml").write_text(text)
+    assert complaint in kubetape("test", "s.yaml", "--", "true", code=2).stderr

@@ -1,0 +1,107 @@
+#include "common/json/tree.h"
+#include "common/random.h"
+#include "common/yaml.h"
+#include "tests/unit/unit.h"
+
+static bool is_valid(const char *json)
+{
+    struct text text = text_of(json);
+    struct error error;
+    return json_validate(&text, &error);
+}
+
+TEST(validation_is_strict)
+{
+    static const char *const good[] = {"0", " -1.5e+3 ", "\"\\u00e9\\n\"", "[]",
+                                       "{\"a\":[{},null]}"};
+    static const char *const bad[] = {"",        "01",     "1.",       "NaN",   "'a'",
+                                      "\"\\x\"", "\"\n\"", "[1,]",     "{a:1}", "{\"a\" 1}",
+                                      "[] []",   "tru",    "\"\\u12\""};
+    ARRAY_EACH (json, good)
+        assert_true(is_valid(*json));
+    ARRAY_EACH (json, bad)
+        assert_false(is_valid(*json));
+}
+
+TEST(paths_step_over_brackets_in_strings)
+{
+    struct text json =
+        TEXT("{ \"a\": \"}\\\\\", \"b\" : {\"x\":[\"\\\"]\"], \"c\": -7 }, \"c\": true}");
+    assert_int_equal(json_get_integer(json, "b.c", 0), -7);
+    assert_true(json_get_bool(json, "c"));
+    assert_null(json_get(json, "b.a").data);
+    assert_null(json_get(json, "a.b").data);
+}
+
+TEST(compact_spells_strings_as_go_does)
+{
+    AUTO_BUFFER out = {0};
+    json_compact(&out, TEXT("{ \"\\/\": [ \"\\ud83d\\ude00<\\ud800\\u0000\xff\" , 1.0 ] }"));
+    assert_string_equal(out.data,
+                        "{\"/\":[\"\xf0\x9f\x98\x80\\u003c\xef\xbf\xbd\\u0000\xef\xbf\xbd\",1.0]}");
+}
+
+TEST(edits_add_replace_and_remove)
+{
+    AUTO_BUFFER json = {0};
+    json_write(&json, "{'a':{'b':1},'c':%s}", "x");
+    json_edit(&json, "a.b", TEXT("[2]"));
+    json_edit_string(&json, "d.e", "\"");
+    json_edit(&json, "c", NO_TEXT);
+    json_edit(&json, "absent.too", NO_TEXT);
+    assert_string_equal(json.data, "{\"a\":{\"b\":[2]},\"d\":{\"e\":\"\\\"\"}}");
+}
+
+/* Whatever the validator lets through, the scanner and json-c must read alike. */
+TEST(the_scanner_agrees_with_json_c)
+{
+    static const char seed[] =
+        "{\"a\": [1, -2.5e1, \"x\\\\\\\"]\", {\"b\": null}], \"c\": {\"d\": [[], {}]}}";
+    static const char bytes[] = "{}[]\",:\\ 019-.eunt";
+    uint64_t random = 1;
+    int accepted = 0;
+    for (int round = 0; round < 50000; round++) {
+        AUTO_FREE char *damaged = string_copy(seed);
+        for (int i = 0; i <= round % 2; i++)
+            damaged[random_next(&random) % strlen(seed)] =
+                bytes[random_next(&random) % strlen(bytes)];
+        struct text json = text_of(damaged);
+        struct error error;
+        if (!json_validate(&json, &error))
+            continue;
+        AUTO_BUFFER compact = {0};
+        json_compact(&compact, json);
+        AUTO_TREE *ours = tree_parse(buffer_text(&compact));
+        AUTO_TREE *theirs = json_tokener_parse(damaged);
+        assert_true(json_object_equal(ours, theirs));
+        accepted++;
+    }
+    assert_in_range(accepted, 1000, 49000);
+}
+
+TEST(yaml_scalars_are_those_of_version_1_1)
+{
+    struct error error;
+    struct yaml *documents = yaml_parse("in",
+                                        TEXT("[0644, 0x1f, 1_000, 1e3, -.5, yes, Off, ~, '1', "
+                                             "1.2.3, 500m, 1e, 09:30, !!str 2, .inf]"),
+                                        &error);
+    AUTO_BUFFER json = {0};
+    yaml_to_json(&json, documents->children.items[0]);
+    yaml_free(documents);
+    assert_string_equal(json.data, "[420,31,1000,1000,-0.5,true,false,null,\"1\",\"1.2.3\","
+                                   "\"500m\",\"1e\",\"09:30\",\"2\",\".inf\"]");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(validation_is_strict),
+        cmocka_unit_test(paths_step_over_brackets_in_strings),
+        cmocka_unit_test(compact_spells_strings_as_go_does),
+        cmocka_unit_test(edits_add_replace_and_remove),
+        cmocka_unit_test(the_scanner_agrees_with_json_c),
+        cmocka_unit_test(yaml_scalars_are_those_of_version_1_1),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
