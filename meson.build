@@ -33,7 +33,10 @@ subdir('replay')
 kubetape = executable(
   'kubetape',
   'tools/kubetape/main.c',
+  'tools/kubetape/servers.c',
   'tools/kubetape/settings.c',
+  'tools/kubetape/tapes.c',
+  'tools/kubetape/test.c',
   dependencies: replay,
   install: true,
 )

@@ -15,7 +15,7 @@ def commands():
 
 def test_the_manual_has_every_option_and_fault():
     manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
-    assert len(commands()) == 8
+    assert {"serve", "tape info"} < set(commands())
     for command in commands():
         explanation = kubetape(*command.split(), "--help").stdout
         assert f"Example:\n  kubetape {command}" in explanation

@@ -1,157 +1,10 @@
-/* The command line. A new command is a row of the table, and a function that calls the library. */
-#include "replay/tapes/tapes.h"
-#include "tools/kubetape/settings.h"
+/* Finds the command that the words name, and runs or explains it. */
+#include "tools/kubetape/commands.h"
 
 #include <errno.h>
 #include <stdio.h>
 
-static int refuse(struct error *error, const char *why)
-{
-    error_set(error, "%s", why);
-    return OUTCOME_BAD_INPUT;
-}
-
-static int serve(struct settings *settings, struct error *error)
-{
-    struct command *command = &settings->run.stage.command;
-    command->words = settings->line.command;
-    return command_prepare(command, error) ? run_server(&settings->run, error) : OUTCOME_BAD_INPUT;
-}
-
-static int replay(struct settings *settings, struct error *error)
-{
-    struct run_options *run = &settings->run;
-    run->tape = settings->line.operands.items[0];
-    run->prints_json = settings->prints_json;
-    if (run->judge.role == ROLE_NONE && (run->prints_json || run->judge.checks))
-        return refuse(error, "--json and --checks are about a verdict, which needs --as");
-    if (run->judge.role != ROLE_GC && run->only_orphans)
-        return refuse(error, "--only-orphans needs --as gc");
-    return judge_check_options(&run->judge, error) ? serve(settings, error) : OUTCOME_BAD_INPUT;
-}
-
-static int record(struct settings *settings, struct error *error)
-{
-    settings->record.output = settings->output;
-    return settings->output ? (int)recorder_run(&settings->record, error)
-                            : refuse(error, "name the new tape with -o TAPE");
-}
-
-static int test(struct settings *settings, struct error *error)
-{
-    struct suite_options *suite = &settings->suite;
-    if (!suite->only_lists && !settings->line.operands.count)
-        return refuse(
-            error,
-            "name a suite, a scenario or a file; `kubetape test --list` shows those that ship");
-    if (!suite->only_lists && !settings->line.command.count)
-        return refuse(
-            error, "name the subject after --, as in `kubetape test scheduler -- kube-scheduler`");
-    if (settings->prints_json && settings->prints_tap)
-        return refuse(error, "choose one of --json and --tap");
-    suite->words = settings->line.operands;
-    suite->format = settings->prints_json  ? REPORT_JSON
-                    : settings->prints_tap ? REPORT_TAP
-                                           : REPORT_PLAIN;
-    suite->performance.stage = settings->run.stage;
-    suite->performance.stage.command.words = settings->line.command;
-    suite->performance.judge = settings->run.judge;
-    return suite_run(suite, error);
-}
-
-static int code_for(bool ok)
-{
-    return ok ? OUTCOME_PASSED : OUTCOME_BAD_INPUT;
-}
-
-static int info(struct settings *settings, struct error *error)
-{
-    return code_for(
-        tape_print_info(settings->line.operands.items[0], settings->prints_json, error));
-}
-
-static int verify(struct settings *settings, struct error *error)
-{
-    return code_for(tape_verify(settings->line.operands.items[0], error));
-}
-
-static int export(struct settings *settings, struct error *error)
-{
-    return code_for(tape_export(settings->line.operands.items[0], error));
-}
-
-static int import(struct settings *settings, struct error *error)
-{
-    return settings->output
-               ? code_for(tape_import(settings->line.operands.items[0], settings->output, error))
-               : refuse(error, "name the new tape with -o TAPE");
-}
-
-enum { ANY_NUMBER = -1 };
-
-static const struct subcommand {
-    const char *name, *usage, *summary, *example;
-    int operands;
-    int (*run)(struct settings *settings, struct error *error);
-    const struct option *options[6];
-} subcommands[] = {
-    {"serve",
-     "[-- COMMAND...]",
-     "Run a fake apiserver.",
-     "serve --load manifests/ -- kubectl get pods -o name",
-     0,
-     serve,
-     {serve_options, server_options, seed_options}},
-    {"record",
-     "-o TAPE",
-     "Record a real cluster.",
-     "record -o incident.tape --duration 10m",
-     0,
-     record,
-     {output_options, record_options}},
-    {"replay",
-     "TAPE [-- COMMAND...]",
-     "Play a tape through the fake apiserver.",
-     "replay incident.tape --as scheduler --fault 'recreate-node at=1s' -- kube-scheduler",
-     1,
-     replay,
-     {replay_options, judge_options, json_options, server_options, seed_options}},
-    {"test",
-     "SUITE|SUITE/NAME|FILE... -- COMMAND...",
-     "Find out which known failures a program has.",
-     "test scheduler --junit report.xml -- kube-scheduler",
-     ANY_NUMBER,
-     test,
-     {test_options, json_options, judge_options, seed_options}},
-    {"tape info",
-     "TAPE",
-     "Say what a tape holds.",
-     "tape info incident.tape",
-     1,
-     info,
-     {json_options}},
-    {"tape verify",
-     "TAPE",
-     "Check that a tape is whole.",
-     "tape verify incident.tape",
-     1,
-     verify,
-     {NULL}},
-    {"tape export",
-     "TAPE",
-     "Print a tape's events, one JSON object a line.",
-     "tape export incident.tape | jq .object.metadata.name",
-     1,
-     export,
-     {NULL}},
-    {"tape import",
-     "FILE -o TAPE",
-     "Make a tape from such lines.",
-     "tape import events.jsonl -o incident.tape",
-     1,
-     import,
-     {output_options}},
-};
+static const struct subcommand *const families[] = {server_commands, test_commands, tape_commands};
 
 static void print_overview(FILE *out)
 {
@@ -159,8 +12,9 @@ static void print_overview(FILE *out)
           "it.\n\n"
           "Usage: kubetape COMMAND [OPTION]...\n\n",
           out);
-    ARRAY_EACH (subcommand, subcommands)
-        fprintf(out, "  %-12s %s\n", subcommand->name, subcommand->summary);
+    ARRAY_EACH (family, families)
+        for (const struct subcommand *subcommand = *family; subcommand->name; subcommand++)
+            fprintf(out, "  %-12s %s\n", subcommand->name, subcommand->summary);
     fputs("\nMore: kubetape COMMAND --help, and kubetape help faults.\n"
           "Exit codes: 0 passed, 1 a check failed, 2 bad usage or input, 3 inconclusive or could "
           "not run.\n",
@@ -197,11 +51,12 @@ static const struct subcommand *find(char ***words, struct error *error)
     AUTO_FREE char *name = is_long ? string_format("tape %s", (*words)[1]) : string_copy(**words);
     AUTO_BUFFER known = {0};
     *words += 1 + is_long;
-    ARRAY_EACH (subcommand, subcommands) {
-        if (string_equal(subcommand->name, name))
-            return subcommand;
-        buffer_printf(&known, "%s,", subcommand->name);
-    }
+    ARRAY_EACH (family, families)
+        for (const struct subcommand *subcommand = *family; subcommand->name; subcommand++) {
+            if (string_equal(subcommand->name, name))
+                return subcommand;
+            buffer_printf(&known, "%s,", subcommand->name);
+        }
     error_unknown(error, "command", text_of(name), known.data);
     return NULL;
 }

@@ -1,4 +1,4 @@
-/* Every option of the command line, and where it goes. */
+/* What the command line says, and the options that several commands share. */
 #pragma once
 
 #include "common/options.h"
@@ -18,5 +18,9 @@ struct settings {
 struct settings settings_defaults(void);
 void settings_free(struct settings *settings);
 
-extern const struct option serve_options[], server_options[], seed_options[], record_options[],
-    replay_options[], judge_options[], test_options[], json_options[], output_options[];
+#define AT(member) offsetof(struct settings, member)
+
+/* Into a `double` above 0, and `nanoseconds` above 0. */
+option_reader read_factor, read_length;
+
+extern const struct option seed_options[], judge_options[], json_options[];
