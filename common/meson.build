@@ -17,6 +17,7 @@ sources = files(
   'kube/selector.c',
   'map.c',
   'memory.c',
+  'metrics.c',
   'net/client.c',
   'net/connection.c',
   'net/http1.c',
