@@ -71,5 +71,11 @@ static inline bool string_equal(const char *a, const char *b)
     return strcmp(a ? a : "", b ? b : "") == 0;
 }
 
+/* The ending of a noun that follows `count`. */
+static inline const char *noun_ending(long long count)
+{
+    return count == 1 ? "" : "s";
+}
+
 typedef VECTOR(char *) string_list;
 void string_list_free(string_list *list);

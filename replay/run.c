@@ -77,7 +77,8 @@ static void on_tape_end(void *context, const char *problem)
         conclude(run, string_copy(problem));
         return;
     }
-    fprintf(stderr, "kubetape: played %" PRIu64 " events%s\n", player_events(run->player),
+    fprintf(stderr, "kubetape: played %" PRIu64 " event%s%s\n", player_events(run->player),
+            noun_ending((long long)player_events(run->player)),
             has_command(run) ? "" : "; serving until stopped");
     if (has_command(run)) {
         faults_wind_down(run->stage.api->faults);

@@ -129,8 +129,11 @@ static void print_plain(const struct survey *survey, const char *path)
            release.size ? ", Kubernetes " : "", TEXT_ARG(release));
     printf("span      %s from %s\n", duration_format(timeline->length).text,
            time_format(timeline->start, 0).text);
-    printf("holds     %lld objects at the start, then %lld events, of %zu resources\n",
-           survey->total.starting, events_of(&survey->total), timeline->streams.count);
+    long long starting = survey->total.starting, events = events_of(&survey->total);
+    long long resources = (long long)timeline->streams.count;
+    printf("holds     %lld object%s at the start, then %lld event%s, of %lld resource%s\n",
+           starting, noun_ending(starting), events, noun_ending(events), resources,
+           noun_ending(resources));
     printf("gaps      %" PRIu64 "\n", timeline->gaps);
     JSON_ELEMENTS (what, json_get(header, "redacted"))
         printf("redacted  %.*s\n", TEXT_ARG(json_word(what.value)));

@@ -366,7 +366,7 @@ static void discover(void *context)
 int main(UNUSED int count, char **words)
 {
     static struct collector self;
-    subject_start(&self.subject, "reference-collector", bugs, words);
+    subject_start(&self.subject, "reference-collector", NULL, bugs, words);
     self.rediscover = (struct timer){.fire = discover, .context = &self};
     discover(&self);
     subject_run(&self.subject);

@@ -481,7 +481,12 @@ static void connect_extender(struct scheduler *self)
 int main(UNUSED int count, char **words)
 {
     static struct scheduler self;
-    subject_start(&self.subject, "reference-scheduler", bugs, words);
+    static const struct option options[] = {
+        {"extender", 0, "URL", option_string, offsetof(struct subject, extender),
+         "ask this before each bind"},
+        {0},
+    };
+    subject_start(&self.subject, "reference-scheduler", options, bugs, words);
     if (self.subject.extender)
         connect_extender(&self);
     self.turn = (struct timer){.fire = take_turn, .context = &self};

@@ -9,11 +9,9 @@
 
 static const struct option options[] = {
     {"kubeconfig", 0, "FILE", option_string, AT(kubeconfig_path), "in place of $KUBECONFIG"},
-    {"extender", 0, "URL", option_string, AT(extender), "a scheduler asks this before it binds"},
     {"bug", 0, "NAME", option_list, AT(bug_names), "have one of the bugs below (repeatable)"},
     {0},
 };
-static const struct option *const tables[] = {options, NULL};
 
 static bool choose_bugs(struct subject *subject, const struct bug *bugs, struct error *error)
 {
@@ -29,7 +27,7 @@ static bool choose_bugs(struct subject *subject, const struct bug *bugs, struct 
     return true;
 }
 
-static void print_help(const char *name, const struct bug *bugs)
+static void print_help(const char *name, const struct option *const *tables, const struct bug *bugs)
 {
     AUTO_BUFFER text = {0};
     options_explain(tables, &text);
@@ -38,8 +36,10 @@ static void print_help(const char *name, const struct bug *bugs)
         printf("  %-30s %s\n", bug->name, bug->summary);
 }
 
-void subject_start(struct subject *subject, const char *name, const struct bug *bugs, char **words)
+void subject_start(struct subject *subject, const char *name, const struct option *own,
+                   const struct bug *bugs, char **words)
 {
+    const struct option *const tables[] = {options, own, NULL};
     struct command_line line = {0};
     struct error error;
     bool ok = options_parse(tables, words + 1, subject, &line, &error) &&
@@ -48,7 +48,7 @@ void subject_start(struct subject *subject, const char *name, const struct bug *
                fail(&error, "\"%s\" is not expected here", line.operands.items[0]));
     command_line_free(&line);
     if (ok && line.wants_help) {
-        print_help(name, bugs);
+        print_help(name, tables, bugs);
         exit(OUTCOME_PASSED);
     }
     if (!ok || !kubeconfig_load(subject->kubeconfig_path, NULL, &subject->config, &error) ||

@@ -20,8 +20,10 @@ struct subject {
     struct api_client *client;
 };
 
-/* `bugs` ends with a row whose name is NULL. Exits if there is nothing to run. */
-void subject_start(struct subject *subject, const char *name, const struct bug *bugs, char **words);
+/* `own` are further options, or NULL. `bugs` ends with a row whose name is NULL. Exits if there is
+ * nothing to run. */
+void subject_start(struct subject *subject, const char *name, const struct option *own,
+                   const struct bug *bugs, char **words);
 
 /* Runs until the process is killed. */
 _Noreturn void subject_run(struct subject *subject);
