@@ -278,7 +278,7 @@ def test_each_failure_to_connect_names_its_cause(serve, tmp_path):
             (
                 good.replace(f'token: "{fake.token}"', "exec: {command: x}"),
                 2,
-                '"exec" is not supported',
+                "exec: its apiVersion must be",
             ),
             (good.replace("context: kubetape", "context: kubetap"), 2, 'did you mean "kubetape"?'),
             (good.replace("-data: ", "-data: !!str x"), 2, "not base64"),

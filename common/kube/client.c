@@ -1,59 +1,57 @@
 #include "common/kube/client.h"
 
-#include "common/file.h"
-#include "common/net/client.h"
-
 /* An apiserver gives up on a request after a minute. Our watches ask to end within ten. */
 #define REQUEST_PATIENCE (75 * SECOND)
 #define WATCH_PATIENCE (11 * MINUTE)
+#define BURST (4 * SECOND)
+enum { MOST_ATTEMPTS = 4 };
 
 struct api_client {
     struct clock *clock;
-    const struct kubeconfig *config;
     const char *agent;
-    struct tls_context *tls;
-    struct http_client *http;
-    struct buffer authorization;
+    struct cluster_link *link;
+    LIST_HEAD(, api_call) calls;
+    nanoseconds spacing;   /* between requests; 0 if there is no limit */
+    nanoseconds next_turn; /* when the next could leave, had there been no burst */
+    struct api_counts counts;
     bool is_closing;
 };
 
 struct api_call {
     struct api_client *client;
-    struct http_stream *stream;
-    struct timer silence;
+    LIST_ENTRY(api_call) link;
+    char *method, *path;
+    struct buffer body;
+    struct http_stream *stream; /* NULL while it waits to leave */
+    struct timer departure, silence;
+    int attempts;
     api_on_event *on_event;
     api_on_answer *on_answer;
     void *context;
-    size_t searched; /* of the body, for the end of a line */
+    size_t searched; /* of the answer's body, for the end of a line */
     bool is_delivering, is_cancelled;
 };
-
-static bool refresh_token(struct api_client *client, struct error *error)
-{
-    const struct kubeconfig *config = client->config;
-    AUTO_BUFFER from_file = {0};
-    if (config->token_file && !file_read(config->token_file, &from_file, error))
-        return false;
-    struct text token =
-        text_trim(from_file.size ? buffer_text(&from_file) : text_of(config->token));
-    buffer_truncate(&client->authorization, 0);
-    if (token.size)
-        buffer_printf(&client->authorization, "Bearer %.*s", TEXT_ARG(token));
-    return true;
-}
 
 struct api_client *api_client_new(struct loop *loop, const struct kubeconfig *config,
                                   const char *agent, struct error *error)
 {
-    struct api_client *client = NEW(struct api_client);
-    *client = (struct api_client){.clock = loop_clock(loop), .config = config, .agent = agent};
-    if (!refresh_token(client, error) ||
-        (config->uses_tls && !(client->tls = tls_client_new(&config->tls, error)))) {
-        api_client_free(client);
+    struct cluster_link *link = cluster_link_new(loop, config, error);
+    if (!link)
         return NULL;
-    }
-    client->http = http_client_new(loop, &config->address, client->tls);
+    struct api_client *client = NEW(struct api_client);
+    *client = (struct api_client){.clock = loop_clock(loop), .agent = agent, .link = link};
     return client;
+}
+
+static void free_call(struct api_call *call)
+{
+    LIST_REMOVE(call, link);
+    timer_stop(call->client->clock, &call->departure);
+    timer_stop(call->client->clock, &call->silence);
+    free(call->method);
+    free(call->path);
+    buffer_free(&call->body);
+    free(call);
 }
 
 void api_client_free(struct api_client *client)
@@ -61,10 +59,22 @@ void api_client_free(struct api_client *client)
     if (!client)
         return;
     client->is_closing = true;
-    http_client_free(client->http);
-    tls_context_free(client->tls);
-    buffer_free(&client->authorization);
+    cluster_link_free(client->link);
+    struct api_call *call, *next;
+    LIST_FOREACH_SAFE (call, &client->calls, link, next)
+        free_call(call);
     free(client);
+}
+
+void api_client_be_gentle(struct api_client *client, double requests_per_second)
+{
+    client->spacing = (nanoseconds)((double)SECOND / requests_per_second);
+    client->next_turn = client->clock->now - BURST;
+}
+
+struct api_counts api_client_counts(const struct api_client *client)
+{
+    return client->counts;
 }
 
 struct clock *api_client_clock(struct api_client *client)
@@ -72,17 +82,17 @@ struct clock *api_client_clock(struct api_client *client)
     return client->clock;
 }
 
-static void free_call(struct api_call *call)
+bool api_is_watching(const struct api_call *call)
 {
-    timer_stop(call->client->clock, &call->silence);
-    free(call);
+    return call && call->on_event && call->stream && call->stream->incoming.status == 200;
 }
 
 void api_cancel(struct api_call *call)
 {
     if (!call)
         return;
-    http_abort(call->stream);
+    if (call->stream)
+        http_abort(call->stream);
     call->is_cancelled = true;
     if (!call->is_delivering)
         free_call(call);
@@ -98,6 +108,7 @@ static void conclude(struct api_call *call, struct api_answer answer)
         json_unquote(&problem, message.size ? message : TEXT("\"with no explanation\""));
         answer.problem = problem.data;
     }
+    call->client->counts.failures += answer.problem != NULL;
     struct api_call ended = *call;
     free_call(call);
     if (ended.on_answer && !ended.client->is_closing)
@@ -112,7 +123,29 @@ static void break_off(struct api_call *call, struct api_answer answer)
 
 static void on_silence(void *context)
 {
-    break_off(context, (struct api_answer){.problem = "the server stopped answering"});
+    struct api_call *call = context;
+    if (cluster_link_is_signing_in(call->client->link))
+        timer_after(call->client->clock, &call->silence, REQUEST_PATIENCE);
+    else
+        break_off(call, (struct api_answer){.problem = "the server stopped answering"});
+}
+
+static void queue(struct api_call *call, nanoseconds delay);
+
+/* A refusal of these kinds means that nothing was done. */
+static bool try_again(struct api_call *call, const struct api_answer *answer)
+{
+    struct api_client *client = call->client;
+    bool has_other_credentials = cluster_link_heard(client->link, answer->code);
+    bool is_put_off = client->spacing && answer->code == 429 && answer->retry_after;
+    if (client->is_closing || !(has_other_credentials || is_put_off) ||
+        ++call->attempts >= (is_put_off ? MOST_ATTEMPTS : 2))
+        return false;
+    client->counts.failures++;
+    call->stream = NULL;
+    timer_stop(client->clock, &call->silence);
+    queue(call, MAX(answer->retry_after, SECOND / 4));
+    return true;
 }
 
 static void on_close(void *owner, const char *failure)
@@ -130,7 +163,9 @@ static void on_close(void *owner, const char *failure)
     int64_t seconds;
     if (text_to_integer(text_of(http_header(response, "retry-after")), &seconds))
         answer.retry_after = MAX(MIN(seconds, 600), 0) * SECOND;
-    conclude(call, answer);
+    call->client->counts.bytes += response->body.size;
+    if (!try_again(call, &answer))
+        conclude(call, answer);
 }
 
 /* Returns false once the call is gone. */
@@ -147,6 +182,7 @@ static bool deliver(struct api_call *call, struct text line)
         break_off(call, (struct api_answer){.code = code, .body = object});
         return false;
     }
+    call->client->counts.bytes += line.size;
     call->is_delivering = true;
     call->on_event(call->context, type, object);
     call->is_delivering = false;
@@ -162,7 +198,7 @@ static void on_input(void *owner)
     timer_after(call->client->clock, &call->silence,
                 call->on_event ? WATCH_PATIENCE : REQUEST_PATIENCE);
     struct buffer *body = &call->stream->incoming.body;
-    if (!call->on_event || call->stream->incoming.status != 200)
+    if (!api_is_watching(call))
         return;
     for (const char *end;
          (end = memchr(buffer_string(body) + call->searched, '\n', body->size - call->searched));) {
@@ -175,42 +211,70 @@ static void on_input(void *owner)
     call->searched = body->size;
 }
 
-struct api_call *api_send(struct api_client *client, const char *method, const char *path,
-                          struct text body, api_on_answer *on_answer, void *context)
+static void depart(void *context)
 {
-    struct error ignored; /* the last token stands while its file is being replaced */
-    if (client->config->token_file)
-        refresh_token(client, &ignored);
-    AUTO_FREE char *target = string_format("%s%s", client->config->prefix, path);
-    struct http_stream *stream = http_client_request(client->http, method, target);
+    struct api_call *call = context;
+    struct api_client *client = call->client;
+    struct http_stream *stream = cluster_link_request(client->link, call->method, call->path);
     struct http_message *request = &stream->outgoing;
     http_add_header(request, "accept", TEXT("application/json"));
     http_add_header(request, "user-agent", text_of(client->agent));
-    if (client->authorization.size)
-        http_add_header(request, "authorization", buffer_text(&client->authorization));
-    if (body.size) {
-        bool is_patch = string_equal(method, "PATCH");
+    if (call->body.size) {
+        bool is_patch = string_equal(call->method, "PATCH");
         http_add_header(request, "content-type",
                         is_patch ? TEXT("application/merge-patch+json") : TEXT("application/json"));
-        buffer_append(&request->body, body);
+        buffer_append(&request->body, buffer_text(&call->body));
     }
-    struct api_call *call = NEW(struct api_call);
-    *call = (struct api_call){.client = client,
-                              .stream = stream,
-                              .silence = {.fire = on_silence, .context = call},
-                              .on_answer = on_answer,
-                              .context = context};
+    call->stream = stream;
     stream->owner = call;
     stream->on_input = on_input;
     stream->on_close = on_close;
+    client->counts.requests++;
     timer_after(client->clock, &call->silence, REQUEST_PATIENCE);
+}
+
+static void queue(struct api_call *call, nanoseconds delay)
+{
+    struct api_client *client = call->client;
+    if (client->spacing && !call->on_event) {
+        client->next_turn = MAX(client->next_turn, client->clock->now - BURST) + client->spacing;
+        delay = MAX(delay, client->next_turn - client->clock->now);
+    }
+    if (delay > 0)
+        timer_after(client->clock, &call->departure, delay);
+    else
+        depart(call);
+}
+
+static struct api_call *new_call(struct api_client *client, const char *method, const char *path,
+                                 api_on_answer *on_answer, void *context)
+{
+    struct api_call *call = NEW(struct api_call);
+    *call = (struct api_call){.client = client,
+                              .method = string_copy(method),
+                              .path = string_copy(path),
+                              .departure = {.fire = depart, .context = call},
+                              .silence = {.fire = on_silence, .context = call},
+                              .on_answer = on_answer,
+                              .context = context};
+    LIST_INSERT_HEAD(&client->calls, call, link);
+    return call;
+}
+
+struct api_call *api_send(struct api_client *client, const char *method, const char *path,
+                          struct text body, api_on_answer *on_answer, void *context)
+{
+    struct api_call *call = new_call(client, method, path, on_answer, context);
+    buffer_append(&call->body, body);
+    queue(call, 0);
     return call;
 }
 
 struct api_call *api_watch(struct api_client *client, const char *path, api_on_event *on_event,
                            api_on_answer *on_end, void *context)
 {
-    struct api_call *call = api_send(client, "GET", path, NO_TEXT, on_end, context);
+    struct api_call *call = new_call(client, "GET", path, on_end, context);
     call->on_event = on_event;
+    queue(call, 0);
     return call;
 }

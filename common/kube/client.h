@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/json/scan.h"
-#include "common/kube/kubeconfig.h"
+#include "common/kube/link.h"
 
 struct api_client;
 
@@ -13,6 +13,16 @@ struct api_client *api_client_new(struct loop *loop, const struct kubeconfig *co
 /* Calls that are under way end in silence. Not to be called from a callback. */
 void api_client_free(struct api_client *client);
 struct clock *api_client_clock(struct api_client *client);
+
+/* Sends no more than so many requests a second, after a burst of four seconds' worth. Watches are
+ * not held up, as their history may run out. It also asks again, a few times, after a 429 with
+ * Retry-After, which its caller then never sees. */
+void api_client_be_gentle(struct api_client *client, double requests_per_second);
+
+struct api_counts {
+    uint64_t requests, failures, bytes;
+};
+struct api_counts api_client_counts(const struct api_client *client);
 
 /* Valid during the callback. */
 struct api_answer {
@@ -35,6 +45,9 @@ struct api_call *api_send(struct api_client *client, const char *method, const c
 /* `path` asks for a watch. `on_end` tells how it ended. */
 struct api_call *api_watch(struct api_client *client, const char *path, api_on_event *on_event,
                            api_on_answer *on_end, void *context);
+
+/* Whether the server has accepted a watch. NULL is allowed. */
+bool api_is_watching(const struct api_call *call);
 
 /* There are no more callbacks. NULL is allowed. */
 void api_cancel(struct api_call *call);

@@ -6,6 +6,9 @@
 
 #include <unistd.h>
 
+#define SERVICE_ACCOUNT "/var/run/secrets/kubernetes.io/serviceaccount"
+#define EXEC_GROUP "client.authentication.k8s.io/"
+
 struct source {
     char *path;
     struct buffer json;
@@ -27,14 +30,49 @@ static void sources_free(sources *files)
     free(files->items);
 }
 
+/* A value of the wrong type, such as a token that YAML reads as a number, must not count as none.
+ */
+static bool check_types(struct text value, struct error *error)
+{
+    static const struct {
+        enum json_kind kind;
+        const char *what, *keys;
+    } types[] = {
+        {JSON_STRING, "a string, in quotes if need be",
+         "current-context,name,value,server,tls-server-name,proxy-url,certificate-authority,"
+         "certificate-authority-data,client-certificate,client-certificate-data,client-key,"
+         "client-key-data,token,tokenFile,username,password,as,as-uid,command,interactiveMode"},
+        {JSON_BOOL, "true or false", "insecure-skip-tls-verify,provideClusterInfo"},
+        {JSON_ARRAY, "a list", "clusters,users,contexts,args,env,as-groups"},
+        {JSON_OBJECT, "a mapping", "context,exec,auth-provider,as-user-extra"},
+    };
+    for (struct json_cursor at =
+             json_open(value, json_kind(value) == JSON_ARRAY ? JSON_ARRAY : JSON_OBJECT);
+         json_next(&at);) {
+        ARRAY_EACH (type, types)
+            if (text_in_list(at.key, type->keys) && json_kind(at.value) != type->kind &&
+                json_kind(at.value) != JSON_NULL)
+                return fail(error, "\"%.*s\" must be %s", TEXT_ARG(at.key), type->what);
+        JSON_ELEMENTS (word, text_in_list(at.key, "args,as-groups") ? at.value : NO_TEXT)
+            if (json_kind(word.value) != JSON_STRING)
+                return fail(error, "%.*s in \"%.*s\" must be in quotes", TEXT_ARG(word.value),
+                            TEXT_ARG(at.key));
+        if (!text_in_list(at.key, "extensions,preferences,config,as-user-extra") &&
+            !check_types(at.value, error))
+            return false;
+    }
+    return true;
+}
+
 static bool keep_document(void *context, struct text json, struct error *error)
 {
     struct buffer *kept = context;
     if (json_kind(json) != JSON_OBJECT)
         return fail(error, "this is no kubeconfig: it should be a mapping");
-    if (!kept->size)
-        buffer_append(kept, json);
-    return true;
+    if (kept->size) /* kubectl, too, reads only the first */
+        return true;
+    buffer_append(kept, json);
+    return check_types(json, error);
 }
 
 static bool add_source(sources *files, const char *path, struct error *error)
@@ -44,6 +82,31 @@ static bool add_source(sources *files, const char *path, struct error *error)
     struct buffer *json = &files->items[files->count - 1].json;
     return file_read_text(path, &text, error) &&
            yaml_each_document(path, buffer_text(&text), keep_document, json, error);
+}
+
+static bool is_in_pod(void)
+{
+    return text_of(getenv("KUBERNETES_SERVICE_HOST")).size &&
+           text_of(getenv("KUBERNETES_SERVICE_PORT")).size;
+}
+
+/* Stands in for a kubeconfig, in the folder of the pod's token. */
+static void add_service_account(sources *files)
+{
+    const char *folder = getenv("KUBETAPE_SERVICE_ACCOUNT");
+    const char *host = getenv("KUBERNETES_SERVICE_HOST");
+    bool is_ipv6 = text_contains(text_of(host), ":");
+    AUTO_FREE char *server = string_format("https://%s%s%s:%s", is_ipv6 ? "[" : "", host,
+                                           is_ipv6 ? "]" : "", getenv("KUBERNETES_SERVICE_PORT"));
+    struct source source = {.path = string_format("%s/", folder ? folder : SERVICE_ACCOUNT)};
+    json_write(
+        &source.json,
+        "{'current-context':'in-cluster',"
+        "'contexts':[{'name':'in-cluster','context':{'cluster':'it','user':'pod'}}],"
+        "'clusters':[{'name':'it','cluster':{'server':%s,'certificate-authority':'ca.crt'}}],"
+        "'users':[{'name':'pod','user':{'tokenFile':'token'}}]}",
+        server);
+    VECTOR_PUSH(files, source);
 }
 
 static bool find_sources(sources *files, const char *path, struct error *error)
@@ -58,6 +121,8 @@ static bool find_sources(sources *files, const char *path, struct error *error)
         if (access(candidate, F_OK) == 0 && !add_source(files, candidate, error))
             return false;
     }
+    if (!files->count && is_in_pod())
+        add_service_account(files);
     return files->count ||
            fail(error, "there is no kubeconfig at %s; name one with --kubeconfig", candidates);
 }
@@ -68,41 +133,43 @@ static bool find_entry(const sources *files, const char *what, const char *name,
 {
     AUTO_FREE char *list = string_format("%ss", what);
     AUTO_BUFFER known = {0};
+    bool is_found = false;
     VECTOR_EACH (file, files) {
         JSON_ELEMENTS (item, json_get(buffer_text(&file->json), list)) {
             AUTO_FREE char *item_name = json_get_string(item.value, "name");
-            if (string_equal(item_name, name)) {
-                *entry = (struct entry){file->path, json_get(item.value, what)};
-                return true;
-            }
             buffer_printf(&known, "%s,", item_name);
+            if (!string_equal(item_name, name))
+                continue;
+            if (is_found)
+                return fail(error, "%s: the %s \"%s\" is there twice", file->path, what, name);
+            *entry = (struct entry){file->path, json_get(item.value, what)};
+            is_found = true;
         }
+        if (is_found)
+            return true;
     }
     error_unknown(error, what, text_of(name), buffer_string(&known));
     return fail_within(error, "%s", files->items[0].path);
 }
 
-/* From KEY-data, or else from the file that KEY names. */
-static bool read_pem(struct entry entry, const char *key, struct buffer *out, struct error *error)
+/* NULL if the entry names none. The caller frees it. */
+static char *path_of(struct entry entry, const char *key)
+{
+    AUTO_FREE char *name = json_get_string(entry.json, key);
+    return *name ? path_beside(entry.path, name) : NULL;
+}
+
+/* From KEY-data, or else from the file that KEY names, which `*path` then is. */
+static bool read_pem(struct entry entry, const char *key, struct buffer *out, char **path,
+                     struct error *error)
 {
     AUTO_FREE char *data_key = string_format("%s-data", key);
     AUTO_FREE char *data = json_get_string(entry.json, data_key);
-    AUTO_FREE char *name = json_get_string(entry.json, key);
-    AUTO_FREE char *path = path_beside(entry.path, name);
     if (*data)
         return base64_decode(out, text_of(data)) ||
                fail(error, "%s: %s is not base64", entry.path, data_key);
-    return !*name || file_read(path, out, error) || fail_within(error, "%s: %s", entry.path, key);
-}
-
-static bool refuse_unsupported(struct entry entry, const char *keys, const char *advice,
-                               struct error *error)
-{
-    JSON_MEMBERS (member, entry.json)
-        if (text_in_list(member.key, keys) && !text_in_list(member.value, "null,\"\""))
-            return fail(error, "%s: \"%.*s\" is not supported; %s", entry.path,
-                        TEXT_ARG(member.key), advice);
-    return true;
+    *path = path_of(entry, key);
+    return !*path || file_read(*path, out, error) || fail_within(error, "%s: %s", entry.path, key);
 }
 
 bool kubeconfig_set_server(struct kubeconfig *config, const char *url, struct error *error)
@@ -112,8 +179,9 @@ bool kubeconfig_set_server(struct kubeconfig *config, const char *url, struct er
     config->uses_tls = !text_skip(&rest, "http://");
     text_skip(&rest, "https://");
     struct text authority = text_cut(&rest, '/');
-    if (!address_parse(authority, config->uses_tls ? 443 : 80, &config->address, error) ||
-        !config->address.host[0])
+    if (text_ends(authority, ":") ||
+        !address_parse(authority, config->uses_tls ? 443 : 80, &config->address, error) ||
+        !config->address.host[0] || strpbrk(config->address.host, " @"))
         return fail(error, "the server \"%s\" is not a URL such as https://HOST:6443", url);
     while (text_ends(rest, "/"))
         rest.size--;
@@ -130,21 +198,103 @@ static bool read_cluster(struct entry cluster, struct kubeconfig *config, struct
     config->tls.server_name = json_get_string(cluster.json, "tls-server-name");
     if (!*config->tls.server_name)
         string_replace(&config->tls.server_name, string_copy(config->address.host));
-    return refuse_unsupported(cluster, "proxy-url", "go through `kubectl proxy`", error) &&
-           read_pem(cluster, "certificate-authority", &config->tls.authority, error);
+    config->proxy_url = json_get_string(cluster.json, "proxy-url");
+    if (*config->proxy_url && !gateway_parse(text_of(config->proxy_url), &config->gateway, error))
+        return fail_within(error, "%s: proxy-url", cluster.path);
+    AUTO_FREE char *path = NULL;
+    return (*config->proxy_url || gateway_from_environment(&config->address, config->uses_tls,
+                                                           &config->gateway, error)) &&
+           read_pem(cluster, "certificate-authority", &config->tls.authority, &path, error) &&
+           (!config->tls.insecure || !config->tls.authority.size ||
+            fail(error,
+                 "%s: a certificate authority and insecure-skip-tls-verify exclude each other",
+                 cluster.path));
 }
 
-static bool read_user(struct entry user, struct kubeconfig *config, struct error *error)
+static bool read_exec(struct entry user, struct entry cluster, struct kubeconfig_exec *exec,
+                      struct error *error)
 {
+    struct text json = json_get(user.json, "exec");
+    exec->api_version = json_get_string(json, "apiVersion");
+    exec->interactive_mode = json_get_string(json, "interactiveMode");
+    exec->install_hint = json_get_string(json, "installHint");
+    if (!text_in_list(text_of(exec->api_version), EXEC_GROUP "v1," EXEC_GROUP "v1beta1"))
+        return fail(error, "its apiVersion must be " EXEC_GROUP "v1 or v1beta1");
+    if (*exec->interactive_mode &&
+        !text_in_list(text_of(exec->interactive_mode), "Never,IfAvailable,Always"))
+        return fail(error, "its interactiveMode must be Never, IfAvailable or Always");
+    AUTO_FREE char *command = json_get_string(json, "command");
+    if (!*command)
+        return fail(error, "it has no command");
+    VECTOR_PUSH(&exec->arguments,
+                strchr(command, '/') ? path_beside(user.path, command) : string_copy(command));
+    JSON_ELEMENTS (argument, json_get(json, "args"))
+        VECTOR_PUSH(&exec->arguments, json_get_string(argument.value, ""));
+    VECTOR_PUSH(&exec->arguments, NULL);
+    JSON_ELEMENTS (variable, json_get(json, "env")) {
+        AUTO_FREE char *name = json_get_string(variable.value, "name");
+        AUTO_FREE char *value = json_get_string(variable.value, "value");
+        VECTOR_PUSH(&exec->environment, string_format("%s=%s", name, value));
+    }
+    struct text own = json_get(
+        json_find(json_get(cluster.json, "extensions"), "name", EXEC_GROUP "exec"), "extension");
+    if (json_get_bool(json, "provideClusterInfo"))
+        exec->cluster_config = text_copy(own.size ? own : TEXT("null"));
+    return true;
+}
+
+static void impersonate(struct http_message *message, const char *header, struct text value)
+{
+    AUTO_FREE char *string = json_get_string(value, "");
+    if (*string)
+        http_add_header(message, header, text_of(string));
+}
+
+static void read_impersonation(struct text user, struct http_message *message)
+{
+    impersonate(message, "impersonate-user", json_get(user, "as"));
+    impersonate(message, "impersonate-uid", json_get(user, "as-uid"));
+    JSON_ELEMENTS (group, json_get(user, "as-groups"))
+        impersonate(message, "impersonate-group", group.value);
+    JSON_MEMBERS (extra, json_get(user, "as-user-extra")) {
+        AUTO_BUFFER header = {0};
+        buffer_add(&header, "impersonate-extra-");
+        url_encode(&header, extra.key);
+        JSON_ELEMENTS (value, extra.value)
+            impersonate(message, header.data, value.value);
+    }
+}
+
+static bool read_user(struct entry user, struct entry cluster, struct kubeconfig *config,
+                      struct error *error)
+{
+    /* kubectl sends no credentials in the clear, and neither do we. */
+    if (!config->uses_tls)
+        return true;
+    if (!json_is_empty(json_get(user.json, "auth-provider")))
+        return fail(error,
+                    "%s: auth-provider is deprecated, and kubetape lacks it; use your provider's "
+                    "exec plugin, or go through `kubectl proxy`",
+                    user.path);
     config->token = json_get_string(user.json, "token");
-    AUTO_FREE char *token_file = json_get_string(user.json, "tokenFile");
-    if (*token_file)
-        config->token_file = path_beside(user.path, token_file);
-    return refuse_unsupported(user, "exec,auth-provider,username,as",
-                              "use a token or a client certificate, or go through `kubectl proxy`",
-                              error) &&
-           read_pem(user, "client-certificate", &config->tls.certificate, error) &&
-           read_pem(user, "client-key", &config->tls.key, error);
+    config->token_file = path_of(user, "tokenFile");
+    bool has_token = *config->token || config->token_file;
+    AUTO_FREE char *name = json_get_string(user.json, "username");
+    AUTO_FREE char *password = json_get_string(user.json, "password");
+    if (*name && has_token)
+        return fail(error, "%s: a user may have a token or a password, but not both", user.path);
+    config->basic = *name ? string_format("%s:%s", name, password) : NULL;
+    read_impersonation(user.json, &config->impersonation);
+    struct tls_client_settings *tls = &config->tls;
+    if (!read_pem(user, "client-certificate", &tls->certificate, &config->certificate_file,
+                  error) ||
+        !read_pem(user, "client-key", &tls->key, &config->key_file, error))
+        return false;
+    /* Credentials that are written down come before a plugin. */
+    return has_token || config->basic || tls->certificate.size ||
+           json_kind(json_get(user.json, "exec")) != JSON_OBJECT ||
+           read_exec(user, cluster, &config->exec, error) ||
+           fail_within(error, "%s: exec", user.path);
 }
 
 bool kubeconfig_load(const char *path, const char *context_name, struct kubeconfig *config,
@@ -166,9 +316,14 @@ bool kubeconfig_load(const char *path, const char *context_name, struct kubeconf
         return false;
     AUTO_FREE char *cluster_name = json_get_string(context.json, "cluster");
     AUTO_FREE char *user_name = json_get_string(context.json, "user");
+    if (json_kind(json_get(context.json, "user")) > JSON_NULL &&
+        !json_get_word(context.json, "user").data)
+        return fail(error,
+                    "%s: the user of the context \"%s\" must be a name, in quotes if need be",
+                    context.path, chosen);
     return find_entry(&files, "cluster", cluster_name, &cluster, error) &&
            (!*user_name || find_entry(&files, "user", user_name, &user, error)) &&
-           read_cluster(cluster, config, error) && read_user(user, config, error);
+           read_cluster(cluster, config, error) && read_user(user, cluster, config, error);
 }
 
 void kubeconfig_free(struct kubeconfig *config)
@@ -176,7 +331,18 @@ void kubeconfig_free(struct kubeconfig *config)
     free(config->server);
     free(config->prefix);
     free(config->token);
+    free(config->proxy_url);
+    free(config->basic);
     free(config->token_file);
+    free(config->certificate_file);
+    free(config->key_file);
+    string_list_free(&config->exec.arguments);
+    string_list_free(&config->exec.environment);
+    free(config->exec.api_version);
+    free(config->exec.interactive_mode);
+    free(config->exec.install_hint);
+    free(config->exec.cluster_config);
+    http_message_free(&config->impersonation);
     free(config->tls.server_name);
     buffer_free(&config->tls.authority);
     buffer_free(&config->tls.certificate);

@@ -14,12 +14,20 @@ struct http_client {
     /* One connection is made at a time, as it may turn out to have room for all who wait. */
     struct tcp_dial *dial;
     struct connection *newest;
-    struct timer dispatch, handshake_deadline;
+    struct timer dispatch, handshake_deadline, health;
+    int ping_after, ping_timeout; /* seconds */
+    const struct gateway *gateway;
+    struct tls_context *gateway_tls;
+    const struct http_gate *gate;
+    void *gate_context;
 };
 
 static void fail_waiting(struct http_client *client, const char *reason)
 {
-    AUTO_FREE char *failure = string_format("cannot connect to %s: %s", client->authority, reason);
+    AUTO_FREE char *proxy = client->gateway ? address_format(&client->gateway->address) : NULL;
+    AUTO_FREE char *failure =
+        string_format("cannot connect to %s%s%s: %s", client->authority,
+                      proxy ? " through the proxy " : "", proxy ? proxy : "", reason);
     /* An owner may ask again from `on_close`; that request gets an attempt of its own. */
     struct http_streams failed = TAILQ_HEAD_INITIALIZER(failed);
     TAILQ_CONCAT(&failed, &client->waiting, link);
@@ -28,11 +36,38 @@ static void fail_waiting(struct http_client *client, const char *reason)
         http_stream_close(stream, failure);
 }
 
+static void cut(struct connection *connection, const char *reason)
+{
+    error_set(&connection->failure, "%s", reason);
+    connection->has_failed = true;
+    socket_abort(connection->socket);
+}
+
+/* TCP's own probes end at the nearest load balancer. A ping must reach the server. */
+static void check_health(void *context)
+{
+    struct http_client *client = context;
+    struct connection *connection;
+    LIST_FOREACH (connection, &client->connections, link) {
+        if (connection->protocol != &http2_protocol || connection->has_failed)
+            continue;
+        int seconds = connection->silence++;
+        if (seconds == client->ping_after)
+            http2_ping(connection);
+        else if (seconds >= client->ping_after + client->ping_timeout)
+            cut(connection, "the server did not answer a ping");
+    }
+    if (client->ping_after && !LIST_EMPTY(&client->connections))
+        timer_after(loop_clock(client->loop), &client->health, SECOND);
+}
+
 static void on_ready(void *owner, struct connection *connection)
 {
     struct http_client *client = owner;
     client->newest = NULL;
     LIST_INSERT_HEAD(&client->connections, connection, link);
+    if (client->ping_after && !timer_is_set(&client->health))
+        timer_after(loop_clock(client->loop), &client->health, SECOND);
     timer_stop(loop_clock(client->loop), &client->handshake_deadline);
     timer_after(loop_clock(client->loop), &client->dispatch, 0);
 }
@@ -48,7 +83,8 @@ static void on_gone(void *owner, struct connection *connection)
         LIST_REMOVE(connection, link);
     }
     /* A server that hangs up on each new connection must not be dialled in a loop. */
-    if (was_newest || (LIST_EMPTY(&client->connections) && connection->has_failed))
+    if (was_newest ||
+        (LIST_EMPTY(&client->connections) && connection->has_failed && !connection->is_retired))
         fail_waiting(client, connection->failure.message);
     connection_free(connection);
 }
@@ -56,7 +92,10 @@ static void on_gone(void *owner, struct connection *connection)
 static void give_up_handshake(void *context)
 {
     struct http_client *client = context;
-    error_set(&client->newest->failure, "the TLS handshake timed out");
+    const struct tunnel *tunnel = client->newest->tunnel;
+    error_set(&client->newest->failure, "%s",
+              tunnel && !tunnel_is_open(tunnel) ? "the proxy did not answer"
+                                                : "the TLS handshake timed out");
     on_gone(client, client->newest);
 }
 
@@ -67,6 +106,8 @@ static void on_dialled(void *context, int descriptor, const char *failure)
     client->dial = NULL;
     if (!failure)
         client->newest = connection_new(client->loop, descriptor, client->tls, &events, client);
+    if (client->newest && client->gateway)
+        client->newest->tunnel = tunnel_new(client->gateway, client->gateway_tls, &client->address);
     if (!client->newest)
         fail_waiting(client, failure ? failure : "too many open sockets");
     else if (client->tls)
@@ -87,6 +128,13 @@ static struct connection *find_room(struct http_client *client)
 static void dispatch(void *context)
 {
     struct http_client *client = context;
+    const char *failure = NULL;
+    if (TAILQ_EMPTY(&client->waiting) ||
+        (client->gate && !client->gate->is_open(client->gate_context, &failure))) {
+        if (failure)
+            fail_waiting(client, failure);
+        return;
+    }
     struct http_stream *stream, *next;
     TAILQ_FOREACH_SAFE (stream, &client->waiting, link, next) {
         struct connection *connection = find_room(client);
@@ -96,12 +144,24 @@ static void dispatch(void *context)
         if (stream->is_aborted) {
             http_stream_close(stream, NULL);
         } else {
+            if (client->gate)
+                client->gate->sign(client->gate_context, &stream->outgoing);
             connection_add_stream(connection, stream);
             http_flush(stream);
         }
     }
+    const struct address *first_hop =
+        client->gateway ? &client->gateway->address : &client->address;
     if (!TAILQ_EMPTY(&client->waiting) && !client->dial && !client->newest)
-        client->dial = tcp_dial(client->loop, &client->address, on_dialled, client);
+        client->dial = tcp_dial(client->loop, first_hop, on_dialled, client);
+}
+
+static int seconds_from_environment(const char *name, int otherwise)
+{
+    int64_t seconds;
+    return text_to_integer(text_of(getenv(name)), &seconds) && seconds >= 0 && seconds <= 86400
+               ? (int)seconds
+               : otherwise;
 }
 
 struct http_client *http_client_new(struct loop *loop, const struct address *address,
@@ -115,6 +175,10 @@ struct http_client *http_client_new(struct loop *loop, const struct address *add
         .tls = tls,
         .dispatch = {.fire = dispatch, .context = client},
         .handshake_deadline = {.fire = give_up_handshake, .context = client},
+        .health = {.fire = check_health, .context = client},
+        /* The variables and the defaults of Kubernetes' own clients. */
+        .ping_after = seconds_from_environment("HTTP2_READ_IDLE_TIMEOUT_SECONDS", 30),
+        .ping_timeout = seconds_from_environment("HTTP2_PING_TIMEOUT_SECONDS", 15),
     };
     TAILQ_INIT(&client->waiting);
     return client;
@@ -133,8 +197,37 @@ void http_client_free(struct http_client *client)
     fail_waiting(client, "the client was closed");
     timer_stop(loop_clock(client->loop), &client->dispatch);
     timer_stop(loop_clock(client->loop), &client->handshake_deadline);
+    timer_stop(loop_clock(client->loop), &client->health);
     free(client->authority);
     free(client);
+}
+
+void http_client_use_gateway(struct http_client *client, const struct gateway *gateway,
+                             struct tls_context *tls)
+{
+    client->gateway = gateway->kind == GATEWAY_NONE ? NULL : gateway;
+    client->gateway_tls = tls;
+}
+
+void http_client_change_tls(struct http_client *client, struct tls_context *tls)
+{
+    client->tls = tls;
+    struct connection *connection;
+    LIST_FOREACH (connection, &client->connections, link) {
+        connection->is_retired = true;
+        cut(connection, "the client certificate has changed");
+    }
+}
+
+void http_client_use_gate(struct http_client *client, const struct http_gate *gate, void *context)
+{
+    client->gate = gate;
+    client->gate_context = context;
+}
+
+void http_client_resume(struct http_client *client)
+{
+    timer_after(loop_clock(client->loop), &client->dispatch, 0);
 }
 
 struct http_stream *http_client_request(struct http_client *client, const char *method,

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "common/net/stream.h"
-#include "common/net/tcp.h"
-#include "common/net/tls.h"
+#include "common/net/tunnel.h"
 
 struct http_client;
 
@@ -13,6 +12,23 @@ struct http_client *http_client_new(struct loop *loop, const struct address *add
 
 /* Open streams get their `on_close`. Not to be called from a stream's callback. */
 void http_client_free(struct http_client *client);
+
+/* Goes through a proxy. Both are borrowed; `tls` is NULL unless the proxy itself speaks it. */
+void http_client_use_gateway(struct http_client *client, const struct gateway *gateway,
+                             struct tls_context *tls);
+
+/* Cuts the connections that were made with the last context, which may then be freed. */
+void http_client_change_tls(struct http_client *client, struct tls_context *tls);
+
+/* Has a say just before requests leave. */
+struct http_gate {
+    /* If not, they fail with `*failure`; or, if that is left NULL, wait for `http_client_resume`.
+     */
+    bool (*is_open)(void *context, const char **failure);
+    void (*sign)(void *context, struct http_message *request);
+};
+void http_client_use_gate(struct http_client *client, const struct http_gate *gate, void *context);
+void http_client_resume(struct http_client *client);
 
 /* Queues a request. The caller adds headers, a body and callbacks before it returns to the loop. */
 struct http_stream *http_client_request(struct http_client *client, const char *method,

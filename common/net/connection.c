@@ -14,6 +14,15 @@ static void start_protocol(struct connection *connection, const struct protocol 
 
 static bool take_in(struct connection *connection, struct text bytes)
 {
+    connection->silence = 0;
+    if (connection->tunnel) {
+        if (!tunnel_receive(connection->tunnel, bytes, &bytes, &connection->failure))
+            return false;
+        if (tunnel_has_output(connection->tunnel))
+            connection_wake(connection);
+        if (!bytes.size)
+            return true;
+    }
     if (!connection->tls)
         return connection->protocol->receive(connection, bytes);
     struct buffer *plain = &connection->received;
@@ -41,9 +50,8 @@ static void on_data(void *owner, struct text bytes)
     }
 }
 
-static bool on_writable(void *owner, struct buffer *out)
+static bool give_out(struct connection *connection, struct buffer *out)
 {
-    struct connection *connection = owner;
     struct buffer *plain = connection->tls ? &connection->produced : out;
     bool keep = !connection->protocol || connection->protocol->produce(connection, plain);
     if (plain->size >= CONNECTION_TURN)
@@ -53,6 +61,17 @@ static bool on_writable(void *owner, struct buffer *out)
         buffer_truncate(plain, 0);
     }
     return keep && !connection->has_failed;
+}
+
+static bool on_writable(void *owner, struct buffer *out)
+{
+    struct connection *connection = owner;
+    if (!connection->tunnel)
+        return give_out(connection, out);
+    AUTO_BUFFER payload = {0};
+    bool keep = give_out(connection, &payload);
+    tunnel_send(connection->tunnel, buffer_text(&payload), out);
+    return keep;
 }
 
 static void on_close(void *owner)
@@ -98,6 +117,7 @@ void connection_free(struct connection *connection)
     if (connection->protocol)
         connection->protocol->stop(connection);
     tls_session_free(connection->tls);
+    tunnel_free(connection->tunnel);
     buffer_free(&connection->received);
     buffer_free(&connection->produced);
     free(connection);

@@ -3,7 +3,7 @@
 
 #include "common/net/socket.h"
 #include "common/net/stream.h"
-#include "common/net/tls.h"
+#include "common/net/tunnel.h"
 
 /* How much a protocol produces in one turn, so that no connection starves the others. */
 enum { CONNECTION_TURN = 60 * 1024 };
@@ -23,6 +23,7 @@ struct protocol {
 };
 
 extern const struct protocol http1_protocol, http2_protocol;
+void http2_ping(struct connection *connection);
 
 struct connection_events {
     /* Set on a server: a whole request has arrived. */
@@ -38,6 +39,7 @@ struct connection {
     const struct connection_events *events;
     void *owner;
     struct socket *socket;
+    struct tunnel *tunnel; /* a client may set it before it returns to the loop */
     struct tls_session *tls;
     const struct protocol *protocol; /* NULL during the handshake */
     void *state;                     /* the protocol's */
@@ -46,6 +48,8 @@ struct connection {
     struct buffer received, produced; /* kept to spare allocations */
     struct error failure;
     bool has_failed;
+    bool is_retired; /* a client cut it, and not for any fault of the server */
+    int silence;     /* a client counts it up, and any byte from the peer clears it */
 };
 
 LIST_HEAD(connections, connection);

@@ -215,6 +215,12 @@ static void stop(struct connection *connection)
     nghttp2_session_del(connection->state);
 }
 
+void http2_ping(struct connection *connection)
+{
+    nghttp2_submit_ping(connection->state, NGHTTP2_FLAG_NONE, NULL);
+    connection_wake(connection);
+}
+
 static bool has_room(const struct connection *connection)
 {
     nghttp2_session *session = connection->state;

@@ -172,7 +172,8 @@ struct tls_context *tls_client_new(const struct tls_client_settings *settings, s
 {
     struct tls_context *context = new_context(TLS_client_method());
     context->server_name = string_copy(settings->server_name);
-    SSL_CTX_set_alpn_protos(context->ssl, protocols, sizeof protocols - 1);
+    if (!settings->is_http1_only)
+        SSL_CTX_set_alpn_protos(context->ssl, protocols, sizeof protocols - 1);
     SSL_CTX_set_verify(context->ssl, settings->insecure ? SSL_VERIFY_NONE : SSL_VERIFY_PEER, NULL);
     X509_VERIFY_PARAM *wanted = SSL_CTX_get0_param(context->ssl);
     /* As in Go, any certificate of the bundle may end a chain. */

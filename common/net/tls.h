@@ -15,6 +15,7 @@ struct tls_client_settings {
     struct buffer certificate, key;
     char *server_name; /* what the certificate must name */
     bool insecure;
+    bool is_http1_only;
 };
 struct tls_context *tls_client_new(const struct tls_client_settings *settings, struct error *error);
 void tls_context_free(struct tls_context *context);

@@ -1,0 +1,39 @@
+/* The way to a server through an HTTP, HTTPS or SOCKS5 proxy. It does no I/O: it sits between a
+ * socket and what would otherwise use that socket. */
+#pragma once
+
+#include "common/net/tcp.h"
+#include "common/net/tls.h"
+
+enum gateway_kind { GATEWAY_NONE, GATEWAY_HTTP, GATEWAY_HTTPS, GATEWAY_SOCKS };
+
+/* A proxy to go through. All zeros is none. */
+struct gateway {
+    enum gateway_kind kind;
+    struct address address;
+    char user[256], password[256];
+};
+
+/* "SCHEME://[USER:PASSWORD@]HOST[:PORT]". An error never repeats the password. */
+bool gateway_parse(struct text url, struct gateway *gateway, struct error *error);
+
+/* What HTTPS_PROXY or HTTP_PROXY, and NO_PROXY, choose for `target`, by Go's rules. */
+bool gateway_from_environment(const struct address *target, bool uses_tls, struct gateway *gateway,
+                              struct error *error);
+
+struct tunnel;
+
+/* All are borrowed. `tls` is for talking to an HTTPS proxy, and otherwise NULL. */
+struct tunnel *tunnel_new(const struct gateway *gateway, struct tls_context *tls,
+                          const struct address *target);
+void tunnel_free(struct tunnel *tunnel);
+
+/* Takes bytes from the proxy. `payload` is what the server says in them, until the next call. */
+bool tunnel_receive(struct tunnel *tunnel, struct text wire, struct text *payload,
+                    struct error *error);
+
+/* Appends to `wire` the tunnel's own bytes and `payload`, which is held until the way is open. */
+void tunnel_send(struct tunnel *tunnel, struct text payload, struct buffer *wire);
+
+bool tunnel_is_open(const struct tunnel *tunnel);
+bool tunnel_has_output(const struct tunnel *tunnel);
