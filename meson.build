@@ -32,7 +32,9 @@ subdir('replay')
 
 kubetape = executable(
   'kubetape',
+  'tools/kubetape/control.c',
   'tools/kubetape/main.c',
+  'tools/kubetape/remote.c',
   'tools/kubetape/servers.c',
   'tools/kubetape/settings.c',
   'tools/kubetape/tapes.c',

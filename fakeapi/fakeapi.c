@@ -32,6 +32,7 @@ struct fakeapi *fakeapi_new(struct clock *clock, struct fakeapi_options options)
     catalog_load(&api->catalog, options.minor);
     store_init(&api->store, clock, options.history);
     api->store.on_change = on_change;
+    api->store.on_loss = watches_notice_loss;
     api->store.context = api;
     TAILQ_INIT(&api->watches);
     api->faults = faults_new(api);
@@ -68,20 +69,30 @@ struct label fakeapi_new_uid(const struct fakeapi *api, struct text salt)
     return random_uuid(&state);
 }
 
-static bool is_token(struct text given, const struct label *token)
+static bool carries(const struct http_message *message, const struct label *token)
 {
-    return given.size == strlen(token->text) && !CRYPTO_memcmp(given.data, token->text, given.size);
+    struct text given = text_of(http_header(message, "authorization"));
+    return (text_skip(&given, "Bearer ") || text_skip(&given, "bearer ")) &&
+           given.size == strlen(token->text) && !CRYPTO_memcmp(given.data, token->text, given.size);
+}
+
+bool fakeapi_accepts(const struct fakeapi *api, const struct http_message *message)
+{
+    return carries(message, &api->subject_token) || carries(message, &api->token);
 }
 
 static bool authenticate(struct request *request)
 {
     struct fakeapi *api = request->api;
-    struct text token = text_of(http_header(&request->stream->incoming, "authorization"));
-    bool is_bearer = text_skip(&token, "Bearer ") || text_skip(&token, "bearer ");
-    bool is_subject = is_bearer && is_token(token, &api->subject_token);
+    const struct http_message *message = &request->stream->incoming;
+    bool is_subject = carries(message, &api->subject_token);
     api->has_seen_subject_token |= is_subject;
-    request->author = is_subject || !api->has_seen_subject_token ? AUTHOR_SUBJECT : AUTHOR_CLIENT;
-    return is_subject || (is_bearer && is_token(token, &api->token));
+    if (api->subject_agent)
+        is_subject = strstr(http_header(message, "user-agent"), api->subject_agent);
+    else
+        is_subject |= !api->has_seen_subject_token;
+    request->author = is_subject ? AUTHOR_SUBJECT : AUTHOR_CLIENT;
+    return fakeapi_accepts(api, message);
 }
 
 static void execute(struct request *request)

@@ -38,6 +38,7 @@ struct fakeapi {
     struct catalog catalog;
     struct store store;
     struct faults *faults;
+    struct upstream *upstream; /* NULL unless this is a proxy */
     uint64_t seed, random;
     char *address; /* "HOST:PORT", for discovery */
 
@@ -45,8 +46,10 @@ struct fakeapi {
      * that token is first used, whoever comes with the other one is taken for the subject. */
     struct label token, subject_token;
     bool has_seen_subject_token;
+    const char
+        *subject_agent; /* unless NULL, part of a User-Agent that marks the subject instead */
 
-    uint64_t request_count;
+    uint64_t request_count, event_count;
     const struct request *serving;
     TAILQ_HEAD(, watch) watches;
     VECTOR(struct observation) observations;
@@ -64,6 +67,9 @@ void fakeapi_ignore(struct fakeapi *api, const void *context);
     VECTOR_EACH (observation, &(api)->observations)                                                \
         if (observation->observer->event)                                                          \
     observation->observer->event(observation->context, __VA_ARGS__)
+
+/* Whether the message carries either token. */
+bool fakeapi_accepts(const struct fakeapi *api, const struct http_message *message);
 
 /* Answers a client's request, now or later. `api` is a `struct fakeapi`. */
 void fakeapi_serve(void *api, struct http_stream *stream);

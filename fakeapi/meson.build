@@ -30,6 +30,7 @@ sources = files(
   'rest/status.c',
   'rest/write.c',
   'store/object.c',
+  'store/snapshot.c',
   'store/store.c',
   'watch.c',
 )

@@ -5,7 +5,6 @@
 
 #include <inttypes.h>
 
-enum { BACKLOG = 64 * 1024 };
 #define BOOKMARK_PERIOD MINUTE
 #define SHUFFLE_PATIENCE (250 * MILLISECOND)
 #define STALLED_AFTER (10 * SECOND)
@@ -20,6 +19,12 @@ static struct buffer *body_of(const struct watch *watch)
     return &watch->request->stream->outgoing.body;
 }
 
+static void event_free(struct watch_event event)
+{
+    object_release(event.object);
+    free((char *)event.frame.data);
+}
+
 static void watch_free(struct watch *watch)
 {
     struct timer *timers[] = {&watch->wake, &watch->bookmark, &watch->timeout, &watch->unshuffle};
@@ -28,14 +33,14 @@ static void watch_free(struct watch *watch)
     LIST_REMOVE(watch, of_collection);
     TAILQ_REMOVE(&watch->request->api->watches, watch, of_server);
     VECTOR_EACH (event, &watch->shuffled)
-        object_release(event->object);
+        event_free(*event);
     free(watch->shuffled.items);
-    free(watch->delivery.held_by.items);
+    delivery_free(&watch->delivery);
     request_free(watch->request);
     free(watch);
 }
 
-static void finish(struct watch *watch)
+void watch_finish(struct watch *watch)
 {
     http_disown(watch->request->stream);
     http_finish(watch->request->stream);
@@ -57,7 +62,7 @@ void watch_expire(struct watch *watch)
     AUTO_BUFFER status = {0};
     status_write(&status, 410, "Expired", message, NO_TEXT);
     render_error_event(&request->view, buffer_text(&status), body_of(watch));
-    finish(watch);
+    watch_finish(watch);
 }
 
 static void send_bookmark(struct watch *watch, bool ends_listing)
@@ -76,91 +81,115 @@ static void send_bookmark(struct watch *watch, bool ends_listing)
     render_event(&request->view, "BOOKMARK", bookmark, body_of(watch));
 }
 
-static void send_event(struct watch *watch, enum change_type type, struct object *object)
+static void send_event(struct watch *watch, struct watch_event event)
 {
-    render_event(&watch->request->view, change_type_name(type), object, body_of(watch));
-    FAKEAPI_NOTIFY(watch->request->api, on_shown, watch->request, type, object);
+    struct request *request = watch->request;
+    if (event.frame.data)
+        buffer_append(body_of(watch), event.frame);
+    else
+        render_event(&request->view, change_type_name(event.type), event.object, body_of(watch));
+    watch->sent++;
+    request->api->event_count++;
+    if (event.object)
+        FAKEAPI_NOTIFY(request->api, on_shown, request, event.type, event.object);
 }
 
-static void send_shuffled(void *context)
+void watch_unshuffle(void *context)
 {
     struct watch *watch = context;
     uint64_t state = random_mix(watch->request->api->seed, watch->event_count);
     timer_stop(clock_of(watch), &watch->unshuffle);
     while (watch->shuffled.count) {
         size_t index = random_next(&state) % watch->shuffled.count;
-        struct pending_event event = watch->shuffled.items[index];
+        struct watch_event event = watch->shuffled.items[index];
         VECTOR_REMOVE(&watch->shuffled, index);
-        send_event(watch, event.type, event.object);
-        object_release(event.object);
+        send_event(watch, event);
+        event_free(event);
     }
     http_flush(watch->request->stream);
 }
 
-static void deliver(struct watch *watch, enum change_type type, struct object *object)
+static struct watch_event event_copy(struct watch_event event)
+{
+    object_retain(event.object);
+    if (event.frame.data)
+        event.frame.data = text_copy(event.frame);
+    return event;
+}
+
+static void deliver(struct watch *watch, struct watch_event event)
 {
     const struct delivery *delivery = &watch->delivery;
     if (!delivery->shuffle_window && watch->shuffled.count)
-        send_shuffled(watch);
+        watch_unshuffle(watch);
     for (int copy = 0; copy < delivery->copies; copy++) {
         if (!delivery->shuffle_window)
-            send_event(watch, type, object);
+            send_event(watch, event);
         else
-            VECTOR_PUSH(&watch->shuffled, (struct pending_event){type, object_retain(object)});
+            VECTOR_PUSH(&watch->shuffled, event_copy(event));
     }
     if (watch->shuffled.count && watch->shuffled.count >= delivery->shuffle_window)
-        send_shuffled(watch);
+        watch_unshuffle(watch);
     else if (watch->shuffled.count && !timer_is_set(&watch->unshuffle))
         timer_after(clock_of(watch), &watch->unshuffle, SHUFFLE_PATIENCE);
+}
+
+bool watch_pass(struct watch *watch, const struct change *change, struct watch_event event)
+{
+    if (!watch->has_delivery)
+        watch->delivery = faults_plan_delivery(watch->request, change, watch->event_count++);
+    watch->has_delivery = watch->is_waiting = true;
+    if (watch->delivery.due > clock_of(watch)->now) {
+        timer_at(clock_of(watch), &watch->wake, watch->delivery.due);
+        return false;
+    }
+    timer_stop(clock_of(watch), &watch->wake);
+    if (!faults_release(&watch->delivery))
+        return false;
+    deliver(watch, event);
+    delivery_free(&watch->delivery);
+    watch->has_delivery = watch->is_waiting = false;
+    return true;
+}
+
+bool watch_event_for(const struct request *request, const struct change *change,
+                     struct watch_event *event)
+{
+    bool was_in = change->previous && request_selects(request, change->previous);
+    bool is_in = change->type != CHANGE_DELETED && request_selects(request, change->object);
+    if (!was_in && !is_in)
+        return false;
+    *event = (struct watch_event){.type = !is_in   ? CHANGE_DELETED
+                                          : was_in ? CHANGE_MODIFIED
+                                                   : CHANGE_ADDED};
+    /* One that leaves the selection is shown as it last was inside it. */
+    event->object = is_in || change->type == CHANGE_DELETED
+                        ? object_retain(change->object)
+                        : object_restamp(change->previous, change->object);
+    return true;
 }
 
 /* Sends the next change if it is for this watch. Returns false if a fault holds it back. */
 static bool handle_next(struct watch *watch)
 {
-    const struct change *change = watch->next;
-    const struct request *request = watch->request;
-    bool was_in = change->previous && request_selects(request, change->previous);
-    bool is_in = change->type != CHANGE_DELETED && request_selects(request, change->object);
-    if (!was_in && !is_in)
+    struct watch_event event;
+    if (!watch_event_for(watch->request, watch->next, &event))
         return true;
-    if (!watch->has_delivery)
-        watch->delivery = faults_plan_delivery(request, change, watch->event_count++);
-    watch->has_delivery = true;
-    if (watch->delivery.due > clock_of(watch)->now) {
-        timer_at(clock_of(watch), &watch->wake, watch->delivery.due);
-        return false;
-    }
-    if (!faults_release(&watch->delivery))
-        return false;
-    if (is_in || change->type == CHANGE_DELETED) {
-        deliver(watch,
-                !is_in   ? CHANGE_DELETED
-                : was_in ? CHANGE_MODIFIED
-                         : CHANGE_ADDED,
-                change->object);
-    } else {
-        /* One that leaves the selection is shown as it last was inside it. */
-        AUTO_OBJECT *last = object_new(request->collection, change->previous->json,
-                                       change->object->revision, change->previous->is_verbatim);
-        deliver(watch, CHANGE_DELETED, last);
-    }
-    return true;
+    AUTO_OBJECT *shown = event.object;
+    return watch_pass(watch, watch->next, event);
 }
 
 static void aim(struct watch *watch, const struct change *next)
 {
     watch->next = next;
     watch->next_revision = next ? next->object->revision : 0;
-    watch->has_delivery = false;
-    free(watch->delivery.held_by.items);
-    watch->delivery = (struct delivery){0};
 }
 
-static void continue_listing(struct watch *watch)
+void watch_continue_listing(struct watch *watch)
 {
     struct request *request = watch->request;
     object_list *objects = &request->listing.objects;
-    while (watch->initial_sent < objects->count && body_of(watch)->size < BACKLOG)
+    while (watch->initial_sent < objects->count && body_of(watch)->size < WATCH_UNSENT)
         render_event(&request->view, "ADDED", objects->items[watch->initial_sent++],
                      body_of(watch));
     if (watch->initial_sent < objects->count)
@@ -177,17 +206,15 @@ static void pump(void *context)
     struct watch *watch = context;
     size_t unsent = body_of(watch)->size;
     if (watch->is_listing)
-        continue_listing(watch);
+        watch_continue_listing(watch);
     watch->is_waiting = false;
-    while (!watch->is_listing && watch->next && body_of(watch)->size < BACKLOG) {
+    while (!watch->is_listing && watch->next && body_of(watch)->size < WATCH_UNSENT) {
         if (watch->next_revision <= watch->request->collection->compacted) {
             watch_expire(watch);
             return;
         }
-        if (!handle_next(watch)) {
-            watch->is_waiting = true;
+        if (!handle_next(watch))
             break;
-        }
         watch->cursor = watch->next_revision;
         aim(watch, TAILQ_NEXT(watch->next, in_collection));
     }
@@ -209,10 +236,10 @@ static void on_bookmark_due(void *context)
 static void on_timeout(void *context)
 {
     struct watch *watch = context;
-    send_shuffled(watch);
+    watch_unshuffle(watch);
     if (!watch->is_listing)
         send_bookmark(watch, false);
-    finish(watch);
+    watch_finish(watch);
 }
 
 static void on_close(void *watch, UNUSED const char *failure)
@@ -220,28 +247,60 @@ static void on_close(void *watch, UNUSED const char *failure)
     watch_free(watch);
 }
 
-void watch_start(struct request *request)
+struct watch *watch_open(struct request *request, const struct watch_feed *feed)
 {
     struct fakeapi *api = request->api;
     struct watch *watch = NEW(struct watch);
     *watch = (struct watch){
         .request = request,
-        .is_listing = request->listing.is_first_page,
-        .cursor = request->listing.revision,
+        .feed = feed,
         .progressed = api->clock->now,
-        .wake = {.fire = pump, .context = watch},
+        .wake = {.fire = feed->pump, .context = watch},
         .bookmark = {.fire = on_bookmark_due, .context = watch},
         .timeout = {.fire = on_timeout, .context = watch},
-        .unshuffle = {.fire = send_shuffled, .context = watch},
+        .unshuffle = {.fire = watch_unshuffle, .context = watch},
     };
     LIST_INSERT_HEAD(&request->collection->watches, watch, of_collection);
     TAILQ_INSERT_TAIL(&api->watches, watch, of_server);
     struct http_stream *stream = request->stream;
     stream->owner = watch;
-    stream->on_drain = pump;
+    stream->on_drain = feed->pump;
     stream->on_close = on_close;
-    http_begin_response(stream, 200, view_content_type(&request->view, true));
     http_flush(stream);
+    if (!faults_cut_new_watch(request))
+        return watch;
+    watch_cut(watch);
+    return NULL;
+}
+
+static struct watch_lag lag_in_store(const struct watch *watch)
+{
+    const struct request *request = watch->request;
+    struct watch_lag lag = {0};
+    if (!watch->next)
+        return lag;
+    const struct change *change = watch->next_revision > request->collection->compacted
+                                      ? watch->next
+                                      : TAILQ_FIRST(&request->collection->changes);
+    for (; change; change = TAILQ_NEXT(change, in_collection))
+        if ((request_selects(request, change->object) ||
+             (change->previous && request_selects(request, change->previous))) &&
+            !lag.events++)
+            lag.since = change->time;
+    return lag;
+}
+
+static const struct watch_feed store_feed = {pump, lag_in_store};
+
+void watch_start(struct request *request)
+{
+    struct clock *clock = request->api->clock;
+    http_begin_response(request->stream, 200, view_content_type(&request->view, true));
+    struct watch *watch = watch_open(request, &store_feed);
+    if (!watch)
+        return;
+    watch->is_listing = request->listing.is_first_page;
+    watch->cursor = request->listing.revision;
     if (watch->cursor < request->collection->compacted) {
         watch_expire(watch);
         return;
@@ -250,31 +309,36 @@ void watch_start(struct request *request)
     int64_t seconds = 0;
     request_integer(request, "timeoutSeconds", &seconds);
     if (seconds > 0)
-        timer_after(api->clock, &watch->timeout, MIN(seconds, INT32_MAX) * SECOND);
-    timer_after(api->clock, &watch->bookmark, BOOKMARK_PERIOD);
-    if (faults_cut_new_watch(request))
-        watch_cut(watch);
-    else
-        pump(watch);
+        timer_after(clock, &watch->timeout, MIN(seconds, INT32_MAX) * SECOND);
+    timer_after(clock, &watch->bookmark, BOOKMARK_PERIOD);
+    pump(watch);
 }
 
 void watches_offer(const struct change *change)
 {
     struct watch *watch, *following;
     LIST_FOREACH_SAFE (watch, &change->object->collection->watches, of_collection, following) {
-        if (watch->next || change->object->revision <= watch->cursor)
+        if (watch->feed != &store_feed || watch->next || change->object->revision <= watch->cursor)
             continue;
         aim(watch, change);
         pump(watch);
     }
 }
 
+void watches_notice_loss(struct collection *collection)
+{
+    struct watch *watch;
+    LIST_FOREACH (watch, &collection->watches, of_collection)
+        if (watch->is_waiting && watch->next && watch->next_revision <= collection->compacted)
+            timer_after(clock_of(watch), &watch->wake, 0);
+}
+
 void watches_end_unserved(struct collection *collection)
 {
     struct watch *watch, *following;
     LIST_FOREACH_SAFE (watch, &collection->watches, of_collection, following)
-        if (!watch->request->resource->is_served)
-            finish(watch);
+        if (watch->feed == &store_feed && !watch->request->resource->is_served)
+            watch_finish(watch);
 }
 
 void watches_wake(struct fakeapi *api)
@@ -282,7 +346,7 @@ void watches_wake(struct fakeapi *api)
     struct watch *watch, *following;
     TAILQ_FOREACH_SAFE (watch, &api->watches, of_server, following)
         if (watch->is_waiting)
-            pump(watch);
+            watch->feed->pump(watch);
 }
 
 bool watch_is_held(const struct watch *watch)
@@ -292,7 +356,8 @@ bool watch_is_held(const struct watch *watch)
 
 bool watch_is_caught_up(const struct watch *watch)
 {
-    return !watch->is_listing && !watch->next && !watch->shuffled.count && !body_of(watch)->size;
+    return !watch->is_listing && !watch->next && !watch->shuffled.count && !body_of(watch)->size &&
+           !watch_lag(watch).events;
 }
 
 bool watches_are_congested(const struct fakeapi *api)

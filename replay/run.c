@@ -5,6 +5,7 @@
 #include "fakeapi/load.h"
 #include "replay/activity.h"
 #include "replay/canary.h"
+#include "replay/control/control.h"
 #include "replay/verdict.h"
 
 #include <inttypes.h>
@@ -21,6 +22,7 @@ struct run {
     struct judge *judge;
     struct recasting *recasting;
     struct player *player;
+    struct control *control;
     struct canary canary;
     struct timer poll;
     char *log_folder, *log;
@@ -34,6 +36,17 @@ struct run {
 static bool has_command(const struct run *run)
 {
     return run->options->stage.command.words.count;
+}
+
+/* With no tape there is no end to wait for: the run lasts until it is stopped. */
+static bool is_live(const struct run *run)
+{
+    return !run->options->tape;
+}
+
+static bool needs_canary(const struct run *run)
+{
+    return run->options->judge.role == ROLE_GC && has_command(run) && !is_live(run);
 }
 
 /* Takes `doubt`, which may be NULL. */
@@ -92,6 +105,8 @@ static void begin(struct run *run)
     run->began = run->stage.clock->now;
     if (run->judge)
         judge_begin(run->judge);
+    if (run->judge && is_live(run))
+        fputs("kubetape: the subject is watching, and its checks have begun\n", stderr);
     if (run->player)
         player_start(run->player, on_tape_end, run);
     else
@@ -101,12 +116,12 @@ static void begin(struct run *run)
 static void poll_ready(void *context)
 {
     struct run *run = context;
-    bool needs_canary = run->options->judge.role == ROLE_GC;
-    if (needs_canary ? canary_has_returned(&run->canary) : activity_is_ready(&run->activity))
+    if (needs_canary(run) ? canary_has_returned(&run->canary) : activity_is_ready(&run->activity))
         begin(run);
-    else if (!run->judge || run->stage.clock->now - run->rested < run->options->patience)
+    else if (!run->judge || is_live(run) ||
+             run->stage.clock->now - run->rested < run->options->patience)
         timer_after(run->stage.clock, &run->poll, POLL_PERIOD);
-    else if (needs_canary && activity_has_watched(&run->activity))
+    else if (needs_canary(run) && activity_has_watched(&run->activity))
         give_up(run, canary_shortfall(&run->canary));
     else
         give_up(run, activity_shortfall(&run->activity));
@@ -127,9 +142,13 @@ static void on_restart(void *context)
         judge_restarted(run->judge);
 }
 
-static void on_failure(UNUSED void *context, const struct failure *failure)
+static void on_failure(void *run, const struct failure *failure)
 {
-    fprintf(stderr, "kubetape: the check %s has failed\n", failure->check);
+    AUTO_BUFFER explanation = {0};
+    if (is_live(run)) /* its verdict may be hours away */
+        verdict_explain_failure(&explanation, failure);
+    fprintf(stderr, "kubetape: the check %s has failed\n%s", failure->check,
+            buffer_string(&explanation));
 }
 
 static bool prepare_checks(struct run *run, struct error *error)
@@ -139,10 +158,14 @@ static bool prepare_checks(struct run *run, struct error *error)
     enum role role = options->judge.role;
     run->judge = judge_new(api, options->judge);
     run->judge->on_failure = on_failure;
+    run->judge->context = run;
     run->canary = (struct canary){.api = api, .role = role};
-    options->player.recasting = run->recasting =
-        role == ROLE_SCHEDULER ? recast_scheduler(api, options->judge.scheduler_name)
-                               : recast_collector(api, options->only_orphans);
+    /* Whoever sets the scene while the subject is starting must not be taken for it. */
+    api->has_seen_subject_token = is_live(run) && has_command(run);
+    if (!is_live(run))
+        options->player.recasting = run->recasting =
+            role == ROLE_SCHEDULER ? recast_scheduler(api, options->judge.scheduler_name)
+                                   : recast_collector(api, options->only_orphans);
     options->stage.controllers = "garbagecollector";
     if (options->stage.log || !has_command(run))
         return true;
@@ -156,6 +179,7 @@ static bool prepare(struct run *run, struct error *error)
 {
     struct run_options *options = run->options;
     struct fakeapi *api = run->stage.api;
+    api->subject_agent = options->subject_agent;
     activity_start(&run->activity, api, options->judge.role);
     if (options->judge.role != ROLE_NONE && !prepare_checks(run, error))
         return false;
@@ -164,8 +188,7 @@ static bool prepare(struct run *run, struct error *error)
     else if (!(run->player = player_new(api, options->tape, options->player, error)))
         return false;
     return load_paths(api, &options->loads, error) &&
-           (options->judge.role != ROLE_GC || !has_command(run) ||
-            canary_release(&run->canary, error));
+           (!needs_canary(run) || canary_release(&run->canary, error));
 }
 
 static void announce(const struct run *run)
@@ -173,7 +196,7 @@ static void announce(const struct run *run)
     const struct stage_options *stage = &run->options->stage;
     fprintf(stderr, "kubetape: serving Kubernetes %s on %s with seed %" PRIu64 "\n",
             run->stage.api->catalog.version, run->stage.url, stage->api.seed);
-    if (!has_command(run))
+    if (!has_command(run) || (run->judge && is_live(run)))
         fprintf(stderr, "kubetape: export KUBECONFIG=%s\n", stage->kubeconfig_out);
 }
 
@@ -191,13 +214,20 @@ static void report_faults(const struct run *run)
     }
 }
 
+static const char *name_of(const struct run *run)
+{
+    return is_live(run) ? "serve" : run->options->tape;
+}
+
 static void print_verdict(struct run *run, struct buffer *verdict, enum outcome outcome)
 {
     const struct run_options *options = run->options;
     AUTO_BUFFER summary = {0};
     AUTO_BUFFER figures = {0};
-    run->recasting->summarise(run->recasting, &summary, &figures);
-    json_edit(verdict, "summary", buffer_text(&figures));
+    if (run->recasting) {
+        run->recasting->summarise(run->recasting, &summary, &figures);
+        json_edit(verdict, "summary", buffer_text(&figures));
+    }
     if (options->stage.save)
         json_edit_string(verdict, "tape", options->stage.save);
     if (options->stage.log && (outcome != OUTCOME_PASSED || !run->log)) {
@@ -210,7 +240,7 @@ static void print_verdict(struct run *run, struct buffer *verdict, enum outcome 
     }
     AUTO_BUFFER explanation = {0};
     verdict_explain(&explanation, buffer_text(verdict));
-    printf("%s %s (%.1fs)\n%s%s", verdict_word(buffer_text(verdict)), options->tape,
+    printf("%s %s (%.1fs)\n%s%s", verdict_word(buffer_text(verdict)), name_of(run),
            strtod(json_get(buffer_text(verdict), "seconds").data, NULL),
            buffer_string(&explanation), run->began >= 0 ? buffer_string(&summary) : "");
 }
@@ -219,14 +249,14 @@ static int decide(struct run *run, struct buffer *verdict, struct error *error)
 {
     const struct stage *stage = &run->stage;
     report_faults(run);
-    bool is_cut_short = stage->interruption && (has_command(run) || run->played < 0);
+    bool is_cut_short =
+        stage->interruption && !is_live(run) && (has_command(run) || run->played < 0);
     if (run->judge && !run->doubt && is_cut_short)
         run->doubt = string_copy("the run was interrupted");
     else if (run->judge && !run->doubt && !activity_has_watched(&run->activity))
         run->doubt = string_format("the subject %s", activity_shortfall(&run->activity));
-    enum outcome outcome =
-        verdict_write(verdict, run->options->tape ? run->options->tape : "serve", stage->api,
-                      run->judge, run->doubt, stage->clock->now - MAX(run->began, 0));
+    enum outcome outcome = verdict_write(verdict, name_of(run), stage->api, run->judge, run->doubt,
+                                         stage->clock->now - MAX(run->began, 0));
     if (run->judge) {
         print_verdict(run, verdict, outcome);
         return outcome;
@@ -247,15 +277,21 @@ static int perform(struct run *run, struct buffer *verdict, struct error *error)
         return run->stage.loop ? OUTCOME_BAD_INPUT : OUTCOME_INCONCLUSIVE;
     if (!prepare(run, error))
         return OUTCOME_BAD_INPUT;
+    run->control = control_new(
+        (struct control_parts){&run->stage, run->judge, run->player, run->options->logs_requests});
     if (!stage_start(&run->stage, &events, run, error))
         return run->stage.server ? OUTCOME_BAD_INPUT : OUTCOME_INCONCLUSIVE;
     announce(run);
     run->rested = run->stage.clock->now;
-    if (run->player && has_command(run))
+    if (is_live(run) ? run->judge != NULL : has_command(run))
         timer_after(run->stage.clock, &run->poll, 0);
     else
         begin(run);
     loop_run(run->stage.loop);
+    if (is_live(run) && run->judge && !run->doubt && run->began >= 0 &&
+        judge_is_waiting(run->judge))
+        run->doubt = string_copy(
+            "the run was stopped while the subject had work to do that was not yet overdue");
     stage_stop(&run->stage);
     return decide(run, verdict, error);
 }
@@ -269,7 +305,8 @@ int run_server(struct run_options *options, struct error *error)
     /* Without a kubeconfig nobody could get in. */
     AUTO_FREE char *folder = NULL;
     AUTO_FREE char *kubeconfig = NULL;
-    if (!options->stage.kubeconfig_out && !has_command(&run)) {
+    if (!options->stage.kubeconfig_out &&
+        (!has_command(&run) || (is_live(&run) && options->judge.role != ROLE_NONE))) {
         if (!(folder = folder_create_temporary(error)))
             return OUTCOME_INCONCLUSIVE;
         options->stage.kubeconfig_out = kubeconfig = string_format("%s/kubeconfig", folder);
@@ -279,6 +316,7 @@ int run_server(struct run_options *options, struct error *error)
     stage_stop(&run.stage);
     if (run.stage.loop)
         timer_stop(run.stage.clock, &run.poll);
+    control_free(run.control);
     player_free(run.player);
     if (run.recasting)
         run.recasting->free(run.recasting);

@@ -14,7 +14,8 @@ struct run_options {
     bool only_orphans;
     nanoseconds settle;   /* how long the subject must be quiet */
     nanoseconds patience; /* how long it may take to get ready, and to settle with no progress */
-    bool prints_json;
+    bool prints_json, logs_requests;
+    const char *subject_agent; /* part of the subject's User-Agent, or NULL */
 };
 
 /* Prints the verdict on standard output, and progress on standard error. Returns the exit code;

@@ -67,7 +67,7 @@ static void on_interrupt(void *context, int signal)
     loop_stop(stage->loop);
 }
 
-struct fault *stage_add_fault(struct stage *stage, const char *text, struct error *error)
+struct fault *stage_parse_fault(const struct stage *stage, const char *text, struct error *error)
 {
     struct fault *fault = fault_parse(text, error);
     if (fault && string_equal(fault->kind->name, "restart") &&
@@ -76,10 +76,16 @@ struct fault *stage_add_fault(struct stage *stage, const char *text, struct erro
         fault_free(fault);
         fault = NULL;
     }
+    if (!fault)
+        error_prefix(error, "fault '%s'", text);
+    return fault;
+}
+
+struct fault *stage_add_fault(struct stage *stage, const char *text, struct error *error)
+{
+    struct fault *fault = stage_parse_fault(stage, text, error);
     if (fault)
         faults_add(stage->api->faults, fault);
-    else
-        error_prefix(error, "fault '%s'", text);
     return fault;
 }
 
@@ -136,6 +142,13 @@ static bool start_subject(struct stage *stage, struct text authority, struct err
            run_subject(stage, error);
 }
 
+static void serve(void *context, struct http_stream *stream)
+{
+    struct stage *stage = context;
+    if (!stage->intercept || !stage->intercept(stage->interceptor, stream))
+        fakeapi_serve(stage->api, stream);
+}
+
 bool stage_start(struct stage *stage, const struct stage_events *events, void *context,
                  struct error *error)
 {
@@ -147,8 +160,7 @@ bool stage_start(struct stage *stage, const struct stage_events *events, void *c
     loop_refresh(stage->loop);
     loop_on_interrupt(stage->loop, on_interrupt, stage);
     if (!(stage->tls = tls_server_new(address.host, &authority, error)) ||
-        !(stage->server =
-              http_server_new(stage->loop, &address, stage->tls, fakeapi_serve, stage->api, error)))
+        !(stage->server = http_server_new(stage->loop, &address, stage->tls, serve, stage, error)))
         return false;
     if (text_in_list(text_of(address.host), ",0.0.0.0,::"))
         strcpy(address.host, "127.0.0.1"); /* NOLINT: it fits */

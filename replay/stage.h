@@ -37,6 +37,10 @@ struct stage {
     char *url;
     int interruption; /* the signal that stopped the loop, or 0 */
 
+    /* Unless it is NULL, it sees each request first, and returns whether it has taken it. */
+    bool (*intercept)(void *context, struct http_stream *stream);
+    void *interceptor;
+
     struct tls_context *tls;
     struct http_server *server, *extender;
     char *folder, *kubeconfig;
@@ -54,7 +58,8 @@ bool stage_open(struct stage *stage, const struct stage_options *options, struct
 bool stage_start(struct stage *stage, const struct stage_events *events, void *context,
                  struct error *error);
 
-/* Parses a fault, and checks that this stage can do it. */
+/* Parses a fault, and checks that this stage can do it. The second also adds it. */
+struct fault *stage_parse_fault(const struct stage *stage, const char *text, struct error *error);
 struct fault *stage_add_fault(struct stage *stage, const char *text, struct error *error);
 
 /* Closes every connection and ends the subject. */

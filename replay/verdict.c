@@ -3,19 +3,23 @@
 #include "common/json/write.h"
 #include "fakeapi/faults/faults.h"
 
-static void write_failures(struct buffer *json, const struct judge *judge)
+static void write_failure(struct buffer *json, const struct failure *failure)
+{
+    json_write(json, "{'check':%s,'message':%s,'story':[", failure->check, failure->message);
+    VECTOR_EACH (line, &failure->lines) {
+        json_comma(json);
+        json_write(json, "{'seconds':%f,'text':%s,'remark':%s}", time_seconds(line->time),
+                   line->text, line->remark);
+    }
+    buffer_add(json, "]}");
+}
+
+void verdict_write_failures(struct buffer *json, const struct judge *judge)
 {
     json_write(json, ",'failures':[");
     for (size_t i = 0; judge && i < judge->failures.count; i++) {
-        const struct failure *failure = &judge->failures.items[i];
         json_comma(json);
-        json_write(json, "{'check':%s,'message':%s,'story':[", failure->check, failure->message);
-        VECTOR_EACH (line, &failure->lines) {
-            json_comma(json);
-            json_write(json, "{'seconds':%f,'text':%s,'remark':%s}", time_seconds(line->time),
-                       line->text, line->remark);
-        }
-        buffer_add(json, "]}");
+        write_failure(json, &judge->failures.items[i]);
     }
     buffer_put(json, ']');
 }
@@ -48,7 +52,7 @@ enum outcome verdict_write(struct buffer *json, const char *name, const struct f
                time_seconds(duration), (long long)api->seed);
     if (doubt && !has_failed)
         json_write(json, ",'reason':%s", doubt);
-    write_failures(json, judge);
+    verdict_write_failures(json, judge);
     write_faults(json, api->faults);
     buffer_put(json, '}');
     return has_failed ? OUTCOME_FAILED : doubt ? OUTCOME_INCONCLUSIVE : OUTCOME_PASSED;
@@ -93,6 +97,20 @@ static char *failure_line(struct text failure)
     return string_format("%.*s: %s", TEXT_ARG(json_get_word(failure, "check")), message);
 }
 
+static void explain_failure(struct buffer *out, struct text failure)
+{
+    AUTO_FREE char *line = failure_line(failure);
+    buffer_printf(out, "  %s\n", line);
+    explain_story(out, json_get(failure, "story"));
+}
+
+void verdict_explain_failure(struct buffer *out, const struct failure *failure)
+{
+    AUTO_BUFFER json = {0};
+    write_failure(&json, failure);
+    explain_failure(out, buffer_text(&json));
+}
+
 void verdict_explain(struct buffer *out, struct text json)
 {
     static const struct {
@@ -101,11 +119,8 @@ void verdict_explain(struct buffer *out, struct text json)
     AUTO_FREE char *reason = json_get_string(json, "reason");
     if (*reason)
         buffer_printf(out, "  %s\n", reason);
-    JSON_ELEMENTS (failure, json_get(json, "failures")) {
-        AUTO_FREE char *line = failure_line(failure.value);
-        buffer_printf(out, "  %s\n", line);
-        explain_story(out, json_get(failure.value, "story"));
-    }
+    JSON_ELEMENTS (failure, json_get(json, "failures"))
+        explain_failure(out, failure.value);
     if (json_get_bool(json, "outOfContract"))
         buffer_add(out, "  out of contract: a fault did what no real apiserver does\n");
     AUTO_BUFFER footer = {0};

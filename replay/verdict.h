@@ -14,6 +14,9 @@
 enum outcome verdict_write(struct buffer *json, const char *name, const struct fakeapi *api,
                            const struct judge *judge, const char *doubt, nanoseconds duration);
 
+/* Appends a comma and the member "failures" to an object that is open. */
+void verdict_write_failures(struct buffer *json, const struct judge *judge);
+
 /* For a run that never had a server. */
 void verdict_write_bare(struct buffer *json, const char *name, const char *outcome,
                         const char *reason);
@@ -23,6 +26,7 @@ const char *verdict_word(struct text json);
 
 /* The indented lines that follow a verdict's headline. */
 void verdict_explain(struct buffer *out, struct text json);
+void verdict_explain_failure(struct buffer *out, const struct failure *failure);
 
 /* The first of those lines, for where only one fits. The caller frees it. */
 char *verdict_gist(struct text json);

@@ -120,6 +120,7 @@ void connection_free(struct connection *connection)
     tunnel_free(connection->tunnel);
     buffer_free(&connection->received);
     buffer_free(&connection->produced);
+    free(connection->agent);
     free(connection);
 }
 

@@ -38,6 +38,7 @@ struct connection {
     LIST_ENTRY(connection) link; /* the owner's */
     const struct connection_events *events;
     void *owner;
+    char *agent; /* on a server, the User-Agent of the latest request; or NULL */
     struct socket *socket;
     struct tunnel *tunnel; /* a client may set it before it returns to the loop */
     struct tls_session *tls;

@@ -14,6 +14,9 @@ struct http_server {
 static void on_request(void *owner, struct http_stream *stream)
 {
     struct http_server *server = owner;
+    const char *agent = http_header(&stream->incoming, "user-agent");
+    if (!stream->connection->agent || !string_equal(stream->connection->agent, agent))
+        string_replace(&stream->connection->agent, string_copy(agent));
     server->handler(server->context, stream);
 }
 
@@ -45,6 +48,15 @@ struct http_server *http_server_new(struct loop *loop, struct address *address,
         return server;
     free(server);
     return NULL;
+}
+
+size_t http_server_connections(const struct http_server *server, const char *agent)
+{
+    size_t count = 0;
+    const struct connection *connection;
+    LIST_FOREACH (connection, &server->connections, link)
+        count += !agent || (connection->agent && string_equal(connection->agent, agent));
+    return count;
 }
 
 void http_server_free(struct http_server *server)

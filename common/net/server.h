@@ -15,5 +15,8 @@ struct http_server *http_server_new(struct loop *loop, struct address *address,
                                     struct tls_context *tls, http_handler *handler, void *context,
                                     struct error *error);
 
+/* How many are open: all, or unless `agent` is NULL those that this User-Agent used last. */
+size_t http_server_connections(const struct http_server *server, const char *agent);
+
 /* Open streams get their `on_close`. Not to be called from a stream's callback. */
 void http_server_free(struct http_server *server);

@@ -14,10 +14,17 @@ enum fault_class {
 /* What faults do to one event on one watch. */
 struct delivery {
     nanoseconds due;
-    VECTOR(struct fault *) held_by; /* whoever has the delivery frees this */
+    const struct fault *delayed_by; /* the last that moved `due` */
+    VECTOR(struct fault *) held_by;
     int copies;
     size_t shuffle_window;
+
+    /* Set once a fault has touched it: the event, for people, and its place in time. */
+    char *target;
+    nanoseconds happened;
+    int64_t revision;
 };
+void delivery_free(struct delivery *delivery);
 
 struct fault_kind {
     const char *name;
@@ -62,9 +69,10 @@ struct fault {
     /* The engine's. */
     struct fakeapi *api;
     int id;
-    bool has_begun, is_active;
+    bool has_begun, is_active, is_removed;
     nanoseconds started, ended;
     int64_t matched, fired;
+    uint64_t touched; /* the request that it is being noted for, or 0 */
     int64_t releases; /* held events that may pass */
     struct timer end, repeat, revive;
     struct object *removed; /* until it is created again */
@@ -74,10 +82,16 @@ struct fault {
 struct fault *fault_parse(const char *text, struct error *error);
 void fault_free(struct fault *fault);
 
+/* Adds the faults of a file, which has one on each line, and comments after "#". */
+bool fault_read_plan(const char *path, string_list *texts, struct error *error);
+
 /* Whether the match keys accept a request; and an event on the watch that `request` opened. */
 bool fault_matches_request(const struct fault *fault, const struct request *request);
 bool fault_matches_watch(const struct fault *fault, const struct request *request);
 bool fault_matches_object(const struct fault *fault, const struct object *object);
+
+/* Fails unless each of the comma-separated words is one of RBAC's verbs. */
+bool fault_check_verbs(struct text verbs, struct error *error);
 
 /* Fails if resource= names something that is not served. */
 bool fault_check_resources(const struct fault *fault, const struct catalog *catalog,
@@ -88,3 +102,6 @@ struct fault *fault_parse_pattern(const char *text, struct error *error);
 
 /* Whether the run is worth nothing as a test of this fault. */
 bool fault_proves_nothing(const struct fault *fault);
+
+/* The `reason` of a Status with this code, or "". */
+const char *fault_usual_reason(int64_t code);

@@ -8,13 +8,17 @@ static uint64_t seed_of(const struct fault *fault)
     return random_mix(fault->api->seed, (uint64_t)fault->id);
 }
 
+/* With count=, nth= says where the run of them begins. */
+static int64_t most_firings(const struct fault *fault)
+{
+    return fault->count ? fault->count : fault->nth ? 1 : INT64_MAX;
+}
+
 bool fault_chooses(struct fault *fault)
 {
     fault->matched++;
-    /* With count=, nth= says where the run of them begins. */
-    int64_t most = fault->count ? fault->count : fault->nth ? 1 : INT64_MAX;
     uint64_t bits = random_mix(seed_of(fault), (uint64_t)fault->matched);
-    return fault->matched >= fault->nth && fault->fired < most &&
+    return fault->matched >= fault->nth && fault->fired < most_firings(fault) &&
            random_fraction(bits) < fault->chance;
 }
 
@@ -24,21 +28,46 @@ void fault_note(struct fault *fault, const char *target)
     FAKEAPI_NOTIFY(fault->api, on_fault, fault, target);
 }
 
+void fault_note_request(struct fault *fault, const struct request *request)
+{
+    AUTO_FREE char *target = request_describe(request);
+    fault->touched = request->id;
+    fault_note(fault, target);
+    fault->touched = 0;
+}
+
 bool fault_proves_nothing(const struct fault *fault)
 {
     return !fault->fired && !fault->is_optional && !(fault->kind->is_mode && fault->has_begun);
 }
 
-static void resume_paused(struct faults *faults, const struct fault *fault)
+static struct waiting_requests *queue_of(const struct fault *fault)
+{
+    return fault->span ? &fault->api->faults->slowed : &fault->api->faults->paused;
+}
+
+static void resume(void *request)
+{
+    faults_forget_request(request);
+    fakeapi_resume(request);
+}
+
+void fault_keep_waiting(struct fault *fault, struct request *request)
+{
+    request->paused_by = fault;
+    TAILQ_INSERT_TAIL(queue_of(fault), request, paused);
+    request->resume = (struct timer){.fire = resume, .context = request};
+    if (fault->span)
+        timer_after(fault->api->clock, &request->resume, fault->span);
+}
+
+static void resume_all(struct waiting_requests *queue, const struct fault *fault)
 {
     /* Resuming one request frees no other, and can only add to the end. */
     struct request *request, *following;
-    TAILQ_FOREACH_SAFE (request, &faults->paused, paused, following) {
-        if (request->paused_by == fault) {
-            faults_forget_request(request);
-            fakeapi_resume(request);
-        }
-    }
+    TAILQ_FOREACH_SAFE (request, queue, paused, following)
+        if (request->paused_by == fault)
+            resume(request);
 }
 
 static void end_round(void *context)
@@ -52,7 +81,7 @@ static void end_round(void *context)
     fault->ended = api->clock->now;
     if (fault->kind->on_end)
         fault->kind->on_end(fault);
-    resume_paused(api->faults, fault);
+    resume_all(&api->faults->paused, fault);
     watches_wake(api);
 }
 
@@ -76,6 +105,84 @@ void fault_stop(struct fault *fault)
     fault->at = NEVER;
     timer_stop(fault->api->clock, &fault->repeat);
     end_round(fault);
+}
+
+void fault_remove(struct fault *fault)
+{
+    struct fakeapi *api = fault->api;
+    fault->is_removed = true;
+    fault_stop(fault);
+    resume_all(&api->faults->slowed, fault);
+    if (timer_is_set(&fault->revive)) {
+        timer_stop(api->clock, &fault->revive);
+        fault->revive.fire(fault);
+    }
+    struct watch *watch;
+    TAILQ_FOREACH (watch, &api->watches, of_server)
+        if (watch->delivery.delayed_by == fault)
+            watch->delivery.due = 0;
+    watches_wake(api);
+}
+
+/* Its place among those that hold the watch's next event, or NULL. */
+static struct fault **grip_on(const struct watch *watch, const struct fault *fault)
+{
+    VECTOR_EACH (holder, &watch->delivery.held_by)
+        if (*holder == fault && fault->is_active)
+            return holder;
+    return NULL;
+}
+
+static bool is_earlier(const struct delivery *a, const struct delivery *b)
+{
+    return a->happened != b->happened ? a->happened < b->happened : a->revision < b->revision;
+}
+
+char *fault_step(struct fault *fault)
+{
+    struct request *request;
+    TAILQ_FOREACH (request, queue_of(fault), paused) {
+        if (request->paused_by == fault) {
+            char *target = request_describe(request);
+            resume(request);
+            return target;
+        }
+    }
+    struct watch *watch, *oldest = NULL;
+    TAILQ_FOREACH (watch, &fault->api->watches, of_server)
+        if (grip_on(watch, fault) && (!oldest || is_earlier(&watch->delivery, &oldest->delivery)))
+            oldest = watch;
+    if (!oldest)
+        return NULL;
+    char *target = string_copy(oldest->delivery.target);
+    size_t index = (size_t)(grip_on(oldest, fault) - oldest->delivery.held_by.items);
+    VECTOR_REMOVE(&oldest->delivery.held_by, index);
+    oldest->feed->pump(oldest);
+    return target;
+}
+
+size_t fault_backlog(const struct fault *fault)
+{
+    size_t count = 0;
+    const struct request *request;
+    TAILQ_FOREACH (request, queue_of(fault), paused)
+        count += request->paused_by == fault;
+    const struct watch *watch;
+    TAILQ_FOREACH (watch, &fault->api->watches, of_server)
+        if (grip_on(watch, fault) || watch->delivery.delayed_by == fault)
+            count += watch_lag(watch).events;
+    return count;
+}
+
+const char *fault_state(const struct fault *fault)
+{
+    if (fault->is_removed)
+        return "ended";
+    if (fault->is_active || timer_is_set(&fault->revive))
+        return fault->fired >= most_firings(fault) && !fault_backlog(fault) && fault->is_active
+                   ? "spent"
+                   : "active";
+    return !fault->has_begun || timer_is_set(&fault->repeat) ? "scheduled" : "ended";
 }
 
 void fault_release_one(struct fault *fault)
@@ -123,6 +230,7 @@ struct faults *faults_new(struct fakeapi *api)
     *faults =
         (struct faults){.api = api, .time = -1, .next_start = {.fire = tick, .context = faults}};
     TAILQ_INIT(&faults->paused);
+    TAILQ_INIT(&faults->slowed);
     return faults;
 }
 
@@ -155,6 +263,14 @@ void faults_add(struct faults *faults, struct fault *fault)
         fault->at += MAX(faults->time, 0);
     if (faults->is_real_time)
         tick(faults);
+}
+
+void faults_add_now(struct faults *faults, struct fault *fault)
+{
+    bool is_due = fault->at <= 0;
+    faults_add(faults, fault);
+    if (is_due && !fault->has_begun)
+        start_round(fault);
 }
 
 static bool makes_things_wait(const struct fault *fault)
@@ -192,8 +308,7 @@ bool faults_detain(struct faults *faults, struct request *request)
             (kind->wants_request && !kind->wants_request(request)) ||
             !fault_matches_request(fault, request) || !fault_chooses(fault))
             continue;
-        AUTO_FREE char *target = request_describe(request);
-        fault_note(fault, target);
+        fault_note_request(fault, request);
         if (kind->on_request(fault, request))
             return true;
     }
@@ -204,15 +319,15 @@ void faults_forget_request(struct request *request)
 {
     timer_stop(request->api->clock, &request->resume);
     if (request->paused_by)
-        TAILQ_REMOVE(&request->api->faults->paused, request, paused);
+        TAILQ_REMOVE(queue_of(request->paused_by), request, paused);
     request->paused_by = NULL;
 }
 
 /* An event that was queued behind others is still late if it happened while the fault was on. */
 static bool covers(const struct fault *fault, const struct change *change)
 {
-    return fault->is_active || (fault->has_begun && fault->span && fault->started <= change->time &&
-                                change->time <= fault->ended);
+    return fault->is_active || (fault->has_begun && !fault->is_removed && fault->span &&
+                                fault->started <= change->time && change->time <= fault->ended);
 }
 
 struct delivery faults_plan_delivery(const struct request *request, const struct change *change,
@@ -228,11 +343,21 @@ struct delivery faults_plan_delivery(const struct request *request, const struct
         uint64_t stream = random_mix_text(seed_of(fault), text_of(request->collection->name));
         stream = random_mix_text(stream, text_of(request_query(request, "fieldSelector")));
         fault->kind->on_event(fault, change, random_mix(stream, number), &delivery);
-        AUTO_FREE char *target = string_format("%s %s/%s", change_type_name(change->type),
-                                               request->resource->plural, change->object->name);
-        fault_note(fault, target);
+        string_replace(&delivery.target,
+                       string_format("%s %s/%s", change_type_name(change->type),
+                                     request->resource->plural, change->object->name));
+        delivery.happened = change->time;
+        delivery.revision = change->object->revision;
+        fault_note(fault, delivery.target);
     }
     return delivery;
+}
+
+void delivery_free(struct delivery *delivery)
+{
+    free(delivery->held_by.items);
+    free(delivery->target);
+    *delivery = (struct delivery){0};
 }
 
 bool faults_release(struct delivery *delivery)

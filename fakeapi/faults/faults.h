@@ -10,8 +10,8 @@
 
 struct faults {
     struct fakeapi *api;
-    VECTOR(struct fault *) all; /* also those that have ended */
-    TAILQ_HEAD(, request) paused;
+    VECTOR(struct fault *) all;                           /* also those that have ended */
+    TAILQ_HEAD(waiting_requests, request) paused, slowed; /* until a fault ends; for a time */
     nanoseconds time; /* on the run's clock; negative until that starts */
     bool is_real_time, is_winding_down;
     nanoseconds origin; /* of the run's clock, while it is real time */
@@ -27,6 +27,9 @@ void faults_free(struct faults *faults);
 
 /* Takes the fault. If the run's clock is going, `at=` counts from now. */
 void faults_add(struct faults *faults, struct fault *fault);
+
+/* The same, but one without `at=` starts even if the run's clock has not. */
+void faults_add_now(struct faults *faults, struct fault *fault);
 
 /* Whoever drives the run's clock: when the next fault is due, or NEVER; and the time now. */
 nanoseconds faults_next_start(const struct faults *faults);
@@ -45,12 +48,29 @@ bool faults_are_busy(const struct faults *faults);
 /* Ends it for good. */
 void fault_stop(struct fault *fault);
 
-/* Lets one more held event through. */
+/* Ends it, and lets go at once of all that it has made late or taken down. */
+void fault_remove(struct fault *fault);
+
+/* Lets one more held event through, now or when it comes. */
 void fault_release_one(struct fault *fault);
+
+/* Lets through the event or request that it has held longest. Returns what that is, which the
+ * caller frees; or NULL if it holds nothing. */
+char *fault_step(struct fault *fault);
+
+/* How many events and requests are waiting because of it. */
+size_t fault_backlog(const struct fault *fault);
+
+/* "scheduled", "active", "spent" (count= is used up) or "ended". */
+const char *fault_state(const struct fault *fault);
 
 /* For the kinds. `fault_chooses` applies nth=, count= and chance= to something that matches. */
 bool fault_chooses(struct fault *fault);
 void fault_note(struct fault *fault, const char *target);
+void fault_note_request(struct fault *fault, const struct request *request);
+
+/* Keeps a request waiting: for the fault's `span`, or without one until the fault ends. */
+void fault_keep_waiting(struct fault *fault, struct request *request);
 
 /* For the server. */
 

@@ -14,6 +14,7 @@ static void delay(struct fault *fault, const struct change *change, UNUSED uint6
                   struct delivery *delivery)
 {
     delivery->due = MAX(delivery->due, change->time) + fault->span;
+    delivery->delayed_by = fault;
 }
 
 static void reorder(struct fault *fault, const struct change *change, uint64_t bits,
@@ -21,6 +22,7 @@ static void reorder(struct fault *fault, const struct change *change, uint64_t b
 {
     nanoseconds lag = (nanoseconds)(random_fraction(bits) * (double)fault->span);
     delivery->due = MAX(delivery->due, change->time) + lag;
+    delivery->delayed_by = fault;
 }
 
 static void shuffle(struct fault *fault, UNUSED const struct change *change, UNUSED uint64_t bits,
@@ -41,18 +43,12 @@ static void drop(UNUSED struct fault *fault, UNUSED const struct change *change,
     delivery->copies = 0;
 }
 
-static void note_request(struct fault *fault, const struct request *request)
-{
-    AUTO_FREE char *target = request_describe(request);
-    fault_note(fault, target);
-}
-
 static void end_gap(struct fault *fault)
 {
     struct watch *watch, *following;
     TAILQ_FOREACH_SAFE (watch, &fault->api->watches, of_server, following) {
         if (fault_matches_watch(fault, watch->request)) {
-            note_request(fault, watch->request);
+            fault_note_request(fault, watch->request);
             watch_expire(watch);
         }
     }
@@ -62,7 +58,7 @@ static bool chooses_to_cut(struct fault *fault, const struct request *request)
 {
     if (!fault_matches_watch(fault, request) || !fault_chooses(fault))
         return false;
-    note_request(fault, request);
+    fault_note_request(fault, request);
     return true;
 }
 
@@ -103,7 +99,7 @@ int64_t faults_list_revision(const struct request *request)
         if (fault->kind->wants_request == allows_staleness && fault->is_active &&
             allows_staleness(request) && fault_matches_request(fault, request) &&
             fault_chooses(fault)) {
-            note_request(fault, request);
+            fault_note_request(fault, request);
             return store_revision_at(&api->store, request->collection,
                                      api->clock->now - fault->span);
         }
@@ -111,7 +107,7 @@ int64_t faults_list_revision(const struct request *request)
     return api->store.revision;
 }
 
-static const char *usual_reason(int64_t code)
+const char *fault_usual_reason(int64_t code)
 {
     static const struct {
         int code;
@@ -142,7 +138,7 @@ static const char *usual_reason(int64_t code)
 static bool answer_status(struct fault *fault, struct request *request)
 {
     status_answer(request, (int)fault->code,
-                  fault->reason ? fault->reason : usual_reason(fault->code),
+                  fault->reason ? fault->reason : fault_usual_reason(fault->code),
                   fault->message ? fault->message : "a fault injected by kubetape", NO_TEXT);
     if (fault->cause)
         status_add_cause(request, "", fault->cause, "");
@@ -155,22 +151,9 @@ static bool answer_status(struct fault *fault, struct request *request)
     return false;
 }
 
-static void resume(void *request)
+static bool keep_waiting(struct fault *fault, struct request *request)
 {
-    fakeapi_resume(request);
-}
-
-static bool add_latency(struct fault *fault, struct request *request)
-{
-    request->resume = (struct timer){.fire = resume, .context = request};
-    timer_after(fault->api->clock, &request->resume, fault->span);
-    return true;
-}
-
-static bool pause_request(struct fault *fault, struct request *request)
-{
-    request->paused_by = fault;
-    TAILQ_INSERT_TAIL(&fault->api->faults->paused, request, paused);
+    fault_keep_waiting(fault, request);
     return true;
 }
 
@@ -186,11 +169,13 @@ static bool lacks_namespace(const struct request *request)
     return request->lacks_namespace;
 }
 
-/* The router has already answered 404, as servers do from 1.15.4 on. */
+/* Servers answer 404 from 1.15.4 on. */
 static bool answer_scope_error(struct fault *fault, struct request *request)
 {
     if (fault->code == 400)
         status_bad_request(request, "Namespace parameter required.");
+    else
+        status_no_route(request, !request->resource->type);
     return false;
 }
 
@@ -230,9 +215,9 @@ const struct fault_kind fault_kinds[] = {
     {"status", FAULT_REQUEST, "code", "code,reason,message,cause,retry-after," OF_REQUESTS,
      "a request gets this Status", .on_request = answer_status},
     {"latency", FAULT_REQUEST, "by", "by," OF_REQUESTS, "a request is slow",
-     .on_request = add_latency},
+     .on_request = keep_waiting},
     {"pause", FAULT_REQUEST, NULL, OF_REQUESTS, "a request waits until the fault ends",
-     .on_request = pause_request},
+     .on_request = keep_waiting},
     {"reset", FAULT_REQUEST, NULL, OF_REQUESTS, "a request gets no answer", .on_request = reset},
     {"scope-error", FAULT_REQUEST, "code", "code,resource,name,client,verb,for," WHEN,
      "the answer for a namespaced object that is asked for without its namespace", .is_mode = true,

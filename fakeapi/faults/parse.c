@@ -1,4 +1,5 @@
 /* The grammar of faults: a kind, then key=value words. */
+#include "common/file.h"
 #include "fakeapi/faults/fault.h"
 
 #include <ctype.h>
@@ -11,12 +12,17 @@ static bool read_string(void *slot, struct text value, struct error *error)
     return value.size || fail(error, "it needs a value");
 }
 
-static bool read_verbs(void *slot, struct text value, struct error *error)
+bool fault_check_verbs(struct text verbs, struct error *error)
 {
-    TEXT_EACH (verb, value, ',')
+    TEXT_EACH (verb, verbs, ',')
         if (!text_in_list(verb, VERBS))
             return fail_unknown(error, "verb", verb, VERBS);
-    return read_string(slot, value, error);
+    return true;
+}
+
+static bool read_verbs(void *slot, struct text value, struct error *error)
+{
+    return fault_check_verbs(value, error) && read_string(slot, value, error);
 }
 
 static bool read_labels(void *slot, struct text value, struct error *error)
@@ -205,6 +211,42 @@ struct fault *fault_parse(const char *text, struct error *error)
     }
     error_unknown(error, "fault kind", buffer_text(&name), known.data);
     return NULL;
+}
+
+/* A comment starts at a word that starts with "#". A quote that is not closed is left to the
+ * parser.
+ */
+static struct text without_comment(struct text line)
+{
+    AUTO_BUFFER word = {0};
+    struct error ignored;
+    struct text rest = line = text_trim(line);
+    while (rest.size && rest.data[0] != '#' && take_word(&rest, &word, &ignored))
+        rest = text_trim(rest);
+    line.size -= rest.size;
+    return text_trim(line);
+}
+
+bool fault_read_plan(const char *path, string_list *texts, struct error *error)
+{
+    AUTO_BUFFER contents = {0};
+    if (!file_read_text(path, &contents, error))
+        return false;
+    if (strlen(buffer_string(&contents)) != contents.size)
+        return fail(error, "%s is not text", path);
+    size_t number = 0, before = texts->count;
+    TEXT_EACH (line, buffer_text(&contents), '\n') {
+        number++;
+        line = without_comment(line);
+        if (!line.size)
+            continue;
+        VECTOR_PUSH(texts, text_copy(line));
+        struct fault *fault = fault_parse(texts->items[texts->count - 1], error);
+        if (!fault)
+            return fail_within(error, "%s:%zu", path, number);
+        fault_free(fault);
+    }
+    return texts->count > before || fail(error, "%s holds no fault", path);
 }
 
 struct fault *fault_parse_pattern(const char *text, struct error *error)

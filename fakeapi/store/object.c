@@ -5,10 +5,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static void lay_out(struct buffer *out, struct text json, int64_t revision)
+static void lay_out(struct buffer *out, struct text json, struct text version)
 {
-    char version[24];
-    snprintf(version, sizeof version, "\"%" PRId64 "\"", revision);
     json_write(out, "{'kind':%.*s,'apiVersion':%.*s", TEXT_ARG(json_get(json, "kind")),
                TEXT_ARG(json_get(json, "apiVersion")));
     JSON_MEMBERS (member, json) {
@@ -16,21 +14,20 @@ static void lay_out(struct buffer *out, struct text json, int64_t revision)
             continue;
         json_key(out, member.key);
         if (text_is(member.key, "metadata"))
-            json_replace(out, member.value, "resourceVersion",
-                         revision ? text_of(version) : NO_TEXT);
+            json_replace(out, member.value, "resourceVersion", version);
         else
             buffer_append(out, member.value);
     }
     buffer_put(out, '}');
 }
 
-struct object *object_new(struct collection *collection, struct text json, int64_t revision,
-                          bool is_verbatim)
+struct object *object_new_as(struct collection *collection, struct text json, int64_t revision,
+                             struct text version, bool is_verbatim)
 {
     /* The data are the JSON, the namespace and the key, each ended by a NUL. */
     AUTO_BUFFER data = {0};
     buffer_reserve(&data, json.size + 256);
-    lay_out(&data, json, revision);
+    lay_out(&data, json, version);
     size_t json_size = data.size;
     struct text metadata = json_get(json, "metadata");
     buffer_put(&data, '\0');
@@ -58,6 +55,21 @@ struct object *object_new(struct collection *collection, struct text json, int64
     object->uid = json_get_word(object->metadata, "uid");
     object->labels = json_get(object->metadata, "labels");
     return object;
+}
+
+struct object *object_new(struct collection *collection, struct text json, int64_t revision,
+                          bool is_verbatim)
+{
+    char version[24];
+    snprintf(version, sizeof version, "\"%" PRId64 "\"", revision);
+    return object_new_as(collection, json, revision, revision ? text_of(version) : NO_TEXT,
+                         is_verbatim);
+}
+
+struct object *object_restamp(const struct object *object, const struct object *stamped)
+{
+    return object_new_as(object->collection, object->json, stamped->revision,
+                         json_get(stamped->metadata, "resourceVersion"), object->is_verbatim);
 }
 
 struct object *object_retain(struct object *object)

@@ -28,6 +28,13 @@ struct object {
 struct object *object_new(struct collection *collection, struct text json, int64_t revision,
                           bool is_verbatim);
 
+/* The same with a resourceVersion of another server's: `version` is JSON, or absent. */
+struct object *object_new_as(struct collection *collection, struct text json, int64_t revision,
+                             struct text version, bool is_verbatim);
+
+/* A new copy of `object` with the revision and resourceVersion of `stamped`. */
+struct object *object_restamp(const struct object *object, const struct object *stamped);
+
 /* Both accept NULL. */
 struct object *object_retain(struct object *object);
 void object_release(struct object *object);

@@ -134,8 +134,12 @@ static struct object *commit(struct store *store, struct object *taken, bool is_
     store->history_size++;
     if (store->on_change)
         store->on_change(store->context, change);
-    if (store->history_size > MAX(store->history_limit, 1))
+    if (store->history_size > MAX(store->history_limit, 1)) {
+        struct collection *losing = TAILQ_FIRST(&store->history)->object->collection;
         forget_oldest(store);
+        if (store->on_loss)
+            store->on_loss(losing);
+    }
     return taken;
 }
 

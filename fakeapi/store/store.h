@@ -60,6 +60,8 @@ struct store {
     size_t history_size, history_limit;
     /* Hears of each change once it is made. It must not write to the store. */
     void (*on_change)(void *context, const struct change *change);
+    /* Hears that a collection's `compacted` has moved. It may be NULL. */
+    void (*on_loss)(struct collection *collection);
     void *context;
 };
 

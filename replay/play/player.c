@@ -22,7 +22,10 @@ struct player {
     struct player_options options;
     struct timeline timeline;
     const struct timeline_event *next;
-    nanoseconds from, until, origin;
+    nanoseconds from, until;
+    nanoseconds origin, anchor; /* at `origin`, the run's clock read `anchor` */
+    nanoseconds reached;        /* on the run's clock, by the last event or fault */
+    bool has_ended;
     bool has_namespaces;
     uint64_t events;
     struct map divergences; /* by "COLLECTION KEY" */
@@ -189,6 +192,8 @@ static void play_event(struct player *player, const struct timeline_event *event
 static void finish(struct player *player, const char *problem)
 {
     struct faults *faults = player->api->faults;
+    player->has_ended = true;
+    timer_stop(player->api->clock, &player->tick);
     faults_follow_real_time(faults, player->until - player->from);
     player->on_end(player->context, problem);
 }
@@ -199,42 +204,98 @@ static bool has_reached(struct player *player, nanoseconds time)
     struct clock *clock = player->api->clock;
     double speed = player->options.speed;
     nanoseconds due =
-        speed > 0 ? player->origin + (nanoseconds)MIN((double)time / speed, (double)NEVER) : 0;
+        speed > 0 ? player->origin +
+                        (nanoseconds)MIN((double)(time - player->anchor) / speed, (double)NEVER)
+                  : 0;
     if (due > clock->now)
         timer_at(clock, &player->tick, due);
     return due <= clock->now;
+}
+
+static bool has_event(const struct player *player)
+{
+    return player->next && player->next->offset <= player->until;
+}
+
+static nanoseconds next_event_time(const struct player *player)
+{
+    return (has_event(player) ? player->next->offset : player->until) - player->from;
+}
+
+static nanoseconds next_time(const struct player *player)
+{
+    return MIN(next_event_time(player), faults_next_start(player->api->faults));
+}
+
+/* Starts the next fault, plays the next event, or ends. */
+static void advance(struct player *player)
+{
+    bool is_fault_next = faults_next_start(player->api->faults) <= next_event_time(player);
+    player->reached = MAX(player->reached, next_time(player));
+    faults_advance(player->api->faults, player->reached);
+    if (is_fault_next)
+        return;
+    if (!has_event(player)) {
+        finish(player, NULL);
+        return;
+    }
+    play_event(player, player->next);
+    player->events++;
+    struct error error;
+    if (!timeline_next(&player->timeline, &player->next, &error))
+        finish(player, error.message);
 }
 
 static void tick(void *context)
 {
     struct player *player = context;
     struct fakeapi *api = player->api;
+    if (player->options.is_paused)
+        return;
     if (watches_are_congested(api)) {
         timer_after(api->clock, &player->tick, MILLISECOND);
         return;
     }
     for (size_t count = 0; count < MIN(BATCH, api->store.history_limit / 4 + 1); count++) {
-        bool has_event = player->next && player->next->offset <= player->until;
-        nanoseconds time = (has_event ? player->next->offset : player->until) - player->from;
-        nanoseconds fault_time = faults_next_start(api->faults);
-        if (!has_reached(player, MIN(time, fault_time)))
+        if (!has_reached(player, next_time(player)))
             return;
-        faults_advance(api->faults, MIN(time, fault_time));
-        if (fault_time <= time)
-            continue;
-        if (!has_event) {
-            finish(player, NULL);
+        advance(player);
+        if (player->has_ended)
             return;
-        }
-        play_event(player, player->next);
-        player->events++;
-        struct error error;
-        if (!timeline_next(&player->timeline, &player->next, &error)) {
-            finish(player, error.message);
-            return;
-        }
     }
     timer_after(api->clock, &player->tick, 0);
+}
+
+struct player_state player_state(const struct player *player)
+{
+    struct player_state state = {player->reached, player->options.speed, player->on_end,
+                                 player->options.is_paused, player->has_ended};
+    if (state.has_started && !state.is_paused && !state.has_ended) {
+        double run = (double)(player->api->clock->now - player->origin) * state.speed;
+        nanoseconds due = player->anchor + (nanoseconds)MIN(run, (double)NEVER / 2);
+        state.position = MAX(state.position, MIN(due, next_time(player)));
+    }
+    return state;
+}
+
+void player_set_pace(struct player *player, double speed, bool is_paused)
+{
+    player->reached = player->anchor = player_state(player).position;
+    player->origin = player->api->clock->now;
+    player->options.speed = speed;
+    player->options.is_paused = is_paused;
+    if (player->on_end && !player->has_ended) {
+        faults_advance(player->api->faults, player->reached);
+        timer_after(player->api->clock, &player->tick, 0);
+    }
+}
+
+bool player_step(struct player *player)
+{
+    uint64_t before = player->events;
+    while (!player->has_ended && player->events == before)
+        advance(player);
+    return player->events > before;
 }
 
 void player_start(struct player *player, void (*on_end)(void *context, const char *problem),

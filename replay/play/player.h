@@ -42,6 +42,7 @@ struct player_options {
     double speed;                /* 0 means as fast as clients can follow */
     const char *from, *until;    /* a duration from the tape's start, an RFC 3339 time, or NULL */
     struct recasting *recasting; /* borrowed; may be NULL */
+    bool is_paused;
 };
 
 struct player;
@@ -54,6 +55,21 @@ void player_free(struct player *player);
 /* Starts the run's clock. `on_end` gets NULL, or why the rest of the tape cannot be read. */
 void player_start(struct player *player, void (*on_end)(void *context, const char *problem),
                   void *context);
+
+/* `position` is the time on the run's clock. */
+struct player_state {
+    nanoseconds position;
+    double speed;
+    bool has_started, is_paused, has_ended;
+};
+struct player_state player_state(const struct player *player);
+
+/* Goes on from where it is, at this pace. Also brings the faults' clock up to date, and makes the
+ * player look again for the next one that is due. */
+void player_set_pace(struct player *player, double speed, bool is_paused);
+
+/* Plays the next event now, after any faults that come before it. False at the end of the tape. */
+bool player_step(struct player *player);
 
 uint64_t player_events(const struct player *player);
 nanoseconds player_length(const struct player *player);

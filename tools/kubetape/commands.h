@@ -9,10 +9,11 @@ struct subcommand {
     const char *name, *usage, *summary, *example;
     int operands;
     int (*run)(struct settings *settings, struct error *error); /* returns the exit code */
-    const struct option *options[8];
+    const struct option *options[12];
 };
 
 /* Each ends with a row whose name is NULL. */
+extern const struct subcommand control_commands[];
 extern const struct subcommand server_commands[], test_commands[], tape_commands[];
 
 static inline int code_for(bool ok)

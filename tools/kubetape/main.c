@@ -4,7 +4,8 @@
 #include <errno.h>
 #include <stdio.h>
 
-static const struct subcommand *const families[] = {server_commands, test_commands, tape_commands};
+static const struct subcommand *const families[] = {server_commands, test_commands, tape_commands,
+                                                    control_commands};
 
 static void print_overview(FILE *out)
 {
@@ -12,10 +13,12 @@ static void print_overview(FILE *out)
           "it.\n\n"
           "Usage: kubetape COMMAND [OPTION]...\n\n",
           out);
-    ARRAY_EACH (family, families)
+    ARRAY_EACH (family, families) {
         for (const struct subcommand *subcommand = *family; subcommand->name; subcommand++)
-            fprintf(out, "  %-12s %s\n", subcommand->name, subcommand->summary);
-    fputs("\nMore: kubetape COMMAND --help, and kubetape help faults.\n"
+            fprintf(out, "  %-16s %s\n", subcommand->name, subcommand->summary);
+        fputc('\n', out);
+    }
+    fputs("More: kubetape COMMAND --help, and kubetape help faults.\n"
           "Exit codes: 0 passed, 1 a check failed, 2 bad usage or input, 3 inconclusive or could "
           "not run.\n",
           out);
@@ -44,18 +47,40 @@ static void print_faults(void)
     puts("\nA key with * is required.");
 }
 
+/* Adds the second words of the commands whose names start with `word`. */
+static void list_members(const char *word, struct buffer *members)
+{
+    ARRAY_EACH (family, families) {
+        for (const struct subcommand *subcommand = *family; subcommand->name; subcommand++) {
+            struct text rest = text_of(subcommand->name);
+            if (text_is(text_cut(&rest, ' '), word) && rest.size)
+                buffer_printf(members, "%s%.*s", members->size ? ", " : "", TEXT_ARG(rest));
+        }
+    }
+}
+
 /* Moves `*words` past the name, which is one word or two. */
 static const struct subcommand *find(char ***words, struct error *error)
 {
-    bool is_long = string_equal(**words, "tape") && (*words)[1];
-    AUTO_FREE char *name = is_long ? string_format("tape %s", (*words)[1]) : string_copy(**words);
+    const char *first = (*words)[0], *second = (*words)[1];
+    AUTO_BUFFER members = {0};
+    list_members(first, &members);
+    bool is_long = members.size;
+    if (is_long && !second) {
+        error_set(error, "%s needs one of these after it: %s", first, members.data);
+        return NULL;
+    }
+    AUTO_FREE char *name = is_long ? string_format("%s %s", first, second) : string_copy(first);
     AUTO_BUFFER known = {0};
     *words += 1 + is_long;
     ARRAY_EACH (family, families)
         for (const struct subcommand *subcommand = *family; subcommand->name; subcommand++) {
+            struct text rest = text_of(subcommand->name), head = text_cut(&rest, ' ');
+            struct text offered = is_long ? text_of(subcommand->name) : head;
             if (string_equal(subcommand->name, name))
                 return subcommand;
-            buffer_printf(&known, "%s,", subcommand->name);
+            if ((!is_long || text_is(head, first)) && !text_in_list(offered, buffer_string(&known)))
+                buffer_printf(&known, "%.*s,", TEXT_ARG(offered));
         }
     error_unknown(error, "command", text_of(name), known.data);
     return NULL;
@@ -79,12 +104,14 @@ static bool check_operands(const struct subcommand *subcommand, const struct com
 static int dispatch(char **words, struct error *error)
 {
     bool wants_help = text_in_list(text_of(words[0]), "help,--help,-h");
-    bool is_tape_help =
-        string_equal(words[0], "tape") && text_in_list(text_of(words[1]), "--help,-h");
     words += wants_help;
-    if (!words[0] || is_tape_help) {
-        print_overview(wants_help || is_tape_help ? stdout : stderr);
-        return code_for(wants_help || is_tape_help);
+    AUTO_BUFFER members = {0};
+    list_members(words[0], &members);
+    bool is_group_help =
+        members.size && (words[1] ? text_in_list(text_of(words[1]), "--help,-h") : wants_help);
+    if (!words[0] || is_group_help) {
+        print_overview(wants_help || is_group_help ? stdout : stderr);
+        return code_for(wants_help || is_group_help);
     }
     if (string_equal(words[0], "--version")) {
         puts("kubetape " KUBETAPE_VERSION);

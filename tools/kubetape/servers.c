@@ -14,13 +14,6 @@ static bool read_history(void *slot, const char *value, struct error *error)
     return ok;
 }
 
-static bool read_speed(void *slot, const char *value, struct error *error)
-{
-    *(double *)slot = 0;
-    return string_equal(value, "max") || read_factor(slot, value, error) ||
-           fail(error, "\"%s\" is neither \"max\" nor a number from 0.001 to 1000000", value);
-}
-
 static bool read_role(void *slot, const char *value, struct error *error)
 {
     return role_parse(text_of(value), "scheduler,gc", slot, error);
@@ -41,7 +34,9 @@ static const struct option server_options[] = {
      "inject a fault (repeatable); see `kubetape help faults`"},
     {"save", 0, "TAPE", option_string, AT(run.stage.save), "save the run as a new tape"},
     {"history", 0, "N", read_history, AT(run.stage.api.history),
-     "revisions that a watch can resume from (10000)"},
+     "revisions that a watch can resume from, or fall behind (10000)"},
+    {"verbose", 'v', NULL, option_flag, AT(run.logs_requests),
+     "log requests and faults on standard error"},
     {0},
 };
 
@@ -51,36 +46,52 @@ static const struct option replay_options[] = {
     {"from", 0, "T", option_string, AT(run.player.from),
      "start here: a duration into the tape, or a time"},
     {"until", 0, "T", option_string, AT(run.player.until), "end here"},
-    {"as", 0, "scheduler|gc", read_role, AT(run.judge.role),
-     "withhold that role's decisions, and judge the subject's"},
-    {"checks", 0, "A,B", option_string, AT(run.judge.checks), "only these of the role's checks"},
+    {"paused", 0, NULL, option_flag, AT(run.player.is_paused),
+     "wait for `kubetape player resume` or `step`"},
     {"only-orphans", 0, NULL, option_flag, AT(run.only_orphans),
      "as gc: play deletions of objects whose owner stays"},
     {"settle", 0, "D", option_duration, AT(run.settle),
      "how long the subject must be quiet at the end (2s)"},
     {"timeout", 0, "D", read_length, AT(run.patience),
      "how long it may take to get ready, or to settle (1m)"},
+    {0},
+};
+
+static const struct option subject_options[] = {
+    {"as", 0, "scheduler|gc", read_role, AT(run.judge.role),
+     "judge the subject in that role, withholding a tape's own decisions"},
+    {"checks", 0, "A,B", option_string, AT(run.judge.checks), "only these of the role's checks"},
+    {"subject", 0, "AGENT", option_string, AT(run.subject_agent),
+     "the subject is the client with this in its User-Agent"},
     {"log", 0, "FILE", option_string, AT(run.stage.log), "append the subject's output here"},
     {0},
 };
 
 static int serve(struct settings *settings, struct error *error)
 {
-    struct command *command = &settings->run.stage.command;
+    struct run_options *run = &settings->run;
+    struct command *command = &run->stage.command;
     command->words = settings->line.command;
-    return command_prepare(command, error) ? run_server(&settings->run, error) : OUTCOME_BAD_INPUT;
+    run->prints_json = settings->prints_json;
+    bool has_role = run->judge.role != ROLE_NONE;
+    if (!has_role && (run->prints_json || run->judge.checks))
+        return refuse(error, "--json and --checks are about a verdict, which needs --as");
+    if (has_role && !run->tape && !command->words.count && !run->subject_agent)
+        return refuse(error,
+                      "--as must know whom to judge: give a COMMAND after --, or part of the "
+                      "subject's User-Agent with --subject");
+    return judge_check_options(&run->judge, error) && command_prepare(command, error)
+               ? run_server(run, error)
+               : OUTCOME_BAD_INPUT;
 }
 
 static int replay(struct settings *settings, struct error *error)
 {
     struct run_options *run = &settings->run;
     run->tape = settings->line.operands.items[0];
-    run->prints_json = settings->prints_json;
-    if (run->judge.role == ROLE_NONE && (run->prints_json || run->judge.checks))
-        return refuse(error, "--json and --checks are about a verdict, which needs --as");
     if (run->judge.role != ROLE_GC && run->only_orphans)
         return refuse(error, "--only-orphans needs --as gc");
-    return judge_check_options(&run->judge, error) ? serve(settings, error) : OUTCOME_BAD_INPUT;
+    return serve(settings, error);
 }
 
 const struct subcommand server_commands[] = {
@@ -90,13 +101,15 @@ const struct subcommand server_commands[] = {
      "serve --load manifests/ -- kubectl get pods -o name",
      0,
      serve,
-     {serve_options, server_options, seed_options}},
+     {serve_options, server_options, plan_options, seed_options, subject_options, judge_options,
+      json_options}},
     {"replay",
      "TAPE [-- COMMAND...]",
      "Play a tape through the fake apiserver.",
      "replay incident.tape --as scheduler --fault 'recreate-node at=1s' -- kube-scheduler",
      1,
      replay,
-     {replay_options, judge_options, json_options, server_options, seed_options}},
+     {replay_options, server_options, plan_options, seed_options, subject_options, judge_options,
+      json_options}},
     {0},
 };

@@ -49,6 +49,18 @@ bool read_factor(void *slot, const char *value, struct error *error)
            fail(error, "\"%s\" is not a number from 0.001 to 1000000", value);
 }
 
+bool read_speed(void *slot, const char *value, struct error *error)
+{
+    *(double *)slot = 0;
+    return string_equal(value, "max") || read_factor(slot, value, error) ||
+           fail(error, "\"%s\" is neither \"max\" nor a number from 0.001 to 1000000", value);
+}
+
+static bool read_plan(void *slot, const char *value, struct error *error)
+{
+    return fault_read_plan(value, slot, error);
+}
+
 bool read_length(void *slot, const char *value, struct error *error)
 {
     return option_duration(slot, value, error) &&
@@ -69,6 +81,11 @@ const struct option judge_options[] = {
      "the time it gets to take in an event (1s)"},
     {"deadline", 0, "D", read_length, AT(run.judge.deadline),
      "and to bind a pod or collect an orphan (45s)"},
+    {0},
+};
+
+const struct option plan_options[] = {
+    {"faults-file", 0, "FILE", read_plan, AT(run.stage.faults), "faults, one on each line"},
     {0},
 };
 

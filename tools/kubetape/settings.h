@@ -11,6 +11,10 @@ struct settings {
     struct record_options record;
     struct run_options run; /* `test` borrows its stage and its judge */
     struct suite_options suite;
+    struct {
+        const char *kubeconfig, *context;
+        int64_t count;
+    } remote; /* of a command that steers a running server */
     const char *output;
     bool prints_json, prints_tap;
 };
@@ -20,7 +24,7 @@ void settings_free(struct settings *settings);
 
 #define AT(member) offsetof(struct settings, member)
 
-/* Into a `double` above 0, and `nanoseconds` above 0. */
-option_reader read_factor, read_length;
+/* Into a `double` above 0, the same or 0 for "max", and `nanoseconds` above 0. */
+option_reader read_factor, read_speed, read_length;
 
-extern const struct option seed_options[], judge_options[], json_options[];
+extern const struct option seed_options[], judge_options[], json_options[], plan_options[];

@@ -1,0 +1,221 @@
+#include "replay/control/traffic.h"
+
+#include "common/json/write.h"
+#include "fakeapi/faults/fault.h"
+
+#include <inttypes.h>
+
+/* A client may make up a new User-Agent for each request. */
+enum { MOST_VISITORS = 2000, LONGEST_TARGET = 2048 };
+
+char *traffic_resource(const struct request *request)
+{
+    if (!request->resource)
+        return string_copy("");
+    const char *subresource = request->endpoint->subresource;
+    return string_format("%s%s%s", request->resource->full_name, *subresource ? "/" : "",
+                         subresource);
+}
+
+static void exchange_clear(struct exchange *exchange)
+{
+    char *strings[] = {exchange->client,    exchange->method, exchange->target, exchange->resource,
+                       exchange->namespace, exchange->name,   exchange->summary};
+    ARRAY_EACH (string, strings)
+        free(*string);
+}
+
+static struct exchange *find(const struct traffic *traffic, uint64_t id)
+{
+    struct exchange *exchange = &traffic->recent[id % TRAFFIC_KEPT];
+    return id && exchange->id == id ? exchange : NULL;
+}
+
+const struct exchange *traffic_find(const struct traffic *traffic, uint64_t id)
+{
+    return id > traffic->forgotten ? find(traffic, id) : NULL;
+}
+
+void exchange_write(const struct exchange *exchange, const struct clock *clock, struct buffer *out)
+{
+    json_write(out,
+               "{'id':%lld,'time':%s,'client':%s,'subject':%.*s,'method':%s,'path':%s,'verb':%s,"
+               "'resource':%s,'namespace':%s,'name':%s,'summary':%s",
+               (long long)exchange->id, time_format(clock->epoch + exchange->arrived, 3).text,
+               exchange->client, TEXT_ARG(json_truth(exchange->is_subject)), exchange->method,
+               exchange->target, exchange->verb, exchange->resource, exchange->namespace,
+               exchange->name, exchange->summary);
+    if (exchange->answered >= 0)
+        json_write(out, ",'code':%d,'milliseconds':%lld", exchange->code,
+                   (long long)((exchange->answered - exchange->arrived) / MILLISECOND));
+    if (exchange->fault)
+        json_write(out, ",'fault':%d", exchange->fault);
+    buffer_put(out, '}');
+}
+
+void traffic_add_printable(struct buffer *out, struct text text)
+{
+    for (size_t i = 0; i < text.size; i++)
+        buffer_put(out, (char)(text.data[i] >= ' ' && text.data[i] <= '~' ? text.data[i] : '?'));
+}
+
+/* "12:00:01.250" of an RFC 3339 time. */
+static struct text time_of_day(struct text time)
+{
+    text_cut(&time, 'T');
+    return text_cut(&time, 'Z');
+}
+
+void exchange_explain(struct text json, struct buffer *out)
+{
+    AUTO_FREE char *client = json_get_string(json, "client");
+    AUTO_FREE char *summary = json_get_string(json, "summary");
+    AUTO_FREE char *namespace = json_get_string(json, "namespace");
+    struct text agent = text_of(client), program = text_cut(&agent, '/');
+    int64_t code = json_get_integer(json, "code", -1), fault = json_get_integer(json, "fault", 0);
+    AUTO_BUFFER line = {0};
+    buffer_printf(&line, "%.*s  %-16.*s ", TEXT_ARG(time_of_day(json_get_word(json, "time"))),
+                  TEXT_ARG(text_cut(&program, ' ')));
+    if (code > 0)
+        buffer_printf(&line, "%3" PRId64, code);
+    else
+        buffer_add(&line, code ? "..." : "cut");
+    if (code >= 0)
+        buffer_printf(&line, " %5" PRId64 "ms", json_get_integer(json, "milliseconds", 0));
+    buffer_printf(&line, "%*s  %s%s%s", code < 0 ? 8 : 0, "", summary, *namespace ? " in " : "",
+                  namespace);
+    if (fault)
+        buffer_printf(&line, "  (fault %" PRId64 ")", fault);
+    traffic_add_printable(out, buffer_text(&line));
+    buffer_put(out, '\n');
+}
+
+static void forget_idle_visitors(struct traffic *traffic)
+{
+    MAP_EACH (entry, &traffic->visitors) {
+        const struct visitor *visitor = entry->value;
+        if (!visitor->unanswered && visitor->requests == 1)
+            free(map_remove(&traffic->visitors, entry->key));
+    }
+}
+
+static void count_visit(struct traffic *traffic, const struct request *request)
+{
+    struct visitor *visitor = map_get(&traffic->visitors, text_of(request->agent));
+    if (!visitor && traffic->visitors.count && traffic->visitors.count % MOST_VISITORS == 0)
+        forget_idle_visitors(traffic);
+    if (!visitor)
+        map_put(&traffic->visitors, text_of(request->agent), visitor = NEW(struct visitor));
+    visitor->is_subject = request->author == AUTHOR_SUBJECT;
+    visitor->requests++;
+    visitor->unanswered++;
+    visitor->last_seen = request->arrived;
+}
+
+static struct exchange exchange_of(const struct request *request)
+{
+    struct text body = buffer_text(&request->body), target = text_of(request->target);
+    target.size = MIN(target.size, LONGEST_TARGET);
+    struct exchange exchange = {
+        .id = request->id,
+        .arrived = request->arrived,
+        .answered = -1,
+        .is_subject = request->author == AUTHOR_SUBJECT,
+        .verb = request->verb,
+        .client = string_copy(request->agent),
+        .method = string_copy(request->method),
+        .target = text_copy(target),
+        .resource = traffic_resource(request),
+        .namespace = string_copy(request->namespace),
+        .name = *request->name ? string_copy(request->name) : json_get_string(body, "metadata.name"),
+    };
+    AUTO_FREE char *action = request_describe(request);
+    struct text node = json_get_word(body, "target.name");
+    bool is_named_in_body = !*request->name && *exchange.name;
+    exchange.summary = string_format("%.*s%s%s%s%.*s", LONGEST_TARGET, action, is_named_in_body ? " " : "",
+                                     is_named_in_body ? exchange.name : "", node.size ? " to " : "",
+                                     TEXT_ARG(node));
+    return exchange;
+}
+
+static void on_request(void *context, const struct request *request)
+{
+    struct traffic *traffic = context;
+    struct exchange *slot = &traffic->recent[request->id % TRAFFIC_KEPT];
+    exchange_clear(slot);
+    *slot = exchange_of(request);
+    count_visit(traffic, request);
+}
+
+static void add_to_tally(struct traffic *traffic, const struct request *request)
+{
+    AUTO_FREE char *resource = traffic_resource(request);
+    AUTO_FREE char *key = string_format("%s %s %d", resource, request->verb, request->answer.code);
+    struct map_entry *slot = map_slot(&traffic->tallies, text_of(key));
+    if (!slot->value)
+        *(struct tally *)(slot->value = NEW(struct tally)) = (struct tally){
+            .verb = request->verb, .resource = string_copy(resource), .code = request->answer.code};
+    struct tally *tally = slot->value;
+    tally->count++;
+    tally->time += traffic->api->clock->now - request->arrived;
+}
+
+static void on_answer(void *context, const struct request *request)
+{
+    struct traffic *traffic = context;
+    ((struct visitor *)map_get(&traffic->visitors, text_of(request->agent)))->unanswered--;
+    add_to_tally(traffic, request);
+    struct exchange *exchange = find(traffic, request->id);
+    if (!exchange)
+        return;
+    exchange->answered = traffic->api->clock->now;
+    exchange->code = request->answer.code;
+    /* A leader renews its lease every two seconds, which would drown the rest. */
+    if (!traffic->log || (request->is_housekeeping && exchange->code / 100 == 2 && !exchange->fault))
+        return;
+    AUTO_BUFFER json = {0};
+    AUTO_BUFFER line = {0};
+    exchange_write(exchange, traffic->api->clock, &json);
+    exchange_explain(buffer_text(&json), &line);
+    fputs(line.data, traffic->log);
+}
+
+static void on_fault(void *context, const struct fault *fault, const char *target)
+{
+    struct traffic *traffic = context;
+    struct exchange *exchange = find(traffic, fault->touched);
+    if (exchange)
+        exchange->fault = fault->id;
+    if (!traffic->log)
+        return;
+    struct label now = time_format(clock_wall(traffic->api->clock), 3);
+    AUTO_BUFFER printable = {0};
+    traffic_add_printable(&printable, text_of(target));
+    fprintf(traffic->log, "%.*s  fault %-10d %s: %s\n", TEXT_ARG(time_of_day(text_of(now.text))),
+            fault->id, fault->kind->name, buffer_string(&printable));
+}
+
+void traffic_start(struct traffic *traffic, struct fakeapi *api, FILE *log)
+{
+    static const struct observer observer = {
+        .on_request = on_request, .on_answer = on_answer, .on_fault = on_fault};
+    *traffic = (struct traffic){
+        .api = api, .log = log, .recent = memory_allocate(TRAFFIC_KEPT * sizeof(struct exchange))};
+    fakeapi_observe(api, &observer, traffic);
+}
+
+static void free_tally(void *tally)
+{
+    free(((struct tally *)tally)->resource);
+    free(tally);
+}
+
+void traffic_stop(struct traffic *traffic)
+{
+    fakeapi_ignore(traffic->api, traffic);
+    for (size_t i = 0; i < TRAFFIC_KEPT; i++)
+        exchange_clear(&traffic->recent[i]);
+    free(traffic->recent);
+    map_clear(&traffic->visitors, free);
+    map_clear(&traffic->tallies, free_tally);
+}

@@ -1,0 +1,59 @@
+/* Who has asked what: the recent requests, the clients, the totals, and a log for people. */
+#pragma once
+
+#include "fakeapi/fakeapi.h"
+
+#include <stdio.h>
+
+enum { TRAFFIC_KEPT = 10000 };
+
+/* Never a body, which may hold a secret. */
+struct exchange {
+    uint64_t id;
+    nanoseconds arrived, answered; /* the second is negative until then */
+    int code;                      /* 0 if there was no answer */
+    int fault;                     /* the last that touched it, or 0 */
+    bool is_subject;
+    const char *verb;
+    char *client, *method, *target, *resource, *namespace, *name, *summary;
+};
+
+/* All that use one User-Agent. */
+struct visitor {
+    bool is_subject;
+    uint64_t requests, unanswered;
+    nanoseconds last_seen;
+};
+
+struct tally {
+    const char *verb;
+    char *resource;
+    int code;
+    uint64_t count;
+    nanoseconds time;
+};
+
+struct traffic {
+    struct fakeapi *api;
+    FILE *log;               /* or NULL */
+    struct exchange *recent; /* a ring, by id */
+    uint64_t forgotten;      /* the history starts after this id */
+    struct map visitors;     /* by User-Agent */
+    struct map tallies;      /* by verb, resource and code */
+};
+
+void traffic_start(struct traffic *traffic, struct fakeapi *api, FILE *log);
+void traffic_stop(struct traffic *traffic);
+
+/* NULL if it is no longer kept. */
+const struct exchange *traffic_find(const struct traffic *traffic, uint64_t id);
+
+/* "pods", "pods/binding" or "deployments.apps"; "" for another path. The caller frees it. */
+char *traffic_resource(const struct request *request);
+
+/* One line of the log, from an exchange's JSON as `exchange_write` gives it. */
+void exchange_write(const struct exchange *exchange, const struct clock *clock, struct buffer *out);
+void exchange_explain(struct text json, struct buffer *out);
+
+/* Appends text that a client chose, with nothing in it that could steer a terminal. */
+void traffic_add_printable(struct buffer *out, struct text text);
