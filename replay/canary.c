@@ -3,6 +3,7 @@
 #include "common/json/write.h"
 #include "common/kube/pod.h"
 #include "fakeapi/load.h"
+#include "fakeapi/watch.h"
 
 #define NAME "kubetape-canary"
 #define LABEL "kubetape-poke"
@@ -27,6 +28,13 @@ static void relabel(struct fakeapi *api, const struct object *node, const char *
     store_put(&api->store, node->collection, buffer_text(&json), true, AUTHOR_SERVER);
 }
 
+void canary_label(struct fakeapi *api, const char *name, const char *label, const char *value)
+{
+    const struct object *node = store_find(&api->store, "nodes", name);
+    if (node)
+        relabel(api, node, label, value, false);
+}
+
 void canary_poke(struct fakeapi *api, const char *name)
 {
     const struct object *node = store_find(&api->store, "nodes", name);
@@ -38,8 +46,15 @@ void canary_poke(struct fakeapi *api, const char *name)
 static bool release_pod(struct canary *canary, const char *name, struct error *error)
 {
     struct fakeapi *api = canary->api;
+    /* The node must have room. The last canary may be late, and the taint keeps off other pods that
+     * ask for nothing. */
+    AUTO_FREE char *last_key = string_format("default/" NAME "-%d", canary->number - 1);
+    struct object *last = store_find(&api->store, "pods", last_key);
+    if (last)
+        store_remove(&api->store, last, NO_TEXT, AUTHOR_SERVER);
     AUTO_BUFFER json = {0};
-    json_write(&json, "{'apiVersion':'v1','kind':'Node','metadata':{'name':'" NAME "'},'status':{"
+    json_write(&json, "{'apiVersion':'v1','kind':'Node','metadata':{'name':'" NAME "'},"
+                      "'spec':{'taints':[{'key':'" NAME "','effect':'NoSchedule'}]},'status':{"
                       "'capacity':{'cpu':'2m','memory':'1Mi','pods':'110'},"
                       "'conditions':[{'type':'Ready','status':'True'}]}}");
     if (!store_find(&api->store, "nodes", NAME) &&
@@ -49,6 +64,7 @@ static bool release_pod(struct canary *canary, const char *name, struct error *e
     buffer_truncate(&json, 0);
     json_write(&json,
                "{'apiVersion':'v1','kind':'Pod','metadata':{'name':%s},'spec':{'schedulerName':%s,"
+               "'tolerations':[{'key':'" NAME "','operator':'Exists'}],"
                "'nodeSelector':{'" NAME "':%s},'containers':[{'name':'main','image':'pause',"
                "'resources':{'requests':{'cpu':'1m'}}}]}}",
                name, canary->scheduler_name, name);
@@ -79,6 +95,17 @@ bool canary_has_returned(struct canary *canary)
         return false;
     store_remove(store, pod, NO_TEXT, AUTHOR_SERVER);
     return true;
+}
+
+bool canary_is_held_back(const struct canary *canary)
+{
+    const char *streams = canary->role == ROLE_SCHEDULER ? "pods,nodes" : "configmaps";
+    const struct watch *watch;
+    TAILQ_FOREACH (watch, &canary->api->watches, of_server)
+        if (watch->request->author == AUTHOR_SUBJECT && watch_is_held(watch) &&
+            text_in_list(text_of(watch->request->collection->name), streams))
+            return true;
+    return false;
 }
 
 const char *canary_shortfall(const struct canary *canary)

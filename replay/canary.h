@@ -21,8 +21,13 @@ bool canary_release(struct canary *canary, struct error *error);
 /* Whether the subject has dealt with the last one, which is then cleared away. */
 bool canary_has_returned(struct canary *canary);
 
+/* Whether a fault is holding back, until further notice, a stream that one must travel on. */
+bool canary_is_held_back(const struct canary *canary);
+
 /* What it means that it has not, as the end of a sentence that starts "the subject". */
 const char *canary_shortfall(const struct canary *canary);
+
+void canary_label(struct fakeapi *api, const char *node, const char *label, const char *value);
 
 /* Changes a node's label and raises its allocatable pod count by one. Between them those make every
  * known scheduler look again at the pods that it has refused. */

@@ -115,7 +115,11 @@ void verdict_explain(struct buffer *out, struct text json)
 {
     static const struct {
         const char *key, *words;
-    } pointers[] = {{"source", "known as"}, {"tape", "tape:"}, {"log", "log:"}};
+    } pointers[] = {{"source", "known as"},
+                    {"scenario", "scenario:"},
+                    {"report", "report:"},
+                    {"tape", "tape:"},
+                    {"log", "log:"}};
     AUTO_FREE char *reason = json_get_string(json, "reason");
     if (*reason)
         buffer_printf(out, "  %s\n", reason);

@@ -1,4 +1,4 @@
-/* The collector's checks: owned-objects-survive and orphans-collected. */
+/* The collector's checks: owned-objects-survive, no-stale-delete and orphans-collected. */
 #include "common/kube/names.h"
 #include "replay/checks/judge.h"
 #include "replay/checks/ownership.h"
@@ -15,23 +15,6 @@ struct survival {
     struct map lives; /* by UID */
 };
 
-/* Since when every sighting of the dependent has had this owner; and whether there was one before.
- */
-static nanoseconds shown_since(const struct acquaintance *known, struct text uid, const char *owner,
-                               bool *was_otherwise)
-{
-    nanoseconds since = NEVER;
-    *was_otherwise = false;
-    for (size_t i = known ? known->history.count : 0; i-- && !*was_otherwise;) {
-        const struct sighting *seen = &known->history.items[i];
-        if (!seen->object || !text_equal(seen->object->uid, uid))
-            break;
-        *was_otherwise = !json_find(ownership_references(seen->object), "uid", owner).size;
-        since = *was_otherwise ? since : seen->time;
-    }
-    return since;
-}
-
 /* Whether the subject should have heeded this reference. It can always ask whether the owner is
  * there, so it is enough that it knew the reference. One that was added later does not count: the
  * decision may be older, and a delete can wait long behind a rate limit. */
@@ -41,9 +24,9 @@ static bool was_known(const struct survival *state, const struct object *depende
     const struct judge *judge = state->judge;
     const struct acquaintance *known =
         knowledge_of(&judge->knowledge, dependent->collection->name, dependent->key);
-    AUTO_FREE char *owner = json_get_string(reference, "uid");
     bool was_otherwise;
-    *since = shown_since(known, dependent->uid, owner, &was_otherwise);
+    *since = ownership_shown_since(known, dependent->uid, json_get_word(reference, "uid"),
+                                   &was_otherwise);
     if (*since == NEVER || !was_otherwise)
         return *since != NEVER;
     /* Unless it had no owner before, and so was never a candidate. */
@@ -54,7 +37,8 @@ static bool was_known(const struct survival *state, const struct object *depende
     return true;
 }
 
-static void report_deletion(struct judge *judge, const struct object *dependent, struct owner owner,
+static void report_deletion(struct judge *judge, const struct check *check,
+                            const struct object *dependent, struct owner owner,
                             struct text reference)
 {
     AUTO_FREE char *name = journal_name(dependent);
@@ -63,7 +47,7 @@ static void report_deletion(struct judge *judge, const struct object *dependent,
     journal_tell_object(judge->journal, dependent->collection->name, dependent->key, &lines);
     journal_tell_object(judge->journal, owner.resource->storage, key, &lines);
     story_add(&lines, judge->api->clock->now, string_format("%-8s deletes %s", "subject", name));
-    judge_fail(judge, owned_objects_survive_check.name, &lines,
+    judge_fail(judge, check->name, &lines,
                owner.object
                    ? "%s was deleted, although its owner, %s %s, is there"
                    : "%s, which is cluster-scoped, was deleted for want of the namespaced %s %s",
@@ -80,17 +64,28 @@ static void judge_deletion(struct survival *state, const struct object *dependen
         if (was_known(state, dependent, reference.value, &since) &&
             (owner.state == OWNER_OUT_OF_SCOPE ||
              (life && !life->is_doubtful && life->born <= since)))
-            report_deletion(state->judge, dependent, owner, reference.value);
+            report_deletion(state->judge, &owned_objects_survive_check, dependent, owner,
+                            reference.value);
     }
 }
 
-static void on_change(void *context, const struct change *change, const struct request *request)
+/* The subject cannot know of every new owner. But it can name the version that it decided on, and
+ * then the server refuses a deletion that has been overtaken. */
+static void judge_staleness(struct survival *state, const struct object *dependent)
 {
-    struct survival *state = context;
+    struct judge *judge = state->judge;
+    JSON_ELEMENTS (reference, ownership_references(dependent)) {
+        struct owner owner = ownership_resolve(judge->api, dependent->namespace, reference.value);
+        const struct life *life = owner.object ? map_get(&state->lives, owner.object->uid) : NULL;
+        nanoseconds since;
+        if (life && !life->is_doubtful && !was_known(state, dependent, reference.value, &since))
+            report_deletion(judge, &no_stale_delete_check, dependent, owner, reference.value);
+    }
+}
+
+static void follow_life(struct survival *state, const struct change *change)
+{
     const struct object *object = change->object;
-    if (change->author == AUTHOR_SUBJECT && string_equal(request->method, "DELETE") &&
-        !object_is_terminating(change->previous))
-        judge_deletion(state, change->previous);
     if (change->type == CHANGE_DELETED) {
         free(map_remove(&state->lives, object->uid));
         return;
@@ -101,6 +96,21 @@ static void on_change(void *context, const struct change *change, const struct r
     ((struct life *)slot->value)->is_doubtful |=
         object_is_terminating(object) &&
         ownership_has_finalizer(object->json, "foregroundDeletion");
+}
+
+static void on_change(void *state, const struct change *change, const struct request *request)
+{
+    if (ownership_is_collection(change, request))
+        judge_deletion(state, change->previous);
+    follow_life(state, change);
+}
+
+static void on_change_of_owners(void *state, const struct change *change,
+                                const struct request *request)
+{
+    if (ownership_is_collection(change, request))
+        judge_staleness(state, change->previous);
+    follow_life(state, change);
 }
 
 static void on_answer(void *context, const struct request *request)
@@ -121,6 +131,11 @@ static void clear_lives(void *state)
 const struct check owned_objects_survive_check = {
     "owned-objects-survive", 1U << ROLE_GC, sizeof(struct survival),
     .observer = {.on_change = on_change, .on_answer = on_answer}, .clear = clear_lives};
+
+const struct check no_stale_delete_check = {
+    "no-stale-delete",       1U << ROLE_GC,
+    sizeof(struct survival), .observer = {.on_change = on_change_of_owners, .on_answer = on_answer},
+    .clear = clear_lives,    .needs_healing = true};
 
 struct orphanage {
     struct judge *judge;

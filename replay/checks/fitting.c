@@ -18,6 +18,9 @@ struct room {
 };
 typedef VECTOR(struct room) rooms;
 
+/* The terms by which placed pods keep others off, which they can do to a whole zone. */
+typedef VECTOR(struct text) repulsions;
+
 static bool has_plain_volumes(struct text spec)
 {
     JSON_ELEMENTS (volume, json_get(spec, "volumes"))
@@ -84,9 +87,21 @@ static bool fits(const struct object *pod, const amounts *requests, const struct
     return true;
 }
 
-/* False if a pod there may hold more than it asks for. `*repels` is set by one that may keep other
- * pods off, which it can do to a whole zone. */
-static bool add_up(const struct map *pods, amounts *used, bool *repels)
+/* A term spares the pod for sure only if it asks for a label that the pod lacks. */
+static bool may_be_repelled(const repulsions *terms, const struct object *pod)
+{
+    VECTOR_EACH (term, terms) {
+        bool is_spared = false;
+        JSON_MEMBERS (label, json_get(*term, "labelSelector.matchLabels"))
+            is_spared |= !text_equal(json_member(pod->labels, label.key), label.value);
+        if (!is_spared)
+            return true;
+    }
+    return false;
+}
+
+/* False if a pod there may hold more than it asks for. */
+static bool add_up(const struct map *pods, amounts *used, repulsions *terms)
 {
     bool is_sure = true;
     MAP_EACH (entry, pods) {
@@ -94,8 +109,9 @@ static bool add_up(const struct map *pods, amounts *used, bool *repels)
         AUTO_AMOUNTS requests = pod_requests(pod);
         VECTOR_EACH (amount, &requests)
             amounts_add(used, amount->name, amount->value);
-        *repels |= !json_is_empty(json_get(
-            pod, "spec.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution"));
+        JSON_ELEMENTS (term, json_get(pod, "spec.affinity.podAntiAffinity."
+                                           "requiredDuringSchedulingIgnoredDuringExecution"))
+            VECTOR_PUSH(terms, term.value);
         is_sure &= !text_contains(json_get(pod, "status.conditions"), "PodResize") &&
                    !json_get(pod, "status.resize").size;
     }
@@ -121,25 +137,22 @@ static void rooms_free(rooms *list)
 }
 
 /* The nodes about which nothing is in doubt. */
-static rooms survey(const struct judge *judge, const struct map *pending)
+static rooms survey(const struct judge *judge, const struct map *pending, repulsions *terms)
 {
     struct store *store = &judge->api->store;
     rooms list = {0};
-    bool repels = false;
     MAP_EACH (entry, &store_collection(store, "nodes")->entries) {
         struct room room = {.node = store_entry_at(entry, store->revision)};
         const struct acquaintance *known =
             knowledge_of(&judge->knowledge, "nodes", entry->key.data);
         room.shown = known ? known->latest : NULL;
-        if (add_up(placement_pods_on(judge->placement, entry->key), &room.used, &repels) &&
+        if (add_up(placement_pods_on(judge->placement, entry->key), &room.used, terms) &&
             room.node && room.shown && is_open(room.node) && is_open(room.shown) &&
             !is_promised(pending, room.node->name))
             VECTOR_PUSH(&list, room);
         else
             amounts_free(&room.used);
     }
-    if (repels)
-        rooms_free(&list);
     return list;
 }
 
@@ -171,14 +184,17 @@ static bool patrol(void *context)
     nanoseconds now = judge->api->clock->now;
     const struct map *pending = placement_pods_on(judge->placement, NO_TEXT);
     SCOPED(rooms_free) rooms list = {0};
+    repulsions terms = {0};
     AUTO_FREE char *to_poke = NULL;
     if (pending->count && knowledge_is_current(&judge->knowledge, "pods"))
-        list = survey(judge, pending);
+        list = survey(judge, pending, &terms);
     suspects_begin(&state->suspects);
     MAP_EACH (entry, pending) {
         const struct object *pod = entry->value;
         const struct object *node =
-            list.count && is_plain(judge, pod) ? find_room(&list, pod) : NULL;
+            list.count && is_plain(judge, pod) && !may_be_repelled(&terms, pod)
+                ? find_room(&list, pod)
+                : NULL;
         if (!node)
             continue;
         nanoseconds since = suspects_name(&state->suspects, pod->uid, now);
@@ -187,6 +203,7 @@ static bool patrol(void *context)
         if (now - since >= POKE_AFTER && !to_poke)
             to_poke = string_copy(node->name);
     }
+    free(terms.items);
     if (to_poke)
         canary_poke(judge->api, to_poke);
     return suspects_end(&state->suspects);

@@ -19,6 +19,9 @@ static const struct check *const checks[] = {
     &owned_objects_survive_check,
     &orphans_collected_check,
     &no_retry_loop_check,
+    &no_stale_delete_check,
+    &orphaned_objects_survive_check,
+    &deletions_finish_check,
 };
 
 bool role_parse(struct text name, const char *allowed, enum role *role, struct error *error)
@@ -31,11 +34,16 @@ bool role_parse(struct text name, const char *allowed, enum role *role, struct e
     return true;
 }
 
+static bool applies(const struct check *check, const struct judge_options *options)
+{
+    return check->roles & 1U << options->role && (options->heals || !check->needs_healing);
+}
+
 bool judge_check_options(const struct judge_options *options, struct error *error)
 {
     AUTO_BUFFER known = {0};
     ARRAY_EACH (check, checks)
-        if ((*check)->roles & 1U << options->role)
+        if (applies(*check, options))
             buffer_printf(&known, "%s,", (*check)->name);
     TEXT_EACH (name, text_of(options->checks), ',')
         if (!text_in_list(name, buffer_string(&known)))
@@ -150,7 +158,7 @@ struct judge *judge_new(struct fakeapi *api, struct judge_options options)
     if (is_scheduler)
         judge->placement = placement_new(judge);
     ARRAY_EACH (check, checks) {
-        if (!((*check)->roles & 1U << options.role) || !is_chosen(judge, (*check)->name))
+        if (!applies(*check, &options) || !is_chosen(judge, (*check)->name))
             continue;
         struct judge **state = memory_allocate((*check)->state_size);
         *state = judge;

@@ -18,6 +18,7 @@ struct judge_options {
     const char *scheduler_name;
     nanoseconds grace;    /* what was shown more recently may not have been acted on */
     nanoseconds deadline; /* for what must happen in the end */
+    bool heals;           /* the run is a scenario that has that step */
 };
 #define JUDGE_DEFAULTS                                                                             \
     ((struct judge_options){                                                                       \
@@ -41,11 +42,13 @@ struct check {
      * its way to that, which keeps the run going. */
     bool (*patrol)(void *state);
     void (*clear)(void *state);
+    bool needs_healing; /* it asks for more than the standing checks do, as an `expect` may */
 };
 
 extern const struct check no_overcommit_check, no_bind_to_deleted_node_check,
     fitting_pod_binds_check, owned_objects_survive_check, orphans_collected_check,
-    no_retry_loop_check;
+    no_retry_loop_check, no_stale_delete_check, orphaned_objects_survive_check,
+    deletions_finish_check;
 
 struct running_check {
     const struct check *check;

@@ -40,6 +40,28 @@ bool ownership_has_finalizer(struct text object, const char *finalizer)
     return json_find(json_get(object, "metadata.finalizers"), "", finalizer).size;
 }
 
+bool ownership_is_collection(const struct change *change, const struct request *request)
+{
+    return change->author == AUTHOR_SUBJECT && string_equal(request->method, "DELETE") &&
+           !object_is_terminating(change->previous);
+}
+
+nanoseconds ownership_shown_since(const struct acquaintance *known, struct text dependent,
+                                  struct text owner, bool *was_otherwise)
+{
+    AUTO_FREE char *uid = text_copy(owner);
+    nanoseconds since = NEVER;
+    *was_otherwise = false;
+    for (size_t i = known ? known->history.count : 0; i-- && !*was_otherwise;) {
+        const struct sighting *seen = &known->history.items[i];
+        if (!seen->object || !text_equal(seen->object->uid, dependent))
+            break;
+        *was_otherwise = !json_find(ownership_references(seen->object), "uid", uid).size;
+        since = *was_otherwise ? since : seen->time;
+    }
+    return since;
+}
+
 uint64_t ownership_fingerprint(const struct object *object)
 {
     uint64_t sum = random_mix_text(1, object->uid);

@@ -1,7 +1,7 @@
 /* What an owner reference means, by the rules that a collector must follow. */
 #pragma once
 
-#include "fakeapi/fakeapi.h"
+#include "replay/checks/knowledge.h"
 
 enum owner_state {
     OWNER_THERE,
@@ -24,5 +24,13 @@ char *ownership_key(struct owner owner, const char *namespace, struct text refer
 
 struct text ownership_references(const struct object *object);
 bool ownership_has_finalizer(struct text object, const char *finalizer);
+
+/* Whether the change is the subject's deleting an object that was not on its way out. */
+bool ownership_is_collection(const struct change *change, const struct request *request);
+
+/* Since when every sighting of a dependent has had an owner, or NEVER; and whether there was one
+ * before. Both are named by UID. */
+nanoseconds ownership_shown_since(const struct acquaintance *known, struct text dependent,
+                                  struct text owner, bool *was_otherwise);
 
 uint64_t ownership_fingerprint(const struct object *object);

@@ -1,11 +1,15 @@
 #include "replay/scenario/performance.h"
 
 #include "replay/activity.h"
+#include "replay/scenario/healing.h"
+#include "replay/scenario/orders.h"
 #include "replay/verdict.h"
 
 #define POLL_PERIOD (20 * MILLISECOND)
 #define POKE_PERIOD SECOND
 #define READY_PATIENCE MINUTE
+/* So many steps are taken before clients get a turn. */
+enum { BATCH = 200 };
 
 struct performance {
     struct scenario *scenario;
@@ -13,6 +17,8 @@ struct performance {
     struct stage stage;
     struct activity activity;
     struct scene scene;
+    struct orders *orders;
+    VECTOR(struct condition *) counting; /* those that count requests or deliveries */
     struct timer turn, poke;
     size_t next;       /* step */
     nanoseconds began; /* negative until the subject is ready */
@@ -47,8 +53,8 @@ static void on_change(void *self, UNUSED const struct change *change,
 static void see_request(struct performance *self, const struct request *request, bool is_answered)
 {
     if (request->author == AUTHOR_SUBJECT)
-        VECTOR_EACH (step, &self->scenario->steps)
-            condition_see_request(&step->condition, request, is_answered);
+        VECTOR_EACH (condition, &self->counting)
+            condition_see_request(*condition, request, is_answered);
     take_turn_soon(self);
 }
 
@@ -67,8 +73,8 @@ static void on_shown(void *context, const struct request *request, enum change_t
 {
     struct performance *self = context;
     if (request->author == AUTHOR_SUBJECT)
-        VECTOR_EACH (step, &self->scenario->steps)
-            condition_see_delivery(&step->condition, request, type, object);
+        VECTOR_EACH (condition, &self->counting)
+            condition_see_delivery(*condition, request, type, object);
 }
 
 static void poke_nodes(void *context)
@@ -86,9 +92,12 @@ static void start_step(struct performance *self, const struct step *step)
 {
     self->scene.began = self->stage.clock->now;
     if (step->kind->acts)
-        VECTOR_EACH (other, &self->scenario->steps)
-            if (!other->condition.counts_from_start)
-                other->condition.seen = 0;
+        VECTOR_EACH (condition, &self->counting)
+            if (!(*condition)->counts_from_start)
+                (*condition)->seen = 0;
+    /* The probes are the same every time. */
+    if (step->kind->run == healing_run)
+        orders_stop(self->orders);
     self->options.on_step(self->options.context, self->next + 1);
 }
 
@@ -96,16 +105,21 @@ static void take_turn(void *context)
 {
     struct performance *self = context;
     enum step_result result = STEP_DONE;
-    while (!self->is_over && result == STEP_DONE && self->next < self->scenario->steps.count) {
+    size_t end = MIN(self->next + BATCH, self->scenario->steps.count);
+    while (!self->is_over && result == STEP_DONE && self->next < end) {
         struct step *step = &self->scenario->steps.items[self->next];
         if (self->scene.is_first_turn)
             start_step(self, step);
         result = step->kind->run(&self->scene, step);
+        if (result == STEP_STUCK && self->scene.is_lenient && step->kind->run != healing_run)
+            result = STEP_DONE;
         self->scene.is_first_turn = result == STEP_DONE;
         self->next += result == STEP_DONE;
     }
     if (result == STEP_WAITING)
         timer_after(self->stage.clock, &self->turn, POLL_PERIOD);
+    else if (result == STEP_DONE && self->next < self->scenario->steps.count)
+        take_turn_soon(self);
     else
         conclude(self, result == STEP_STUCK ? string_copy(self->error.message) : NULL);
 }
@@ -181,15 +195,21 @@ static bool set_stage(struct performance *self)
                                  .activity = &self->activity,
                                  .canary = {api, scenario->role, scheduler_name, 0},
                                  .patience = self->options.patience,
+                                 .is_lenient = scenario->is_lenient,
                                  .is_first_turn = true};
     self->scene.judge->on_failure = on_failure;
     self->scene.judge->context = self;
     activity_start(&self->activity, api, scenario->role);
     fakeapi_observe(api, &observer, self);
+    self->orders = self->options.notes_orders ? orders_new(api) : NULL;
+    VECTOR_EACH (step, &scenario->steps)
+        if (step->condition.pattern)
+            VECTOR_PUSH(&self->counting, &step->condition);
     if (scenario->faults)
         YAML_EACH (fault, scenario->faults)
             if (!step_start_fault(&self->scene, buffer_string(&fault->scalar), NULL))
                 return false;
+    self->scene.standing_faults = api->faults->all.count;
     return scenario_set_up(scenario, api, scheduler_name, &self->error) &&
            stage_start(&self->stage, &events, self, &self->error);
 }
@@ -198,7 +218,9 @@ static void play(struct performance *self, struct buffer *verdict)
 {
     struct clock *clock = self->stage.clock;
     timer_after(clock, &self->turn, 0);
+    self->options.on_loop(self->options.context, true);
     loop_run(self->stage.loop);
+    self->options.on_loop(self->options.context, false);
     if (self->stage.interruption)
         conclude(self, string_copy("the run was interrupted"));
     if (self->skipped)
@@ -206,6 +228,11 @@ static void play(struct performance *self, struct buffer *verdict)
     else
         verdict_write(verdict, self->scenario->name, self->stage.api, self->scene.judge,
                       self->doubt, clock->now - MAX(self->began, 0));
+    if (self->orders) {
+        AUTO_BUFFER orders = {0};
+        orders_write(self->orders, &orders);
+        json_edit(verdict, "orders", buffer_text(&orders));
+    }
 }
 
 void scenario_perform(struct scenario *scenario, struct performance_options options,
@@ -218,6 +245,7 @@ void scenario_perform(struct scenario *scenario, struct performance_options opti
                                .began = -1};
     struct judge_options *judge = &self.options.judge;
     judge->role = scenario->role;
+    judge->heals = scenario->heals;
     judge->deadline =
         (nanoseconds)((double)(scenario->deadline ? scenario->deadline : judge->deadline) *
                       options.patience);
@@ -234,7 +262,10 @@ void scenario_perform(struct scenario *scenario, struct performance_options opti
     }
     judge_free(self.scene.judge);
     activity_stop(&self.activity);
+    orders_free(self.orders);
     map_clear(&self.scene.faults, NULL);
+    object_list_free(&self.scene.healing.probed);
+    free(self.counting.items);
     /* The verdict stands even if the tape could not be saved. */
     stage_close(&self.stage, buffer_text(verdict), &self.error);
     free(self.doubt);

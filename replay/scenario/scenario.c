@@ -5,7 +5,8 @@
 #include "replay/play/player.h"
 #include "replay/scenario/objects.h"
 
-#define KEYS "about,source,role,tags,needs,controllers,ready,poke,deadline,given,faults,steps"
+#define KEYS                                                                                       \
+    "about,source,role,tags,needs,controllers,ready,poke,lenient,deadline,given,faults,steps"
 
 /* {tape: FILE, at: TIME}: the recorded cluster at one moment. */
 static bool give_tape(const struct reading *reading, const struct yaml *node)
@@ -102,6 +103,7 @@ static bool read_settings(const struct reading *reading, const struct yaml *root
     bool ok = reading_string(reading, yaml_get(root, "controllers"), &scenario->controllers) &&
               reading_choice(reading, yaml_get(root, "ready"), "canary,watching", &ready) &&
               reading_bool(reading, yaml_get(root, "poke"), &scenario->pokes) &&
+              reading_bool(reading, yaml_get(root, "lenient"), &scenario->is_lenient) &&
               reading_duration(reading, yaml_get(root, "deadline"), &scenario->deadline) &&
               (!tags || read_tags(reading, tags, scenario)) &&
               (!scenario->given || reading_list(reading, scenario->given)) &&
@@ -128,6 +130,7 @@ static bool read_steps(const struct reading *reading, const struct yaml *root,
         if (!step_parse(&rehearsal, node, &scenario->steps.items[scenario->steps.count - 1]))
             return false;
     }
+    scenario->heals = rehearsal.heals;
     return scenario->steps.count ||
            reading_fail(reading, steps, "a scenario needs at least one step");
 }

@@ -17,6 +17,8 @@ struct scenario {
     const char *controllers;
     bool is_ready_when_watching; /* and not only once it has dealt with a canary */
     bool pokes;
+    bool is_lenient;                   /* what cannot be done is passed over */
+    bool heals;                        /* it has that step */
     nanoseconds deadline;              /* of the standing checks; 0 for the usual */
     const struct yaml *given, *faults; /* each may be NULL */
     VECTOR(struct step) steps;

@@ -1,9 +1,12 @@
 #include "replay/scenario/steps.h"
 
 #include "replay/activity.h"
+#include "replay/scenario/healing.h"
 #include "replay/scenario/objects.h"
 
 #define SYNC_PATIENCE (30 * SECOND)
+/* Where giving up costs nothing but a little certainty. */
+#define LENIENT_SYNC_PATIENCE (8 * SECOND)
 
 void rehearsal_free(struct rehearsal *rehearsal)
 {
@@ -25,7 +28,7 @@ static bool has_lasted(const struct scene *scene, nanoseconds span)
     return scene->stage->clock->now - scene->began >= span;
 }
 
-/* create, patch, delete and bind */
+/* create, patch, amend, delete and bind */
 
 static bool parse_create(struct rehearsal *rehearsal, struct step *step)
 {
@@ -96,6 +99,43 @@ static enum step_result run_patch(struct scene *scene, struct step *step)
     return done_if(patch(&scene->reading, step, true));
 }
 
+static bool parse_amend(struct rehearsal *rehearsal, struct step *step)
+{
+    static const char *const fixed[] = {"kind", "apiVersion", "metadata.name", "metadata.namespace",
+                                        "metadata.uid"};
+    const struct reading *reading = rehearsal->reading;
+    if (!parse_target(reading, step, "with"))
+        return false;
+    const struct yaml *with = yaml_get(step->node, "with");
+    if (!with || with->kind != YAML_MAPPING)
+        return reading_fail(reading, step->node, "\"amend\" needs a mapping under \"with\"");
+    AUTO_BUFFER json = {0};
+    yaml_to_json(&json, with);
+    ARRAY_EACH (path, fixed)
+        if (json_get(buffer_text(&json), *path).size)
+            return reading_fail(reading, with, "%s cannot be amended", *path);
+    enum json_kind metadata = json_kind(json_get(buffer_text(&json), "metadata"));
+    return metadata == JSON_ABSENT || metadata == JSON_OBJECT ||
+           reading_fail(reading, with, "metadata must be a mapping");
+}
+
+static enum step_result run_amend(struct scene *scene, struct step *step)
+{
+    struct fakeapi *api = scene->stage->api;
+    const struct object *object = target_object(api, &step->target);
+    if (!object)
+        return done_if(reading_fail(&scene->reading, step->node, "there is no %s %s",
+                                    step->target.resource, step->target.name));
+    AUTO_BUFFER json = {0};
+    yaml_to_json(&json, yaml_get(step->node, "with"));
+    AUTO_TREE *changes = tree_parse(buffer_text(&json));
+    AUTO_TREE *amended = tree_merge_patch(tree_parse(object->json), changes);
+    buffer_truncate(&json, 0);
+    tree_print(&json, amended);
+    store_put(&api->store, object->collection, buffer_text(&json), true, AUTHOR_SCENARIO);
+    return STEP_DONE;
+}
+
 static bool parse_delete(struct rehearsal *rehearsal, struct step *step)
 {
     const struct reading *reading = rehearsal->reading;
@@ -152,9 +192,11 @@ bool step_check_fault(struct rehearsal *rehearsal, const struct yaml *node, cons
 bool step_start_fault(struct scene *scene, const char *text, const char *name)
 {
     struct fault *fault = stage_add_fault(scene->stage, text, scene->reading.error);
-    if (fault)
-        map_put(&scene->faults, text_of(name ? name : fault->kind->name), fault);
-    return fault;
+    if (!fault)
+        return false;
+    fault->is_optional |= scene->is_lenient;
+    map_put(&scene->faults, text_of(name ? name : fault->kind->name), fault);
+    return true;
 }
 
 static bool parse_fault(struct rehearsal *rehearsal, struct step *step)
@@ -259,7 +301,7 @@ static enum step_result run_expect(struct scene *scene, struct step *step)
     return result;
 }
 
-/* sync, poke, restart and wait */
+/* sync, heal, poke, restart and wait */
 
 static bool parse_sync(struct rehearsal *rehearsal, struct step *step)
 {
@@ -274,7 +316,10 @@ static bool parse_sync(struct rehearsal *rehearsal, struct step *step)
 
 static enum step_result run_sync(struct scene *scene, struct step *step)
 {
-    nanoseconds patience = stretched(scene, SYNC_PATIENCE);
+    nanoseconds patience =
+        stretched(scene, scene->is_lenient ? LENIENT_SYNC_PATIENCE : SYNC_PATIENCE);
+    if (scene->is_lenient && canary_is_held_back(&scene->canary))
+        return STEP_DONE;
     if (scene->is_first_turn && !canary_release(&scene->canary, scene->reading.error))
         return STEP_STUCK;
     if (canary_has_returned(&scene->canary)) {
@@ -286,6 +331,16 @@ static enum step_result run_sync(struct scene *scene, struct step *step)
                : done_if(reading_fail(&scene->reading, step->node,
                                       "the subject did not deal with a canary in %s",
                                       duration_format(patience).text));
+}
+
+static bool parse_heal(struct rehearsal *rehearsal, struct step *step)
+{
+    rehearsal->heals = true;
+    if (rehearsal->role == ROLE_CONTROLLER)
+        return reading_fail(rehearsal->reading, step->node,
+                            "only a scheduler or a collector can be probed; end the faults, and "
+                            "expect what should follow");
+    return reading_choice(rehearsal->reading, step->node, "subject", &step->word);
 }
 
 static bool parse_word(struct rehearsal *rehearsal, struct step *step)
@@ -334,6 +389,7 @@ static enum step_result run_wait(struct scene *scene, struct step *step)
 static const struct step_kind kinds[] = {
     {"create", true, parse_create, run_create},
     {"patch", true, parse_patch, run_patch},
+    {"amend", true, parse_amend, run_amend},
     {"delete", true, parse_delete, run_delete},
     {"bind", true, parse_bind, run_bind},
     {"fault", true, parse_fault, run_fault},
@@ -341,6 +397,7 @@ static const struct step_kind kinds[] = {
     {"deliver", true, parse_fault_name, run_deliver},
     {"poke", true, parse_word, run_poke},
     {"restart", true, parse_restart, run_restart},
+    {"heal", true, parse_heal, healing_run},
     {"await", false, parse_condition, run_await},
     {"expect", false, parse_condition, run_expect},
     {"sync", false, parse_sync, run_sync},

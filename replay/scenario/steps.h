@@ -19,10 +19,17 @@ struct step {
 struct rehearsal {
     const struct reading *reading;
     enum role role;
-    bool has_extender;
+    bool has_extender, heals;
     struct buffer fault_names; /* comma-separated */
 };
 void rehearsal_free(struct rehearsal *rehearsal);
+
+/* How far the `heal` step has got. */
+struct healing {
+    size_t phase;
+    nanoseconds since, next_look;
+    object_list probed; /* nodes, or owners */
+};
 
 /* What running a step needs. */
 struct scene {
@@ -31,10 +38,12 @@ struct scene {
     struct judge *judge;
     struct activity *activity;
     struct canary canary;
-    struct map faults; /* by name, or by kind for those that have none */
-    double patience;   /* the factor on deadlines */
-    nanoseconds began; /* when the step did */
-    bool is_first_turn;
+    struct map faults;      /* by name, or by kind for those that have none */
+    double patience;        /* the factor on deadlines */
+    nanoseconds began;      /* when the step did */
+    size_t standing_faults; /* how many were there before the steps began */
+    struct healing healing;
+    bool is_lenient, is_first_turn;
 };
 
 enum step_result {

@@ -1,6 +1,9 @@
 #include "replay/suite/results.h"
 
+#include "common/file.h"
 #include "replay/verdict.h"
+
+#include <stdio.h>
 
 /* A verdict, seen together with the scenario's tags and the list of known failures. */
 enum standing { PASSED, FAILED, FIXED, INCONCLUSIVE, KNOWN, ADVISORY, SKIPPED, STANDINGS };
@@ -43,11 +46,13 @@ static size_t count(const trial_list *trials, enum standing standing)
     return total;
 }
 
-enum outcome results_outcome(const trial_list *trials)
+static enum outcome outcome_of(const struct score *score)
 {
+    const trial_list *trials = score->trials;
     if (count(trials, FAILED) || count(trials, FIXED))
         return OUTCOME_FAILED;
-    return count(trials, INCONCLUSIVE) ? OUTCOME_INCONCLUSIVE : OUTCOME_PASSED;
+    return count(trials, INCONCLUSIVE) || score->is_cut_short ? OUTCOME_INCONCLUSIVE
+                                                              : OUTCOME_PASSED;
 }
 
 static double seconds_of(const struct trial *trial)
@@ -90,7 +95,7 @@ static void write_rates(struct buffer *out, const trial_list *trials)
     }
 }
 
-void results_write_summary(struct buffer *out, const trial_list *trials, nanoseconds duration)
+static void write_summary(struct buffer *out, const trial_list *trials, nanoseconds duration)
 {
     buffer_put(out, '\n');
     write_rates(out, trials);
@@ -101,7 +106,7 @@ void results_write_summary(struct buffer *out, const trial_list *trials, nanosec
     buffer_printf(out, " in %.1fs\n", time_seconds(duration));
 }
 
-void results_write_tap(struct buffer *out, const trial_list *trials)
+static void write_tap(struct buffer *out, const trial_list *trials)
 {
     buffer_printf(out, "TAP version 13\n1..%zu\n", trials->count);
     VECTOR_EACH (trial, trials) {
@@ -123,13 +128,16 @@ void results_write_tap(struct buffer *out, const trial_list *trials)
     }
 }
 
-void results_write_json(struct buffer *out, const trial_list *trials, nanoseconds duration)
+void results_write_json(struct buffer *out, const struct score *score)
 {
+    const trial_list *trials = score->trials;
     static const char *const outcomes[] = {[OUTCOME_PASSED] = "pass",
                                            [OUTCOME_FAILED] = "fail",
                                            [OUTCOME_INCONCLUSIVE] = "inconclusive"};
-    json_write(out, "{'outcome':%s,'seconds':%f,'counts':{", outcomes[results_outcome(trials)],
-               time_seconds(duration));
+    json_write(out,
+               "{'outcome':%s,'seconds':%f,'shard':%lld,'shards':%lld,'cutShort':%.*s,'counts':{",
+               outcomes[outcome_of(score)], time_seconds(score->duration), (long long)score->shard,
+               (long long)score->shards, TEXT_ARG(json_truth(score->is_cut_short)));
     for (enum standing standing = 0; standing < STANDINGS; standing++) {
         json_key(out, text_of(standings[standing].key));
         buffer_printf(out, "%zu", count(trials, standing));
@@ -197,7 +205,7 @@ static int severity(const struct trial *trial)
 }
 
 /* One testcase for each scenario, which shows the worst of its runs. */
-void results_write_junit(struct buffer *out, const trial_list *trials, nanoseconds duration)
+static void write_junit(struct buffer *out, const trial_list *trials, nanoseconds duration)
 {
     AUTO_BUFFER cases = {0};
     size_t totals[4] = {0}, total = 0;
@@ -217,4 +225,24 @@ void results_write_junit(struct buffer *out, const trial_list *trials, nanosecon
                   "skipped=\"%zu\" time=\"%.3f\">\n%s  </testsuite>\n</testsuites>\n",
                   total, totals[3], totals[2], totals[1], time_seconds(duration),
                   buffer_string(&cases));
+}
+
+enum outcome results_report(const struct score *score, enum report_format format, const char *junit,
+                            struct error *error)
+{
+    AUTO_BUFFER text = {0};
+    AUTO_BUFFER xml = {0};
+    if (format == REPORT_TAP)
+        write_tap(&text, score->trials);
+    else if (format == REPORT_JSON)
+        results_write_json(&text, score);
+    else
+        write_summary(&text, score->trials, score->duration);
+    fputs(text.data, stdout);
+    write_junit(&xml, score->trials, score->duration);
+    enum outcome outcome = outcome_of(score);
+    AUTO_FREE char *folder = junit ? path_beside(junit, ".") : NULL;
+    bool is_written = !junit || (folder_create(folder, error) &&
+                                 file_write(junit, buffer_text(&xml), 0644, error));
+    return is_written || outcome == OUTCOME_FAILED ? outcome : OUTCOME_INCONCLUSIVE;
 }

@@ -18,10 +18,20 @@ enum report_format { REPORT_PLAIN, REPORT_TAP, REPORT_JSON };
 /* What is printed as a trial ends. */
 void results_write_trial(struct buffer *out, const struct trial *trial, bool has_colour);
 
-/* What is printed when all have. */
-void results_write_summary(struct buffer *out, const trial_list *trials, nanoseconds duration);
-void results_write_tap(struct buffer *out, const trial_list *trials);
-void results_write_json(struct buffer *out, const trial_list *trials, nanoseconds duration);
-void results_write_junit(struct buffer *out, const trial_list *trials, nanoseconds duration);
+/* A shard leaves this in its output folder, for `merge`. */
+#define RESULTS_FILE "results.json"
 
-enum outcome results_outcome(const trial_list *trials);
+/* All the trials, once they have ended. */
+struct score {
+    const trial_list *trials;
+    nanoseconds duration;
+    int64_t shard, shards;
+    bool is_cut_short;
+};
+
+void results_write_json(struct buffer *out, const struct score *score);
+
+/* Prints what follows the last trial, and writes JUnit unless `junit` is NULL. `error` is set if
+ * that fails. */
+enum outcome results_report(const struct score *score, enum report_format format, const char *junit,
+                            struct error *error);

@@ -11,7 +11,7 @@ struct suite_options {
     enum report_format format;
     int64_t repeat, jobs;
     int64_t shard, shards; /* the first counts from 1 */
-    bool is_quick, only_lists;
+    bool is_sharded, is_quick, only_lists;
 };
 
 /* `error` is set if the run could not start, or its report could not be written. */

@@ -16,6 +16,16 @@ static void tell_step(void *pipe, size_t number)
     dprintf(*(int *)pipe, "step %zu\n", number);
 }
 
+/* At any other time a signal would end the worker before it has tidied up. */
+static void admit_signals(UNUSED void *context, bool is_running)
+{
+    sigset_t interrupts;
+    sigemptyset(&interrupts);
+    sigaddset(&interrupts, SIGINT);
+    sigaddset(&interrupts, SIGTERM);
+    sigprocmask(is_running ? SIG_UNBLOCK : SIG_BLOCK, &interrupts, NULL);
+}
+
 static char *result_path(const char *output, const struct trial *trial, const char *extension)
 {
     struct buffer path = {0};
@@ -53,13 +63,16 @@ static void work(struct trial *trial, struct performance_options options, const 
     if (folder) {
         AUTO_FREE char *tape = string_format("%s/run.tape", folder);
         AUTO_FREE char *log = string_format("%s/subject.log", folder);
-        options.stage.save = tape;
+        options.stage.save = output ? tape : NULL;
         options.stage.log = log;
+        options.on_loop = admit_signals;
         options.on_step = tell_step;
         options.context = &pipe;
         scenario_perform(trial->scenario, options, &trial->verdict);
-        keep(tape, output, trial, "tape");
-        keep(log, output, trial, "log");
+        if (output) {
+            keep(tape, output, trial, "tape");
+            keep(log, output, trial, "log");
+        }
         folder_remove(folder);
     } else {
         verdict_write_bare(&trial->verdict, trial->scenario->name, "inconclusive", error.message);
@@ -78,9 +91,6 @@ bool worker_start(struct worker *worker, struct trial *trial, struct performance
         .trial = trial, .process = fork(), .pipe = ends[0], .started = time_monotonic()};
     if (worker->process == 0) {
         prctl(PR_SET_PDEATHSIG, SIGTERM);
-        sigset_t none;
-        sigemptyset(&none);
-        sigprocmask(SIG_SETMASK, &none, NULL);
         work(trial, options, output, ends[1]);
         exit(0); /* and not _exit, so that a sanitizer looks for leaks */
     }
@@ -89,6 +99,13 @@ bool worker_start(struct worker *worker, struct trial *trial, struct performance
     if (worker->process < 0)
         close(ends[0]);
     return worker->process > 0 || fail(error, "cannot start a process: %s", strerror(code));
+}
+
+void worker_cancel(struct worker *worker)
+{
+    if (!worker->is_cancelled)
+        kill(worker->process, SIGTERM);
+    worker->is_cancelled = true;
 }
 
 static void reap(struct worker *worker)
@@ -122,6 +139,8 @@ bool worker_listen(struct worker *worker)
             worker->step = (size_t)step;
         else
             buffer_append(&worker->trial->verdict, line);
+        if (worker->step && !worker->ready)
+            worker->ready = time_monotonic();
         buffer_consume(unread, unread->size - rest.size);
     }
     if (size > 0 || (size < 0 && errno == EINTR))

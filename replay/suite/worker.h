@@ -11,13 +11,17 @@ struct worker {
     pid_t process;
     int pipe;
     struct buffer unread;
-    size_t step; /* 0 while the subject is starting */
-    nanoseconds started;
+    size_t step;                /* 0 while the subject is starting */
+    nanoseconds started, ready; /* the second is 0 until then */
+    bool is_cancelled;
 };
 
-/* What a trial that does not pass leaves behind goes into `output`. */
+/* What a trial that does not pass leaves behind goes into `output`, unless that is NULL. */
 bool worker_start(struct worker *worker, struct trial *trial, struct performance_options options,
                   const char *output, struct error *error);
+
+/* Asks it to stop. Its verdict is then inconclusive, unless a check had failed. */
+void worker_cancel(struct worker *worker);
 
 /* Reads what the pipe has. Returns false once the worker has ended; its trial then has a verdict.
  */

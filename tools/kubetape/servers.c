@@ -14,11 +14,6 @@ static bool read_history(void *slot, const char *value, struct error *error)
     return ok;
 }
 
-static bool read_role(void *slot, const char *value, struct error *error)
-{
-    return role_parse(text_of(value), "scheduler,gc", slot, error);
-}
-
 static const struct option serve_options[] = {
     {"load", 0, "PATH", option_list, AT(run.loads),
      "create the objects of a file or folder first (repeatable)"},

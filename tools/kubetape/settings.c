@@ -41,6 +41,11 @@ static bool read_seed(void *slot, const char *value, struct error *error)
     return ok || fail(error, "\"%s\" is not a whole number from 0 to 2^63", value);
 }
 
+bool read_role(void *slot, const char *value, struct error *error)
+{
+    return role_parse(text_of(value), "scheduler,gc", slot, error);
+}
+
 bool read_factor(void *slot, const char *value, struct error *error)
 {
     char *end;

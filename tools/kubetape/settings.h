@@ -3,14 +3,15 @@
 
 #include "common/options.h"
 #include "recorder/recorder.h"
+#include "replay/explore/explorer.h"
 #include "replay/run.h"
-#include "replay/suite/runner.h"
 
 struct settings {
     struct command_line line;
     struct record_options record;
     struct run_options run; /* `test` borrows its stage and its judge */
     struct suite_options suite;
+    struct explore_options explore;
     struct {
         const char *kubeconfig, *context;
         int64_t count;
@@ -26,5 +27,8 @@ void settings_free(struct settings *settings);
 
 /* Into a `double` above 0, the same or 0 for "max", and `nanoseconds` above 0. */
 option_reader read_factor, read_speed, read_length;
+
+/* Into an `enum role`. */
+option_reader read_role;
 
 extern const struct option seed_options[], judge_options[], json_options[], plan_options[];

@@ -1,4 +1,5 @@
-/* The command that runs scenarios. */
+/* The commands that run scenarios, make them up, and merge what comes of that. */
+#include "replay/explore/merge.h"
 #include "tools/kubetape/commands.h"
 
 static bool read_patience(void *slot, const char *value, struct error *error)
@@ -11,6 +12,7 @@ static bool read_shard(void *slot, const char *value, struct error *error)
 {
     struct suite_options *suite = slot;
     struct text rest = text_of(value);
+    suite->is_sharded = true;
     return (text_to_integer(text_cut(&rest, '/'), &suite->shard) &&
             text_to_integer(rest, &suite->shards) && suite->shard >= 1 &&
             suite->shard <= suite->shards) ||
@@ -21,18 +23,63 @@ static const struct option test_options[] = {
     {"list", 0, NULL, option_flag, AT(suite.only_lists), "list the scenarios, and run none"},
     {"quick", 0, NULL, option_flag, AT(suite.is_quick), "leave out the slow ones"},
     {"repeat", 0, "N", option_count, AT(suite.repeat), "run each N times"},
+    {0},
+};
+
+static const struct option explore_options[] = {
+    {"as", 0, "scheduler|gc", read_role, AT(run.judge.role), "the subject's role"},
+    {"faults", 0, "A,B", option_string, AT(explore.kinds),
+     "the kinds of fault to use, or none (legal: all that real servers have)"},
+    {"runs", 0, "N", option_count, AT(explore.runs), "search with N runs, across all shards"},
+    {"duration", 0, "D", read_length, AT(explore.duration),
+     "search for so long (5m, unless there is --runs)"},
+    {"max-findings", 0, "N", option_count, AT(explore.most_findings), "stop once N are written"},
+    {"fault", 0, "FAULT", option_list, AT(run.stage.faults),
+     "with a tape: have this fault in every run (repeatable)"},
+    {"from", 0, "T", option_string, AT(run.player.from),
+     "start here: a duration into the tape, or a time"},
+    {"until", 0, "T", option_string, AT(run.player.until), "end here"},
+    {"only-orphans", 0, NULL, option_flag, AT(run.only_orphans),
+     "as gc: play deletions of objects whose owner stays"},
+    {0},
+};
+
+static const struct option running_options[] = {
     {"jobs", 'j', "N", option_count, AT(suite.jobs), "run at most N at once (24)"},
     {"shard", 0, "I/N", read_shard, AT(suite), "run the Ith of N shares, counted from 1"},
     {"patience", 0, "FACTOR", read_patience, AT(suite.performance.patience),
      "multiply every deadline, for a slow machine"},
     {"expect", 0, "FILE", option_string, AT(suite.expect),
-     "the scenarios that are known to fail, one a line"},
+     "the names of the failures that are known, one a line"},
+    {0},
+};
+
+static const struct option output_options[] = {
     {"output", 'o', "DIR", option_string, AT(suite.output),
-     "where a failure leaves its tape and log (results)"},
+     "where a failure leaves its files (results)"},
+    {0},
+};
+
+static const struct option format_options[] = {
     {"junit", 0, "FILE", option_string, AT(suite.junit), "also write a JUnit report"},
     {"tap", 0, NULL, option_flag, AT(prints_tap), "print TAP"},
     {0},
 };
+
+static bool fill_in(struct settings *settings, struct error *error)
+{
+    struct suite_options *suite = &settings->suite;
+    suite->words = settings->line.operands;
+    suite->format = settings->prints_json  ? REPORT_JSON
+                    : settings->prints_tap ? REPORT_TAP
+                                           : REPORT_PLAIN;
+    suite->performance.stage = settings->run.stage;
+    suite->performance.stage.faults = (string_list){0};
+    suite->performance.stage.command.words = settings->line.command;
+    suite->performance.judge = settings->run.judge;
+    return !(settings->prints_json && settings->prints_tap) ||
+           fail(error, "choose one of --json and --tap");
+}
 
 static int test(struct settings *settings, struct error *error)
 {
@@ -44,16 +91,41 @@ static int test(struct settings *settings, struct error *error)
     if (!suite->only_lists && !settings->line.command.count)
         return refuse(
             error, "name the subject after --, as in `kubetape test scheduler -- kube-scheduler`");
-    if (settings->prints_json && settings->prints_tap)
-        return refuse(error, "choose one of --json and --tap");
-    suite->words = settings->line.operands;
-    suite->format = settings->prints_json  ? REPORT_JSON
-                    : settings->prints_tap ? REPORT_TAP
-                                           : REPORT_PLAIN;
-    suite->performance.stage = settings->run.stage;
-    suite->performance.stage.command.words = settings->line.command;
-    suite->performance.judge = settings->run.judge;
-    return suite_run(suite, error);
+    return fill_in(settings, error) ? suite_run(suite, error) : OUTCOME_BAD_INPUT;
+}
+
+static int explore(struct settings *settings, struct error *error)
+{
+    struct explore_options *options = &settings->explore;
+    const struct run_options *run = &settings->run;
+    const string_list *tapes = &settings->line.operands;
+    if (tapes->count > 1)
+        return refuse(error, "name one tape at most, and put -- before the COMMAND");
+    if (!settings->line.command.count)
+        return refuse(error, "name the subject after --, as in `kubetape explore --as scheduler -- "
+                             "kube-scheduler`");
+    if (run->judge.role == ROLE_NONE)
+        return refuse(error, "say what the subject is, with --as scheduler or --as gc");
+    if (!tapes->count && run->stage.faults.count)
+        return refuse(error, "--fault needs a tape; to choose kinds of fault, say --faults");
+    if (!tapes->count && (run->player.from || run->player.until || run->only_orphans))
+        return refuse(error, "--from, --until and --only-orphans need a tape");
+    if (options->runs && options->runs < settings->suite.shards)
+        return refuse(error,
+                      "--runs counts across all shards, so it must be at least their number");
+    options->suite = &settings->suite;
+    options->recording = (struct recording_options){
+        tapes->count ? tapes->items[0] : NULL, run->player, run->only_orphans, run->stage.faults};
+    options->kinds = options->kinds ? options->kinds : "legal";
+    options->duration = options->duration || options->runs ? options->duration : 5 * MINUTE;
+    return fill_in(settings, error) ? explore_run(options, error) : OUTCOME_BAD_INPUT;
+}
+
+static int merge(struct settings *settings, struct error *error)
+{
+    if (!settings->line.operands.count)
+        return refuse(error, "name the output folder of each shard");
+    return fill_in(settings, error) ? merge_run(&settings->suite, error) : OUTCOME_BAD_INPUT;
 }
 
 const struct subcommand test_commands[] = {
@@ -63,6 +135,21 @@ const struct subcommand test_commands[] = {
      "test scheduler --junit report.xml -- kube-scheduler",
      ANY_NUMBER,
      test,
-     {test_options, json_options, judge_options, seed_options}},
+     {test_options, running_options, output_options, format_options, json_options, judge_options,
+      seed_options}},
+    {"explore",
+     "[TAPE] --as scheduler|gc -- COMMAND...",
+     "Search for new failures, and shrink each to a scenario.",
+     "explore --as scheduler --duration 10m -o found -- kube-scheduler",
+     ANY_NUMBER,
+     explore,
+     {explore_options, running_options, output_options, json_options, judge_options, seed_options}},
+    {"merge",
+     "DIR...",
+     "Put together the results of the shards of test or explore.",
+     "merge shard-1 shard-2 shard-3 -o found",
+     ANY_NUMBER,
+     merge,
+     {output_options, format_options, json_options}},
     {0},
 };

@@ -42,6 +42,7 @@ struct item {
     size_t next_owner;
     struct buffer solid; /* the references to keep */
     bool has_lost_owner, has_waiting_owner;
+    bool has_unseen_owner; /* which may come and go inside a gap, so that no event tells of it */
 };
 
 struct collector {
@@ -133,7 +134,7 @@ static void decide(struct item *item)
 {
     struct text metadata = text_of(item->examined);
     if (!item->has_lost_owner && !item->has_waiting_owner) {
-        finish(item, false);
+        finish(item, item->has_unseen_owner);
         return;
     }
     if (item->solid.size) {
@@ -178,6 +179,8 @@ static void on_owner(void *context, const struct api_answer *answer)
         item->has_waiting_owner = true;
     else
         buffer_printf(&item->solid, ",%.*s", TEXT_ARG(reference));
+    const struct item *seen = map_get(&collector_of(item)->items, uid);
+    item->has_unseen_owner |= !seen || !seen->metadata;
     item->next_owner++;
     look_up_owner(item);
 }
@@ -274,7 +277,7 @@ static void examine(void *context)
         string_replace(&item->examined, text_copy(metadata));
         buffer_truncate(&item->solid, 0);
         item->next_owner = 0;
-        item->has_lost_owner = item->has_waiting_owner = false;
+        item->has_lost_owner = item->has_waiting_owner = item->has_unseen_owner = false;
         look_up_owner(item);
     }
 }

@@ -1,0 +1,258 @@
+#include "replay/explore/findings.h"
+
+#include "common/file.h"
+#include "replay/verdict.h"
+
+#include <unistd.h>
+
+static const char *const statuses[] = {"confirmed", "known", "unconfirmed"};
+
+/* By their keys in a verdict. */
+static const struct {
+    const char *key, *extension;
+} files[] = {{"scenario", "yaml"}, {"report", "html"}, {"tape", "tape"}, {"log", "log"}};
+
+void findings_free(struct findings *findings)
+{
+    VECTOR_EACH (finding, &findings->all)
+        buffer_free(&finding->verdict);
+    free(findings->all.items);
+    free(findings->doubt);
+}
+
+struct finding *findings_match(const struct findings *findings, const struct signature *signature)
+{
+    VECTOR_EACH (finding, &findings->all)
+        if (finding->status != FINDING_UNCONFIRMED &&
+            signature_covers(&finding->signature, signature))
+            return finding;
+    return NULL;
+}
+
+char *finding_path(const struct findings *findings, const struct finding *finding,
+                   const char *extension)
+{
+    bool is_unconfirmed = finding->status == FINDING_UNCONFIRMED;
+    /* The causes of a plan that was not shrunk mean nothing. */
+    AUTO_FREE char *name = is_unconfirmed ? string_copy(finding->signature.symptom.text)
+                                          : signature_name(&finding->signature);
+    return string_format("%s/%s%s.%s", findings->folder, is_unconfirmed ? "unconfirmed/" : "", name,
+                         extension);
+}
+
+/* Whether `kept` makes it needless to report `other`. */
+static bool stands_for(const struct finding *kept, const struct finding *other)
+{
+    if (kept->status == FINDING_UNCONFIRMED)
+        return other->status == FINDING_UNCONFIRMED &&
+               string_equal(kept->signature.symptom.text, other->signature.symptom.text);
+    if (!signature_covers(&kept->signature, &other->signature))
+        return false;
+    /* Of two with one name, the surer is kept, and then the shorter. */
+    if (kept->signature.causes != other->signature.causes || kept->status != other->status)
+        return true;
+    return kept->failed != other->failed ? kept->failed > other->failed
+                                         : kept->steps <= other->steps;
+}
+
+static void count_with(struct finding *kept, struct finding *other)
+{
+    if (other->sightings && (!kept->sightings || other->found < kept->found)) {
+        kept->found = other->found;
+        kept->run = other->run;
+    }
+    kept->sightings += other->sightings;
+    buffer_free(&other->verdict);
+}
+
+struct finding *findings_add(struct findings *findings, struct finding *finding)
+{
+    VECTOR_EACH (kept, &findings->all) {
+        if (stands_for(kept, finding)) {
+            count_with(kept, finding);
+            return NULL;
+        }
+    }
+    for (size_t i = findings->all.count; i--;) {
+        struct finding *old = &findings->all.items[i];
+        if (old->status == FINDING_KNOWN || !stands_for(finding, old))
+            continue;
+        ARRAY_EACH (file, files) {
+            AUTO_FREE char *path = finding_path(findings, old, file->extension);
+            unlink(path);
+        }
+        count_with(finding, old);
+        VECTOR_REMOVE(&findings->all, i);
+    }
+    VECTOR_PUSH(&findings->all, *finding);
+    return &findings->all.items[findings->all.count - 1];
+}
+
+bool finding_gather(const struct findings *findings, struct finding *finding, const char *from,
+                    struct error *error)
+{
+    ARRAY_EACH (file, files) {
+        AUTO_FREE char *source = json_get_string(buffer_text(&finding->verdict), file->key);
+        if (!*source)
+            continue;
+        if (from)
+            string_replace(&source, finding_path(&(struct findings){.folder = from}, finding,
+                                                 file->extension));
+        AUTO_FREE char *path = finding_path(findings, finding, file->extension);
+        AUTO_FREE char *folder = path_beside(path, ".");
+        AUTO_BUFFER contents = {0};
+        if (!file_read(source, &contents, error) || !folder_create(folder, error) ||
+            !file_write(path, buffer_text(&contents), 0600, error))
+            return false;
+        json_edit_string(&finding->verdict, file->key, path);
+    }
+    return true;
+}
+
+static int64_t count(const struct findings *findings, enum finding_status status)
+{
+    int64_t total = 0;
+    VECTOR_EACH (finding, &findings->all)
+        total += finding->status == status && finding->sightings;
+    return total;
+}
+
+enum outcome findings_outcome(const struct findings *findings)
+{
+    if (count(findings, FINDING_CONFIRMED))
+        return OUTCOME_FAILED;
+    /* A few runs may prove nothing, but not most. */
+    return findings->is_cut_short || findings->inconclusive >= findings->passed + findings->failed
+               ? OUTCOME_INCONCLUSIVE
+               : OUTCOME_PASSED;
+}
+
+static void write_finding(const struct finding *finding, struct buffer *out)
+{
+    AUTO_FREE char *name = signature_name(&finding->signature);
+    json_comma(out);
+    json_write(out, "{'name':%s,'status':%s,'sightings':%lld,'run':%lld,'foundAfter':%f", name,
+               statuses[finding->status], (long long)finding->sightings, (long long)finding->run,
+               finding->found);
+    if (finding->status == FINDING_CONFIRMED)
+        json_write(out, ",'writtenAfter':%f,'steps':%lld,'failed':%lld,'tries':%lld",
+                   finding->written, (long long)finding->steps, (long long)finding->failed,
+                   (long long)finding->tries);
+    if (finding->verdict.size)
+        json_write(out, ",'verdict':%.*s", TEXT_ARG(buffer_text(&finding->verdict)));
+    buffer_put(out, '}');
+}
+
+void findings_write_json(const struct findings *findings, struct text head, struct buffer *out)
+{
+    static const char *const outcomes[] = {[OUTCOME_PASSED] = "pass",
+                                           [OUTCOME_FAILED] = "fail",
+                                           [OUTCOME_INCONCLUSIVE] = "inconclusive"};
+    json_write(out,
+               "{%.*s'outcome':%s,'seconds':%f,'cutShort':%.*s,'orders':%lld,"
+               "'runs':{'passed':%lld,'failed':%lld,'inconclusive':%lld},",
+               TEXT_ARG(head), outcomes[findings_outcome(findings)], findings->seconds,
+               TEXT_ARG(json_truth(findings->is_cut_short)), (long long)findings->orders,
+               (long long)findings->passed, (long long)findings->failed,
+               (long long)findings->inconclusive);
+    if (findings->doubt)
+        json_write(out, "'reason':%s,", findings->doubt);
+    json_write(out, "'findings':[");
+    VECTOR_EACH (finding, &findings->all)
+        write_finding(finding, out);
+    buffer_add(out, "]}\n");
+}
+
+static void explain(const struct finding *finding, bool has_colour, struct buffer *out)
+{
+    static const char *const words[] = {"FAIL", "KNOWN", "UNCONFIRMED"};
+    bool is_confirmed = finding->status == FINDING_CONFIRMED;
+    AUTO_FREE char *name = finding->status == FINDING_UNCONFIRMED
+                               ? string_copy(finding->signature.symptom.text)
+                               : signature_name(&finding->signature);
+    buffer_printf(out, "%s%s%s %s (",
+                  !has_colour    ? ""
+                  : is_confirmed ? "\033[31m"
+                                 : "\033[33m",
+                  words[finding->status], has_colour ? "\033[0m" : "", name);
+    if (is_confirmed)
+        buffer_printf(out, "%lld step%s, ", (long long)finding->steps, noun_ending(finding->steps));
+    if (is_confirmed && finding->tries)
+        buffer_printf(out, "fails %lld of %lld runs; ", (long long)finding->failed,
+                      (long long)finding->tries);
+    else if (is_confirmed)
+        buffer_add(out, "interrupted while shrinking; ");
+    buffer_printf(out, "seen %lld time%s", (long long)finding->sightings,
+                  noun_ending(finding->sightings));
+    if (finding->sightings)
+        buffer_printf(out, ", first in run %lld", (long long)finding->run);
+    buffer_add(out, ")\n");
+    if (finding->status != FINDING_KNOWN)
+        verdict_explain(out, buffer_text(&finding->verdict));
+}
+
+void findings_write_text(const struct findings *findings, bool has_colour, struct buffer *out)
+{
+    for (enum finding_status status = 0; status < COUNT(statuses); status++)
+        VECTOR_EACH (finding, &findings->all)
+            if (finding->status == status)
+                explain(finding, has_colour, out);
+    int64_t runs = findings->passed + findings->failed + findings->inconclusive;
+    int64_t confirmed = count(findings, FINDING_CONFIRMED);
+    buffer_printf(out, "%s%lld finding%s", out->size ? "\n" : "", (long long)confirmed,
+                  noun_ending(confirmed));
+    for (enum finding_status status = FINDING_KNOWN; status < COUNT(statuses); status++)
+        if (count(findings, status))
+            buffer_printf(out, ", %lld %s", (long long)count(findings, status), statuses[status]);
+    buffer_printf(out, " in %lld run%s (%lld passed, %lld failed, %lld inconclusive) and %.1fs\n",
+                  (long long)runs, noun_ending(runs), (long long)findings->passed,
+                  (long long)findings->failed, (long long)findings->inconclusive, findings->seconds);
+    if (findings->doubt)
+        buffer_printf(out, "The first inconclusive run: %s\n", findings->doubt);
+}
+
+static double seconds_at(struct text json, const char *key)
+{
+    struct text number = json_get(json, key);
+    return json_kind(number) == JSON_NUMBER ? strtod(number.data, NULL) : 0;
+}
+
+static bool absorb_finding(struct findings *findings, struct text json, const char *from,
+                           struct error *error)
+{
+    struct finding finding = {.status = FINDING_UNCONFIRMED,
+                              .sightings = json_get_integer(json, "sightings", 0),
+                              .run = json_get_integer(json, "run", 0),
+                              .found = seconds_at(json, "foundAfter"),
+                              .written = seconds_at(json, "writtenAfter"),
+                              .steps = json_get_integer(json, "steps", 0),
+                              .failed = json_get_integer(json, "failed", 0),
+                              .tries = json_get_integer(json, "tries", 0)};
+    for (enum finding_status status = 0; status < COUNT(statuses); status++)
+        if (text_is(json_get_word(json, "status"), statuses[status]))
+            finding.status = status;
+    if (!signature_parse(json_get_word(json, "name"), &finding.signature, error))
+        return false;
+    if (json_kind(json_get(json, "verdict")) == JSON_OBJECT)
+        json_compact(&finding.verdict, json_get(json, "verdict"));
+    struct finding *kept = findings_add(findings, &finding);
+    return !kept || finding_gather(findings, kept, from, error);
+}
+
+bool findings_absorb(struct findings *findings, struct text json, const char *from,
+                     struct error *error)
+{
+    findings->passed += json_get_integer(json, "runs.passed", 0);
+    findings->failed += json_get_integer(json, "runs.failed", 0);
+    findings->inconclusive += json_get_integer(json, "runs.inconclusive", 0);
+    /* Shards run at the same time, and see many of the same orders. */
+    findings->orders = MAX(findings->orders, json_get_integer(json, "orders", 0));
+    findings->seconds = MAX(findings->seconds, seconds_at(json, "seconds"));
+    findings->is_cut_short |= json_get_bool(json, "cutShort");
+    if (!findings->doubt && json_get_word(json, "reason").size)
+        findings->doubt = json_get_string(json, "reason");
+    JSON_ELEMENTS (finding, json_get(json, "findings"))
+        if (!absorb_finding(findings, finding.value, from, error))
+            return false;
+    return true;
+}

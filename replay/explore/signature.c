@@ -1,0 +1,167 @@
+#include "replay/explore/signature.h"
+
+#include <ctype.h>
+#include <stdio.h>
+
+static const struct {
+    const char *check, *symptom;
+    bool is_slow;
+} symptoms[] = {
+    {"no-overcommit", "overcommit", false},
+    {"no-bind-to-deleted-node", "bind-to-deleted-node", false},
+    {"fitting-pod-binds", "unbound-pod", true},
+    {"owned-objects-survive", "wrongful-deletion", false},
+    {"orphans-collected", "uncollected-orphan", true},
+    {"no-stale-delete", "stale-delete", false},
+    {"orphaned-objects-survive", "lost-dependent", false},
+    {"deletions-finish", "stuck-finalizer", true},
+    {"no-retry-loop", "retry-loop", false},
+    {"work-resumes", "stall", true},
+};
+
+static bool deletes_node(const struct line *line)
+{
+    return text_is(line_verb(line), "delete") && text_starts(text_of(line->about), "nodes ");
+}
+
+static bool loses_answer(const struct line *line)
+{
+    struct text fault = line_fault(line);
+    return text_contains(fault, " commit=yes") &&
+           text_in_list(text_cut(&fault, ' '), "status,reset");
+}
+
+/* Only the generator's objects are looked at, among which ClusterRoles alone have no namespace. */
+static bool crosses_scopes(const struct line *line)
+{
+    struct text json = text_of(line->json), verb = line_verb(line);
+    struct text inside = verb.size ? json_member(json, verb) : json;
+    struct text fields = text_is(verb, "patch") ? inside : json_get(inside, "clusterrole");
+    if (text_starts(text_of(line->about), "clusterroles "))
+        JSON_ELEMENTS (owner, json_get(fields, "owners"))
+            if (!text_contains(owner.value, "\"clusterrole/"))
+                return true;
+    return false;
+}
+
+/* A line is of the first family that takes it. Replacing a pod is everyday life, and is of none. */
+static const struct {
+    const char *name, *faults;
+    bool (*takes)(const struct line *line);
+} causes[] = {
+    {"node-loss", "recreate-node", deletes_node},
+    {"cross-scope-owner", "", crosses_scopes},
+    {"gap", "gap", NULL},
+    {"lag", "hold,delay,reorder", NULL},
+    {"disconnect", "disconnect", NULL},
+    {"stale-list", "stale-list", NULL},
+    {"lost-answer", "", loses_answer},
+    {"refusal", "status,reset", NULL},
+    {"slow-request", "pause,latency", NULL},
+    {"scope-error", "scope-error", NULL},
+    {"restart", "restart", NULL},
+    {"shuffle", "shuffle", NULL},
+    {"duplicate", "duplicate", NULL},
+    {"drop", "drop", NULL},
+};
+
+struct label signature_symptom(struct text verdict)
+{
+    struct label symptom = {""};
+    JSON_ELEMENTS (failure, json_get(verdict, "failures")) {
+        struct text check = json_get_word(failure.value, "check");
+        ARRAY_EACH (row, symptoms)
+            if (text_is(check, row->check))
+                check = text_of(row->symptom);
+        /* The message of `alive` ends with the code or the signal. */
+        struct text how = NO_TEXT;
+        if (text_is(check, "alive"))
+            TEXT_EACH (word, json_get_word(failure.value, "message"), ' ')
+                how = word;
+        snprintf(symptom.text, sizeof symptom.text, how.size ? "exit-%.*s" : "%.*s",
+                 TEXT_ARG(how.size ? how : check));
+        for (char *letter = symptom.text; *letter; letter++)
+            *letter = (char)tolower((unsigned char)*letter);
+        break;
+    }
+    return symptom;
+}
+
+unsigned signature_causes(const struct plan *plan)
+{
+    unsigned found = 0;
+    VECTOR_EACH (line, &plan->lines) {
+        struct text fault = line_fault(*line), kind = text_cut(&fault, ' ');
+        if (text_is(line_verb(*line), "restart"))
+            kind = TEXT("restart");
+        ARRAY_EACH (cause, causes) {
+            if ((kind.size && text_in_list(kind, cause->faults)) ||
+                (cause->takes && cause->takes(*line))) {
+                found |= 1U << (cause - causes);
+                break;
+            }
+        }
+    }
+    return found;
+}
+
+bool signature_is_slow(const struct signature *signature)
+{
+    ARRAY_EACH (row, symptoms)
+        if (string_equal(row->symptom, signature->symptom.text))
+            return row->is_slow;
+    return false;
+}
+
+bool signature_covers(const struct signature *known, const struct signature *other)
+{
+    return string_equal(known->symptom.text, other->symptom.text) &&
+           !(known->causes & ~other->causes);
+}
+
+char *signature_name(const struct signature *signature)
+{
+    struct buffer name = {0};
+    const char *joint = "-after-";
+    buffer_add(&name, signature->symptom.text);
+    ARRAY_EACH (cause, causes) {
+        if (signature->causes & 1U << (cause - causes)) {
+            buffer_printf(&name, "%s%s", joint, cause->name);
+            joint = "-and-";
+        }
+    }
+    return buffer_take(&name);
+}
+
+static bool is_symptom(struct text word)
+{
+    ARRAY_EACH (row, symptoms)
+        if (text_is(word, row->symptom))
+            return true;
+    if (word.size >= sizeof(struct label) || !text_skip(&word, "exit-"))
+        return false;
+    for (size_t i = 0; i < word.size; i++)
+        if (!isalnum((unsigned char)word.data[i]))
+            return false;
+    return word.size;
+}
+
+bool signature_parse(struct text name, struct signature *signature, struct error *error)
+{
+    const char *joint = name.size ? memmem(name.data, name.size, "-after-", strlen("-after-")) : NULL;
+    struct text symptom = {name.data, joint ? (size_t)(joint - name.data) : name.size};
+    struct text rest = text_from(name, symptom.size);
+    *signature = (struct signature){0};
+    ARRAY_EACH (cause, causes) {
+        struct text ahead = rest;
+        if (text_skip(&ahead, signature->causes ? "-and-" : "-after-") &&
+            text_skip(&ahead, cause->name)) {
+            signature->causes |= 1U << (cause - causes);
+            rest = ahead;
+        }
+    }
+    snprintf(signature->symptom.text, sizeof signature->symptom.text, "%.*s", TEXT_ARG(symptom));
+    return (is_symptom(symptom) && !rest.size) ||
+           fail(error, "\"%.*s\" is not the name of a finding, such as exit-1-after-gap",
+                TEXT_ARG(name));
+}
