@@ -5,6 +5,7 @@
 #include "common/random.h"
 #include "fakeapi/faults/faults.h"
 #include "fakeapi/rest/rest.h"
+#include "fakeapi/upstream.h"
 #include "fakeapi/watch.h"
 
 #include <openssl/crypto.h>
@@ -95,7 +96,7 @@ static bool authenticate(struct request *request)
     return fakeapi_accepts(api, message);
 }
 
-static void execute(struct request *request)
+void fakeapi_execute(struct request *request)
 {
     struct fakeapi *api = request->api;
     const struct request *outer = api->serving;
@@ -119,8 +120,13 @@ void fakeapi_resume(struct request *request)
     if (!request->is_executed) {
         if (faults_detain(api->faults, request))
             return;
-        if (!request->answer.code && !request->is_reset)
-            execute(request);
+        bool is_wanted = !request->answer.code && !request->is_reset;
+        if (is_wanted && api->upstream) {
+            api->upstream->forward(request);
+            return;
+        }
+        if (is_wanted)
+            fakeapi_execute(request);
         request->is_executed = true;
     }
     if (faults_detain(api->faults, request))
@@ -131,6 +137,8 @@ void fakeapi_resume(struct request *request)
         return;
     }
     FAKEAPI_NOTIFY(api, on_answer, request);
+    if (api->upstream && api->upstream->respond(request))
+        return;
     if (request_is(request, "watch") && request->answer.code == 200) {
         watch_start(request);
         return;
@@ -174,6 +182,10 @@ void fakeapi_serve(void *context, struct http_stream *stream)
         request_respond(request);
         return;
     }
+    if (api->upstream) {
+        api->upstream->receive(request);
+        return;
+    }
     if (request_route(request) && request_negotiate(request, http_header(message, "accept"))) {
         if (message->is_oversize)
             status_fail(request, 413, "RequestEntityTooLarge",
@@ -205,7 +217,7 @@ bool fakeapi_call(struct fakeapi *api, struct own_call call, struct error *error
                        : resource->type ? "application/strategic-merge-patch+json"
                                         : "application/merge-patch+json";
     if (request_route(request) && request_decode(request, type, call.body))
-        execute(request);
+        fakeapi_execute(request);
     AUTO_FREE char *message = json_get_string(buffer_text(&request->answer.document), "message");
     bool ok = request->answer.code < 300 || fail(error, "%s", message);
     if (ok && request->unknown_fields.count)

@@ -77,6 +77,9 @@ void fakeapi_serve(void *api, struct http_stream *stream);
 /* Takes a request that has been understood, and perhaps answered, through the faults and out. */
 void fakeapi_admit(struct request *request);
 
+/* Has the store answer a request that has been understood. */
+void fakeapi_execute(struct request *request);
+
 /* Takes up a request that a fault has kept waiting. */
 void fakeapi_resume(struct request *request);
 

@@ -16,6 +16,14 @@ sources = files(
   'faults/parse.c',
   'faults/recreate.c',
   'load.c',
+  'proxy/claims.c',
+  'proxy/feed.c',
+  'proxy/mirror.c',
+  'proxy/pipe.c',
+  'proxy/proxy.c',
+  'proxy/relay.c',
+  'proxy/shadows.c',
+  'proxy/wire.c',
   'rest/definitions.c',
   'rest/delete.c',
   'rest/patch_json.c',
@@ -40,6 +48,6 @@ embedded = custom_target(
   command: [files('../tools/embed'), meson.project_source_root(), '@OUTPUT@', '@DEPFILE@'],
 )
 fakeapi = declare_dependency(
-  link_with: static_library('fakeapi', sources, embedded, dependencies: common),
+  link_with: static_library('fakeapi', sources, embedded, dependencies: [common, dependency('zlib')]),
   dependencies: common,
 )

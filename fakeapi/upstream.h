@@ -9,9 +9,10 @@ struct fault;
 struct upstream {
     /* Understands a client's request as far as it can, then calls `fakeapi_admit`. */
     void (*receive)(struct request *request);
-    /* Executes it. If this returns true it waits, and `fakeapi_resume` is called later. */
-    bool (*forward)(struct request *request);
-    /* Takes the request and sends its answer; or returns false, as the answer is an ordinary one. */
+    /* Executes it. Later it sets `is_executed`, and calls `fakeapi_resume`. */
+    void (*forward)(struct request *request);
+    /* Takes the request and sends its answer; or returns false, as the answer is an ordinary one.
+     */
     bool (*respond)(struct request *request);
     /* A request with a `relay` is being freed. */
     void (*release)(struct request *request);

@@ -3,6 +3,7 @@
 #include "common/json/write.h"
 #include "common/kube/pod.h"
 #include "fakeapi/load.h"
+#include "fakeapi/upstream.h"
 #include "fakeapi/watch.h"
 
 #define NAME "kubetape-canary"
@@ -18,14 +19,17 @@ static void relabel(struct fakeapi *api, const struct object *node, const char *
 {
     AUTO_FREE char *path = string_format("metadata.labels.%s", label);
     AUTO_BUFFER json = {0};
-    buffer_append(&json, node->json);
+    buffer_append(&json, api->upstream ? TEXT("{}") : node->json);
     json_edit_string(&json, path, value);
     struct text pods = json_get(node->json, "status.allocatable.pods");
     if (grows && pods.size)
         json_edit_string(
             &json, "status.allocatable.pods",
             quantity_format(quantity_from_json(pods) + QUANTITY_ONE, QUANTITY_DECIMAL).text);
-    store_put(&api->store, node->collection, buffer_text(&json), true, AUTHOR_SERVER);
+    if (api->upstream)
+        api->upstream->poke(api->upstream, node->name, buffer_text(&json));
+    else
+        store_put(&api->store, node->collection, buffer_text(&json), true, AUTHOR_SERVER);
 }
 
 void canary_label(struct fakeapi *api, const char *name, const char *label, const char *value)

@@ -22,6 +22,7 @@ struct run {
     struct judge *judge;
     struct recasting *recasting;
     struct player *player;
+    struct proxy *proxy;
     struct control *control;
     struct canary canary;
     struct timer poll;
@@ -42,6 +43,14 @@ static bool has_command(const struct run *run)
 static bool is_live(const struct run *run)
 {
     return !run->options->tape;
+}
+
+/* Without one nobody could get in, or look on. */
+static bool needs_own_kubeconfig(const struct run *run)
+{
+    const struct run_options *options = run->options;
+    return !has_command(run) || options->is_proxy ||
+           (is_live(run) && options->judge.role != ROLE_NONE);
 }
 
 static bool needs_canary(const struct run *run)
@@ -175,14 +184,29 @@ static bool prepare_checks(struct run *run, struct error *error)
     return true;
 }
 
+static bool prepare_proxy(struct run *run, struct error *error)
+{
+    struct proxy_options options = run->options->proxy;
+    enum role role = run->options->judge.role;
+    options.mirrored = role == ROLE_SCHEDULER ? "nodes,pods" : NULL;
+    options.mirrors_all = role == ROLE_GC || run->options->stage.save;
+    /* A bystander is never shown what only the subject should see. */
+    run->stage.api->has_seen_subject_token = has_command(run);
+    run->proxy = proxy_new(run->stage.api, run->stage.loop, options, error);
+    return run->proxy;
+}
+
 static bool prepare(struct run *run, struct error *error)
 {
     struct run_options *options = run->options;
     struct fakeapi *api = run->stage.api;
     api->subject_agent = options->subject_agent;
     activity_start(&run->activity, api, options->judge.role);
-    if (options->judge.role != ROLE_NONE && !prepare_checks(run, error))
+    if ((options->is_proxy && !prepare_proxy(run, error)) ||
+        (options->judge.role != ROLE_NONE && !prepare_checks(run, error)))
         return false;
+    if (options->is_proxy)
+        return true;
     if (!options->tape)
         load_bootstrap(api);
     else if (!(run->player = player_new(api, options->tape, options->player, error)))
@@ -196,7 +220,11 @@ static void announce(const struct run *run)
     const struct stage_options *stage = &run->options->stage;
     fprintf(stderr, "kubetape: serving Kubernetes %s on %s with seed %" PRIu64 "\n",
             run->stage.api->catalog.version, run->stage.url, stage->api.seed);
-    if (!has_command(run) || (run->judge && is_live(run)))
+    if (run->proxy)
+        fprintf(stderr, "kubetape: %s go to the real cluster at %s\n",
+                run->options->proxy.is_read_only ? "reads" : "reads and WRITES",
+                proxy_server(run->proxy));
+    if (needs_own_kubeconfig(run))
         fprintf(stderr, "kubetape: export KUBECONFIG=%s\n", stage->kubeconfig_out);
 }
 
@@ -216,7 +244,7 @@ static void report_faults(const struct run *run)
 
 static const char *name_of(const struct run *run)
 {
-    return is_live(run) ? "serve" : run->options->tape;
+    return run->proxy ? "proxy" : is_live(run) ? "serve" : run->options->tape;
 }
 
 static void print_verdict(struct run *run, struct buffer *verdict, enum outcome outcome)
@@ -255,6 +283,11 @@ static int decide(struct run *run, struct buffer *verdict, struct error *error)
         run->doubt = string_copy("the run was interrupted");
     else if (run->judge && !run->doubt && !activity_has_watched(&run->activity))
         run->doubt = string_format("the subject %s", activity_shortfall(&run->activity));
+    else if (run->judge && !run->doubt && run->proxy && proxy_unjudged(run->proxy))
+        run->doubt =
+            string_format("%" PRIu64 " of the subject's binds and deletions could not be judged: "
+                          "--read-only refused them, or their effect was not seen",
+                          proxy_unjudged(run->proxy));
     enum outcome outcome = verdict_write(verdict, name_of(run), stage->api, run->judge, run->doubt,
                                          stage->clock->now - MAX(run->began, 0));
     if (run->judge) {
@@ -277,6 +310,8 @@ static int perform(struct run *run, struct buffer *verdict, struct error *error)
         return run->stage.loop ? OUTCOME_BAD_INPUT : OUTCOME_INCONCLUSIVE;
     if (!prepare(run, error))
         return OUTCOME_BAD_INPUT;
+    if (run->proxy && !proxy_connect(run->proxy, error))
+        return OUTCOME_INCONCLUSIVE;
     run->control = control_new(
         (struct control_parts){&run->stage, run->judge, run->player, run->options->logs_requests});
     if (!stage_start(&run->stage, &events, run, error))
@@ -302,11 +337,9 @@ int run_server(struct run_options *options, struct error *error)
                       .poll = {.fire = poll_ready, .context = &run},
                       .began = -1,
                       .played = -1};
-    /* Without a kubeconfig nobody could get in. */
     AUTO_FREE char *folder = NULL;
     AUTO_FREE char *kubeconfig = NULL;
-    if (!options->stage.kubeconfig_out &&
-        (!has_command(&run) || (is_live(&run) && options->judge.role != ROLE_NONE))) {
+    if (!options->stage.kubeconfig_out && needs_own_kubeconfig(&run)) {
         if (!(folder = folder_create_temporary(error)))
             return OUTCOME_INCONCLUSIVE;
         options->stage.kubeconfig_out = kubeconfig = string_format("%s/kubeconfig", folder);
@@ -317,6 +350,7 @@ int run_server(struct run_options *options, struct error *error)
     if (run.stage.loop)
         timer_stop(run.stage.clock, &run.poll);
     control_free(run.control);
+    proxy_free(run.proxy);
     player_free(run.player);
     if (run.recasting)
         run.recasting->free(run.recasting);

@@ -1,6 +1,7 @@
-/* `serve` and `replay`: one run of a stage, from its start to its exit code. */
+/* `serve`, `replay` and `proxy`: one run of a stage, from its start to its exit code. */
 #pragma once
 
+#include "fakeapi/proxy/proxy.h"
 #include "replay/checks/judge.h"
 #include "replay/play/player.h"
 #include "replay/stage.h"
@@ -11,6 +12,8 @@ struct run_options {
     string_list loads;
     const char *tape; /* NULL to serve without one */
     struct player_options player;
+    bool is_proxy;
+    struct proxy_options proxy;
     bool only_orphans;
     nanoseconds settle;   /* how long the subject must be quiet */
     nanoseconds patience; /* how long it may take to get ready, and to settle with no progress */

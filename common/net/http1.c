@@ -11,6 +11,7 @@ struct http1 {
     struct buffer unread; /* requests that a client sent before it had its answer */
     struct buffer notice; /* a bare status line that precedes or replaces a response */
     bool is_chunked, is_last;
+    bool is_switched; /* by a 101: from then on bytes just pass, both ways */
 };
 
 static struct http_stream *current(const struct connection *connection)
@@ -78,10 +79,16 @@ static int on_headers_complete(http_parser *parser)
             connection_wake(connection);
         }
     }
-    /* Nothing is upgraded, and HTTP/1.0 knows no chunks: closing ends its response. */
+    /* HTTP/1.0 knows no chunks: closing ends its response. */
     http->is_last = !http_should_keep_alive(parser) || parser->upgrade || !parser->http_minor;
+    enum { GO_ON, NO_BODY, NO_MORE_HTTP }; /* as http-parser wants them */
+    struct http_message *sent = &current(connection)->outgoing;
+    bool wants_no_body = string_equal(sent->method, "HEAD");
+    http->is_switched = message->status == 101 && *http_header(sent, "upgrade");
+    if (http->is_switched)
+        sent->is_complete = false;
     connection_announce(current(connection));
-    return 0;
+    return http->is_switched ? NO_MORE_HTTP : wants_no_body ? NO_BODY : GO_ON;
 }
 
 static int on_body(http_parser *parser, const char *data, size_t size)
@@ -97,6 +104,8 @@ static int on_message_complete(http_parser *parser)
     struct connection *connection = parser->data;
     struct http1 *http = connection->state;
     struct http_stream *stream = current(connection);
+    if (http->is_switched)
+        return 0;
     end_header(connection); /* a trailer */
     stream->incoming.is_complete = true;
     connection_announce(stream);
@@ -108,6 +117,15 @@ static int on_message_complete(http_parser *parser)
     if (http->is_last)
         connection_wake(connection);
     return 0;
+}
+
+static void receive_switched(struct connection *connection, struct text bytes)
+{
+    struct http_stream *stream = current(connection);
+    if (bytes.size && stream && stream->on_input) {
+        buffer_append(&stream->incoming.body, bytes);
+        stream->on_input(stream->owner);
+    }
 }
 
 static bool receive(struct connection *connection, struct text bytes)
@@ -122,7 +140,13 @@ static bool receive(struct connection *connection, struct text bytes)
         .on_message_complete = on_message_complete,
     };
     struct http1 *http = connection->state;
-    size_t used = http_parser_execute(&http->parser, &callbacks, bytes.data, bytes.size);
+    size_t used = http->is_switched
+                      ? 0
+                      : http_parser_execute(&http->parser, &callbacks, bytes.data, bytes.size);
+    if (http->is_switched) {
+        receive_switched(connection, text_from(bytes, used));
+        return true;
+    }
     enum http_errno code = HTTP_PARSER_ERRNO(&http->parser);
     if (code == HPE_PAUSED)
         buffer_append(&http->unread, text_from(bytes, used));
@@ -146,6 +170,13 @@ static void write_head(struct connection *connection, const struct http_message 
                       http_status_str((enum http_status)message->status));
     VECTOR_EACH (header, &message->headers)
         buffer_printf(out, "%s: %s\r\n", header->name, header->value);
+    if (message->status == 101) {
+        buffer_add(out, "\r\n");
+        http->is_chunked = false;
+        http->is_switched = true;
+        receive_switched(connection, buffer_text(&http->unread));
+        return;
+    }
     http->is_chunked = !message->is_complete && http->parser.http_minor;
     if (message->is_complete)
         buffer_printf(out, "content-length: %zu\r\n", message->body.size);
@@ -197,7 +228,7 @@ static bool produce(struct connection *connection, struct buffer *out)
         write_body(http, stream, out);
     bool is_done = wants_no_body || (stream->outgoing.is_complete && !stream->outgoing.body.size);
     if (!is_done || !connection_is_server(connection))
-        return true;
+        return !(is_done && http->is_switched);
     if (http->is_chunked && !wants_no_body)
         buffer_add(out, "0\r\n\r\n");
     http_stream_close(stream, NULL);

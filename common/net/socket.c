@@ -20,10 +20,12 @@ struct socket {
     void *owner;
     struct buffer unsent;
     bool wants_write, finishing, reading_paused;
+    bool is_clogged, is_held; /* either pauses reading */
 };
 
-static void pause_reading(struct socket *socket, bool paused)
+static void update_reading(struct socket *socket)
 {
+    bool paused = socket->is_clogged || socket->is_held;
     if (paused != socket->reading_paused)
         lws_rx_flow_control(socket->handle, !paused);
     socket->reading_paused = paused;
@@ -44,8 +46,9 @@ static bool write_some(struct socket *socket)
         return false;
     buffer_consume(unsent, size);
     /* While libwebsockets holds part of a write it reads nothing, yet spins if asked to. */
-    pause_reading(socket, lws_partial_buffered(socket->handle));
-    if (unsent->size || socket->wants_write || socket->finishing || socket->reading_paused)
+    socket->is_clogged = lws_partial_buffered(socket->handle);
+    update_reading(socket);
+    if (unsent->size || socket->wants_write || socket->finishing || socket->is_clogged)
         lws_callback_on_writable(socket->handle);
     return true;
 }
@@ -145,8 +148,15 @@ void socket_want_write(struct socket *socket)
     socket->wants_write = true;
 }
 
+void socket_hold_input(struct socket *socket, bool is_held)
+{
+    socket->is_held = is_held;
+    update_reading(socket);
+}
+
 void socket_abort(struct socket *socket)
 {
+    socket_hold_input(socket, false); /* or the hang-up would go unnoticed */
     /* The hang-up reaches libwebsockets even if the peer has stopped reading. */
     shutdown(lws_get_socket_fd(socket->handle), SHUT_RDWR);
 }

@@ -26,6 +26,9 @@ struct socket *socket_adopt(struct loop *loop, int descriptor, const struct sock
 /* Asks for one call of `on_writable`. */
 void socket_want_write(struct socket *socket);
 
+/* While it is held, nothing is read, and so the peer comes to wait. */
+void socket_hold_input(struct socket *socket, bool is_held);
+
 /* Drops what is unsent. `on_close` follows. */
 void socket_abort(struct socket *socket);
 

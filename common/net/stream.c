@@ -56,6 +56,13 @@ void http_finish(struct http_stream *stream)
     http_flush(stream);
 }
 
+void http_pause(struct http_stream *stream, bool is_paused)
+{
+    const struct connection *connection = stream->connection;
+    if (connection && connection->socket && connection->protocol == &http1_protocol)
+        socket_hold_input(connection->socket, is_paused);
+}
+
 void http_disown(struct http_stream *stream)
 {
     stream->on_input = stream->on_drain = NULL;
@@ -74,6 +81,7 @@ void http_abort(struct http_stream *stream)
 void http_stream_close(struct http_stream *stream, const char *failure)
 {
     if (stream->connection) {
+        http_pause(stream, false);
         TAILQ_REMOVE(&stream->connection->streams, stream, link);
         stream->connection->stream_count--;
         stream->connection = NULL;

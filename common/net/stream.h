@@ -1,6 +1,7 @@
 /* One HTTP request and its response, the same for client and server and for HTTP/1.1 and HTTP/2.
  *
  * The owner fills `outgoing` and calls `http_flush`; it reads `incoming`, and may consume its body.
+ * After a response with status 101, each body carries the bytes of the new protocol one way.
  * A stream is plain data, so code that does no I/O can be tested with one that has no connection.
  */
 #pragma once
@@ -33,7 +34,7 @@ struct http_stream {
     struct http_message incoming, outgoing;
 
     /* Each may be NULL. None is called from inside a function of this header. */
-    void (*on_input)(void *owner); /* more of `incoming` is there; on a client only */
+    void (*on_input)(void *owner); /* more of `incoming` is there; on a server, after a 101 */
     void (*on_drain)(void *owner); /* all of `outgoing.body` has gone, and it is not complete */
     void (*on_close)(void *owner, const char *failure); /* the last call; NULL if all went well */
     void *owner;
@@ -58,6 +59,9 @@ void http_flush(struct http_stream *stream);
 /* Starts a response. The body follows in `outgoing.body`. */
 void http_begin_response(struct http_stream *stream, int status, const char *content_type);
 void http_finish(struct http_stream *stream);
+
+/* Stops reading, or goes on. It does nothing to HTTP/2, where other streams would wait too. */
+void http_pause(struct http_stream *stream, bool is_paused);
 
 /* The owner lets go, and gets no more calls. `http_abort` also breaks the stream off. */
 void http_disown(struct http_stream *stream);

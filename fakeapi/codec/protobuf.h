@@ -24,3 +24,6 @@ void protobuf_close(struct buffer *out, size_t start);
 size_t protobuf_open_body(struct buffer *out, const char *api_version, const char *kind);
 
 void protobuf_write_bytes(struct buffer *out, int number, struct text bytes);
+
+/* The last field of bytes with that number; absent if there is none before any damage. */
+struct text protobuf_read_bytes(struct text message, int number);

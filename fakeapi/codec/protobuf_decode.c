@@ -71,6 +71,12 @@ static struct item last_item(struct decoder *self, struct text message, int numb
     return last;
 }
 
+struct text protobuf_read_bytes(struct text message, int number)
+{
+    struct decoder self = {0};
+    return last_item(&self, message, number).bytes;
+}
+
 static void enter(struct decoder *self, char opener)
 {
     self->is_damaged |= ++self->depth >= JSON_DEEPEST;

@@ -4,6 +4,7 @@
 #include "fakeapi/codec/convert.h"
 #include "fakeapi/fakeapi.h"
 #include "fakeapi/rest/status.h"
+#include "fakeapi/upstream.h"
 
 #include <strings.h>
 
@@ -26,6 +27,8 @@ struct request *request_new(struct fakeapi *api, const char *method, const char 
 
 void request_free(struct request *request)
 {
+    if (request->relay)
+        request->api->upstream->release(request);
     answer_reset(request, 0);
     free(request->method);
     free(request->target);

@@ -56,6 +56,8 @@ struct request {
     struct listing listing;
     string_list unknown_fields;
 
+    struct relay *relay; /* the proxy's, or NULL */
+
     /* The fault engine's. */
     bool is_executed, is_reset;
     size_t faults_passed;

@@ -1,5 +1,7 @@
 #include "fakeapi/store/store.h"
 
+#include "common/json/scan.h"
+
 struct entry {
     struct object *object; /* NULL once deleted */
     struct changes changes;
@@ -7,7 +9,8 @@ struct entry {
 
 const char *author_name(enum author author)
 {
-    static const char *const names[] = {"server", "tape", "fault", "scenario", "subject", "client"};
+    static const char *const names[] = {"server",  "tape",   "fault",  "scenario",
+                                        "subject", "client", "cluster"};
     return names[author];
 }
 
@@ -84,6 +87,29 @@ struct object *store_find(struct store *store, const char *collection, const cha
     return store_get(store_collection(store, collection), key);
 }
 
+static bool has_version(const struct object *object, struct text version)
+{
+    return object && text_equal(json_get(object->metadata, "resourceVersion"), version);
+}
+
+struct object *store_get_version(const struct collection *collection, const char *key,
+                                 struct text version)
+{
+    const struct entry *entry = map_get(&collection->entries, text_of(key));
+    if (!entry || has_version(entry->object, version))
+        return entry ? entry->object : NULL;
+    const struct change *change;
+    TAILQ_FOREACH_REVERSE(change, &entry->changes, changes, in_entry)
+    {
+        /* A deletion that a list has revealed repeats the version before it. */
+        if (has_version(change->previous, version))
+            return change->previous;
+        if (has_version(change->object, version))
+            return change->object;
+    }
+    return NULL;
+}
+
 struct object *store_entry_at(const struct map_entry *slot, int64_t revision)
 {
     const struct entry *entry = slot->value;
@@ -143,10 +169,20 @@ static struct object *commit(struct store *store, struct object *taken, bool is_
     return taken;
 }
 
+static struct object *next_object(const struct store *store, struct collection *collection,
+                                  struct text json, bool is_verbatim, bool is_deletion)
+{
+    if (!store->stamp)
+        return object_new(collection, json, store->revision + 1, is_verbatim);
+    AUTO_FREE char *version = store->stamp(store->stamp_context, collection, json, is_deletion);
+    return object_new_as(collection, json, store->revision + 1,
+                         *version ? text_of(version) : NO_TEXT, is_verbatim);
+}
+
 struct object *store_put(struct store *store, struct collection *collection, struct text json,
                          bool is_verbatim, enum author author)
 {
-    struct object *object = object_new(collection, json, store->revision + 1, is_verbatim);
+    struct object *object = next_object(store, collection, json, is_verbatim, false);
     return commit(store, object, false, author);
 }
 
@@ -154,8 +190,8 @@ struct object *store_remove(struct store *store, struct object *current, struct 
                             enum author author)
 {
     struct object *last =
-        object_new(current->collection, last_json.size ? last_json : current->json,
-                   store->revision + 1, current->is_verbatim);
+        next_object(store, current->collection, last_json.size ? last_json : current->json,
+                    current->is_verbatim, true);
     return commit(store, last, true, author);
 }
 

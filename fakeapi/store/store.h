@@ -24,7 +24,8 @@ enum author {
     AUTHOR_FAULT,
     AUTHOR_SCENARIO,
     AUTHOR_SUBJECT,
-    AUTHOR_CLIENT, /* any other client */
+    AUTHOR_CLIENT,  /* any other client */
+    AUTHOR_CLUSTER, /* behind a proxy, anyone who did not come through it */
 };
 const char *author_name(enum author author);
 
@@ -63,6 +64,10 @@ struct store {
     /* Hears that a collection's `compacted` has moved. It may be NULL. */
     void (*on_loss)(struct collection *collection);
     void *context;
+    /* In a mirror, resourceVersions are not revisions: this gives the JSON of each, to be freed. */
+    char *(*stamp)(void *context, const struct collection *collection, struct text json,
+                   bool is_deletion);
+    void *stamp_context;
 };
 
 void store_init(struct store *store, const struct clock *clock, size_t history_limit);
@@ -74,6 +79,10 @@ struct collection *store_collection(struct store *store, const char *name);
 /* Objects returned are borrowed, and last until the next change. NULL if there is none. */
 struct object *store_get(const struct collection *collection, const char *key);
 struct object *store_find(struct store *store, const char *collection, const char *key);
+
+/* The object with that resourceVersion, which is JSON, as far back as the history goes; or NULL. */
+struct object *store_get_version(const struct collection *collection, const char *key,
+                                 struct text version);
 
 /* What an entry of a collection's map held at a revision from `compacted` on. */
 struct object *store_entry_at(const struct map_entry *entry, int64_t revision);

@@ -1,5 +1,6 @@
 #include "replay/checks/judge.h"
 
+#include "fakeapi/upstream.h"
 #include "fakeapi/watch.h"
 #include "replay/checks/ownership.h"
 #include "replay/checks/placement.h"
@@ -71,8 +72,14 @@ static void on_answer(void *context, const struct request *request)
     bool has_waited = judge->api->clock->now - request->arrived > judge->options.grace;
     /* What we do not support is no more the subject's doing than a fault is. */
     bool is_unsupported = code == 501 || code == 415 || code == 406;
+    /* Nor are a real cluster's outages, limits, roles and webhooks. */
+    bool is_real = judge->api->upstream && !request->spoiled_by;
+    bool is_denied =
+        is_real && (code == 403 || (request_is_write(request) && (code == 400 || code == 422)));
+    is_unsupported |= is_denied || (is_real && (code >= 500 || code == 401 || code == 429));
     if (request->author != AUTHOR_SUBJECT || !(request->spoiled_by || has_waited || is_unsupported))
         return;
+    judge->is_forbidden |= is_denied && !request->is_housekeeping;
     if (!request->is_housekeeping)
         disturb(judge);
     else if (!string_equal(request->resource->storage, "events"))
@@ -95,7 +102,9 @@ static void on_change(void *context, const struct change *change, const struct r
 
 bool judge_is_obstructed(const struct judge *judge)
 {
-    if (!TAILQ_EMPTY(&judge->api->faults->paused))
+    const struct upstream *upstream = judge->api->upstream;
+    if (!TAILQ_EMPTY(&judge->api->faults->paused) || judge->is_forbidden ||
+        (upstream && upstream->is_out_of_sight))
         return true;
     VECTOR_EACH (each, &judge->api->faults->all) {
         const struct fault *fault = *each;
@@ -159,6 +168,9 @@ struct judge *judge_new(struct fakeapi *api, struct judge_options options)
         judge->placement = placement_new(judge);
     ARRAY_EACH (check, checks) {
         if (!applies(*check, &options) || !is_chosen(judge, (*check)->name))
+            continue;
+        /* Unpoked, a healthy scheduler may leave a pod for minutes. */
+        if (*check == &fitting_pod_binds_check && api->upstream && !api->upstream->poke)
             continue;
         struct judge **state = memory_allocate((*check)->state_size);
         *state = judge;

@@ -72,6 +72,7 @@ struct judge {
     nanoseconds first_disturbed, disturbed; /* when it was given cause to back off; or negative */
     nanoseconds lease_disturbed;
     bool has_begun, is_waiting;
+    bool is_forbidden; /* a real cluster has refused the subject something, perhaps for good */
     struct timer patrol;
 };
 

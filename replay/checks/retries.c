@@ -33,6 +33,9 @@ static void on_answer(void *context, const struct request *request)
     struct state *state = context;
     if (request->author != AUTHOR_SUBJECT || !is_final(request->answer.code))
         return;
+    /* A real cluster's webhook refuses with 400 too, and may change its mind. */
+    if (text_contains(buffer_text(&request->answer.document), "admission webhook"))
+        return;
     if (state->attempts.count > MOST_TRACKED)
         clear(state);
     AUTO_FREE char *key = string_format("%s %s %" PRIx64, request->method, request->target,

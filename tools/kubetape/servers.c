@@ -1,6 +1,9 @@
 /* The commands that run a server. */
 #include "tools/kubetape/commands.h"
 
+#include <arpa/inet.h>
+#include <sys/stat.h>
+
 static bool read_address(void *slot, const char *value, struct error *error)
 {
     return address_parse(text_of(value), -1, slot, error);
@@ -52,6 +55,17 @@ static const struct option replay_options[] = {
     {0},
 };
 
+static const struct option proxy_options[] = {
+    {"kubeconfig", 0, "FILE", option_string, AT(run.proxy.kubeconfig),
+     "of the real cluster ($KUBECONFIG)"},
+    {"context", 0, "NAME", option_string, AT(run.proxy.context), "in place of the current one"},
+    {"read-only", 0, NULL, option_flag, AT(run.proxy.is_read_only),
+     "refuse every write, exec and port-forward with 403"},
+    {"poke", 0, NULL, option_flag, AT(run.proxy.may_poke),
+     "let kubetape change real nodes, which fitting-pod-binds needs"},
+    {0},
+};
+
 static const struct option subject_options[] = {
     {"as", 0, "scheduler|gc", read_role, AT(run.judge.role),
      "judge the subject in that role, withholding a tape's own decisions"},
@@ -89,6 +103,53 @@ static int replay(struct settings *settings, struct error *error)
     return serve(settings, error);
 }
 
+static bool is_loopback(const char *host)
+{
+    struct in_addr four;
+    struct in6_addr six;
+    return string_equal(host, "localhost") ||
+           (inet_pton(AF_INET, host, &four) == 1 && ntohl(four.s_addr) >> 24 == IN_LOOPBACKNET) ||
+           (inet_pton(AF_INET6, host, &six) == 1 && IN6_IS_ADDR_LOOPBACK(&six));
+}
+
+/* Whether `path` is a file that the cluster's credentials may be read from. */
+static bool is_upstream_kubeconfig(const char *path, const char *chosen)
+{
+    const char *listed = getenv("KUBECONFIG");
+    AUTO_FREE char *usual = string_format("%.*s/.kube/config", TEXT_ARG(text_of(getenv("HOME"))));
+    struct stat ours, theirs;
+    if (!path || stat(path, &ours) != 0)
+        return false;
+    TEXT_EACH (source,
+               text_of(chosen              ? chosen
+                       : listed && *listed ? listed
+                                           : usual),
+               chosen ? '\0' : ':') {
+        AUTO_FREE char *name = text_copy(source);
+        if (stat(name, &theirs) == 0 && theirs.st_dev == ours.st_dev &&
+            theirs.st_ino == ours.st_ino)
+            return true;
+    }
+    return false;
+}
+
+static int proxy(struct settings *settings, struct error *error)
+{
+    struct run_options *run = &settings->run;
+    run->is_proxy = true;
+    if (!is_loopback(run->stage.listen.host))
+        return refuse(error,
+                      "--listen: the proxy lends a real cluster's credentials to its clients, "
+                      "so it listens on loopback only");
+    if (is_upstream_kubeconfig(run->stage.kubeconfig_out, run->proxy.kubeconfig))
+        return refuse(error, "--kubeconfig-out would overwrite the kubeconfig of the real cluster");
+    if (run->proxy.may_poke && (run->proxy.is_read_only || run->judge.role != ROLE_SCHEDULER))
+        return refuse(error, "--poke needs --as scheduler, and cannot go with --read-only");
+    if (!run->proxy.may_poke && text_in_list(TEXT("fitting-pod-binds"), run->judge.checks))
+        return refuse(error, "fitting-pod-binds must change real nodes; allow that with --poke");
+    return serve(settings, error);
+}
+
 const struct subcommand server_commands[] = {
     {"serve",
      "[-- COMMAND...]",
@@ -105,6 +166,14 @@ const struct subcommand server_commands[] = {
      1,
      replay,
      {replay_options, server_options, plan_options, seed_options, subject_options, judge_options,
+      json_options}},
+    {"proxy",
+     "[-- COMMAND...]",
+     "Inject faults between a program and a real cluster.",
+     "proxy --context staging --kubeconfig-out proxy.yaml --read-only -- ./my-controller",
+     0,
+     proxy,
+     {proxy_options, server_options, plan_options, seed_option, subject_options, judge_options,
       json_options}},
     {0},
 };

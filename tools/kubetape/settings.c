@@ -72,10 +72,17 @@ bool read_length(void *slot, const char *value, struct error *error)
            (*(nanoseconds *)slot || fail(error, "it must be more than 0"));
 }
 
+#define SEED_OPTION                                                                                \
+    {                                                                                              \
+        "seed", 0, "N", read_seed, AT(run.stage.api.seed), "repeat the choices of an earlier run"  \
+    }
+
+const struct option seed_option[] = {SEED_OPTION, {0}};
+
 const struct option seed_options[] = {
     {"api-version", 0, "1.NN", read_release, AT(run.stage.api.minor),
      "be exactly this release, and serve nothing else"},
-    {"seed", 0, "N", read_seed, AT(run.stage.api.seed), "repeat the choices of an earlier run"},
+    SEED_OPTION,
     {0},
 };
 

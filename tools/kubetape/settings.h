@@ -31,4 +31,5 @@ option_reader read_factor, read_speed, read_length;
 /* Into an `enum role`. */
 option_reader read_role;
 
+extern const struct option seed_option[]; /* without --api-version */
 extern const struct option seed_options[], judge_options[], json_options[], plan_options[];

@@ -1,0 +1,333 @@
+#include "fakeapi/proxy/mirror.h"
+
+#include "common/json/write.h"
+#include "common/kube/names.h"
+#include "fakeapi/proxy/wire.h"
+#include "fakeapi/upstream.h"
+
+#include <stdio.h>
+
+#define FIRST_BACKOFF (250 * MILLISECOND)
+#define LONGEST_BACKOFF (15 * SECOND)
+/* A write whose answer is slower than this after its own event counts as the cluster's. */
+#define CLAIM_PATIENCE (5 * SECOND)
+
+static struct store *store_of(const struct mirrored *mirrored)
+{
+    return &mirrored->mirror->api->store;
+}
+
+static struct clock *clock_of(const struct mirrored *mirrored)
+{
+    return mirrored->mirror->api->clock;
+}
+
+static void set_state(struct mirrored *changed, enum mirror_state state)
+{
+    struct mirror *mirror = changed->mirror;
+    changed->state = state;
+    mirror->api->upstream->is_out_of_sight = false;
+    MAP_EACH (entry, &mirror->collections) {
+        const struct mirrored *mirrored = entry->value;
+        mirror->api->upstream->is_out_of_sight |=
+            mirrored->has_loaded && mirrored->state != MIRROR_CURRENT;
+    }
+    mirror->events->on_progress(mirror->context);
+}
+
+/* `request` is the write that caused it, or NULL. */
+static void apply(struct mirrored *mirrored, const struct object *real, bool is_deletion,
+                  const struct request *request)
+{
+    struct fakeapi *api = mirrored->mirror->api;
+    if (shadows_absorb(mirrored, real, is_deletion))
+        return;
+    enum author author = request                ? request->author
+                         : mirrored->has_loaded ? AUTHOR_CLUSTER
+                                                : AUTHOR_SERVER;
+    struct object *current = store_get(mirrored->collection, real->key);
+    bool is_replaced = current && !text_equal(current->uid, real->uid);
+    const struct request *outer = api->serving;
+    mirrored->mirror->applying = mirrored;
+    api->serving = NULL;
+    if (is_replaced)
+        store_remove(&api->store, current, NO_TEXT, AUTHOR_CLUSTER);
+    api->serving = request;
+    if (is_deletion && current && !is_replaced)
+        store_remove(&api->store, current, real->json, author);
+    else if (!is_deletion && (is_replaced || !current || !text_equal(current->json, real->json)))
+        store_put(&api->store, mirrored->collection, real->json, true, author);
+    api->serving = outer;
+    mirrored->mirror->applying = NULL;
+}
+
+static void drop_first_arrival(struct mirrored *mirrored)
+{
+    struct arrival *arrival = TAILQ_FIRST(&mirrored->arrivals);
+    TAILQ_REMOVE(&mirrored->arrivals, arrival, link);
+    object_release(arrival->object);
+    free(arrival);
+}
+
+static void drain(struct mirrored *mirrored, bool is_patient)
+{
+    struct mirror *mirror = mirrored->mirror;
+    for (struct arrival *arrival; (arrival = TAILQ_FIRST(&mirrored->arrivals));) {
+        nanoseconds due = arrival->time + CLAIM_PATIENCE;
+        if (is_patient && due > clock_of(mirrored)->now && claims_hold_up(mirrored, arrival)) {
+            timer_at(clock_of(mirrored), &mirrored->patience, due);
+            break;
+        }
+        struct claim *claim =
+            mirror->api->upstream->is_out_of_sight ? NULL : claims_find_cause(mirrored, arrival);
+        if (claim)
+            claim->is_met = true;
+        mirrored->position = MAX(mirrored->position, wire_version(arrival->object->metadata));
+        apply(mirrored, arrival->object, arrival->is_deletion, claim ? claim->request : NULL);
+        drop_first_arrival(mirrored);
+    }
+    mirror->events->on_progress(mirror->context);
+}
+
+void mirrored_drain(void *mirrored)
+{
+    drain(mirrored, true);
+}
+
+/* The caller releases it. NULL if the server sent something else than an object. */
+static struct object *read_object(const struct mirrored *mirrored, struct text json)
+{
+    struct request reader = {.resource = mirrored->resource, .collection = mirrored->collection};
+    return wire_object(&reader, json, DEPTH_WHOLE);
+}
+
+static void on_event(void *context, struct text type, struct text json)
+{
+    struct mirrored *mirrored = context;
+    struct object *object = read_object(mirrored, json);
+    if (!object)
+        return;
+    struct arrival *arrival = NEW(struct arrival);
+    *arrival = (struct arrival){text_is(type, "DELETED"), object, .time = clock_of(mirrored)->now};
+    TAILQ_INSERT_TAIL(&mirrored->arrivals, arrival, link);
+    mirrored->backoff = 0;
+    drain(mirrored, true);
+}
+
+static void on_list_start(void *context)
+{
+    struct mirrored *mirrored = context;
+    drain(mirrored, false);
+    map_clear(&mirrored->listed, NULL);
+    set_state(mirrored, MIRROR_LOADING);
+}
+
+static void on_item(void *context, struct text json)
+{
+    struct mirrored *mirrored = context;
+    AUTO_OBJECT *object = read_object(mirrored, json);
+    if (object) {
+        map_put(&mirrored->listed, text_of(object->key), mirrored);
+        apply(mirrored, object, false, NULL);
+    }
+}
+
+static void remove_unlisted(struct mirrored *mirrored)
+{
+    MAP_EACH (entry, &mirrored->shadows)
+        if (!map_get(&mirrored->listed, entry->key))
+            shadows_lift(mirrored, entry->key.data);
+    SCOPED(object_list_free) object_list objects = store_list(mirrored->collection);
+    VECTOR_EACH (object, &objects)
+        if (!map_get(&mirrored->listed, text_of((*object)->key)))
+            apply(mirrored, *object, true, NULL);
+    map_clear(&mirrored->listed, NULL);
+}
+
+static void on_list_end(void *context, struct text version)
+{
+    struct mirrored *mirrored = context;
+    if (!text_to_integer(version, &mirrored->position))
+        mirrored->position = 0;
+    remove_unlisted(mirrored);
+    mirrored->loaded_version = mirrored->position;
+    mirrored->loaded_revision = store_of(mirrored)->revision;
+    if (mirrored->has_complained)
+        fprintf(stderr, "kubetape: following %s again\n", mirrored->collection->name);
+    mirrored->has_complained = false;
+    mirrored->has_loaded = true;
+    set_state(mirrored, MIRROR_CURRENT);
+}
+
+/* We try again ourselves, from a list: only that tells when the collection is current again. */
+static bool on_failure(void *context, const struct api_answer *answer)
+{
+    struct mirrored *mirrored = context;
+    bool is_unserved = answer->code == 404 || answer->code == 405;
+    drain(mirrored, false);
+    if (!mirrored->has_complained && !is_unserved)
+        fprintf(stderr, "kubetape: cannot follow %s, which checks and tapes will lack: %s\n",
+                mirrored->collection->name, answer->problem);
+    mirrored->has_complained |= !is_unserved;
+    mirrored->backoff = MIN(MAX(2 * mirrored->backoff, FIRST_BACKOFF), LONGEST_BACKOFF);
+    if (is_unserved) {
+        map_clear(&mirrored->listed, NULL);
+        remove_unlisted(mirrored);
+        mirrored->has_loaded = false;
+    } else if (mirrored->has_loaded || answer->code != 403) {
+        timer_after(clock_of(mirrored), &mirrored->retry,
+                    MAX(mirrored->backoff, answer->retry_after));
+    }
+    set_state(mirrored, MIRROR_LOST);
+    return false;
+}
+
+static void load(void *context)
+{
+    static const struct reflector_events events = {.on_list_start = on_list_start,
+                                                   .on_item = on_item,
+                                                   .on_list_end = on_list_end,
+                                                   .on_event = on_event,
+                                                   .on_failure = on_failure};
+    struct mirrored *mirrored = context;
+    AUTO_BUFFER path = {0};
+    name_collection_path(&path, text_of(mirrored->resource->api_version), NO_TEXT,
+                         text_of(mirrored->resource->plural));
+    reflector_free(mirrored->reflector);
+    mirrored->reflector = reflector_new(mirrored->mirror->client, path.data, &events, mirrored);
+    mirrored->tried = clock_of(mirrored)->now;
+    set_state(mirrored, MIRROR_LOADING);
+}
+
+void mirrored_reload(struct mirrored *mirrored)
+{
+    if (mirrored->state == MIRROR_LOADING)
+        return;
+    timer_stop(clock_of(mirrored), &mirrored->retry);
+    load(mirrored);
+}
+
+struct mirrored *mirror_find(const struct mirror *mirror, const struct collection *collection)
+{
+    return collection ? map_get(&mirror->collections, text_of(collection->name)) : NULL;
+}
+
+struct mirrored *mirror_follow(struct mirror *mirror, const struct resource *resource)
+{
+    struct map_entry *slot = map_slot(&mirror->collections, text_of(resource->storage));
+    struct mirrored *mirrored = slot->value;
+    if (mirrored) {
+        /* A client's request is a sign that the server may be back. */
+        if (mirrored->state == MIRROR_LOST &&
+            clock_of(mirrored)->now - mirrored->tried >= FIRST_BACKOFF) {
+            mirrored->resource = resource;
+            mirrored_reload(mirrored);
+        }
+        return mirrored;
+    }
+    mirrored = slot->value = NEW(struct mirrored);
+    *mirrored = (struct mirrored){
+        .mirror = mirror,
+        .resource = resource,
+        .collection = store_collection(&mirror->api->store, resource->storage),
+        .retry = {.fire = load, .context = mirrored},
+        .patience = {.fire = mirrored_drain, .context = mirrored},
+    };
+    TAILQ_INIT(&mirrored->arrivals);
+    load(mirrored);
+    return mirrored;
+}
+
+struct object *mirrored_identify(const struct mirrored *mirrored, struct object *seen)
+{
+    struct object *stored = store_get_version(mirrored->collection, seen->key,
+                                              json_get(seen->metadata, "resourceVersion"));
+    return stored && text_equal(stored->uid, seen->uid) ? stored : seen;
+}
+
+static int64_t revision_at(const struct mirrored *mirrored, int64_t version)
+{
+    int64_t revision = store_of(mirrored)->revision;
+    const struct change *change;
+    TAILQ_FOREACH_REVERSE(change, &mirrored->collection->changes, changes, in_collection)
+    {
+        if (change->object->revision <= mirrored->loaded_revision ||
+            wire_version(change->object->metadata) <= version)
+            break;
+        revision = change->object->revision - 1;
+    }
+    return revision;
+}
+
+int64_t mirrored_list_revision(struct mirrored *mirrored, int64_t version, bool is_last_page)
+{
+    enum { MOST_UNFINISHED = 256 };
+    struct text key = {(const char *)&version, sizeof version};
+    int64_t *known = map_get(&mirrored->pages, key);
+    if (known || is_last_page)
+        return known ? *known : revision_at(mirrored, version);
+    if (mirrored->pages.count >= MOST_UNFINISHED)
+        map_clear(&mirrored->pages, free);
+    map_put(&mirrored->pages, key, known = NEW(int64_t));
+    return *known = revision_at(mirrored, version);
+}
+
+int64_t mirrored_list(const struct mirrored *mirrored, struct request *request, int64_t revision)
+{
+    const struct collection *collection = mirrored->collection;
+    const struct change *next =
+        store_change_after(collection, MAX(revision, mirrored->loaded_revision));
+    const struct change *last = next ? TAILQ_PREV(next, changes, in_collection) : NULL;
+    int64_t version = mirrored->position;
+    revision = store_of(mirrored)->revision;
+    if (next && MAX(collection->compacted, last ? last->object->revision : 0) <=
+                    mirrored->loaded_revision) {
+        revision = mirrored->loaded_revision;
+        version = mirrored->loaded_version;
+    } else if (next) {
+        /* The version before the oldest change that is kept is not known. */
+        revision = (last ? last : next)->object->revision;
+        version = wire_version((last ? last : next)->object->metadata);
+    }
+    request->listing =
+        (struct listing){.revision = revision, .is_first_page = true, .is_last_page = true};
+    MAP_EACH (entry, &collection->entries) {
+        struct object *object = store_entry_at(entry, revision);
+        if (object && request_selects(request, object))
+            object_list_add(&request->listing.objects, object);
+    }
+    return version;
+}
+
+struct mirror *mirror_new(struct fakeapi *api, struct api_client *client,
+                          const struct mirror_events *events, void *context)
+{
+    struct mirror *mirror = NEW(struct mirror);
+    *mirror = (struct mirror){api, client, events, .context = context};
+    shadows_start(mirror);
+    return mirror;
+}
+
+static void free_mirrored(void *value)
+{
+    struct mirrored *mirrored = value;
+    reflector_free(mirrored->reflector);
+    timer_stop(clock_of(mirrored), &mirrored->retry);
+    timer_stop(clock_of(mirrored), &mirrored->patience);
+    while (!TAILQ_EMPTY(&mirrored->arrivals))
+        drop_first_arrival(mirrored);
+    map_clear(&mirrored->listed, NULL);
+    map_clear(&mirrored->pages, free);
+    shadows_clear(mirrored);
+    free(mirrored);
+}
+
+void mirror_free(struct mirror *mirror)
+{
+    if (!mirror)
+        return;
+    fakeapi_ignore(mirror->api, mirror);
+    mirror->api->store.stamp = NULL;
+    map_clear(&mirror->collections, free_mirrored);
+    free(mirror);
+}

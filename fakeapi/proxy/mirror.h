@@ -1,0 +1,135 @@
+/* Keeps collections of a real cluster in the store, so that checks and tapes have a truth to read.
+ *
+ * A version is the cluster's resourceVersion, which mirrored objects keep. A revision is the
+ * store's. A claim is a client's write on its way. A shadow is a name whose object a fault has
+ * replaced in the store, while the cluster still has the real one.
+ *
+ * 1. A current collection has every change up to its `position`.
+ * 2. A client is told of nothing in a current collection before the store has it: relays wait.
+ * 3. A change that a claim may have made waits for that claim's answer, and is then the client's.
+ * 4. While a collection that was once current is not, no change is put down to anybody, and no
+ *    deadline runs.
+ * 5. The real object behind a shadow is never shown to the subject again.
+ */
+#pragma once
+
+#include "common/kube/reflector.h"
+#include "fakeapi/fakeapi.h"
+
+enum mirror_state { MIRROR_LOADING, MIRROR_CURRENT, MIRROR_LOST };
+
+struct claim {
+    const struct request *request;
+    struct mirrored *mirrored; /* NULL unless it has been lodged */
+    char *key;                 /* NULL until the answer has said which name was generated */
+    nanoseconds sent;
+    bool is_answered, is_met;
+    bool was_going;  /* the object's deletion had begun before */
+    int64_t version; /* of the object in the answer, or 0 */
+    LIST_ENTRY(claim) link;
+};
+
+struct shadow {
+    char *uid;     /* of the real object */
+    int64_t since; /* the revision */
+};
+
+struct mirrored {
+    struct mirror *mirror;
+    const struct resource *resource;
+    struct collection *collection;
+    enum mirror_state state;
+    bool has_loaded, has_complained;
+    int64_t position;
+    int64_t loaded_revision,
+        loaded_version; /* of the last list, before which there is no history */
+
+    struct reflector *reflector;
+    struct timer retry, patience;
+    nanoseconds tried, backoff;
+    struct map listed; /* the keys of the list that is being read */
+    TAILQ_HEAD(, arrival) arrivals;
+    LIST_HEAD(, claim) claims;
+
+    struct map shadows; /* by key */
+    struct map hidden;  /* the UIDs of all real objects that have had a shadow */
+    int64_t told;       /* the subject has been sent what happened to shadows up to this revision */
+    struct map pages;   /* the revisions of lists that clients are part way through, by version */
+};
+
+struct mirror_events {
+    /* A collection has moved on, or has changed its state. */
+    void (*on_progress)(void *context);
+    /* The store has changed in a way that no upstream watch will tell. It must not write to it. */
+    void (*on_illusion)(void *context, struct mirrored *mirrored, const struct change *change);
+};
+
+struct mirror {
+    struct fakeapi *api;
+    struct api_client *client;
+    const struct mirror_events *events;
+    void *context;
+    struct map collections;
+    const struct mirrored *applying; /* the change being made is the cluster's */
+};
+
+/* `api` must have an upstream. */
+struct mirror *mirror_new(struct fakeapi *api, struct api_client *client,
+                          const struct mirror_events *events, void *context);
+void mirror_free(struct mirror *mirror);
+
+/* NULL if it is not mirrored, or `collection` is NULL. */
+struct mirrored *mirror_find(const struct mirror *mirror, const struct collection *collection);
+
+/* Starts on the resource's collection; or tries again now, if that is lost. */
+struct mirrored *mirror_follow(struct mirror *mirror, const struct resource *resource);
+
+/* Lists it anew, as it seems to be behind. */
+void mirrored_reload(struct mirrored *mirrored);
+
+/* The stored object that `seen` is a sight of, or else `seen`. Both are borrowed. */
+struct object *mirrored_identify(const struct mirrored *mirrored, struct object *seen);
+
+/* The revision that a page of a list at `version` stands for. */
+int64_t mirrored_list_revision(struct mirrored *mirrored, int64_t version, bool is_last_page);
+
+/* Fills the request's listing from the store, at `revision` or as near as the history reaches.
+ * Returns the version from which a watch goes on. */
+int64_t mirrored_list(const struct mirrored *mirrored, struct request *request, int64_t revision);
+
+/* `claim` starts as zeros, and must be withdrawn before it or the request is freed. */
+void claim_lodge(struct claim *claim, struct mirrored *mirrored, const struct request *request);
+/* The write has succeeded. `result` is the object in its answer, or NULL. */
+void claim_confirm(struct claim *claim, const struct object *result);
+/* Whether the store shows what a confirmed write did. */
+bool claim_is_settled(const struct claim *claim);
+void claim_withdraw(struct claim *claim);
+
+bool request_binds(const struct request *request);
+
+/* For mirror.c and its helpers. */
+
+/* An event of the cluster's that is not in the store yet. */
+struct arrival {
+    bool is_deletion;
+    struct object *object;
+    nanoseconds time;
+    TAILQ_ENTRY(arrival) link;
+};
+
+/* Applies the arrivals that no claim is holding up. */
+void mirrored_drain(void *mirrored);
+
+/* Whether an unanswered claim may be its cause; and the answered one that is, or NULL. */
+bool claims_hold_up(const struct mirrored *mirrored, const struct arrival *arrival);
+struct claim *claims_find_cause(const struct mirrored *mirrored, const struct arrival *arrival);
+
+/* Makes the store's revisions carry the cluster's versions, and notices what casts a shadow. */
+void shadows_start(struct mirror *mirror);
+void shadows_clear(struct mirrored *mirrored);
+
+/* Returns true if a real change has been dealt with, as its name is in shadow. */
+bool shadows_absorb(struct mirrored *mirrored, const struct object *real, bool is_deletion);
+
+/* Removes the shadow, and what stands in it: the real object has gone. */
+void shadows_lift(struct mirrored *mirrored, const char *key);

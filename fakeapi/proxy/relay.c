@@ -1,0 +1,444 @@
+/* The steps of a relay, from a client's request to the start of its answer. */
+#include "fakeapi/proxy/relay.h"
+
+#include "common/encoding.h"
+#include "common/kube/names.h"
+#include "fakeapi/faults/faults.h"
+#include "fakeapi/rest/status.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+/* A mirror that is this far behind an answer has lost its watch without hearing of it. */
+#define MIRROR_PATIENCE (10 * SECOND)
+
+static void take_step(void *context)
+{
+    struct relay *relay = context;
+    if (relay->step)
+        relay->step(relay);
+}
+
+static void stop_waiting(struct relay *relay)
+{
+    if (relay->waiting_since >= 0)
+        LIST_REMOVE(relay, link);
+    relay->waiting_since = -1;
+}
+
+bool relay_await(struct relay *relay, bool is_there)
+{
+    struct mirrored *mirrored = relay_mirrored(relay);
+    struct clock *clock = relay->proxy->api->clock;
+    if (is_there || !mirrored || mirrored->state == MIRROR_LOST) {
+        stop_waiting(relay);
+        return true;
+    }
+    if (relay->waiting_since < 0) {
+        LIST_INSERT_HEAD(&relay->proxy->waiting, relay, link);
+        relay->waiting_since = clock->now;
+    }
+    if (mirrored->state == MIRROR_LOADING)
+        return false;
+    /* A list that began after the wait did has all that there is to wait for. */
+    if (mirrored->tried > relay->waiting_since) {
+        stop_waiting(relay);
+        return true;
+    }
+    if (clock->now - relay->waiting_since >= MIRROR_PATIENCE)
+        mirrored_reload(mirrored);
+    else
+        timer_at(clock, &relay->wake, relay->waiting_since + MIRROR_PATIENCE);
+    return false;
+}
+
+/* Hands the request back to the server, with an answer. The relay may be gone afterwards. */
+static void conclude(struct relay *relay)
+{
+    relay->step = NULL;
+    claim_withdraw(&relay->claim);
+    relay->request->is_executed = true;
+    fakeapi_resume(relay->request);
+}
+
+/* Whatever we make of a request, the real server has the last word on it. */
+static void understand(struct relay *relay)
+{
+    struct request *request = relay->request;
+    const struct http_message *message = &request->stream->incoming;
+    answer_reset(request, 0);
+    relay->is_understood = request_route(request);
+    if (!request->resource) {
+        answer_reset(request, 0);
+        return;
+    }
+    request->collection = store_collection(&request->api->store, request->resource->storage);
+    request->view.resource = request->resource;
+    relay->is_understood &= request_negotiate(request, http_header(message, "accept"));
+    relay->is_understood &=
+        request_decode(request, http_header(message, "content-type"), buffer_text(&message->body));
+    answer_reset(request, 0);
+}
+
+/* "GROUP/VERSION" of a path under /apis that goes on past those; else absent. */
+static struct text group_version_of(const struct request *request)
+{
+    struct text rest = text_of(request->path);
+    if (!text_skip(&rest, "/apis/"))
+        return NO_TEXT;
+    struct text group = text_cut(&rest, '/'), version = text_cut(&rest, '/');
+    return rest.size ? (struct text){group.data, group.size + 1 + version.size} : NO_TEXT;
+}
+
+static void on_discovered(void *context, const struct api_answer *answer)
+{
+    struct relay *relay = context;
+    relay->discovery = NULL;
+    if (!answer->problem)
+        proxy_learn(relay->proxy, group_version_of(relay->request), answer->body);
+    understand(relay);
+    fakeapi_admit(relay->request);
+}
+
+static void on_abandoned(void *request, UNUSED const char *failure)
+{
+    request_free(request);
+}
+
+void relay_receive(struct request *request)
+{
+    struct proxy *proxy = (struct proxy *)request->api->upstream;
+    struct relay *relay = request->relay = NEW(struct relay);
+    *relay = (struct relay){.proxy = proxy,
+                            .request = request,
+                            .wake = {.fire = take_step, .context = relay},
+                            .waiting_since = -1};
+    struct text api_version = group_version_of(request);
+    /* Routing stops short of the collection at a resource or subresource that it does not know. */
+    bool is_new = api_version.size && !request_route(request) && !request->collection &&
+                  !request->lacks_namespace;
+    selector_free(&request->labels);
+    selector_free(&request->fields);
+    if (!is_new) {
+        understand(relay);
+        fakeapi_admit(request);
+        return;
+    }
+    AUTO_FREE char *path = string_format("/apis/%.*s", TEXT_ARG(api_version));
+    relay->discovery = api_send(proxy->client, "GET", path, NO_TEXT, on_discovered, relay);
+    request->stream->owner = request;
+    request->stream->on_close = on_abandoned;
+}
+
+static bool is_judged(const struct relay *relay)
+{
+    const struct request *request = relay->request;
+    return request->author == AUTHOR_SUBJECT && relay_mirrored(relay) &&
+           (request_binds(request) || request_is(request, "delete")) &&
+           !*request_query(request, "dryRun");
+}
+
+static bool is_changing(const struct request *request)
+{
+    const struct http_message *message = &request->stream->incoming;
+    const struct resource *resource = request->resource;
+    AUTO_BUFFER path = {0};
+    /* exec and its like can start with GET, and what is behind a proxy may change at a GET. */
+    if (*http_header(message, "upgrade") && !request_is(request, "watch"))
+        return true;
+    if (resource && request->endpoint != resource)
+        return request_is_write(request) || !text_in_list(text_of(request->method), "GET,HEAD") ||
+               text_in_list(text_of(request->endpoint->subresource),
+                            "exec,attach,portforward,proxy");
+    if (!url_decode(&path, text_of(request->path), false) ||
+        (!request->relay->is_understood && text_contains(buffer_text(&path), "/proxy")))
+        return true;
+    /* Asking who one is, or what one may do, stores nothing. */
+    return !text_in_list(text_of(request->method), "GET,HEAD") &&
+           !(resource && request_is(request, "create") &&
+             text_in_list(text_of(resource->group), "authentication.k8s.io,authorization.k8s.io"));
+}
+
+static bool asks_to_impersonate(const struct http_message *message)
+{
+    VECTOR_EACH (header, &message->headers)
+        if (text_starts(text_of(header->name), "impersonate-"))
+            return true;
+    return false;
+}
+
+/* False if the request has been refused. */
+static bool is_allowed(struct relay *relay)
+{
+    struct request *request = relay->request;
+    struct proxy *proxy = relay->proxy;
+    const struct http_message *message = &request->stream->incoming;
+    if (request->target[0] != '/')
+        return status_bad_request(request, "the request's target is not a path");
+    if (message->is_oversize)
+        return status_fail(request, 413, "RequestEntityTooLarge",
+                           "Request entity too large: limit is %d", HTTP_LARGEST_REQUEST);
+    /* Its headers would outrank ours, and so widen what the kubeconfig has narrowed. */
+    if (proxy->config.impersonation.headers.count && asks_to_impersonate(message))
+        return status_fail(request, 403, "Forbidden",
+                           "the kubeconfig of kubetape proxy already impersonates a user");
+    if (!proxy->options.is_read_only || !is_changing(request))
+        return true;
+    proxy->unjudged += is_judged(relay);
+    return status_fail(request, 403, "Forbidden", "kubetape proxy is running with --read-only");
+}
+
+/* Whether the store knows what the answer tells. */
+static bool is_mirrored(const struct relay *relay, const struct mirrored *mirrored)
+{
+    const struct request *request = relay->request;
+    if (relay->claim.mirrored)
+        return claim_is_settled(&relay->claim);
+    if (request->answer.code != 404 || !request_is(request, "get") ||
+        request->endpoint != request->resource)
+        return mirrored->position >= relay->newest;
+    const struct object *stored = request_object(request);
+    return !stored || stored->revision > relay->departed ||
+           map_get(&mirrored->shadows, text_of(stored->key));
+}
+
+static void await_mirror(struct relay *relay)
+{
+    struct request *request = relay->request;
+    struct mirrored *mirrored = relay_mirrored(relay);
+    if (!relay_await(relay, is_mirrored(relay, mirrored)))
+        return;
+    relay->proxy->unjudged += is_judged(relay) && request->answer.code / 100 == 2 &&
+                              !relay->claim.is_met && !relay->claim.was_going;
+    request->answer.is_list &= mirrored->has_loaded;
+    if (request->answer.is_list) {
+        VECTOR_EACH (object, &request->listing.objects)
+            object_assign(object, mirrored_identify(mirrored, *object));
+        request->listing.revision =
+            mirrored_list_revision(mirrored, relay->version, request->listing.is_last_page);
+    }
+    conclude(relay);
+}
+
+static void read_list(struct relay *relay, struct text json)
+{
+    struct request *request = relay->request;
+    JSON_ELEMENTS (item, wire_items(json)) {
+        struct object *object = wire_object(request, item.value, DEPTH_WHOLE);
+        if (object) {
+            relay->newest = MAX(relay->newest, wire_version(object->metadata));
+            VECTOR_PUSH(&request->listing.objects, object);
+        }
+    }
+    relay->version = wire_version(json_get(json, "metadata"));
+    request->listing.is_first_page = !*request_query(request, "continue");
+    request->listing.is_last_page = !json_get_word(json, "metadata.continue").size;
+    request->answer.is_list = true;
+}
+
+/* For the sake of the mirror. The client gets the bytes as they are. */
+static void read_answer(struct relay *relay)
+{
+    struct request *request = relay->request;
+    struct unpacker *unpacker = unpacker_new(&relay->response);
+    AUTO_BUFFER plain = {0};
+    AUTO_BUFFER scratch = {0};
+    struct text body = buffer_text(&relay->response.body);
+    if (unpacker)
+        body = unpacker_add(unpacker, body, &plain, INT32_MAX) ? buffer_text(&plain) : NO_TEXT;
+    unpacker_free(unpacker);
+    bool is_list = request_is(request, "list");
+    struct text json = wire_read(request, wire_format_of(&relay->response), body,
+                                 is_list ? DEPTH_WHOLE : DEPTH_METADATA, &scratch);
+    if (is_list && json.size)
+        read_list(relay, json);
+    bool is_object = !is_list && !request_is(request, "deletecollection") &&
+                     !text_in_list(json_get_word(json, "kind"), "Status,TokenRequest");
+    AUTO_OBJECT *object = is_object ? wire_object(request, json, DEPTH_METADATA) : NULL;
+    if (object && request_is(request, "get"))
+        relay->newest = wire_version(object->metadata);
+    if (relay->claim.mirrored)
+        claim_confirm(&relay->claim, object);
+}
+
+static void report_failure(struct relay *relay)
+{
+    struct proxy *proxy = relay->proxy;
+    const char *failure = relay->failure ? relay->failure : "the stream ended";
+    if (!proxy->is_unreachable)
+        fprintf(stderr, "kubetape: the cluster does not answer, so clients get 502: %s\n", failure);
+    proxy->is_unreachable = true;
+    proxy->upstream.failures++;
+    proxy->unjudged += is_judged(relay) && !text_starts(text_of(failure), "cannot connect");
+    status_fail(relay->request, 502, "", "kubetape proxy got no answer from the cluster: %s",
+                failure);
+    conclude(relay);
+}
+
+static void await_answer(struct relay *relay)
+{
+    struct request *request = relay->request;
+    const struct http_message *response = &relay->response;
+    bool is_stream = relay_is_opaque(request) || !request->resource ||
+                     (request_is(request, "watch") && response->status == 200);
+    if (!(is_stream ? response->has_head : response->is_complete)) {
+        if (relay->has_ended)
+            report_failure(relay);
+        return;
+    }
+    if (relay->proxy->is_unreachable)
+        fputs("kubetape: the cluster answers again\n", stderr);
+    relay->proxy->is_unreachable = false;
+    relay->is_answering = true;
+    answer_reset(request, response->status);
+    if (response->status >= 400 && !is_stream) /* for checks that ask why */
+        buffer_append(&request->answer.document, buffer_text(&response->body));
+    if (is_stream || !relay_mirrored(relay)) {
+        conclude(relay);
+        return;
+    }
+    if (response->status / 100 == 2)
+        read_answer(relay);
+    else
+        claim_withdraw(&relay->claim);
+    relay->step = await_mirror;
+    await_mirror(relay);
+}
+
+/* A list, or a watch that starts with one, that any recent state can answer. */
+static bool wants_listing(const struct request *request)
+{
+    const char *version = request_query(request, "resourceVersion");
+    if (request_is(request, "list"))
+        return !*request_query(request, "continue") &&
+               !string_equal(request_query(request, "resourceVersionMatch"), "Exact");
+    return request_is(request, "watch") && (*request_query(request, "sendInitialEvents")
+                                                ? request_flag(request, "sendInitialEvents")
+                                                : !*version || string_equal(version, "0"));
+}
+
+/* The real server can list neither the past nor a shadow. Returns whether the store has done so. */
+static bool list_locally(struct relay *relay, struct mirrored *mirrored)
+{
+    struct request *request = relay->request;
+    if (mirrored->state != MIRROR_CURRENT || !wants_listing(request))
+        return false;
+    int64_t revision = faults_list_revision(request);
+    bool is_subject = request->author == AUTHOR_SUBJECT;
+    if (revision == request->api->store.revision && !(is_subject && mirrored->shadows.count))
+        return false;
+    relay->version = mirrored_list(mirrored, request, revision);
+    if (is_subject)
+        mirrored->told = request->listing.revision;
+    return true;
+}
+
+/* The watch's target, with no initial events, from the version of our own list on. */
+static char *watch_target(const struct relay *relay)
+{
+    struct text query = text_of(relay->request->target), path = text_cut(&query, '?');
+    struct buffer target = {0};
+    buffer_printf(&target, "%.*s?resourceVersion=%" PRId64, TEXT_ARG(path), relay->version);
+    TEXT_EACH (pair, query, '&') {
+        struct text rest = pair;
+        if (!text_in_list(text_cut(&rest, '='),
+                          "resourceVersion,resourceVersionMatch,sendInitialEvents"))
+            buffer_printf(&target, "&%.*s", TEXT_ARG(pair));
+    }
+    return buffer_take(&target);
+}
+
+static bool names_shadow(const struct request *request, const struct mirrored *mirrored)
+{
+    AUTO_FREE char *key = name_key(request->namespace, request->name);
+    return request->author == AUTHOR_SUBJECT && !request_is(request, "watch") &&
+           map_get(&mirrored->shadows, text_of(key));
+}
+
+static void depart(struct relay *relay)
+{
+    struct request *request = relay->request;
+    struct mirrored *mirrored = relay_mirrored(relay);
+    if (!relay_await(relay, mirrored && mirrored->state != MIRROR_LOADING))
+        return;
+    if (!is_allowed(relay)) {
+        conclude(relay);
+        return;
+    }
+    bool is_plain = mirrored && relay->is_understood && !relay_is_opaque(request);
+    if (is_plain && names_shadow(request, mirrored)) {
+        fakeapi_execute(request);
+        conclude(relay);
+        return;
+    }
+    relay->lists_locally = is_plain && list_locally(relay, mirrored);
+    if (relay->lists_locally && request_is(request, "list")) {
+        answer_reset(request, 200);
+        request->answer.is_list = true;
+        json_write(&request->answer.document, "{'resourceVersion':'%lld'}",
+                   (long long)relay->version);
+        conclude(relay);
+        return;
+    }
+    if (mirrored && mirrored->state == MIRROR_CURRENT && request_is_write(request) &&
+        !relay_is_opaque(request) && !request_is(request, "deletecollection") &&
+        !*request_query(request, "dryRun"))
+        claim_lodge(&relay->claim, mirrored, request);
+    AUTO_FREE char *target = relay->lists_locally ? watch_target(relay) : NULL;
+    relay->departed = request->api->store.revision;
+    relay->step = await_answer;
+    relay_send(relay, target ? target : request->target);
+}
+
+/* The old resource "bindings" is pods/binding by another path. */
+static void aim_at_pod(struct request *request)
+{
+    const struct catalog *catalog = &request->api->catalog;
+    string_replace(&request->name, json_get_string(buffer_text(&request->body), "metadata.name"));
+    request->resource = catalog_find(catalog, TEXT("v1"), TEXT("pods"));
+    request->endpoint = catalog_find(catalog, TEXT("v1"), TEXT("pods/binding"));
+    request->collection = store_collection(&request->api->store, "pods");
+}
+
+void relay_forward(struct request *request)
+{
+    struct relay *relay = request->relay;
+    if (request_binds(request) && request->endpoint == request->resource)
+        aim_at_pod(request);
+    if (request->resource && proxy_wants_mirror(relay->proxy, request))
+        mirror_follow(relay->proxy->mirror, request->resource);
+    relay->step = depart;
+    timer_after(request->api->clock, &relay->wake, 0);
+}
+
+bool relay_respond(struct request *request)
+{
+    struct relay *relay = request->relay;
+    if (!relay || !relay->is_answering || request->spoiled_by)
+        return false;
+    if (request->answer.is_list)
+        FAKEAPI_NOTIFY(request->api, on_listed, request);
+    if (request_is(request, "watch") && request->answer.code == 200 &&
+        wire_format_of(&relay->response) != FORMAT_UNKNOWN)
+        feed_start(relay);
+    else
+        relay_pipe(relay);
+    return true;
+}
+
+void relay_release(struct request *request)
+{
+    struct relay *relay = request->relay;
+    /* A write whose client has left may yet take effect. */
+    relay->proxy->unjudged += relay->claim.mirrored && !relay->claim.is_met && is_judged(relay);
+    api_cancel(relay->discovery);
+    if (relay->stream)
+        http_abort(relay->stream);
+    claim_withdraw(&relay->claim);
+    stop_waiting(relay);
+    timer_stop(request->api->clock, &relay->wake);
+    feed_free(relay->feed);
+    http_message_free(&relay->response);
+    free(relay->failure);
+    free(relay);
+}

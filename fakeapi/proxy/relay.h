@@ -1,0 +1,89 @@
+/* One request on its way through the proxy. For use inside proxy/ only. */
+#pragma once
+
+#include "fakeapi/proxy/mirror.h"
+#include "fakeapi/proxy/proxy.h"
+#include "fakeapi/proxy/wire.h"
+#include "fakeapi/upstream.h"
+
+/* The most bytes that are kept for a watch which is held, or whose client is slow. */
+enum { RELAY_BACKLOG = 64 * 1024 * 1024 };
+
+struct proxy {
+    struct upstream upstream; /* first, so that each leads to the other */
+    struct fakeapi *api;
+    struct loop *loop;
+    struct proxy_options options;
+    struct kubeconfig config, http1_config; /* the second borrows from the first */
+    struct api_client *client;              /* for requests of our own */
+    struct cluster_link *link, *http1_link;
+    struct mirror *mirror;
+    struct survey *survey;
+    LIST_HEAD(, relay) waiting; /* for the mirror */
+    uint64_t unjudged;
+    bool is_unreachable;
+};
+
+struct relay {
+    struct proxy *proxy;
+    struct request *request;
+    bool is_understood; /* well enough for the store to answer it */
+    struct api_call *discovery;
+
+    /* What happens next: when `wake` fires, the mirror moves, or the upstream stream does. */
+    void (*step)(struct relay *relay);
+    struct timer wake;
+    nanoseconds waiting_since; /* negative unless it is in `waiting` */
+    LIST_ENTRY(relay) link;
+
+    struct http_stream *stream;   /* upstream; NULL before it leaves and once it has closed */
+    struct http_message response; /* as much as has come, and is not passed on yet */
+    bool has_ended;
+    char *failure;     /* why it ended early, or NULL */
+    bool is_answering; /* `response` is the request's answer */
+
+    struct claim claim;
+    int64_t departed;   /* the store's revision then */
+    int64_t newest;     /* the highest version of an object in the answer */
+    int64_t version;    /* of the list in the answer, or of the one made from the store */
+    bool lists_locally; /* a watch whose first objects come from the store */
+    struct feed *feed;
+};
+
+/* The members of `struct upstream`. */
+void relay_receive(struct request *request);
+void relay_forward(struct request *request);
+bool relay_respond(struct request *request);
+void relay_release(struct request *request);
+
+static inline struct mirrored *relay_mirrored(const struct relay *relay)
+{
+    return mirror_find(relay->proxy->mirror, relay->request->collection);
+}
+
+/* Whether to go on. Unless `is_there` or the mirror is of no use, it is not, and `step` is called
+ * again when the mirror has moved. */
+bool relay_await(struct relay *relay, bool is_there);
+
+/* Sends the request, for `target`. `step` is called as its answer comes in. */
+void relay_send(struct relay *relay, const char *target);
+
+/* Starts the client's response with the status and the headers of the upstream one. */
+void relay_copy_head(struct relay *relay, bool is_unpacked);
+
+/* Whether it asks for a stream that only its two ends understand, and that may have no end. */
+bool relay_is_opaque(const struct request *request);
+
+/* Both take the request, and pass on its answer as it comes: as bytes, and as watch events. */
+void relay_pipe(struct relay *relay);
+void feed_start(struct relay *relay);
+void feed_free(struct feed *feed);
+
+/* Queues a change that only the store knows of for the subject's watches. */
+void feeds_offer(void *proxy, struct mirrored *mirrored, const struct change *change);
+
+/* Adds what a discovery document of `api_version` describes to the catalog. */
+void proxy_learn(struct proxy *proxy, struct text api_version, struct text document);
+
+/* Whether anything needs the request's collection in the store. */
+bool proxy_wants_mirror(const struct proxy *proxy, const struct request *request);
