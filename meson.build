@@ -35,6 +35,7 @@ kubetape = executable(
   'tools/kubetape/control.c',
   'tools/kubetape/main.c',
   'tools/kubetape/remote.c',
+  'tools/kubetape/report.c',
   'tools/kubetape/servers.c',
   'tools/kubetape/settings.c',
   'tools/kubetape/tapes.c',

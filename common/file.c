@@ -91,6 +91,13 @@ bool file_write(const char *path, struct text contents, unsigned mode, struct er
     return false;
 }
 
+bool file_is_same(const char *one, const char *other)
+{
+    struct stat a, b;
+    return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
 bool file_is_folder(const char *path)
 {
     struct stat status;

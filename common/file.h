@@ -16,6 +16,9 @@ bool file_write(const char *path, struct text contents, unsigned mode, struct er
 
 bool file_is_folder(const char *path);
 
+/* Whether both paths lead to one file or folder that exists. */
+bool file_is_same(const char *one, const char *other);
+
 /* Creates the folder and its parents. */
 bool folder_create(const char *path, struct error *error);
 

@@ -35,6 +35,7 @@ sources = files(
   'play/as_scheduler.c',
   'play/merge.c',
   'play/player.c',
+  'report/report.c',
   'run.c',
   'saver.c',
   'scenario/condition.c',
@@ -58,6 +59,6 @@ sources = files(
   'verdict.c',
 )
 replay = declare_dependency(
-  link_with: static_library('replay', sources, dependencies: [fakeapi, recorder]),
+  link_with: static_library('replay', sources, dependencies: [fakeapi, recorder, dependency('zlib')]),
   dependencies: [fakeapi, recorder],
 )

@@ -5,7 +5,6 @@
 #include "replay/suite/selection.h"
 
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 struct share {
@@ -106,13 +105,6 @@ static bool is_whole(const share_list *shares, struct error *error)
     return true;
 }
 
-static bool is_same_folder(const char *one, const char *other)
-{
-    struct stat a, b;
-    return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
-}
-
 static enum outcome merge_findings(const struct suite_options *options, const share_list *shares,
                                    bool is_cut_short, struct error *error)
 {
@@ -120,7 +112,7 @@ static enum outcome merge_findings(const struct suite_options *options, const sh
     struct findings findings = {.folder = options->output, .is_cut_short = is_cut_short};
     bool ok = !options->junit || fail(error, "--junit is for the results of `kubetape test`");
     VECTOR_EACH (share, shares)
-        if (is_same_folder(share->folder, options->output))
+        if (file_is_same(share->folder, options->output))
             ok = fail(error, "%s is a shard's own folder; give another with -o", options->output);
     ok = ok && folder_create(options->output, error);
     VECTOR_EACH (share, shares)

@@ -1,6 +1,7 @@
 #include "replay/suite/worker.h"
 
 #include "common/file.h"
+#include "replay/report/report.h"
 #include "replay/verdict.h"
 
 #include <errno.h>
@@ -36,21 +37,27 @@ static char *result_path(const char *output, const struct trial *trial, const ch
     return buffer_take(&path);
 }
 
+static bool leaves_files(const struct trial *trial)
+{
+    return !text_in_list(json_get_word(buffer_text(&trial->verdict), "outcome"), "pass,skipped");
+}
+
 /* Copies the file into the output folder and notes that in the verdict. After a pass it removes
  * what an earlier run left there, which would mislead. */
-static void keep(const char *draft, const char *output, struct trial *trial, const char *extension)
+static void keep(const char *draft, const char *output, struct trial *trial, const char *key)
 {
+    const char *extension = strrchr(draft, '.') + 1;
     AUTO_FREE char *path = result_path(output, trial, extension);
     AUTO_FREE char *folder = path_beside(path, ".");
     AUTO_BUFFER contents = {0};
     struct error error;
-    if (text_in_list(json_get_word(buffer_text(&trial->verdict), "outcome"), "pass,skipped"))
+    if (!leaves_files(trial))
         unlink(path);
     else if (access(draft, F_OK) != 0)
         return;
     else if (file_read(draft, &contents, &error) && folder_create(folder, &error) &&
              file_write(path, buffer_text(&contents), 0600, &error))
-        json_edit_string(&trial->verdict, extension, path);
+        json_edit_string(&trial->verdict, key, path);
     else
         fprintf(stderr, "kubetape: %s\n", error.message);
 }
@@ -70,6 +77,10 @@ static void work(struct trial *trial, struct performance_options options, const 
         options.context = &pipe;
         scenario_perform(trial->scenario, options, &trial->verdict);
         if (output) {
+            AUTO_FREE char *page = string_format("%s/report.html", folder);
+            if (leaves_files(trial) && access(tape, F_OK) == 0 && !report_write(tape, page, &error))
+                fprintf(stderr, "kubetape: %s\n", error.message);
+            keep(page, output, trial, "report");
             keep(tape, output, trial, "tape");
             keep(log, output, trial, "log");
         }

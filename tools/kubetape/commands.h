@@ -14,7 +14,8 @@ struct subcommand {
 
 /* Each ends with a row whose name is NULL. */
 extern const struct subcommand control_commands[];
-extern const struct subcommand server_commands[], test_commands[], tape_commands[];
+extern const struct subcommand server_commands[], test_commands[], report_commands[],
+    tape_commands[];
 
 static inline int code_for(bool ok)
 {

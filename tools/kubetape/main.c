@@ -4,8 +4,8 @@
 #include <errno.h>
 #include <stdio.h>
 
-static const struct subcommand *const families[] = {server_commands, test_commands, tape_commands,
-                                                    control_commands};
+static const struct subcommand *const families[] = {server_commands, test_commands, report_commands,
+                                                    tape_commands, control_commands};
 
 static void print_overview(FILE *out)
 {
