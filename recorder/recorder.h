@@ -1,15 +1,24 @@
-/* Records a cluster onto a new tape. It sends nothing but GET. */
+/* Records a cluster onto a tape. It sends nothing but GET. */
 #pragma once
 
 #include "common/outcome.h"
 #include "common/times.h"
+#include "recorder/filter.h"
+#include "recorder/redact.h"
+
+#define RECORD_DEFAULT_RATE 25
 
 struct record_options {
     const char *output;
-    const char *kubeconfig, *context; /* each may be NULL, as may the next two */
-    const char *resources;            /* comma-separated */
-    const char *namespace;
+    const char *kubeconfig, *context; /* each may be NULL */
+    struct object_filter filter;
+    struct redaction_options redaction;
     nanoseconds duration; /* 0 means until it is interrupted */
+    bool appends;
+    nanoseconds keep;    /* 0 means all */
+    int64_t most_bytes;  /* 0 means no limit */
+    double rate;         /* requests a second; 0 means the default */
+    const char *metrics; /* the address to serve them on, or NULL */
 };
 
 /* Reports its progress on standard error. Unless it passes, `error` says why. */

@@ -8,6 +8,9 @@
  *    written again as it grows, and the others never change.
  * 4. After a failed write the writer does nothing more. The file keeps its last whole state.
  * 5. A reader gives exactly the records that the summary counted when it was opened, or an error.
+ * 6. An index names the records before it that still matter. It is written in one transaction with
+ *    the block that precedes it. Reading those, and then on, gives the same state as reading all.
+ * 7. A tape has one writer at a time.
  */
 #pragma once
 
@@ -23,8 +26,9 @@ enum record_type {
     RECORD_MODIFIED = 3,
     RECORD_DELETED = 4,
     RECORD_READY = 5, /* the starting state is whole: {"unordered": [streams]} */
-    RECORD_GAP = 6,   /* the stream missed events; the difference follows */
+    RECORD_GAP = 6,   /* the stream missed events, and the difference follows: {"from", "reason"} */
     RECORD_NOTE = 7,  /* {"note": its kind, ...} */
+    RECORD_MARK = 8,  /* the stream is whole up to this revision, or has {"ended": true} */
 };
 
 struct record {
@@ -55,6 +59,26 @@ bool tape_check_new(const char *path, struct error *error);
 struct tape_writer *tape_create(const char *path, const char *source, const char *kubernetes,
                                 struct error *error);
 
+/* The same with a header of the caller's, to whose "redacted" the standing rules are added. */
+struct tape_writer *tape_create_with(const char *path, struct text header, struct error *error);
+
+/* Goes on with a tape. `visit` gets records from which its state follows, as after `tape_seek`. The
+ * file does not change before the first commit. */
+typedef void record_visitor(void *context, const struct record *record);
+struct tape_writer *tape_reopen(const char *path, record_visitor *visit, void *context,
+                                struct error *error);
+
+/* For a tape that can be made again: it waits for the disk only when it is closed. */
+void tape_hurry(struct tape_writer *writer);
+
+struct tape_extent {
+    struct text header;
+    uint64_t records, bytes;
+    uint64_t starting_records; /* up to and with RECORD_READY; 0 if that is yet to come */
+    nanoseconds start, end, saved_until;
+};
+struct tape_extent tape_extent(const struct tape_writer *writer);
+
 /* Returns the number of the new stream. `entry` is the JSON of an APIResource. */
 uint32_t tape_add_stream(struct tape_writer *writer, nanoseconds time, const char *api_version,
                          struct text entry);
@@ -63,25 +87,44 @@ uint32_t tape_add_stream(struct tape_writer *writer, nanoseconds time, const cha
  */
 void tape_append(struct tape_writer *writer, struct record record);
 
+/* Fails if a write has. */
+bool tape_check(const struct tape_writer *writer, struct error *error);
+
 /* Makes all that was appended durable. The tape then lasts until `time`. */
 bool tape_commit(struct tape_writer *writer, nanoseconds time, struct error *error);
 
-/* Both free the writer. The second removes the file. */
+/* Each frees the writer. The second removes the file, and the third leaves it as last committed. */
 bool tape_close(struct tape_writer *writer, nanoseconds time, struct error *error);
 void tape_discard(struct tape_writer *writer);
+void tape_release(struct tape_writer *writer);
 
 struct tape_reader;
 
 struct tape_facts {
     struct buffer header; /* JSON: source, kubernetes, redacted */
-    uint64_t records, bytes;
+    uint64_t records, bytes, indexes;
+    nanoseconds start; /* to be relied on only if it has indexes */
     nanoseconds end;
     bool is_closed; /* false while it is being written, or if its writer was killed */
+    bool has_writer;
 };
 
 struct tape_reader *tape_open(const char *path, struct error *error);
 void tape_reader_free(struct tape_reader *reader);
 const struct tape_facts *tape_facts(const struct tape_reader *reader);
+
+/* Skips to the last index that is no later than `time`, if there is one. Reading then recalls the
+ * earlier records that still matter, and goes on from there. It must come before any reading. */
+bool tape_seek(struct tape_reader *reader, nanoseconds time, struct error *error);
+
+/* Whether the next record is one of those. */
+bool tape_is_recalling(const struct tape_reader *reader);
+
+/* Reading alone never looks at them. */
+bool tape_check_indexes(struct tape_reader *reader, struct error *error);
+
+/* How far it has come, from 0 to 100. */
+int tape_percent(const struct tape_reader *reader);
 
 enum tape_status { TAPE_RECORD, TAPE_END, TAPE_ERROR };
 

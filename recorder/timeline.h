@@ -9,12 +9,18 @@
  * 3. Other events, and the difference found after a gap, come by time of arrival.
  * 4. The first lists were made at different versions. Events up to the newest of them are folded
  *    into the starting state, which is then the cluster at one moment.
+ * 5. With `from`, the starting state is the one at that time. Offsets still count from the tape's
+ *    start. What the tape's index lets it skip is never read, notes and gaps included.
  */
 #pragma once
 
+#include "recorder/progress.h"
 #include "recorder/tape.h"
 
 #include <bsd/sys/queue.h>
+
+/* How late an event may arrive and still be put in its place. */
+#define TIMELINE_AHEAD MINUTE
 
 struct tape_stream {
     char *api_version;
@@ -33,13 +39,23 @@ struct timeline_event {
     char data[];
 };
 
+/* Each is a duration from the tape's start, an RFC 3339 time, "end", or NULL. */
+struct timeline_span {
+    const char *from, *until;
+    const char *from_option; /* for errors, if it is not "--from" */
+};
+
 struct timeline {
+    struct timeline_span span;
+    const char *activity; /* such as "reading", to have progress shown; or NULL */
     struct tape_reader *reader;
     nanoseconds start, length;
+    nanoseconds from, until;              /* the span, as offsets */
+    bool is_folded;                       /* it once began earlier */
     VECTOR(struct tape_stream *) streams; /* it grows as the tape is read */
     uint64_t gaps;
-    /* Hears of each note, as far ahead as the tape has been read. May be NULL. */
-    void (*on_note)(void *context, const struct record *note);
+    /* Hear of each note and gap, as far ahead as the tape has been read. Each may be NULL. */
+    record_visitor *on_note, *on_gap;
     void *context;
 
     VECTOR(struct timeline_event *) starting;
@@ -50,12 +66,14 @@ struct timeline {
     int64_t ready_revision;
     nanoseconds newest, offset;
     bool is_ready, is_read;
+    struct progress progress;
 };
 
-/* `timeline` starts as zeros, apart from `on_note` and `context`. Close it even after a failure. */
+/* `timeline` starts as zeros, apart from `span`, `activity`, the visitors and `context`. Close it
+ * even after a failure. */
 bool timeline_open(struct timeline *timeline, const char *path, struct error *error);
 void timeline_close(struct timeline *timeline);
 
-/* Gives NULL at the end. The event is valid until the next call. */
+/* Gives NULL at the end of the span. The event is valid until the next call. */
 bool timeline_next(struct timeline *timeline, const struct timeline_event **event,
                    struct error *error);

@@ -54,8 +54,14 @@ sources = files(
   'suite/runner.c',
   'suite/selection.c',
   'suite/worker.c',
+  'tapes/audit.c',
+  'tapes/cut.c',
+  'tapes/excerpt.c',
+  'tapes/export.c',
+  'tapes/import.c',
   'tapes/info.c',
-  'tapes/lines.c',
+  'tapes/log.c',
+  'tapes/values.c',
   'verdict.c',
 )
 replay = declare_dependency(

@@ -193,7 +193,8 @@ def test_a_watch_that_is_cut_is_resumed(start, serve):
         fake.call("POST", MAPS, configmap(f"c{number}"))
     wait_for("the last event", holds("ADDED", "c299"))
     recorder.stop()
-    assert (events(), info()["gaps"]) == ([("ADDED", f"c{number}") for number in range(300)], 0)
+    assert events() == [("ADDED", f"c{number}") for number in range(300)]
+    assert [gap for gap in info()["missed"] if "recording stopped" not in gap["reason"]] == []
 
 
 def test_after_410_the_difference_is_written_and_marked(start, serve):

@@ -130,6 +130,11 @@ static void on_silence(void *context)
         break_off(call, (struct api_answer){.problem = "the server stopped answering"});
 }
 
+static nanoseconds bound_wait(int64_t seconds)
+{
+    return MAX(MIN(seconds, 600), 0) * SECOND;
+}
+
 static void queue(struct api_call *call, nanoseconds delay);
 
 /* A refusal of these kinds means that nothing was done. */
@@ -154,7 +159,8 @@ static void on_close(void *owner, const char *failure)
     const struct http_message *response = &call->stream->incoming;
     struct api_answer answer = {.code = failure ? 0 : response->status,
                                 .body = buffer_text(&response->body),
-                                .problem = failure};
+                                .problem = failure,
+                                .is_unreached = !call->stream->head_sent};
     struct error ignored;
     if (failure || !json_validate(&answer.body, &ignored))
         answer.body = NO_TEXT;
@@ -162,7 +168,7 @@ static void on_close(void *owner, const char *failure)
         answer.problem = "the answer is not JSON; is this a Kubernetes apiserver?";
     int64_t seconds;
     if (text_to_integer(text_of(http_header(response, "retry-after")), &seconds))
-        answer.retry_after = MAX(MIN(seconds, 600), 0) * SECOND;
+        answer.retry_after = bound_wait(seconds);
     call->client->counts.bytes += response->body.size;
     if (!try_again(call, &answer))
         conclude(call, answer);
@@ -179,7 +185,8 @@ static bool deliver(struct api_call *call, struct text line)
     struct text type = json_get_word(line, "type"), object = json_get(line, "object");
     if (text_is(type, "ERROR")) {
         int code = (int)json_get_integer(object, "code", 500);
-        break_off(call, (struct api_answer){.code = code, .body = object});
+        nanoseconds wait = bound_wait(json_get_integer(object, "details.retryAfterSeconds", 0));
+        break_off(call, (struct api_answer){.code = code, .body = object, .retry_after = wait});
         return false;
     }
     call->client->counts.bytes += line.size;

@@ -30,6 +30,7 @@ struct api_answer {
     struct text body;    /* valid JSON, or absent */
     const char *problem; /* for a person; NULL on success */
     nanoseconds retry_after;
+    bool is_unreached; /* the request never left */
 };
 
 typedef void api_on_answer(void *context, const struct api_answer *answer);

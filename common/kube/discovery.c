@@ -3,6 +3,8 @@
 #include "common/kube/names.h"
 #include "common/map.h"
 
+#include <strings.h>
+
 struct group_version {
     struct discovery_run *run;
     char *name;
@@ -19,6 +21,28 @@ struct discovery_run {
     discovery_done *done;
     void *context;
 };
+
+char *discovered_name(struct discovered resource)
+{
+    struct text group = name_group(text_of(resource.api_version));
+    return string_format("%.*s%s%.*s", TEXT_ARG(json_get_word(text_of(resource.entry), "name")),
+                         group.size ? "." : "", TEXT_ARG(group));
+}
+
+bool discovered_is_among(struct discovered resource, struct text words)
+{
+    struct text entry = text_of(resource.entry);
+    AUTO_FREE char *name = discovered_name(resource);
+    AUTO_FREE char *plural = json_get_string(entry, "name");
+    AUTO_FREE char *kind = json_get_string(entry, "kind");
+    TEXT_EACH (part, words, ',') {
+        AUTO_FREE char *word = text_copy(text_trim(part));
+        if (strcasecmp(word, name) == 0 || strcasecmp(word, plural) == 0 ||
+            strcasecmp(word, kind) == 0 || json_find(json_get(entry, "shortNames"), "", word).size)
+            return true;
+    }
+    return false;
+}
 
 void discovery_cancel(struct discovery_run *run)
 {

@@ -8,6 +8,12 @@ struct discovered {
     char *entry; /* the JSON of its APIResource */
 };
 
+/* "deployments.apps". The caller frees it. */
+char *discovered_name(struct discovered resource);
+
+/* Whether a comma-separated list has its full name, its plural, its kind or a short name. */
+bool discovered_is_among(struct discovered resource, struct text words);
+
 /* Valid during the callback. */
 struct discovery {
     const char *problem; /* NULL unless the server as a whole failed */

@@ -6,6 +6,7 @@
 enum { PAGE = 500 };
 #define FIRST_BACKOFF (200 * MILLISECOND)
 #define LONGEST_BACKOFF (15 * SECOND)
+#define STEADY_AFTER SECOND
 
 struct reflector {
     struct api_client *client;
@@ -13,10 +14,10 @@ struct reflector {
     const struct reflector_events *events;
     void *context;
     struct api_call *call;
-    struct timer next_step;
+    struct timer next_step, steady;
     char *version; /* the last one seen */
     char *page;    /* the token that continues a list */
-    bool must_list, pins_lists;
+    bool must_list, pins_lists, has_failed;
     nanoseconds backoff, asked_at;
 };
 
@@ -36,6 +37,7 @@ static void back_off(struct reflector *reflector, nanoseconds at_least)
 
 static void report_failure(struct reflector *reflector, const struct api_answer *answer)
 {
+    reflector->has_failed = true;
     if (!reflector->events->on_failure || reflector->events->on_failure(reflector->context, answer))
         back_off(reflector, answer->retry_after);
 }
@@ -60,6 +62,7 @@ static void on_page(void *context, const struct api_answer *answer)
     string_replace(&reflector->page, json_get_string(metadata, "continue"));
     string_replace(&reflector->version, json_get_string(metadata, "resourceVersion"));
     reflector->must_list = *reflector->page;
+    reflector->has_failed = false;
     if (!reflector->must_list && events->on_list_end)
         events->on_list_end(reflector->context, text_of(reflector->version));
     step_after(reflector, 0);
@@ -72,12 +75,25 @@ static void on_event(void *context, struct text type, struct text object)
     string_replace(&reflector->version, json_get_string(object, "metadata.resourceVersion"));
     if (text_in_list(type, "ADDED,MODIFIED,DELETED") && reflector->events->on_event)
         reflector->events->on_event(reflector->context, type, object);
+    else if (text_is(type, "BOOKMARK") && reflector->events->on_bookmark)
+        reflector->events->on_bookmark(reflector->context, text_of(reflector->version));
+}
+
+static void check_steady(void *context)
+{
+    struct reflector *reflector = context;
+    if (!api_is_watching(reflector->call))
+        timer_after(api_client_clock(reflector->client), &reflector->steady, STEADY_AFTER);
+    else if (reflector->events->on_steady)
+        reflector->events->on_steady(reflector->context);
 }
 
 static void on_watch_end(void *context, const struct api_answer *answer)
 {
     struct reflector *reflector = context;
     reflector->call = NULL;
+    reflector->has_failed = false;
+    timer_stop(api_client_clock(reflector->client), &reflector->steady);
     if (api_client_clock(reflector->client)->now - reflector->asked_at > LONGEST_BACKOFF)
         reflector->backoff = 0;
     /* The history has moved on, or the server has lost some and is behind us. */
@@ -118,6 +134,7 @@ static void step(void *context)
         add_parameter(&path, "resourceVersion", reflector->version);
         reflector->call =
             api_watch(reflector->client, path.data, on_event, on_watch_end, reflector);
+        timer_after(api_client_clock(reflector->client), &reflector->steady, STEADY_AFTER);
     }
 }
 
@@ -131,12 +148,25 @@ struct reflector *reflector_new(struct api_client *client, const char *path,
         .events = events,
         .context = context,
         .next_step = {.fire = step, .context = reflector},
+        .steady = {.fire = check_steady, .context = reflector},
         .version = string_copy(""),
         .page = string_copy(""),
         .must_list = true,
     };
     step_after(reflector, 0);
     return reflector;
+}
+
+void reflector_resume(struct reflector *reflector, const char *resource_version)
+{
+    string_replace(&reflector->version, string_copy(resource_version));
+    reflector->must_list = false;
+    reflector->has_failed = true;
+}
+
+bool reflector_is_current(const struct reflector *reflector)
+{
+    return !reflector->must_list && (!reflector->has_failed || api_is_watching(reflector->call));
 }
 
 void reflector_pin_lists(struct reflector *reflector)
@@ -150,6 +180,7 @@ void reflector_free(struct reflector *reflector)
         return;
     api_cancel(reflector->call);
     timer_stop(api_client_clock(reflector->client), &reflector->next_step);
+    timer_stop(api_client_clock(reflector->client), &reflector->steady);
     free(reflector->path);
     free(reflector->version);
     free(reflector->page);

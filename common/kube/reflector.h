@@ -15,6 +15,10 @@ struct reflector_events {
     api_on_event *on_event;
     /* Returns whether to try again. */
     bool (*on_failure)(void *context, const struct api_answer *answer);
+    /* Nothing has changed up to this version. */
+    void (*on_bookmark)(void *context, struct text resource_version);
+    /* A watch has lasted a while. That it was accepted says little, as errors come as events. */
+    void (*on_steady)(void *context);
 };
 
 struct reflector;
@@ -23,6 +27,12 @@ struct reflector;
 struct reflector *reflector_new(struct api_client *client, const char *path,
                                 const struct reflector_events *events, void *context);
 void reflector_free(struct reflector *reflector);
+
+/* For a new reflector: it starts with a watch from this version, and not with a list. */
+void reflector_resume(struct reflector *reflector, const char *resource_version);
+
+/* False while it lists, and from a failure until the next watch is accepted. */
+bool reflector_is_current(const struct reflector *reflector);
 
 /* Later lists accept any state no older than the last one seen, which a server's cache can give,
  * rather than asking for the newest. */

@@ -309,41 +309,32 @@ void player_start(struct player *player, void (*on_end)(void *context, const cha
     timer_after(player->api->clock, &player->tick, 0);
 }
 
-static bool read_moment(const struct player *player, const char *flag, const char *text,
-                        nanoseconds *offset, struct error *error)
+static bool open_span(struct player *player, const char *path, struct error *error)
 {
-    if (!text || duration_parse(text_of(text), offset, error))
-        return true;
-    if (!time_parse(text_of(text), offset))
-        return fail(error,
-                    "%s: \"%s\" is neither a duration from the tape's start, such as 90s, nor "
-                    "an RFC 3339 time",
-                    flag, text);
-    *offset = MAX(*offset - player->timeline.start, 0);
-    return true;
-}
-
-static bool choose_span(struct player *player, struct error *error)
-{
-    nanoseconds length = player->until = MAX(player->timeline.length, MILLISECOND);
-    if (!read_moment(player, "--from", player->options.from, &player->from, error) ||
-        !read_moment(player, "--until", player->options.until, &player->until, error))
-        return false;
-    player->until = MIN(player->until, length);
-    if (player->from > length)
-        return fail(error, "--from is past the end of the tape, which lasts %s",
-                    duration_format(length).text);
-    return player->from <= player->until || fail(error, "--until is before --from");
+    struct timeline *timeline = &player->timeline;
+    timeline->span = (struct timeline_span){player->options.from, .until = player->options.until};
+    timeline->activity = "seeking";
+    bool ok = timeline_open(timeline, path, error);
+    progress_clear(&timeline->progress);
+    timeline->activity = NULL;
+    player->from = timeline->from;
+    player->until = timeline->until;
+    return ok;
 }
 
 /* A verdict must not rest on a run that breaks off at damage. This also finds every resource, which
  * clients need to discover before the first event of it. */
 static bool read_through(struct player *player, const char *path, struct error *error)
 {
+    nanoseconds start = player->timeline.start;
     struct tape_reader *reader = tape_open(path, error);
+    struct progress progress = {0};
     enum tape_status status = TAPE_ERROR;
     struct record record;
-    while (reader && (status = tape_read(reader, &record, error)) == TAPE_RECORD) {
+    bool can_read = reader && tape_seek(reader, start + player->from, error);
+    while (can_read && (status = tape_read(reader, &record, error)) == TAPE_RECORD &&
+           record.time <= start + player->until + TIMELINE_AHEAD) {
+        progress_tell(&progress, "checking the tape: %d%%", tape_percent(reader));
         if (record.type != RECORD_RESOURCE)
             continue;
         const struct resource *resource =
@@ -351,14 +342,15 @@ static bool read_through(struct player *player, const char *path, struct error *
                         json_get(record.json, "resource"));
         player->has_namespaces |= string_equal(resource->storage, "namespaces");
     }
+    progress_clear(&progress);
     tape_reader_free(reader);
-    return status == TAPE_END;
+    return status != TAPE_ERROR;
 }
 
 static bool load_start(struct player *player, struct error *error)
 {
     while (timeline_next(&player->timeline, &player->next, error)) {
-        if (!player->next || player->next->offset > player->from)
+        if (!player->next || !player->next->is_start)
             return true;
         play_event(player, player->next);
     }
@@ -375,8 +367,8 @@ struct player *player_new(struct fakeapi *api, const char *path, struct player_o
                               .tick = {.fire = tick, .context = player},
                               .follow_up = {.fire = follow_up, .context = player}};
     fakeapi_observe(api, &observer, player);
-    if (read_through(player, path, error) && timeline_open(&player->timeline, path, error) &&
-        choose_span(player, error) && load_start(player, error) &&
+    if (open_span(player, path, error) && read_through(player, path, error) &&
+        load_start(player, error) &&
         /* A subject keeps its lease in one, and clients assume the other. */
         (player->has_namespaces ||
          (load_namespace(api, "kube-system", error) && load_namespace(api, "default", error))))

@@ -47,7 +47,7 @@ struct player_options {
 
 struct player;
 
-/* Checks the whole tape, and puts the state at `from` into the store. */
+/* Checks the part of the tape that is to be played, and puts the state at `from` into the store. */
 struct player *player_new(struct fakeapi *api, const char *path, struct player_options options,
                           struct error *error);
 void player_free(struct player *player);

@@ -1,21 +1,32 @@
 #include "common/json/write.h"
-#include "common/kube/names.h"
-#include "common/map.h"
-#include "recorder/timeline.h"
-#include "replay/tapes/tapes.h"
+#include "replay/tapes/excerpt.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
+enum { MOST_STRETCHES_TOLD = 20 };
+
 struct tally {
     long long starting, changes[3]; /* added, modified, deleted */
+};
+
+struct gap {
+    char *resource, *reason;
+    nanoseconds from, until;
+};
+
+struct problem {
+    char *resource, *message;
+    nanoseconds from, until; /* the second is 0 while it lasts */
 };
 
 struct survey {
     struct timeline timeline;
     struct map tallies; /* by resource */
     struct tally total;
-    string_list problems;
+    long long second, in_second, peak; /* the latest one, its events, and the most in any */
+    VECTOR(struct gap) gaps;
+    VECTOR(struct problem) problems;
     char *verdict;
 };
 
@@ -25,19 +36,29 @@ static void on_note(void *context, const struct record *note)
     struct text kind = json_get_word(note->json, "note");
     if (text_is(kind, "verdict"))
         string_replace(&survey->verdict, json_get_string(note->json, "verdict.outcome"));
-    if (!text_is(kind, "problem"))
-        return;
-    AUTO_FREE char *resource = json_get_string(note->json, "resource");
-    AUTO_FREE char *message = json_get_string(note->json, "message");
-    VECTOR_PUSH(&survey->problems, string_format("%s: %s", resource, message));
+    if (text_is(kind, "problem"))
+        VECTOR_PUSH(&survey->problems,
+                    (struct problem){json_get_string(note->json, "resource"),
+                                     json_get_string(note->json, "message"), note->time, 0});
+    if (text_is(kind, "recovered"))
+        VECTOR_EACH (problem, &survey->problems)
+            if (!problem->until &&
+                text_is(json_get_word(note->json, "resource"), problem->resource))
+                problem->until = note->time;
+}
+
+static void on_gap(void *context, const struct record *gap)
+{
+    struct survey *survey = context;
+    const struct tape_stream *stream = survey->timeline.streams.items[gap->stream];
+    VECTOR_PUSH(&survey->gaps,
+                (struct gap){discovered_name(stream_resource(stream)),
+                             json_get_string(gap->json, "reason"), gap_start(gap), gap->time});
 }
 
 static void count(struct survey *survey, const struct timeline_event *event)
 {
-    struct text group = name_group(text_of(event->stream->api_version));
-    AUTO_FREE char *name =
-        string_format("%.*s%s%.*s", TEXT_ARG(json_get_word(text_of(event->stream->entry), "name")),
-                      group.size ? "." : "", TEXT_ARG(group));
+    AUTO_FREE char *name = discovered_name(stream_resource(event->stream));
     struct map_entry *slot = map_slot(&survey->tallies, text_of(name));
     if (!slot->value)
         slot->value = NEW(struct tally);
@@ -45,15 +66,22 @@ static void count(struct survey *survey, const struct timeline_event *event)
     ARRAY_EACH (tally, tallies)
         ++*(event->is_start ? &(*tally)->starting
                             : &(*tally)->changes[event->record.type - RECORD_ADDED]);
+    if (event->offset / SECOND != survey->second)
+        survey->in_second = 0;
+    survey->second = event->offset / SECOND;
+    survey->in_second += !event->is_start;
+    survey->peak = MAX(survey->peak, survey->in_second);
 }
 
 static bool take_survey(struct survey *survey, const char *path, struct error *error)
 {
-    survey->timeline = (struct timeline){.on_note = on_note, .context = survey};
+    survey->timeline = (struct timeline){
+        .activity = "reading", .on_note = on_note, .on_gap = on_gap, .context = survey};
     const struct timeline_event *event;
     bool ok = timeline_open(&survey->timeline, path, error);
     while (ok && (ok = timeline_next(&survey->timeline, &event, error)) && event)
         count(survey, event);
+    progress_clear(&survey->timeline.progress);
     return ok;
 }
 
@@ -61,13 +89,37 @@ static void survey_free(struct survey *survey)
 {
     timeline_close(&survey->timeline);
     map_clear(&survey->tallies, free);
-    string_list_free(&survey->problems);
+    VECTOR_EACH (gap, &survey->gaps) {
+        free(gap->resource);
+        free(gap->reason);
+    }
+    VECTOR_EACH (problem, &survey->problems) {
+        free(problem->resource);
+        free(problem->message);
+    }
+    free(survey->gaps.items);
+    free(survey->problems.items);
     free(survey->verdict);
 }
 
 static long long events_of(const struct tally *tally)
 {
     return tally->changes[0] + tally->changes[1] + tally->changes[2];
+}
+
+static double rate_of(const struct survey *survey, const struct tally *tally)
+{
+    return (double)events_of(tally) / time_seconds(MAX(survey->timeline.length, SECOND));
+}
+
+/* The caller frees it. */
+static char *describe_problem(const struct problem *problem)
+{
+    if (!problem->until)
+        return string_format("%s: %s", problem->resource, problem->message);
+    return string_format("%s: %s (from %s, over after %s)", problem->resource, problem->message,
+                         time_format(problem->from, 0).text,
+                         duration_format(MAX(problem->until - problem->from, 0)).text);
 }
 
 static void print_json(const struct survey *survey)
@@ -86,12 +138,24 @@ static void print_json(const struct survey *survey)
                (long long)facts->bytes, TEXT_ARG(json_truth(facts->is_closed)),
                time_format(timeline->start, 9).text, time_seconds(timeline->length),
                survey->total.starting, events_of(&survey->total), (long long)timeline->gaps);
+    json_write(&json,
+               ",'writing':%.*s,'folded':%.*s,'eventsPerSecond':%f,'peakEventsPerSecond':%lld",
+               TEXT_ARG(json_truth(facts->has_writer)), TEXT_ARG(json_truth(timeline->is_folded)),
+               rate_of(survey, &survey->total), survey->peak);
+    json_write(&json, ",'missed':[");
+    VECTOR_EACH (gap, &survey->gaps) {
+        json_comma(&json);
+        json_write(&json, "{'resource':%s,'from':%s,'until':%s,'reason':%s}", gap->resource,
+                   time_format(gap->from, 9).text, time_format(gap->until, 9).text, gap->reason);
+    }
+    buffer_put(&json, ']');
     if (survey->verdict)
         json_write(&json, ",'verdict':%s", survey->verdict);
     json_write(&json, ",'problems':[");
     VECTOR_EACH (problem, &survey->problems) {
+        AUTO_FREE char *words = describe_problem(problem);
         json_comma(&json);
-        json_write(&json, "%s", *problem);
+        json_write(&json, "%s", words);
     }
     json_write(&json, "],'resources':{");
     MAP_EACH (entry, &survey->tallies) {
@@ -109,13 +173,45 @@ static void print_table(const struct survey *survey)
     int width = (int)strlen("resource");
     MAP_EACH (entry, &survey->tallies)
         width = MAX(width, (int)entry->key.size);
-    printf("\n%-*s %9s %9s %9s %9s\n", width, "resource", "at start", "added", "modified",
-           "deleted");
+    printf("\n%-*s %9s %9s %9s %9s %9s\n", width, "resource", "at start", "added", "modified",
+           "deleted", "a second");
     MAP_EACH (entry, &survey->tallies) {
         const struct tally *tally = entry->value;
-        printf("%-*s %9lld %9lld %9lld %9lld\n", width, entry->key.data, tally->starting,
-               tally->changes[0], tally->changes[1], tally->changes[2]);
+        printf("%-*s %9lld %9lld %9lld %9lld %9.2f\n", width, entry->key.data, tally->starting,
+               tally->changes[0], tally->changes[1], tally->changes[2], rate_of(survey, tally));
     }
+}
+
+/* An outage leaves a gap in every stream. Those that overlap and have one reason share a line. */
+static void print_gaps(const struct survey *survey)
+{
+    printf("gaps      %zu\n", survey->gaps.count);
+    for (size_t first = 0, next = 0, lines = 0; first < survey->gaps.count; first = next) {
+        if (lines++ == MOST_STRETCHES_TOLD) {
+            printf("          and %zu more, which --json lists\n", survey->gaps.count - first);
+            return;
+        }
+        struct gap all = survey->gaps.items[first];
+        for (next = first + 1; next < survey->gaps.count; next++) {
+            const struct gap *gap = &survey->gaps.items[next];
+            if (gap->from > all.until || !string_equal(gap->reason, all.reason))
+                break;
+            all.from = MIN(all.from, gap->from);
+            all.until = MAX(all.until, gap->until);
+        }
+        printf("          %s for %s, in %s", time_format(all.from, 0).text,
+               duration_format(all.until - all.from).text, all.resource);
+        if (next - first > 1)
+            printf(" and %zu more", next - first - 1);
+        printf(": %s\n", all.reason);
+    }
+}
+
+static const char *state_of(const struct tape_facts *facts)
+{
+    if (facts->has_writer)
+        return ", being written";
+    return facts->is_closed ? "" : ", not closed: its writer was killed, or could not write";
 }
 
 static void print_plain(const struct survey *survey, const char *path)
@@ -124,23 +220,31 @@ static void print_plain(const struct survey *survey, const char *path)
     const struct tape_facts *facts = tape_facts(timeline->reader);
     struct text header = buffer_text(&facts->header), release = json_get_word(header, "kubernetes");
     printf("tape      %s, format %d, %" PRIu64 " KB%s\n", path, TAPE_VERSION, facts->bytes / 1024,
-           facts->is_closed ? "" : ", not closed: it is being written, or its writer was killed");
-    printf("source    %.*s%s%.*s\n", TEXT_ARG(json_get_word(header, "source")),
-           release.size ? ", Kubernetes " : "", TEXT_ARG(release));
-    printf("span      %s from %s\n", duration_format(timeline->length).text,
-           time_format(timeline->start, 0).text);
+           state_of(facts));
+    printf("source    %.*s%s%s%.*s\n", TEXT_ARG(json_get_word(header, "source")),
+           json_get_bool(header, "cut") ? ", then cut" : "", release.size ? ", Kubernetes " : "",
+           TEXT_ARG(release));
+    if (json_get_word(header, "filter").size)
+        printf("only      %.*s\n", TEXT_ARG(json_get_word(header, "filter")));
+    printf("span      %s from %s%s\n", duration_format(timeline->length).text,
+           time_format(timeline->start, 0).text,
+           timeline->is_folded ? "; earlier events were folded into the starting state" : "");
     long long starting = survey->total.starting, events = events_of(&survey->total);
     long long resources = (long long)timeline->streams.count;
     printf("holds     %lld object%s at the start, then %lld event%s, of %lld resource%s\n",
            starting, noun_ending(starting), events, noun_ending(events), resources,
            noun_ending(resources));
-    printf("gaps      %" PRIu64 "\n", timeline->gaps);
+    printf("rate      %.2f events a second, and %lld in the busiest\n",
+           rate_of(survey, &survey->total), survey->peak);
+    print_gaps(survey);
     JSON_ELEMENTS (what, json_get(header, "redacted"))
         printf("redacted  %.*s\n", TEXT_ARG(json_word(what.value)));
     if (survey->verdict)
         printf("verdict   %s\n", survey->verdict);
-    VECTOR_EACH (problem, &survey->problems)
-        printf("problem   %s\n", *problem);
+    VECTOR_EACH (problem, &survey->problems) {
+        AUTO_FREE char *words = describe_problem(problem);
+        printf("problem   %s\n", words);
+    }
     print_table(survey);
 }
 
@@ -158,9 +262,22 @@ bool tape_print_info(const char *path, bool as_json, struct error *error)
 
 bool tape_verify(const char *path, struct error *error)
 {
-    SCOPED(survey_free) struct survey survey = {0};
-    if (!take_survey(&survey, path, error))
+    struct tape_reader *reader = tape_open(path, error);
+    if (!reader)
         return false;
-    printf("%s is whole: %" PRIu64 " records\n", path, tape_facts(survey.timeline.reader)->records);
-    return true;
+    struct progress progress = {0};
+    bool has_start = false;
+    enum tape_status status;
+    for (struct record record; (status = tape_read(reader, &record, error)) == TAPE_RECORD;) {
+        has_start |= record.type == RECORD_READY;
+        progress_tell(&progress, "verifying: %d%%", tape_percent(reader));
+    }
+    progress_clear(&progress);
+    bool ok = status == TAPE_END && tape_check_indexes(reader, error);
+    if (ok)
+        printf("%s is whole: %" PRIu64 " records%s%s\n", path, tape_facts(reader)->records,
+               state_of(tape_facts(reader)),
+               has_start ? "" : "; it cannot be played, as its first lists were not finished");
+    tape_reader_free(reader);
+    return ok;
 }

@@ -24,6 +24,7 @@ struct settings settings_defaults(void)
 void settings_free(struct settings *settings)
 {
     command_line_free(&settings->line);
+    string_list_free(&settings->record.redaction.paths);
     string_list_free(&settings->run.loads);
     string_list_free(&settings->run.stage.faults);
 }

@@ -8,7 +8,11 @@
 
 struct settings {
     struct command_line line;
-    struct record_options record;
+    struct record_options record; /* the `tape` commands borrow its filter and its redaction */
+    struct {
+        const char *from, *until, *at, *name;
+        bool shows_changes;
+    } tape;
     struct run_options run; /* `test` borrows its stage and its judge */
     struct suite_options suite;
     struct explore_options explore;

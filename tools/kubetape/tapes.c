@@ -1,17 +1,66 @@
 /* The commands that make and read tapes. */
 #include "replay/tapes/tapes.h"
+
+#include "common/kube/quantity.h"
 #include "tools/kubetape/commands.h"
+
+/* Below this, the file's own overhead would take most of it. */
+enum { SMALLEST_TAPE = 4 * 1024 * 1024 };
+
+static bool read_size(void *slot, const char *value, struct error *error)
+{
+    struct text text = text_of(value);
+    text.size -= text_ends(text, "B");
+    quantity size;
+    if (!quantity_parse(text, &size, NULL) || size < SMALLEST_TAPE * QUANTITY_ONE)
+        return fail(error, "\"%s\" is not a size of at least 4Mi, such as 500Mi or 2G", value);
+    *(int64_t *)slot = (int64_t)MIN(size / QUANTITY_ONE, INT64_MAX);
+    return true;
+}
 
 static const struct option record_options[] = {
     {"kubeconfig", 0, "FILE", option_string, AT(record.kubeconfig),
      "in place of $KUBECONFIG or ~/.kube/config"},
     {"context", 0, "NAME", option_string, AT(record.context), "in place of the current context"},
-    {"resources", 0, "A,B", option_string, AT(record.resources),
-     "only these (every one that can be watched)"},
-    {"namespace", 'n', "NAME", option_string, AT(record.namespace),
-     "only this one, and what is in none"},
     {"duration", 0, "D", read_length, AT(record.duration),
      "stop after this long (at SIGINT or SIGTERM)"},
+    {"append", 0, NULL, option_flag, AT(record.appends), "go on with TAPE if it exists"},
+    {"keep", 0, "D", read_length, AT(record.keep), "fold older events into the starting state"},
+    {"max-size", 0, "SIZE", read_size, AT(record.most_bytes),
+     "fold the oldest to stay under this, such as 2Gi"},
+    {"qps", 0, "N", read_factor, AT(record.rate), "requests a second, besides watches (25)"},
+    {"metrics", 0, "HOST:PORT", option_string, AT(record.metrics),
+     "serve /metrics, /healthz and /readyz there"},
+    {0},
+};
+
+static const struct option filter_options[] = {
+    {"resources", 0, "A,B", option_string, AT(record.filter.resources), "only these"},
+    {"exclude", 0, "A,B", option_string, AT(record.filter.excluded), "not these resources"},
+    {"namespace", 'n', "A,B", option_string, AT(record.filter.namespaces),
+     "of what has a namespace, only what is in these"},
+    {"selector", 'l', "LABELS", option_string, AT(record.filter.labels),
+     "only objects with such labels"},
+    {0},
+};
+
+static const struct option choice_options[] = {
+    {"name", 0, "PATTERN", option_string, AT(tape.name),
+     "only objects of this name; * is anything"},
+    {"from", 0, "T", option_string, AT(tape.from), "a duration into the tape, or an RFC 3339 time"},
+    {"until", 0, "T", option_string, AT(tape.until), "likewise"},
+    {0},
+};
+
+static const struct option redaction_options[] = {
+    {"redact", 0, "[KIND:]PATH", option_list, AT(record.redaction.paths),
+     "leave this field out too (repeatable)"},
+    {"drop-configmap-data", 0, NULL, option_flag, AT(record.redaction.drops_configmap_data),
+     "and the data of ConfigMaps"},
+    {"anonymise", 0, NULL, option_flag, AT(record.redaction.anonymises),
+     "give names, labels, images and addresses pseudonyms"},
+    {"key", 0, "FILE", option_string, AT(record.redaction.key_file),
+     "the secret behind those, made if it is missing"},
     {0},
 };
 
@@ -20,34 +69,77 @@ static const struct option output_options[] = {
     {0},
 };
 
+static const struct option log_options[] = {
+    {"diff", 0, NULL, option_flag, AT(tape.shows_changes),
+     "show the fields that each event changed"},
+    {0},
+};
+
+static const struct option export_options[] = {
+    {"at", 0, "T", option_string, AT(tape.at),
+     "print the objects of that moment, or of \"end\", as YAML"},
+    {0},
+};
+
+#define NEEDS_OUTPUT "name the new tape with -o TAPE"
+
+static const char *operand(const struct settings *settings)
+{
+    return settings->line.operands.items[0];
+}
+
+static struct tape_choice choice_of(const struct settings *settings)
+{
+    return (struct tape_choice){{settings->tape.from, .until = settings->tape.until},
+                                settings->record.filter,
+                                settings->tape.name};
+}
+
 static int record(struct settings *settings, struct error *error)
 {
     settings->record.output = settings->output;
     return settings->output ? (int)recorder_run(&settings->record, error)
-                            : refuse(error, "name the new tape with -o TAPE");
+                            : refuse(error, NEEDS_OUTPUT);
 }
 
 static int info(struct settings *settings, struct error *error)
 {
-    return code_for(
-        tape_print_info(settings->line.operands.items[0], settings->prints_json, error));
+    return code_for(tape_print_info(operand(settings), settings->prints_json, error));
 }
 
 static int verify(struct settings *settings, struct error *error)
 {
-    return code_for(tape_verify(settings->line.operands.items[0], error));
+    return code_for(tape_verify(operand(settings), error));
+}
+
+static int print_log(struct settings *settings, struct error *error)
+{
+    return code_for(tape_print_log(operand(settings), choice_of(settings),
+                                   settings->tape.shows_changes, error));
 }
 
 static int export(struct settings *settings, struct error *error)
 {
-    return code_for(tape_export(settings->line.operands.items[0], error));
+    const char *path = operand(settings), *moment = settings->tape.at;
+    if (moment && (settings->tape.from || settings->tape.until))
+        return refuse(error, "--at names one moment, and goes with neither --from nor --until");
+    return code_for(moment ? tape_export_state(path, choice_of(settings), moment, error)
+                           : tape_export(path, choice_of(settings), error));
+}
+
+static int cut(struct settings *settings, struct error *error)
+{
+    return settings->output
+               ? code_for(tape_cut(operand(settings), choice_of(settings),
+                                   &settings->record.redaction, settings->output, error))
+               : refuse(error, NEEDS_OUTPUT);
 }
 
 static int import(struct settings *settings, struct error *error)
 {
-    return settings->output
-               ? code_for(tape_import(settings->line.operands.items[0], settings->output, error))
-               : refuse(error, "name the new tape with -o TAPE");
+    return settings->output ? code_for(tape_import(operand(settings), &settings->record.redaction,
+                                                   settings->output, error))
+                            : refuse(error, NEEDS_OUTPUT);
 }
 
 const struct subcommand tape_commands[] = {
@@ -57,7 +149,7 @@ const struct subcommand tape_commands[] = {
      "record -o incident.tape --duration 10m",
      0,
      record,
-     {output_options, record_options}},
+     {output_options, record_options, filter_options, redaction_options}},
     {"tape info",
      "TAPE",
      "Say what a tape holds.",
@@ -65,6 +157,13 @@ const struct subcommand tape_commands[] = {
      1,
      info,
      {json_options}},
+    {"tape log",
+     "TAPE",
+     "Print a line for each of a tape's events.",
+     "tape log incident.tape --resources pods --name web-0 --diff",
+     1,
+     print_log,
+     {log_options, choice_options, filter_options}},
     {"tape verify",
      "TAPE",
      "Check that a tape is whole.",
@@ -74,17 +173,24 @@ const struct subcommand tape_commands[] = {
      {NULL}},
     {"tape export",
      "TAPE",
-     "Print a tape's events, one JSON object a line.",
+     "Print a tape's events as JSON lines, or one moment as YAML.",
      "tape export incident.tape | jq .object.metadata.name",
      1,
      export,
-     {NULL}},
+     {export_options, choice_options, filter_options}},
+    {"tape cut",
+     "TAPE -o TAPE",
+     "Make a tape of a part of another, or redact it.",
+     "tape cut incident.tape -o shared.tape --from 20m -n shop --anonymise",
+     1,
+     cut,
+     {output_options, choice_options, filter_options, redaction_options}},
     {"tape import",
      "FILE -o TAPE",
-     "Make a tape from such lines.",
-     "tape import events.jsonl -o incident.tape",
+     "Make a tape from such lines, kubectl's watch events or an audit log.",
+     "tape import audit.log -o incident.tape",
      1,
      import,
-     {output_options}},
+     {output_options, redaction_options}},
     {0},
 };

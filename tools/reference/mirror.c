@@ -56,7 +56,10 @@ static bool on_failure(void *context, UNUSED const struct api_answer *answer)
 
 void mirror_start(struct mirror *mirror, struct api_client *client, const char *path)
 {
-    static const struct reflector_events events = {on_list_start, on_item, on_list_end, on_event,
-                                                   on_failure};
+    static const struct reflector_events events = {.on_list_start = on_list_start,
+                                                   .on_item = on_item,
+                                                   .on_list_end = on_list_end,
+                                                   .on_event = on_event,
+                                                   .on_failure = on_failure};
     mirror->reflector = reflector_new(client, path, &events, mirror);
 }

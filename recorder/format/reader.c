@@ -1,11 +1,11 @@
 #include "common/json/scan.h"
-#include "recorder/layout.h"
+#include "recorder/format/layout.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <setjmp.h>
 #include <signal.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <zstd.h>
 
@@ -16,8 +16,13 @@ struct tape_reader {
     struct tape_facts facts;
     struct buffer stored, block;
     struct text unread; /* of the block */
-    uint64_t next;
+    uint64_t block_start, next;
     uint32_t streams;
+    /* After a seek: the records to recall, how many have been, and where reading goes on. */
+    places recalled;
+    size_t recall_count;
+    struct place rest;
+    bool must_jump;
 };
 
 /* LMDB trusts its pages, so on a damaged file it faults or aborts. That lands here. */
@@ -84,12 +89,12 @@ static int copy_value(struct tape_reader *reader, struct text key)
 static int fetch(struct tape_reader *reader, struct text key)
 {
     buffer_truncate(&reader->stored, 0);
-    tape_lock(reader->environment, LOCK_SH);
+    tape_lock(reader->environment, F_RDLCK);
     int code = guarded(copy_value, reader, key);
     if (reader->transaction)
         mdb_txn_abort(reader->transaction);
     reader->transaction = NULL;
-    tape_lock(reader->environment, LOCK_UN);
+    tape_lock(reader->environment, F_UNLCK);
     return code;
 }
 
@@ -149,21 +154,32 @@ static bool open_file(struct tape_reader *reader, struct error *error)
                 path, version, TAPE_VERSION);
 }
 
+static bool read_summary(struct tape_reader *reader, struct error *error)
+{
+    struct tape_facts *facts = &reader->facts;
+    AUTO_BUFFER stored = {0};
+    facts->has_writer = tape_is_claimed(reader->environment);
+    if (!fetch_document(reader, KEY_SUMMARY, &stored, error))
+        return false;
+    struct text summary = buffer_text(&stored);
+    facts->records = (uint64_t)json_get_integer(summary, "records", 0);
+    facts->indexes = (uint64_t)json_get_integer(summary, "indexes", 0);
+    facts->start = MAX(MIN(json_get_integer(summary, "start", 0), NEVER), 0);
+    facts->end = MAX(MIN(json_get_integer(summary, "end", 0), NEVER), 0);
+    facts->is_closed = json_get_bool(summary, "closed");
+    return true;
+}
+
 struct tape_reader *tape_open(const char *path, struct error *error)
 {
     struct tape_reader *reader = NEW(struct tape_reader);
     reader->path = string_copy(path);
-    AUTO_BUFFER summary = {0};
-    if (!open_file(reader, error) ||
-        !fetch_document(reader, KEY_HEADER, &reader->facts.header, error) ||
-        !fetch_document(reader, KEY_SUMMARY, &summary, error)) {
-        tape_reader_free(reader);
-        return NULL;
-    }
-    reader->facts.records = (uint64_t)json_get_integer(buffer_text(&summary), "records", 0);
-    reader->facts.end = MAX(MIN(json_get_integer(buffer_text(&summary), "end", 0), NEVER), 0);
-    reader->facts.is_closed = json_get_bool(buffer_text(&summary), "closed");
-    return reader;
+    if (open_file(reader, error) &&
+        fetch_document(reader, KEY_HEADER, &reader->facts.header, error) &&
+        read_summary(reader, error))
+        return reader;
+    tape_reader_free(reader);
+    return NULL;
 }
 
 void tape_reader_free(struct tape_reader *reader)
@@ -175,6 +191,7 @@ void tape_reader_free(struct tape_reader *reader)
     buffer_free(&reader->facts.header);
     buffer_free(&reader->stored);
     buffer_free(&reader->block);
+    free(reader->recalled.items);
     free(reader->path);
     free(reader);
 }
@@ -184,13 +201,14 @@ const struct tape_facts *tape_facts(const struct tape_reader *reader)
     return &reader->facts;
 }
 
-static bool load_block(struct tape_reader *reader, struct error *error)
+static bool load_block(struct tape_reader *reader, uint64_t start, struct error *error)
 {
-    struct block_key key = tape_block_key(reader->next);
-    if (!fetch_plain(reader, (struct text){key.bytes, sizeof key.bytes}, &reader->block, error))
+    struct numbered_key key = tape_key(KEY_BLOCK, start);
+    reader->block_start = reader->next = start;
+    if (!fetch_plain(reader, KEY_TEXT(key), &reader->block, error))
         return fail_within(error, "the block that starts there");
     reader->unread = buffer_text(&reader->block);
-    return tape_take_integer(&reader->unread, BLOCK_HEAD) == reader->next ||
+    return tape_take_integer(&reader->unread, BLOCK_HEAD) == start ||
            fail(error, "another block is in its place");
 }
 
@@ -208,10 +226,16 @@ static bool take_record(struct tape_reader *reader, struct record *record, struc
         return fail(error, "it is cut short");
     record->json = (struct text){rest->data, size};
     *rest = text_from(*rest, size);
+    return true;
+}
+
+static bool check_record(struct tape_reader *reader, struct record *record, struct error *error)
+{
     if (record->type == RECORD_RESOURCE && record->stream != reader->streams++)
         return fail(error, "its stream is out of turn");
-    bool needs_stream = record_is_event(record) || record->type == RECORD_GAP;
-    if (record->type < RECORD_RESOURCE || record->type > RECORD_NOTE || record->time < 0 ||
+    bool needs_stream =
+        record_is_event(record) || record->type == RECORD_GAP || record->type == RECORD_MARK;
+    if (record->type < RECORD_RESOURCE || record->type > RECORD_MARK || record->time < 0 ||
         record->time >= NEVER || (needs_stream && record->stream >= reader->streams))
         return fail(error, "its type, time or stream makes no sense");
     struct text json = record->json;
@@ -222,15 +246,137 @@ static bool take_record(struct tape_reader *reader, struct record *record, struc
             fail(error, "its object has no kind, version or name"));
 }
 
+static bool jump(struct tape_reader *reader, struct place place, struct error *error)
+{
+    bool is_ahead =
+        reader->block.size && place.block == reader->block_start && place.record >= reader->next;
+    if (!is_ahead && place.record == place.block) { /* that block may be yet to come */
+        buffer_truncate(&reader->block, 0);
+        reader->unread = NO_TEXT;
+        reader->next = place.record;
+    } else if (!is_ahead && !load_block(reader, place.block, error)) {
+        return false;
+    }
+    for (struct record skipped; reader->next < place.record; reader->next++)
+        if (!take_record(reader, &skipped, error))
+            return false;
+    return true;
+}
+
+bool tape_is_recalling(const struct tape_reader *reader)
+{
+    return reader->recall_count < reader->recalled.count;
+}
+
+static bool find_next(struct tape_reader *reader, struct error *error)
+{
+    if (!reader->must_jump)
+        return true;
+    reader->must_jump = tape_is_recalling(reader);
+    return jump(reader,
+                reader->must_jump ? reader->recalled.items[reader->recall_count++] : reader->rest,
+                error);
+}
+
 enum tape_status tape_read(struct tape_reader *reader, struct record *record, struct error *error)
 {
-    if (reader->next == reader->facts.records)
-        return TAPE_END;
-    if ((reader->unread.size || load_block(reader, error)) && take_record(reader, record, error)) {
-        reader->next++;
-        return TAPE_RECORD;
+    if (find_next(reader, error)) {
+        if (reader->next >= reader->facts.records)
+            return TAPE_END;
+        if ((reader->unread.size || load_block(reader, reader->next, error)) &&
+            take_record(reader, record, error) && check_record(reader, record, error)) {
+            reader->next++;
+            return TAPE_RECORD;
+        }
     }
     error_prefix(error, "%s is damaged at record %" PRIu64 " of %" PRIu64, reader->path,
                  reader->next + 1, reader->facts.records);
     return TAPE_ERROR;
+}
+
+int tape_percent(const struct tape_reader *reader)
+{
+    return (int)(100.0 * (double)reader->next / (double)MAX(reader->facts.records, 1));
+}
+
+struct place tape_place(const struct tape_reader *reader)
+{
+    return (struct place){reader->block_start, reader->next - 1};
+}
+
+void tape_revisit(struct tape_reader *reader, places recalled, struct place rest)
+{
+    free(reader->recalled.items);
+    reader->recalled = recalled;
+    reader->recall_count = reader->streams = 0;
+    reader->rest = rest;
+    reader->must_jump = true;
+}
+
+struct index {
+    uint64_t next_record;
+    nanoseconds time;
+    struct text entries;
+};
+
+static bool load_index(struct tape_reader *reader, uint64_t number, struct buffer *room,
+                       struct index *index, struct error *error)
+{
+    struct numbered_key key = tape_key(KEY_INDEX, number);
+    if (!fetch_plain(reader, KEY_TEXT(key), room, error))
+        return fail_within(error, "%s is damaged in index %" PRIu64, reader->path, number + 1);
+    index->entries = buffer_text(room);
+    index->next_record = tape_take_integer(&index->entries, 8);
+    index->time = (nanoseconds)tape_take_integer(&index->entries, 8);
+    return (index->next_record <= reader->facts.records &&
+            index->entries.size % INDEX_ENTRY == 0) ||
+           fail(error, "%s is damaged: index %" PRIu64 " makes no sense", reader->path, number + 1);
+}
+
+bool tape_seek_before(struct tape_reader *reader, nanoseconds time, uint64_t record,
+                      struct error *error)
+{
+    AUTO_BUFFER room = {0};
+    struct index index;
+    uint64_t usable = 0; /* so many indexes are early enough */
+    for (uint64_t too_many = reader->facts.indexes + 1; usable + 1 < too_many;) {
+        uint64_t count = usable + (too_many - usable) / 2;
+        if (!load_index(reader, count - 1, &room, &index, error))
+            return false;
+        *(index.time <= time && index.next_record <= record ? &usable : &too_many) = count;
+    }
+    if (!usable)
+        return true;
+    if (!load_index(reader, usable - 1, &room, &index, error))
+        return false;
+    places recalled = {0};
+    while (index.entries.size) {
+        uint64_t block = tape_take_integer(&index.entries, 8);
+        VECTOR_PUSH(&recalled, (struct place){block, tape_take_integer(&index.entries, 8)});
+    }
+    tape_revisit(reader, recalled, (struct place){index.next_record, index.next_record});
+    return true;
+}
+
+bool tape_seek(struct tape_reader *reader, nanoseconds time, struct error *error)
+{
+    return tape_seek_before(reader, time, UINT64_MAX, error);
+}
+
+bool tape_check_indexes(struct tape_reader *reader, struct error *error)
+{
+    AUTO_BUFFER room = {0};
+    struct index index;
+    for (uint64_t number = 0; number < reader->facts.indexes; number++)
+        if (!load_index(reader, number, &room, &index, error))
+            return false;
+    return true;
+}
+
+bool tape_refresh(struct tape_reader *reader, struct error *error)
+{
+    /* The block in hand may have grown. */
+    struct place place = {reader->block.size ? reader->block_start : reader->next, reader->next};
+    buffer_truncate(&reader->block, 0);
+    return read_summary(reader, error) && jump(reader, place, error);
 }

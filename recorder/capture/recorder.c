@@ -1,0 +1,456 @@
+/* The steps: ask what cluster this is, discover, probe, list everything, probe again, and write
+ * that the starting state is whole. Each resource is watched from the moment that its list has
+ * ended. */
+#include "common/json/write.h"
+#include "recorder/capture/session.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define COMMIT_PERIOD (100 * MILLISECOND)
+/* When no list has moved for this long, the start goes ahead without those that are left. */
+#define LIST_PATIENCE (15 * SECOND)
+#define FAREWELL_PATIENCE (3 * SECOND)
+
+void session_give_up(struct session *session, enum outcome outcome)
+{
+    session->outcome = outcome;
+    loop_stop(session->loop);
+}
+
+void session_give_up_on_server(struct session *session, const char *problem)
+{
+    error_set(session->error, "cannot record %s: %s", session->config.server, problem);
+    session_give_up(session, OUTCOME_INCONCLUSIVE);
+}
+
+/* Problems */
+
+static const bool is_told = true, is_untold = false;
+
+static void write_note(struct session *session, struct text json)
+{
+    tape_append(session->writer, (struct record){RECORD_NOTE, 0, session_now(session), 0, json});
+}
+
+void session_report(struct session *session, const char *title, const char *problem)
+{
+    const bool *before = map_put(&session->problems, text_of(title), (void *)&is_told);
+    if (before && *before)
+        return;
+    progress_clear(&session->progress);
+    fprintf(stderr, "kubetape: cannot follow %s: %s\n", title, problem);
+    AUTO_FREE char *message = redactor_complaint(session->redactor, problem);
+    AUTO_BUFFER note = {0};
+    json_write(&note, "{'note':'problem','resource':%s,'message':%s}", title, message);
+    if (!before)
+        write_note(session, buffer_text(&note));
+}
+
+void session_recover(struct session *session, const char *title)
+{
+    if (!map_remove(&session->problems, text_of(title)))
+        return;
+    progress_clear(&session->progress);
+    fprintf(stderr, "kubetape: the problem with %s is over\n", title);
+    AUTO_BUFFER note = {0};
+    json_write(&note, "{'note':'recovered','resource':%s}", title);
+    write_note(session, buffer_text(&note));
+    if (string_equal(title, WHOLE_CLUSTER))
+        roster_hurry(session);
+}
+
+/* Stopping */
+
+static void stop_now(void *context)
+{
+    loop_stop(((struct session *)context)->loop);
+}
+
+/* A last probe shows that the connection is alive, and so that the silence before the end was real.
+ */
+static void stop(void *context)
+{
+    struct session *session = context;
+    if (session->is_stopping || !session->is_announced) {
+        stop_now(session);
+        return;
+    }
+    session->is_stopping = true;
+    session->deadline.fire = stop_now;
+    timer_after(session->clock, &session->deadline, FAREWELL_PATIENCE);
+    probe_send(session);
+}
+
+static void on_interrupt(void *session, UNUSED int signal)
+{
+    stop(session);
+}
+
+static void close_tape(struct session *session)
+{
+    uint64_t events = 0, gaps = 0;
+    VECTOR_EACH (each, &session->captures) {
+        struct capture *capture = *each;
+        bool was_followed = capture->has_listed || capture->known.count;
+        bool was_removed = capture->refusal == 404 && !capture->known.count;
+        if (was_followed && !was_removed &&
+            (!session->has_had_farewell || !capture_is_current(capture)))
+            capture_mark_gap(capture, "it was out of reach when the recording stopped");
+        events += capture->events;
+        gaps += capture->gaps;
+    }
+    struct label saved_until = time_format(tape_extent(session->writer).saved_until, 3);
+    struct error error;
+    if (!tape_close(session->writer, session_now(session), &error)) {
+        error_set(session->error,
+                  "%s\nThe tape is whole up to %s. With room for it, --append goes on.",
+                  error.message, saved_until.text);
+        session->outcome = OUTCOME_INCONCLUSIVE;
+        return;
+    }
+    fprintf(stderr, "kubetape: saved %" PRIu64 " event%s over %s to %s", events,
+            noun_ending((long long)events),
+            duration_format(session->clock->now - session->began).text, session->options->output);
+    if (gaps)
+        fprintf(stderr, ", with %" PRIu64 " gap%s that `kubetape tape info` lists", gaps,
+                noun_ending((long long)gaps));
+    fputc('\n', stderr);
+}
+
+static void finish(struct session *session)
+{
+    progress_clear(&session->progress);
+    keeper_free(session);
+    if (session->has_start && session->has_begun) {
+        close_tape(session);
+        return;
+    }
+    if (session->writer && session->is_continued)
+        tape_release(session->writer);
+    else if (session->writer)
+        tape_discard(session->writer);
+    if (session->outcome == OUTCOME_PASSED)
+        session_give_up_on_server(session, "stopped before the first lists were stored");
+}
+
+/* Starting */
+
+struct census {
+    size_t awaited, followed, objects;
+};
+
+static struct census take_census(const struct session *session)
+{
+    struct census census = {0};
+    const char *last_name = NULL;
+    VECTOR_EACH (each, &session->captures) {
+        const struct capture *capture = *each;
+        census.awaited += capture->is_awaited;
+        census.objects += capture->known.count;
+        if (capture->has_listed && !string_equal(capture->name, last_name)) {
+            census.followed++;
+            last_name = capture->name;
+        }
+    }
+    return census;
+}
+
+static void await_lists(struct session *session)
+{
+    struct census census = take_census(session);
+    progress_tell(&session->progress, "listing: %zu objects so far, %zu resources to go",
+                  census.objects, census.awaited);
+    if (!census.awaited || session->clock->now - session->last_listed < LIST_PATIENCE)
+        return;
+    VECTOR_EACH (capture, &session->captures) {
+        if ((*capture)->is_awaited)
+            session_report(session, (*capture)->title, "its list has not come");
+        (*capture)->is_awaited = false;
+    }
+    session_check_start(session);
+}
+
+static void commit(void *context)
+{
+    struct session *session = context;
+    timer_after(session->clock, &session->commit, COMMIT_PERIOD);
+    if (!tape_commit(session->writer, session_now(session), session->error))
+        session_give_up(session, OUTCOME_INCONCLUSIVE);
+    else if (session->is_announced)
+        keeper_check(session);
+    else
+        await_lists(session);
+}
+
+static void write_start(struct session *session)
+{
+    AUTO_BUFFER json = {0};
+    json_write(&json, "{'unordered':[");
+    VECTOR_EACH (each, &session->captures) {
+        struct capture *capture = *each;
+        /* One that has not been listed has no events yet, and can still be judged. */
+        capture->is_ordered &= capture->has_listed && !capture->unjudged;
+        if (capture->has_listed && !capture->is_ordered) {
+            json_comma(&json);
+            json_write(&json, "%d", (int)capture->stream);
+        }
+    }
+    buffer_add(&json, "]}");
+    tape_append(session->writer, (struct record){RECORD_READY, 0, session_now(session),
+                                                 session->probe.newest_list, buffer_text(&json)});
+    session->has_start = true;
+}
+
+static void announce(struct session *session)
+{
+    struct census census = take_census(session);
+    if (!census.followed) {
+        session_give_up_on_server(session, "no resource could be listed");
+        return;
+    }
+    bool is_new = !session->has_start;
+    if (is_new)
+        write_start(session);
+    if (!tape_commit(session->writer, session_now(session), session->error)) {
+        session->has_start = !is_new;
+        session_give_up(session, OUTCOME_INCONCLUSIVE);
+        return;
+    }
+    session->is_announced = true;
+    session->began = session->clock->now;
+    progress_clear(&session->progress);
+    if (is_new)
+        redactor_warn_of_unused(session->redactor);
+    fprintf(stderr, "kubetape: recording %zu resource%s of %s to %s, %s from %zu object%s\n",
+            census.followed, noun_ending((long long)census.followed), session->config.server,
+            session->options->output, is_new ? "starting" : "going on", census.objects,
+            noun_ending((long long)census.objects));
+    if (session->options->duration)
+        timer_after(session->clock, &session->deadline, session->options->duration);
+    /* A definition may have come while the lists were being made. */
+    if (is_new && session->roster.has_news)
+        roster_hurry(session);
+}
+
+void session_check_start(struct session *session)
+{
+    if (session->has_begun && !session->is_announced && !take_census(session).awaited)
+        probe_send(session);
+}
+
+static void begin(struct session *session)
+{
+    session->last_listed = session->clock->now;
+    VECTOR_EACH (each, &session->captures) {
+        struct capture *capture = *each;
+        capture->is_ordered |= !session->has_start;
+        if (!session->has_start || !*session->cluster)
+            capture->revision = 0;
+        capture->is_awaited = !capture->is_retired;
+        if (!capture->is_retired)
+            capture_start(capture, NULL);
+    }
+    session->has_begun = true;
+    commit(session);
+    if (!take_census(session).awaited)
+        announce(session);
+}
+
+void session_on_probe(struct session *session, bool has_answer)
+{
+    if (session->is_stopping) {
+        session->has_had_farewell = has_answer;
+        stop_now(session);
+    } else if (!session->has_begun) {
+        begin(session);
+    } else if (!session->is_announced && !take_census(session).awaited) {
+        announce(session);
+    }
+}
+
+/* The tape */
+
+static const char *settings_fingerprint(struct session *session)
+{
+    AUTO_BUFFER filter = {0};
+    filter_describe(&session->options->filter, &filter);
+    return redactor_fingerprint(session->redactor, buffer_text(&filter));
+}
+
+bool session_open_tape(struct session *session)
+{
+    if (session->writer)
+        return true;
+    AUTO_BUFFER header = {0};
+    AUTO_BUFFER filter = {0};
+    json_write(&header, "{'source':'record','kubernetes':%s,'cluster':%s,'settings':%s}",
+               session->kubernetes, session->cluster, settings_fingerprint(session));
+    filter_describe(&session->options->filter, &filter);
+    if (filter.size)
+        json_edit_string(&header, "filter",
+                         redactor_anonymises(session->redactor) ? "(withheld)" : filter.data);
+    redactor_describe(session->redactor, &header);
+    session->writer =
+        tape_create_with(session->options->output, buffer_text(&header), session->error);
+    if (!session->writer)
+        session_give_up(session, OUTCOME_BAD_INPUT);
+    return session->writer != NULL;
+}
+
+static void recall_note(struct session *session, struct text note)
+{
+    struct text kind = json_get_word(note, "note"), title = json_get_word(note, "resource");
+    if (text_is(kind, "problem"))
+        map_put(&session->problems, title, (void *)&is_untold);
+    else if (text_is(kind, "recovered"))
+        map_remove(&session->problems, title);
+}
+
+static void recall(void *context, const struct record *record)
+{
+    struct session *session = context;
+    progress_tell(&session->progress, "reading %s", session->options->output);
+    if (record->type == RECORD_RESOURCE) {
+        struct capture *capture = capture_new(session, record->json);
+        capture->whole_until = record->time;
+    } else if (record->type == RECORD_NOTE) {
+        recall_note(session, record->json);
+    } else if (record->type != RECORD_READY) {
+        capture_recall(session->captures.items[record->stream], record);
+    } else {
+        session->has_start = true;
+        JSON_ELEMENTS (number, json_get(record->json, "unordered")) {
+            size_t stream = (size_t)json_get_integer(number.value, "", -1);
+            if (stream < session->captures.count) {
+                session->captures.items[stream]->is_ordered = false;
+                session->captures.items[stream]->revision = 0;
+            }
+        }
+    }
+}
+
+static bool reopen_tape(struct session *session)
+{
+    const char *path = session->options->output;
+    struct stat status;
+    /* An empty file is all that is left of a recorder that was killed at its very start. */
+    if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && !status.st_size)
+        unlink(path);
+    if (access(path, F_OK) != 0)
+        return true;
+    session->is_continued = true;
+    session->writer = tape_reopen(path, recall, session, session->error);
+    progress_clear(&session->progress);
+    if (!session->writer)
+        return false;
+    VECTOR_EACH (capture, &session->captures)
+        (*capture)->gap_reason = "the recorder was not running";
+    struct text header = tape_extent(session->writer).header;
+    struct text settings = json_get_word(header, "settings");
+    if (!settings.size)
+        return fail(session->error, "%s did not come straight from `record`, so it cannot go on",
+                    path);
+    /* Times on a tape must not run backwards, even if the system's clock has. */
+    session->clock->epoch =
+        MAX(session->clock->epoch, tape_extent(session->writer).end - session->clock->now);
+    return text_is(settings, settings_fingerprint(session)) ||
+           fail(session->error,
+                "%s was recorded with other filters, redaction or --key; --append needs the same, "
+                "which `kubetape tape info` shows",
+                path);
+}
+
+static void on_identity(void *context, const struct api_answer *answer)
+{
+    struct session *session = context;
+    session->cluster = json_get_string(answer->problem ? NO_TEXT : answer->body, "metadata.uid");
+    struct text recorded = session->writer
+                               ? json_get_word(tape_extent(session->writer).header, "cluster")
+                               : text_of(session->cluster);
+    if (recorded.size && *session->cluster && !text_is(recorded, session->cluster)) {
+        error_set(session->error, "%s is a recording of another cluster than %s",
+                  session->options->output, session->config.server);
+        session_give_up(session, OUTCOME_BAD_INPUT);
+        return;
+    }
+    /* Without that proof, the revisions on the tape are not to be trusted. */
+    if (!recorded.size)
+        *session->cluster = '\0';
+    roster_start(session);
+}
+
+static void on_version(void *context, const struct api_answer *answer)
+{
+    struct session *session = context;
+    if (answer->problem && answer->code != 403) {
+        session_give_up_on_server(session, answer->problem);
+        return;
+    }
+    session->kubernetes = json_get_string(answer->body, "gitVersion");
+    api_send(session->client, "GET", "/api/v1/namespaces/kube-system", NO_TEXT, on_identity,
+             session);
+}
+
+static bool prepare(struct session *session)
+{
+    const struct record_options *options = session->options;
+    struct error *error = session->error;
+    if (options->appends && options->redaction.anonymises && !options->redaction.key_file)
+        return fail(error, "--append with --anonymise needs --key FILE, for the same pseudonyms");
+    return filter_check(&options->filter, error) &&
+           (options->appends || tape_check_new(options->output, error)) &&
+           kubeconfig_load(options->kubeconfig, options->context, &session->config, error) &&
+           (session->client =
+                api_client_new(session->loop, &session->config, "kubetape-recorder", error)) &&
+           (session->redactor = redactor_new(&options->redaction, error)) &&
+           (!options->appends || reopen_tape(session)) &&
+           (!options->metrics || metrics_start(session));
+}
+
+static void session_free(struct session *session)
+{
+    roster_free(session);
+    VECTOR_EACH (capture, &session->captures)
+        capture_free(*capture);
+    free(session->captures.items);
+    map_clear(&session->problems, NULL);
+    free(session->kubernetes);
+    free(session->cluster);
+    timer_stop(session->clock, &session->commit);
+    timer_stop(session->clock, &session->deadline);
+    http_server_free(session->metrics);
+    redactor_free(session->redactor);
+    api_client_free(session->client);
+    kubeconfig_free(&session->config);
+    loop_free(session->loop);
+}
+
+enum outcome recorder_run(const struct record_options *options, struct error *error)
+{
+    struct session session = {.options = options,
+                              .loop = loop_new(error),
+                              .commit = {.fire = commit, .context = &session},
+                              .deadline = {.fire = stop, .context = &session},
+                              .error = error};
+    if (!session.loop)
+        return OUTCOME_INCONCLUSIVE;
+    session.clock = loop_clock(session.loop);
+    signal(SIGXFSZ, SIG_IGN); /* a limit on the size of files then counts as a full disk */
+    if (prepare(&session)) {
+        api_client_be_gentle(session.client,
+                             options->rate > 0 ? options->rate : RECORD_DEFAULT_RATE);
+        loop_on_interrupt(session.loop, on_interrupt, &session);
+        loop_refresh(session.loop);
+        api_send(session.client, "GET", "/version", NO_TEXT, on_version, &session);
+        loop_run(session.loop);
+    } else {
+        session.outcome = OUTCOME_BAD_INPUT;
+    }
+    finish(&session);
+    session_free(&session);
+    return session.outcome;
+}

@@ -1,0 +1,80 @@
+#include "recorder/format/layout.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+static const char *const event_names[] = {
+    [RECORD_ADDED] = "ADDED", [RECORD_MODIFIED] = "MODIFIED", [RECORD_DELETED] = "DELETED"};
+
+const char *record_type_name(enum record_type type)
+{
+    return event_names[type];
+}
+
+bool record_type_parse(struct text name, enum record_type *type)
+{
+    for (*type = RECORD_ADDED; *type <= RECORD_DELETED; ++*type)
+        if (text_is(name, event_names[*type]))
+            return true;
+    return false;
+}
+
+struct numbered_key tape_key(char kind, uint64_t number)
+{
+    struct numbered_key key = {{kind}};
+    for (size_t i = sizeof key.bytes - 1; i > 0; i--, number >>= 8)
+        key.bytes[i] = (char)number;
+    return key;
+}
+
+void tape_put_integer(struct buffer *out, uint64_t value, size_t size)
+{
+    while (size--)
+        buffer_put(out, (char)(value >> (8 * size)));
+}
+
+uint64_t tape_take_integer(struct text *rest, size_t size)
+{
+    uint64_t value = 0;
+    for (size_t i = 0; i < MIN(size, rest->size); i++)
+        value = value << 8 | (unsigned char)rest->data[i];
+    *rest = text_from(*rest, size);
+    return value;
+}
+
+/* The locks are on these bytes, and belong to the open file rather than to the process. */
+enum { TRANSACTION_BYTE, WRITER_BYTE };
+
+/* Returns 0 or an errno. */
+static int control(MDB_env *environment, int command, struct flock *lock)
+{
+    mdb_filehandle_t descriptor;
+    int code = mdb_env_get_fd(environment, &descriptor);
+    while (!code && fcntl(descriptor, command, lock) != 0)
+        code = errno == EINTR ? 0 : errno;
+    return code;
+}
+
+void tape_lock(MDB_env *environment, short type)
+{
+    /* Where the file system has no locks, the checksums still stand guard. */
+    struct flock lock = {.l_type = type, .l_start = TRANSACTION_BYTE, .l_len = 1};
+    control(environment, F_OFD_SETLKW, &lock);
+}
+
+bool tape_claim(MDB_env *environment)
+{
+    /* LMDB would let a child process inherit the file, and the claim with it. */
+    mdb_filehandle_t descriptor;
+    if (mdb_env_get_fd(environment, &descriptor) == 0)
+        fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+    struct flock lock = {.l_type = F_WRLCK, .l_start = WRITER_BYTE, .l_len = 1};
+    int code = control(environment, F_OFD_SETLK, &lock);
+    return code != EAGAIN && code != EACCES;
+}
+
+bool tape_is_claimed(MDB_env *environment)
+{
+    struct flock lock = {.l_type = F_RDLCK, .l_start = WRITER_BYTE, .l_len = 1};
+    return control(environment, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}

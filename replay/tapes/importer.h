@@ -1,0 +1,39 @@
+/* What the readers of each kind of input share. */
+#pragma once
+
+#include "fakeapi/api/catalog.h"
+#include "recorder/redact.h"
+#include "recorder/tape.h"
+
+struct importer {
+    struct catalog catalog;
+    struct tape_writer *writer;
+    struct redactor *redactor;
+    struct map streams; /* by "APIVERSION KIND", to a uint32_t */
+    struct audit *audit;
+    nanoseconds start, last;
+    nanoseconds newest_stamp; /* in the objects that came with no time */
+    bool has_times, is_ready;
+    long long objects, events, guessed;
+};
+
+/* The plural that a line of an export needs not state. The caller frees it. */
+char *usual_plural(const struct catalog *catalog, struct text object);
+
+/* `plural` is "" if the input does not say. */
+uint32_t importer_stream(struct importer *importer, struct text object, const char *plural);
+
+/* Ends the starting state, unless that has been done, and then writes the record. */
+void importer_write_event(struct importer *importer, struct record record);
+
+/* Works out events from the requests of an audit log. */
+struct audit *audit_new(struct importer *importer);
+void audit_free(struct audit *audit);
+
+/* The object is in the starting state. */
+void audit_know(struct audit *audit, struct text object, uint32_t stream);
+bool audit_add(struct audit *audit, struct text entry, struct error *error);
+bool audit_has_entries(const struct audit *audit);
+
+/* Writes the events, and says on standard error and on the tape what it could not use. */
+bool audit_finish(struct audit *audit, struct error *error);

@@ -1,0 +1,8 @@
+/* Reads a file of JSON values that follow each other, however large and however indented. */
+#pragma once
+
+#include "common/yaml.h"
+
+/* Calls `visit` with each, as compact JSON, until one call fails. "-" is standard input. Errors,
+ * those of `visit` too, start "NAME:LINE". */
+bool values_each(const char *path, document_visitor *visit, void *context, struct error *error);
