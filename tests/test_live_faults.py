@@ -197,7 +197,9 @@ def test_status_and_reset_spoil_an_answer(live, commits):
     with pytest.raises(BROKEN):
         live.client.send("POST", live.maps, live.configmap("b"))
     expected = 409 if commits == "yes" else 201
-    assert [live.other.send("POST", live.maps, live.configmap(n)).code for n in "ab"] == [expected] * 2
+    assert [live.other.send("POST", live.maps, live.configmap(n)).code for n in "ab"] == [
+        expected
+    ] * 2
 
 
 def test_a_request_is_matched_by_the_labels_of_the_object_that_it_names(live):
@@ -264,7 +266,9 @@ def test_recreate_node(live):
 
 def test_recreate_pod(live):
     is_proxy = live.control("GET", "")["mode"] == "proxy"
-    real = live.truth.call("POST", live.pods, pod("p", on="a", metadata={"namespace": live.namespace}))
+    real = live.truth.call(
+        "POST", live.pods, pod("p", on="a", metadata={"namespace": live.namespace})
+    )
     version = version_of(live.truth, live.pods)
     live.add(f"recreate-pod namespace={live.namespace}")
     with live.client.watch(f"{live.pods}?resourceVersion={version}") as watch:
@@ -275,7 +279,9 @@ def test_recreate_pod(live):
     assert bound["spec"]["nodeName"] == "b"
     assert bound["metadata"]["resourceVersion"] != shown["metadata"]["resourceVersion"]
     truth = live.other.get(f"{live.pods}/p")
-    assert (uid(truth), truth["spec"]["nodeName"]) == ((uid(real), "a") if is_proxy else (uid(shown), "b"))
+    assert (uid(truth), truth["spec"]["nodeName"]) == (
+        (uid(real), "a") if is_proxy else (uid(shown), "b")
+    )
 
 
 def test_restart(launch):

@@ -8,7 +8,8 @@ enum { UNSENT_LIMIT = 1024 * 1024 };
 
 /* These speak of one connection, and each side has its own. */
 #define OF_CONNECTION                                                                              \
-    "connection,keep-alive,proxy-connection,te,trailer,transfer-encoding,upgrade,content-length"
+    ":scheme,connection,keep-alive,proxy-connection,te,trailer,transfer-encoding,upgrade,content-" \
+    "length"
 /* And these would say who the client is. */
 #define OF_CLIENT "host,expect,authorization,proxy-authorization"
 

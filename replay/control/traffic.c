@@ -71,11 +71,12 @@ void exchange_explain(struct text json, struct buffer *out)
     AUTO_FREE char *client = json_get_string(json, "client");
     AUTO_FREE char *summary = json_get_string(json, "summary");
     AUTO_FREE char *namespace = json_get_string(json, "namespace");
-    struct text agent = text_of(client), program = text_cut(&agent, '/');
+    struct text agent = text_of(client), product = text_cut(&agent, '/');
+    struct text program = text_cut(&product, ' ');
     int64_t code = json_get_integer(json, "code", -1), fault = json_get_integer(json, "fault", 0);
     AUTO_BUFFER line = {0};
     buffer_printf(&line, "%.*s  %-16.*s ", TEXT_ARG(time_of_day(json_get_word(json, "time"))),
-                  TEXT_ARG(text_cut(&program, ' ')));
+                  TEXT_ARG(program));
     if (code > 0)
         buffer_printf(&line, "%3" PRId64, code);
     else
@@ -127,14 +128,15 @@ static struct exchange exchange_of(const struct request *request)
         .target = text_copy(target),
         .resource = traffic_resource(request),
         .namespace = string_copy(request->namespace),
-        .name = *request->name ? string_copy(request->name) : json_get_string(body, "metadata.name"),
+        .name =
+            *request->name ? string_copy(request->name) : json_get_string(body, "metadata.name"),
     };
     AUTO_FREE char *action = request_describe(request);
     struct text node = json_get_word(body, "target.name");
     bool is_named_in_body = !*request->name && *exchange.name;
-    exchange.summary = string_format("%.*s%s%s%s%.*s", LONGEST_TARGET, action, is_named_in_body ? " " : "",
-                                     is_named_in_body ? exchange.name : "", node.size ? " to " : "",
-                                     TEXT_ARG(node));
+    exchange.summary = string_format(
+        "%.*s%s%s%s%.*s", LONGEST_TARGET, action, is_named_in_body ? " " : "",
+        is_named_in_body ? exchange.name : "", node.size ? " to " : "", TEXT_ARG(node));
     return exchange;
 }
 
@@ -171,7 +173,8 @@ static void on_answer(void *context, const struct request *request)
     exchange->answered = traffic->api->clock->now;
     exchange->code = request->answer.code;
     /* A leader renews its lease every two seconds, which would drown the rest. */
-    if (!traffic->log || (request->is_housekeeping && exchange->code / 100 == 2 && !exchange->fault))
+    if (!traffic->log ||
+        (request->is_housekeeping && exchange->code / 100 == 2 && !exchange->fault))
         return;
     AUTO_BUFFER json = {0};
     AUTO_BUFFER line = {0};

@@ -1,6 +1,6 @@
 """What every kind shares: routes, writes, lists, watches and patches."""
 
-from differential.transcript import JSON_PATCH, METADATA, STRATEGIC, case
+from differential.transcript import JSON_PATCH, METADATA, STRATEGIC, case, steady
 from harness import DEFINITIONS, NODES, binding, container, definition, manifest, node, pod
 from lib.client import wait_for
 
