@@ -4,6 +4,7 @@ sources = files(
   'encoding.c',
   'error.c',
   'file.c',
+  'json/path.c',
   'json/scan.c',
   'json/tree.c',
   'json/write.c',

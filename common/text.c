@@ -123,3 +123,13 @@ void string_list_free(string_list *list)
     free(list->items);
     *list = (string_list){0};
 }
+
+static int compare_strings(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+void string_list_sort(string_list *list)
+{
+    VECTOR_SORT(list, compare_strings);
+}

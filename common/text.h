@@ -79,3 +79,4 @@ static inline const char *noun_ending(long long count)
 
 typedef VECTOR(char *) string_list;
 void string_list_free(string_list *list);
+void string_list_sort(string_list *list);

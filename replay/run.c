@@ -212,6 +212,7 @@ static bool prepare(struct run *run, struct error *error)
     else if (!(run->player = player_new(api, options->tape, options->player, error)))
         return false;
     return load_paths(api, &options->loads, error) &&
+           simulation_add_nodes(api, options->nodes, error) &&
            (!needs_canary(run) || canary_release(&run->canary, error));
 }
 

@@ -10,6 +10,7 @@ struct run_options {
     struct stage_options stage;
     struct judge_options judge;
     string_list loads;
+    int64_t nodes;
     const char *tape; /* NULL to serve without one */
     struct player_options player;
     bool is_proxy;

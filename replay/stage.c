@@ -168,6 +168,7 @@ bool stage_start(struct stage *stage, const struct stage_events *events, void *c
     stage->url = string_format("https://%s", stage->api->address);
     if (options->save && !(stage->saver = saver_new(stage->api, options->save, error)))
         return false;
+    stage->simulation = simulation_start(stage->api, options->simulators);
     if (options->kubeconfig_out &&
         !kubeconfig_write(options->kubeconfig_out, stage->url, buffer_text(&authority),
                           stage->api->token.text, error))
@@ -199,6 +200,7 @@ bool stage_close(struct stage *stage, struct text verdict, struct error *error)
         close(stage->port_holder);
     if (stage->loop)
         timer_stop(stage->clock, &stage->restart);
+    simulation_free(stage->simulation);
     fakeapi_free(stage->api);
     tls_context_free(stage->tls);
     loop_free(stage->loop);

@@ -5,6 +5,7 @@
 
 #include "common/net/server.h"
 #include "fakeapi/faults/faults.h"
+#include "fakeapi/simulate/simulation.h"
 #include "replay/subject/launcher.h"
 #include "replay/subject/process.h"
 
@@ -12,6 +13,7 @@ struct stage_options {
     struct address listen;
     struct fakeapi_options api;
     string_list faults;
+    unsigned simulators;
     const char *kubeconfig_out, *save; /* each may be NULL */
 
     struct command command; /* it may have no words */
@@ -34,6 +36,7 @@ struct stage {
     struct clock *clock;
     struct fakeapi *api;
     struct saver *saver;
+    struct simulation *simulation;
     char *url;
     int interruption; /* the signal that stopped the loop, or 0 */
 

@@ -176,3 +176,64 @@ bool selector_matches_labels(const selector *requirements, struct text labels)
     }
     return true;
 }
+
+void selector_read_map(struct text labels, selector *out)
+{
+    JSON_MEMBERS (label, labels) {
+        struct requirement requirement = {.key = text_copy(label.key), .test = SELECT_IN};
+        VECTOR_PUSH(&requirement.values, text_copy(json_word(label.value)));
+        VECTOR_PUSH(out, requirement);
+    }
+}
+
+void selector_read_object(struct text object, selector *out)
+{
+    static const char *const tests[] = {[SELECT_IN] = "In",
+                                        [SELECT_NOT_IN] = "NotIn",
+                                        [SELECT_EXISTS] = "Exists",
+                                        [SELECT_MISSING] = "DoesNotExist"};
+    selector_read_map(json_get(object, "matchLabels"), out);
+    JSON_ELEMENTS (expression, json_get(object, "matchExpressions")) {
+        struct requirement requirement = {.key = json_get_string(expression.value, "key"),
+                                          .is_set = true};
+        ARRAY_EACH (test, tests)
+            if (text_is(json_get_word(expression.value, "operator"), *test))
+                requirement.test = (enum selector_test)(test - tests);
+        JSON_ELEMENTS (value, json_get(expression.value, "values"))
+            VECTOR_PUSH(&requirement.values, text_copy(json_word(value.value)));
+        VECTOR_PUSH(out, requirement);
+    }
+}
+
+bool selector_object_holds(struct text object, struct text labels)
+{
+    SCOPED(selector_free) selector requirements = {0};
+    selector_read_object(object, &requirements);
+    return json_kind(object) == JSON_OBJECT && selector_matches_labels(&requirements, labels);
+}
+
+static int compare_keys(const void *left, const void *right)
+{
+    return strcmp(((const struct requirement *)left)->key,
+                  ((const struct requirement *)right)->key);
+}
+
+void selector_write(struct buffer *out, selector *requirements)
+{
+    VECTOR_SORT(requirements, compare_keys);
+    VECTOR_EACH (requirement, requirements) {
+        string_list *values = &requirement->values;
+        bool is_set = requirement->is_set && requirement->test <= SELECT_NOT_IN;
+        buffer_printf(out, "%s%s%s", requirement == requirements->items ? "" : ",",
+                      requirement->test == SELECT_MISSING ? "!" : "", requirement->key);
+        if (is_set)
+            buffer_add(out, requirement->test == SELECT_IN ? " in (" : " notin (");
+        else if (values->count)
+            buffer_put(out, '=');
+        string_list_sort(values);
+        VECTOR_EACH (value, values)
+            buffer_printf(out, "%s%s", value == values->items ? "" : ",", *value);
+        if (is_set)
+            buffer_put(out, ')');
+    }
+}

@@ -1,6 +1,7 @@
 /* Label selectors and field selectors. */
 #pragma once
 
+#include "common/buffer.h"
 #include "common/json/scan.h"
 
 enum selector_test {
@@ -16,6 +17,7 @@ struct requirement {
     char *key;
     enum selector_test test;
     string_list values;
+    bool is_set; /* an object spelled it as an expression */
 };
 
 /* All must hold. All zeros selects everything. */
@@ -31,3 +33,12 @@ bool requirement_holds(const struct requirement *requirement, struct text value)
 
 /* `labels` is a JSON object, or absent. */
 bool selector_matches_labels(const selector *requirements, struct text labels);
+
+/* These add what an object spells in JSON: a map of labels, or a LabelSelector. */
+void selector_read_map(struct text labels, selector *out);
+void selector_read_object(struct text object, selector *out);
+/* Whether a LabelSelector selects these labels. One that is absent selects nothing. */
+bool selector_object_holds(struct text object, struct text labels);
+
+/* As a query spells it, ordered by key. */
+void selector_write(struct buffer *out, selector *requirements);

@@ -62,6 +62,11 @@ static void describe(struct resource *resource, struct text kind, struct text op
     string_replace(&resource->storage_hash, text_copy(table_option(options, "storageVersionHash")));
     string_replace(&resource->kind_group, text_copy(table_option(options, "group")));
     string_replace(&resource->kind_version, text_copy(table_option(options, "version")));
+    const char *group = *resource->kind_group ? resource->kind_group : resource->group;
+    string_replace(&resource->kind_api_version,
+                   *resource->kind_version
+                       ? string_format("%s%s%s", group, *group ? "/" : "", resource->kind_version)
+                       : string_copy(resource->api_version));
     resource->is_namespaced = table_option(options, "namespaced").data;
     resource->is_served = resource->is_advertised = true;
 }
@@ -69,12 +74,15 @@ static void describe(struct resource *resource, struct text kind, struct text op
 static void free_resource(void *value)
 {
     struct resource *r = value;
-    char *strings[] = {r->api_version, r->group,      r->plural,       r->subresource,
-                       r->full_name,   r->storage,    r->kind,         r->list_kind,
-                       r->singular,    r->verbs,      r->short_names,  r->categories,
-                       r->selectable,  r->kind_group, r->kind_version, r->storage_hash};
+    char *strings[] = {r->api_version,     r->group,      r->plural,       r->subresource,
+                       r->full_name,       r->storage,    r->kind,         r->list_kind,
+                       r->singular,        r->verbs,      r->short_names,  r->categories,
+                       r->selectable,      r->kind_group, r->kind_version, r->storage_hash,
+                       r->kind_api_version};
     ARRAY_EACH (string, strings)
         free(*string);
+    json_object_put(r->defined_as);
+    json_object_put(r->stored_schema);
     free(r);
 }
 
@@ -201,7 +209,7 @@ bool catalog_has_group(const struct catalog *catalog, struct text group)
 {
     MAP_EACH (entry, &catalog->resources) {
         const struct resource *resource = entry->value;
-        if (resource->is_served && text_is(group, resource->group))
+        if (resource->release && text_is(group, resource->group))
             return true;
     }
     return false;
@@ -261,15 +269,63 @@ const struct resource *catalog_add(struct catalog *catalog, struct text api_vers
                                 json_get_bool(entry, "namespaced"), false);
 }
 
-static void serve_version(struct catalog *catalog, struct text spec, struct text name,
+/* A new tree of a version's entry. The first form of definition said these for all versions. */
+static tree *read_version(struct text spec, struct text version)
+{
+    tree *entry = version.size ? tree_parse(version) : json_object_new_object();
+    tree_default(entry, "schema", tree_parse(json_get(spec, "validation")));
+    tree_default(entry, "subresources", tree_parse(json_get(spec, "subresources")));
+    tree_default(entry, "additionalPrinterColumns",
+                 tree_parse(json_get(spec, "additionalPrinterColumns")));
+    return entry;
+}
+
+static void serve_scale(struct catalog *catalog, const struct resource *parent)
+{
+    AUTO_FREE char *path = string_format("%s/scale", parent->plural);
+    AUTO_FREE char *words = string_format("%s verbs=get,patch,update group=autoscaling version=v1",
+                                          parent->is_namespaced ? "namespaced" : "cluster");
+    struct resource *scale = declare(catalog, text_of(parent->api_version), text_of(path));
+    describe(scale, TEXT("Scale"), text_of(words));
+    scale->type = schema_type(&catalog->schema, "autoscaling/v1.Scale");
+}
+
+static void note_selectable(struct resource *resource)
+{
+    struct buffer fields = {0};
+    buffer_add(&fields,
+               resource->is_namespaced ? "metadata.name,metadata.namespace" : "metadata.name");
+    TREE_ELEMENTS (field, tree_get(resource->defined_as, "selectableFields"))
+        if (*tree_string(field, "jsonPath"))
+            buffer_printf(&fields, ",%s", tree_string(field, "jsonPath") + 1);
+    string_replace(&resource->selectable, buffer_take(&fields));
+}
+
+static void serve_version(struct catalog *catalog, struct text definition, struct text name,
                           struct text version)
 {
+    struct text spec = json_get(definition, "spec");
     AUTO_FREE char *api_version = key_of(json_get_word(spec, "group"), name);
-    bool has_status = json_kind(json_get(version, "subresources.status")) == JSON_OBJECT ||
-                      json_kind(json_get(spec, "subresources.status")) == JSON_OBJECT;
-    serve_custom(catalog, text_of(api_version), json_get_word(spec, "names.plural"),
-                 json_get(spec, "names"), !text_is(json_get_word(spec, "scope"), "Cluster"),
-                 has_status);
+    AUTO_TREE *entry = read_version(spec, version);
+    struct resource *resource = serve_custom(
+        catalog, text_of(api_version), json_get_word(spec, "names.plural"), json_get(spec, "names"),
+        !text_is(json_get_word(spec, "scope"), "Cluster"), tree_get(entry, "subresources.status"));
+    if (resource->type)
+        return;
+    json_object_put(resource->defined_as);
+    json_object_put(resource->stored_schema);
+    resource->defined_as = json_object_get(entry);
+    resource->stored_schema = NULL;
+    JSON_ELEMENTS (other, json_get(spec, "versions"))
+        if (json_get_bool(other.value, "storage") && other.value.data != version.data &&
+            !resource->stored_schema)
+            resource->stored_schema = tree_parse(json_get(other.value, "schema.openAPIV3Schema"));
+    struct text preserves = json_get(spec, "preserveUnknownFields");
+    resource->prunes = preserves.size ? text_is(preserves, "false")
+                                      : !text_contains(json_get(definition, "apiVersion"), "beta");
+    note_selectable(resource);
+    if (tree_get(entry, "subresources.scale"))
+        serve_scale(catalog, resource);
 }
 
 void catalog_define(struct catalog *catalog, struct text definition, bool exists)
@@ -278,16 +334,16 @@ void catalog_define(struct catalog *catalog, struct text definition, bool exists
     struct text full_name = json_get_word(definition, "metadata.name");
     MAP_EACH (entry, &catalog->resources) {
         struct resource *resource = entry->value;
-        if (!resource->type && text_is(full_name, resource->full_name))
+        if (!resource->release && text_is(full_name, resource->full_name))
             resource->is_served = false;
     }
     if (!exists)
         return;
     JSON_ELEMENTS (version, json_get(spec, "versions"))
         if (json_get_bool(version.value, "served"))
-            serve_version(catalog, spec, json_get_word(version.value, "name"), version.value);
+            serve_version(catalog, definition, json_get_word(version.value, "name"), version.value);
     if (json_is_empty(json_get(spec, "versions")))
-        serve_version(catalog, spec, json_get_word(spec, "version"), NO_TEXT);
+        serve_version(catalog, definition, json_get_word(spec, "version"), NO_TEXT);
 }
 
 bool resource_allows(const struct resource *resource, const char *verb)

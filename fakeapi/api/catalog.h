@@ -3,6 +3,7 @@
 
 #include "common/buffer.h"
 #include "common/error.h"
+#include "common/json/tree.h"
 #include "fakeapi/api/schema.h"
 #include "fakeapi/api/tables.h"
 
@@ -19,11 +20,16 @@ struct resource {
     char *selectable;                       /* its field selectors, if it has its own */
     char *storage_hash;
     char *kind_group, *kind_version; /* of a subresource whose kind is another group's */
+    char *kind_api_version;          /* those two, or else `api_version` */
     const struct type *type;         /* NULL if it is not built in, and so has no protobuf */
+    /* Of a custom resource: its entry among its definition's versions, and the schema of the
+     * version that is stored. */
+    tree *defined_as, *stored_schema;
+    bool prunes;
     bool is_namespaced, has_status;
     bool is_advertised;
     bool is_served; /* false once its definition is gone */
-    int release;    /* the minor that its line of the table describes */
+    int release;    /* the minor that its line of the table describes; 0 if it has none */
 };
 
 struct catalog {
@@ -50,7 +56,7 @@ const struct resource *catalog_find_kind(const struct catalog *catalog, struct t
 /* By plural, singular, short name or full name, in an advertised version if there is one. */
 const struct resource *catalog_find_word(const struct catalog *catalog, struct text word);
 
-/* Whether any version of the group is served. */
+/* Whether the group is built in. */
 bool catalog_has_group(const struct catalog *catalog, struct text group);
 
 /* The plurals that are served, each once, comma-separated. */
@@ -64,3 +70,9 @@ const struct resource *catalog_add(struct catalog *catalog, struct text api_vers
 void catalog_define(struct catalog *catalog, struct text definition, bool exists);
 
 bool resource_allows(const struct resource *resource, const char *verb);
+
+/* A custom resource's OpenAPI schema, or NULL. */
+static inline tree *resource_schema(const struct resource *resource)
+{
+    return tree_get(resource->defined_as, "schema.openAPIV3Schema");
+}

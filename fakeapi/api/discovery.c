@@ -44,8 +44,7 @@ static int compare_group_versions(const void *left, const void *right)
     return order ? order : lead ? (lead > 0) - (lead < 0) : text_compare(a, b);
 }
 
-/* The built-in ones in the table's order, then the custom ones. */
-static string_list advertised_versions(const struct catalog *catalog)
+string_list discovery_versions(const struct catalog *catalog)
 {
     string_list versions = {0}, custom = {0};
     TEXT_EACH (name, text_of(catalog->order), ',')
@@ -53,7 +52,7 @@ static string_list advertised_versions(const struct catalog *catalog)
     const char *last = "v1";
     MAP_EACH (entry, &catalog->resources) {
         const struct resource *resource = entry->value;
-        if (resource->is_served && !resource->type && *resource->group &&
+        if (resource->is_served && !resource->release && *resource->group &&
             !string_equal(last, resource->api_version) &&
             !text_in_list(text_of(resource->api_version), catalog->order))
             VECTOR_PUSH(&custom, string_copy(last = resource->api_version));
@@ -90,7 +89,7 @@ static bool write_group_members(const string_list *versions, struct text group, 
 
 void discovery_write_groups(const struct catalog *catalog, struct buffer *out)
 {
-    SCOPED(string_list_free) string_list versions = advertised_versions(catalog);
+    SCOPED(string_list_free) string_list versions = discovery_versions(catalog);
     struct map written = {0};
     json_write(out, "{'kind':'APIGroupList','apiVersion':'v1','groups':[");
     VECTOR_EACH (version, &versions) {
@@ -107,7 +106,7 @@ void discovery_write_groups(const struct catalog *catalog, struct buffer *out)
 
 bool discovery_write_group(const struct catalog *catalog, struct text group, struct buffer *out)
 {
-    SCOPED(string_list_free) string_list versions = advertised_versions(catalog);
+    SCOPED(string_list_free) string_list versions = discovery_versions(catalog);
     json_write(out, "{'kind':'APIGroup','apiVersion':'v1',");
     return write_group_members(&versions, group, out);
 }
@@ -122,6 +121,14 @@ static void write_words(const char *key, const char *words, struct buffer *out)
     buffer_put(out, ']');
 }
 
+static void write_names(const struct resource *resource, struct buffer *out)
+{
+    if (*resource->short_names)
+        write_words("shortNames", resource->short_names, out);
+    if (*resource->categories)
+        write_words("categories", resource->categories, out);
+}
+
 void discovery_write_entry(const struct resource *resource, struct buffer *out)
 {
     AUTO_FREE char *name = string_format("%s%s%s", resource->plural,
@@ -134,10 +141,7 @@ void discovery_write_entry(const struct resource *resource, struct buffer *out)
         json_write(out, ",'version':%s", resource->kind_version);
     json_write(out, ",'kind':%s", resource->kind);
     write_words("verbs", resource->verbs, out);
-    if (*resource->short_names)
-        write_words("shortNames", resource->short_names, out);
-    if (*resource->categories)
-        write_words("categories", resource->categories, out);
+    write_names(resource, out);
     if (*resource->storage_hash)
         json_write(out, ",'storageVersionHash':%s", resource->storage_hash);
     buffer_put(out, '}');
@@ -173,4 +177,83 @@ bool discovery_write_resources(const struct catalog *catalog, struct text api_ve
         write_entries(catalog, prefix, true, out) || write_entries(catalog, prefix, false, out);
     buffer_add(out, "]}");
     return exists;
+}
+
+/* A built-in resource names its group and version only if they are not the document's. */
+static void write_response(const struct resource *resource, struct buffer *out)
+{
+    struct text version = resource->release && !*resource->kind_version
+                              ? NO_TEXT
+                              : text_of(resource->kind_api_version);
+    json_write(out, ",'responseKind':{'group':'%.*s','version':'%.*s','kind':%s}",
+               TEXT_ARG(name_group(version)), TEXT_ARG(name_version(version)), resource->kind);
+    write_words("verbs", resource->verbs, out);
+}
+
+static void write_subresources(const struct catalog *catalog, struct text parent,
+                               struct buffer *out)
+{
+    AUTO_FREE char *prefix = string_format("%s/", parent.data);
+    bool has_any = false;
+    for (struct map_entry *entry = map_seek(&catalog->resources, text_of(prefix));
+         entry && text_starts(entry->key, prefix); entry = map_next(entry)) {
+        const struct resource *resource = entry->value;
+        if (!resource->is_served || !resource->is_advertised)
+            continue;
+        buffer_add(out, has_any ? "," : ",\"subresources\":[");
+        json_write(out, "{'subresource':%s", resource->subresource);
+        write_response(resource, out);
+        buffer_put(out, '}');
+        has_any = true;
+    }
+    buffer_add(out, has_any ? "]" : "");
+}
+
+static void write_aggregated_version(const struct catalog *catalog, const char *api_version,
+                                     struct buffer *out)
+{
+    json_comma(out);
+    json_write(out, "{'version':'%.*s','resources':[",
+               TEXT_ARG(name_version(text_of(api_version))));
+    MAP_EACH (entry, &catalog->resources) {
+        const struct resource *resource = entry->value;
+        if (!resource->is_served || !resource->is_advertised || *resource->subresource ||
+            !string_equal(resource->api_version, api_version))
+            continue;
+        json_comma(out);
+        json_write(out, "{'resource':%s,'scope':%s,'singularResource':%s", resource->plural,
+                   resource->is_namespaced ? "Namespaced" : "Cluster", resource->singular);
+        write_response(resource, out);
+        write_names(resource, out);
+        write_subresources(catalog, entry->key, out);
+        buffer_put(out, '}');
+    }
+    json_write(out, "],'freshness':'Current'}");
+}
+
+void discovery_write_aggregated(const struct catalog *catalog, bool is_core, struct buffer *out)
+{
+    SCOPED(string_list_free)
+    string_list versions = is_core ? (string_list){0} : discovery_versions(catalog);
+    if (is_core)
+        VECTOR_PUSH(&versions, string_copy("v1"));
+    struct map written = {0};
+    json_write(out, "{'kind':'APIGroupDiscoveryList','apiVersion':'apidiscovery.k8s.io/"
+                    "v2','metadata':{},'items':[");
+    VECTOR_EACH (first, &versions) {
+        struct text group = name_group(text_of(*first));
+        if (map_put(&written, group, out))
+            continue;
+        json_comma(out);
+        if (is_core)
+            json_write(out, "{'metadata':{},'versions':[");
+        else
+            json_write(out, "{'metadata':{'name':'%.*s'},'versions':[", TEXT_ARG(group));
+        VECTOR_EACH (version, &versions)
+            if (text_equal(name_group(text_of(*version)), group))
+                write_aggregated_version(catalog, *version, out);
+        buffer_add(out, "]}");
+    }
+    buffer_add(out, "]}");
+    map_clear(&written, NULL);
 }

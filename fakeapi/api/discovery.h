@@ -13,3 +13,10 @@ bool discovery_write_resources(const struct catalog *catalog, struct text api_ve
 
 /* One resource's APIResource. */
 void discovery_write_entry(const struct resource *resource, struct buffer *out);
+
+/* All of the core group, or all of the others, in one APIGroupDiscoveryList. */
+void discovery_write_aggregated(const struct catalog *catalog, bool is_core, struct buffer *out);
+
+/* The advertised versions of the named groups: the built-in in order of preference, then the
+ * custom. */
+string_list discovery_versions(const struct catalog *catalog);

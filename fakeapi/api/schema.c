@@ -6,8 +6,10 @@
 static struct type *declare(struct schema *schema, struct text name)
 {
     struct map_entry *entry = map_slot(&schema->types, name);
-    if (!entry->value)
-        entry->value = NEW(struct type);
+    if (!entry->value) {
+        struct type *type = entry->value = NEW(struct type);
+        type->name = entry->key.data;
+    }
     return entry->value;
 }
 
@@ -38,22 +40,57 @@ static void add_field(struct schema *schema, struct type *type, struct text line
     field.omits_zero = table_option(line, "omitzero").data;
     field.is_inline = table_option(line, "inline").data;
     field.merges = table_option(line, "merge").data;
+    field.retains_keys = table_option(line, "retainKeys").data;
     field.merge_key = table_option(line, "key");
     type->is_union = table_option(line, "alternative").data;
     type->has_inline |= field.is_inline;
     VECTOR_PUSH(&type->fields, field);
 }
 
-static void load_defaults(struct schema *schema)
+static void read_default(UNUSED struct type *type, struct field *field, struct text words)
 {
-    TEXT_EACH (line, embedded_find("fixtures/api/defaults.txt"), '\n') {
-        const struct type *type = map_get(&schema->types, text_cut(&line, ' '));
-        struct field *field = (struct field *)type_own_field(type, text_cut(&line, ' '));
-        if (!field)
-            continue;
-        field->fallback = text_cut(&line, ' ');
-        if (text_skip(&line, "unless "))
-            field->fallback_unless = line;
+    if (!field)
+        return;
+    field->fallback = text_cut(&words, ' ');
+    if (text_skip(&words, "unless "))
+        field->fallback_unless = words;
+}
+
+static void read_checks(UNUSED struct type *type, struct field *field, struct text words)
+{
+    if (field)
+        field->checks = words;
+}
+
+static void read_traits(struct type *type, struct field *field, struct text words)
+{
+    if (!field) {
+        type->is_atomic |= text_is(words, "map=atomic");
+        return;
+    }
+    field->is_required = table_option(words, "required").data;
+    field->list_type = table_option(words, "list");
+    field->list_keys = table_option(words, "keys");
+    field->map_type = table_option(words, "map");
+    field->fallback = field->declared_default = table_option(words, "default");
+    /* These come last, and may hold spaces. */
+    field->values = table_option(words, "enum");
+    if (field->values.data)
+        field->values = text_from(words, (size_t)(field->values.data - words.data));
+}
+
+/* Lines are TYPE[,TYPE...] FIELD WORD..., where the field "." is the type itself. */
+static void annotate(struct schema *schema, const char *path,
+                     void (*read)(struct type *type, struct field *field, struct text words))
+{
+    TEXT_EACH (line, embedded_find(path), '\n') {
+        struct text types = text_cut(&line, ' '), name = text_cut(&line, ' ');
+        TEXT_EACH (type_name, types, ',') {
+            struct type *type = map_get(&schema->types, type_name);
+            struct field *field = (struct field *)type_field(type, name);
+            if (field || (type && text_is(name, ".")))
+                read(type, field, line);
+        }
     }
 }
 
@@ -72,7 +109,9 @@ void schema_load(struct schema *schema, int minor)
             type = releases_include(releases, release) ? declare(schema, line) : NULL;
         }
     }
-    load_defaults(schema);
+    annotate(schema, "fixtures/api/traits.txt", read_traits);
+    annotate(schema, "fixtures/api/defaults.txt", read_default);
+    annotate(schema, "fixtures/api/validation.txt", read_checks);
 }
 
 static void free_type(void *type)

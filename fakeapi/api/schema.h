@@ -31,13 +31,21 @@ struct field {
     bool omits_empty, omits_zero;
     bool is_inline; /* JSON has its members in the parent; protobuf nests it */
     bool merges;    /* in a strategic patch */
+    bool retains_keys;
     struct text merge_key;
     struct text fallback, fallback_unless; /* from defaults.txt */
+    struct text checks;                    /* from validation.txt */
+
+    /* What OpenAPI says of it, from traits.txt. Lists of words are comma-separated. */
+    bool is_required;
+    struct text list_type, list_keys, map_type, declared_default, values;
 };
 
 struct type {
+    const char *name;
     VECTOR(struct field) fields;
-    bool is_union; /* in JSON it is just one of its fields, told apart by kind */
+    bool is_atomic; /* to server-side apply */
+    bool is_union;  /* in JSON it is just one of its fields, told apart by kind */
     bool has_inline;
 };
 

@@ -1,6 +1,7 @@
 #include "fakeapi/codec/convert.h"
 
 #include "common/json/tree.h"
+#include "fakeapi/codec/custom.h"
 #include "fakeapi/codec/normalise.h"
 
 static const struct {
@@ -51,6 +52,7 @@ void convert_version(const struct schema *schema, const struct resource *resourc
         convert_autoscaler(converted, "status.currentMetrics", "current",
                            "status.currentCPUUtilizationPercentage");
     }
+    custom_conform(resource, converted, NULL);
     AUTO_BUFFER json = {0};
     tree_print(&json, converted);
     struct error ignored;

@@ -88,21 +88,21 @@ static bool mismatch(struct normaliser *self, const struct place *place, struct 
                 json_kind_name(json_kind(value)), buffer_string(&path), wanted);
 }
 
-static void write_untyped(struct buffer *out, struct text value)
+void normalise_untyped(struct buffer *out, struct text value)
 {
     if (json_kind(value) == JSON_OBJECT) {
         SCOPED(members_free) members list = sorted_members(value);
         buffer_put(out, '{');
         VECTOR_EACH (member, &list) {
             json_key(out, member->key);
-            write_untyped(out, member->value);
+            normalise_untyped(out, member->value);
         }
         buffer_put(out, '}');
     } else if (json_kind(value) == JSON_ARRAY) {
         buffer_put(out, '[');
         JSON_ELEMENTS (element, value) {
             json_comma(out);
-            write_untyped(out, element.value);
+            normalise_untyped(out, element.value);
         }
         buffer_put(out, ']');
     } else {
@@ -125,13 +125,15 @@ static bool write_time(struct buffer *out, struct text value, int fraction_digit
     return true;
 }
 
-static bool write_quantity(struct buffer *out, struct text value)
+static bool write_quantity(struct buffer *out, struct text value, quantity step)
 {
     quantity amount;
     enum quantity_style style;
     struct text spelled = json_kind(value) == JSON_STRING ? json_word(value) : value;
     if (!quantity_parse(text_trim(spelled), &amount, &style))
         return false;
+    if (amount % step)
+        amount += (amount < 0 ? -step : step) - amount % step;
     json_write(out, "%s", quantity_format(amount, style).text);
     return true;
 }
@@ -155,10 +157,10 @@ static bool copy_if(bool is_right, struct buffer *out, struct text value)
     return is_right;
 }
 
-static bool write_scalar(struct buffer *out, enum value_kind kind, struct text value)
+static bool write_scalar(struct buffer *out, const struct field *field, struct text value)
 {
     enum json_kind given = json_kind(value);
-    switch (kind) {
+    switch (field->kind) {
     case VALUE_STRING:
         return copy_if(given == JSON_STRING, out, value);
     case VALUE_BOOL:
@@ -180,9 +182,10 @@ static bool write_scalar(struct buffer *out, enum value_kind kind, struct text v
     case VALUE_MICROTIME:
         return write_time(out, value, 6);
     case VALUE_QUANTITY:
-        return write_quantity(out, value);
+        /* A list of resources counts in thousandths. */
+        return write_quantity(out, value, field->shape == FIELD_MAP ? QUANTITY_ONE / 1000 : 1);
     default:
-        write_untyped(out, value);
+        normalise_untyped(out, value);
         return true;
     }
 }
@@ -220,7 +223,7 @@ static void handle_unknown(struct normaliser *self, const members *list, const s
             continue;
         if (self->options.keeps_unknown) {
             json_key(self->out, member->key);
-            write_untyped(self->out, member->value);
+            normalise_untyped(self->out, member->value);
         } else if (self->options.unknown) {
             struct buffer path = {0};
             write_place(&path, &(struct place){place, member->key, 0});
@@ -248,6 +251,8 @@ static bool write_message(struct normaliser *self, const struct type *type, stru
         claim(&list, TEXT("apiVersion"));
     }
     buffer_put(self->out, '{');
+    if (string_equal(type->name, "core/v1.PersistentVolumeClaim")) /* a StatefulSet's template */
+        json_write(self->out, "'kind':'PersistentVolumeClaim','apiVersion':'v1'");
     if (!write_fields(self, type, &list, place))
         return false;
     handle_unknown(self, &list, place);
@@ -263,7 +268,7 @@ static bool write_single(struct normaliser *self, const struct field *field, str
         return write_message(self, field->type, is_missing ? TEXT("{}") : value, place);
     if (is_missing)
         return copy_if(true, self->out, text_of(kinds[field->kind].zero));
-    return write_scalar(self->out, field->kind, value) ||
+    return write_scalar(self->out, field, value) ||
            mismatch(self, place, value, kinds[field->kind].wanted);
 }
 
@@ -321,19 +326,28 @@ static struct text pull_policy(struct text image)
 
 static struct text fallback_of(const struct field *field, members *siblings)
 {
+    /* A volume with no source has nothing beside its name. */
+    if (text_is(field->fallback_unless, "crowded")) {
+        size_t count = 0;
+        VECTOR_EACH (sibling, siblings)
+            count += json_kind(sibling->value) != JSON_NULL;
+        return count > 1 ? NO_TEXT : field->fallback;
+    }
     struct text word = field->fallback_unless, key = text_cut(&word, '=');
-    if (key.size && text_equal(json_word(claim(siblings, key)), word))
-        return NO_TEXT;
+    TEXT_EACH (excluded, word, ',')
+        if (text_equal(json_word(claim(siblings, key)), excluded))
+            return NO_TEXT;
     if (text_is(field->fallback, "@pull-policy"))
         return pull_policy(json_word(claim(siblings, TEXT("image"))));
-    return field->fallback;
+    struct text fallback = field->fallback;
+    return text_skip(&fallback, "@") ? claim(siblings, fallback) : fallback;
 }
 
 static bool write_field(struct normaliser *self, const struct field *field, members *list,
                         const struct place *parent)
 {
     struct text value = claim(list, field->name);
-    if (field->fallback.size && is_zero(field, value))
+    if (field->fallback.size && !self->options.omits_defaults && is_zero(field, value))
         value = fallback_of(field, list);
     bool is_value = field->shape == FIELD_VALUE, is_empty = is_zero(field, value);
     bool always_there = is_value && kinds[field->kind].is_struct;
@@ -366,7 +380,7 @@ bool normalise_object(const struct schema *schema, const struct resource *resour
     SCOPED(members_free) members list = sorted_members(object);
     claim(&list, TEXT("kind"));
     claim(&list, TEXT("apiVersion"));
-    json_write(out, "{'kind':%s,'apiVersion':%s", resource->kind, resource->api_version);
+    json_write(out, "{'kind':%s,'apiVersion':%s", resource->kind, resource->kind_api_version);
     const struct field metadata = {.name = TEXT("metadata"),
                                    .kind = VALUE_MESSAGE,
                                    .type = schema_type(schema, "meta/v1.ObjectMeta")};

@@ -7,7 +7,7 @@
 #include "fakeapi/api/catalog.h"
 
 struct normalise_options {
-    bool keeps_unknown;
+    bool keeps_unknown, omits_defaults;
     string_list *unknown; /* if not NULL, gains the path of each field that is dropped */
 };
 
@@ -16,3 +16,6 @@ struct normalise_options {
 bool normalise_object(const struct schema *schema, const struct resource *resource,
                       struct text object, struct normalise_options options, struct buffer *out,
                       struct error *error);
+
+/* Appends any JSON with its keys in order. */
+void normalise_untyped(struct buffer *out, struct text value);

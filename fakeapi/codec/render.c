@@ -2,6 +2,7 @@
 
 #include "fakeapi/codec/convert.h"
 #include "fakeapi/codec/protobuf.h"
+#include "fakeapi/table/table.h"
 
 const char *view_content_type(const struct view *view, bool is_watch)
 {
@@ -50,7 +51,11 @@ static const char *api_version_of(const struct view *view)
 static void write_object(const struct view *view, const struct object *object, struct buffer *out)
 {
     const char *kind = view->metadata_version ? "PartialObjectMetadata" : view->resource->kind;
-    if (view->is_protobuf) {
+    if (view->table_version) {
+        AUTO_BUFFER metadata = {0};
+        json_write(&metadata, "{'resourceVersion':'%lld'}", (long long)object->revision);
+        table_write(view, buffer_text(&metadata), &object, *object->name ? 1 : 0, out);
+    } else if (view->is_protobuf) {
         size_t start = protobuf_open_body(out, api_version_of(view), kind);
         write_fields(view, object, out);
         protobuf_close(out, start);
@@ -87,6 +92,11 @@ void render_list(const struct view *view, struct text metadata, const object_lis
 {
     const char *kind =
         view->metadata_version ? "PartialObjectMetadataList" : view->resource->list_kind;
+    if (view->table_version) {
+        table_write(view, metadata, (const struct object *const *)objects->items, objects->count,
+                    out);
+        return;
+    }
     if (!view->is_protobuf) {
         json_write(out, "{'kind':%s,'apiVersion':%s,'metadata':%.*s,'items':[", kind,
                    api_version_of(view), TEXT_ARG(metadata));
@@ -109,15 +119,23 @@ void render_list(const struct view *view, struct text metadata, const object_lis
     protobuf_close(out, body);
 }
 
-void render_status(const struct view *view, struct text status, struct buffer *out)
+void render_document(const struct view *view, const struct type *type, struct text document,
+                     struct buffer *out)
 {
     if (view->is_protobuf) {
-        size_t start = protobuf_open_body(out, "v1", "Status");
-        protobuf_write_fields(out, schema_type(view->schema, "meta/v1.Status"), status);
+        AUTO_FREE char *version = json_get_string(document, "apiVersion"),
+                       *kind = json_get_string(document, "kind");
+        size_t start = protobuf_open_body(out, version, kind);
+        protobuf_write_fields(out, type, document);
         protobuf_close(out, start);
     } else {
-        json_write(out, "%.*s\n", TEXT_ARG(status));
+        json_write(out, "%.*s\n", TEXT_ARG(document));
     }
+}
+
+void render_status(const struct view *view, struct text status, struct buffer *out)
+{
+    render_document(view, schema_type(view->schema, "meta/v1.Status"), status, out);
 }
 
 /* A length of four bytes, then a WatchEvent. */

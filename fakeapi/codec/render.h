@@ -1,15 +1,21 @@
-/* Writes stored objects as a client asked for them: in its version, its encoding, and whole or as
- * metadata. Each function appends to `out`. */
+/* Writes stored objects as a client asked for them: in its version, its encoding, and whole, as
+ * metadata or as a table. Each function appends to `out`. */
 #pragma once
 
+#include "common/clock.h"
 #include "fakeapi/api/catalog.h"
 #include "fakeapi/store/object.h"
+
+enum row_content { ROWS_HOLD_METADATA, ROWS_HOLD_OBJECT, ROWS_HOLD_NOTHING };
 
 struct view {
     const struct schema *schema;
     const struct resource *resource;
     bool is_protobuf;
     const char *metadata_version; /* of PartialObjectMetadata, or NULL for whole objects */
+    const char *table_version;    /* of Table, or NULL */
+    enum row_content rows_hold;
+    const struct clock *clock; /* for a table's ages */
 };
 
 const char *view_content_type(const struct view *view, bool is_watch);
@@ -24,7 +30,9 @@ void render_object(const struct view *view, const struct object *object, struct 
 void render_list(const struct view *view, struct text metadata, const object_list *objects,
                  struct buffer *out);
 
-/* `status` is the JSON of a Status. */
+/* JSON that is no stored object: of any built-in kind, and of a Status. */
+void render_document(const struct view *view, const struct type *type, struct text document,
+                     struct buffer *out);
 void render_status(const struct view *view, struct text status, struct buffer *out);
 
 /* Watch events. The object keeps its protobuf form, as other watchers will want the same. */

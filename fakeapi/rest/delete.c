@@ -1,22 +1,22 @@
 /* Deletion: preconditions, grace periods, finalizers and propagation. */
 #include "fakeapi/fakeapi.h"
-#include "fakeapi/rest/rules.h"
+#include "fakeapi/kinds/rules.h"
 
 #include <inttypes.h>
 
 struct delete_options {
     int64_t grace; /* negative if not given */
-    struct text policy;
+    struct text policy, preconditions;
 };
 
-static bool read_options(struct request *request, struct delete_options *options)
+static bool read_options(struct request *request, struct text body, struct delete_options *options)
 {
-    struct text body = buffer_text(&request->body);
     if (body.size && json_kind(body) != JSON_OBJECT)
         return status_bad_request(request, "the body must be a DeleteOptions object");
     int64_t grace = json_get_integer(body, "gracePeriodSeconds", INT64_MIN);
     if (!body.size && !request_integer(request, "gracePeriodSeconds", &grace))
         return false;
+    options->preconditions = json_get(body, "preconditions");
     options->grace = grace == INT64_MIN ? -1 : grace < 0 ? 1 : MIN(grace, INT32_MAX);
     options->policy = body.size ? json_get_word(body, "propagationPolicy")
                                 : text_of(request_query(request, "propagationPolicy"));
@@ -32,13 +32,13 @@ static bool read_options(struct request *request, struct delete_options *options
                           TEXT_ARG(options->policy));
 }
 
-static bool check_preconditions(struct request *request, const struct object *object)
+bool rest_check_deletable(struct request *request, const struct object *object, struct text given)
 {
     static const struct {
         const char *key, *name, *guess;
     } conditions[] = {{"uid", "UID", "deleted and then recreated"},
                       {"resourceVersion", "ResourceVersion", "modified"}};
-    struct text given = json_get(buffer_text(&request->body), "preconditions");
+
     struct culprit culprit = {request->resource->group, request->resource->kind, object->name};
     ARRAY_EACH (condition, conditions) {
         struct text wanted = json_get_word(given, condition->key);
@@ -98,7 +98,7 @@ static bool delete_one(struct request *request, struct object *stored,
                        struct delete_options options)
 {
     struct rules rules = rules_of(request);
-    if (!check_preconditions(request, stored))
+    if (!rest_check_deletable(request, stored, options.preconditions))
         return false;
     bool is_pod = rules.prepare == pod_prepare, is_terminating = object_is_terminating(stored);
     int64_t granted = json_get_integer(stored->metadata, "deletionGracePeriodSeconds", 0);
@@ -123,10 +123,16 @@ static bool delete_one(struct request *request, struct object *stored,
     return remove_now(request, request->answer.object, rules.flags);
 }
 
+bool rest_remove(struct request *request, struct object *stored, struct text options)
+{
+    struct delete_options read;
+    return read_options(request, options, &read) && delete_one(request, stored, read);
+}
+
 bool rest_delete(struct request *request)
 {
     struct delete_options options;
-    if (!read_options(request, &options))
+    if (!read_options(request, buffer_text(&request->body), &options))
         return false;
     struct object *stored = request_object(request);
     return stored ? delete_one(request, stored, options) : status_not_found(request);
@@ -135,7 +141,7 @@ bool rest_delete(struct request *request)
 bool rest_delete_collection(struct request *request)
 {
     struct delete_options options;
-    if (!read_options(request, &options) || !rest_list(request))
+    if (!read_options(request, buffer_text(&request->body), &options) || !rest_list(request))
         return false;
     struct answer list = request->answer;
     request->answer = (struct answer){0};

@@ -153,6 +153,9 @@ bool rest_list(struct request *request)
     json_write(metadata, "{'resourceVersion':'%lld'", (long long)request->listing.revision);
     if (remaining)
         write_token(request, metadata);
+    else if (!request->resource->type && !request->view.metadata_version &&
+             !request->view.table_version)
+        json_write(metadata, ",'continue':''");
     if (remaining && !request->labels.count && !request->fields.count)
         json_write(metadata, ",'remainingItemCount':%lld", (long long)remaining);
     buffer_put(metadata, '}');

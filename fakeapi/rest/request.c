@@ -41,6 +41,7 @@ void request_free(struct request *request)
     buffer_free(&request->body);
     object_list_free(&request->listing.objects);
     string_list_free(&request->unknown_fields);
+    string_list_free(&request->warnings);
     free(request);
 }
 
@@ -130,6 +131,22 @@ char *request_describe(const struct request *request)
     return buffer_take(&text);
 }
 
+void request_warn(struct request *request, const char *format, ...)
+{
+    enum { MOST_WARNINGS = 32, LONGEST_WARNING = 256 };
+    AUTO_BUFFER words = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&words, format, arguments);
+    va_end(arguments);
+    struct buffer header = {0};
+    buffer_add(&header, "299 - ");
+    json_quote(&header, (struct text){words.data, MIN(words.size, LONGEST_WARNING)});
+    if (request->warnings.count < MOST_WARNINGS)
+        VECTOR_PUSH(&request->warnings, buffer_take(&header));
+    buffer_free(&header);
+}
+
 void answer_reset(struct request *request, int code)
 {
     object_release(request->answer.object);
@@ -154,16 +171,13 @@ void answer_text(struct request *request, int code, const char *text)
 
 static void add_headers(const struct request *request, struct http_message *response)
 {
-    enum { MOST_WARNINGS = 16, LONGEST_PATH = 200 };
+
     if (request->answer.retry_after) {
         AUTO_FREE char *seconds = string_format("%d", request->answer.retry_after);
         http_add_header(response, "retry-after", text_of(seconds));
     }
-    for (size_t i = 0; i < MIN(request->unknown_fields.count, MOST_WARNINGS); i++) {
-        AUTO_FREE char *warning = string_format("299 - \"unknown field \\\"%.*s\\\"\"",
-                                                LONGEST_PATH, request->unknown_fields.items[i]);
-        http_add_header(response, "warning", text_of(warning));
-    }
+    VECTOR_EACH (warning, &request->warnings)
+        http_add_header(response, "warning", text_of(*warning));
 }
 
 void request_respond(struct request *request)
@@ -179,6 +193,8 @@ void request_respond(struct request *request)
         render_list(&request->view, document, &request->listing.objects, body);
     } else if (answer->is_status) {
         render_status(&request->view, document, body);
+    } else if (answer->type) {
+        render_document(&request->view, answer->type, document, body);
     } else {
         buffer_append(body, document);
         content_type = answer->content_type ? answer->content_type : "application/json";

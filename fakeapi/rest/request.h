@@ -11,7 +11,7 @@
 /* Before there were leases, a leader's lock was this annotation on Endpoints or a ConfigMap. */
 #define LEADER_ANNOTATION "control-plane.alpha.kubernetes.io/leader"
 
-enum patch_type { PATCH_MERGE, PATCH_STRATEGIC, PATCH_JSON };
+enum patch_type { PATCH_MERGE, PATCH_STRATEGIC, PATCH_JSON, PATCH_APPLY };
 
 /* One of: `object`; the request's listing; a Status; or another document. */
 struct answer {
@@ -20,6 +20,7 @@ struct answer {
     bool is_list, is_status;
     struct buffer document;   /* of a list, its metadata */
     const char *content_type; /* of a document that is not JSON */
+    const struct type *type;  /* of a document that protobuf can carry too */
     int retry_after;
 };
 
@@ -54,7 +55,7 @@ struct request {
 
     struct answer answer;
     struct listing listing;
-    string_list unknown_fields;
+    string_list unknown_fields, warnings;
 
     struct relay *relay; /* the proxy's, or NULL */
 
@@ -102,6 +103,9 @@ bool request_selects(const struct request *request, const struct object *object)
 
 /* "POST pods/p/binding", for people. The caller frees it. */
 char *request_describe(const struct request *request);
+
+/* Adds a Warning header to whatever the answer will be. */
+void request_warn(struct request *request, const char *format, ...) PRINTF(2, 3);
 
 /* Each replaces the answer. */
 void answer_reset(struct request *request, int code);

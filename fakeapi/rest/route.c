@@ -155,10 +155,30 @@ static struct text parameter(struct text parameters, const char *key)
     return NO_TEXT;
 }
 
+static const char *meta_version(struct text version)
+{
+    return text_is(version, "v1") ? "meta.k8s.io/v1" : "meta.k8s.io/v1beta1";
+}
+
+static bool accept_table(struct request *request, struct text type, struct text version)
+{
+    const char *included = request_query(request, "includeObject");
+    if (!text_is(type, "application/json") || !text_in_list(version, "v1,v1beta1"))
+        return false;
+    request->view.table_version = meta_version(version);
+    request->view.clock = request->api->clock;
+    request->view.rows_hold = string_equal(included, "Object") ? ROWS_HOLD_OBJECT
+                              : string_equal(included, "None") ? ROWS_HOLD_NOTHING
+                                                               : ROWS_HOLD_METADATA;
+    return true;
+}
+
 static bool accept_media(struct request *request, struct text media)
 {
     struct text type = text_trim(text_cut(&media, ';')), as = parameter(media, "as");
     struct text version = parameter(media, "v");
+    if (text_is(as, "Table"))
+        return accept_table(request, type, version);
     bool is_protobuf = text_is(type, PROTOBUF_TYPE);
     bool is_many = request_is(request, "list") || request_is(request, "deletecollection");
     bool wants_metadata =
@@ -171,8 +191,7 @@ static bool accept_media(struct request *request, struct text media)
         return false;
     request->view.is_protobuf = is_protobuf;
     if (wants_metadata)
-        request->view.metadata_version =
-            text_is(version, "v1") ? "meta.k8s.io/v1" : "meta.k8s.io/v1beta1";
+        request->view.metadata_version = meta_version(version);
     return true;
 }
 
@@ -197,14 +216,14 @@ static bool choose_patch_type(struct request *request, struct text type)
         request->patch_type = PATCH_JSON;
     else if (text_is(type, "application/strategic-merge-patch+json") && is_built_in)
         request->patch_type = PATCH_STRATEGIC;
-    else if (text_starts(type, "application/apply-patch"))
-        return status_fail(request, 415, "UnsupportedMediaType",
-                           "kubetape does not support server-side apply");
+    else if (text_is(type, "application/apply-patch+yaml") && request->api->catalog.minor >= 16)
+        request->patch_type = PATCH_APPLY;
     else
         return status_fail(
             request, 415, "UnsupportedMediaType",
             "the body of the request was in an unknown format - accepted media types "
-            "include: application/json-patch+json, application/merge-patch+json%s",
+            "include: application/json-patch+json, application/merge-patch+json, "
+            "application/apply-patch+yaml%s",
             is_built_in ? ", application/strategic-merge-patch+json" : "");
     return true;
 }
@@ -224,6 +243,11 @@ static bool decode_json(struct text body, struct buffer *out, struct error *erro
     return true;
 }
 
+static bool decode_yaml(struct text body, struct buffer *out, struct error *error)
+{
+    return yaml_each_document("body", body, keep_first, out, error) && out->size;
+}
+
 bool request_decode(struct request *request, const char *content_type, struct text body)
 {
     bool is_deletion = string_equal(request->method, "DELETE");
@@ -237,14 +261,14 @@ bool request_decode(struct request *request, const char *content_type, struct te
     bool ok;
     if (request_is(request, "patch")) {
         return choose_patch_type(request, type) &&
-               (decode_json(body, &request->body, &error) ||
+               ((request->patch_type == PATCH_APPLY ? decode_yaml
+                                                    : decode_json)(body, &request->body, &error) ||
                 status_bad_request(request, "error decoding patch: %s", error.message));
     }
     if (!type.size || text_is(type, "application/json"))
         ok = decode_json(body, &request->body, &error);
     else if (text_is(type, "application/yaml"))
-        ok = yaml_each_document("body", body, keep_first, &request->body, &error) &&
-             request->body.size;
+        ok = decode_yaml(body, &request->body, &error);
     else if (text_is(type, PROTOBUF_TYPE) && message)
         ok = protobuf_decode(message, body, &request->body, &error);
     else

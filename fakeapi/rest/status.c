@@ -79,9 +79,10 @@ bool status_not_found(struct request *request)
     return status_missing(request, status_culprit(request, request->name));
 }
 
-bool status_exists(struct request *request, struct culprit culprit)
+bool status_exists(struct request *request, struct culprit culprit, bool is_going)
 {
-    return blame(request, 409, "AlreadyExists", culprit, "", " already exists", "");
+    return blame(request, 409, "AlreadyExists", culprit,
+                 is_going ? "object is being deleted: " : "", " already exists", "");
 }
 
 bool status_conflict(struct request *request, struct culprit culprit, const char *format, ...)
@@ -101,7 +102,11 @@ bool status_add_cause(struct request *request, const char *reason, const char *m
                       const char *field)
 {
     AUTO_BUFFER causes = {0};
-    buffer_add(&causes, "[{");
+    struct text earlier = json_get(buffer_text(&request->answer.document), "details.causes");
+    buffer_append(&causes,
+                  earlier.size ? (struct text){earlier.data, earlier.size - 1} : TEXT("["));
+    json_comma(&causes);
+    buffer_put(&causes, '{');
     write_if_set(&causes, "reason", reason);
     write_if_set(&causes, "message", message);
     write_if_set(&causes, "field", field);
@@ -110,9 +115,19 @@ bool status_add_cause(struct request *request, const char *reason, const char *m
     return false;
 }
 
-bool status_invalid(struct request *request, struct culprit culprit, enum field_problem problem,
-                    const char *field, const char *format, ...)
+void cause_list_free(cause_list *causes)
 {
+    VECTOR_EACH (cause, causes) {
+        free(cause->field);
+        free(cause->detail);
+    }
+    free(causes->items);
+    *causes = (cause_list){0};
+}
+
+bool status_invalid_for(struct request *request, struct culprit culprit, const cause_list *causes)
+{
+    enum { MOST_CAUSES = 100 };
     static const struct {
         const char *reason, *words;
     } problems[] = {
@@ -120,13 +135,39 @@ bool status_invalid(struct request *request, struct culprit culprit, enum field_
         [FIELD_INVALID] = {"FieldValueInvalid", "Invalid value"},
         [FIELD_FORBIDDEN] = {"FieldValueForbidden", "Forbidden"},
         [FIELD_UNSUPPORTED] = {"FieldValueNotSupported", "Unsupported value"},
+        [FIELD_DUPLICATE] = {"FieldValueDuplicate", "Duplicate value"},
+        [FIELD_NOT_FOUND] = {"FieldValueNotFound", "Not found"},
+        [FIELD_TOO_LONG] = {"FieldValueTooLong", "Too long"},
+        [FIELD_TOO_MANY] = {"FieldValueTooMany", "Too many"},
+        [FIELD_WRONG_TYPE] = {"FieldValueTypeInvalid", "Invalid value"},
     };
+    SCOPED(string_list_free) string_list messages = {0};
+    AUTO_BUFFER summary = {0};
+    for (size_t i = 0; i < MIN(causes->count, MOST_CAUSES); i++) {
+        const struct cause *cause = &causes->items[i];
+        VECTOR_PUSH(&messages, string_format("%s%s%s", problems[cause->problem].words,
+                                             *cause->detail ? ": " : "", cause->detail));
+        buffer_printf(&summary, "%s%s: %s",
+                      i                   ? ", "
+                      : causes->count > 1 ? "["
+                                          : "",
+                      cause->field, messages.items[i]);
+    }
+    buffer_add(&summary, causes->count > 1 ? "]" : "");
+    blame(request, 422, "Invalid", culprit, "", " is invalid: ", summary.data);
+    for (size_t i = 0; i < messages.count; i++)
+        status_add_cause(request, problems[causes->items[i].problem].reason, messages.items[i],
+                         causes->items[i].field);
+    return false;
+}
+
+bool status_invalid(struct request *request, struct culprit culprit, enum field_problem problem,
+                    const char *field, const char *format, ...)
+{
     FORMATTED(why, format);
-    AUTO_FREE char *cause =
-        string_format("%s%s%s", problems[problem].words, why.size ? ": " : "", why.data);
-    AUTO_FREE char *detail = string_format("%s: %s", field, cause);
-    blame(request, 422, "Invalid", culprit, "", " is invalid: ", detail);
-    return status_add_cause(request, problems[problem].reason, cause, field);
+    SCOPED(cause_list_free) cause_list causes = {0};
+    VECTOR_PUSH(&causes, (struct cause){problem, string_copy(field), buffer_take(&why)});
+    return status_invalid_for(request, culprit, &causes);
 }
 
 bool status_no_route(struct request *request, bool is_plain)

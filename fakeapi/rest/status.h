@@ -26,13 +26,33 @@ struct culprit status_culprit(const struct request *request, const char *name);
 
 bool status_missing(struct request *request, struct culprit culprit);
 bool status_not_found(struct request *request); /* the object that the path names */
-bool status_exists(struct request *request, struct culprit culprit);
+bool status_exists(struct request *request, struct culprit culprit, bool is_going);
 bool status_conflict(struct request *request, struct culprit culprit, const char *format, ...)
     PRINTF(3, 4);
 bool status_forbidden(struct request *request, struct culprit culprit, const char *format, ...)
     PRINTF(3, 4);
 
-enum field_problem { FIELD_REQUIRED, FIELD_INVALID, FIELD_FORBIDDEN, FIELD_UNSUPPORTED };
+enum field_problem {
+    FIELD_REQUIRED,
+    FIELD_INVALID,
+    FIELD_FORBIDDEN,
+    FIELD_UNSUPPORTED,
+    FIELD_DUPLICATE,
+    FIELD_NOT_FOUND,
+    FIELD_TOO_LONG,
+    FIELD_TOO_MANY,
+    FIELD_WRONG_TYPE,
+};
+
+struct cause {
+    enum field_problem problem;
+    char *field, *detail;
+};
+typedef VECTOR(struct cause) cause_list;
+void cause_list_free(cause_list *causes);
+
+/* 422, for several causes or for one. */
+bool status_invalid_for(struct request *request, struct culprit culprit, const cause_list *causes);
 bool status_invalid(struct request *request, struct culprit culprit, enum field_problem problem,
                     const char *field, const char *format, ...) PRINTF(5, 6);
 
@@ -41,7 +61,7 @@ bool status_no_route(struct request *request, bool is_plain);
 bool status_not_allowed(struct request *request);
 bool status_unsupported(struct request *request, const char *what);
 
-/* Adds `details.causes` to the answer. */
+/* Adds to the answer's `details.causes`. */
 bool status_add_cause(struct request *request, const char *reason, const char *message,
                       const char *field);
 

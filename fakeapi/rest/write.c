@@ -1,10 +1,11 @@
-/* Create, update and patch. */
+/* Create and update, and the path that every write takes into the store. */
 #include "common/kube/names.h"
 #include "common/random.h"
+#include "fakeapi/codec/custom.h"
 #include "fakeapi/codec/normalise.h"
 #include "fakeapi/fakeapi.h"
-#include "fakeapi/rest/patch.h"
-#include "fakeapi/rest/rules.h"
+#include "fakeapi/fields/managers.h"
+#include "fakeapi/kinds/rules.h"
 
 struct label rest_now(const struct request *request)
 {
@@ -13,62 +14,11 @@ struct label rest_now(const struct request *request)
 
 bool rest_is_dry_run(const struct request *request)
 {
+    bool is_eviction = string_equal(request->endpoint->subresource, "eviction");
     return *request_query(request, "dryRun") ||
-           (string_equal(request->method, "DELETE") &&
-            !json_is_empty(json_get(buffer_text(&request->body), "dryRun")));
-}
-
-/* A new tree of `json`, typed as the endpoint. */
-static tree *read_typed(struct request *request, struct text json, bool keeps_unknown,
-                        struct error *error)
-{
-    const char *validation = request_query(request, "fieldValidation");
-    string_list *unknown = string_equal(validation, "Ignore") ? NULL : &request->unknown_fields;
-    AUTO_BUFFER typed = {0};
-    if (!normalise_object(request->view.schema, request->endpoint, json,
-                          (struct normalise_options){keeps_unknown, unknown}, &typed, error))
-        return NULL;
-    if (unknown && unknown->count && string_equal(validation, "Strict")) {
-        error_set(error, "strict decoding error: unknown field \"%s\"", unknown->items[0]);
-        string_list_free(unknown);
-        return NULL;
-    }
-    return tree_parse(buffer_text(&typed));
-}
-
-tree *rest_read_body(struct request *request)
-{
-    const struct resource *endpoint = request->endpoint;
-    struct text body = buffer_text(&request->body), kind = json_get_word(body, "kind");
-    struct text version = json_get_word(body, "apiVersion");
-    bool may_omit = endpoint->type;
-    struct error error;
-    tree *object = NULL;
-    if (!text_is(kind, endpoint->kind) && (kind.size || !may_omit))
-        error_set(&error, "its kind is \"%.*s\"", TEXT_ARG(kind));
-    else if (!text_is(version, endpoint->api_version) && (version.size || !may_omit))
-        error_set(&error, "its apiVersion is \"%.*s\"", TEXT_ARG(version));
-    else
-        object = read_typed(request, body, false, &error);
-    if (!object)
-        status_bad_request(request, "%s in version \"%.*s\" cannot be handled as a %s: %s",
-                           endpoint->kind, TEXT_ARG(name_version(text_of(endpoint->api_version))),
-                           endpoint->kind, error.message);
-    return object;
-}
-
-tree *rest_read_object(const struct request *request, const struct object *object)
-{
-    AUTO_BUFFER json = {0};
-    AUTO_BUFFER typed = {0};
-    struct error ignored;
-    render_json(request->view.schema, request->resource, object, &json);
-    /* Old and new must have the same defaults, or every field would seem to have changed. */
-    bool is_typed =
-        object->is_verbatim &&
-        normalise_object(request->view.schema, request->resource, buffer_text(&json),
-                         (struct normalise_options){.keeps_unknown = true}, &typed, &ignored);
-    return tree_parse(buffer_text(is_typed ? &typed : &json));
+           ((is_eviction || string_equal(request->method, "DELETE")) &&
+            !json_is_empty(json_get(buffer_text(&request->body),
+                                    is_eviction ? "deleteOptions.dryRun" : "dryRun")));
 }
 
 static bool print_typed(const struct request *request, tree *object, bool keeps_unknown,
@@ -83,11 +33,11 @@ static bool print_typed(const struct request *request, tree *object, bool keeps_
 static bool is_unchanged(const struct request *request, struct text json, const struct object *old)
 {
     if (!old->is_verbatim && text_is(old->api_version, request->resource->api_version))
-        return text_equal(json, old->json);
+        return managers_differ_only_in_times(json, old->json);
     AUTO_TREE *before = rest_read_object(request, old);
     AUTO_BUFFER printed = {0};
     tree_print(&printed, before);
-    return text_equal(json, buffer_text(&printed));
+    return managers_differ_only_in_times(json, buffer_text(&printed));
 }
 
 bool rest_save(struct request *request, tree *changed, struct object *old, int code)
@@ -115,7 +65,7 @@ bool rest_save(struct request *request, tree *changed, struct object *old, int c
     return true;
 }
 
-static bool settle_identity(struct request *request, tree *object)
+bool rest_settle_identity(struct request *request, tree *object)
 {
     const char *name = tree_string(object, "metadata.name");
     const char *namespace = tree_string(object, "metadata.namespace");
@@ -154,11 +104,30 @@ static const char *const own_metadata[] = {
     "metadata.generation", "metadata.resourceVersion",   "metadata.deletionGracePeriodSeconds",
 };
 
-static bool create(struct request *request, tree *object)
+/* An apply has settled who owns what by now. */
+static void note_managers(const struct request *request, tree *object, tree *old)
+{
+    if (!request_is(request, "patch") || request->patch_type != PATCH_APPLY)
+        managers_note_update(request, object, old);
+}
+
+static bool admit(struct request *request, struct rules rules, tree *object, tree *old)
+{
+    if (rules.idle && !old)
+        request_warn(request, "kubetape stores this, but does not %s", rules.idle);
+    if ((rules.prepare && !rules.prepare(request, object, old)) ||
+        !inspect_object(request, object, old))
+        return false;
+    custom_prune_for_storage(request->resource, object);
+    return true;
+}
+
+bool rest_add(struct request *request, tree *object)
 {
     struct rules rules = rules_of(request);
     bool is_trusted = !request->stream;
     bool has_version = *tree_string(object, "metadata.resourceVersion");
+    note_managers(request, object, NULL);
     generate_name(request, object);
     AUTO_FREE char *name = string_copy(tree_string(object, "metadata.name"));
     AUTO_FREE char *key = name_key(request->namespace, name);
@@ -174,21 +143,22 @@ static bool create(struct request *request, tree *object)
                  json_object_new_string(rest_now(request).text));
     if (rules.flags & COUNTS_GENERATIONS)
         tree_default(object, "metadata.generation", json_object_new_int(1));
-    if (!rules_check_namespace(request, name) || !rules_check_metadata(request, object) ||
-        (rules.prepare && !rules.prepare(request, object, NULL)))
+    if (!namespace_admits(request, name) || !admit(request, rules, object, NULL))
         return false;
     if (has_version && !is_trusted && request_is(request, "create"))
         return status_fail(request, 500, "",
                            "resourceVersion should not be set on objects to be created");
-    if (store_get(request->collection, key))
-        return status_exists(request, status_culprit(request, name));
+    const struct object *present = store_get(request->collection, key);
+    if (present)
+        return status_exists(request, status_culprit(request, name),
+                             object_is_terminating(present));
     return rest_save(request, object, NULL, 201);
 }
 
 bool rest_create(struct request *request)
 {
     AUTO_TREE *object = rest_read_body(request);
-    return object && settle_identity(request, object) && create(request, object);
+    return object && rest_settle_identity(request, object) && rest_add(request, object);
 }
 
 bool rest_precondition_failed(struct request *request, const char *name, const char *field,
@@ -209,11 +179,11 @@ static bool check_preconditions(struct request *request, tree *object, tree *old
                *old_uid = tree_string(old, "metadata.uid");
     const char *version = tree_string(object, "metadata.resourceVersion");
     struct culprit culprit = status_culprit(request, request->name);
-    bool is_other = *uid && !string_equal(uid, old_uid);
-    if (is_other && request_is(request, "update"))
+    if (*uid && !string_equal(uid, old_uid) && request_is(request, "update"))
         return rest_precondition_failed(request, request->name, "UID", uid, old_uid);
     if (!*version || string_equal(version, "0")) {
-        if (rules_of(request).flags & NEEDS_VERSION_ON_UPDATE && request->stream)
+        if (rules_of(request).flags & NEEDS_VERSION_ON_UPDATE && request->stream &&
+            !string_equal(request->endpoint->subresource, "scale"))
             return status_invalid(request, culprit, FIELD_INVALID, "metadata.resourceVersion",
                                   "0: must be specified for an update");
     } else if (!string_equal(version, tree_string(old, "metadata.resourceVersion"))) {
@@ -221,40 +191,53 @@ static bool check_preconditions(struct request *request, tree *object, tree *old
                                "the object has been modified; please apply your changes to the "
                                "latest version and try again");
     }
-    return !is_other || status_invalid(request, rules_culprit(request, old), FIELD_INVALID,
-                                       "metadata.uid", "\"%s\": field is immutable", uid);
+    return true;
 }
 
-/* A write to the status changes nothing else, and no other write changes the status. */
+static void adopt_sizes(tree *pod, tree *source, const char *list)
+{
+    TREE_ELEMENTS (container, tree_get(pod, list)) {
+        tree *given = tree_find(tree_get(source, list), "name", tree_string(container, "name"));
+        if (given) {
+            tree_adopt(container, "resources", given);
+            tree_adopt(container, "resizePolicy", given);
+        }
+    }
+}
+
+/* A new tree that differs from `old` only in what the endpoint may change. */
 static tree *confine(const struct request *request, tree *object, tree *old)
 {
-    if (!string_equal(request->endpoint->subresource, "status")) {
-        if (request->resource->has_status && request->stream)
-            tree_adopt(object, "status", old);
-        return json_object_get(object);
+    struct text subresource = text_of(request->endpoint->subresource);
+    bool is_custom_status = text_is(subresource, "status") && !request->resource->type;
+    if (is_custom_status || text_in_list(subresource, "resize,ephemeralcontainers")) {
+        tree *confined = tree_copy(old);
+        tree_adopt(confined, "metadata.managedFields", object);
+        if (text_is(subresource, "resize")) {
+            adopt_sizes(confined, object, "spec.containers");
+            adopt_sizes(confined, object, "spec.initContainers");
+        } else {
+            tree_adopt(confined, is_custom_status ? "status" : "spec.ephemeralContainers", object);
+        }
+        return confined;
     }
-    tree *confined = tree_copy(old);
-    tree_adopt(confined, "status", object);
-    if (request->resource->type) {
-        tree_adopt(confined, "metadata.annotations", object);
-        tree_adopt(confined, "metadata.labels", object);
-        tree_adopt(confined, "metadata.finalizers", object);
-    }
-    return confined;
+    if (request->stream || subresource.size)
+        TEXT_EACH (path, text_of(rules_out_of_reach(request)), ',')
+            tree_adopt(object, AT("%.*s", TEXT_ARG(path)), old);
+    return json_object_get(object);
 }
 
-static bool check_finalizers(struct request *request, tree *object, tree *old)
+/* A client may leave these out. Its changes to some are ignored, and to the others refused later.
+ */
+static void restore_own_metadata(tree *object, tree *old)
 {
-    if (!*tree_string(old, "metadata.deletionTimestamp"))
-        return true;
-    TREE_ELEMENTS (finalizer, tree_get(object, "metadata.finalizers"))
-        if (!tree_find(tree_get(old, "metadata.finalizers"), "", tree_string(finalizer, "")))
-            return status_invalid(request, rules_culprit(request, old), FIELD_FORBIDDEN,
-                                  "metadata.finalizers",
-                                  "no new finalizers can be added if the object is being deleted, "
-                                  "found new finalizers []string{\"%s\"}",
-                                  tree_string(finalizer, ""));
-    return true;
+    tree_adopt(object, "metadata.resourceVersion", old);
+    tree_adopt(object, "metadata.creationTimestamp", old);
+    tree_adopt(object, "metadata.generation", old);
+    if (tree_get(old, "metadata.deletionTimestamp"))
+        tree_adopt(object, "metadata.deletionTimestamp", old);
+    ARRAY_EACH (path, own_metadata)
+        tree_default(object, *path, tree_copy(tree_get(old, *path)));
 }
 
 /* Whether `a` has something outside its metadata and status that `b` has not. */
@@ -284,26 +267,38 @@ static bool finish_deletion(struct request *request, tree *object, struct object
     tree_print(&json, object);
     AUTO_OBJECT *last =
         object_new(request->collection, buffer_text(&json), stored->revision, false);
-    if (!rest_is_dry_run(request))
+    if (!rest_is_dry_run(request)) {
         store_remove(&request->api->store, stored, NO_TEXT, request->author);
+        definition_release(request);
+    }
     return answer_object(request, 200, last);
 }
 
-static bool update(struct request *request, tree *incoming, struct object *stored, tree *old)
+static bool is_new_generation(const struct request *request, struct rules rules, tree *object,
+                              tree *old)
+{
+    const char *more = rules.also_counted;
+    if (!(rules.flags & COUNTS_GENERATIONS) ||
+        string_equal(request->endpoint->subresource, "status"))
+        return false;
+    return has_other_content(request, object, old) || has_other_content(request, old, object) ||
+           (more && !json_object_equal(tree_get(object, more), tree_get(old, more)));
+}
+
+bool rest_change(struct request *request, tree *incoming, struct object *stored, tree *old)
 {
     struct rules rules = rules_of(request);
     if (!check_preconditions(request, incoming, old))
         return false;
+    /* What comes from a tape may lack defaults, which must not count as changes. */
+    if (stored->is_verbatim && rules.complete && !*request->endpoint->subresource)
+        rules.complete(request, old);
+    restore_own_metadata(incoming, old);
+    note_managers(request, incoming, old);
     AUTO_TREE *object = confine(request, incoming, old);
-    ARRAY_EACH (path, own_metadata)
-        tree_adopt(object, *path, old);
-    if (!tree_get(object, "metadata.managedFields"))
-        tree_adopt(object, "metadata.managedFields", old);
-    if (!rules_check_metadata(request, object) || !check_finalizers(request, object, old) ||
-        (rules.prepare && !rules.prepare(request, object, old)))
+    if (!admit(request, rules, object, old))
         return false;
-    if (rules.flags & COUNTS_GENERATIONS &&
-        (has_other_content(request, object, old) || has_other_content(request, old, object)))
+    if (is_new_generation(request, rules, object, old))
         tree_set_integer(object, "metadata.generation",
                          MIN(tree_integer(old, "metadata.generation", 0), INT64_MAX - 1) + 1);
     if (object_is_terminating(stored) && rest_may_go(request, object))
@@ -314,61 +309,16 @@ static bool update(struct request *request, tree *incoming, struct object *store
 bool rest_update(struct request *request)
 {
     AUTO_TREE *object = rest_read_body(request);
-    if (!object || !settle_identity(request, object))
+    if (!object || !rest_settle_identity(request, object))
         return false;
     struct object *stored = request_object(request);
     if (stored) {
         AUTO_TREE *old = rest_read_object(request, stored);
-        return update(request, object, stored, old);
+        return rest_change(request, object, stored, old);
     }
     const char *uid = tree_string(object, "metadata.uid");
     if (!(rules_of(request).flags & CREATES_ON_UPDATE) || *request->endpoint->subresource)
         return status_not_found(request);
     return *uid ? rest_precondition_failed(request, request->name, "UID", uid, "")
-                : create(request, object);
-}
-
-/* A new tree, or NULL. */
-static tree *apply_patch(struct request *request, tree *old)
-{
-    AUTO_TREE *patch = tree_parse(buffer_text(&request->body));
-    bool is_json_patch = request->patch_type == PATCH_JSON;
-    if (is_json_patch ? !tree_is_array(patch) : !tree_is_object(patch)) {
-        status_bad_request(request, "error decoding patch: it must be a JSON %s",
-                           is_json_patch ? "array" : "object");
-        return NULL;
-    }
-    if (request->patch_type == PATCH_MERGE)
-        return tree_merge_patch(tree_copy(old), patch);
-    tree *patched = tree_copy(old);
-    struct error error;
-    if (is_json_patch ? patch_json(&patched, patch, &error)
-                      : patch_strategic(request->resource->type, patched, patch, &error))
-        return patched ? patched : json_object_new_object();
-    json_object_put(patched);
-    status_fail(request, is_json_patch ? 422 : 500, is_json_patch ? "Invalid" : "", "%s",
-                error.message);
-    return NULL;
-}
-
-bool rest_patch(struct request *request)
-{
-    struct object *stored = request_object(request);
-    if (!stored)
-        return status_not_found(request);
-    AUTO_TREE *old = rest_read_object(request, stored);
-    AUTO_TREE *patched = apply_patch(request, old);
-    if (!patched)
-        return false;
-    AUTO_BUFFER printed = {0};
-    tree_print(&printed, patched);
-    struct text json = buffer_text(&printed);
-    struct error error;
-    AUTO_TREE *object = json_validate(&json, &error)
-                            ? read_typed(request, json, stored->is_verbatim, &error)
-                            : NULL;
-    if (!object)
-        return status_invalid(request, (struct culprit){"", "", ""}, FIELD_INVALID, "patch", "%s",
-                              error.message);
-    return settle_identity(request, object) && update(request, object, stored, old);
+                : rest_add(request, object);
 }

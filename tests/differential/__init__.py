@@ -1,6 +1,6 @@
 """Importing a module of cases adds them to CASES."""
 
-from differential import basics
+from differential import apply, basics, custom, kinds, refusals, sequences, subresources, tables
 from differential.transcript import CASES, Transcript
 
-__all__ = ["CASES", "Transcript", "basics"]
+__all__ = ["CASES", "Transcript", "apply", "basics", "custom", "kinds", "refusals", "sequences", "subresources", "tables"]

@@ -17,9 +17,24 @@ static bool read_history(void *slot, const char *value, struct error *error)
     return ok;
 }
 
+static bool read_simulators(void *slot, const char *value, struct error *error)
+{
+    return simulation_parse(value, slot, error);
+}
+
+static bool read_nodes(void *slot, const char *value, struct error *error)
+{
+    enum { MOST_NODES = 100000 };
+    return option_count(slot, value, error) &&
+           (*(int64_t *)slot <= MOST_NODES || fail(error, "it may be at most %d", MOST_NODES));
+}
+
 static const struct option serve_options[] = {
     {"load", 0, "PATH", option_list, AT(run.loads),
      "create the objects of a file or folder first (repeatable)"},
+    {"nodes", 0, "N", read_nodes, AT(run.nodes), "start with N ready nodes"},
+    {"simulate", 0, "A,B", read_simulators, AT(run.stage.simulators),
+     "play " SIMULATORS " (or all)"},
     {0},
 };
 

@@ -1,0 +1,80 @@
+#include "fakeapi/codec/custom.h"
+
+struct conformer {
+    struct buffer path;
+    string_list *unknown;
+    bool fills_defaults;
+};
+
+static bool says(tree *schema, const char *key)
+{
+    return json_object_get_boolean(tree_get(schema, key));
+}
+
+static void conform(struct conformer *self, tree *schema, tree *value, bool is_root);
+
+static void fill_defaults(tree *properties, tree *object)
+{
+    TREE_MEMBERS (key, schema, properties)
+        if (tree_get(schema, "default") && !json_object_object_get_ex(object, key, NULL))
+            json_object_object_add(object, key, tree_copy(tree_get(schema, "default")));
+}
+
+static void conform_members(struct conformer *self, tree *schema, tree *object, bool is_resource)
+{
+    tree *properties = tree_get(schema, "properties"),
+         *other = tree_get(schema, "additionalProperties");
+    TREE_MEMBERS (name, given, object) {
+        tree *own = tree_member(properties, name) ? tree_member(properties, name) : other;
+        if (!given && tree_is_object(own) && !says(own, "nullable"))
+            json_object_object_del(object, name);
+    }
+    if (self->fills_defaults && tree_is_object(properties))
+        fill_defaults(properties, object);
+    TREE_MEMBERS (key, value, object) {
+        if (is_resource && text_in_list(text_of(key), "apiVersion,kind,metadata"))
+            continue;
+        size_t size = self->path.size;
+        buffer_printf(&self->path, "%s%s", size ? "." : "", key);
+        tree *own = tree_member(properties, key);
+        if (own || other) {
+            conform(self, own ? own : other, value, false);
+        } else if (!says(schema, "x-kubernetes-preserve-unknown-fields")) {
+            if (self->unknown)
+                VECTOR_PUSH(self->unknown, string_copy(self->path.data));
+            json_object_object_del(object, key);
+        }
+        buffer_truncate(&self->path, size);
+    }
+}
+
+static void conform(struct conformer *self, tree *schema, tree *value, bool is_root)
+{
+    if (!tree_is_object(schema))
+        return;
+    if (tree_is_object(value))
+        conform_members(self, schema, value,
+                        is_root || says(schema, "x-kubernetes-embedded-resource"));
+    TREE_ELEMENTS (element, value) {
+        size_t size = self->path.size;
+        buffer_printf(&self->path, "[%zu]", element_index);
+        conform(self, tree_get(schema, "items"), element, false);
+        buffer_truncate(&self->path, size);
+    }
+}
+
+void custom_conform(const struct resource *resource, tree *object, string_list *unknown)
+{
+    struct conformer self = {.unknown = unknown, .fills_defaults = true};
+    if (resource->prunes)
+        conform(&self, resource_schema(resource), object, true);
+    buffer_free(&self.path);
+}
+
+void custom_prune_for_storage(const struct resource *resource, tree *object)
+{
+    struct conformer self = {0};
+    if (resource->prunes && resource->stored_schema)
+        conform(&self, resource->stored_schema, object, true);
+    buffer_free(&self.path);
+}

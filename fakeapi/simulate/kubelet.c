@@ -1,0 +1,238 @@
+/* A kubelet for every node. Its containers start at once, and those of a Job finish within three
+ * seconds. */
+#include "common/kube/pod.h"
+#include "fakeapi/kinds/rules.h"
+#include "fakeapi/simulate/simulator.h"
+
+enum { LEASE_SECONDS = 40, RENEWAL_SECONDS = 10 };
+
+static struct text node_name(const struct object *pod)
+{
+    return object_is(pod, "pods") ? json_get_word(pod->json, "spec.nodeName") : NO_TEXT;
+}
+
+static bool is_running(const struct object *pod)
+{
+    return text_is(json_get_word(pod->json, "status.phase"), "Running");
+}
+
+static void note(struct simulation *self, struct object *before, struct object *after)
+{
+    if (node_name(before).size)
+        index_remove(&self->pods, node_name(before), before);
+    if (node_name(after).size)
+        index_put(&self->pods, node_name(after), after);
+    if (before || !object_is(after, "nodes"))
+        return;
+    SCOPED(object_list_free) object_list waiting = index_list(&self->pods, text_of(after->name));
+    VECTOR_EACH (pod, &waiting)
+        simulation_visit(self, *pod);
+}
+
+/* Fails the pod if the node lacks room for it beside those that run there. */
+static bool admit(struct simulation *self, const struct object *node, const struct object *pod,
+                  tree *changed)
+{
+    SCOPED(object_list_free) object_list neighbours = index_list(&self->pods, text_of(node->name));
+    AUTO_AMOUNTS used = {0}, wanted = pod_requests(pod->json);
+    VECTOR_EACH (neighbour, &neighbours) {
+        AUTO_AMOUNTS requests =
+            is_running(*neighbour) ? pod_requests((*neighbour)->json) : (amounts){0};
+        VECTOR_EACH (request, &requests)
+            amounts_add(&used, request->name, request->value);
+    }
+    struct text room = node_allocatable(node->json);
+    VECTOR_EACH (request, &wanted) {
+        quantity taken = amounts_get(&used, request->name),
+                 capacity = quantity_from_json(json_member(room, request->name));
+        /* A node that was written by hand may not say what it holds. */
+        if (!request->value || taken + request->value <= capacity ||
+            (!json_member(room, request->name).size && !text_contains(request->name, "/")))
+            continue;
+        quantity unit = text_is(request->name, "cpu") ? QUANTITY_ONE / 1000 : QUANTITY_ONE;
+        tree_set_string(changed, "status.phase", "Failed");
+        tree_set_string(changed, "status.reason", AT("OutOf%.*s", TEXT_ARG(request->name)));
+        tree_set_string(changed, "status.message",
+                        AT("Pod was rejected: Node didn't have enough resource: %.*s, requested: "
+                           "%lld, used: %lld, capacity: %lld",
+                           TEXT_ARG(request->name), (long long)(request->value / unit),
+                           (long long)(taken / unit), (long long)(capacity / unit)));
+        return false;
+    }
+    return true;
+}
+
+/* New. A container keeps the status that it has, which a test may have set, until its image
+ * changes. */
+static tree *container_status(tree *container, tree *earlier, bool runs, const char *now)
+{
+    const char *image = tree_string(container, "image");
+    if (string_equal(tree_string(earlier, "image"), image) &&
+        (runs || tree_get(earlier, "state.terminated")))
+        return tree_copy(earlier);
+    const char *began = tree_string(earlier, "state.running.startedAt");
+    tree *status = tree_format(
+        "{'name':%s,'image':%s,'imageID':%s,'restartCount':%lld,'ready':%.*s,'started':%.*s}",
+        tree_string(container, "name"), image, image,
+        (long long)(int32_t)tree_integer(earlier, "restartCount", 0) + (earlier && runs),
+        TEXT_ARG(json_truth(runs)), TEXT_ARG(json_truth(runs)));
+    tree_set(status, "state",
+             runs ? tree_format("{'running':{'startedAt':%s}}", now)
+                  : tree_format("{'terminated':{'exitCode':0,'reason':'Completed','startedAt':%s,'"
+                                "finishedAt':%s}}",
+                                *began ? began : now, now));
+    return status;
+}
+
+static void report_containers(tree *pod, bool runs, const char *now)
+{
+    static const char *const lists[][2] = {
+        {"spec.initContainers", "status.initContainerStatuses"},
+        {"spec.containers", "status.containerStatuses"},
+        {"spec.ephemeralContainers", "status.ephemeralContainerStatuses"}};
+    ARRAY_EACH (list, lists) {
+        AUTO_TREE *earlier = json_object_get(tree_get(pod, (*list)[1]));
+        tree_set(pod, (*list)[1], NULL);
+        TREE_ELEMENTS (container, tree_get(pod, (*list)[0])) {
+            bool lasts =
+                list != lists || string_equal(tree_string(container, "restartPolicy"), "Always");
+            tree *before = tree_find(earlier, "name", tree_string(container, "name"));
+            tree_append(pod, (*list)[1], container_status(container, before, runs && lasts, now));
+        }
+    }
+}
+
+static void report_condition(tree *pod, const char *type, bool holds, const char *reason,
+                             const char *now)
+{
+    tree *condition =
+        tree_format("{'type':%s,'status':%s,'lastProbeTime':null}", type, holds ? "True" : "False");
+    if (!holds)
+        tree_set_string(condition, "reason", reason);
+    pod_set_condition(pod, now, condition);
+}
+
+static void report(tree *pod, bool runs, const char *now)
+{
+    report_containers(pod, runs, now);
+    bool containers_ready = runs, gates_open = true;
+    TREE_ELEMENTS (status, tree_get(pod, "status.containerStatuses"))
+        containers_ready &= json_object_get_boolean(tree_get(status, "ready"));
+    TREE_ELEMENTS (gate, tree_get(pod, "spec.readinessGates")) {
+        tree *condition = tree_find(tree_get(pod, "status.conditions"), "type",
+                                    tree_string(gate, "conditionType"));
+        gates_open &= string_equal(tree_string(condition, "status"), "True");
+    }
+    const char *reason = !runs              ? "PodCompleted"
+                         : containers_ready ? "ReadinessGatesNotReady"
+                                            : "ContainersNotReady";
+    report_condition(pod, "Initialized", true, "", now);
+    report_condition(pod, "Ready", containers_ready && gates_open, reason, now);
+    report_condition(pod, "ContainersReady", containers_ready, reason, now);
+    report_condition(pod, "PodScheduled", true, "", now);
+    tree_set_string(pod, "status.phase", runs ? "Running" : "Succeeded");
+    tree_default(pod, "status.startTime", json_object_new_string(now));
+}
+
+static void give_addresses(struct simulation *self, const struct object *node, tree *pod)
+{
+    struct text internal =
+        json_find(json_get(node->json, "status.addresses"), "type", "InternalIP");
+    tree_default(pod, "status.hostIP", tree_parse(json_get(internal, "address")));
+    if (json_object_get_boolean(tree_get(pod, "spec.hostNetwork")))
+        tree_default(pod, "status.podIP", tree_copy(tree_get(pod, "status.hostIP")));
+    if (tree_get(pod, "status.podIP"))
+        return;
+    uint32_t number = ++self->addresses_given;
+    tree_set_string(
+        pod, "status.podIP",
+        AT("10.%u.%u.%u", 128 + (number >> 16 & 0x7f), number >> 8 & 0xff, number & 0xff));
+}
+
+static bool has_done_its_work(const struct simulation *self, const struct object *pod)
+{
+    nanoseconds began;
+    return json_find(json_get(pod->metadata, "ownerReferences"), "kind", "Job").size &&
+           is_running(pod) && time_parse(json_get_word(pod->json, "status.startTime"), &began) &&
+           clock_wall(self->api->clock) >= began + 2 * SECOND;
+}
+
+static void visit_pod(struct simulation *self, const struct object *pod)
+{
+    AUTO_FREE char *name = text_copy(node_name(pod));
+    const struct object *node = store_find(&self->api->store, "nodes", name);
+    bool is_going = object_is_terminating(pod);
+    if (!node)
+        return;
+    if (pod_is_finished(pod->json)) {
+        if (json_get_integer(pod->metadata, "deletionGracePeriodSeconds", 0))
+            simulation_delete(self, pod, "{\"gracePeriodSeconds\":0}");
+        return;
+    }
+    AUTO_TREE *changed = tree_parse(pod->json);
+    if (is_going || is_running(pod) || admit(self, node, pod, changed)) {
+        give_addresses(self, node, changed);
+        report(changed, !is_going && !has_done_its_work(self, pod), simulation_now(self).text);
+    }
+    simulation_put(self, pod, "status", changed);
+}
+
+static void renew_lease(struct simulation *self, const struct object *node)
+{
+    AUTO_FREE char *key = string_format("kube-node-lease/%s", node->name);
+    const struct object *lease = store_find(&self->api->store, "leases.coordination.k8s.io", key);
+    nanoseconds now = clock_wall(self->api->clock), renewed;
+    if (!lease) {
+        simulation_create(self,
+                          "{'apiVersion':'coordination.k8s.io/"
+                          "v1','kind':'Lease','metadata':{'name':%s,'namespace':"
+                          "'kube-node-lease','ownerReferences':[{'apiVersion':'v1','kind':'Node','"
+                          "name':%s,'uid':'%.*s'}]},"
+                          "'spec':{'holderIdentity':%s,'leaseDurationSeconds':%d,'renewTime':%s}}",
+                          node->name, node->name, TEXT_ARG(node->uid), node->name, LEASE_SECONDS,
+                          time_format(now, 6).text);
+    } else if (!time_parse(json_get_word(lease->json, "spec.renewTime"), &renewed) ||
+               now - renewed >= RENEWAL_SECONDS * SECOND) {
+        AUTO_TREE *changed = tree_parse(lease->json);
+        tree_set_string(changed, "spec.renewTime", time_format(now, 6).text);
+        simulation_put(self, lease, NULL, changed);
+    }
+}
+
+/* A node that says it is not ready stays so, for tests of that. */
+static void visit_node(struct simulation *self, const struct object *node)
+{
+    renew_lease(self, node);
+    if (json_find(json_get(node->json, "status.conditions"), "type", "Ready").size)
+        return;
+    struct label now = simulation_now(self);
+    AUTO_TREE *changed = tree_parse(node->json);
+    tree_append(
+        changed, "status.conditions",
+        tree_format(
+            "{'type':'Ready','status':'True','reason':'KubeletReady','lastHeartbeatTime':%s,"
+            "'lastTransitionTime':%s}",
+            now.text, now.text));
+    simulation_put(self, node, "status", changed);
+}
+
+static void visit(struct simulation *self, struct object *object)
+{
+    if (node_name(object).size)
+        visit_pod(self, object);
+    else if (object_is(object, "nodes"))
+        visit_node(self, object);
+}
+
+static void tick(struct simulation *self)
+{
+    SCOPED(object_list_free)
+    object_list nodes = store_list(store_collection(&self->api->store, "nodes"));
+    VECTOR_EACH (node, &nodes)
+        renew_lease(self, *node);
+    MAP_EACH (entry, &self->pods)
+        if (has_done_its_work(self, entry->value))
+            simulation_visit(self, entry->value);
+}
+
+const struct simulator kubelet_simulator = {note, visit, tick};

@@ -1,0 +1,222 @@
+#include "common/kube/names.h"
+#include "fakeapi/load.h"
+#include "fakeapi/simulate/simulator.h"
+
+/* In the order of SIMULATORS. */
+static const struct simulator *const simulators[] = {&kubelet_simulator, &collector_simulator,
+                                                     &namespace_simulator, &volume_simulator};
+
+#define EACH_SIMULATOR(self, member, ...)                                                          \
+    ARRAY_EACH (simulator, simulators)                                                             \
+        if ((self)->chosen & 1U << (simulator - simulators) && (*simulator)->member)               \
+    (*simulator)->member(__VA_ARGS__)
+
+bool simulation_parse(const char *names, unsigned *chosen, struct error *error)
+{
+    TEXT_EACH (name, text_of(names), ',') {
+        if (!text_in_list(name, SIMULATORS ",all"))
+            return fail_unknown(error, "simulator", name, SIMULATORS ",all");
+        unsigned bit = 1;
+        TEXT_EACH (known, TEXT(SIMULATORS), ',') {
+            *chosen |= text_equal(name, known) || text_is(name, "all") ? bit : 0;
+            bit <<= 1;
+        }
+    }
+    return true;
+}
+
+void simulation_visit(struct simulation *self, struct object *object)
+{
+    if (!object)
+        return;
+    AUTO_FREE char *key = string_format("%s/%s", object->collection->name, object->key);
+    if (map_put(&self->queued, text_of(key), object))
+        return;
+    VECTOR_PUSH(&self->queue, object_retain(object));
+    if (!timer_is_set(&self->drain))
+        timer_after(self->api->clock, &self->drain, 0);
+}
+
+/* What the visits cause waits for the next turn of the loop, so that clients are served between. */
+static void drain(void *context)
+{
+    struct simulation *self = context;
+    SCOPED(object_list_free) object_list due = self->queue;
+    self->queue = (object_list){0};
+    map_clear(&self->queued, NULL);
+    VECTOR_EACH (once, &due) {
+        ARRAY_EACH (simulator, simulators) {
+            AUTO_OBJECT *object = object_retain(store_get((*once)->collection, (*once)->key));
+            if (object && self->chosen & 1U << (simulator - simulators))
+                (*simulator)->visit(self, object);
+        }
+    }
+}
+
+static void tick(void *context)
+{
+    struct simulation *self = context;
+    EACH_SIMULATOR(self, tick, self);
+    timer_after(self->api->clock, &self->tick, SECOND);
+}
+
+static void note(struct simulation *self, struct object *before, struct object *after)
+{
+    EACH_SIMULATOR(self, note, self, before, after);
+    simulation_visit(self, after);
+}
+
+static void on_change(void *context, const struct change *change,
+                      UNUSED const struct request *request)
+{
+    note(context, change->previous, change->type == CHANGE_DELETED ? NULL : change->object);
+}
+
+struct simulation *simulation_start(struct fakeapi *api, unsigned chosen)
+{
+    static const struct observer observer = {.on_change = on_change};
+    if (!chosen)
+        return NULL;
+    struct simulation *self = NEW(struct simulation);
+    *self = (struct simulation){
+        .api = api, .chosen = chosen, .drain = {drain, self}, .tick = {tick, self}};
+    MAP_EACH (entry, &api->store.collections) {
+        SCOPED(object_list_free) object_list objects = store_list(entry->value);
+        VECTOR_EACH (object, &objects)
+            note(self, NULL, *object);
+    }
+    fakeapi_observe(api, &observer, self);
+    timer_after(api->clock, &self->tick, SECOND);
+    return self;
+}
+
+static void release(void *object)
+{
+    object_release(object);
+}
+
+void simulation_free(struct simulation *simulation)
+{
+    if (!simulation)
+        return;
+    fakeapi_ignore(simulation->api, simulation);
+    timer_stop(simulation->api->clock, &simulation->drain);
+    timer_stop(simulation->api->clock, &simulation->tick);
+    object_list_free(&simulation->queue);
+    map_clear(&simulation->queued, NULL);
+    map_clear(&simulation->dependents, release);
+    map_clear(&simulation->pods, release);
+    free(simulation);
+}
+
+bool simulation_add_nodes(struct fakeapi *api, int64_t count, struct error *error)
+{
+    struct label now = time_format(clock_wall(api->clock), 0);
+    for (long long number = 1; number <= count; number++) {
+        AUTO_FREE char *name = string_format("node-%lld", number);
+        AUTO_FREE char *address = string_format("172.%lld.%lld.%lld", 16 + (number >> 16),
+                                                number >> 8 & 0xff, number & 0xff);
+        AUTO_BUFFER json = {0};
+        json_write(&json,
+                   "{'apiVersion':'v1','kind':'Node','metadata':{'name':%s,'labels':{'kubernetes."
+                   "io/hostname':%s,"
+                   "'kubernetes.io/os':'linux','kubernetes.io/"
+                   "arch':'amd64'}},'status':{'capacity':{'cpu':'32',"
+                   "'memory':'128Gi','ephemeral-storage':'1Ti','pods':'110'},'conditions':[{'type':"
+                   "'Ready','status':'True',"
+                   "'reason':'KubeletReady','lastHeartbeatTime':%s,'lastTransitionTime':%s}],'"
+                   "addresses':[{'type':"
+                   "'InternalIP','address':%s},{'type':'Hostname','address':%s}],'nodeInfo':{'"
+                   "kubeletVersion':%s,"
+                   "'operatingSystem':'linux','architecture':'amd64'}}}",
+                   name, name, now.text, now.text, address, name, api->catalog.version);
+        if (!load_object(api, buffer_text(&json), AUTHOR_SERVER, error))
+            return false;
+    }
+    return true;
+}
+
+static char *index_key(struct text group, struct text uid)
+{
+    return string_format("%.*s/%.*s", TEXT_ARG(group), TEXT_ARG(uid));
+}
+
+void index_put(struct map *index, struct text group, struct object *object)
+{
+    AUTO_FREE char *key = index_key(group, object->uid);
+    object_release(map_put(index, text_of(key), object_retain(object)));
+}
+
+void index_remove(struct map *index, struct text group, const struct object *object)
+{
+    AUTO_FREE char *key = index_key(group, object->uid);
+    object_release(map_remove(index, text_of(key)));
+}
+
+object_list index_list(const struct map *index, struct text group)
+{
+    AUTO_FREE char *prefix = index_key(group, NO_TEXT);
+    object_list objects = {0};
+    for (struct map_entry *entry = map_seek(index, text_of(prefix));
+         entry && text_starts(entry->key, prefix); entry = map_next(entry))
+        object_list_add(&objects, entry->value);
+    return objects;
+}
+
+void simulation_create(struct simulation *self, const char *format, ...)
+{
+    AUTO_BUFFER json = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    json_vwrite(&json, format, arguments);
+    va_end(arguments);
+    struct error ignored;
+    load_object(self->api, buffer_text(&json), AUTHOR_SERVER, &ignored);
+}
+
+static void call(struct simulation *self, const char *method, const struct object *object,
+                 const char *subresource, struct text body)
+{
+    const struct resource *resource = catalog_find_kind(&self->api->catalog, object->api_version,
+                                                        json_get_word(object->json, "kind"));
+    struct own_call own = {AUTHOR_SERVER, method,      resource, object->namespace,
+                           object->name,  subresource, body};
+    struct error ignored;
+    if (resource)
+        fakeapi_call(self->api, own, &ignored);
+}
+
+void simulation_delete(struct simulation *self, const struct object *object, const char *options)
+{
+    AUTO_BUFFER body = {0};
+    buffer_add(&body, options);
+    json_edit(&body, "preconditions.uid", json_get(object->metadata, "uid"));
+    call(self, "DELETE", object, NULL, buffer_text(&body));
+}
+
+void simulation_put(struct simulation *self, const struct object *object, const char *subresource,
+                    tree *changed)
+{
+    AUTO_BUFFER body = {0};
+    tree_print(&body, changed);
+    if (!text_equal(buffer_text(&body), object->json))
+        call(self, "PUT", object, subresource, buffer_text(&body));
+}
+
+void simulation_drop_finalizer(struct simulation *self, const struct object *object,
+                               const char *finalizer)
+{
+    AUTO_TREE *changed = tree_parse(object->json);
+    tree_discard(changed, "metadata.finalizers", "", finalizer);
+    simulation_put(self, object, NULL, changed);
+}
+
+bool object_has_finalizer(const struct object *object, const char *finalizer)
+{
+    return json_find(json_get(object->metadata, "finalizers"), "", finalizer).size;
+}
+
+struct label simulation_now(const struct simulation *self)
+{
+    return time_format(clock_wall(self->api->clock), 0);
+}

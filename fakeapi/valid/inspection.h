@@ -1,0 +1,60 @@
+/* Validation: a look over an object that gathers everything wrong with it, as the real server does.
+ *
+ * A check must never be stricter than the real server's. To be safe with objects from other
+ * clusters, an update is refused only for what the stored object does not have wrong as well. */
+#pragma once
+
+#include "common/json/tree.h"
+#include "fakeapi/rest/status.h"
+
+struct inspection {
+    struct request *request;
+    struct buffer path; /* of the value being looked at; "" for the whole object */
+    cause_list causes;
+};
+
+/* Answers 422 unless `object` may be stored in place of `old`, which is NULL for a new one. */
+bool inspect_object(struct request *request, tree *object, tree *old);
+
+/* Ends an inspection that was begun by hand. Answers 422 if it found anything. */
+bool inspection_conclude(struct inspection *self, struct culprit culprit);
+
+/* Moves the path down by a step such as "spec" or "[0]". Leave with what entering returned. */
+size_t inspection_enter(struct inspection *self, const char *step);
+void inspection_leave(struct inspection *self, size_t mark);
+
+/* A path that lasts until the end of the statement: AT("ports[%zu].name", index). */
+struct spot {
+    char text[400];
+};
+struct spot spot_format(const char *format, ...) PRINTF(1, 2);
+#define AT(...) spot_format(__VA_ARGS__).text
+
+/* Each notes a problem with `field`, which is a path from the present one, or "". */
+void flag(struct inspection *self, enum field_problem problem, const char *field,
+          const char *format, ...) PRINTF(4, 5);
+void flag_required(struct inspection *self, const char *field);
+void flag_value(struct inspection *self, enum field_problem problem, const char *field, tree *value,
+                const char *why);
+void flag_invalid(struct inspection *self, const char *field, tree *value, const char *why);
+/* Unless the string is one of the comma-separated `allowed`. */
+void flag_unless_among(struct inspection *self, const char *field, tree *value,
+                       struct text allowed);
+
+/* Why a word is not of some form, or NULL if it is. */
+typedef const char *word_problem(struct text word);
+word_problem problem_as_label, problem_as_subdomain, problem_as_key, problem_as_value,
+    problem_as_file, problem_as_address, problem_as_schedule;
+void flag_word(struct inspection *self, const char *field, const char *word, word_problem *problem);
+
+/* The parts of an inspection. */
+void inspect_metadata(struct inspection *self, tree *object, tree *old);
+void inspect_labels(struct inspection *self, const char *field, tree *labels);
+void inspect_annotations(struct inspection *self, const char *field, tree *annotations);
+/* Applies validation.txt, and the rules of pod_parts.c, to a value and all within it. */
+void inspect_typed(struct inspection *self, const struct type *type, tree *value);
+void inspect_pod_part(struct inspection *self, const struct type *type, tree *value);
+/* Against the schema of a custom resource. */
+void inspect_custom(struct inspection *self, tree *schema, tree *value);
+/* Whether a regular expression can be compiled. */
+bool pattern_is_valid(const char *pattern);
