@@ -75,6 +75,15 @@ def oracle(tmp_path_factory):
         yield client
 
 
+@pytest.fixture(scope="module")
+def shared_fake(tmp_path_factory):
+    """As `oracle`, for one file of tests."""
+    folder = tmp_path_factory.mktemp("fake") / "run"
+    running = Running(folder, "serve", "--kubeconfig-out", folder / "kubeconfig")
+    yield running.client()
+    running.stop()
+
+
 @pytest.fixture
 def cluster(tmp_path):
     """A real apiserver for one test."""

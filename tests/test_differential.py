@@ -1,29 +1,19 @@
 """Each case talks to a real apiserver and to the fake. Their answers must be the same."""
 
-import json
-
 import pytest
 
-from differential import CASES, Transcript
+from differential import CASES, compare
 from harness import real
 from lib.cluster import real_cluster
 from lib.releases import RELEASES
 
 
+pytestmark = pytest.mark.xdist_group("oracle")
+
+
 @pytest.mark.parametrize("conversation", CASES, ids=lambda function: function.__name__)
-def test_answers_are_the_real_ones(oracle, fake, conversation):
-    transcripts = [
-        Transcript(client, conversation.__name__.replace("_", "-")) for client in (oracle, fake)
-    ]
-    for transcript in transcripts:
-        conversation(transcript)
-    theirs, ours = (transcript.lines for transcript in transcripts)
-    differences = [
-        f"real: {json.dumps(a, default=str, sort_keys=True)}\nfake: {json.dumps(b, default=str, sort_keys=True)}"
-        for a, b in zip(theirs, ours, strict=True)
-        if a != b
-    ]
-    assert not differences, "\n\n".join(differences)
+def test_answers_are_the_real_ones(oracle, shared_fake, conversation):
+    assert not compare(conversation, oracle, shared_fake)
 
 
 def discovery(client):

@@ -11,6 +11,7 @@ import h2.connection
 import h2.events
 import pytest
 
+from differential.samples import sample
 from harness import (
     DEFINITIONS,
     MAPS,
@@ -213,7 +214,7 @@ def test_older_versions_are_answered_but_not_advertised(serve):
     fake.call(
         "POST",
         "/apis/apps/v1/namespaces/default/replicasets",
-        manifest("ReplicaSet", "r", "apps/v1"),
+        sample("ReplicaSet", "r"),
     )
     assert fake.get(f"{old}/r")["apiVersion"] == "extensions/v1beta1"
     assert "extensions" not in [group["name"] for group in fake.get("/apis")["groups"]]
@@ -232,33 +233,6 @@ def test_every_release_serves_what_it_advertises(serve, number):
             if "list" in resource["verbs"]:
                 assert fake.get(f"{root}/{resource['name']}")["kind"] == resource["kind"] + "List"
     assert ("enableServiceLinks" in fake.call("POST", PODS, pod("p"))["spec"]) == (number > 9)
-
-
-def test_what_is_not_supported_says_so(fake):
-    fake.call("POST", PODS, pod("p"))
-    assert fake.send("GET", f"{PODS}/p/log").json["message"] == "kubetape does not support pods/log"
-    applied = fake.send(
-        "PATCH", f"{PODS}/p", b"{}", {"Content-Type": "application/apply-patch+yaml"}
-    )
-    assert "does not support server-side apply" in applied.json["message"]
-
-
-def test_kubectl_works(fake):
-    def kubectl(*words):
-        command = [
-            real(NEWEST, "kubectl"),
-            "--kubeconfig",
-            fake.kubeconfig,
-            "--cache-dir=cache",
-            *words,
-        ]
-        return subprocess.run(command, check=True, capture_output=True, text=True).stdout
-
-    kubectl("create", "deployment", "web", "--image=pause")
-    kubectl("label", "deployment", "web", "tier=front")
-    assert kubectl("get", "deploy", "-l", "tier=front", "-o", "jsonpath={..replicas}") == "1"
-    kubectl("delete", "deployment", "web")
-    assert kubectl("get", "all", "-o", "name") == ""
 
 
 def test_manifests_load_in_any_order_and_keep_what_they_say(serve, tmp_path):

@@ -4,6 +4,7 @@
 #include "fakeapi/fakeapi.h"
 #include "fakeapi/fields/walk.h"
 #include "fakeapi/kinds/rules.h"
+#include "fakeapi/rest/rest.h"
 
 #include <ctype.h>
 
@@ -207,6 +208,22 @@ static tree *blank(const struct request *request)
     return tree_parse(buffer_text(&json));
 }
 
+static bool has_manager(const struct ledger *ledger, const fieldset *paths)
+{
+    VECTOR_EACH (manager, &ledger->managers)
+        MAP_EACH (entry, paths)
+            if (fieldset_has(&(*manager)->fields, entry->key))
+                return true;
+    return false;
+}
+
+/* A Scale omits zero replicas, and one that nobody manages is not tracked. */
+static bool may_claim(const struct ledger *ledger, tree *object, const fieldset *changed)
+{
+    return !string_equal(ledger->request->endpoint->subresource, "scale") ||
+           (rest_scale_replicas(ledger->request, object) && has_manager(ledger, changed));
+}
+
 void managers_note_update(const struct request *request, tree *object, tree *old)
 {
     if (request->api->catalog.minor < 18 || (!old && !request->stream))
@@ -223,9 +240,10 @@ void managers_note_update(const struct request *request, tree *object, tree *old
     AUTO_TREE *before = old ? json_object_get(old) : blank(request);
     AUTO_FIELDSET changed = {0}, removed = {0};
     compare(&ledger, before, object, &changed, &removed);
+    bool claims = changed.count && may_claim(&ledger, object, &changed);
     disown(&ledger, &changed, NULL);
     disown(&ledger, &removed, NULL);
-    if (changed.count) {
+    if (claims) {
         struct manager *manager = writer(&ledger, "Update");
         fieldset_join(&manager->fields, &changed);
         stamp(&ledger, manager);

@@ -20,6 +20,8 @@ bool rest_delete_collection(struct request *request);
 bool rest_bind(struct request *request);
 bool rest_evict(struct request *request);
 bool rest_scale(struct request *request);
+/* The replicas that the request's Scale would show of this parent. */
+int32_t rest_scale_replicas(const struct request *request, tree *parent);
 bool rest_issue_token(struct request *request);
 bool rest_review(struct request *request);
 /* Discovery, OpenAPI and health. */

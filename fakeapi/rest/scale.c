@@ -16,6 +16,11 @@ static const char *replicas_path(const struct request *request)
     return path_of(request, "specReplicasPath", "spec.replicas");
 }
 
+int32_t rest_scale_replicas(const struct request *request, tree *parent)
+{
+    return (int32_t)tree_integer(parent, replicas_path(request), 0);
+}
+
 static void write_selector(const struct request *request, tree *parent, struct buffer *out)
 {
     tree *given = tree_get(parent, path_of(request, "labelSelectorPath", "spec.selector"));
@@ -36,8 +41,7 @@ static tree *scale_of(const struct request *request, tree *parent)
     tree *scale = json_object_new_object();
     ARRAY_EACH (key, shown)
         tree_adopt(scale, AT("metadata.%s", *key), parent);
-    tree_set_integer(scale, "spec.replicas",
-                     (int32_t)tree_integer(parent, replicas_path(request), 0));
+    tree_set_integer(scale, "spec.replicas", rest_scale_replicas(request, parent));
     const char *current = path_of(request, "statusReplicasPath", "status.replicas");
     tree_set_integer(scale, "status.replicas", (int32_t)tree_integer(parent, current, 0));
     AUTO_BUFFER selection = {0};

@@ -17,6 +17,7 @@ def scale(ask, kind):
     first = ask("GET", path)
     ask("PUT", path, merged(first, {"spec": {"replicas": 3}}))
     ask("PUT", path, merged(first, {"spec": {"replicas": 4}}))
+    ask("GET", ask.address(thing))
     ask("PUT", path, manifest("Scale", "x", "autoscaling/v1"))
     ask("PATCH", path, {"spec": {"replicas": -1}})
     ask("PATCH", path, {"spec": {"replicas": 5}}, STRATEGIC)

@@ -143,3 +143,14 @@ def cases(prefix, rows):
         return function
 
     return register
+
+
+def compare(conversation, expected, actual):
+    """Has the conversation with both clients. Returns the lines that differ, as text."""
+    namespace = conversation.__name__.replace("_", "-")
+    transcripts = [Transcript(client, namespace) for client in (expected, actual)]
+    for transcript in transcripts:
+        conversation(transcript)
+    pairs = zip(*(transcript.lines for transcript in transcripts), strict=True)
+    spell = json.JSONEncoder(default=str, sort_keys=True).encode
+    return "\n\n".join(f"expected: {spell(a)}\nactual:   {spell(b)}" for a, b in pairs if a != b)
