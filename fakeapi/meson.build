@@ -34,6 +34,7 @@ sources = files(
   'proxy/claims.c',
   'proxy/feed.c',
   'proxy/mirror.c',
+  'proxy/owners.c',
   'proxy/pipe.c',
   'proxy/proxy.c',
   'proxy/relay.c',

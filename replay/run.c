@@ -189,6 +189,7 @@ static bool prepare_proxy(struct run *run, struct error *error)
     struct proxy_options options = run->options->proxy;
     enum role role = run->options->judge.role;
     options.mirrored = role == ROLE_SCHEDULER ? "nodes,pods" : NULL;
+    options.is_for_collector = role == ROLE_GC;
     options.mirrors_all = role == ROLE_GC || run->options->stage.save;
     /* A bystander is never shown what only the subject should see. */
     run->stage.api->has_seen_subject_token = has_command(run);
@@ -304,6 +305,27 @@ static int decide(struct run *run, struct buffer *verdict, struct error *error)
     return outcome;
 }
 
+/* Why a live run cannot pass if it ends now; or NULL. */
+static char *doubt_at_stop(struct run *run)
+{
+    struct judge *judge = run->judge;
+    const char *judged = judge->knowledge.collections;
+    if (run->proxy && judge_has_deadlines(judge))
+        MAP_EACH (watched, &run->activity.watched)
+            if ((!judged || text_in_list(watched->key, judged)) &&
+                proxy_is_blind_to(run->proxy, watched->key))
+                return string_format("kubetape could not follow %s, which the subject watched",
+                                     watched->key.data);
+    if (run->began < 0)
+        return string_copy("the run was stopped before its checks had begun");
+    if (judge_is_waiting(judge))
+        return string_copy(
+            "the run was stopped while the subject had work to do that was not yet overdue");
+    if (judge->is_forbidden && judge_finds_work(judge))
+        return string_copy("the subject left work undone, but it had been refused a request");
+    return NULL;
+}
+
 static int perform(struct run *run, struct buffer *verdict, struct error *error)
 {
     static const struct stage_events events = {on_exit_of_subject, on_restart};
@@ -324,10 +346,8 @@ static int perform(struct run *run, struct buffer *verdict, struct error *error)
     else
         begin(run);
     loop_run(run->stage.loop);
-    if (is_live(run) && run->judge && !run->doubt && run->began >= 0 &&
-        judge_is_waiting(run->judge))
-        run->doubt = string_copy(
-            "the run was stopped while the subject had work to do that was not yet overdue");
+    if (is_live(run) && run->judge && !run->doubt && activity_has_watched(&run->activity))
+        run->doubt = doubt_at_stop(run);
     stage_stop(&run->stage);
     return decide(run, verdict, error);
 }

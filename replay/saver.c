@@ -10,6 +10,7 @@
 struct saver {
     struct fakeapi *api;
     struct tape_writer *writer;
+    struct redactor *redactor;
     struct map streams; /* by "APIVERSION COLLECTION", to a uint32_t */
     struct timer commit;
 };
@@ -42,6 +43,14 @@ static uint32_t stream_of(struct saver *saver, const struct object *object)
     return *stream = tape_add_stream(saver->writer, now(saver), api_version, buffer_text(&entry));
 }
 
+static void save_object(struct saver *saver, enum record_type type, const struct object *object,
+                        int64_t revision)
+{
+    uint32_t stream = stream_of(saver, object);
+    tape_append(saver->writer, (struct record){type, stream, now(saver), revision,
+                                               redactor_apply(saver->redactor, object->json)});
+}
+
 void saver_note(struct saver *saver, struct text json)
 {
     tape_append(saver->writer, (struct record){RECORD_NOTE, 0, now(saver), 0, json});
@@ -62,8 +71,7 @@ static void on_change(void *context, const struct change *change, const struct r
     static const enum record_type types[] = {RECORD_ADDED, RECORD_MODIFIED, RECORD_DELETED};
     struct saver *saver = context;
     const struct object *object = change->object;
-    tape_append(saver->writer, (struct record){types[change->type], stream_of(saver, object),
-                                               now(saver), object->revision, object->json});
+    save_object(saver, types[change->type], object, object->revision);
     if (change->author != AUTHOR_TAPE)
         note(saver, "{'note':'author','revision':%lld,'author':%s,'request':%lld}",
              (long long)object->revision, author_name(change->author),
@@ -113,21 +121,23 @@ static void commit(void *context)
         timer_after(saver->api->clock, &saver->commit, COMMIT_PERIOD);
 }
 
-struct saver *saver_new(struct fakeapi *api, const char *path, struct error *error)
+struct saver *saver_new(struct fakeapi *api, const char *path, struct redactor *redactor,
+                        struct error *error)
 {
     static const struct observer observer = {on_change, on_request, on_answer,
                                              on_listed, on_shown,   on_fault};
-    struct tape_writer *writer = tape_create(path, "run", api->catalog.version, error);
+    AUTO_BUFFER header = {0};
+    json_write(&header, "{'source':'run','kubernetes':%s}", api->catalog.version);
+    redactor_describe(redactor, &header);
+    struct tape_writer *writer = tape_create_with(path, buffer_text(&header), error);
     if (!writer)
         return NULL;
     struct saver *saver = NEW(struct saver);
-    *saver =
-        (struct saver){.api = api, .writer = writer, .commit = {.fire = commit, .context = saver}};
+    *saver = (struct saver){api, writer, redactor, .commit = {.fire = commit, .context = saver}};
     MAP_EACH (collection, &api->store.collections) {
         SCOPED(object_list_free) object_list objects = store_list(collection->value);
         VECTOR_EACH (object, &objects)
-            tape_append(writer, (struct record){RECORD_ADDED, stream_of(saver, *object), now(saver),
-                                                0, (*object)->json});
+            save_object(saver, RECORD_ADDED, *object, 0);
     }
     tape_append(writer, (struct record){RECORD_READY, 0, now(saver), 0, TEXT("{}")});
     note(saver, "{'note':'seed','seed':'%lld'}", (long long)api->seed);
@@ -141,6 +151,7 @@ bool saver_close(struct saver *saver, struct error *error)
     fakeapi_ignore(saver->api, saver);
     timer_stop(saver->api->clock, &saver->commit);
     bool ok = tape_close(saver->writer, now(saver), error);
+    redactor_warn_of_unused(saver->redactor);
     map_clear(&saver->streams, free);
     free(saver);
     return ok;

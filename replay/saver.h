@@ -3,11 +3,14 @@
 #pragma once
 
 #include "fakeapi/fakeapi.h"
+#include "recorder/redact.h"
 
 struct saver;
 
-/* What the store holds now is the starting state. */
-struct saver *saver_new(struct fakeapi *api, const char *path, struct error *error);
+/* What the store holds now is the starting state. `redactor` is borrowed, and must not anonymise.
+ */
+struct saver *saver_new(struct fakeapi *api, const char *path, struct redactor *redactor,
+                        struct error *error);
 
 /* `json` is an object with a member "note". */
 void saver_note(struct saver *saver, struct text json);

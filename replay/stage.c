@@ -103,7 +103,8 @@ bool stage_open(struct stage *stage, const struct stage_options *options, struct
     VECTOR_EACH (text, &options->faults)
         if (!stage_add_fault(stage, *text, error))
             return false;
-    return !options->save || tape_check_new(options->save, error);
+    return (!options->save || tape_check_new(options->save, error)) &&
+           (stage->redactor = redactor_new(&options->redaction, error));
 }
 
 /* Returns its URL, which the caller frees; or NULL. */
@@ -166,7 +167,8 @@ bool stage_start(struct stage *stage, const struct stage_events *events, void *c
         strcpy(address.host, "127.0.0.1"); /* NOLINT: it fits */
     stage->api->address = address_format(&address);
     stage->url = string_format("https://%s", stage->api->address);
-    if (options->save && !(stage->saver = saver_new(stage->api, options->save, error)))
+    if (options->save &&
+        !(stage->saver = saver_new(stage->api, options->save, stage->redactor, error)))
         return false;
     stage->simulation = simulation_start(stage->api, options->simulators);
     if (options->kubeconfig_out &&
@@ -200,6 +202,7 @@ bool stage_close(struct stage *stage, struct text verdict, struct error *error)
         close(stage->port_holder);
     if (stage->loop)
         timer_stop(stage->clock, &stage->restart);
+    redactor_free(stage->redactor);
     simulation_free(stage->simulation);
     fakeapi_free(stage->api);
     tls_context_free(stage->tls);

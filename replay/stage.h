@@ -6,6 +6,7 @@
 #include "common/net/server.h"
 #include "fakeapi/faults/faults.h"
 #include "fakeapi/simulate/simulation.h"
+#include "recorder/redact.h"
 #include "replay/subject/launcher.h"
 #include "replay/subject/process.h"
 
@@ -14,7 +15,8 @@ struct stage_options {
     struct fakeapi_options api;
     string_list faults;
     unsigned simulators;
-    const char *kubeconfig_out, *save; /* each may be NULL */
+    const char *kubeconfig_out, *save;  /* each may be NULL */
+    struct redaction_options redaction; /* of what is saved */
 
     struct command command; /* it may have no words */
     const char *log;        /* for the subject's output; with NULL it shares ours */
@@ -36,6 +38,7 @@ struct stage {
     struct clock *clock;
     struct fakeapi *api;
     struct saver *saver;
+    struct redactor *redactor;
     struct simulation *simulation;
     char *url;
     int interruption; /* the signal that stopped the loop, or 0 */

@@ -13,6 +13,8 @@ from lib.releases import NEWEST
 from live import Live, start_proxy, unique
 from tapefile import notes
 
+pytestmark = pytest.mark.xdist_group("judged")
+
 
 @pytest.fixture
 def old_cluster(tmp_path):
@@ -20,6 +22,22 @@ def old_cluster(tmp_path):
     (tmp_path / "cluster").mkdir()
     with real_cluster("1.18.8", tmp_path / "cluster") as client:
         yield client
+
+
+@pytest.fixture(scope="module")
+def shared_cluster(tmp_path_factory):
+    """It has no watch cache, without which it can stream lists on any etcd."""
+    real(NEWEST, "kube-apiserver")
+    with real_cluster(NEWEST, tmp_path_factory.mktemp("judged"), "--watch-cache=false") as client:
+        yield client
+
+
+@pytest.fixture
+def cluster(shared_cluster):
+    """Without nodes or pods."""
+    for path in (NODES, PODS):
+        shared_cluster.call("DELETE", f"{path}?gracePeriodSeconds=0")
+    return shared_cluster
 
 
 def scheduled(live, name):
@@ -85,18 +103,8 @@ def test_a_sound_scheduler_passes_through_the_proxy_and_its_run_is_saved(start, 
     assert authors >= {"subject", "fault", "cluster"}
 
 
-@pytest.fixture
-def plain_cluster(tmp_path):
-    """It has no watch cache, without which it can stream lists on any etcd."""
-    real(NEWEST, "kube-apiserver")
-    (tmp_path / "cluster").mkdir()
-    with real_cluster(NEWEST, tmp_path / "cluster", "--watch-cache=false") as client:
-        yield client
-
-
-def test_collectors_are_judged_through_the_proxy(start, plain_cluster):
+def test_collectors_are_judged_through_the_proxy(start, cluster):
     """A cluster-scoped object names a namespaced owner. A correct collector leaves it alone."""
-    cluster = plain_cluster
     sound, unsound = [real(NEWEST, "kube-controller-manager")], [COLLECTOR, "--bug", "wrong-scope"]
     for command in (sound, unsound):
         live = Live(start_proxy(start, cluster, "--as", "gc", "--", *command), cluster)
@@ -120,9 +128,8 @@ def deletions(live):
     return [r for r in live.control("GET", "requests?verb=delete")["requests"] if "code" in r]
 
 
-def test_what_the_proxy_may_not_write_limits_the_verdict(start, plain_cluster):
+def test_what_the_proxy_may_not_write_limits_the_verdict(start, cluster):
     """The test is the subject: a scheduler that watches, and leaves a fitting pod unbound."""
-    cluster = plain_cluster
     cluster.call("POST", NODES, node("a", labels={"was": "here"}))
     cluster.call("POST", PODS, pod("p"))
 

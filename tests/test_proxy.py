@@ -177,6 +177,17 @@ def test_credentials_and_secrets_stay_behind(proxied, oracle):
         assert hidden not in told + saved + live.running.stdout + live.running.stderr
 
 
+def test_more_can_be_left_out_of_a_saved_run(start, fake):
+    words = ["--save", "run.tape", "--drop-configmap-data", "--redact", "metadata.labels.team"]
+    live = Live(start_proxy(start, fake, *words), fake)
+    labelled = live.configmap("a", labels={"team": "planted", "app": "kept"})
+    live.client.call("POST", live.maps, labelled | {"data": {"key": "planted"}})
+    live.running.stop()
+    saved = json.dumps(records("run.tape"))
+    assert ("kept" in saved, "planted" in saved) == (True, False)
+    assert "metadata.labels.team" in kubetape("tape", "info", "run.tape").stdout
+
+
 def test_a_client_cannot_widen_an_impersonation(start, oracle):
     config = kubeconfig_for(oracle, "narrow", oracle.url, **{"as": "nobody"})
     client = start("proxy", "--kubeconfig", config).client()
@@ -203,6 +214,8 @@ def test_read_only_refuses_whatever_could_write(proxied, oracle):
         answer = Client(live.client.kubeconfig).send(method, path, live.configmap("b"), headers)
         assert (answer.code, "--read-only" in answer.json["message"]) == (403, True), path
     assert names(live.client.get(live.maps)["items"]) == ["a"]
+    detour = f"/apis/authorization.k8s.io/v1/subjectaccessreviews//../../../..{live.maps}"
+    assert "no path with" in live.client.send("POST", detour, live.configmap("b")).json["message"]
     review = manifest("SelfSubjectAccessReview", "", "authorization.k8s.io/v1")
     review["spec"] = {"resourceAttributes": {"verb": "get"}}
     live.client.call("POST", "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews", review)
@@ -214,6 +227,8 @@ def test_read_only_refuses_whatever_could_write(proxied, oracle):
     [
         ("--listen 0.0.0.0:0", "loopback only"),
         ("--kubeconfig k --kubeconfig-out ./k", "would overwrite"),
+        ("--redact data", "need --save"),
+        ("--save t --redact a[", "--redact a["),
         ("--poke", "needs --as scheduler"),
         ("--as scheduler --checks fitting-pod-binds", "allow that with --poke"),
         ("--api-version 1.18", "unknown option"),
@@ -303,6 +318,7 @@ class OddServer(http.server.BaseHTTPRequestHandler):
         self.send_response(200)
         self.send_header("Content-Type", "application/json")
         self.send_header("Connection", "close")
+        self.send_header("Set-Cookie", "session=of-a-gateway")
         if is_watch:
             self.send_header("Content-Encoding", "gzip")
         self.end_headers()
@@ -324,6 +340,7 @@ def test_a_packed_watch_is_cut_into_events(start):
         client = start("proxy", *words).client()
         with client.watch("/api/v1/configmaps") as watch:
             assert watch.response.read() == event("a") + event("c")
+            assert "Set-Cookie" not in watch.response.headers
         with (
             pytest.raises((OSError, http.client.HTTPException)),
             client.watch("/api/v1/secrets") as watch,

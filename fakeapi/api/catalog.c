@@ -269,6 +269,37 @@ const struct resource *catalog_add(struct catalog *catalog, struct text api_vers
                                 json_get_bool(entry, "namespaced"), false);
 }
 
+void catalog_follow(struct catalog *catalog, struct text api_version, struct text entries)
+{
+    MAP_EACH (entry, &catalog->resources) {
+        struct resource *resource = entry->value;
+        resource->is_advertised &= !text_is(api_version, resource->api_version);
+    }
+    JSON_ELEMENTS (entry, entries) {
+        struct text path = json_get_word(entry.value, "name");
+        if (!path.size)
+            continue;
+        catalog_add(catalog, api_version, entry.value);
+        struct resource *resource = declare(catalog, api_version, path);
+        AUTO_BUFFER options = {0};
+        add_list_option(&options, entry.value, "verbs");
+        if (!resource->release)
+            string_replace(&resource->verbs,
+                           text_copy(table_option(buffer_text(&options), "verbs")));
+        resource->is_advertised = true;
+    }
+}
+
+void catalog_follow_groups(struct catalog *catalog, struct text groups)
+{
+    MAP_EACH (entry, &catalog->resources) {
+        struct resource *resource = entry->value;
+        struct text versions = json_get(json_find(groups, "name", resource->group), "versions");
+        resource->is_advertised &=
+            !*resource->group || json_find(versions, "groupVersion", resource->api_version).size;
+    }
+}
+
 /* A new tree of a version's entry. The first form of definition said these for all versions. */
 static tree *read_version(struct text spec, struct text version)
 {

@@ -66,6 +66,11 @@ void catalog_list_plurals(const struct catalog *catalog, struct buffer *out);
 const struct resource *catalog_add(struct catalog *catalog, struct text api_version,
                                    struct text entry);
 
+/* Each makes the catalog advertise what a real server does: the resources of one group version's
+ * discovery document; and no group version but those of the groups under /apis. */
+void catalog_follow(struct catalog *catalog, struct text api_version, struct text entries);
+void catalog_follow_groups(struct catalog *catalog, struct text groups);
+
 /* Follows a CustomResourceDefinition, as JSON, that now exists or is gone. */
 void catalog_define(struct catalog *catalog, struct text definition, bool exists);
 

@@ -168,7 +168,7 @@ static bool on_failure(void *context, const struct api_answer *answer)
     if (!mirrored->has_complained && !is_unserved)
         fprintf(stderr, "kubetape: cannot follow %s, which checks and tapes will lack: %s\n",
                 mirrored->collection->name, answer->problem);
-    mirrored->has_complained |= !is_unserved;
+    mirrored->has_complained = !is_unserved;
     mirrored->backoff = MIN(MAX(2 * mirrored->backoff, FIRST_BACKOFF), LONGEST_BACKOFF);
     if (is_unserved) {
         map_clear(&mirrored->listed, NULL);

@@ -116,6 +116,8 @@ void relay_copy_head(struct relay *relay, bool is_unpacked)
         bool is_ours = response->status == 101
                            ? text_in_list(name, "content-length,transfer-encoding")
                            : text_in_list(name, OF_CONNECTION);
+        /* An apiserver sets no cookie. A gateway's may stand for the credentials. */
+        is_ours |= text_is(name, "set-cookie") && !relay_is_opaque(relay->request);
         if (!is_ours && !(is_unpacked && text_is(name, "content-encoding")))
             http_add_header(outgoing, header->name, text_of(header->value));
     }

@@ -7,7 +7,7 @@
 /* A survey that is younger than this is not made again. */
 #define SURVEY_LIFE (2 * SECOND)
 
-/* Asks for every group version, to learn of a resource that a fault names and no client has. */
+/* Asks for every group version, to learn what the cluster serves before any client has used it. */
 struct survey {
     struct proxy *proxy;
     size_t unanswered;
@@ -16,9 +16,8 @@ struct survey {
 
 void proxy_learn(struct proxy *proxy, struct text api_version, struct text document)
 {
-    JSON_ELEMENTS (entry, json_get(document, "resources"))
-        if (json_get_word(entry.value, "name").size)
-            catalog_add(&proxy->api->catalog, api_version, entry.value);
+    if (json_kind(json_get(document, "resources")) == JSON_ARRAY)
+        catalog_follow(&proxy->api->catalog, api_version, json_get(document, "resources"));
 }
 
 static void on_surveyed(void *context, const struct api_answer *answer)
@@ -26,6 +25,8 @@ static void on_surveyed(void *context, const struct api_answer *answer)
     struct survey *survey = context;
     struct text body = answer->problem ? NO_TEXT : answer->body;
     proxy_learn(survey->proxy, json_get_word(body, "groupVersion"), body);
+    if (json_get(body, "groups").size)
+        catalog_follow_groups(&survey->proxy->api->catalog, json_get(body, "groups"));
     JSON_ELEMENTS (group, json_get(body, "groups")) {
         JSON_ELEMENTS (version, json_get(group.value, "versions")) {
             AUTO_FREE char *path =
@@ -131,6 +132,9 @@ static void poll_prepared(void *context)
     struct opening *opening = context;
     struct proxy *proxy = opening->proxy;
     bool is_done = has_loaded(proxy, proxy->options.mirrored);
+    /* No collector can resolve a reference in a version that this cluster does not serve. */
+    if (proxy->options.is_for_collector)
+        is_done &= proxy->survey ? !proxy->survey->unanswered : has_surveyed(proxy);
     VECTOR_EACH (fault, &proxy->api->faults->all)
         is_done &= prepare(&proxy->upstream, *fault);
     if (is_done)
@@ -230,4 +234,10 @@ const char *proxy_server(const struct proxy *proxy)
 uint64_t proxy_unjudged(const struct proxy *proxy)
 {
     return proxy->unjudged;
+}
+
+bool proxy_is_blind_to(const struct proxy *proxy, struct text collection)
+{
+    const struct mirrored *mirrored = map_get(&proxy->mirror->collections, collection);
+    return mirrored && mirrored->has_complained;
 }

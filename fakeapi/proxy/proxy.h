@@ -17,6 +17,7 @@ struct proxy_options {
     /* The collections to mirror: these, comma-separated, from the start; and any that is used. */
     const char *mirrored;
     bool mirrors_all;
+    bool is_for_collector; /* checks will resolve owner references */
 };
 
 struct proxy;
@@ -37,3 +38,6 @@ const char *proxy_server(const struct proxy *proxy);
 
 /* How many of the subject's binds and deletions the checks were not told of. */
 uint64_t proxy_unjudged(const struct proxy *proxy);
+
+/* Whether the mirror of a collection has failed, and has not caught up since. */
+bool proxy_is_blind_to(const struct proxy *proxy, struct text collection);

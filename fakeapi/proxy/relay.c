@@ -4,6 +4,7 @@
 #include "common/encoding.h"
 #include "common/kube/names.h"
 #include "fakeapi/faults/faults.h"
+#include "fakeapi/rest/rest.h"
 #include "fakeapi/rest/status.h"
 
 #include <inttypes.h>
@@ -26,9 +27,8 @@ static void stop_waiting(struct relay *relay)
     relay->waiting_since = -1;
 }
 
-bool relay_await(struct relay *relay, bool is_there)
+bool relay_await_in(struct relay *relay, struct mirrored *mirrored, bool is_there)
 {
-    struct mirrored *mirrored = relay_mirrored(relay);
     struct clock *clock = relay->proxy->api->clock;
     if (is_there || !mirrored || mirrored->state == MIRROR_LOST) {
         stop_waiting(relay);
@@ -93,7 +93,7 @@ static struct text group_version_of(const struct request *request)
 static void on_discovered(void *context, const struct api_answer *answer)
 {
     struct relay *relay = context;
-    relay->discovery = NULL;
+    relay->inquiry = NULL;
     if (!answer->problem)
         proxy_learn(relay->proxy, group_version_of(relay->request), answer->body);
     understand(relay);
@@ -125,7 +125,7 @@ void relay_receive(struct request *request)
         return;
     }
     AUTO_FREE char *path = string_format("/apis/%.*s", TEXT_ARG(api_version));
-    relay->discovery = api_send(proxy->client, "GET", path, NO_TEXT, on_discovered, relay);
+    relay->inquiry = api_send(proxy->client, "GET", path, NO_TEXT, on_discovered, relay);
     request->stream->owner = request;
     request->stream->on_close = on_abandoned;
 }
@@ -134,8 +134,8 @@ static bool is_judged(const struct relay *relay)
 {
     const struct request *request = relay->request;
     return request->author == AUTHOR_SUBJECT && relay_mirrored(relay) &&
-           (request_binds(request) || request_is(request, "delete")) &&
-           !*request_query(request, "dryRun");
+           (request_binds(request) || string_equal(request->method, "DELETE")) &&
+           !rest_is_dry_run(request);
 }
 
 static bool is_changing(const struct request *request)
@@ -167,6 +167,17 @@ static bool asks_to_impersonate(const struct http_message *message)
     return false;
 }
 
+/* A gateway may resolve these, and so reach what we did not take the path for. */
+static bool has_dot_segment(const struct request *request)
+{
+    AUTO_BUFFER path = {0};
+    url_decode(&path, text_of(request->path), false);
+    TEXT_EACH (segment, buffer_text(&path), '/')
+        if (text_is(segment, ".") || text_is(segment, ".."))
+            return true;
+    return false;
+}
+
 /* False if the request has been refused. */
 static bool is_allowed(struct relay *relay)
 {
@@ -175,6 +186,8 @@ static bool is_allowed(struct relay *relay)
     const struct http_message *message = &request->stream->incoming;
     if (request->target[0] != '/')
         return status_bad_request(request, "the request's target is not a path");
+    if ((proxy->options.is_read_only || *proxy->config.prefix) && has_dot_segment(request))
+        return status_bad_request(request, "kubetape proxy passes on no path with \".\" or \"..\"");
     if (message->is_oversize)
         return status_fail(request, 413, "RequestEntityTooLarge",
                            "Request entity too large: limit is %d", HTTP_LARGEST_REQUEST);
@@ -195,7 +208,7 @@ static bool is_mirrored(const struct relay *relay, const struct mirrored *mirror
     if (relay->claim.mirrored)
         return claim_is_settled(&relay->claim);
     if (request->answer.code != 404 || !request_is(request, "get") ||
-        request->endpoint != request->resource)
+        request->endpoint != request->resource || !relay->is_understood)
         return mirrored->position >= relay->newest;
     const struct object *stored = request_object(request);
     return !stored || stored->revision > relay->departed ||
@@ -371,6 +384,11 @@ static void depart(struct relay *relay)
         conclude(relay);
         return;
     }
+    if (relay->vetting == VETTING_NOT_BEGUN && relay->proxy->options.is_for_collector &&
+        is_judged(relay) && request_is(request, "delete")) {
+        owners_vet(relay, depart);
+        return;
+    }
     relay->lists_locally = is_plain && list_locally(relay, mirrored);
     if (relay->lists_locally && request_is(request, "list")) {
         answer_reset(request, 200);
@@ -382,7 +400,7 @@ static void depart(struct relay *relay)
     }
     if (mirrored && mirrored->state == MIRROR_CURRENT && request_is_write(request) &&
         !relay_is_opaque(request) && !request_is(request, "deletecollection") &&
-        !*request_query(request, "dryRun"))
+        !rest_is_dry_run(request) && relay->vetting != VETTING_FAILED)
         claim_lodge(&relay->claim, mirrored, request);
     AUTO_FREE char *target = relay->lists_locally ? watch_target(relay) : NULL;
     relay->departed = request->api->store.revision;
@@ -431,13 +449,14 @@ void relay_release(struct request *request)
     struct relay *relay = request->relay;
     /* A write whose client has left may yet take effect. */
     relay->proxy->unjudged += relay->claim.mirrored && !relay->claim.is_met && is_judged(relay);
-    api_cancel(relay->discovery);
+    api_cancel(relay->inquiry);
     if (relay->stream)
         http_abort(relay->stream);
     claim_withdraw(&relay->claim);
     stop_waiting(relay);
     timer_stop(request->api->clock, &relay->wake);
     feed_free(relay->feed);
+    map_clear(&relay->owners, free);
     http_message_free(&relay->response);
     free(relay->failure);
     free(relay);

@@ -24,11 +24,13 @@ struct proxy {
     bool is_unreachable;
 };
 
+enum vetting { VETTING_NOT_BEGUN, VETTING_BEGUN, VETTING_FAILED };
+
 struct relay {
     struct proxy *proxy;
     struct request *request;
-    bool is_understood; /* well enough for the store to answer it */
-    struct api_call *discovery;
+    bool is_understood;       /* well enough for the store to answer it */
+    struct api_call *inquiry; /* a request of our own that it is waiting for */
 
     /* What happens next: when `wake` fires, the mirror moves, or the upstream stream does. */
     void (*step)(struct relay *relay);
@@ -41,6 +43,11 @@ struct relay {
     bool has_ended;
     char *failure;     /* why it ended early, or NULL */
     bool is_answering; /* `response` is the request's answer */
+
+    enum vetting vetting;
+    void (*after_vetting)(struct relay *relay);
+    struct map owners; /* by UID, the version that each has in the cluster; NEVER if it is gone */
+    int64_t *asked;    /* the one of those that `inquiry` is for */
 
     struct claim claim;
     int64_t departed;   /* the store's revision then */
@@ -63,7 +70,16 @@ static inline struct mirrored *relay_mirrored(const struct relay *relay)
 
 /* Whether to go on. Unless `is_there` or the mirror is of no use, it is not, and `step` is called
  * again when the mirror has moved. */
-bool relay_await(struct relay *relay, bool is_there);
+bool relay_await_in(struct relay *relay, struct mirrored *mirrored, bool is_there);
+
+static inline bool relay_await(struct relay *relay, bool is_there)
+{
+    return relay_await_in(relay, relay_mirrored(relay), is_there);
+}
+
+/* Calls `next` once the store is up to date on the owners of the object that the request names, or
+ * with VETTING_FAILED if the cluster would not tell. */
+void owners_vet(struct relay *relay, void (*next)(struct relay *relay));
 
 /* Sends the request, for `target`. `step` is called as its answer comes in. */
 void relay_send(struct relay *relay, const char *target);

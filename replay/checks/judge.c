@@ -122,6 +122,15 @@ bool judge_is_obstructed(const struct judge *judge)
     return false;
 }
 
+static bool run_patrols(struct judge *judge)
+{
+    bool has_suspects = false;
+    VECTOR_EACH (running, &judge->checks)
+        if (running->check->patrol && !judge_has_failed(judge, running->check->name))
+            has_suspects |= running->check->patrol(running->state);
+    return has_suspects;
+}
+
 bool judge_is_waiting(struct judge *judge)
 {
     judge->is_waiting = false;
@@ -129,10 +138,21 @@ bool judge_is_waiting(struct judge *judge)
         disturb(judge);
         return false;
     }
+    return judge->is_waiting = run_patrols(judge);
+}
+
+bool judge_finds_work(struct judge *judge)
+{
+    disturb(judge);
+    return run_patrols(judge);
+}
+
+bool judge_has_deadlines(const struct judge *judge)
+{
     VECTOR_EACH (running, &judge->checks)
-        if (running->check->patrol && !judge_has_failed(judge, running->check->name))
-            judge->is_waiting |= running->check->patrol(running->state);
-    return judge->is_waiting;
+        if (running->check->patrol)
+            return true;
+    return false;
 }
 
 static void patrol(void *context)

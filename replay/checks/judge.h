@@ -97,6 +97,12 @@ bool judge_exited(struct judge *judge, const char *how);
 /* Whether a check is waiting to see if something is overdue. */
 bool judge_is_waiting(struct judge *judge);
 
+/* Whether the subject has work left, obstructed or not. It starts every deadline again. */
+bool judge_finds_work(struct judge *judge);
+
+/* Whether any of its checks waits for the subject to do something. */
+bool judge_has_deadlines(const struct judge *judge);
+
 /* For the checks, and for a scenario's expectations. Takes the story and adds the faults to it. */
 void judge_fail(struct judge *judge, const char *check, story *lines, const char *format, ...)
     PRINTF(4, 5);

@@ -78,6 +78,10 @@ static const struct option proxy_options[] = {
      "refuse every write, exec and port-forward with 403"},
     {"poke", 0, NULL, option_flag, AT(run.proxy.may_poke),
      "let kubetape change real nodes, which fitting-pod-binds needs"},
+    {"redact", 0, "[KIND:]PATH", option_list, AT(run.stage.redaction.paths),
+     "leave this field out of what is saved (repeatable)"},
+    {"drop-configmap-data", 0, NULL, option_flag, AT(run.stage.redaction.drops_configmap_data),
+     "and the data of ConfigMaps"},
     {0},
 };
 
@@ -158,6 +162,9 @@ static int proxy(struct settings *settings, struct error *error)
                       "so it listens on loopback only");
     if (is_upstream_kubeconfig(run->stage.kubeconfig_out, run->proxy.kubeconfig))
         return refuse(error, "--kubeconfig-out would overwrite the kubeconfig of the real cluster");
+    if (!run->stage.save &&
+        (run->stage.redaction.paths.count || run->stage.redaction.drops_configmap_data))
+        return refuse(error, "--redact and --drop-configmap-data need --save");
     if (run->proxy.may_poke && (run->proxy.is_read_only || run->judge.role != ROLE_SCHEDULER))
         return refuse(error, "--poke needs --as scheduler, and cannot go with --read-only");
     if (!run->proxy.may_poke && text_in_list(TEXT("fitting-pod-binds"), run->judge.checks))

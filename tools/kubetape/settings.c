@@ -25,6 +25,7 @@ void settings_free(struct settings *settings)
 {
     command_line_free(&settings->line);
     string_list_free(&settings->record.redaction.paths);
+    string_list_free(&settings->run.stage.redaction.paths);
     string_list_free(&settings->run.loads);
     string_list_free(&settings->run.stage.faults);
 }

@@ -3,6 +3,7 @@
 import base64
 import http.client
 import json
+import select
 import ssl
 import time
 from collections.abc import Callable, Iterator
@@ -89,6 +90,9 @@ class Client:
             merged["Content-Type"] = patch if method == "PATCH" else "application/json"
         merged.update(headers or {})
         payload = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
+        # A real apiserver closes a connection that has been idle for 90 s.
+        if self.connection.sock and select.select([self.connection.sock], [], [], 0)[0]:
+            self.connection.close()
         try:
             self.connection.request(method, path, payload, merged)
             response = self.connection.getresponse()

@@ -1,0 +1,78 @@
+/* A collector can learn that an owner has gone before the mirror does, from a list that lacks it,
+ * and each collection is mirrored at its own pace. So before a deletion leaves that the store would
+ * show to be wrong, the cluster is asked whether those owners are really there. */
+#include "common/encoding.h"
+#include "common/kube/names.h"
+#include "fakeapi/proxy/relay.h"
+
+static void on_owner(void *context, const struct api_answer *answer)
+{
+    struct relay *relay = context;
+    struct text metadata = json_get(answer->body, "metadata");
+    relay->inquiry = NULL;
+    if (answer->problem && answer->code != 404)
+        relay->vetting = VETTING_FAILED;
+    else if (map_get(&relay->owners, json_get_word(metadata, "uid")) == relay->asked)
+        *relay->asked = wire_version(metadata);
+    relay->step(relay);
+}
+
+static void ask_for(struct relay *relay, const struct mirrored *mirrored,
+                    const struct object *owner)
+{
+    AUTO_BUFFER path = {0};
+    name_collection_path(&path, text_of(mirrored->resource->api_version), text_of(owner->namespace),
+                         text_of(mirrored->resource->plural));
+    buffer_put(&path, '/');
+    url_encode(&path, text_of(owner->name));
+    map_put(&relay->owners, owner->uid, relay->asked = NEW(int64_t));
+    *relay->asked = NEVER;
+    relay->inquiry = api_send(relay->proxy->client, "GET", path.data, NO_TEXT, on_owner, relay);
+}
+
+/* Returns false if the relay must wait. */
+static bool vet_reference(struct relay *relay, struct text reference)
+{
+    struct fakeapi *api = relay->proxy->api;
+    const struct resource *resource = catalog_find_kind(
+        &api->catalog, json_get_word(reference, "apiVersion"), json_get_word(reference, "kind"));
+    struct mirrored *mirrored =
+        resource
+            ? mirror_find(relay->proxy->mirror, store_collection(&api->store, resource->storage))
+            : NULL;
+    if (!mirrored)
+        return true;
+    AUTO_FREE char *name = json_get_string(reference, "name");
+    AUTO_FREE char *key = name_key(resource->is_namespaced ? relay->request->namespace : "", name);
+    const struct object *owner = store_get(mirrored->collection, key);
+    if (!owner || !text_equal(owner->uid, json_get_word(reference, "uid")) ||
+        map_get(&mirrored->shadows, text_of(key)))
+        return true;
+    const int64_t *version = map_get(&relay->owners, owner->uid);
+    if (!version) {
+        ask_for(relay, mirrored, owner);
+        return false;
+    }
+    return mirrored->position >= *version || relay_await_in(relay, mirrored, false);
+}
+
+static void vet(struct relay *relay)
+{
+    const struct object *dependent = request_object(relay->request);
+    if (relay->inquiry)
+        return;
+    if (dependent && relay->vetting != VETTING_FAILED)
+        JSON_ELEMENTS (reference, json_get(dependent->metadata, "ownerReferences"))
+            if (!vet_reference(relay, reference.value))
+                return;
+    relay->step = relay->after_vetting;
+    relay->step(relay);
+}
+
+void owners_vet(struct relay *relay, void (*next)(struct relay *relay))
+{
+    relay->vetting = VETTING_BEGUN;
+    relay->after_vetting = next;
+    relay->step = vet;
+    vet(relay);
+}
