@@ -74,7 +74,8 @@ static void copy_object(struct pseudonyms *pseudonyms, struct text key, struct t
 {
     struct text kind = json_get_word(object, "kind");
     /* An IngressClass has parameters that are a reference, and no map. */
-    bool is_free = has_ending(key, FREE_MAPS) && !(kind.size && text_is(key, "parameters"));
+    bool is_free = has_ending(key, FREE_MAPS) && !has_ending(key, "metadata") &&
+                   !(kind.size && text_is(key, "parameters"));
     bool is_definition = !is_free && text_is(kind, "CustomResourceDefinition");
     bool has_amounts = text_in_list(key, AMOUNTS);
     buffer_put(out, '{');

@@ -5,6 +5,7 @@
 #include "recorder/redaction/parts.h"
 
 #include <ctype.h>
+#include <strings.h>
 
 /* A shorter value, such as "default", turns up in annotations by chance. */
 enum { SHORTEST_TELLING = 8, SHORTEST_MANIFEST = 40 };
@@ -55,9 +56,38 @@ static bool has_url_password(struct text value)
     return false;
 }
 
+/* As in "Server=db;Pwd=x", "?token=x" and "-Dstore.password=x". */
+static bool assigns_password(struct text value)
+{
+    static const char *const endings[] = {"password", "passwd", "pwd",        "secret",   "token",
+                                          "apikey",   "_key",   "accountkey", "accesskey"};
+    for (size_t at = 0; at < value.size; at++) {
+        if (value.data[at] != '=')
+            continue;
+        ARRAY_EACH (ending, endings) {
+            size_t size = strlen(*ending);
+            if (size <= at && strncasecmp(value.data + at - size, *ending, size) == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
 static bool is_credential(struct text name, struct text value)
 {
-    return json_word(value).size && (suggests_credential(name) || has_url_password(value));
+    /* A custom resource may have a number or a list of words where a pod has a string. */
+    if (json_kind(value) == JSON_NUMBER || text_starts(value, "[\""))
+        return suggests_credential(name);
+    return json_word(value).size &&
+           (suggests_credential(name) || has_url_password(value) || assigns_password(value) ||
+            text_contains(value, "PRIVATE KEY-----"));
+}
+
+/* Of the same type, so that a client can still decode the object. */
+static struct text blank_for(struct text value)
+{
+    enum json_kind kind = json_kind(value);
+    return kind == JSON_NUMBER ? TEXT("0") : kind == JSON_ARRAY ? TEXT("[]") : BLANK;
 }
 
 static bool holds(struct text haystack, struct text value)
@@ -155,7 +185,7 @@ static void copy_object(struct buffer *out, struct text key, struct text object,
             (is_environment && is_credential(member.key, member.value)) ||
             (text_is(member.key, "value") &&
              is_credential(json_get_word(object, "name"), member.value))) {
-            buffer_append(out, BLANK);
+            buffer_append(out, blank_for(member.value));
         } else if (is_notes && names_a_copy(member.key) && member.value.size > SHORTEST_MANIFEST) {
             /* A packed copy cannot be looked into. */
             if (!change_embedded(member.value, copy_document, NULL, out))
