@@ -89,8 +89,24 @@ def is_ready(client: Client, process: "subprocess.Popen[bytes]", log: Path) -> b
         return False
 
 
+class Cluster(Client):
+    """A client that also runs its apiserver."""
+
+    def __init__(self, kubeconfig: Path, command: Sequence[object], etcd_url: str) -> None:
+        super().__init__(kubeconfig)
+        self.command, self.etcd_url = command, etcd_url
+        self.apiserver = contextlib.ExitStack()
+
+    def start(self, *flags: str) -> None:
+        """Kills the apiserver if it runs, and starts it with these flags too."""
+        self.apiserver.close()
+        log = self.kubeconfig.parent / "apiserver.log"
+        process = self.apiserver.enter_context(running([*self.command, *flags], log))
+        wait_for("kube-apiserver", lambda: is_ready(self, process, log), 180)
+
+
 @contextlib.contextmanager
-def real_cluster(release: str, folder: Path, *flags: str) -> Iterator[Client]:
+def real_cluster(release: str, folder: Path, *flags: str) -> Iterator[Cluster]:
     """Gives a client of a new cluster. FOLDER/server.crt also signs client certificates."""
     apiserver = releases.binary(release, "kube-apiserver")
     make_certificate(folder / "server", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1")
@@ -111,11 +127,10 @@ def real_cluster(release: str, folder: Path, *flags: str) -> Iterator[Client]:
         stack.enter_context(running(etcd, folder / "etcd.log"))
         command = [apiserver, f"--etcd-servers={etcd_url}", f"--secure-port={port}"]
         command += [*apiserver_flags(release, folder), *flags]
-        log = folder / "apiserver.log"
-        process = stack.enter_context(running(command, log))
         kubeconfig = folder / "kubeconfig"
         url = f"https://127.0.0.1:{port}"
         write_kubeconfig(kubeconfig, url, folder / "server.crt", {"token": token})
-        client = Client(kubeconfig)
-        wait_for("kube-apiserver", lambda: is_ready(client, process, log), 180)
+        client = Cluster(kubeconfig, command, etcd_url)
+        stack.enter_context(client.apiserver)
+        client.start()
         yield client
