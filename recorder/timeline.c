@@ -204,8 +204,7 @@ static bool choose_span(struct timeline *timeline, struct error *error)
     /* Times are shown to the second, so one that was copied may be a little early. */
     if (timeline->until <= -SECOND || (span->from_option && timeline->from <= -SECOND))
         return fail(error, "%s is before the start of the tape, at %s",
-                    timeline->until <= -SECOND ? "--until" : option,
-                    time_format(timeline->start, 3).text);
+                    span->from_option ? option : "--until", time_format(timeline->start, 3).text);
     timeline->from = MAX(timeline->from, 0);
     timeline->until = MAX(MIN(timeline->until, length), 0);
     if (timeline->from > length)

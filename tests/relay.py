@@ -19,7 +19,7 @@ class Relay:
     """Passes every connection on to the server at `url`, whatever a proxy request names."""
 
     def __init__(self, url, greet=None, tls=None):
-        self.target = ("127.0.0.1", urlsplit(url).port)
+        self.aim_at(url)
         self.greet, self.tls = greet, tls
         self.listener = socket.create_server(("127.0.0.1", 0))
         self.port = self.listener.getsockname()[1]
@@ -36,6 +36,9 @@ class Relay:
         self.listener.shutdown(socket.SHUT_RDWR)
         self.listener.close()
         self.cut()
+
+    def aim_at(self, url):
+        self.target = ("127.0.0.1", urlsplit(url).port)
 
     def accept(self):
         with contextlib.suppress(OSError):

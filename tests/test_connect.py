@@ -15,6 +15,7 @@ import yaml
 from harness import MAPS, brief, configmap, exported, kubetape, script
 from lib.client import wait_for
 from lib.cluster import make_certificate, write_kubeconfig
+from recording import holds
 from relay import Relay, http_proxy, socks_proxy
 
 EXEC = "client.authentication.k8s.io/v1"
@@ -46,10 +47,6 @@ def credential(**status):
 def plugin(path, body, **more):
     script(path, body)
     return {"exec": {"apiVersion": EXEC, "command": f"./{path.name}", **more}}
-
-
-def holds(name):
-    return lambda: ("ADDED", name) in map(brief, exported("t.tape"))
 
 
 def test_files_merge_and_each_has_its_own_folder(fake, tmp_path):
@@ -178,17 +175,7 @@ def test_a_plugin_runs_again_when_its_token_is_refused_or_expires(start, fake, t
 
         wait_for("the plugin to run again", has_run_again)
         fake.call("POST", MAPS, configmap("c"))
-        wait_for("the event", holds("c"))
-
-
-def test_a_plugin_may_give_a_certificate(oracle, tmp_path):
-    authority = oracle.kubeconfig.parent / "server"
-    signing = ("-CA", f"{authority}.crt", "-CAkey", f"{authority}.key")
-    make_certificate(tmp_path / "me", "/CN=me/O=system:masters", *signing)
-    pair = {"clientCertificateData": Path("me.crt"), "clientKeyData": Path("me.key")}
-    Path("answer").write_text(credential(**{key: path.read_text() for key, path in pair.items()}))
-    configure(oracle, user=plugin(tmp_path / "plugin", "cat answer"))
-    assert connects("--kubeconfig", "k")
+        wait_for("the event", holds("ADDED", "c"))
 
 
 def test_a_plugin_that_fails_is_named_and_never_quoted(fake, tmp_path):
@@ -251,7 +238,7 @@ def test_watches_share_a_connection_and_a_ping_finds_it_dead(start, fake):
         assert wire.accepted == 1
         wire.freeze()
         fake.call("POST", MAPS, configmap("c"))
-        wait_for("the event", holds("c"))
+        wait_for("the event", holds("ADDED", "c"))
         assert wire.accepted > 1
 
 

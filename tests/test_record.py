@@ -9,13 +9,9 @@ import pytest
 
 import tapefile
 from harness import (
-    DEFINITIONS,
     MAPS,
-    NODES,
-    PODS,
     brief,
     configmap,
-    definition,
     exported,
     kubetape,
     manifest,
@@ -24,118 +20,8 @@ from harness import (
     pod,
 )
 from lib.client import wait_for
-from lib.cluster import make_certificate, reserved_port, write_kubeconfig
-
-
-def record(start, client, *arguments):
-    running = start("record", "-o", "t.tape", "--kubeconfig", client.kubeconfig, *arguments)
-    running.says("recording")
-    return running
-
-
-def holds(kind, name):
-    """Reads the tape while it is being written."""
-    return lambda: (kind, name) in map(brief, exported("t.tape"))
-
-
-def info():
-    return json.loads(kubetape("tape", "info", "t.tape", "--json").stdout)
-
-
-def events():
-    lines = exported("t.tape")
-    start = info()["start"]
-    return [brief(line) for line in lines if line["time"] != start]
-
-
-def everything(client, paths):
-    """Leases are left out, as the apiserver renews its own."""
-    lists = {path: client.get(path)["items"] for path in paths if "leases" not in path}
-    for item in (item for items in lists.values() for item in items):
-        del item["metadata"]["resourceVersion"]
-    return lists
-
-
-def watchable(client):
-    versions = [
-        group["preferredVersion"]["groupVersion"] for group in client.get("/apis")["groups"]
-    ]
-    roots = ["/api/v1", *(f"/apis/{version}" for version in versions)]
-    return [
-        f"{root}/{r['name']}"
-        for root in roots
-        for r in client.get(root)["resources"]
-        if "watch" in r["verbs"]
-    ]
-
-
-def test_a_replay_ends_in_the_objects_of_the_cluster(start, cluster):
-    widgets = "/apis/example.com/v1/namespaces/default/widgets"
-    cluster.call("POST", DEFINITIONS, definition("widgets", "Widget"))
-    wait_for("discovery", lambda: widgets.replace("/namespaces/default", "") in watchable(cluster))
-    cluster.call("POST", NODES, node("a"))
-    cluster.call("POST", PODS, pod("p", "900m", on="a"))
-    recorder = record(start, cluster)
-    cluster.call(
-        "POST", widgets, manifest("Widget", "w", "example.com/v1", anything={"é": [None, 1.5]})
-    )
-    cluster.call("POST", MAPS, configmap("brief"))
-    cluster.call("PATCH", f"{PODS}/p/status", {"status": {"phase": "Running"}})
-    cluster.call("DELETE", f"{MAPS}/brief")
-    cluster.call(
-        "POST",
-        "/api/v1/namespaces/default/events",
-        manifest("Event", "e", involvedObject={"namespace": "default"}),
-    )
-    cluster.call("POST", PODS, pod("q", "900m"))
-    ours = [
-        ("ADDED", "w"),
-        ("ADDED", "brief"),
-        ("MODIFIED", "p"),
-        ("DELETED", "brief"),
-        ("ADDED", "e"),
-        ("ADDED", "q"),
-    ]
-    wait_for("the events, in order", lambda: [event for event in events() if event in ours] == ours)
-    paths = watchable(cluster)
-    truth = everything(cluster, paths)
-    recorder.stop()
-    replay = start("replay", "t.tape", "--speed", "max")
-    replay.says("played")
-    assert everything(replay.client(), paths) == truth
-    assert (info()["kubernetes"], info()["closed"], info()["gaps"], info()["problems"]) == (
-        "v1.34.3",
-        True,
-        0,
-        [],
-    )
-
-
-def test_a_client_certificate_in_relative_files(oracle, tmp_path):
-    authority = oracle.kubeconfig.parent / "server"
-    (tmp_path / "config").mkdir()
-    make_certificate(
-        tmp_path / "config/me",
-        "/CN=me/O=system:masters",
-        "-CA",
-        f"{authority}.crt",
-        "-CAkey",
-        f"{authority}.key",
-    )
-    user = {"client-certificate": "me.crt", "client-key": "me.key"}
-    write_kubeconfig(tmp_path / "config/k", oracle.url, authority.with_suffix(".crt"), user)
-    kubetape(
-        "record",
-        "-o",
-        "t.tape",
-        "--kubeconfig",
-        "config/k",
-        "--context",
-        "real",
-        "--duration",
-        "1ms",
-    )
-    assert ("ADDED", "kube-system") in map(brief, exported("t.tape"))
+from lib.cluster import reserved_port
+from recording import events, holds, info, record
 
 
 def test_secret_values_never_reach_a_tape(start, tmp_path):

@@ -96,10 +96,11 @@ static void on_watch_end(void *context, const struct api_answer *answer)
     timer_stop(api_client_clock(reflector->client), &reflector->steady);
     if (api_client_clock(reflector->client)->now - reflector->asked_at > LONGEST_BACKOFF)
         reflector->backoff = 0;
-    /* The history has moved on, or the server has lost some and is behind us. */
+    /* The history has moved on, or the server has lost some and is behind us, or it names no
+     * versions, so that another watch would skip what happened in between. */
     struct text causes = json_get(answer->body, "details.causes");
-    reflector->must_list =
-        answer->code == 410 || json_find(causes, "reason", "ResourceVersionTooLarge").size;
+    reflector->must_list = answer->code == 410 || !*reflector->version ||
+                           json_find(causes, "reason", "ResourceVersionTooLarge").size;
     if (answer->problem && answer->code != 410)
         report_failure(reflector, answer);
     else

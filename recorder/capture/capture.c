@@ -139,6 +139,7 @@ static void reach(struct capture *capture, struct text version)
     capture->revision = 0;
     text_to_integer(version, &capture->revision);
     capture->whole_until = session_now(capture->session);
+    capture->gap_reason = HISTORY_LOST;
 }
 
 static void on_bookmark(void *context, struct text version)
@@ -171,7 +172,6 @@ static void on_list_end(void *context, struct text version)
     go_on_listing(capture);
     delete_unlisted(capture);
     on_bookmark(capture, version);
-    capture->gap_reason = HISTORY_LOST;
     if (!capture->has_listed && (!capture->is_ordered || !capture->session->has_start)) {
         capture->unjudged = capture->revision;
         if (capture->session->is_announced)
@@ -186,6 +186,7 @@ static void on_steady(void *context)
 {
     struct capture *capture = context;
     capture->failures = 0;
+    capture->gap_reason = HISTORY_LOST;
     session_recover(capture->session, WHOLE_CLUSTER);
     session_recover(capture->session, capture->title);
 }
