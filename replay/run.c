@@ -286,10 +286,12 @@ static int decide(struct run *run, struct buffer *verdict, struct error *error)
     else if (run->judge && !run->doubt && !activity_has_watched(&run->activity))
         run->doubt = string_format("the subject %s", activity_shortfall(&run->activity));
     else if (run->judge && !run->doubt && run->proxy && proxy_unjudged(run->proxy))
-        run->doubt =
-            string_format("%" PRIu64 " of the subject's binds and deletions could not be judged: "
-                          "--read-only refused them, or their effect was not seen",
-                          proxy_unjudged(run->proxy));
+        run->doubt = string_format("%" PRIu64
+                                   " of the subject's binds and deletions could not be judged: %s",
+                                   proxy_unjudged(run->proxy),
+                                   run->options->proxy.is_read_only
+                                       ? "--read-only refused them"
+                                       : "kubetape could not tell what they did to the cluster");
     enum outcome outcome = verdict_write(verdict, name_of(run), stage->api, run->judge, run->doubt,
                                          stage->clock->now - MAX(run->began, 0));
     if (run->judge) {

@@ -146,7 +146,7 @@ def test_a_dead_cluster_gives_502_until_it_returns(start, oracle):
         wire.is_down = False
         with live.client.watch(resumption) as watch:
             assert take(watch, 1) == [("ADDED", "a")]
-        live.running.says("following configmaps again")
+        live.running.says("following the cluster again")
         assert (
             "kubetape_upstream_failures_total 1\n"
             in live.other.send("GET", f"{CONTROL}/metrics").body.decode()

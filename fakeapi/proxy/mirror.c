@@ -144,6 +144,22 @@ static void remove_unlisted(struct mirrored *mirrored)
     map_clear(&mirrored->listed, NULL);
 }
 
+/* An outage takes every collection with it, and is told of once. */
+static void set_trouble(struct mirrored *mirrored, enum mirror_trouble trouble, const char *problem)
+{
+    struct mirror *mirror = mirrored->mirror;
+    if (trouble == mirrored->trouble)
+        return;
+    if (trouble == TROUBLE_CUT_OFF && !mirror->cut_off++)
+        fprintf(stderr, "kubetape: cannot follow the cluster: %s\n", problem);
+    else if (trouble == TROUBLE_REFUSED)
+        fprintf(stderr, "kubetape: cannot follow %s, which checks and tapes will lack: %s\n",
+                mirrored->collection->name, problem);
+    if (mirrored->trouble == TROUBLE_CUT_OFF && !--mirror->cut_off)
+        fputs("kubetape: following the cluster again\n", stderr);
+    mirrored->trouble = trouble;
+}
+
 static void on_list_end(void *context, struct text version)
 {
     struct mirrored *mirrored = context;
@@ -152,9 +168,9 @@ static void on_list_end(void *context, struct text version)
     remove_unlisted(mirrored);
     mirrored->loaded_version = mirrored->position;
     mirrored->loaded_revision = store_of(mirrored)->revision;
-    if (mirrored->has_complained)
+    if (mirrored->trouble == TROUBLE_REFUSED)
         fprintf(stderr, "kubetape: following %s again\n", mirrored->collection->name);
-    mirrored->has_complained = false;
+    set_trouble(mirrored, TROUBLE_NONE, NULL);
     mirrored->has_loaded = true;
     set_state(mirrored, MIRROR_CURRENT);
 }
@@ -165,10 +181,11 @@ static bool on_failure(void *context, const struct api_answer *answer)
     struct mirrored *mirrored = context;
     bool is_unserved = answer->code == 404 || answer->code == 405;
     drain(mirrored, false);
-    if (!mirrored->has_complained && !is_unserved)
-        fprintf(stderr, "kubetape: cannot follow %s, which checks and tapes will lack: %s\n",
-                mirrored->collection->name, answer->problem);
-    mirrored->has_complained = !is_unserved;
+    set_trouble(mirrored,
+                is_unserved    ? TROUBLE_NONE
+                : answer->code ? TROUBLE_REFUSED
+                               : TROUBLE_CUT_OFF,
+                answer->problem);
     mirrored->backoff = MIN(MAX(2 * mirrored->backoff, FIRST_BACKOFF), LONGEST_BACKOFF);
     if (is_unserved) {
         map_clear(&mirrored->listed, NULL);

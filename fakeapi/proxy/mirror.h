@@ -17,6 +17,7 @@
 #include "fakeapi/fakeapi.h"
 
 enum mirror_state { MIRROR_LOADING, MIRROR_CURRENT, MIRROR_LOST };
+enum mirror_trouble { TROUBLE_NONE, TROUBLE_REFUSED, TROUBLE_CUT_OFF };
 
 struct claim {
     const struct request *request;
@@ -39,7 +40,8 @@ struct mirrored {
     const struct resource *resource;
     struct collection *collection;
     enum mirror_state state;
-    bool has_loaded, has_complained;
+    enum mirror_trouble trouble; /* its last, until it has caught up */
+    bool has_loaded;
     int64_t position;
     int64_t loaded_revision,
         loaded_version; /* of the last list, before which there is no history */
@@ -70,6 +72,7 @@ struct mirror {
     const struct mirror_events *events;
     void *context;
     struct map collections;
+    size_t cut_off;                  /* how many of them */
     const struct mirrored *applying; /* the change being made is the cluster's */
 };
 

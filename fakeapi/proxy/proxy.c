@@ -239,5 +239,5 @@ uint64_t proxy_unjudged(const struct proxy *proxy)
 bool proxy_is_blind_to(const struct proxy *proxy, struct text collection)
 {
     const struct mirrored *mirrored = map_get(&proxy->mirror->collections, collection);
-    return mirrored && mirrored->has_complained;
+    return mirrored && mirrored->trouble != TROUBLE_NONE;
 }
