@@ -3,7 +3,7 @@
 
 #include "fakeapi/fakeapi.h"
 
-/* The namespaces and priority classes that every cluster has. */
+/* The namespaces, priority classes and Service that every cluster has. */
 void load_bootstrap(struct fakeapi *api);
 
 /* Files and folders of YAML or JSON, in any order. An error names its file and line. */

@@ -43,7 +43,9 @@ def start(tmp_path):
     def start(command, *arguments, **options):
         folder = tmp_path / f"run-{next(numbers)}"
         extra = (
-            ["--kubeconfig-out", folder / "kubeconfig"] if command in ("serve", "replay", "proxy") else []
+            ["--kubeconfig-out", folder / "kubeconfig"]
+            if command in ("serve", "replay", "proxy")
+            else []
         )
         started.append(Running(folder, command, *extra, *arguments, **options))
         return started[-1]

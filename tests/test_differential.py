@@ -2,11 +2,11 @@
 
 import pytest
 
-from differential import CASES, compare
-from harness import real
+from differential import CASES, Transcript, compare
+from differential.differences import DIFFERENCES
+from harness import ROOT, real
 from lib.cluster import real_cluster
 from lib.releases import RELEASES
-
 
 pytestmark = pytest.mark.xdist_group("oracle")
 
@@ -14,6 +14,83 @@ pytestmark = pytest.mark.xdist_group("oracle")
 @pytest.mark.parametrize("conversation", CASES, ids=lambda function: function.__name__)
 def test_answers_are_the_real_ones(oracle, shared_fake, conversation):
     assert not compare(conversation, oracle, shared_fake)
+
+
+def test_a_new_cluster_has_the_same_service(oracle, shared_fake):
+    theirs, ours = (
+        client.get("/api/v1/namespaces/default/services/kubernetes")
+        for client in (oracle, shared_fake)
+    )
+    theirs["spec"]["ports"][0]["targetPort"] = 443
+    assert (ours["metadata"]["labels"], ours["spec"]) == (
+        theirs["metadata"]["labels"],
+        theirs["spec"],
+    )
+
+
+@pytest.mark.parametrize("path", ["/healthz", "/livez", "/readyz", "/readyz/etcd", "/livez/no"])
+def test_health(oracle, shared_fake, path):
+    theirs, ours = (client.send("GET", path) for client in (oracle, shared_fake))
+    assert (ours.code, ours.body) == (theirs.code, theirs.body)
+
+
+def aggregated(client, root):
+    accept = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
+    return {
+        (name, order, version["version"], resource["resource"]): resource
+        for group in client.send("GET", root, headers={"Accept": accept}).json["items"]
+        if not (name := group["metadata"].get("name", "")).endswith("example.com")
+        for order, version in enumerate(group["versions"])
+        for resource in version["resources"]
+    }
+
+
+@pytest.mark.parametrize("root", ["/api", "/apis"])
+def test_aggregated_discovery(oracle, fake, root):
+    assert aggregated(fake, root) == aggregated(oracle, root) != {}
+
+
+def outline(schema):
+    """What clients act on. The types that JSON holds as they come are all alike."""
+    target = (schema.get("allOf") or [schema])[0].get("$ref", "")
+    is_free = (
+        target.endswith(("RawExtension", "FieldsV1", ".JSON")) or "JSONSchemaPropsOr" in target
+    )
+    told = {"$ref": "" if is_free or target.endswith("SubresourceStatus") else target}
+    for key, value in schema.items():
+        if key == "properties":
+            own = value.keys() - {"apiVersion", "kind"}
+            told[key] = {name: outline(value[name]) for name in own}
+        elif key in ("items", "additionalProperties"):
+            told[key] = outline(value)
+        elif key in ("type", "format", "required", "enum") or "-list-" in key or "-patch-" in key:
+            told[key] = value
+    return told
+
+
+def test_openapi_describes_the_same_types(oracle, fake):
+    compared = set()
+    for path in fake.get("/openapi/v3")["paths"]:
+        theirs, ours = (
+            client.get(f"/openapi/v3/{path}")["components"]["schemas"] for client in (oracle, fake)
+        )
+        assert not {name for name in theirs if name.startswith("io.k8s.api.")} - ours.keys()
+        for name in theirs.keys() & ours.keys():
+            assert outline(ours[name]) == outline(theirs[name]), name
+            compared.add(name)
+    assert len(compared) > 500
+
+
+def test_the_listed_differences_are_those_tested():
+    rows = (ROOT / "docs/differences.md").read_text().splitlines()
+    assert [row.split("|")[1].strip() for row in rows if row.startswith("|")][2:] == [*DIFFERENCES]
+
+
+@pytest.mark.parametrize("what", DIFFERENCES)
+def test_a_listed_difference_is_one(oracle, shared_fake, what):
+    probe, *expected = DIFFERENCES[what]
+    namespace = probe.__name__.replace("_", "-")
+    assert [probe(Transcript(client, namespace)) for client in (oracle, shared_fake)] == expected
 
 
 def discovery(client):

@@ -1,7 +1,11 @@
 """Protobuf must mean what JSON means, to the fake and to the real server."""
 
+import json
 import random
 import struct
+from base64 import b64encode
+from functools import partial
+from urllib.request import urlopen
 
 import pytest
 
@@ -15,10 +19,13 @@ from harness import (
     configmap,
     container,
     definition,
+    make_tape,
     manifest,
     node,
     pod,
+    version_of,
 )
+from lib.client import wait_for
 
 AS_PROTOBUF = {"Accept": PROTOBUF}
 IN_PROTOBUF = {"Content-Type": PROTOBUF}
@@ -61,6 +68,18 @@ SAMPLES = {
 }
 
 
+# Kinds that the real server converts from another's storage, and keys that are not the plural.
+OTHER_VIEWS = {("events.k8s.io/v1", "Event"), ("autoscaling/v1", "HorizontalPodAutoscaler")}
+KEYS = {
+    "nodes": "minions",
+    "services": "services/specs",
+    "endpoints": "services/endpoints",
+    "replicationcontrollers": "controllers",
+    "ingresses": "ingress",
+    "apiservices": "apiregistration.k8s.io/apiservices",
+}
+
+
 def as_creation(client, path, sample):
     """The client's protobuf for the sample as it would store it, fit to be created again."""
     answer = client.send("POST", f"{path}?dryRun=All", sample, AS_PROTOBUF)
@@ -74,6 +93,7 @@ def content(answer):
 
 
 @pytest.mark.parametrize("path", SAMPLES)
+@pytest.mark.xdist_group("oracle")
 def test_each_server_reads_what_the_other_writes(oracle, fake, path):
     draft = f"{path}?dryRun=All"
     expected = content(oracle.send("POST", draft, SAMPLES[path]))
@@ -119,29 +139,86 @@ def full_value(types, spelling):
     return value
 
 
-def test_every_field_of_every_kind_survives_both_ways(fake):
+def full_objects():
+    """Each stored kind of the newest release, by its path and its key in etcd."""
     types = {}
     for words in read_table("types.txt"):
         if words[0] == "type" and len(words) == 2:
             fields = types[words[1]] = []
         else:
             fields.append(words)
-    tried = 0
     for _, version, plural, kind, type_, scope, *options in (
         w for w in read_table("resources.txt") if w[0] == "resource"
     ):
-        # These two refuse made-up values, and are among the samples above.
-        if "watch" not in options[0] or kind in ("Pod", "CustomResourceDefinition"):
+        if "watch" not in options[0] or (version, kind) in OTHER_VIEWS:
             continue
-        root = "/api/v1" if version == "v1" else f"/apis/{version}"
-        path = f"{root}{'/namespaces/default' if scope == 'namespaced' else ''}/{plural}"
-        sample = manifest(kind, "full", version, **full_value(types, type_))
-        expected = content(fake.send("POST", f"{path}?dryRun=All", sample))
-        assert len(expected) > 2
-        wire = as_creation(fake, path, sample)
-        assert content(fake.send("POST", f"{path}?dryRun=All", wire, IN_PROTOBUF)) == expected, kind
-        tried += 1
-    assert tried > 75
+        # The first has no end, and a tape blanks the second. Both are among the samples above.
+        if kind in ("CustomResourceDefinition", "Secret"):
+            continue
+        sample = manifest(kind, "v1.full", version, **full_value(types, type_))
+        if kind == "Service":  # any other sheds some fields
+            sample["spec"] |= {
+                "type": "LoadBalancer",
+                "sessionAffinity": "ClientIP",
+                "externalTrafficPolicy": "Local",
+            }
+        root, folder = "/api/v1" if version == "v1" else f"/apis/{version}", ""
+        if scope == "namespaced":
+            root, folder = f"{root}/namespaces/default", "default/"
+            sample["metadata"]["namespace"] = "default"
+        yield (
+            f"{root}/{plural}/v1.full",
+            f"/registry/{KEYS.get(plural, plural)}/{folder}v1.full",
+            sample,
+        )
+
+
+def put_in_etcd(cluster, key, value):
+    entry = {"key": b64encode(key.encode()).decode(), "value": b64encode(value).decode()}
+    urlopen(f"{cluster.etcd_url}/v3/kv/put", json.dumps(entry).encode()).close()
+
+
+def lost(given, kept, path=""):
+    """The paths in `given` whose values `kept` lacks."""
+    if isinstance(given, dict) and isinstance(kept, dict):
+        return [p for key in given for p in lost(given[key], kept.get(key), f"{path}.{key}")]
+    if isinstance(given, list) and kept:
+        return lost(given[0], kept[0], path)
+    return [] if given == kept else [path]
+
+
+def in_both(client, path):
+    """JSON and protobuf, unless one of the server's own controllers wrote between the two."""
+    first, wire = client.get(path), client.send("GET", path, headers=AS_PROTOBUF).body
+    return (first, wire) if client.get(path) == first else None
+
+
+def test_every_field_of_every_kind_survives_both_ways(cluster, start, tmp_path):
+    """Made-up values pass no validation. So the real server finds our protobuf in its etcd, and
+    its own comes back to us as an update that must lose nothing."""
+    objects = [
+        o for o in full_objects() if cluster.send("GET", o[0].rpartition("/")[0]).code == 200
+    ]
+    assert len(objects) > 50
+
+    def holding(name, things):
+        return start("replay", make_tape(tmp_path / name, things)).client()
+
+    writer, theirs, wires = holding("ours", [sample for _, _, sample in objects]), {}, {}
+    for path, key, sample in objects:
+        put_in_etcd(cluster, key, writer.send("GET", path, headers=AS_PROTOBUF).body)
+        theirs[path], wires[path] = wait_for("a quiet moment", partial(in_both, cluster, path))
+        assert not lost(sample, theirs[path]), path
+
+    reader = holding("theirs", theirs.values())
+    for path, thing in theirs.items():
+        # The resourceVersion, field 6 of the metadata, becomes ours and keeps its length.
+        version = thing["metadata"].pop("resourceVersion")
+        head, ours = bytes([0x32, len(version)]), version_of(reader, path).zfill(len(version))
+        wire = wires[path].replace(head + version.encode(), head + ours.encode(), 1)
+        for part in ["", "/status"] if thing.get("status") else [""]:
+            answer = reader.send("PUT", f"{path}{part}?dryRun=All", wire, IN_PROTOBUF)
+            assert not lost(thing, answer.json), answer.body
 
 
 def test_a_watch_is_framed(fake):

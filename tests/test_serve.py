@@ -1,5 +1,6 @@
 """`serve`: its connections, its watches, and what it loads."""
 
+import codecs
 import json
 import os
 import socket
@@ -260,6 +261,26 @@ def test_manifests_load_in_any_order_and_keep_what_they_say(serve, tmp_path):
     [loaded] = fake.get(PODS)["items"]
     assert (loaded["metadata"]["uid"], loaded["status"]["phase"]) == ("kept", "Running")
     assert "new" in names(fake.get("/api/v1/namespaces")["items"])
+
+
+@pytest.mark.xdist_group("oracle")
+def test_a_dump_of_a_real_cluster_loads_as_it_is(oracle, start, tmp_path):
+    shop = "/api/v1/namespaces/dumped"
+    oracle.call("POST", "/api/v1/namespaces", manifest("Namespace", "dumped"))
+    paths = [f"{shop}/{plural}" for plural in ("pods", "services", "secrets")]
+    for path, kind in zip(paths, ("Pod", "Service", "Secret"), strict=True):
+        oracle.call("POST", path, sample(kind))
+    oracle.call("PATCH", f"{shop}/pods/x/status", {"status": {"phase": "Running"}})
+    kubectl = [real(NEWEST, "kubectl"), f"--kubeconfig={oracle.kubeconfig}", "--cache-dir=cache"]
+    words = ["get", "-ndumped", "po,svc,secrets", "-oyaml", "--show-managed-fields"]
+    dump = subprocess.check_output([*kubectl, *words])
+    (tmp_path / "dump").write_bytes(codecs.BOM_UTF8 + dump.replace(b"\n", b"\r\n"))
+    with (tmp_path / "dump").open() as given:
+        fake = start("serve", "--load", "-", stdin=given).client()
+    for path in paths:
+        theirs, ours = (client.get(f"{path}/x") for client in (oracle, fake))
+        theirs["metadata"]["resourceVersion"] = ours["metadata"]["resourceVersion"]
+        assert ours == theirs
 
 
 @pytest.mark.parametrize(

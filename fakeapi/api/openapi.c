@@ -98,6 +98,13 @@ static tree *single_schema(struct document *self, const struct field *field)
     return schema;
 }
 
+static const char *patch_strategy(const struct field *field)
+{
+    if (field->merges)
+        return field->retains_keys ? "merge,retainKeys" : "merge";
+    return field->retains_keys ? "retainKeys" : field->is_replaced ? "replace" : "";
+}
+
 static tree *field_schema(struct document *self, const struct field *field)
 {
     tree *schema = single_schema(self, field);
@@ -112,9 +119,7 @@ static tree *field_schema(struct document *self, const struct field *field)
     set_words(schema, "x-kubernetes-list-map-keys", field->list_keys);
     set_word(schema, "x-kubernetes-map-type", field->map_type);
     set_word(schema, "x-kubernetes-patch-merge-key", field->merge_key);
-    set_word(schema, "x-kubernetes-patch-strategy",
-             text_of(field->merges ? (field->retains_keys ? "merge,retainKeys" : "merge")
-                                   : (field->retains_keys ? "retainKeys" : "")));
+    set_word(schema, "x-kubernetes-patch-strategy", text_of(patch_strategy(field)));
     return schema;
 }
 

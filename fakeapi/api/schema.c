@@ -40,6 +40,7 @@ static void add_field(struct schema *schema, struct type *type, struct text line
     field.omits_zero = table_option(line, "omitzero").data;
     field.is_inline = table_option(line, "inline").data;
     field.merges = table_option(line, "merge").data;
+    field.is_replaced = table_option(line, "replace").data;
     field.retains_keys = table_option(line, "retainKeys").data;
     field.merge_key = table_option(line, "key");
     type->is_union = table_option(line, "alternative").data;

@@ -31,7 +31,7 @@ struct field {
     bool omits_empty, omits_zero;
     bool is_inline; /* JSON has its members in the parent; protobuf nests it */
     bool merges;    /* in a strategic patch */
-    bool retains_keys;
+    bool retains_keys, is_replaced;
     struct text merge_key;
     struct text fallback, fallback_unless; /* from defaults.txt */
     struct text checks;                    /* from validation.txt */

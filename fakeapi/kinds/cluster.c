@@ -22,6 +22,14 @@ bool namespace_prepare(struct request *request, tree *namespace, tree *old)
     return true;
 }
 
+bool limit_range_prepare(struct request *request, tree *range, UNUSED tree *old)
+{
+    tree *limits = tree_get(range, "spec.limits");
+    if (tree_find(limits, "type", "Pod") || tree_find(limits, "type", "PersistentVolumeClaim"))
+        request_warn(request, "kubetape applies only limits of the type Container");
+    return true;
+}
+
 bool namespace_begin_deletion(struct request *request, tree *namespace)
 {
     const char *name = tree_string(namespace, "metadata.name");

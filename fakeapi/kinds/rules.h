@@ -70,7 +70,7 @@ rule_prepare admit_pod, admit_claim, admit_volume, admit_ingress;
 
 /* cluster.c */
 rule_complete namespace_complete, node_complete, policy_complete, limit_range_complete;
-rule_prepare namespace_prepare;
+rule_prepare namespace_prepare, limit_range_prepare;
 rule_check node_check, priority_class_check;
 rule_begin_deletion namespace_begin_deletion;
 /* Whether the request's namespace takes new objects. */

@@ -94,7 +94,7 @@ static bool merge_member(const struct type *type, tree *target, tree *patch, con
     if (!change || string_equal(tree_string(change, "$patch"), "delete")) {
         json_object_object_del(target, name);
     } else if (tree_is_object(change)) {
-        if (!tree_is_object(tree_member(target, name)))
+        if (!tree_is_object(tree_member(target, name)) || (field && field->is_replaced))
             json_object_object_add(target, name, json_object_new_object());
         const struct type *inner = field && field->shape != FIELD_MAP ? field->type : NULL;
         return patch_strategic(inner, tree_member(target, name), change, error);

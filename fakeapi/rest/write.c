@@ -178,10 +178,11 @@ static bool check_preconditions(struct request *request, tree *object, tree *old
     const char *uid = tree_string(object, "metadata.uid"),
                *old_uid = tree_string(old, "metadata.uid");
     const char *version = tree_string(object, "metadata.resourceVersion");
+    version += strspn(version, "0"); /* it is read as a number */
     struct culprit culprit = status_culprit(request, request->name);
     if (*uid && !string_equal(uid, old_uid) && request_is(request, "update"))
         return rest_precondition_failed(request, request->name, "UID", uid, old_uid);
-    if (!*version || string_equal(version, "0")) {
+    if (!*version) {
         if (rules_of(request).flags & NEEDS_VERSION_ON_UPDATE && request->stream &&
             !string_equal(request->endpoint->subresource, "scale"))
             return status_invalid(request, culprit, FIELD_INVALID, "metadata.resourceVersion",

@@ -3,4 +3,16 @@
 from differential import apply, basics, custom, kinds, refusals, sequences, subresources, tables
 from differential.transcript import CASES, Transcript, compare
 
-__all__ = ["CASES", "Transcript", "apply", "basics", "compare", "custom", "kinds", "refusals", "sequences", "subresources", "tables"]
+__all__ = [
+    "CASES",
+    "Transcript",
+    "apply",
+    "basics",
+    "compare",
+    "custom",
+    "kinds",
+    "refusals",
+    "sequences",
+    "subresources",
+    "tables",
+]

@@ -15,7 +15,9 @@ def holding(**data):
 
 
 def running(*containers):
-    return manifest("Deployment", "x", "apps/v1", spec={"template": {"spec": {"containers": list(containers)}}})
+    return manifest(
+        "Deployment", "x", "apps/v1", spec={"template": {"spec": {"containers": list(containers)}}}
+    )
 
 
 @cases("apply_twice", {kind.lower(): SAMPLES[kind] for kind in KINDS.split()})
@@ -54,13 +56,19 @@ def apply_shares_and_lets_go(ask):
 @case
 def updates_take_fields_over(ask):
     ask.apply("a", holding(one="1", two="2"))
-    ask.patch(holding(), {"data": {"one": "x", "two": None}}, headers={"User-Agent": "tool/v1 (linux)"})
+    ask.patch(
+        holding(), {"data": {"one": "x", "two": None}}, headers={"User-Agent": "tool/v1 (linux)"}
+    )
     ask("PUT", ask.address(holding()) + "?fieldManager=p", holding(one="x", new="n"))
 
 
 @case
 def apply_to_keyed_lists(ask):
-    side = {"name": "side", "image": "side:1", "ports": [{"containerPort": 80}, {"containerPort": 80, "protocol": "UDP"}]}
+    side = {
+        "name": "side",
+        "image": "side:1",
+        "ports": [{"containerPort": 80}, {"containerPort": 80, "protocol": "UDP"}],
+    }
     ask.apply("a", SAMPLES["Deployment"])
     ask.apply("b", running(side))
     ask.apply("b", running(side, {"name": "main", "env": [{"name": "N", "value": "1"}]}))
@@ -87,7 +95,10 @@ def apply_resets_to_defaults(ask):
 
 @case
 def apply_nulls_and_empties(ask):
-    spec = {"strategy": {}, "template": {"spec": {"containers": [BOX | {"resources": {}}], "volumes": []}}}
+    spec = {
+        "strategy": {},
+        "template": {"spec": {"containers": [BOX | {"resources": {}}], "volumes": []}},
+    }
     thing = sample("Deployment", spec=spec, status={})
     thing["metadata"] |= {"creationTimestamp": None, "annotations": None}
     ask.apply("a", thing)
@@ -101,7 +112,13 @@ def apply_to_status(ask):
     ask.apply("c", thing, "/status")
     ask.apply("a", merged(thing, {"status": {"replicas": 1}}))
     for manager, own in zip("cd", conditions, strict=True):
-        ask.apply(manager, manifest("Deployment", "x", "apps/v1", spec={"replicas": 5}, status={"conditions": own}), "/status")
+        ask.apply(
+            manager,
+            manifest(
+                "Deployment", "x", "apps/v1", spec={"replicas": 5}, status={"conditions": own}
+            ),
+            "/status",
+        )
     ask.apply("c", manifest("Deployment", "x", "apps/v1"), "/status")
 
 
@@ -160,7 +177,10 @@ def the_record_can_be_edited(ask):
 @case
 def kubectl_moves_to_server_side(ask):
     last = json.dumps(merged(holding(a="1", b="1"), {"metadata": {"namespace": ask.namespace}}))
-    ask.create(merged(holding(a="1", b="1"), {"metadata": {"annotations": {LAST_APPLIED: last}}}), "?fieldManager=kubectl-client-side-apply")
+    ask.create(
+        merged(holding(a="1", b="1"), {"metadata": {"annotations": {LAST_APPLIED: last}}}),
+        "?fieldManager=kubectl-client-side-apply",
+    )
     ask.patch(holding(), {"data": {"b": "edited"}})
     ask.apply("kubectl", holding(a="2", b="2"))
     ask.apply("kubectl", holding(a="2"))
@@ -179,7 +199,15 @@ def strategic_directives(ask):
     ask.create(merged(thing, running(BOX, BOX | {"name": "b"}, BOX | {"name": "c"})))
     for change in (
         {"spec": {"strategy": {"$retainKeys": ["type"], "type": "Recreate"}}},
-        {"spec": {"template": {"spec": {"$setElementOrder/containers": [{"name": n} for n in ("c", "b", "main")]}}}},
+        {
+            "spec": {
+                "template": {
+                    "spec": {
+                        "$setElementOrder/containers": [{"name": n} for n in ("c", "b", "main")]
+                    }
+                }
+            }
+        },
         running({"name": "b", "$patch": "delete"}),
         running({"$patch": "replace"}, BOX),
         {"metadata": {"$deleteFromPrimitiveList/finalizers": ["a.io/1"]}},

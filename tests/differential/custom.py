@@ -28,22 +28,95 @@ def widgets(ask, spec, **version):
     return lambda name="x", **rest: manifest("Widget", name, api_version, **rest)
 
 
-@cases("schema", {
-    "types": (members(s=STRING, i=INTEGER, n={"type": "number"}, b={"type": "boolean"}, a=listed(STRING), o=members()),
-              [{"s": 1, "i": "1", "n": True, "b": 0, "a": {}, "o": []}, {"i": 1.5, "a": [1]}, {"i": 1, "n": 1}]),
-    "required": (members(a=STRING, o=members(b=STRING) | {"required": ["b"]}) | {"required": ["a"]}, [{}, {"a": "", "o": {}}, {"a": None}]),
-    "numbers": (members(a=INTEGER | {"minimum": 1, "maximum": 5, "exclusiveMaximum": True}, m=INTEGER | {"multipleOf": 3}), [{"a": 0}, {"a": 5, "m": 4}, {"a": 1, "m": 9}]),
-    "strings": (members(a=STRING | {"minLength": 2, "maxLength": 3}, p=STRING | {"pattern": r"^\d+(ms|s)$"}), [{"a": "x", "p": "1m"}, {"a": "xxxx"}, {"a": "ééé", "p": "10ms"}]),
-    "formats": (members(**{name: STRING | {"format": name} for name in ("date-time", "ipv4", "uuid", "byte")}), [dict.fromkeys(("date-time", "ipv4", "uuid", "byte"), "?"), {"date-time": "2020-01-01T00:00:00Z", "ipv4": "10.1.1.1"}]),
-    "enums": (members(e=STRING | {"enum": ["a", "b"]}, x={"x-kubernetes-int-or-string": True}), [{"e": "c"}, {"x": True}, {"e": "a", "x": "5%"}]),
-    "lists": (members(a=listed(INTEGER, minItems=1, maxItems=2), s=listed(STRING, **{"x-kubernetes-list-type": "set"}), k=keyed()), [{"a": []}, {"a": [1, 2, 3]}, {"s": ["a", "a"], "k": [{"name": "a"}] * 2}]),
-    "maps": ({"type": "object", "additionalProperties": INTEGER, "maxProperties": 2}, [{"a": ""}, {"a": 1, "b": 2, "c": 3}, {"a": 1}]),
-    "alternatives": (members(a=STRING, b=STRING) | {"oneOf": [{"required": ["a"]}, {"required": ["b"]}]}, [{}, {"a": "", "b": ""}, {"b": ""}]),
-    "pruning": (members(a=listed(members(b=STRING)), free=ANYTHING | {"properties": {"o": members()}}), [{"x": 1, "a": [{"b": "", "y": 1}], "free": {"z": {"z": 1}, "o": {"w": 1}}}]),
-    "defaults": (members(a=STRING | {"default": "d"}, o=members(b=INTEGER | {"default": 1}) | {"default": {}}, l=listed(members(c=INTEGER | {"default": 2}))), [{}, {"a": None, "l": [{}, {"c": 0}]}]),
-    "nulls": (members(a=STRING | {"nullable": True, "default": "d"}, b=STRING), [{"a": None, "b": None}]),
-    "embedded": (members(e=ANYTHING | {"x-kubernetes-embedded-resource": True}), [{"e": {}}, {"e": manifest("ConfigMap", "c", data={})}]),
-})
+@cases(
+    "schema",
+    {
+        "types": (
+            members(
+                s=STRING,
+                i=INTEGER,
+                n={"type": "number"},
+                b={"type": "boolean"},
+                a=listed(STRING),
+                o=members(),
+            ),
+            [
+                {"s": 1, "i": "1", "n": True, "b": 0, "a": {}, "o": []},
+                {"i": 1.5, "a": [1]},
+                {"i": 1, "n": 1},
+            ],
+        ),
+        "required": (
+            members(a=STRING, o=members(b=STRING) | {"required": ["b"]}) | {"required": ["a"]},
+            [{}, {"a": "", "o": {}}, {"a": None}],
+        ),
+        "numbers": (
+            members(
+                a=INTEGER | {"minimum": 1, "maximum": 5, "exclusiveMaximum": True},
+                m=INTEGER | {"multipleOf": 3},
+            ),
+            [{"a": 0}, {"a": 5, "m": 4}, {"a": 1, "m": 9}],
+        ),
+        "strings": (
+            members(
+                a=STRING | {"minLength": 2, "maxLength": 3}, p=STRING | {"pattern": r"^\d+(ms|s)$"}
+            ),
+            [{"a": "x", "p": "1m"}, {"a": "xxxx"}, {"a": "ééé", "p": "10ms"}],
+        ),
+        "formats": (
+            members(
+                **{
+                    name: STRING | {"format": name}
+                    for name in ("date-time", "ipv4", "uuid", "byte")
+                }
+            ),
+            [
+                dict.fromkeys(("date-time", "ipv4", "uuid", "byte"), "?"),
+                {"date-time": "2020-01-01T00:00:00Z", "ipv4": "10.1.1.1"},
+            ],
+        ),
+        "enums": (
+            members(e=STRING | {"enum": ["a", "b"]}, x={"x-kubernetes-int-or-string": True}),
+            [{"e": "c"}, {"x": True}, {"e": "a", "x": "5%"}],
+        ),
+        "lists": (
+            members(
+                a=listed(INTEGER, minItems=1, maxItems=2),
+                s=listed(STRING, **{"x-kubernetes-list-type": "set"}),
+                k=keyed(),
+            ),
+            [{"a": []}, {"a": [1, 2, 3]}, {"s": ["a", "a"], "k": [{"name": "a"}] * 2}],
+        ),
+        "maps": (
+            {"type": "object", "additionalProperties": INTEGER, "maxProperties": 2},
+            [{"a": ""}, {"a": 1, "b": 2, "c": 3}, {"a": 1}],
+        ),
+        "alternatives": (
+            members(a=STRING, b=STRING) | {"oneOf": [{"required": ["a"]}, {"required": ["b"]}]},
+            [{}, {"a": "", "b": ""}, {"b": ""}],
+        ),
+        "pruning": (
+            members(a=listed(members(b=STRING)), free=ANYTHING | {"properties": {"o": members()}}),
+            [{"x": 1, "a": [{"b": "", "y": 1}], "free": {"z": {"z": 1}, "o": {"w": 1}}}],
+        ),
+        "defaults": (
+            members(
+                a=STRING | {"default": "d"},
+                o=members(b=INTEGER | {"default": 1}) | {"default": {}},
+                l=listed(members(c=INTEGER | {"default": 2})),
+            ),
+            [{}, {"a": None, "l": [{}, {"c": 0}]}],
+        ),
+        "nulls": (
+            members(a=STRING | {"nullable": True, "default": "d"}, b=STRING),
+            [{"a": None, "b": None}],
+        ),
+        "embedded": (
+            members(e=ANYTHING | {"x-kubernetes-embedded-resource": True}),
+            [{"e": {}}, {"e": manifest("ConfigMap", "c", data={})}],
+        ),
+    },
+)
 def schema(ask, row):
     make = widgets(ask, row[0])
     for number, spec in enumerate(row[1]):
@@ -61,10 +134,24 @@ def custom_strictness(ask):
 
 @case
 def custom_status_and_scale(ask):
-    scale = {"specReplicasPath": ".spec.size", "statusReplicasPath": ".status.size", "labelSelectorPath": ".status.choice"}
-    make = widgets(ask, members(size=INTEGER | {"maximum": 9}), subresources={"status": {}, "scale": scale})
+    scale = {
+        "specReplicasPath": ".spec.size",
+        "statusReplicasPath": ".status.size",
+        "labelSelectorPath": ".status.choice",
+    }
+    make = widgets(
+        ask, members(size=INTEGER | {"maximum": 9}), subresources={"status": {}, "scale": scale}
+    )
     ask.create(make(spec={"size": 1}, status={"size": 5}))
-    ask.patch(make(), {"metadata": {"labels": {"a": "b"}}, "spec": {"size": 2}, "status": {"size": 1, "choice": "a=b"}}, "/status")
+    ask.patch(
+        make(),
+        {
+            "metadata": {"labels": {"a": "b"}},
+            "spec": {"size": 2},
+            "status": {"size": 1, "choice": "a=b"},
+        },
+        "/status",
+    )
     path = ask.address(make()) + "/scale"
     ask("PUT", path, merged(ask("GET", path), {"spec": {"replicas": 3}}))
     ask("PATCH", path, {"spec": {"replicas": 10}})
@@ -74,9 +161,21 @@ def custom_status_and_scale(ask):
 @case
 def custom_apply(ask):
     atom = members(a=STRING, b=STRING) | {"x-kubernetes-map-type": "atomic"}
-    spec = members(k=keyed(v=STRING), l=listed(STRING), atom=atom, free=ANYTHING, d=STRING | {"default": "d"})
+    spec = members(
+        k=keyed(v=STRING), l=listed(STRING), atom=atom, free=ANYTHING, d=STRING | {"default": "d"}
+    )
     make = widgets(ask, spec, subresources={"status": {}})
-    ask.apply("a", make(spec={"k": [{"name": "a", "v": "1"}], "l": ["a"], "atom": {"a": ""}, "free": {"o": {"p": 1}}}))
+    ask.apply(
+        "a",
+        make(
+            spec={
+                "k": [{"name": "a", "v": "1"}],
+                "l": ["a"],
+                "atom": {"a": ""},
+                "free": {"o": {"p": 1}},
+            }
+        ),
+    )
     ask.apply("b", make(spec={"k": [{"name": "b"}], "free": {"o": {"q": 1}}, "d": "own"}))
     ask.apply("b", make(spec={"l": ["b"], "atom": {"b": ""}}))
     ask.apply("b", make(spec={"unheardOf": 1}), words=False)
@@ -103,19 +202,45 @@ def custom_columns(ask):
         "boolean": r".spec.a\.b",
         "date": ".spec.since",
     }
-    columns = [{"name": kind, "type": kind, "jsonPath": path, "priority": 1} for kind, path in paths.items()]
-    make = widgets(ask, ANYTHING, additionalPrinterColumns=[*columns, {"name": "L", "type": "string", "jsonPath": ".spec.list"}])
+    columns = [
+        {"name": kind, "type": kind, "jsonPath": path, "priority": 1}
+        for kind, path in paths.items()
+    ]
+    make = widgets(
+        ask,
+        ANYTHING,
+        additionalPrinterColumns=[
+            *columns,
+            {"name": "L", "type": "string", "jsonPath": ".spec.list"},
+        ],
+    )
     spec = {"list": [1, 2], "ratio": 0.5, "a.b": True, "since": "2001-07-01T00:00:00Z"}
-    ask.create(make(spec=spec, status={"conditions": [{"type": "Other"}, {"type": "Ready", "status": "True"}]}))
+    ask.create(
+        make(
+            spec=spec,
+            status={"conditions": [{"type": "Other"}, {"type": "Ready", "status": "True"}]},
+        )
+    )
     ask.create(make("empty"))
     table = ask.client.send("GET", ask.collection(make()), headers=TABLE).json
-    ask.lines.append(([column | {"description": ""} for column in table["columnDefinitions"]], steady(table["rows"])))
+    ask.lines.append(
+        (
+            [column | {"description": ""} for column in table["columnDefinitions"]],
+            steady(table["rows"]),
+        )
+    )
 
 
 @case
 def custom_versions(ask):
     def version(name, spec, **more):
-        return {"name": name, "served": True, "storage": False, "schema": {"openAPIV3Schema": members(spec=spec)}, **more}
+        return {
+            "name": name,
+            "served": True,
+            "storage": False,
+            "schema": {"openAPIV3Schema": members(spec=spec)},
+            **more,
+        }
 
     versions = [
         version("v1", members(a=STRING, old=STRING), storage=True),
@@ -126,7 +251,9 @@ def custom_versions(ask):
     one, two = (manifest("Widget", "x", first[:-1] + digit) for digit in "12")
     ask.create(one | {"spec": {"a": "1", "old": "1"}})
     ask.lines.append(ask.client.get(ask.address(two))["spec"])
-    ask.lines.append(ask.client.call("PATCH", ask.address(two), {"spec": {"a": "2", "new": "2"}})["spec"])
+    ask.lines.append(
+        ask.client.call("PATCH", ask.address(two), {"spec": {"a": "2", "new": "2"}})["spec"]
+    )
     ask("GET", f"/apis/{first[:-1]}3/widgets")
     ask("GET", f"/apis/{first.partition('/')[0]}")
 
@@ -138,7 +265,13 @@ def custom_objects_go_with_their_definition(ask):
     ask.create(make("free"))
     ask.create(make("held", metadata={"finalizers": ["a.io/hold"]}))
     ask.client.call("DELETE", name)
-    wait_for("deletion", lambda: [bool(i["metadata"].get("deletionTimestamp")) for i in ask.client.get(path)["items"]] == [True])
+    wait_for(
+        "deletion",
+        lambda: (
+            [bool(i["metadata"].get("deletionTimestamp")) for i in ask.client.get(path)["items"]]
+            == [True]
+        ),
+    )
     ask.when(make("late"), lambda answer: answer.code != 201)
     ask.create(make("late"), words=False)
     ask.client.call("PATCH", f"{path}/held", {"metadata": {"finalizers": None}})

@@ -14,47 +14,86 @@ def life(ask, thing):
     ask("DELETE", ask.address(thing))
 
 
-@cases("status_of", {
-    "deployment": ("Deployment", {"replicas": 2, "conditions": [{"type": "Available", "status": "True"}]}),
-    "pod": ("Pod", {"phase": "Running", "podIP": "10.1.1.1"}),
-    "node": ("Node", {"conditions": [{"type": "Ready", "status": "True"}]}),
-    "job": ("Job", {"active": 1, "startTime": "2020-01-01T00:00:00Z"}),
-    "claim": ("PersistentVolumeClaim", {"phase": "Bound"}),
-    "volume": ("PersistentVolume", {"phase": "Available"}),
-    "budget": ("PodDisruptionBudget", {"currentHealthy": 1}),
-})
+@cases(
+    "status_of",
+    {
+        "deployment": (
+            "Deployment",
+            {"replicas": 2, "conditions": [{"type": "Available", "status": "True"}]},
+        ),
+        "pod": ("Pod", {"phase": "Running", "podIP": "10.1.1.1"}),
+        "node": ("Node", {"conditions": [{"type": "Ready", "status": "True"}]}),
+        "job": ("Job", {"active": 1, "startTime": "2020-01-01T00:00:00Z"}),
+        "claim": ("PersistentVolumeClaim", {"phase": "Bound"}),
+        "volume": ("PersistentVolume", {"phase": "Available"}),
+        "budget": ("PodDisruptionBudget", {"currentHealthy": 1}),
+    },
+)
 def status(ask, row):
     thing = sample(row[0])
     ask.create(thing)
     ask.patch(thing, {"status": row[1]})
-    ask.patch(thing, {"metadata": {"labels": {"l": "1"}, "annotations": {"n": "1"}}, "status": row[1]}, "/status?fieldManager=c")
+    ask.patch(
+        thing,
+        {"metadata": {"labels": {"l": "1"}, "annotations": {"n": "1"}}, "status": row[1]},
+        "/status?fieldManager=c",
+    )
 
 
 QUANTITIES = {"cpu": "0.0001", "memory": "1.5Gi", "ephemeral-storage": "1e3"}
 PROBE = {"grpc": {"port": 1}}
 
 
-@cases("defaults_of", {
-    "quantities": box_with(resources={"limits": QUANTITIES}),
-    "volumes": pod_with(serviceAccountName="s", volumes=[
-        {"name": "a"},
-        {"name": "b", "rbd": {"monitors": ["m"], "image": "i"}},
-        {"name": "c", "projected": {"sources": [{"serviceAccountToken": {"path": "t"}}]}},
-        {"name": "d", "downwardAPI": {"items": [{"path": "p", "fieldRef": {"fieldPath": "metadata.name"}}]}},
-    ]),
-    "sidecar": pod_with(initContainers=[BOX | {"name": "i", "restartPolicy": "Always", "startupProbe": PROBE}]),
-    "old_account": sample("Deployment", spec={"template": {"spec": {"serviceAccount": "s"}}}),
-    "recreate": sample("Deployment", spec={"strategy": {"type": "Recreate"}, "replicas": 0}),
-    "rolling_set": sample("StatefulSet", spec={"updateStrategy": {"type": "RollingUpdate"}}),
-    "labelled_job": sample("Job", spec={"parallelism": 2, "template": {"metadata": {"labels": LABELS}}}),
-    "manual_job": sample("Job", spec={"manualSelector": True, "selector": {"matchLabels": LABELS}, "template": {"metadata": TEMPLATE["metadata"]}}),
-    "headless": sample("Service", spec={"clusterIP": "None", "ports": None}),
-    "external_name": sample("Service", spec={"type": "ExternalName", "externalName": "example.com"}),
-    "node_port": sample("Service", spec={"type": "NodePort", "sessionAffinity": "ClientIP"}),
-    "balancer": sample("Service", spec={"type": "LoadBalancer", "externalTrafficPolicy": "Local"}),
-    "node_ranges": sample("Node", spec={"podCIDR": "10.1.0.0/24"}),
-    "cloned_claim": sample("PersistentVolumeClaim", spec={"dataSource": {"kind": "PersistentVolumeClaim", "name": "o"}}),
-})
+@cases(
+    "defaults_of",
+    {
+        "quantities": box_with(resources={"limits": QUANTITIES}),
+        "volumes": pod_with(
+            serviceAccountName="s",
+            volumes=[
+                {"name": "a"},
+                {"name": "b", "rbd": {"monitors": ["m"], "image": "i"}},
+                {"name": "c", "projected": {"sources": [{"serviceAccountToken": {"path": "t"}}]}},
+                {
+                    "name": "d",
+                    "downwardAPI": {
+                        "items": [{"path": "p", "fieldRef": {"fieldPath": "metadata.name"}}]
+                    },
+                },
+            ],
+        ),
+        "sidecar": pod_with(
+            initContainers=[BOX | {"name": "i", "restartPolicy": "Always", "startupProbe": PROBE}]
+        ),
+        "old_account": sample("Deployment", spec={"template": {"spec": {"serviceAccount": "s"}}}),
+        "recreate": sample("Deployment", spec={"strategy": {"type": "Recreate"}, "replicas": 0}),
+        "rolling_set": sample("StatefulSet", spec={"updateStrategy": {"type": "RollingUpdate"}}),
+        "labelled_job": sample(
+            "Job", spec={"parallelism": 2, "template": {"metadata": {"labels": LABELS}}}
+        ),
+        "manual_job": sample(
+            "Job",
+            spec={
+                "manualSelector": True,
+                "selector": {"matchLabels": LABELS},
+                "template": {"metadata": TEMPLATE["metadata"]},
+            },
+        ),
+        "headless": sample("Service", spec={"clusterIP": "None", "ports": None}),
+        "external_name": sample(
+            "Service", spec={"type": "ExternalName", "externalName": "example.com"}
+        ),
+        "node_port": sample("Service", spec={"type": "NodePort", "sessionAffinity": "ClientIP"}),
+        "balancer": sample(
+            "Service", spec={"type": "LoadBalancer", "externalTrafficPolicy": "Local"}
+        ),
+        "node_ranges": sample("Node", spec={"podCIDR": "10.1.0.0/24"}),
+        "cloned_claim": sample(
+            "PersistentVolumeClaim",
+            spec={"dataSource": {"kind": "PersistentVolumeClaim", "name": "o"}},
+        ),
+    },
+)
 def defaults(ask, thing):
     ask.create(thing)
 
@@ -73,7 +112,11 @@ def generations(ask):
         thing = sample(kind)
         ask.create(thing)
         ask.patch(thing, {"spec": {"minReadySeconds": 1}})
-        ask.patch(thing, {"spec": {"template": {"spec": {"containers": [BOX | {"image": "app:2"}]}}}}, headers=STRATEGIC)
+        ask.patch(
+            thing,
+            {"spec": {"template": {"spec": {"containers": [BOX | {"image": "app:2"}]}}}},
+            headers=STRATEGIC,
+        )
         ask.patch(thing, {"metadata": {"generation": 9}})
 
 
@@ -96,17 +139,25 @@ def addresses_and_ports_are_not_shared(ask):
 
 @case
 def limit_ranges(ask):
-    limit = {"type": "Container", "max": {"cpu": "2"}, "defaultRequest": {"cpu": "1", "memory": "1Mi"}}
+    limit = {
+        "type": "Container",
+        "max": {"cpu": "2"},
+        "defaultRequest": {"cpu": "1", "memory": "1Mi"},
+    }
     ask.create(sample("LimitRange", spec={"limits": [limit]}))
     ask.when(sample("Pod"), lambda answer: "annotations" in answer.json["metadata"])
-    ask.create(pod_with(initContainers=[BOX | {"name": "i", "resources": {"requests": {"cpu": "5m"}}}]))
+    ask.create(
+        pod_with(initContainers=[BOX | {"name": "i", "resources": {"requests": {"cpu": "5m"}}}])
+    )
     ask.create(merged(box_with(resources={"limits": {"cpu": "3"}}), {"metadata": {"name": "y"}}))
 
 
 @case
 def runtime_classes(ask):
     scheduling = {"nodeSelector": LABELS, "tolerations": [{"key": "k", "operator": "Exists"}]}
-    made = ask.create(sample("RuntimeClass", overhead={"podFixed": {"cpu": "10m"}}, scheduling=scheduling))
+    made = ask.create(
+        sample("RuntimeClass", overhead={"podFixed": {"cpu": "10m"}}, scheduling=scheduling)
+    )
     ask.create(pod_with(runtimeClassName="absent"))
     ask.create(pod_with(runtimeClassName=made["metadata"]["name"]))
 
@@ -119,13 +170,18 @@ def priority_classes(ask):
     ask.create(thing)
 
 
-@cases("default", {
-    "storage_class": ("StorageClass", "PersistentVolumeClaim", "storageClassName"),
-    "ingress_class": ("IngressClass", "Ingress", "ingressClassName"),
-})
+@cases(
+    "default",
+    {
+        "storage_class": ("StorageClass", "PersistentVolumeClaim", "storageClassName"),
+        "ingress_class": ("IngressClass", "Ingress", "ingressClassName"),
+    },
+)
 def default_class(ask, row):
     kind, user, field = row
-    chosen = sample(kind, metadata={"annotations": {f"{kind.lower()}.kubernetes.io/is-default-class": "true"}})
+    chosen = sample(
+        kind, metadata={"annotations": {f"{kind.lower()}.kubernetes.io/is-default-class": "true"}}
+    )
     ask.create(chosen)
     ask.when(sample(user), lambda answer: field in answer.json["spec"])
     ask.create(sample(user))
@@ -158,7 +214,9 @@ def write_options(ask):
 
 @case
 def yaml_bodies(ask):
-    body = b"kind: ConfigMap\napiVersion: v1\nmetadata: {name: x}\ndata:\n  a: |\n    b\n  c: 'no'\n"
+    body = (
+        b"kind: ConfigMap\napiVersion: v1\nmetadata: {name: x}\ndata:\n  a: |\n    b\n  c: 'no'\n"
+    )
     ask("POST", ask.path("configmaps"), body, {"Content-Type": "application/yaml"})
 
 

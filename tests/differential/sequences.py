@@ -23,18 +23,37 @@ def fragment(dice, kind, name):
     if kind == "ConfigMap":
         return manifest(kind, name, metadata=metadata, data=words(dice) or {"z": ""})
     containers = [
-        BOX | {"name": box, "image": f"app:{dice.choice('12')}", "env": [{"name": key, "value": value} for key, value in (words(dice) or {"z": "1"}).items()]}
+        BOX
+        | {
+            "name": box,
+            "image": f"app:{dice.choice('12')}",
+            "env": [
+                {"name": key, "value": value} for key, value in (words(dice) or {"z": "1"}).items()
+            ],
+        }
         for box in some(dice, ["main", "side", "third"]) or ["main"]
     ]
     spec = {"replicas": dice.randint(0, 2), "template": {"spec": {"containers": containers}}}
-    return manifest(kind, name, "apps/v1", metadata=metadata, spec={key: spec[key] for key in some(dice, list(spec)) or ["replicas"]})
+    return manifest(
+        kind,
+        name,
+        "apps/v1",
+        metadata=metadata,
+        spec={key: spec[key] for key in some(dice, list(spec)) or ["replicas"]},
+    )
 
 
 def step(ask, dice):
-    kind, name, manager = dice.choice(["ConfigMap", "Deployment"]), dice.choice("xy"), dice.choice("abc")
+    kind, name, manager = (
+        dice.choice(["ConfigMap", "Deployment"]),
+        dice.choice("xy"),
+        dice.choice("abc"),
+    )
     part = fragment(dice, kind, name)
     whole, query = merged(sample(kind, name), part), f"?fieldManager={manager}"
-    removal = [{"op": "remove", "path": dice.choice(["/metadata/finalizers", "/metadata/labels/a"])}]
+    removal = [
+        {"op": "remove", "path": dice.choice(["/metadata/finalizers", "/metadata/labels/a"])}
+    ]
     actions = [
         lambda: ask.create(whole, query),
         lambda: ask("PUT", ask.address(whole) + query, whole),

@@ -21,13 +21,21 @@ def scale(ask, kind):
     ask("PUT", path, manifest("Scale", "x", "autoscaling/v1"))
     ask("PATCH", path, {"spec": {"replicas": -1}})
     ask("PATCH", path, {"spec": {"replicas": 5}}, STRATEGIC)
-    ask("PATCH", path + "?dryRun=All", [{"op": "replace", "path": "/spec/replicas", "value": 6}], JSON_PATCH)
+    ask(
+        "PATCH",
+        path + "?dryRun=All",
+        [{"op": "replace", "path": "/spec/replicas", "value": 6}],
+        JSON_PATCH,
+    )
     ask("GET", ask.address(thing))
 
 
 @case
 def scale_spells_the_selector(ask):
-    expressions = [{"key": "z", "operator": "NotIn", "values": ["b", "a"]}, {"key": "b", "operator": "DoesNotExist"}]
+    expressions = [
+        {"key": "z", "operator": "NotIn", "values": ["b", "a"]},
+        {"key": "b", "operator": "DoesNotExist"},
+    ]
     thing = sample("Deployment", spec={"selector": {"matchExpressions": expressions}})
     ask.create(thing)
     ask("GET", ask.address(thing) + "/scale")
@@ -36,18 +44,31 @@ def scale_spells_the_selector(ask):
 def run(ask, name, ready="True"):
     thing = sample("Pod", name, metadata={"labels": LABELS}, spec={"nodeName": "n"})
     ask.create(thing)
-    ask.patch(thing, {"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": ready}]}}, "/status")
+    ask.patch(
+        thing,
+        {"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": ready}]}},
+        "/status",
+    )
 
 
 def evict(ask, name, **members):
-    ask("POST", ask.path(f"pods/{name}/eviction"), manifest("Eviction", name, "policy/v1", **members))
+    ask(
+        "POST",
+        ask.path(f"pods/{name}/eviction"),
+        manifest("Eviction", name, "policy/v1", **members),
+    )
     ask("GET", ask.path(f"pods/{name}"))
 
 
 def budget(ask, allowed, name="x"):
     thing = sample("PodDisruptionBudget", name)
     ask.create(thing)
-    status = {"observedGeneration": 1, "disruptionsAllowed": allowed, "currentHealthy": 1 + allowed, "desiredHealthy": 1}
+    status = {
+        "observedGeneration": 1,
+        "disruptionsAllowed": allowed,
+        "currentHealthy": 1 + allowed,
+        "desiredHealthy": 1,
+    }
     ask.patch(thing, {"status": status}, "/status")
 
 
@@ -68,7 +89,13 @@ def eviction_spends_the_budget(ask):
         run(ask, name)
         evict(ask, name)
     status = ask.client.get(ask.address(sample("PodDisruptionBudget")))["status"]
-    ask.lines.append((status["disruptionsAllowed"], list(status["disruptedPods"]), status["conditions"][0]["reason"]))
+    ask.lines.append(
+        (
+            status["disruptionsAllowed"],
+            list(status["disruptedPods"]),
+            status["conditions"][0]["reason"],
+        )
+    )
 
 
 @case
@@ -93,7 +120,12 @@ def eviction_with_unclear_budgets(ask):
 def ephemeral_containers(ask):
     thing, path = sample("Pod"), "/ephemeralcontainers"
     ask.create(thing)
-    for containers in ([BOX], [BOX | {"name": "e", "ports": [{"containerPort": 1}]}], [BOX | {"name": "e"}], [BOX | {"name": "e", "image": "other"}]):
+    for containers in (
+        [BOX],
+        [BOX | {"name": "e", "ports": [{"containerPort": 1}]}],
+        [BOX | {"name": "e"}],
+        [BOX | {"name": "e", "image": "other"}],
+    ):
         ask.patch(thing, {"spec": {"ephemeralContainers": containers}}, path, STRATEGIC)
     ask("GET", ask.address(thing) + path)
 
@@ -103,8 +135,18 @@ def resize(ask):
     thing = box_with(resources={"requests": {"cpu": "1"}})
     ask.create(thing)
     whole = {"cpu": "1", "memory": "1Gi"}
-    for resources in ({"requests": {"cpu": "2"}}, {"requests": whole, "limits": whole}, {"requests": {"ephemeral-storage": "1Gi"}}, {"requests": {"cpu": None, "memory": "1Gi"}}):
-        ask.patch(thing, {"spec": {"containers": [{"name": "main", "resources": resources}]}}, "/resize", STRATEGIC)
+    for resources in (
+        {"requests": {"cpu": "2"}},
+        {"requests": whole, "limits": whole},
+        {"requests": {"ephemeral-storage": "1Gi"}},
+        {"requests": {"cpu": None, "memory": "1Gi"}},
+    ):
+        ask.patch(
+            thing,
+            {"spec": {"containers": [{"name": "main", "resources": resources}]}},
+            "/resize",
+            STRATEGIC,
+        )
 
 
 @case
@@ -124,7 +166,11 @@ def tokens(ask):
     ask("POST", path, {"spec": {"expirationSeconds": 1}})
     issued = ask.client.call("POST", path, {})
     ask.lines.append((issued["kind"], issued["spec"], sorted(issued["status"])))
-    ask.lines.append(ask.client.send("GET", "/api", headers={"Authorization": "Bearer " + issued["status"]["token"]}).code)
+    ask.lines.append(
+        ask.client.send(
+            "GET", "/api", headers={"Authorization": "Bearer " + issued["status"]["token"]}
+        ).code
+    )
 
 
 @case
@@ -137,3 +183,10 @@ def access_reviews(ask):
     ):
         review = ask.client.call("POST", path, {"spec": spec | more})
         ask.lines.append((review["kind"], review["spec"], review["status"]))
+
+
+@case
+def a_budgets_selector_is_patched_whole(ask):
+    thing = sample("PodDisruptionBudget")
+    ask.create(thing)
+    ask.patch(thing, {"spec": {"selector": {"matchLabels": {"other": "1"}}}}, headers=STRATEGIC)

@@ -26,7 +26,9 @@ def steady(value, key=None):
         elements = [steady(element) for element in value]
         # Managers are ordered by their times.
         is_timed = key == "managedFields"
-        return sorted(elements, key=lambda e: json.dumps(e, sort_keys=True)) if is_timed else elements
+        return (
+            sorted(elements, key=lambda e: json.dumps(e, sort_keys=True)) if is_timed else elements
+        )
     if isinstance(value, str):
         value = re.sub(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", "UID", value)
         value = re.sub(r"20[2-9]\d-\d\d-\d\dT\d\d:\d\d:\d\dZ", "TIME", value)
@@ -40,7 +42,9 @@ def merged(base, change):
         return change
     both = (base if isinstance(base, dict) else {}) | change
     return {
-        key: merged(base.get(key) if isinstance(base, dict) else None, value) if key in change else value
+        key: merged(base.get(key) if isinstance(base, dict) else None, value)
+        if key in change
+        else value
         for key, value in both.items()
         if value is not None or key not in change
     }
@@ -81,7 +85,9 @@ class Transcript:
         """What has no namespace is named after ours, so that cases can share a server."""
         if "/namespaces/" in self.collection(thing):
             return thing
-        return merged(thing, {"metadata": {"name": f"{self.namespace}-{thing['metadata']['name']}"}})
+        return merged(
+            thing, {"metadata": {"name": f"{self.namespace}-{thing['metadata']['name']}"}}
+        )
 
     def address(self, thing):
         return f"{self.collection(thing)}/{self.own(thing)['metadata']['name']}"
@@ -105,10 +111,20 @@ class Transcript:
         """Gives the definition a group of our own, and returns its first apiVersion."""
         spec, group = definition["spec"], f"{self.namespace}.example.com"
         name = f"{spec['names']['plural']}.{group}"
-        self("POST", DEFINITIONS, merged(definition, {"metadata": {"name": name}, "spec": {"group": group}}))
+        self(
+            "POST",
+            DEFINITIONS,
+            merged(definition, {"metadata": {"name": name}, "spec": {"group": group}}),
+        )
         served = [f"{group}/{version['name']}" for version in spec["versions"] if version["served"]]
-        paths = [f"/apis/{version}{rest}" for version in served for rest in ("", f"/{spec['names']['plural']}")]
-        wait_for("the definition", lambda: all(self.client.send("GET", p).code == 200 for p in paths))
+        paths = [
+            f"/apis/{version}{rest}"
+            for version in served
+            for rest in ("", f"/{spec['names']['plural']}")
+        ]
+        wait_for(
+            "the definition", lambda: all(self.client.send("GET", p).code == 200 for p in paths)
+        )
         return served[0]
 
     @contextlib.contextmanager

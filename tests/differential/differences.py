@@ -1,0 +1,145 @@
+"""The rows of docs/differences.md: a probe, the real server's answer, and kubetape's."""
+
+from differential.samples import BOX, HOOK, sample
+from differential.transcript import TABLE, merged
+from harness import DEFINITIONS, definition, manifest
+from lib.client import wait_for
+
+DIFFERENCES = {}
+ADMISSION = "admissionregistration.k8s.io/v1"
+DRY = "?dryRun=All"
+
+
+def differs(what, theirs, ours):
+    def register(probe):
+        DIFFERENCES[what] = (probe, theirs, ours)
+        return probe
+
+    return register
+
+
+def post(ask, thing, query=""):
+    return ask.client.send("POST", ask.collection(thing) + query, ask.own(thing))
+
+
+def warns(answer):
+    assert answer.code == 201, answer.body
+    return any("kubetape" in warning for warning in answer.headers.get_all("Warning", []))
+
+
+def widgets(ask, **properties):
+    schema = {"type": "object", "properties": properties}
+    return ask.define(definition("widgets", "Widget", schema=schema))
+
+
+@differs("admission webhooks and policies", [False] * 3, [True] * 3)
+def idle_admission(ask):
+    spec = {"policyName": "none", "validationActions": ["Deny"]}
+    things = [
+        manifest(f"{verb}WebhookConfiguration", "x", ADMISSION, webhooks=[HOOK])
+        for verb in ("Validating", "Mutating")
+    ]
+    things.append(manifest("ValidatingAdmissionPolicyBinding", "x", ADMISSION, spec=spec))
+    return [warns(post(ask, thing, DRY)) for thing in things]
+
+
+@differs("quotas and pod security levels", [False] * 2, [True] * 2)
+def idle_limits(ask):
+    labels = {"pod-security.kubernetes.io/enforce": "baseline"}
+    things = [sample("ResourceQuota"), sample("Namespace", metadata={"labels": labels})]
+    return [warns(post(ask, thing, DRY)) for thing in things]
+
+
+@differs("aggregated API servers", False, True)
+def idle_api_service(ask):
+    spec = {"group": "far.example.com", "version": "v1"}
+    spec |= {"groupPriorityMinimum": 1, "versionPriority": 1}
+    thing = manifest("APIService", "v1.far.example.com", "apiregistration.k8s.io/v1", spec=spec)
+    return warns(ask.client.send("POST", ask.collection(thing) + DRY, thing))
+
+
+@differs("CEL rules and conversion webhooks", (False, 422), (True, 201))
+def idle_rules(ask):
+    size = {"type": "integer", "x-kubernetes-validations": [{"rule": "self < 3"}]}
+    schema = {"type": "object", "properties": {"size": size}}
+    draft = ask.client.send("POST", DEFINITIONS + DRY, definition("drafts", "Draft", schema=schema))
+    return warns(draft), post(ask, manifest("Widget", "w", widgets(ask, size=size), size=4)).code
+
+
+@differs("`log`, `exec`, `attach`, `portforward`, `proxy`", [False] * 5, [True] * 5)
+def no_containers(ask):
+    ask.create(sample("Pod"))
+    words = ("log", "exec", "attach", "portforward", "proxy")
+    return [ask.client.send("GET", ask.path(f"pods/x/{word}")).code == 501 for word in words]
+
+
+@differs("a service account's `token`", False, True)
+def own_token(ask):
+    ask.create(sample("ServiceAccount"))
+    request = manifest("TokenRequest", "x", "authentication.k8s.io/v1", spec={})
+    token = ask.client.call("POST", ask.path("serviceaccounts/x/token"), request)["status"]["token"]
+    return ask.client.headers["Authorization"] == f"Bearer {token}"
+
+
+@differs("validation of less common kinds and fields", 422, 201)
+def lenient(ask):
+    spec = {"resourceClaims": [{"name": "no-source", "resourceClaimName": "Not a name"}]}
+    return post(ask, sample("Pod", spec=spec)).code
+
+
+@differs("limit ranges of type Pod or PersistentVolumeClaim", (False, 403), (True, 201))
+def pod_limits(ask):
+    limits = [{"type": "Pod", "max": {"cpu": "1"}}, {"type": "Container", "min": {"memory": "1Mi"}}]
+    made = post(ask, sample("LimitRange", spec={"limits": limits}))
+    small, large = (
+        sample("Pod", spec={"containers": [BOX | {"resources": {"limits": {"cpu": cpu}}}]})
+        for cpu in "12"
+    )
+    ask.when(small, lambda answer: b'"memory":"1Mi"' in answer.body)
+    return warns(made), post(ask, large).code
+
+
+@differs("a default that a definition gains later", 1, None)
+def late_default(ask):
+    size = {"type": "integer"}
+    thing = manifest("Widget", "old", widgets(ask, size=size))
+    ask.create(thing)
+    schema = {"type": "object", "properties": {"size": size | {"default": 1}}}
+    versions = definition("widgets", "Widget", schema=schema)["spec"]["versions"]
+    path = f"{DEFINITIONS}/widgets.{ask.namespace}.example.com"
+    ask.client.call("PATCH", path, {"spec": {"versions": versions}})
+    ask.when(merged(thing, {"metadata": {"name": "new"}}), lambda answer: "size" in answer.json)
+    return ask.client.get(ask.address(thing)).get("size")
+
+
+@differs("two definitions with one kind", "False", "True")
+def same_kind(ask):
+    widgets(ask)
+    group = f"{ask.namespace}.example.com"
+    change = {"metadata": {"name": f"twins.{group}"}, "spec": {"group": group}}
+    ask.client.call("POST", DEFINITIONS, merged(definition("twins", "Widget"), change))
+
+    def accepted():
+        conditions = ask.client.get(f"{DEFINITIONS}/twins.{group}")["status"]["conditions"] or []
+        return next((c["status"] for c in conditions if c["type"] == "NamesAccepted"), None)
+
+    return wait_for("the names to be judged", accepted)
+
+
+@differs("tables of less common kinds", 4, 2)
+def plain_table(ask):
+    ask.create(sample("ResourceQuota"))
+    table = ask.client.send("GET", ask.path("resourcequotas"), headers=TABLE).json
+    return len(table["columnDefinitions"])
+
+
+@differs("OpenAPI", (200, True), (501, False))
+def terse_openapi(ask):
+    schemas = ask.client.get("/openapi/v3/apis/apps/v1")["components"]["schemas"]
+    is_described = "description" in schemas["io.k8s.api.apps.v1.Deployment"]
+    return ask.client.send("GET", "/openapi/v2").code, is_described
+
+
+@differs("`managedFields` of what kubetape makes itself", True, False)
+def untracked(ask):
+    return "managedFields" in ask.client.get("/api/v1/namespaces/kube-system")["metadata"]
