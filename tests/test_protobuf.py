@@ -213,7 +213,7 @@ def test_every_field_of_every_kind_survives_both_ways(cluster, start, tmp_path):
     reader = holding("theirs", theirs.values())
     for path, thing in theirs.items():
         # The resourceVersion, field 6 of the metadata, becomes ours and keeps its length.
-        version = thing["metadata"].pop("resourceVersion")
+        version = thing.pop("metadata")["resourceVersion"]
         head, ours = bytes([0x32, len(version)]), version_of(reader, path).zfill(len(version))
         wire = wires[path].replace(head + version.encode(), head + ours.encode(), 1)
         for part in ["", "/status"] if thing.get("status") else [""]:
