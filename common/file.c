@@ -6,6 +6,7 @@
 #include <ftw.h>
 #include <iconv.h>
 #include <stdio.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -137,6 +138,15 @@ void folder_remove(const char *path)
     nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
 
+size_t document_extension(struct text path)
+{
+    TEXT_EACH (extension, TEXT(".yaml,.yml,.json"), ',')
+        if (path.size >= extension.size && strncasecmp(path.data + path.size - extension.size,
+                                                       extension.data, extension.size) == 0)
+            return extension.size;
+    return 0;
+}
+
 bool folder_list_documents(const char *path, string_list *files, struct error *error)
 {
     struct dirent **entries;
@@ -152,7 +162,7 @@ bool folder_list_documents(const char *path, string_list *files, struct error *e
         AUTO_FREE char *child = string_format("%s%s%s", path, slash, entry->d_name);
         if (file_is_folder(child))
             ok = folder_list_documents(child, files, error);
-        else if (text_in_list(text_of(strrchr(entry->d_name, '.')), ".yaml,.yml,.json"))
+        else if (document_extension(text_of(entry->d_name)))
             VECTOR_PUSH(files, string_copy(child));
     }
     free(entries);

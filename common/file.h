@@ -35,3 +35,6 @@ char *path_beside(const char *file, const char *path);
 
 /* What follows the last slash. */
 const char *path_name(const char *path);
+
+/* The size of the path's ".yaml", ".yml" or ".json", in any letter case; or 0. */
+size_t document_extension(struct text path);

@@ -156,10 +156,26 @@ struct label timestamp_format(struct timestamp timestamp, int fraction_digits)
     return label;
 }
 
+/* As `date` and Python write it: with a space for the T, or no colon in the offset. */
+static struct label tidy_time(struct text text)
+{
+    enum { DATE = 10, MINUTES = 2, OFFSET = 5 };
+    struct label tidy = {""};
+    if (text.size <= DATE || text.size + 2 > sizeof tidy.text)
+        return tidy;
+    bool lacks_colon = text.data[text.size - OFFSET] == '+' || text.data[text.size - OFFSET] == '-';
+    snprintf(tidy.text, sizeof tidy.text, "%.*s%s%.*s", (int)text.size - MINUTES, text.data,
+             lacks_colon ? ":" : "", MINUTES, text.data + text.size - MINUTES);
+    if (tidy.text[DATE] == ' ')
+        tidy.text[DATE] = 'T';
+    return tidy;
+}
+
 bool time_parse(struct text text, nanoseconds *time)
 {
     struct timestamp timestamp;
-    if (!timestamp_parse(text, &timestamp) || timestamp.seconds < 0 ||
+    struct label tidy = tidy_time(text);
+    if (!timestamp_parse(text_of(tidy.text), &timestamp) || timestamp.seconds < 0 ||
         timestamp.seconds >= NEVER / SECOND)
         return false;
     *time = timestamp.seconds * SECOND + timestamp.nanos;

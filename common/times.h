@@ -36,6 +36,7 @@ struct timestamp {
 bool timestamp_parse(struct text text, struct timestamp *timestamp);
 struct label timestamp_format(struct timestamp timestamp, int fraction_digits);
 
-/* The same for times since 1970 that fit in nanoseconds. */
+/* The same for times since 1970 that fit in nanoseconds. It also takes "2025-01-31 12:00:00+0100".
+ */
 bool time_parse(struct text text, nanoseconds *time);
 struct label time_format(nanoseconds time, int fraction_digits);

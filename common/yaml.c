@@ -222,6 +222,34 @@ static bool read_documents(struct reader *reader, struct yaml *documents)
     return false;
 }
 
+/* What a paste or an editor leaves, and libyaml's words do not name. NULL if the line has none. */
+static const char *find_blemish(struct text line)
+{
+    if (text_starts(text_trim(line), "```"))
+        return "a Markdown code fence";
+    if (text_starts(text_trim(line), "//"))
+        return "a // comment, where YAML has # and JSON has none";
+    if (text_contains(line, ":\xc2\xa0") || text_starts(text_trim(line), "\xc2\xa0"))
+        return "a no-break space in place of a space";
+    while (text_skip(&line, " "))
+        continue;
+    return text_starts(line, "\t") ? "a tab in its indentation" : NULL;
+}
+
+/* libyaml may stumble a line or two after the cause. */
+static void explain(struct text source, int stumbled_at, struct error *error)
+{
+    enum { LAG = 2 };
+    for (int number = 1; source.size && number <= stumbled_at; number++) {
+        const char *blemish = find_blemish(text_cut(&source, '\n'));
+        if (blemish && number >= stumbled_at - LAG) {
+            struct error plain = *error;
+            error_set(error, "%s; line %d has %s", plain.message, number, blemish);
+            return;
+        }
+    }
+}
+
 struct yaml *yaml_parse(const char *name, struct text source, struct error *error)
 {
     struct reader reader = {.error = error};
@@ -231,6 +259,8 @@ struct yaml *yaml_parse(const char *name, struct text source, struct error *erro
     yaml_parser_set_input_string(&reader.parser, (const unsigned char *)input, source.size);
     struct yaml *documents = new_node(YAML_SEQUENCE, 1);
     if (!read_documents(&reader, documents)) {
+        if (reader.parser.error)
+            explain(source, reader.line, error);
         error_prefix(error, "%s:%d", name, reader.line);
         yaml_free(documents);
         documents = NULL;
@@ -265,15 +295,20 @@ static bool write_number(struct buffer *out, struct text scalar)
     return true;
 }
 
+bool yaml_truth(struct text word, bool *truth)
+{
+    *truth = text_in_list(word, "true,True,TRUE,yes,Yes,YES,on,On,ON,y,Y");
+    return *truth || text_in_list(word, "false,False,FALSE,no,No,NO,off,Off,OFF,n,N");
+}
+
 static void write_scalar(struct buffer *out, const struct yaml *node)
 {
     struct text text = buffer_text(&node->scalar);
+    bool truth;
     if (node->is_plain && (!text.size || text_in_list(text, "~,null,Null,NULL")))
         buffer_add(out, "null");
-    else if (node->is_plain && text_in_list(text, "true,True,TRUE,yes,Yes,YES,on,On,ON,y,Y"))
-        buffer_add(out, "true");
-    else if (node->is_plain && text_in_list(text, "false,False,FALSE,no,No,NO,off,Off,OFF,n,N"))
-        buffer_add(out, "false");
+    else if (node->is_plain && yaml_truth(text, &truth))
+        buffer_append(out, json_truth(truth));
     else if (!node->is_plain || !write_number(out, text))
         json_quote(out, text);
 }

@@ -33,6 +33,9 @@ static inline void yaml_release(struct yaml **variable)
 /* NULL if `mapping` is NULL, is no mapping, or lacks the key. */
 const struct yaml *yaml_get(const struct yaml *mapping, const char *key);
 
+/* Whether the word is one of YAML 1.1's for true or false, such as "Yes" and "off". */
+bool yaml_truth(struct text word, bool *truth);
+
 void yaml_to_json(struct buffer *out, const struct yaml *node);
 
 /* Calls `visit` with each document of a YAML or JSON text, as compact JSON, until one call fails.

@@ -13,6 +13,7 @@ struct loader {
     struct fakeapi *api;
     bool wants_foundations;
     int64_t first_revision;
+    size_t documents;
 };
 
 bool load_namespace(struct fakeapi *api, const char *name, struct error *error)
@@ -68,7 +69,8 @@ static void make_way(const struct loader *loader, struct text json)
 
 static bool load_document(void *context, struct text json, struct error *error)
 {
-    const struct loader *loader = context;
+    struct loader *loader = context;
+    loader->documents++;
     struct text kind = json_get_word(json, "kind"), items = json_get(json, "items");
     if (!text_ends(kind, "List") || !items.size) {
         if (text_in_list(kind, FOUNDATIONS) != loader->wants_foundations)
@@ -135,5 +137,6 @@ bool load_paths(struct fakeapi *api, const string_list *paths, struct error *err
                                     error))
                 return false;
     }
-    return true;
+    /* A command that failed leaves such a file, or such a pipe. */
+    return loader.documents || !files.count || fail(error, "%s holds no objects", files.items[0]);
 }

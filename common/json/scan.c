@@ -348,6 +348,9 @@ char *json_get_string(struct text object, const char *path)
 {
     struct buffer string = {0};
     json_unquote(&string, json_get(object, path));
+    for (size_t i = 0; i < string.size; i++)
+        if (!string.data[i])
+            string.data[i] = '\x1a'; /* ASCII's "substitute" */
     return buffer_take(&string);
 }
 

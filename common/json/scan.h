@@ -62,7 +62,8 @@ struct text json_get_word(struct text object, const char *path);
 
 /* A string's contents with its escapes undone; nothing for any other value. */
 void json_unquote(struct buffer *out, struct text value);
-char *json_get_string(struct text object, const char *path); /* the caller frees it */
+/* The caller frees it. A NUL becomes another control character, so that it cuts nothing short. */
+char *json_get_string(struct text object, const char *path);
 
 int64_t json_get_integer(struct text object, const char *path, int64_t otherwise);
 bool json_get_bool(struct text object, const char *path);

@@ -79,7 +79,12 @@ tree *tree_get(tree *root, const char *path)
 const char *tree_string(tree *root, const char *path)
 {
     tree *node = tree_get(root, path);
-    return json_object_is_type(node, json_type_string) ? json_object_get_string(node) : "";
+    if (!json_object_is_type(node, json_type_string))
+        return "";
+    /* Cut short at a NUL, a bad name would pass for a good one. */
+    const char *string = json_object_get_string(node);
+    return strlen(string) == (size_t)json_object_get_string_len(node) ? string
+                                                                      : "(text with a NUL)";
 }
 
 int64_t tree_integer(tree *root, const char *path, int64_t otherwise)

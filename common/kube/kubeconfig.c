@@ -308,6 +308,8 @@ bool kubeconfig_load(const char *path, const char *context_name, struct kubeconf
     VECTOR_EACH (file, &files)
         if (!*chosen)
             string_replace(&chosen, json_get_string(buffer_text(&file->json), "current-context"));
+    if (files.count == 1 && !files.items[0].json.size)
+        return fail(error, "%s is empty", files.items[0].path);
     if (!*chosen)
         return fail(error, "%s has no current-context; choose one with --context",
                     files.items[0].path);

@@ -60,9 +60,10 @@ static bool parse_objects(const struct reading *reading, const struct yaml *node
         !reading_string(reading, labels, &selector_text) ||
         !reading_string(reading, yaml_get(node, "bound"), &condition->bound) ||
         !reading_bool(reading, yaml_get(node, "gone"), &condition->is_gone) ||
-        !reading_choice(reading, unschedulable, "true", &only_true))
+        !reading_bool(reading, unschedulable, &condition->is_unschedulable) ||
+        (!condition->is_unschedulable &&
+         !reading_choice(reading, unschedulable, "true", &only_true)))
         return false;
-    condition->is_unschedulable = unschedulable;
     if (!selector_parse_labels(text_of(selector_text), &condition->labels, reading->error))
         return reading_blame(reading, labels);
     if (matches && matches->kind != YAML_MAPPING)
@@ -74,6 +75,10 @@ static bool parse_objects(const struct reading *reading, const struct yaml *node
     condition->matches = tree_parse(buffer_text(&json));
     const struct resource *resource =
         catalog_find_word(&reading->api->catalog, text_of(member->key));
+    /* "n" and "y" are likelier to name nodes. */
+    bool truth;
+    if (text_of(condition->bound).size > 1 && yaml_truth(text_of(condition->bound), &truth))
+        condition->bound = truth ? "true" : "false";
     if ((condition->bound || unschedulable) && !string_equal(resource->storage, "pods"))
         return reading_fail(reading, member, "only a pod can be bound or unschedulable");
     return !condition->is_gone ||

@@ -91,11 +91,8 @@ bool reading_choice(const struct reading *reading, const struct yaml *node, cons
 bool reading_bool(const struct reading *reading, const struct yaml *node, bool *value)
 {
     const char *word = NULL;
-    if (!reading_choice(reading, node, "true,false,yes,no", &word))
-        return false;
-    if (word)
-        *value = text_in_list(text_of(word), "true,yes");
-    return true;
+    return !node || yaml_truth(buffer_text(&node->scalar), value) ||
+           reading_choice(reading, node, "true,false", &word);
 }
 
 bool reading_count(const struct reading *reading, const struct yaml *node, int64_t *value)

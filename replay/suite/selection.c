@@ -37,11 +37,7 @@ static bool add(scenario_list *scenarios, struct text name, const char *path, st
 
 static struct text without_extension(struct text path)
 {
-    static const char *const extensions[] = {".yaml", ".yml", ".json"};
-    ARRAY_EACH (extension, extensions)
-        if (text_ends(path, *extension))
-            return (struct text){path.data, path.size - strlen(*extension)};
-    return path;
+    return (struct text){path.data, path.size - document_extension(path)};
 }
 
 /* "scheduler/node-recreated", or nothing if the file is not a scenario. */

@@ -149,6 +149,9 @@ bool audit_add(struct audit *audit, struct text entry, struct error *error)
     struct text subresource = json_get_word(ref, "subresource");
     bool is_write = text_in_list(verb, WRITES);
     audit->seen++;
+    if (json_get(entry, "responseStatus.code").size &&
+        json_get_integer(entry, "responseStatus.code", -1) < 0)
+        return fail(error, "its \"responseStatus.code\" must be a whole number, such as 200");
     if (!text_is(json_get_word(entry, "stage"), "ResponseComplete") ||
         json_get_integer(entry, "responseStatus.code", 200) / 100 != 2 ||
         !json_get_word(ref, "resource").size || !(is_write || text_in_list(verb, "get,list")) ||

@@ -1,5 +1,5 @@
 /* A tape as lines of JSON, and one moment of it as YAML. */
-#include "common/json/write.h"
+#include "common/yaml.h"
 #include "replay/tapes/excerpt.h"
 #include "replay/tapes/importer.h"
 
@@ -31,9 +31,8 @@ static yaml_scalar_style_t style_for(struct text string)
     if (text_contains(string, "\n"))
         return YAML_LITERAL_SCALAR_STYLE;
     bool is_word = string.size && (isalpha((unsigned char)string.data[0]) || string.data[0] == '/');
-    return is_word &&
-                   !text_in_list(string, "null,Null,NULL,true,True,TRUE,yes,Yes,YES,on,On,ON,y,Y,"
-                                         "false,False,FALSE,no,No,NO,off,Off,OFF,n,N")
+    bool truth;
+    return is_word && !text_in_list(string, "null,Null,NULL") && !yaml_truth(string, &truth)
                ? YAML_ANY_SCALAR_STYLE
                : YAML_DOUBLE_QUOTED_SCALAR_STYLE;
 }

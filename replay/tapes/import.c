@@ -1,7 +1,9 @@
 /* Makes a tape from JSON. Each value is told apart by its shape, so a dump of a cluster's objects
  * may be followed by what happened to them. */
 #include "common/json/write.h"
+#include "common/kube/names.h"
 #include "fakeapi/api/discovery.h"
+#include "fakeapi/codec/normalise.h"
 #include "replay/tapes/importer.h"
 #include "replay/tapes/tapes.h"
 #include "replay/tapes/values.h"
@@ -51,8 +53,26 @@ uint32_t importer_stream(struct importer *importer, struct text object, const ch
                tape_add_stream(importer->writer, importer->last, api_version, buffer_text(&entry));
 }
 
+/* A tape keeps an object as it is given, and a client that cannot decode one fails its whole list.
+ * The first such object is named. */
+static void check_types(struct importer *importer, struct text object)
+{
+    const struct resource *known = catalog_find_kind(
+        &importer->catalog, json_get_word(object, "apiVersion"), json_get_word(object, "kind"));
+    AUTO_BUFFER ignored = {0};
+    struct error error;
+    if (!known ||
+        normalise_object(&importer->catalog.schema, known, object,
+                         (struct normalise_options){.omits_defaults = true}, &ignored, &error) ||
+        importer->misfits++)
+        return;
+    AUTO_FREE char *key = name_key_of(object);
+    error_set(&importer->first_misfit, "%s %s: %s", known->kind, key, error.message);
+}
+
 static void write_starting(struct importer *importer, struct text object, uint32_t stream)
 {
+    check_types(importer, object);
     tape_append(importer->writer, (struct record){RECORD_ADDED, stream, importer->start, 0,
                                                   redactor_apply(importer->redactor, object)});
     importer->objects++;
@@ -74,6 +94,7 @@ void importer_write_event(struct importer *importer, struct record record)
     end_start(importer, record.time - SECOND);
     importer->last = MAX(importer->last, record.time);
     if (record_is_event(&record)) {
+        check_types(importer, record.json);
         record.json = redactor_apply(importer->redactor, record.json);
         record.revision = MAX(record.revision, 0);
         importer->events++;
@@ -274,6 +295,9 @@ bool tape_import(const char *input, const struct redaction_options *redaction, c
     if (!tape_close(importer.writer, importer.last, error))
         return false;
     redactor_warn_of_unused(importer.redactor);
+    if (importer.misfits)
+        fprintf(stderr, "kubetape: clients may be unable to read %lld of the objects, such as %s\n",
+                importer.misfits, importer.first_misfit.message);
     if (importer.guessed)
         fprintf(stderr, "kubetape: %lld event%s had no time; the objects' timestamps stand in\n",
                 importer.guessed, noun_ending(importer.guessed));

@@ -14,7 +14,8 @@ struct importer {
     nanoseconds start, last;
     nanoseconds newest_stamp; /* in the objects that came with no time */
     bool has_times, is_ready;
-    long long objects, events, guessed;
+    long long objects, events, guessed, misfits;
+    struct error first_misfit;
 };
 
 /* The plural that a line of an export needs not state. The caller frees it. */

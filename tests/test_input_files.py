@@ -1,0 +1,131 @@
+"""Files as people, editors and other programs write them: read rightly, or refused by cause."""
+
+import gzip
+import json
+from pathlib import Path
+
+import pytest
+import yaml
+
+from harness import MAPS, SCHEDULER, configmap, exported, kubetape, names, node, pod
+from recording import events, info, state
+
+MANIFEST = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: c\ndata:\n  a: café\n"
+LOAD = ("serve", "--load", "in", "--", "true")
+
+
+def imports(*values, code=0):
+    text = "\n".join(map(json.dumps, values))
+    return kubetape("tape", "import", "-", "-o", "t.tape", input=text, code=code).stderr
+
+
+def audited(second, verb, body, code=200, **more):
+    return {
+        "auditID": str(second),
+        "stage": "ResponseComplete",
+        "stageTimestamp": f"2025-01-01T00:00:0{second}.000000Z",
+        "verb": verb,
+        "objectRef": {"apiVersion": "v1", "resource": "configmaps", "namespace": "default"},
+        "responseStatus": {"code": code},
+        "responseObject": body,
+        **more,
+    }
+
+
+def test_manifests_from_windows(serve):
+    Path("in").mkdir()
+    for name, encoding in (("a.YAML", "utf-16"), ("b.yml", "utf-8-sig")):
+        text = MANIFEST.replace("name: c", f"name: {name[0]}").replace("\n", "\r\n")
+        Path("in", name).write_bytes(text.encode(encoding))
+    Path("in/empty.yaml").write_text("# nothing yet\n")
+    items = serve("--load", "in").get(MAPS)["items"]
+    assert (names(items), [item["data"] for item in items]) == (["a", "b"], [{"a": "café"}] * 2)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (f"```yaml\n{MANIFEST}```\n", "line 1 has a Markdown code fence"),
+        (MANIFEST.replace("  name", "\tname"), "line 4 has a tab"),
+        (MANIFEST.replace(": v1", ":\xa0v1"), "line 1 has a no-break space"),
+        ("// mine\n" + json.dumps(configmap("c"), indent=2), "line 1 has a // comment"),
+    ],
+)
+def test_what_a_paste_leaves_is_named(text, cause):
+    Path("in").write_text(text)
+    for command in (LOAD, ("record", "-o", "t", "--kubeconfig", "in"), ("test", "--list", "./in")):
+        assert cause in kubetape(*command, code=2).stderr
+
+
+def test_an_empty_file_and_a_nul_are_refused():
+    Path("in").write_text("")
+    assert "in holds no objects" in kubetape(*LOAD, code=2).stderr
+    assert "in is empty" in kubetape("record", "-o", "t", "--kubeconfig", "in", code=2).stderr
+    Path("in").write_text(json.dumps(configmap("c\0")))
+    assert "metadata.name: Invalid value" in kubetape(*LOAD, code=2).stderr
+
+
+def test_a_scenario_may_spell_truth_as_yaml_does():
+    Path("s.YAML").write_text(
+        "role: scheduler\npoke: FALSE\nready: watching\ngiven: [node: {name: n}]\nsteps:\n"
+        "- create: {pod: {name: p}}\n"
+        + "".join(f"- expect: {{pod: p, bound: {word}}}\n" for word in ("True", "yes", "n"))
+    )
+    assert "PASS s " in kubetape("test", "s.YAML", "--", SCHEDULER).stdout
+
+
+def test_import_takes_indented_utf_16_and_names_a_packed_file():
+    thing = configmap("c") | {"data": {"a": "café \U0001f600"}}
+    Path("in").write_bytes(yaml.safe_dump(thing).encode())
+    assert "in:1" in kubetape("tape", "import", "in", "-o", "t.tape", code=2).stderr
+    Path("in").write_bytes(gzip.compress(json.dumps(thing).encode()))
+    assert "zcat" in kubetape("tape", "import", "in", "-o", "t.tape", code=2).stderr
+    text = json.dumps({"kind": "List", "items": [thing]}, indent=4, ensure_ascii=False)
+    Path("in").write_bytes(text.replace("\n", "\r\n").encode("utf-16"))
+    kubetape("tape", "import", "in", "-o", "t.tape")
+    assert [line["object"] for line in exported("t.tape")] == [thing]
+
+
+def test_import_takes_times_as_date_and_python_write_them():
+    times = ("2025-01-01 00:00:00Z", "2025-01-01T01:00:01+0100", "2024-12-31 19:00:02.5-05:00")
+    imports(*({"time": time, "type": "ADDED", "object": node(time[:4])} for time in times))
+    assert [line["time"][11:21] for line in exported("t.tape")] == [
+        "00:00:00.0",
+        "00:00:01.0",
+        "00:00:02.5",
+    ]
+
+
+def test_import_warns_of_an_object_that_a_client_could_not_read():
+    said = imports(pod("good", newField=1), pod("p", priority="7"), pod("q", hostNetwork="yes"))
+    assert "unable to read 2 of the objects, such as Pod default/p" in said
+    assert "priority" in said
+
+
+def test_audit_logs_are_sorted_and_what_they_lack_is_told():
+    def at(version, **metadata):
+        return configmap("c", uid="u", resourceVersion=str(version), **metadata)
+
+    one = [audited(1, "create", at(1)), audited(4, "patch", at(4)), audited(5, "update", None)]
+    other = [
+        audited(2, "update", at(2)),
+        audited(3, "update", at(3), code=409),
+        audited(6, "get", at(2)),
+        audited(7, "update", at(7), stage="RequestReceived"),
+    ]
+    assert "configmaps: 1 write is missing" in imports(*one, *other)
+    assert events() == [("ADDED", "c"), ("MODIFIED", "c"), ("MODIFIED", "c")]
+    assert state()["c"]["metadata"]["resourceVersion"] == "4"
+    assert "1 write is missing" in info()["problems"][0]
+
+
+@pytest.mark.parametrize(
+    ("entry", "complaint"),
+    [
+        (audited(1, "create", configmap("c"), code="409"), "must be a whole number"),
+        (audited(1, "create", None), "at the level RequestResponse"),
+        ({"textPayload": "x"}, "no watch event, audit event, object or list"),
+    ],
+)
+def test_an_audit_log_that_cannot_be_used(entry, complaint):
+    assert complaint in imports(entry, code=2)
