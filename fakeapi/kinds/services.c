@@ -93,13 +93,16 @@ static void assign_node_ports(struct inspection *self, tree *service, tree *old,
 {
     tree *ports = tree_get(service, "spec.ports");
     TREE_ELEMENTS (port, ports) {
-        TREE_ELEMENTS (before, tree_get(old, "spec.ports"))
+        bool is_kept = false;
+        TREE_ELEMENTS (before, tree_get(old, "spec.ports")) {
             if (string_equal(tree_string(before, "name"), tree_string(port, "name")))
                 tree_default(port, "nodePort", tree_copy(tree_get(before, "nodePort")));
+            is_kept |= tree_integer(before, "nodePort", 0) == tree_integer(port, "nodePort", 0);
+        }
         long long number = tree_integer(port, "nodePort", 0);
         void *holder = number ? map_put(taken, text_of(AT("%lld", number)), service) : NULL;
         bool is_outside = number && (number < FIRST_NODE_PORT || number > LAST_NODE_PORT);
-        if (self->request->stream && (is_outside || (holder && holder != service)))
+        if (self->request->stream && !is_kept && (is_outside || (holder && holder != service)))
             flag(self, FIELD_INVALID, AT("spec.ports[%zu].nodePort", port_index),
                  "%lld: provided port is %s", number,
                  is_outside ? "not in the valid range. The range of valid ports is 30000-32767"
