@@ -66,7 +66,8 @@ string_list discovery_versions(const struct catalog *catalog)
 
 static void write_group_version(const char *api_version, struct buffer *out)
 {
-    json_write(out, "{'groupVersion':%s,'version':%s}", api_version, strchr(api_version, '/') + 1);
+    size_t group_size = name_group(text_of(api_version)).size;
+    json_write(out, "{'groupVersion':%s,'version':%s}", api_version, api_version + group_size + 1);
 }
 
 static bool write_group_members(const string_list *versions, struct text group, struct buffer *out)

@@ -85,7 +85,7 @@ rule_complete definition_complete;
 rule_prepare definition_prepare, custom_prepare;
 rule_check definition_check;
 rule_begin_deletion definition_begin_deletion;
-void definition_follow_up(struct request *request, struct object *definition);
+void definition_follow_up(struct request *request, struct object *stored);
 /* Lets a definition that is being deleted go, if the request has removed its last object. */
 void definition_release(struct request *request);
 

@@ -99,8 +99,8 @@ static void release_if_unblocked(struct simulation *self, const struct object *o
     SCOPED(object_list_free) object_list dependents = index_list(&self->dependents, owner->uid);
     VECTOR_EACH (dependent, &dependents) {
         struct map seen = {0};
-        bool is_blocked = !object_is_terminating(*dependent) ||
-                          (blocks(*dependent, owner) && !waits_on(self, *dependent, owner, &seen));
+        bool is_waited_for = blocks(*dependent, owner) && !waits_on(self, *dependent, owner, &seen);
+        bool is_blocked = is_waited_for || !object_is_terminating(*dependent);
         map_clear(&seen, NULL);
         if (is_blocked)
             return;

@@ -78,8 +78,10 @@ struct simulation *simulation_start(struct fakeapi *api, unsigned chosen)
     if (!chosen)
         return NULL;
     struct simulation *self = NEW(struct simulation);
-    *self = (struct simulation){
-        .api = api, .chosen = chosen, .drain = {drain, self}, .tick = {tick, self}};
+    *self = (struct simulation){.api = api,
+                                .chosen = chosen,
+                                .drain = {.fire = drain, .context = self},
+                                .tick = {.fire = tick, .context = self}};
     MAP_EACH (entry, &api->store.collections) {
         SCOPED(object_list_free) object_list objects = store_list(entry->value);
         VECTOR_EACH (object, &objects)

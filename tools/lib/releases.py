@@ -56,7 +56,8 @@ def install(name: str, package: str) -> Path:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if finished.exists():
             return prefix / "bin"
-        installer = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
+        found = (shutil.which(name) for name in ("micromamba", "mamba", "conda"))
+        installer = next((path for path in found if path), None)
         if installer is None:
             raise UnavailableError(f"installing {package} needs micromamba, mamba or conda")
         shutil.rmtree(prefix, ignore_errors=True)
