@@ -71,8 +71,8 @@ void fakeapi_ignore(struct fakeapi *api, const void *context);
 /* Whether the message carries either token. */
 bool fakeapi_accepts(const struct fakeapi *api, const struct http_message *message);
 
-/* Answers a client's request, now or later. `api` is a `struct fakeapi`. */
-void fakeapi_serve(void *api, struct http_stream *stream);
+/* Answers a client's request, now or later. `context` is a `struct fakeapi`. */
+void fakeapi_serve(void *context, struct http_stream *stream);
 
 /* Takes a request that has been understood, and perhaps answered, through the faults and out. */
 void fakeapi_admit(struct request *request);

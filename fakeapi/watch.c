@@ -175,8 +175,9 @@ static bool handle_next(struct watch *watch)
     struct watch_event event;
     if (!watch_event_for(watch->request, watch->next, &event))
         return true;
-    AUTO_OBJECT *shown = event.object;
-    return watch_pass(watch, watch->next, event);
+    bool has_passed = watch_pass(watch, watch->next, event);
+    object_release(event.object);
+    return has_passed;
 }
 
 static void aim(struct watch *watch, const struct change *next)

@@ -74,8 +74,8 @@ bool watch_event_for(const struct request *request, const struct change *change,
 /* Sends some of the request's listing, then the bookmark that ends it. */
 void watch_continue_listing(struct watch *watch);
 
-/* Sends what a shuffle has gathered. */
-void watch_unshuffle(void *watch);
+/* Sends what a shuffle has gathered. `context` is the watch. */
+void watch_unshuffle(void *context);
 
 /* Tells the watches of a change's collection. */
 void watches_offer(const struct change *change);

@@ -81,10 +81,9 @@ static void poll_settled(void *context)
         run->rested = clock->now;
         if (!run->judge || run->judge->failures.count || !judge_is_waiting(run->judge))
             conclude(run, NULL);
-    } else if (run->judge && run->judge->is_waiting && !run->judge->failures.count) {
-        run->rested = clock->now; /* our own pokes stir it, and the check has a deadline */
-    } else if (faults_are_busy(run->stage.api->faults)) {
-        run->rested = clock->now;
+    } else if ((run->judge && run->judge->is_waiting && !run->judge->failures.count) ||
+               faults_are_busy(run->stage.api->faults)) {
+        run->rested = clock->now; /* our own pokes or faults stir it, and both will end */
     } else if (clock->now - MAX(run->rested, run->judge ? run->judge->progressed : 0) >=
                run->options->patience) {
         give_up(run, activity_shortfall(&run->activity));

@@ -115,6 +115,7 @@ def test_bad_requests_change_nothing(live):
     assert [fault["id"] for fault in live.control("GET", "faults")["faults"]] == [delay]
 
 
+@pytest.mark.xdist_group("oracle")
 def test_a_server_that_is_gone_or_is_not_ours_is_named(live, oracle):
     run = kubetape("fault", "list", "--kubeconfig", oracle.kubeconfig, code=2)
     assert "is not a kubetape server" in run.stderr
@@ -124,7 +125,8 @@ def test_a_server_that_is_gone_or_is_not_ours_is_named(live, oracle):
 
 
 def test_a_plan_is_read_from_a_file(start):
-    plan = "# a plan\r\n\r\nstatus code=500 verb=list count=1 message='no # comment'  # one\r\n  hold at=1h\r\n"
+    fault = "status code=500 verb=list count=1 message='no # comment'"
+    plan = f"# a plan\r\n\r\n{fault}  # one\r\n  hold at=1h\r\n"
     Path("plan").write_text(plan, encoding="utf-8-sig")
     live = Live(start("serve", "--faults-file", "plan"))
     assert live.client.send("GET", MAPS).json["message"] == "no # comment"

@@ -1,19 +1,47 @@
 """Each case talks to a real apiserver and to the fake. Their answers must be the same."""
 
+import functools
+
 import pytest
 
-from differential import CASES, Transcript, compare
+from differential import CASES, Transcript, contrast, converse
 from differential.differences import DIFFERENCES
-from harness import ROOT, real
+from harness import ROOT, Running, kubetape, real
 from lib.cluster import real_cluster
 from lib.releases import RELEASES
 
 pytestmark = pytest.mark.xdist_group("oracle")
 
 
+@pytest.fixture(scope="module")
+def real_answers(oracle):
+    return functools.cache(lambda conversation: converse(conversation, oracle))
+
+
+@pytest.fixture(scope="module")
+def shared_proxy(oracle, tmp_path_factory):
+    """--save turns its mirror on, so that every answer is also read and waited for."""
+    folder = tmp_path_factory.mktemp("proxy") / "run"
+    words = ["--kubeconfig-out", folder / "kubeconfig", "--save", folder / "run.tape"]
+    running = Running(folder, "proxy", "--kubeconfig", oracle.kubeconfig, *words)
+    yield running.client()
+    running.stop()
+    kubetape("tape", "verify", folder / "run.tape")
+
+
 @pytest.mark.parametrize("conversation", CASES, ids=lambda function: function.__name__)
-def test_answers_are_the_real_ones(oracle, shared_fake, conversation):
-    assert not compare(conversation, oracle, shared_fake)
+def test_answers_are_the_real_ones(real_answers, shared_fake, conversation):
+    assert not contrast(real_answers(conversation), converse(conversation, shared_fake))
+
+
+@pytest.mark.parametrize("conversation", CASES, ids=lambda function: function.__name__)
+def test_the_proxy_changes_no_answer(real_answers, shared_proxy, conversation):
+    expected = real_answers(conversation)
+    if conversation.__name__ == "tokens":
+        # Its last request bears a token that the cluster issued. The proxy takes only its own.
+        assert expected[-1] == "200"
+        expected = [*expected[:-1], "401"]
+    assert not contrast(expected, converse(conversation, shared_proxy, "-again"))
 
 
 def test_a_new_cluster_has_the_same_service(oracle, shared_fake):

@@ -26,7 +26,7 @@ from live import Live, start_proxy, unique
 BROKEN = (OSError, http.client.HTTPException)
 
 
-@pytest.fixture(params=["serve", "proxy"])
+@pytest.fixture(params=["serve", pytest.param("proxy", marks=pytest.mark.xdist_group("oracle"))])
 def launch(request, start):
     def launch(*arguments):
         arguments = ("--subject", "victim", "--seed", 1, *arguments)

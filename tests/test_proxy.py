@@ -11,12 +11,10 @@ import ssl
 import threading
 import time
 import zlib
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
-from differential import CASES, Transcript
 from harness import (
     DEFINITIONS,
     NODES,
@@ -28,15 +26,15 @@ from harness import (
     names,
     node,
     pod,
-    real,
     take,
 )
 from lib.client import Client, wait_for
-from lib.cluster import make_certificate, real_cluster
-from lib.releases import NEWEST
+from lib.cluster import make_certificate
 from live import CONTROL, Live, start_proxy, unique
 from relay import Relay
 from tapefile import notes, records
+
+pytestmark = pytest.mark.xdist_group("oracle")
 
 
 @pytest.fixture
@@ -50,31 +48,6 @@ def kubeconfig_for(client, path, url, **user):
     config["users"][0]["user"].update(user)
     Path(path).write_text(json.dumps(config))
     return path
-
-
-def test_the_differential_cases_get_the_same_answers_through_it(start, tmp_path):
-    """Each side has a new cluster, as cases leave objects behind. --save turns the mirror on."""
-    real(NEWEST, "kube-apiserver")
-
-    def converse(side):
-        (tmp_path / side).mkdir()
-        with real_cluster(NEWEST, tmp_path / side, "--watch-cache=false") as client:
-            running = start_proxy(start, client, "--save", "run.tape") if side == "proxy" else None
-            client = running.client() if running else client
-            lines = {}
-            for conversation in CASES:
-                transcript = Transcript(client, conversation.__name__.replace("_", "-"))
-                conversation(transcript)
-                lines[conversation.__name__] = transcript.lines
-            if running:
-                running.stop()
-            return lines
-
-    with ThreadPoolExecutor() as pool:
-        direct, through = pool.map(converse, ["direct", "proxy"])
-    assert len(direct) == len(CASES) > 0
-    for name, lines in direct.items():
-        assert through[name] == lines, name
 
 
 @pytest.mark.parametrize("accept", ["application/json", PROTOBUF])
@@ -268,7 +241,8 @@ class Kubelet(http.server.BaseHTTPRequestHandler):
 
     def do_POST(self):
         self.wfile.write(
-            b"HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: SPDY/3.1\r\n\r\nhello"
+            b"HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\n"
+            b"Upgrade: SPDY/3.1\r\n\r\nhello"
         )
         while (data := self.rfile.read1()) and not data.endswith(b"goodbye"):
             self.wfile.write(data)
@@ -311,7 +285,7 @@ def event(name):
 
 
 class OddServer(http.server.BaseHTTPRequestHandler):
-    """Its watches are packed, indented, and sent a few bytes at a time. That of Secrets is damaged."""
+    """Its watches are packed, indented, and sent in small pieces. That of Secrets is damaged."""
 
     def do_GET(self):
         is_watch = "watch=true" in self.path

@@ -45,7 +45,9 @@ def test_a_collector_that_is_ahead_of_the_mirror_is_not_blamed(collecting, behin
         assert names(live.client.get(NODES)["items"]) == []
         deletion = pool.submit(live.client.send, "DELETE", f"{live.maps}/a")
         inquiries = f"requests?verb=get&name=boss&{MIRROR}"
-        wait_for("a question", lambda: deletion.done() or behind.control("GET", inquiries)["requests"])
+        wait_for(
+            "a question", lambda: deletion.done() or behind.control("GET", inquiries)["requests"]
+        )
         behind.remove(hold)
         assert deletion.result().code == 200
         live.running.stop()

@@ -29,11 +29,11 @@ void delivery_free(struct delivery *delivery);
 struct fault_kind {
     const char *name;
     enum fault_class class;
+    bool is_out_of_contract; /* no real apiserver does this */
+    bool is_mode;         /* it counts once in force, as a correct subject may never provoke it */
     const char *required; /* the key that it cannot do without, or NULL */
     const char *keys;     /* all that it takes, comma-separated */
     const char *summary;
-    bool is_out_of_contract; /* no real apiserver does this */
-    bool is_mode; /* it counts once in force, as a correct subject may never provoke it */
 
     /* The one or two that the kind needs. `bits` are seeded, and differ from event to event. */
     void (*on_event)(struct fault *fault, const struct change *change, uint64_t bits,

@@ -95,7 +95,7 @@ static bool send_parcel(struct relay *relay, const struct parcel *parcel)
     else if (!watch_pass(watch, &parcel->change,
                          (struct watch_event){parcel->change.type, shown, frame}))
         return false;
-    if (parcel->kind == PARCEL_ILLUSION)
+    if (parcel->kind == PARCEL_ILLUSION && shown)
         mirrored->told = MAX(mirrored->told, shown->revision);
     else if (parcel->kind == PARCEL_LISTED && shown)
         object_list_add(&relay->request->listing.objects, shown);
@@ -187,7 +187,7 @@ static void read_event(struct relay *relay, struct wire_event event)
     parcel->kind = kind_of(feed, event.type, json, object);
     parcel->version = object ? wire_version(object->metadata) : 0;
     parcel->change.time = request->api->clock->now;
-    if (parcel->kind == PARCEL_EVENT || parcel->kind == PARCEL_LISTED) {
+    if (object && (parcel->kind == PARCEL_EVENT || parcel->kind == PARCEL_LISTED)) {
         parcel->change.object = object_retain(object);
         parcel->change.type = text_is(event.type, "ADDED")     ? CHANGE_ADDED
                               : text_is(event.type, "DELETED") ? CHANGE_DELETED

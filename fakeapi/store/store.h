@@ -85,7 +85,7 @@ struct object *store_get_version(const struct collection *collection, const char
                                  struct text version);
 
 /* What an entry of a collection's map held at a revision from `compacted` on. */
-struct object *store_entry_at(const struct map_entry *entry, int64_t revision);
+struct object *store_entry_at(const struct map_entry *slot, int64_t revision);
 
 /* References to all that a collection holds now, by key. */
 object_list store_list(const struct collection *collection);

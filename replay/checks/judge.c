@@ -177,7 +177,7 @@ struct judge *judge_new(struct fakeapi *api, struct judge_options options)
                       is_scheduler              ? "pods,nodes"
                       : options.role == ROLE_GC ? NULL
                                                 : "",
-                      is_scheduler ? placement_fingerprint : ownership_fingerprint},
+                      .fingerprint = is_scheduler ? placement_fingerprint : ownership_fingerprint},
         .disturbed = -1,
         .lease_disturbed = -1,
         .patrol = {.fire = patrol, .context = judge},

@@ -4,11 +4,10 @@
 
 static void write_fault(struct buffer *out, const struct fault *fault)
 {
-    json_write(out,
-               "{'id':%d,'fault':%s,'state':%s,'fired':%lld,'waiting':%lld,'outOfContract':%.*s}",
-               fault->id, fault->text, fault_state(fault), (long long)fault->fired,
-               (long long)fault_backlog(fault),
-               TEXT_ARG(json_truth(fault->kind->is_out_of_contract)));
+    json_write(
+        out, "{'id':%d,'fault':%s,'state':%s,'fired':%lld,'waiting':%lld,'outOfContract':%.*s}",
+        fault->id, fault->text, fault_state(fault), (long long)fault->fired,
+        (long long)fault_backlog(fault), TEXT_ARG(json_truth(fault->kind->is_out_of_contract)));
 }
 
 static void write_faults_from(struct call *call, size_t first)
@@ -38,7 +37,8 @@ static struct fault *named_fault(struct call *call)
     if (text_to_integer(text_of(call->name), &id) && id > 0 && (size_t)id <= faults->all.count &&
         !faults->all.items[id - 1]->is_removed)
         return faults->all.items[id - 1];
-    call_refuse(call, 404, "no fault has the ID \"%s\"; `kubetape fault list` shows them", call->name);
+    call_refuse(call, 404, "no fault has the ID \"%s\"; `kubetape fault list` shows them",
+                call->name);
     return NULL;
 }
 
@@ -66,7 +66,8 @@ static bool parse_one(const struct call *call, struct text json, fault_list *lis
     json_unquote(&text, json);
     if (json_kind(json) != JSON_STRING || strlen(buffer_string(&text)) != text.size)
         return fail(error, "a fault is a string, such as \"hold resource=pods\"");
-    struct fault *fault = stage_parse_fault(call->control->parts.stage, buffer_string(&text), error);
+    struct fault *fault =
+        stage_parse_fault(call->control->parts.stage, buffer_string(&text), error);
     if (fault)
         VECTOR_PUSH(list, fault);
     return fault;
@@ -83,7 +84,8 @@ static bool parse_all(const struct call *call, fault_list *list, struct error *e
     return !one.size || parse_one(call, one, list, error);
 }
 
-/* A replay moves the faults' clock only at an event, and sleeps until the next thing it knows of. */
+/* A replay moves the faults' clock only at an event, and sleeps until the next thing it knows of.
+ */
 static void rouse_player(struct player *player)
 {
     if (player)

@@ -7,7 +7,8 @@
 
 static void write_requests(struct buffer *out, const struct traffic *traffic)
 {
-    static const char *const names[] = {"kubetape_requests_total", "kubetape_request_seconds_total"};
+    static const char *const names[] = {"kubetape_requests_total",
+                                        "kubetape_request_seconds_total"};
     static const char *const helps[] = {"Requests that have ended. Code 0 means no answer.",
                                         "The time that they waited for their answers to begin."};
     for (size_t family = 0; family < COUNT(names); family++) {

@@ -17,7 +17,8 @@ enum call_result control_show_replay(struct call *call)
     if (!player)
         return CALL_DONE;
     struct player_state state = player_state(player);
-    json_write(call->out, "{'state':%s,'positionSeconds':%f,'lengthSeconds':%f,'events':%lld,'speed':",
+    json_write(call->out,
+               "{'state':%s,'positionSeconds':%f,'lengthSeconds':%f,'events':%lld,'speed':",
                state.has_ended      ? "ended"
                : !state.has_started ? "waiting"
                : state.is_paused    ? "paused"
@@ -107,8 +108,8 @@ enum call_result control_save_snapshot(struct call *call)
     if (!has_own_store(call))
         return CALL_DONE;
     if (!name_is_label_value(text_of(call->name)))
-        return call_refuse(call, 400,
-                           "a snapshot's name has at most 63 letters, digits, \"-\", \"_\" and \".\"");
+        return call_refuse(
+            call, 400, "a snapshot's name has at most 63 letters, digits, \"-\", \"_\" and \".\"");
     struct snapshot *snapshot = snapshot_take(&call->control->api->store);
     snapshot_free(map_put(&call->control->snapshots, text_of(call->name), snapshot));
     write_snapshot(call->out, call->name, snapshot);

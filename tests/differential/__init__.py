@@ -1,14 +1,15 @@
 """Importing a module of cases adds them to CASES."""
 
 from differential import apply, basics, custom, kinds, refusals, sequences, subresources, tables
-from differential.transcript import CASES, Transcript, compare
+from differential.transcript import CASES, Transcript, contrast, converse
 
 __all__ = [
     "CASES",
     "Transcript",
     "apply",
     "basics",
-    "compare",
+    "contrast",
+    "converse",
     "custom",
     "kinds",
     "refusals",

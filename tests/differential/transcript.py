@@ -24,11 +24,10 @@ def steady(value, key=None):
         return {name: steady(member, name) for name, member in value.items()}
     if isinstance(value, list):
         elements = [steady(element) for element in value]
-        # Managers are ordered by their times.
-        is_timed = key == "managedFields"
-        return (
-            sorted(elements, key=lambda e: json.dumps(e, sort_keys=True)) if is_timed else elements
-        )
+        # Managers are ordered by their times, and conflicts with several of them by chance.
+        if key in ("managedFields", "causes"):
+            elements.sort(key=lambda element: json.dumps(element, sort_keys=True))
+        return elements
     if isinstance(value, str):
         value = re.sub(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", "UID", value)
         value = re.sub(r"20[2-9]\d-\d\d-\d\dT\d\d:\d\d:\d\dZ", "TIME", value)
@@ -161,12 +160,16 @@ def cases(prefix, rows):
     return register
 
 
-def compare(conversation, expected, actual):
-    """Has the conversation with both clients. Returns the lines that differ, as text."""
+def converse(conversation, client, suffix=""):
+    """Returns its lines as text. With a suffix it can be had again with the same server."""
     namespace = conversation.__name__.replace("_", "-")
-    transcripts = [Transcript(client, namespace) for client in (expected, actual)]
-    for transcript in transcripts:
-        conversation(transcript)
-    pairs = zip(*(transcript.lines for transcript in transcripts), strict=True)
+    transcript = Transcript(client, namespace + suffix)
+    conversation(transcript)
     spell = json.JSONEncoder(default=str, sort_keys=True).encode
-    return "\n\n".join(f"expected: {spell(a)}\nactual:   {spell(b)}" for a, b in pairs if a != b)
+    return [spell(line).replace(namespace + suffix, namespace) for line in transcript.lines]
+
+
+def contrast(expected, actual):
+    """The lines that differ."""
+    pairs = zip(expected, actual, strict=True)
+    return "\n\n".join(f"expected: {a}\nactual:   {b}" for a, b in pairs if a != b)

@@ -83,7 +83,8 @@ static int explain_added(struct text answer, struct buffer *out, struct error *e
     int code = OUTCOME_PASSED;
     JSON_ELEMENTS (fault, json_get(answer, "faults")) {
         buffer_printf(out, "%" PRId64 "\n", number(fault.value, "id"));
-        if (text_is(json_get_word(fault.value, "state"), "ended") && !number(fault.value, "fired")) {
+        if (text_is(json_get_word(fault.value, "state"), "ended") &&
+            !number(fault.value, "fired")) {
             AUTO_FREE char *text = json_get_string(fault.value, "fault");
             error_set(error, "fault '%s' found nothing to act on", text);
             code = OUTCOME_INCONCLUSIVE;
@@ -286,8 +287,9 @@ static int explain_replay(struct text answer, struct buffer *out, UNUSED struct 
     struct text speed = json_get(answer, "speed");
     int64_t events = number(answer, "events");
     buffer_printf(out, "%.*s at %s of %s, after %" PRId64 " event%s, at speed %.*s\n",
-                  TEXT_ARG(json_get_word(answer, "state")), duration(answer, "positionSeconds").text,
-                  duration(answer, "lengthSeconds").text, events, noun_ending(events),
+                  TEXT_ARG(json_get_word(answer, "state")),
+                  duration(answer, "positionSeconds").text, duration(answer, "lengthSeconds").text,
+                  events, noun_ending(events),
                   TEXT_ARG(json_kind(speed) == JSON_STRING ? json_word(speed) : speed));
     return OUTCOME_PASSED;
 }
