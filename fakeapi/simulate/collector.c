@@ -84,6 +84,7 @@ static bool blocks(const struct object *dependent, const struct object *owner)
 static bool waits_on(struct simulation *self, const struct object *owner,
                      const struct object *origin, struct map *seen)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an index holds no null */
     if (!object_has_finalizer(owner, FOREGROUND) || map_put(seen, owner->uid, seen))
         return false;
     SCOPED(object_list_free) object_list dependents = index_list(&self->dependents, owner->uid);
