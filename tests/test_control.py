@@ -171,6 +171,15 @@ def test_only_connected_clients_are_listed(live):
     wait_for("it to leave", lambda: connected() == ["test"])
 
 
+def test_an_onlooker_with_the_same_agent_does_not_hide_the_subject(start):
+    words = ["--", "sh", "-c", 'cp "$KUBECONFIG" copy; mv copy own; exec sleep 600']
+    live = Live(start("serve", *words))
+    wait_for("the subject's kubeconfig", Path("own").exists)
+    with Client(Path("own"), "victim").watch(live.maps):
+        live.client.get(live.maps)
+        assert "subject victim" in live.run("clients").stdout
+
+
 def test_the_history_and_the_log_tell_of_requests(start):
     live = Live(start("serve", "-v"))
     before = live.control("GET", "requests")["newest"]

@@ -26,9 +26,13 @@ enum call_result control_list_clients(struct call *call)
         AUTO_BUFFER watches = {0};
         buffer_put(&watches, '[');
         const struct watch *watch;
-        TAILQ_FOREACH (watch, &control->api->watches, of_server)
-            if (text_is(entry->key, watch->request->agent))
+        bool is_subject = visitor->is_subject; /* it may share its User-Agent with an onlooker */
+        TAILQ_FOREACH (watch, &control->api->watches, of_server) {
+            if (text_is(entry->key, watch->request->agent)) {
                 write_watch(&watches, watch);
+                is_subject |= watch->request->author == AUTHOR_SUBJECT;
+            }
+        }
         /* The controllers of one program share a connection, each under a name of its own. */
         if (watches.size == 1 && !visitor->unanswered &&
             !http_server_connections(control->parts.stage->server, entry->key.data))
@@ -37,8 +41,8 @@ enum call_result control_list_clients(struct call *call)
         json_write(call->out,
                    "{'client':%s,'subject':%.*s,'requests':%lld,'unanswered':%lld,"
                    "'idleSeconds':%f,'watches':%.*s]}",
-                   entry->key.data, TEXT_ARG(json_truth(visitor->is_subject)),
-                   (long long)visitor->requests, (long long)visitor->unanswered,
+                   entry->key.data, TEXT_ARG(json_truth(is_subject)), (long long)visitor->requests,
+                   (long long)visitor->unanswered,
                    time_seconds(control->api->clock->now - visitor->last_seen),
                    TEXT_ARG(buffer_text(&watches)));
     }
