@@ -43,7 +43,8 @@ static bool brings_bound_pod(const struct line *line)
 
 static bool brings_pending_pod(const struct line *line)
 {
-    return is_event(line) && is_about(line, "pods") && manifest_of(line).size && !node_of(line).size;
+    return is_event(line) && is_about(line, "pods") && manifest_of(line).size &&
+           !node_of(line).size;
 }
 
 /* The index of a line that passes the test, or their count. */
@@ -68,15 +69,18 @@ static const struct line *go_to(struct draft *draft, line_test *test)
     return line_at(draft, draft->position = pick_line(draft, test));
 }
 
-/* Moves to some time after a line. */
+/* Moves to some time after a line, and after the start. */
 static void go_past(struct draft *draft, size_t index)
 {
+    while (line_at(draft, index + 1) && line_at(draft, index + 1)->section == SECTION_GIVEN)
+        index++;
     draft->position = index + 1 + draft_below(draft, draft->plan->lines.count - index);
 }
 
 static void go_on(struct draft *draft, size_t most)
 {
-    draft->position = MIN(draft->position + 1 + draft_below(draft, most), draft->plan->lines.count);
+    size_t position = draft->position + 1 + draft_below(draft, most);
+    draft->position = MIN(position, draft->plan->lines.count);
 }
 
 static void close_later(struct draft *draft)

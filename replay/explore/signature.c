@@ -51,9 +51,8 @@ static const struct {
 } causes[] = {
     {"node-loss", "recreate-node", deletes_node},
     {"cross-scope-owner", "", crosses_scopes},
-    {"gap", "gap", NULL},
+    {"gap", "gap,disconnect", NULL}, /* after either, a client may list again */
     {"lag", "hold,delay,reorder", NULL},
-    {"disconnect", "disconnect", NULL},
     {"stale-list", "stale-list", NULL},
     {"lost-answer", "", loses_answer},
     {"refusal", "status,reset", NULL},
@@ -148,7 +147,8 @@ static bool is_symptom(struct text word)
 
 bool signature_parse(struct text name, struct signature *signature, struct error *error)
 {
-    const char *joint = name.size ? memmem(name.data, name.size, "-after-", strlen("-after-")) : NULL;
+    const char *joint =
+        name.size ? memmem(name.data, name.size, "-after-", strlen("-after-")) : NULL;
     struct text symptom = {name.data, joint ? (size_t)(joint - name.data) : name.size};
     struct text rest = text_from(name, symptom.size);
     *signature = (struct signature){0};
