@@ -124,8 +124,9 @@ static void cancel_needless(const struct turn *turn)
 {
     VECTOR_EACH (worker, &turn->bench->pool.workers) {
         const struct experiment *experiment = ((struct run *)worker->trial)->experiment;
-        if (experiment && (is_decided(experiment) ||
-                           (worker->ready && time_monotonic() - worker->ready > turn->series->limit)))
+        if (experiment &&
+            (is_decided(experiment) ||
+             (worker->ready && time_monotonic() - worker->ready > turn->series->limit)))
             worker_cancel(worker);
     }
 }
@@ -135,10 +136,10 @@ static void take_turn(struct turn *turn)
     struct bench *bench = turn->bench;
     /* The count is bounded for the sake of runs that cannot start, and so never fill the pool. */
     for (size_t i = 0; i < bench->pool.jobs; i++) {
-        if (bench->pool.is_interrupted || !pool_has_room(&bench->pool))
+        if (bench_has_stopped(bench) || !pool_has_room(&bench->pool))
             break;
-        if (!(bench->starts % SEARCH_SHARE == 0 && start_search(turn)) &&
-            !start_experiment(turn) && !start_search(turn))
+        if (!(bench->starts % SEARCH_SHARE == 0 && start_search(turn)) && !start_experiment(turn) &&
+            !start_search(turn))
             break;
     }
     bench->search.on_turn(bench->search.context);
@@ -162,7 +163,7 @@ static bool is_busy(const struct turn *turn)
 {
     VECTOR_EACH (experiment, turn->experiments)
         if (experiment->started > experiment->ended ||
-            (!is_decided(experiment) && !turn->bench->pool.is_interrupted))
+            (!is_decided(experiment) && !bench_has_stopped(turn->bench)))
             return true;
     return false;
 }
@@ -170,6 +171,7 @@ static bool is_busy(const struct turn *turn)
 void bench_run(struct bench *bench, const struct series *series, experiment_list *experiments)
 {
     struct turn turn = {bench, series, experiments};
+    bench->search.before_series(bench->search.context);
     while (is_busy(&turn)) {
         take_turn(&turn);
         cancel_needless(&turn);

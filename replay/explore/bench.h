@@ -30,11 +30,13 @@ struct series {
 };
 
 /* The search. `next` gives false while it has no plan to offer; what it stores in `*token` comes
- * back to `on_end`, even if the run could not start. */
+ * back to `on_end`, even if the run could not start. `before_series` is called while no experiment
+ * is under way, and may run others first. */
 struct search {
     bool (*next)(void *context, const struct plan **plan, const char **name, void **token);
     void (*on_end)(void *context, void *token, struct text verdict);
     void (*on_turn)(void *context);
+    void (*before_series)(void *context);
     void *context;
 };
 
@@ -42,9 +44,15 @@ struct bench {
     struct pool pool;
     struct performance_options options;
     struct search search;
-    size_t searching;     /* runs of the search that have not ended */
+    size_t searching; /* runs of the search that have not ended */
     uint64_t starts;
+    bool is_closed; /* nothing more is wanted of it */
 };
+
+static inline bool bench_has_stopped(const struct bench *bench)
+{
+    return bench->is_closed || bench->pool.is_interrupted;
+}
 
 /* Lets the search go on for a moment. */
 void bench_turn(struct bench *bench);
@@ -52,5 +60,5 @@ void bench_turn(struct bench *bench);
 /* Asks the runs of the search to stop. */
 void bench_cancel_search(struct bench *bench);
 
-/* Returns once each experiment is decided, or the pool is interrupted. */
+/* Returns once each experiment is decided, or the bench has stopped. */
 void bench_run(struct bench *bench, const struct series *series, experiment_list *experiments);

@@ -150,7 +150,8 @@ static bool add_root(struct draft *draft)
     return index != NONE;
 }
 
-/* A cluster-scoped one may get a namespaced owner. That is invalid, but every apiserver takes it. */
+/* A cluster-scoped one may get a namespaced owner. That is invalid, but every apiserver takes it.
+ */
 static bool add_dependent(struct draft *draft)
 {
     struct model *model = draft->model;
@@ -257,9 +258,9 @@ static bool release(struct draft *draft)
 }
 
 static const struct move moves[] = {
-    {1, NULL, add_root},      {6, NULL, add_dependent}, {3, NULL, add_family},
-    {6, NULL, delete_thing},  {3, NULL, replace_thing}, {2, "adoption", adopt},
-    {1, NULL, release},       {1, NULL, draft_interrupt}, {0},
+    {1, NULL, add_root},     {6, NULL, add_dependent},   {3, NULL, add_family},
+    {6, NULL, delete_thing}, {3, NULL, replace_thing},   {2, "adoption", adopt},
+    {1, NULL, release},      {1, NULL, draft_interrupt}, {0},
 };
 
 /* Windows */
@@ -268,14 +269,15 @@ static bool disturb_stream(struct draft *draft)
 {
     const struct model *model = draft->model;
     int index = pick_living(draft);
-    return draft_disturb_stream(draft,
-                                (index == NONE ? pick_kind(draft) : model->things[index].kind)->plural);
+    return draft_disturb_stream(
+        draft, (index == NONE ? pick_kind(draft) : model->things[index].kind)->plural);
 }
 
 static void provoke_collection(struct draft *draft)
 {
     struct model *model = draft->model;
-    remove_thing(draft, model->doomed, draft_one_of(draft, "Background,Background,Foreground").text);
+    remove_thing(draft, model->doomed,
+                 draft_one_of(draft, "Background,Background,Foreground").text);
 }
 
 /* A dependent loses its only owner, and the request that deals with that is disturbed. */
@@ -329,7 +331,8 @@ static void add_standing_faults(struct draft *draft)
         return;
     draft_fault(draft, "status code=500 verb=list resource=gadgets");
     draft->section = SECTION_GIVEN;
-    draft_add(draft, NULL, NULL, "{'create':{'crd':{'name':'gadgets.example.com','kind':'Gadget'}}}");
+    draft_add(draft, NULL, NULL,
+              "{'create':{'crd':{'name':'gadgets.example.com','kind':'Gadget'}}}");
     draft->section = SECTION_SETTINGS;
     draft_add(draft, NULL, NULL, "{'ready':'watching'}");
 }
@@ -337,7 +340,8 @@ static void add_standing_faults(struct draft *draft)
 static void set_up(struct draft *draft)
 {
     draft->section = SECTION_GIVEN;
-    draft_add(draft, NULL, NULL, "{'create':{'crd':{'name':'widgets.example.com','kind':'Widget'}}}");
+    draft_add(draft, NULL, NULL,
+              "{'create':{'crd':{'name':'widgets.example.com','kind':'Widget'}}}");
     add_root(draft);
     add_root(draft);
     for (size_t count = 1 + draft_below(draft, 3); count; count--) {

@@ -1,6 +1,7 @@
 #include "replay/explore/cuts.h"
 
-/* Without these an object is nobody, or another thing altogether, or nothing that a cluster takes. */
+/* Without these an object is nobody, or another thing altogether, or nothing that a cluster takes.
+ */
 #define ESSENTIAL                                                                                  \
     "name,namespace,apiVersion,kind,uid,metadata,spec,status,object,missing,containers,image,"     \
     "resources,requests,cpu,pods,node,nodeName,capacity,allocatable,conditions,schedulerName"
@@ -89,8 +90,8 @@ static void walk_fields(struct walk *walk, struct text value, const char *path, 
     size_t index = 0;
     enum json_kind kind = json_kind(value) == JSON_ARRAY ? JSON_ARRAY : JSON_OBJECT;
     for (struct json_cursor field = json_open(value, kind); json_next(&field); index++) {
-        AUTO_FREE char *below = string_format("%s/%.*s%zu", path, TEXT_ARG(field.key),
-                                              kind == JSON_ARRAY ? index : 0);
+        AUTO_FREE char *below =
+            string_format("%s/%.*s%zu", path, TEXT_ARG(field.key), kind == JSON_ARRAY ? index : 0);
         /* A list goes as a whole, rather than be left empty. */
         struct json_cursor ahead = field;
         bool is_optional = kind == JSON_ARRAY ? index || json_next(&ahead)

@@ -230,7 +230,8 @@ static void play_episode(struct draft *draft, const struct workload *workload)
         draft_add(draft, NULL, NULL, "{'sync':'subject'}");
 }
 
-void draft_compose(struct draft *draft, const struct workload *workload, const struct genome *genome)
+void draft_compose(struct draft *draft, const struct workload *workload,
+                   const struct genome *genome)
 {
     AUTO_FREE void *model = draft->model = memory_allocate(workload->model_size);
     draft->random = genome->start;

@@ -1,8 +1,9 @@
 /* A plan that is being made up, and the moves that every workload has in common.
  *
- * A plan is a row of episodes. An episode opens up to two windows, which are faults that last, makes
- * a few moves inside them, and closes them in either order. A move is a change to the cluster. Moves
- * keep to the object that a window has put in focus, as that is where the fault can do harm. */
+ * A plan is a row of episodes. An episode opens up to two windows, which are faults that last,
+ * makes a few moves inside them, and closes them in either order. A move is a change to the
+ * cluster. Moves keep to the object that a window has put in focus, as that is where the fault can
+ * do harm. */
 #pragma once
 
 #include "replay/explore/plan.h"
@@ -10,8 +11,8 @@
 enum { MOST_WINDOWS = 2, MOST_EPISODES = 5 };
 
 struct window {
-    struct label kind;    /* of the fault that is to be ended */
-    struct label streams; /* the resources that it affects, comma-separated */
+    struct label kind;                  /* of the fault that is to be ended */
+    struct label streams;               /* the resources that it affects, comma-separated */
     struct label before_end, after_end; /* how long to wait; which pod's bind to wait for; or "" */
 };
 
@@ -49,7 +50,8 @@ struct genome {
     size_t count;
 };
 
-void draft_compose(struct draft *draft, const struct workload *workload, const struct genome *genome);
+void draft_compose(struct draft *draft, const struct workload *workload,
+                   const struct genome *genome);
 
 /* Choices. */
 size_t draft_below(struct draft *draft, size_t count);

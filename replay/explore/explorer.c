@@ -11,6 +11,7 @@
 
 /* If so many runs prove nothing before one proves anything, the rest would do no better. */
 enum { HOPELESS = 6 };
+enum { MOST_RETRIES = 2 };
 #define LOG_PERIOD (15 * SECOND)
 
 /* A run of the search; and once it has failed, a failure that waits to be looked into. */
@@ -31,6 +32,7 @@ struct explorer {
     int64_t started, confirmed;
     VECTOR(struct lead *) leads;
     const struct shrinker *shrinker; /* that is at work, or NULL */
+    const char *scratch;             /* the folder for its files */
     nanoseconds logged;
     struct error *error;
     bool has_write_error;
@@ -100,12 +102,19 @@ static bool next_run(void *context, const struct plan **plan, const char **name,
     return true;
 }
 
+/* Shrinking may slip into a plan that fails only by a race, where another run's plan would not. */
+static bool deserves_retry(const struct finding *finding)
+{
+    return finding->status == FINDING_CONFIRMED && finding->failed < GOOD_RATE &&
+           finding->retries < MOST_RETRIES && !signature_is_slow(&finding->signature);
+}
+
 /* Counts it with a finding that explains it, if there is one. */
 static bool is_explained(struct explorer *self, struct lead *lead)
 {
     lead->finding.status = FINDING_UNCONFIRMED;
-    return findings_match(&self->findings, &lead->finding.signature) &&
-           !findings_add(&self->findings, &lead->finding);
+    const struct finding *match = findings_match(&self->findings, &lead->finding.signature);
+    return match && !deserves_retry(match) && !findings_add(&self->findings, &lead->finding);
 }
 
 static void on_run_end(void *context, void *token, struct text verdict)
@@ -140,10 +149,10 @@ static void show_progress(void *context)
     if (has_enough(self) || is_hopeless(self))
         bench_cancel_search(&self->bench);
     AUTO_BUFFER line = {0};
-    buffer_printf(&line, "%.0fs: %" PRId64 " runs, %" PRId64 " failed, %zu orders, %" PRId64 " found",
-                  time_seconds(elapsed(self)),
-                  findings->passed + findings->failed + findings->inconclusive, findings->failed,
-                  self->planner.orders.count, self->confirmed);
+    buffer_printf(
+        &line, "%.0fs: %" PRId64 " runs, %" PRId64 " failed, %zu orders, %" PRId64 " found",
+        time_seconds(elapsed(self)), findings->passed + findings->failed + findings->inconclusive,
+        findings->failed, self->planner.orders.count, self->confirmed);
     if (shrinker)
         buffer_printf(&line, "; %s %s, %zu lines", shrinker->phase,
                       shrinker->signature.symptom.text, shrinker->plan.lines.count + 1);
@@ -162,14 +171,16 @@ static void write_scenario(const struct explorer *self, const struct finding *fi
                   ", in run %" PRId64 ".",
                   gist, options->stage.api.seed, finding->run);
     if (finding->status == FINDING_UNCONFIRMED)
-        buffer_add(yaml, " It did not fail again.");
+        buffer_add(yaml, self->bench.pool.is_interrupted ? " It was not confirmed in time."
+                                                         : " It did not fail again.");
     else if (finding->tries)
         buffer_printf(yaml, " It failed %" PRId64 " of %" PRId64 " runs.", finding->failed,
                       finding->tries);
     if (json_get_bool(buffer_text(&finding->verdict), "outOfContract"))
         buffer_add(yaml, "\n  It is out of contract: a fault does what no real apiserver does.");
     buffer_put(yaml, '\n');
-    if (signature_is_slow(&finding->signature) && options->judge.deadline >= JUDGE_DEFAULTS.deadline)
+    if (signature_is_slow(&finding->signature) &&
+        options->judge.deadline >= JUDGE_DEFAULTS.deadline)
         buffer_add(yaml, "tags: [slow]\n");
     if (options->judge.deadline != JUDGE_DEFAULTS.deadline)
         buffer_printf(yaml, "deadline: %s\n", duration_format(options->judge.deadline).text);
@@ -194,22 +205,29 @@ static void keep(struct explorer *self, struct finding *finding, const struct pl
         return;
     }
     json_edit_string(&kept->verdict, "scenario", path);
-    say(self, "wrote %s", path);
+    if (kept->status == FINDING_CONFIRMED && kept->tries)
+        say(self, "wrote %s, which fails %" PRId64 " of %" PRId64 " runs", path, kept->failed,
+            kept->tries);
+    else
+        say(self, "wrote %s", path);
     if (kept->status == FINDING_CONFIRMED)
         planner_avoid(&self->planner, &kept->signature);
     self->confirmed = 0;
     VECTOR_EACH (each, &self->findings.all)
         self->confirmed += each->status == FINDING_CONFIRMED;
+    self->bench.is_closed = has_enough(self);
 }
 
-static void look_into(struct explorer *self, struct lead *lead, const char *scratch)
+static void look_into(struct explorer *self, struct lead *lead)
 {
     struct finding *finding = &lead->finding;
     AUTO_FREE char *gist = verdict_gist(buffer_text(&finding->verdict));
     say(self, "%s failed: %s", lead->name, gist);
+    finding->retries = findings_match(&self->findings, &finding->signature) != NULL;
     SCOPED(shrinker_free)
     struct shrinker shrinker = {&self->bench, plan_copy(&lead->plan), finding->signature,
-                                .output = scratch};
+                                .output = self->scratch};
+    const struct shrinker *suspended = self->shrinker;
     self->shrinker = &shrinker;
     if (shrinker_run(&shrinker)) {
         buffer_free(&finding->verdict);
@@ -221,13 +239,14 @@ static void look_into(struct explorer *self, struct lead *lead, const char *scra
         finding->failed = shrinker.failed;
         finding->tries = shrinker.tries;
     }
-    self->shrinker = NULL;
-    keep(self, finding, &shrinker.plan);
+    self->shrinker = suspended;
+    if (!has_enough(self))
+        keep(self, finding, &shrinker.plan);
 }
 
 /* Failures that show at once go first, so that the slow ones do not hold them up; and of those,
  * the one with the fewest causes, which shrinks soonest. */
-static struct lead *take_lead(struct explorer *self)
+static size_t best_lead(const struct explorer *self)
 {
     size_t best = 0;
     int least = INT32_MAX;
@@ -237,26 +256,38 @@ static struct lead *take_lead(struct explorer *self)
         best = cost < least ? i : best;
         least = MIN(least, cost);
     }
-    struct lead *lead = self->leads.items[best];
-    VECTOR_REMOVE(&self->leads, best);
-    return lead;
+    return best;
 }
 
-static void search(struct explorer *self, const char *scratch)
+static void follow_lead(struct explorer *self, size_t index)
+{
+    struct lead *lead = self->leads.items[index];
+    VECTOR_REMOVE(&self->leads, index);
+    if (is_explained(self, lead) || has_enough(self))
+        ; /* it has been counted as a run that failed */
+    else if (self->bench.pool.is_interrupted)
+        keep(self, &lead->finding, &lead->plan);
+    else
+        look_into(self, lead);
+    lead_free(lead);
+}
+
+/* Shrinking a slow failure takes minutes, so it makes way for those that show at once. */
+static void make_way(void *context)
+{
+    struct explorer *self = context;
+    while (signature_is_slow(&self->shrinker->signature) && self->leads.count &&
+           !signature_is_slow(&self->leads.items[best_lead(self)]->finding.signature))
+        follow_lead(self, best_lead(self));
+}
+
+static void search(struct explorer *self)
 {
     while (is_searching(self) || self->bench.searching || self->leads.count) {
-        if (!self->leads.count) {
-            bench_turn(&self->bench);
-            continue;
-        }
-        struct lead *lead = take_lead(self);
-        if (is_explained(self, lead) || has_enough(self))
-            ; /* it has been counted as a run that failed */
-        else if (self->bench.pool.is_interrupted)
-            keep(self, &lead->finding, &lead->plan);
+        if (self->leads.count)
+            follow_lead(self, best_lead(self));
         else
-            look_into(self, lead, scratch);
-        lead_free(lead);
+            bench_turn(&self->bench);
     }
 }
 
@@ -344,10 +375,11 @@ static enum outcome explore(struct explorer *self)
     if (!scratch)
         return OUTCOME_INCONCLUSIVE;
     self->bench = (struct bench){.options = suite->performance,
-                                 .search = {next_run, on_run_end, show_progress, self}};
+                                 .search = {next_run, on_run_end, show_progress, make_way, self}};
     pool_open(&self->bench.pool, (size_t)suite->jobs);
     say(self, "exploring with seed %" PRIu64, self->planner.seed);
-    search(self, scratch);
+    self->scratch = scratch;
+    search(self);
     pool_close(&self->bench.pool);
     folder_remove(scratch);
     return report(self);

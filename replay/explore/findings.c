@@ -62,6 +62,7 @@ static void count_with(struct finding *kept, struct finding *other)
         kept->run = other->run;
     }
     kept->sightings += other->sightings;
+    kept->retries += other->retries;
     buffer_free(&other->verdict);
 }
 
@@ -206,7 +207,8 @@ void findings_write_text(const struct findings *findings, bool has_colour, struc
             buffer_printf(out, ", %lld %s", (long long)count(findings, status), statuses[status]);
     buffer_printf(out, " in %lld run%s (%lld passed, %lld failed, %lld inconclusive) and %.1fs\n",
                   (long long)runs, noun_ending(runs), (long long)findings->passed,
-                  (long long)findings->failed, (long long)findings->inconclusive, findings->seconds);
+                  (long long)findings->failed, (long long)findings->inconclusive,
+                  findings->seconds);
     if (findings->doubt)
         buffer_printf(out, "The first inconclusive run: %s\n", findings->doubt);
 }

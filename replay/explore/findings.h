@@ -15,10 +15,11 @@ enum finding_status {
 struct finding {
     struct signature signature;
     enum finding_status status;
-    int64_t sightings; /* runs of the search that showed it */
-    int64_t run;       /* the first of them */
+    int64_t sightings;     /* runs of the search that showed it */
+    int64_t run;           /* the first of them */
     double found, written; /* after so many seconds */
     int64_t steps, failed, tries;
+    int retries;           /* further runs that were shrunk in the hope of a better rate */
     struct buffer verdict; /* it names the files */
 };
 

@@ -46,10 +46,12 @@ void plan_replace(struct plan *plan, struct plan *taken)
 void plan_insert(struct plan *plan, size_t index, const struct line *like, struct text json)
 {
     struct line *line = NEW(struct line);
-    *line = (struct line){0, like->section, like->episode, string_copy(like->about), text_copy(json)};
+    *line =
+        (struct line){0, like->section, like->episode, string_copy(like->about), text_copy(json)};
     plan_share(plan, line);
     struct line **lines = plan->lines.items;
-    memmove(lines + index + 1, lines + index, (plan->lines.count - 1 - index) * sizeof(struct line *));
+    memmove(lines + index + 1, lines + index,
+            (plan->lines.count - 1 - index) * sizeof(struct line *));
     lines[index] = line;
 }
 
@@ -71,7 +73,7 @@ struct text line_verb(const struct line *line)
 
 struct text line_fault(const struct line *line)
 {
-    return line->section == SECTION_FAULTS   ? json_word(text_of(line->json))
+    return line->section == SECTION_FAULTS  ? json_word(text_of(line->json))
            : line->section == SECTION_STEPS ? json_get_word(text_of(line->json), "fault")
                                             : NO_TEXT;
 }
@@ -109,7 +111,8 @@ static void write_word(struct buffer *out, struct text word, bool is_in_flow)
             buffer_add(out, "\\x7f");
         else if (bytes[i] == 0xc2 && i + 1 < word.size && bytes[i + 1] < 0xa0)
             buffer_printf(out, "\\x%02x", bytes[++i]);
-        else if (bytes[i] == 0xef && i + 2 < word.size && bytes[i + 1] == 0xbf && bytes[i + 2] >= 0xbe)
+        else if (bytes[i] == 0xef && i + 2 < word.size && bytes[i + 1] == 0xbf &&
+                 bytes[i + 2] >= 0xbe)
             buffer_printf(out, "\\uff%02x", bytes[i += 2] | 0xc0);
         else
             buffer_put(out, word.data[i]);

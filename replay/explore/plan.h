@@ -1,7 +1,7 @@
 /* A scenario as the explorer holds it: a list of lines that can be added, left out and trimmed.
  *
- * A plan expects nothing by itself. It ends with `heal`, and only checks can fail it. So whatever is
- * left out of a plan, a correct subject passes the rest. */
+ * A plan expects nothing by itself. It ends with `heal`, and only checks can fail it. So whatever
+ * is left out of a plan, a correct subject passes the rest. */
 #pragma once
 
 #include "replay/scenario/scenario.h"

@@ -2,7 +2,8 @@
  *
  * Of several plans that the seed gives, it takes the one with the most pairs of steps that no plan
  * has had yet. After the first runs it also breeds from those that showed the subject new orders of
- * events, and turns away from what is known to fail. Only the first runs follow from the seed alone. */
+ * events, and turns away from what is known to fail. Only the first runs follow from the seed
+ * alone. */
 #pragma once
 
 #include "replay/explore/draft.h"

@@ -36,7 +36,8 @@ static bool is_noise(const struct object *object)
 
 static const struct resource *resource_of(struct fakeapi *api, const struct object *object)
 {
-    return catalog_find_kind(&api->catalog, object->api_version, json_get_word(object->json, "kind"));
+    return catalog_find_kind(&api->catalog, object->api_version,
+                             json_get_word(object->json, "kind"));
 }
 
 static void give(struct reader *self, const char *resource, const char *key, struct text json)
@@ -48,14 +49,14 @@ static void give(struct reader *self, const char *resource, const char *key, str
 static void define(struct reader *self, const struct resource *resource)
 {
     AUTO_BUFFER json = {0};
-    json_write(&json,
-               "{'apiVersion':'apiextensions.k8s.io/v1','kind':'CustomResourceDefinition',"
-               "'metadata':{'name':%s},'spec':{'group':%s,'scope':%s,'names':{'plural':%s,"
-               "'kind':%s},'versions':[{'name':%s,'served':true,'storage':true,'schema':{"
-               "'openAPIV3Schema':{'type':'object','x-kubernetes-preserve-unknown-fields':true}}}]}}",
-               resource->full_name, resource->group,
-               resource->is_namespaced ? "Namespaced" : "Cluster", resource->plural, resource->kind,
-               strrchr(resource->api_version, '/') + 1);
+    json_write(
+        &json,
+        "{'apiVersion':'apiextensions.k8s.io/v1','kind':'CustomResourceDefinition',"
+        "'metadata':{'name':%s},'spec':{'group':%s,'scope':%s,'names':{'plural':%s,"
+        "'kind':%s},'versions':[{'name':%s,'served':true,'storage':true,'schema':{"
+        "'openAPIV3Schema':{'type':'object','x-kubernetes-preserve-unknown-fields':true}}}]}}",
+        resource->full_name, resource->group, resource->is_namespaced ? "Namespaced" : "Cluster",
+        resource->plural, resource->kind, strrchr(resource->api_version, '/') + 1);
     struct error ignored; /* its objects are then left out, and that is told */
     enum section section = self->draft.section;
     self->draft.section = SECTION_GIVEN;
@@ -89,9 +90,9 @@ static void add_creation(struct reader *self, const struct object *object)
 /* New: the object without what changes for no reason that the role cares about. */
 static tree *essence_of(const struct object *object, enum role role)
 {
-    static const char *const of_ownership[] = {
-        "metadata.ownerReferences", "metadata.finalizers", "metadata.deletionTimestamp",
-        "metadata.deletionGracePeriodSeconds"};
+    static const char *const of_ownership[] = {"metadata.ownerReferences", "metadata.finalizers",
+                                               "metadata.deletionTimestamp",
+                                               "metadata.deletionGracePeriodSeconds"};
     AUTO_TREE *whole = tree_parse(object->json);
     if (role == ROLE_GC) {
         tree *essence = tree_format("{'metadata':{}}");
@@ -235,6 +236,8 @@ static bool add_fault(struct reader *self, const char *text)
         for (size_t i = 0; i < word.size; i++)
             is_quoted ^= word.data[i] == '"' || word.data[i] == '\'';
     }
+    if (!fault->is_optional && !text_contains(buffer_text(&words), MUST_FIRE))
+        buffer_add(&words, MUST_FIRE);
     add_cue(self, MAX(fault->at, 0), "fault", words.data);
     if (has_end)
         add_cue(self, MAX(fault->at, 0) + fault->lasts, "end", fault->kind->name);

@@ -225,8 +225,8 @@ static bool replace_pod(struct draft *draft)
         create_pod(draft, pod, pick_size(draft), node, NO_TEXT);
         return true;
     }
-    draft_fault(draft, "recreate-pod name=%s%s%s", pod_names[pod], node == NONE ? "" : " node=",
-                node == NONE ? "" : node_names[node]);
+    draft_fault(draft, "recreate-pod name=%s%s%s", pod_names[pod],
+                node == NONE ? "" : " node=", node == NONE ? "" : node_names[node]);
     model->pods[pod].node = node;
     model->pod = pod;
     return true;
@@ -323,10 +323,12 @@ static bool cordon_node(struct draft *draft)
 }
 
 static const struct move moves[] = {
-    {5, "pods", submit_pod},     {3, "pods", place_pod},      {5, "pods", delete_pod},
-    {2, "pods", wind_pod_down},  {3, "pods", relabel_pod},    {6, "pods", replace_pod},
-    {3, "pods", bind_elsewhere}, {2, "nodes", add_node},      {5, "nodes", recreate_node},
-    {3, "nodes", delete_node},   {1, "nodes", resize_node},   {1, "nodes", cordon_node},
+    {5, "pods", submit_pod},     {3, "pods", place_pod},
+    {5, "pods", delete_pod},     {2, "pods", wind_pod_down},
+    {3, "pods", relabel_pod},    {6, "pods", replace_pod},
+    {3, "pods", bind_elsewhere}, {2, "nodes", add_node},
+    {5, "nodes", recreate_node}, {3, "nodes", delete_node},
+    {1, "nodes", resize_node},   {1, "nodes", cordon_node},
     {2, NULL, draft_interrupt},  {0},
 };
 

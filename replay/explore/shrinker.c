@@ -5,7 +5,6 @@
 enum {
     CONFIRMATIONS = 4,
     MEASUREMENTS = 10,
-    GOOD_RATE = 9,
     SINGLY = 24,       /* so many units are tried one by one */
     FEWEST_CHUNKS = 8, /* and more in chunks, which are made finer while none can go */
     MOST_CHUNKS = 128,
@@ -27,7 +26,7 @@ void shrinker_free(struct shrinker *self)
 
 static bool is_interrupted(const struct shrinker *self)
 {
-    return self->bench->pool.is_interrupted;
+    return bench_has_stopped(self->bench);
 }
 
 /* Takes the plan. */
@@ -231,6 +230,11 @@ static void make_strict(struct shrinker *self)
         buffer_add(&json, (*line)->json);
         if (text_is(line_verb(*line), "await"))
             json_edit(&json, "await.within", NO_TEXT);
+        AUTO_FREE char *fault = json_get_string(buffer_text(&json), "fault");
+        if (text_ends(text_of(fault), MUST_FIRE)) {
+            fault[strlen(fault) - strlen(MUST_FIRE)] = '\0';
+            json_edit_string(&json, "fault", fault);
+        }
         plan_insert(&plan, plan.lines.count, *line, buffer_text(&json));
     }
     try_plan(self, plan, 2);

@@ -7,6 +7,8 @@
 
 #include "replay/explore/bench.h"
 
+enum { GOOD_RATE = 9 }; /* of ten runs */
+
 struct shrinker {
     struct bench *bench;
     struct plan plan;           /* the smallest so far */

@@ -164,10 +164,11 @@ static void write_data(struct report *report, const char *tape, struct buffer *o
                  {"changes", &report->changes},
                  {"notes", &report->notes}};
     AUTO_BUFFER index = {0};
-    json_write(&index, "{'tape':%s,'start':%s,'length':%lld,'gaps':%lld,'blockSize':%d,'header':%.*s",
+    json_write(&index,
+               "{'tape':%s,'start':%s,'length':%lld,'gaps':%lld,'blockSize':%d,'header':%.*s",
                path_name(tape), time_format(timeline->start, 3).text,
-               (long long)(timeline->length / MICROSECOND), (long long)timeline->gaps, BLOCK_OBJECTS,
-               TEXT_ARG(buffer_text(&tape_facts(timeline->reader)->header)));
+               (long long)(timeline->length / MICROSECOND), (long long)timeline->gaps,
+               BLOCK_OBJECTS, TEXT_ARG(buffer_text(&tape_facts(timeline->reader)->header)));
     ARRAY_EACH (list, lists) {
         json_key(&index, text_of(list->key));
         buffer_put(&index, '[');
@@ -197,7 +198,8 @@ static void write_page(struct report *report, const char *tape, struct buffer *o
 
 bool report_write(const char *tape, const char *path, struct error *error)
 {
-    SCOPED(report_free) struct report report = {.timeline = {.on_note = on_note, .context = &report}};
+    SCOPED(report_free)
+    struct report report = {.timeline = {.on_note = on_note, .context = &report}};
     const struct timeline_event *event;
     bool ok = timeline_open(&report.timeline, tape, error);
     while (ok && (ok = timeline_next(&report.timeline, &event, error)) && event)

@@ -194,7 +194,7 @@ bool step_start_fault(struct scene *scene, const char *text, const char *name)
     struct fault *fault = stage_add_fault(scene->stage, text, scene->reading.error);
     if (!fault)
         return false;
-    fault->is_optional |= scene->is_lenient;
+    fault->is_optional |= scene->is_lenient && !text_contains(text_of(text), MUST_FIRE);
     map_put(&scene->faults, text_of(name ? name : fault->kind->name), fault);
     return true;
 }

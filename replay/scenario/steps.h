@@ -5,6 +5,9 @@
 #include "replay/scenario/condition.h"
 #include "replay/stage.h"
 
+/* A fault that says so is not optional, even in a lenient scenario. */
+#define MUST_FIRE " optional=no"
+
 struct step {
     const struct step_kind *kind;
     const struct yaml *node; /* the member that names its kind */
