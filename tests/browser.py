@@ -46,7 +46,9 @@ class Browser:
         self.events = []
         self.session = None
         target = self.call("Target.createTarget", url="about:blank")["targetId"]
-        self.session = self.call("Target.attachToTarget", targetId=target, flatten=True)["sessionId"]
+        self.session = self.call("Target.attachToTarget", targetId=target, flatten=True)[
+            "sessionId"
+        ]
         for domain in ("Runtime", "Network", "Log"):
             self.call(f"{domain}.enable")
         self.resize(1400, 900)
