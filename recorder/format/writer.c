@@ -329,6 +329,17 @@ struct tape_extent tape_extent(const struct tape_writer *writer)
                                 .saved_until = writer->saved_until};
 }
 
+/* The pages that LMDB has mapped count as the process's memory, which would grow with the tape.
+ * Setting the map's size maps it anew. */
+static void shed_pages(struct tape_writer *writer)
+{
+    MDB_envinfo map;
+    int code;
+    if (!writer->has_failed && ((code = mdb_env_info(writer->environment, &map)) ||
+                                (code = mdb_env_set_mapsize(writer->environment, map.me_mapsize))))
+        note_failure(writer, code);
+}
+
 void tape_append(struct tape_writer *writer, struct record record)
 {
     AUTO_BUFFER redacted = {0};
@@ -351,6 +362,7 @@ void tape_append(struct tape_writer *writer, struct record record)
     if (block->size >= FULL_BLOCK) {
         save(writer, false);
         buffer_truncate(block, 0);
+        shed_pages(writer);
     }
 }
 
