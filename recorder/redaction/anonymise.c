@@ -9,7 +9,7 @@
 /* A subject must still find its types, its owners and its own pods. */
 #define KEPT_FIELDS                                                                                \
     "apiVersion,apiVersions,apiGroup,apiGroups,resources,verbs,uid,resourceVersion,"               \
-    "schedulerName,sizeLimit"
+    "schedulerName,sizeLimit,schedule,timeZone"
 /* They are made of the names of everything else. */
 #define DROPPED_FIELDS "managedFields,selfLink,kubectl.kubernetes.io/last-applied-configuration"
 #define AMOUNTS                                                                                    \
@@ -22,7 +22,9 @@
     "families,scope,scopes,scopeName,strategy,action,actions,state,resize,sideEffects,operations," \
     "procMount"
 /* And of maps whose keys are the user's. */
-#define FREE_MAPS "labels,annotations,selector,data,parameters,volumeAttributes,options"
+#define FREE_MAPS "labels,annotations,selector,data,parameters,volumeAttributes,options,env,tags"
+/* These end likewise, and have fields. */
+#define NO_MAPS "metadata,seLinuxOptions,windowsOptions"
 #define DEFINITION_FIELDS "group,names,scope,version,versions,validation,subresources"
 
 static bool has_ending(struct text key, const char *endings)
@@ -74,7 +76,7 @@ static void copy_object(struct pseudonyms *pseudonyms, struct text key, struct t
 {
     struct text kind = json_get_word(object, "kind");
     /* An IngressClass has parameters that are a reference, and no map. */
-    bool is_free = has_ending(key, FREE_MAPS) && !has_ending(key, "metadata") &&
+    bool is_free = has_ending(key, FREE_MAPS) && !has_ending(key, NO_MAPS) &&
                    !(kind.size && text_is(key, "parameters"));
     bool is_definition = !is_free && text_is(kind, "CustomResourceDefinition");
     bool has_amounts = text_in_list(key, AMOUNTS);
