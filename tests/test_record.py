@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import signal
 import stat
 
@@ -84,7 +85,7 @@ def test_a_watch_that_is_cut_is_resumed(start, serve):
 
 
 def test_after_410_the_difference_is_written_and_marked(start, serve):
-    fake = serve("--history", 1, "--fault", "latency by=2s verb=watch count=1")
+    fake = serve("--history", 1, "--fault", "pause verb=watch")
     for name in ("gone", "again", "changed", "same"):
         fake.call("POST", MAPS, configmap(name))
     recorder = start(
@@ -95,6 +96,7 @@ def test_after_410_the_difference_is_written_and_marked(start, serve):
     fake.call("DELETE", f"{MAPS}/again")
     fake.call("POST", MAPS, configmap("again"))
     fake.call("PATCH", f"{MAPS}/changed", {"data": {"a": "b"}})
+    kubetape("fault", "clear", "--kubeconfig", fake.kubeconfig)
     wait_for("the difference", holds("DELETED", "gone"))
     recorder.stop()
     assert events() == [
@@ -104,6 +106,12 @@ def test_after_410_the_difference_is_written_and_marked(start, serve):
         ("DELETED", "gone"),
     ]
     assert info()["gaps"] == 1
+    first = kubetape("tape", "log", "t.tape").stdout.splitlines()[0]
+    assert re.search("GAP +configmaps +events since .* no longer had the history", first)
+    assert "1 gap" in kubetape("tape", "export", "t.tape").stderr
+    # The gap was written after this part had ended, and still belongs to it.
+    kubetape("tape", "cut", "t.tape", "-o", "part.tape", "--until", "0s")
+    assert (events("part.tape"), info("part.tape")["gaps"]) == ([], 1)
 
 
 def test_long_lists_and_one_namespace(start, serve, tmp_path):

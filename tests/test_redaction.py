@@ -158,9 +158,10 @@ def test_pseudonyms_hide_every_name_and_keep_every_relation():
         containers=[container("900m", image="quay.acme.example/ledger:1.2", args=["--to=mordor"])],
     )
     child["status"]["podIP"] = "10.8.4.9"
-    things = [host, parent, applied(child)]
+    custom = manifest("Widget", "w", "example.com/v1", spec={"env": {"narnia": "mordor"}})
+    things = [host, parent, applied(child), custom]
     options = ("--anonymise", "--key", "key")
-    host, parent, child = hidden = imported(things, *options)
+    host, parent, child, _ = hidden = imported(things, *options)
     words = "acme payroll narnia finance ledger x7k2p mordor quay 10-1-2-3 10.8.4. 2001:db8"
     assert [word for word in words.split() if word in everything()] == []
 
@@ -178,6 +179,21 @@ def test_pseudonyms_hide_every_name_and_keep_every_relation():
     assert Path("key").stat().st_mode & 0o777 == 0o600
     assert imported(things, *options, tape="same.tape") == hidden
     assert imported(things, "--anonymise", tape="other.tape") != hidden
+
+
+def test_anonymised_objects_are_still_valid():
+    security = {"seLinuxOptions": {"level": "s0"}}
+    template = {"spec": {"containers": [container("1")], "restartPolicy": "Never"}}
+    job = {"schedule": "@daily", "jobTemplate": {"spec": {"template": template}}}
+    place = {"namespace": "default", "uid": "u", "creationTimestamp": "2025-01-01T00:00:00Z"}
+    things = [
+        node("a"),
+        pod("p", on="a", securityContext=security),
+        manifest("CronJob", "nightly", "batch/v1", metadata=place, spec=job),
+    ]
+    assert imported(things, "--anonymise")[2]["metadata"].items() >= place.items()
+    state = kubetape("tape", "export", "t.tape", "--at", "0s").stdout
+    kubetape("serve", "--load", "-", "--", "true", input=state)
 
 
 def test_no_two_names_share_a_pseudonym():

@@ -13,7 +13,7 @@
 #define COMMIT_PERIOD (100 * MILLISECOND)
 /* When no list has moved for this long, the start goes ahead without those that are left. */
 #define LIST_PATIENCE (15 * SECOND)
-#define FAREWELL_PATIENCE (3 * SECOND)
+#define FAREWELL_PATIENCE (10 * SECOND)
 
 void session_give_up(struct session *session, enum outcome outcome)
 {
