@@ -83,7 +83,8 @@ struct label duration_format(nanoseconds duration)
     else if (seconds || !duration)
         snprintf(label.text, sizeof label.text, "%.3g%s", time_seconds(duration), "s");
     else
-        snprintf(label.text, sizeof label.text, "%.4gms", (double)(duration / 100000) / 10);
+        snprintf(label.text, sizeof label.text, "%.4gms",
+                 (double)(duration - duration % (MILLISECOND / 10)) / MILLISECOND);
     return label;
 }
 

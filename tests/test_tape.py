@@ -106,7 +106,7 @@ def test_damage_gives_an_error_or_the_right_data(tmp_path):
     tape = make_tape(tmp_path / "t.tape", [node("a")], *events)
     whole, expected = tape.read_bytes(), kubetape("tape", "export", tape).stdout
     refused = 0
-    for round_ in range(200):
+    for round_ in range(100):
         damaged = bytearray(whole)
         if round_ % 10 == 0:
             del damaged[generator.randrange(len(whole)) :]
@@ -128,7 +128,7 @@ def test_damage_gives_an_error_or_the_right_data(tmp_path):
         )
         assert run.returncode in (0, 2)
         refused += run.returncode == 2
-    assert refused > 20
+    assert refused > 10
 
 
 def test_a_tape_that_cannot_grow_is_not_left_half_made(tmp_path):

@@ -83,9 +83,9 @@ static bool is_exempt(const struct address *target, struct text entry)
     struct in6_addr ip;
     if (parse_ip(target->host, &ip))
         return is_in_network(target->host, text_of(named.host));
-    const char *domain = named.host + text_starts(text_of(named.host), "*.");
-    size_t size = strlen(domain), whole = strlen(target->host);
-    return whole >= size && strcasecmp(target->host + whole - size, domain) == 0 &&
+    const char *domain = named.host + (strncmp(named.host, "*.", 2) == 0);
+    size_t size = strlen(domain), whole = text_of(target->host).size;
+    return whole && whole >= size && strcasecmp(target->host + whole - size, domain) == 0 &&
            (domain[0] == '.' || whole == size || target->host[whole - size - 1] == '.');
 }
 

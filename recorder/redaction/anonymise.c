@@ -30,7 +30,7 @@
 static bool has_ending(struct text key, const char *endings)
 {
     TEXT_EACH (ending, text_of(endings), ',')
-        if (key.size >= ending.size &&
+        if (key.size && ending.size && key.size >= ending.size &&
             strncasecmp(key.data + key.size - ending.size, ending.data, ending.size) == 0)
             return true;
     return false;

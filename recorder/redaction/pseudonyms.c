@@ -115,7 +115,7 @@ static void permute(struct pseudonyms *pseudonyms, char *word, size_t size)
         struct text other =
             round % 2 ? (struct text){word + middle, size - middle} : (struct text){word, middle};
         const char head[] = {'w', (char)round, (char)size};
-        unsigned char shifts[DIGEST_SIZE];
+        unsigned char shifts[DIGEST_SIZE] = {0};
         pseudonyms_digest(pseudonyms, (struct text){head, sizeof head}, other, shifts);
         for (size_t i = from; i < to; i++)
             word[i] = shift(word[i], shifts[i - from]);
@@ -147,7 +147,7 @@ static void mask_bits(struct pseudonyms *pseudonyms, unsigned char *address, siz
         for (int64_t bit = kept; bit < bits; bit++)
             if (address[bit / 8] & (0x80 >> bit % 8))
                 kept = bits;
-    unsigned char prefix[sizeof(struct in6_addr)] = {0}, digest[DIGEST_SIZE];
+    unsigned char prefix[sizeof(struct in6_addr)] = {0}, digest[DIGEST_SIZE] = {0};
     for (int bit = 0; bit < MIN(kept, bits); bit++) {
         const char head[] = {'a', (char)bit};
         unsigned char place = (unsigned char)(0x80 >> bit % 8);
