@@ -37,7 +37,8 @@ static bool add(scenario_list *scenarios, struct text name, const char *path, st
 
 static struct text without_extension(struct text path)
 {
-    return (struct text){path.data, path.size - document_extension(path)};
+    path.size -= path.size ? document_extension(path) : 0;
+    return path;
 }
 
 /* "scheduler/node-recreated", or nothing if the file is not a scenario. */
