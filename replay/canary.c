@@ -14,18 +14,14 @@ bool canary_is(const char *name)
     return text_starts(text_of(name), NAME);
 }
 
-static void relabel(struct fakeapi *api, const struct object *node, const char *label,
-                    const char *value, bool grows)
+static void set_field(struct fakeapi *api, const char *name, const char *path, const char *value)
 {
-    AUTO_FREE char *path = string_format("metadata.labels.%s", label);
+    const struct object *node = store_find(&api->store, "nodes", name);
+    if (!node)
+        return;
     AUTO_BUFFER json = {0};
     buffer_append(&json, api->upstream ? TEXT("{}") : node->json);
     json_edit_string(&json, path, value);
-    struct text pods = json_get(node->json, "status.allocatable.pods");
-    if (grows && pods.size)
-        json_edit_string(
-            &json, "status.allocatable.pods",
-            quantity_format(quantity_from_json(pods) + QUANTITY_ONE, QUANTITY_DECIMAL).text);
     if (api->upstream)
         api->upstream->poke(api->upstream, node->name, buffer_text(&json));
     else
@@ -34,17 +30,22 @@ static void relabel(struct fakeapi *api, const struct object *node, const char *
 
 void canary_label(struct fakeapi *api, const char *name, const char *label, const char *value)
 {
-    const struct object *node = store_find(&api->store, "nodes", name);
-    if (node)
-        relabel(api, node, label, value, false);
+    AUTO_FREE char *path = string_format("metadata.labels.%s", label);
+    set_field(api, name, path, value);
 }
 
+/* Two writes, since some releases heed only one change in an update. They would then not retry a
+ * pod that they had refused for its node selector. */
 void canary_poke(struct fakeapi *api, const char *name)
 {
-    const struct object *node = store_find(&api->store, "nodes", name);
+    AUTO_FREE char *own_name = string_copy(name); /* it may be part of the node that is replaced */
     AUTO_FREE char *value = string_format("%lld", (long long)api->store.revision);
-    if (node)
-        relabel(api, node, LABEL, value, true);
+    canary_label(api, own_name, LABEL, value);
+    const struct object *node = store_find(&api->store, "nodes", own_name);
+    struct text pods = node ? json_get(node->json, "status.allocatable.pods") : NO_TEXT;
+    if (pods.size)
+        set_field(api, own_name, "status.allocatable.pods",
+                  quantity_format(quantity_from_json(pods) + QUANTITY_ONE, QUANTITY_DECIMAL).text);
 }
 
 static bool release_pod(struct canary *canary, const char *name, struct error *error)
@@ -64,7 +65,7 @@ static bool release_pod(struct canary *canary, const char *name, struct error *e
     if (!store_find(&api->store, "nodes", NAME) &&
         !load_object(api, buffer_text(&json), AUTHOR_SERVER, error))
         return false;
-    relabel(api, store_find(&api->store, "nodes", NAME), NAME, name, false);
+    canary_label(api, NAME, NAME, name);
     buffer_truncate(&json, 0);
     json_write(&json,
                "{'apiVersion':'v1','kind':'Pod','metadata':{'name':%s},'spec':{'schedulerName':%s,"

@@ -7,7 +7,7 @@ import jsonschema
 import pytest
 import yaml
 
-from harness import ROOT, SCHEDULER, kubetape, make_tape, node, pod
+from harness import ROOT, SCHEDULER, kubetape, make_tape, node, pod, real
 
 SCHEMA = json.loads((ROOT / "suites/scenario.schema.json").read_text())
 HEAD = "role: scheduler\ngiven:\n  - node: {name: a}\nsteps:\n"
@@ -151,3 +151,20 @@ def test_an_expectation_fails_and_a_precondition_is_inconclusive(tmp_path, step,
 def test_a_mistake_gives_its_line_and_the_nearest_word(tmp_path, text, complaint):
     (tmp_path / "s.yaml").write_text(text)
     assert complaint in kubetape("test", "s.yaml", "--", "true", code=2).stderr
+
+
+def test_pokes_wake_a_pod_that_was_refused_for_its_selector(tmp_path):
+    # After the gap the label comes along with a new allocatable, and 1.22 heeds only the latter.
+    (tmp_path / "mine.yaml").write_text("""
+role: scheduler
+given: [node: {name: a}]
+steps:
+  - fault: gap resource=nodes
+  - create: {pod: {name: p, with: {spec: {nodeSelector: {zone: east}}}}}
+  - await: {pod: p, unschedulable: true}
+  - patch: {node: a, labels: {zone: east}}
+  - poke: a
+  - end: gap
+  - expect: {pod: p, bound: a, within: 40s}
+""")
+    kubetape("test", "mine.yaml", "--", real("1.22.4", "kube-scheduler"))
