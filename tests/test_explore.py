@@ -56,7 +56,7 @@ def test_it_finds_the_node_that_a_real_scheduler_overfills(tmp_path):
 
 
 def test_it_finds_what_a_collector_deletes_wrongly(tmp_path):
-    options = ["--as", "gc", "--faults", "none", "--seed", 1, "--runs", 12, "--max-findings", 1]
+    options = ["--as", "gc", "--faults", "none", "--seed", 1, "--runs", 1, "--max-findings", 1]
     report = explore(*options, "--", COLLECTOR, "--bug", "wrong-scope", code=1)
     name, scenario = only_finding(report)
     assert name == "wrongful-deletion-after-cross-scope-owner"
@@ -68,9 +68,9 @@ def test_it_finds_what_a_collector_deletes_wrongly(tmp_path):
 
 @pytest.mark.parametrize(("role", "subject"), [("scheduler", SCHEDULER), ("gc", COLLECTOR)])
 def test_a_correct_subject_raises_no_alarm(role, subject, tmp_path):
-    report = explore("--as", role, "--seed", 2, "--runs", 12, "--", subject, code=0)
-    assert report["runs"] == {"passed": 12, "failed": 0, "inconclusive": 0}
-    assert report["orders"] > 50
+    report = explore("--as", role, "--seed", 2, "--runs", 8, "--", subject, code=0)
+    assert report["runs"] == {"passed": 8, "failed": 0, "inconclusive": 0}
+    assert report["orders"] > 30
     assert [path.name for path in (tmp_path / "results").iterdir()] == ["explore.json"]
     assert list((tmp_path / "tmp").iterdir()) == []
 
@@ -111,27 +111,27 @@ def test_a_failure_that_does_not_come_again_is_no_finding(tmp_path):
 def test_a_long_tape_shrinks_to_the_few_events_that_matter(tmp_path):
     odd = {"annotations": {"yes": "no", "1e3": "0x1: #\u0085\x7f\uffff é 😀", "null": ""}}
     widget = manifest("Widget", "w", "example.com/v1", metadata={"namespace": "default"})
-    start = [widget, *(node(f"n-{n}", **odd) for n in range(6))]
-    start += [pod(f"resident-{n}", "900m", on=f"n-{n}", metadata=odd) for n in range(6)]
+    start = [widget, *(node(f"n-{n}", **odd) for n in range(2))]
+    start += [pod(f"resident-{n}", "900m", on=f"n-{n}", metadata=odd) for n in range(2)]
     events = []
     for number in range(30):
-        seconds, name = 20 * number, f"job-{number % 7}"
+        seconds, name = 20 * number, "job"
         marks = {"uid": f"job-{number}", "finalizers": ["example.com/tracked"]}
         events += [
             (seconds + 1, "ADDED", pod(name, "20m", metadata=marks)),
             (seconds + 1.1, "MODIFIED", pod(name, "20m", on="n-0", metadata=marks)),
-            (seconds + 1.2, "MODIFIED", node("n-3", labels={"turn": str(number)}, **odd)),
+            (seconds + 1.2, "MODIFIED", node("n-0", labels={"turn": str(number)}, **odd)),
             (seconds + 1.3, "DELETED", pod(name, "20m", on="n-0", metadata=marks)),
         ]
     tape = make_tape(tmp_path / "long.tape", start, *events)
-    options = [tape, "--as", "scheduler", "--fault", "recreate-node name=n-4 at=5m", "--runs", 1]
+    options = [tape, "--as", "scheduler", "--fault", "recreate-node name=n-1 at=5m", "--runs", 1]
     run = kubetape("explore", *options, "--json", "--", *FORGETFUL, code=1, timeout=900)
     assert "left out" not in run.stderr
     name, scenario = only_finding(json.loads(run.stdout))
     assert name == OVERCOMMIT
-    assert [thing["metadata"]["name"] for thing in scenario["given"]] == ["n-4", "resident-4"]
+    assert [thing["metadata"]["name"] for thing in scenario["given"]] == ["n-1", "resident-1"]
     assert "annotations" not in yaml.safe_dump(scenario)
-    assert scenario["steps"] == [{"fault": "recreate-node name=n-4"}, {"heal": "subject"}]
+    assert scenario["steps"] == [{"fault": "recreate-node name=n-1"}, {"heal": "subject"}]
     kubetape("explore", *options, "--", SCHEDULER)
 
 

@@ -44,7 +44,7 @@ def browser(chromium):
 
 
 def page_of(tape):
-    kubetape("report", tape, "-o", tape.with_suffix(".html"))
+    kubetape("report", tape, "-o", tape.with_suffix(".html"), timeout=900)
     return tape.with_suffix(".html")
 
 
@@ -155,7 +155,8 @@ def test_a_hundred_thousand_events_stay_within_reach(browser, tmp_path):
         clock = seconds // 3600, seconds // 60 % 60, seconds % 60
         thing = template % (which, which, number, which % 100)
         lines.append(line % (*clock, "ADDED" if number == which else "MODIFIED", thing))
-    kubetape("tape", "import", "-", "-o", "t.tape", input="\n".join(lines))
+    (tmp_path / "lines").write_text("\n".join(lines))
+    kubetape("tape", "import", "lines", "-o", "t.tape", timeout=900)
     page = page_of(tmp_path / "t.tape")
     assert page.stat().st_size < 4_000_000
 

@@ -1,8 +1,10 @@
 """The recipes of docs/shards.md, with less to explore than they ask for."""
 
+import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 
 import yaml
@@ -45,15 +47,20 @@ def test_the_matrix_reports_a_failure_of_two_shards_once(tmp_path):
     for shard in jobs["explore"]["strategy"]["matrix"]["shard"]:
         command = explore.replace("${{ matrix.shard }}", str(shard))
         command = command.replace(
-            "bin/kube-scheduler", FORGETFUL if shard in (2, 3) else str(SCHEDULER)
+            "bin/kube-scheduler", FORGETFUL if shard == 2 else str(SCHEDULER)
         )
         subprocess.run(["sh", "-ec", command], check=True)
         (tmp_path / "shard").rename(f"shards/shard-{shard}")
     run = subprocess.run(["sh", "-ec", merge], capture_output=True, text=True)
     assert run.returncode == 1, run.stderr
-    assert "seen 3 times" in run.stdout
-    assert "1 finding in 6 runs (3 passed, 3 failed" in run.stdout
+    assert "seen 2 times" in run.stdout
+    assert "1 finding in 6 runs (4 passed, 2 failed" in run.stdout
     assert {path.suffix for path in tmp_path.glob(f"found/{FINDING}.*")} >= {".yaml", ".html"}
+    again = shutil.copytree("shards/shard-2", tmp_path / "again") / "explore.json"
+    again.write_text(json.dumps({**json.loads(again.read_text()), "seed": 0}))
+    twice = kubetape("merge", *tmp_path.glob("shards/*"), "again", "-o", "twice", code=1).stdout
+    assert "seen 4 times" in twice
+    assert "1 finding in 8 runs" in twice
     first = "shards/shard-1"
     assert "shard 2 of 4 is missing" in kubetape("merge", first, code=3).stderr
     assert "a shard's own folder" in kubetape("merge", first, "-o", first, code=2).stderr
