@@ -98,6 +98,9 @@ bool tape_close(struct tape_writer *writer, nanoseconds time, struct error *erro
 void tape_discard(struct tape_writer *writer);
 void tape_release(struct tape_writer *writer);
 
+/* As `tape_close`, for a tape that can be made again: after a failure there is no file. */
+bool tape_finish(struct tape_writer *writer, nanoseconds time, struct error *error);
+
 struct tape_reader;
 
 struct tape_facts {
@@ -107,9 +110,17 @@ struct tape_facts {
     nanoseconds end;
     bool is_closed; /* false while it is being written, or if its writer was killed */
     bool has_writer;
+    /* When salvaging: it once had at least so many records; and `header` is a stand-in. */
+    uint64_t known_records;
+    bool lacks_header;
 };
 
 struct tape_reader *tape_open(const char *path, struct error *error);
+
+/* Reads the records before the first that is lost. The facts are of those, and `is_closed` only if
+ * they are known to be all. */
+struct tape_reader *tape_salvage(const char *path, struct error *error);
+
 void tape_reader_free(struct tape_reader *reader);
 const struct tape_facts *tape_facts(const struct tape_reader *reader);
 
@@ -122,6 +133,9 @@ bool tape_is_recalling(const struct tape_reader *reader);
 
 /* Reading alone never looks at them. */
 bool tape_check_indexes(struct tape_reader *reader, struct error *error);
+
+/* Nor at the parts of LMDB's pages that only a writer relies on. */
+bool tape_check_pages(struct tape_reader *reader, struct error *error);
 
 /* How far it has come, from 0 to 100. */
 int tape_percent(const struct tape_reader *reader);

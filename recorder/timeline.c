@@ -236,7 +236,7 @@ static bool skip_ahead(struct timeline *timeline, struct error *error)
 
 bool timeline_open(struct timeline *timeline, const char *path, struct error *error)
 {
-    timeline->reader = tape_open(path, error);
+    timeline->reader = timeline->salvages ? tape_salvage(path, error) : tape_open(path, error);
     if (!timeline->reader ||
         (tape_facts(timeline->reader)->indexes && !skip_ahead(timeline, error)))
         return false;
@@ -244,7 +244,9 @@ bool timeline_open(struct timeline *timeline, const char *path, struct error *er
         if (!read_record(timeline, error))
             return false;
     if (!timeline->is_ready)
-        return fail(error, "%s has no starting state: its first lists were not finished", path);
+        return fail(error, "%s has no starting state: its first lists %s", path,
+                    timeline->salvages ? "are not whole, so nothing can be salvaged"
+                                       : "were not finished");
     return choose_span(timeline, error) && gather_start(timeline, error);
 }
 

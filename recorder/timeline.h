@@ -48,6 +48,7 @@ struct timeline_span {
 struct timeline {
     struct timeline_span span;
     const char *activity; /* such as "reading", to have progress shown; or NULL */
+    bool salvages;        /* read what is left of a damaged tape */
     struct tape_reader *reader;
     nanoseconds start, length;
     nanoseconds from, until;              /* the span, as offsets */
@@ -69,8 +70,8 @@ struct timeline {
     struct progress progress;
 };
 
-/* `timeline` starts as zeros, apart from `span`, `activity`, the visitors and `context`. Close it
- * even after a failure. */
+/* `timeline` starts as zeros, apart from `span`, `activity`, `salvages`, the visitors and
+ * `context`. Close it even after a failure. */
 bool timeline_open(struct timeline *timeline, const char *path, struct error *error);
 void timeline_close(struct timeline *timeline);
 

@@ -439,7 +439,6 @@ enum outcome recorder_run(const struct record_options *options, struct error *er
     if (!session.loop)
         return OUTCOME_INCONCLUSIVE;
     session.clock = loop_clock(session.loop);
-    signal(SIGXFSZ, SIG_IGN); /* a limit on the size of files then counts as a full disk */
     if (prepare(&session)) {
         api_client_be_gentle(session.client,
                              options->rate > 0 ? options->rate : RECORD_DEFAULT_RATE);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <zstd.h>
 
 static const char *const event_names[] = {
     [RECORD_ADDED] = "ADDED", [RECORD_MODIFIED] = "MODIFIED", [RECORD_DELETED] = "DELETED"};
@@ -40,6 +41,34 @@ uint64_t tape_take_integer(struct text *rest, size_t size)
         value = value << 8 | (unsigned char)rest->data[i];
     *rest = text_from(*rest, size);
     return value;
+}
+
+bool tape_take_record(struct text *rest, struct record *record)
+{
+    if (rest->size < RECORD_HEAD)
+        return false;
+    record->type = (enum record_type)tape_take_integer(rest, 1);
+    record->stream = (uint32_t)tape_take_integer(rest, 4);
+    record->time = (nanoseconds)tape_take_integer(rest, 8);
+    record->revision = (int64_t)tape_take_integer(rest, 8);
+    size_t size = tape_take_integer(rest, 4);
+    if (size > rest->size)
+        return false;
+    record->json = (struct text){rest->data, size};
+    *rest = text_from(*rest, size);
+    return true;
+}
+
+bool tape_expand(struct text frame, struct buffer *plain)
+{
+    enum { DESCRIPTOR_AT = 4, HAS_CHECKSUM = 1 << 2 };
+    unsigned long long size = ZSTD_getFrameContentSize(frame.data, frame.size);
+    buffer_truncate(plain, 0);
+    if (size > LARGEST_BLOCK || !(frame.data[DESCRIPTOR_AT] & HAS_CHECKSUM) ||
+        ZSTD_decompress(buffer_reserve(plain, size), size, frame.data, frame.size) != size)
+        return false;
+    buffer_commit(plain, size);
+    return true;
 }
 
 /* The locks are on these bytes, and belong to the open file rather than to the process. */

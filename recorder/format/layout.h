@@ -41,6 +41,12 @@ typedef VECTOR(struct place) places;
 void tape_put_integer(struct buffer *out, uint64_t value, size_t size);
 uint64_t tape_take_integer(struct text *rest, size_t size);
 
+/* False if `rest` is too short for it. Nothing else is checked. */
+bool tape_take_record(struct text *rest, struct record *record);
+
+/* Replaces `plain`. False unless the frame has a checksum and passes it. */
+bool tape_expand(struct text frame, struct buffer *plain);
+
 /* F_RDLCK for a read transaction, F_WRLCK for a write, F_UNLCK after either. */
 void tape_lock(MDB_env *environment, short type);
 

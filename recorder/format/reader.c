@@ -1,5 +1,6 @@
 #include "common/json/scan.h"
-#include "recorder/format/layout.h"
+#include "recorder/format/pages.h"
+#include "recorder/format/remains.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,6 +14,7 @@ struct tape_reader {
     char *path;
     MDB_env *environment;
     MDB_txn *transaction;
+    struct remains *remains; /* in place of those two, when salvaging */
     struct tape_facts facts;
     struct buffer stored, block;
     struct text unread; /* of the block */
@@ -25,7 +27,10 @@ struct tape_reader {
     bool must_jump;
 };
 
-/* LMDB trusts its pages, so on a damaged file it faults or aborts. That lands here. */
+#define ADVICE "; `kubetape tape cut --salvage` keeps what is whole"
+
+/* LMDB faults or aborts on pages that are damaged before they are checked, or after. That lands
+ * here. */
 static sigjmp_buf escape;
 
 static void leave_lmdb(UNUSED int signal)
@@ -98,22 +103,29 @@ static int fetch(struct tape_reader *reader, struct text key)
     return code;
 }
 
+static bool expand(struct text frame, struct buffer *plain, struct error *error)
+{
+    unsigned long long size = ZSTD_getFrameContentSize(frame.data, frame.size);
+    if (size > LARGEST_BLOCK && size < ZSTD_CONTENTSIZE_ERROR)
+        return fail(error, "it would expand to more than %d MiB", LARGEST_BLOCK >> 20);
+    return tape_expand(frame, plain) || fail(error, "it fails its checksum");
+}
+
 static bool fetch_plain(struct tape_reader *reader, struct text key, struct buffer *plain,
                         struct error *error)
 {
-    enum { DESCRIPTOR_AT = 4, HAS_CHECKSUM = 1 << 2 };
     int code = fetch(reader, key);
     if (code)
         return fail(error, "%s",
                     code == MDB_NOTFOUND ? "it is missing" : "its pages cannot be read");
-    struct text frame = buffer_text(&reader->stored);
-    unsigned long long size = ZSTD_getFrameContentSize(frame.data, frame.size);
-    buffer_truncate(plain, 0);
-    if (size > LARGEST_BLOCK || !(frame.data[DESCRIPTOR_AT] & HAS_CHECKSUM) ||
-        ZSTD_decompress(buffer_reserve(plain, size), size, frame.data, frame.size) != size)
-        return fail(error, "it fails its checksum");
-    buffer_commit(plain, size);
-    return true;
+    return expand(buffer_text(&reader->stored), plain, error);
+}
+
+/* Ends a message about damage. */
+static bool advise(const struct tape_reader *reader, struct error *error)
+{
+    struct error cause = *error;
+    return fail(error, "%s%s", cause.message, reader->remains ? "" : ADVICE);
 }
 
 static bool fetch_document(struct tape_reader *reader, struct text key, struct buffer *json,
@@ -121,11 +133,30 @@ static bool fetch_document(struct tape_reader *reader, struct text key, struct b
 {
     bool is_there = fetch_plain(reader, key, json, error);
     struct text text = buffer_text(json);
-    return (is_there && json_validate(&text, error)) ||
-           fail_within(error, "%s is damaged in its %s", reader->path, key.data);
+    if (is_there && json_validate(&text, error))
+        return true;
+    error_prefix(error, "%s is damaged in its %s", reader->path, key.data);
+    return advise(reader, error);
 }
 
-static bool open_file(struct tape_reader *reader, struct error *error)
+static bool check_pages(struct tape_reader *reader, bool is_thorough, struct error *error)
+{
+    mdb_filehandle_t descriptor = -1;
+    mdb_env_get_fd(reader->environment, &descriptor);
+    tape_lock(reader->environment, F_RDLCK);
+    bool is_sound = pages_check(descriptor, is_thorough, error);
+    tape_lock(reader->environment, F_UNLCK);
+    if (!is_sound)
+        error_prefix(error, "%s is damaged", reader->path);
+    return is_sound || advise(reader, error);
+}
+
+bool tape_check_pages(struct tape_reader *reader, struct error *error)
+{
+    return check_pages(reader, true, error);
+}
+
+static bool measure_file(struct tape_reader *reader, struct error *error)
 {
     const char *path = reader->path;
     struct stat status;
@@ -135,19 +166,30 @@ static bool open_file(struct tape_reader *reader, struct error *error)
         return fail(error, "%s is not a tape: it is %s", path,
                     S_ISREG(status.st_mode) ? "empty" : "not a regular file");
     reader->facts.bytes = (uint64_t)status.st_size;
+    return true;
+}
+
+static bool open_file(struct tape_reader *reader, struct error *error)
+{
+    const char *path = reader->path;
     int code = guarded(open_environment, reader, NO_TEXT);
-    if (code == EACCES)
+    if (code == EACCES || code == EMFILE || code == ENFILE)
         return fail(error, "cannot read %s: %s", path, strerror(code));
     if (code == MDB_INVALID)
         return fail(error,
                     "%s is not a tape, or its first pages are damaged; `kubetape tape import` "
-                    "makes one from JSON lines",
+                    "makes one from JSON lines, and `kubetape tape cut --salvage` keeps what is "
+                    "whole",
                     path);
+    if (code)
+        return fail(error, "%s is damaged in its first pages (%s)" ADVICE, path,
+                    mdb_strerror(code));
+    if (!check_pages(reader, false, error))
+        return false;
     int64_t version = 0;
-    if (code || (code = fetch(reader, KEY_VERSION)) ||
-        !text_to_integer(buffer_text(&reader->stored), &version))
-        return fail(error, "%s is %s", path,
-                    code == MDB_NOTFOUND ? "not a tape, or is damaged" : "damaged or cut short");
+    if (fetch(reader, KEY_VERSION) || !text_to_integer(buffer_text(&reader->stored), &version) ||
+        version < 1)
+        return fail(error, "%s is not a tape, or is damaged in its format version", path);
     return version == TAPE_VERSION ||
            fail(error,
                 "%s has format version %" PRId64 ", and this kubetape reads %d; use a newer one",
@@ -174,9 +216,20 @@ struct tape_reader *tape_open(const char *path, struct error *error)
 {
     struct tape_reader *reader = NEW(struct tape_reader);
     reader->path = string_copy(path);
-    if (open_file(reader, error) &&
+    if (measure_file(reader, error) && open_file(reader, error) &&
         fetch_document(reader, KEY_HEADER, &reader->facts.header, error) &&
         read_summary(reader, error))
+        return reader;
+    tape_reader_free(reader);
+    return NULL;
+}
+
+struct tape_reader *tape_salvage(const char *path, struct error *error)
+{
+    struct tape_reader *reader = NEW(struct tape_reader);
+    reader->path = string_copy(path);
+    if (measure_file(reader, error) &&
+        (reader->remains = remains_find(path, &reader->facts, error)))
         return reader;
     tape_reader_free(reader);
     return NULL;
@@ -188,6 +241,7 @@ void tape_reader_free(struct tape_reader *reader)
         return;
     if (reader->environment)
         mdb_env_close(reader->environment);
+    remains_free(reader->remains);
     buffer_free(&reader->facts.header);
     buffer_free(&reader->stored);
     buffer_free(&reader->block);
@@ -205,7 +259,8 @@ static bool load_block(struct tape_reader *reader, uint64_t start, struct error 
 {
     struct numbered_key key = tape_key(KEY_BLOCK, start);
     reader->block_start = reader->next = start;
-    if (!fetch_plain(reader, KEY_TEXT(key), &reader->block, error))
+    if (reader->remains ? !expand(remains_block(reader->remains, start), &reader->block, error)
+                        : !fetch_plain(reader, KEY_TEXT(key), &reader->block, error))
         return fail_within(error, "the block that starts there");
     reader->unread = buffer_text(&reader->block);
     return tape_take_integer(&reader->unread, BLOCK_HEAD) == start ||
@@ -214,19 +269,7 @@ static bool load_block(struct tape_reader *reader, uint64_t start, struct error 
 
 static bool take_record(struct tape_reader *reader, struct record *record, struct error *error)
 {
-    struct text *rest = &reader->unread;
-    if (rest->size < RECORD_HEAD)
-        return fail(error, "it is cut short");
-    record->type = (enum record_type)tape_take_integer(rest, 1);
-    record->stream = (uint32_t)tape_take_integer(rest, 4);
-    record->time = (nanoseconds)tape_take_integer(rest, 8);
-    record->revision = (int64_t)tape_take_integer(rest, 8);
-    size_t size = tape_take_integer(rest, 4);
-    if (size > rest->size)
-        return fail(error, "it is cut short");
-    record->json = (struct text){rest->data, size};
-    *rest = text_from(*rest, size);
-    return true;
+    return tape_take_record(&reader->unread, record) || fail(error, "it is cut short");
 }
 
 static bool check_record(struct tape_reader *reader, struct record *record, struct error *error)
@@ -291,6 +334,7 @@ enum tape_status tape_read(struct tape_reader *reader, struct record *record, st
     }
     error_prefix(error, "%s is damaged at record %" PRIu64 " of %" PRIu64, reader->path,
                  reader->next + 1, reader->facts.records);
+    advise(reader, error);
     return TAPE_ERROR;
 }
 
@@ -323,8 +367,10 @@ static bool load_index(struct tape_reader *reader, uint64_t number, struct buffe
                        struct index *index, struct error *error)
 {
     struct numbered_key key = tape_key(KEY_INDEX, number);
-    if (!fetch_plain(reader, KEY_TEXT(key), room, error))
-        return fail_within(error, "%s is damaged in index %" PRIu64, reader->path, number + 1);
+    if (!fetch_plain(reader, KEY_TEXT(key), room, error)) {
+        error_prefix(error, "%s is damaged in index %" PRIu64, reader->path, number + 1);
+        return advise(reader, error);
+    }
     index->entries = buffer_text(room);
     index->next_record = tape_take_integer(&index->entries, 8);
     index->time = (nanoseconds)tape_take_integer(&index->entries, 8);

@@ -1,10 +1,12 @@
 #include "common/file.h"
 #include "common/json/write.h"
 #include "recorder/format/ledger.h"
+#include "recorder/format/pages.h"
 #include "recorder/redact.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -50,11 +52,31 @@ static struct put compress(struct tape_writer *writer, struct text key, struct t
     return put;
 }
 
-static int try_transaction(MDB_env *environment, const struct put *puts, size_t count)
+static int descriptor_of(const struct tape_writer *writer)
+{
+    mdb_filehandle_t descriptor = -1;
+    mdb_env_get_fd(writer->environment, &descriptor);
+    return descriptor;
+}
+
+static int commit(const struct tape_writer *writer, MDB_txn *transaction)
+{
+    MDB_stat sizes;
+    struct meta_copy metas;
+    int code;
+    if ((code = mdb_env_stat(writer->environment, &sizes)) ||
+        (code = pages_copy_metas(descriptor_of(writer), sizes.ms_psize, &metas)))
+        mdb_txn_abort(transaction);
+    else if ((code = mdb_txn_commit(transaction)))
+        pages_restore_metas(descriptor_of(writer), &metas);
+    return code;
+}
+
+static int try_transaction(const struct tape_writer *writer, const struct put *puts, size_t count)
 {
     MDB_txn *transaction;
     MDB_dbi database;
-    int code = mdb_txn_begin(environment, NULL, 0, &transaction);
+    int code = mdb_txn_begin(writer->environment, NULL, 0, &transaction);
     if (code)
         return code;
     code = mdb_dbi_open(transaction, NULL, 0, &database);
@@ -63,7 +85,7 @@ static int try_transaction(MDB_env *environment, const struct put *puts, size_t 
         code = mdb_put(transaction, database, &key, &value, 0);
     }
     if (!code)
-        return mdb_txn_commit(transaction);
+        return commit(writer, transaction);
     mdb_txn_abort(transaction);
     return code;
 }
@@ -82,7 +104,7 @@ static void transact(struct tape_writer *writer, struct put *puts, size_t count)
     tape_lock(writer->environment, F_WRLCK);
     int code;
     MDB_envinfo map;
-    while ((code = try_transaction(writer->environment, puts, count)) == MDB_MAP_FULL &&
+    while ((code = try_transaction(writer, puts, count)) == MDB_MAP_FULL &&
            !(code = mdb_env_info(writer->environment, &map)) &&
            !(code = mdb_env_set_mapsize(writer->environment, 2 * map.me_mapsize)))
         continue;
@@ -167,13 +189,6 @@ void tape_discard(struct tape_writer *writer)
     tape_release(writer);
 }
 
-static int descriptor_of(const struct tape_writer *writer)
-{
-    mdb_filehandle_t descriptor = -1;
-    mdb_env_get_fd(writer->environment, &descriptor);
-    return descriptor;
-}
-
 /* Folding gives the name to another file, and the old one is then free to be claimed. */
 static bool still_has_its_name(const struct tape_writer *writer)
 {
@@ -184,6 +199,7 @@ static bool still_has_its_name(const struct tape_writer *writer)
 
 static struct tape_writer *open_writer(const char *path)
 {
+    signal(SIGXFSZ, SIG_IGN); /* a limit on the size of files then counts as a full disk */
     struct tape_writer *writer = NEW(struct tape_writer);
     writer->path = string_copy(path);
     writer->compressor = memory_check(ZSTD_createCCtx());
@@ -290,9 +306,10 @@ struct tape_writer *tape_reopen(const char *path, record_visitor *visit, void *c
 {
     /* Only a reader may be shown what is no tape. */
     struct tape_reader *reader = tape_open(path, error);
-    if (!reader)
-        return NULL;
+    bool is_sound = reader && tape_check_pages(reader, error);
     tape_reader_free(reader);
+    if (!is_sound)
+        return NULL;
     struct tape_writer *writer = open_writer(path);
     if (!tape_check(writer, error) || !recall(writer, visit, context, error)) {
         tape_release(writer);
@@ -390,13 +407,22 @@ bool tape_commit(struct tape_writer *writer, nanoseconds time, struct error *err
 
 bool tape_close(struct tape_writer *writer, nanoseconds time, struct error *error)
 {
-    /* LMDB keeps two states and opens the later. If both are final, damage to one loses nothing. */
+    /* Twice, so that there is a second copy of the summary to salvage. */
     writer->end = MAX(writer->end, time);
     save(writer, true);
     save(writer, true);
     stop_hurrying(writer);
     bool ok = tape_check(writer, error);
     tape_release(writer);
+    return ok;
+}
+
+bool tape_finish(struct tape_writer *writer, nanoseconds time, struct error *error)
+{
+    AUTO_FREE char *path = string_copy(writer->path);
+    bool ok = tape_close(writer, time, error);
+    if (!ok)
+        unlink(path);
     return ok;
 }
 

@@ -157,7 +157,7 @@ static void become_command(struct process_options options, bool takes_terminal, 
     }
     if (options.kubeconfig)
         setenv("KUBECONFIG", options.kubeconfig, 1);
-    static const int changed[] = {SIGPIPE, SIGINT, SIGTERM, SIGHUP};
+    static const int changed[] = {SIGPIPE, SIGXFSZ, SIGINT, SIGTERM, SIGHUP};
     ARRAY_EACH (number, changed)
         signal(*number, SIG_DFL);
     sigset_t none;

@@ -2,6 +2,7 @@
 #include "common/json/write.h"
 #include "replay/tapes/excerpt.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 struct cutting {
@@ -95,7 +96,8 @@ static bool create(struct cutting *cutting, const char *output, struct error *er
     const struct tape_choice *choice = &cutting->excerpt.choice;
     AUTO_BUFFER header = {0};
     AUTO_BUFFER filter = {0};
-    buffer_append(&header, buffer_text(&tape_facts(cutting->excerpt.timeline.reader)->header));
+    const struct tape_facts *facts = tape_facts(cutting->excerpt.timeline.reader);
+    buffer_append(&header, buffer_text(&facts->header));
     json_unquote(&filter, json_get(buffer_text(&header), "filter"));
     size_t earlier = filter.size;
     filter_describe(&choice->filter, &filter);
@@ -105,8 +107,8 @@ static bool create(struct cutting *cutting, const char *output, struct error *er
     }
     bool anonymises = redactor_anonymises(cutting->redactor);
     /* A run's requests and verdict hold for all of it or not at all, and are full of names. */
-    cutting->keeps_run =
-        !anonymises && filter.size == earlier && !choice->span.from && !choice->span.until;
+    cutting->keeps_run = !anonymises && filter.size == earlier && !choice->span.from &&
+                         !choice->span.until && (!choice->salvages || facts->is_closed);
     if (filter.size)
         json_edit_string(&header, "filter", anonymises ? "(withheld)" : filter.data);
     json_edit(&header, "settings", NO_TEXT);
@@ -131,6 +133,26 @@ static bool copy_all(struct cutting *cutting, struct error *error)
     return status == TAPE_END && tape_commit(cutting->writer, cutting->excerpt.end, error);
 }
 
+static void tell_of_loss(const char *path, const struct tape_facts *facts)
+{
+    if (facts->lacks_header)
+        fputs("kubetape: the header is lost, so the new tape does not say which release, filter or "
+              "redactions made it\n",
+              stderr);
+    if (facts->is_closed)
+        fprintf(stderr, "kubetape: all %" PRIu64 " records of %s are whole\n", facts->records,
+                path);
+    else if (facts->known_records > facts->records)
+        fprintf(stderr,
+                "kubetape: salvaged the first %" PRIu64 " of at least %" PRIu64
+                " records of %s, up to %s\n",
+                facts->records, facts->known_records, path, time_format(facts->end, 3).text);
+    else
+        fprintf(stderr,
+                "kubetape: salvaged %" PRIu64 " records of %s, up to %s; it may have had more\n",
+                facts->records, path, time_format(facts->end, 3).text);
+}
+
 static void cutting_free(struct cutting *cutting)
 {
     excerpt_close(&cutting->excerpt);
@@ -150,8 +172,10 @@ bool tape_cut(const char *path, struct tape_choice choice,
         tape_discard(cutting.writer);
         return false;
     }
-    if (!tape_close(cutting.writer, cutting.excerpt.end, error))
+    if (!tape_finish(cutting.writer, cutting.excerpt.end, error))
         return false;
+    if (choice.salvages)
+        tell_of_loss(path, tape_facts(cutting.excerpt.timeline.reader));
     redactor_warn_of_unused(cutting.redactor);
     fprintf(stderr, "kubetape: wrote %lld object%s and %lld event%s over %s to %s\n",
             cutting.objects, noun_ending(cutting.objects), cutting.events,

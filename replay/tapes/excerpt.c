@@ -83,6 +83,7 @@ bool excerpt_open(struct excerpt *excerpt, const char *path, struct tape_choice 
     struct timeline *timeline = &excerpt->timeline;
     *timeline = (struct timeline){.span = choice.span,
                                   .activity = activity,
+                                  .salvages = choice.salvages,
                                   .on_note = keep_remark,
                                   .on_gap = keep_remark,
                                   .context = excerpt};

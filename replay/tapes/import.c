@@ -292,7 +292,7 @@ bool tape_import(const char *input, const struct redaction_options *redaction, c
         tape_discard(importer.writer);
         return false;
     }
-    if (!tape_close(importer.writer, importer.last, error))
+    if (!tape_finish(importer.writer, importer.last, error))
         return false;
     redactor_warn_of_unused(importer.redactor);
     if (importer.misfits)

@@ -273,7 +273,8 @@ bool tape_verify(const char *path, struct error *error)
         progress_tell(&progress, "verifying: %d%%", tape_percent(reader));
     }
     progress_clear(&progress);
-    bool ok = status == TAPE_END && tape_check_indexes(reader, error);
+    bool ok =
+        status == TAPE_END && tape_check_indexes(reader, error) && tape_check_pages(reader, error);
     if (ok)
         printf("%s is whole: %" PRIu64 " records%s%s\n", path, tape_facts(reader)->records,
                state_of(tape_facts(reader)),

@@ -10,6 +10,7 @@ struct tape_choice {
     struct timeline_span span;
     struct object_filter filter;
     const char *name; /* a pattern for the names of objects, or NULL */
+    bool salvages;    /* only what comes before any damage */
 };
 
 bool tape_print_info(const char *path, bool as_json, struct error *error);

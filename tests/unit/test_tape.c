@@ -1,15 +1,15 @@
-/* Moves the end of the disk through every write of a recording and of a fold. */
-#include "common/file.h"
-#include "common/json/write.h"
+/* Moves the end of the disk, and a single error, through every write of a recording and a fold. */
 #include "recorder/fold.h"
-#include "tests/unit/unit.h"
+#include "tests/unit/sample_tape.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <sys/resource.h>
-#include <unistd.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
 
 /* The step is no multiple of a page, so that writes are also cut in the middle. */
-enum { EVENTS = 12, NOISE = 600, PREAMBLE = 2, SMALLEST = 16 * 1024, STEP = 3000 };
+enum { EVENTS = 12, SMALLEST = 16 * 1024, STEP = 3000 };
 
 static void limit_files(rlim_t bytes)
 {
@@ -20,48 +20,54 @@ static void limit_files(rlim_t bytes)
     setrlimit(RLIMIT_FSIZE, &limit);
 }
 
-static bool commit_event(struct tape_writer *writer, int number)
+/* These stand in for the C library's, which LMDB calls. Once `calls_left` have been made, the next
+ * fails, or writes only half. */
+static int calls_left = -1;
+static bool writes_half;
+#define STANDS_IN(name) __asm__(name) __attribute__((visibility("default")))
+ssize_t our_pwrite(int descriptor, const void *bytes, size_t size, off_t offset)
+    STANDS_IN("pwrite");
+ssize_t our_writev(int descriptor, const struct iovec *parts, int count) STANDS_IN("writev");
+int our_fdatasync(int descriptor) STANDS_IN("fdatasync");
+
+static bool is_due(void)
 {
-    AUTO_BUFFER json = {0};
-    json_write(&json, "{'kind':'K','apiVersion':'v1','metadata':{'name':'%d'},'noise':'", number);
-    for (uint32_t noise = (uint32_t)number, i = 0; i < NOISE; i++)
-        buffer_printf(&json, "%08x", noise = noise * 1664525 + 1013904223);
-    json_write(&json, "'}");
-    tape_append(writer, (struct record){RECORD_ADDED, 0, SECOND * (number + 1), number + 1,
-                                        buffer_text(&json)});
-    struct error error;
-    return tape_commit(writer, 0, &error);
+    errno = EIO;
+    return calls_left >= 0 && calls_left-- == 0;
 }
 
-static struct tape_writer *begin(const char *path)
+ssize_t our_pwrite(int descriptor, const void *bytes, size_t size, off_t offset)
 {
-    struct error error;
-    unlink(path);
-    struct tape_writer *writer = tape_create(path, "test", "", &error);
-    tape_hurry(writer);
-    tape_add_stream(writer, 0, "v1", TEXT("{}"));
-    tape_append(writer, (struct record){RECORD_READY, 0, 0, 0, TEXT("{}")});
-    assert_true(tape_commit(writer, 0, &error));
-    return writer;
+    bool fails = is_due();
+    return fails && !writes_half
+               ? -1
+               : syscall(SYS_pwrite64, descriptor, bytes, fails ? size / 2 : size, offset);
 }
 
-static void assert_holds(const char *path, int events)
+ssize_t our_writev(int descriptor, const struct iovec *parts, int count)
 {
-    struct error error;
-    struct tape_reader *reader = tape_open(path, &error);
-    assert_non_null(reader);
-    int found = 0;
-    enum tape_status status;
-    for (struct record record; (status = tape_read(reader, &record, &error)) == TAPE_RECORD;)
-        if (record_is_event(&record))
-            assert_int_equal(record.revision, ++found);
-    tape_reader_free(reader);
-    assert_int_equal(status, TAPE_END);
-    assert_int_equal(found, events);
+    bool fails = is_due();
+    return fails && !writes_half
+               ? -1
+               : syscall(SYS_writev, descriptor, parts, fails ? count / 2 : count);
 }
 
-static void ignore(UNUSED void *context, UNUSED const struct record *record)
+int our_fdatasync(UNUSED int descriptor)
 {
+    return is_due() ? -1 : 0;
+}
+
+static void fail_in_round(int round)
+{
+    calls_left = round / 2;
+    writes_half = round % 2;
+}
+
+static bool has_fired(void)
+{
+    bool is_spent = calls_left < 0;
+    calls_left = -1;
+    return is_spent;
 }
 
 TEST(a_full_disk_keeps_every_commit_and_the_tape_can_go_on)
@@ -120,10 +126,90 @@ TEST(a_fold_without_room_leaves_the_tape_as_it_was)
     assert_true(failures > 5);
 }
 
+TEST(any_one_error_is_told_and_keeps_every_commit)
+{
+    struct error error;
+    AUTO_FREE char *folder = folder_create_temporary(&error);
+    AUTO_FREE char *path = string_format("%s/t.tape", folder);
+    int round = 0;
+    for (bool is_closed = false; !is_closed; round++) {
+        tape_release(begin(path));
+        struct tape_writer *writer = tape_reopen(path, ignore, NULL, &error); /* in no hurry */
+        fail_in_round(round);
+        int saved = 0;
+        while (saved < EVENTS / 2 && commit_event(writer, saved))
+            saved++;
+        is_closed = tape_close(writer, 0, &error);
+        assert_int_equal(has_fired(), !is_closed);
+        assert_true(is_closed || strstr(error.message, "cannot write"));
+        assert_holds(path, saved);
+        assert_in_range(count_events(tape_salvage(path, &error), &error), saved, saved + 1);
+
+        writer = tape_reopen(path, ignore, NULL, &error);
+        assert_non_null(writer);
+        assert_true(commit_event(writer, saved) && commit_event(writer, saved + 1));
+        tape_release(writer);
+        assert_holds(path, saved + 2);
+        assert_int_equal(count_events(tape_salvage(path, &error), &error), saved + 2);
+    }
+    folder_remove(folder);
+    assert_true(round > 3 * EVENTS);
+}
+
+TEST(any_one_error_leaves_no_tape_that_could_be_made_again)
+{
+    struct error error;
+    AUTO_FREE char *folder = folder_create_temporary(&error);
+    AUTO_FREE char *path = string_format("%s/t.tape", folder);
+    int round = 0;
+    for (bool is_made = false; !is_made; round++) {
+        fail_in_round(round);
+        struct tape_writer *writer = tape_create(path, "test", "", &error);
+        if (writer) {
+            tape_hurry(writer);
+            tape_add_stream(writer, 0, "v1", TEXT("{}"));
+            commit_event(writer, 0);
+            is_made = tape_finish(writer, 0, &error);
+        }
+        assert_int_equal(has_fired(), !is_made);
+        assert_int_equal(access(path, F_OK) == 0, is_made);
+    }
+    assert_holds(path, 1);
+    folder_remove(folder);
+    assert_true(round > 20);
+}
+
+TEST(any_one_error_in_a_fold_leaves_the_tape_as_it_was)
+{
+    struct error error;
+    AUTO_FREE char *folder = folder_create_temporary(&error);
+    AUTO_FREE char *path = string_format("%s/t.tape", folder);
+    AUTO_FREE char *draft = string_format("%s.folding", path);
+    struct tape_writer *writer = begin(path);
+    for (int number = 0; number < EVENTS; number++)
+        assert_true(commit_event(writer, number));
+    int round = 0;
+    for (enum tape_status status = TAPE_ERROR; status != TAPE_END; round++) {
+        fail_in_round(round);
+        struct fold *fold = fold_new(writer, EVENTS / 2 * SECOND, UINT64_MAX, &error);
+        status = fold ? fold_step(fold, NEVER, &error) : TAPE_ERROR;
+        fold_free(fold);
+        assert_int_equal(has_fired(), status != TAPE_END);
+        assert_holds(path, EVENTS);
+        assert_int_not_equal(access(draft, F_OK), 0);
+    }
+    tape_release(writer);
+    folder_remove(folder);
+    assert_true(round > 10);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_full_disk_keeps_every_commit_and_the_tape_can_go_on),
+        cmocka_unit_test(any_one_error_is_told_and_keeps_every_commit),
+        cmocka_unit_test(any_one_error_leaves_no_tape_that_could_be_made_again),
+        cmocka_unit_test(any_one_error_in_a_fold_leaves_the_tape_as_it_was),
         cmocka_unit_test(a_fold_without_room_leaves_the_tape_as_it_was)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -11,7 +11,7 @@ struct settings {
     struct record_options record; /* the `tape` commands borrow its filter and its redaction */
     struct {
         const char *from, *until, *at, *name;
-        bool shows_changes;
+        bool shows_changes, salvages;
     } tape;
     struct run_options run; /* `test` borrows its stage and its judge */
     struct suite_options suite;

@@ -75,6 +75,12 @@ static const struct option log_options[] = {
     {0},
 };
 
+static const struct option cut_options[] = {
+    {"salvage", 0, NULL, option_flag, AT(tape.salvages),
+     "of a damaged tape, keep what comes before the damage"},
+    {0},
+};
+
 static const struct option export_options[] = {
     {"at", 0, "T", option_string, AT(tape.at),
      "print the objects of that moment, or of \"end\", as YAML"},
@@ -92,7 +98,8 @@ static struct tape_choice choice_of(const struct settings *settings)
 {
     return (struct tape_choice){{settings->tape.from, .until = settings->tape.until},
                                 settings->record.filter,
-                                settings->tape.name};
+                                settings->tape.name,
+                                settings->tape.salvages};
 }
 
 static int record(struct settings *settings, struct error *error)
@@ -184,7 +191,7 @@ const struct subcommand tape_commands[] = {
      "tape cut incident.tape -o shared.tape --from 20m -n shop --anonymise",
      1,
      cut,
-     {output_options, choice_options, filter_options, redaction_options}},
+     {output_options, cut_options, choice_options, filter_options, redaction_options}},
     {"tape import",
      "FILE -o TAPE",
      "Make a tape from such lines, kubectl's watch events or an audit log.",

@@ -1,0 +1,30 @@
+/* Checks LMDB's own structures, which LMDB trusts and no checksum covers.
+ *
+ * Pages 0 and 1 are meta pages. Each names a state: a transaction's number, and the roots of the
+ * tree of values and the tree of free pages. LMDB opens the one with the higher number. The pages
+ * of older states linger, with sound checksums, so one wrong bit could pass an old tape off as the
+ * whole. These hold of a sound file, and rule that out:
+ *
+ * 1. No page is used twice, or both used and free. So no pointer leads to an older state's page.
+ * 2. Free pages are listed under the transaction that freed them, and the last list is the state's
+ *    own. It has the other state's root. So the other state is the earlier one.
+ */
+#pragma once
+
+#include "common/error.h"
+
+/* The caller holds the transaction lock. `is_thorough` adds what only a writer relies on, at the
+ * cost of a read for each block. */
+bool pages_check(int descriptor, bool is_thorough, struct error *error);
+
+/* After a failed write of a meta page, LMDB leaves the new roots there under the old number, which
+ * breaks 2. So a writer keeps a copy to put back. */
+enum { META_BYTES = 256 };
+struct meta_copy {
+    size_t page_size;
+    char bytes[2][META_BYTES];
+};
+
+/* Returns 0 or an errno. */
+int pages_copy_metas(int descriptor, size_t page_size, struct meta_copy *copy);
+void pages_restore_metas(int descriptor, const struct meta_copy *copy);

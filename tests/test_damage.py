@@ -1,0 +1,136 @@
+"""Damaged tapes from the command line. tests/unit/test_damage.c has the sweeps."""
+
+import random
+import re
+import resource
+import struct
+from pathlib import Path
+
+import lmdb
+import pytest
+import zstandard
+
+from harness import ROOT, configmap, exported, kubetape, make_tape, node
+
+PAGE = resource.getpagesize()
+ROOT_AT, TRANSACTION_AT = 128, 144  # in a meta page
+ADVICE = "`kubetape tape cut --salvage` keeps what is whole"
+pytestmark = pytest.mark.xdist_group("damage")
+
+
+@pytest.fixture(scope="module")
+def sample(tmp_path_factory):
+    """The bytes and the export of a tape of four blocks, and where each block lies."""
+    noise = random.Random(1)
+    events = [
+        (n + 1, "ADDED", {**configmap(f"c{n}"), "data": {"a": noise.randbytes(999).hex() * 25}})
+        for n in range(40)
+    ]
+    tape = make_tape(tmp_path_factory.mktemp("sample") / "t.tape", [node("a")], *events)
+    whole = tape.read_bytes()
+    with lmdb.open(str(tape), subdir=False, readonly=True, lock=False) as file, file.begin() as at:
+        blocks = [whole.index(value) for key, value in at.cursor() if key.startswith(b"b")]
+    assert len(blocks) == 4
+    return whole, exported(tape), blocks
+
+
+def flipped(whole, byte, mask=1):
+    return whole[:byte] + bytes([whole[byte] ^ mask]) + whole[byte + 1 :]
+
+
+def refusal(contents, command=("tape", "verify")):
+    Path("bad.tape").write_bytes(contents)
+    complaint = kubetape(*command, "bad.tape", code=2).stderr
+    assert ADVICE in complaint
+    return complaint
+
+
+def salvage(*options, code=0):
+    run = kubetape("tape", "cut", "bad.tape", "--salvage", "-o", "new.tape", *options, code=code)
+    assert Path("new.tape").exists() == (code == 0)
+    return run.stderr
+
+
+def test_a_cut_tape_is_salvaged_up_to_the_cut(sample):
+    whole, lines, blocks = sample
+    assert f"cut short at byte {blocks[2] + 99}" in refusal(whole[: blocks[2] + 99])
+    assert re.search(r"salvaged (the first )?26 .*, up to 2025-01-01T00:00:22.000Z", salvage())
+    assert exported("new.tape") == lines[:23]
+
+
+def test_nothing_after_a_lost_block_is_salvaged(sample):
+    whole, lines, blocks = sample
+    for command in (["tape", "export"], ["tape", "info"], ["tape", "log"], ["replay"]):
+        complaint = refusal(flipped(whole, blocks[1] + 99), command)
+        assert "damaged at record 16 of 44" in complaint
+    assert "salvaged the first 15 of at least 44 records" in salvage()
+    assert exported("new.tape") == lines[:12]
+
+
+def test_all_is_salvaged_without_the_meta_pages(sample):
+    whole, lines, _ = sample
+    assert "its first pages are damaged" in refusal(bytes(2 * PAGE) + whole[2 * PAGE :])
+    assert "all 44 records of bad.tape are whole" in salvage()
+    assert exported("new.tape") == lines
+
+
+def test_a_block_alone_is_salvaged_and_the_loss_of_the_header_is_told(sample):
+    whole, lines, blocks = sample
+    frame = zstandard.ZstdDecompressor().decompressobj()
+    frame.decompress(whole[blocks[0] :])
+    refusal(whole[blocks[0] : len(whole) - len(frame.unused_data)])
+    told = salvage()
+    assert "it may have had more" in told
+    assert "the header is lost" in told
+    assert exported("new.tape") == lines[:12]
+
+
+def test_a_salvage_takes_the_options_of_a_cut(sample):
+    whole, _, blocks = sample
+    refusal(whole[: blocks[2]])
+    salvage("--name", "c2*")
+    lines = exported("new.tape")
+    assert [line["object"]["metadata"]["name"] for line in lines] == ["c2", "c20", "c21"]
+
+
+def test_nothing_is_salvaged_without_the_start(sample):
+    whole, _, blocks = sample
+    refusal(flipped(whole, blocks[0] + 99))
+    assert "its first block is lost" in salvage(code=2)
+
+
+def test_the_meta_pages_cannot_select_an_older_state(sample):
+    whole = sample[0]
+    numbers = [struct.unpack_from("Q", whole, page * PAGE + TRANSACTION_AT)[0] for page in (0, 1)]
+    older = numbers.index(min(numbers))
+    # Each leaves two numbers in a row, each on its proper page.
+    for page, number in ((older, max(numbers) + 1), (1 - older, min(numbers) - 1)):
+        damaged = bytearray(whole)
+        struct.pack_into("Q", damaged, page * PAGE + TRANSACTION_AT, number)
+        assert "do not agree on which of its states is the newest" in refusal(damaged)
+    damaged = bytearray(whole)
+    old_root = struct.unpack_from("Q", whole, older * PAGE + ROOT_AT)[0]
+    struct.pack_into("Q", damaged, (1 - older) * PAGE + ROOT_AT, old_root)
+    assert f"page {old_root} has two uses" in refusal(damaged)
+
+
+@pytest.mark.parametrize("compact", [False, True])
+def test_a_copy_by_lmdb_is_not_taken_for_damage(compact):
+    tape = ROOT / "tests/data/format-1.tape"
+    with (
+        lmdb.open(str(tape), subdir=False, readonly=True, lock=False) as file,
+        Path("copy.tape").open("wb") as copy,
+    ):
+        file.copyfd(copy.fileno(), compact=compact)
+    assert "is whole" in kubetape("tape", "verify", "copy.tape").stdout
+
+
+def test_a_cut_without_room_leaves_no_tape(sample):
+    Path("t.tape").write_bytes(sample[0])
+
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (40 << 10, 40 << 10))
+
+    run = kubetape("tape", "cut", "t.tape", "-o", "new.tape", preexec_fn=limit_files, code=2)
+    assert "cannot write new.tape" in run.stderr
+    assert not Path("new.tape").exists()
