@@ -6,7 +6,7 @@
 
 enum {
     MOST_STREAMS = 10000,
-    MOST_HEADERS = 256,
+    HEADER_OVERHEAD = 32, /* what RFC 9113 adds to the size of each */
     /* What a client assumes until the server's settings arrive: the least that RFC 9113 advises. */
     ASSUMED_STREAMS = 100,
     WINDOW = 4 * 1024 * 1024,
@@ -30,7 +30,7 @@ static int on_begin_headers(nghttp2_session *session, const nghttp2_frame *frame
 
 static int on_header(nghttp2_session *session, const nghttp2_frame *frame, const uint8_t *name_data,
                      size_t name_size, const uint8_t *value_data, size_t value_size,
-                     UNUSED uint8_t flags, UNUSED void *connection)
+                     UNUSED uint8_t flags, void *connection)
 {
     struct http_stream *stream = stream_of(session, frame->hd.stream_id);
     if (!stream)
@@ -39,8 +39,10 @@ static int on_header(nghttp2_session *session, const nghttp2_frame *frame, const
     struct text name = {(const char *)name_data, name_size};
     struct text value = {(const char *)value_data, value_size};
     int64_t status;
-    if (message->headers.count >= MOST_HEADERS)
-        return NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE;
+    /* nghttp2 only announces the limit, and a byte of input can repeat a large header. */
+    stream->head_size += name_size + value_size + HEADER_OVERHEAD;
+    if (stream->head_size > HTTP_LARGEST_HEAD)
+        return connection_is_server(connection) ? 0 : NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE;
     if (text_is(name, ":method"))
         string_replace(&message->method, text_copy(value));
     else if (text_is(name, ":path"))
@@ -68,7 +70,14 @@ static int on_frame(nghttp2_session *session, const nghttp2_frame *frame, UNUSED
     if (stream && stream->incoming.status / 100 != 1) {
         stream->incoming.has_head = true;
         stream->incoming.is_complete = frame->hd.flags & NGHTTP2_FLAG_END_STREAM;
-        connection_announce(stream);
+        if (stream->head_size <= HTTP_LARGEST_HEAD) {
+            connection_announce(stream);
+        } else if (stream->incoming.is_complete) {
+            http_begin_response(stream, 431, "text/plain");
+            buffer_printf(&stream->outgoing.body, "a request's headers may have %d bytes\n",
+                          HTTP_LARGEST_HEAD);
+            http_finish(stream);
+        }
     }
     return 0;
 }

@@ -43,6 +43,7 @@ struct http_stream {
     struct connection *connection;
     TAILQ_ENTRY(http_stream) link;
     int32_t id;
+    size_t head_size; /* of `incoming`, as HTTP/2 counts it */
     bool head_sent, is_aborted;
 };
 
