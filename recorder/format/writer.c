@@ -362,8 +362,12 @@ void tape_append(struct tape_writer *writer, struct record record)
     AUTO_BUFFER redacted = {0};
     if (redact(record.json, &redacted))
         record.json = buffer_text(&redacted);
-    if (record.json.size > LARGEST_RECORD && !writer->has_failed)
-        note_failure(writer, EMSGSIZE);
+    if (record.json.size > LARGEST_RECORD && !writer->has_failed) {
+        error_set(&writer->failure,
+                  "cannot write %s: a record may have %d MiB, and one has %zu bytes", writer->path,
+                  LARGEST_RECORD >> 20, record.json.size);
+        writer->has_failed = true;
+    }
     if (writer->has_failed)
         return;
     struct buffer *block = &writer->block;
