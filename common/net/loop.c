@@ -43,6 +43,7 @@ static void run_timers(uv_prepare_t *handle)
     struct loop *loop = handle->data;
     if (!loop->stopping)
         clock_advance(&loop->clock, time_monotonic() - loop->origin);
+    socket_layer_flush(loop->sockets);
     loop_refresh(loop);
     uv_update_time(&loop->uv);
     nanoseconds wait = loop->stopping ? 0 : MAX(clock_next(&loop->clock) - loop->clock.now, 0);

@@ -1,5 +1,6 @@
 #include "common/net/socket.h"
 
+#include <bsd/sys/queue.h>
 #include <libwebsockets.h>
 #include <netinet/tcp.h>
 #include <uv.h>
@@ -11,6 +12,8 @@ struct socket_layer {
     struct loop *loop;
     struct lws_context *context;
     struct lws_vhost *host;
+    TAILQ_HEAD(, socket) queue; /* for the next flush */
+    bool is_flushing;
 };
 
 struct socket {
@@ -21,6 +24,8 @@ struct socket {
     struct buffer unsent;
     bool wants_write, finishing, reading_paused;
     bool is_clogged, is_held; /* either pauses reading */
+    bool is_queued;
+    TAILQ_ENTRY(socket) in_queue;
 };
 
 static void update_reading(struct socket *socket)
@@ -31,14 +36,26 @@ static void update_reading(struct socket *socket)
     socket->reading_paused = paused;
 }
 
-/* All writing happens here: a partial write from another callback can stall for good. */
+static void fill(struct socket *socket)
+{
+    if (!socket->unsent.size && socket->wants_write && !socket->finishing) {
+        socket->wants_write = false;
+        socket->finishing = !socket->events->on_writable(socket->owner, &socket->unsent);
+    }
+}
+
+static void dequeue(struct socket *socket)
+{
+    if (socket->is_queued)
+        TAILQ_REMOVE(&loop_sockets(socket->loop)->queue, socket, in_queue);
+    socket->is_queued = false;
+}
+
+/* libwebsockets writes only here: a partial write from another callback can stall for good. */
 static bool write_some(struct socket *socket)
 {
     struct buffer *unsent = &socket->unsent;
-    if (!unsent->size && socket->wants_write && !socket->finishing) {
-        socket->wants_write = false;
-        socket->finishing = !socket->events->on_writable(socket->owner, unsent);
-    }
+    fill(socket);
     size_t size = MIN(unsent->size, CHUNK);
     if (!size && socket->finishing)
         return false;
@@ -53,6 +70,33 @@ static bool write_some(struct socket *socket)
     return true;
 }
 
+/* A socket nearly always has room, and to be told so costs four changes to epoll's set. Whatever
+ * does not go at once, through an error too, is left to `write_some`. */
+static void write_at_once(struct socket *socket)
+{
+    struct buffer *unsent = &socket->unsent;
+    if (socket->events && !socket->is_clogged) {
+        fill(socket);
+        int descriptor = lws_get_socket_fd(socket->handle);
+        ssize_t sent =
+            unsent->size ? send(descriptor, unsent->data, unsent->size, MSG_DONTWAIT) : 0;
+        buffer_consume(unsent, (size_t)MAX(sent, 0));
+    }
+    if (unsent->size || socket->wants_write || socket->finishing)
+        lws_callback_on_writable(socket->handle);
+}
+
+void socket_layer_flush(struct socket_layer *layer)
+{
+    layer->is_flushing = true;
+    for (struct socket *socket; (socket = TAILQ_FIRST(&layer->queue));) {
+        dequeue(socket);
+        loop_refresh(layer->loop);
+        write_at_once(socket);
+    }
+    layer->is_flushing = false;
+}
+
 static int dispatch(struct lws *handle, enum lws_callback_reasons reason, UNUSED void *user,
                     void *data, size_t size)
 {
@@ -64,6 +108,7 @@ static int dispatch(struct lws *handle, enum lws_callback_reasons reason, UNUSED
     loop_refresh(socket->loop);
     if (reason == LWS_CALLBACK_RAW_CLOSE) {
         lws_set_opaque_user_data(handle, NULL);
+        dequeue(socket);
         struct socket closed = *socket;
         buffer_free(&socket->unsent);
         free(socket);
@@ -102,6 +147,7 @@ struct socket_layer *socket_layer_new(struct loop *loop, struct error *error)
         .uid = -1,
     };
     layer->loop = loop;
+    TAILQ_INIT(&layer->queue);
     layer->context = lws_create_context(&settings);
     layer->host = layer->context ? lws_create_vhost(layer->context, &settings) : NULL;
     if (layer->host)
@@ -143,8 +189,14 @@ struct socket *socket_adopt(struct loop *loop, int descriptor, const struct sock
 
 void socket_want_write(struct socket *socket)
 {
-    if (!socket->wants_write)
+    struct socket_layer *layer = loop_sockets(socket->loop);
+    /* A flush gives each socket one turn, so that a long answer keeps nobody waiting. */
+    if (layer->is_flushing && !socket->wants_write) {
         lws_callback_on_writable(socket->handle);
+    } else if (!socket->wants_write && !socket->is_queued) {
+        TAILQ_INSERT_TAIL(&layer->queue, socket, in_queue);
+        socket->is_queued = true;
+    }
     socket->wants_write = true;
 }
 

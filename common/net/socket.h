@@ -8,9 +8,12 @@
 struct socket_layer *socket_layer_new(struct loop *loop, struct error *error);
 void socket_layer_free(struct socket_layer *layer);
 
+/* Writes for the sockets that have asked. The loop calls this before it waits. */
+void socket_layer_flush(struct socket_layer *layer);
+
 struct socket;
 
-/* None of these is called from inside a function of this header. */
+/* None of these is called from inside a function below. */
 struct socket_events {
     void (*on_data)(void *owner, struct text bytes);
     /* Appends what there is to send. Returning false closes the socket once that has gone. */
