@@ -18,18 +18,23 @@ static void move_to_front(struct buffer *buffer)
     buffer->consumed = 0;
 }
 
+/* Kept out of line, so that the usual case is small enough to be inlined below. */
+__attribute__((noinline)) static void make_room(struct buffer *buffer, size_t needed)
+{
+    move_to_front(buffer);
+    /* Half stays free, so that moving and growing cost a constant for each byte. */
+    if (needed + buffer->size > buffer->capacity || !buffer->data) {
+        buffer->capacity = MAX(needed + buffer->size, 64);
+        buffer->data = memory_resize(buffer->data, buffer->capacity, 1);
+        buffer->data[buffer->size] = '\0';
+    }
+}
+
 char *buffer_reserve(struct buffer *buffer, size_t size)
 {
     size_t needed = buffer->size + size + 1;
-    if (needed > buffer->capacity || !buffer->data) {
-        move_to_front(buffer);
-        /* Half stays free, so that moving and growing cost a constant for each byte. */
-        if (needed + buffer->size > buffer->capacity || !buffer->data) {
-            buffer->capacity = MAX(needed + buffer->size, 64);
-            buffer->data = memory_resize(buffer->data, buffer->capacity, 1);
-            buffer->data[buffer->size] = '\0';
-        }
-    }
+    if (needed > buffer->capacity || !buffer->data)
+        make_room(buffer, needed);
     return buffer->data + buffer->size;
 }
 

@@ -46,25 +46,34 @@ void *map_get(const struct map *map, struct text key)
     return node ? node->entry.value : NULL;
 }
 
-struct map_entry *map_slot(struct map *map, struct text key)
+/* Goes down the tree only once, which is the quicker way for a key that is likely to be new. */
+static struct map_entry *insert(struct map *map, struct text key)
 {
-    struct map_node *node = find(map, key);
-    if (node)
-        return &node->entry;
-    node = memory_allocate(sizeof *node + key.size + 1);
+    struct map_node *node = memory_resize(NULL, sizeof *node + key.size + 1, 1);
+    *node = (struct map_node){.entry.key = {node->key, key.size}};
     if (key.size)
         memcpy(node->key, key.data, key.size);
-    node->entry.key = (struct text){node->key, key.size};
+    node->key[key.size] = '\0';
     struct map_tree tree = {map->root};
-    RB_INSERT(map_tree, &tree, node);
+    struct map_node *present = RB_INSERT(map_tree, &tree, node);
+    if (present) {
+        free(node);
+        return &present->entry;
+    }
     map->root = tree.rbh_root;
     map->count++;
     return &node->entry;
 }
 
+struct map_entry *map_slot(struct map *map, struct text key)
+{
+    struct map_node *node = find(map, key);
+    return node ? &node->entry : insert(map, key);
+}
+
 void *map_put(struct map *map, struct text key, void *value)
 {
-    struct map_entry *entry = map_slot(map, key);
+    struct map_entry *entry = insert(map, key);
     void *previous = entry->value;
     entry->value = value;
     return previous;

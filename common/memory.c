@@ -18,5 +18,8 @@ void *memory_allocate(size_t size)
 
 void *memory_resize(void *memory, size_t count, size_t size)
 {
-    return memory_check(reallocarray(memory, count ? count : 1, size));
+    size_t total;
+    if (__builtin_mul_overflow(count ? count : 1, size, &total))
+        return memory_check(NULL);
+    return memory_check(memory ? realloc(memory, total) : malloc(total));
 }

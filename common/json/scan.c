@@ -3,10 +3,33 @@
 #include "common/encoding.h"
 
 #include <ctype.h>
+#include <endian.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 static const char *skip_space(const char *at, const char *end)
 {
-    while (at < end && (*at == ' ' || *at == '\n' || *at == '\t' || *at == '\r'))
+    while (at < end && *at <= ' ' && (*at == ' ' || *at == '\n' || *at == '\t' || *at == '\r'))
+        at++;
+    return at;
+}
+
+/* The first quote, backslash or control character. Most strings are too short to repay a call, so
+ * this looks at eight bytes at a time: a byte from which too much is taken gains its top bit. */
+static inline const char *find_special(const char *at, const char *end)
+{
+    const uint64_t ones = UINT64_MAX / 0xff;
+    for (uint64_t word; end - at >= (ptrdiff_t)sizeof word; at += sizeof word) {
+        memcpy(&word, at, sizeof word);
+        word = le64toh(word);
+        uint64_t taken =
+            ((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones) | (word - ones * ' ');
+        uint64_t found = taken & ~word & ones * 0x80;
+        if (found)
+            return at + __builtin_ctzll(found) / 8;
+    }
+    while (at < end && *at != '"' && *at != '\\' && (unsigned char)*at >= ' ')
         at++;
     return at;
 }
@@ -31,7 +54,7 @@ static bool accept_byte(struct checker *checker, char byte)
     return found;
 }
 
-static bool accept_token(struct checker *checker, char byte)
+static inline bool accept_token(struct checker *checker, char byte)
 {
     checker->at = skip_space(checker->at, checker->end);
     return accept_byte(checker, byte);
@@ -75,14 +98,14 @@ static bool check_escape(struct checker *checker)
 
 static bool check_string(struct checker *checker)
 {
-    while (checker->at < checker->end && (unsigned char)*checker->at >= ' ') {
-        char byte = *checker->at++;
-        if (byte == '"')
+    do {
+        checker->at = find_special(checker->at, checker->end);
+        if (accept_byte(checker, '"'))
             return true;
-        if (byte == '\\' && !check_escape(checker))
-            return false;
-    }
-    return refuse(checker, "control character in a string");
+        if (!accept_byte(checker, '\\'))
+            return refuse(checker, "control character in a string");
+    } while (check_escape(checker));
+    return false;
 }
 
 static bool check_value(struct checker *checker, int depth);
@@ -144,35 +167,81 @@ bool json_validate(struct text *text, struct error *error)
 
 /* Walking valid JSON */
 
-static const char *skip_string(const char *at, const char *end)
+static inline const char *skip_string(const char *at, const char *end)
 {
-    for (at++; (at = memchr(at, '"', (size_t)(end - at))); at++) {
-        const char *escapes = at;
-        while (escapes[-1] == '\\')
-            escapes--;
-        if ((at - escapes) % 2 == 0)
-            return at + 1;
+    at = find_special(at + 1, end);
+    while (end - at > 1 && *at != '"')
+        at = find_special(at + (*at == '\\' ? 2 : 1), end);
+    return at < end ? at + 1 : end;
+}
+
+/* How far the search for the end of an object or an array has come. */
+struct descent {
+    const char *at;
+    int depth;
+    bool in_string;
+};
+
+#ifdef __SSE2__
+static unsigned places_of(__m128i block, char byte)
+{
+    return (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(block, _mm_set1_epi8(byte)));
+}
+
+/* Passes 16 bytes, with a bit of each mask for each, or stops after the closing bracket. */
+static void pass_block(struct descent *self)
+{
+    __m128i block = _mm_loadu_si128((const __m128i *)self->at);
+    unsigned escaped = 0;
+    for (unsigned left = places_of(block, '\\'); left; left &= (left - 1) & ~escaped)
+        escaped |= (left & -left) << 1;
+    /* A byte is inside a string if an odd number of quotes lead up to it. */
+    unsigned inside = (places_of(block, '"') & ~escaped) ^ self->in_string;
+    inside ^= inside << 1;
+    inside ^= inside << 2;
+    inside ^= inside << 4;
+    inside ^= inside << 8;
+    __m128i folded = _mm_or_si128(block, _mm_set1_epi8('[' ^ '{'));
+    unsigned openers = places_of(folded, '{'), closers = places_of(folded, '}');
+    for (unsigned left = (openers | closers) & ~inside; left; left &= left - 1) {
+        self->depth += left & -left & openers ? 1 : -1;
+        if (!self->depth) {
+            self->at += __builtin_ctz(left) + 1;
+            return;
+        }
     }
-    return end;
+    self->in_string = inside >> 15 & 1;
+    self->at += sizeof block + (escaped >> 16);
+}
+#endif
+
+static const char *skip_container(const char *at, const char *end)
+{
+    struct descent self = {at + 1, 1, false};
+#ifdef __SSE2__
+    while (self.depth && end - self.at > (ptrdiff_t)sizeof(__m128i))
+        pass_block(&self);
+#endif
+    while (self.depth && self.at < end) {
+        char byte = *self.at++;
+        if (byte == '"')
+            self.in_string = !self.in_string;
+        else if (self.in_string)
+            self.at += byte == '\\' && self.at < end;
+        else
+            self.depth += (byte == '{' || byte == '[') - (byte == '}' || byte == ']');
+    }
+    return self.at;
 }
 
 static const char *skip_value(const char *at, const char *end)
 {
     if (*at == '"')
         return skip_string(at, end);
-    if (*at != '{' && *at != '[') {
-        while (at < end && *at != ',' && *at != '}' && *at != ']' && *at > ' ')
-            at++;
-        return at;
-    }
-    for (int depth = 0; at < end;) {
-        char byte = *at;
-        at = byte == '"' ? skip_string(at, end) : at + 1;
-        if (byte == '{' || byte == '[')
-            depth++;
-        else if ((byte == '}' || byte == ']') && --depth == 0)
-            break;
-    }
+    if (*at == '{' || *at == '[')
+        return skip_container(at, end);
+    while (at < end && *at != ',' && *at != '}' && *at != ']' && *at > ' ')
+        at++;
     return at;
 }
 

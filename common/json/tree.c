@@ -4,7 +4,9 @@ tree *tree_parse(struct text json)
 {
     if (!json.size)
         return NULL;
-    struct json_tokener *tokener = memory_check(json_tokener_new_ex(JSON_DEEPEST + 8));
+    /* The tokener allocates for every level at once, and a short text cannot have many. */
+    int depth = (int)MIN(json.size / 2, JSON_DEEPEST) + 8;
+    struct json_tokener *tokener = memory_check(json_tokener_new_ex(depth));
     tree *node = json_tokener_parse_ex(tokener, json.data, (int)json.size);
     /* A number or a word is complete only once something follows it. */
     if (json_tokener_get_error(tokener) == json_tokener_continue)
@@ -21,6 +23,12 @@ tree *tree_format(const char *format, ...)
     json_vwrite(&json, format, arguments);
     va_end(arguments);
     return tree_parse(buffer_text(&json));
+}
+
+tree *tree_seal(const char *json)
+{
+    /* json-c lets a number carry the text that it is printed and copied as. */
+    return memory_check(json_object_new_double_s(0, json));
 }
 
 tree *tree_copy(tree *source)
@@ -67,12 +75,22 @@ tree *tree_member(const tree *node, const char *key)
     return tree_is_object(node) ? json_object_object_get(node, key) : NULL;
 }
 
+static tree *member_at(const tree *node, struct text key)
+{
+    char room[64];
+    if (key.size >= sizeof room) {
+        AUTO_FREE char *copy = text_copy(key);
+        return tree_member(node, copy);
+    }
+    memcpy(room, key.data, key.size);
+    room[key.size] = '\0';
+    return tree_member(node, room);
+}
+
 tree *tree_get(tree *root, const char *path)
 {
-    TEXT_EACH (step, text_of(path), '.') {
-        AUTO_FREE char *key = text_copy(step);
-        root = tree_member(root, key);
-    }
+    TEXT_EACH (step, text_of(path), '.')
+        root = root ? member_at(root, step) : NULL;
     return root;
 }
 

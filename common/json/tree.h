@@ -22,6 +22,10 @@ tree *tree_parse(struct text json);
 tree *tree_format(const char *format, ...) PRINTF(1, 2);
 tree *tree_copy(tree *source);
 
+/* New: a leaf that prints as this JSON. Each object of a tree costs about a kilobyte, which is
+ * wasted on a value that nothing will look into. */
+tree *tree_seal(const char *json);
+
 void tree_print(struct buffer *out, tree *node);
 
 static inline bool tree_is_object(const tree *node)

@@ -22,13 +22,12 @@ static size_t utf8_length(struct text text)
 
 static size_t plain_length(struct text text)
 {
+    static const bool is_special[256] = {
+        [0 ... ' ' - 1] = true, [0x80 ... 0xff] = true, ['"'] = true, ['\\'] = true,
+        ['<'] = true,           ['>'] = true,           ['&'] = true};
     size_t length = 0;
-    for (; length < text.size; length++) {
-        unsigned char byte = (unsigned char)text.data[length];
-        if (byte < ' ' || byte >= 0x80 || byte == '"' || byte == '\\' || byte == '<' ||
-            byte == '>' || byte == '&')
-            break;
-    }
+    while (length < text.size && !is_special[(unsigned char)text.data[length]])
+        length++;
     return length;
 }
 
@@ -40,7 +39,7 @@ static size_t escape(struct buffer *out, struct text text)
     const char *meaning = byte ? strchr(meanings, byte) : NULL;
     size_t length = byte < 0x80 ? 1 : utf8_length(text);
     if (meaning)
-        buffer_printf(out, "\\%c", names[meaning - meanings]);
+        buffer_append(out, (struct text){(char[]){'\\', names[meaning - meanings]}, 2});
     else if (byte < 0x80)
         buffer_printf(out, "\\u%04x", byte);
     else if (length)
@@ -68,8 +67,12 @@ void json_vwrite(struct buffer *out, const char *format, va_list arguments)
 {
     for (struct text rest = text_of(format); rest.size;) {
         if (rest.data[0] != '%') {
-            buffer_put(out, (char)(rest.data[0] == '\'' ? '"' : rest.data[0]));
-            rest = text_from(rest, 1);
+            size_t size = strcspn(rest.data, "%");
+            char *room = buffer_reserve(out, size);
+            for (size_t i = 0; i < size; i++)
+                room[i] = (char)(rest.data[i] == '\'' ? '"' : rest.data[i]);
+            buffer_commit(out, size);
+            rest = text_from(rest, size);
         } else if (text_skip(&rest, "%s")) {
             json_quote(out, text_of(va_arg(arguments, const char *)));
         } else if (text_skip(&rest, "%.*s")) {
@@ -109,36 +112,45 @@ void json_key(struct buffer *out, struct text key)
     buffer_append(out, TEXT("\":"));
 }
 
-static void compact_string(struct buffer *out, struct text quoted)
+/* Writes the string that starts `text` in our spelling, and returns the length that it had. */
+static size_t respell(struct buffer *out, struct text text)
 {
-    struct text word = json_word(quoted);
-    if (plain_length(word) == word.size) {
-        buffer_append(out, quoted);
-        return;
-    }
+    size_t length = 1;
+    while (length < text.size && text.data[length] != '"')
+        length += text.data[length] == '\\' ? 2 : 1;
+    length = MIN(length + 1, text.size);
     AUTO_BUFFER string = {0};
-    json_unquote(&string, quoted);
+    json_unquote(&string, (struct text){text.data, length});
     json_quote(out, buffer_text(&string));
+    return length;
+}
+
+/* How much of the front of `text` is compact already. */
+static size_t compact_length(struct text text)
+{
+    size_t length = 0;
+    for (; length < text.size && (unsigned char)text.data[length] > ' '; length++) {
+        if (text.data[length] != '"')
+            continue;
+        size_t closer = length + 1;
+        closer += plain_length((struct text){text.data + closer, text.size - closer});
+        if (closer == text.size || text.data[closer] != '"')
+            break;
+        length = closer;
+    }
+    return length;
 }
 
 void json_compact(struct buffer *out, struct text value)
 {
-    enum json_kind kind = json_kind(value);
-    if (kind == JSON_STRING) {
-        compact_string(out, value);
-    } else if (kind == JSON_OBJECT || kind == JSON_ARRAY) {
-        buffer_put(out, value.data[0]);
-        for (struct json_cursor cursor = json_open(value, kind); json_next(&cursor);) {
-            json_comma(out);
-            if (kind == JSON_OBJECT) {
-                compact_string(out, (struct text){cursor.key.data - 1, cursor.key.size + 2});
-                buffer_put(out, ':');
-            }
-            json_compact(out, cursor.value);
-        }
-        buffer_put(out, kind == JSON_OBJECT ? '}' : ']');
-    } else {
-        buffer_append(out, value);
+    buffer_reserve(out, value.size);
+    while (value.size) {
+        size_t length = compact_length(value);
+        if (length)
+            buffer_append(out, (struct text){value.data, length});
+        else
+            length = value.data[0] == '"' ? respell(out, value) : 1;
+        value = text_from(value, length);
     }
 }
 

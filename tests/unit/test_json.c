@@ -33,6 +33,38 @@ TEST(paths_step_over_brackets_in_strings)
     assert_null(json_get(json, "a.b").data);
 }
 
+/* The scanner takes 8 or 16 bytes at a time, and what it knows must carry over to the next. */
+TEST(a_value_ends_in_the_same_place_at_any_alignment)
+{
+    static const char *const words[] = {
+        "\\\"", "\\\\", "\\\\\\\"]}", "\\\\\\\\", "[{", "\xa2\xdb\xdc\xfd", "#]"};
+    ARRAY_EACH (word, words) {
+        for (int before = 0; before < 40; before++) {
+            for (int after = 0; after < 20; after++) {
+                AUTO_FREE char *string =
+                    string_format("\"%*s%s%*s\"", before, "", *word, after, "");
+                AUTO_FREE char *list = string_format("[{%s:[]},%s]", string, string);
+                AUTO_FREE char *json =
+                    string_format("{\"a\":%s,\"b\":%s,\"c\":%s}", list, string, list);
+                assert_true(is_valid(json));
+                assert_true(text_is(json_get(text_of(json), "a"), list));
+                assert_true(text_is(json_get(text_of(json), "b"), string));
+                assert_true(text_is(json_get(text_of(json), "c"), list));
+            }
+        }
+    }
+}
+
+TEST(a_sealed_value_is_copied_and_printed_as_it_is)
+{
+    AUTO_TREE *object = json_object_new_object();
+    tree_set(object, "a", tree_seal("{\"b\":[1.50,\"/\"]}"));
+    AUTO_TREE *copy = tree_copy(object);
+    AUTO_BUFFER out = {0};
+    tree_print(&out, copy);
+    assert_string_equal(out.data, "{\"a\":{\"b\":[1.50,\"/\"]}}");
+}
+
 TEST(compact_spells_strings_as_go_does)
 {
     AUTO_BUFFER out = {0};
@@ -98,6 +130,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(validation_is_strict),
         cmocka_unit_test(paths_step_over_brackets_in_strings),
+        cmocka_unit_test(a_value_ends_in_the_same_place_at_any_alignment),
+        cmocka_unit_test(a_sealed_value_is_copied_and_printed_as_it_is),
         cmocka_unit_test(compact_spells_strings_as_go_does),
         cmocka_unit_test(edits_add_replace_and_remove),
         cmocka_unit_test(the_scanner_agrees_with_json_c),
