@@ -42,10 +42,20 @@ static int compare_members(const void *left, const void *right)
     return order ? order : (a->key.data > b->key.data) - (a->key.data < b->key.data);
 }
 
+static bool is_in_order(const members *list)
+{
+    for (size_t i = 1; i < list->count; i++)
+        if (text_compare(list->items[i - 1].key, list->items[i].key) >= 0)
+            return false;
+    return true;
+}
+
 /* By key. Of a repeated key the last stays, as in Go. */
 static members sorted_members(struct text object)
 {
     members list = read_members(object);
+    if (is_in_order(&list))
+        return list;
     VECTOR_SORT(&list, compare_members);
     size_t kept = 0;
     for (size_t i = 0; i < list.count; i++)
@@ -90,7 +100,7 @@ static bool mismatch(struct normaliser *self, const struct place *place, struct 
 
 void normalise_untyped(struct buffer *out, struct text value)
 {
-    if (json_kind(value) == JSON_OBJECT) {
+    if (json_kind(value) == JSON_OBJECT && !text_is(value, "{}")) {
         SCOPED(members_free) members list = sorted_members(value);
         buffer_put(out, '{');
         VECTOR_EACH (member, &list) {
@@ -347,6 +357,9 @@ static bool write_field(struct normaliser *self, const struct field *field, memb
                         const struct place *parent)
 {
     struct text value = claim(list, field->name);
+    /* Most fields of most objects end here. */
+    if (!value.size && !field->fallback.size && field->omits_empty && field->shape != FIELD_VALUE)
+        return true;
     if (field->fallback.size && !self->options.omits_defaults && is_zero(field, value))
         value = fallback_of(field, list);
     bool is_value = field->shape == FIELD_VALUE, is_empty = is_zero(field, value);

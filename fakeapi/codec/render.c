@@ -30,7 +30,7 @@ void render_json(const struct schema *schema, const struct resource *resource,
     buffer_append(out, json_in(&view, object, &scratch));
 }
 
-static void write_fields(const struct view *view, const struct object *object, struct buffer *out)
+static void encode_fields(const struct view *view, const struct object *object, struct buffer *out)
 {
     if (view->metadata_version) {
         size_t start = protobuf_open(out, 1);
@@ -48,16 +48,31 @@ static const char *api_version_of(const struct view *view)
     return view->metadata_version ? view->metadata_version : view->resource->api_version;
 }
 
-static void write_object(const struct view *view, const struct object *object, struct buffer *out)
+/* An object is encoded once for all who get, list or watch it. */
+static struct text fields_of(const struct view *view, struct object *object)
+{
+    if (object->encoded_as != api_version_of(view)) {
+        AUTO_BUFFER fields = {0};
+        buffer_reserve(&fields, object->json.size);
+        encode_fields(view, object, &fields);
+        free((char *)object->encoded.data);
+        object->encoded = (struct text){text_copy(buffer_text(&fields)), fields.size};
+        object->encoded_as = api_version_of(view);
+    }
+    return object->encoded;
+}
+
+static void write_object(const struct view *view, struct object *object, struct buffer *out)
 {
     const char *kind = view->metadata_version ? "PartialObjectMetadata" : view->resource->kind;
     if (view->table_version) {
         AUTO_BUFFER metadata = {0};
         json_write(&metadata, "{'resourceVersion':'%lld'}", (long long)object->revision);
-        table_write(view, buffer_text(&metadata), &object, *object->name ? 1 : 0, out);
+        table_write(view, buffer_text(&metadata), (const struct object *[]){object},
+                    *object->name ? 1 : 0, out);
     } else if (view->is_protobuf) {
         size_t start = protobuf_open_body(out, api_version_of(view), kind);
-        write_fields(view, object, out);
+        buffer_append(out, fields_of(view, object));
         protobuf_close(out, start);
     } else if (view->metadata_version) {
         json_write(out, "{'kind':%s,'apiVersion':%s,'metadata':%.*s}", kind, view->metadata_version,
@@ -67,7 +82,7 @@ static void write_object(const struct view *view, const struct object *object, s
     }
 }
 
-void render_object(const struct view *view, const struct object *object, struct buffer *out)
+void render_object(const struct view *view, struct object *object, struct buffer *out)
 {
     write_object(view, object, out);
     if (!view->is_protobuf)
@@ -75,7 +90,7 @@ void render_object(const struct view *view, const struct object *object, struct 
 }
 
 /* Items of a built-in list do not repeat their kind and version, which lead a stored object. */
-static void write_item(const struct view *view, const struct object *object, struct buffer *out)
+static void write_item(const struct view *view, struct object *object, struct buffer *out)
 {
     if (view->metadata_version || !view->resource->type) {
         write_object(view, object, out);
@@ -111,11 +126,8 @@ void render_list(const struct view *view, struct text metadata, const object_lis
     size_t start = protobuf_open(out, 1);
     protobuf_write_fields(out, schema_type(view->schema, "meta/v1.ListMeta"), metadata);
     protobuf_close(out, start);
-    VECTOR_EACH (object, objects) {
-        start = protobuf_open(out, 2);
-        write_fields(view, *object, out);
-        protobuf_close(out, start);
-    }
+    VECTOR_EACH (object, objects)
+        protobuf_write_bytes(out, 2, fields_of(view, *object));
     protobuf_close(out, body);
 }
 
@@ -161,12 +173,9 @@ void render_event(const struct view *view, const char *type, struct object *obje
         buffer_add(out, "}\n");
         return;
     }
-    if (object->encoded_as != api_version_of(view)) {
-        buffer_truncate(&object->encoded, 0);
-        write_object(view, object, &object->encoded);
-        object->encoded_as = api_version_of(view);
-    }
-    write_frame(type, buffer_text(&object->encoded), out);
+    AUTO_BUFFER body = {0};
+    write_object(view, object, &body);
+    write_frame(type, buffer_text(&body), out);
 }
 
 void render_error_event(const struct view *view, struct text status, struct buffer *out)

@@ -24,7 +24,7 @@ const char *view_content_type(const struct view *view, bool is_watch);
 void render_json(const struct schema *schema, const struct resource *resource,
                  const struct object *object, struct buffer *out);
 
-void render_object(const struct view *view, const struct object *object, struct buffer *out);
+void render_object(const struct view *view, struct object *object, struct buffer *out);
 
 /* `metadata` is the JSON of a ListMeta. */
 void render_list(const struct view *view, struct text metadata, const object_list *objects,

@@ -68,9 +68,12 @@ void fieldset_subtract(fieldset *set, const fieldset *other)
 
 void fieldset_drop(fieldset *set, struct text dotted, bool is_deep)
 {
+    if (!set->count)
+        return;
     AUTO_BUFFER path = {0};
     TEXT_EACH (name, dotted, '.') {
-        buffer_printf(&path, "f:%.*s", TEXT_ARG(name));
+        buffer_add(&path, "f:");
+        buffer_append(&path, name);
         buffer_put(&path, '\0');
     }
     map_remove(set, buffer_text(&path));
@@ -99,18 +102,36 @@ void fieldset_read(fieldset *set, tree *fields)
     read_below(set, fields, &path);
 }
 
+/* Closes the objects of `open`'s steps that `path` does not share, and returns what is left of
+ * `path` to open. */
+static struct text close_steps(struct buffer *json, struct text open, struct text path)
+{
+    size_t shared = 0;
+    for (size_t i = 0; i < MIN(open.size, path.size) && open.data[i] == path.data[i]; i++)
+        if (!open.data[i])
+            shared = i + 1;
+    for (size_t i = shared; i < open.size; i++)
+        if (!open.data[i])
+            buffer_put(json, '}');
+    return text_from(path, shared);
+}
+
 tree *fieldset_write(const fieldset *set)
 {
-    tree *root = json_object_new_object();
+    AUTO_BUFFER json = {0};
+    struct text open = NO_TEXT;
+    buffer_put(&json, '{');
     MAP_EACH (entry, set) {
-        tree *node = root;
-        TEXT_EACH (step, entry->key, '\0') {
-            if (!tree_member(node, step.data))
-                json_object_object_add(node, step.data, json_object_new_object());
-            node = tree_member(node, step.data);
+        TEXT_EACH (step, close_steps(&json, open, entry->key), '\0') {
+            json_comma(&json);
+            json_quote(&json, step);
+            buffer_append(&json, TEXT(":{"));
         }
         if (is_within(map_next(entry), entry->key))
-            json_object_object_add(node, ".", json_object_new_object());
+            buffer_append(&json, TEXT("\".\":{}"));
+        open = entry->key;
     }
-    return root;
+    close_steps(&json, open, NO_TEXT);
+    buffer_put(&json, '}');
+    return tree_seal(json.data);
 }

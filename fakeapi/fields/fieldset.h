@@ -28,6 +28,6 @@ void fieldset_subtract(fieldset *set, const fieldset *other);
 /* Removes a dotted path of plain fields; and with `is_deep`, all below it. */
 void fieldset_drop(fieldset *set, struct text dotted, bool is_deep);
 
-/* From and to FieldsV1. The tree that is returned is new. */
+/* From and to FieldsV1. The tree that is returned is new, and sealed: it can only be printed. */
 void fieldset_read(fieldset *set, tree *fields);
 tree *fieldset_write(const fieldset *set);

@@ -245,7 +245,12 @@ void managers_note_update(const struct request *request, tree *object, tree *old
     disown(&ledger, &removed, NULL);
     if (claims) {
         struct manager *manager = writer(&ledger, "Update");
-        fieldset_join(&manager->fields, &changed);
+        if (manager->fields.count) {
+            fieldset_join(&manager->fields, &changed);
+        } else {
+            manager->fields = changed;
+            changed = (fieldset){0};
+        }
         stamp(&ledger, manager);
     }
     ledger_write(&ledger, object);

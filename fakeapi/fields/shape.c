@@ -31,7 +31,7 @@ struct shape shape_element(struct shape list)
 
 struct shape shape_member(struct shape parent, const char *key)
 {
-    bool names_kind = text_in_list(text_of(key), "apiVersion,kind");
+    bool names_kind = string_equal(key, "apiVersion") || string_equal(key, "kind");
     if (is_collection(parent, FIELD_MAP))
         return shape_element(parent);
     if (parent.type) {

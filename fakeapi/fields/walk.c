@@ -8,9 +8,11 @@ struct part {
     bool lacks_key, is_repeated;
 };
 
+enum { FEW_PARTS = 16 };
+
 struct parts {
     VECTOR(struct part) list;
-    struct map by_step;
+    struct map by_step; /* only if there are more than FEW_PARTS */
 };
 
 static void parts_free(struct parts *parts)
@@ -23,6 +25,24 @@ static void parts_free(struct parts *parts)
 
 #define AUTO_PARTS SCOPED(parts_free) struct parts
 
+/* The first with the same step. */
+static const struct part *counterpart(const struct parts *parts, const struct part *part)
+{
+    if (parts->list.count > FEW_PARTS)
+        return map_get(&parts->by_step, text_of(part->step));
+    VECTOR_EACH (candidate, &parts->list)
+        if (string_equal(candidate->step, part->step))
+            return candidate;
+    return NULL;
+}
+
+static char *member_step(const char *key)
+{
+    char *step = memory_resize(NULL, strlen(key) + sizeof "f:", 1);
+    stpcpy(stpcpy(step, "f:"), key);
+    return step;
+}
+
 /* None, if the value is one whole. */
 static struct parts parts_of(struct shape shape, tree *value)
 {
@@ -30,25 +50,21 @@ static struct parts parts_of(struct shape shape, tree *value)
     enum layout layout = shape_layout(shape, value);
     if (layout == LAYOUT_MEMBERS) {
         TREE_MEMBERS (key, member, value)
-            VECTOR_PUSH(&parts.list, (struct part){string_format("f:%s", key), member,
-                                                   .shape = shape_member(shape, key)});
+            VECTOR_PUSH(&parts.list,
+                        (struct part){member_step(key), member, .shape = shape_member(shape, key)});
     }
     TREE_ELEMENTS (element, layout == LAYOUT_ELEMENTS ? value : NULL) {
         char *step = shape_step(shape, element);
         VECTOR_PUSH(&parts.list, (struct part){step ? step : string_copy("k:{}"), element,
                                                shape_element(shape), .lacks_key = !step});
     }
-    VECTOR_EACH (part, &parts.list) {
-        struct map_entry *entry = map_slot(&parts.by_step, text_of(part->step));
-        part->is_repeated = entry->value;
-        entry->value = entry->value ? entry->value : part;
-    }
+    if (parts.list.count > FEW_PARTS)
+        for (size_t i = parts.list.count; i--;)
+            map_put(&parts.by_step, text_of(parts.list.items[i].step), &parts.list.items[i]);
+    if (layout == LAYOUT_ELEMENTS)
+        VECTOR_EACH (part, &parts.list)
+            part->is_repeated = counterpart(&parts, part) != part;
     return parts;
-}
-
-static const struct part *counterpart(const struct parts *parts, const struct part *part)
-{
-    return map_get(&parts->by_step, text_of(part->step));
 }
 
 static const char *key_of(const struct part *member)

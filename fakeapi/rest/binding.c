@@ -2,27 +2,55 @@
 #include "fakeapi/fakeapi.h"
 #include "fakeapi/kinds/rules.h"
 
-static bool check_bindable(struct request *request, tree *binding, tree *pod, const char *name)
+static bool check_bindable(struct request *request, tree *binding, struct text pod,
+                           const char *name)
 {
     static const struct {
         const char *path, *field;
     } conditions[] = {{"metadata.uid", "UID"}, {"metadata.resourceVersion", "ResourceVersion"}};
     ARRAY_EACH (condition, conditions) {
         const char *wanted = tree_string(binding, condition->path);
-        const char *actual = tree_string(pod, condition->path);
+        AUTO_FREE char *actual = json_get_string(pod, condition->path);
         /* Older servers bind whichever pod has the name. */
         if (*wanted && !string_equal(wanted, actual) && request->api->catalog.minor >= 23)
             return rest_precondition_failed(request, name, condition->field, wanted, actual);
     }
     struct culprit culprit = {"", "pods/binding", name};
-    if (*tree_string(pod, "metadata.deletionTimestamp"))
+    if (json_get_word(pod, "metadata.deletionTimestamp").size)
         return status_conflict(request, culprit,
                                "pod %s is being deleted, cannot be assigned to a host", name);
-    if (*tree_string(pod, "spec.nodeName"))
+    struct text spec = json_get(pod, "spec");
+    AUTO_FREE char *node = json_get_string(spec, "nodeName");
+    if (*node)
         return status_conflict(request, culprit, "pod %s is already assigned to node \"%s\"", name,
-                               tree_string(pod, "spec.nodeName"));
-    return !tree_length(tree_get(pod, "spec.schedulingGates")) ||
+                               node);
+    return json_is_empty(json_get(spec, "schedulingGates")) ||
            status_conflict(request, culprit, "pod %s has non-empty .spec.schedulingGates", name);
+}
+
+static void put(struct buffer *pod, const char *path, tree *value)
+{
+    AUTO_BUFFER json = {0};
+    tree_print(&json, value);
+    json_edit(pod, path, buffer_text(&json));
+}
+
+/* Only the parts that change become trees: a tree of the whole pod would double a bind's cost. */
+static void assign(const struct request *request, struct buffer *pod, tree *binding)
+{
+    AUTO_TREE *part = json_object_new_object();
+    tree_set(part, "status.conditions",
+             tree_parse(json_get(buffer_text(pod), "status.conditions")));
+    pod_set_condition(part, rest_now(request).text,
+                      tree_format("{'type':'PodScheduled','status':'True'}"));
+    put(pod, "status.conditions", tree_get(part, "status.conditions"));
+    put(pod, "spec.nodeName", tree_get(binding, "target.name"));
+    tree *annotations = tree_get(binding, "metadata.annotations");
+    if (annotations) {
+        AUTO_TREE *merged = tree_merge_patch(
+            tree_parse(json_get(buffer_text(pod), "metadata.annotations")), annotations);
+        put(pod, "metadata.annotations", merged);
+    }
 }
 
 bool rest_bind(struct request *request)
@@ -43,15 +71,11 @@ bool rest_bind(struct request *request)
     struct object *stored = request_object(request);
     if (!stored)
         return status_not_found(request);
-    AUTO_TREE *pod = rest_read_object(request, stored);
-    if (!check_bindable(request, binding, pod, name))
+    AUTO_BUFFER pod = {0};
+    rest_print_object(request, stored, &pod);
+    if (!check_bindable(request, binding, buffer_text(&pod), name))
         return false;
-    tree_set(pod, "spec.nodeName", tree_copy(tree_get(binding, "target.name")));
-    tree *annotations = tree_get(binding, "metadata.annotations");
-    if (annotations)
-        tree_set(pod, "metadata.annotations",
-                 tree_merge_patch(tree_copy(tree_get(pod, "metadata.annotations")), annotations));
-    pod_set_condition(pod, rest_now(request).text,
-                      tree_format("{'type':'PodScheduled','status':'True'}"));
-    return rest_save(request, pod, stored, 201) && status_success(request, 201, NULL);
+    assign(request, &pod, binding);
+    return rest_save_json(request, buffer_text(&pod), stored, 201) &&
+           status_success(request, 201, NULL);
 }

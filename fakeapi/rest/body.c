@@ -33,22 +33,32 @@ bool rest_check_options(struct request *request)
     return inspection_conclude(&self, (struct culprit){"meta.k8s.io", kind, ""});
 }
 
+static bool is_container(struct text value)
+{
+    return json_kind(value) == JSON_OBJECT || json_kind(value) == JSON_ARRAY;
+}
+
 static void find_repeats(struct text value, struct buffer *path, string_list *complaints)
 {
     size_t size = path->size, index = 0;
     struct map seen = {0};
     JSON_MEMBERS (member, value) {
-        buffer_printf(path, "%s%.*s", size ? "." : "", TEXT_ARG(member.key));
+        buffer_separate(path, ".");
+        buffer_append(path, member.key);
         if (map_put(&seen, member.key, path))
             VECTOR_PUSH(complaints, string_format("duplicate field \"%s\"", path->data));
-        find_repeats(member.value, path, complaints);
+        if (is_container(member.value))
+            find_repeats(member.value, path, complaints);
         buffer_truncate(path, size);
     }
     map_clear(&seen, NULL);
     JSON_ELEMENTS (element, value) {
-        buffer_printf(path, "[%zu]", index++);
-        find_repeats(element.value, path, complaints);
-        buffer_truncate(path, size);
+        if (is_container(element.value)) {
+            buffer_printf(path, "[%zu]", index);
+            find_repeats(element.value, path, complaints);
+            buffer_truncate(path, size);
+        }
+        index++;
     }
 }
 
@@ -117,18 +127,24 @@ tree *rest_read_body(struct request *request)
     return object;
 }
 
+void rest_print_object(const struct request *request, const struct object *object,
+                       struct buffer *out)
+{
+    AUTO_BUFFER typed = {0};
+    struct error ignored;
+    render_json(request->view.schema, request->resource, object, out);
+    /* Old and new must have the same defaults, or every field would seem to have changed. */
+    if (object->is_verbatim &&
+        normalise_object(request->view.schema, request->resource, buffer_text(out),
+                         (struct normalise_options){.keeps_unknown = true}, &typed, &ignored))
+        buffer_splice(out, 0, out->size, buffer_text(&typed));
+}
+
 tree *rest_read_object(const struct request *request, const struct object *object)
 {
     AUTO_BUFFER json = {0};
-    AUTO_BUFFER typed = {0};
-    struct error ignored;
-    render_json(request->view.schema, request->resource, object, &json);
-    /* Old and new must have the same defaults, or every field would seem to have changed. */
-    bool is_typed =
-        object->is_verbatim &&
-        normalise_object(request->view.schema, request->resource, buffer_text(&json),
-                         (struct normalise_options){.keeps_unknown = true}, &typed, &ignored);
-    tree *read = tree_parse(buffer_text(is_typed ? &typed : &json));
+    rest_print_object(request, object, &json);
+    tree *read = tree_parse(buffer_text(&json));
     custom_conform(request->resource, read, NULL);
     return read;
 }

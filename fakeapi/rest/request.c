@@ -88,6 +88,11 @@ static bool field_holds(const struct requirement *requirement, const struct obje
     struct text key = text_of(requirement->key);
     if (text_is(key, "metadata.name"))
         return requirement_holds(requirement, text_of(object->name));
+    struct text node = json_word(object->node);
+    if (text_is(key, "spec.nodeName") && node.size && !memchr(node.data, '\\', node.size))
+        return requirement_holds(requirement, node);
+    if (text_is(key, "spec.nodeName") && !object->node.size)
+        return requirement_holds(requirement, TEXT(""));
     AUTO_FREE char *path =
         convert_selector_path(object->api_version, object->collection->name, requirement->key);
     struct text value = json_get(object->json, path);

@@ -57,12 +57,15 @@ bool rest_remove(struct request *request, struct object *stored, struct text opt
 /* Answers with a tree of the endpoint's kind, which is not stored. Returns true. */
 bool rest_answer_with(struct request *request, int code, tree *document);
 
-/* A new tree of a stored object, in the request's version. */
+/* A stored object in the request's version: as JSON in an empty buffer, and as a new tree. */
+void rest_print_object(const struct request *request, const struct object *object,
+                       struct buffer *out);
 tree *rest_read_object(const struct request *request, const struct object *object);
 
 /* Stores `changed` in place of `old`, which may be NULL, unless nothing differs or the request is
  * a dry run. The result becomes the answer. */
 bool rest_save(struct request *request, tree *changed, struct object *old, int code);
+bool rest_save_json(struct request *request, struct text changed, struct object *old, int code);
 
 bool rest_is_dry_run(const struct request *request);
 

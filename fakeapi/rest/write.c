@@ -21,15 +21,6 @@ bool rest_is_dry_run(const struct request *request)
                                     is_eviction ? "deleteOptions.dryRun" : "dryRun")));
 }
 
-static bool print_typed(const struct request *request, tree *object, bool keeps_unknown,
-                        struct buffer *out, struct error *error)
-{
-    AUTO_BUFFER loose = {0};
-    tree_print(&loose, object);
-    return normalise_object(request->view.schema, request->resource, buffer_text(&loose),
-                            (struct normalise_options){.keeps_unknown = keeps_unknown}, out, error);
-}
-
 static bool is_unchanged(const struct request *request, struct text json, const struct object *old)
 {
     if (!old->is_verbatim && text_is(old->api_version, request->resource->api_version))
@@ -42,12 +33,21 @@ static bool is_unchanged(const struct request *request, struct text json, const 
 
 bool rest_save(struct request *request, tree *changed, struct object *old, int code)
 {
+    AUTO_BUFFER json = {0};
+    /* Any value keeps the field's place; the store sets the real one. */
+    tree_default(changed, "metadata.resourceVersion", json_object_new_string("0"));
+    tree_print(&json, changed);
+    return rest_save_json(request, buffer_text(&json), old, code);
+}
+
+bool rest_save_json(struct request *request, struct text changed, struct object *old, int code)
+{
     bool is_verbatim = old && old->is_verbatim;
     AUTO_BUFFER json = {0};
     struct error error;
-    /* Any value keeps the field's place; the store sets the real one. */
-    tree_default(changed, "metadata.resourceVersion", json_object_new_string("0"));
-    if (!print_typed(request, changed, is_verbatim, &json, &error))
+    buffer_reserve(&json, changed.size);
+    if (!normalise_object(request->view.schema, request->resource, changed,
+                          (struct normalise_options){.keeps_unknown = is_verbatim}, &json, &error))
         return status_bad_request(request, "%s", error.message);
     if (old && is_unchanged(request, buffer_text(&json), old))
         return answer_object(request, code, old);

@@ -13,12 +13,13 @@ struct object {
     struct text json; /* compact; starts with `kind`, then `apiVersion` */
     struct text api_version, uid;
     struct text metadata, labels; /* JSON */
+    struct text node; /* spec.nodeName as JSON, which each kubelet's watch asks of every change */
     const char *namespace, *name;
     const char *key; /* "NAMESPACE/NAME" or "NAME" */
 
-    /* The renderer's cache: the last protobuf form that a watch wanted. */
+    /* The renderer's cache: the fields, in the last protobuf form that a client wanted. */
     const char *encoded_as;
-    struct buffer encoded;
+    struct text encoded;
 
     char data[];
 };

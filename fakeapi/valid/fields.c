@@ -175,9 +175,11 @@ static void check_field(struct inspection *self, const struct field *field, tree
 
 static void inspect_field(struct inspection *self, const struct field *field, tree *parent)
 {
-    struct spot name = spot_format("%.*s", TEXT_ARG(field->name));
-    tree *value = tree_member(parent, name.text);
-    size_t mark = inspection_enter(self, name.text);
+    AUTO_FREE char *name = text_copy(field->name);
+    tree *value = tree_member(parent, name);
+    if (!value && !field->checks.size)
+        return;
+    size_t mark = inspection_enter(self, name);
     if (field->checks.size)
         check_field(self, field, value);
     if (field->type && field->shape == FIELD_LIST) {
@@ -199,8 +201,8 @@ void inspect_typed(struct inspection *self, const struct type *type, tree *value
     VECTOR_EACH (field, &type->fields) {
         if (field->is_inline)
             inspect_typed(self, field->type, value);
-        else if ((field->checks.size || field->type) &&
-                 !text_in_list(field->name, "metadata,status"))
+        else if ((field->checks.size || field->type) && !text_is(field->name, "metadata") &&
+                 !text_is(field->name, "status"))
             inspect_field(self, field, value);
     }
     inspect_pod_part(self, type, value);

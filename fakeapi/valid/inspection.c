@@ -64,12 +64,12 @@ void flag_invalid(struct inspection *self, const char *field, tree *value, const
 
 void flag_unless_among(struct inspection *self, const char *field, tree *value, struct text allowed)
 {
-    AUTO_BUFFER why = {0};
-    TEXT_EACH (word, allowed, ',') {
+    TEXT_EACH (word, allowed, ',')
         if (text_is(word, tree_string(value, "")))
             return;
+    AUTO_BUFFER why = {0};
+    TEXT_EACH (word, allowed, ',')
         buffer_printf(&why, "%s\"%.*s\"", why.size ? ", " : "supported values: ", TEXT_ARG(word));
-    }
     flag(self, FIELD_UNSUPPORTED, field, "\"%s\": %s", tree_string(value, ""), buffer_string(&why));
 }
 
