@@ -13,6 +13,7 @@ static void move_to_front(struct buffer *buffer)
 {
     if (!buffer->consumed)
         return;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): what has consumed has data */
     buffer->data = memmove(buffer->data - buffer->consumed, buffer->data, buffer->size + 1);
     buffer->capacity += buffer->consumed;
     buffer->consumed = 0;
