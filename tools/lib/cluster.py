@@ -95,6 +95,7 @@ class Cluster(Client):
     def __init__(self, kubeconfig: Path, command: Sequence[object], etcd_url: str) -> None:
         super().__init__(kubeconfig)
         self.command, self.etcd_url = command, etcd_url
+        self.pids: dict[str, int] = {}
         self.apiserver = contextlib.ExitStack()
 
     def start(self, *flags: str) -> None:
@@ -102,6 +103,7 @@ class Cluster(Client):
         self.apiserver.close()
         log = self.kubeconfig.parent / "apiserver.log"
         process = self.apiserver.enter_context(running([*self.command, *flags], log))
+        self.pids["kube-apiserver"] = process.pid
         wait_for("kube-apiserver", lambda: is_ready(self, process, log), 180)
 
 
@@ -124,13 +126,14 @@ def real_cluster(release: str, folder: Path, *flags: str) -> Iterator[Cluster]:
             f"--initial-advertise-peer-urls={peer_url}",
             f"--initial-cluster=default={peer_url}",
         ]
-        stack.enter_context(running(etcd, folder / "etcd.log"))
+        etcd_process = stack.enter_context(running(etcd, folder / "etcd.log"))
         command = [apiserver, f"--etcd-servers={etcd_url}", f"--secure-port={port}"]
         command += [*apiserver_flags(release, folder), *flags]
         kubeconfig = folder / "kubeconfig"
         url = f"https://127.0.0.1:{port}"
         write_kubeconfig(kubeconfig, url, folder / "server.crt", {"token": token})
         client = Cluster(kubeconfig, command, etcd_url)
+        client.pids["etcd"] = etcd_process.pid
         stack.enter_context(client.apiserver)
         client.start()
         yield client
