@@ -18,6 +18,12 @@ ADVICE = "`kubetape tape cut --salvage` keeps what is whole"
 pytestmark = pytest.mark.xdist_group("damage")
 
 
+def find_blocks(tape):
+    whole = tape.read_bytes()
+    with lmdb.open(str(tape), subdir=False, readonly=True, lock=False) as file, file.begin() as at:
+        return [whole.index(value) for key, value in at.cursor() if key.startswith(b"b")]
+
+
 @pytest.fixture(scope="module")
 def sample(tmp_path_factory):
     """The bytes and the export of a tape of four blocks, and where each block lies."""
@@ -27,11 +33,9 @@ def sample(tmp_path_factory):
         for n in range(40)
     ]
     tape = make_tape(tmp_path_factory.mktemp("sample") / "t.tape", [node("a")], *events)
-    whole = tape.read_bytes()
-    with lmdb.open(str(tape), subdir=False, readonly=True, lock=False) as file, file.begin() as at:
-        blocks = [whole.index(value) for key, value in at.cursor() if key.startswith(b"b")]
+    blocks = find_blocks(tape)
     assert len(blocks) == 4
-    return whole, exported(tape), blocks
+    return tape.read_bytes(), exported(tape), blocks
 
 
 def flipped(whole, byte, mask=1):
@@ -97,6 +101,19 @@ def test_nothing_is_salvaged_without_the_start(sample):
     whole, _, blocks = sample
     refusal(flipped(whole, blocks[0] + 99))
     assert "its first block is lost" in salvage(code=2)
+
+
+def test_a_plain_cut_gets_what_follows_a_block_that_no_longer_matters(tmp_path):
+    events = [
+        (n + 1, "MODIFIED", {**configmap("c"), "data": {"a": str(n).ljust(300)}})
+        for n in range(3700)
+    ]
+    tape = make_tape(tmp_path / "t.tape", [configmap("c")], *events)
+    whole = tape.read_bytes()
+    refusal(flipped(whole, find_blocks(tape)[1] + 99))
+    kubetape("tape", "cut", "bad.tape", "--from", "3698s", "-o", "new.tape")
+    found = [line["object"]["data"]["a"].strip() for line in exported("new.tape")]
+    assert found == ["3697", "3698", "3699"]
 
 
 def test_the_meta_pages_cannot_select_an_older_state(sample):

@@ -1,5 +1,6 @@
 /* Moves a cut and a flipped bit through small tapes: the bits that name the meta pages' states, and
- * a seeded sample of the others. The argument "wide" makes it take minutes. */
+ * a seeded sample of the others. The argument "wide" makes it take minutes, and a second one
+ * chooses tests by a pattern. */
 #include "common/random.h"
 #include "tests/unit/sample_tape.h"
 
@@ -163,6 +164,8 @@ TEST(so_is_a_cut)
 int main(int count, char **words)
 {
     is_wide = count > 1 && string_equal(words[1], "wide");
+    if (count > 2)
+        cmocka_set_test_filter(words[2]);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_flip_in_a_closed_tape_is_refused_or_harmless),
         cmocka_unit_test(so_is_one_in_a_tape_whose_writer_was_killed),
