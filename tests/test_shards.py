@@ -46,9 +46,7 @@ def test_the_matrix_reports_a_failure_of_two_shards_once(tmp_path):
     explore = explore.replace("--duration 20m", brief)
     for shard in jobs["explore"]["strategy"]["matrix"]["shard"]:
         command = explore.replace("${{ matrix.shard }}", str(shard))
-        command = command.replace(
-            "bin/kube-scheduler", FORGETFUL if shard == 2 else str(SCHEDULER)
-        )
+        command = command.replace("bin/kube-scheduler", FORGETFUL if shard == 2 else str(SCHEDULER))
         subprocess.run(["sh", "-ec", command], check=True)
         (tmp_path / "shard").rename(f"shards/shard-{shard}")
     run = subprocess.run(["sh", "-ec", merge], capture_output=True, text=True)
