@@ -27,8 +27,8 @@ bool canary_is_held_back(const struct canary *canary);
 /* What it means that it has not, as the end of a sentence that starts "the subject". */
 const char *canary_shortfall(const struct canary *canary);
 
-void canary_label(struct fakeapi *api, const char *node, const char *label, const char *value);
+void canary_label(struct fakeapi *api, const char *name, const char *label, const char *value);
 
 /* Changes a node's label and raises its allocatable pod count by one. Between them those make every
  * known scheduler look again at the pods that it has refused. */
-void canary_poke(struct fakeapi *api, const char *node);
+void canary_poke(struct fakeapi *api, const char *name);

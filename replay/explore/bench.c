@@ -74,13 +74,14 @@ static void start(struct turn *turn, struct run *run, const struct plan *plan, c
     struct performance_options options = bench->options;
     /* A scenario that is run later gets a seed of its own, so no rate may rest on one. */
     options.stage.api.seed = random_mix(options.stage.api.seed, bench->starts++) % 1000000000;
-    options.notes_orders = !run->experiment;
-    if (run->experiment)
-        options.judge.deadline = turn->series->deadline;
+    const struct series *series = run->experiment ? turn->series : NULL;
+    options.notes_orders = !series;
+    if (series)
+        options.judge.deadline = series->deadline;
     struct error error;
     run->trial.scenario = plan_read(plan, name, &error);
-    if (run->trial.scenario && pool_start(&bench->pool, &run->trial, options,
-                                          run->experiment ? turn->series->output : NULL, &error))
+    if (run->trial.scenario &&
+        pool_start(&bench->pool, &run->trial, options, series ? series->output : NULL, &error))
         return;
     verdict_write_bare(&run->trial.verdict, name, "inconclusive", error.message);
     on_end(turn, &(struct worker){.trial = &run->trial});

@@ -233,7 +233,8 @@ static void play_episode(struct draft *draft, const struct workload *workload)
 void draft_compose(struct draft *draft, const struct workload *workload,
                    const struct genome *genome)
 {
-    AUTO_FREE void *model = draft->model = memory_allocate(workload->model_size);
+    AUTO_FREE void *model = memory_allocate(workload->model_size);
+    draft->model = model;
     draft->random = genome->start;
     workload->blur(draft);
     workload->set_up(draft);

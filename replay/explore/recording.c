@@ -278,7 +278,7 @@ bool recording_read(const struct recording_options *options, const struct judge_
 {
     struct clock clock = {.epoch = time_wall()};
     struct fakeapi_options api = {.history = 1000};
-    struct reader self = {.draft = {plan},
+    struct reader self = {.draft = {.plan = plan},
                           .judge = judge,
                           .played = fakeapi_new(&clock, api),
                           .proof = fakeapi_new(&clock, api),

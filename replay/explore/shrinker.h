@@ -25,4 +25,4 @@ struct shrinker {
 
 /* Gives false if the failure does not show again. An interruption leaves the best plan so far. */
 bool shrinker_run(struct shrinker *shrinker);
-void shrinker_free(struct shrinker *shrinker);
+void shrinker_free(struct shrinker *self);

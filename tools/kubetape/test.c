@@ -91,7 +91,7 @@ static int test(struct settings *settings, struct error *error)
     if (!suite->only_lists && !settings->line.command.count)
         return refuse(
             error, "name the subject after --, as in `kubetape test scheduler -- kube-scheduler`");
-    return fill_in(settings, error) ? suite_run(suite, error) : OUTCOME_BAD_INPUT;
+    return fill_in(settings, error) ? (int)suite_run(suite, error) : OUTCOME_BAD_INPUT;
 }
 
 static int explore(struct settings *settings, struct error *error)
@@ -118,14 +118,14 @@ static int explore(struct settings *settings, struct error *error)
         tapes->count ? tapes->items[0] : NULL, run->player, run->only_orphans, run->stage.faults};
     options->kinds = options->kinds ? options->kinds : "legal";
     options->duration = options->duration || options->runs ? options->duration : 5 * MINUTE;
-    return fill_in(settings, error) ? explore_run(options, error) : OUTCOME_BAD_INPUT;
+    return fill_in(settings, error) ? (int)explore_run(options, error) : OUTCOME_BAD_INPUT;
 }
 
 static int merge(struct settings *settings, struct error *error)
 {
     if (!settings->line.operands.count)
         return refuse(error, "name the output folder of each shard");
-    return fill_in(settings, error) ? merge_run(&settings->suite, error) : OUTCOME_BAD_INPUT;
+    return fill_in(settings, error) ? (int)merge_run(&settings->suite, error) : OUTCOME_BAD_INPUT;
 }
 
 const struct subcommand test_commands[] = {
