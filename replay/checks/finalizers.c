@@ -41,8 +41,7 @@ static void judge_deletion(struct orphanings *state, const struct object *depend
 
 static bool is_orphaning(const struct object *object)
 {
-    return object && object_is_terminating(object) &&
-           ownership_has_finalizer(object->json, "orphan");
+    return object_is_terminating(object) && ownership_has_finalizer(object->json, "orphan");
 }
 
 static void on_change(void *context, const struct change *change, const struct request *request)
@@ -57,7 +56,7 @@ static void on_change(void *context, const struct change *change, const struct r
     if (change->author != AUTHOR_SUBJECT &&
         (change->type == CHANGE_DELETED || !is_orphaning(object))) {
         free(map_remove(&state->asked, object->uid));
-    } else if (is_orphaning(object) && !is_orphaning(change->previous)) {
+    } else if (is_orphaning(object) && !(change->previous && is_orphaning(change->previous))) {
         nanoseconds *asked = NEW(nanoseconds);
         *asked = change->time;
         free(map_put(&state->asked, object->uid, asked));

@@ -39,8 +39,8 @@ static struct acquaintance *see(struct knowledge *knowledge, struct map *names, 
         slot->value = NEW(struct acquaintance);
     struct acquaintance *known = slot->value;
     uint64_t fingerprint = object ? knowledge->fingerprint(object) : 0;
-    const struct sighting *last = known->history.count ? acquaintance_last(known) : NULL;
-    if (!last || last->fingerprint != fingerprint || !last->object != !object)
+    if (!known->history.count || acquaintance_last(known)->fingerprint != fingerprint ||
+        !acquaintance_last(known)->object != !object)
         VECTOR_PUSH(&known->history, (struct sighting){object_retain(object),
                                                        knowledge->api->clock->now, fingerprint});
     object_assign(&known->latest, object);
