@@ -294,7 +294,9 @@ static void end_attempt(struct attempt *attempt)
 static void give_up(struct attempt *attempt, enum phase then)
 {
     struct scheduler *self = attempt->scheduler;
-    struct pod *pod = pod_of(attempt);
+    struct pod *pod = pod_of(attempt), *twin = map_get(&self->pods, text_of(attempt->key));
+    if (twin && has(self, ASSUME_TWICE))
+        release(self, twin);
     if (pod) {
         release(self, pod);
         pod->phase = then;
