@@ -132,6 +132,7 @@ struct saver *saver_new(struct fakeapi *api, const char *path, struct redactor *
     struct tape_writer *writer = tape_create_with(path, buffer_text(&header), error);
     if (!writer)
         return NULL;
+    tape_hurry(writer); /* while we wait for a disk, nobody is served */
     struct saver *saver = NEW(struct saver);
     *saver = (struct saver){api, writer, redactor, .commit = {.fire = commit, .context = saver}};
     MAP_EACH (collection, &api->store.collections) {

@@ -45,6 +45,16 @@ enum outcome verdict_write(struct buffer *json, const char *name, const struct f
             doubt = idle = string_format(
                 "the fault '%s' never fired, so the run proves nothing about it", (*fault)->text);
     bool has_failed = judge && judge->failures.count;
+    nanoseconds stall = has_failed        ? judge->failures.items[0].excuse
+                        : judge && !doubt ? judge_recent_stall(judge)
+                                          : 0;
+    AUTO_FREE char *stalled = NULL;
+    if (stall) {
+        has_failed = false;
+        doubt = stalled = string_format("kubetape itself stood still for %.0fs, so the subject "
+                                        "cannot be judged; is the machine overloaded?",
+                                        time_seconds(stall));
+    }
     json_write(json, "{'name':%s,'outcome':%s,'seconds':%f,'seed':%lld", name,
                has_failed ? "fail"
                : doubt    ? "inconclusive"
@@ -52,7 +62,7 @@ enum outcome verdict_write(struct buffer *json, const char *name, const struct f
                time_seconds(duration), (long long)api->seed);
     if (doubt && !has_failed)
         json_write(json, ",'reason':%s", doubt);
-    verdict_write_failures(json, judge);
+    verdict_write_failures(json, stall ? NULL : judge);
     write_faults(json, api->faults);
     buffer_put(json, '}');
     return has_failed ? OUTCOME_FAILED : doubt ? OUTCOME_INCONCLUSIVE : OUTCOME_PASSED;

@@ -10,7 +10,8 @@
 #include "replay/checks/judge.h"
 
 /* `doubt`, unless it is NULL, says why the run proves nothing. A failed check outranks that, and a
- * fault that never fired is a doubt of its own. `judge` may be NULL. */
+ * fault that never fired is a doubt of its own. A stall of ours just before outranks both. `judge`
+ * may be NULL. */
 enum outcome verdict_write(struct buffer *json, const char *name, const struct fakeapi *api,
                            const struct judge *judge, const char *doubt, nanoseconds duration);
 

@@ -1,6 +1,9 @@
 """Each check, with the test itself as the subject: it must fail the guilty and spare the innocent."""
 
 import json
+import os
+import signal
+import time
 
 import pytest
 
@@ -17,6 +20,7 @@ from harness import (
     node,
     owner,
     pod,
+    script,
 )
 from lib.client import wait_for
 
@@ -316,3 +320,21 @@ def test_an_onlooker_is_not_the_subject(start, tmp_path):
     onlooker.call("POST", f"{PODS}/q/binding", binding("q", "a"))
     running.stop(3)
     assert "the run was interrupted" in running.stdout
+
+
+@pytest.mark.parametrize("dies", [True, False])
+def test_nobody_is_judged_for_a_stall_of_kubetapes(start, tmp_path, dies):
+    subject = script(tmp_path / "s", f"echo $$ >pid; exec {SCHEDULER}")
+    running = start("serve", "--as", "scheduler", "--nodes", 1, "--", subject)
+    fake = running.client()
+    fake.call("POST", PODS, pod("p"))
+    wait_for("the bind", lambda: fake.get(f"{PODS}/p")["spec"].get("nodeName"))
+    running.process.send_signal(signal.SIGSTOP)
+    time.sleep(6.5)  # the stall itself
+    if dies:
+        os.kill(int((tmp_path / "pid").read_text()), signal.SIGKILL)
+    running.process.send_signal(signal.SIGCONT)
+    if not dies:
+        running.process.send_signal(signal.SIGINT)
+    running.ends(3)
+    assert "kubetape itself stood still" in running.stdout + running.stderr

@@ -89,7 +89,7 @@ def test_reports(tmp_path):
     assert "known as https://example.com/?a&b" in suite.find("testcase[@name='bad']/failure").text
     kept = {path.name for path in (tmp_path / "out").iterdir()}
     assert kept == {
-        f"{name}.{kind}" for name in ("bad", "advice", "stuck") for kind in ("tape", "log")
+        f"{name}.{kind}" for name in ("bad", "advice", "stuck") for kind in ("tape", "log", "html")
     }
     assert "verdict   fail" in kubetape("tape", "info", "out/bad.tape").stdout
     assert list((tmp_path / "tmp").iterdir()) == []
@@ -145,10 +145,9 @@ def test_patience_stretches_deadlines():
 )
 def test_a_subject_that_crashes_hangs_or_daemonises(tmp_path, body, reason):
     subject = script(tmp_path / "s", f"(setsid sleep 600 & echo $! >pid); {body}")
-    assert (
-        reason
-        in kubetape("test", "mine/good.yaml", "--patience", 0.02, "--", subject, code=3).stdout
-    )
+    patience = 0.02 if "1.2s" in reason else 1
+    run = kubetape("test", "mine/good.yaml", "--patience", patience, "--", subject, code=3)
+    assert reason in run.stdout
     assert not is_alive((tmp_path / "pid").read_text().strip())
     assert (tmp_path / "results/good.log").stat().st_size < 9 << 20
 

@@ -16,7 +16,8 @@ struct loop {
     struct socket_layer *sockets;
     struct clock clock;
     nanoseconds origin;
-    bool stopping;
+    nanoseconds expected; /* by when the clock should be read again */
+    bool is_running, stopping;
     void (*on_interrupt)(void *context, int signal);
     void *context;
 };
@@ -28,9 +29,19 @@ struct loop_poll {
     void *context;
 };
 
+/* Long enough to cost a client its lease. No wait is longer than the pulse, so none hides one. */
+#define STALL (5 * SECOND)
+#define PULSE SECOND
+
 void loop_refresh(struct loop *loop)
 {
-    loop->clock.now = time_monotonic() - loop->origin;
+    struct clock *clock = &loop->clock;
+    clock->now = time_monotonic() - loop->origin;
+    if (loop->is_running && clock->now - loop->expected >= STALL) {
+        clock->stall_end = clock->now;
+        clock->stall_length = clock->now - loop->expected;
+    }
+    loop->expected = MAX(loop->expected, clock->now);
 }
 
 /* libuv's timer only ends the wait; ours fire in `run_timers`. */
@@ -41,12 +52,15 @@ static void wake_up(UNUSED uv_timer_t *timer)
 static void run_timers(uv_prepare_t *handle)
 {
     struct loop *loop = handle->data;
+    loop_refresh(loop);
     if (!loop->stopping)
-        clock_advance(&loop->clock, time_monotonic() - loop->origin);
+        clock_advance(&loop->clock, loop->clock.now);
     socket_layer_flush(loop->sockets);
     loop_refresh(loop);
     uv_update_time(&loop->uv);
     nanoseconds wait = loop->stopping ? 0 : MAX(clock_next(&loop->clock) - loop->clock.now, 0);
+    wait = MIN(wait, PULSE);
+    loop->expected = loop->clock.now + wait;
     uv_timer_start(&loop->timer, wake_up, (uint64_t)((wait + MILLISECOND - 1) / MILLISECOND), 0);
 }
 
@@ -121,9 +135,11 @@ struct socket_layer *loop_sockets(struct loop *loop)
 
 void loop_run(struct loop *loop)
 {
+    loop->expected = time_monotonic() - loop->origin;
+    loop->is_running = true;
     while (!loop->stopping)
         uv_run(&loop->uv, UV_RUN_ONCE);
-    loop->stopping = false;
+    loop->is_running = loop->stopping = false;
 }
 
 void loop_stop(struct loop *loop)

@@ -266,6 +266,12 @@ bool judge_exited(struct judge *judge, const char *how)
     return true;
 }
 
+nanoseconds judge_recent_stall(const struct judge *judge)
+{
+    const struct clock *clock = judge->api->clock;
+    return clock->now - clock->stall_end < LONGEST_BACKOFF ? clock->stall_length : 0;
+}
+
 bool judge_has_failed(const struct judge *judge, const char *check)
 {
     VECTOR_EACH (failure, &judge->failures)
@@ -287,8 +293,8 @@ void judge_fail(struct judge *judge, const char *check, story *lines, const char
     va_end(arguments);
     journal_tell_faults(judge->journal, lines);
     journal_finish(judge->journal, lines);
-    VECTOR_PUSH(&judge->failures,
-                (struct failure){string_copy(check), buffer_take(&message), *lines});
+    VECTOR_PUSH(&judge->failures, (struct failure){string_copy(check), buffer_take(&message),
+                                                   *lines, judge_recent_stall(judge)});
     if (judge->on_failure)
         judge->on_failure(judge->context, &judge->failures.items[judge->failures.count - 1]);
 }

@@ -27,6 +27,7 @@ struct judge_options {
 struct failure {
     char *check, *message;
     story lines;
+    nanoseconds excuse; /* judge_recent_stall, when it failed */
 };
 
 struct judge;
@@ -106,6 +107,9 @@ bool judge_has_deadlines(const struct judge *judge);
 /* For the checks, and for a scenario's expectations. Takes the story and adds the faults to it. */
 void judge_fail(struct judge *judge, const char *check, story *lines, const char *format, ...)
     PRINTF(4, 5);
+/* For how long kubetape itself stood still, if the subject may yet suffer from that; else 0. */
+nanoseconds judge_recent_stall(const struct judge *judge);
+
 bool judge_has_failed(const struct judge *judge, const char *check);
 
 /* What was shown up to the returned time was known to a decision made after `earliest`. */
