@@ -125,7 +125,7 @@ def test_a_json_patch(fake):
     check = {"op": "test", "path": "/kind", "value": "ConfigMap"}
     assert send([check] * 10_000).code == 200
     code, message = refusal(send([check] * 10_001))
-    assert code // 100 == 4
+    assert code == 413
     assert "10000" in message
     doubling = [{"op": "copy", "from": "/x", "path": "/x/-"}] * 60
     code, message = refusal(send([{"op": "add", "path": "/x", "value": ["x" * KIB]}, *doubling]))

@@ -6,6 +6,8 @@
 #include "fakeapi/fields/managers.h"
 #include "fakeapi/kinds/rules.h"
 
+enum { MOST_OPERATIONS = 10000 };
+
 /* A new tree, or NULL. */
 static tree *patched_copy(struct request *request, tree *old)
 {
@@ -14,6 +16,11 @@ static tree *patched_copy(struct request *request, tree *old)
     if (is_json_patch ? !tree_is_array(patch) : !tree_is_object(patch)) {
         status_bad_request(request, "error decoding patch: it must be a JSON %s",
                            is_json_patch ? "array" : "object");
+        return NULL;
+    }
+    if (is_json_patch && tree_length(patch) > MOST_OPERATIONS) {
+        status_fail(request, 413, "RequestEntityTooLarge",
+                    "a JSON patch may have at most %d operations", MOST_OPERATIONS);
         return NULL;
     }
     if (request->patch_type == PATCH_MERGE)

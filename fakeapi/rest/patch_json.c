@@ -2,8 +2,6 @@
 
 #include "common/net/stream.h"
 
-enum { MOST_OPERATIONS = 10000 };
-
 /* A place in a document: a key or an index of `parent`. */
 struct location {
     tree *parent;
@@ -126,8 +124,7 @@ static bool apply(tree *holder, tree *operation, size_t *budget)
 
 bool patch_json(tree **target, tree *operations, struct error *error)
 {
-    if (tree_length(operations) > MOST_OPERATIONS)
-        return fail(error, "a JSON patch may have at most %d operations", MOST_OPERATIONS);
+
     AUTO_TREE *holder = json_object_new_array();
     json_object_array_add(holder, json_object_get(*target));
     size_t budget = HTTP_LARGEST_REQUEST;

@@ -1,7 +1,7 @@
 """Validation: the same objects are refused, for the same fields."""
 
 from differential.samples import BOX, LABELS, SAMPLES, box_with, pod_with, sample
-from differential.transcript import cases
+from differential.transcript import JSON_PATCH, case, cases
 
 OWNER = {"apiVersion": "v1", "kind": "Pod", "name": "o", "uid": "u", "controller": True}
 RUN = {"exec": {"command": ["true"]}}
@@ -402,3 +402,11 @@ def change(ask, row):
     ask.create(thing)
     for each in changes:
         ask.patch(thing, each)
+
+
+@case
+def a_json_patch_of_too_many_operations(ask):
+    thing = sample("ConfigMap")
+    ask.create(thing)
+    check = {"op": "test", "path": "/kind", "value": "ConfigMap"}
+    ask.patch(thing, [check] * 10_001, headers=JSON_PATCH, words=False)
