@@ -16,7 +16,7 @@ static void add_label_value(struct buffer *out, const char *value)
     for (; *value; value++) {
         if (strchr("\\\"\n", *value))
             buffer_put(out, '\\');
-        buffer_put(out, *value == '\n' ? (char)'n' : *value);
+        buffer_put(out, (char)(*value == '\n' ? 'n' : *value));
     }
 }
 

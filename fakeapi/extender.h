@@ -4,5 +4,6 @@
 
 #include "fakeapi/fakeapi.h"
 
-/* Schedulers send an extender no credentials, so the path is the secret: "/SUBJECT-TOKEN/VERB". */
-void extender_serve(void *api, struct http_stream *stream);
+/* Schedulers send an extender no credentials, so the path is the secret: "/SUBJECT-TOKEN/VERB".
+ * `context` is the fakeapi. */
+void extender_serve(void *context, struct http_stream *stream);

@@ -1,4 +1,4 @@
-"""Each check, with the test itself as the subject: it must fail the guilty and spare the innocent."""
+"""Each check, with the test as the subject: it must fail the guilty and spare the innocent."""
 
 import json
 import os
@@ -235,7 +235,10 @@ DYING = {"deletionTimestamp": "2025-01-01T00:00:00Z"}
 def test_deleting_a_dependent(trial, parent, is_wrong):
     run = trial("gc", [parent, configmap("child", ownerReferences=[owner(PARENT)])])
     run.client.call("DELETE", f"{MAPS}/child")
-    expected = "owned-objects-survive: configmap default/child was deleted, although its owner, ConfigMap default/parent, is there"
+    expected = (
+        "owned-objects-survive: configmap default/child was deleted, although its owner,"
+        " ConfigMap default/parent, is there"
+    )
     assert run.failures() == [expected] * is_wrong
 
 

@@ -1,4 +1,4 @@
-"""Each kind of fault, as a client sees it. Faults that end with `for=` are told by order, not by time."""
+"""Each kind of fault, as a client sees it. An end by `for=` is told by order, not by time."""
 
 import http.client
 import json
@@ -46,7 +46,8 @@ def create(client, letters):
 def test_status_gives_the_whole_status(serve):
     fake = serve(
         "--fault",
-        "status code=429 reason=Slow message='try later' cause=\"a b\" retry-after=3 resource=configmaps",
+        "status code=429 reason=Slow message='try later' cause=\"a b\" retry-after=3"
+        " resource=configmaps",
     )
     answer = fake.send("GET", MAPS)
     assert (answer.code, answer.headers["Retry-After"]) == (429, "3")
