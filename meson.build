@@ -54,3 +54,4 @@ foreach name : ['scheduler', 'collector']
 endforeach
 
 subdir('tests/unit')
+subdir('tests/fuzz')

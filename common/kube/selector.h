@@ -40,5 +40,5 @@ void selector_read_object(struct text object, selector *out);
 /* Whether a LabelSelector selects these labels. One that is absent selects nothing. */
 bool selector_object_holds(struct text object, struct text labels);
 
-/* As a query spells it, ordered by key. */
+/* Spells one that was read from an object as a query does, ordered by key. */
 void selector_write(struct buffer *out, selector *requirements);

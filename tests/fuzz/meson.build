@@ -1,0 +1,13 @@
+# tools/fuzz builds with clang, and with libFuzzer's own `main`.
+has_engine = '-fsanitize=fuzzer-no-link' in get_option('c_args')
+executable(
+  'fuzz',
+  'server.c',
+  'tapes.c',
+  'targets.c',
+  'words.c',
+  has_engine ? [] : 'replay.c',
+  link_args: has_engine ? '-fsanitize=fuzzer' : [],
+  dependencies: [replay, dependency('lmdb'), dependency('libzstd')],
+  build_by_default: cmocka.found(),
+)

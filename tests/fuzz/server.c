@@ -1,0 +1,128 @@
+/* Targets for what clients send. */
+#include "fakeapi/codec/protobuf.h"
+#include "fakeapi/load.h"
+#include "fakeapi/rest/patch.h"
+#include "fakeapi/store/snapshot.h"
+#include "tests/fuzz/targets.h"
+#include "tests/unit/client.h"
+
+enum { MOST_REQUESTS = 8 };
+
+/* One serves all inputs, as making it takes longer than most of them. */
+static struct fakeapi *server(void)
+{
+    static struct clock clock;
+    static struct fakeapi *api;
+    if (!api) {
+        api = fakeapi_new(&clock, (struct fakeapi_options){ANY_RELEASE, 100, 1});
+        load_bootstrap(api);
+    }
+    return api;
+}
+
+/* "METHOD TARGET", lines of "name: value", an empty line, and the body. */
+static struct http_stream *send_request(struct fakeapi *api, struct text rest)
+{
+    struct text line = text_cut(&rest, '\n');
+    struct text method = text_cut(&line, ' ');
+    struct http_stream *stream = client_prepare(api, method, line);
+    while ((line = text_cut(&rest, '\n')).size) {
+        AUTO_FREE char *name = text_copy(text_cut(&line, ':'));
+        http_add_header(&stream->incoming, name, text_trim(line));
+    }
+    buffer_append(&stream->incoming.body, rest);
+    fakeapi_serve(api, stream);
+    return stream;
+}
+
+static void check_answer(struct http_stream *stream)
+{
+    AUTO_BUFFER body = {0};
+    while (stream->outgoing.body.size)
+        client_read(stream, &body);
+    REQUIRE(stream->outgoing.status >= 200 && stream->outgoing.status < 600);
+    if (!text_starts(text_of(http_header(&stream->outgoing, "content-type")), "application/json"))
+        return;
+    struct error error;
+    for (struct text rest = buffer_text(&body), value; text_trim(rest).size;)
+        REQUIRE(json_take(&rest, &value, &error));
+}
+
+/* Requests, parted by form feeds. Watches stay open until the last has been answered. */
+void fuzz_request(struct text input)
+{
+    static struct snapshot *start;
+    struct fakeapi *api = server();
+    if (!start)
+        start = snapshot_take(&api->store);
+    struct http_stream *streams[MOST_REQUESTS];
+    size_t count = 0;
+    while (input.size && count < MOST_REQUESTS) {
+        streams[count++] = send_request(api, text_cut(&input, '\f'));
+        clock_advance(api->clock, api->clock->now + MILLISECOND);
+    }
+    for (size_t index = 0; index < count; index++) {
+        check_answer(streams[index]);
+        http_stream_close(streams[index], NULL);
+    }
+    snapshot_restore(start, &api->store);
+}
+
+/* The first line of an input names a type, such as "core/v1.Pod". */
+static const struct type *take_type(struct text *input)
+{
+    AUTO_FREE char *name = text_copy(text_cut(input, '\n'));
+    return schema_type(&server()->catalog.schema, name);
+}
+
+static void encode(const struct type *type, struct text json, struct buffer *out)
+{
+    size_t start = protobuf_open_body(out, "v1", "Kind");
+    protobuf_write_fields(out, type, json);
+    protobuf_close(out, start);
+}
+
+/* A type, and then a body in protobuf or an object in JSON. */
+void fuzz_protobuf(struct text input)
+{
+    const struct type *type = take_type(&input);
+    if (!type)
+        return;
+    struct error error;
+    AUTO_BUFFER json = {0};
+    if (json_validate(&input, &error))
+        json_compact(&json, input);
+    else if (!protobuf_decode(type, input, &json, &error))
+        return;
+    REQUIRE(is_json(buffer_text(&json)));
+    AUTO_BUFFER encoded = {0};
+    encode(type, buffer_text(&json), &encoded);
+    AUTO_BUFFER decoded = {0};
+    if (protobuf_decode(type, buffer_text(&encoded), &decoded, &error))
+        REQUIRE(is_json(buffer_text(&decoded)));
+}
+
+static void check_tree(tree *result)
+{
+    AUTO_BUFFER printed = {0};
+    tree_print(&printed, result);
+    REQUIRE(json_kind(buffer_text(&printed)) != JSON_ABSENT);
+}
+
+/* A type, an object and a patch, which is tried as each kind of patch that it could be. */
+void fuzz_patch(struct text input)
+{
+    const struct type *type = take_type(&input);
+    struct error error;
+    struct text object, changes;
+    if (!json_take(&input, &object, &error) || !json_take(&input, &changes, &error) ||
+        json_kind(object) != JSON_OBJECT)
+        return;
+    AUTO_TREE *patch = tree_parse(changes);
+    AUTO_TREE *merged = tree_merge_patch(tree_parse(object), patch);
+    check_tree(merged);
+    AUTO_TREE *target = tree_parse(object);
+    if (tree_is_object(patch) ? patch_strategic(type, target, patch, &error)
+                              : patch_json(&target, patch, &error))
+        check_tree(target);
+}

@@ -1,0 +1,34 @@
+/* What is fuzzed. A target takes any bytes, and aborts if a promise is broken. It may keep files
+ * only in the working folder, which is its own. */
+#pragma once
+
+#include "common/json/scan.h"
+
+#define REQUIRE(condition) ((condition) ? (void)0 : fuzz_give_up(#condition, __FILE__, __LINE__))
+__attribute__((noreturn)) void fuzz_give_up(const char *condition, const char *file, int line);
+
+static inline bool is_json(struct text text)
+{
+    struct error error;
+    return json_validate(&text, &error);
+}
+
+void fuzz_json(struct text input);
+void fuzz_yaml(struct text input);
+void fuzz_selector(struct text input);
+void fuzz_quantity(struct text input);
+void fuzz_fault(struct text input);
+void fuzz_scenario(struct text input);
+void fuzz_kubeconfig(struct text input);
+
+void fuzz_request(struct text input);
+void fuzz_protobuf(struct text input);
+void fuzz_patch(struct text input);
+
+void fuzz_tape(struct text input);
+void fuzz_records(struct text input);
+void fuzz_import(struct text input);
+
+/* libFuzzer's entries. $FUZZ_TARGET names the target. */
+int LLVMFuzzerInitialize(int *count, char ***arguments);
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
