@@ -329,6 +329,7 @@ def test_an_onlooker_is_not_the_subject(start, tmp_path):
 def test_nobody_is_judged_for_a_stall_of_kubetapes(start, tmp_path, dies):
     subject = script(tmp_path / "s", f"echo $$ >pid; exec {SCHEDULER}")
     running = start("serve", "--as", "scheduler", "--nodes", 1, "--", subject)
+    running.says("checks have begun")
     fake = running.client()
     fake.call("POST", PODS, pod("p"))
     wait_for("the bind", lambda: fake.get(f"{PODS}/p")["spec"].get("nodeName"))

@@ -114,8 +114,8 @@ void fuzz_scenario(struct text input)
 void fuzz_kubeconfig(struct text input)
 {
     struct error error = {""};
-    REQUIRE(file_write("kubeconfig", input, 0600, &error));
+    REQUIRE(file_write("input.kubeconfig", input, 0600, &error));
     struct kubeconfig config;
-    REQUIRE(kubeconfig_load("kubeconfig", NULL, &config, &error) || *error.message);
+    REQUIRE(kubeconfig_load("input.kubeconfig", NULL, &config, &error) || *error.message);
     kubeconfig_free(&config);
 }
