@@ -153,7 +153,9 @@ def test_through_every_outage_the_tape_ends_as_the_cluster_does(start, cluster):
             follows(writer)
             assert [gap["reason"] for gap in missed()] == ["the server no longer had the history"]
 
-            # The disk fills up, and is then cleared.
+            # The disk fills up, and is then cleared. Only a watched event, and not the difference
+            # after a gap, says at which version the tape ends.
+            follows(writer)
             size = Path("t.tape").stat().st_size
             resource.prlimit(recorder.process.pid, resource.RLIMIT_FSIZE, (size, size))
             recorder.ends(3)
