@@ -124,6 +124,16 @@ def alive(serve, tmp_path):
 def test_real_controllers_roll_out_workloads_and_delete_their_namespace(alive):
     kubectl = kubectl_for(alive)
     kubectl("create", "namespace", "shop")
+    # The scheduler can overlook a claim that binds just as its pod arrives, so these wait for it.
+    late = manifest(
+        "StorageClass",
+        "late",
+        "storage.k8s.io/v1",
+        metadata={"annotations": {"storageclass.kubernetes.io/is-default-class": "true"}},
+        provisioner="example.com/disks",
+        volumeBindingMode="WaitForFirstConsumer",
+    )
+    kubectl("create", "-f-", given=late)
     workloads = {"Deployment": {"replicas": 3}, "StatefulSet": {"replicas": 2}, "DaemonSet": {}}
     for kind, spec in workloads.items():
         labels = LABELS | {"kind": kind}
@@ -135,6 +145,8 @@ def test_real_controllers_roll_out_workloads_and_delete_their_namespace(alive):
     kubectl("wait", "-nshop", "--for=condition=Complete", "job/x", "--timeout=120s")
     phases = [pod["status"]["phase"] for pod in alive.get("/api/v1/pods")["items"]]
     assert sorted(phases) == ["Running"] * 7 + ["Succeeded"] * 2
+    claims = alive.get("/api/v1/persistentvolumeclaims")["items"]
+    assert [claim["spec"]["storageClassName"] for claim in claims] == ["late"] * 2
 
     kubectl("set", "image", "-nshop", "deploy/x", "main=app:2")
     assert "successfully rolled out" in kubectl("rollout", "status", "-nshop", "deploy/x")
