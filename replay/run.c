@@ -32,6 +32,7 @@ struct run {
     nanoseconds rested;        /* when the subject was last found to have settled */
     char *doubt;               /* why the run proves nothing */
     int exit_code;             /* the command's own */
+    bool has_exited;
 };
 
 static bool has_command(const struct run *run)
@@ -138,6 +139,7 @@ static void poll_ready(void *context)
 static void on_exit_of_subject(void *context, int status)
 {
     struct run *run = context;
+    run->has_exited = true;
     run->exit_code = process_exit_code(status);
     conclude(run, run->judge ? activity_judge_exit(&run->activity, run->judge, status) : NULL);
 }
@@ -263,12 +265,16 @@ static void print_verdict(struct run *run, struct buffer *verdict, enum outcome 
         json_edit_string(verdict, "log", options->stage.log);
         string_replace(&run->log_folder, NULL); /* it stays */
     }
+    AUTO_BUFFER shown = {0};
+    buffer_append(&shown, buffer_text(verdict));
+    if (run->has_exited && options->stage.log)
+        verdict_add_log_tail(&shown, options->stage.log);
     if (options->prints_json) {
-        puts(verdict->data);
+        puts(shown.data);
         return;
     }
     AUTO_BUFFER explanation = {0};
-    verdict_explain(&explanation, buffer_text(verdict));
+    verdict_explain(&explanation, buffer_text(&shown));
     printf("%s %s (%.1fs)\n%s%s", verdict_word(buffer_text(verdict)), name_of(run),
            strtod(json_get(buffer_text(verdict), "seconds").data, NULL),
            buffer_string(&explanation), run->began >= 0 ? buffer_string(&summary) : "");

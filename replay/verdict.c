@@ -3,6 +3,12 @@
 #include "common/json/write.h"
 #include "fakeapi/faults/faults.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { TAIL_LINES = 3, TAIL_BYTES = 16 * 1024, TAIL_LINE_BYTES = 300 };
+
 static void write_failure(struct buffer *json, const struct failure *failure)
 {
     json_write(json, "{'check':%s,'message':%s,'story':[", failure->check, failure->message);
@@ -36,14 +42,22 @@ static void write_faults(struct buffer *json, const struct faults *faults)
     json_write(json, "],'outOfContract':%.*s", TEXT_ARG(json_truth(is_out_of_contract)));
 }
 
+static const char *why_idle(const struct fault *fault)
+{
+    return !fault->has_begun ? "its time never came"
+           : fault->matched  ? "nth= or chance= passed over all that it matched"
+                             : "nothing matched it";
+}
+
 enum outcome verdict_write(struct buffer *json, const char *name, const struct fakeapi *api,
                            const struct judge *judge, const char *doubt, nanoseconds duration)
 {
     AUTO_FREE char *idle = NULL;
     VECTOR_EACH (fault, &api->faults->all)
         if (!doubt && fault_proves_nothing(*fault))
-            doubt = idle = string_format(
-                "the fault '%s' never fired, so the run proves nothing about it", (*fault)->text);
+            doubt = idle =
+                string_format("the fault '%s' never fired, so the run proves nothing about it: %s",
+                              (*fault)->text, why_idle(*fault));
     bool has_failed = judge && judge->failures.count;
     nanoseconds stall = has_failed        ? judge->failures.items[0].excuse
                         : judge && !doubt ? judge_recent_stall(judge)
@@ -75,6 +89,52 @@ void verdict_write_bare(struct buffer *json, const char *name, const char *outco
                "{'name':%s,'outcome':%s,'seconds':0,'reason':%s,'failures':[],'faults':[],"
                "'outOfContract':false}",
                name, outcome, reason);
+}
+
+/* It adds nothing if that fails. A log may be a pipe or a terminal, which is left alone. */
+static void read_tail(const char *path, struct buffer *tail)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return;
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return;
+    ssize_t size = pread(file, buffer_reserve(tail, TAIL_BYTES), TAIL_BYTES,
+                         MAX(status.st_size - TAIL_BYTES, 0));
+    buffer_commit(tail, (size_t)MAX(size, 0));
+    close(file);
+}
+
+/* Short, and with nothing that a terminal would obey. */
+static void write_log_line(struct buffer *json, struct text line)
+{
+    AUTO_BUFFER plain = {0};
+    for (size_t i = 0; i < MIN(line.size, TAIL_LINE_BYTES); i++)
+        buffer_put(&plain, (char)((unsigned char)line.data[i] < ' ' ? ' ' : line.data[i]));
+    if (line.size > TAIL_LINE_BYTES)
+        buffer_add(&plain, "...");
+    json_comma(json);
+    json_quote(json, buffer_text(&plain));
+}
+
+void verdict_add_log_tail(struct buffer *json, const char *log)
+{
+    AUTO_BUFFER tail = {0};
+    read_tail(log, &tail);
+    struct text last[TAIL_LINES];
+    size_t count = 0;
+    TEXT_EACH (line, buffer_text(&tail), '\n')
+        if (text_trim(line).size)
+            last[count++ % TAIL_LINES] = text_trim(line);
+    if (!count)
+        return;
+    AUTO_BUFFER lines = {0};
+    buffer_put(&lines, '[');
+    for (size_t i = count - MIN(count, TAIL_LINES); i < count; i++)
+        write_log_line(&lines, last[i % TAIL_LINES]);
+    buffer_put(&lines, ']');
+    json_edit(json, "logTail", buffer_text(&lines));
 }
 
 const char *verdict_word(struct text json)
@@ -121,11 +181,22 @@ void verdict_explain_failure(struct buffer *out, const struct failure *failure)
     explain_failure(out, buffer_text(&json));
 }
 
+static void explain_log_tail(struct buffer *out, struct text lines)
+{
+    if (lines.size)
+        buffer_add(out, "  its log ends:\n");
+    JSON_ELEMENTS (line, lines) {
+        buffer_add(out, "    | ");
+        json_unquote(out, line.value);
+        buffer_put(out, '\n');
+    }
+}
+
 void verdict_explain(struct buffer *out, struct text json)
 {
     static const struct {
         const char *key, *words;
-    } pointers[] = {{"source", "known as"},
+    } pointers[] = {{"source", "the scenario's source:"},
                     {"scenario", "scenario:"},
                     {"report", "report:"},
                     {"tape", "tape:"},
@@ -135,6 +206,7 @@ void verdict_explain(struct buffer *out, struct text json)
         buffer_printf(out, "  %s\n", reason);
     JSON_ELEMENTS (failure, json_get(json, "failures"))
         explain_failure(out, failure.value);
+    explain_log_tail(out, json_get(json, "logTail"));
     if (json_get_bool(json, "outOfContract"))
         buffer_add(out, "  out of contract: a fault did what no real apiserver does\n");
     AUTO_BUFFER footer = {0};

@@ -2,7 +2,7 @@
  *
  *   {"name", "outcome", "seconds", "seed", "reason"?, "outOfContract",
  *    "failures": [{"check", "message", "story": [{"seconds", "text", "remark"}]}],
- *    "faults": [{"fault", "fired"}], "source"?, "tape"?, "log"?}
+ *    "faults": [{"fault", "fired"}], "source"?, "tape"?, "log"?, "logTail"?}
  */
 #pragma once
 
@@ -21,6 +21,10 @@ void verdict_write_failures(struct buffer *json, const struct judge *judge);
 /* For a run that never had a server. */
 void verdict_write_bare(struct buffer *json, const char *name, const char *outcome,
                         const char *reason);
+
+/* Quotes the last lines of the log of a subject that has exited, for people. They may hold a
+ * secret, so add them to no verdict that is still to go onto a tape. */
+void verdict_add_log_tail(struct buffer *json, const char *log);
 
 /* "PASS", "FAIL", "INCONCLUSIVE" or "SKIP". */
 const char *verdict_word(struct text json);

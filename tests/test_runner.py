@@ -86,7 +86,7 @@ def test_reports(tmp_path):
         "1",
         "2",
     ]
-    assert "known as https://example.com/?a&b" in suite.find("testcase[@name='bad']/failure").text
+    assert "source: https://example.com/?a&b" in suite.find("testcase[@name='bad']/failure").text
     kept = {path.name for path in (tmp_path / "out").iterdir()}
     assert kept == {
         f"{name}.{kind}" for name in ("bad", "advice", "stuck") for kind in ("tape", "log", "html")

@@ -123,7 +123,7 @@ def test_a_subject_that_never_gets_going_is_inconclusive(tmp_path, body, reason)
         code=3,
     )
     assert reason in run.stdout
-    assert "hello" not in run.stdout + run.stderr
+    assert "hello" not in run.stdout.replace("| hello", "") + run.stderr
     with open(run.stdout.partition("log: ")[2].strip()) as log:
         assert log.readline() == "hello\n"
 

@@ -22,7 +22,7 @@ struct performance {
     struct timer turn, poke;
     size_t next;       /* step */
     nanoseconds began; /* negative until the subject is ready */
-    bool has_canary, is_over;
+    bool has_canary, has_exited, is_over;
     char *doubt, *skipped;
     struct error error;
 };
@@ -166,6 +166,7 @@ static void await_readiness(void *context)
 static void on_exit_of_subject(void *context, int status)
 {
     struct performance *self = context;
+    self->has_exited = true;
     conclude(self, activity_judge_exit(&self->activity, self->scene.judge, status));
 }
 
@@ -268,6 +269,8 @@ void scenario_perform(struct scenario *scenario, struct performance_options opti
     free(self.counting.items);
     /* The verdict stands even if the tape could not be saved. */
     stage_close(&self.stage, buffer_text(verdict), &self.error);
+    if (self.has_exited && options.stage.log)
+        verdict_add_log_tail(verdict, options.stage.log);
     free(self.doubt);
     free(self.skipped);
 }
