@@ -7,6 +7,8 @@ project(
   default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'],
 )
 
+released = '2026-12-25' # the date of that version, for the manual page
+
 compiler = meson.get_compiler('c')
 add_project_arguments(
   '-D_GNU_SOURCE',
@@ -32,17 +34,42 @@ subdir('replay')
 
 kubetape = executable(
   'kubetape',
+  'tools/kubetape/commands.c',
+  'tools/kubetape/completion.c',
   'tools/kubetape/control.c',
+  'tools/kubetape/help.c',
   'tools/kubetape/main.c',
+  'tools/kubetape/manual.c',
+  'tools/kubetape/output.c',
   'tools/kubetape/remote.c',
-  'tools/kubetape/report.c',
   'tools/kubetape/servers.c',
   'tools/kubetape/settings.c',
   'tools/kubetape/tapes.c',
   'tools/kubetape/test.c',
+  'tools/kubetape/values.c',
+  c_args: '-DKUBETAPE_DATE="@0@"'.format(released),
   dependencies: replay,
   install: true,
 )
+
+# The program prints these itself, so they agree with what it parses.
+data = get_option('datadir')
+foreach made : [
+  ['kubetape.1', ['manual'], get_option('mandir') / 'man1'],
+  ['_kubetape', ['completion', 'zsh'], data / 'zsh/site-functions'],
+  ['kubetape.bash', ['completion', 'bash'], data / 'bash-completion/completions'],
+]
+  custom_target(
+    output: made[0],
+    command: [kubetape, made[1]],
+    capture: true,
+    install: true,
+    install_dir: made[2],
+  )
+endforeach
+install_data('README.md', install_dir: data / 'doc/kubetape')
+install_subdir('docs', install_dir: data / 'doc/kubetape')
+
 foreach name : ['scheduler', 'collector']
   executable(
     'reference-' + name,

@@ -1,8 +1,6 @@
 #include "common/options.h"
 
-#define OPTIONS_EACH(row, tables)                                                                  \
-    for (const struct option *const *row##_table = (tables); *row##_table; row##_table++)          \
-        for (const struct option *row = *row##_table; row->name; row++)
+enum { LINE_WIDTH = 80 };
 
 bool option_flag(void *slot, UNUSED const char *value, UNUSED struct error *error)
 {
@@ -34,9 +32,8 @@ bool option_count(void *slot, const char *value, struct error *error)
            fail(error, "\"%s\" is not a whole number above 0", value);
 }
 
-/* `spelling` is "--name" or "-n". */
-static const struct option *find(const struct option *const *tables, struct text spelling,
-                                 struct error *error)
+const struct option *options_find(const struct option *const *tables, struct text spelling,
+                                  struct error *error)
 {
     AUTO_BUFFER known = {0};
     OPTIONS_EACH (row, tables) {
@@ -55,7 +52,7 @@ static bool read_option(const struct option *const *tables, char ***words, void 
                         struct error *error)
 {
     struct text value = text_of(**words), spelling = text_cut(&value, '=');
-    const struct option *option = find(tables, spelling, error);
+    const struct option *option = options_find(tables, spelling, error);
     if (!option)
         return false;
     if (!option->value && value.data)
@@ -93,13 +90,44 @@ void command_line_free(struct command_line *line)
     string_list_free(&line->command);
 }
 
+void option_spell(const struct option *option, struct buffer *out)
+{
+    if (option->letter)
+        buffer_printf(out, "-%c, ", option->letter);
+    buffer_printf(out, "--%s", option->name);
+    if (option->value)
+        buffer_printf(out, " %s", option->value);
+}
+
+void options_wrap(struct buffer *out, const char *text, int indent)
+{
+    size_t used = 0, room = (size_t)(LINE_WIDTH - indent);
+    TEXT_EACH (word, text_of(text), ' ') {
+        if (used && used + 1 + word.size > room) {
+            buffer_printf(out, "\n%*s", indent, "");
+            used = 0;
+        }
+        buffer_printf(out, "%s%.*s", used ? " " : "", TEXT_ARG(word));
+        used += word.size + (used > 0);
+    }
+    buffer_put(out, '\n');
+}
+
+void options_write_row(struct buffer *out, const char *name, int width, const char *text)
+{
+    int indent = width + 4;
+    if (strlen(name) > (size_t)width)
+        buffer_printf(out, "  %s\n%*s", name, indent, "");
+    else
+        buffer_printf(out, "  %-*s  ", width, name);
+    options_wrap(out, text, indent);
+}
+
 void options_explain(const struct option *const *tables, struct buffer *out)
 {
     OPTIONS_EACH (row, tables) {
-        AUTO_BUFFER left = {0};
-        if (row->letter)
-            buffer_printf(&left, "-%c, ", row->letter);
-        buffer_printf(&left, "--%s %s", row->name, row->value ? row->value : "");
-        buffer_printf(out, "  %-26s %s\n", left.data, row->help);
+        AUTO_BUFFER spelling = {0};
+        option_spell(row, &spelling);
+        options_write_row(out, spelling.data, OPTIONS_NAME_WIDTH, row->help);
     }
 }

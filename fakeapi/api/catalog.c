@@ -4,7 +4,6 @@
 #include "common/json/write.h"
 #include "common/kube/names.h"
 
-#define RESOURCE_TABLE "fixtures/api/resources.txt"
 #define EVERY_VERB "delete,deletecollection,get,list,patch,create,update,watch"
 
 static char *storage_of(const char *full_name)

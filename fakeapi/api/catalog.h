@@ -8,6 +8,7 @@
 #include "fakeapi/api/tables.h"
 
 #define DEFINITIONS "customresourcedefinitions.apiextensions.k8s.io"
+#define RESOURCE_TABLE "fixtures/api/resources.txt"
 
 /* One version of a resource or subresource. It lives as long as its catalog. No string is NULL. */
 struct resource {

@@ -93,6 +93,9 @@ bool fault_matches_object(const struct fault *fault, const struct object *object
 /* Fails unless each of the comma-separated words is one of RBAC's verbs. */
 bool fault_check_verbs(struct text verbs, struct error *error);
 
+/* The comma-separated values of a key that has only a few; or NULL. */
+const char *fault_key_words(struct text key);
+
 /* Fails if resource= names something that is not served. */
 bool fault_check_resources(const struct fault *fault, const struct catalog *catalog,
                            struct error *error);

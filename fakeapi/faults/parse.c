@@ -116,6 +116,17 @@ static const struct key {
     KEY("optional", is_optional, read_yes),
 };
 
+const char *fault_key_words(struct text key)
+{
+    ARRAY_EACH (row, keys)
+        if (text_is(key, row->word))
+            return row->read == read_verbs  ? VERBS
+                   : row->read == read_yes  ? "yes,no"
+                   : row->read == read_pods ? "keep,delete"
+                                            : NULL;
+    return NULL;
+}
+
 /* Quotes may stand anywhere in a word, as in a shell. */
 static bool take_word(struct text *rest, struct buffer *word, struct error *error)
 {

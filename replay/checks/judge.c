@@ -40,12 +40,17 @@ static bool applies(const struct check *check, const struct judge_options *optio
     return check->roles & 1U << options->role && (options->heals || !check->needs_healing);
 }
 
+void judge_list_checks(const struct judge_options *options, struct buffer *out)
+{
+    ARRAY_EACH (check, checks)
+        if (applies(*check, options))
+            buffer_printf(out, "%s,", (*check)->name);
+}
+
 bool judge_check_options(const struct judge_options *options, struct error *error)
 {
     AUTO_BUFFER known = {0};
-    ARRAY_EACH (check, checks)
-        if (applies(*check, options))
-            buffer_printf(&known, "%s,", (*check)->name);
+    judge_list_checks(options, &known);
     TEXT_EACH (name, text_of(options->checks), ',')
         if (!text_in_list(name, buffer_string(&known)))
             return fail_unknown(error, "check for this role", name, buffer_string(&known));

@@ -77,6 +77,8 @@ struct judge {
     struct timer patrol;
 };
 
+/* Appends the names of the role's checks, each with a comma after it. */
+void judge_list_checks(const struct judge_options *options, struct buffer *out);
 bool judge_check_options(const struct judge_options *options, struct error *error);
 
 /* Make it before the store is filled. */

@@ -49,7 +49,7 @@ static struct text shipped_name(const struct embedded_file *file)
                                                                    : NO_TEXT;
 }
 
-static void list_shipped(struct buffer *out)
+void selection_list_shipped(struct buffer *out)
 {
     for (const struct embedded_file *file = embedded_files; file->path; file++) {
         struct text name = shipped_name(file), rest = name, suite = text_cut(&rest, '/');
@@ -104,7 +104,7 @@ bool selection_add(scenario_list *scenarios, const char *word, struct error *err
     if (access(word, F_OK) == 0 || !text_equal(without_extension(wanted), wanted))
         return add_file(scenarios, word, path_name(word), error);
     AUTO_BUFFER known = {0};
-    list_shipped(&known);
+    selection_list_shipped(&known);
     return fail_unknown(error, "suite, scenario or file", wanted, buffer_string(&known));
 }
 
@@ -115,7 +115,7 @@ bool selection_read_names(const char *path, const scenario_list *chosen, string_
     AUTO_BUFFER known = {0};
     if (!file_read_text(path, &text, error))
         return false;
-    list_shipped(&known);
+    selection_list_shipped(&known);
     VECTOR_EACH (scenario, chosen)
         buffer_printf(&known, "%s,", (*scenario)->name);
     int number = 0;

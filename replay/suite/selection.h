@@ -10,6 +10,9 @@ void scenario_list_free(scenario_list *scenarios);
  * suite. A scenario that is in the list already is not added again. */
 bool selection_add(scenario_list *scenarios, const char *word, struct error *error);
 
+/* Appends the names of the suites and scenarios that ship, each with a comma after it. */
+void selection_list_shipped(struct buffer *out);
+
 /* Reads a file of scenario names, one a line, with "#" for comments. */
 bool selection_read_names(const char *path, const scenario_list *chosen, string_list *names,
                           struct error *error);

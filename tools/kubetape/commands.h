@@ -1,4 +1,6 @@
-/* A new command is a row of its family's table, and a function that calls the library. */
+/* The table of commands. It drives parsing, --help, the manual page and completion alike.
+ *
+ * A new command is a row of its family's table, and a function that calls the library. */
 #pragma once
 
 #include "tools/kubetape/settings.h"
@@ -6,16 +8,44 @@
 enum { ANY_NUMBER = -1 };
 
 struct subcommand {
-    const char *name, *usage, *summary, *example;
+    const char *name;    /* one word, or a group's word and its own */
+    const char *usage;   /* or NULL. Its first word names the operands, as values.c knows them */
+    const char *summary; /* one line, which makes sense alone */
+    const char *details; /* a paragraph, or NULL */
+    const char *example; /* what follows "kubetape ". The tests run it */
     int operands;
+    bool is_filter; /* it only prints a stream, so it ends by SIGPIPE when its reader does */
     int (*run)(struct settings *settings, struct error *error); /* returns the exit code */
     const struct option *options[12];
 };
 
 /* Each ends with a row whose name is NULL. */
-extern const struct subcommand control_commands[];
-extern const struct subcommand server_commands[], test_commands[], report_commands[],
-    tape_commands[];
+extern const struct subcommand server_commands[], test_commands[], tape_commands[],
+    control_commands[], help_commands[];
+
+struct family {
+    const char *title;
+    const struct subcommand *commands;
+};
+
+/* Ends with a row whose title is NULL. */
+extern const struct family families[];
+
+#define SUBCOMMANDS_EACH(row)                                                                      \
+    for (const struct family *row##_family = families; row##_family->title; row##_family++)        \
+        for (const struct subcommand *row = row##_family->commands; row->name; row++)
+
+/* Whether `word` only starts the names of commands, as "tape" does. */
+bool subcommand_is_group(const char *word);
+
+/* The second word of its name if the first is `group`; else an absent text. */
+struct text subcommand_within(const struct subcommand *subcommand, const char *group);
+
+/* Moves `*words`, which ends with NULL and is not empty, past the name. NULL if there is none such.
+ */
+const struct subcommand *subcommand_find(char ***words, struct error *error);
+
+bool subcommand_runs_program(const struct subcommand *subcommand);
 
 static inline int code_for(bool ok)
 {

@@ -90,16 +90,17 @@ const struct option seed_options[] = {
 
 const struct option judge_options[] = {
     {"scheduler-name", 0, "NAME", option_string, AT(run.judge.scheduler_name),
-     "the subject's (default-scheduler)"},
+     "the subject's schedulerName (default-scheduler)"},
     {"grace", 0, "D", option_duration, AT(run.judge.grace),
-     "the time it gets to take in an event (1s)"},
+     "the time the subject gets to take in an event (1s)"},
     {"deadline", 0, "D", read_length, AT(run.judge.deadline),
-     "and to bind a pod or collect an orphan (45s)"},
+     "the time it gets to bind a pod or collect an orphan (45s)"},
     {0},
 };
 
 const struct option plan_options[] = {
-    {"faults-file", 0, "FILE", read_plan, AT(run.stage.faults), "faults, one on each line"},
+    {"faults-file", 0, "FILE", read_plan, AT(run.stage.faults),
+     "read faults from here, one on each line"},
     {0},
 };
 

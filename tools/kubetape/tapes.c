@@ -1,7 +1,9 @@
 /* The commands that make and read tapes. */
 #include "replay/tapes/tapes.h"
 
+#include "common/file.h"
 #include "common/kube/quantity.h"
+#include "replay/report/report.h"
 #include "tools/kubetape/commands.h"
 
 /* Below this, the file's own overhead would take most of it. */
@@ -22,12 +24,11 @@ static const struct option record_options[] = {
     {"kubeconfig", 0, "FILE", option_string, AT(record.kubeconfig),
      "in place of $KUBECONFIG or ~/.kube/config"},
     {"context", 0, "NAME", option_string, AT(record.context), "in place of the current context"},
-    {"duration", 0, "D", read_length, AT(record.duration),
-     "stop after this long (at SIGINT or SIGTERM)"},
+    {"duration", 0, "D", read_length, AT(record.duration), "stop after this long (at Ctrl-C)"},
     {"append", 0, NULL, option_flag, AT(record.appends), "go on with TAPE if it exists"},
     {"keep", 0, "D", read_length, AT(record.keep), "fold older events into the starting state"},
     {"max-size", 0, "SIZE", read_size, AT(record.most_bytes),
-     "fold the oldest to stay under this, such as 2Gi"},
+     "fold the oldest events to stay under this"},
     {"qps", 0, "N", read_factor, AT(record.rate), "requests a second, besides watches (25)"},
     {"metrics", 0, "HOST:PORT", option_string, AT(record.metrics),
      "serve /metrics, /healthz and /readyz there"},
@@ -35,9 +36,11 @@ static const struct option record_options[] = {
 };
 
 static const struct option filter_options[] = {
-    {"resources", 0, "A,B", option_string, AT(record.filter.resources), "only these"},
-    {"exclude", 0, "A,B", option_string, AT(record.filter.excluded), "not these resources"},
-    {"namespace", 'n', "A,B", option_string, AT(record.filter.namespaces),
+    {"resources", 0, "RESOURCE,...", option_string, AT(record.filter.resources),
+     "only these resources"},
+    {"exclude", 0, "RESOURCE,...", option_string, AT(record.filter.excluded),
+     "not these resources"},
+    {"namespace", 'n', "NAMESPACE,...", option_string, AT(record.filter.namespaces),
      "of what has a namespace, only what is in these"},
     {"selector", 'l', "LABELS", option_string, AT(record.filter.labels),
      "only objects with such labels"},
@@ -45,10 +48,9 @@ static const struct option filter_options[] = {
 };
 
 static const struct option choice_options[] = {
-    {"name", 0, "PATTERN", option_string, AT(tape.name),
-     "only objects of this name; * is anything"},
-    {"from", 0, "T", option_string, AT(tape.from), "a duration into the tape, or an RFC 3339 time"},
-    {"until", 0, "T", option_string, AT(tape.until), "likewise"},
+    {"name", 0, "PATTERN", option_string, AT(tape.name), "only objects of this name"},
+    {"from", 0, "T", option_string, AT(tape.from), "start at this moment of the tape"},
+    {"until", 0, "T", option_string, AT(tape.until), "end at this moment of the tape"},
     {0},
 };
 
@@ -56,11 +58,11 @@ static const struct option redaction_options[] = {
     {"redact", 0, "[KIND:]PATH", option_list, AT(record.redaction.paths),
      "leave this field out too (repeatable)"},
     {"drop-configmap-data", 0, NULL, option_flag, AT(record.redaction.drops_configmap_data),
-     "and the data of ConfigMaps"},
+     "leave out the data of ConfigMaps"},
     {"anonymise", 0, NULL, option_flag, AT(record.redaction.anonymises),
      "give names, labels, images and addresses pseudonyms"},
     {"key", 0, "FILE", option_string, AT(record.redaction.key_file),
-     "the secret behind those, made if it is missing"},
+     "the secret behind the pseudonyms, made if it is missing"},
     {0},
 };
 
@@ -82,8 +84,12 @@ static const struct option cut_options[] = {
 };
 
 static const struct option export_options[] = {
-    {"at", 0, "T", option_string, AT(tape.at),
-     "print the objects of that moment, or of \"end\", as YAML"},
+    {"at", 0, "T", option_string, AT(tape.at), "print the objects of that moment, as YAML"},
+    {0},
+};
+
+static const struct option report_options[] = {
+    {"output", 'o', "FILE", option_string, AT(output), "the page to write"},
     {0},
 };
 
@@ -149,55 +155,82 @@ static int import(struct settings *settings, struct error *error)
                             : refuse(error, NEEDS_OUTPUT);
 }
 
+static int report(struct settings *settings, struct error *error)
+{
+    if (!settings->output)
+        return refuse(error, "name the page with -o FILE.html");
+    if (file_is_same(operand(settings), settings->output))
+        return refuse(error, "-o names the tape itself, which the page would replace");
+    return code_for(report_write(operand(settings), settings->output, error));
+}
+
 const struct subcommand tape_commands[] = {
-    {"record",
-     "-o TAPE",
-     "Record a real cluster.",
-     "record -o incident.tape --duration 10m",
-     0,
-     record,
-     {output_options, record_options, filter_options, redaction_options}},
-    {"tape info",
-     "TAPE",
-     "Say what a tape holds.",
-     "tape info incident.tape",
-     1,
-     info,
-     {json_options}},
-    {"tape log",
-     "TAPE",
-     "Print a line for each of a tape's events.",
-     "tape log incident.tape --resources pods --name web-0 --diff",
-     1,
-     print_log,
-     {log_options, choice_options, filter_options}},
-    {"tape verify",
-     "TAPE",
-     "Check that a tape is whole.",
-     "tape verify incident.tape",
-     1,
-     verify,
-     {NULL}},
-    {"tape export",
-     "TAPE",
-     "Print a tape's events as JSON lines, or one moment as YAML.",
-     "tape export incident.tape | jq .object.metadata.name",
-     1,
-     export,
-     {export_options, choice_options, filter_options}},
-    {"tape cut",
-     "TAPE -o TAPE",
-     "Make a tape of a part of another, or redact it.",
-     "tape cut incident.tape -o shared.tape --from 20m -n shop --anonymise",
-     1,
-     cut,
-     {output_options, cut_options, choice_options, filter_options, redaction_options}},
-    {"tape import",
-     "FILE -o TAPE",
-     "Make a tape from such lines, kubectl's watch events or an audit log.",
-     "tape import audit.log -o incident.tape",
-     1,
-     import,
-     {output_options, redaction_options}},
+    {.name = "record",
+     .usage = "-o TAPE",
+     .summary = "Record a real cluster.",
+     .details = "It only reads, and blanks Secrets and credentials before they reach the disk. "
+                "The tape marks each stretch that was missed, and stays whole however the "
+                "recording ends.",
+     .example = "record -o incident.tape --duration 10m",
+     .run = record,
+     .options = {output_options, record_options, filter_options, redaction_options}},
+    {.name = "tape info",
+     .usage = "TAPE",
+     .summary = "Say what a tape holds.",
+     .details = "That is its span, counts, rates, gaps and problems, and what was redacted.",
+     .example = "tape info incident.tape",
+     .operands = 1,
+     .run = info,
+     .options = {json_options}},
+    {.name = "tape log",
+     .usage = "TAPE",
+     .summary = "Print a line for each of a tape's events.",
+     .example = "tape log incident.tape --resources pods --name web-0 --diff",
+     .operands = 1,
+     .is_filter = true,
+     .run = print_log,
+     .options = {log_options, choice_options, filter_options}},
+    {.name = "tape verify",
+     .usage = "TAPE",
+     .summary = "Check that a tape is whole.",
+     .details = "It reads every record, and exits 2 if one is damaged. `tape cut --salvage` then "
+                "keeps what comes before it.",
+     .example = "tape verify incident.tape",
+     .operands = 1,
+     .run = verify},
+    {.name = "tape export",
+     .usage = "TAPE",
+     .summary = "Print a tape's events as JSON lines, or one moment as YAML.",
+     .details = "`tape import` reads the lines, and `serve --load` the YAML.",
+     .example = "tape export incident.tape | grep MODIFIED",
+     .operands = 1,
+     .is_filter = true,
+     .run = export,
+     .options = {export_options, choice_options, filter_options}},
+    {.name = "tape cut",
+     .usage = "TAPE -o TAPE",
+     .summary = "Make a tape of a part of another, or redact it.",
+     .details = "What came before --from is folded into the starting state.",
+     .example = "tape cut incident.tape -o shared.tape --from 20m -n shop --anonymise",
+     .operands = 1,
+     .run = cut,
+     .options = {output_options, cut_options, choice_options, filter_options, redaction_options}},
+    {.name = "tape import",
+     .usage = "FILE -o TAPE",
+     .summary = "Make a tape from an audit log, watch events or objects.",
+     .details = "It takes the lines of `tape export`, the JSON of `kubectl get`, with or without "
+                "-w --output-watch-events, and an audit log at the level RequestResponse. A FILE "
+                "of - is standard input.",
+     .example = "tape import audit.log -o incident.tape",
+     .operands = 1,
+     .run = import,
+     .options = {output_options, redaction_options}},
+    {.name = "report",
+     .usage = "TAPE -o FILE.html",
+     .summary = "Show a tape or a saved run as one HTML page.",
+     .example = "report incident.tape -o incident.html",
+     .operands = 1,
+     .run = report,
+     .options = {report_options}},
     {0},
 };
