@@ -1,9 +1,10 @@
 #include "common/file.h"
 
+#include "common/interrupt.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <iconv.h>
 #include <stdio.h>
 #include <strings.h>
@@ -77,9 +78,11 @@ bool file_write(const char *path, struct text contents, unsigned mode, struct er
     if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode) &&
         (text_starts(text_of(path), "/dev/") || !S_ISLNK(status.st_mode))) {
         int descriptor = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
-        return (descriptor >= 0 && write_and_close(descriptor, contents)) ||
+        /* A reader that has had enough is no failure of ours. */
+        return (descriptor >= 0 && (write_and_close(descriptor, contents) || errno == EPIPE)) ||
                fail_on(error, "write", path);
     }
+    INTERRUPTS_WAIT; /* or the draft would stay */
     AUTO_FREE char *draft = string_format("%s.XXXXXX", path);
     int descriptor = mkostemp(draft, O_CLOEXEC);
     if (descriptor < 0)
@@ -119,23 +122,49 @@ char *folder_create_temporary(struct error *error)
 {
     const char *parent = getenv("TMPDIR");
     char *path = string_format("%s/kubetape-XXXXXX", parent && *parent ? parent : "/tmp");
-    if (mkdtemp(path))
+    INTERRUPTS_WAIT;
+    if (mkdtemp(path)) {
+        interrupt_remove_path(path);
         return path;
+    }
     fail_on(error, "create the folder", path);
     free(path);
     return NULL;
 }
 
-static int remove_entry(const char *path, UNUSED const struct stat *status, UNUSED int type,
-                        UNUSED struct FTW *position)
+static void remove_entry(int parent, const char *name, dev_t device, int depth)
 {
-    remove(path);
-    return 0;
+    enum { DEEPEST = 256 };
+    struct stat status;
+    if (unlinkat(parent, name, 0) == 0 || depth > DEEPEST)
+        return;
+    int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (folder < 0)
+        return;
+    /* What is mounted inside it is not ours. */
+    bool is_ours = fstat(folder, &status) == 0 && (!depth || status.st_dev == device);
+    _Alignas(struct dirent64) char entries[1024];
+    for (ssize_t size; is_ours && (size = getdents64(folder, entries, sizeof entries)) > 0;) {
+        for (ssize_t at = 0; at < size;) {
+            const struct dirent64 *entry = (const struct dirent64 *)(entries + at);
+            at += entry->d_reclen;
+            if (!string_equal(entry->d_name, ".") && !string_equal(entry->d_name, ".."))
+                remove_entry(folder, entry->d_name, status.st_dev, depth + 1);
+        }
+    }
+    close(folder);
+    unlinkat(parent, name, AT_REMOVEDIR);
+}
+
+void path_remove(const char *path)
+{
+    remove_entry(AT_FDCWD, path, 0, 0);
 }
 
 void folder_remove(const char *path)
 {
-    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+    path_remove(path);
+    interrupt_forget_path(path);
 }
 
 size_t document_extension(struct text path)

@@ -22,9 +22,13 @@ bool file_is_same(const char *one, const char *other);
 /* Creates the folder and its parents. */
 bool folder_create(const char *path, struct error *error);
 
-/* A new private folder under $TMPDIR, whose path the caller frees; NULL on failure. */
+/* A new private folder under $TMPDIR, whose path the caller frees; NULL on failure. A signal that
+ * ends the process removes it. */
 char *folder_create_temporary(struct error *error);
 void folder_remove(const char *path);
+
+/* Removes a file, or a folder with all that it holds. A signal handler may call it. */
+void path_remove(const char *path);
 
 /* Adds the paths of the .yaml, .yml and .json files under `path`, sorted, leaving out hidden ones.
  */

@@ -98,7 +98,9 @@ bool tape_close(struct tape_writer *writer, nanoseconds time, struct error *erro
 void tape_discard(struct tape_writer *writer);
 void tape_release(struct tape_writer *writer);
 
-/* As `tape_close`, for a tape that can be made again: after a failure there is no file. */
+/* As `tape_create_with` and `tape_close`, for a tape that can be made again: after a failure, or a
+ * signal between the two, there is no file. */
+struct tape_writer *tape_begin(const char *path, struct text header, struct error *error);
 bool tape_finish(struct tape_writer *writer, nanoseconds time, struct error *error);
 
 struct tape_reader;

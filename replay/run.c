@@ -1,6 +1,7 @@
 #include "replay/run.h"
 
 #include "common/file.h"
+#include "common/interrupt.h"
 #include "common/json/write.h"
 #include "fakeapi/load.h"
 #include "replay/activity.h"
@@ -261,8 +262,10 @@ static void print_verdict(struct run *run, struct buffer *verdict, enum outcome 
     }
     if (options->stage.save)
         json_edit_string(verdict, "tape", options->stage.save);
-    if (options->stage.log && (outcome != OUTCOME_PASSED || !run->log)) {
+    bool is_abandoned = run->stage.interruption && !is_live(run) && outcome != OUTCOME_FAILED;
+    if (options->stage.log && (!run->log || (outcome != OUTCOME_PASSED && !is_abandoned))) {
         json_edit_string(verdict, "log", options->stage.log);
+        interrupt_forget_path(run->log_folder);
         string_replace(&run->log_folder, NULL); /* it stays */
     }
     AUTO_BUFFER shown = {0};

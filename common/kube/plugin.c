@@ -1,6 +1,7 @@
 #include "common/kube/plugin.h"
 
 #include "common/encoding.h"
+#include "common/interrupt.h"
 #include "common/json/write.h"
 
 #include <errno.h>
@@ -29,14 +30,22 @@ struct plugin_run {
     void *context;
 };
 
-void plugin_cancel(struct plugin_run *run)
+static void end_process(void *context)
 {
-    if (!run)
-        return;
+    struct plugin_run *run = context;
     if (run->process) {
         kill(run->process, SIGKILL);
         waitpid(run->process, NULL, 0);
     }
+    run->process = 0;
+}
+
+void plugin_cancel(struct plugin_run *run)
+{
+    if (!run)
+        return;
+    end_process(run);
+    interrupt_forget(run);
     timer_stop(run->clock, &run->check);
     loop_poll_free(run->poll);
     if (run->pipe >= 0)
@@ -226,6 +235,7 @@ struct plugin_run *plugin_start(struct loop *loop, const struct kubeconfig *conf
         error_set(&run->failure, "its interactiveMode is Always, and the input is no terminal");
         return run;
     }
+    interrupt_undo(end_process, run);
     int code = spawn(run, config, is_interactive);
     if (code) {
         const char *hint = code == ENOENT ? exec->install_hint : "";

@@ -1,5 +1,6 @@
 #include "common/net/loop.h"
 
+#include "common/interrupt.h"
 #include "common/net/socket.h"
 
 #include <signal.h>
@@ -103,14 +104,23 @@ struct loop *loop_new(struct error *error)
     return NULL;
 }
 
+/* libuv gives them their usual effect again, and not the handler that they had. */
+static void close_signals(struct loop *loop)
+{
+    INTERRUPTS_WAIT;
+    ARRAY_EACH (handle, loop->signals)
+        uv_close((uv_handle_t *)handle, NULL);
+    if (loop->on_interrupt)
+        interrupt_take_signals();
+}
+
 void loop_free(struct loop *loop)
 {
     if (!loop)
         return;
     uv_close((uv_handle_t *)&loop->timer, NULL);
     uv_close((uv_handle_t *)&loop->before_waiting, NULL);
-    ARRAY_EACH (handle, loop->signals)
-        uv_close((uv_handle_t *)handle, NULL);
+    close_signals(loop);
     socket_layer_free(loop->sockets);
     uv_run(&loop->uv, UV_RUN_DEFAULT);
     uv_loop_close(&loop->uv);
@@ -158,13 +168,10 @@ void loop_on_interrupt(struct loop *loop, void (*handler)(void *context, int sig
 {
     loop->on_interrupt = handler;
     loop->context = context;
-    for (size_t i = 0; i < COUNT(interrupts); i++) {
-        struct sigaction current;
-        sigaction(interrupts[i], NULL, &current);
-        bool under_nohup = interrupts[i] == SIGHUP && current.sa_handler == SIG_IGN;
-        if (!under_nohup)
+    sigset_t wanted = interrupt_signals();
+    for (size_t i = 0; i < COUNT(interrupts); i++)
+        if (sigismember(&wanted, interrupts[i]))
             uv_signal_start(&loop->signals[i], pass_signal, interrupts[i]);
-    }
 }
 
 static void pass_readiness(uv_poll_t *handle, UNUSED int status, UNUSED int events)

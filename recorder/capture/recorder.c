@@ -14,6 +14,7 @@
 /* When no list has moved for this long, the start goes ahead without those that are left. */
 #define LIST_PATIENCE (15 * SECOND)
 #define FAREWELL_PATIENCE (10 * SECOND)
+#define FAREWELL_SILENCE SECOND
 
 void session_give_up(struct session *session, enum outcome outcome)
 {
@@ -70,6 +71,14 @@ static void stop_now(void *context)
     loop_stop(((struct session *)context)->loop);
 }
 
+static void explain_wait(void *context)
+{
+    struct session *session = context;
+    fputs("kubetape: waiting for a last answer from the cluster; Ctrl-C stops now\n", stderr);
+    session->deadline.fire = stop_now;
+    timer_after(session->clock, &session->deadline, FAREWELL_PATIENCE - FAREWELL_SILENCE);
+}
+
 /* A last probe shows that the connection is alive, and so that the silence before the end was real.
  */
 static void stop(void *context)
@@ -80,8 +89,8 @@ static void stop(void *context)
         return;
     }
     session->is_stopping = true;
-    session->deadline.fire = stop_now;
-    timer_after(session->clock, &session->deadline, FAREWELL_PATIENCE);
+    session->deadline.fire = explain_wait;
+    timer_after(session->clock, &session->deadline, FAREWELL_SILENCE);
     probe_send(session);
 }
 

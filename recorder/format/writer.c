@@ -1,4 +1,5 @@
 #include "common/file.h"
+#include "common/interrupt.h"
 #include "common/json/write.h"
 #include "recorder/format/ledger.h"
 #include "recorder/format/pages.h"
@@ -186,6 +187,7 @@ void tape_release(struct tape_writer *writer)
 void tape_discard(struct tape_writer *writer)
 {
     unlink(writer->path);
+    interrupt_forget_path(writer->path);
     tape_release(writer);
 }
 
@@ -421,12 +423,22 @@ bool tape_close(struct tape_writer *writer, nanoseconds time, struct error *erro
     return ok;
 }
 
+struct tape_writer *tape_begin(const char *path, struct text header, struct error *error)
+{
+    INTERRUPTS_WAIT;
+    struct tape_writer *writer = tape_create_with(path, header, error);
+    if (writer)
+        interrupt_remove_path(path);
+    return writer;
+}
+
 bool tape_finish(struct tape_writer *writer, nanoseconds time, struct error *error)
 {
     AUTO_FREE char *path = string_copy(writer->path);
     bool ok = tape_close(writer, time, error);
     if (!ok)
         unlink(path);
+    interrupt_forget_path(path);
     return ok;
 }
 

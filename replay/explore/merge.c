@@ -1,6 +1,7 @@
 #include "replay/explore/merge.h"
 
 #include "common/file.h"
+#include "common/terminal.h"
 #include "replay/explore/findings.h"
 #include "replay/suite/selection.h"
 
@@ -122,7 +123,7 @@ static enum outcome merge_findings(const struct suite_options *options, const sh
     AUTO_BUFFER text = {0};
     AUTO_FREE char *path = string_format("%s/" FINDINGS_FILE, options->output);
     findings_write_json(&findings, TEXT("\"shard\":1,\"shards\":1,"), &json);
-    findings_write_text(&findings, false, &text);
+    findings_write_text(&findings, terminal_has_colour(), &text);
     if (!ok || !file_write(path, buffer_text(&json), 0644, error))
         return OUTCOME_BAD_INPUT;
     fputs(options->format == REPORT_JSON ? json.data : text.data, stdout);
@@ -202,7 +203,7 @@ static enum outcome merge_results(const struct suite_options *options, const sha
     AUTO_BUFFER text = {0};
     VECTOR_EACH (trial, &trials)
         if (options->format == REPORT_PLAIN)
-            results_write_trial(&text, trial, false);
+            results_write_trial(&text, trial, terminal_has_colour());
     fputs(buffer_string(&text), stdout);
     enum outcome outcome = results_report(&score, options->format, options->junit, error);
     VECTOR_EACH (trial, &trials)

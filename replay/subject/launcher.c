@@ -2,6 +2,7 @@
 
 #include "common/embedded.h"
 #include "common/file.h"
+#include "common/interrupt.h"
 #include "common/map.h"
 #include "common/yaml.h"
 #include "fakeapi/api/tables.h"
@@ -28,6 +29,21 @@ static int minor_in(const char *output)
     return minor > 0 && minor < NEWEST ? (int)minor : NEWEST;
 }
 
+static void end_process(void *process)
+{
+    process_stop(process, true);
+}
+
+static bool start_process(struct process *process, struct process_options options,
+                          struct error *error)
+{
+    INTERRUPTS_WAIT;
+    bool ok = process_start(process, options, error);
+    if (ok)
+        interrupt_undo(end_process, process);
+    return ok;
+}
+
 static bool ask_release(struct command *command, struct error *error)
 {
     AUTO_FREE char *folder = folder_create_temporary(error);
@@ -37,9 +53,10 @@ static bool ask_release(struct command *command, struct error *error)
     char *arguments[] = {command->words.items[0], "--version", NULL};
     AUTO_BUFFER output = {0};
     struct process process;
-    bool ok = process_start(&process, (struct process_options){arguments, NULL, log}, error);
+    bool ok = start_process(&process, (struct process_options){arguments, NULL, log}, error);
     if (ok) {
         poll(&(struct pollfd){.fd = process.report, .events = POLLIN}, 1, VERSION_PATIENCE_MS);
+        interrupt_forget(&process);
         process_stop(&process, true);
         ok = file_read(log, &output, error);
     }

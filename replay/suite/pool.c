@@ -1,10 +1,12 @@
 #include "replay/suite/pool.h"
 
+#include "common/interrupt.h"
+#include "common/terminal.h"
+
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/ioctl.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
@@ -14,17 +16,12 @@ enum { REDRAW_MS = 200, MOST_LIVE_LINES = 12 };
 
 void pool_open(struct pool *pool, size_t jobs)
 {
-    const char *no_colour = getenv("NO_COLOR");
-    bool is_capable = !string_equal(getenv("TERM"), "dumb");
-    sigset_t interrupts;
-    sigemptyset(&interrupts);
-    sigaddset(&interrupts, SIGINT);
-    sigaddset(&interrupts, SIGTERM);
+    sigset_t interrupts = interrupt_signals();
     sigprocmask(SIG_BLOCK, &interrupts, NULL);
     *pool = (struct pool){
         .jobs = jobs,
-        .is_live = is_capable && isatty(STDERR_FILENO),
-        .has_colour = is_capable && isatty(STDOUT_FILENO) && !(no_colour && *no_colour),
+        .is_live = terminal_can_redraw(),
+        .has_colour = terminal_has_colour(),
         .began = time_monotonic(),
         .signals = signalfd(-1, &interrupts, SFD_CLOEXEC),
     };
@@ -89,8 +86,9 @@ void pool_listen(struct pool *pool, void (*on_end)(void *context, const struct w
 
 void pool_erase(struct pool *pool)
 {
+    /* The echo of a key such as Ctrl-C has moved the cursor along its line. */
     if (pool->live_lines)
-        fprintf(stderr, "\033[%dA\033[J", pool->live_lines);
+        fprintf(stderr, "\r\033[%dA\033[J", pool->live_lines);
     pool->live_lines = 0;
 }
 
@@ -98,10 +96,8 @@ void pool_draw(struct pool *pool, const char *footer)
 {
     if (!pool->is_live)
         return;
-    struct winsize window = {0};
-    ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
-    size_t width = window.ws_col ? window.ws_col : 80, height = window.ws_row ? window.ws_row : 24;
-    size_t shown = MIN(pool->workers.count, MIN(MOST_LIVE_LINES, MAX(height, 3) - 3));
+    struct terminal_size window = terminal_size();
+    size_t shown = MIN(pool->workers.count, MIN(MOST_LIVE_LINES, MAX(window.rows, 3) - 3));
     AUTO_BUFFER screen = {0};
     for (size_t i = 0; i < shown; i++) {
         const struct worker *worker = &pool->workers.items[i];
@@ -117,7 +113,7 @@ void pool_draw(struct pool *pool, const char *footer)
     buffer_add(&screen, footer);
     pool_erase(pool);
     TEXT_EACH (line, buffer_text(&screen), '\n') {
-        fprintf(stderr, "%.*s\n", (int)MIN(line.size, width - 1), line.data);
+        fprintf(stderr, "%.*s\n", (int)MIN(line.size, window.columns - 1), line.data);
         pool->live_lines++;
     }
 }

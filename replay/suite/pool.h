@@ -13,7 +13,7 @@ struct pool {
     int signals, live_lines;
 };
 
-/* From now on, SIGINT and SIGTERM only interrupt the pool. */
+/* From now on, SIGINT, SIGTERM and SIGHUP only interrupt the pool. */
 void pool_open(struct pool *pool, size_t jobs);
 void pool_close(struct pool *pool);
 

@@ -1,6 +1,7 @@
 #include "replay/suite/worker.h"
 
 #include "common/file.h"
+#include "common/interrupt.h"
 #include "replay/report/report.h"
 #include "replay/verdict.h"
 
@@ -20,10 +21,7 @@ static void tell_step(void *pipe, size_t number)
 /* At any other time a signal would end the worker before it has tidied up. */
 static void admit_signals(UNUSED void *context, bool is_running)
 {
-    sigset_t interrupts;
-    sigemptyset(&interrupts);
-    sigaddset(&interrupts, SIGINT);
-    sigaddset(&interrupts, SIGTERM);
+    sigset_t interrupts = interrupt_signals();
     sigprocmask(is_running ? SIG_UNBLOCK : SIG_BLOCK, &interrupts, NULL);
 }
 

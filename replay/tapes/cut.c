@@ -115,7 +115,7 @@ static bool create(struct cutting *cutting, const char *output, struct error *er
     json_edit(&header, "cluster", NO_TEXT);
     json_edit(&header, "cut", TEXT("true"));
     redactor_describe(cutting->redactor, &header);
-    cutting->writer = tape_create_with(output, buffer_text(&header), error);
+    cutting->writer = tape_begin(output, buffer_text(&header), error);
     return cutting->writer != NULL;
 }
 

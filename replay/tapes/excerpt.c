@@ -1,9 +1,9 @@
 #include "replay/tapes/excerpt.h"
 
 #include "common/kube/names.h"
+#include "common/terminal.h"
 
 #include <fnmatch.h>
-#include <unistd.h>
 
 struct stream_choice {
     bool is_wanted, uses_labels;
@@ -18,7 +18,7 @@ struct remark {
 
 const char *excerpt_activity(void)
 {
-    return isatty(STDOUT_FILENO) ? NULL : "reading";
+    return terminal_shows_output() ? NULL : "reading";
 }
 
 nanoseconds gap_start(const struct record *gap)

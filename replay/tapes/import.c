@@ -286,7 +286,7 @@ bool tape_import(const char *input, const struct redaction_options *redaction, c
     AUTO_BUFFER header = {0};
     json_write(&header, "{'source':'import','kubernetes':''}");
     redactor_describe(importer.redactor, &header);
-    if (!(importer.writer = tape_create_with(output, buffer_text(&header), error)))
+    if (!(importer.writer = tape_begin(output, buffer_text(&header), error)))
         return false;
     if (!import_all(&importer, input, error)) {
         tape_discard(importer.writer);
