@@ -139,3 +139,9 @@ def test_a_flooded_log_keeps_its_start_and_its_end(tmp_path):
     assert log.endswith(b"last\n")
     assert b"kubetape left out" in log
     assert len(log) < 9 << 20
+
+
+def test_asking_for_the_release_gives_no_way_into_a_cluster(tmp_path):
+    subject = script(tmp_path / "kube-scheduler", '[ "$1" != --version ] || echo $KUBECONFIG >seen')
+    kubetape("serve", "--", subject)
+    assert (tmp_path / "seen").read_text() == "/dev/null\n"

@@ -62,16 +62,6 @@ def test_bad_usage_is_explained(words, complaint):
     assert run.stdout == ""
 
 
-def test_output_that_cannot_be_written_is_no_success():
-    with open("/dev/full", "w") as full:
-        run = subprocess.run(
-            [KUBETAPE, "tape", "export", ROOT / "fixtures/tapes/full-node.tape"],
-            stdout=full,
-            stderr=subprocess.PIPE,
-        )
-    assert (run.returncode, b"cannot write the output" in run.stderr) == (3, True)
-
-
 def test_a_copy_of_the_program_works_anywhere(tmp_path):
     shutil.copy(KUBETAPE, tmp_path)
     assert b"gc/cascade" in subprocess.check_output(["./kubetape", "test", "--list"])

@@ -53,7 +53,8 @@ static bool ask_release(struct command *command, struct error *error)
     char *arguments[] = {command->words.items[0], "--version", NULL};
     AUTO_BUFFER output = {0};
     struct process process;
-    bool ok = start_process(&process, (struct process_options){arguments, NULL, log}, error);
+    /* A wrapper that drops its arguments must not start work on the user's own cluster. */
+    bool ok = start_process(&process, (struct process_options){arguments, "/dev/null", log}, error);
     if (ok) {
         poll(&(struct pollfd){.fd = process.report, .events = POLLIN}, 1, VERSION_PATIENCE_MS);
         interrupt_forget(&process);

@@ -8,17 +8,17 @@ struct entry {
     const char *term, *meaning;
 };
 
-static const char *const description[] = {
+/* A paragraph on each line. */
+static const char description[] =
     "kubetape records a cluster's watch streams on a tape, and plays them through a fake apiserver "
     "to an unmodified scheduler, garbage collector or controller, which it calls the subject. It "
-    "injects faults on the way, and says whether the subject behaved.",
+    "injects faults on the way, and says whether the subject behaved.\n"
     "A COMMAND after -- runs with KUBECONFIG set, and nothing that it starts outlives kubetape. In "
     "its arguments, {kubeconfig} becomes the path of that file, {port} a free port, and {extender} "
     "the URL of a scheduler extender. kube-scheduler and kube-controller-manager get the flags "
-    "that their release needs.",
+    "that their release needs.\n"
     "An option's value follows it after a space or an equals sign, and its default is shown in "
-    "brackets. Every command takes --help.",
-};
+    "brackets. Every command takes --help.";
 
 static const struct entry exit_codes[] = {
     {"0", "It passed, or did what was asked."},
@@ -161,8 +161,10 @@ bool manual_write(struct buffer *out, struct error *error)
                 "NAME [OPTION]... [OPERAND]... [-- COMMAND...]");
     write_after(out, ".br\n.B kubetape\n", "--help | --version");
     buffer_add(out, ".SH DESCRIPTION\n");
-    ARRAY_EACH (paragraph, description)
-        write_after(out, paragraph == description ? "" : ".PP\n", *paragraph);
+    TEXT_EACH (line, text_of(description), '\n') {
+        AUTO_FREE char *paragraph = text_copy(line);
+        write_after(out, line.data == description ? "" : ".PP\n", paragraph);
+    }
     for (const struct family *family = families; family->title; family++)
         if (!write_family(family, out, error))
             return false;
