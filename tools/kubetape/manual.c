@@ -33,7 +33,8 @@ static const struct entry signals[] = {
     {"SIGINT, SIGTERM, SIGHUP",
      "record and a server with no COMMAND finish, and exit 0. A run that is judged prints its "
      "verdict, which is 3 if it was cut short with nothing failed. Any other command ends with 128 "
-     "plus the signal's number, and leaves no file half written."},
+     "plus the signal's number, and leaves no file half written. A COMMAND that has the terminal "
+     "gets Ctrl-C itself."},
     {"SIGPIPE", "tape log and tape export end quietly when their reader has gone. Every other "
                 "command finishes its work, writes its files, and exits as it would have."},
     {0},
