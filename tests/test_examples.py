@@ -6,7 +6,7 @@ import jsonschema
 import pytest
 import yaml
 
-from harness import ROOT, kubetape
+from harness import ROOT, kubetape, script
 
 COPIER = ROOT / "examples/copier/copier.py"
 SCENARIO = ROOT / "examples/copier/missed-deletion.yaml"
@@ -41,6 +41,17 @@ def test_the_correct_controller_passes():
 def test_the_bug_leaves_a_copy_behind():
     [failure] = verdict(SCENARIO, "--bug", code=1)["failures"]
     assert "copies/old" in failure["message"]
+
+
+def test_a_client_that_asks_again_after_410_can_be_made_to_list(tmp_path):
+    """As docs/faults.md says of a gap."""
+    impatient = script(tmp_path / "impatient", "")
+    impatient.write_text(COPIER.read_text().replace("timeout_seconds=WATCH_SECONDS,", ""))
+    refusal = "  - fault: status code=410 verb=watch count=1\n"
+    stricter = tmp_path / "stricter.yaml"
+    stricter.write_text(SCENARIO.read_text().replace("  - end:", f"{refusal}  - end:"))
+    kubetape("test", SCENARIO, "--", impatient, "--bug")
+    assert "copies/old" in kubetape("test", stricter, "--", impatient, "--bug", code=1).stdout
 
 
 def test_the_bug_does_not_show_without_the_gap(tmp_path):
