@@ -48,7 +48,7 @@ def commands(text):
 
 
 def timeless(line):
-    return " ".join(re.sub(r"\d{4}-\d\d-\d\dT\S+Z|[\d.]+(ms|µs|us|s)\b", "TIME", line).split())
+    return " ".join(re.sub(r"\d{4}-\d\d-\d\dT\S+Z|[\d.]+(ns|µs|us|ms|s)\b", "TIME", line).split())
 
 
 def check_output(shown, actual):

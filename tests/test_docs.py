@@ -196,19 +196,22 @@ def ci(page):
 
 @walks("docs/controller.md")
 def controller(page):
-    def by_hand(edits):
+    def by_hand(edits=None, pause=None):
         page.run("kubetape serve", edits=edits)
-        page.run("id=")
+        page.run("id=", edits=pause)
         page.run("kubetape fault remove")
         assert page.shell.run("wait $!") == TERMINATED
 
-    by_hand({})
+    by_hand()
     assert page.yaml() == (ROOT / "examples/copier/missed-deletion.yaml").read_text()
     page.run("kubetape test", 1, 0)
     page.finish()
     page.use_cluster()
     page.done = 0
-    by_hand({"kubetape serve": "kubetape proxy", "kubectl create namespace copies\n": ""})
+    # An event from a real cluster takes less time to come than a person does to type, but some.
+    arrival = "until kubetape clients | grep -q held; do sleep 0.2; done; kubetape clients"
+    edits = {"kubetape serve": "kubetape proxy", "kubectl create namespace copies\n": ""}
+    by_hand(edits, {"kubetape clients": arrival})
     page.excuse("kubetape test", "it has just run")
 
 
