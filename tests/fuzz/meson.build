@@ -2,12 +2,13 @@
 has_engine = '-fsanitize=fuzzer-no-link' in get_option('c_args')
 executable(
   'fuzz',
+  'schemas.c',
   'server.c',
   'tapes.c',
   'targets.c',
   'words.c',
   has_engine ? [] : 'replay.c',
-  link_args: has_engine ? '-fsanitize=fuzzer' : [],
+  link_args: ['-Wl,--wrap=schema_load,--wrap=schema_free', has_engine ? '-fsanitize=fuzzer' : []],
   dependencies: [replay, dependency('lmdb'), dependency('libzstd')],
   build_by_default: cmocka.found(),
 )

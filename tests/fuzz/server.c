@@ -102,11 +102,30 @@ void fuzz_protobuf(struct text input)
         REQUIRE(is_json(buffer_text(&decoded)));
 }
 
+static char *spell(tree *value)
+{
+    struct buffer printed = {0};
+    tree_print(&printed, value);
+    return buffer_take(&printed);
+}
+
+/* Moving one part into another may nest the result too deeply, which the verb then refuses. */
 static void check_tree(tree *result)
 {
-    AUTO_BUFFER printed = {0};
-    tree_print(&printed, result);
-    REQUIRE(json_kind(buffer_text(&printed)) != JSON_ABSENT);
+    AUTO_FREE char *printed = spell(result);
+    struct text json = text_of(printed);
+    struct error error;
+    REQUIRE(json_validate(&json, &error) || text_starts(text_of(error.message), "nested more"));
+}
+
+static void check_merge(struct text object, tree *patch)
+{
+    AUTO_TREE *merged = tree_merge_patch(tree_parse(object), patch);
+    check_tree(merged);
+    AUTO_FREE char *once = spell(merged);
+    merged = tree_merge_patch(merged, patch);
+    AUTO_FREE char *twice = spell(merged);
+    REQUIRE(string_equal(once, twice));
 }
 
 /* A type, an object and a patch, which is tried as each kind of patch that it could be. */
@@ -119,10 +138,12 @@ void fuzz_patch(struct text input)
         json_kind(object) != JSON_OBJECT)
         return;
     AUTO_TREE *patch = tree_parse(changes);
-    AUTO_TREE *merged = tree_merge_patch(tree_parse(object), patch);
-    check_tree(merged);
+    AUTO_FREE char *before = spell(patch);
+    check_merge(object, patch);
     AUTO_TREE *target = tree_parse(object);
     if (tree_is_object(patch) ? patch_strategic(type, target, patch, &error)
                               : patch_json(&target, patch, &error))
         check_tree(target);
+    AUTO_FREE char *after = spell(patch);
+    REQUIRE(string_equal(before, after));
 }
