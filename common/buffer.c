@@ -19,8 +19,7 @@ static void move_to_front(struct buffer *buffer)
     buffer->consumed = 0;
 }
 
-/* Kept out of line, so that the usual case is small enough to be inlined below. */
-__attribute__((noinline)) static void make_room(struct buffer *buffer, size_t needed)
+void buffer_make_room(struct buffer *buffer, size_t needed)
 {
     move_to_front(buffer);
     /* Half stays free, so that moving and growing cost a constant for each byte. */
@@ -29,20 +28,6 @@ __attribute__((noinline)) static void make_room(struct buffer *buffer, size_t ne
         buffer->data = memory_resize(buffer->data, buffer->capacity, 1);
         buffer->data[buffer->size] = '\0';
     }
-}
-
-char *buffer_reserve(struct buffer *buffer, size_t size)
-{
-    size_t needed = buffer->size + size + 1;
-    if (needed > buffer->capacity || !buffer->data)
-        make_room(buffer, needed);
-    return buffer->data + buffer->size;
-}
-
-void buffer_commit(struct buffer *buffer, size_t size)
-{
-    buffer->size += size;
-    buffer->data[buffer->size] = '\0';
 }
 
 void buffer_append(struct buffer *buffer, struct text text)
@@ -56,12 +41,6 @@ void buffer_append(struct buffer *buffer, struct text text)
 void buffer_add(struct buffer *buffer, const char *string)
 {
     buffer_append(buffer, text_of(string));
-}
-
-void buffer_put(struct buffer *buffer, char byte)
-{
-    *buffer_reserve(buffer, 1) = byte;
-    buffer_commit(buffer, 1);
 }
 
 void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments)

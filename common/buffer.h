@@ -17,14 +17,33 @@ struct buffer {
 
 void buffer_free(struct buffer *buffer);
 
+/* The slow part of `buffer_reserve`. */
+void buffer_make_room(struct buffer *buffer, size_t needed);
+
 /* Returns room for `size` more bytes. `buffer_commit` then counts those that were written. */
-char *buffer_reserve(struct buffer *buffer, size_t size);
-void buffer_commit(struct buffer *buffer, size_t size);
+static inline char *buffer_reserve(struct buffer *buffer, size_t size)
+{
+    size_t needed = buffer->size + size + 1;
+    if (needed > buffer->capacity || !buffer->data)
+        buffer_make_room(buffer, needed);
+    return buffer->data + buffer->size;
+}
+
+static inline void buffer_commit(struct buffer *buffer, size_t size)
+{
+    buffer->size += size;
+    buffer->data[buffer->size] = '\0';
+}
+
+static inline void buffer_put(struct buffer *buffer, char byte)
+{
+    *buffer_reserve(buffer, 1) = byte;
+    buffer_commit(buffer, 1);
+}
 
 /* What is appended must not lie inside the buffer. */
 void buffer_append(struct buffer *buffer, struct text text);
 void buffer_add(struct buffer *buffer, const char *string);
-void buffer_put(struct buffer *buffer, char byte);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF(2, 3);
 void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments) PRINTF(2, 0);
 

@@ -5,6 +5,7 @@ sources = files(
   'error.c',
   'file.c',
   'interrupt.c',
+  'json/check.c',
   'json/path.c',
   'json/scan.c',
   'json/tree.c',

@@ -11,27 +11,9 @@ int text_compare(struct text a, struct text b)
     return order ? order : (a.size > b.size) - (a.size < b.size);
 }
 
-bool text_starts(struct text text, const char *prefix)
-{
-    size_t size = strlen(prefix);
-    return text.size >= size && text_is((struct text){text.data, size}, prefix);
-}
-
-bool text_ends(struct text text, const char *suffix)
-{
-    size_t size = strlen(suffix);
-    return text.size >= size && text_is(text_from(text, text.size - size), suffix);
-}
-
 bool text_contains(struct text text, const char *part)
 {
     return text.data && memmem(text.data, text.size, part, strlen(part));
-}
-
-struct text text_from(struct text text, size_t offset)
-{
-    offset = MIN(offset, text.size);
-    return offset ? (struct text){text.data + offset, text.size - offset} : text;
 }
 
 struct text text_trim(struct text text)
@@ -41,14 +23,6 @@ struct text text_trim(struct text text)
     while (text.size && isspace((unsigned char)text.data[text.size - 1]))
         text.size--;
     return text;
-}
-
-bool text_skip(struct text *text, const char *prefix)
-{
-    if (!text_starts(*text, prefix))
-        return false;
-    *text = text_from(*text, strlen(prefix));
-    return true;
 }
 
 struct text text_cut(struct text *rest, char separator)
@@ -63,9 +37,14 @@ struct text text_cut(struct text *rest, char separator)
 
 bool text_in_list(struct text word, const char *list)
 {
-    TEXT_EACH (candidate, text_of(list), ',')
-        if (text_equal(candidate, word))
+    while (list && *list) {
+        const char *end = list;
+        while (*end && *end != ',')
+            end++;
+        if (text_equal((struct text){list, (size_t)(end - list)}, word))
             return true;
+        list = end + (*end == ',');
+    }
     return false;
 }
 

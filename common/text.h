@@ -32,15 +32,36 @@ static inline bool text_is(struct text text, const char *string)
     return text_equal(text, text_of(string));
 }
 
-int text_compare(struct text a, struct text b);
-bool text_starts(struct text text, const char *prefix);
-bool text_ends(struct text text, const char *suffix);
-bool text_contains(struct text text, const char *part);
-struct text text_from(struct text text, size_t offset);
-struct text text_trim(struct text text);
+static inline struct text text_from(struct text text, size_t offset)
+{
+    offset = MIN(offset, text.size);
+    return offset ? (struct text){text.data + offset, text.size - offset} : text;
+}
+
+static inline bool text_starts(struct text text, const char *prefix)
+{
+    size_t size = strlen(prefix);
+    return text.size >= size && text_is((struct text){text.data, size}, prefix);
+}
+
+static inline bool text_ends(struct text text, const char *suffix)
+{
+    size_t size = strlen(suffix);
+    return text.size >= size && text_is(text_from(text, text.size - size), suffix);
+}
 
 /* Removes `prefix` from the front if it is there. */
-bool text_skip(struct text *text, const char *prefix);
+static inline bool text_skip(struct text *text, const char *prefix)
+{
+    if (!text_starts(*text, prefix))
+        return false;
+    *text = text_from(*text, strlen(prefix));
+    return true;
+}
+
+int text_compare(struct text a, struct text b);
+bool text_contains(struct text text, const char *part);
+struct text text_trim(struct text text);
 
 /* Returns what comes before the first `separator` and leaves what follows it in `rest`. With no
  * separator it returns everything, and `rest` becomes absent. */

@@ -1,171 +1,7 @@
 #include "common/json/scan.h"
 
 #include "common/encoding.h"
-
-#include <ctype.h>
-#include <endian.h>
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-
-static const char *skip_space(const char *at, const char *end)
-{
-    while (at < end && *at <= ' ' && (*at == ' ' || *at == '\n' || *at == '\t' || *at == '\r'))
-        at++;
-    return at;
-}
-
-/* The first quote, backslash or control character. Most strings are too short to repay a call, so
- * this looks at eight bytes at a time: a byte from which too much is taken gains its top bit. */
-static inline const char *find_special(const char *at, const char *end)
-{
-    const uint64_t ones = UINT64_MAX / 0xff;
-    for (uint64_t word; end - at >= (ptrdiff_t)sizeof word; at += sizeof word) {
-        memcpy(&word, at, sizeof word);
-        word = le64toh(word);
-        uint64_t taken =
-            ((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones) | (word - ones * ' ');
-        uint64_t found = taken & ~word & ones * 0x80;
-        if (found)
-            return at + __builtin_ctzll(found) / 8;
-    }
-    while (at < end && *at != '"' && *at != '\\' && (unsigned char)*at >= ' ')
-        at++;
-    return at;
-}
-
-/* Validation */
-
-struct checker {
-    const char *at, *end;
-    const char *problem;
-};
-
-static bool refuse(struct checker *checker, const char *problem)
-{
-    checker->problem = checker->at < checker->end ? problem : "unexpected end of JSON input";
-    return false;
-}
-
-static bool accept_byte(struct checker *checker, char byte)
-{
-    bool found = checker->at < checker->end && *checker->at == byte;
-    checker->at += found;
-    return found;
-}
-
-static inline bool accept_token(struct checker *checker, char byte)
-{
-    checker->at = skip_space(checker->at, checker->end);
-    return accept_byte(checker, byte);
-}
-
-static bool check_digits(struct checker *checker)
-{
-    const char *start = checker->at;
-    while (checker->at < checker->end && isdigit((unsigned char)*checker->at))
-        checker->at++;
-    return checker->at > start || refuse(checker, "invalid character looking for a value");
-}
-
-static bool check_number(struct checker *checker)
-{
-    accept_byte(checker, '-');
-    if (!accept_byte(checker, '0') && !check_digits(checker))
-        return false;
-    if (accept_byte(checker, '.') && !check_digits(checker))
-        return false;
-    if (!accept_byte(checker, 'e') && !accept_byte(checker, 'E'))
-        return true;
-    if (!accept_byte(checker, '+'))
-        accept_byte(checker, '-');
-    return check_digits(checker);
-}
-
-static bool check_escape(struct checker *checker)
-{
-    if (accept_byte(checker, 'u')) {
-        for (int i = 0; i < 4; i++, checker->at++)
-            if (checker->at == checker->end || hex_digit(*checker->at) < 0)
-                return refuse(checker, "invalid \\u escape in a string");
-        return true;
-    }
-    if (checker->at == checker->end || !*checker->at || !strchr("\"\\/bfnrt", *checker->at))
-        return refuse(checker, "invalid escape in a string");
-    checker->at++;
-    return true;
-}
-
-static bool check_string(struct checker *checker)
-{
-    do {
-        checker->at = find_special(checker->at, checker->end);
-        if (accept_byte(checker, '"'))
-            return true;
-        if (!accept_byte(checker, '\\'))
-            return refuse(checker, "control character in a string");
-    } while (check_escape(checker));
-    return false;
-}
-
-static bool check_value(struct checker *checker, int depth);
-
-static bool check_container(struct checker *checker, char closer, int depth)
-{
-    if (depth > JSON_DEEPEST)
-        return refuse(checker, "nested more than 256 levels deep");
-    if (accept_token(checker, closer))
-        return true;
-    do {
-        if (closer == '}') {
-            if (!accept_token(checker, '"'))
-                return refuse(checker, "invalid character looking for an object key");
-            if (!check_string(checker))
-                return false;
-            if (!accept_token(checker, ':'))
-                return refuse(checker, "invalid character after an object key");
-        }
-        if (!check_value(checker, depth))
-            return false;
-    } while (accept_token(checker, ','));
-    return accept_token(checker, closer) || refuse(checker, "invalid character after a value");
-}
-
-static bool check_value(struct checker *checker, int depth)
-{
-    if (accept_token(checker, '"'))
-        return check_string(checker);
-    if (accept_byte(checker, '{'))
-        return check_container(checker, '}', depth + 1);
-    if (accept_byte(checker, '['))
-        return check_container(checker, ']', depth + 1);
-    struct text rest = {checker->at, (size_t)(checker->end - checker->at)};
-    if (!text_skip(&rest, "true") && !text_skip(&rest, "false") && !text_skip(&rest, "null"))
-        return check_number(checker);
-    checker->at = rest.data;
-    return true;
-}
-
-bool json_take(struct text *rest, struct text *value, struct error *error)
-{
-    const char *data = rest->data ? rest->data : "", *end = data + rest->size;
-    const char *start = skip_space(data, end);
-    struct checker checker = {start, end, NULL};
-    bool ok = check_value(&checker, 0);
-    *value = (struct text){start, (size_t)(checker.at - start)};
-    const char *after = ok ? skip_space(checker.at, end) : checker.at;
-    *rest = (struct text){after, (size_t)(end - after)};
-    return ok || fail(error, "%s", checker.problem);
-}
-
-bool json_validate(struct text *text, struct error *error)
-{
-    struct text rest = *text;
-    return json_take(&rest, text, error) &&
-           (!rest.size || fail(error, "invalid character after the top-level value"));
-}
-
-/* Walking valid JSON */
+#include "common/json/blocks.h"
 
 static inline const char *skip_string(const char *at, const char *end)
 {
@@ -175,66 +11,44 @@ static inline const char *skip_string(const char *at, const char *end)
     return at < end ? at + 1 : end;
 }
 
-/* How far the search for the end of an object or an array has come. */
-struct descent {
-    const char *at;
-    int depth;
-    bool in_string;
-};
-
-#ifdef __SSE2__
-static unsigned places_of(__m128i block, char byte)
+#ifdef JSON_BLOCKS
+JSON_BLOCKS static const char *skip_blocks(const char *at, const char *end)
 {
-    return (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(block, _mm_set1_epi8(byte)));
-}
-
-/* Passes 16 bytes, with a bit of each mask for each, or stops after the closing bracket. */
-static void pass_block(struct descent *self)
-{
-    __m128i block = _mm_loadu_si128((const __m128i *)self->at);
-    unsigned escaped = 0;
-    for (unsigned left = places_of(block, '\\'); left; left &= (left - 1) & ~escaped)
-        escaped |= (left & -left) << 1;
-    /* A byte is inside a string if an odd number of quotes lead up to it. */
-    unsigned inside = (places_of(block, '"') & ~escaped) ^ self->in_string;
-    inside ^= inside << 1;
-    inside ^= inside << 2;
-    inside ^= inside << 4;
-    inside ^= inside << 8;
-    __m128i folded = _mm_or_si128(block, _mm_set1_epi8('[' ^ '{'));
-    unsigned openers = places_of(folded, '{'), closers = places_of(folded, '}');
-    for (unsigned left = (openers | closers) & ~inside; left; left &= left - 1) {
-        self->depth += left & -left & openers ? 1 : -1;
-        if (!self->depth) {
-            self->at += __builtin_ctz(left) + 1;
-            return;
-        }
+    struct block block = {0};
+    for (int depth = 1;; at += BLOCK) {
+        block_read(&block, at, end);
+        uint64_t openers = (block_find(&block, '{') | block_find(&block, '[')) & ~block.inside;
+        uint64_t closers = (block_find(&block, '}') | block_find(&block, ']')) & ~block.inside;
+        uint64_t pairs = mask_empty_pairs(openers, closers);
+        openers &= ~pairs;
+        closers &= ~pairs;
+        for (; closers; closers &= closers - 1)
+            if (!(--depth + __builtin_popcountll(openers & (closers ^ (closers - 1)))))
+                return at + __builtin_ctzll(closers) + 1;
+        depth += __builtin_popcountll(openers);
+        if (end - at <= BLOCK)
+            return end;
     }
-    self->in_string = inside >> 15 & 1;
-    self->at += sizeof block + (escaped >> 16);
 }
 #endif
 
 static const char *skip_container(const char *at, const char *end)
 {
-    struct descent self = {at + 1, 1, false};
-#ifdef __SSE2__
-    while (self.depth && end - self.at > (ptrdiff_t)sizeof(__m128i))
-        pass_block(&self);
+    at++;
+    if (at < end && (*at == '}' || *at == ']'))
+        return at + 1;
+#ifdef JSON_BLOCKS
+    if (end - at > BLOCK / 4 && has_blocks())
+        return skip_blocks(at, end);
 #endif
-    while (self.depth && self.at < end) {
-        char byte = *self.at++;
-        if (byte == '"')
-            self.in_string = !self.in_string;
-        else if (self.in_string)
-            self.at += byte == '\\' && self.at < end;
-        else
-            self.depth += (byte == '{' || byte == '[') - (byte == '}' || byte == ']');
+    for (int depth = 1; depth && at < end;) {
+        depth += (*at == '{' || *at == '[') - (*at == '}' || *at == ']');
+        at = *at == '"' ? skip_string(at, end) : at + 1;
     }
-    return self.at;
+    return at;
 }
 
-static const char *skip_value(const char *at, const char *end)
+static inline const char *skip_value(const char *at, const char *end)
 {
     if (*at == '"')
         return skip_string(at, end);
@@ -283,7 +97,7 @@ struct json_cursor json_open(struct text container, enum json_kind kind)
 }
 
 /* Moves to the start of the next value, noting its key. NULL when there are no more. */
-static const char *step_to_value(struct json_cursor *cursor)
+static inline const char *step_to_value(struct json_cursor *cursor)
 {
     if (!cursor->next)
         return NULL;

@@ -1,9 +1,8 @@
 #include "common/json/tree.h"
 
-tree *tree_parse(struct text json)
+/* For the values that json-c has rules of its own for. */
+static tree *parse_by_library(struct text json)
 {
-    if (!json.size)
-        return NULL;
     /* The tokener allocates for every level at once, and a short text cannot have many. */
     int depth = (int)MIN(json.size / 2, JSON_DEEPEST) + 8;
     struct json_tokener *tokener = memory_check(json_tokener_new_ex(depth));
@@ -13,6 +12,58 @@ tree *tree_parse(struct text json)
         node = json_tokener_parse_ex(tokener, " ", 1);
     json_tokener_free(tokener);
     return node;
+}
+
+static tree *parse_object(struct text json)
+{
+    tree *object = memory_check(json_object_new_object());
+    AUTO_BUFFER key = {0};
+    JSON_MEMBERS (member, json) {
+        buffer_truncate(&key, 0);
+        json_unquote(&key, (struct text){member.key.data - 1, member.key.size + 2});
+        json_object_object_add(object, key.data, tree_parse(member.value));
+    }
+    return object;
+}
+
+static tree *parse_array(struct text json)
+{
+    tree *array = memory_check(json_object_new_array_ext(4));
+    JSON_ELEMENTS (element, json)
+        json_object_array_add(array, tree_parse(element.value));
+    return array;
+}
+
+static tree *parse_string(struct text json)
+{
+    AUTO_BUFFER plain = {0};
+    struct text word = json_word(json);
+    if (memchr(word.data, '\\', word.size)) {
+        json_unquote(&plain, json);
+        word = buffer_text(&plain);
+    }
+    return memory_check(json_object_new_string_len(word.data, (int)word.size));
+}
+
+/* The scanner builds a tree in about half the time that json-c's tokener takes. */
+tree *tree_parse(struct text json)
+{
+    int64_t integer;
+    switch (json_kind(json)) {
+    case JSON_OBJECT:
+        return parse_object(json);
+    case JSON_ARRAY:
+        return parse_array(json);
+    case JSON_STRING:
+        return parse_string(json);
+    case JSON_BOOL:
+        return memory_check(json_object_new_boolean(text_is(json, "true")));
+    case JSON_NUMBER:
+        return text_to_integer(json, &integer) ? memory_check(json_object_new_int64(integer))
+                                               : parse_by_library(json);
+    default:
+        return NULL;
+    }
 }
 
 tree *tree_format(const char *format, ...)
@@ -75,7 +126,7 @@ tree *tree_member(const tree *node, const char *key)
     return tree_is_object(node) ? json_object_object_get(node, key) : NULL;
 }
 
-static tree *member_at(const tree *node, struct text key)
+tree *tree_member_at(const tree *node, struct text key)
 {
     char room[64];
     if (key.size >= sizeof room) {
@@ -90,7 +141,7 @@ static tree *member_at(const tree *node, struct text key)
 tree *tree_get(tree *root, const char *path)
 {
     TEXT_EACH (step, text_of(path), '.')
-        root = root ? member_at(root, step) : NULL;
+        root = root ? tree_member_at(root, step) : NULL;
     return root;
 }
 

@@ -53,6 +53,7 @@ size_t tree_length(const tree *node);
 
 /* The value under one key, which may hold dots. */
 tree *tree_member(const tree *node, const char *key);
+tree *tree_member_at(const tree *node, struct text key);
 tree *tree_get(tree *root, const char *path);
 
 /* "" unless the value is a string. */

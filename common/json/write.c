@@ -1,5 +1,7 @@
 #include "common/json/write.h"
 
+#include "common/json/blocks.h"
+
 #include <assert.h>
 
 /* The length of the UTF-8 sequence that starts `text`, or 0 if it is malformed. */
@@ -107,9 +109,12 @@ void json_comma(struct buffer *out)
 void json_key(struct buffer *out, struct text key)
 {
     json_comma(out);
-    buffer_put(out, '"');
-    buffer_append(out, key);
-    buffer_append(out, TEXT("\":"));
+    char *room = buffer_reserve(out, key.size + 3);
+    room[0] = room[key.size + 1] = '"';
+    room[key.size + 2] = ':';
+    if (key.size)
+        memcpy(room + 1, key.data, key.size);
+    buffer_commit(out, key.size + 3);
 }
 
 /* Writes the string that starts `text` in our spelling, and returns the length that it had. */
@@ -141,8 +146,32 @@ static size_t compact_length(struct text text)
     return length;
 }
 
+#ifdef JSON_BLOCKS
+/* True only of JSON that is compact and in our spelling, as what an apiserver sends mostly is. */
+JSON_BLOCKS static bool is_plainly_compact(struct text text)
+{
+    struct block block = {0};
+    for (size_t done = 0; done < text.size; done += BLOCK) {
+        block_read(&block, text.data + done, text.data + text.size);
+        uint64_t usual =
+            block_find(&block, '"') | block_find(&block, '\\') | block_find(&block, 'n');
+        if (block_find_below(&block, ' ') | (block_find(&block, ' ') & ~block.inside) |
+            block_find(&block, '<') | block_find(&block, '>') | block_find(&block, '&') |
+            (block.escaped & ~usual))
+            return false;
+    }
+    return true;
+}
+#endif
+
 void json_compact(struct buffer *out, struct text value)
 {
+#ifdef JSON_BLOCKS
+    if (value.size >= BLOCK && has_blocks() && is_plainly_compact(value)) {
+        buffer_append(out, value);
+        return;
+    }
+#endif
     buffer_reserve(out, value.size);
     while (value.size) {
         size_t length = compact_length(value);

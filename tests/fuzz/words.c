@@ -26,11 +26,17 @@ void fuzz_json(struct text input)
     json_quote(&quoted, input);
     REQUIRE(is_json(buffer_text(&quoted)));
 
+    /* A space in front keeps the checker and the compactor from their short cuts. */
+    AUTO_BUFFER spaced = {0}, compact = {0}, plain = {0};
+    buffer_put(&spaced, ' ');
+    buffer_append(&spaced, input);
+    REQUIRE(is_json(input) == is_json(buffer_text(&spaced)));
     struct error error;
     if (!json_validate(&input, &error))
         return;
-    AUTO_BUFFER compact = {0};
     json_compact(&compact, input);
+    json_compact(&plain, buffer_text(&spaced));
+    REQUIRE(text_equal(buffer_text(&compact), buffer_text(&plain)));
     visit_values(buffer_text(&compact));
 
     AUTO_TREE *parsed = tree_parse(buffer_text(&compact));

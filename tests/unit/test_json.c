@@ -33,13 +33,13 @@ TEST(paths_step_over_brackets_in_strings)
     assert_null(json_get(json, "a.b").data);
 }
 
-/* The scanner takes 8 or 16 bytes at a time, and what it knows must carry over to the next. */
+/* The scanner takes 8 or 64 bytes at a time, and what it knows must carry over to the next. */
 TEST(a_value_ends_in_the_same_place_at_any_alignment)
 {
     static const char *const words[] = {
         "\\\"", "\\\\", "\\\\\\\"]}", "\\\\\\\\", "[{", "\xa2\xdb\xdc\xfd", "#]"};
     ARRAY_EACH (word, words) {
-        for (int before = 0; before < 40; before++) {
+        for (int before = 0; before < 70; before++) {
             for (int after = 0; after < 20; after++) {
                 AUTO_FREE char *string =
                     string_format("\"%*s%s%*s\"", before, "", *word, after, "");
@@ -111,6 +111,57 @@ TEST(the_scanner_agrees_with_json_c)
     assert_in_range(accepted, 1000, 49000);
 }
 
+/* Spaces around a text keep the checker and the compactor from their short cuts. */
+static bool agrees_without_blocks(const char *json)
+{
+    AUTO_FREE char *spaced = string_format(" %s ", json);
+    bool is_accepted = is_valid(json);
+    assert_int_equal(is_accepted, is_valid(spaced));
+    if (is_accepted) {
+        AUTO_BUFFER quick = {0}, plain = {0};
+        json_compact(&quick, text_of(json));
+        json_compact(&plain, text_of(spaced));
+        assert_string_equal(quick.data, plain.data);
+        AUTO_TREE *ours = tree_parse(text_trim(text_of(json)));
+        AUTO_TREE *theirs = json_tokener_parse(json);
+        assert_true(json_object_equal(ours, theirs));
+    }
+    return is_accepted;
+}
+
+TEST(blocks_change_no_result)
+{
+    static const char body[] =
+        "\"a\":[1,-2.5e1,\"x\\\\\\\"]\",{\"b\":null},\"\"],\"c\":{\"d\":[[],{},[{}]],\"\":{}},"
+        "\"k:{\\\"n\\\":1}\":{\".\":{},\"e\":true},\"f\":\"a b\\n\",\"g\":[\"h\",false],\"i\":0}";
+    static const char bytes[] = "{{}}[[]]\"\"\",,::\\\\ 01-.eun</\t\x7f\xc3";
+    uint64_t random = 1;
+    int accepted = 0;
+    for (int round = 0; round < 200000; round++) {
+        AUTO_BUFFER json = {0};
+        buffer_printf(&json, "{\"%0*d\":0,%s", round % 131, 0, body);
+        for (uint64_t edits = 1 + random_next(&random) % 3; edits--;) {
+            size_t at = json.size - 1 - random_next(&random) % (sizeof body - 4);
+            struct text added = {&bytes[random_next(&random) % (sizeof bytes - 1)],
+                                 random_next(&random) % 2};
+            buffer_splice(&json, at, added.size ? random_next(&random) % 2 : 1, added);
+        }
+        accepted += agrees_without_blocks(json.data);
+    }
+    assert_in_range(accepted, 5000, 100000);
+}
+
+TEST(nesting_has_one_limit_with_or_without_blocks)
+{
+    AUTO_BUFFER json = {0};
+    buffer_put(&json, '0');
+    for (int depth = 1; depth <= JSON_DEEPEST + 1; depth++) {
+        buffer_splice(&json, 0, 0, TEXT("{\"a\":"));
+        buffer_put(&json, '}');
+        assert_int_equal(is_valid(json.data), depth <= JSON_DEEPEST);
+    }
+}
+
 TEST(yaml_scalars_are_those_of_version_1_1)
 {
     struct error error;
@@ -135,6 +186,8 @@ int main(void)
         cmocka_unit_test(compact_spells_strings_as_go_does),
         cmocka_unit_test(edits_add_replace_and_remove),
         cmocka_unit_test(the_scanner_agrees_with_json_c),
+        cmocka_unit_test(blocks_change_no_result),
+        cmocka_unit_test(nesting_has_one_limit_with_or_without_blocks),
         cmocka_unit_test(yaml_scalars_are_those_of_version_1_1),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
