@@ -1,12 +1,22 @@
 #include "common/map.h"
 
+#include "common/random.h"
+
 #include <bsd/sys/tree.h>
 
 struct map_node {
     struct map_entry entry;
     RB_ENTRY(map_node) links;
+    struct map_node *next; /* in its bucket */
     char key[];
 };
+
+/* Going down a large tree misses the cache at most levels, so a hash table finds single keys. */
+struct map_index {
+    size_t size; /* a power of two */
+    struct map_node *buckets[];
+};
+enum { FEWEST_INDEXED = 512 };
 
 static int compare_nodes(const struct map_node *a, const struct map_node *b)
 {
@@ -30,11 +40,57 @@ static void free_nodes(struct map_node *node, void (*release)(void *value))
 void map_clear(struct map *map, void (*release)(void *value))
 {
     free_nodes(map->root, release);
+    free(map->index);
     *map = (struct map){0};
+}
+
+static struct map_node **bucket_of(struct map_index *index, struct text key)
+{
+    uint64_t hash = key.size;
+    for (uint64_t word = 0; key.size; key = text_from(key, sizeof word)) {
+        memcpy(&word, key.data, MIN(key.size, sizeof word));
+        hash = random_mix(hash, word);
+    }
+    return &index->buckets[hash & (index->size - 1)];
+}
+
+static void index_node(struct map_index *index, struct map_node *node)
+{
+    struct map_node **bucket = bucket_of(index, node->entry.key);
+    node->next = *bucket;
+    *bucket = node;
+}
+
+static void grow_index(struct map *map)
+{
+    size_t size = 2 * (map->index ? map->index->size : FEWEST_INDEXED);
+    free(map->index);
+    map->index = memory_allocate(sizeof *map->index + size * sizeof(struct map_node *));
+    map->index->size = size;
+    MAP_EACH (entry, map)
+        index_node(map->index, (struct map_node *)entry);
+}
+
+static void unindex_node(struct map *map, const struct map_node *node)
+{
+    struct map_node **link = bucket_of(map->index, node->entry.key);
+    while (*link != node)
+        link = &(*link)->next;
+    *link = node->next;
+    if (!map->count) { /* an empty map needs no clearing */
+        free(map->index);
+        map->index = NULL;
+    }
 }
 
 static struct map_node *find(const struct map *map, struct text key)
 {
+    if (map->index) {
+        struct map_node *node = *bucket_of(map->index, key);
+        while (node && !text_equal(node->entry.key, key))
+            node = node->next;
+        return node;
+    }
     struct map_tree tree = {map->root};
     struct map_node wanted = {.entry.key = key};
     return RB_FIND(map_tree, &tree, &wanted);
@@ -61,7 +117,10 @@ static struct map_entry *insert(struct map *map, struct text key)
         return &present->entry;
     }
     map->root = tree.rbh_root;
-    map->count++;
+    if (++map->count > (map->index ? map->index->size : FEWEST_INDEXED))
+        grow_index(map);
+    else if (map->index)
+        index_node(map->index, node);
     return &node->entry;
 }
 
@@ -73,7 +132,7 @@ struct map_entry *map_slot(struct map *map, struct text key)
 
 void *map_put(struct map *map, struct text key, void *value)
 {
-    struct map_entry *entry = insert(map, key);
+    struct map_entry *entry = map->index ? map_slot(map, key) : insert(map, key);
     void *previous = entry->value;
     entry->value = value;
     return previous;
@@ -88,6 +147,8 @@ void *map_remove(struct map *map, struct text key)
     RB_REMOVE(map_tree, &tree, node);
     map->root = tree.rbh_root;
     map->count--;
+    if (map->index)
+        unindex_node(map, node);
     void *value = node->entry.value;
     free(node);
     return value;

@@ -7,6 +7,7 @@
 struct map {
     struct map_node *root;
     size_t count;
+    struct map_index *index; /* only in a large one */
 };
 
 /* Valid until its key is removed. */

@@ -1,5 +1,6 @@
 #include "common/clock.h"
 #include "common/kube/quantity.h"
+#include "common/map.h"
 #include "common/random.h"
 #include "tests/unit/unit.h"
 
@@ -83,9 +84,38 @@ TEST(timers_fire_once_and_in_order)
         assert_int_equal(probes[i].fired, i % 3 != 0);
 }
 
+TEST(a_map_keeps_its_keys_in_order_at_any_size)
+{
+    enum { KEYS = 3000 };
+    bool is_in[KEYS] = {0};
+    struct map map = {0};
+    uint64_t random = 1;
+    /* It fills, empties and fills again. */
+    for (int round = 0; round < 90000; round++) {
+        size_t number = round / 30000 == 1 ? (size_t)round % KEYS : random_next(&random) % KEYS;
+        AUTO_FREE char *key = string_format("default/web-%04zu", number);
+        void *held = is_in[number] ? &is_in[number] : NULL;
+        assert_ptr_equal(map_get(&map, text_of(key)), held);
+        is_in[number] = round / 30000 != 1 && random_next(&random) % 4;
+        assert_ptr_equal(is_in[number] ? map_put(&map, text_of(key), &is_in[number])
+                                       : map_remove(&map, text_of(key)),
+                         held);
+    }
+    struct map_entry *entry = map_seek(&map, NO_TEXT);
+    ARRAY_EACH (flag, is_in) {
+        if (*flag) {
+            assert_ptr_equal(entry->value, flag);
+            entry = map_next(entry);
+        }
+    }
+    assert_null(entry);
+    map_clear(&map, NULL);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_map_keeps_its_keys_in_order_at_any_size),
         cmocka_unit_test(quantities_take_their_canonical_form),
         cmocka_unit_test(durations_and_timestamps),
         cmocka_unit_test(timers_fire_once_and_in_order),
