@@ -209,6 +209,29 @@ def test_clients_that_stall_or_vanish_cost_the_others_nothing(server, fake):
     wait_for("their descriptors to be closed", lambda: open_descriptors(server) <= before)
 
 
+def test_a_request_that_stalls_is_ended_and_a_quiet_watch_is_not(fake):
+    with contextlib.ExitStack() as stack:
+        watch = stack.enter_context(fake.watch(f"{MAPS}?fieldSelector=metadata.name%3Dlater"))
+        stalled = [stack.enter_context(dial(fake))]
+        for start in ["", "GET /heal", f"POST {MAPS} HTTP/1.1\r\nContent-Length: 99\r\n\r\n{{"]:
+            stalled.append(stack.enter_context(dial(fake, "http/1.1")))
+            stalled[-1].sendall(start.encode())
+        wire, session = stack.enter_context(dial(fake, "h2")), h2.connection.H2Connection()
+        session.initiate_connection()
+        head = [(":method", "POST"), (":scheme", "https"), (":authority", "a"), (":path", MAPS)]
+        session.send_headers(1, head)
+        wire.sendall(session.data_to_send())
+        for connection in [*stalled, wire]:
+            connection.settimeout(120)
+        assert [connection.recv(KIB) for connection in stalled] == [b""] * len(stalled)
+        events = []
+        while not any(isinstance(event, h2.events.StreamReset) for event in events):
+            assert (received := wire.recv(KIB))
+            events = session.receive_data(received)
+        fake.call("POST", MAPS, configmap("later"))
+        assert next(watch)["type"] == "ADDED"
+
+
 def test_running_out_of_descriptors(server, fake):
     version_of(fake, MAPS)
     with contextlib.ExitStack() as crowd:

@@ -50,7 +50,7 @@ struct connection {
     struct error failure;
     bool has_failed;
     bool is_retired; /* a client cut it, and not for any fault of the server */
-    int silence;     /* a client counts it up, and any byte from the peer clears it */
+    int silence;     /* the owner counts it up, and any byte from the peer clears it */
 };
 
 LIST_HEAD(connections, connection);

@@ -2,11 +2,16 @@
 
 #include "common/net/connection.h"
 
+/* A client that falls silent in the middle of asking gets about as long as kube-apiserver gives. */
+#define ROUND (5 * SECOND)
+enum { SILENT_ROUNDS = 6 };
+
 struct http_server {
     struct loop *loop;
     struct tls_context *tls;
     struct tcp_listener *listener;
     struct connections connections;
+    struct timer round;
     http_handler *handler;
     void *context;
 };
@@ -26,6 +31,27 @@ static void on_gone(UNUSED void *owner, struct connection *connection)
     connection_free(connection);
 }
 
+static void end_if_stalled(struct connection *connection)
+{
+    struct http_stream *stream;
+    if (!connection->protocol || (connection->protocol == &http1_protocol && !connection->agent))
+        socket_abort(connection->socket);
+    else
+        TAILQ_FOREACH (stream, &connection->streams, link)
+            if (!stream->incoming.is_complete)
+                http_abort(stream);
+}
+
+static void make_round(void *context)
+{
+    struct http_server *server = context;
+    struct connection *connection;
+    LIST_FOREACH (connection, &server->connections, link)
+        if (connection->silence++ == SILENT_ROUNDS)
+            end_if_stalled(connection);
+    timer_after(loop_clock(server->loop), &server->round, ROUND);
+}
+
 static void on_accept(void *context, int descriptor)
 {
     static const struct connection_events events = {.on_request = on_request, .on_gone = on_gone};
@@ -41,13 +67,18 @@ struct http_server *http_server_new(struct loop *loop, struct address *address,
                                     struct error *error)
 {
     struct http_server *server = NEW(struct http_server);
-    *server =
-        (struct http_server){.loop = loop, .tls = tls, .handler = handler, .context = context};
+    *server = (struct http_server){.loop = loop,
+                                   .tls = tls,
+                                   .round = {.fire = make_round, .context = server},
+                                   .handler = handler,
+                                   .context = context};
     server->listener = tcp_listen(loop, address, on_accept, server, error);
-    if (server->listener)
-        return server;
-    free(server);
-    return NULL;
+    if (!server->listener) {
+        free(server);
+        return NULL;
+    }
+    timer_after(loop_clock(loop), &server->round, ROUND);
+    return server;
 }
 
 size_t http_server_connections(const struct http_server *server, const char *agent)
@@ -63,6 +94,7 @@ void http_server_free(struct http_server *server)
 {
     if (!server)
         return;
+    timer_stop(loop_clock(server->loop), &server->round);
     tcp_listener_free(server->listener);
     struct connection *connection, *next;
     LIST_FOREACH_SAFE (connection, &server->connections, link, next)

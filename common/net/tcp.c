@@ -35,6 +35,15 @@ static void set_option(int descriptor, int level, int name, int value)
     setsockopt(descriptor, level, name, &value, sizeof value);
 }
 
+/* A watch can be silent for minutes; this notices within one that its peer is gone. */
+static void keep_alive(int descriptor)
+{
+    set_option(descriptor, SOL_SOCKET, SO_KEEPALIVE, 1);
+    set_option(descriptor, IPPROTO_TCP, TCP_KEEPIDLE, 30);
+    set_option(descriptor, IPPROTO_TCP, TCP_KEEPINTVL, 10);
+    set_option(descriptor, IPPROTO_TCP, TCP_KEEPCNT, 3);
+}
+
 /* Returns a bound descriptor, or -1. */
 static int bind_to(struct address *address, struct error *error)
 {
@@ -89,6 +98,7 @@ static void accept_waiting(void *context)
     struct tcp_listener *listener = context;
     int descriptor = accept4(listener->descriptor, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
     if (descriptor >= 0) {
+        keep_alive(descriptor);
         listener->on_accept(listener->context, descriptor);
     } else if (errno == EMFILE || errno == ENFILE) {
         /* The client waits in the backlog; polling on would spin. */
@@ -198,11 +208,7 @@ static void check_connected(void *context)
         try_next(dial);
         return;
     }
-    /* A watch can be silent for minutes; this notices within one that its peer is gone. */
-    set_option(dial->descriptor, SOL_SOCKET, SO_KEEPALIVE, 1);
-    set_option(dial->descriptor, IPPROTO_TCP, TCP_KEEPIDLE, 30);
-    set_option(dial->descriptor, IPPROTO_TCP, TCP_KEEPINTVL, 10);
-    set_option(dial->descriptor, IPPROTO_TCP, TCP_KEEPCNT, 3);
+    keep_alive(dial->descriptor);
     finish_dial(dial, NULL);
 }
 
