@@ -4,6 +4,7 @@ sources = files(
   'api/openapi.c',
   'api/schema.c',
   'api/tables.c',
+  'audience.c',
   'codec/convert.c',
   'codec/custom.c',
   'codec/normalise.c',

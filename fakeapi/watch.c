@@ -1,6 +1,7 @@
 #include "fakeapi/watch.h"
 
 #include "common/random.h"
+#include "fakeapi/audience.h"
 #include "fakeapi/rest/status.h"
 
 #include <inttypes.h>
@@ -25,11 +26,22 @@ static void event_free(struct watch_event event)
     free((char *)event.frame.data);
 }
 
+static void set_hindered(struct watch *watch, bool is_hindered)
+{
+    if (is_hindered && !watch->is_hindered)
+        LIST_INSERT_HEAD(&watch->request->collection->hindered, watch, of_hindered);
+    else if (!is_hindered && watch->is_hindered)
+        LIST_REMOVE(watch, of_hindered);
+    watch->is_hindered = is_hindered;
+}
+
 static void watch_free(struct watch *watch)
 {
     struct timer *timers[] = {&watch->wake, &watch->bookmark, &watch->timeout, &watch->unshuffle};
     ARRAY_EACH (timer, timers)
         timer_stop(clock_of(watch), *timer);
+    set_hindered(watch, false);
+    audience_leave(watch);
     LIST_REMOVE(watch, of_collection);
     TAILQ_REMOVE(&watch->request->api->watches, watch, of_server);
     VECTOR_EACH (event, &watch->shuffled)
@@ -139,6 +151,7 @@ bool watch_pass(struct watch *watch, const struct change *change, struct watch_e
     if (!watch->has_delivery)
         watch->delivery = faults_plan_delivery(watch->request, change, watch->event_count++);
     watch->has_delivery = watch->is_waiting = true;
+    set_hindered(watch, true);
     if (watch->delivery.due > clock_of(watch)->now) {
         timer_at(clock_of(watch), &watch->wake, watch->delivery.due);
         return false;
@@ -149,6 +162,7 @@ bool watch_pass(struct watch *watch, const struct change *change, struct watch_e
     deliver(watch, event);
     delivery_free(&watch->delivery);
     watch->has_delivery = watch->is_waiting = false;
+    set_hindered(watch, false);
     return true;
 }
 
@@ -306,6 +320,7 @@ void watch_start(struct request *request)
         watch_expire(watch);
         return;
     }
+    audience_join(watch);
     aim(watch, store_change_after(request->collection, watch->cursor));
     int64_t seconds = 0;
     request_integer(request, "timeoutSeconds", &seconds);
@@ -315,21 +330,27 @@ void watch_start(struct request *request)
     pump(watch);
 }
 
+static void offer(struct watch *watch, const struct change *change)
+{
+    if (watch->next || change->object->revision <= watch->cursor)
+        return;
+    /* The changes since its last offer were for others. */
+    const struct change *before = TAILQ_PREV(change, changes, in_collection);
+    watch->cursor = MAX(watch->cursor,
+                        before ? before->object->revision : change->object->collection->compacted);
+    aim(watch, change);
+    pump(watch);
+}
+
 void watches_offer(const struct change *change)
 {
-    struct watch *watch, *following;
-    LIST_FOREACH_SAFE (watch, &change->object->collection->watches, of_collection, following) {
-        if (watch->feed != &store_feed || watch->next || change->object->revision <= watch->cursor)
-            continue;
-        aim(watch, change);
-        pump(watch);
-    }
+    audience_visit(change, offer);
 }
 
 void watches_notice_loss(struct collection *collection)
 {
     struct watch *watch;
-    LIST_FOREACH (watch, &collection->watches, of_collection)
+    LIST_FOREACH (watch, &collection->hindered, of_hindered)
         if (watch->is_waiting && watch->next && watch->next_revision <= collection->compacted)
             timer_after(clock_of(watch), &watch->wake, 0);
 }

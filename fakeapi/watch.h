@@ -1,7 +1,7 @@
 /* A watch is a cursor into the store's history.
  *
  * 1. Every change of the collection up to `cursor` has been sent, or was not for this watch.
- * 2. `next` is the first change after that, or NULL when the watch has caught up. It may be used
+ * 2. `next` is the first change after that, or NULL when no later one is for it. It may be used
  *    only while `next_revision` is after the collection's `compacted`; else the watch has expired.
  * 3. Events leave in the history's order. One that a fault holds back holds back all behind it.
  *    (Only the faults that are out of contract break this.)
@@ -53,7 +53,9 @@ struct watch {
     nanoseconds progressed;
 
     struct timer wake, bookmark, timeout, unshuffle;
-    LIST_ENTRY(watch) of_collection;
+    struct audience *audience;
+    bool is_hindered; /* whether it is in that list */
+    LIST_ENTRY(watch) of_collection, of_audience, of_hindered;
     TAILQ_ENTRY(watch) of_server;
 };
 

@@ -1,11 +1,13 @@
 """`serve`: its connections, its watches, and what it loads."""
 
 import codecs
+import contextlib
 import json
 import os
 import socket
 import stat
 import subprocess
+from itertools import product
 from urllib.parse import urlsplit
 
 import h2.connection
@@ -19,6 +21,7 @@ from harness import (
     PODS,
     STREAMING,
     Running,
+    binding,
     brief,
     configmap,
     definition,
@@ -152,6 +155,42 @@ def test_a_streaming_list_ends_with_its_bookmark(fake):
         "resourceVersion": version,
         "annotations": {"k8s.io/initial-events-end": "true"},
     }
+
+
+def test_a_narrow_watch_gets_live_what_it_would_get_catching_up(fake):
+    """Only a live change is routed by node, name and namespace."""
+    everywhere = "/api/v1/pods?fieldSelector="
+    paths = [
+        f"{everywhere}spec.nodeName%3Da",
+        f"{everywhere}spec.nodeName%3Db",
+        f"{everywhere}spec.nodeName%3D",
+        f"{everywhere}spec.nodeName!%3Da",
+        f"{everywhere}metadata.name%3Dp",
+        f"{PODS}?fieldSelector=spec.nodeName%3Da,metadata.name%3Dq",
+        "/api/v1/namespaces/kube-system/pods?fieldSelector=",
+    ]
+    since = f"&resourceVersion={version_of(fake, PODS)}"
+    with contextlib.ExitStack() as stack:
+        live = [stack.enter_context(fake.watch(path + since)) for path in paths]
+        for namespace, name, target in product(("default", "kube-system"), "pq", "ab"):
+            pods = f"/api/v1/namespaces/{namespace}/pods"
+            fake.call("POST", pods, pod(name, metadata={"namespace": namespace}))
+            fake.call("POST", f"{pods}/{name}/binding", binding(name, target))
+            fake.call("DELETE", f"{pods}/{name}?gracePeriodSeconds=0")
+        late = [
+            stack.enter_context(fake.watch(f"{path}{since}&timeoutSeconds=1")) for path in paths
+        ]
+        for watch, wanted in zip(live, map(list, late), strict=True):
+            assert wanted
+            assert [next(watch) for _ in wanted] == wanted
+
+
+def test_a_narrow_watch_outlasts_a_history_of_changes_for_others(serve):
+    fake = serve("--history", "5")
+    with fake.watch(f"{MAPS}?fieldSelector=metadata.name%3Dmine") as watch:
+        for name in [*(f"other-{number}" for number in range(20)), "mine"]:
+            fake.call("POST", MAPS, configmap(name))
+        assert take(watch, 1) == [("ADDED", "mine")]
 
 
 def test_a_watch_that_times_out_leaves_a_bookmark(fake):

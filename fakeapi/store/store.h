@@ -50,7 +50,10 @@ struct collection {
     struct map entries;
     struct changes changes;
     int64_t compacted;
-    LIST_HEAD(, watch) watches; /* the watch module's */
+
+    /* The watch module's: all, those that a fault may be holding back, and all by audience. */
+    LIST_HEAD(, watch) watches, hindered;
+    struct map audiences;
 };
 
 struct store {
