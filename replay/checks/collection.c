@@ -142,36 +142,66 @@ struct orphanage {
     struct suspects suspects;
 };
 
-static bool is_known_orphan(const struct judge *judge, const struct object *object)
+/* What one patrol has found out about owners, each of which has many dependents. */
+struct inquiry {
+    const struct judge *judge;
+    struct map gone; /* by namespace and reference: not NULL if the subject knows it to be gone */
+    struct map
+        present; /* the collections that have been gone through, and their UIDs after a space */
+    struct buffer key;
+};
+
+static struct text key_in(struct inquiry *inquiry, const char *scope, struct text name)
 {
-    JSON_ELEMENTS (reference, ownership_references(object)) {
-        struct owner owner = ownership_resolve(judge->api, object->namespace, reference.value);
-        if (owner.state != OWNER_GONE)
-            return false;
-        /* The subject must be watching that kind, and not still believe in the owner. */
-        AUTO_FREE char *key = ownership_key(owner, object->namespace, reference.value);
-        const struct acquaintance *known =
-            knowledge_of(&judge->knowledge, owner.resource->storage, key);
-        if (!map_get(&judge->knowledge.by_collection, text_of(owner.resource->storage)) ||
-            (known && known->latest &&
-             text_equal(known->latest->uid, json_get_word(reference.value, "uid"))))
-            return false;
-    }
-    return !json_is_empty(ownership_references(object)) && !object_is_terminating(object);
+    buffer_truncate(&inquiry->key, 0);
+    buffer_add(&inquiry->key, scope);
+    buffer_put(&inquiry->key, ' ');
+    buffer_append(&inquiry->key, name);
+    return buffer_text(&inquiry->key);
 }
 
 /* An owner in another namespace is as good as gone, but collectors before 1.20 did not hold so. */
-static bool has_owner_elsewhere(const struct judge *judge, const struct object *object)
+static bool is_anywhere(struct inquiry *inquiry, const char *collection, struct text uid)
 {
-    JSON_ELEMENTS (reference, ownership_references(object)) {
-        struct owner owner = ownership_resolve(judge->api, object->namespace, reference.value);
+    if (!map_put(&inquiry->present, text_of(collection), inquiry)) {
         SCOPED(object_list_free)
-        object_list all = store_list(store_collection(&judge->api->store, owner.resource->storage));
-        VECTOR_EACH (candidate, &all)
-            if (text_equal((*candidate)->uid, json_get_word(reference.value, "uid")))
-                return true;
+        object_list all = store_list(store_collection(&inquiry->judge->api->store, collection));
+        VECTOR_EACH (object, &all)
+            map_put(&inquiry->present, key_in(inquiry, collection, (*object)->uid), inquiry);
     }
-    return false;
+    return map_get(&inquiry->present, key_in(inquiry, collection, uid));
+}
+
+static bool is_known_gone(struct inquiry *inquiry, const char *namespace, struct text reference)
+{
+    const struct judge *judge = inquiry->judge;
+    struct owner owner = ownership_resolve(judge->api, namespace, reference);
+    if (owner.state != OWNER_GONE)
+        return false;
+    /* The subject must be watching that kind, and not still believe in the owner. */
+    const char *collection = owner.resource->storage;
+    struct text uid = json_get_word(reference, "uid");
+    AUTO_FREE char *key = ownership_key(owner, namespace, reference);
+    const struct acquaintance *known = knowledge_of(&judge->knowledge, collection, key);
+    return map_get(&judge->knowledge.by_collection, text_of(collection)) &&
+           !(known && known->latest && text_equal(known->latest->uid, uid)) &&
+           !is_anywhere(inquiry, collection, uid);
+}
+
+static bool is_known_orphan(struct inquiry *inquiry, const struct object *object)
+{
+    struct text references = ownership_references(object);
+    JSON_ELEMENTS (reference, references) {
+        size_t asked_before = inquiry->gone.count;
+        struct map_entry *slot =
+            map_slot(&inquiry->gone, key_in(inquiry, object->namespace, reference.value));
+        if (inquiry->gone.count > asked_before &&
+            is_known_gone(inquiry, object->namespace, reference.value))
+            slot->value = inquiry;
+        if (!slot->value)
+            return false;
+    }
+    return !json_is_empty(references) && !object_is_terminating(object);
 }
 
 static void report_orphan(struct judge *judge, const struct object *object, nanoseconds since)
@@ -193,14 +223,14 @@ static bool patrol(void *context)
 {
     struct orphanage *state = context;
     struct judge *judge = state->judge;
+    struct inquiry inquiry = {.judge = judge};
     suspects_begin(&state->suspects);
     MAP_EACH (collection, &judge->knowledge.by_collection) {
         MAP_EACH (entry, (struct map *)collection->value) {
             const struct object *object =
                 store_find(&judge->api->store, collection->key.data, entry->key.data);
-            if (!object || !is_known_orphan(judge, object) ||
-                !knowledge_matches(&judge->knowledge, entry->value, object) ||
-                has_owner_elsewhere(judge, object))
+            if (!object || !is_known_orphan(&inquiry, object) ||
+                !knowledge_matches(&judge->knowledge, entry->value, object))
                 continue;
             nanoseconds since =
                 suspects_name(&state->suspects, object->uid, judge->api->clock->now);
@@ -208,6 +238,9 @@ static bool patrol(void *context)
                 report_orphan(judge, object, since);
         }
     }
+    map_clear(&inquiry.gone, NULL);
+    map_clear(&inquiry.present, NULL);
+    buffer_free(&inquiry.key);
     return suspects_end(&state->suspects);
 }
 

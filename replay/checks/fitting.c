@@ -10,16 +10,28 @@
 struct state {
     struct judge *judge;
     struct suspects suspects;
+    struct map loads; /* by node; one is dropped when the node or a pod on it changes */
+};
+
+/* What the pods on a node come to. It borrows from their JSON. */
+struct load {
+    amounts used;
+    /* The labels by which they keep others off, which they can do to a whole zone. */
+    VECTOR(struct text) repulsions;
+    bool is_in_doubt; /* one may hold more than it asks for */
 };
 
 struct room {
     const struct object *node, *shown;
-    amounts used;
+    const amounts *used;
 };
-typedef VECTOR(struct room) rooms;
 
-/* The terms by which placed pods keep others off, which they can do to a whole zone. */
-typedef VECTOR(struct text) repulsions;
+/* The cluster as one patrol finds it. */
+struct survey {
+    VECTOR(struct room) rooms; /* the nodes about which nothing is in doubt */
+    struct map repulsions;     /* a set */
+    struct map found;          /* by what a pod needs: the node that it fits on, or NULL */
+};
 
 static bool has_plain_volumes(struct text spec)
 {
@@ -88,11 +100,11 @@ static bool fits(const struct object *pod, const amounts *requests, const struct
 }
 
 /* A term spares the pod for sure only if it asks for a label that the pod lacks. */
-static bool may_be_repelled(const repulsions *terms, const struct object *pod)
+static bool may_be_repelled(const struct survey *survey, const struct object *pod)
 {
-    VECTOR_EACH (term, terms) {
+    MAP_EACH (term, &survey->repulsions) {
         bool is_spared = false;
-        JSON_MEMBERS (label, json_get(*term, "labelSelector.matchLabels"))
+        JSON_MEMBERS (label, term->key)
             is_spared |= !text_equal(json_member(pod->labels, label.key), label.value);
         if (!is_spared)
             return true;
@@ -100,70 +112,101 @@ static bool may_be_repelled(const repulsions *terms, const struct object *pod)
     return false;
 }
 
-/* False if a pod there may hold more than it asks for. */
-static bool add_up(const struct map *pods, amounts *used, repulsions *terms)
+static void free_load(void *value)
 {
-    bool is_sure = true;
-    MAP_EACH (entry, pods) {
+    struct load *load = value;
+    if (load) {
+        amounts_free(&load->used);
+        free(load->repulsions.items);
+    }
+    free(load);
+}
+
+static const struct load *load_of(struct state *state, struct text node)
+{
+    struct map_entry *slot = map_slot(&state->loads, node);
+    if (slot->value)
+        return slot->value;
+    struct load *load = slot->value = NEW(struct load);
+    MAP_EACH (entry, placement_pods_on(state->judge->placement, node)) {
         struct text pod = ((const struct object *)entry->value)->json;
         AUTO_AMOUNTS requests = pod_requests(pod);
         VECTOR_EACH (amount, &requests)
-            amounts_add(used, amount->name, amount->value);
+            amounts_add(&load->used, amount->name, amount->value);
         JSON_ELEMENTS (term, json_get(pod, "spec.affinity.podAntiAffinity."
                                            "requiredDuringSchedulingIgnoredDuringExecution"))
-            VECTOR_PUSH(terms, term.value);
-        is_sure &= !text_contains(json_get(pod, "status.conditions"), "PodResize") &&
-                   !json_get(pod, "status.resize").size;
+            VECTOR_PUSH(&load->repulsions, json_get(term.value, "labelSelector.matchLabels"));
+        struct text status = json_get(pod, "status");
+        load->is_in_doubt |= text_contains(json_get(status, "conditions"), "PodResize") ||
+                             json_get(status, "resize").size;
     }
-    return is_sure;
+    return load;
 }
 
-static bool is_promised(const struct map *pending, const char *node)
+static void on_change(void *context, const struct change *change,
+                      UNUSED const struct request *request)
 {
-    MAP_EACH (entry, pending)
-        if (text_is(json_get_word(((const struct object *)entry->value)->json,
-                                  "status.nominatedNodeName"),
-                    node))
-            return true;
-    return false;
+    struct state *state = context;
+    const struct object *versions[] = {change->previous, change->object};
+    ARRAY_EACH (object, versions) {
+        if (*object && string_equal((*object)->collection->name, "pods"))
+            free_load(map_remove(&state->loads, json_word((*object)->node)));
+        else if (*object && string_equal((*object)->collection->name, "nodes"))
+            free_load(map_remove(&state->loads, text_of((*object)->key)));
+    }
 }
 
-static void rooms_free(rooms *list)
+static void survey_free(struct survey *survey)
 {
-    VECTOR_EACH (room, list)
-        amounts_free(&room->used);
-    free(list->items);
-    *list = (rooms){0};
+    free(survey->rooms.items);
+    map_clear(&survey->repulsions, NULL);
+    map_clear(&survey->found, NULL);
 }
 
-/* The nodes about which nothing is in doubt. */
-static rooms survey(const struct judge *judge, const struct map *pending, repulsions *terms)
+static void survey_nodes(struct state *state, const struct map *pending, struct survey *survey)
 {
+    const struct judge *judge = state->judge;
     struct store *store = &judge->api->store;
-    rooms list = {0};
+    struct map promised = {0};
+    MAP_EACH (entry, pending)
+        map_put(
+            &promised,
+            json_get_word(((const struct object *)entry->value)->json, "status.nominatedNodeName"),
+            state);
     MAP_EACH (entry, &store_collection(store, "nodes")->entries) {
-        struct room room = {.node = store_entry_at(entry, store->revision)};
+        const struct load *load = load_of(state, entry->key);
         const struct acquaintance *known =
             knowledge_of(&judge->knowledge, "nodes", entry->key.data);
-        room.shown = known ? known->latest : NULL;
-        if (add_up(placement_pods_on(judge->placement, entry->key), &room.used, terms) &&
-            room.node && room.shown && is_open(room.node) && is_open(room.shown) &&
-            !is_promised(pending, room.node->name))
-            VECTOR_PUSH(&list, room);
-        else
-            amounts_free(&room.used);
+        struct room room = {store_entry_at(entry, store->revision), known ? known->latest : NULL,
+                            &load->used};
+        VECTOR_EACH (labels, &load->repulsions)
+            map_slot(&survey->repulsions, *labels);
+        if (!load->is_in_doubt && room.node && room.shown && is_open(room.node) &&
+            is_open(room.shown) && !map_get(&promised, text_of(room.node->name)))
+            VECTOR_PUSH(&survey->rooms, room);
     }
-    return list;
+    map_clear(&promised, NULL);
 }
 
-static const struct object *find_room(const rooms *list, const struct object *pod)
+/* Replicas ask for the same, so the nodes are gone through once for all of them. */
+static const struct object *find_room(struct survey *survey, const struct object *pod)
 {
     AUTO_AMOUNTS requests = pod_requests(pod->json);
-    VECTOR_EACH (room, list)
-        if (fits(pod, &requests, room->node, &room->used) &&
-            fits(pod, &requests, room->shown, &room->used))
-            return room->node;
-    return NULL;
+    AUTO_BUFFER needs = {0}; /* all that `fits` reads of the pod */
+    buffer_printf(&needs, "%.*s\n%.*s\n", TEXT_ARG(json_get(pod->json, "spec.nodeSelector")),
+                  TEXT_ARG(json_get(pod->json, "spec.tolerations")));
+    VECTOR_EACH (amount, &requests) {
+        buffer_printf(&needs, "%.*s\n", TEXT_ARG(amount->name));
+        buffer_append(&needs, (struct text){(const char *)&amount->value, sizeof amount->value});
+    }
+    size_t asked_before = survey->found.count;
+    struct map_entry *slot = map_slot(&survey->found, buffer_text(&needs));
+    if (survey->found.count > asked_before)
+        VECTOR_EACH (room, &survey->rooms)
+            if (fits(pod, &requests, room->node, room->used) &&
+                fits(pod, &requests, room->shown, room->used))
+                return slot->value = (void *)room->node;
+    return slot->value;
 }
 
 static void report(struct judge *judge, const struct object *pod, const struct object *node,
@@ -183,17 +226,16 @@ static bool patrol(void *context)
     struct judge *judge = state->judge;
     nanoseconds now = judge->api->clock->now;
     const struct map *pending = placement_pods_on(judge->placement, NO_TEXT);
-    SCOPED(rooms_free) rooms list = {0};
-    repulsions terms = {0};
+    SCOPED(survey_free) struct survey survey = {0};
     AUTO_FREE char *to_poke = NULL;
     if (pending->count && knowledge_is_current(&judge->knowledge, "pods"))
-        list = survey(judge, pending, &terms);
+        survey_nodes(state, pending, &survey);
     suspects_begin(&state->suspects);
     MAP_EACH (entry, pending) {
         const struct object *pod = entry->value;
         const struct object *node =
-            list.count && is_plain(judge, pod) && !may_be_repelled(&terms, pod)
-                ? find_room(&list, pod)
+            survey.rooms.count && is_plain(judge, pod) && !may_be_repelled(&survey, pod)
+                ? find_room(&survey, pod)
                 : NULL;
         if (!node)
             continue;
@@ -203,7 +245,6 @@ static bool patrol(void *context)
         if (now - since >= POKE_AFTER && !to_poke)
             to_poke = string_copy(node->name);
     }
-    free(terms.items);
     if (to_poke)
         canary_poke(judge->api, to_poke);
     return suspects_end(&state->suspects);
@@ -212,8 +253,9 @@ static bool patrol(void *context)
 static void clear(void *state)
 {
     suspects_clear(&((struct state *)state)->suspects);
+    map_clear(&((struct state *)state)->loads, free_load);
 }
 
-const struct check fitting_pod_binds_check = {"fitting-pod-binds", 1U << ROLE_SCHEDULER,
-                                              sizeof(struct state), .patrol = patrol,
-                                              .clear = clear};
+const struct check fitting_pod_binds_check = {"fitting-pod-binds",  1U << ROLE_SCHEDULER,
+                                              sizeof(struct state), .observer.on_change = on_change,
+                                              .patrol = patrol,     .clear = clear};

@@ -3,6 +3,7 @@
 #include "common/kube/names.h"
 #include "fakeapi/faults/fault.h"
 #include "replay/canary.h"
+#include "replay/checks/ownership.h"
 
 #include <ctype.h>
 
@@ -88,12 +89,6 @@ static void add(struct journal *journal, struct entry entry)
     VECTOR_PUSH(&journal->entries, entry);
 }
 
-static bool differs(const struct change *change, const char *path)
-{
-    return !text_equal(json_get(change->previous->json, path),
-                       json_get(change->object->json, path));
-}
-
 /* NULL for a change that is not worth telling. */
 static const char *verb_for(const struct change *change, bool has_node)
 {
@@ -101,7 +96,7 @@ static const char *verb_for(const struct change *change, bool has_node)
         return change->type == CHANGE_DELETED ? "is deleted"
                : has_node                     ? "is created on "
                                               : "is created";
-    if (has_node && differs(change, "spec.nodeName"))
+    if (has_node && !text_equal(change->previous->node, change->object->node))
         return "is bound to ";
     if (object_is_terminating(change->object) && !object_is_terminating(change->previous)) {
         struct text metadata = change->object->metadata;
@@ -109,7 +104,7 @@ static const char *verb_for(const struct change *change, bool has_node)
                        !json_is_empty(json_get(metadata, "finalizers"));
         return lingers ? "is marked for deletion" : NULL;
     }
-    if (differs(change, "metadata.ownerReferences"))
+    if (!text_equal(ownership_references(change->previous), ownership_references(change->object)))
         return "gets other owners";
     return change->author == AUTHOR_SCENARIO ? "is changed" : NULL;
 }
@@ -121,7 +116,7 @@ static void on_change(void *journal, const struct change *change,
     if (change->author == AUTHOR_SUBJECT || change->author == AUTHOR_SERVER)
         return;
     bool is_pod = string_equal(object->collection->name, "pods");
-    struct text node = is_pod ? json_get_word(object->json, "spec.nodeName") : NO_TEXT;
+    struct text node = is_pod ? json_word(object->node) : NO_TEXT;
     const char *verb = verb_for(change, node.size);
     if (!verb)
         return;

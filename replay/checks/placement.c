@@ -6,7 +6,7 @@
 
 static struct text node_of(const struct object *pod)
 {
-    return json_get_word(pod->json, "spec.nodeName");
+    return json_word(pod->node);
 }
 
 static void free_pods(void *pods)
