@@ -139,6 +139,9 @@ bool tape_check_indexes(struct tape_reader *reader, struct error *error);
 /* Nor at the parts of LMDB's pages that only a writer relies on. */
 bool tape_check_pages(struct tape_reader *reader, struct error *error);
 
+/* From now on an event's JSON is not looked at, and must not be used. Checksums still are. */
+void tape_skim(struct tape_reader *reader);
+
 /* How far it has come, from 0 to 100. */
 int tape_percent(const struct tape_reader *reader);
 

@@ -33,7 +33,7 @@ struct run {
     nanoseconds rested;        /* when the subject was last found to have settled */
     char *doubt;               /* why the run proves nothing */
     int exit_code;             /* the command's own */
-    bool has_exited;
+    bool has_exited, has_bad_tape;
 };
 
 static bool has_command(const struct run *run)
@@ -97,6 +97,7 @@ static void on_tape_end(void *context, const char *problem)
     struct run *run = context;
     run->rested = run->played = run->activity.last_stir = run->stage.clock->now;
     if (problem) {
+        run->has_bad_tape = true;
         conclude(run, string_copy(problem));
         return;
     }
@@ -302,6 +303,10 @@ static int decide(struct run *run, struct buffer *verdict, struct error *error)
                                        : "kubetape could not tell what they did to the cluster");
     enum outcome outcome = verdict_write(verdict, name_of(run), stage->api, run->judge, run->doubt,
                                          stage->clock->now - MAX(run->began, 0));
+    if (run->has_bad_tape && outcome != OUTCOME_FAILED) {
+        error_set(error, "%s", run->doubt);
+        return OUTCOME_BAD_INPUT;
+    }
     if (run->judge) {
         print_verdict(run, verdict, outcome);
         return outcome;

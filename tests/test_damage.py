@@ -71,6 +71,19 @@ def test_nothing_after_a_lost_block_is_salvaged(sample):
     assert exported("new.tape") == lines[:12]
 
 
+def test_bad_json_under_a_right_checksum_is_damage_too(tmp_path):
+    """A replay finds this only when it gets there, so it lies beyond what is read ahead."""
+    big = {**configmap("c"), "data": {"a": "x" * 600_000}}
+    make_tape(tmp_path / "bad.tape", [node("a")], *((n * 60, "ADDED", big) for n in range(1, 20)))
+    with lmdb.open("bad.tape", subdir=False, lock=False) as file, file.begin(write=True) as state:
+        key = max(key for key, _ in state.cursor() if key.startswith(b"b"))
+        block = zstandard.decompress(state.get(key)).replace(b'"data":', b'"data";')
+        state.put(key, zstandard.ZstdCompressor(write_checksum=True).compress(block))
+    assert "is damaged at record" in kubetape("tape", "verify", "bad.tape", code=2).stderr
+    told = kubetape("replay", "bad.tape", "--speed", "max", code=2).stderr
+    assert re.search("serving.*is damaged at record", told, re.S)
+
+
 def test_all_is_salvaged_without_the_meta_pages(sample):
     whole, lines, _ = sample
     assert "its first pages are damaged" in refusal(bytes(2 * PAGE) + whole[2 * PAGE :])

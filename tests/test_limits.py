@@ -226,7 +226,8 @@ def test_a_request_that_stalls_is_ended_and_a_quiet_watch_is_not(fake):
         assert [connection.recv(KIB) for connection in stalled] == [b""] * len(stalled)
         events = []
         while not any(isinstance(event, h2.events.StreamReset) for event in events):
-            assert (received := wire.recv(KIB))
+            received = wire.recv(KIB)
+            assert received
             events = session.receive_data(received)
         fake.call("POST", MAPS, configmap("later"))
         assert next(watch)["type"] == "ADDED"

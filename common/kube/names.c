@@ -58,14 +58,17 @@ struct text name_version(struct text api_version)
 
 char *name_key(const char *namespace, const char *name)
 {
-    return *namespace ? string_format("%s/%s", namespace, name) : string_copy(name);
+    struct buffer key = {0};
+    buffer_add(&key, namespace);
+    buffer_separate(&key, "/");
+    buffer_add(&key, name);
+    return buffer_take(&key);
 }
 
 char *name_key_of(struct text object)
 {
-    struct text metadata = json_get(object, "metadata");
-    AUTO_FREE char *namespace = json_get_string(metadata, "namespace");
-    AUTO_FREE char *name = json_get_string(metadata, "name");
+    AUTO_FREE char *namespace = json_get_string(object, "metadata.namespace");
+    AUTO_FREE char *name = json_get_string(object, "metadata.name");
     return name_key(namespace, name);
 }
 

@@ -27,7 +27,11 @@ static char *storage_of(const char *full_name)
 
 static char *key_of(struct text api_version, struct text path)
 {
-    return string_format("%.*s/%.*s", TEXT_ARG(api_version), TEXT_ARG(path));
+    struct buffer key = {0};
+    buffer_append(&key, api_version);
+    buffer_put(&key, '/');
+    buffer_append(&key, path);
+    return buffer_take(&key);
 }
 
 /* Finds or adds a resource. `describe` must follow. */

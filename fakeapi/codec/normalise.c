@@ -29,7 +29,8 @@ static void members_free(members *list)
 
 static members read_members(struct text object)
 {
-    members list = {0};
+    enum { USUAL_MOST = 16 };
+    members list = {memory_resize(NULL, USUAL_MOST, sizeof *list.items), 0, USUAL_MOST};
     JSON_MEMBERS (member, object)
         VECTOR_PUSH(&list, (struct member){member.key, member.value, false});
     return list;

@@ -106,14 +106,12 @@ void fieldset_read(fieldset *set, tree *fields)
  * `path` to open. */
 static struct text close_steps(struct buffer *json, struct text open, struct text path)
 {
-    size_t shared = 0;
-    for (size_t i = 0; i < MIN(open.size, path.size) && open.data[i] == path.data[i]; i++)
-        if (!open.data[i])
-            shared = i + 1;
-    for (size_t i = shared; i < open.size; i++)
-        if (!open.data[i])
-            buffer_put(json, '}');
-    return text_from(path, shared);
+    while (open.size > path.size || (open.size && memcmp(open.data, path.data, open.size) != 0)) {
+        const char *parent_end = memrchr(open.data, '\0', open.size - 1);
+        open.size = parent_end ? (size_t)(parent_end - open.data) + 1 : 0;
+        buffer_put(json, '}');
+    }
+    return text_from(path, open.size);
 }
 
 tree *fieldset_write(const fieldset *set)

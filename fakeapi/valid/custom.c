@@ -148,7 +148,7 @@ static void check_array(struct inspection *self, tree *schema, tree *array)
         text_in_list(text_of(tree_string(schema, "x-kubernetes-list-type")), "set,map");
     struct map seen = {0};
     TREE_ELEMENTS (element, array) {
-        size_t mark = inspection_enter(self, AT("[%zu]", element_index));
+        size_t mark = inspection_enter_element(self, element_index);
         inspect_custom(self, tree_get(schema, "items"), element);
         if (is_unique) {
             AUTO_TREE *identity = identity_of(schema, element);

@@ -167,7 +167,7 @@ static void check_field(struct inspection *self, const struct field *field, tree
         return;
     }
     TREE_ELEMENTS (element, value) {
-        size_t mark = inspection_enter(self, AT("[%zu]", element_index));
+        size_t mark = inspection_enter_element(self, element_index);
         check_value(self, field, element);
         inspection_leave(self, mark);
     }
@@ -175,16 +175,16 @@ static void check_field(struct inspection *self, const struct field *field, tree
 
 static void inspect_field(struct inspection *self, const struct field *field, tree *parent)
 {
-    AUTO_FREE char *name = text_copy(field->name);
-    tree *value = tree_member(parent, name);
+    tree *value = tree_member_at(parent, field->name);
     if (!value && !field->checks.size)
         return;
+    AUTO_FREE char *name = text_copy(field->name);
     size_t mark = inspection_enter(self, name);
     if (field->checks.size)
         check_field(self, field, value);
     if (field->type && field->shape == FIELD_LIST) {
         TREE_ELEMENTS (element, value) {
-            size_t inner = inspection_enter(self, AT("[%zu]", element_index));
+            size_t inner = inspection_enter_element(self, element_index);
             inspect_typed(self, field->type, element);
             inspection_leave(self, inner);
         }

@@ -23,6 +23,13 @@ size_t inspection_enter(struct inspection *self, const char *step)
     return mark;
 }
 
+size_t inspection_enter_element(struct inspection *self, size_t index)
+{
+    /* Most lists are short, and printing a number takes longer than most checks. */
+    return inspection_enter(self, index < 10 ? (char[]){'[', (char)('0' + index), ']', '\0'}
+                                             : AT("[%zu]", index));
+}
+
 void inspection_leave(struct inspection *self, size_t mark)
 {
     buffer_truncate(&self->path, mark);

@@ -21,6 +21,7 @@ bool inspection_conclude(struct inspection *self, struct culprit culprit);
 
 /* Moves the path down by a step such as "spec" or "[0]". Leave with what entering returned. */
 size_t inspection_enter(struct inspection *self, const char *step);
+size_t inspection_enter_element(struct inspection *self, size_t index);
 void inspection_leave(struct inspection *self, size_t mark);
 
 /* A path that lasts until the end of the statement: AT("ports[%zu].name", index). */

@@ -23,8 +23,8 @@ static void remember(struct capture *capture, enum record_type type, struct text
         free(map_remove(&capture->known, text_of(key)));
         return;
     }
-    struct text metadata = json_get(object, "metadata"), uid = json_get_word(metadata, "uid");
-    struct text version = json_get_word(metadata, "resourceVersion");
+    struct text uid = json_get_word(object, "metadata.uid");
+    struct text version = json_get_word(object, "metadata.resourceVersion");
     struct sighting *sighting = memory_allocate(sizeof *sighting + uid.size + version.size + 2);
     sighting->list_number = capture->list_number;
     memcpy(sighting->uid, uid.size ? uid.data : "", uid.size);
@@ -53,6 +53,7 @@ static void write_event(struct capture *capture, enum record_type type, int64_t 
  * result is valid while `room` is, and until the redactor's next use. */
 static struct text prepare(struct capture *capture, struct text object, struct buffer *room)
 {
+    buffer_reserve(room, object.size);
     json_write(room, "{'kind':%s,'apiVersion':%s", capture->kind, capture->resource.api_version);
     JSON_MEMBERS (member, object) {
         if (!text_in_list(member.key, "kind,apiVersion")) {

@@ -71,6 +71,13 @@ bool tape_expand(struct text frame, struct buffer *plain)
     return true;
 }
 
+int tape_shed_pages(MDB_env *environment)
+{
+    MDB_envinfo map;
+    int code = mdb_env_info(environment, &map);
+    return code ? code : mdb_env_set_mapsize(environment, map.me_mapsize);
+}
+
 /* The locks are on these bytes, and belong to the open file rather than to the process. */
 enum { TRANSACTION_BYTE, WRITER_BYTE };
 

@@ -47,6 +47,10 @@ bool tape_take_record(struct text *rest, struct record *record);
 /* Replaces `plain`. False unless the frame has a checksum and passes it. */
 bool tape_expand(struct text frame, struct buffer *plain);
 
+/* The pages that LMDB has mapped count as the process's memory, which would grow with the tape.
+ * This maps the file anew, between transactions. It returns LMDB's code. */
+int tape_shed_pages(MDB_env *environment);
+
 /* F_RDLCK for a read transaction, F_WRLCK for a write, F_UNLCK after either. */
 void tape_lock(MDB_env *environment, short type);
 

@@ -55,10 +55,9 @@ void ledger_enter(struct ledger *ledger, const struct record *record, struct pla
         choose(ledger, OPEN_GAP, record->stream);
         settle(ledger, record->type == RECORD_GAP, place);
     } else if (record_is_event(record)) {
-        struct text metadata = json_get(record->json, "metadata");
         choose(ledger, OBJECT, record->stream);
-        buffer_append(&ledger->key, json_get(metadata, "namespace"));
-        buffer_append(&ledger->key, json_get(metadata, "name"));
+        buffer_append(&ledger->key, json_get(record->json, "metadata.namespace"));
+        buffer_append(&ledger->key, json_get(record->json, "metadata.name"));
         settle(ledger, record->type != RECORD_DELETED, place);
     }
 }

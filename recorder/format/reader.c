@@ -20,12 +20,16 @@ struct tape_reader {
     struct text unread; /* of the block */
     uint64_t block_start, next;
     uint32_t streams;
+    bool skims;
+    size_t mapped; /* bytes read since the file was last mapped */
     /* After a seek: the records to recall, how many have been, and where reading goes on. */
     places recalled;
     size_t recall_count;
     struct place rest;
     bool must_jump;
 };
+
+enum { MOST_MAPPED = 4 * 1024 * 1024 };
 
 #define ADVICE "; `kubetape tape cut --salvage` keeps what is whole"
 
@@ -71,7 +75,11 @@ static int open_environment(struct tape_reader *reader, UNUSED struct text key)
 static int copy_value(struct tape_reader *reader, struct text key)
 {
     MDB_env *environment = reader->environment;
-    int code = mdb_txn_begin(environment, NULL, MDB_RDONLY, &reader->transaction);
+    int code = reader->mapped > MOST_MAPPED ? tape_shed_pages(environment) : 0;
+    if (code)
+        return code;
+    reader->mapped = reader->mapped > MOST_MAPPED ? 0 : reader->mapped;
+    code = mdb_txn_begin(environment, NULL, MDB_RDONLY, &reader->transaction);
     if (code == MDB_MAP_RESIZED && !(code = mdb_env_set_mapsize(environment, 0))) /* it has grown */
         code = mdb_txn_begin(environment, NULL, MDB_RDONLY, &reader->transaction);
     MDB_dbi database;
@@ -87,6 +95,7 @@ static int copy_value(struct tape_reader *reader, struct text key)
     for (size_t i = 0; i < value.mv_size; i++)
         to[i] = from[i];
     buffer_commit(&reader->stored, value.mv_size);
+    reader->mapped += value.mv_size;
     return 0;
 }
 
@@ -281,6 +290,8 @@ static bool check_record(struct tape_reader *reader, struct record *record, stru
     if (record->type < RECORD_RESOURCE || record->type > RECORD_MARK || record->time < 0 ||
         record->time >= NEVER || (needs_stream && record->stream >= reader->streams))
         return fail(error, "its type, time or stream makes no sense");
+    if (reader->skims && record_is_event(record))
+        return true;
     struct text json = record->json;
     return json_validate(&record->json, error) &&
            (!record_is_event(record) ||
@@ -336,6 +347,11 @@ enum tape_status tape_read(struct tape_reader *reader, struct record *record, st
                  reader->next + 1, reader->facts.records);
     advise(reader, error);
     return TAPE_ERROR;
+}
+
+void tape_skim(struct tape_reader *reader)
+{
+    reader->skims = true;
 }
 
 int tape_percent(const struct tape_reader *reader)

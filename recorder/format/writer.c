@@ -348,14 +348,10 @@ struct tape_extent tape_extent(const struct tape_writer *writer)
                                 .saved_until = writer->saved_until};
 }
 
-/* The pages that LMDB has mapped count as the process's memory, which would grow with the tape.
- * Setting the map's size maps it anew. */
 static void shed_pages(struct tape_writer *writer)
 {
-    MDB_envinfo map;
-    int code;
-    if (!writer->has_failed && ((code = mdb_env_info(writer->environment, &map)) ||
-                                (code = mdb_env_set_mapsize(writer->environment, map.me_mapsize))))
+    int code = writer->has_failed ? 0 : tape_shed_pages(writer->environment);
+    if (code)
         note_failure(writer, code);
 }
 

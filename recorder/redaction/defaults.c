@@ -5,6 +5,7 @@
 #include "recorder/redaction/parts.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <strings.h>
 
 /* A shorter value, such as "default", turns up in annotations by chance. */
@@ -38,8 +39,12 @@ static bool suggests_credential(struct text name)
     };
     AUTO_BUFFER words = {0};
     split_words(name, &words);
+    bool has[UCHAR_MAX + 1] = {0}; /* which spares most searches */
+    for (size_t i = 0; i < words.size; i++)
+        has[(unsigned char)words.data[i]] = true;
     ARRAY_EACH (sign, signs)
-        if (strstr(words.data, *sign))
+        if (has[(unsigned char)(*sign)[1]] && has[(unsigned char)(*sign)[2]] &&
+            strstr(words.data, *sign))
             return true;
     return false;
 }
@@ -167,8 +172,10 @@ static void copy_document(UNUSED void *context, struct text object, struct buffe
 
 static bool names_environment(struct text key)
 {
-    return text_in_list(key, "env,envs,envVars,environment,environmentVariables") ||
-           text_ends(key, "Env") || text_ends(key, "Envs") || text_ends(key, "EnvVars");
+    if (text_starts(key, "env") &&
+        text_in_list(key, "env,envs,envVars,environment,environmentVariables"))
+        return true;
+    return text_ends(key, "Env") || text_ends(key, "Envs") || text_ends(key, "EnvVars");
 }
 
 /* `object` stands under `key`. `secret` is the Secret that it is part of, if any. */
@@ -203,9 +210,10 @@ static void copy_value(struct buffer *out, struct text key, struct text value, s
     if (kind == JSON_OBJECT && !text_is(key, "fieldsV1")) {
         copy_object(out, key, value, secret);
     } else if (kind == JSON_ARRAY) {
+        bool is_environment = names_environment(key);
         buffer_put(out, '[');
         JSON_ELEMENTS (element, value) {
-            struct text setting = names_environment(key) ? json_word(element.value) : NO_TEXT;
+            struct text setting = is_environment ? json_word(element.value) : NO_TEXT;
             struct text name = text_cut(&setting, '='); /* some kinds have "NAME=VALUE" */
             json_comma(out);
             if (setting.size && is_credential(name, element.value))
@@ -224,6 +232,7 @@ bool redact(struct text json, struct buffer *out)
     if (!may_hold_secrets(json))
         return false;
     AUTO_BUFFER copy = {0};
+    buffer_reserve(&copy, json.size);
     copy_document(NULL, json, &copy);
     if (text_equal(buffer_text(&copy), json))
         return false;

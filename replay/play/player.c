@@ -5,8 +5,9 @@
 #include "fakeapi/watch.h"
 #include "replay/play/merge.h"
 
-/* So many events are played before clients get a turn. */
-enum { BATCH = 200 };
+/* Clients get a turn after so many events or bytes. A watcher that takes as much in its own turn
+ * keeps up, and so is sent objects that are still in the processor's cache. */
+enum { BATCH = 200, BATCH_BYTES = 48 * 1024 };
 
 /* An object that is not simply as the tape has it. */
 struct divergence {
@@ -27,7 +28,7 @@ struct player {
     nanoseconds reached;        /* on the run's clock, by the last event or fault */
     bool has_ended;
     bool has_namespaces;
-    uint64_t events;
+    uint64_t events, bytes;
     struct map divergences; /* by "COLLECTION KEY" */
     string_list stirred;    /* the names of those that the subject has just changed */
     struct timer tick, follow_up;
@@ -54,10 +55,16 @@ static void free_divergence(void *value)
     free(divergence);
 }
 
+/* The caller frees it. */
+static char *name_of(const struct collection *collection, const char *key)
+{
+    return string_format("%s %s", collection->name, key);
+}
+
 static struct divergence *diverge(struct player *player, struct collection *collection,
                                   const char *key)
 {
-    AUTO_FREE char *name = string_format("%s %s", collection->name, key);
+    AUTO_FREE char *name = name_of(collection, key);
     struct map_entry *slot = map_slot(&player->divergences, text_of(name));
     if (!slot->value)
         *(struct divergence *)(slot->value = NEW(struct divergence)) =
@@ -76,8 +83,7 @@ static void on_change(void *context, const struct change *change,
     if (!divergence->base)
         divergence->base = text_copy(change->previous->json);
     if (change->author == AUTHOR_SUBJECT && player->options.recasting) {
-        VECTOR_PUSH(&player->stirred,
-                    string_format("%s %s", divergence->collection->name, divergence->key));
+        VECTOR_PUSH(&player->stirred, name_of(divergence->collection, divergence->key));
         timer_after(player->api->clock, &player->follow_up, 0);
     }
 }
@@ -128,7 +134,7 @@ static void apply(struct player *player, struct play *play, struct divergence *d
 static void perform(struct player *player, struct play *play, struct text recorded)
 {
     struct recasting *recasting = player->options.recasting;
-    AUTO_FREE char *name = string_format("%s %s", play->collection->name, play->key);
+    AUTO_FREE char *name = player->divergences.count ? name_of(play->collection, play->key) : NULL;
     struct divergence *divergence = map_get(&player->divergences, text_of(name));
     buffer_append(&play->json, recorded);
     play->current = store_get(play->collection, play->key);
@@ -241,6 +247,7 @@ static void advance(struct player *player)
     }
     play_event(player, player->next);
     player->events++;
+    player->bytes += player->next->record.json.size;
     struct error error;
     if (!timeline_next(&player->timeline, &player->next, &error))
         finish(player, error.message);
@@ -256,7 +263,8 @@ static void tick(void *context)
         timer_after(api->clock, &player->tick, MILLISECOND);
         return;
     }
-    for (size_t count = 0; count < MIN(BATCH, api->store.history_limit / 4 + 1); count++) {
+    size_t most = MIN(BATCH, api->store.history_limit / 4 + 1);
+    for (uint64_t start = player->bytes; most-- && player->bytes - start < BATCH_BYTES;) {
         if (!has_reached(player, next_time(player)))
             return;
         advance(player);
@@ -322,8 +330,8 @@ static bool open_span(struct player *player, const char *path, struct error *err
     return ok;
 }
 
-/* A verdict must not rest on a run that breaks off at damage. This also finds every resource, which
- * clients need to discover before the first event of it. */
+/* Damage is better found before the run than in it, and checksums find it. This also finds every
+ * resource, which clients need to discover before the first event of it. */
 static bool read_through(struct player *player, const char *path, struct error *error)
 {
     nanoseconds start = player->timeline.start;
@@ -332,6 +340,8 @@ static bool read_through(struct player *player, const char *path, struct error *
     enum tape_status status = TAPE_ERROR;
     struct record record;
     bool can_read = reader && tape_seek(reader, start + player->from, error);
+    if (can_read)
+        tape_skim(reader);
     while (can_read && (status = tape_read(reader, &record, error)) == TAPE_RECORD &&
            record.time <= start + player->until + TIMELINE_AHEAD) {
         progress_tell(&progress, "checking the tape: %d%%", tape_percent(reader));

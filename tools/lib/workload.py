@@ -94,10 +94,10 @@ def add_program_option(parser: argparse.ArgumentParser) -> None:
 
 
 @contextlib.contextmanager
-def fake_server(kubetape: Path, folder: Path, *arguments: object) -> Iterator[Server]:
+def fake_server(kubetape: Path, folder: Path, verb: str, *arguments: object) -> Iterator[Server]:
     kubeconfig, log = folder / "kubeconfig", folder / "kubetape.log"
     kubeconfig.unlink(missing_ok=True)
-    with running([kubetape, *arguments, "--kubeconfig-out", kubeconfig], log) as process:
+    with running([kubetape, verb, "--kubeconfig-out", kubeconfig, *arguments], log) as process:
         wait_for("kubetape", lambda: kubeconfig.exists() or process.poll() is not None, 900)
         if not kubeconfig.exists():
             raise RuntimeError(f"kubetape exited:\n{log.read_text()}")
