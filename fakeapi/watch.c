@@ -282,9 +282,12 @@ struct watch *watch_open(struct request *request, const struct watch_feed *feed)
     stream->on_drain = feed->pump;
     stream->on_close = on_close;
     http_flush(stream);
-    if (!faults_cut_new_watch(request))
+    if (faults_cut_new_watch(request))
+        watch_cut(watch);
+    else if (faults_expire_new_watch(request))
+        watch_expire(watch);
+    else
         return watch;
-    watch_cut(watch);
     return NULL;
 }
 

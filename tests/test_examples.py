@@ -43,15 +43,11 @@ def test_the_bug_leaves_a_copy_behind():
     assert "copies/old" in failure["message"]
 
 
-def test_a_client_that_asks_again_after_410_can_be_made_to_list(tmp_path):
-    """As docs/faults.md says of a gap."""
-    impatient = script(tmp_path / "impatient", "")
-    impatient.write_text(COPIER.read_text().replace("timeout_seconds=WATCH_SECONDS,", ""))
-    refusal = "  - fault: status code=410 verb=watch count=1\n"
-    stricter = tmp_path / "stricter.yaml"
-    stricter.write_text(SCENARIO.read_text().replace("  - end:", f"{refusal}  - end:"))
-    kubetape("test", SCENARIO, "--", impatient, "--bug")
-    assert "copies/old" in kubetape("test", stricter, "--", impatient, "--bug", code=1).stdout
+def test_a_client_that_asks_again_after_410_has_to_list_too(tmp_path):
+    eager = script(tmp_path / "eager", "")
+    eager.write_text(COPIER.read_text().replace("timeout_seconds=WATCH_SECONDS,", ""))
+    kubetape("test", SCENARIO, "--", eager)
+    assert "copies/old" in kubetape("test", SCENARIO, "--", eager, "--bug", code=1).stdout
 
 
 def test_the_bug_does_not_show_without_the_gap(tmp_path):

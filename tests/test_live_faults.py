@@ -121,6 +121,23 @@ def test_a_gap_ends_in_410(live):
         assert take(free, 2) == added("ab")
 
 
+def test_a_watch_cannot_resume_across_a_gap(live):
+    before = live.from_now(live.maps)
+    with live.client.watch(before):
+        fault = live.add("gap resource=configmaps client=victim")
+        live.create("a")
+        await_backlog(live, fault, 1)
+        live.remove(fault)
+    for _ in range(2):
+        with live.client.watch(before) as again:
+            assert [event["object"]["code"] for event in again] == [410]
+    with live.other.watch(before) as free:
+        assert take(free, 1) == added("a")
+    with live.client.watch(live.from_now(live.maps)) as fresh:
+        live.create("b")
+        assert take(fresh, 1) == added("b")
+
+
 def test_disconnect_cuts_a_watch(live):
     with live.watches() as (cut, free):
         live.add("disconnect client=victim")

@@ -244,6 +244,7 @@ void faults_free(struct faults *faults)
         fault_free(*fault);
     }
     timer_stop(clock, &faults->next_start);
+    map_clear(&faults->lost, free);
     free(faults->all.items);
     free(faults);
 }
@@ -298,6 +299,8 @@ bool faults_are_busy(const struct faults *faults)
 
 bool faults_detain(struct faults *faults, struct request *request)
 {
+    if (faults->lost.count && request->collection && request_lists(request))
+        faults_note_list(request);
     /* The count goes through all faults twice, so that none sees a request again on its return. */
     size_t first = request->is_executed ? SIZE_MAX / 2 : 0;
     request->faults_passed = MAX(request->faults_passed, first);

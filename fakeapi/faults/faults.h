@@ -17,6 +17,10 @@ struct faults {
     nanoseconds origin; /* of the run's clock, while it is real time */
     struct timer next_start;
 
+    /* For each client and resource that a gap has hit and that has not been listed since: the
+     * newest version, an int64_t, that a watch cannot resume from. */
+    struct map lost;
+
     /* Kills the subject and starts it again. NULL if there is none. */
     void (*restart)(void *context);
     void *restart_context;
@@ -83,6 +87,10 @@ void faults_forget_request(struct request *request);
 int64_t faults_list_revision(const struct request *request);
 
 bool faults_cut_new_watch(const struct request *request);
+
+/* Whether a watch would resume from before a gap; and the end of that, when its client lists. */
+bool faults_expire_new_watch(const struct request *request);
+void faults_note_list(const struct request *request);
 
 /* `number` counts the events of the watch that `request` opened. */
 struct delivery faults_plan_delivery(const struct request *request, const struct change *change,
