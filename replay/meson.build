@@ -1,7 +1,6 @@
 sources = files(
-  'activity.c',
-  'canary.c',
   'checks/binds.c',
+  'checks/canary.c',
   'checks/collection.c',
   'checks/finalizers.c',
   'checks/fitting.c',
@@ -37,7 +36,6 @@ sources = files(
   'play/player.c',
   'report/report.c',
   'run.c',
-  'saver.c',
   'scenario/condition.c',
   'scenario/healing.c',
   'scenario/objects.c',
@@ -46,7 +44,10 @@ sources = files(
   'scenario/reading.c',
   'scenario/scenario.c',
   'scenario/steps.c',
-  'stage.c',
+  'stage/activity.c',
+  'stage/saver.c',
+  'stage/stage.c',
+  'stage/verdict.c',
   'subject/launcher.c',
   'subject/process.c',
   'suite/pool.c',
@@ -62,7 +63,6 @@ sources = files(
   'tapes/info.c',
   'tapes/log.c',
   'tapes/values.c',
-  'verdict.c',
 )
 replay = declare_dependency(
   link_with: static_library('replay', sources, dependencies: [fakeapi, recorder, dependency('zlib')]),

@@ -4,10 +4,10 @@
 #include "common/interrupt.h"
 #include "common/json/write.h"
 #include "fakeapi/load.h"
-#include "replay/activity.h"
-#include "replay/canary.h"
+#include "replay/checks/canary.h"
 #include "replay/control/control.h"
-#include "replay/verdict.h"
+#include "replay/stage/activity.h"
+#include "replay/stage/verdict.h"
 
 #include <inttypes.h>
 #include <stdio.h>

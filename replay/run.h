@@ -4,7 +4,7 @@
 #include "fakeapi/proxy/proxy.h"
 #include "replay/checks/judge.h"
 #include "replay/play/player.h"
-#include "replay/stage.h"
+#include "replay/stage/stage.h"
 
 struct run_options {
     struct stage_options stage;

@@ -1,6 +1,6 @@
 /* fitting-pod-binds. "Surely fits" is kept narrow: whatever a scheduler might weigh beyond
  * resources, a node selector and taints makes the check say nothing. */
-#include "replay/canary.h"
+#include "replay/checks/canary.h"
 #include "replay/checks/placement.h"
 #include "replay/checks/suspects.h"
 

@@ -2,7 +2,7 @@
 
 #include "common/kube/names.h"
 #include "fakeapi/faults/fault.h"
-#include "replay/canary.h"
+#include "replay/checks/canary.h"
 #include "replay/checks/ownership.h"
 
 #include <ctype.h>

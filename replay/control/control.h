@@ -5,7 +5,7 @@
 
 #include "replay/checks/judge.h"
 #include "replay/play/player.h"
-#include "replay/stage.h"
+#include "replay/stage/stage.h"
 
 #define CONTROL_PATH "/kubetape/v1"
 /* The `details.group` of its failures, by which a client tells them from another server's. */

@@ -1,7 +1,7 @@
 /* What the control API shows: clients, requests and checks. */
 #include "fakeapi/watch.h"
 #include "replay/control/endpoints.h"
-#include "replay/verdict.h"
+#include "replay/stage/verdict.h"
 
 static void write_watch(struct buffer *out, const struct watch *watch)
 {

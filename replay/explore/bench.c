@@ -1,7 +1,7 @@
 #include "replay/explore/bench.h"
 
 #include "common/random.h"
-#include "replay/verdict.h"
+#include "replay/stage/verdict.h"
 
 /* While experiments wait, the search gets one start in so many, and half of the jobs. */
 enum { SEARCH_SHARE = 4 };

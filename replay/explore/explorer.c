@@ -4,7 +4,7 @@
 #include "replay/explore/findings.h"
 #include "replay/explore/planner.h"
 #include "replay/explore/shrinker.h"
-#include "replay/verdict.h"
+#include "replay/stage/verdict.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 
 #include "common/json/tree.h"
 #include "fakeapi/load.h"
-#include "replay/canary.h"
+#include "replay/checks/canary.h"
 
 /* They change all the time, and neither role decides anything by them. */
 #define NOISE "events,leases.coordination.k8s.io"

@@ -1,7 +1,7 @@
 /* Withholds what the recorded collector may have done. An event names no author, so that is every
  * deletion of an object that has owners, and every removal of the collector's finalizers. */
 #include "common/json/write.h"
-#include "replay/canary.h"
+#include "replay/checks/canary.h"
 #include "replay/checks/ownership.h"
 #include "replay/play/player.h"
 

@@ -1,7 +1,7 @@
 #include "replay/scenario/condition.h"
 
 #include "common/kube/names.h"
-#include "replay/canary.h"
+#include "replay/checks/canary.h"
 
 #define TIMING_KEYS "within,never,for,count"
 #define OBJECT_KEYS "labels,gone,bound,unschedulable,matches," TIMING_KEYS

@@ -2,9 +2,9 @@
 
 #include "common/kube/names.h"
 #include "fakeapi/load.h"
-#include "replay/activity.h"
 #include "replay/checks/ownership.h"
 #include "replay/checks/placement.h"
+#include "replay/stage/activity.h"
 
 #define PROBE "kubetape-probe"
 #define MILLICORE (QUANTITY_ONE / 1000)

@@ -2,7 +2,7 @@
 
 #include "common/json/write.h"
 #include "common/random.h"
-#include "replay/canary.h"
+#include "replay/checks/canary.h"
 #include "replay/checks/ownership.h"
 
 struct trail {

@@ -1,9 +1,9 @@
 #include "replay/scenario/performance.h"
 
-#include "replay/activity.h"
 #include "replay/scenario/healing.h"
 #include "replay/scenario/orders.h"
-#include "replay/verdict.h"
+#include "replay/stage/activity.h"
+#include "replay/stage/verdict.h"
 
 #define POLL_PERIOD (20 * MILLISECOND)
 #define POKE_PERIOD SECOND

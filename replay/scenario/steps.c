@@ -1,8 +1,8 @@
 #include "replay/scenario/steps.h"
 
-#include "replay/activity.h"
 #include "replay/scenario/healing.h"
 #include "replay/scenario/objects.h"
+#include "replay/stage/activity.h"
 
 #define SYNC_PATIENCE (30 * SECOND)
 /* Where giving up costs nothing but a little certainty. */

@@ -1,9 +1,9 @@
 /* The steps of a scenario. A new kind is a row of the table in steps.c, and its two functions. */
 #pragma once
 
-#include "replay/canary.h"
+#include "replay/checks/canary.h"
 #include "replay/scenario/condition.h"
-#include "replay/stage.h"
+#include "replay/stage/stage.h"
 
 /* A fault that says so is not optional, even in a lenient scenario. */
 #define MUST_FIRE " optional=no"

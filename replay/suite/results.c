@@ -1,7 +1,7 @@
 #include "replay/suite/results.h"
 
 #include "common/file.h"
-#include "replay/verdict.h"
+#include "replay/stage/verdict.h"
 
 #include <stdio.h>
 

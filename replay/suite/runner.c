@@ -1,9 +1,9 @@
 #include "replay/suite/runner.h"
 
 #include "common/file.h"
+#include "replay/stage/verdict.h"
 #include "replay/suite/pool.h"
 #include "replay/suite/selection.h"
-#include "replay/verdict.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -3,7 +3,7 @@
 #include "common/file.h"
 #include "common/interrupt.h"
 #include "replay/report/report.h"
-#include "replay/verdict.h"
+#include "replay/stage/verdict.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 #include "common/encoding.h"
 #include "common/json/write.h"
 #include "replay/control/traffic.h"
-#include "replay/verdict.h"
+#include "replay/stage/verdict.h"
 #include "tools/kubetape/commands.h"
 #include "tools/kubetape/remote.h"
 

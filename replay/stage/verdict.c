@@ -1,4 +1,4 @@
-#include "replay/verdict.h"
+#include "replay/stage/verdict.h"
 
 #include "common/json/write.h"
 #include "fakeapi/faults/faults.h"

@@ -1,4 +1,4 @@
-#include "replay/canary.h"
+#include "replay/checks/canary.h"
 
 #include "common/json/write.h"
 #include "common/kube/pod.h"

@@ -1,4 +1,4 @@
-#include "replay/saver.h"
+#include "replay/stage/saver.h"
 
 #include "common/json/write.h"
 #include "fakeapi/api/discovery.h"

@@ -1,4 +1,4 @@
-#include "replay/activity.h"
+#include "replay/stage/activity.h"
 
 #include "fakeapi/watch.h"
 #include "replay/subject/process.h"

@@ -1,11 +1,11 @@
-#include "replay/stage.h"
+#include "replay/stage/stage.h"
 
 #include "common/file.h"
 #include "common/json/write.h"
 #include "common/kube/kubeconfig.h"
 #include "fakeapi/extender.h"
 #include "recorder/tape.h"
-#include "replay/saver.h"
+#include "replay/stage/saver.h"
 
 #include <unistd.h>
 
