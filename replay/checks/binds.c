@@ -142,8 +142,13 @@ static void check_room(void *context, const struct change *change, const struct 
     }
 }
 
-const struct check no_overcommit_check = {"no-overcommit", 1U << ROLE_SCHEDULER,
-                                          sizeof(struct state), .observer.on_change = check_room};
+const struct check no_overcommit_check = {
+    .name = "no-overcommit",
+    .symptom = "overcommit",
+    .roles = 1U << ROLE_SCHEDULER,
+    .state_size = sizeof(struct state),
+    .observer.on_change = check_room,
+};
 
 static void check_node_exists(void *context, const struct request *request)
 {
@@ -165,6 +170,10 @@ static void check_node_exists(void *context, const struct request *request)
                duration_format(request->arrived - acquaintance_last(node)->time).text);
 }
 
-const struct check no_bind_to_deleted_node_check = {"no-bind-to-deleted-node", 1U << ROLE_SCHEDULER,
-                                                    sizeof(struct state),
-                                                    .observer.on_request = check_node_exists};
+const struct check no_bind_to_deleted_node_check = {
+    .name = "no-bind-to-deleted-node",
+    .symptom = "bind-to-deleted-node",
+    .roles = 1U << ROLE_SCHEDULER,
+    .state_size = sizeof(struct state),
+    .observer.on_request = check_node_exists,
+};

@@ -129,13 +129,23 @@ static void clear_lives(void *state)
 }
 
 const struct check owned_objects_survive_check = {
-    "owned-objects-survive", 1U << ROLE_GC, sizeof(struct survival),
-    .observer = {.on_change = on_change, .on_answer = on_answer}, .clear = clear_lives};
+    .name = "owned-objects-survive",
+    .symptom = "wrongful-deletion",
+    .roles = 1U << ROLE_GC,
+    .state_size = sizeof(struct survival),
+    .observer = {.on_change = on_change, .on_answer = on_answer},
+    .clear = clear_lives,
+};
 
 const struct check no_stale_delete_check = {
-    "no-stale-delete",       1U << ROLE_GC,
-    sizeof(struct survival), .observer = {.on_change = on_change_of_owners, .on_answer = on_answer},
-    .clear = clear_lives,    .needs_healing = true};
+    .name = "no-stale-delete",
+    .symptom = "stale-delete",
+    .roles = 1U << ROLE_GC,
+    .state_size = sizeof(struct survival),
+    .observer = {.on_change = on_change_of_owners, .on_answer = on_answer},
+    .clear = clear_lives,
+    .needs_healing = true,
+};
 
 struct orphanage {
     struct judge *judge;
@@ -249,6 +259,11 @@ static void clear_suspects(void *state)
     suspects_clear(&((struct orphanage *)state)->suspects);
 }
 
-const struct check orphans_collected_check = {"orphans-collected", 1U << ROLE_GC,
-                                              sizeof(struct orphanage), .patrol = patrol,
-                                              .clear = clear_suspects};
+const struct check orphans_collected_check = {
+    .name = "orphans-collected",
+    .symptom = "uncollected-orphan",
+    .roles = 1U << ROLE_GC,
+    .state_size = sizeof(struct orphanage),
+    .patrol = patrol,
+    .clear = clear_suspects,
+};

@@ -69,9 +69,14 @@ static void clear_orphanings(void *state)
 }
 
 const struct check orphaned_objects_survive_check = {
-    "orphaned-objects-survive", 1U << ROLE_GC,
-    sizeof(struct orphanings),  .observer.on_change = on_change,
-    .clear = clear_orphanings,  .needs_healing = true};
+    .name = "orphaned-objects-survive",
+    .symptom = "lost-dependent",
+    .roles = 1U << ROLE_GC,
+    .state_size = sizeof(struct orphanings),
+    .observer.on_change = on_change,
+    .clear = clear_orphanings,
+    .needs_healing = true,
+};
 
 struct deletions {
     struct judge *judge;
@@ -135,6 +140,12 @@ static void clear_suspects(void *state)
     suspects_clear(&((struct deletions *)state)->suspects);
 }
 
-const struct check deletions_finish_check = {"deletions-finish",       1U << ROLE_GC,
-                                             sizeof(struct deletions), .patrol = patrol,
-                                             .clear = clear_suspects,  .needs_healing = true};
+const struct check deletions_finish_check = {
+    .name = "deletions-finish",
+    .symptom = "stuck-finalizer",
+    .roles = 1U << ROLE_GC,
+    .state_size = sizeof(struct deletions),
+    .patrol = patrol,
+    .clear = clear_suspects,
+    .needs_healing = true,
+};

@@ -256,6 +256,12 @@ static void clear(void *state)
     map_clear(&((struct state *)state)->loads, free_load);
 }
 
-const struct check fitting_pod_binds_check = {"fitting-pod-binds",  1U << ROLE_SCHEDULER,
-                                              sizeof(struct state), .observer.on_change = on_change,
-                                              .patrol = patrol,     .clear = clear};
+const struct check fitting_pod_binds_check = {
+    .name = "fitting-pod-binds",
+    .symptom = "unbound-pod",
+    .roles = 1U << ROLE_SCHEDULER,
+    .state_size = sizeof(struct state),
+    .observer.on_change = on_change,
+    .patrol = patrol,
+    .clear = clear,
+};

@@ -10,20 +10,11 @@
 #define LONGEST_BACKOFF MINUTE
 
 /* It has no observer: the stage reports an exit. */
-static const struct check alive_check = {"alive", ~0U, .state_size = sizeof(struct judge *)};
+const struct check alive_check = {
+    .name = "alive", .roles = ~0U, .state_size = sizeof(struct judge *)};
 
-static const struct check *const checks[] = {
-    &alive_check,
-    &no_overcommit_check,
-    &no_bind_to_deleted_node_check,
-    &fitting_pod_binds_check,
-    &owned_objects_survive_check,
-    &orphans_collected_check,
-    &no_retry_loop_check,
-    &no_stale_delete_check,
-    &orphaned_objects_survive_check,
-    &deletions_finish_check,
-};
+#define ADDRESS_OF(name) &name##_check,
+const struct check *const all_checks[] = {EACH_CHECK(ADDRESS_OF) NULL};
 
 bool role_parse(struct text name, const char *allowed, enum role *role, struct error *error)
 {
@@ -42,7 +33,7 @@ static bool applies(const struct check *check, const struct judge_options *optio
 
 void judge_list_checks(const struct judge_options *options, struct buffer *out)
 {
-    ARRAY_EACH (check, checks)
+    for (const struct check *const *check = all_checks; *check; check++)
         if (applies(*check, options))
             buffer_printf(out, "%s,", (*check)->name);
 }
@@ -191,7 +182,7 @@ struct judge *judge_new(struct fakeapi *api, struct judge_options options)
     fakeapi_observe(api, &observer, judge);
     if (is_scheduler)
         judge->placement = placement_new(judge);
-    ARRAY_EACH (check, checks) {
+    for (const struct check *const *check = all_checks; *check; check++) {
         if (!applies(*check, &options) || !is_chosen(judge, (*check)->name))
             continue;
         /* Unpoked, a healthy scheduler may leave a pod for minutes. */

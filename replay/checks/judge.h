@@ -34,7 +34,8 @@ struct judge;
 
 struct check {
     const char *name;
-    unsigned roles; /* a bit for each */
+    const char *symptom; /* what `explore` calls its failure; NULL if the failure itself says */
+    unsigned roles;      /* a bit for each */
     /* `state_size` zeroed bytes, which start with a `struct judge *`, are the context of the rest.
      */
     size_t state_size;
@@ -46,10 +47,24 @@ struct check {
     bool needs_healing; /* it asks for more than the standing checks do, as an `expect` may */
 };
 
-extern const struct check no_overcommit_check, no_bind_to_deleted_node_check,
-    fitting_pod_binds_check, owned_objects_survive_check, orphans_collected_check,
-    no_retry_loop_check, no_stale_delete_check, orphaned_objects_survive_check,
-    deletions_finish_check;
+/* A new check is a line here, and a `const struct check NAME_check` in this folder. */
+/* clang-format off */
+#define EACH_CHECK(X) \
+    X(alive) \
+    X(no_overcommit) \
+    X(no_bind_to_deleted_node) \
+    X(fitting_pod_binds) \
+    X(owned_objects_survive) \
+    X(orphans_collected) \
+    X(no_retry_loop) \
+    X(no_stale_delete) \
+    X(orphaned_objects_survive) \
+    X(deletions_finish)
+/* clang-format on */
+
+#define DECLARE_CHECK(name) extern const struct check name##_check;
+EACH_CHECK(DECLARE_CHECK)
+extern const struct check *const all_checks[]; /* ends with NULL */
 
 struct running_check {
     const struct check *check;

@@ -56,5 +56,11 @@ static void on_answer(void *context, const struct request *request)
                request->answer.code);
 }
 
-const struct check no_retry_loop_check = {"no-retry-loop", ~0U, sizeof(struct state),
-                                          .observer.on_answer = on_answer, .clear = clear};
+const struct check no_retry_loop_check = {
+    .name = "no-retry-loop",
+    .symptom = "retry-loop",
+    .roles = ~0U,
+    .state_size = sizeof(struct state),
+    .observer.on_answer = on_answer,
+    .clear = clear,
+};

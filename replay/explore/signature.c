@@ -3,21 +3,25 @@
 #include <ctype.h>
 #include <stdio.h>
 
-static const struct {
-    const char *check, *symptom;
-    bool is_slow;
-} symptoms[] = {
-    {"no-overcommit", "overcommit", false},
-    {"no-bind-to-deleted-node", "bind-to-deleted-node", false},
-    {"fitting-pod-binds", "unbound-pod", true},
-    {"owned-objects-survive", "wrongful-deletion", false},
-    {"orphans-collected", "uncollected-orphan", true},
-    {"no-stale-delete", "stale-delete", false},
-    {"orphaned-objects-survive", "lost-dependent", false},
-    {"deletions-finish", "stuck-finalizer", true},
-    {"no-retry-loop", "retry-loop", false},
-    {"work-resumes", "stall", true},
-};
+/* The `heal` step has a failure of its own. */
+#define STALL_CHECK "work-resumes"
+#define STALL "stall"
+
+static struct text symptom_of(struct text name)
+{
+    for (const struct check *const *check = all_checks; *check; check++)
+        if ((*check)->symptom && text_is(name, (*check)->name))
+            return text_of((*check)->symptom);
+    return text_is(name, STALL_CHECK) ? TEXT(STALL) : name;
+}
+
+static const struct check *check_with(struct text symptom)
+{
+    for (const struct check *const *check = all_checks; *check; check++)
+        if ((*check)->symptom && text_is(symptom, (*check)->symptom))
+            return *check;
+    return NULL;
+}
 
 static bool deletes_node(const struct line *line)
 {
@@ -68,10 +72,7 @@ struct label signature_symptom(struct text verdict)
 {
     struct label symptom = {""};
     JSON_ELEMENTS (failure, json_get(verdict, "failures")) {
-        struct text check = json_get_word(failure.value, "check");
-        ARRAY_EACH (row, symptoms)
-            if (text_is(check, row->check))
-                check = text_of(row->symptom);
+        struct text check = symptom_of(json_get_word(failure.value, "check"));
         /* The message of `alive` ends with the code or the signal. */
         struct text how = NO_TEXT;
         if (text_is(check, "alive"))
@@ -106,10 +107,8 @@ unsigned signature_causes(const struct plan *plan)
 
 bool signature_is_slow(const struct signature *signature)
 {
-    ARRAY_EACH (row, symptoms)
-        if (string_equal(row->symptom, signature->symptom.text))
-            return row->is_slow;
-    return false;
+    const struct check *check = check_with(text_of(signature->symptom.text));
+    return check ? check->patrol != NULL : string_equal(signature->symptom.text, STALL);
 }
 
 bool signature_covers(const struct signature *known, const struct signature *other)
@@ -134,9 +133,8 @@ char *signature_name(const struct signature *signature)
 
 static bool is_symptom(struct text word)
 {
-    ARRAY_EACH (row, symptoms)
-        if (text_is(word, row->symptom))
-            return true;
+    if (check_with(word) || text_is(word, STALL))
+        return true;
     if (word.size >= sizeof(struct label) || !text_skip(&word, "exit-"))
         return false;
     for (size_t i = 0; i < word.size; i++)
