@@ -26,7 +26,13 @@ add_project_arguments(
 )
 root = include_directories('.')
 
-# Each folder may use only those above it.
+# Fails the build if a folder includes from one that it may not use.
+layers = custom_target(
+  output: 'layers.checked',
+  depfile: 'layers.d',
+  command: [files('tools/layers'), meson.project_source_root(), '@OUTPUT@', '@DEPFILE@'],
+)
+
 subdir('common')
 subdir('fakeapi')
 subdir('recorder')
