@@ -10,6 +10,7 @@ sources = files(
   'json/scan.c',
   'json/tree.c',
   'json/write.c',
+  'json/yaml.c',
   'kube/client.c',
   'kube/discovery.c',
   'kube/kubeconfig.c',
@@ -39,7 +40,6 @@ sources = files(
   'terminal.c',
   'text.c',
   'times.c',
-  'yaml.c',
 )
 libraries = [
   dependency('json-c'),
@@ -52,7 +52,7 @@ libraries = [
   compiler.find_library('m'),
   dependency('libbsd').partial_dependency(compile_args: true, includes: true),
 ]
-# This folder stays off the include path, where its yaml.h and error.h would hide the system's.
+# This folder stays off the include path, where its error.h would hide the system's.
 library = static_library(
   'common',
   sources,

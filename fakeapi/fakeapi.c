@@ -1,10 +1,8 @@
 #include "fakeapi/fakeapi.h"
 
-#include "common/encoding.h"
-#include "common/kube/names.h"
 #include "common/random.h"
 #include "fakeapi/faults/faults.h"
-#include "fakeapi/rest/rest.h"
+#include "fakeapi/rest/status.h"
 #include "fakeapi/upstream.h"
 #include "fakeapi/watch.h"
 
@@ -26,6 +24,7 @@ struct fakeapi *fakeapi_new(struct clock *clock, struct fakeapi_options options)
 {
     struct fakeapi *api = NEW(struct fakeapi);
     *api = (struct fakeapi){.clock = clock,
+                            .list_revision = faults_list_revision,
                             .seed = options.seed,
                             .random = options.seed,
                             .token = random_token(),
@@ -52,24 +51,6 @@ void fakeapi_free(struct fakeapi *api)
     free(api);
 }
 
-void fakeapi_observe(struct fakeapi *api, const struct observer *observer, void *context)
-{
-    VECTOR_PUSH(&api->observations, (struct observation){observer, context});
-}
-
-void fakeapi_ignore(struct fakeapi *api, const void *context)
-{
-    for (size_t i = api->observations.count; i--;)
-        if (api->observations.items[i].context == context)
-            VECTOR_REMOVE(&api->observations, i);
-}
-
-struct label fakeapi_new_uid(const struct fakeapi *api, struct text salt)
-{
-    uint64_t state = random_mix_text(random_mix(api->seed, (uint64_t)api->store.revision), salt);
-    return random_uuid(&state);
-}
-
 static bool carries(const struct http_message *message, const struct label *token)
 {
     struct text given = text_of(http_header(message, "authorization"));
@@ -94,15 +75,6 @@ static bool authenticate(struct request *request)
         is_subject |= !api->has_seen_subject_token;
     request->author = is_subject ? AUTHOR_SUBJECT : AUTHOR_CLIENT;
     return fakeapi_accepts(api, message);
-}
-
-void fakeapi_execute(struct request *request)
-{
-    struct fakeapi *api = request->api;
-    const struct request *outer = api->serving;
-    api->serving = request;
-    rest_execute(request);
-    api->serving = outer;
 }
 
 static void on_abandoned(void *owner, UNUSED const char *failure)
@@ -195,34 +167,4 @@ void fakeapi_serve(void *context, struct http_stream *stream)
                            buffer_text(&message->body));
     }
     fakeapi_admit(request);
-}
-
-bool fakeapi_call(struct fakeapi *api, struct own_call call, struct error *error)
-{
-    const struct resource *resource = call.resource;
-    AUTO_BUFFER path = {0};
-    name_collection_path(&path, text_of(resource->api_version),
-                         text_of(resource->is_namespaced ? call.namespace : NULL),
-                         text_of(resource->plural));
-    const char *steps[] = {call.name, call.subresource};
-    ARRAY_EACH (step, steps) {
-        if (*step && **step) {
-            buffer_put(&path, '/');
-            url_encode(&path, text_of(*step));
-        }
-    }
-    struct request *request = request_new(api, call.method, path.data);
-    request->author = call.author;
-    const char *type = !string_equal(call.method, "PATCH") ? "application/json"
-                       : resource->type ? "application/strategic-merge-patch+json"
-                                        : "application/merge-patch+json";
-    if (request_route(request) && request_decode(request, type, call.body))
-        fakeapi_execute(request);
-    AUTO_FREE char *message = json_get_string(buffer_text(&request->answer.document), "message");
-    bool ok = request->answer.code < 300 || fail(error, "%s", message);
-    if (ok && request->unknown_fields.count)
-        ok =
-            fail(error, "%s has no field \"%s\"", resource->kind, request->unknown_fields.items[0]);
-    request_free(request);
-    return ok;
 }

@@ -2,8 +2,8 @@
 
 #include "common/embedded.h"
 #include "common/file.h"
+#include "common/json/yaml.h"
 #include "common/kube/names.h"
-#include "common/yaml.h"
 
 #define BOOTSTRAP "fixtures/api/bootstrap.yaml"
 /* What other objects may need to exist first. */

@@ -2,7 +2,7 @@
 
 #include "common/encoding.h"
 #include "common/file.h"
-#include "common/yaml.h"
+#include "common/json/yaml.h"
 
 #include <unistd.h>
 

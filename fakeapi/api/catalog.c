@@ -384,3 +384,20 @@ bool resource_allows(const struct resource *resource, const char *verb)
 {
     return text_in_list(text_of(verb), resource->verbs);
 }
+
+const char *resource_scale_path(const struct resource *resource, const char *key, const char *usual)
+{
+    tree *scale = tree_get(resource->defined_as, "subresources.scale");
+    const char *path = tree_string(scale, key); /* with a leading dot */
+    return !scale ? usual : *path ? path + 1 : ".";
+}
+
+const char *resource_replicas_path(const struct resource *resource)
+{
+    return resource_scale_path(resource, "specReplicasPath", "spec.replicas");
+}
+
+int32_t resource_replicas(const struct resource *resource, tree *object)
+{
+    return (int32_t)tree_integer(object, resource_replicas_path(resource), 0);
+}

@@ -82,3 +82,11 @@ static inline tree *resource_schema(const struct resource *resource)
 {
     return tree_get(resource->defined_as, "schema.openAPIV3Schema");
 }
+
+/* The path from which a Scale takes one of its values: `usual`, or the one that a custom resource's
+ * definition has under `key`. It is valid until that definition changes. */
+const char *resource_scale_path(const struct resource *resource, const char *key,
+                                const char *usual);
+const char *resource_replicas_path(const struct resource *resource);
+/* The replicas that a Scale would show of this object. */
+int32_t resource_replicas(const struct resource *resource, tree *object);

@@ -2,7 +2,6 @@
 
 #include "fakeapi/codec/convert.h"
 #include "fakeapi/codec/protobuf.h"
-#include "fakeapi/table/table.h"
 
 const char *view_content_type(const struct view *view, bool is_watch)
 {
@@ -62,14 +61,26 @@ static struct text fields_of(const struct view *view, struct object *object)
     return object->encoded;
 }
 
+static void write_table(const struct view *view, struct text metadata,
+                        struct object *const *objects, size_t count, struct buffer *out)
+{
+    struct table table = {out, view->resource, view->table_version, view->rows_hold,
+                          .now = clock_wall(view->clock)};
+    table_begin(&table, metadata);
+    for (size_t i = 0; i < count; i++) {
+        AUTO_BUFFER scratch = {0};
+        table_add_row(&table, json_in(view, objects[i], &scratch), objects[i]->metadata);
+    }
+    table_end(&table);
+}
+
 static void write_object(const struct view *view, struct object *object, struct buffer *out)
 {
     const char *kind = view->metadata_version ? "PartialObjectMetadata" : view->resource->kind;
     if (view->table_version) {
         AUTO_BUFFER metadata = {0};
         json_write(&metadata, "{'resourceVersion':'%lld'}", (long long)object->revision);
-        table_write(view, buffer_text(&metadata), (const struct object *[]){object},
-                    *object->name ? 1 : 0, out);
+        write_table(view, buffer_text(&metadata), &object, *object->name ? 1 : 0, out);
     } else if (view->is_protobuf) {
         size_t start = protobuf_open_body(out, api_version_of(view), kind);
         buffer_append(out, fields_of(view, object));
@@ -108,8 +119,7 @@ void render_list(const struct view *view, struct text metadata, const object_lis
     const char *kind =
         view->metadata_version ? "PartialObjectMetadataList" : view->resource->list_kind;
     if (view->table_version) {
-        table_write(view, metadata, (const struct object *const *)objects->items, objects->count,
-                    out);
+        write_table(view, metadata, objects->items, objects->count, out);
         return;
     }
     if (!view->is_protobuf) {

@@ -5,8 +5,7 @@
 #include "common/clock.h"
 #include "fakeapi/api/catalog.h"
 #include "fakeapi/store/object.h"
-
-enum row_content { ROWS_HOLD_METADATA, ROWS_HOLD_OBJECT, ROWS_HOLD_NOTHING };
+#include "fakeapi/table/table.h"
 
 struct view {
     const struct schema *schema;

@@ -41,8 +41,7 @@ static void revive(void *context)
     AUTO_BUFFER json = {0};
     buffer_append(&json, old->json);
     json_edit_string(&json, "metadata.uid", fakeapi_new_uid(api, old->uid).text);
-    json_edit_string(&json, "metadata.creationTimestamp",
-                     time_format(clock_wall(api->clock), 0).text);
+    json_edit_string(&json, "metadata.creationTimestamp", fakeapi_now(api).text);
     json_edit(&json, "metadata.deletionTimestamp", NO_TEXT);
     json_edit(&json, "metadata.deletionGracePeriodSeconds", NO_TEXT);
     if (string_equal(old->collection->name, "pods"))

@@ -1,10 +1,8 @@
 #include "fakeapi/fields/managers.h"
 
 #include "fakeapi/codec/normalise.h"
-#include "fakeapi/fakeapi.h"
 #include "fakeapi/fields/walk.h"
 #include "fakeapi/kinds/rules.h"
-#include "fakeapi/rest/rest.h"
 
 #include <ctype.h>
 
@@ -165,7 +163,7 @@ static struct manager *writer(struct ledger *ledger, const char *operation)
 static void stamp(const struct ledger *ledger, struct manager *manager)
 {
     if (!string_equal(tree_string(manager->entry, "subresource"), "scale"))
-        tree_set_string(manager->entry, "time", rest_now(ledger->request).text);
+        tree_set_string(manager->entry, "time", fakeapi_now(ledger->request->api).text);
     tree_set_string(manager->entry, "apiVersion", ledger->request->resource->api_version);
 }
 
@@ -221,7 +219,7 @@ static bool has_manager(const struct ledger *ledger, const fieldset *paths)
 static bool may_claim(const struct ledger *ledger, tree *object, const fieldset *changed)
 {
     return !string_equal(ledger->request->endpoint->subresource, "scale") ||
-           (rest_scale_replicas(ledger->request, object) && has_manager(ledger, changed));
+           (resource_replicas(ledger->request->resource, object) && has_manager(ledger, changed));
 }
 
 void managers_note_update(const struct request *request, tree *object, tree *old)

@@ -1,6 +1,5 @@
 /* What the real server's default admission plugins add to objects, or refuse them for. What
  * kubetape itself creates may come from a dump, and so has been through most of that. */
-#include "fakeapi/fakeapi.h"
 #include "fakeapi/kinds/rules.h"
 
 #define PRIORITY_CLASSES "priorityclasses.scheduling.k8s.io"
@@ -225,11 +224,11 @@ bool admit_volume(struct request *request, tree *volume, tree *old)
     if (!old && request->stream)
         protect(request, volume, VOLUME_PROTECTION);
     if (!old)
-        tree_default(volume, path, json_object_new_string(rest_now(request).text));
+        tree_default(volume, path, json_object_new_string(fakeapi_now(request->api).text));
     else if (string_equal(tree_string(volume, "status.phase"), tree_string(old, "status.phase")))
         tree_default(volume, path, tree_copy(tree_get(old, path)));
     else
-        tree_set_string(volume, path, rest_now(request).text);
+        tree_set_string(volume, path, fakeapi_now(request->api).text);
     return true;
 }
 

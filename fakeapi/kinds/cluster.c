@@ -1,5 +1,4 @@
 /* Namespaces, nodes, and the small rules of other things that shape a cluster. */
-#include "fakeapi/fakeapi.h"
 #include "fakeapi/kinds/rules.h"
 
 void namespace_complete(const struct request *request, tree *namespace)

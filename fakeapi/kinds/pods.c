@@ -1,7 +1,6 @@
 /* What is special about pods: their defaults, their first status, and what may change. */
 
 #include "common/kube/pod.h"
-#include "fakeapi/fakeapi.h"
 #include "fakeapi/kinds/rules.h"
 
 static const char *const container_lists[] = {"spec.containers", "spec.initContainers"};
@@ -93,7 +92,7 @@ bool pod_prepare(struct request *request, tree *pod, tree *old)
     tree_default(pod, "status.qosClass", json_object_new_string(quality_of_service(pod)));
     if (tree_length(tree_get(pod, "spec.schedulingGates")))
         pod_set_condition(
-            pod, rest_now(request).text,
+            pod, fakeapi_now(request->api).text,
             tree_format(
                 "{'type':'PodScheduled','status':'False','reason':'SchedulingGated','message':"
                 "'Scheduling is blocked due to non-empty scheduling gates'}"));

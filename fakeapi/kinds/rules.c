@@ -1,7 +1,5 @@
 #include "fakeapi/kinds/rules.h"
 
-#include "fakeapi/fakeapi.h"
-
 enum {
     GENERATIONS = COUNTS_GENERATIONS,
     STRICT = NEEDS_VERSION_ON_UPDATE,
@@ -20,7 +18,7 @@ static const struct rules table[] = {
      .immutable = "spec.selector,spec.completionMode"},
     {DEFINITIONS, GENERATIONS | STRICT | TAKES_ANY_FINALIZER, definition_complete,
      definition_prepare, definition_check, .immutable = "spec.group,spec.scope,spec.names.plural",
-     .begin_deletion = definition_begin_deletion, .follow_up = definition_follow_up},
+     .begin_deletion = definition_begin_deletion},
     {"endpoints", .flags = CREATES_ON_UPDATE},
     {"events", .flags = CREATES_ON_UPDATE | NAME_IS_FREE},
     {"limitranges", CREATES_ON_UPDATE, .complete = limit_range_complete,
@@ -124,8 +122,50 @@ void rules_set_entry(tree *object, const char *path, const char *key, const char
     json_object_object_add(tree_get(object, path), key, json_object_new_string(value));
 }
 
-quantity tree_quantity(tree *value)
+static void inspect_whole(struct inspection *self, tree *object, tree *old)
 {
-    quantity amount;
-    return quantity_parse(text_of(tree_string(value, "")), &amount, NULL) ? amount : 0;
+    const struct resource *resource = self->request->resource;
+    struct rules rules = rules_of(self->request);
+    word_problem *name_problem = rules.flags & NAME_IS_FREE    ? problem_as_segment
+                                 : rules.flags & NAME_IS_LABEL ? problem_as_label
+                                                               : problem_as_subdomain;
+    inspect_metadata(self, object, old, name_problem,
+                     !resource->type || rules.flags & TAKES_ANY_FINALIZER);
+    if (!resource->type)
+        inspect_custom(self, resource_schema(resource), object);
+    else if (!string_equal(self->request->endpoint->subresource, "status"))
+        inspect_typed(self, resource->type, object);
+    if (rules.check)
+        rules.check(self, object, old);
+    TEXT_EACH (name, text_of(old ? rules.immutable : NULL), ',') {
+        AUTO_FREE char *path = text_copy(name);
+        if (!json_object_equal(tree_get(object, path), tree_get(old, path)))
+            flag_invalid(self, path, tree_get(object, path), "field is immutable");
+    }
+}
+
+static void excuse(cause_list *causes, const struct cause *known)
+{
+    for (size_t i = causes->count; i--;) {
+        struct cause *cause = &causes->items[i];
+        if (cause->problem == known->problem && string_equal(cause->field, known->field) &&
+            string_equal(cause->detail, known->detail)) {
+            free(cause->field);
+            free(cause->detail);
+            VECTOR_REMOVE(causes, i);
+        }
+    }
+}
+
+bool rules_inspect(struct request *request, tree *object, tree *old)
+{
+    struct inspection self = {.request = request};
+    inspect_whole(&self, object, old);
+    if (old && self.causes.count) {
+        SCOPED(inspection_free) struct inspection before = {.request = request};
+        inspect_whole(&before, old, old);
+        VECTOR_EACH (known, &before.causes)
+            excuse(&self.causes, known);
+    }
+    return inspection_conclude(&self, rules_culprit(request, object));
 }

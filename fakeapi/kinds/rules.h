@@ -4,11 +4,11 @@
  * real server's order. So a client owns the defaults, and not what admission adds. */
 #pragma once
 
-#include "common/kube/quantity.h"
-#include "fakeapi/rest/rest.h"
+#include "fakeapi/rest/state.h"
 #include "fakeapi/valid/inspection.h"
 
 #define CLAIM_PROTECTION "kubernetes.io/pvc-protection"
+#define DEFINITION_CLEANUP "customresourcecleanup.apiextensions.k8s.io"
 #define VOLUME_PROTECTION "kubernetes.io/pv-protection"
 
 enum rule_flags {
@@ -39,11 +39,12 @@ struct rules {
     const char *idle;          /* what kubetape fails to do with such an object, for a warning */
     /* Starts a deletion, on an object that has just been marked. */
     bool (*begin_deletion)(struct request *request, tree *object);
-    /* Does what one of the real server's own controllers would do next. */
-    void (*follow_up)(struct request *request, struct object *object);
 };
 
 struct rules rules_of(const struct request *request);
+
+/* Answers 422 unless `object` may be stored in place of `old`, which is NULL for a new one. */
+bool rules_inspect(struct request *request, tree *object, tree *old);
 
 /* The paths that a write to the request's endpoint leaves as they are. */
 const char *rules_out_of_reach(const struct request *request);
@@ -56,9 +57,6 @@ void rules_default_spec(const struct request *request, tree *object, tree *taken
 
 /* Sets an entry of the map at `path`, whose key may hold dots. */
 void rules_set_entry(tree *object, const char *path, const char *key, const char *value);
-
-/* 0 for what is no quantity. */
-quantity tree_quantity(tree *value);
 
 typedef void rule_complete(const struct request *request, tree *object);
 typedef bool rule_prepare(struct request *request, tree *object, tree *old);
@@ -85,9 +83,6 @@ rule_complete definition_complete;
 rule_prepare definition_prepare, custom_prepare;
 rule_check definition_check;
 rule_begin_deletion definition_begin_deletion;
-void definition_follow_up(struct request *request, struct object *stored);
-/* Lets a definition that is being deleted go, if the request has removed its last object. */
-void definition_release(struct request *request);
 
 /* pods.c */
 rule_complete pod_complete;
@@ -105,7 +100,6 @@ rule_check service_check;
 
 /* volumes.c */
 rule_check claim_check, volume_check;
-void claim_check_spec(struct inspection *self, const struct type *type, tree *spec);
 
 /* workloads.c */
 rule_complete job_complete, controller_complete, daemon_set_complete;

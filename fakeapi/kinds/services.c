@@ -1,6 +1,5 @@
 /* Services: their defaults, and the addresses and ports that the server hands out. The cluster has
  * IPv4 alone. */
-#include "fakeapi/fakeapi.h"
 #include "fakeapi/kinds/rules.h"
 
 enum { FIRST_NODE_PORT = 30000, LAST_NODE_PORT = 32767 };

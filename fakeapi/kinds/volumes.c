@@ -1,28 +1,6 @@
 /* What is demanded of PersistentVolumes and their claims. */
 #include "fakeapi/kinds/rules.h"
 
-static void check_access_modes(struct inspection *self, tree *spec)
-{
-    if (!tree_length(tree_get(spec, "accessModes")))
-        flag(self, FIELD_REQUIRED, "accessModes", "at least 1 access mode is required");
-    TREE_ELEMENTS (mode, tree_get(spec, "accessModes"))
-        flag_unless_among(self, "accessModes", mode,
-                          TEXT("ReadOnlyMany,ReadWriteMany,ReadWriteOnce,ReadWriteOncePod"));
-}
-
-void claim_check_spec(struct inspection *self, UNUSED const struct type *type, tree *spec)
-{
-    /* The real server checks a StatefulSet's templates only when it makes claims of them. */
-    if (strstr(buffer_string(&self->path), "volumeClaimTemplates"))
-        return;
-    tree *size = tree_get(spec, "resources.requests.storage");
-    check_access_modes(self, spec);
-    if (!size)
-        flag_required(self, "resources[storage]");
-    else if (tree_quantity(size) <= 0)
-        flag_invalid(self, "resources[storage]", size, "must be greater than zero");
-}
-
 void claim_check(struct inspection *self, tree *claim, tree *old)
 {
     static const char *const set_once[] = {"volumeName", "storageClassName"};
@@ -53,7 +31,7 @@ void volume_check(struct inspection *self, tree *volume, tree *old)
         schema_type(self->request->view.schema, "core/v1.PersistentVolumeSource");
     tree *spec = tree_get(volume, "spec");
     size_t mark = inspection_enter(self, "spec");
-    check_access_modes(self, spec);
+    inspect_access_modes(self, spec);
     if (!tree_get(spec, "capacity"))
         flag_required(self, "capacity");
     if (!tree_get(spec, "capacity.storage"))

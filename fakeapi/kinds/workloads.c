@@ -1,5 +1,4 @@
 /* The resources that make pods from a template, and the budgets that protect those. */
-#include "fakeapi/fakeapi.h"
 #include "fakeapi/kinds/rules.h"
 
 #define TEMPLATE_LABELS "spec.template.metadata.labels"

@@ -1,6 +1,6 @@
 /* The binding of a pod to a node. */
-#include "fakeapi/fakeapi.h"
 #include "fakeapi/kinds/rules.h"
+#include "fakeapi/rest/rest.h"
 
 static bool check_bindable(struct request *request, tree *binding, struct text pod,
                            const char *name)
@@ -41,7 +41,7 @@ static void assign(const struct request *request, struct buffer *pod, tree *bind
     AUTO_TREE *part = json_object_new_object();
     tree_set(part, "status.conditions",
              tree_parse(json_get(buffer_text(pod), "status.conditions")));
-    pod_set_condition(part, rest_now(request).text,
+    pod_set_condition(part, fakeapi_now(request->api).text,
                       tree_format("{'type':'PodScheduled','status':'True'}"));
     put(pod, "status.conditions", tree_get(part, "status.conditions"));
     put(pod, "spec.nodeName", tree_get(binding, "target.name"));

@@ -2,8 +2,8 @@
 #include "common/kube/names.h"
 #include "fakeapi/codec/custom.h"
 #include "fakeapi/codec/normalise.h"
-#include "fakeapi/fakeapi.h"
 #include "fakeapi/kinds/rules.h"
+#include "fakeapi/rest/rest.h"
 
 bool rest_check_options(struct request *request)
 {

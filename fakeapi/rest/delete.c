@@ -1,6 +1,6 @@
 /* Deletion: preconditions, grace periods, finalizers and propagation. */
-#include "fakeapi/fakeapi.h"
 #include "fakeapi/kinds/rules.h"
+#include "fakeapi/rest/rest.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,8 @@
 /* The subresource "eviction": a deletion that a PodDisruptionBudget may refuse. */
 #include "common/kube/pod.h"
-#include "fakeapi/fakeapi.h"
 #include "fakeapi/kinds/rules.h"
+#include "fakeapi/rest/call.h"
+#include "fakeapi/rest/rest.h"
 
 #define BUDGETS "poddisruptionbudgets.policy"
 
@@ -27,7 +28,7 @@ static bool refuse(struct request *request, const struct object *budget, const c
 static void charge(struct request *request, const struct object *budget, long long left)
 {
     AUTO_BUFFER patch = {0};
-    struct label now = rest_now(request);
+    struct label now = fakeapi_now(request->api);
     json_write(&patch, "{'status':{'disruptionsAllowed':%lld,'disruptedPods':{%s:%s}", left,
                request->name, now.text);
     if (!left)
@@ -94,7 +95,7 @@ static bool mark_disrupted(struct request *request, struct object *stored)
         return true;
     AUTO_TREE *pod = rest_read_object(request, stored);
     pod_set_condition(
-        pod, rest_now(request).text,
+        pod, fakeapi_now(request->api).text,
         tree_format("{'type':'DisruptionTarget','status':'True','reason':'EvictionByEvictionAPI',"
                     "'message':'Eviction API: evicting'}"));
     return rest_save(request, pod, stored, 200);

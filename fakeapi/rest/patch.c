@@ -2,9 +2,9 @@
 #include "fakeapi/rest/patch.h"
 
 #include "fakeapi/codec/normalise.h"
-#include "fakeapi/fakeapi.h"
 #include "fakeapi/fields/managers.h"
 #include "fakeapi/kinds/rules.h"
+#include "fakeapi/rest/rest.h"
 
 enum { MOST_OPERATIONS = 10000 };
 

@@ -1,8 +1,7 @@
 /* Get, list, and the start of a watch. */
 #include "common/encoding.h"
-#include "fakeapi/fakeapi.h"
-#include "fakeapi/faults/faults.h"
 #include "fakeapi/rest/rest.h"
+#include "fakeapi/rest/state.h"
 
 #include <inttypes.h>
 
@@ -131,7 +130,7 @@ static bool choose_revision(struct request *request, int64_t limit)
     if (is_exact && version < request->collection->compacted)
         return status_fail(request, 410, "Expired",
                            "The resourceVersion for the provided list is too old.");
-    request->listing.revision = is_exact ? version : faults_list_revision(request);
+    request->listing.revision = is_exact ? version : request->api->list_revision(request);
     return true;
 }
 
@@ -180,7 +179,7 @@ bool rest_watch(struct request *request)
     if (is_explicit ? request_flag(request, "sendInitialEvents") : !version) {
         if (!check_reached(request, version))
             return false;
-        request->listing.revision = faults_list_revision(request);
+        request->listing.revision = request->api->list_revision(request);
         gather(request, "", 0);
     } else {
         request->listing.revision = version ? version : request->api->store.revision;

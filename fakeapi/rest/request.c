@@ -2,7 +2,7 @@
 
 #include "common/kube/names.h"
 #include "fakeapi/codec/convert.h"
-#include "fakeapi/fakeapi.h"
+#include "fakeapi/rest/state.h"
 #include "fakeapi/rest/status.h"
 #include "fakeapi/upstream.h"
 

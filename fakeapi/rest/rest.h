@@ -5,8 +5,6 @@
 #include "common/json/tree.h"
 #include "fakeapi/rest/status.h"
 
-bool rest_execute(struct request *request);
-
 bool rest_get(struct request *request);
 bool rest_list(struct request *request);
 /* Checks a watch's options, and fills the listing with its start and its first objects. */
@@ -20,8 +18,6 @@ bool rest_delete_collection(struct request *request);
 bool rest_bind(struct request *request);
 bool rest_evict(struct request *request);
 bool rest_scale(struct request *request);
-/* The replicas that the request's Scale would show of this parent. */
-int32_t rest_scale_replicas(const struct request *request, tree *parent);
 bool rest_issue_token(struct request *request);
 bool rest_review(struct request *request);
 /* Discovery, OpenAPI and health. */
@@ -72,9 +68,11 @@ bool rest_is_dry_run(const struct request *request);
 /* Whether nothing holds back a deletion that has begun. */
 bool rest_may_go(const struct request *request, tree *object);
 
-/* The present, as objects spell it. */
-struct label rest_now(const struct request *request);
-
 /* The failure of a write whose `field` is not the stored object's. */
 bool rest_precondition_failed(struct request *request, const char *name, const char *field,
                               const char *wanted, const char *actual);
+
+/* Establishes a definition that has just been stored, or empties one that is being deleted. */
+void rest_follow_definition(struct request *request, struct object *stored);
+/* Lets a definition that is being deleted go, if the request has removed its last object. */
+void rest_release_definition(struct request *request);

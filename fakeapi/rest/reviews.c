@@ -1,6 +1,6 @@
 /* Questions about who may do what, and tokens. There is one user, who may do anything. */
-#include "fakeapi/fakeapi.h"
-#include "fakeapi/kinds/rules.h"
+#include "fakeapi/rest/rest.h"
+#include "fakeapi/rest/state.h"
 
 #define USER "{'username':'kubetape','groups':['system:masters','system:authenticated']}"
 
@@ -51,7 +51,7 @@ bool rest_issue_token(struct request *request)
     bool is_subject = request->author == AUTHOR_SUBJECT && api->has_seen_subject_token;
     tree_set_string(asked, "metadata.name", request->name);
     tree_set_string(asked, "metadata.namespace", request->namespace);
-    tree_set_string(asked, "metadata.creationTimestamp", rest_now(request).text);
+    tree_set_string(asked, "metadata.creationTimestamp", fakeapi_now(request->api).text);
     tree_set_string(asked, "metadata.uid", fakeapi_new_uid(api, text_of(request->target)).text);
     tree_default(asked, "spec.audiences", tree_format("['https://kubernetes.default.svc']"));
     tree_set(asked, "status",

@@ -1,9 +1,9 @@
 /* Works out what a request asks: its resource and verb, its selectors, its encodings. */
 #include "common/encoding.h"
+#include "common/json/yaml.h"
 #include "common/kube/names.h"
-#include "common/yaml.h"
 #include "fakeapi/codec/protobuf.h"
-#include "fakeapi/fakeapi.h"
+#include "fakeapi/rest/state.h"
 #include "fakeapi/rest/status.h"
 
 #define PROTOBUF_TYPE "application/vnd.kubernetes.protobuf"

@@ -1,29 +1,12 @@
 /* The subresource "scale": a view of its parent's replicas, through which they can be set. */
-#include "fakeapi/fakeapi.h"
 #include "fakeapi/fields/managers.h"
 #include "fakeapi/kinds/rules.h"
-
-/* A custom resource's definition says where these are, with a leading dot. */
-static const char *path_of(const struct request *request, const char *key, const char *usual)
-{
-    tree *scale = tree_get(request->resource->defined_as, "subresources.scale");
-    const char *path = tree_string(scale, key);
-    return !scale ? usual : *path ? path + 1 : ".";
-}
-
-static const char *replicas_path(const struct request *request)
-{
-    return path_of(request, "specReplicasPath", "spec.replicas");
-}
-
-int32_t rest_scale_replicas(const struct request *request, tree *parent)
-{
-    return (int32_t)tree_integer(parent, replicas_path(request), 0);
-}
+#include "fakeapi/rest/rest.h"
 
 static void write_selector(const struct request *request, tree *parent, struct buffer *out)
 {
-    tree *given = tree_get(parent, path_of(request, "labelSelectorPath", "spec.selector"));
+    tree *given = tree_get(
+        parent, resource_scale_path(request->resource, "labelSelectorPath", "spec.selector"));
     AUTO_BUFFER json = {0};
     tree_print(&json, given);
     SCOPED(selector_free) selector requirements = {0};
@@ -41,8 +24,9 @@ static tree *scale_of(const struct request *request, tree *parent)
     tree *scale = json_object_new_object();
     ARRAY_EACH (key, shown)
         tree_adopt(scale, AT("metadata.%s", *key), parent);
-    tree_set_integer(scale, "spec.replicas", rest_scale_replicas(request, parent));
-    const char *current = path_of(request, "statusReplicasPath", "status.replicas");
+    tree_set_integer(scale, "spec.replicas", resource_replicas(request->resource, parent));
+    const char *current =
+        resource_scale_path(request->resource, "statusReplicasPath", "status.replicas");
     tree_set_integer(scale, "status.replicas", (int32_t)tree_integer(parent, current, 0));
     AUTO_BUFFER selection = {0};
     write_selector(request, parent, &selection);
@@ -76,7 +60,7 @@ static tree *scaled(struct request *request, tree *parent, tree *scale)
     bool is_apply = request_is(request, "patch") && request->patch_type == PATCH_APPLY;
     AUTO_TREE *changed = is_apply ? json_object_new_object() : tree_copy(parent);
     if (!is_apply || tree_get(scale, "spec.replicas"))
-        tree_set_integer(changed, replicas_path(request), replicas);
+        tree_set_integer(changed, resource_replicas_path(request->resource), replicas);
     tree_adopt(changed, "metadata.resourceVersion", scale);
     return is_apply ? managers_apply(request, parent, changed) : json_object_get(changed);
 }

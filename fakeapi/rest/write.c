@@ -3,14 +3,9 @@
 #include "common/random.h"
 #include "fakeapi/codec/custom.h"
 #include "fakeapi/codec/normalise.h"
-#include "fakeapi/fakeapi.h"
 #include "fakeapi/fields/managers.h"
 #include "fakeapi/kinds/rules.h"
-
-struct label rest_now(const struct request *request)
-{
-    return time_format(clock_wall(request->api->clock), 0);
-}
+#include "fakeapi/rest/rest.h"
 
 bool rest_is_dry_run(const struct request *request)
 {
@@ -59,9 +54,8 @@ bool rest_save_json(struct request *request, struct text changed, struct object 
     struct object *stored = store_put(&request->api->store, request->collection, buffer_text(&json),
                                       is_verbatim, request->author);
     answer_object(request, code, stored);
-    struct rules rules = rules_of(request);
-    if (rules.follow_up)
-        rules.follow_up(request, stored);
+    if (string_equal(request->collection->name, DEFINITIONS))
+        rest_follow_definition(request, stored);
     return true;
 }
 
@@ -116,7 +110,7 @@ static bool admit(struct request *request, struct rules rules, tree *object, tre
     if (rules.idle && !old)
         request_warn(request, "kubetape stores this, but does not %s", rules.idle);
     if ((rules.prepare && !rules.prepare(request, object, old)) ||
-        !inspect_object(request, object, old))
+        !rules_inspect(request, object, old))
         return false;
     custom_prune_for_storage(request->resource, object);
     return true;
@@ -140,7 +134,7 @@ bool rest_add(struct request *request, tree *object)
     tree_default(object, "metadata.uid",
                  json_object_new_string(fakeapi_new_uid(request->api, text_of(key)).text));
     tree_default(object, "metadata.creationTimestamp",
-                 json_object_new_string(rest_now(request).text));
+                 json_object_new_string(fakeapi_now(request->api).text));
     if (rules.flags & COUNTS_GENERATIONS)
         tree_default(object, "metadata.generation", json_object_new_int(1));
     if (!namespace_admits(request, name) || !admit(request, rules, object, NULL))
@@ -270,7 +264,7 @@ static bool finish_deletion(struct request *request, tree *object, struct object
         object_new(request->collection, buffer_text(&json), stored->revision, false);
     if (!rest_is_dry_run(request)) {
         store_remove(&request->api->store, stored, NO_TEXT, request->author);
-        definition_release(request);
+        rest_release_definition(request);
     }
     return answer_object(request, 200, last);
 }

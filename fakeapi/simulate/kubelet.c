@@ -172,7 +172,7 @@ static void visit_pod(struct simulation *self, const struct object *pod)
     AUTO_TREE *changed = tree_parse(pod->json);
     if (is_going || is_running(pod) || admit(self, node, pod, changed)) {
         give_addresses(self, node, changed);
-        report(changed, !is_going && !has_done_its_work(self, pod), simulation_now(self).text);
+        report(changed, !is_going && !has_done_its_work(self, pod), fakeapi_now(self->api).text);
     }
     simulation_put(self, pod, "status", changed);
 }
@@ -205,7 +205,7 @@ static void visit_node(struct simulation *self, const struct object *node)
     renew_lease(self, node);
     if (json_find(json_get(node->json, "status.conditions"), "type", "Ready").size)
         return;
-    struct label now = simulation_now(self);
+    struct label now = fakeapi_now(self->api);
     AUTO_TREE *changed = tree_parse(node->json);
     tree_append(
         changed, "status.conditions",

@@ -113,7 +113,7 @@ void simulation_free(struct simulation *simulation)
 
 bool simulation_add_nodes(struct fakeapi *api, int64_t count, struct error *error)
 {
-    struct label now = time_format(clock_wall(api->clock), 0);
+    struct label now = fakeapi_now(api);
     for (long long number = 1; number <= count; number++) {
         AUTO_FREE char *name = string_format("node-%lld", number);
         AUTO_FREE char *address = string_format("172.%lld.%lld.%lld", 16 + (number >> 16),
@@ -216,9 +216,4 @@ void simulation_drop_finalizer(struct simulation *self, const struct object *obj
 bool object_has_finalizer(const struct object *object, const char *finalizer)
 {
     return json_find(json_get(object->metadata, "finalizers"), "", finalizer).size;
-}
-
-struct label simulation_now(const struct simulation *self)
-{
-    return time_format(clock_wall(self->api->clock), 0);
 }

@@ -50,4 +50,3 @@ void simulation_drop_finalizer(struct simulation *self, const struct object *obj
                                const char *finalizer);
 
 bool object_has_finalizer(const struct object *object, const char *finalizer);
-struct label simulation_now(const struct simulation *self);

@@ -14,8 +14,6 @@ struct column {
     struct text path; /* in place of that, for a definition's own column */
 };
 
-typedef VECTOR(struct column) columns;
-
 static void add_line(columns *list, struct text line)
 {
     line = text_is(line, "Name")  ? TEXT(NAME_COLUMN)
@@ -126,34 +124,13 @@ static void write_custom_cell(const struct column *column, struct text object, n
     }
 }
 
-static void write_row(const struct view *view, const columns *list, const struct object *object,
-                      struct buffer *out)
+void table_begin(struct table *table, struct text metadata)
 {
-    AUTO_BUFFER json = {0};
-    render_json(view->schema, view->resource, object, &json);
-    json_comma(out);
-    json_write(out, "{'cells':[");
-    VECTOR_EACH (column, list) {
-        json_comma(out);
-        (column->cell.size ? write_built_in_cell : write_custom_cell)(column, buffer_text(&json),
-                                                                      clock_wall(view->clock), out);
-    }
-    json_write(out, "],'object':");
-    if (view->rows_hold == ROWS_HOLD_METADATA)
-        json_write(out, "{'kind':'PartialObjectMetadata','apiVersion':%s,'metadata':%.*s}",
-                   view->table_version, TEXT_ARG(object->metadata));
-    else
-        buffer_append(out, view->rows_hold == ROWS_HOLD_OBJECT ? buffer_text(&json) : TEXT("null"));
-    buffer_put(out, '}');
-}
-
-void table_write(const struct view *view, struct text metadata, const struct object *const *objects,
-                 size_t count, struct buffer *out)
-{
-    columns list = columns_of(view->resource);
+    struct buffer *out = table->out;
+    table->list = columns_of(table->resource);
     json_write(out, "{'kind':'Table','apiVersion':%s,'metadata':%.*s,'columnDefinitions':[",
-               view->table_version, TEXT_ARG(metadata));
-    VECTOR_EACH (column, &list) {
+               table->version, TEXT_ARG(metadata));
+    VECTOR_EACH (column, &table->list) {
         json_comma(out);
         json_write(out, "{'name':");
         json_quote(out, column->name);
@@ -164,8 +141,29 @@ void table_write(const struct view *view, struct text metadata, const struct obj
         json_write(out, ",'description':'','priority':%lld}", (long long)column->priority);
     }
     json_write(out, "],'rows':[");
-    for (size_t i = 0; i < count; i++)
-        write_row(view, &list, objects[i], out);
-    buffer_add(out, "]}");
-    free(list.items);
+}
+
+void table_add_row(const struct table *table, struct text object, struct text metadata)
+{
+    struct buffer *out = table->out;
+    json_comma(out);
+    json_write(out, "{'cells':[");
+    VECTOR_EACH (column, &table->list) {
+        json_comma(out);
+        (column->cell.size ? write_built_in_cell : write_custom_cell)(column, object, table->now,
+                                                                      out);
+    }
+    json_write(out, "],'object':");
+    if (table->rows_hold == ROWS_HOLD_METADATA)
+        json_write(out, "{'kind':'PartialObjectMetadata','apiVersion':%s,'metadata':%.*s}",
+                   table->version, TEXT_ARG(metadata));
+    else
+        buffer_append(out, table->rows_hold == ROWS_HOLD_OBJECT ? object : TEXT("null"));
+    buffer_put(out, '}');
+}
+
+void table_end(struct table *table)
+{
+    buffer_add(table->out, "]}");
+    free(table->list.items);
 }

@@ -1,8 +1,25 @@
 /* Objects as the rows of a Table, which is what `kubectl get` asks for. */
 #pragma once
 
-#include "fakeapi/codec/render.h"
+#include "common/times.h"
+#include "fakeapi/api/catalog.h"
 
-/* Appends a Table of `count` objects. `metadata` is the JSON of a ListMeta. */
-void table_write(const struct view *view, struct text metadata, const struct object *const *objects,
-                 size_t count, struct buffer *out);
+enum row_content { ROWS_HOLD_METADATA, ROWS_HOLD_OBJECT, ROWS_HOLD_NOTHING };
+
+typedef VECTOR(struct column) columns;
+
+/* The caller sets all but `list`. They are borrowed until `table_end`. */
+struct table {
+    struct buffer *out;
+    const struct resource *resource;
+    const char *version; /* of Table */
+    enum row_content rows_hold;
+    nanoseconds now; /* on the wall clock, for ages */
+    columns list;
+};
+
+/* Each appends its part. `metadata` is JSON: the list's, and the object's. `object` is in the
+ * resource's version. */
+void table_begin(struct table *table, struct text metadata);
+void table_add_row(const struct table *table, struct text object, struct text metadata);
+void table_end(struct table *table);

@@ -222,8 +222,7 @@ static bool fits(const struct inspection *outer, tree *schema, tree *value)
     struct inspection trial = {.request = outer->request};
     inspect_custom(&trial, schema, value);
     bool is_fit = !trial.causes.count;
-    buffer_free(&trial.path);
-    cause_list_free(&trial.causes);
+    inspection_free(&trial);
     return is_fit;
 }
 

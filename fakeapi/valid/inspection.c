@@ -1,7 +1,5 @@
 #include "fakeapi/valid/inspection.h"
 
-#include "fakeapi/kinds/rules.h"
-
 #include <stdio.h>
 
 struct spot spot_format(const char *format, ...)
@@ -87,7 +85,7 @@ void flag_word(struct inspection *self, const char *field, const char *word, wor
         flag(self, FIELD_INVALID, field, "\"%s\": %s", word, why);
 }
 
-static void inspection_free(struct inspection *self)
+void inspection_free(struct inspection *self)
 {
     buffer_free(&self->path);
     cause_list_free(&self->causes);
@@ -100,46 +98,8 @@ bool inspection_conclude(struct inspection *self, struct culprit culprit)
     return ok;
 }
 
-static void inspect_whole(struct inspection *self, tree *object, tree *old)
+quantity tree_quantity(tree *value)
 {
-    const struct resource *resource = self->request->resource;
-    struct rules rules = rules_of(self->request);
-    inspect_metadata(self, object, old);
-    if (!resource->type)
-        inspect_custom(self, resource_schema(resource), object);
-    else if (!string_equal(self->request->endpoint->subresource, "status"))
-        inspect_typed(self, resource->type, object);
-    if (rules.check)
-        rules.check(self, object, old);
-    TEXT_EACH (name, text_of(old ? rules.immutable : NULL), ',') {
-        AUTO_FREE char *path = text_copy(name);
-        if (!json_object_equal(tree_get(object, path), tree_get(old, path)))
-            flag_invalid(self, path, tree_get(object, path), "field is immutable");
-    }
-}
-
-static void excuse(cause_list *causes, const struct cause *known)
-{
-    for (size_t i = causes->count; i--;) {
-        struct cause *cause = &causes->items[i];
-        if (cause->problem == known->problem && string_equal(cause->field, known->field) &&
-            string_equal(cause->detail, known->detail)) {
-            free(cause->field);
-            free(cause->detail);
-            VECTOR_REMOVE(causes, i);
-        }
-    }
-}
-
-bool inspect_object(struct request *request, tree *object, tree *old)
-{
-    struct inspection self = {.request = request};
-    inspect_whole(&self, object, old);
-    if (old && self.causes.count) {
-        SCOPED(inspection_free) struct inspection before = {.request = request};
-        inspect_whole(&before, old, old);
-        VECTOR_EACH (known, &before.causes)
-            excuse(&self.causes, known);
-    }
-    return inspection_conclude(&self, rules_culprit(request, object));
+    quantity amount;
+    return quantity_parse(text_of(tree_string(value, "")), &amount, NULL) ? amount : 0;
 }

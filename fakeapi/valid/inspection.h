@@ -5,6 +5,7 @@
 #pragma once
 
 #include "common/json/tree.h"
+#include "common/kube/quantity.h"
 #include "fakeapi/rest/status.h"
 
 struct inspection {
@@ -13,11 +14,9 @@ struct inspection {
     cause_list causes;
 };
 
-/* Answers 422 unless `object` may be stored in place of `old`, which is NULL for a new one. */
-bool inspect_object(struct request *request, tree *object, tree *old);
-
-/* Ends an inspection that was begun by hand. Answers 422 if it found anything. */
+/* Each ends an inspection, and frees what it holds. The first answers 422 if it found anything. */
 bool inspection_conclude(struct inspection *self, struct culprit culprit);
+void inspection_free(struct inspection *self);
 
 /* Moves the path down by a step such as "spec" or "[0]". Leave with what entering returned. */
 size_t inspection_enter(struct inspection *self, const char *step);
@@ -45,11 +44,13 @@ void flag_unless_among(struct inspection *self, const char *field, tree *value,
 /* Why a word is not of some form, or NULL if it is. */
 typedef const char *word_problem(struct text word);
 word_problem problem_as_label, problem_as_subdomain, problem_as_key, problem_as_value,
-    problem_as_file, problem_as_address, problem_as_schedule;
+    problem_as_segment, problem_as_file, problem_as_address, problem_as_schedule;
 void flag_word(struct inspection *self, const char *field, const char *word, word_problem *problem);
 
 /* The parts of an inspection. */
-void inspect_metadata(struct inspection *self, tree *object, tree *old);
+void inspect_metadata(struct inspection *self, tree *object, tree *old, word_problem *name_problem,
+                      bool takes_any_finalizer);
+void inspect_access_modes(struct inspection *self, tree *spec);
 void inspect_labels(struct inspection *self, const char *field, tree *labels);
 void inspect_annotations(struct inspection *self, const char *field, tree *annotations);
 /* Applies validation.txt, and the rules of pod_parts.c, to a value and all within it. */
@@ -59,3 +60,6 @@ void inspect_pod_part(struct inspection *self, const struct type *type, tree *va
 void inspect_custom(struct inspection *self, tree *schema, tree *value);
 /* Whether a regular expression can be compiled. */
 bool pattern_is_valid(const char *pattern);
+
+/* 0 for what is no quantity. */
+quantity tree_quantity(tree *value);

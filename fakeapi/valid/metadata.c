@@ -1,22 +1,10 @@
 /* What is demanded of every object's metadata. */
-#include "fakeapi/kinds/rules.h"
 #include "fakeapi/valid/inspection.h"
 
 #include <ctype.h>
 
-static const char *problem_as_segment(struct text word)
+static void inspect_name(struct inspection *self, tree *metadata, word_problem *problem)
 {
-    return text_in_list(word, ".,..") || text_contains(word, "/") || text_contains(word, "%")
-               ? "may not be '.' or '..', nor contain '/' or '%'"
-               : NULL;
-}
-
-static void inspect_name(struct inspection *self, tree *metadata)
-{
-    unsigned flags = rules_of(self->request).flags;
-    word_problem *problem = flags & NAME_IS_FREE    ? problem_as_segment
-                            : flags & NAME_IS_LABEL ? problem_as_label
-                                                    : problem_as_subdomain;
     const char *name = tree_string(metadata, "name"), *stem = tree_string(metadata, "generateName");
     if (*stem) {
         AUTO_FREE char *start = string_copy(stem);
@@ -75,14 +63,13 @@ static void inspect_owners(struct inspection *self, tree *owners)
                      "Only one reference can have Controller set to true");
 }
 
-static void inspect_finalizers(struct inspection *self, tree *finalizers, tree *old_metadata)
+static void inspect_finalizers(struct inspection *self, tree *finalizers, tree *old_metadata,
+                               bool takes_any)
 {
-    bool is_built_in = self->request->resource->type;
-    bool is_strict = is_built_in && !(rules_of(self->request).flags & TAKES_ANY_FINALIZER);
     TREE_ELEMENTS (finalizer, finalizers) {
         const char *name = tree_string(finalizer, "");
         flag_word(self, "finalizers", name, problem_as_key);
-        if (is_strict && !strchr(name, '/') &&
+        if (!takes_any && !strchr(name, '/') &&
             !text_in_list(text_of(name), "kubernetes,orphan,foregroundDeletion"))
             flag_invalid(self, AT("finalizers[%zu]", finalizer_index), finalizer,
                          "name is neither a standard finalizer name nor is it fully qualified");
@@ -98,19 +85,20 @@ static void inspect_finalizers(struct inspection *self, tree *finalizers, tree *
                      "finalizer orphan and foregroundDeletion cannot be both set");
 }
 
-void inspect_metadata(struct inspection *self, tree *object, tree *old)
+void inspect_metadata(struct inspection *self, tree *object, tree *old, word_problem *name_problem,
+                      bool takes_any_finalizer)
 {
     static const char *const fixed[] = {"uid", "deletionTimestamp", "deletionGracePeriodSeconds"};
     tree *metadata = tree_get(object, "metadata"), *before = tree_get(old, "metadata");
     size_t mark = inspection_enter(self, "metadata");
     if (!old)
-        inspect_name(self, metadata);
+        inspect_name(self, metadata, name_problem);
     ARRAY_EACH (key, fixed)
         if (old && !json_object_equal(tree_get(metadata, *key), tree_get(before, *key)))
             flag_invalid(self, *key, tree_get(metadata, *key), "field is immutable");
     inspect_labels(self, "labels", tree_get(metadata, "labels"));
     inspect_annotations(self, "annotations", tree_get(metadata, "annotations"));
     inspect_owners(self, tree_get(metadata, "ownerReferences"));
-    inspect_finalizers(self, tree_get(metadata, "finalizers"), before);
+    inspect_finalizers(self, tree_get(metadata, "finalizers"), before, takes_any_finalizer);
     inspection_leave(self, mark);
 }

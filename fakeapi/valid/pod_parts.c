@@ -1,6 +1,4 @@
 /* Rules that tie several fields together, in a pod or wherever its parts appear. */
-#include "common/kube/quantity.h"
-#include "fakeapi/kinds/rules.h"
 #include "fakeapi/valid/inspection.h"
 
 static const char *const container_lists[] = {"containers", "initContainers",
@@ -221,6 +219,28 @@ static void check_requirement(struct inspection *self, const struct type *type, 
     }
 }
 
+void inspect_access_modes(struct inspection *self, tree *spec)
+{
+    if (!tree_length(tree_get(spec, "accessModes")))
+        flag(self, FIELD_REQUIRED, "accessModes", "at least 1 access mode is required");
+    TREE_ELEMENTS (mode, tree_get(spec, "accessModes"))
+        flag_unless_among(self, "accessModes", mode,
+                          TEXT("ReadOnlyMany,ReadWriteMany,ReadWriteOnce,ReadWriteOncePod"));
+}
+
+static void check_claim(struct inspection *self, UNUSED const struct type *type, tree *spec)
+{
+    /* The real server checks a StatefulSet's templates only when it makes claims of them. */
+    if (strstr(buffer_string(&self->path), "volumeClaimTemplates"))
+        return;
+    tree *size = tree_get(spec, "resources.requests.storage");
+    inspect_access_modes(self, spec);
+    if (!size)
+        flag_required(self, "resources[storage]");
+    else if (tree_quantity(size) <= 0)
+        flag_invalid(self, "resources[storage]", size, "must be greater than zero");
+}
+
 void inspect_pod_part(struct inspection *self, const struct type *type, tree *value)
 {
     static const struct {
@@ -230,7 +250,7 @@ void inspect_pod_part(struct inspection *self, const struct type *type, tree *va
         {"core/v1.EnvVar", check_variable},
         {"core/v1.LifecycleHandler", check_handler},
         {"core/v1.NodeSelectorRequirement", check_requirement},
-        {"core/v1.PersistentVolumeClaimSpec", claim_check_spec},
+        {"core/v1.PersistentVolumeClaimSpec", check_claim},
         {"core/v1.PodSpec", check_spec},
         {"core/v1.PodTemplateSpec", check_template},
         {"core/v1.ProbeHandler", check_handler},

@@ -37,6 +37,13 @@ const char *problem_as_value(struct text word)
                : "a label may have at most 63 letters, digits, and inner '-', '_' or '.'";
 }
 
+const char *problem_as_segment(struct text word)
+{
+    return text_in_list(word, ".,..") || text_contains(word, "/") || text_contains(word, "%")
+               ? "may not be '.' or '..', nor contain '/' or '%'"
+               : NULL;
+}
+
 const char *problem_as_file(struct text word)
 {
     bool is_good = word.size && word.size <= 253 && !text_is(word, ".") && !text_starts(word, "..");

@@ -1,7 +1,7 @@
 /* Reads values out of a scenario's YAML. An error starts with the file and line. */
 #pragma once
 
-#include "common/yaml.h"
+#include "common/json/yaml.h"
 #include "fakeapi/fakeapi.h"
 
 struct reading {

@@ -3,8 +3,8 @@
 #include "common/embedded.h"
 #include "common/file.h"
 #include "common/interrupt.h"
+#include "common/json/yaml.h"
 #include "common/map.h"
-#include "common/yaml.h"
 #include "fakeapi/api/tables.h"
 #include "replay/subject/process.h"
 

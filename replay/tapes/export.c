@@ -1,5 +1,5 @@
 /* A tape as lines of JSON, and one moment of it as YAML. */
-#include "common/yaml.h"
+#include "common/json/yaml.h"
 #include "replay/tapes/excerpt.h"
 #include "replay/tapes/importer.h"
 

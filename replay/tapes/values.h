@@ -1,7 +1,7 @@
 /* Reads a file of JSON values that follow each other, however large and however indented. */
 #pragma once
 
-#include "common/yaml.h"
+#include "common/json/yaml.h"
 
 /* Calls `visit` with each, as compact JSON, until one call fails. "-" is standard input. Errors,
  * those of `visit` too, start "NAME:LINE". */

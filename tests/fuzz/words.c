@@ -1,10 +1,10 @@
 /* Targets for what people type, and for the files that they write. */
 #include "common/file.h"
 #include "common/json/tree.h"
+#include "common/json/yaml.h"
 #include "common/kube/kubeconfig.h"
 #include "common/kube/quantity.h"
 #include "common/kube/selector.h"
-#include "common/yaml.h"
 #include "fakeapi/faults/faults.h"
 #include "replay/scenario/scenario.h"
 #include "tests/fuzz/targets.h"

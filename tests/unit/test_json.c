@@ -1,6 +1,6 @@
 #include "common/json/tree.h"
+#include "common/json/yaml.h"
 #include "common/random.h"
-#include "common/yaml.h"
 #include "tests/unit/unit.h"
 
 static bool is_valid(const char *json)

@@ -1,7 +1,9 @@
 /* Sends a request to its verb, or to the code of its endpoint. */
-#include "fakeapi/rest/rest.h"
+#include "fakeapi/rest/call.h"
 
-#include "fakeapi/fakeapi.h"
+#include "common/encoding.h"
+#include "common/kube/names.h"
+#include "fakeapi/rest/rest.h"
 
 static bool refuse(struct request *request)
 {
@@ -11,7 +13,7 @@ static bool refuse(struct request *request)
     return status_unsupported(request, what);
 }
 
-bool rest_execute(struct request *request)
+static bool dispatch(struct request *request)
 {
     static const struct route {
         const char *words;
@@ -49,4 +51,43 @@ bool rest_execute(struct request *request)
         if (request_is(request, row->words))
             return row->serve(request);
     return status_not_allowed(request);
+}
+
+void fakeapi_execute(struct request *request)
+{
+    struct fakeapi *api = request->api;
+    const struct request *outer = api->serving;
+    api->serving = request;
+    dispatch(request);
+    api->serving = outer;
+}
+
+bool fakeapi_call(struct fakeapi *api, struct own_call call, struct error *error)
+{
+    const struct resource *resource = call.resource;
+    AUTO_BUFFER path = {0};
+    name_collection_path(&path, text_of(resource->api_version),
+                         text_of(resource->is_namespaced ? call.namespace : NULL),
+                         text_of(resource->plural));
+    const char *steps[] = {call.name, call.subresource};
+    ARRAY_EACH (step, steps) {
+        if (*step && **step) {
+            buffer_put(&path, '/');
+            url_encode(&path, text_of(*step));
+        }
+    }
+    struct request *request = request_new(api, call.method, path.data);
+    request->author = call.author;
+    const char *type = !string_equal(call.method, "PATCH") ? "application/json"
+                       : resource->type ? "application/strategic-merge-patch+json"
+                                        : "application/merge-patch+json";
+    if (request_route(request) && request_decode(request, type, call.body))
+        fakeapi_execute(request);
+    AUTO_FREE char *message = json_get_string(buffer_text(&request->answer.document), "message");
+    bool ok = request->answer.code < 300 || fail(error, "%s", message);
+    if (ok && request->unknown_fields.count)
+        ok =
+            fail(error, "%s has no field \"%s\"", resource->kind, request->unknown_fields.items[0]);
+    request_free(request);
+    return ok;
 }

@@ -1,4 +1,4 @@
-#include "common/yaml.h"
+#include "common/json/yaml.h"
 
 #include "common/encoding.h"
 #include "common/map.h"
