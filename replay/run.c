@@ -47,6 +47,12 @@ static bool is_live(const struct run *run)
     return !run->options->tape;
 }
 
+/* Whether the user ends the run, with no wait for the subject to settle. */
+static bool ends_at_will(const struct run *run)
+{
+    return is_live(run) || (!has_command(run) && run->played >= 0);
+}
+
 /* Without one nobody could get in, or look on. */
 static bool needs_own_kubeconfig(const struct run *run)
 {
@@ -288,8 +294,7 @@ static int decide(struct run *run, struct buffer *verdict, struct error *error)
 {
     const struct stage *stage = &run->stage;
     report_faults(run);
-    bool is_cut_short =
-        stage->interruption && !is_live(run) && (has_command(run) || run->played < 0);
+    bool is_cut_short = stage->interruption && !ends_at_will(run);
     if (run->judge && !run->doubt && is_cut_short)
         run->doubt = string_copy("the run was interrupted");
     else if (run->judge && !run->doubt && !activity_has_watched(&run->activity))
@@ -320,7 +325,7 @@ static int decide(struct run *run, struct buffer *verdict, struct error *error)
     return outcome;
 }
 
-/* Why a live run cannot pass if it ends now; or NULL. */
+/* Why such a run cannot pass if it ends now; or NULL. */
 static char *doubt_at_stop(struct run *run)
 {
     struct judge *judge = run->judge;
@@ -361,7 +366,7 @@ static int perform(struct run *run, struct buffer *verdict, struct error *error)
     else
         begin(run);
     loop_run(run->stage.loop);
-    if (is_live(run) && run->judge && !run->doubt && activity_has_watched(&run->activity))
+    if (ends_at_will(run) && run->judge && !run->doubt && activity_has_watched(&run->activity))
         run->doubt = doubt_at_stop(run);
     stage_stop(&run->stage);
     return decide(run, verdict, error);

@@ -42,17 +42,24 @@ class Trial:
     def bind(self, name, target):
         return self.client.send("POST", f"{PODS}/{name}/binding", binding(name, target)).code
 
+    def comes_to_wait(self, waits):
+        wait_for(
+            f"the checks to have waiting={waits}",
+            lambda: self.client.get("/kubetape/v1/checks")["waiting"] == waits,
+        )
+
     def is_silent_past_the_deadline(self):
         """A watch that times out serves as the clock."""
         with self.client.watch("/api/v1/secrets?timeoutSeconds=5") as watch:
             assert list(watch) == []
-        return self.failures() == []
+        return self.failures() == [] and self.running.process.returncode == 0
 
     def failures(self):
         self.running.process.terminate()
         code = self.running.process.wait(60)
         result = json.loads(self.running.stdout)
-        assert code == (1 if result["failures"] else 0), result
+        has_work_left = "not yet overdue" in result.get("reason", "")
+        assert code == (1 if result["failures"] else 3 if has_work_left else 0), result
         return [f"{failure['check']}: {failure['message']}" for failure in result["failures"]]
 
 
@@ -190,6 +197,29 @@ def test_a_fitting_pod_must_be_bound_after_pokes(trial):
     assert run.failures()[0].startswith(
         "fitting-pod-binds: default/p is still unbound, although it has fitted on node a"
     )
+
+
+@pytest.mark.parametrize(
+    ("role", "things"),
+    [
+        ("scheduler", [node("a"), pod("p")]),
+        ("gc", [configmap("child", ownerReferences=[owner(configmap("gone"))])]),
+    ],
+)
+def test_a_replay_that_is_stopped_with_work_pending_is_no_pass(trial, role, things):
+    run = trial(role, things, "--deadline", "1h")
+    run.comes_to_wait(True)
+    run.running.stop(code=3)
+    assert "not yet overdue" in run.running.stdout
+
+
+def test_the_room_on_a_node_follows_its_pods(trial):
+    run = trial("scheduler", [node("a"), pod("p")], "--deadline", "1h")
+    run.comes_to_wait(True)
+    run.client.call("POST", PODS, pod("resident", on="a"))
+    run.comes_to_wait(False)
+    run.client.call("DELETE", f"{PODS}/resident?gracePeriodSeconds=0")
+    run.comes_to_wait(True)
 
 
 def test_nothing_is_said_of_pods_whose_fit_is_unsure(trial):
