@@ -40,6 +40,7 @@ subdir('replay')
 
 kubetape = executable(
   'kubetape',
+  'tools/kubetape/answers.c',
   'tools/kubetape/commands.c',
   'tools/kubetape/completion.c',
   'tools/kubetape/control.c',

@@ -15,6 +15,8 @@
 enum outcome verdict_write(struct buffer *json, const char *name, const struct fakeapi *api,
                            const struct judge *judge, const char *doubt, nanoseconds duration);
 
+void verdict_write_failure(struct buffer *json, const struct failure *failure);
+
 /* Appends a comma and the member "failures" to an object that is open. */
 void verdict_write_failures(struct buffer *json, const struct judge *judge);
 

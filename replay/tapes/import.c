@@ -5,8 +5,8 @@
 #include "fakeapi/api/discovery.h"
 #include "fakeapi/codec/normalise.h"
 #include "replay/tapes/importer.h"
+#include "replay/tapes/input.h"
 #include "replay/tapes/tapes.h"
-#include "replay/tapes/values.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -259,7 +259,8 @@ static bool import_value(void *context, struct text value, struct error *error)
 static bool import_all(struct importer *importer, const char *input, struct error *error)
 {
     tape_hurry(importer->writer);
-    if (!values_each(input, import_value, importer, error) || !audit_finish(importer->audit, error))
+    if (!input_each_value(input, import_value, importer, error) ||
+        !audit_finish(importer->audit, error))
         return false;
     if (!importer->objects && !importer->events)
         return fail(error, "%s holds no events", input);

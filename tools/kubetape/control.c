@@ -2,7 +2,7 @@
 #include "common/encoding.h"
 #include "common/json/write.h"
 #include "replay/control/traffic.h"
-#include "replay/stage/verdict.h"
+#include "tools/kubetape/answers.h"
 #include "tools/kubetape/commands.h"
 #include "tools/kubetape/remote.h"
 
@@ -25,9 +25,6 @@ static const struct option request_options[] = {
     {"last", 'n', "N", option_count, AT(remote.count), "only the newest N"},
     {0},
 };
-
-/* Puts an answer into words, and returns the exit code. */
-typedef int explainer(struct text answer, struct buffer *out, struct error *error);
 
 static int ask(const struct settings *settings, struct remote_call call, explainer *explain,
                struct error *error)
@@ -57,41 +54,6 @@ static int ask_about(const struct settings *settings, const char *method, const 
     url_encode(&path, text_of(settings->line.operands.items[0]));
     buffer_append(&path, rest);
     return ask(settings, (struct remote_call){method, path.data, body}, explain, error);
-}
-
-static int64_t number(struct text json, const char *key)
-{
-    return json_get_integer(json, key, 0);
-}
-
-static struct label duration(struct text json, const char *key)
-{
-    struct text seconds = json_get(json, key);
-    double milliseconds = seconds.size ? strtod(seconds.data, NULL) * 1000 + 0.5 : 0;
-    return duration_format((nanoseconds)milliseconds * MILLISECOND);
-}
-
-static void add_line_end(struct buffer *out, struct text json, const char *key)
-{
-    AUTO_FREE char *string = json_get_string(json, key);
-    traffic_add_printable(out, text_of(string));
-    buffer_put(out, '\n');
-}
-
-/* The IDs alone go to standard output, for a script to keep. */
-static int explain_added(struct text answer, struct buffer *out, struct error *error)
-{
-    int code = OUTCOME_PASSED;
-    JSON_ELEMENTS (fault, json_get(answer, "faults")) {
-        buffer_printf(out, "%" PRId64 "\n", number(fault.value, "id"));
-        if (text_is(json_get_word(fault.value, "state"), "ended") &&
-            !number(fault.value, "fired")) {
-            AUTO_FREE char *text = json_get_string(fault.value, "fault");
-            error_set(error, "fault '%s' found nothing to act on", text);
-            code = OUTCOME_INCONCLUSIVE;
-        }
-    }
-    return code;
 }
 
 /* Words that a shell has split are one fault again, each quoted if it needs that. */
@@ -134,29 +96,9 @@ static int add_faults(struct settings *settings, struct error *error)
                error);
 }
 
-static int explain_faults(struct text answer, struct buffer *out, UNUSED struct error *error)
-{
-    buffer_add(out, "ID   STATE      FIRED  WAITING  FAULT\n");
-    JSON_ELEMENTS (fault, json_get(answer, "faults")) {
-        buffer_printf(out, "%-4" PRId64 " %-10.*s %5" PRId64 "  %7" PRId64 "  ",
-                      number(fault.value, "id"), TEXT_ARG(json_get_word(fault.value, "state")),
-                      number(fault.value, "fired"), number(fault.value, "waiting"));
-        add_line_end(out, fault.value, "fault");
-    }
-    return OUTCOME_PASSED;
-}
-
 static int list_faults(struct settings *settings, struct error *error)
 {
     return ask(settings, (struct remote_call){"GET", "faults", NO_TEXT}, explain_faults, error);
-}
-
-static int explain_removed(struct text answer, struct buffer *out, UNUSED struct error *error)
-{
-    int64_t fired = number(answer, "fired");
-    buffer_printf(out, "removed fault %" PRId64 ", which fired %" PRId64 " time%s\n",
-                  number(answer, "id"), fired, noun_ending(fired));
-    return OUTCOME_PASSED;
 }
 
 static int remove_fault(struct settings *settings, struct error *error)
@@ -164,28 +106,9 @@ static int remove_fault(struct settings *settings, struct error *error)
     return ask_about(settings, "DELETE", "faults/*", NO_TEXT, explain_removed, error);
 }
 
-static int explain_cleared(struct text answer, struct buffer *out, UNUSED struct error *error)
-{
-    int64_t count = number(answer, "removed");
-    buffer_printf(out, "removed %" PRId64 " fault%s\n", count, noun_ending(count));
-    return OUTCOME_PASSED;
-}
-
 static int clear_faults(struct settings *settings, struct error *error)
 {
     return ask(settings, (struct remote_call){"DELETE", "faults", NO_TEXT}, explain_cleared, error);
-}
-
-static int explain_stepped(struct text answer, struct buffer *out, struct error *error)
-{
-    JSON_ELEMENTS (released, json_get(answer, "released")) {
-        traffic_add_printable(out, json_word(released.value));
-        buffer_put(out, '\n');
-    }
-    if (out->size)
-        return OUTCOME_PASSED;
-    error_set(error, "the fault is holding nothing");
-    return OUTCOME_INCONCLUSIVE;
 }
 
 static char *count_body(const struct settings *settings)
@@ -199,48 +122,9 @@ static int step_fault(struct settings *settings, struct error *error)
     return ask_about(settings, "POST", "faults/*/step", text_of(body), explain_stepped, error);
 }
 
-static void explain_watch(struct text watch, struct buffer *out)
-{
-    struct text namespace = json_get_word(watch, "namespace");
-    AUTO_FREE char *what = string_format("%.*s%s%.*s", TEXT_ARG(json_get_word(watch, "resource")),
-                                         namespace.size ? " in " : "", TEXT_ARG(namespace));
-    buffer_printf(out, "  %-48s %6" PRId64 " sent", what, number(watch, "sent"));
-    if (number(watch, "behind"))
-        buffer_printf(out, ", %" PRId64 " %s for %s", number(watch, "behind"),
-                      json_get_bool(watch, "held") ? "held" : "behind",
-                      duration(watch, "lagSeconds").text);
-    buffer_put(out, '\n');
-}
-
-static int explain_clients(struct text answer, struct buffer *out, UNUSED struct error *error)
-{
-    JSON_ELEMENTS (client, json_get(answer, "clients")) {
-        int64_t requests = number(client.value, "requests");
-        buffer_add(out, json_get_bool(client.value, "subject") ? "subject " : "client ");
-        add_line_end(out, client.value, "client");
-        buffer_printf(out, "  %" PRId64 " request%s, %" PRId64 " unanswered, the last %s ago\n",
-                      requests, noun_ending(requests), number(client.value, "unanswered"),
-                      duration(client.value, "idleSeconds").text);
-        JSON_ELEMENTS (watch, json_get(client.value, "watches"))
-            explain_watch(watch.value, out);
-    }
-    if (!out->size)
-        buffer_add(out, "no client is connected\n");
-    return OUTCOME_PASSED;
-}
-
 static int list_clients(struct settings *settings, struct error *error)
 {
     return ask(settings, (struct remote_call){"GET", "clients", NO_TEXT}, explain_clients, error);
-}
-
-static int explain_requests(struct text answer, struct buffer *out, UNUSED struct error *error)
-{
-    if (json_get_bool(answer, "truncated"))
-        fprintf(stderr, "kubetape: only the last %d requests are kept\n", TRAFFIC_KEPT);
-    JSON_ELEMENTS (request, json_get(answer, "requests"))
-        exchange_explain(request.value, out);
-    return OUTCOME_PASSED;
 }
 
 static int list_requests(struct settings *settings, struct error *error)
@@ -262,37 +146,9 @@ static int list_requests(struct settings *settings, struct error *error)
     return ask(settings, (struct remote_call){"GET", path.data, NO_TEXT}, explain_requests, error);
 }
 
-static int explain_checks(struct text answer, struct buffer *out, struct error *error)
-{
-    bool is_ready = json_get_bool(answer, "ready");
-    JSON_ELEMENTS (check, json_get(answer, "checks"))
-        buffer_printf(out, "%-4s %.*s\n",
-                      json_get_bool(check.value, "failed") ? "FAIL"
-                      : is_ready                           ? "ok"
-                                                           : "-",
-                      TEXT_ARG(json_get_word(check.value, "check")));
-    verdict_explain(out, answer);
-    if (!json_is_empty(json_get(answer, "failures")))
-        return OUTCOME_FAILED;
-    error_set(error, "the subject is not watching yet");
-    return is_ready ? OUTCOME_PASSED : OUTCOME_INCONCLUSIVE;
-}
-
 static int show_checks(struct settings *settings, struct error *error)
 {
     return ask(settings, (struct remote_call){"GET", "checks", NO_TEXT}, explain_checks, error);
-}
-
-static int explain_replay(struct text answer, struct buffer *out, UNUSED struct error *error)
-{
-    struct text speed = json_get(answer, "speed");
-    int64_t events = number(answer, "events");
-    buffer_printf(out, "%.*s at %s of %s, after %" PRId64 " event%s, at speed %.*s\n",
-                  TEXT_ARG(json_get_word(answer, "state")),
-                  duration(answer, "positionSeconds").text, duration(answer, "lengthSeconds").text,
-                  events, noun_ending(events),
-                  TEXT_ARG(json_kind(speed) == JSON_STRING ? json_word(speed) : speed));
-    return OUTCOME_PASSED;
 }
 
 static int steer(struct settings *settings, const char *path, const char *body, struct error *error)
@@ -330,22 +186,6 @@ static int set_speed(struct settings *settings, struct error *error)
     return steer(settings, "replay/speed", speed > 0 ? body : "{\"speed\":\"max\"}", error);
 }
 
-static int explain_snapshot(struct text answer, struct buffer *out, UNUSED struct error *error)
-{
-    int64_t count = number(answer, "objects");
-    buffer_printf(out, "%.*s: %" PRId64 " object%s at revision %" PRId64 "\n",
-                  TEXT_ARG(json_get_word(answer, "name")), count, noun_ending(count),
-                  number(answer, "revision"));
-    return OUTCOME_PASSED;
-}
-
-static int explain_snapshots(struct text answer, struct buffer *out, struct error *error)
-{
-    JSON_ELEMENTS (snapshot, json_get(answer, "snapshots"))
-        explain_snapshot(snapshot.value, out, error);
-    return OUTCOME_PASSED;
-}
-
 static int save_snapshot(struct settings *settings, struct error *error)
 {
     return ask_about(settings, "PUT", "snapshots/*", NO_TEXT, explain_snapshot, error);
@@ -360,14 +200,6 @@ static int list_snapshots(struct settings *settings, struct error *error)
 static int remove_snapshot(struct settings *settings, struct error *error)
 {
     return ask_about(settings, "DELETE", "snapshots/*", NO_TEXT, explain_snapshot, error);
-}
-
-static int explain_reset(struct text answer, struct buffer *out, UNUSED struct error *error)
-{
-    int64_t changes = number(answer, "changes"), faults = number(answer, "faultsRemoved");
-    buffer_printf(out, "made %" PRId64 " change%s, and removed %" PRId64 " fault%s\n", changes,
-                  noun_ending(changes), faults, noun_ending(faults));
-    return OUTCOME_PASSED;
 }
 
 static int reset(struct settings *settings, struct error *error)

@@ -1,5 +1,5 @@
 /* The commands that run scenarios, make them up, and merge what comes of that. */
-#include "replay/explore/merge.h"
+#include "replay/explore/shards.h"
 #include "tools/kubetape/commands.h"
 
 static bool read_patience(void *slot, const char *value, struct error *error)
@@ -125,7 +125,8 @@ static int merge(struct settings *settings, struct error *error)
 {
     if (!settings->line.operands.count)
         return refuse(error, "name the output folder of each shard");
-    return fill_in(settings, error) ? (int)merge_run(&settings->suite, error) : OUTCOME_BAD_INPUT;
+    return fill_in(settings, error) ? (int)shards_merge(&settings->suite, error)
+                                    : OUTCOME_BAD_INPUT;
 }
 
 const struct subcommand test_commands[] = {

@@ -1,4 +1,4 @@
-#include "replay/tapes/values.h"
+#include "replay/tapes/input.h"
 
 #include "recorder/progress.h"
 
@@ -123,7 +123,7 @@ static bool take_values(struct source *source, document_visitor *visit, void *co
     return true;
 }
 
-bool values_each(const char *path, document_visitor *visit, void *context, struct error *error)
+bool input_each_value(const char *path, document_visitor *visit, void *context, struct error *error)
 {
     SCOPED(source_free) struct source source = {.path = path, .line = 1};
     source.descriptor = string_equal(path, "-") ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);

@@ -5,4 +5,5 @@
 
 /* Calls `visit` with each, as compact JSON, until one call fails. "-" is standard input. Errors,
  * those of `visit` too, start "NAME:LINE". */
-bool values_each(const char *path, document_visitor *visit, void *context, struct error *error);
+bool input_each_value(const char *path, document_visitor *visit, void *context,
+                      struct error *error);

@@ -5,4 +5,4 @@
 
 /* Of the options it heeds `words`, which are output folders or the JSON files in them, `output`,
  * `junit` and `format`. A shard that is missing makes a pass inconclusive. */
-enum outcome merge_run(const struct suite_options *options, struct error *error);
+enum outcome shards_merge(const struct suite_options *options, struct error *error);

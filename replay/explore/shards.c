@@ -1,4 +1,4 @@
-#include "replay/explore/merge.h"
+#include "replay/explore/shards.h"
 
 #include "common/file.h"
 #include "common/terminal.h"
@@ -212,7 +212,7 @@ static enum outcome merge_results(const struct suite_options *options, const sha
     return outcome;
 }
 
-enum outcome merge_run(const struct suite_options *options, struct error *error)
+enum outcome shards_merge(const struct suite_options *options, struct error *error)
 {
     SCOPED(share_list_free) share_list shares = {0};
     if (!read_shares(&options->words, &shares, error) || !shares.count)

@@ -1,0 +1,95 @@
+/* Reads a verdict, and puts it into words. */
+#include "replay/stage/verdict.h"
+
+const char *verdict_word(struct text json)
+{
+    struct text outcome = json_get_word(json, "outcome");
+    return text_is(outcome, "pass")      ? "PASS"
+           : text_is(outcome, "fail")    ? "FAIL"
+           : text_is(outcome, "skipped") ? "SKIP"
+                                         : "INCONCLUSIVE";
+}
+
+static void explain_story(struct buffer *out, struct text lines)
+{
+    int width = 0;
+    JSON_ELEMENTS (line, lines)
+        if (json_get_word(line.value, "remark").size)
+            width = MAX(width, (int)json_get_word(line.value, "text").size);
+    JSON_ELEMENTS (line, lines) {
+        AUTO_FREE char *text = json_get_string(line.value, "text");
+        AUTO_FREE char *remark = json_get_string(line.value, "remark");
+        buffer_printf(out, "   %5.2fs  %-*s%s%s\n",
+                      strtod(json_get(line.value, "seconds").data, NULL), *remark ? width : 0, text,
+                      *remark ? "   " : "", remark);
+    }
+}
+
+static char *failure_line(struct text failure)
+{
+    AUTO_FREE char *message = json_get_string(failure, "message");
+    return string_format("%.*s: %s", TEXT_ARG(json_get_word(failure, "check")), message);
+}
+
+static void explain_failure(struct buffer *out, struct text failure)
+{
+    AUTO_FREE char *line = failure_line(failure);
+    buffer_printf(out, "  %s\n", line);
+    explain_story(out, json_get(failure, "story"));
+}
+
+void verdict_explain_failure(struct buffer *out, const struct failure *failure)
+{
+    AUTO_BUFFER json = {0};
+    verdict_write_failure(&json, failure);
+    explain_failure(out, buffer_text(&json));
+}
+
+static void explain_log_tail(struct buffer *out, struct text lines)
+{
+    if (lines.size)
+        buffer_add(out, "  its log ends:\n");
+    JSON_ELEMENTS (line, lines) {
+        buffer_add(out, "    | ");
+        json_unquote(out, line.value);
+        buffer_put(out, '\n');
+    }
+}
+
+void verdict_explain(struct buffer *out, struct text json)
+{
+    static const struct {
+        const char *key, *words;
+    } pointers[] = {{"source", "the scenario's source:"},
+                    {"scenario", "scenario:"},
+                    {"report", "report:"},
+                    {"tape", "tape:"},
+                    {"log", "log:"}};
+    AUTO_FREE char *reason = json_get_string(json, "reason");
+    if (*reason)
+        buffer_printf(out, "  %s\n", reason);
+    JSON_ELEMENTS (failure, json_get(json, "failures"))
+        explain_failure(out, failure.value);
+    explain_log_tail(out, json_get(json, "logTail"));
+    if (json_get_bool(json, "outOfContract"))
+        buffer_add(out, "  out of contract: a fault did what no real apiserver does\n");
+    AUTO_BUFFER footer = {0};
+    ARRAY_EACH (pointer, pointers) {
+        AUTO_FREE char *value = json_get_string(json, pointer->key);
+        bool is_wanted =
+            !string_equal(pointer->key, "source") || !json_is_empty(json_get(json, "failures"));
+        if (*value && is_wanted) {
+            buffer_separate(&footer, "; ");
+            buffer_printf(&footer, "%s %s", pointer->words, value);
+        }
+    }
+    if (footer.size)
+        buffer_printf(out, "  %s\n", footer.data);
+}
+
+char *verdict_gist(struct text json)
+{
+    JSON_ELEMENTS (failure, json_get(json, "failures"))
+        return failure_line(failure.value);
+    return json_get_string(json, "reason");
+}

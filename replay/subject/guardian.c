@@ -1,0 +1,218 @@
+#include "replay/subject/guardian.h"
+
+#include "common/buffer.h"
+#include "common/file.h"
+#include "common/times.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* A log keeps this much of its start, and about as much of its end. */
+enum { LOG_PART = 4 * 1024 * 1024, CHUNK = 64 * 1024 };
+#define TIME_TO_STOP (2 * SECOND)
+
+/* The guardian's descriptors have fixed numbers, so that it can close all that it inherited. */
+enum { CONTROL = 3, REPORT, LOG, FIRST_FREE };
+
+struct guardian {
+    pid_t command;
+    int output; /* the command's, or -1 */
+    int children;
+    size_t logged, dropped;
+    struct buffer tail;
+};
+
+void guardian_send(int descriptor, int value)
+{
+    while (write(descriptor, &value, sizeof value) < 0 && errno == EINTR)
+        continue;
+}
+
+bool guardian_receive(int descriptor, int *value)
+{
+    ssize_t size;
+    while ((size = read(descriptor, value, sizeof *value)) < 0 && errno == EINTR)
+        continue;
+    return size == sizeof *value;
+}
+
+static void write_log(struct text text)
+{
+    for (ssize_t size; text.size && (size = write(LOG, text.data, text.size)) > 0;)
+        text = text_from(text, (size_t)size);
+}
+
+static void copy_output(struct guardian *self)
+{
+    struct buffer *tail = &self->tail;
+    ssize_t size = read(self->output, buffer_reserve(tail, CHUNK), CHUNK);
+    buffer_commit(tail, (size_t)MAX(size, 0));
+    if (size <= 0) {
+        self->output = -1;
+    } else if (self->logged < LOG_PART) {
+        write_log(buffer_text(tail));
+        self->logged += tail->size;
+        buffer_truncate(tail, 0);
+    } else if (tail->size > LOG_PART) {
+        self->dropped += tail->size - LOG_PART;
+        buffer_consume(tail, tail->size - LOG_PART);
+    }
+}
+
+static void finish_log(struct guardian *self)
+{
+    struct pollfd waiting = {.fd = self->output, .events = POLLIN};
+    while (self->output >= 0 && poll(&waiting, 1, 0) > 0)
+        copy_output(self);
+    if (self->dropped)
+        dprintf(LOG, "\n[kubetape left out %zu bytes here]\n", self->dropped);
+    write_log(buffer_text(&self->tail));
+}
+
+static pid_t parent_of(const char *process)
+{
+    AUTO_FREE char *path = string_format("/proc/%s/stat", process);
+    AUTO_BUFFER line = {0};
+    struct error ignored;
+    /* "PID (NAME) STATE PARENT ...", where the name may hold anything. */
+    const char *name_end =
+        file_read(path, &line, &ignored) ? strrchr(buffer_string(&line), ')') : NULL;
+    return name_end && strlen(name_end) > 4 ? (pid_t)strtol(name_end + 4, NULL, 10) : 0;
+}
+
+/* Each death makes orphans of the next generation, and they become our children. */
+static void kill_descendants(void)
+{
+    do {
+        DIR *processes = opendir("/proc");
+        if (!processes)
+            return;
+        for (const struct dirent *entry; (entry = readdir(processes));) {
+            int64_t id;
+            if (text_to_integer(text_of(entry->d_name), &id) &&
+                parent_of(entry->d_name) == getpid())
+                kill((pid_t)id, SIGKILL);
+        }
+        closedir(processes);
+        while (waitpid(-1, NULL, WNOHANG) > 0)
+            continue;
+    } while (waitpid(-1, NULL, WNOHANG) >= 0 && poll(NULL, 0, 1) >= 0);
+}
+
+/* Reaps adopted processes too. The command itself stays a zombie, so that its id is not reused
+ * before its group has been killed. */
+static bool has_exited(struct guardian *self)
+{
+    struct signalfd_siginfo ignored;
+    while (read(self->children, &ignored, sizeof ignored) > 0)
+        continue;
+    for (;;) {
+        siginfo_t child = {0};
+        if (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) != 0 || !child.si_pid)
+            return false;
+        if (child.si_pid == self->command)
+            return true;
+        waitpid(child.si_pid, NULL, 0);
+    }
+}
+
+static void watch_over(struct guardian *self)
+{
+    nanoseconds deadline = NEVER;
+    while (!has_exited(self) && time_monotonic() < deadline) {
+        struct pollfd sources[] = {{.fd = deadline == NEVER ? CONTROL : -1, .events = POLLIN},
+                                   {.fd = self->output, .events = POLLIN},
+                                   {.fd = self->children, .events = POLLIN}};
+        poll(sources, COUNT(sources), deadline == NEVER ? -1 : 50);
+        if (sources[1].revents)
+            copy_output(self);
+        if (sources[0].revents) {
+            int is_sudden = 0;
+            guardian_receive(CONTROL, &is_sudden);
+            deadline = time_monotonic() + (is_sudden ? 0 : TIME_TO_STOP);
+            kill(-self->command, is_sudden ? SIGKILL : SIGTERM);
+        }
+    }
+}
+
+static void become_command(struct process_options options, bool takes_terminal, int output,
+                           int failure)
+{
+    setpgid(0, 0);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (takes_terminal)
+        tcsetpgrp(STDIN_FILENO, getpid());
+    if (options.log) {
+        dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+        dup2(output, STDOUT_FILENO);
+        dup2(output, STDERR_FILENO);
+    }
+    if (options.kubeconfig)
+        setenv("KUBECONFIG", options.kubeconfig, 1);
+    static const int changed[] = {SIGPIPE, SIGXFSZ, SIGINT, SIGTERM, SIGHUP};
+    ARRAY_EACH (number, changed)
+        signal(*number, SIG_DFL);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    execvp(options.arguments[0], options.arguments);
+    guardian_send(failure, errno);
+    _exit(127);
+}
+
+static void keep_only(int control, int report, int log)
+{
+    int kept[] = {control, report, log};
+    ARRAY_EACH (descriptor, kept)
+        *descriptor = fcntl(*descriptor, F_DUPFD, FIRST_FREE);
+    for (int i = 0; i < (int)COUNT(kept); i++)
+        if (kept[i] < 0 || dup3(kept[i], CONTROL + i, O_CLOEXEC) < 0)
+            close(CONTROL + i);
+    closefrom(FIRST_FREE);
+}
+
+static void guard(struct process_options options, bool takes_terminal)
+{
+    setpgid(0, 0);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    sigset_t children;
+    sigemptyset(&children);
+    sigaddset(&children, SIGCHLD);
+    struct guardian self = {.children = signalfd(-1, &children, SFD_CLOEXEC | SFD_NONBLOCK)};
+    int output[2], failure[2], code = 0;
+    /* fork() would run libuv's handler, which closes descriptors by numbers that are now ours. */
+    if (pipe2(output, O_CLOEXEC) || pipe2(failure, O_CLOEXEC) || (self.command = _Fork()) < 0) {
+        guardian_send(REPORT, errno);
+        return;
+    }
+    if (self.command == 0)
+        become_command(options, takes_terminal, output[1], failure[1]);
+    close(output[1]);
+    close(failure[1]);
+    self.output = output[0];
+    guardian_receive(failure[0], &code);
+    guardian_send(REPORT, code);
+    watch_over(&self);
+    kill(-self.command, SIGKILL);
+    int status = 0;
+    waitpid(self.command, &status, 0);
+    kill_descendants();
+    finish_log(&self);
+    guardian_send(REPORT, status);
+}
+
+void guardian_run(struct process_options options, bool takes_terminal, int control, int report,
+                  int log)
+{
+    keep_only(control, report, log);
+    guard(options, takes_terminal);
+    _exit(0);
+}
