@@ -244,7 +244,7 @@ static void report_faults(const struct run *run)
     VECTOR_EACH (each, &run->stage.api->faults->all) {
         const struct fault *fault = *each;
         fprintf(stderr, "kubetape: fault '%s' fired %" PRId64 " time%s%s\n", fault->text,
-                fault->fired, fault->fired == 1 ? "" : "s",
+                fault->fired, noun_ending(fault->fired),
                 fault->kind->is_out_of_contract ? " (out of contract)" : "");
         /* Only now is it sure that no definition will bring the resource. */
         struct error error;
@@ -286,8 +286,8 @@ static void print_verdict(struct run *run, struct buffer *verdict, enum outcome 
     AUTO_BUFFER explanation = {0};
     verdict_explain(&explanation, buffer_text(&shown));
     printf("%s %s (%.1fs)\n%s%s", verdict_word(buffer_text(verdict)), name_of(run),
-           strtod(json_get(buffer_text(verdict), "seconds").data, NULL),
-           buffer_string(&explanation), run->began >= 0 ? buffer_string(&summary) : "");
+           verdict_seconds(buffer_text(verdict)), buffer_string(&explanation),
+           run->began >= 0 ? buffer_string(&summary) : "");
 }
 
 static int decide(struct run *run, struct buffer *verdict, struct error *error)

@@ -10,7 +10,6 @@ struct state {
 /* The bind under judgement. */
 struct bind {
     struct judge *judge;
-    const struct request *request;
     const struct object *pod;
     char *node;
     nanoseconds known_by;
@@ -129,7 +128,7 @@ static void check_room(void *context, const struct change *change, const struct 
     if (change->author != AUTHOR_SUBJECT || !placement_is_bind(request))
         return;
     AUTO_FREE char *name = json_get_string(change->object->json, "spec.nodeName");
-    struct bind bind = {judge, request, change->object, name, 0};
+    struct bind bind = {judge, change->object, name, 0};
     const struct object *node = store_find(&judge->api->store, "nodes", name);
     if (!node || !placement_known_by(judge->placement, bind.pod, &bind.known_by))
         return;
@@ -156,7 +155,7 @@ static void check_node_exists(void *context, const struct request *request)
     if (request->author != AUTHOR_SUBJECT || !placement_is_bind(request))
         return;
     AUTO_FREE char *name = json_get_string(buffer_text(&request->body), "target.name");
-    struct bind bind = {judge, request, request_object(request), name, 0};
+    struct bind bind = {judge, request_object(request), name, 0};
     const struct acquaintance *node = knowledge_of(&judge->knowledge, "nodes", name);
     if (!bind.pod || !node || node->latest || store_find(&judge->api->store, "nodes", name) ||
         !placement_known_by(judge->placement, bind.pod, &bind.known_by) ||

@@ -93,9 +93,7 @@ static void follow_life(struct survival *state, const struct change *change)
     struct map_entry *slot = map_slot(&state->lives, object->uid);
     if (!slot->value)
         *(struct life *)(slot->value = NEW(struct life)) = (struct life){.born = change->time};
-    ((struct life *)slot->value)->is_doubtful |=
-        object_is_terminating(object) &&
-        ownership_has_finalizer(object->json, "foregroundDeletion");
+    ((struct life *)slot->value)->is_doubtful |= ownership_waits_for(object, "foregroundDeletion");
 }
 
 static void on_change(void *state, const struct change *change, const struct request *request)
@@ -156,8 +154,8 @@ struct orphanage {
 struct inquiry {
     const struct judge *judge;
     struct map gone; /* by namespace and reference: not NULL if the subject knows it to be gone */
-    struct map
-        present; /* the collections that have been gone through, and their UIDs after a space */
+    /* The collections that have been gone through, and their UIDs after a space. */
+    struct map present;
     struct buffer key;
 };
 

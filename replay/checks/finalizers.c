@@ -41,7 +41,7 @@ static void judge_deletion(struct orphanings *state, const struct object *depend
 
 static bool is_orphaning(const struct object *object)
 {
-    return object_is_terminating(object) && ownership_has_finalizer(object->json, "orphan");
+    return ownership_waits_for(object, "orphan");
 }
 
 static void on_change(void *context, const struct change *change, const struct request *request)
@@ -92,9 +92,7 @@ static void survey(struct store *store, object_list *waiting, struct map *blocke
             JSON_ELEMENTS (reference, ownership_references(*object))
                 if (json_get_bool(reference.value, "blockOwnerDeletion"))
                     map_put(blocked, json_get_word(reference.value, "uid"), store);
-            if (is_orphaning(*object) ||
-                (object_is_terminating(*object) &&
-                 ownership_has_finalizer((*object)->json, "foregroundDeletion")))
+            if (is_orphaning(*object) || ownership_waits_for(*object, "foregroundDeletion"))
                 object_list_add(waiting, *object);
         }
     }

@@ -16,13 +16,23 @@ const struct check alive_check = {
 #define ADDRESS_OF(name) &name##_check,
 const struct check *const all_checks[] = {EACH_CHECK(ADDRESS_OF) NULL};
 
+static const char *const role_names[] = {[ROLE_NONE] = "",
+                                         [ROLE_SCHEDULER] = "scheduler",
+                                         [ROLE_GC] = "gc",
+                                         [ROLE_CONTROLLER] = "controller"};
+
+const char *role_name(enum role role)
+{
+    return role_names[role];
+}
+
 bool role_parse(struct text name, const char *allowed, enum role *role, struct error *error)
 {
     if (!text_in_list(name, allowed))
         return fail_unknown(error, "role", name, allowed);
-    *role = text_is(name, "scheduler") ? ROLE_SCHEDULER
-            : text_is(name, "gc")      ? ROLE_GC
-                                       : ROLE_CONTROLLER;
+    ARRAY_EACH (known, role_names)
+        if (text_is(name, *known))
+            *role = (enum role)(known - role_names);
     return true;
 }
 
@@ -96,7 +106,8 @@ static void on_change(void *context, const struct change *change, const struct r
         judge->progressed = change->time;
 }
 
-bool judge_is_obstructed(const struct judge *judge)
+/* Whether a fault that is in force has refused or held back something of the subject's. */
+static bool is_obstructed(const struct judge *judge)
 {
     const struct upstream *upstream = judge->api->upstream;
     if (!TAILQ_EMPTY(&judge->api->faults->paused) || judge->is_forbidden ||
@@ -130,7 +141,7 @@ static bool run_patrols(struct judge *judge)
 bool judge_is_waiting(struct judge *judge)
 {
     judge->is_waiting = false;
-    if (judge_is_obstructed(judge)) {
+    if (is_obstructed(judge)) {
         disturb(judge);
         return false;
     }

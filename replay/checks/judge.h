@@ -9,6 +9,8 @@
 
 enum role { ROLE_NONE, ROLE_SCHEDULER, ROLE_GC, ROLE_CONTROLLER };
 
+const char *role_name(enum role role);
+
 /* `allowed` lists the names that the caller takes, comma-separated. */
 bool role_parse(struct text name, const char *allowed, enum role *role, struct error *error);
 
@@ -135,6 +137,3 @@ nanoseconds judge_known_by(const struct judge *judge, nanoseconds earliest);
 /* Whether what has been wanting since `since` is overdue. The deadline starts again when the
  * subject gets other work done, and leaves it time to come back from backing off. */
 bool judge_is_overdue(const struct judge *judge, nanoseconds since);
-
-/* Whether a fault that is in force has refused or held back something of the subject's. */
-bool judge_is_obstructed(const struct judge *judge);

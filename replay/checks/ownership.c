@@ -40,6 +40,11 @@ bool ownership_has_finalizer(struct text object, const char *finalizer)
     return json_find(json_get(object, "metadata.finalizers"), "", finalizer).size;
 }
 
+bool ownership_waits_for(const struct object *object, const char *finalizer)
+{
+    return object_is_terminating(object) && ownership_has_finalizer(object->json, finalizer);
+}
+
 bool ownership_is_collection(const struct change *change, const struct request *request)
 {
     return change->author == AUTHOR_SUBJECT && string_equal(request->method, "DELETE") &&

@@ -25,6 +25,9 @@ char *ownership_key(struct owner owner, const char *namespace, struct text refer
 struct text ownership_references(const struct object *object);
 bool ownership_has_finalizer(struct text object, const char *finalizer);
 
+/* Whether it is being deleted, and still has that finalizer. */
+bool ownership_waits_for(const struct object *object, const char *finalizer);
+
 /* Whether the change is the subject's deleting an object that was not on its way out. */
 bool ownership_is_collection(const struct change *change, const struct request *request);
 

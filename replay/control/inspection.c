@@ -106,8 +106,8 @@ enum call_result control_show_checks(struct call *call)
     if (!judge)
         return call_refuse(call, 409, "no checks are running; start the server with --as");
     json_write(call->out, "{'role':%s,'ready':%.*s,'waiting':%.*s,'checks':[",
-               judge->options.role == ROLE_SCHEDULER ? "scheduler" : "gc",
-               TEXT_ARG(json_truth(judge->has_begun)), TEXT_ARG(json_truth(judge->is_waiting)));
+               role_name(judge->options.role), TEXT_ARG(json_truth(judge->has_begun)),
+               TEXT_ARG(json_truth(judge->is_waiting)));
     VECTOR_EACH (running, &judge->checks) {
         json_comma(call->out);
         json_write(call->out, "{'check':%s,'failed':%.*s}", running->check->name,

@@ -8,7 +8,8 @@
 /* A client may make up a new User-Agent for each request. */
 enum { MOST_VISITORS = 2000, LONGEST_TARGET = 2048 };
 
-char *traffic_resource(const struct request *request)
+/* "pods", "pods/binding" or "deployments.apps"; "" for another path. The caller frees it. */
+static char *resource_of(const struct request *request)
 {
     if (!request->resource)
         return string_copy("");
@@ -126,7 +127,7 @@ static struct exchange exchange_of(const struct request *request)
         .client = string_copy(request->agent),
         .method = string_copy(request->method),
         .target = text_copy(target),
-        .resource = traffic_resource(request),
+        .resource = resource_of(request),
         .namespace = string_copy(request->namespace),
         .name =
             *request->name ? string_copy(request->name) : json_get_string(body, "metadata.name"),
@@ -151,7 +152,7 @@ static void on_request(void *context, const struct request *request)
 
 static void add_to_tally(struct traffic *traffic, const struct request *request)
 {
-    AUTO_FREE char *resource = traffic_resource(request);
+    AUTO_FREE char *resource = resource_of(request);
     AUTO_FREE char *key = string_format("%s %s %d", resource, request->verb, request->answer.code);
     struct map_entry *slot = map_slot(&traffic->tallies, text_of(key));
     if (!slot->value)

@@ -48,9 +48,6 @@ void traffic_stop(struct traffic *traffic);
 /* NULL if it is no longer kept. */
 const struct exchange *traffic_find(const struct traffic *traffic, uint64_t id);
 
-/* "pods", "pods/binding" or "deployments.apps"; "" for another path. The caller frees it. */
-char *traffic_resource(const struct request *request);
-
 /* One line of the log, from an exchange's JSON as `exchange_write` gives it. */
 void exchange_write(const struct exchange *exchange, const struct clock *clock, struct buffer *out);
 void exchange_explain(struct text json, struct buffer *out);

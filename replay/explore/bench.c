@@ -46,7 +46,7 @@ static void record(struct experiment *experiment, const struct series *series,
         return;
     if (!experiment->failed++)
         buffer_append(&experiment->verdict, verdict);
-    double seconds = strtod(json_get(verdict, "seconds").data, NULL);
+    double seconds = verdict_seconds(verdict);
     experiment->longest = MAX(experiment->longest, (nanoseconds)(seconds * (double)SECOND));
     experiment->last_step = MAX(experiment->last_step, worker->step);
 }

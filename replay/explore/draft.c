@@ -38,7 +38,8 @@ bool draft_allows(const struct draft *draft, const char *kind)
     return text_in_list(text_of(kind), draft->kinds);
 }
 
-struct label draft_kind(struct draft *draft, const char *kinds)
+/* Of the comma-separated kinds, one that is allowed and is not open; or "". */
+static struct label pick_kind(struct draft *draft, const char *kinds)
 {
     AUTO_BUFFER usable = {0};
     TEXT_EACH (kind, text_of(kinds), ',') {
@@ -135,7 +136,7 @@ static void make_lists_stale(struct draft *draft)
 bool draft_disturb_stream(struct draft *draft, const char *streams)
 {
     struct label kind =
-        draft_kind(draft, "gap,gap,gap,gap,hold,hold,delay,reorder,shuffle,duplicate,drop");
+        pick_kind(draft, "gap,gap,gap,gap,hold,hold,delay,reorder,shuffle,duplicate,drop");
     struct text word = text_of(kind.text);
     if (!word.size)
         return false;
@@ -160,7 +161,7 @@ bool draft_disturb_stream(struct draft *draft, const char *streams)
 struct window *draft_disturb_request(struct draft *draft, const char *kinds, const char *match,
                                      void (*trigger)(struct draft *draft))
 {
-    struct label kind = draft_kind(draft, kinds);
+    struct label kind = pick_kind(draft, kinds);
     struct text word = text_of(kind.text);
     if (!word.size)
         return NULL;
@@ -189,7 +190,7 @@ struct window *draft_disturb_request(struct draft *draft, const char *kinds, con
 
 bool draft_interrupt(struct draft *draft)
 {
-    struct label kind = draft_kind(draft, "disconnect,disconnect,restart");
+    struct label kind = pick_kind(draft, "disconnect,disconnect,restart");
     if (!*kind.text)
         return false;
     make_lists_stale(draft);

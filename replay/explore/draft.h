@@ -59,9 +59,6 @@ bool draft_chance(struct draft *draft, size_t percent);
 struct label draft_one_of(struct draft *draft, const char *words);
 bool draft_allows(const struct draft *draft, const char *kind);
 
-/* Of the comma-separated kinds, one that is allowed and is not open; or "". */
-struct label draft_kind(struct draft *draft, const char *kinds);
-
 /* Makes one of the moves, if any can be made. */
 bool draft_move(struct draft *draft, const struct move *moves);
 

@@ -29,13 +29,18 @@ struct finding *findings_match(const struct findings *findings, const struct sig
     return NULL;
 }
 
+/* The causes of a plan that was not shrunk mean nothing. The caller frees it. */
+static char *title_of(const struct finding *finding)
+{
+    return finding->status == FINDING_UNCONFIRMED ? string_copy(finding->signature.symptom.text)
+                                                  : signature_name(&finding->signature);
+}
+
 char *finding_path(const struct findings *findings, const struct finding *finding,
                    const char *extension)
 {
     bool is_unconfirmed = finding->status == FINDING_UNCONFIRMED;
-    /* The causes of a plan that was not shrunk mean nothing. */
-    AUTO_FREE char *name = is_unconfirmed ? string_copy(finding->signature.symptom.text)
-                                          : signature_name(&finding->signature);
+    AUTO_FREE char *name = title_of(finding);
     return string_format("%s/%s%s.%s", findings->folder, is_unconfirmed ? "unconfirmed/" : "", name,
                          extension);
 }
@@ -146,13 +151,10 @@ static void write_finding(const struct finding *finding, struct buffer *out)
 
 void findings_write_json(const struct findings *findings, struct text head, struct buffer *out)
 {
-    static const char *const outcomes[] = {[OUTCOME_PASSED] = "pass",
-                                           [OUTCOME_FAILED] = "fail",
-                                           [OUTCOME_INCONCLUSIVE] = "inconclusive"};
     json_write(out,
                "{%.*s'outcome':%s,'seconds':%f,'cutShort':%.*s,'orders':%lld,"
                "'runs':{'passed':%lld,'failed':%lld,'inconclusive':%lld},",
-               TEXT_ARG(head), outcomes[findings_outcome(findings)], findings->seconds,
+               TEXT_ARG(head), verdict_outcome_name(findings_outcome(findings)), findings->seconds,
                TEXT_ARG(json_truth(findings->is_cut_short)), (long long)findings->orders,
                (long long)findings->passed, (long long)findings->failed,
                (long long)findings->inconclusive);
@@ -168,9 +170,7 @@ static void explain(const struct finding *finding, bool has_colour, struct buffe
 {
     static const char *const words[] = {"FAIL", "KNOWN", "UNCONFIRMED"};
     bool is_confirmed = finding->status == FINDING_CONFIRMED;
-    AUTO_FREE char *name = finding->status == FINDING_UNCONFIRMED
-                               ? string_copy(finding->signature.symptom.text)
-                               : signature_name(&finding->signature);
+    AUTO_FREE char *name = title_of(finding);
     buffer_printf(out, "%s%s%s %s (",
                   !has_colour    ? ""
                   : is_confirmed ? "\033[31m"

@@ -3,9 +3,8 @@
 #include "common/json/tree.h"
 #include "fakeapi/load.h"
 #include "replay/checks/canary.h"
+#include "replay/stage/activity.h"
 
-/* They change all the time, and neither role decides anything by them. */
-#define NOISE "events,leases.coordination.k8s.io"
 /* What other objects may need to exist first. */
 #define FOUNDATIONS "namespaces," DEFINITIONS ",priorityclasses.scheduling.k8s.io"
 enum { MOST_SYNCS = 200 };
@@ -30,8 +29,7 @@ struct reader {
 
 static bool is_noise(const struct object *object)
 {
-    return text_in_list(text_of(object->collection->name), NOISE) || canary_is(object->name) ||
-           text_contains(object->metadata, LEADER_ANNOTATION);
+    return activity_is_routine(object) || canary_is(object->name);
 }
 
 static const struct resource *resource_of(struct fakeapi *api, const struct object *object)

@@ -3,6 +3,7 @@
 #include "common/file.h"
 #include "common/terminal.h"
 #include "replay/explore/findings.h"
+#include "replay/stage/verdict.h"
 #include "replay/suite/selection.h"
 
 #include <stdio.h>
@@ -192,10 +193,8 @@ static enum outcome merge_results(const struct suite_options *options, const sha
     trial_list trials = {0};
     struct score score = {&trials, .shard = 1, .shards = 1, .is_cut_short = is_cut_short};
     VECTOR_EACH (share, shares) {
-        struct text seconds = json_get(share->json, "seconds");
-        if (json_kind(seconds) == JSON_NUMBER)
-            score.duration =
-                MAX(score.duration, (nanoseconds)(MIN(strtod(seconds.data, NULL), 1e9) * 1e9));
+        double seconds = MIN(verdict_seconds(share->json), 1e9);
+        score.duration = MAX(score.duration, (nanoseconds)(MAX(seconds, 0) * 1e9));
         score.is_cut_short |= json_get_bool(share->json, "cutShort");
         JSON_ELEMENTS (result, json_get(share->json, "results"))
             add_trial(&scenarios, &trials, share, result.value);

@@ -1,10 +1,11 @@
 #include "replay/explore/signature.h"
 
+#include "replay/scenario/healing.h"
+
 #include <ctype.h>
 #include <stdio.h>
 
-/* The `heal` step has a failure of its own. */
-#define STALL_CHECK "work-resumes"
+/* The symptom of the `heal` step's own failure. */
 #define STALL "stall"
 
 static struct text symptom_of(struct text name)
@@ -12,7 +13,7 @@ static struct text symptom_of(struct text name)
     for (const struct check *const *check = all_checks; *check; check++)
         if ((*check)->symptom && text_is(name, (*check)->name))
             return text_of((*check)->symptom);
-    return text_is(name, STALL_CHECK) ? TEXT(STALL) : name;
+    return text_is(name, HEALING_CHECK) ? TEXT(STALL) : name;
 }
 
 static const struct check *check_with(struct text symptom)

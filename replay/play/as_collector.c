@@ -68,7 +68,7 @@ static void keep_finalizers(struct play *play)
 static bool awaits_collector(const struct object *object)
 {
     ARRAY_EACH (finalizer, finalizers)
-        if (object_is_terminating(object) && ownership_has_finalizer(object->json, *finalizer))
+        if (ownership_waits_for(object, *finalizer))
             return true;
     return false;
 }
@@ -105,8 +105,7 @@ static bool filter(struct recasting *recasting, struct play *play)
 
 static void on_change(void *self, const struct change *change, const struct request *request)
 {
-    if (change->author == AUTHOR_SUBJECT && string_equal(request->method, "DELETE") &&
-        !object_is_terminating(change->previous) && !canary_is(change->object->name))
+    if (ownership_is_collection(change, request) && !canary_is(change->object->name))
         fate_of(self, change->object)->subject_deleted = true;
 }
 

@@ -59,7 +59,7 @@ static enum step_result await_canary(struct scene *scene, bool is_first_turn)
         return STEP_WAITING;
     story lines = {0};
     journal_tell_latest(scene->judge->journal, &lines);
-    judge_fail(scene->judge, "work-resumes", &lines, "for %s the subject has not %s",
+    judge_fail(scene->judge, HEALING_CHECK, &lines, "for %s the subject has not %s",
                duration_format(waited(scene)).text,
                scene->canary.role == ROLE_SCHEDULER
                    ? "bound a small pod that has a node to itself"

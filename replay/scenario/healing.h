@@ -6,4 +6,7 @@
 
 #include "replay/scenario/steps.h"
 
+/* What it fails as, when the subject does not come back. */
+#define HEALING_CHECK "work-resumes"
+
 enum step_result healing_run(struct scene *scene, struct step *step);

@@ -40,14 +40,18 @@ static void on_answer(void *context, const struct request *request)
     }
 }
 
+bool activity_is_routine(const struct object *object)
+{
+    return text_in_list(text_of(object->collection->name), "events,leases.coordination.k8s.io") ||
+           text_contains(object->metadata, LEADER_ANNOTATION);
+}
+
 static void on_shown(void *context, const struct request *request, UNUSED enum change_type type,
                      struct object *object)
 {
     struct activity *activity = context;
     /* A scheduler's own lease and events come back to one that watches everything. */
-    if (request->author == AUTHOR_SUBJECT &&
-        !text_in_list(text_of(object->collection->name), "events,leases.coordination.k8s.io") &&
-        !text_contains(object->metadata, LEADER_ANNOTATION))
+    if (request->author == AUTHOR_SUBJECT && !activity_is_routine(object))
         activity->last_stir = activity->api->clock->now;
 }
 

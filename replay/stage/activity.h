@@ -19,6 +19,9 @@ void activity_start(struct activity *activity, struct fakeapi *api, enum role ro
 void activity_stop(struct activity *activity);
 void activity_restarted(struct activity *activity);
 
+/* Events, leases and leaders' locks change all the time, and no role decides anything by them. */
+bool activity_is_routine(const struct object *object);
+
 /* Whether it has ever watched what its role needs. */
 bool activity_has_watched(const struct activity *activity);
 

@@ -1,6 +1,12 @@
 /* Reads a verdict, and puts it into words. */
 #include "replay/stage/verdict.h"
 
+double verdict_seconds(struct text json)
+{
+    struct text number = json_get(json, "seconds");
+    return json_kind(number) == JSON_NUMBER ? strtod(number.data, NULL) : 0;
+}
+
 const char *verdict_word(struct text json)
 {
     struct text outcome = json_get_word(json, "outcome");
@@ -19,9 +25,8 @@ static void explain_story(struct buffer *out, struct text lines)
     JSON_ELEMENTS (line, lines) {
         AUTO_FREE char *text = json_get_string(line.value, "text");
         AUTO_FREE char *remark = json_get_string(line.value, "remark");
-        buffer_printf(out, "   %5.2fs  %-*s%s%s\n",
-                      strtod(json_get(line.value, "seconds").data, NULL), *remark ? width : 0, text,
-                      *remark ? "   " : "", remark);
+        buffer_printf(out, "   %5.2fs  %-*s%s%s\n", verdict_seconds(line.value),
+                      *remark ? width : 0, text, *remark ? "   " : "", remark);
     }
 }
 

@@ -44,6 +44,11 @@ static const char *why_idle(const struct fault *fault)
                              : "nothing matched it";
 }
 
+const char *verdict_outcome_name(enum outcome outcome)
+{
+    return outcome == OUTCOME_PASSED ? "pass" : outcome == OUTCOME_FAILED ? "fail" : "inconclusive";
+}
+
 enum outcome verdict_write(struct buffer *json, const char *name, const struct fakeapi *api,
                            const struct judge *judge, const char *doubt, nanoseconds duration)
 {
@@ -64,17 +69,17 @@ enum outcome verdict_write(struct buffer *json, const char *name, const struct f
                                         "cannot be judged; is the machine overloaded?",
                                         time_seconds(stall));
     }
+    enum outcome outcome = has_failed ? OUTCOME_FAILED
+                           : doubt    ? OUTCOME_INCONCLUSIVE
+                                      : OUTCOME_PASSED;
     json_write(json, "{'name':%s,'outcome':%s,'seconds':%f,'seed':%lld", name,
-               has_failed ? "fail"
-               : doubt    ? "inconclusive"
-                          : "pass",
-               time_seconds(duration), (long long)api->seed);
+               verdict_outcome_name(outcome), time_seconds(duration), (long long)api->seed);
     if (doubt && !has_failed)
         json_write(json, ",'reason':%s", doubt);
     verdict_write_failures(json, stall ? NULL : judge);
     write_faults(json, api->faults);
     buffer_put(json, '}');
-    return has_failed ? OUTCOME_FAILED : doubt ? OUTCOME_INCONCLUSIVE : OUTCOME_PASSED;
+    return outcome;
 }
 
 void verdict_write_bare(struct buffer *json, const char *name, const char *outcome,

@@ -28,6 +28,12 @@ void verdict_write_bare(struct buffer *json, const char *name, const char *outco
  * secret, so add them to no verdict that is still to go onto a tape. */
 void verdict_add_log_tail(struct buffer *json, const char *log);
 
+/* As JSON has it: "pass", "fail" or "inconclusive". */
+const char *verdict_outcome_name(enum outcome outcome);
+
+/* The "seconds" of a verdict, of a line of its story, or of a report; 0 if that is no number. */
+double verdict_seconds(struct text json);
+
 /* "PASS", "FAIL", "INCONCLUSIVE" or "SKIP". */
 const char *verdict_word(struct text json);
 

@@ -57,7 +57,7 @@ static enum outcome outcome_of(const struct score *score)
 
 static double seconds_of(const struct trial *trial)
 {
-    return strtod(json_get(buffer_text(&trial->verdict), "seconds").data, NULL);
+    return verdict_seconds(buffer_text(&trial->verdict));
 }
 
 static void write_name(struct buffer *out, const struct trial *trial)
@@ -131,13 +131,11 @@ static void write_tap(struct buffer *out, const trial_list *trials)
 void results_write_json(struct buffer *out, const struct score *score)
 {
     const trial_list *trials = score->trials;
-    static const char *const outcomes[] = {[OUTCOME_PASSED] = "pass",
-                                           [OUTCOME_FAILED] = "fail",
-                                           [OUTCOME_INCONCLUSIVE] = "inconclusive"};
     json_write(out,
                "{'outcome':%s,'seconds':%f,'shard':%lld,'shards':%lld,'cutShort':%.*s,'counts':{",
-               outcomes[outcome_of(score)], time_seconds(score->duration), (long long)score->shard,
-               (long long)score->shards, TEXT_ARG(json_truth(score->is_cut_short)));
+               verdict_outcome_name(outcome_of(score)), time_seconds(score->duration),
+               (long long)score->shard, (long long)score->shards,
+               TEXT_ARG(json_truth(score->is_cut_short)));
     for (enum standing standing = 0; standing < STANDINGS; standing++) {
         json_key(out, text_of(standings[standing].key));
         buffer_printf(out, "%zu", count(trials, standing));

@@ -161,7 +161,7 @@ static enum outcome plan_and_run(struct runner *runner, struct error *error)
         !command_prepare(&options->performance.stage.command, error))
         return OUTCOME_BAD_INPUT;
     fprintf(stderr, "kubetape: %zu run%s with seed %" PRIu64 "\n", runner->trials.count,
-            runner->trials.count == 1 ? "" : "s", options->performance.stage.api.seed);
+            noun_ending((long long)runner->trials.count), options->performance.stage.api.seed);
     run_trials(runner);
     return report(runner, error);
 }

@@ -112,10 +112,12 @@ bool selection_read_names(const char *path, const scenario_list *chosen, string_
                           struct error *error)
 {
     AUTO_BUFFER text = {0};
+    AUTO_BUFFER shipped = {0};
     AUTO_BUFFER known = {0};
     if (!file_read_text(path, &text, error))
         return false;
-    selection_list_shipped(&known);
+    selection_list_shipped(&shipped);
+    buffer_append(&known, buffer_text(&shipped));
     VECTOR_EACH (scenario, chosen)
         buffer_printf(&known, "%s,", (*scenario)->name);
     int number = 0;
@@ -123,7 +125,7 @@ bool selection_read_names(const char *path, const scenario_list *chosen, string_
         struct text name = text_trim(text_cut(&line, '#')), rest = name;
         number++;
         /* The file may serve several runs, so only a name in a suite that ships must exist. */
-        bool is_shipped = text_in_list(text_cut(&rest, '/'), "scheduler,gc,controllers");
+        bool is_shipped = text_in_list(text_cut(&rest, '/'), buffer_string(&shipped));
         if (is_shipped && (!rest.size || !text_in_list(name, known.data))) {
             if (rest.size)
                 error_unknown(error, "scenario", name, known.data);
