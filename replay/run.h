@@ -23,5 +23,6 @@ struct run_options {
 };
 
 /* Prints the verdict on standard output, and progress on standard error. Returns the exit code;
- * `error` is set if there is more to say about it. */
+ * `error` is set if there is more to say about it. `options` are borrowed, and good for one run: it
+ * points some of them at things that it then frees. */
 int run_server(struct run_options *options, struct error *error);

@@ -7,6 +7,7 @@
 
 #include "replay/checks/judge.h"
 
+/* It borrows its members, and needs no freeing. */
 struct canary {
     struct fakeapi *api;
     enum role role;
@@ -27,6 +28,7 @@ bool canary_is_held_back(const struct canary *canary);
 /* What it means that it has not, as the end of a sentence that starts "the subject". */
 const char *canary_shortfall(const struct canary *canary);
 
+/* Sets a label on the node `name`, if that is there. The store's old version may be freed. */
 void canary_label(struct fakeapi *api, const char *name, const char *label, const char *value);
 
 /* Changes a node's label and raises its allocatable pod count by one. Between them those make every

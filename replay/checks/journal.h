@@ -3,6 +3,7 @@
 
 #include "fakeapi/fakeapi.h"
 
+/* It owns both strings. */
 struct story_line {
     nanoseconds time;
     uint64_t order;
@@ -16,6 +17,8 @@ void story_add(story *lines, nanoseconds time, char *text);
 void story_free(story *lines);
 
 struct journal;
+
+/* It observes `api`, which must outlive it. */
 struct journal *journal_new(struct fakeapi *api);
 void journal_free(struct journal *journal);
 

@@ -26,6 +26,7 @@ struct judge_options {
     ((struct judge_options){                                                                       \
         .scheduler_name = "default-scheduler", .grace = SECOND, .deadline = 45 * SECOND})
 
+/* The judge owns it. */
 struct failure {
     char *check, *message;
     story lines;
@@ -81,7 +82,8 @@ struct judge {
     struct placement *placement; /* for a scheduler */
     VECTOR(struct running_check) checks;
     VECTOR(struct failure) failures; /* the first of each check */
-    /* Hears of each. It is called from inside the server, as an observer is. */
+    /* Hears of each. It is called from inside the server, as an observer is, and `failure` is valid
+     * only until the next one. */
     void (*on_failure)(void *context, const struct failure *failure);
     void *context;
 
@@ -98,7 +100,7 @@ struct judge {
 void judge_list_checks(const struct judge_options *options, struct buffer *out);
 bool judge_check_options(const struct judge_options *options, struct error *error);
 
-/* Make it before the store is filled. */
+/* Make it before the store is filled. `api` and the strings of `options` must outlive it. */
 struct judge *judge_new(struct fakeapi *api, struct judge_options options);
 void judge_free(struct judge *judge);
 

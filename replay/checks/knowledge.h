@@ -13,7 +13,7 @@ struct sighting {
     uint64_t fingerprint;
 };
 
-/* One name. */
+/* One name. It holds a reference to each of its objects. */
 struct acquaintance {
     VECTOR(struct sighting) history; /* a sighting for each change of fingerprint; never empty */
     struct object *latest;           /* NULL if it is gone */
@@ -30,13 +30,15 @@ struct knowledge {
     struct map by_collection; /* to maps by key */
 };
 
+/* Set all members but the map first; they are borrowed. It must not move until it is stopped. */
 void knowledge_start(struct knowledge *knowledge);
 void knowledge_stop(struct knowledge *knowledge);
 
 /* The subject has restarted. */
 void knowledge_forget(struct knowledge *knowledge);
 
-/* NULL if the subject has never been shown that name, or has long known it to be gone. */
+/* NULL if the subject has never been shown that name, or has long known it to be gone. It is valid
+ * until the subject is next shown something, or restarts. */
 const struct acquaintance *knowledge_of(const struct knowledge *knowledge, const char *collection,
                                         const char *key);
 

@@ -13,7 +13,7 @@ enum owner_state {
 struct owner {
     enum owner_state state;
     const struct resource *resource; /* unless its kind is unknown */
-    struct object *object;           /* if it is there; borrowed from the store */
+    struct object *object;           /* if it is there; the store's, until that changes */
 };
 
 /* `reference` is one of the `ownerReferences` of an object in `namespace`. */
@@ -22,6 +22,7 @@ struct owner ownership_resolve(struct fakeapi *api, const char *namespace, struc
 /* Where the owner would be in its collection. The caller frees it. */
 char *ownership_key(struct owner owner, const char *namespace, struct text reference);
 
+/* Borrowed from the object; absent if it has none. */
 struct text ownership_references(const struct object *object);
 bool ownership_has_finalizer(struct text object, const char *finalizer);
 

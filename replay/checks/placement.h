@@ -16,11 +16,12 @@ struct placement {
     struct map dealings; /* by UID */
 };
 
+/* The judge's own. */
 struct placement *placement_new(struct judge *judge);
 void placement_free(struct placement *placement);
 void placement_forget(struct placement *placement);
 
-/* Those that have not finished. Never NULL. */
+/* Those that have not finished. Never NULL, and valid until a pod changes. */
 const struct map *placement_pods_on(const struct placement *placement, struct text node);
 
 struct dealings placement_dealings(const struct placement *placement, const struct object *pod);

@@ -13,7 +13,8 @@ struct control {
     nanoseconds started;
 };
 
-/* One request. `name` is the step of the path that the table's "*" stands for. */
+/* One request. `name` is the step of the path that the table's "*" stands for. It, `body` and `out`
+ * belong to the request, which is freed once it is answered. */
 struct call {
     struct control *control;
     struct request *request;

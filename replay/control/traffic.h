@@ -7,7 +7,7 @@
 
 enum { TRAFFIC_KEPT = 10000 };
 
-/* Never a body, which may hold a secret. */
+/* Never a body, which may hold a secret. It owns its strings, except `verb`. */
 struct exchange {
     uint64_t id;
     nanoseconds arrived, answered; /* the second is negative until then */
@@ -42,13 +42,14 @@ struct traffic {
     struct map tallies;      /* by verb, resource and code */
 };
 
+/* `api` and `log` are borrowed. It must not move until it is stopped. */
 void traffic_start(struct traffic *traffic, struct fakeapi *api, FILE *log);
 void traffic_stop(struct traffic *traffic);
 
-/* NULL if it is no longer kept. */
+/* NULL if it is no longer kept. The next request may take its place. */
 const struct exchange *traffic_find(const struct traffic *traffic, uint64_t id);
 
-/* One line of the log, from an exchange's JSON as `exchange_write` gives it. */
+/* The first appends an exchange as JSON, and the second makes a line of the log of that. */
 void exchange_write(const struct exchange *exchange, const struct clock *clock, struct buffer *out);
 void exchange_explain(struct text json, struct buffer *out);
 

@@ -4,7 +4,8 @@
 #include "replay/explore/signature.h"
 #include "replay/suite/pool.h"
 
-/* A plan that is run until it is known whether it shows a symptom often enough. */
+/* A plan that is run until it is known whether it shows a symptom often enough. Its list owns the
+ * plan and the verdict. */
 struct experiment {
     struct plan plan;
     int tries, needed; /* with `needed` 0, all the tries are run */
@@ -30,8 +31,9 @@ struct series {
 };
 
 /* The search. `next` gives false while it has no plan to offer; what it stores in `*token` comes
- * back to `on_end`, even if the run could not start. `before_series` is called while no experiment
- * is under way, and may run others first. */
+ * back to `on_end`, even if the run could not start. The plan, the name and the verdict are
+ * borrowed. `before_series` is called while no experiment is under way, and may run others first.
+ */
 struct search {
     bool (*next)(void *context, const struct plan **plan, const char **name, void **token);
     void (*on_end)(void *context, void *token, struct text verdict);

@@ -16,6 +16,7 @@ struct window {
     struct label before_end, after_end; /* how long to wait; which pod's bind to wait for; or "" */
 };
 
+/* It borrows the plan, which it adds to, and the kinds. */
 struct draft {
     struct plan *plan;
     const char *kinds; /* of faults that may be used, comma-separated */
@@ -67,7 +68,8 @@ void draft_add(struct draft *draft, const char *resource, const char *key, const
     PRINTF(4, 5);
 void draft_fault(struct draft *draft, const char *format, ...) PRINTF(2, 3);
 
-/* Notes that the fault just added lasts until `draft_close`. */
+/* Notes that the fault just added lasts until `draft_close`. The window is the draft's, and is
+ * valid until any is closed. */
 struct window *draft_open(struct draft *draft, const char *kind, const char *streams);
 void draft_close(struct draft *draft);
 

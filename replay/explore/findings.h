@@ -24,7 +24,7 @@ struct finding {
 };
 
 struct findings {
-    const char *folder;
+    const char *folder;                   /* borrowed */
     int64_t passed, failed, inconclusive; /* runs of the search */
     int64_t orders;
     double seconds;
@@ -35,7 +35,8 @@ struct findings {
 
 void findings_free(struct findings *findings);
 
-/* The finding that may explain a failure, or NULL. One that is unconfirmed explains nothing. */
+/* The finding that may explain a failure, or NULL. One that is unconfirmed explains nothing. Like
+ * what `findings_add` gives, it is valid until the next is added. */
 struct finding *findings_match(const struct findings *findings, const struct signature *signature);
 
 /* Takes its verdict. It is counted with one that explains it; or it replaces those that it

@@ -25,6 +25,8 @@ struct plan {
 #define AUTO_PLAN SCOPED(plan_free) struct plan
 
 void plan_free(struct plan *plan);
+
+/* It shares the lines. The caller frees it. */
 struct plan plan_copy(const struct plan *plan);
 
 /* Frees `*plan`, and moves `taken` there. */
@@ -32,12 +34,15 @@ void plan_replace(struct plan *plan, struct plan *taken);
 
 /* `like` gives all but the JSON, and is only borrowed. */
 void plan_insert(struct plan *plan, size_t index, const struct line *like, struct text json);
+
+/* Appends a line of another plan, and holds a reference to it. */
 void plan_share(struct plan *plan, struct line *line);
 
 /* With `heal`. */
 size_t plan_steps(const struct plan *plan);
 
-/* "create", "fault" and so on for a step; nothing for any other line. */
+/* "create", "fault" and so on for a step; nothing for any other line. This and the next borrow from
+ * the line. */
 struct text line_verb(const struct line *line);
 
 /* The words of the fault that it starts, or nothing. */
@@ -46,7 +51,7 @@ struct text line_fault(const struct line *line);
 /* The scenario, from `role` on. */
 void plan_write(const struct plan *plan, struct buffer *yaml);
 
-/* Gives NULL if it is no valid scenario. */
+/* The caller frees it. Gives NULL if it is no valid scenario. */
 struct scenario *plan_read(const struct plan *plan, const char *name, struct error *error);
 
 /* Leaves out the lines that make no sense without others that are gone, such as the end of a fault

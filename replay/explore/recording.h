@@ -14,7 +14,8 @@ struct recording_options {
     string_list faults; /* each becomes a step, where its at= falls on the tape */
 };
 
-/* Objects that the server would not create are left out, and `warning` then says so. */
+/* Adds to `plan`, which the caller frees even after a failure. Objects that the server would not
+ * create are left out, and `warning` then says so. */
 bool recording_read(const struct recording_options *options, const struct judge_options *judge,
                     struct plan *plan, struct error *warning, struct error *error);
 

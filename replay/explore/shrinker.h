@@ -9,6 +9,7 @@
 
 enum { GOOD_RATE = 9 }; /* of ten runs */
 
+/* Set the first four members. It takes the plan, and borrows the bench and the path. */
 struct shrinker {
     struct bench *bench;
     struct plan plan;           /* the smallest so far */

@@ -7,7 +7,7 @@
 #include "fakeapi/fakeapi.h"
 #include "recorder/timeline.h"
 
-/* One recorded event on its way into the store. */
+/* One recorded event on its way into the store. A filter must keep no part of it. */
 struct play {
     enum change_type type;
     struct collection *collection;
@@ -30,6 +30,7 @@ struct recasting {
     void (*free)(struct recasting *self);
 };
 
+/* The caller frees what these give by its `free`, after the player. Arguments must outlive it. */
 struct recasting *recast_scheduler(struct fakeapi *api, const char *scheduler_name);
 
 /* With `only_orphans`, a deletion is withheld only if no owner of the object is there to stay. */
@@ -47,7 +48,8 @@ struct player_options {
 
 struct player;
 
-/* Checks the part of the tape that is to be played, and puts the state at `from` into the store. */
+/* Checks the part of the tape that is to be played, and puts the state at `from` into the store.
+ * `api` must outlive it. NULL on failure. */
 struct player *player_new(struct fakeapi *api, const char *path, struct player_options options,
                           struct error *error);
 void player_free(struct player *player);

@@ -30,10 +30,10 @@ struct condition {
     int64_t seen;
 
     const char *fault_name;
-    const struct fault *fault; /* whoever runs the step finds it */
+    const struct fault *fault; /* borrowed; whoever runs the step finds it */
 };
 
-/* Free the condition even after a failure. */
+/* `condition` starts as zeros, and borrows strings from `node`. Free it even after a failure. */
 bool condition_parse(const struct reading *reading, const struct yaml *node,
                      struct condition *condition);
 void condition_free(struct condition *condition);

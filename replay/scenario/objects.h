@@ -11,6 +11,6 @@ bool objects_create(const struct reading *reading, const struct yaml *node,
 /* The keys by which both shorthand and a patch set an object's fields. */
 #define OBJECT_FIELDS "labels,annotations,finalizers,owners,with"
 
-/* Applies those of a mapping to `object`, which is in `namespace`. */
+/* Applies those of a mapping to `object`, which is borrowed and is in `namespace`. */
 bool objects_apply_fields(const struct reading *reading, const struct yaml *fields,
                           const char *namespace, tree *object);

@@ -8,6 +8,8 @@
 #include "fakeapi/fakeapi.h"
 
 struct orders;
+
+/* It observes `api`, which must last until it is stopped. */
 struct orders *orders_new(struct fakeapi *api);
 
 /* Both accept NULL. The first ends the listening, and keeps what was heard. */

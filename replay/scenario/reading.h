@@ -34,12 +34,12 @@ bool reading_duration(const struct reading *reading, const struct yaml *node, na
 
 /* One object, or all of a resource: `pod: p`, `pod: other/p`, `pods: "*"`. */
 struct target {
-    const char *resource; /* as it was written */
-    char *namespace, *name;
+    const char *resource;   /* as it was written; borrowed from the node */
+    char *namespace, *name; /* its own */
 };
 bool reading_target(const struct reading *reading, const struct yaml *member,
                     struct target *target);
 void target_free(struct target *target);
 
-/* The stored object, or NULL. */
+/* The store's object, valid until that changes; or NULL. */
 struct object *target_object(struct fakeapi *api, const struct target *target);

@@ -24,7 +24,8 @@ struct scenario {
     VECTOR(struct step) steps;
 };
 
-/* Every mistake that can be found without a subject is found here. Gives NULL on failure. */
+/* Every mistake that can be found without a subject is found here. Gives NULL on failure. It copies
+ * what it needs of its arguments. */
 struct scenario *scenario_read(const char *name, const char *path, struct text source,
                                struct error *error);
 void scenario_free(struct scenario *scenario);

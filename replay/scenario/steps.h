@@ -34,7 +34,7 @@ struct healing {
     object_list probed; /* nodes, or owners */
 };
 
-/* What running a step needs. */
+/* What running a step needs. It borrows all that it points to, the faults included. */
 struct scene {
     struct reading reading;
     struct stage *stage;
@@ -64,7 +64,7 @@ struct step_kind {
     enum step_result (*run)(struct scene *scene, struct step *step);
 };
 
-/* Free the step even after a failure. */
+/* `step` starts as zeros, and borrows from `node`. Free it even after a failure. */
 bool step_parse(struct rehearsal *rehearsal, const struct yaml *node, struct step *step);
 void step_free(struct step *step);
 

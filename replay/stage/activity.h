@@ -15,6 +15,7 @@ struct activity {
     struct map listed;       /* and asked for */
 };
 
+/* It observes `api`, and must not move until it is stopped. Zeros can be stopped too. */
 void activity_start(struct activity *activity, struct fakeapi *api, enum role role);
 void activity_stop(struct activity *activity);
 void activity_restarted(struct activity *activity);

@@ -60,11 +60,12 @@ struct stage {
 /* `options` are borrowed. Close the stage even after a failure. */
 bool stage_open(struct stage *stage, const struct stage_options *options, struct error *error);
 
-/* Listens, writes the kubeconfig, and starts the subject. */
+/* Listens, writes the kubeconfig, and starts the subject. `events` are borrowed. */
 bool stage_start(struct stage *stage, const struct stage_events *events, void *context,
                  struct error *error);
 
-/* Parses a fault, and checks that this stage can do it. The second also adds it. */
+/* Parses a fault, and checks that this stage can do it. The caller frees what the first gives. The
+ * second adds it to the server's faults, which own it. NULL on failure. */
 struct fault *stage_parse_fault(const struct stage *stage, const char *text, struct error *error);
 struct fault *stage_add_fault(struct stage *stage, const char *text, struct error *error);
 

@@ -5,7 +5,7 @@
 #include "common/error.h"
 
 struct command {
-    string_list words;
+    string_list words;    /* borrowed */
     struct text launcher; /* absent unless one applies */
     int minor;
 };
@@ -22,7 +22,7 @@ struct placeholders {
     const char *extender; /* NULL if the run has none */
 };
 
-/* Writes the launcher's files into the folder, and adds the arguments, then NULL, to `arguments`.
- */
+/* Writes the launcher's files into the folder, and adds the arguments, then NULL, to `arguments`,
+ * which owns them. */
 bool command_expand(const struct command *command, const struct placeholders *values,
                     string_list *arguments, struct error *error);

@@ -24,6 +24,8 @@ struct process {
     bool has_terminal;
 };
 
+/* Keeps nothing of `options`. A process that has started must be stopped, even once it has exited.
+ */
 bool process_start(struct process *process, struct process_options options, struct error *error);
 
 /* Blocks until the command exits, and gives its status as `waitpid` does. */

@@ -23,7 +23,8 @@ bool pool_has_room(const struct pool *pool);
 bool pool_start(struct pool *pool, struct trial *trial, struct performance_options options,
                 const char *output, struct error *error);
 
-/* Waits a moment for news. `on_end` hears of each worker that has ended, and must start none. */
+/* Waits a moment for news. `on_end` hears of each worker that has ended, and must start none. The
+ * worker is valid only during that call. */
 void pool_listen(struct pool *pool, void (*on_end)(void *context, const struct worker *worker),
                  void *context);
 

@@ -4,7 +4,7 @@
 #include "common/outcome.h"
 #include "replay/scenario/scenario.h"
 
-/* One run of one scenario. */
+/* One run of one scenario. Whoever makes it frees the verdict and the scenario. */
 struct trial {
     struct scenario *scenario;
     int round;             /* from 1; 0 if the scenario is not repeated */

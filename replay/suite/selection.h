@@ -7,7 +7,7 @@ typedef VECTOR(struct scenario *) scenario_list;
 void scenario_list_free(scenario_list *scenarios);
 
 /* `word` is a suite that ships, SUITE/NAME, a file, or a folder of files. NULL stands for every
- * suite. A scenario that is in the list already is not added again. */
+ * suite. A scenario that is in the list already is not added again. The list owns them. */
 bool selection_add(scenario_list *scenarios, const char *word, struct error *error);
 
 /* Appends the names of the suites and scenarios that ship, each with a comma after it. */

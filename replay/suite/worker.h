@@ -16,7 +16,8 @@ struct worker {
     bool is_cancelled;
 };
 
-/* What a trial that does not pass leaves behind goes into `output`, unless that is NULL. */
+/* What a trial that does not pass leaves behind goes into `output`, unless that is NULL. `trial` is
+ * borrowed, and must not move until the worker has ended. */
 bool worker_start(struct worker *worker, struct trial *trial, struct performance_options options,
                   const char *output, struct error *error);
 

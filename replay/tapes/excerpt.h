@@ -30,7 +30,8 @@ struct excerpt_item {
     bool is_start;
 };
 
-/* `excerpt` starts as zeros. Close it even after a failure. `activity` is as for a timeline. */
+/* `excerpt` starts as zeros. Close it even after a failure. `activity` is as for a timeline. The
+ * strings of `choice` are borrowed. */
 bool excerpt_open(struct excerpt *excerpt, const char *path, struct tape_choice choice,
                   const char *activity, struct error *error);
 void excerpt_close(struct excerpt *excerpt);

@@ -27,7 +27,8 @@ uint32_t importer_stream(struct importer *importer, struct text object, const ch
 /* Ends the starting state, unless that has been done, and then writes the record. */
 void importer_write_event(struct importer *importer, struct record record);
 
-/* Works out events from the requests of an audit log. */
+/* Works out events from the requests of an audit log. It borrows the importer, and copies what it
+ * keeps of objects and entries. */
 struct audit *audit_new(struct importer *importer);
 void audit_free(struct audit *audit);
 

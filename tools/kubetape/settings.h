@@ -6,6 +6,7 @@
 #include "replay/explore/explorer.h"
 #include "replay/run.h"
 
+/* Its lists own their strings. Other strings point into the arguments of `main`. */
 struct settings {
     struct command_line line;
     struct record_options record; /* the `tape` commands borrow its filter and its redaction */

@@ -13,7 +13,7 @@ struct offers {
     struct text stem; /* what has been typed of it, borrowed */
     enum role role;   /* that --as has named */
     enum paths paths;
-    struct buffer lines; /* an offer, a tab and its meaning, on each */
+    struct buffer lines; /* an offer, a tab and its meaning, on each; the caller frees it */
 };
 
 struct value {

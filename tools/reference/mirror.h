@@ -6,7 +6,8 @@
 #include "common/map.h"
 
 struct mirror {
-    /* The owner sets these. `before` or `after` is absent if the object is new or gone. */
+    /* The owner sets these. `before` or `after` is absent if the object is new or gone. Each
+     * argument is valid only during the call. */
     void (*on_change)(void *context, const char *key, struct text before, struct text after);
     void (*on_listed)(void *context); /* or has failed to; may be NULL */
     void *context;
@@ -18,9 +19,10 @@ struct mirror {
     bool has_listed, has_failed;
 };
 
+/* It runs until the process ends, and must not move. */
 void mirror_start(struct mirror *mirror, struct api_client *client, const char *path);
 
-/* Absent if there is none. */
+/* Absent if there is none. It is valid until the object changes. */
 static inline struct text mirror_get(const struct mirror *mirror, const char *key)
 {
     return text_of(map_get(&mirror->objects, text_of(key)));
