@@ -22,7 +22,7 @@ from harness import (
     pod,
     script,
 )
-from lib.client import wait_for
+from lib.client import Client, wait_for
 
 CLASSES = "/apis/scheduling.k8s.io/v1/priorityclasses"
 
@@ -48,10 +48,13 @@ class Trial:
             lambda: self.client.get("/kubetape/v1/checks")["waiting"] == waits,
         )
 
-    def is_silent_past_the_deadline(self):
+    def wait(self, seconds):
         """A watch that times out serves as the clock."""
-        with self.client.watch("/api/v1/secrets?timeoutSeconds=5") as watch:
+        with self.client.watch(f"/api/v1/secrets?timeoutSeconds={seconds}") as watch:
             assert list(watch) == []
+
+    def is_silent_past_the_deadline(self):
+        self.wait(5)
         return self.failures() == [] and self.running.process.returncode == 0
 
     def failures(self):
@@ -239,6 +242,57 @@ def test_nothing_is_said_of_pods_whose_fit_is_unsure(trial):
     ).is_silent_past_the_deadline()
 
 
+def repelling(labels):
+    term = {"labelSelector": {"matchLabels": labels}, "topologyKey": "zone"}
+    affinity = {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}
+    return pod("resident", "1m", on="a", affinity=affinity)
+
+
+def with_status(thing, **status):
+    return {**thing, "status": {**thing["status"], **status}}
+
+
+WEB = pod("p", "1m", metadata={"labels": {"app": "web"}})
+HOG = {"containers": [{"name": "c", "resources": {"requests": {"memory": "1Ti"}}}]}
+
+
+@pytest.mark.parametrize(
+    "things",
+    [
+        [node("a"), node("b"), repelling({"app": "web"})],
+        [with_status(node("a"), conditions=[{"type": "Ready", "status": "Unknown"}])],
+        [node("a"), pod("resident", on="a", **HOG)],
+        [node("a"), with_status(pod("resident", "1m", on="a"), resize="InProgress")],
+    ],
+    ids=["repelled", "unready", "overfull", "resizing"],
+)
+def test_nothing_is_said_where_a_node_is_in_doubt(trial, things):
+    assert trial("scheduler", [*things, WEB], "--deadline", "1ms").is_silent_past_the_deadline()
+
+
+def test_nothing_is_said_of_a_node_that_is_promised_to_another_pod(trial):
+    run = trial("scheduler", [node("a"), pod("large", "9")], "--deadline", "1ms")
+    run.client.call("PATCH", f"{PODS}/large/status", {"status": {"nominatedNodeName": "a"}})
+    run.client.call("POST", PODS, WEB)
+    assert run.is_silent_past_the_deadline()
+
+
+def test_a_pod_is_not_excused_by_what_keeps_others_off(trial):
+    others = [pod("choosy", "1m", nodeSelector={"disk": "fast"}), pod("large", "2")]
+    things = [node("a"), repelling({"app": "db"}), *others, WEB]
+    run = trial("scheduler", things, "--deadline", "1ms")
+    run.running.says("fitting-pod-binds has failed")
+    assert run.failures()[0].startswith("fitting-pod-binds: default/p is still unbound")
+
+
+def test_room_counts_from_when_it_is_freed(trial):
+    run = trial("scheduler", [node("a"), pod("resident", on="a"), WEB], "--deadline", "1ms")
+    run.wait(2)
+    assert "kubetape-poke" not in run.client.get(f"{NODES}/a")["metadata"].get("labels", {})
+    run.client.call("DELETE", f"{PODS}/resident?gracePeriodSeconds=0")
+    run.running.says("fitting-pod-binds has failed")
+
+
 @pytest.mark.parametrize("fault", ["hold resource=pods", "status code=500 resource=pods/binding"])
 def test_nothing_is_said_of_a_pod_that_a_fault_keeps_from_it(trial, fault):
     run = trial("scheduler", [node("a")], "--deadline", "1ms", "--fault", fault)
@@ -323,6 +377,8 @@ def test_nothing_is_said_of_references_that_cannot_be_resolved(trial):
             "scheduling.k8s.io/v1",
             metadata={"ownerReferences": [owner(PARENT)]},
         ),
+        configmap("neighbour", namespace="elsewhere"),
+        configmap("misled", ownerReferences=[owner(configmap("neighbour"))]),
         pod("unwatched", metadata={"ownerReferences": [owner(PARENT)]}),
     ]
     assert trial("gc", things, "--deadline", "1ms").is_silent_past_the_deadline()
@@ -339,6 +395,28 @@ def test_retrying_is_wrong_only_when_the_answer_cannot_change(trial, code, is_wr
     assert [failure.partition(" was sent")[0] for failure in failures] == [
         f"no-retry-loop: GET {MAPS}/parent"
     ] * is_wrong
+
+
+@pytest.mark.parametrize(
+    ("fault", "code"),
+    [
+        ("status code=500 resource=leases", 3),
+        ("pause resource=leases", 3),
+        ("status code=500 resource=events", 1),
+    ],
+)
+def test_a_subject_may_exit_if_it_was_kept_from_its_lease(start, tmp_path, fault, code):
+    subject = script(tmp_path / "s", f"cp $KUBECONFIG own; echo $$ >pid; exec {SCHEDULER}")
+    running = start("serve", "--as", "scheduler", "--fault", fault, "--", subject)
+    running.says("checks have begun")
+    own, onlooker = Client(tmp_path / "own"), running.client()
+    group = "apis/coordination.k8s.io" if "leases" in fault else "api"
+    path = f"/{group}/v1/namespaces/kube-system/{fault.rpartition('=')[2]}/leader"
+    own.connection.request("PUT", path, "{}", own.headers | {"Content-Type": "application/json"})
+    wait_for("the fault", lambda: onlooker.get("/kubetape/v1/faults")["faults"][0]["fired"])
+    os.kill(int((tmp_path / "pid").read_text()), signal.SIGKILL)
+    running.ends(code)
+    assert ("alive:" in running.stdout) == (code == 1)
 
 
 def test_an_onlooker_is_not_the_subject(start, tmp_path):

@@ -344,3 +344,28 @@ def test_an_audit_log_and_kubectl_s_watch_tell_what_the_recorder_saw(start, clus
     kubetape("tape", "import", "watch.json", "-o", "watch.tape")
     assert events("watch.tape") == [event for event in events() if event[1] not in "spr"]
     assert state(tape="watch.tape").keys() == by_name(cluster.get(maps)["items"]).keys()
+
+
+def test_a_group_whose_server_is_down_is_a_problem_until_it_is_gone(start, cluster):
+    services = "/apis/apiregistration.k8s.io/v1/apiservices"
+    spec = {
+        "group": "down.example.com",
+        "version": "v1",
+        "service": {"namespace": "default", "name": "none"},
+        "groupPriorityMinimum": 1,
+        "versionPriority": 1,
+        "insecureSkipTLSVerify": True,
+    }
+    name = "v1.down.example.com"
+    cluster.call(
+        "POST", services, manifest("APIService", name, "apiregistration.k8s.io/v1", spec=spec)
+    )
+    wait_for("the group", lambda: "down.example.com" in str(cluster.get("/apis")))
+    recorder = record(start, cluster)
+    cluster.call("POST", MAPS, configmap("meanwhile"))
+    cluster.call("DELETE", f"{services}/{name}")
+
+    recorder.says("the problem with down.example.com/v1 is over")
+    wait_for("the ConfigMap", holds("ADDED", "meanwhile"))
+    notes = [note for note in tapefile.notes("t.tape") if note["resource"] == "down.example.com/v1"]
+    assert [note["note"] for note in notes] == ["problem", "recovered"]

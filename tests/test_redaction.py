@@ -21,7 +21,7 @@ from harness import (
     owner,
     pod,
 )
-from recording import info
+from recording import info, record
 
 APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 SECRET = "planted-hunter2"
@@ -210,3 +210,13 @@ def test_an_anonymised_tape_gives_the_same_verdicts(bug, code):
     words = ("--as", "scheduler", *fault, "--settle", "500ms", "--", SCHEDULER, *bug)
     said = kubetape("replay", "t.tape", *words, code=code).stdout
     assert ("which now holds 1800m of 1000m cpu" in said, "second" in said) == (bool(bug), False)
+
+
+def test_a_recording_of_several_namespaces_names_none_when_anonymised(start, serve):
+    fake = serve("--fault", "status code=403 resource=configmaps namespace=payroll verb=list")
+    fake.call("POST", "/api/v1/namespaces", manifest("Namespace", "payroll"))
+    options = ["--resources", "configmaps", "-n", "default,payroll", "--anonymise"]
+    record(start, fake, *options).stop()
+    [problem] = [note for note in tapefile.notes("t.tape") if note["note"] == "problem"]
+    assert problem["resource"].startswith("configmaps in ")
+    assert "payroll" not in str(tapefile.records("t.tape"))

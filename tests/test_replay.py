@@ -348,3 +348,33 @@ def test_a_collector_is_compared_with_the_recording(tmp_path, release, narrow):
         "deletedBySubject": ["configmap default/missed"],
     }
     assert {("DELETED", "waiting"), ("DELETED", "child")} <= set(map(brief, exported("run.tape")))
+
+
+def test_a_name_that_gets_another_uid_is_deleted_first(start, tmp_path):
+    again = configmap("c", uid="another")
+    tape = make_tape(tmp_path / "t.tape", [configmap("c")], (0.01, "MODIFIED", again))
+    fake = start("replay", tape, "--paused").client()
+    with fake.watch(MAPS) as watch:
+        fake.call("POST", "/kubetape/v1/replay/resume", {})
+        assert take(watch, 3) == [("ADDED", "c"), ("DELETED", "c"), ("ADDED", "c")]
+
+
+def test_the_fastest_replay_waits_for_a_slow_watcher(start, tmp_path):
+    large = {**configmap("c"), "data": {"a": "x" * 100_000}}
+    tape = make_tape(tmp_path / "t.tape", [node("a")], *[(1, "MODIFIED", large)] * 200)
+    fake = start("replay", tape, "--paused", "--speed", "max", "--history", "20").client()
+    with fake.watch(MAPS) as watch:
+        fake.call("POST", "/kubetape/v1/replay/resume", {})
+        assert take(watch, 200)[-1] == ("MODIFIED", "c")
+
+
+def test_a_collector_gets_neither_the_recorded_lease_nor_a_recorded_finalizer(start, tmp_path):
+    def held_by(*finalizers):
+        return configmap("c", deletionTimestamp="2025-01-01T00:00:00Z", finalizers=finalizers)
+
+    lock = configmap("kube-controller-manager", namespace="kube-system")
+    things = [lock, held_by("orphan", "example.com/a", "example.com/b")]
+    tape = make_tape(tmp_path / "t.tape", things, (0.01, "MODIFIED", held_by("example.com/b")))
+    fake = played(start, tape, "--as", "gc")
+    [kept] = fake.get("/api/v1/configmaps")["items"]
+    assert kept["metadata"]["finalizers"] == ["example.com/b", "orphan"]

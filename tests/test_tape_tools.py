@@ -17,6 +17,7 @@ from harness import (
     exported,
     kubetape,
     make_tape,
+    manifest,
     names,
     node,
     pod,
@@ -197,3 +198,23 @@ def test_verify_checks_the_indexes_too():
     spoil(b"i" + struct.pack(">Q", 0))
     assert info()["events"] == 1499
     assert "damaged" in tape("verify", code=2).stderr
+
+
+def test_a_log_compares_lists_without_names_by_position():
+    def widget(*rules):
+        return manifest("Widget", "w", "example.com/v1", rules=[{"port": port} for port in rules])
+
+    make_tape("t.tape", [widget(1, 2)], (1, "MODIFIED", widget(1, 3, 4)))
+    lines = tape("log", "--diff").stdout.splitlines()
+    assert lines[-2:] == ["    ~ rules[1].port: 2 -> 3", '    + rules[2]: {"port":4}']
+
+
+def test_an_import_notes_that_a_watch_broke_off():
+    events = [
+        {"time": "2025-01-01T00:00:00Z", "type": "ADDED", "object": configmap("c")},
+        {"type": "ERROR", "object": {"kind": "Status", "message": "too old resource version"}},
+    ]
+    text = "\n".join(map(json.dumps, events))
+    told = kubetape("tape", "import", "-", "-o", "t.tape", input=text).stderr
+    assert "events may be missing: too old resource version" in told
+    assert "too old resource version" in tape("info").stdout

@@ -35,6 +35,13 @@ def apply_changes_nothing(ask):
 
 
 @case
+def the_oldest_of_many_updaters_are_merged(ask):
+    ask.apply("a", holding(one="1"))
+    for letter in "bcdefghijklm":
+        ask.patch(holding(), {"data": {letter: "1"}}, f"?fieldManager={letter}")
+
+
+@case
 def apply_conflicts(ask):
     ask.apply("a", holding(one="1", two="2"))
     ask.patch(holding(), {"data": {"three": "3"}}, "?fieldManager=u")
