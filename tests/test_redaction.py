@@ -10,12 +10,15 @@ import pytest
 
 import tapefile
 from harness import (
+    DEFINITIONS,
     ROOT,
     SCHEDULER,
     configmap,
     container,
+    definition,
     exported,
     kubetape,
+    make_tape,
     manifest,
     node,
     owner,
@@ -220,3 +223,22 @@ def test_a_recording_of_several_namespaces_names_none_when_anonymised(start, ser
     [problem] = [note for note in tapefile.notes("t.tape") if note["note"] == "problem"]
     assert problem["resource"].startswith("configmaps in ")
     assert "payroll" not in str(tapefile.records("t.tape"))
+
+
+def test_an_anonymised_definition_still_serves_its_objects(start, tmp_path):
+    widgets = definition("widgets", "Widget")
+    widgets["metadata"]["labels"] = {"team": "payroll"}
+    metadata = {"namespace": "default", "uid": "1"}
+    widget = manifest("Widget", "payroll", "example.com/v1", metadata=metadata)
+    kubetape(
+        "tape",
+        "cut",
+        make_tape(tmp_path / "t.tape", [widgets, widget]),
+        "-o",
+        "a.tape",
+        "--anonymise",
+    )
+    assert "payroll" not in str(tapefile.records("a.tape"))
+    fake = start("replay", "a.tape").client()
+    assert fake.get(f"{DEFINITIONS}/widgets.example.com")["spec"] == widgets["spec"]
+    assert len(fake.get("/apis/example.com/v1/widgets")["items"]) == 1

@@ -292,12 +292,16 @@ static bool check_record(struct tape_reader *reader, struct record *record, stru
         return fail(error, "its type, time or stream makes no sense");
     if (reader->skims && record_is_event(record))
         return true;
+    if (!json_validate(&record->json, error))
+        return false;
     struct text json = record->json;
-    return json_validate(&record->json, error) &&
-           (!record_is_event(record) ||
-            (json_get_word(json, "kind").size && json_get_word(json, "apiVersion").size &&
-             json_get_word(json, "metadata.name").size) ||
-            fail(error, "its object has no kind, version or name"));
+    if (record->type == RECORD_RESOURCE)
+        return json_kind(json_get(json, "resource")) == JSON_OBJECT ||
+               fail(error, "it declares no resource");
+    return !record_is_event(record) ||
+           (json_get_word(json, "kind").size && json_get_word(json, "apiVersion").size &&
+            json_get_word(json, "metadata.name").size) ||
+           fail(error, "its object has no kind, version or name");
 }
 
 static bool jump(struct tape_reader *reader, struct place place, struct error *error)
