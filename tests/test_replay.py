@@ -65,6 +65,19 @@ def test_objects_come_back_as_recorded(start, tmp_path):
     assert names(fake.get("/apis/example.com/v1/widgets")["items"]) == ["w"]
 
 
+def test_a_quote_in_a_tape_s_api_version_spoils_no_document(start, tmp_path):
+    version = 'a":"/v1"'
+    fake = played(start, make_tape(tmp_path / "t.tape", [manifest("Widget", "w", version)]))
+    aggregated = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
+    assert 'a":"' in [group["name"] for group in fake.get("/apis")["groups"]]
+    groups = fake.send("GET", "/apis", headers={"Accept": aggregated}).json["items"]
+    (listed,) = (group for group in groups if group["metadata"]["name"] == 'a":"')
+    assert listed["versions"][0]["resources"][0]["responseKind"]["version"] == 'v1"'
+    address = fake.get("/openapi/v3")["paths"][f"apis/{version}"]["serverRelativeURL"]
+    operation = fake.get(address)["paths"][f"/apis/{version}/widgets"]["get"]
+    assert operation["x-kubernetes-group-version-kind"]["group"] == 'a":"'
+
+
 @pytest.mark.parametrize(
     ("arguments", "present"),
     [

@@ -73,7 +73,9 @@ static void write_group_version(const char *api_version, struct buffer *out)
 static bool write_group_members(const string_list *versions, struct text group, struct buffer *out)
 {
     const char *preferred = NULL;
-    json_write(out, "'name':'%.*s','versions':[", TEXT_ARG(group));
+    json_write(out, "'name':");
+    json_quote(out, group);
+    json_write(out, ",'versions':[");
     VECTOR_EACH (version, versions) {
         if (!text_equal(name_group(text_of(*version)), group))
             continue;
@@ -180,14 +182,21 @@ bool discovery_write_resources(const struct catalog *catalog, struct text api_ve
     return exists;
 }
 
+void discovery_write_kind(struct text api_version, const char *kind, struct buffer *out)
+{
+    AUTO_FREE char *group = text_copy(name_group(api_version));
+    AUTO_FREE char *version = text_copy(name_version(api_version));
+    json_write(out, "{'group':%s,'version':%s,'kind':%s}", group, version, kind);
+}
+
 /* A built-in resource names its group and version only if they are not the document's. */
 static void write_response(const struct resource *resource, struct buffer *out)
 {
     struct text version = resource->release && !*resource->kind_version
                               ? NO_TEXT
                               : text_of(resource->kind_api_version);
-    json_write(out, ",'responseKind':{'group':'%.*s','version':'%.*s','kind':%s}",
-               TEXT_ARG(name_group(version)), TEXT_ARG(name_version(version)), resource->kind);
+    json_key(out, TEXT("responseKind"));
+    discovery_write_kind(version, resource->kind, out);
     write_words("verbs", resource->verbs, out);
 }
 
@@ -214,8 +223,8 @@ static void write_aggregated_version(const struct catalog *catalog, const char *
                                      struct buffer *out)
 {
     json_comma(out);
-    json_write(out, "{'version':'%.*s','resources':[",
-               TEXT_ARG(name_version(text_of(api_version))));
+    AUTO_FREE char *version = text_copy(name_version(text_of(api_version)));
+    json_write(out, "{'version':%s,'resources':[", version);
     MAP_EACH (entry, &catalog->resources) {
         const struct resource *resource = entry->value;
         if (!resource->is_served || !resource->is_advertised || *resource->subresource ||
@@ -245,11 +254,12 @@ void discovery_write_aggregated(const struct catalog *catalog, bool is_core, str
         struct text group = name_group(text_of(*first));
         if (map_put(&written, group, out))
             continue;
+        AUTO_FREE char *name = text_copy(group);
         json_comma(out);
         if (is_core)
             json_write(out, "{'metadata':{},'versions':[");
         else
-            json_write(out, "{'metadata':{'name':'%.*s'},'versions':[", TEXT_ARG(group));
+            json_write(out, "{'metadata':{'name':%s},'versions':[", name);
         VECTOR_EACH (version, &versions)
             if (text_equal(name_group(text_of(*version)), group))
                 write_aggregated_version(catalog, *version, out);

@@ -14,6 +14,9 @@ bool discovery_write_resources(const struct catalog *catalog, struct text api_ve
 /* One resource's APIResource. */
 void discovery_write_entry(const struct resource *resource, struct buffer *out);
 
+/* A GroupVersionKind. */
+void discovery_write_kind(struct text api_version, const char *kind, struct buffer *out);
+
 /* All of the core group, or all of the others, in one APIGroupDiscoveryList. */
 void discovery_write_aggregated(const struct catalog *catalog, bool is_core, struct buffer *out);
 

@@ -156,9 +156,9 @@ static tree *refer_to_type(struct document *self, const struct type *type)
 
 static tree *kind_of(const struct resource *resource, const char *kind)
 {
-    struct text version = text_of(resource->kind_api_version);
-    return tree_format("{'group':'%.*s','version':'%.*s','kind':%s}", TEXT_ARG(name_group(version)),
-                       TEXT_ARG(name_version(version)), kind);
+    AUTO_BUFFER json = {0};
+    discovery_write_kind(text_of(resource->kind_api_version), kind, &json);
+    return tree_parse(buffer_text(&json));
 }
 
 static void make_resource(struct document *self, tree *schema, tree *taken_kind,
@@ -329,8 +329,10 @@ void openapi_write_index(const struct catalog *catalog, struct buffer *out)
 {
     SCOPED(string_list_free) string_list versions = discovery_versions(catalog);
     json_write(out, "{'paths':{'api/v1':{'serverRelativeURL':'/openapi/v3/api/v1'}");
-    VECTOR_EACH (version, &versions)
-        json_write(out, ",'apis/%.*s':{'serverRelativeURL':'/openapi/v3/apis/%.*s'}",
-                   TEXT_ARG(text_of(*version)), TEXT_ARG(text_of(*version)));
+    VECTOR_EACH (version, &versions) {
+        AUTO_FREE char *path = string_format("apis/%s", *version);
+        AUTO_FREE char *address = string_format("/openapi/v3/%s", path);
+        json_write(out, ",%s:{'serverRelativeURL':%s}", path, address);
+    }
     buffer_add(out, "}}");
 }
