@@ -248,6 +248,17 @@ def test_a_watch_ends_with_its_definition(fake):
     assert fake.send("GET", "/apis/example.com").code == 404
 
 
+def test_a_definition_goes_when_a_second_deletion_frees_its_last_object(fake):
+    path, defined = "/apis/example.com/v1/widgets", f"{DEFINITIONS}/widgets.example.com"
+    fake.call("POST", DEFINITIONS, definition("widgets", "Widget", "Cluster"))
+    fake.call("POST", path, manifest("Widget", "w", "example.com/v1"))
+    fake.call("DELETE", f"{path}/w?propagationPolicy=Orphan")
+    fake.call("DELETE", defined)
+    assert fake.send("GET", defined).code == 200
+    fake.call("DELETE", f"{path}/w?propagationPolicy=Background")
+    assert fake.send("GET", defined).code == 404
+
+
 def test_older_versions_are_answered_but_not_advertised(serve):
     old = "/apis/extensions/v1beta1/namespaces/default/replicasets"
     fake = serve()

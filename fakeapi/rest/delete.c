@@ -90,8 +90,14 @@ static bool remove_now(struct request *request, struct object *stored, unsigned 
     struct object *last = rest_is_dry_run(request) ? stored
                                                    : store_remove(&request->api->store, stored,
                                                                   NO_TEXT, request->author);
-    return flags & RETURNS_DELETED ? answer_object(request, 200, last)
-                                   : status_success(request, 200, last);
+    if (flags & RETURNS_DELETED)
+        answer_object(request, 200, last);
+    else
+        status_success(request, 200, last);
+    /* A second deletion can lift the collector's finalizer, for which a definition was waiting. */
+    if (object_is_terminating(last) && !rest_is_dry_run(request))
+        rest_release_definition(request);
+    return true;
 }
 
 static bool delete_one(struct request *request, struct object *stored,
