@@ -80,6 +80,7 @@ def test_a_secret_is_found_wherever_it_stands():
         pod("probed", containers=[container("1", livenessProbe=probe)]),
         configmap("packed", annotations=packed),
         configmap("holder") | {"data": {"s.json": json.dumps(secret, indent=2)}},
+        configmap("indented") | {"data": {"s.json": "\r\n\t" + json.dumps(secret)}},
         *(
             applied(manifest("Widget", f"w{number}", "example.com/v1", spec=spec))
             for number, spec in enumerate(

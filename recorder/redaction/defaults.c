@@ -131,7 +131,8 @@ static bool gives_away(struct text key, struct text quoted, struct text secret)
 bool change_embedded(struct text string, object_change *change, void *context, struct buffer *out)
 {
     struct text word = text_trim(json_word(string));
-    while (text_skip(&word, "\\n") || text_skip(&word, " "))
+    while (text_skip(&word, "\\n") || text_skip(&word, "\\r") || text_skip(&word, "\\t") ||
+           text_skip(&word, " "))
         continue;
     if (!text_starts(word, "{"))
         return false;
