@@ -29,11 +29,23 @@ void delivery_free(struct delivery *delivery);
 struct fault_kind {
     const char *name;
     enum fault_class class;
-    bool is_out_of_contract; /* no real apiserver does this */
-    bool is_mode;         /* it counts once in force, as a correct subject may never provoke it */
     const char *required; /* the key that it cannot do without, or NULL */
     const char *keys;     /* all that it takes, comma-separated */
     const char *summary;
+
+    /* What the rest of the program must know of it. */
+    bool is_out_of_contract; /* no real apiserver does this */
+    bool is_mode;          /* it counts once in force, as a correct subject may never provoke it */
+    bool holds;            /* things wait until it ends, and can be let through one by one */
+    bool ends_watches;     /* so that the subject needs time to catch up */
+    bool refuses;          /* while it is in force, the subject may get nowhere */
+    bool lists_past;       /* it answers lists from the store's history */
+    bool needs_subject;    /* it acts on the subject's process */
+    bool counts_window;    /* its window= is a number of events, and not a time */
+    const char *recreates; /* the collection whose objects it replaces, or NULL */
+
+    /* Refuses values that make no sense for this kind. It may be NULL. */
+    bool (*check)(const struct fault *fault, struct error *error);
 
     /* The one or two that the kind needs. `bits` are seeded, and differ from event to event. */
     void (*on_event)(struct fault *fault, const struct change *change, uint64_t bits,
@@ -105,6 +117,9 @@ struct fault *fault_parse_pattern(const char *text, struct error *error);
 
 /* Whether the run is worth nothing as a test of this fault. */
 bool fault_proves_nothing(const struct fault *fault);
+
+/* Whether it has fired as often as count= or nth= allows. */
+bool fault_is_spent(const struct fault *fault);
 
 /* The `reason` of a Status with this code, or "". */
 const char *fault_usual_reason(int64_t code);

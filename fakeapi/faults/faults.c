@@ -9,16 +9,16 @@ static uint64_t seed_of(const struct fault *fault)
 }
 
 /* With count=, nth= says where the run of them begins. */
-static int64_t most_firings(const struct fault *fault)
+bool fault_is_spent(const struct fault *fault)
 {
-    return fault->count ? fault->count : fault->nth ? 1 : INT64_MAX;
+    return fault->fired >= (fault->count ? fault->count : fault->nth ? 1 : INT64_MAX);
 }
 
 bool fault_chooses(struct fault *fault)
 {
     fault->matched++;
     uint64_t bits = random_mix(seed_of(fault), (uint64_t)fault->matched);
-    return fault->matched >= fault->nth && fault->fired < most_firings(fault) &&
+    return fault->matched >= fault->nth && !fault_is_spent(fault) &&
            random_fraction(bits) < fault->chance;
 }
 
@@ -179,9 +179,8 @@ const char *fault_state(const struct fault *fault)
     if (fault->is_removed)
         return "ended";
     if (fault->is_active || timer_is_set(&fault->revive))
-        return fault->fired >= most_firings(fault) && !fault_backlog(fault) && fault->is_active
-                   ? "spent"
-                   : "active";
+        return fault_is_spent(fault) && !fault_backlog(fault) && fault->is_active ? "spent"
+                                                                                  : "active";
     return !fault->has_begun || timer_is_set(&fault->repeat) ? "scheduled" : "ended";
 }
 
@@ -274,17 +273,12 @@ void faults_add_now(struct faults *faults, struct fault *fault)
         start_round(fault);
 }
 
-static bool makes_things_wait(const struct fault *fault)
-{
-    return text_in_list(text_of(fault->kind->name), "hold,gap,pause");
-}
-
 void faults_wind_down(struct faults *faults)
 {
     faults->is_winding_down = true;
     VECTOR_EACH (fault, &faults->all) {
         timer_stop(faults->api->clock, &(*fault)->repeat);
-        if (makes_things_wait(*fault) && !(*fault)->lasts)
+        if ((*fault)->kind->holds && !(*fault)->lasts)
             end_round(*fault);
     }
 }

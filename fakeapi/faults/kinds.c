@@ -130,9 +130,8 @@ int64_t faults_list_revision(const struct request *request)
     struct fakeapi *api = request->api;
     VECTOR_EACH (each, &api->faults->all) {
         struct fault *fault = *each;
-        if (fault->kind->wants_request == allows_staleness && fault->is_active &&
-            allows_staleness(request) && fault_matches_request(fault, request) &&
-            fault_chooses(fault)) {
+        if (fault->kind->lists_past && fault->is_active && allows_staleness(request) &&
+            fault_matches_request(fault, request) && fault_chooses(fault)) {
             fault_note_request(fault, request);
             return store_revision_at(&api->store, request->collection,
                                      api->clock->now - fault->span);
@@ -203,6 +202,11 @@ static bool lacks_namespace(const struct request *request)
     return request->lacks_namespace;
 }
 
+static bool check_scope_code(const struct fault *fault, struct error *error)
+{
+    return fault->code == 400 || fault->code == 404 || fail(error, "code must be 400 or 404");
+}
+
 /* Servers answer 404 from 1.15.4 on. */
 static bool answer_scope_error(struct fault *fault, struct request *request)
 {
@@ -223,6 +227,14 @@ static void restart(struct fault *fault)
     }
 }
 
+/* For a kind that acts once in each round. */
+static bool check_rounds(const struct fault *fault, struct error *error)
+{
+    if (fault->every && fault->every <= fault->span)
+        return fail(error, "every= must be longer than down=");
+    return fault->nth <= 1 || fault->every || fail(error, "nth= needs every=");
+}
+
 #define WHEN "at,every,nth,count,chance,optional"
 #define OF_WATCHES "resource,namespace,client,for," WHEN
 #define OF_EVENTS "name,labels," OF_WATCHES
@@ -231,40 +243,44 @@ static void restart(struct fault *fault)
 
 const struct fault_kind fault_kinds[] = {
     {"hold", FAULT_DELIVERY, .required = NULL, OF_EVENTS, "events wait until the fault ends",
-     .on_event = hold},
+     .holds = true, .on_event = hold},
     {"delay", FAULT_DELIVERY, .required = "by", "by," OF_EVENTS, "events arrive late, in order",
      .on_event = delay},
     {"reorder", FAULT_DELIVERY, .required = "window", "window," OF_EVENTS,
      "events of different streams swap; each stream keeps its order", .on_event = reorder},
     {"gap", FAULT_DELIVERY, .required = NULL, OF_EVENTS,
-     "events are withheld, then the watch gets 410", .on_event = hold, .on_end = end_gap},
+     "events are withheld, then the watch gets 410", .holds = true, .ends_watches = true,
+     .on_event = hold, .on_end = end_gap},
     {"disconnect", FAULT_ACTION, .required = NULL, OF_WATCHES, "watches are cut",
-     .on_start = disconnect},
+     .ends_watches = true, .refuses = true, .on_start = disconnect},
     {"stale-list", FAULT_REQUEST, .required = "behind", "behind," OF_WATCHES,
-     "a list at resourceVersion 0 is answered from the past", .wants_request = allows_staleness},
+     "a list at resourceVersion 0 is answered from the past", .lists_past = true},
     {"shuffle", FAULT_DELIVERY, .required = "window", "window," OF_EVENTS,
-     "events of one stream swap", .is_out_of_contract = true, .on_event = shuffle},
+     "events of one stream swap", .is_out_of_contract = true, .counts_window = true,
+     .on_event = shuffle},
     {"duplicate", FAULT_DELIVERY, .required = NULL, OF_EVENTS, "events arrive twice",
      .is_out_of_contract = true, .on_event = duplicate},
     {"drop", FAULT_DELIVERY, .required = NULL, OF_EVENTS, "events never arrive",
      .is_out_of_contract = true, .on_event = drop},
     {"status", FAULT_REQUEST, .required = "code",
      "code,reason,message,cause,retry-after," OF_REQUESTS, "a request gets this Status",
-     .on_request = answer_status},
+     .refuses = true, .on_request = answer_status},
     {"latency", FAULT_REQUEST, .required = "by", "by," OF_REQUESTS, "a request is slow",
      .on_request = keep_waiting},
     {"pause", FAULT_REQUEST, .required = NULL, OF_REQUESTS, "a request waits until the fault ends",
-     .on_request = keep_waiting},
+     .holds = true, .on_request = keep_waiting},
     {"reset", FAULT_REQUEST, .required = NULL, OF_REQUESTS, "a request gets no answer",
-     .on_request = reset},
+     .refuses = true, .on_request = reset},
     {"scope-error", FAULT_REQUEST, .required = "code", "code,resource,name,client,verb,for," WHEN,
      "the answer for a namespaced object that is asked for without its namespace", .is_mode = true,
-     .wants_request = lacks_namespace, .on_request = answer_scope_error},
+     .check = check_scope_code, .wants_request = lacks_namespace, .on_request = answer_scope_error},
     {"recreate-node", FAULT_ACTION, .required = NULL, "name,labels,down,pods," WHEN,
-     "a node is deleted and created again", .on_start = recreate_node},
+     "a node is deleted and created again", .recreates = "nodes", .check = check_rounds,
+     .on_start = recreate},
     {"recreate-pod", FAULT_ACTION, .required = NULL, "name,namespace,labels,down,node," WHEN,
-     "a pod is deleted and created again", .on_start = recreate_pod},
+     "a pod is deleted and created again", .recreates = "pods", .check = check_rounds,
+     .on_start = recreate},
     {"restart", FAULT_ACTION, .required = NULL, WHEN, "the subject is killed and started again",
-     .on_start = restart},
+     .ends_watches = true, .needs_subject = true, .check = check_rounds, .on_start = restart},
     {0},
 };

@@ -146,7 +146,7 @@ static bool take_word(struct text *rest, struct buffer *word, struct error *erro
 
 static bool read_word(struct fault *fault, struct text key, struct text value, struct error *error)
 {
-    if (text_is(key, "window") && string_equal(fault->kind->name, "shuffle"))
+    if (text_is(key, "window") && fault->kind->counts_window)
         return read_count(&fault->window, value, error);
     const struct key *row = keys;
     while (!text_is(key, row->word))
@@ -181,19 +181,15 @@ static bool read_words(struct fault *fault, struct text rest, struct error *erro
 static bool check_sense(const struct fault *fault, struct error *error)
 {
     const struct fault_kind *kind = fault->kind;
-    if (string_equal(kind->name, "scope-error") && fault->code != 400 && fault->code != 404)
-        return fail(error, "code must be 400 or 404");
+    if (kind->check && !kind->check(fault, error))
+        return false;
     if (fault->code && (fault->code < 400 || fault->code > 599))
         return fail(error, "code must be between 400 and 599");
     if (fault->every && fault->every <= fault->lasts)
         return fail(error, "every= must be longer than for=");
     if (fault->every && !fault->lasts && kind->class != FAULT_ACTION)
         return fail(error, "every= needs for=, to say how long each round lasts");
-    if (kind->class != FAULT_ACTION || string_equal(kind->name, "disconnect"))
-        return true;
-    if (fault->every && fault->every <= fault->span)
-        return fail(error, "every= must be longer than down=");
-    return fault->nth <= 1 || fault->every || fail(error, "nth= needs every=");
+    return true;
 }
 
 static struct fault *parse_as(const struct fault_kind *kind, const char *text, struct text words,

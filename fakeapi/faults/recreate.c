@@ -57,8 +57,9 @@ static void remove_pods_on(struct store *store, const char *node)
             store_remove(store, *pod, NO_TEXT, AUTHOR_FAULT);
 }
 
-static void recreate(struct fault *fault, const char *collection)
+void recreate(struct fault *fault)
 {
+    const char *collection = fault->kind->recreates;
     struct store *store = &fault->api->store;
     struct object *object = pick(fault, collection);
     fault->is_active = false;
@@ -75,14 +76,4 @@ static void recreate(struct fault *fault, const char *collection)
         timer_after(fault->api->clock, &fault->revive, fault->span);
     else
         revive(fault);
-}
-
-void recreate_node(struct fault *fault)
-{
-    recreate(fault, "nodes");
-}
-
-void recreate_pod(struct fault *fault)
-{
-    recreate(fault, "pods");
 }

@@ -3,5 +3,4 @@
 
 #include "fakeapi/faults/fault.h"
 
-void recreate_node(struct fault *fault);
-void recreate_pod(struct fault *fault);
+void recreate(struct fault *fault);

@@ -8,7 +8,8 @@ enum {
 
 static const struct rules table[] = {
     {"pods", RETURNS_DELETED, pod_complete, pod_prepare, pod_check,
-     .beyond_status = "spec,metadata.ownerReferences"},
+     .beyond_status = "spec,metadata.ownerReferences", .generations_since = 33,
+     .grace_period = pod_grace_period},
     {"nodes", KEEPS_STATUS_ON_CREATE, node_complete, .check = node_check},
     {"namespaces", NAME_IS_LABEL, namespace_complete, namespace_prepare,
      .begin_deletion = namespace_begin_deletion},
@@ -88,7 +89,7 @@ struct rules rules_of(const struct request *request)
     ARRAY_EACH (row, table)
         if (string_equal(row->storage, request->resource->storage))
             rules = *row;
-    if (rules.prepare == pod_prepare && request->api->catalog.minor >= 33)
+    if (rules.generations_since && request->api->catalog.minor >= rules.generations_since)
         rules.flags |= GENERATIONS;
     return rules;
 }

@@ -37,6 +37,9 @@ struct rules {
     const char *also_counted;  /* a path in the metadata whose changes make a new generation */
     const char *beyond_status; /* what a write to the status cannot change; "spec" if NULL */
     const char *idle;          /* what kubetape fails to do with such an object, for a warning */
+    int generations_since;     /* the release from which it has COUNTS_GENERATIONS too, or 0 */
+    /* The seconds that it gets to stop. `asked` is negative if the request does not say. */
+    int64_t (*grace_period)(const struct object *object, int64_t asked);
     /* Starts a deletion, on an object that has just been marked. */
     bool (*begin_deletion)(struct request *request, tree *object);
 };
@@ -88,7 +91,6 @@ rule_begin_deletion definition_begin_deletion;
 rule_complete pod_complete;
 rule_prepare pod_prepare;
 rule_check pod_check;
-/* The seconds that a pod gets to stop. `asked` is negative if the request does not say. */
 int64_t pod_grace_period(const struct object *pod, int64_t asked);
 /* Adds or replaces a condition. Its time of transition stays if its status does. */
 void pod_set_condition(tree *pod, const char *now, tree *taken);

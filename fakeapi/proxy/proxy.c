@@ -1,6 +1,5 @@
 #include "common/encoding.h"
 #include "fakeapi/faults/faults.h"
-#include "fakeapi/faults/recreate.h"
 #include "fakeapi/proxy/relay.h"
 
 #define POLL_PERIOD (10 * MILLISECOND)
@@ -55,8 +54,7 @@ static bool has_surveyed(struct proxy *proxy)
 /* It needs the past, or the labels of an object that a request only names. */
 static bool reads_store(const struct fault *fault)
 {
-    return string_equal(fault->kind->name, "stale-list") ||
-           (fault->kind->class == FAULT_REQUEST && fault->labels.count);
+    return fault->kind->lists_past || (fault->kind->class == FAULT_REQUEST && fault->labels.count);
 }
 
 bool proxy_wants_mirror(const struct proxy *proxy, const struct request *request)
@@ -96,10 +94,8 @@ static bool prepare(struct upstream *upstream, const struct fault *fault)
     struct error ignored;
     if (!fault_check_resources(fault, &proxy->api->catalog, &ignored) && !has_surveyed(proxy))
         return false;
-    if (fault->kind->on_start == recreate_node)
-        return has_loaded(proxy, fault->deletes_pods ? "nodes,pods" : "nodes");
-    if (fault->kind->on_start == recreate_pod)
-        return has_loaded(proxy, "pods");
+    if (fault->kind->recreates)
+        return has_loaded(proxy, fault->deletes_pods ? "nodes,pods" : fault->kind->recreates);
     return !reads_store(fault) || has_loaded(proxy, fault->resources);
 }
 

@@ -106,13 +106,13 @@ static bool delete_one(struct request *request, struct object *stored,
     struct rules rules = rules_of(request);
     if (!rest_check_deletable(request, stored, options.preconditions))
         return false;
-    bool is_pod = rules.prepare == pod_prepare, is_terminating = object_is_terminating(stored);
+    bool is_terminating = object_is_terminating(stored);
     int64_t granted = json_get_integer(stored->metadata, "deletionGracePeriodSeconds", 0);
     if (is_terminating && granted > 0 && (options.grace < 0 || options.grace >= granted))
         return answer_object(request, 200, stored);
-    int64_t grace = !is_pod          ? 0
-                    : is_terminating ? MAX(MIN(options.grace, granted), 0)
-                                     : pod_grace_period(stored, options.grace);
+    int64_t grace = !rules.grace_period ? 0
+                    : is_terminating    ? MAX(MIN(options.grace, granted), 0)
+                                        : rules.grace_period(stored, options.grace);
 
     AUTO_TREE *object = rest_read_object(request, stored);
     set_finalizers(object, options.policy, rules.flags);
@@ -122,7 +122,7 @@ static bool delete_one(struct request *request, struct object *stored,
     if (!rest_may_go(request, object))
         return rest_save(request, object, stored, 200);
     /* Watchers see a pod marked before it goes, even with no grace period. */
-    if (!is_pod)
+    if (!rules.grace_period)
         return remove_now(request, stored, rules.flags);
     if (!rest_save(request, object, stored, 200))
         return false;

@@ -94,7 +94,7 @@ static void on_answer(void *context, const struct request *request)
 
 static void on_fault(void *judge, const struct fault *fault, UNUSED const char *target)
 {
-    if (text_in_list(text_of(fault->kind->name), "gap,disconnect,restart"))
+    if (fault->kind->ends_watches)
         disturb(judge);
 }
 
@@ -115,11 +115,9 @@ static bool is_obstructed(const struct judge *judge)
         return true;
     VECTOR_EACH (each, &judge->api->faults->all) {
         const struct fault *fault = *each;
-        bool refuses = text_in_list(text_of(fault->kind->name), "status,reset,disconnect");
-        bool is_spent = (fault->count || fault->nth) && fault->fired >= MAX(fault->count, 1);
+        bool refuses = fault->kind->refuses && fault->is_active && !fault_is_spent(fault);
         /* After disorder inside a stream, no cache can be expected to be right. */
-        if (fault->fired &&
-            (fault->kind->is_out_of_contract || (refuses && fault->is_active && !is_spent)))
+        if (fault->fired && (fault->kind->is_out_of_contract || refuses))
             return true;
     }
     const struct watch *watch;
