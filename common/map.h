@@ -36,3 +36,8 @@ struct map_entry *map_next(struct map_entry *entry);
 #define MAP_EACH(entry, map)                                                                       \
     for (struct map_entry *entry = map_seek(map, NO_TEXT), *entry##_next;                          \
          entry && (entry##_next = map_next(entry), true); entry = entry##_next)
+
+/* Those whose keys start with the string `prefix`. The body may remove none. */
+#define MAP_EACH_UNDER(entry, map, prefix)                                                         \
+    for (struct map_entry *entry = map_seek(map, text_of(prefix));                                 \
+         entry && text_starts(entry->key, prefix); entry = map_next(entry))

@@ -95,6 +95,13 @@ void string_replace(char **slot, char *taken)
     *slot = taken;
 }
 
+char *string_lower(char *string)
+{
+    for (char *letter = string; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    return string;
+}
+
 void string_list_free(string_list *list)
 {
     VECTOR_EACH (string, list)

@@ -86,6 +86,9 @@ char *string_format(const char *format, ...) PRINTF(1, 2);
 /* Frees `*slot` and stores `taken` there. */
 void string_replace(char **slot, char *taken);
 
+/* Puts ASCII letters into lower case, in place. Returns `string`. */
+char *string_lower(char *string);
+
 /* NULL equals "". */
 static inline bool string_equal(const char *a, const char *b)
 {

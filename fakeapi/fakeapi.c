@@ -160,8 +160,7 @@ void fakeapi_serve(void *context, struct http_stream *stream)
     }
     if (request_route(request) && request_negotiate(request, http_header(message, "accept"))) {
         if (message->is_oversize)
-            status_fail(request, 413, "RequestEntityTooLarge",
-                        "Request entity too large: limit is %d", HTTP_LARGEST_REQUEST);
+            status_too_large(request);
         else
             request_decode(request, http_header(message, "content-type"),
                            buffer_text(&message->body));

@@ -55,11 +55,8 @@ struct tape_writer;
 /* Fails if the file exists: for saying so before other work begins. */
 bool tape_check_new(const char *path, struct error *error);
 
-/* Fails if the file exists. `source` says what made the tape; `kubernetes` may be empty. */
-struct tape_writer *tape_create(const char *path, const char *source, const char *kubernetes,
-                                struct error *error);
-
-/* The same with a header of the caller's, to whose "redacted" the standing rules are added. */
+/* Fails if the file exists. `header` is JSON, with the "source" that made the tape and the version
+ * of "kubernetes". It is copied, and the standing rules are added to its "redacted". */
 struct tape_writer *tape_create_with(const char *path, struct text header, struct error *error);
 
 /* Goes on with a tape. `visit` gets records from which its state follows, as after `tape_seek`. The

@@ -2,8 +2,6 @@
 
 #include "common/net/connection.h"
 
-#include <ctype.h>
-
 const char *http_header(const struct http_message *message, const char *name)
 {
     VECTOR_EACH (header, &message->headers)
@@ -14,9 +12,7 @@ const char *http_header(const struct http_message *message, const char *name)
 
 void http_add_header(struct http_message *message, const char *name, struct text value)
 {
-    struct http_header header = {string_copy(name), text_copy(value)};
-    for (char *letter = header.name; *letter; letter++)
-        *letter = (char)tolower((unsigned char)*letter);
+    struct http_header header = {string_lower(string_copy(name)), text_copy(value)};
     /* A line break in a value would start a header of its own. */
     for (char *byte = header.value; *byte; byte++)
         if (*byte == '\r' || *byte == '\n')

@@ -178,8 +178,7 @@ const struct resource *catalog_find_kind(const struct catalog *catalog, struct t
                                          struct text kind)
 {
     AUTO_FREE char *prefix = key_of(api_version, NO_TEXT);
-    for (struct map_entry *entry = map_seek(&catalog->resources, text_of(prefix));
-         entry && text_starts(entry->key, prefix); entry = map_next(entry)) {
+    MAP_EACH_UNDER (entry, &catalog->resources, prefix) {
         const struct resource *resource = entry->value;
         if (is_main(resource) && text_is(kind, resource->kind))
             return resource;

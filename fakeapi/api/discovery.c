@@ -154,8 +154,7 @@ static size_t write_entries(const struct catalog *catalog, const char *prefix, b
                             struct buffer *out)
 {
     size_t count = 0;
-    for (struct map_entry *entry = map_seek(&catalog->resources, text_of(prefix));
-         entry && text_starts(entry->key, prefix); entry = map_next(entry)) {
+    MAP_EACH_UNDER (entry, &catalog->resources, prefix) {
         const struct resource *resource = entry->value;
         if (resource->is_served && resource->is_advertised == advertised) {
             json_comma(out);
@@ -205,8 +204,7 @@ static void write_subresources(const struct catalog *catalog, struct text parent
 {
     AUTO_FREE char *prefix = string_format("%s/", parent.data);
     bool has_any = false;
-    for (struct map_entry *entry = map_seek(&catalog->resources, text_of(prefix));
-         entry && text_starts(entry->key, prefix); entry = map_next(entry)) {
+    MAP_EACH_UNDER (entry, &catalog->resources, prefix) {
         const struct resource *resource = entry->value;
         if (!resource->is_served || !resource->is_advertised)
             continue;

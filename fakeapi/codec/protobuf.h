@@ -4,6 +4,7 @@
 #include "common/json/write.h"
 #include "fakeapi/api/schema.h"
 
+#define PROTOBUF_TYPE "application/vnd.kubernetes.protobuf"
 #define PROTOBUF_MAGIC TEXT("k8s\0")
 
 enum wire_type { WIRE_VARINT = 0, WIRE_FIXED64 = 1, WIRE_BYTES = 2, WIRE_FIXED32 = 5 };

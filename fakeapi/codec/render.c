@@ -7,8 +7,7 @@ const char *view_content_type(const struct view *view, bool is_watch)
 {
     if (!view->is_protobuf)
         return "application/json";
-    return is_watch ? "application/vnd.kubernetes.protobuf;stream=watch"
-                    : "application/vnd.kubernetes.protobuf";
+    return is_watch ? PROTOBUF_TYPE ";stream=watch" : PROTOBUF_TYPE;
 }
 
 /* Borrows the stored bytes where it can, and uses `scratch` otherwise. */

@@ -175,11 +175,8 @@ static bool answer_status(struct fault *fault, struct request *request)
                   fault->message ? fault->message : "a fault injected by kubetape", NO_TEXT);
     if (fault->cause)
         status_add_cause(request, "", fault->cause, "");
-    if (fault->retry_after) {
-        AUTO_FREE char *seconds = string_format("%d", (int)fault->retry_after);
-        json_edit(&request->answer.document, "details.retryAfterSeconds", text_of(seconds));
-        request->answer.retry_after = (int)fault->retry_after;
-    }
+    if (fault->retry_after)
+        status_retry_after(request, (int)fault->retry_after);
     request->spoiled_by = fault;
     return false;
 }

@@ -3,15 +3,11 @@
 
 #include "fakeapi/kinds/rules.h"
 
-#include <ctype.h>
-
 void definition_complete(UNUSED const struct request *request, tree *definition)
 {
     const char *kind = tree_string(definition, "spec.names.kind");
-    AUTO_FREE char *singular = string_copy(kind);
+    AUTO_FREE char *singular = string_lower(string_copy(kind));
     AUTO_FREE char *list_kind = string_format("%sList", kind);
-    for (char *letter = singular; *letter; letter++)
-        *letter = (char)tolower((unsigned char)*letter);
     tree_default(definition, "spec.names.singular", json_object_new_string(singular));
     tree_default(definition, "spec.names.listKind", json_object_new_string(list_kind));
 }

@@ -89,7 +89,7 @@ static void drain(struct mirrored *mirrored, bool is_patient)
     mirror->events->on_progress(mirror->context);
 }
 
-void mirrored_drain(void *mirrored)
+static void drain_patiently(void *mirrored)
 {
     drain(mirrored, true);
 }
@@ -248,7 +248,7 @@ struct mirrored *mirror_follow(struct mirror *mirror, const struct resource *res
         .resource = resource,
         .collection = store_collection(&mirror->api->store, resource->storage),
         .retry = {.fire = load, .context = mirrored},
-        .patience = {.fire = mirrored_drain, .context = mirrored},
+        .patience = {.fire = drain_patiently, .context = mirrored},
     };
     TAILQ_INIT(&mirrored->arrivals);
     load(mirrored);

@@ -120,9 +120,6 @@ struct arrival {
     TAILQ_ENTRY(arrival) link;
 };
 
-/* Applies the arrivals that no claim is holding up. */
-void mirrored_drain(void *mirrored);
-
 /* Whether an unanswered claim may be its cause; and the answered one that is, or NULL. */
 bool claims_hold_up(const struct mirrored *mirrored, const struct arrival *arrival);
 struct claim *claims_find_cause(const struct mirrored *mirrored, const struct arrival *arrival);

@@ -189,8 +189,7 @@ static bool is_allowed(struct relay *relay)
     if ((proxy->options.is_read_only || *proxy->config.prefix) && has_dot_segment(request))
         return status_bad_request(request, "kubetape proxy passes on no path with \".\" or \"..\"");
     if (message->is_oversize)
-        return status_fail(request, 413, "RequestEntityTooLarge",
-                           "Request entity too large: limit is %d", HTTP_LARGEST_REQUEST);
+        return status_too_large(request);
     /* Its headers would outrank ours, and so widen what the kubeconfig has narrowed. */
     if (proxy->config.impersonation.headers.count && asks_to_impersonate(message))
         return status_fail(request, 403, "Forbidden",
@@ -408,21 +407,13 @@ static void depart(struct relay *relay)
     relay_send(relay, target ? target : request->target);
 }
 
-/* The old resource "bindings" is pods/binding by another path. */
-static void aim_at_pod(struct request *request)
-{
-    const struct catalog *catalog = &request->api->catalog;
-    string_replace(&request->name, json_get_string(buffer_text(&request->body), "metadata.name"));
-    request->resource = catalog_find(catalog, TEXT("v1"), TEXT("pods"));
-    request->endpoint = catalog_find(catalog, TEXT("v1"), TEXT("pods/binding"));
-    request->collection = store_collection(&request->api->store, "pods");
-}
-
 void relay_forward(struct request *request)
 {
     struct relay *relay = request->relay;
-    if (request_binds(request) && request->endpoint == request->resource)
-        aim_at_pod(request);
+    if (request_binds(request) && request->endpoint == request->resource) {
+        AUTO_FREE char *name = json_get_string(buffer_text(&request->body), "metadata.name");
+        request_aim_at_pod(request, name);
+    }
     if (request->resource && proxy_wants_mirror(relay->proxy, request))
         mirror_follow(relay->proxy->mirror, request->resource);
     relay->step = depart;

@@ -15,9 +15,9 @@ enum wire_format wire_format_of(const struct http_message *response)
     struct text encoding = text_of(http_header(response, "content-encoding"));
     if (encoding.size && !text_in_list(encoding, "gzip,identity"))
         return FORMAT_UNKNOWN;
-    return text_is(type, "application/json")                      ? FORMAT_JSON
-           : text_is(type, "application/vnd.kubernetes.protobuf") ? FORMAT_PROTOBUF
-                                                                  : FORMAT_UNKNOWN;
+    return text_is(type, "application/json") ? FORMAT_JSON
+           : text_is(type, PROTOBUF_TYPE)    ? FORMAT_PROTOBUF
+                                             : FORMAT_UNKNOWN;
 }
 
 struct unpacker *unpacker_new(const struct http_message *response)

@@ -63,11 +63,7 @@ bool rest_bind(struct request *request)
         return status_bad_request(request, "name in URL does not match name in Binding object");
     if (!*tree_string(binding, "target.name"))
         return status_fail(request, 500, "", "target.name: Required value");
-    /* The old resource "bindings" is the same thing by another path. */
-    string_replace(&request->name, string_copy(name));
-    request->resource = catalog_find(&request->api->catalog, TEXT("v1"), TEXT("pods"));
-    request->endpoint = catalog_find(&request->api->catalog, TEXT("v1"), TEXT("pods/binding"));
-    request->collection = store_collection(&request->api->store, "pods");
+    request_aim_at_pod(request, name);
     struct object *stored = request_object(request);
     if (!stored)
         return status_not_found(request);

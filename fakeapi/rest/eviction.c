@@ -63,10 +63,7 @@ static bool spend(struct request *request, const struct object *budget, const st
     if (json_get_integer(status, "observedGeneration", 0) <
         json_get_integer(budget->metadata, "generation", 0)) {
         refuse(request, budget, "is still being processed by the server.");
-        json_edit(&request->answer.document, "details.retryAfterSeconds",
-                  text_of(AT("%d", RETRY_SECONDS)));
-        request->answer.retry_after = RETRY_SECONDS;
-        return false;
+        return status_retry_after(request, RETRY_SECONDS);
     }
     if (allowed <= 0)
         return refuse(request, budget,

@@ -24,9 +24,7 @@ static bool check_reached(struct request *request, int64_t version)
                 "Timeout: Too large resource version: %" PRId64 ", current: %" PRId64, version,
                 current);
     status_add_cause(request, "ResourceVersionTooLarge", "Too large resource version", "");
-    json_edit(&request->answer.document, "details.retryAfterSeconds", TEXT("1"));
-    request->answer.retry_after = 1;
-    return false;
+    return status_retry_after(request, 1);
 }
 
 bool rest_get(struct request *request)

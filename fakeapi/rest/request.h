@@ -76,6 +76,9 @@ bool request_route(struct request *request);
 bool request_negotiate(struct request *request, const char *accept);
 bool request_decode(struct request *request, const char *content_type, struct text body);
 
+/* Routes a Binding to pods/binding, for which the old resource "bindings" is another path. */
+void request_aim_at_pod(struct request *request, const char *name);
+
 /* Sends the answer and frees the request. */
 void request_respond(struct request *request);
 

@@ -6,8 +6,6 @@
 #include "fakeapi/rest/state.h"
 #include "fakeapi/rest/status.h"
 
-#define PROTOBUF_TYPE "application/vnd.kubernetes.protobuf"
-
 static void read_query(struct request *request)
 {
     struct text query = text_of(request->target);
@@ -144,6 +142,15 @@ bool request_route(struct request *request)
     text_cut(&rest, '/');
     api_version.size -= rest.size + 1;
     return !rest.size || route_resource(request, api_version, rest);
+}
+
+void request_aim_at_pod(struct request *request, const char *name)
+{
+    const struct catalog *catalog = &request->api->catalog;
+    string_replace(&request->name, string_copy(name));
+    request->resource = catalog_find(catalog, TEXT("v1"), TEXT("pods"));
+    request->endpoint = catalog_find(catalog, TEXT("v1"), TEXT("pods/binding"));
+    request->collection = store_collection(&request->api->store, "pods");
 }
 
 /* The value of one ";KEY=VALUE" of a media type. */

@@ -115,6 +115,14 @@ bool status_add_cause(struct request *request, const char *reason, const char *m
     return false;
 }
 
+bool status_retry_after(struct request *request, int seconds)
+{
+    AUTO_FREE char *number = string_format("%d", seconds);
+    json_edit(&request->answer.document, "details.retryAfterSeconds", text_of(number));
+    request->answer.retry_after = seconds;
+    return false;
+}
+
 void cause_list_free(cause_list *causes)
 {
     VECTOR_EACH (cause, causes) {
@@ -178,6 +186,12 @@ bool status_no_route(struct request *request, bool is_plain)
         status_answer(request, 404, "NotFound", "the server could not find the requested resource",
                       TEXT("{}"));
     return false;
+}
+
+bool status_too_large(struct request *request)
+{
+    return status_fail(request, 413, "RequestEntityTooLarge",
+                       "Request entity too large: limit is %d", HTTP_LARGEST_REQUEST);
 }
 
 bool status_not_allowed(struct request *request)

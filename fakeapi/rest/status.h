@@ -58,12 +58,16 @@ bool status_invalid(struct request *request, struct culprit culprit, enum field_
 
 /* The path leads nowhere. Outside the built-in groups that is said in plain text. */
 bool status_no_route(struct request *request, bool is_plain);
+bool status_too_large(struct request *request); /* its body is */
 bool status_not_allowed(struct request *request);
 bool status_unsupported(struct request *request, const char *what);
 
 /* Adds to the answer's `details.causes`. */
 bool status_add_cause(struct request *request, const char *reason, const char *message,
                       const char *field);
+
+/* Tells the client when to ask again, in the Status and in a header. */
+bool status_retry_after(struct request *request, int seconds);
 
 /* About `deleted`, if it is not NULL. Returns true. */
 bool status_success(struct request *request, int code, const struct object *deleted);

@@ -15,8 +15,7 @@ static object_list contents_of(const struct store *store, const char *namespace)
     object_list contents = {0};
     MAP_EACH (each, &store->collections) {
         const struct collection *collection = each->value;
-        for (struct map_entry *entry = map_seek(&collection->entries, text_of(prefix));
-             entry && text_starts(entry->key, prefix); entry = map_next(entry)) {
+        MAP_EACH_UNDER (entry, &collection->entries, prefix) {
             struct object *object = store_entry_at(entry, store->revision);
             if (object)
                 object_list_add(&contents, object);

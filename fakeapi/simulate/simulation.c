@@ -92,11 +92,6 @@ struct simulation *simulation_start(struct fakeapi *api, unsigned chosen)
     return self;
 }
 
-static void release(void *object)
-{
-    object_release(object);
-}
-
 void simulation_free(struct simulation *simulation)
 {
     if (!simulation)
@@ -106,8 +101,8 @@ void simulation_free(struct simulation *simulation)
     timer_stop(simulation->api->clock, &simulation->tick);
     object_list_free(&simulation->queue);
     map_clear(&simulation->queued, NULL);
-    map_clear(&simulation->dependents, release);
-    map_clear(&simulation->pods, release);
+    map_clear(&simulation->dependents, object_release_value);
+    map_clear(&simulation->pods, object_release_value);
     free(simulation);
 }
 
@@ -159,8 +154,7 @@ object_list index_list(const struct map *index, struct text group)
 {
     AUTO_FREE char *prefix = index_key(group, NO_TEXT);
     object_list objects = {0};
-    for (struct map_entry *entry = map_seek(index, text_of(prefix));
-         entry && text_starts(entry->key, prefix); entry = map_next(entry))
+    MAP_EACH_UNDER (entry, index, prefix)
         object_list_add(&objects, entry->value);
     return objects;
 }

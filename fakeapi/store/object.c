@@ -108,6 +108,11 @@ void object_release(struct object *object)
     }
 }
 
+void object_release_value(void *object)
+{
+    object_release(object);
+}
+
 void object_assign(struct object **slot, struct object *object)
 {
     struct object *previous = *slot;

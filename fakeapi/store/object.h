@@ -40,6 +40,9 @@ struct object *object_restamp(const struct object *object, const struct object *
 struct object *object_retain(struct object *object);
 void object_release(struct object *object);
 
+/* The same, for `map_clear`. */
+void object_release_value(void *object);
+
 /* Makes `*slot` hold `object`, or nothing. */
 void object_assign(struct object **slot, struct object *object);
 

@@ -21,15 +21,10 @@ struct snapshot *snapshot_take(const struct store *store)
     return snapshot;
 }
 
-static void release(void *object)
-{
-    object_release(object);
-}
-
 void snapshot_free(void *snapshot)
 {
     if (snapshot)
-        map_clear(&((struct snapshot *)snapshot)->objects, release);
+        map_clear(&((struct snapshot *)snapshot)->objects, object_release_value);
     free(snapshot);
 }
 

@@ -1,8 +1,6 @@
 /* What is demanded of every object's metadata. */
 #include "fakeapi/valid/inspection.h"
 
-#include <ctype.h>
-
 static void inspect_name(struct inspection *self, tree *metadata, word_problem *problem)
 {
     const char *name = tree_string(metadata, "name"), *stem = tree_string(metadata, "generateName");
@@ -37,9 +35,7 @@ void inspect_annotations(struct inspection *self, const char *field, tree *annot
     if (!tree_is_object(annotations))
         return;
     TREE_MEMBERS (key, value, annotations) {
-        AUTO_FREE char *lower = string_copy(key);
-        for (char *letter = lower; *letter; letter++)
-            *letter = (char)tolower((unsigned char)*letter);
+        AUTO_FREE char *lower = string_lower(string_copy(key));
         flag_word(self, field, lower, problem_as_key);
         size += strlen(key) + (size_t)json_object_get_string_len(value);
     }

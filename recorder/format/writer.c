@@ -264,14 +264,6 @@ struct tape_writer *tape_create_with(const char *path, struct text header, struc
     return NULL;
 }
 
-struct tape_writer *tape_create(const char *path, const char *source, const char *kubernetes,
-                                struct error *error)
-{
-    AUTO_BUFFER header = {0};
-    json_write(&header, "{'source':%s,'kubernetes':%s}", source, kubernetes);
-    return tape_create_with(path, buffer_text(&header), error);
-}
-
 static void enter(struct tape_writer *writer, const struct record *record, struct place place)
 {
     ledger_enter(&writer->ledger, record, place);
