@@ -26,6 +26,7 @@ sources = files(
   'metrics.c',
   'net/client.c',
   'net/connection.c',
+  'net/gateway.c',
   'net/http1.c',
   'net/http2.c',
   'net/loop.c',

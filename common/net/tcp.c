@@ -1,5 +1,6 @@
 #include "common/net/tcp.h"
 
+#include <arpa/inet.h>
 #include <errno.h>
 #include <netinet/tcp.h>
 #include <stdio.h>
@@ -28,6 +29,14 @@ char *address_format(const struct address *address)
 {
     return strchr(address->host, ':') ? string_format("[%s]:%d", address->host, address->port)
                                       : string_format("%s:%d", address->host, address->port);
+}
+
+int ip_parse(const char *host, struct in6_addr *ip)
+{
+    *ip = (struct in6_addr){.s6_addr = {[10] = 0xff, [11] = 0xff}};
+    if (inet_pton(AF_INET, host, &ip->s6_addr[12]) == 1)
+        return 32;
+    return inet_pton(AF_INET6, host, ip) == 1 ? 128 : 0;
 }
 
 static void set_option(int descriptor, int level, int name, int value)

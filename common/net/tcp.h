@@ -4,6 +4,8 @@
 
 #include "common/net/loop.h"
 
+#include <netinet/in.h>
+
 struct address {
     char host[256]; /* an IPv6 address has no brackets */
     int port;
@@ -13,6 +15,9 @@ struct address {
 bool address_parse(struct text text, int default_port, struct address *address,
                    struct error *error);
 char *address_format(const struct address *address); /* the caller frees it */
+
+/* IPv4 is mapped into IPv6. Returns the address's own width in bits, or 0 for a name. */
+int ip_parse(const char *host, struct in6_addr *ip);
 
 /* Port 0 asks for any, and `address` then learns which. `on_accept` takes the descriptor. */
 struct tcp_listener;

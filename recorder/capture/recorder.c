@@ -7,8 +7,6 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #define COMMIT_PERIOD (100 * MILLISECOND)
 /* When no list has moved for this long, the start goes ahead without those that are left. */
@@ -26,42 +24,6 @@ void session_give_up_on_server(struct session *session, const char *problem)
 {
     error_set(session->error, "cannot record %s: %s", session->config.server, problem);
     session_give_up(session, OUTCOME_INCONCLUSIVE);
-}
-
-/* Problems */
-
-static const bool is_told = true, is_untold = false;
-
-static void write_note(struct session *session, struct text json)
-{
-    tape_append(session->writer, (struct record){RECORD_NOTE, 0, session_now(session), 0, json});
-}
-
-void session_report(struct session *session, const char *title, const char *problem)
-{
-    const bool *before = map_put(&session->problems, text_of(title), (void *)&is_told);
-    if (before && *before)
-        return;
-    progress_clear(&session->progress);
-    fprintf(stderr, "kubetape: cannot follow %s: %s\n", title, problem);
-    AUTO_FREE char *message = redactor_complaint(session->redactor, problem);
-    AUTO_BUFFER note = {0};
-    json_write(&note, "{'note':'problem','resource':%s,'message':%s}", title, message);
-    if (!before)
-        write_note(session, buffer_text(&note));
-}
-
-void session_recover(struct session *session, const char *title)
-{
-    if (!map_remove(&session->problems, text_of(title)))
-        return;
-    progress_clear(&session->progress);
-    fprintf(stderr, "kubetape: the problem with %s is over\n", title);
-    AUTO_BUFFER note = {0};
-    json_write(&note, "{'note':'recovered','resource':%s}", title);
-    write_note(session, buffer_text(&note));
-    if (string_equal(title, WHOLE_CLUSTER))
-        roster_hurry(session);
 }
 
 /* Stopping */
@@ -281,97 +243,7 @@ void session_on_probe(struct session *session, bool has_answer)
     }
 }
 
-/* The tape */
-
-static const char *settings_fingerprint(struct session *session)
-{
-    AUTO_BUFFER filter = {0};
-    filter_describe(&session->options->filter, &filter);
-    return redactor_fingerprint(session->redactor, buffer_text(&filter));
-}
-
-bool session_open_tape(struct session *session)
-{
-    if (session->writer)
-        return true;
-    AUTO_BUFFER header = {0};
-    AUTO_BUFFER filter = {0};
-    json_write(&header, "{'source':'record','kubernetes':%s,'cluster':%s,'settings':%s}",
-               session->kubernetes, session->cluster, settings_fingerprint(session));
-    filter_describe(&session->options->filter, &filter);
-    if (filter.size)
-        json_edit_string(&header, "filter",
-                         redactor_anonymises(session->redactor) ? "(withheld)" : filter.data);
-    redactor_describe(session->redactor, &header);
-    session->writer =
-        tape_create_with(session->options->output, buffer_text(&header), session->error);
-    if (!session->writer)
-        session_give_up(session, OUTCOME_BAD_INPUT);
-    return session->writer != NULL;
-}
-
-static void recall_note(struct session *session, struct text note)
-{
-    struct text kind = json_get_word(note, "note"), title = json_get_word(note, "resource");
-    if (text_is(kind, "problem"))
-        map_put(&session->problems, title, (void *)&is_untold);
-    else if (text_is(kind, "recovered"))
-        map_remove(&session->problems, title);
-}
-
-static void recall(void *context, const struct record *record)
-{
-    struct session *session = context;
-    progress_tell(&session->progress, "reading %s", session->options->output);
-    if (record->type == RECORD_RESOURCE) {
-        struct capture *capture = capture_new(session, record->json);
-        capture->whole_until = record->time;
-    } else if (record->type == RECORD_NOTE) {
-        recall_note(session, record->json);
-    } else if (record->type != RECORD_READY) {
-        capture_recall(session->captures.items[record->stream], record);
-    } else {
-        session->has_start = true;
-        JSON_ELEMENTS (number, json_get(record->json, "unordered")) {
-            size_t stream = (size_t)json_get_integer(number.value, "", -1);
-            if (stream < session->captures.count) {
-                session->captures.items[stream]->is_ordered = false;
-                session->captures.items[stream]->revision = 0;
-            }
-        }
-    }
-}
-
-static bool reopen_tape(struct session *session)
-{
-    const char *path = session->options->output;
-    struct stat status;
-    /* An empty file is all that is left of a recorder that was killed at its very start. */
-    if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && !status.st_size)
-        unlink(path);
-    if (access(path, F_OK) != 0)
-        return true;
-    session->is_continued = true;
-    session->writer = tape_reopen(path, recall, session, session->error);
-    progress_clear(&session->progress);
-    if (!session->writer)
-        return false;
-    VECTOR_EACH (capture, &session->captures)
-        (*capture)->gap_reason = "the recorder was not running";
-    struct text header = tape_extent(session->writer).header;
-    struct text settings = json_get_word(header, "settings");
-    if (!settings.size)
-        return fail(session->error, "%s did not come straight from `record`, so it cannot go on",
-                    path);
-    /* Times on a tape must not run backwards, even if the system's clock has. */
-    session->clock->epoch =
-        MAX(session->clock->epoch, tape_extent(session->writer).end - session->clock->now);
-    return text_is(settings, settings_fingerprint(session)) ||
-           fail(session->error,
-                "%s was recorded with other filters, redaction or --key; --append needs the same, "
-                "which `kubetape tape info` shows",
-                path);
-}
+/* Running */
 
 static void on_identity(void *context, const struct api_answer *answer)
 {
@@ -416,7 +288,7 @@ static bool prepare(struct session *session)
            (session->client =
                 api_client_new(session->loop, &session->config, "kubetape-recorder", error)) &&
            (session->redactor = redactor_new(&options->redaction, error)) &&
-           (!options->appends || reopen_tape(session)) &&
+           (!options->appends || session_reopen_tape(session)) &&
            (!options->metrics || metrics_start(session));
 }
 

@@ -104,17 +104,25 @@ static inline nanoseconds session_now(const struct session *session)
 void session_give_up(struct session *session, enum outcome outcome);
 void session_give_up_on_server(struct session *session, const char *problem);
 
-void session_report(struct session *session, const char *title, const char *problem);
-void session_recover(struct session *session, const char *title);
-
-/* Comes after the first discovery, so that a mistake leaves no file. */
-bool session_open_tape(struct session *session);
-
 /* No probe is under way any more. */
 void session_on_probe(struct session *session, bool has_answer);
 
 /* A capture is no longer awaited. */
 void session_check_start(struct session *session);
+
+/* problems.c */
+
+void session_report(struct session *session, const char *title, const char *problem);
+void session_recover(struct session *session, const char *title);
+/* Learns of a problem, or of its end, from a note that an earlier run wrote. */
+void session_recall_note(struct session *session, struct text note);
+
+/* opening.c */
+
+/* Comes after the first discovery, so that a mistake leaves no file. */
+bool session_open_tape(struct session *session);
+/* Does nothing if there is no tape yet. */
+bool session_reopen_tape(struct session *session);
 
 /* capture.c */
 

@@ -1,5 +1,5 @@
 /* Which servers the environment sends through a proxy. Nothing here opens a socket. */
-#include "common/net/tunnel.h"
+#include "common/net/gateway.h"
 #include "tests/unit/unit.h"
 
 TEST(no_proxy_follows_the_rules_of_go)
