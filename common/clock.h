@@ -3,7 +3,8 @@
 
 #include "common/times.h"
 
-/* Set `fire` and `context` once. The owner stops a timer before freeing it. */
+/* Set `fire` and `context` once. The owner stops a timer before freeing it. The clock only points
+ * at it. */
 struct timer {
     void (*fire)(void *context);
     void *context;

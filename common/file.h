@@ -31,13 +31,13 @@ void folder_remove(const char *path);
 void path_remove(const char *path);
 
 /* Adds the paths of the .yaml, .yml and .json files under `path`, sorted, leaving out hidden ones.
- */
+ * The list owns them. */
 bool folder_list_documents(const char *path, string_list *files, struct error *error);
 
 /* `path` as seen from the folder that holds `file`. The caller frees it. */
 char *path_beside(const char *file, const char *path);
 
-/* What follows the last slash. */
+/* What follows the last slash. It lies inside `path`. */
 const char *path_name(const char *path);
 
 /* The size of the path's ".yaml", ".yml" or ".json", in any letter case; or 0. */

@@ -29,7 +29,8 @@ struct command_line {
     bool wants_help;
 };
 
-/* `tables` ends with NULL, and each table with a row whose name is NULL. `words` ends with NULL. */
+/* `tables` ends with NULL, and each table with a row whose name is NULL. `words` ends with NULL. It
+ * must outlive `settings`. The caller frees `line`, even after a failure. */
 bool options_parse(const struct option *const *tables, char **words, void *settings,
                    struct command_line *line, struct error *error);
 void command_line_free(struct command_line *line);

@@ -6,7 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Not NUL-terminated. `data` is NULL for "absent", which most functions treat as empty. */
+/* Not NUL-terminated. `data` is NULL for "absent", which most functions treat as empty. A text that
+ * a function returns lies inside its arguments, unless it says otherwise. */
 struct text {
     const char *data;
     size_t size;
@@ -101,6 +102,7 @@ static inline const char *noun_ending(long long count)
     return count == 1 ? "" : "s";
 }
 
+/* It owns its strings. */
 typedef VECTOR(char *) string_list;
 void string_list_free(string_list *list);
 void string_list_sort(string_list *list);

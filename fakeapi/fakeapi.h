@@ -19,7 +19,8 @@ bool fakeapi_accepts(const struct fakeapi *api, const struct http_message *messa
 /* Answers a client's request, now or later. `context` is a `struct fakeapi`. */
 void fakeapi_serve(void *context, struct http_stream *stream);
 
-/* Takes a request that has been understood, and perhaps answered, through the faults and out. */
+/* Takes a request that has been understood, and perhaps answered, through the faults and out. The
+ * server frees it, perhaps before this returns. */
 void fakeapi_admit(struct request *request);
 
 /* Takes up a request that a fault has kept waiting. */

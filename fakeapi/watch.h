@@ -17,7 +17,7 @@
 /* No more is rendered while this many bytes are unsent. */
 enum { WATCH_UNSENT = 64 * 1024 };
 
-/* An event as a client gets it. */
+/* An event as a client gets it. A watch copies what it must keep of one. */
 struct watch_event {
     enum change_type type;
     struct object *object; /* what observers are told of; with a frame it may be NULL */

@@ -9,7 +9,8 @@
 
 struct fold;
 
-/* Folds the records up to `time`, but none from number `record` on. The tape must have a start. */
+/* Folds the records up to `time`, but none from number `record` on. The tape must have a start.
+ * `writer` is borrowed until `fold_free`. */
 struct fold *fold_new(struct tape_writer *writer, nanoseconds time, uint64_t record,
                       struct error *error);
 

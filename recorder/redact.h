@@ -22,6 +22,7 @@ struct redaction_options {
 
 struct redactor;
 
+/* `options` are borrowed until it is freed. */
 struct redactor *redactor_new(const struct redaction_options *options, struct error *error);
 void redactor_free(struct redactor *redactor);
 

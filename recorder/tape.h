@@ -60,7 +60,7 @@ bool tape_check_new(const char *path, struct error *error);
 struct tape_writer *tape_create_with(const char *path, struct text header, struct error *error);
 
 /* Goes on with a tape. `visit` gets records from which its state follows, as after `tape_seek`. The
- * file does not change before the first commit. */
+ * file does not change before the first commit. A record is valid during its visit. */
 typedef void record_visitor(void *context, const struct record *record);
 struct tape_writer *tape_reopen(const char *path, record_visitor *visit, void *context,
                                 struct error *error);
@@ -69,7 +69,7 @@ struct tape_writer *tape_reopen(const char *path, record_visitor *visit, void *c
 void tape_hurry(struct tape_writer *writer);
 
 struct tape_extent {
-    struct text header;
+    struct text header; /* the writer's; valid until it is freed or folded */
     uint64_t records, bytes;
     uint64_t starting_records; /* up to and with RECORD_READY; 0 if that is yet to come */
     nanoseconds start, end, saved_until;
@@ -81,7 +81,7 @@ uint32_t tape_add_stream(struct tape_writer *writer, nanoseconds time, const cha
                          struct text entry);
 
 /* Secrets are redacted here, so that no path leads around it. A failure shows at the next commit.
- */
+ * The JSON is copied. */
 void tape_append(struct tape_writer *writer, struct record record);
 
 /* Fails if a write has. */
@@ -121,6 +121,7 @@ struct tape_reader *tape_open(const char *path, struct error *error);
 struct tape_reader *tape_salvage(const char *path, struct error *error);
 
 void tape_reader_free(struct tape_reader *reader);
+/* They are the reader's. */
 const struct tape_facts *tape_facts(const struct tape_reader *reader);
 
 /* Skips to the last index that is no later than `time`, if there is one. Reading then recalls the

@@ -22,6 +22,7 @@
 /* How late an event may arrive and still be put in its place. */
 #define TIMELINE_AHEAD MINUTE
 
+/* The timeline owns it until it is closed. */
 struct tape_stream {
     char *api_version;
     char *entry; /* the JSON of its APIResource */

@@ -2,7 +2,7 @@
  *
  * Only `json_validate` and `json_take` accept arbitrary input. The others want valid JSON, or an
  * absent text, which passes through: `json_get(json_get(pod, "spec"), "nodeName")` needs no checks.
- */
+ * Each text that is returned, and each cursor, lasts as long as the JSON that it came from. */
 #pragma once
 
 #include "common/buffer.h"

@@ -17,7 +17,8 @@ static inline void tree_release(tree **variable)
 }
 #define AUTO_TREE SCOPED(tree_release) tree
 
-/* New, from valid JSON, from a template of `json_write`, and from another tree. */
+/* New, from valid JSON, from a template of `json_write`, and from another tree. The JSON must have
+ * no space in front, and is not checked: `json_validate` sees to both. No text gives NULL. */
 tree *tree_parse(struct text json);
 tree *tree_format(const char *format, ...) PRINTF(1, 2);
 tree *tree_copy(tree *source);
@@ -56,7 +57,7 @@ tree *tree_member(const tree *node, const char *key);
 tree *tree_member_at(const tree *node, struct text key);
 tree *tree_get(tree *root, const char *path);
 
-/* "" unless the value is a string. */
+/* "" unless the value is a string. It lasts until that value is replaced. */
 const char *tree_string(tree *root, const char *path);
 int64_t tree_integer(tree *root, const char *path, int64_t otherwise);
 

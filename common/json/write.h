@@ -24,7 +24,8 @@ void json_compact(struct buffer *out, struct text value);
  * if `value` is absent. */
 void json_replace(struct buffer *out, struct text object, const char *path, struct text value);
 
-/* The same, on the object that `object` holds. */
+/* The same, on the object that `object` holds. `value` may lie inside it, but no text of it is
+ * valid afterwards. */
 void json_edit(struct buffer *object, const char *path, struct text value);
 void json_edit_string(struct buffer *object, const char *path, const char *string);
 

@@ -30,7 +30,7 @@ static inline void yaml_release(struct yaml **variable)
     yaml_free(*variable);
 }
 
-/* NULL if `mapping` is NULL, is no mapping, or lacks the key. */
+/* NULL if `mapping` is NULL, is no mapping, or lacks the key. The mapping owns it. */
 const struct yaml *yaml_get(const struct yaml *mapping, const char *key);
 
 /* Whether the word is one of YAML 1.1's for true or false, such as "Yes" and "off". */
@@ -39,7 +39,7 @@ bool yaml_truth(struct text word, bool *truth);
 void yaml_to_json(struct buffer *out, const struct yaml *node);
 
 /* Calls `visit` with each document of a YAML or JSON text, as compact JSON, until one call fails.
- * Errors, those of `visit` too, start "NAME:LINE". */
+ * Errors, those of `visit` too, start "NAME:LINE". `json` is valid during the call. */
 typedef bool document_visitor(void *context, struct text json, struct error *error);
 bool yaml_each_document(const char *name, struct text source, document_visitor *visit,
                         void *context, struct error *error);

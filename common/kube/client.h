@@ -34,9 +34,10 @@ struct api_answer {
 };
 
 typedef void api_on_answer(void *context, const struct api_answer *answer);
+/* Both texts are valid during the callback. */
 typedef void api_on_event(void *context, struct text type, struct text object);
 
-/* Freed once its answer has been given. */
+/* Freed once its answer has been given. It copies its method, path and body. */
 struct api_call;
 
 /* The body of a PATCH is a merge patch. `on_answer` may be NULL. */

@@ -24,7 +24,7 @@ struct discovery {
 
 typedef void discovery_done(void *context, const struct discovery *discovery);
 
-/* Freed once `done` has been called. */
+/* Freed once `done` has been called. `client` is borrowed until then. */
 struct discovery_run;
 struct discovery_run *discovery_start(struct api_client *client, discovery_done *done,
                                       void *context);

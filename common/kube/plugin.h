@@ -12,7 +12,8 @@ struct plugin_result {
 
 typedef void plugin_done(void *context, const struct plugin_result *result);
 
-/* `done` comes once, later, and the run is freed by then. Cancelling kills the plugin. */
+/* `done` comes once, later, and the run is freed by then. Cancelling kills the plugin. `config` is
+ * borrowed. */
 struct plugin_run;
 struct plugin_run *plugin_start(struct loop *loop, const struct kubeconfig *config,
                                 plugin_done *done, void *context);

@@ -24,7 +24,7 @@ void amounts_add(amounts *list, struct text name, quantity value);
 
 /* The effective requests: the larger of what runs for good (containers and sidecars) and of each
  * step of initialisation, or the pod's own figure where it has one; plus overhead, and one "pods".
- */
+ * The caller frees the list. */
 amounts pod_requests(struct text pod);
 
 /* `status.allocatable`, or `status.capacity` for a node that has none. */

@@ -4,7 +4,7 @@
 
 #include "common/kube/client.h"
 
-/* Each may be NULL. None may free the reflector. */
+/* Each may be NULL. None may free the reflector. Texts are valid during the call. */
 struct reflector_events {
     /* A list is starting. One that fails halfway starts again. */
     void (*on_list_start)(void *context);
@@ -23,7 +23,8 @@ struct reflector_events {
 
 struct reflector;
 
-/* `path` is that of the collection, with or without a query. */
+/* `path` is that of the collection, with or without a query. It is copied, and the rest is
+ * borrowed. */
 struct reflector *reflector_new(struct api_client *client, const char *path,
                                 const struct reflector_events *events, void *context);
 void reflector_free(struct reflector *reflector);

@@ -20,7 +20,7 @@ void http_client_use_gateway(struct http_client *client, const struct gateway *g
 /* Cuts the connections that were made with the last context, which may then be freed. */
 void http_client_change_tls(struct http_client *client, struct tls_context *tls);
 
-/* Has a say just before requests leave. */
+/* Has a say just before requests leave. The client borrows it. */
 struct http_gate {
     /* If not, they fail with `*failure`; or, if that is left NULL, wait for `http_client_resume`.
      */
@@ -30,6 +30,7 @@ struct http_gate {
 void http_client_use_gate(struct http_client *client, const struct http_gate *gate, void *context);
 void http_client_resume(struct http_client *client);
 
-/* Queues a request. The caller adds headers, a body and callbacks before it returns to the loop. */
+/* Queues a request. The caller adds headers, a body and callbacks before it returns to the loop.
+ * The client owns the stream, which is gone after its `on_close`. */
 struct http_stream *http_client_request(struct http_client *client, const char *method,
                                         const char *target);

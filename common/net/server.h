@@ -5,7 +5,8 @@
 #include "common/net/tcp.h"
 #include "common/net/tls.h"
 
-/* Called once a request has wholly arrived. It answers, then or later, or aborts. */
+/* Called once a request has wholly arrived. It answers, then or later, or aborts. The server owns
+ * the stream: a handler that keeps it sets `on_close`, after which it is gone. */
 typedef void http_handler(void *context, struct http_stream *stream);
 
 struct http_server;

@@ -13,7 +13,7 @@ void socket_layer_flush(struct socket_layer *layer);
 
 struct socket;
 
-/* None of these is called from inside a function below. */
+/* None of these is called from inside a function below. `bytes` are valid during the call. */
 struct socket_events {
     void (*on_data)(void *owner, struct text bytes);
     /* Appends what there is to send. Returning false closes the socket once that has gone. */

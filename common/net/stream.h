@@ -49,7 +49,7 @@ struct http_stream {
 
 TAILQ_HEAD(http_streams, http_stream);
 
-/* The first value of a header, or "". */
+/* The first value of a header, or "". The message owns it, and copies what is added. */
 const char *http_header(const struct http_message *message, const char *name);
 void http_add_header(struct http_message *message, const char *name, struct text value);
 void http_message_free(struct http_message *message);

@@ -17,10 +17,12 @@ struct tls_client_settings {
     bool insecure;
     bool is_http1_only;
 };
+/* It keeps nothing of `settings`. Either sort is NULL on failure, or the caller frees it. */
 struct tls_context *tls_client_new(const struct tls_client_settings *settings, struct error *error);
 void tls_context_free(struct tls_context *context);
 
 struct tls_session;
+/* A session may outlive its context. */
 struct tls_session *tls_session_new(struct tls_context *context);
 void tls_session_free(struct tls_session *session);
 

@@ -10,7 +10,8 @@
 #define DEFINITIONS "customresourcedefinitions.apiextensions.k8s.io"
 #define RESOURCE_TABLE "fixtures/api/resources.txt"
 
-/* One version of a resource or subresource. It lives as long as its catalog. No string is NULL. */
+/* One version of a resource or subresource. It lives as long as its catalog. No string is NULL. A
+ * change to its definition replaces its trees, and its strings from `kind` on. */
 struct resource {
     char *api_version, *group;
     char *plural, *subresource;

@@ -21,5 +21,5 @@ void discovery_write_kind(struct text api_version, const char *kind, struct buff
 void discovery_write_aggregated(const struct catalog *catalog, bool is_core, struct buffer *out);
 
 /* The advertised versions of the named groups: the built-in in order of preference, then the
- * custom. */
+ * custom. The caller frees the list. */
 string_list discovery_versions(const struct catalog *catalog);

@@ -53,7 +53,8 @@ struct schema {
     struct map types;
 };
 
-/* For one minor release, or ANY_RELEASE. Texts point into the compiled-in tables. */
+/* For one minor release, or ANY_RELEASE. Texts point into the compiled-in tables. The schema owns
+ * its types and their fields. */
 void schema_load(struct schema *schema, int minor);
 void schema_free(struct schema *schema);
 

@@ -7,6 +7,7 @@
 #include "fakeapi/store/object.h"
 #include "fakeapi/table/table.h"
 
+/* It owns nothing. */
 struct view {
     const struct schema *schema;
     const struct resource *resource;

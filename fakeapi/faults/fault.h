@@ -112,7 +112,7 @@ const char *fault_key_words(struct text key);
 bool fault_check_resources(const struct fault *fault, const struct catalog *catalog,
                            struct error *error);
 
-/* Parses match keys alone, for whoever wants to pick out requests. */
+/* Parses match keys alone, for whoever wants to pick out requests. It is freed likewise. */
 struct fault *fault_parse_pattern(const char *text, struct error *error);
 
 /* Whether the run is worth nothing as a test of this fault. */

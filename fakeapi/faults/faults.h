@@ -29,7 +29,8 @@ struct faults {
 struct faults *faults_new(struct fakeapi *api);
 void faults_free(struct faults *faults);
 
-/* Takes the fault. If the run's clock is going, `at=` counts from now. */
+/* Takes the fault. If the run's clock is going, `at=` counts from now. It stays valid, ended or
+ * not, until `faults_free`. */
 void faults_add(struct faults *faults, struct fault *fault);
 
 /* The same, but one without `at=` starts even if the run's clock has not. */
@@ -92,7 +93,8 @@ bool faults_cut_new_watch(const struct request *request);
 bool faults_expire_new_watch(const struct request *request);
 void faults_note_list(const struct request *request);
 
-/* `number` counts the events of the watch that `request` opened. */
+/* `number` counts the events of the watch that `request` opened. The caller frees the result with
+ * `delivery_free`. */
 struct delivery faults_plan_delivery(const struct request *request, const struct change *change,
                                      uint64_t number);
 

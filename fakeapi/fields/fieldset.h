@@ -6,7 +6,7 @@
 #include "common/json/tree.h"
 #include "common/map.h"
 
-/* All zeros is an empty set. */
+/* All zeros is an empty set. It copies its paths. */
 typedef struct map fieldset;
 
 void fieldset_free(fieldset *set);

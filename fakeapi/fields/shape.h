@@ -6,6 +6,7 @@
 
 #include "fakeapi/api/catalog.h"
 
+/* It borrows from the catalog, and must not be kept across a change to a definition. */
 struct shape {
     const struct field *field; /* that holds a built-in value */
     bool is_element;           /* of the field's list or map */

@@ -24,7 +24,8 @@ enum rule_flags {
 
 };
 
-/* `old` is NULL on creation. Lists of paths are comma-separated. */
+/* `old` is NULL on creation. Lists of paths are comma-separated. Trees are borrowed, and all but
+ * `check` may change `object`. */
 struct rules {
     const char *storage;
     unsigned flags;
@@ -52,7 +53,7 @@ bool rules_inspect(struct request *request, tree *object, tree *old);
 /* The paths that a write to the request's endpoint leaves as they are. */
 const char *rules_out_of_reach(const struct request *request);
 
-/* The request's Kind, and the object's name. */
+/* The request's Kind, and the object's name. It borrows from both. */
 struct culprit rules_culprit(const struct request *request, tree *object);
 
 /* Adds each member of `taken` that the spec lacks, if this release has such a field. */

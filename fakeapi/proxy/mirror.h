@@ -76,7 +76,7 @@ struct mirror {
     const struct mirrored *applying; /* the change being made is the cluster's */
 };
 
-/* `api` must have an upstream. */
+/* `api` must have an upstream. All are borrowed. The mirror owns each `struct mirrored`. */
 struct mirror *mirror_new(struct fakeapi *api, struct api_client *client,
                           const struct mirror_events *events, void *context);
 void mirror_free(struct mirror *mirror);

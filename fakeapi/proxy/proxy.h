@@ -22,7 +22,8 @@ struct proxy_options {
 
 struct proxy;
 
-/* Reads the kubeconfig, and becomes the upstream of `api`. NULL on failure. */
+/* Reads the kubeconfig, and becomes the upstream of `api`. NULL on failure. `api`, `loop` and the
+ * strings of `options` must outlive it. */
 struct proxy *proxy_new(struct fakeapi *api, struct loop *loop, struct proxy_options options,
                         struct error *error);
 

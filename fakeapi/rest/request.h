@@ -68,6 +68,8 @@ struct request {
     TAILQ_ENTRY(request) paused;
 };
 
+/* It copies both strings. It owns all that it points to but its server, stream, resources,
+ * collection and faults, and `agent`, which is the stream's. */
 struct request *request_new(struct fakeapi *api, const char *method, const char *target);
 void request_free(struct request *request);
 
@@ -98,7 +100,7 @@ bool request_flag(const struct request *request, const char *name);
 /* Leaves `value` alone if the parameter is absent. */
 bool request_integer(struct request *request, const char *name, int64_t *value);
 
-/* The stored object that the path names, or NULL. */
+/* The stored object that the path names, or NULL. It is borrowed, as from `store_get`. */
 struct object *request_object(const struct request *request);
 
 /* Whether an object is within the namespace, name and selectors of a list or watch. */
@@ -110,7 +112,7 @@ char *request_describe(const struct request *request);
 /* Adds a Warning header to whatever the answer will be. */
 void request_warn(struct request *request, const char *format, ...) PRINTF(2, 3);
 
-/* Each replaces the answer. */
+/* Each replaces the answer. The answer retains `object`, and copies `text`. */
 void answer_reset(struct request *request, int code);
 bool answer_object(struct request *request, int code, struct object *object);
 void answer_text(struct request *request, int code, const char *text);

@@ -16,7 +16,8 @@ bool status_fail(struct request *request, int code, const char *reason, const ch
     PRINTF(4, 5);
 #define status_bad_request(request, ...) status_fail(request, 400, "BadRequest", __VA_ARGS__)
 
-/* What a failure is about. `kind` is a plural in most messages, and a Kind in some. */
+/* What a failure is about. `kind` is a plural in most messages, and a Kind in some. Its strings are
+ * borrowed. */
 struct culprit {
     const char *group, *kind, *name;
 };
@@ -48,7 +49,7 @@ struct cause {
     enum field_problem problem;
     char *field, *detail;
 };
-typedef VECTOR(struct cause) cause_list;
+typedef VECTOR(struct cause) cause_list; /* it owns their strings */
 void cause_list_free(cause_list *causes);
 
 /* 422, for several causes or for one. */
@@ -58,7 +59,7 @@ bool status_invalid(struct request *request, struct culprit culprit, enum field_
 
 /* The path leads nowhere. Outside the built-in groups that is said in plain text. */
 bool status_no_route(struct request *request, bool is_plain);
-bool status_too_large(struct request *request); /* its body is */
+bool status_too_large(struct request *request); /* for a body past the limit */
 bool status_not_allowed(struct request *request);
 bool status_unsupported(struct request *request, const char *what);
 

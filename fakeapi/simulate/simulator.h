@@ -35,7 +35,7 @@ static inline bool object_is(const struct object *object, const char *collection
     return object && string_equal(object->collection->name, collection);
 }
 
-/* An index holds a reference to each object, under "GROUP/UID". */
+/* An index holds a reference to each object, under "GROUP/UID". The caller frees a list of them. */
 void index_put(struct map *index, struct text group, struct object *object);
 void index_remove(struct map *index, struct text group, const struct object *object);
 object_list index_list(const struct map *index, struct text group);

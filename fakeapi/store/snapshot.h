@@ -9,6 +9,7 @@ struct snapshot {
     int64_t revision;
 };
 
+/* The caller frees it, and uses it only while the store lives. */
 struct snapshot *snapshot_take(const struct store *store);
 void snapshot_free(void *snapshot);
 

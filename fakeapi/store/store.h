@@ -76,7 +76,7 @@ struct store {
 void store_init(struct store *store, const struct clock *clock, size_t history_limit);
 void store_free(struct store *store);
 
-/* Made on first use. */
+/* Made on first use. It lasts as long as the store. */
 struct collection *store_collection(struct store *store, const char *name);
 
 /* Objects returned are borrowed, and last until the next change. NULL if there is none. */
@@ -90,10 +90,11 @@ struct object *store_get_version(const struct collection *collection, const char
 /* What an entry of a collection's map held at a revision from `compacted` on. */
 struct object *store_entry_at(const struct map_entry *slot, int64_t revision);
 
-/* References to all that a collection holds now, by key. */
+/* References to all that a collection holds now, by key. The caller frees the list. */
 object_list store_list(const struct collection *collection);
 
-/* Adds the object, or replaces the one that has its key. See `object_new` for `json`. */
+/* Adds the object, or replaces the one that has its key. See `object_new` for `json`. Both this and
+ * `store_remove` return the change's object, borrowed. */
 struct object *store_put(struct store *store, struct collection *collection, struct text json,
                          bool is_verbatim, enum author author);
 
