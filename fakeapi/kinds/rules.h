@@ -38,7 +38,7 @@ struct rules {
     const char *also_counted;  /* a path in the metadata whose changes make a new generation */
     const char *beyond_status; /* what a write to the status cannot change; "spec" if NULL */
     const char *idle;          /* what kubetape fails to do with such an object, for a warning */
-    int generations_since;     /* the release from which it has COUNTS_GENERATIONS too, or 0 */
+    int64_t generations_since; /* the release from which it has COUNTS_GENERATIONS too, or 0 */
     /* The seconds that it gets to stop. `asked` is negative if the request does not say. */
     int64_t (*grace_period)(const struct object *object, int64_t asked);
     /* Starts a deletion, on an object that has just been marked. */
