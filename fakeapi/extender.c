@@ -1,6 +1,6 @@
 #include "fakeapi/extender.h"
 
-#include "fakeapi/rest/status.h"
+#include "fakeapi/core/status.h"
 
 #include <strings.h>
 

@@ -1,9 +1,9 @@
 #include "fakeapi/fakeapi.h"
 
 #include "common/random.h"
+#include "fakeapi/core/status.h"
+#include "fakeapi/core/upstream.h"
 #include "fakeapi/faults/faults.h"
-#include "fakeapi/rest/status.h"
-#include "fakeapi/upstream.h"
 #include "fakeapi/watch.h"
 
 #include <openssl/crypto.h>

@@ -2,7 +2,7 @@
 
 #include "common/random.h"
 #include "fakeapi/audience.h"
-#include "fakeapi/rest/status.h"
+#include "fakeapi/core/status.h"
 
 #include <inttypes.h>
 

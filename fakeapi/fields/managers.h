@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/json/tree.h"
-#include "fakeapi/rest/request.h"
+#include "fakeapi/core/request.h"
 
 /* Gives `object` the record that follows from a write other than an apply. `old` is NULL for a new
  * object. */

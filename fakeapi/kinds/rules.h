@@ -4,7 +4,7 @@
  * real server's order. So a client owns the defaults, and not what admission adds. */
 #pragma once
 
-#include "fakeapi/rest/state.h"
+#include "fakeapi/core/state.h"
 #include "fakeapi/valid/inspection.h"
 
 #define CLAIM_PROTECTION "kubernetes.io/pvc-protection"

@@ -3,9 +3,9 @@
 
 #include "common/encoding.h"
 #include "common/kube/names.h"
+#include "fakeapi/core/status.h"
 #include "fakeapi/faults/faults.h"
 #include "fakeapi/rest/rest.h"
-#include "fakeapi/rest/status.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* The two ways to the verbs. */
 #pragma once
 
-#include "fakeapi/rest/state.h"
+#include "fakeapi/core/state.h"
 
 /* Has the store answer a request that has been understood. */
 void fakeapi_execute(struct request *request);

@@ -2,8 +2,8 @@
 #include "common/kube/names.h"
 #include "fakeapi/api/discovery.h"
 #include "fakeapi/api/openapi.h"
+#include "fakeapi/core/state.h"
 #include "fakeapi/rest/rest.h"
-#include "fakeapi/rest/state.h"
 
 #define AGGREGATED "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
 

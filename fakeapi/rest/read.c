@@ -1,7 +1,7 @@
 /* Get, list, and the start of a watch. */
 #include "common/encoding.h"
+#include "fakeapi/core/state.h"
 #include "fakeapi/rest/rest.h"
-#include "fakeapi/rest/state.h"
 
 #include <inttypes.h>
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/json/tree.h"
-#include "fakeapi/rest/status.h"
+#include "fakeapi/core/status.h"
 
 bool rest_get(struct request *request);
 bool rest_list(struct request *request);

@@ -1,6 +1,6 @@
 /* Questions about who may do what, and tokens. There is one user, who may do anything. */
+#include "fakeapi/core/state.h"
 #include "fakeapi/rest/rest.h"
-#include "fakeapi/rest/state.h"
 
 #define USER "{'username':'kubetape','groups':['system:masters','system:authenticated']}"
 

@@ -6,7 +6,7 @@
 
 #include "common/json/tree.h"
 #include "common/kube/quantity.h"
-#include "fakeapi/rest/status.h"
+#include "fakeapi/core/status.h"
 
 struct inspection {
     struct request *request;

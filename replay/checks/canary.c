@@ -2,8 +2,8 @@
 
 #include "common/json/write.h"
 #include "common/kube/pod.h"
+#include "fakeapi/core/upstream.h"
 #include "fakeapi/load.h"
-#include "fakeapi/upstream.h"
 #include "fakeapi/watch.h"
 
 #define NAME "kubetape-canary"

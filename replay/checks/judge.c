@@ -1,6 +1,6 @@
 #include "replay/checks/judge.h"
 
-#include "fakeapi/upstream.h"
+#include "fakeapi/core/upstream.h"
 #include "fakeapi/watch.h"
 #include "replay/checks/ownership.h"
 #include "replay/checks/placement.h"

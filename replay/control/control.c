@@ -1,7 +1,7 @@
 #include "replay/control/control.h"
 
 #include "common/encoding.h"
-#include "fakeapi/rest/status.h"
+#include "fakeapi/core/status.h"
 #include "fakeapi/store/snapshot.h"
 #include "replay/control/endpoints.h"
 

@@ -1,5 +1,5 @@
 /* The control API's faults. */
-#include "fakeapi/upstream.h"
+#include "fakeapi/core/upstream.h"
 #include "replay/control/endpoints.h"
 
 static void write_fault(struct buffer *out, const struct fault *fault)

@@ -1,7 +1,7 @@
 /* The server's numbers, for Prometheus. */
 #include "common/metrics.h"
 
-#include "fakeapi/upstream.h"
+#include "fakeapi/core/upstream.h"
 #include "fakeapi/watch.h"
 #include "replay/control/endpoints.h"
 

@@ -1,4 +1,4 @@
-#include "fakeapi/rest/state.h"
+#include "fakeapi/core/state.h"
 
 #include "common/random.h"
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/json/write.h"
-#include "fakeapi/rest/request.h"
+#include "fakeapi/core/request.h"
 
 /* The JSON of a failure. `reason` may be empty, and `details` absent. */
 void status_write(struct buffer *out, int code, const char *reason, const char *message,

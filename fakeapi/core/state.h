@@ -1,7 +1,7 @@
 /* What a server holds, which each of its parts reaches through a request. */
 #pragma once
 
-#include "fakeapi/rest/request.h"
+#include "fakeapi/core/request.h"
 
 struct fault;
 

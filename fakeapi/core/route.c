@@ -3,8 +3,8 @@
 #include "common/json/yaml.h"
 #include "common/kube/names.h"
 #include "fakeapi/codec/protobuf.h"
-#include "fakeapi/rest/state.h"
-#include "fakeapi/rest/status.h"
+#include "fakeapi/core/state.h"
+#include "fakeapi/core/status.h"
 
 static void read_query(struct request *request)
 {

@@ -1,10 +1,10 @@
-#include "fakeapi/rest/request.h"
+#include "fakeapi/core/request.h"
 
 #include "common/kube/names.h"
 #include "fakeapi/codec/convert.h"
-#include "fakeapi/rest/state.h"
-#include "fakeapi/rest/status.h"
-#include "fakeapi/upstream.h"
+#include "fakeapi/core/state.h"
+#include "fakeapi/core/status.h"
+#include "fakeapi/core/upstream.h"
 
 #include <strings.h>
 

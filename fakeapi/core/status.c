@@ -1,4 +1,4 @@
-#include "fakeapi/rest/status.h"
+#include "fakeapi/core/status.h"
 
 #define STATUS_HEAD "{'kind':'Status','apiVersion':'v1','metadata':{},"
 

@@ -2,7 +2,7 @@
  * faults, watch delivery and observers are the same with it as without. */
 #pragma once
 
-#include "fakeapi/rest/request.h"
+#include "fakeapi/core/request.h"
 
 struct fault;
 
