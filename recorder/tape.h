@@ -57,7 +57,7 @@ bool tape_check_new(const char *path, struct error *error);
 
 /* Fails if the file exists. `header` is JSON, with the "source" that made the tape and the version
  * of "kubernetes". It is copied, and the standing rules are added to its "redacted". */
-struct tape_writer *tape_create_with(const char *path, struct text header, struct error *error);
+struct tape_writer *tape_create(const char *path, struct text header, struct error *error);
 
 /* Goes on with a tape. `visit` gets records from which its state follows, as after `tape_seek`. The
  * file does not change before the first commit. A record is valid during its visit. */
@@ -95,7 +95,7 @@ bool tape_close(struct tape_writer *writer, nanoseconds time, struct error *erro
 void tape_discard(struct tape_writer *writer);
 void tape_release(struct tape_writer *writer);
 
-/* As `tape_create_with` and `tape_close`, for a tape that can be made again: after a failure, or a
+/* As `tape_create` and `tape_close`, for a tape that can be made again: after a failure, or a
  * signal between the two, there is no file. */
 struct tape_writer *tape_begin(const char *path, struct text header, struct error *error);
 bool tape_finish(struct tape_writer *writer, nanoseconds time, struct error *error);

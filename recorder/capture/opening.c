@@ -25,8 +25,7 @@ bool session_open_tape(struct session *session)
         json_edit_string(&header, "filter",
                          redactor_anonymises(session->redactor) ? "(withheld)" : filter.data);
     redactor_describe(session->redactor, &header);
-    session->writer =
-        tape_create_with(session->options->output, buffer_text(&header), session->error);
+    session->writer = tape_create(session->options->output, buffer_text(&header), session->error);
     if (!session->writer)
         session_give_up(session, OUTCOME_BAD_INPUT);
     return session->writer != NULL;

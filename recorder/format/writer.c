@@ -246,7 +246,7 @@ bool tape_check_new(const char *path, struct error *error)
            fail(error, "%s exists, and a tape is never overwritten; choose another name", path);
 }
 
-struct tape_writer *tape_create_with(const char *path, struct text header, struct error *error)
+struct tape_writer *tape_create(const char *path, struct text header, struct error *error)
 {
     int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (descriptor < 0) {
@@ -414,7 +414,7 @@ bool tape_close(struct tape_writer *writer, nanoseconds time, struct error *erro
 struct tape_writer *tape_begin(const char *path, struct text header, struct error *error)
 {
     INTERRUPTS_WAIT;
-    struct tape_writer *writer = tape_create_with(path, header, error);
+    struct tape_writer *writer = tape_create(path, header, error);
     if (writer)
         interrupt_remove_path(path);
     return writer;
@@ -444,7 +444,7 @@ struct tape_writer *tape_draft(const struct tape_writer *writer, struct error *e
     }
     AUTO_FREE char *path = string_format("%s" DRAFT_SUFFIX, real);
     unlink(path);
-    struct tape_writer *draft = tape_create_with(path, buffer_text(&writer->header), error);
+    struct tape_writer *draft = tape_create(path, buffer_text(&writer->header), error);
     if (draft)
         tape_hurry(draft);
     return draft;

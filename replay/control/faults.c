@@ -157,7 +157,7 @@ enum call_result control_step_fault(struct call *call)
     int64_t count;
     if (!fault || !call_count(call, &count))
         return CALL_DONE;
-    if (!text_in_list(text_of(fault->kind->name), "hold,gap,pause"))
+    if (!fault->kind->holds)
         return call_refuse(call, 409, "only hold, gap and pause can be stepped, and fault %d is %s",
                            fault->id, fault->kind->name);
     json_write(call->out, "{'released':[");

@@ -81,8 +81,7 @@ struct label signature_symptom(struct text verdict)
                 how = word;
         snprintf(symptom.text, sizeof symptom.text, how.size ? "exit-%.*s" : "%.*s",
                  TEXT_ARG(how.size ? how : check));
-        for (char *letter = symptom.text; *letter; letter++)
-            *letter = (char)tolower((unsigned char)*letter);
+        string_lower(symptom.text);
         break;
     }
     return symptom;

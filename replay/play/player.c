@@ -347,9 +347,9 @@ static bool read_through(struct player *player, const char *path, struct error *
         progress_tell(&progress, "checking the tape: %d%%", tape_percent(reader));
         if (record.type != RECORD_RESOURCE)
             continue;
-        const struct resource *resource =
-            catalog_add(&player->api->catalog, json_get_word(record.json, "apiVersion"),
-                        json_get(record.json, "resource"));
+        AUTO_FREE char *api_version = json_get_string(record.json, "apiVersion");
+        const struct resource *resource = catalog_add(&player->api->catalog, text_of(api_version),
+                                                      json_get(record.json, "resource"));
         player->has_namespaces |= string_equal(resource->storage, "namespaces");
     }
     progress_clear(&progress);

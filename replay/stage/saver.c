@@ -129,7 +129,7 @@ struct saver *saver_new(struct fakeapi *api, const char *path, struct redactor *
     AUTO_BUFFER header = {0};
     json_write(&header, "{'source':'run','kubernetes':%s}", api->catalog.version);
     redactor_describe(redactor, &header);
-    struct tape_writer *writer = tape_create_with(path, buffer_text(&header), error);
+    struct tape_writer *writer = tape_create(path, buffer_text(&header), error);
     if (!writer)
         return NULL;
     tape_hurry(writer); /* while we wait for a disk, nobody is served */

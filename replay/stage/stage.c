@@ -70,8 +70,7 @@ static void on_interrupt(void *context, int signal)
 struct fault *stage_parse_fault(const struct stage *stage, const char *text, struct error *error)
 {
     struct fault *fault = fault_parse(text, error);
-    if (fault && string_equal(fault->kind->name, "restart") &&
-        !stage->options->command.words.count) {
+    if (fault && fault->kind->needs_subject && !stage->options->command.words.count) {
         error_set(error, "there is no subject to restart; give a COMMAND after --");
         fault_free(fault);
         fault = NULL;

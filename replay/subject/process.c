@@ -13,9 +13,15 @@ bool process_start(struct process *process, struct process_options options, stru
     int log = options.log ? open(options.log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600) : -1;
     if (options.log && log < 0)
         return fail(error, "cannot write %s: %s", options.log, strerror(errno));
-    int control[2], report[2];
-    if (pipe2(control, O_CLOEXEC) || pipe2(report, O_CLOEXEC))
-        return fail(error, "cannot make a pipe: %s", strerror(errno));
+    int control[2] = {-1, -1}, report[2];
+    if (pipe2(control, O_CLOEXEC) || pipe2(report, O_CLOEXEC)) {
+        error_set(error, "cannot make a pipe: %s", strerror(errno));
+        const int opened[] = {log, control[0], control[1]};
+        ARRAY_EACH (descriptor, opened)
+            if (*descriptor >= 0)
+                close(*descriptor);
+        return false;
+    }
     *process =
         (struct process){.control = control[1],
                          .report = report[0],

@@ -8,7 +8,6 @@
 #include "replay/tapes/input.h"
 #include "replay/tapes/tapes.h"
 
-#include <ctype.h>
 #include <stdio.h>
 
 char *usual_plural(const struct catalog *catalog, struct text object)
@@ -24,9 +23,7 @@ char *usual_plural(const struct catalog *catalog, struct text object)
                                  ends_in_y              ? "ies"
                                  : text_ends(kind, "s") ? "es"
                                                         : "s");
-    for (char *letter = plural; *letter; letter++)
-        *letter = (char)tolower((unsigned char)*letter);
-    return plural;
+    return string_lower(plural);
 }
 
 uint32_t importer_stream(struct importer *importer, struct text object, const char *plural)

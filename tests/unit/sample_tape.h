@@ -33,7 +33,7 @@ static inline struct tape_writer *begin(const char *path)
     struct error error;
     unlink(path);
     struct tape_writer *writer =
-        tape_create_with(path, TEXT("{\"source\":\"test\",\"kubernetes\":\"\"}"), &error);
+        tape_create(path, TEXT("{\"source\":\"test\",\"kubernetes\":\"\"}"), &error);
     tape_hurry(writer);
     tape_add_stream(writer, 0, "v1", TEXT("{}"));
     tape_append(writer, (struct record){RECORD_READY, 0, 0, 0, TEXT("{}")});

@@ -165,7 +165,7 @@ TEST(any_one_error_leaves_no_tape_that_could_be_made_again)
     for (bool is_made = false; !is_made; round++) {
         fail_in_round(round);
         struct tape_writer *writer =
-            tape_create_with(path, TEXT("{\"source\":\"test\",\"kubernetes\":\"\"}"), &error);
+            tape_create(path, TEXT("{\"source\":\"test\",\"kubernetes\":\"\"}"), &error);
         if (writer) {
             tape_hurry(writer);
             tape_add_stream(writer, 0, "v1", TEXT("{}"));

@@ -23,7 +23,7 @@ TEST(the_start_is_one_moment_and_only_comparable_events_are_sorted)
     AUTO_FREE char *folder = folder_create_temporary(&error);
     AUTO_FREE char *path = string_format("%s/t.tape", folder);
     struct tape_writer *writer =
-        tape_create_with(path, TEXT("{\"source\":\"test\",\"kubernetes\":\"\"}"), &error);
+        tape_create(path, TEXT("{\"source\":\"test\",\"kubernetes\":\"\"}"), &error);
     for (int i = 0; i <= ELSEWHERE; i++)
         tape_add_stream(writer, 0, "v1", TEXT("{}"));
     add(writer, OWNERS, 5, true);      /* listed at version 10 */
