@@ -10,15 +10,16 @@
 struct state {
     struct judge *judge;
     struct suspects suspects;
-    struct map loads; /* by node; one is dropped when the node or a pod on it changes */
+    struct map loads; /* by node; one is dropped when a change may alter it */
 };
 
-/* What the pods on a node come to. It borrows from their JSON. */
+/* What the pods on a node come to. */
 struct load {
     amounts used;
+    string_list names; /* which `used` borrows */
     /* The labels by which they keep others off, which they can do to a whole zone. */
-    VECTOR(struct text) repulsions;
-    bool is_in_doubt; /* one may hold more than it asks for */
+    string_list repulsions;
+    bool is_in_doubt;
 };
 
 struct room {
@@ -117,9 +118,17 @@ static void free_load(void *value)
     struct load *load = value;
     if (load) {
         amounts_free(&load->used);
-        free(load->repulsions.items);
+        string_list_free(&load->names);
+        string_list_free(&load->repulsions);
     }
     free(load);
+}
+
+/* Whether it may hold more than it asks for. */
+static bool is_resizing(struct text status)
+{
+    return text_contains(json_get(status, "conditions"), "PodResize") ||
+           json_get(status, "resize").size;
 }
 
 static const struct load *load_of(struct state *state, struct text node)
@@ -135,18 +144,33 @@ static const struct load *load_of(struct state *state, struct text node)
             amounts_add(&load->used, amount->name, amount->value);
         JSON_ELEMENTS (term, json_get(pod, "spec.affinity.podAntiAffinity."
                                            "requiredDuringSchedulingIgnoredDuringExecution"))
-            VECTOR_PUSH(&load->repulsions, json_get(term.value, "labelSelector.matchLabels"));
-        struct text status = json_get(pod, "status");
-        load->is_in_doubt |= text_contains(json_get(status, "conditions"), "PodResize") ||
-                             json_get(status, "resize").size;
+            VECTOR_PUSH(&load->repulsions,
+                        text_copy(json_get(term.value, "labelSelector.matchLabels")));
+        load->is_in_doubt |= is_resizing(json_get(pod, "status"));
+    }
+    VECTOR_EACH (amount, &load->used) {
+        VECTOR_PUSH(&load->names, text_copy(amount->name));
+        amount->name.data = load->names.items[load->names.count - 1];
     }
     return load;
+}
+
+/* Most changes are a kubelet's news, after which a pod weighs what it did. */
+static bool weighs_the_same(const struct object *before, const struct object *after)
+{
+    struct text old = json_get(before->json, "status"), new = json_get(after->json, "status");
+    return text_equal(json_get(before->json, "spec"), json_get(after->json, "spec")) &&
+           text_equal(json_get(old, "phase"), json_get(new, "phase")) &&
+           is_resizing(old) == is_resizing(new);
 }
 
 static void on_change(void *context, const struct change *change,
                       UNUSED const struct request *request)
 {
     struct state *state = context;
+    if (!state->loads.count ||
+        (change->type == CHANGE_MODIFIED && weighs_the_same(change->previous, change->object)))
+        return;
     const struct object *versions[] = {change->previous, change->object};
     ARRAY_EACH (object, versions) {
         if (*object && string_equal((*object)->collection->name, "pods"))
@@ -180,7 +204,7 @@ static void survey_nodes(struct state *state, const struct map *pending, struct 
         struct room room = {store_entry_at(entry, store->revision), known ? known->latest : NULL,
                             &load->used};
         VECTOR_EACH (labels, &load->repulsions)
-            map_slot(&survey->repulsions, *labels);
+            map_slot(&survey->repulsions, text_of(*labels));
         if (!load->is_in_doubt && room.node && room.shown && is_open(room.node) &&
             is_open(room.shown) && !map_get(&promised, text_of(room.node->name)))
             VECTOR_PUSH(&survey->rooms, room);
