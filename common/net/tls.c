@@ -100,6 +100,11 @@ struct tls_context *tls_server_new(const char *host, struct buffer *authority, s
     if (*host)
         buffer_printf(&names, ",%s:%s", is_ip_address(host) ? "IP" : "DNS", host);
     struct tls_context *context = new_context(TLS_server_method());
+    /* kube-apiserver's order. Encrypting is most of what a watch costs, and the first is quickest.
+     */
+    SSL_CTX_set_options(context->ssl, SSL_OP_CIPHER_SERVER_PREFERENCE);
+    SSL_CTX_set_ciphersuites(
+        context->ssl, "TLS_AES_128_GCM_SHA256:TLS_AES_256_GCM_SHA384:TLS_CHACHA20_POLY1305_SHA256");
     SSL_CTX_set_alpn_select_cb(context->ssl, choose_protocol, NULL);
     EVP_PKEY *root_key = EVP_EC_gen("P-256"), *key = EVP_EC_gen("P-256");
     X509 *root = memory_check(X509_new()), *leaf = memory_check(X509_new());
