@@ -9,6 +9,13 @@ from lib.cluster import real_cluster
 from lib.releases import NEWEST
 
 
+def pytest_configure():
+    """nohup and a script's & ignore signals that tests send. No child inherits a handler."""
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
+
+
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_makereport():
     report = (yield).get_result()
