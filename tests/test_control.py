@@ -290,7 +290,8 @@ def test_a_live_verdict_needs_a_subject_that_watched(start):
     assert "whom to judge" in kubetape("serve", "--as", "gc", code=2).stderr
     live = Live(start("serve", "--as", "scheduler", "--subject", "victim"))
     assert "not watching yet" in live.run("checks", code=3).stderr
-    assert "could blame the subject wrongly" in live.run("reset", code=2).stderr
+    for command in ("reset", "snapshot list", "snapshot save ready", "snapshot remove start"):
+        assert "could blame the subject wrongly" in live.run(*command.split(), code=2).stderr
     live.running.stop(code=3)
     assert "the subject never connected" in live.running.stdout
 

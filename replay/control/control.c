@@ -210,7 +210,7 @@ struct control *control_new(struct control_parts parts)
     struct control *control = NEW(struct control);
     *control = (struct control){.parts = parts, .api = api, .started = api->clock->now};
     traffic_start(&control->traffic, api, parts.logs_requests ? stderr : NULL);
-    if (!api->upstream)
+    if (!control_why_no_snapshots(control))
         map_put(&control->snapshots, TEXT("start"), snapshot_take(&api->store));
     parts.stage->intercept = intercept;
     parts.stage->interceptor = control;

@@ -41,3 +41,6 @@ endpoint control_list_snapshots, control_save_snapshot, control_remove_snapshot,
 
 /* Returns how many it removed. */
 int control_remove_all_faults(struct control *control);
+
+/* A static sentence, or NULL if this server can go back to a snapshot. */
+const char *control_why_no_snapshots(const struct control *control);

@@ -77,11 +77,22 @@ enum call_result control_set_speed(struct call *call)
     return control_show_replay(call);
 }
 
-static bool has_own_store(struct call *call)
+const char *control_why_no_snapshots(const struct control *control)
 {
-    if (call->control->api->upstream)
-        call_refuse(call, 409, "the objects are a real cluster's, which kubetape does not change");
-    return !call->control->api->upstream;
+    if (control->api->upstream)
+        return "the objects are a real cluster's, which kubetape does not change";
+    if (control->parts.judge)
+        return "a reset to a snapshot brings back deleted objects, as no cluster does, so the "
+               "checks of --as could blame the subject wrongly; start a new server instead";
+    return NULL;
+}
+
+static bool keeps_snapshots(struct call *call)
+{
+    const char *reason = control_why_no_snapshots(call->control);
+    if (reason)
+        call_refuse(call, 409, "%s", reason);
+    return !reason;
 }
 
 static void write_snapshot(struct buffer *out, const char *name, const struct snapshot *snapshot)
@@ -92,7 +103,7 @@ static void write_snapshot(struct buffer *out, const char *name, const struct sn
 
 enum call_result control_list_snapshots(struct call *call)
 {
-    if (!has_own_store(call))
+    if (!keeps_snapshots(call))
         return CALL_DONE;
     json_write(call->out, "{'snapshots':[");
     MAP_EACH (entry, &call->control->snapshots) {
@@ -105,7 +116,7 @@ enum call_result control_list_snapshots(struct call *call)
 
 enum call_result control_save_snapshot(struct call *call)
 {
-    if (!has_own_store(call))
+    if (!keeps_snapshots(call))
         return CALL_DONE;
     if (!name_is_label_value(text_of(call->name)))
         return call_refuse(
@@ -120,7 +131,7 @@ enum call_result control_save_snapshot(struct call *call)
 static const struct snapshot *find_snapshot(struct call *call, struct text name)
 {
     const struct snapshot *snapshot = map_get(&call->control->snapshots, name);
-    if (!has_own_store(call) || snapshot)
+    if (!keeps_snapshots(call) || snapshot)
         return snapshot;
     AUTO_BUFFER known = {0};
     MAP_EACH (entry, &call->control->snapshots)
@@ -151,10 +162,6 @@ enum call_result control_reset(struct call *call)
         find_snapshot(call, given.size ? json_word(given) : TEXT("start"));
     if (!snapshot)
         return CALL_DONE;
-    if (control->parts.judge)
-        return call_refuse(call, 409,
-                           "a reset brings back deleted objects, as no cluster does, so the checks "
-                           "of --as could blame the subject wrongly; start a new server instead");
     int faults = control_remove_all_faults(control);
     int64_t changes = snapshot_restore(snapshot, &control->api->store);
     control->traffic.forgotten = control->api->request_count;
