@@ -69,9 +69,8 @@ static const struct option replay_options[] = {
 };
 
 static const struct option proxy_options[] = {
-    {"kubeconfig", 0, "FILE", option_string, AT(run.proxy.kubeconfig),
-     "that of the real cluster ($KUBECONFIG)"},
-    {"context", 0, "NAME", option_string, AT(run.proxy.context), "in place of the current context"},
+    {"kubeconfig", 0, "FILE", option_string, AT(run.proxy.kubeconfig), "that of the real cluster"},
+    {"context", 0, "NAME", option_string, AT(run.proxy.context), "the real cluster's context"},
     {"read-only", 0, NULL, option_flag, AT(run.proxy.is_read_only),
      "refuse every write, exec and port-forward with 403"},
     {"poke", 0, NULL, option_flag, AT(run.proxy.may_poke),
@@ -168,6 +167,9 @@ static int proxy(struct settings *settings, struct error *error)
         return refuse(error, "--poke needs --as scheduler, and cannot go with --read-only");
     if (!run->proxy.may_poke && text_in_list(TEXT("fitting-pod-binds"), run->judge.checks))
         return refuse(error, "fitting-pod-binds must change real nodes; allow that with --poke");
+    if (!run->proxy.is_read_only && !run->proxy.kubeconfig && !run->proxy.context)
+        return refuse(error, "a misled subject's writes reach the real cluster, so name it with "
+                             "--context NAME or --kubeconfig FILE, or give --read-only");
     return serve(settings, error);
 }
 
@@ -196,7 +198,8 @@ const struct subcommand server_commands[] = {
      .usage = "[-- COMMAND...]",
      .summary = "Inject faults between a program and a real cluster.",
      .details = "Clients get the rights of your kubeconfig, and their writes reach the cluster "
-                "unless you say --read-only. It listens on loopback only.",
+                "unless you say --read-only. For writes, --context or --kubeconfig must name the "
+                "cluster. It listens on loopback only.",
      .example =
          "proxy --context staging --kubeconfig-out proxy.yaml --read-only -- ./my-controller",
      .run = proxy,
