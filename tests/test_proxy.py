@@ -11,6 +11,7 @@ import ssl
 import threading
 import time
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,7 @@ from harness import (
     DEFINITIONS,
     NODES,
     PROTOBUF,
+    Running,
     definition,
     exported,
     kubetape,
@@ -148,6 +150,43 @@ def test_credentials_and_secrets_stay_behind(proxied, oracle):
     assert "another-planted-value" not in saved
     for hidden in (oracle.token, "a-planted-value", base64.b64encode(b"a-planted-value").decode()):
         assert hidden not in told + saved + live.running.stdout + live.running.stderr
+
+
+@pytest.mark.parametrize("is_proxy", [False, True])
+def test_what_is_meant_for_a_container_is_neither_saved_nor_logged(
+    start: Callable[..., Running], fake: Client, is_proxy: bool
+) -> None:
+    words = ("-v", "--save", "run.tape", "--fault", "status code=503")
+    running = start_proxy(start, fake, *words) if is_proxy else start("serve", *words)
+    here = "/api/v1/namespaces/default"
+    cut = [
+        (f"{here}/pods/p/proxy", "/planted?planted", "/..."),
+        (f"{here}/pods/p/proxy", "/?planted", ""),
+        (f"{here}/pods/p/pro%78y", "%2Fplanted", "/..."),
+        (f"/{here}/services/https:s:443//proxy", "/planted", "/..."),
+        (f"{here}/pods/proxy/proxy", "/api/v1/planted", "/..."),
+        ("/api/v1/nodes/n/proxy", "/planted", "/..."),
+        ("/api/v1/proxy/nodes/n", "/planted", "/..."),
+        ("/api/v1/proxy/namespaces/default/services/s", "?planted", ""),
+        ("/apis/example.com/v1/clusters/c/proxy", "/planted", "/..."),
+        ("/apis/example.com/v1/namespaces/default/machines/m/console", "?planted", ""),
+        (f"{here}/pods/p/exec", "?command=planted", ""),
+        (f"{here}/pods/p/attach", "?planted", ""),
+    ]
+    whole = [
+        "/api/v1/namespaces/proxy/pods?labelSelector=a",
+        f"{here}/pods/proxy/log?follow=true",
+        "/api/v1/namespaces/proxy/status?pretty=true",
+        "/apis?timeout=32s",
+    ]
+    client = running.client()
+    for path in [*(kept + rest for kept, rest, _ in cut), *whole]:
+        client.send("GET", path)
+    told = kubetape("requests", "--json", "--kubeconfig", client.kubeconfig).stdout
+    running.stop()
+    saved = [note["path"] for note in notes("run.tape") if note["note"] == "request"]
+    assert saved == [*(kept + mark for kept, _, mark in cut), *whole]
+    assert "planted" not in json.dumps(records("run.tape")) + told + running.stderr
 
 
 def test_more_can_be_left_out_of_a_saved_run(start, fake):

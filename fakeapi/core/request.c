@@ -1,5 +1,6 @@
 #include "fakeapi/core/request.h"
 
+#include "common/encoding.h"
 #include "common/kube/names.h"
 #include "fakeapi/codec/convert.h"
 #include "fakeapi/core/state.h"
@@ -120,10 +121,83 @@ bool request_selects(const struct request *request, const struct object *object)
     return true;
 }
 
+/* The size of the separator that starts `path`, or 0. Go's router decodes before it splits. */
+static size_t separator_size(struct text path)
+{
+    if (text_starts(path, "/"))
+        return 1;
+    return text_starts(path, "%2F") || text_starts(path, "%2f") ? 3 : 0;
+}
+
+/* Takes the first segment that is not empty off `path`. It is empty if there is none. */
+static struct text take_segment(struct text *path)
+{
+    while (separator_size(*path))
+        *path = text_from(*path, separator_size(*path));
+    struct text segment = {path->data, 0};
+    while (path->size && !separator_size(*path)) {
+        *path = text_from(*path, 1);
+        segment.size++;
+    }
+    return segment;
+}
+
+static bool segment_is_among(struct text segment, const char *words)
+{
+    AUTO_BUFFER decoded = {0};
+    return url_decode(&decoded, segment, false) && text_in_list(buffer_text(&decoded), words);
+}
+
+/* Takes off `path` what the apiserver itself reads, which is at most
+ * /apis/GROUP/VERSION/[watch/|proxy/][namespaces/NAME/]PLURAL/NAME/SUBRESOURCE. Returns whether the
+ * rest of the target may be meant for something behind the apiserver. */
+static bool take_api_path(struct text *path)
+{
+    static const char *const plain_subresources =
+        "approval,binding,ephemeralcontainers,eviction,finalize,log,resize,scale,status,token";
+    struct text segment;
+    do {
+        segment = take_segment(path);
+        if (segment_is_among(segment, "proxy,exec,attach,portforward"))
+            return true;
+    } while (segment.size && !segment_is_among(segment, "api,apis"));
+    if (segment_is_among(segment, "apis"))
+        take_segment(path);
+    take_segment(path); /* the version */
+    segment = take_segment(path);
+    bool has_proxy_prefix = segment_is_among(segment, "proxy"); /* as up to 1.9 */
+    if (has_proxy_prefix || segment_is_among(segment, "watch"))
+        segment = take_segment(path);
+    if (segment_is_among(segment, "namespaces")) {
+        take_segment(path);
+        take_segment(path); /* the plural */
+    }
+    take_segment(path); /* the name */
+    if (has_proxy_prefix)
+        return true;
+    segment = take_segment(path);
+    struct text rest = *path;
+    return take_segment(&rest).size ||
+           (segment.size && !segment_is_among(segment, plain_subresources));
+}
+
+char *request_printable_target(const struct request *request)
+{
+    struct text query = text_of(request->target);
+    struct text path = text_cut(&query, '?');
+    struct text rest = path;
+    if (!take_api_path(&rest))
+        return string_copy(request->target);
+    path.size -= rest.size;
+    return string_format("%.*s%s", TEXT_ARG(path), take_segment(&rest).size ? "/..." : "");
+}
+
 char *request_describe(const struct request *request)
 {
-    if (!request->resource)
-        return string_format("%s %s", request->method, request->path);
+    if (!request->resource) {
+        AUTO_FREE char *target = request_printable_target(request);
+        return string_format("%s %.*s", request->method, (int)strcspn(target, "?"), target);
+    }
     struct buffer text = {0};
     const char *action = request_is(request, "watch")  ? "WATCH"
                          : request_is(request, "list") ? "LIST"

@@ -106,6 +106,11 @@ struct object *request_object(const struct request *request);
 /* Whether an object is within the namespace, name and selectors of a list or watch. */
 bool request_selects(const struct request *request, const struct object *object);
 
+/* The path and query for a tape, a log or a verdict. What is meant for a container, or for whatever
+ * is behind a proxy subresource, may hold a secret and is left out: ".../pods/p/exec" and
+ * ".../pods/p/proxy/...". The caller frees it. */
+char *request_printable_target(const struct request *request);
+
 /* "POST pods/p/binding", for people. The caller frees it. */
 char *request_describe(const struct request *request);
 

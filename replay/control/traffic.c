@@ -116,7 +116,8 @@ static void count_visit(struct traffic *traffic, const struct request *request)
 
 static struct exchange exchange_of(const struct request *request)
 {
-    struct text body = buffer_text(&request->body), target = text_of(request->target);
+    AUTO_FREE char *printable = request_printable_target(request);
+    struct text body = buffer_text(&request->body), target = text_of(printable);
     target.size = MIN(target.size, LONGEST_TARGET);
     struct exchange exchange = {
         .id = request->id,

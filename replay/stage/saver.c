@@ -78,14 +78,13 @@ static void on_change(void *context, const struct change *change, const struct r
              (long long)(request ? request->id : 0));
 }
 
-/* Never its body, nor a query that is meant for a container: either may hold a secret. */
+/* Never its body, which may hold a secret. */
 static void on_request(void *saver, const struct request *request)
 {
-    bool is_private =
-        request->endpoint && text_in_list(text_of(request->endpoint->subresource), "exec,proxy");
+    AUTO_FREE char *target = request_printable_target(request);
     note(saver, "{'note':'request','request':%lld,'author':%s,'client':%s,'method':%s,'path':%s}",
          (long long)request->id, author_name(request->author), request->agent, request->method,
-         is_private ? request->path : request->target);
+         target);
 }
 
 static void on_answer(void *saver, const struct request *request)
