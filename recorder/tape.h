@@ -10,7 +10,7 @@
  * 5. A reader gives exactly the records that the summary counted when it was opened, or an error.
  * 6. An index names the records before it that still matter. It is written in one transaction with
  *    the block that precedes it. Reading those, and then on, gives the same state as reading all.
- * 7. A tape has one writer at a time.
+ * 7. A tape has one writer at a time. It never waits for a reader, nor a reader for it.
  */
 #pragma once
 

@@ -78,39 +78,27 @@ int tape_shed_pages(MDB_env *environment)
     return code ? code : mdb_env_set_mapsize(environment, map.me_mapsize);
 }
 
-/* The locks are on these bytes, and belong to the open file rather than to the process. */
-enum { TRANSACTION_BYTE, WRITER_BYTE };
-
-/* Returns 0 or an errno. */
-static int control(MDB_env *environment, int command, struct flock *lock)
+int tape_descriptor(MDB_env *environment)
 {
-    mdb_filehandle_t descriptor;
-    int code = mdb_env_get_fd(environment, &descriptor);
-    while (!code && fcntl(descriptor, command, lock) != 0)
-        code = errno == EINTR ? 0 : errno;
-    return code;
+    mdb_filehandle_t descriptor = -1;
+    mdb_env_get_fd(environment, &descriptor);
+    return descriptor;
 }
 
-void tape_lock(MDB_env *environment, short type)
-{
-    /* Where the file system has no locks, the checksums still stand guard. */
-    struct flock lock = {.l_type = type, .l_start = TRANSACTION_BYTE, .l_len = 1};
-    control(environment, F_OFD_SETLKW, &lock);
-}
+/* The claim is a lock on this byte, which belongs to the open file rather than to the process. */
+enum { WRITER_BYTE = 1 };
 
 bool tape_claim(MDB_env *environment)
 {
+    int descriptor = tape_descriptor(environment);
     /* LMDB would let a child process inherit the file, and the claim with it. */
-    mdb_filehandle_t descriptor;
-    if (mdb_env_get_fd(environment, &descriptor) == 0)
-        fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+    fcntl(descriptor, F_SETFD, FD_CLOEXEC);
     struct flock lock = {.l_type = F_WRLCK, .l_start = WRITER_BYTE, .l_len = 1};
-    int code = control(environment, F_OFD_SETLK, &lock);
-    return code != EAGAIN && code != EACCES;
+    return fcntl(descriptor, F_OFD_SETLK, &lock) == 0 || (errno != EAGAIN && errno != EACCES);
 }
 
 bool tape_is_claimed(MDB_env *environment)
 {
     struct flock lock = {.l_type = F_RDLCK, .l_start = WRITER_BYTE, .l_len = 1};
-    return control(environment, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    return fcntl(tape_descriptor(environment), F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }

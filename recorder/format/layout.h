@@ -9,8 +9,8 @@
 #define KEY_HEADER TEXT("header")
 #define KEY_SUMMARY TEXT("summary")
 
-/* No lock file, so that a tape is one file and opens in a read-only folder. `tape_lock` stands in.
- */
+/* No lock file, so that a tape is one file and opens in a read-only folder. So the writer knows of
+ * no reader, and uses the pages of old states again. A reader checks that it was not overtaken. */
 enum { TAPE_OPEN_FLAGS = MDB_NOSUBDIR | MDB_NOLOCK };
 
 enum {
@@ -51,8 +51,7 @@ bool tape_expand(struct text frame, struct buffer *plain);
  * This maps the file anew, between transactions. It returns LMDB's code. */
 int tape_shed_pages(MDB_env *environment);
 
-/* F_RDLCK for a read transaction, F_WRLCK for a write, F_UNLCK after either. */
-void tape_lock(MDB_env *environment, short type);
+int tape_descriptor(MDB_env *environment);
 
 /* A writer's claim, which lasts until it closes the file or dies. False if another has it. */
 bool tape_claim(MDB_env *environment);

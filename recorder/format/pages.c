@@ -250,23 +250,29 @@ bool pages_check(int descriptor, bool is_thorough, struct error *error)
     return is_newest || out_of_order(&walk);
 }
 
-int pages_copy_metas(int descriptor, size_t page_size, struct meta_copy *copy)
+struct meta_copy pages_copy_metas(int descriptor)
 {
     _Static_assert(sizeof(struct meta) <= META_BYTES, "a copy holds all of a meta page");
-    copy->page_size = page_size;
-    errno = EIO;
-    for (size_t page = 0; page < METAS; page++)
-        if (pread(descriptor, copy->bytes[page], META_BYTES, (off_t)(page * page_size)) !=
-            META_BYTES)
-            return errno;
-    return 0;
+    struct meta_copy copy = {0};
+    if (pread(descriptor, copy.bytes[0], META_BYTES, 0) != META_BYTES)
+        return (struct meta_copy){0};
+    struct meta first;
+    memcpy(&first, copy.bytes[0], sizeof first);
+    copy.page_size = first.free.page_size;
+    if (pread(descriptor, copy.bytes[1], META_BYTES, (off_t)copy.page_size) != META_BYTES)
+        return (struct meta_copy){0};
+    return copy;
+}
+
+bool pages_have_changed(int descriptor, const struct meta_copy *copy)
+{
+    struct meta_copy now = pages_copy_metas(descriptor);
+    return memcmp(now.bytes, copy->bytes, sizeof now.bytes) != 0;
 }
 
 void pages_restore_metas(int descriptor, const struct meta_copy *copy)
 {
-    struct meta_copy now;
-    if (pages_copy_metas(descriptor, copy->page_size, &now))
-        return;
+    struct meta_copy now = pages_copy_metas(descriptor);
     for (size_t page = 0; page < METAS; page++)
         if (memcmp(now.bytes[page], copy->bytes[page], META_BYTES) != 0 &&
             pwrite(descriptor, copy->bytes[page], META_BYTES, (off_t)(page * copy->page_size)) < 0)

@@ -13,18 +13,21 @@
 
 #include "common/error.h"
 
-/* The caller holds the transaction lock. `is_thorough` adds what only a writer relies on, at the
- * cost of a read for each block. */
+/* `is_thorough` adds what only a writer relies on, at the cost of a read for each block. A failure
+ * says nothing if a writer has committed meanwhile. */
 bool pages_check(int descriptor, bool is_thorough, struct error *error);
 
-/* After a failed write of a meta page, LMDB leaves the new roots there under the old number, which
- * breaks 2. So a writer keeps a copy to put back. */
+/* The meta pages at one moment. Each commit changes them. */
 enum { META_BYTES = 256 };
 struct meta_copy {
     size_t page_size;
     char bytes[2][META_BYTES];
 };
 
-/* Returns 0 or an errno. */
-int pages_copy_metas(int descriptor, size_t page_size, struct meta_copy *copy);
+/* All zeros if they cannot be read. */
+struct meta_copy pages_copy_metas(int descriptor);
+bool pages_have_changed(int descriptor, const struct meta_copy *copy);
+
+/* After a failed write of a meta page, LMDB leaves the new roots there under the old number, which
+ * breaks 2. So a writer puts its copy back. */
 void pages_restore_metas(int descriptor, const struct meta_copy *copy);

@@ -3,7 +3,6 @@
 #include "recorder/format/remains.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -99,16 +98,21 @@ static int copy_value(struct tape_reader *reader, struct text key)
     return 0;
 }
 
-/* Into `reader->stored`. */
+/* Into `reader->stored`. It takes no lock, which a stopped reader would keep from the writer. So
+ * what it has read counts only if no commit came in between. */
 static int fetch(struct tape_reader *reader, struct text key)
 {
-    buffer_truncate(&reader->stored, 0);
-    tape_lock(reader->environment, F_RDLCK);
-    int code = guarded(copy_value, reader, key);
-    if (reader->transaction)
-        mdb_txn_abort(reader->transaction);
-    reader->transaction = NULL;
-    tape_lock(reader->environment, F_UNLCK);
+    int descriptor = tape_descriptor(reader->environment);
+    struct meta_copy before;
+    int code;
+    do {
+        before = pages_copy_metas(descriptor);
+        buffer_truncate(&reader->stored, 0);
+        code = guarded(copy_value, reader, key);
+        if (reader->transaction)
+            mdb_txn_abort(reader->transaction);
+        reader->transaction = NULL;
+    } while (pages_have_changed(descriptor, &before));
     return code;
 }
 
@@ -148,16 +152,23 @@ static bool fetch_document(struct tape_reader *reader, struct text key, struct b
     return advise(reader, error);
 }
 
+/* A writer may always be quicker than the walk of a huge tape. But it checked the pages when it
+ * opened them, and a state that it goes on from is not an older one. */
 static bool check_pages(struct tape_reader *reader, bool is_thorough, struct error *error)
 {
-    mdb_filehandle_t descriptor = -1;
-    mdb_env_get_fd(reader->environment, &descriptor);
-    tape_lock(reader->environment, F_RDLCK);
-    bool is_sound = pages_check(descriptor, is_thorough, error);
-    tape_lock(reader->environment, F_UNLCK);
-    if (!is_sound)
-        error_prefix(error, "%s is damaged", reader->path);
-    return is_sound || advise(reader, error);
+    enum { MOST_WALKS = 10 };
+    int descriptor = tape_descriptor(reader->environment);
+    for (int walk = 0; walk < MOST_WALKS; walk++) {
+        struct meta_copy before = pages_copy_metas(descriptor);
+        struct error flaw;
+        if (pages_check(descriptor, is_thorough, &flaw))
+            return true;
+        if (!pages_have_changed(descriptor, &before)) {
+            error_set(error, "%s is damaged: %s", reader->path, flaw.message);
+            return advise(reader, error);
+        }
+    }
+    return true;
 }
 
 bool tape_check_pages(struct tape_reader *reader, struct error *error)

@@ -24,6 +24,7 @@ enum { FEWEST_BETWEEN_INDEXES = 1000 };
 struct tape_writer {
     char *path;
     MDB_env *environment;
+    struct meta_copy metas; /* as it last left them */
     ZSTD_CCtx *compressor;
     struct buffer header, block;
     uint64_t block_start, records, committed;
@@ -55,25 +56,20 @@ static struct put compress(struct tape_writer *writer, struct text key, struct t
 
 static int descriptor_of(const struct tape_writer *writer)
 {
-    mdb_filehandle_t descriptor = -1;
-    mdb_env_get_fd(writer->environment, &descriptor);
-    return descriptor;
+    return tape_descriptor(writer->environment);
 }
 
-static int commit(const struct tape_writer *writer, MDB_txn *transaction)
+static int commit(struct tape_writer *writer, MDB_txn *transaction)
 {
-    MDB_stat sizes;
-    struct meta_copy metas;
-    int code;
-    if ((code = mdb_env_stat(writer->environment, &sizes)) ||
-        (code = pages_copy_metas(descriptor_of(writer), sizes.ms_psize, &metas)))
-        mdb_txn_abort(transaction);
-    else if ((code = mdb_txn_commit(transaction)))
-        pages_restore_metas(descriptor_of(writer), &metas);
+    int code = mdb_txn_commit(transaction);
+    if (code)
+        pages_restore_metas(descriptor_of(writer), &writer->metas);
+    else
+        writer->metas = pages_copy_metas(descriptor_of(writer));
     return code;
 }
 
-static int try_transaction(const struct tape_writer *writer, const struct put *puts, size_t count)
+static int try_transaction(struct tape_writer *writer, const struct put *puts, size_t count)
 {
     MDB_txn *transaction;
     MDB_dbi database;
@@ -102,14 +98,12 @@ static void note_failure(struct tape_writer *writer, int code)
 /* Frees the values. */
 static void transact(struct tape_writer *writer, struct put *puts, size_t count)
 {
-    tape_lock(writer->environment, F_WRLCK);
     int code;
     MDB_envinfo map;
     while ((code = try_transaction(writer, puts, count)) == MDB_MAP_FULL &&
            !(code = mdb_env_info(writer->environment, &map)) &&
            !(code = mdb_env_set_mapsize(writer->environment, 2 * map.me_mapsize)))
         continue;
-    tape_lock(writer->environment, F_UNLCK);
     if (code)
         note_failure(writer, code);
     for (size_t i = 0; i < count; i++)
@@ -214,6 +208,8 @@ static struct tape_writer *open_writer(const char *path)
     } else if (!tape_claim(writer->environment) || !still_has_its_name(writer)) {
         error_set(&writer->failure, "%s is being written by another process", path);
         writer->has_failed = true;
+    } else {
+        writer->metas = pages_copy_metas(descriptor_of(writer));
     }
     return writer;
 }

@@ -204,6 +204,55 @@ TEST(any_one_error_in_a_fold_leaves_the_tape_as_it_was)
     assert_true(round > 10);
 }
 
+/* A stopped process stands still at any point, also between two of its reads. */
+static void (*interruption)(void);
+static int reads_left = -1;
+ssize_t our_pread(int descriptor, void *bytes, size_t size, off_t offset) STANDS_IN("pread64");
+
+ssize_t our_pread(int descriptor, void *bytes, size_t size, off_t offset)
+{
+    ssize_t result = syscall(SYS_pread64, descriptor, bytes, size, offset);
+    if (reads_left >= 0 && reads_left-- == 0)
+        interruption();
+    return result;
+}
+
+static struct tape_writer *busy_writer;
+static int busy_events;
+
+/* Enough for the writer to use the pages of the reader's state again. */
+static void write_on(void)
+{
+    for (int commits = 0; commits < 6; commits++)
+        assert_true(commit_event(busy_writer, busy_events++));
+}
+
+TEST(a_reader_that_stands_still_anywhere_holds_nobody_up_and_reads_right)
+{
+    struct error error = {""};
+    AUTO_FREE char *folder = folder_create_temporary(&error);
+    AUTO_FREE char *path = string_format("%s/t.tape", folder);
+    interruption = write_on;
+    int round = 0;
+    for (bool was_interrupted = true; was_interrupted; round++) {
+        busy_writer = begin(path);
+        busy_events = 0;
+        write_on();
+        int before = busy_events;
+        reads_left = round;
+        struct tape_reader *reader = tape_open(path, &error);
+        assert_true(reader && tape_check_pages(reader, &error));
+        int found = count_events(reader, &error);
+        was_interrupted = reads_left < 0;
+        reads_left = -1;
+        assert_string_equal(error.message, "");
+        assert_true(found == before || found == busy_events);
+        tape_release(busy_writer);
+    }
+    folder_remove(folder);
+    assert_true(round > 20);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -211,6 +260,7 @@ int main(void)
         cmocka_unit_test(any_one_error_is_told_and_keeps_every_commit),
         cmocka_unit_test(any_one_error_leaves_no_tape_that_could_be_made_again),
         cmocka_unit_test(any_one_error_in_a_fold_leaves_the_tape_as_it_was),
+        cmocka_unit_test(a_reader_that_stands_still_anywhere_holds_nobody_up_and_reads_right),
         cmocka_unit_test(a_fold_without_room_leaves_the_tape_as_it_was)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
