@@ -1,6 +1,7 @@
 #include "common/metrics.h"
 
 #include "common/file.h"
+#include "common/printable.h"
 
 #include <time.h>
 #include <unistd.h>
@@ -11,9 +12,12 @@ void metrics_family(struct buffer *out, const char *name, enum metric_type type,
                   type == METRIC_COUNTER ? "counter" : "gauge");
 }
 
-static void add_label_value(struct buffer *out, const char *value)
+/* Prometheus drops a whole scrape for one byte that is not UTF-8. */
+static void add_label_value(struct buffer *out, const char *raw)
 {
-    for (; *value; value++) {
+    AUTO_BUFFER printable = {0};
+    printable_append_lines(&printable, text_of(raw));
+    for (const char *value = buffer_string(&printable); *value; value++) {
         if (strchr("\\\"\n", *value))
             buffer_put(out, '\\');
         buffer_put(out, (char)(*value == '\n' ? 'n' : *value));

@@ -1,7 +1,9 @@
 #include "common/terminal.h"
 
-#include "common/text.h"
+#include "common/encoding.h"
+#include "common/printable.h"
 
+#include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -40,4 +42,52 @@ struct terminal_size terminal_size(void)
     ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
     return (struct terminal_size){window.ws_col ? window.ws_col : 80,
                                   window.ws_row ? window.ws_row : 24};
+}
+
+struct text terminal_fit(struct text line)
+{
+    return utf8_truncate(line, terminal_size().columns - 1);
+}
+
+void terminal_print(const char *format, ...)
+{
+    AUTO_BUFFER line = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    printable_vline(&line, format, arguments);
+    va_end(arguments);
+    fputs(line.data, stdout);
+}
+
+void terminal_tell(const char *format, ...)
+{
+    AUTO_BUFFER line = {0};
+    buffer_add(&line, "kubetape: ");
+    va_list arguments;
+    va_start(arguments, format);
+    printable_vline(&line, format, arguments);
+    va_end(arguments);
+    fputs(line.data, stderr);
+}
+
+void terminal_print_coloured(enum colour colour, const char *word)
+{
+    if (!terminal_has_colour()) {
+        fputs(word, stdout);
+        return;
+    }
+    fflush(stdout);
+    dprintf(STDOUT_FILENO, "\033[%dm", colour);
+    fputs(word, stdout);
+    fflush(stdout);
+    dprintf(STDOUT_FILENO, "\033[0m");
+}
+
+/* The carriage return is for the echo of a key such as Ctrl-C, which has moved the cursor. */
+void terminal_erase(int lines)
+{
+    if (lines)
+        dprintf(STDERR_FILENO, "\r\033[%dA\033[J", lines);
+    else
+        dprintf(STDERR_FILENO, "\r\033[K");
 }

@@ -1,7 +1,25 @@
-/* What the person at a terminal may be sent besides plain lines. */
+/* What a person is sent: lines that other people's text cannot forge, colour, and redrawing.
+ *
+ * The program's `stdout` and `stderr` make all that they carry printable, line ends apart. Only the
+ * functions here get a control sequence past them. */
 #pragma once
 
-#include <stdbool.h>
+#include "common/text.h"
+
+/* Prints exactly one line on standard output. `format` lacks the line's end. */
+void terminal_print(const char *format, ...) PRINTF(1, 2);
+
+/* The same on standard error, after "kubetape: ". */
+void terminal_tell(const char *format, ...) PRINTF(1, 2);
+
+/* By their numbers in ECMA-48's "select graphic rendition". */
+enum colour { COLOUR_FAINT = 2, COLOUR_RED = 31, COLOUR_GREEN = 32, COLOUR_YELLOW = 33 };
+
+/* Prints the word on standard output, in colour if that is a terminal and NO_COLOR allows it. */
+void terminal_print_coloured(enum colour colour, const char *word);
+
+/* Erases the cursor's line on standard error, and so many lines above it. */
+void terminal_erase(int lines);
 
 /* Whether standard output is a terminal that takes colour, and NO_COLOR does not forbid it. */
 bool terminal_has_colour(void);
@@ -18,3 +36,6 @@ struct terminal_size {
 
 /* Of standard error's terminal, or 80 by 24. */
 struct terminal_size terminal_size(void);
+
+/* As much of the line as fits that terminal. One that wrapped could not be erased. */
+struct text terminal_fit(struct text line);

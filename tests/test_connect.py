@@ -189,7 +189,7 @@ def test_a_plugin_that_fails_is_named_and_never_quoted(fake, tmp_path):
         (f"echo '{credential(token='t')}'", {"apiVersion": f"{EXEC}beta1"}, "it answered in"),
         ("yes", {}, "more than a megabyte"),
         ("", {"interactiveMode": "Always"}, "the input is no terminal"),
-        ("", {"command": "./absent", "installHint": "Get it."}, "or directory\nGet it."),
+        ("", {"command": "./absent", "installHint": "Get it."}, "or directory. Get it."),
     ):
         configure(fake, user=plugin(tmp_path / "plugin", body, **more))
         said = complaint()

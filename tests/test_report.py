@@ -143,6 +143,13 @@ def test_what_a_cluster_says_stays_text(browser, tmp_path):
     assert browser.evaluate("document.getElementById('planted')") is None
 
 
+def test_a_mark_that_reorders_text_is_spelt_out(browser, tmp_path):
+    thing = {**configmap("c"), "data": {"k": "pay \\\u202e001"}}
+    browser.open(page_of(make_tape(tmp_path / "t.tape", [], (1, "ADDED", thing))))
+    browser.click(".row", "default/c")
+    browser.shows("#detail table", "\\u202e001")
+
+
 def test_a_hundred_thousand_events_stay_within_reach(browser, tmp_path):
     count = 100_000
     line = '{"time":"2025-01-01T%02d:%02d:%02dZ","type":"%s","object":%s}'

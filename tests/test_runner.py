@@ -4,6 +4,8 @@ import json
 import os
 import pty
 import signal
+import subprocess
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -15,6 +17,7 @@ STEPS = {
     "good": "steps: [{sync: pods}]",
     "bad": 'source: "https://example.com/?a&b"\nsteps: [{expect: {pod: p, within: 10ms}}]',
     "advice": "tags: [advisory]\nsteps: [{expect: {pod: p, within: 10ms}}]",
+    "vague": "tags: [advisory, slow]\nsteps: [{await: {pod: p, within: 10ms}}]",
     "stuck": "steps: [{await: {pod: p, within: 10ms}}]",
     "needy": "needs: {extender: true}\nsteps: [{sync: pods}]",
     "choosy": "needs: {lists: [leases]}\nsteps: [{sync: pods}]",
@@ -51,12 +54,94 @@ def test_choosing_scenarios():
     )
 
 
+def read_tap(text):
+    """Whether Perl's harness passes it."""
+    Path("run.tap").write_text(text)
+    proof = subprocess.run(["prove", "--exec", "cat", "run.tap"], capture_output=True, text=True)
+    assert "Parse errors" not in proof.stdout
+    return proof.returncode == 0
+
+
+def read_junit():
+    """The exit code that the report stands for."""
+    suite = ElementTree.parse("junit.xml").find("testsuite")
+    tags = [child.tag for case in suite for child in case]
+    counts = [len(suite), *map(tags.count, ("failure", "error", "skipped"))]
+    assert [int(suite.get(key)) for key in ("tests", "failures", "errors", "skipped")] == counts
+    return 1 if "failure" in tags else 3 if "error" in tags else 0
+
+
+def merges_as(code, *folders):
+    tap = kubetape("merge", *folders, "--tap", "--junit", "junit.xml", code=code)
+    assert (read_tap(tap.stdout), read_junit()) == (code == 0, code)
+    report = json.loads(kubetape("merge", *folders, "--json", code=code).stdout)
+    assert report["outcome"] == {0: "pass", 1: "fail", 3: "inconclusive"}[code]
+    return report.get("reason", "")
+
+
 @pytest.mark.parametrize(
-    ("names", "code"),
-    [(["good", "advice", "needy", "choosy"], 0), (["good", "stuck"], 3), (["bad", "stuck"], 1)],
+    ("names", "known", "code", "reason"),
+    [
+        ("good advice vague needy choosy", "", 0, ""),
+        ("advice", "", 0, ""),
+        ("bad needy", "bad", 0, ""),
+        ("good stuck", "stuck", 3, ""),
+        ("bad stuck", "", 1, ""),
+        ("good", "good", 1, ""),
+        ("needy choosy", "needy", 3, "nothing was tested: every scenario was skipped"),
+        ("needy vague", "", 3, "nothing was tested: no scenario passed or failed"),
+    ],
 )
-def test_the_exit_code(names, code):
-    assert "\033" not in run(*names, code=code).stdout
+def test_every_report_agrees_with_the_exit_code(names, known, code, reason):
+    Path("known").write_text(known)
+    options = ["--expect", "known", "--shard", "1/1", "--tap", "--junit", "junit.xml"]
+    tap = run(*names.split(), *options, code=code)
+    assert (read_tap(tap.stdout), read_junit()) == (code == 0, code)
+    assert reason in tap.stderr
+    assert merges_as(code, "results") == reason
+
+
+def test_a_shard_that_skipped_all_is_no_pass_but_the_whole_may_be():
+    for shard, code, reason in (1, 0, ""), (2, 3, "was skipped"), (3, 0, "0 runs"):
+        share = run("good", "needy", "--shard", f"{shard}/3", "-o", shard, code=code)
+        assert reason in share.stderr
+    assert merges_as(0, 1, 2, 3) == ""
+    assert merges_as(3, 1, 3) == "shard 2 of 3 is missing"
+
+
+def test_an_interrupted_run_is_no_pass_in_any_report(start, tmp_path):
+    Path("mine/long.yaml").write_text(
+        Path("mine/long.yaml").read_text().replace("slow", "advisory")
+    )
+    subject = script(tmp_path / "s", f"touch started; exec {SCHEDULER}")
+    options = ["--shard", "1/1", "--tap", "--junit", "junit.xml"]
+    running = start("test", "mine/long.yaml", *options, "--", subject)
+    wait_for("the subject", Path("started").exists)
+    running.stop(3)
+    assert (read_tap(running.stdout), read_junit()) == (False, 3)
+    assert merges_as(3, "results") == "a shard was interrupted"
+
+
+@pytest.mark.parametrize(
+    ("name", "shown"),
+    [
+        ("a # SKIP", "a # SKIP"),
+        ("a \\# SKIP", "a \\# SKIP"),
+        ("a\nok 2 - b", "a\\nok 2 - b"),
+        ('<\ufffe&\x1b"\x9b\udcff>', '<\\ufffe&\\u001b"\\u009b\ufffd>'),
+    ],
+)
+def test_a_name_is_only_a_name_in_tap_and_junit(name, shown):
+    Path("mine/bad.yaml").rename(f"{name}.yaml")
+    tap = run(f"{name}.yaml", "--tap", "--junit", "junit.xml", code=1).stdout
+    assert not read_tap(tap)
+    assert ElementTree.parse("junit.xml").find(".//testcase").get("name") == shown
+
+
+def test_a_name_with_a_hash_can_be_listed_as_known():
+    Path("mine/bad.yaml").rename("bug #7.yaml")
+    Path("known").write_text("bug #7  # since May\n")
+    assert "a known failure" in run("bug #7.yaml", "--expect", "known").stdout
 
 
 def test_reports(tmp_path):
@@ -75,16 +160,16 @@ def test_reports(tmp_path):
     assert {case.get("name"): [child.tag for child in case] for case in suite} == {
         "good": [],
         "bad": ["failure"],
-        "advice": ["failure"],
+        "advice": ["skipped"],
         "stuck": ["error"],
         "needy": ["skipped"],
         "choosy": ["skipped"],
     }
     assert [suite.get(key) for key in ("tests", "failures", "errors", "skipped")] == [
         "6",
-        "2",
         "1",
-        "2",
+        "1",
+        "3",
     ]
     assert "source: https://example.com/?a&b" in suite.find("testcase[@name='bad']/failure").text
     kept = {path.name for path in (tmp_path / "out").iterdir()}

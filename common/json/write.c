@@ -1,26 +1,9 @@
 #include "common/json/write.h"
 
+#include "common/encoding.h"
 #include "common/json/blocks.h"
 
 #include <assert.h>
-
-/* The length of the UTF-8 sequence that starts `text`, or 0 if it is malformed. */
-static size_t utf8_length(struct text text)
-{
-    const unsigned char *bytes = (const unsigned char *)text.data;
-    size_t length = bytes[0] < 0xc2 ? 0 : bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
-    if (!length || length > text.size || bytes[0] > 0xf4)
-        return 0;
-    uint32_t point = bytes[0] & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return 0;
-        point = point << 6 | (bytes[i] & 0x3f);
-    }
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    bool is_surrogate = point >= 0xd800 && point <= 0xdfff;
-    return point >= least[length] && point <= 0x10ffff && !is_surrogate ? length : 0;
-}
 
 static size_t plain_length(struct text text)
 {
@@ -39,7 +22,8 @@ static size_t escape(struct buffer *out, struct text text)
     static const char meanings[] = "\"\\\b\f\n\r\t", names[] = "\"\\bfnrt";
     unsigned char byte = (unsigned char)text.data[0];
     const char *meaning = byte ? strchr(meanings, byte) : NULL;
-    size_t length = byte < 0x80 ? 1 : utf8_length(text);
+    uint32_t point;
+    size_t length = utf8_decode(text, &point);
     if (meaning)
         buffer_append(out, (struct text){(char[]){'\\', names[meaning - meanings]}, 2});
     else if (byte < 0x80)
@@ -47,7 +31,7 @@ static size_t escape(struct buffer *out, struct text text)
     else if (length)
         buffer_append(out, (struct text){text.data, length});
     else
-        buffer_add(out, "\xef\xbf\xbd");
+        buffer_add(out, UTF8_REPLACEMENT);
     return MAX(length, 1);
 }
 

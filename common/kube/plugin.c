@@ -238,10 +238,12 @@ struct plugin_run *plugin_start(struct loop *loop, const struct kubeconfig *conf
     interrupt_undo(end_process, run);
     int code = spawn(run, config, is_interactive);
     if (code) {
-        const char *hint = code == ENOENT ? exec->install_hint : "";
+        AUTO_BUFFER hint = {0};
+        TEXT_EACH (line, text_of(code == ENOENT ? exec->install_hint : ""), '\n')
+            if (text_trim(line).size)
+                buffer_printf(&hint, "%s %.*s", hint.size ? "" : ".", TEXT_ARG(text_trim(line)));
         run->process = 0;
-        error_set(&run->failure, "it cannot be run: %s%s%s", strerror(code), *hint ? "\n" : "",
-                  hint);
+        error_set(&run->failure, "it cannot be run: %s%s", strerror(code), buffer_string(&hint));
     } else {
         run->poll = loop_poll_new(loop, run->pipe, LOOP_READABLE, read_output, run);
     }

@@ -187,24 +187,23 @@ static bool check_verdicts(const struct share *share, struct error *error)
 }
 
 static enum outcome merge_results(const struct suite_options *options, const share_list *shares,
-                                  bool is_cut_short, struct error *error)
+                                  const char *cut_short, struct error *error)
 {
     SCOPED(scenario_list_free) scenario_list scenarios = {0};
     trial_list trials = {0};
-    struct score score = {&trials, .shard = 1, .shards = 1, .is_cut_short = is_cut_short};
+    struct score score = {&trials, .shard = 1, .shards = 1, .cut_short = cut_short};
     VECTOR_EACH (share, shares) {
         double seconds = MIN(verdict_seconds(share->json), 1e9);
         score.duration = MAX(score.duration, (nanoseconds)(MAX(seconds, 0) * 1e9));
-        score.is_cut_short |= json_get_bool(share->json, "cutShort");
+        if (!score.cut_short && json_get_bool(share->json, "cutShort"))
+            score.cut_short = "a shard was interrupted";
         JSON_ELEMENTS (result, json_get(share->json, "results"))
             add_trial(&scenarios, &trials, share, result.value);
     }
-    AUTO_BUFFER text = {0};
     VECTOR_EACH (trial, &trials)
         if (options->format == REPORT_PLAIN)
-            results_write_trial(&text, trial, terminal_has_colour());
-    fputs(buffer_string(&text), stdout);
-    enum outcome outcome = results_report(&score, options->format, options->junit, error);
+            results_print_trial(trial);
+    enum outcome outcome = results_report(score, options->format, options->junit, error);
     VECTOR_EACH (trial, &trials)
         buffer_free(&trial->verdict);
     free(trials.items);
@@ -220,6 +219,8 @@ enum outcome shards_merge(const struct suite_options *options, struct error *err
         if (!check_verdicts(share, error))
             return OUTCOME_BAD_INPUT;
     bool is_cut_short = !is_whole(&shares, error);
-    return (is_exploration(shares.items) ? merge_findings : merge_results)(options, &shares,
-                                                                           is_cut_short, error);
+    if (is_exploration(shares.items))
+        return merge_findings(options, &shares, is_cut_short, error);
+    struct error lack = *error;
+    return merge_results(options, &shares, is_cut_short ? lack.message : NULL, error);
 }

@@ -1,6 +1,7 @@
 #include "replay/suite/pool.h"
 
 #include "common/interrupt.h"
+#include "common/printable.h"
 #include "common/terminal.h"
 
 #include <poll.h>
@@ -86,9 +87,8 @@ void pool_listen(struct pool *pool, void (*on_end)(void *context, const struct w
 
 void pool_erase(struct pool *pool)
 {
-    /* The echo of a key such as Ctrl-C has moved the cursor along its line. */
     if (pool->live_lines)
-        fprintf(stderr, "\r\033[%dA\033[J", pool->live_lines);
+        terminal_erase(pool->live_lines);
     pool->live_lines = 0;
 }
 
@@ -96,13 +96,14 @@ void pool_draw(struct pool *pool, const char *footer)
 {
     if (!pool->is_live)
         return;
-    struct terminal_size window = terminal_size();
-    size_t shown = MIN(pool->workers.count, MIN(MOST_LIVE_LINES, MAX(window.rows, 3) - 3));
+    size_t shown = MIN(pool->workers.count, MIN(MOST_LIVE_LINES, MAX(terminal_size().rows, 3) - 3));
     AUTO_BUFFER screen = {0};
     for (size_t i = 0; i < shown; i++) {
         const struct worker *worker = &pool->workers.items[i];
         const struct scenario *scenario = worker->trial->scenario;
-        buffer_printf(&screen, "  %-42s %3.0fs  ", scenario->name,
+        AUTO_BUFFER name = {0};
+        printable_append(&name, text_of(scenario->name));
+        buffer_printf(&screen, "  %-42s %3.0fs  ", buffer_string(&name),
                       time_seconds(time_monotonic() - worker->started));
         if (worker->step)
             buffer_printf(&screen, "step %zu of %zu: %s\n", worker->step, scenario->steps.count,
@@ -113,7 +114,7 @@ void pool_draw(struct pool *pool, const char *footer)
     buffer_add(&screen, footer);
     pool_erase(pool);
     TEXT_EACH (line, buffer_text(&screen), '\n') {
-        fprintf(stderr, "%.*s\n", (int)MIN(line.size, window.columns - 1), line.data);
+        fprintf(stderr, "%.*s\n", TEXT_ARG(terminal_fit(line)));
         pool->live_lines++;
     }
 }

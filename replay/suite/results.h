@@ -15,8 +15,11 @@ typedef VECTOR(struct trial) trial_list;
 
 enum report_format { REPORT_PLAIN, REPORT_TAP, REPORT_JSON };
 
-/* What is printed as a trial ends. */
-void results_write_trial(struct buffer *out, const struct trial *trial, bool has_colour);
+/* Appends the trial's headline, and the lines that explain it. */
+void results_write_trial(struct buffer *out, const struct trial *trial);
+
+/* The same on standard output, with colour. */
+void results_print_trial(const struct trial *trial);
 
 /* A shard leaves this in its output folder, for `merge`. */
 #define RESULTS_FILE "results.json"
@@ -26,12 +29,12 @@ struct score {
     const trial_list *trials;
     nanoseconds duration;
     int64_t shard, shards;
-    bool is_cut_short;
+    const char *cut_short; /* why some of the run is missing; or NULL */
 };
 
 void results_write_json(struct buffer *out, const struct score *score);
 
-/* Prints what follows the last trial, and writes JUnit unless `junit` is NULL. `error` is set if
- * that fails. */
-enum outcome results_report(const struct score *score, enum report_format format, const char *junit,
+/* Prints what follows the last trial, and writes JUnit unless `junit` is NULL. Every format
+ * agrees with the outcome. `error` says what no trial does, such as that all were skipped. */
+enum outcome results_report(struct score score, enum report_format format, const char *junit,
                             struct error *error);

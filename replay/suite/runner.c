@@ -1,12 +1,15 @@
 #include "replay/suite/runner.h"
 
 #include "common/file.h"
+#include "common/terminal.h"
 #include "replay/stage/verdict.h"
 #include "replay/suite/pool.h"
 #include "replay/suite/selection.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+
+#define INTERRUPTED "the run was interrupted"
 
 struct runner {
     struct suite_options *options;
@@ -22,16 +25,16 @@ static void announce(struct runner *runner, struct trial *trial)
     runner->ended++;
     if (trial->scenario->source)
         json_edit_string(&trial->verdict, "source", trial->scenario->source);
-    AUTO_BUFFER text = {0};
-    bool is_plain = runner->options->format == REPORT_PLAIN;
-    results_write_trial(&text, trial, runner->pool.has_colour && is_plain);
     pool_erase(&runner->pool);
+    if (runner->options->format == REPORT_PLAIN) {
+        results_print_trial(trial);
+        fflush(stdout);
+        return;
+    }
     /* Beside a report for programs, the headline is progress. */
-    if (is_plain)
-        fputs(text.data, stdout);
-    else
-        fprintf(stderr, "%.*s\n", (int)strcspn(text.data, "\n"), text.data);
-    fflush(stdout);
+    AUTO_BUFFER text = {0};
+    results_write_trial(&text, trial);
+    fprintf(stderr, "%.*s\n", (int)strcspn(text.data, "\n"), text.data);
 }
 
 static void settle_unrun(struct runner *runner, struct trial *trial, const char *outcome,
@@ -54,7 +57,7 @@ static void start_trials(struct runner *runner)
         performance.stage.api.seed += (uint64_t)MAX(trial->round - 1, 0);
         struct error error;
         if (runner->pool.is_interrupted)
-            settle_unrun(runner, trial, "inconclusive", "the run was interrupted");
+            settle_unrun(runner, trial, "inconclusive", INTERRUPTED);
         else if (trial->scenario->needs_extender && !has_extender)
             settle_unrun(runner, trial, "skipped",
                          "it needs a subject that calls the extender at {extender}");
@@ -126,8 +129,9 @@ static void list(const struct runner *runner)
                    scenario->name, about, scenario->source, TEXT_ARG(json_truth(scenario->is_slow)),
                    TEXT_ARG(json_truth(scenario->is_advisory)));
         if (runner->options->format != REPORT_JSON)
-            printf("%-40s %s%s%.*s\n", scenario->name, scenario->is_slow ? "(slow) " : "",
-                   scenario->is_advisory ? "(advisory) " : "", (int)strcspn(about, "\n"), about);
+            terminal_print("%-40s %s%s%.*s", scenario->name, scenario->is_slow ? "(slow) " : "",
+                           scenario->is_advisory ? "(advisory) " : "", (int)strcspn(about, "\n"),
+                           about);
     }
     if (runner->options->format == REPORT_JSON)
         printf("%s]\n", json.data);
@@ -137,14 +141,15 @@ static enum outcome report(const struct runner *runner, struct error *error)
 {
     const struct suite_options *options = runner->options;
     struct score score = {&runner->trials, time_monotonic() - runner->pool.began, options->shard,
-                          options->shards, runner->pool.is_interrupted};
+                          options->shards, runner->pool.is_interrupted ? INTERRUPTED : NULL};
     AUTO_BUFFER json = {0};
     AUTO_FREE char *path = string_format("%s/" RESULTS_FILE, options->output);
     results_write_json(&json, &score);
-    if (options->is_sharded)
-        score.is_cut_short |= !folder_create(options->output, error) ||
-                              !file_write(path, buffer_text(&json), 0644, error);
-    return results_report(&score, options->format, options->junit, error);
+    struct error loss;
+    if (options->is_sharded && (!folder_create(options->output, &loss) ||
+                                !file_write(path, buffer_text(&json), 0644, &loss)))
+        score.cut_short = loss.message;
+    return results_report(score, options->format, options->junit, error);
 }
 
 static enum outcome plan_and_run(struct runner *runner, struct error *error)
@@ -160,8 +165,9 @@ static enum outcome plan_and_run(struct runner *runner, struct error *error)
     if ((junit_folder && !folder_create(junit_folder, error)) ||
         !command_prepare(&options->performance.stage.command, error))
         return OUTCOME_BAD_INPUT;
-    fprintf(stderr, "kubetape: %zu run%s with seed %" PRIu64 "\n", runner->trials.count,
-            noun_ending((long long)runner->trials.count), options->performance.stage.api.seed);
+    terminal_tell("%zu run%s with seed %" PRIu64, runner->trials.count,
+                  noun_ending((long long)runner->trials.count),
+                  options->performance.stage.api.seed);
     run_trials(runner);
     return report(runner, error);
 }

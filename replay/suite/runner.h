@@ -14,5 +14,5 @@ struct suite_options {
     bool is_sharded, is_quick, only_lists;
 };
 
-/* `error` is set if the run could not start, or its report could not be written. */
+/* `error` is set if the run could not start, or is no pass for a reason that no verdict gives. */
 enum outcome suite_run(struct suite_options *options, struct error *error);

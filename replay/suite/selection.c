@@ -108,6 +108,21 @@ bool selection_add(scenario_list *scenarios, const char *word, struct error *err
     return fail_unknown(error, "suite, scenario or file", wanted, buffer_string(&known));
 }
 
+/* A line less its comment. A "#" starts none inside the name of a scenario that was chosen. */
+static struct text name_on(struct text line, const scenario_list *chosen)
+{
+    line = text_trim(line);
+    struct text rest = line, name = text_trim(text_cut(&rest, '#'));
+    VECTOR_EACH (scenario, chosen) {
+        struct text whole = text_of((*scenario)->name);
+        rest = text_trim(text_from(line, whole.size));
+        if (whole.size > name.size && text_starts(line, whole.data) &&
+            (!rest.size || text_starts(rest, "#")))
+            name = whole;
+    }
+    return name;
+}
+
 bool selection_read_names(const char *path, const scenario_list *chosen, string_list *names,
                           struct error *error)
 {
@@ -122,7 +137,7 @@ bool selection_read_names(const char *path, const scenario_list *chosen, string_
         buffer_printf(&known, "%s,", (*scenario)->name);
     int number = 0;
     TEXT_EACH (line, buffer_text(&text), '\n') {
-        struct text name = text_trim(text_cut(&line, '#')), rest = name;
+        struct text name = name_on(line, chosen), rest = name;
         number++;
         /* The file may serve several runs, so only a name in a suite that ships must exist. */
         bool is_shipped = text_in_list(text_cut(&rest, '/'), buffer_string(&shipped));

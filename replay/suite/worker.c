@@ -2,6 +2,7 @@
 
 #include "common/file.h"
 #include "common/interrupt.h"
+#include "common/terminal.h"
 #include "replay/report/report.h"
 #include "replay/stage/verdict.h"
 
@@ -57,7 +58,7 @@ static void keep(const char *draft, const char *output, struct trial *trial, con
              file_write(path, buffer_text(&contents), 0600, &error))
         json_edit_string(&trial->verdict, key, path);
     else
-        fprintf(stderr, "kubetape: %s\n", error.message);
+        terminal_tell("%s", error.message);
 }
 
 static void work(struct trial *trial, struct performance_options options, const char *output,
@@ -77,7 +78,7 @@ static void work(struct trial *trial, struct performance_options options, const 
         if (output) {
             AUTO_FREE char *page = string_format("%s/report.html", folder);
             if (leaves_files(trial) && access(tape, F_OK) == 0 && !report_write(tape, page, &error))
-                fprintf(stderr, "kubetape: %s\n", error.message);
+                terminal_tell("%s", error.message);
             keep(page, output, trial, "report");
             keep(tape, output, trial, "tape");
             keep(log, output, trial, "log");

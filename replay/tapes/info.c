@@ -1,4 +1,5 @@
 #include "common/json/write.h"
+#include "common/terminal.h"
 #include "replay/tapes/excerpt.h"
 
 #include <inttypes.h>
@@ -177,18 +178,20 @@ static void print_table(const struct survey *survey)
            "deleted", "a second");
     MAP_EACH (entry, &survey->tallies) {
         const struct tally *tally = entry->value;
-        printf("%-*s %9lld %9lld %9lld %9lld %9.2f\n", width, entry->key.data, tally->starting,
-               tally->changes[0], tally->changes[1], tally->changes[2], rate_of(survey, tally));
+        terminal_print("%-*s %9lld %9lld %9lld %9lld %9.2f", width, entry->key.data,
+                       tally->starting, tally->changes[0], tally->changes[1], tally->changes[2],
+                       rate_of(survey, tally));
     }
 }
 
 /* An outage leaves a gap in every stream. Those that overlap and have one reason share a line. */
 static void print_gaps(const struct survey *survey)
 {
-    printf("gaps      %zu\n", survey->gaps.count);
+    terminal_print("gaps      %zu", survey->gaps.count);
     for (size_t first = 0, next = 0, lines = 0; first < survey->gaps.count; first = next) {
         if (lines++ == MOST_STRETCHES_TOLD) {
-            printf("          and %zu more, which --json lists\n", survey->gaps.count - first);
+            terminal_print("          and %zu more, which --json lists",
+                           survey->gaps.count - first);
             return;
         }
         struct gap all = survey->gaps.items[first];
@@ -199,11 +202,12 @@ static void print_gaps(const struct survey *survey)
             all.from = MIN(all.from, gap->from);
             all.until = MAX(all.until, gap->until);
         }
-        printf("          %s for %s, in %s", time_format(all.from, 0).text,
-               duration_format(all.until - all.from).text, all.resource);
+        AUTO_BUFFER others = {0};
         if (next - first > 1)
-            printf(" and %zu more", next - first - 1);
-        printf(": %s\n", all.reason);
+            buffer_printf(&others, " and %zu more", next - first - 1);
+        terminal_print("          %s for %s, in %s%s: %s", time_format(all.from, 0).text,
+                       duration_format(all.until - all.from).text, all.resource,
+                       buffer_string(&others), all.reason);
     }
 }
 
@@ -219,31 +223,32 @@ static void print_plain(const struct survey *survey, const char *path)
     const struct timeline *timeline = &survey->timeline;
     const struct tape_facts *facts = tape_facts(timeline->reader);
     struct text header = buffer_text(&facts->header), release = json_get_word(header, "kubernetes");
-    printf("tape      %s, format %d, %" PRIu64 " KB%s\n", path, TAPE_VERSION, facts->bytes / 1024,
-           state_of(facts));
-    printf("source    %.*s%s%s%.*s\n", TEXT_ARG(json_get_word(header, "source")),
-           json_get_bool(header, "cut") ? ", then cut" : "", release.size ? ", Kubernetes " : "",
-           TEXT_ARG(release));
+    terminal_print("tape      %s, format %d, %" PRIu64 " KB%s", path, TAPE_VERSION,
+                   facts->bytes / 1024, state_of(facts));
+    terminal_print("source    %.*s%s%s%.*s", TEXT_ARG(json_get_word(header, "source")),
+                   json_get_bool(header, "cut") ? ", then cut" : "",
+                   release.size ? ", Kubernetes " : "", TEXT_ARG(release));
     if (json_get_word(header, "filter").size)
-        printf("only      %.*s\n", TEXT_ARG(json_get_word(header, "filter")));
-    printf("span      %s from %s%s\n", duration_format(timeline->length).text,
-           time_format(timeline->start, 0).text,
-           timeline->is_folded ? "; earlier events were folded into the starting state" : "");
+        terminal_print("only      %.*s", TEXT_ARG(json_get_word(header, "filter")));
+    terminal_print("span      %s from %s%s", duration_format(timeline->length).text,
+                   time_format(timeline->start, 0).text,
+                   timeline->is_folded ? "; earlier events were folded into the starting state"
+                                       : "");
     long long starting = survey->total.starting, events = events_of(&survey->total);
     long long resources = (long long)timeline->streams.count;
-    printf("holds     %lld object%s at the start, then %lld event%s, of %lld resource%s\n",
-           starting, noun_ending(starting), events, noun_ending(events), resources,
-           noun_ending(resources));
-    printf("rate      %.2f events a second, and %lld in the busiest\n",
-           rate_of(survey, &survey->total), survey->peak);
+    terminal_print("holds     %lld object%s at the start, then %lld event%s, of %lld resource%s",
+                   starting, noun_ending(starting), events, noun_ending(events), resources,
+                   noun_ending(resources));
+    terminal_print("rate      %.2f events a second, and %lld in the busiest",
+                   rate_of(survey, &survey->total), survey->peak);
     print_gaps(survey);
     JSON_ELEMENTS (what, json_get(header, "redacted"))
-        printf("redacted  %.*s\n", TEXT_ARG(json_word(what.value)));
+        terminal_print("redacted  %.*s", TEXT_ARG(json_word(what.value)));
     if (survey->verdict)
-        printf("verdict   %s\n", survey->verdict);
+        terminal_print("verdict   %s", survey->verdict);
     VECTOR_EACH (problem, &survey->problems) {
         AUTO_FREE char *words = describe_problem(problem);
-        printf("problem   %s\n", words);
+        terminal_print("problem   %s", words);
     }
     print_table(survey);
 }
@@ -276,9 +281,10 @@ bool tape_verify(const char *path, struct error *error)
     bool ok =
         status == TAPE_END && tape_check_indexes(reader, error) && tape_check_pages(reader, error);
     if (ok)
-        printf("%s is whole: %" PRIu64 " records%s%s\n", path, tape_facts(reader)->records,
-               state_of(tape_facts(reader)),
-               has_start ? "" : "; it cannot be played, as its first lists were not finished");
+        terminal_print("%s is whole: %" PRIu64 " records%s%s", path, tape_facts(reader)->records,
+                       state_of(tape_facts(reader)),
+                       has_start ? ""
+                                 : "; it cannot be played, as its first lists were not finished");
     tape_reader_free(reader);
     return ok;
 }

@@ -1,6 +1,7 @@
 /* A tape for a person to read: one line an event, and on request the fields that it changed. */
 #include "common/json/write.h"
 #include "common/kube/names.h"
+#include "common/terminal.h"
 #include "replay/tapes/excerpt.h"
 
 #include <stdio.h>
@@ -91,11 +92,11 @@ static void compare(struct buffer *path, struct text before, struct text after)
     if (kind == JSON_OBJECT)
         compare_objects(path, before, after);
     else if (!before.size)
-        printf("    + %s: %.*s\n", path->data, TEXT_ARG(after));
+        terminal_print("    + %s: %.*s", path->data, TEXT_ARG(after));
     else if (!after.size)
-        printf("    - %s: %.*s\n", path->data, TEXT_ARG(before));
+        terminal_print("    - %s: %.*s", path->data, TEXT_ARG(before));
     else
-        printf("    ~ %s: %.*s -> %.*s\n", path->data, TEXT_ARG(before), TEXT_ARG(after));
+        terminal_print("    ~ %s: %.*s -> %.*s", path->data, TEXT_ARG(before), TEXT_ARG(after));
 }
 
 static void print_changes(struct map *latest, const struct record *event)
@@ -113,7 +114,7 @@ static void print_changes(struct map *latest, const struct record *event)
 }
 
 /* The few words that tell most about an object, whatever its kind. */
-static void print_gist(struct text object)
+static void write_gist(struct buffer *out, struct text object)
 {
     static const struct {
         const char *path, *before;
@@ -126,21 +127,31 @@ static void print_gist(struct text object)
     ARRAY_EACH (field, fields) {
         struct text word = json_get_word(object, field->path);
         if (word.size) {
-            printf("%s%s%.*s", space, field->before, TEXT_ARG(word));
+            buffer_printf(out, "%s%s%.*s", space, field->before, TEXT_ARG(word));
             space = " ";
         }
     }
-    printf("%s%s\n", json_get_word(object, "metadata.deletionTimestamp").size ? space : "",
-           json_get_word(object, "metadata.deletionTimestamp").size ? "(terminating)" : "");
+    if (json_get_word(object, "metadata.deletionTimestamp").size)
+        buffer_printf(out, "%s(terminating)", space);
 }
 
-static void print_head(const struct excerpt *excerpt, const struct excerpt_item *item,
-                       const char *word)
+static void print_item(const struct excerpt *excerpt, const struct excerpt_item *item,
+                       const char *word, const char *rest)
 {
     AUTO_FREE char *resource = item->stream ? discovered_name(stream_resource(item->stream))
                                             : json_get_string(item->record.json, "resource");
-    printf("%s %10.3fs  %-9s %s", time_format(item->record.time, 3).text,
-           time_seconds(item->record.time - excerpt->timeline.start), word, resource);
+    terminal_print("%s %10.3fs  %-9s %s%s", time_format(item->record.time, 3).text,
+                   time_seconds(item->record.time - excerpt->timeline.start), word, resource, rest);
+}
+
+static void print_event(const struct excerpt *excerpt, const struct excerpt_item *item)
+{
+    AUTO_FREE char *name = name_key_of(item->record.json);
+    AUTO_BUFFER rest = {0};
+    buffer_printf(&rest, " %s", name);
+    write_gist(&rest, item->record.json);
+    print_item(excerpt, item, item->is_start ? "EXISTS" : record_type_name(item->record.type),
+               rest.data);
 }
 
 static void print_remark(const struct excerpt *excerpt, const struct excerpt_item *item)
@@ -148,12 +159,12 @@ static void print_remark(const struct excerpt *excerpt, const struct excerpt_ite
     struct text json = item->record.json, kind = json_get_word(json, "note");
     AUTO_FREE char *words = json_get_string(json, item->stream ? "reason" : "message");
     if (item->record.type == RECORD_GAP) {
-        print_head(excerpt, item, "GAP");
-        printf("  events since %s may be missing: %s\n",
-               time_format(gap_start(&item->record), 3).text, words);
+        AUTO_FREE char *rest = string_format("  events since %s may be missing: %s",
+                                             time_format(gap_start(&item->record), 3).text, words);
+        print_item(excerpt, item, "GAP", rest);
     } else if (text_in_list(kind, "problem,recovered")) {
-        print_head(excerpt, item, *words ? "PROBLEM" : "RECOVERED");
-        printf("%s%s\n", *words ? "  " : "", words);
+        AUTO_FREE char *rest = string_format("%s%s", *words ? "  " : "", words);
+        print_item(excerpt, item, *words ? "PROBLEM" : "RECOVERED", rest);
     }
 }
 
@@ -175,13 +186,8 @@ bool tape_print_log(const char *path, struct tape_choice choice, bool shows_chan
         /* A replay needs what is in no namespace, but a reader who names one does not. */
         if (choice.filter.namespaces && !json_get_word(object, "metadata.namespace").size)
             continue;
-        if (!item.is_start || choice.name) {
-            AUTO_FREE char *name = name_key_of(object);
-            print_head(&excerpt, &item,
-                       item.is_start ? "EXISTS" : record_type_name(item.record.type));
-            printf(" %s", name);
-            print_gist(object);
-        }
+        if (!item.is_start || choice.name)
+            print_event(&excerpt, &item);
         if (shows_changes)
             print_changes(&latest, &item.record);
     }

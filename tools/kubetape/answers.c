@@ -1,5 +1,7 @@
 #include "tools/kubetape/answers.h"
 
+#include "common/printable.h"
+#include "common/terminal.h"
 #include "replay/control/traffic.h"
 #include "replay/stage/verdict.h"
 
@@ -20,8 +22,7 @@ static struct label duration(struct text json, const char *key)
 static void add_line_end(struct buffer *out, struct text json, const char *key)
 {
     AUTO_FREE char *string = json_get_string(json, key);
-    traffic_add_printable(out, text_of(string));
-    buffer_put(out, '\n');
+    printable_line(out, "%s", string);
 }
 
 /* The IDs alone go to standard output, for a script to keep. */
@@ -69,10 +70,8 @@ int explain_cleared(struct text answer, struct buffer *out, UNUSED struct error 
 
 int explain_stepped(struct text answer, struct buffer *out, struct error *error)
 {
-    JSON_ELEMENTS (released, json_get(answer, "released")) {
-        traffic_add_printable(out, json_word(released.value));
-        buffer_put(out, '\n');
-    }
+    JSON_ELEMENTS (released, json_get(answer, "released"))
+        printable_line(out, "%.*s", TEXT_ARG(json_word(released.value)));
     if (out->size)
         return OUTCOME_PASSED;
     error_set(error, "the fault is holding nothing");
@@ -112,7 +111,7 @@ int explain_clients(struct text answer, struct buffer *out, UNUSED struct error 
 int explain_requests(struct text answer, struct buffer *out, UNUSED struct error *error)
 {
     if (json_get_bool(answer, "truncated"))
-        fprintf(stderr, "kubetape: only the last %d requests are kept\n", TRAFFIC_KEPT);
+        terminal_tell("only the last %d requests are kept", TRAFFIC_KEPT);
     JSON_ELEMENTS (request, json_get(answer, "requests"))
         exchange_explain(request.value, out);
     return OUTCOME_PASSED;

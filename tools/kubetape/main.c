@@ -1,4 +1,5 @@
 /* Finds the command that the words name, and runs or explains it. */
+#include "common/terminal.h"
 #include "tools/kubetape/help.h"
 #include "tools/kubetape/output.h"
 
@@ -63,8 +64,8 @@ int main(UNUSED int count, char **words)
     int code = dispatch(words + 1, &error);
     bool is_written = output_close(&loss);
     if (code != OUTCOME_PASSED && *error.message)
-        fprintf(stderr, "kubetape: %s\n", error.message);
+        terminal_tell("%s", error.message);
     if (!is_written)
-        fprintf(stderr, "kubetape: %s\n", loss.message);
+        terminal_tell("%s", loss.message);
     return code == OUTCOME_PASSED && !is_written ? OUTCOME_INCONCLUSIVE : code;
 }
