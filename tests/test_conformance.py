@@ -7,60 +7,46 @@ import pytest
 import yaml
 
 from harness import COLLECTOR, ROOT, SCHEDULER, kubetape, real
-from lib.releases import RELEASES
+from lib.client import Json
+from lib.conformance import SUITES, differences, expectations, findings, is_just, spanned
 
 SCHEDULERS = ["1.9.8", "1.18.8", "1.22.4", "1.34.3"]
 MANAGERS = ["1.18.8", "1.29.4", "1.34.3"]
+# A reference subject's switch, the check that must catch it, and part of that check's message.
 BUGS = {
-    "scheduler/assumed-pod-recreated": "ignore-uid",
-    "scheduler/bind-refused": "keep-reservation",
-    "scheduler/bound-elsewhere": "trust-assumed-node",
-    "scheduler/claim-changed-while-filtering": "drop-after-claim-error",
-    "scheduler/extender-error": "retry-first",
-    "scheduler/lagging-watch": "expire-assumed",
-    "scheduler/missed-delete": "miss-deletions",
-    "scheduler/namespace-stuck": "retry-first",
-    "scheduler/node-deleted-before-pods": "keep-deleted-node",
-    "scheduler/node-recreated": "forget-pods-of-deleted-node",
-    "scheduler/pod-added-to-deleted-node": "crash-on-deleted-node",
-    "scheduler/pod-queued-twice": "assume-twice",
-    "scheduler/pod-recreated-on-other-node": "exit-on-moved-pod",
-    "scheduler/pod-recreated-on-same-node": "ignore-uid",
-    "scheduler/relist-too-large": "pin-lists",
-    "gc/cascade": "ignore-orphaning",
-    "gc/reparented": "no-precondition",
-    "gc/unlistable-kind": "wait-for-all-kinds",
-    "gc/wrong-scope-400": "wrong-scope",
-    "gc/wrong-scope-404": "wrong-scope",
+    "scheduler/assumed-pod-recreated": ("ignore-uid", "expect", "default/p to be bound"),
+    "scheduler/bind-refused": ("keep-reservation", "expect", "default/probe to be bound"),
+    "scheduler/bound-elsewhere": ("trust-assumed-node", "alive", "code 1"),
+    "scheduler/claim-changed-while-filtering": ("drop-after-claim-error", "expect", "default/data"),
+    "scheduler/extender-error": ("retry-first", "expect", "default/other to be bound"),
+    "scheduler/lagging-watch": ("expire-assumed", "no-overcommit", "to node a"),
+    "scheduler/missed-delete": ("miss-deletions", "expect", "default/probe to be bound"),
+    "scheduler/namespace-stuck": ("retry-first", "expect", "default/other to be bound"),
+    "scheduler/node-deleted-before-pods": (
+        "keep-deleted-node",
+        "no-bind-to-deleted-node",
+        "node a",
+    ),
+    "scheduler/node-recreated": ("forget-pods-of-deleted-node", "no-overcommit", "default/probe"),
+    "scheduler/pod-added-to-deleted-node": ("crash-on-deleted-node", "alive", "SIGABRT"),
+    "scheduler/pod-queued-twice": ("assume-twice", "no-overcommit", "-probe was bound"),
+    "scheduler/pod-recreated-on-other-node": ("exit-on-moved-pod", "alive", "code 1"),
+    "scheduler/pod-recreated-on-same-node": ("ignore-uid", "expect", "default/probe to be bound"),
+    "scheduler/relist-too-large": ("pin-lists", "expect", "default/p to be bound"),
+    "gc/cascade": ("ignore-orphaning", "expect", "default/orphan-child"),
+    "gc/reparented": ("no-precondition", "expect", "default/d to be there"),
+    "gc/unlistable-kind": ("wait-for-all-kinds", "expect", "default/d to be gone"),
+    "gc/wrong-scope-400": ("wrong-scope", "no-retry-loop", "/v1/frameworks/f"),
+    "gc/wrong-scope-404": ("wrong-scope", "owned-objects-survive", "priorityclass p"),
 }
 
 
-def in_spans(release, text):
-    spans = re.findall(r"([\d.]+)(?: to ([\d.]+))?", text)
-    place = RELEASES.index
-    return text == "all" or any(place(a) <= place(release) <= place(b or a) for a, b in spans)
+def results(*arguments: object) -> list[Json]:
+    return json.loads(kubetape("test", "--json", *arguments, code=None).stdout)["results"]
 
 
-def documented(release):
-    """The manual's table is the expectation, so that it stays true."""
-    rows = re.findall(
-        r"^\| \[(\S+)\].*?\| (.*?) \| (.*?) \|$",
-        (ROOT / "docs/conformance.md").read_text(),
-        re.MULTILINE,
-    )
-    return {
-        name: "fail"
-        if in_spans(release, fails)
-        else other.partition(":")[0]
-        if in_spans(release, other)
-        else "pass"
-        for name, fails, other in rows
-    }
-
-
-def outcomes(*arguments):
-    results = json.loads(kubetape("test", "--json", *arguments, code=None).stdout)["results"]
-    return {result["name"]: result["outcome"] for result in results}
+def listing() -> list[Json]:
+    return json.loads(kubetape("test", "--list", "--json").stdout)
 
 
 @pytest.mark.parametrize(
@@ -70,21 +56,61 @@ def outcomes(*arguments):
         *(("kube-controller-manager", r) for r in MANAGERS),
     ],
 )
-def test_a_release_has_its_documented_failures(program, release):
-    suites = ["scheduler"] if program == "kube-scheduler" else ["gc", "controllers"]
-    expected = {
-        name: outcome
-        for name, outcome in documented(release).items()
-        if name.split("/")[0] in suites
-    }
-    assert outcomes(*suites, "--", real(release, program)) == expected
+def test_a_release_has_its_expected_failures(program, release):
+    found = results(*SUITES[program], "--", real(release, program))
+    assert differences(program, release, found) == []
+
+
+def test_any_other_verdict_is_a_difference():
+    def result(name: str, *failures: tuple[str, str]) -> Json:
+        listed = [{"check": check, "message": message} for check, message in failures]
+        return {"name": name, "outcome": "fail" if failures else "pass", "failures": listed}
+
+    def complaints(*changed: Json) -> list[str]:
+        others = {name: result(name) for name in expectations() if not name.startswith("sched")}
+        merged = others | {each["name"]: each for each in (result(early, lost), *changed)}
+        return differences("kube-controller-manager", "1.34.3", list(merged.values()))
+
+    early, lost = "gc/orphaned-too-early", ("expect", "expected secret default/d to be there")
+    assert complaints() == []
+    for wrong in (
+        result(early),
+        result(early, ("alive", lost[1])),
+        result(early, ("expect", "waited in vain for configmap default/owner to be gone")),
+        result(early, lost, ("alive", "the subject exited")),
+        result("gc/cascade", lost),
+        {"name": "gc/cascade", "outcome": "inconclusive", "reason": "it never connected"},
+        result("gc/new"),
+    ):
+        [line] = complaints(wrong)
+        assert wrong["name"] in line
+    assert "1.34.3: gc/cascade did not run" in differences("kube-controller-manager", "1.34.3", [])
+
+
+def test_the_manual_s_table_is_what_is_expected():
+    page = (ROOT / "docs/conformance.md").read_text()
+    rows = re.findall(r"^\| \[(\S+)\]\S+ (?:\((.*)\) )?\|(.*)\|(.*)\|(.*)\|$", page, re.MULTILINE)
+    expected, wanted = expectations(), {}
+    for scenario in listing():
+        entries = expected.pop(scenario["name"])
+        failing = [entry for entry in entries if entry.check != "skipped"]
+        wanted[scenario["name"]] = [
+            ", ".join(tag for tag in ("slow", "advisory") if scenario[tag]),
+            set().union(*(spanned(entry.releases) for entry in failing)),
+            ", ".join(dict.fromkeys(f"`{entry.check}`" for entry in failing)),
+            ", ".join(entry.releases for entry in entries if entry not in failing),
+        ]
+    assert expected == {}
+    assert {
+        name: [tags, spanned(fails.strip()), checks.strip(), skipped.strip()]
+        for name, tags, fails, checks, skipped in rows
+    } == wanted
 
 
 def test_1_25_3_reruns_a_job_on_its_own_apiserver():
-    name = "controllers/finished-job-reruns"
-    assert outcomes(
-        name, "--api-version", "1.25", "--", real("1.25.3", "kube-controller-manager")
-    ) == {name: "fail"}
+    manager = real("1.25.3", "kube-controller-manager")
+    [result] = results("controllers/finished-job-reruns", "--api-version", "1.25", "--", manager)
+    assert is_just(result, "expect", "2 of pods default/*"), findings(result)
 
 
 def reference(name):
@@ -93,29 +119,34 @@ def reference(name):
 
 @pytest.mark.parametrize("suite", ["scheduler", "gc"])
 def test_the_reference_passes_every_required_scenario(suite):
-    found = outcomes(suite, "--", *reference(suite))
-    assert {name: outcome for name, outcome in found.items() if outcome != "pass"} == (
-        {"gc/orphaned-too-early": "fail"} if suite == "gc" else {}
-    )
+    found = {result["name"]: result for result in results(suite, "--", *reference(suite))}
+    assert found.keys() == {name for name in expectations() if name.startswith(f"{suite}/")}
+    if suite == "gc":
+        early = found.pop("gc/orphaned-too-early")
+        assert is_just(early, "expect", "default/d to be there"), findings(early)
+    assert {name: findings(result) for name, result in found.items() if findings(result)} == {}
 
 
-@pytest.mark.parametrize("bug", sorted(set(BUGS.values())))
+@pytest.mark.parametrize("bug", sorted({bug for bug, _, _ in BUGS.values()}))
 def test_a_bug_switch_fails_its_scenarios(bug):
-    names = [name for name in BUGS if BUGS[name] == bug]
-    assert outcomes(*names, "--", *reference(names[0]), "--bug", bug) == dict.fromkeys(
-        names, "fail"
-    )
+    names = [name for name in BUGS if BUGS[name][0] == bug]
+    found = {r["name"]: r for r in results(*names, "--", *reference(names[0]), "--bug", bug)}
+    for name in names:
+        assert is_just(found[name], *BUGS[name][1:]), findings(found[name])
 
 
 def test_every_scenario_is_seen_to_fail():
-    listing = json.loads(kubetape("test", "--list", "--json").stdout)
+    scenarios = listing()
     required = {
-        s["name"] for s in listing if not s["advisory"] and not s["name"].startswith("controllers/")
+        s["name"]
+        for s in scenarios
+        if not s["advisory"] and not s["name"].startswith("controllers/")
     }
     assert required == set(BUGS)
-    for name in {scenario["name"] for scenario in listing} - required:
+    for name in {scenario["name"] for scenario in scenarios} - required:
         tried = SCHEDULERS if name.startswith("scheduler/") else MANAGERS
-        assert "fail" in {documented(release)[name] for release in tried}
+        failing = [entry for entry in expectations()[name] if entry.check != "skipped"]
+        assert any(spanned(entry.releases) & set(tried) for entry in failing), name
 
 
 @pytest.mark.parametrize(
@@ -130,4 +161,5 @@ def test_what_every_release_fails_passes_without_its_faults(tmp_path, name, prog
     scenario = yaml.safe_load((ROOT / f"suites/{name}.yaml").read_text())
     scenario["steps"] = [step for step in scenario["steps"] if not {"fault", "end"} & set(step)]
     (tmp_path / "control.yaml").write_text(yaml.safe_dump(scenario))
-    assert outcomes("control.yaml", "--", real("1.34.3", program)) == {"control": "pass"}
+    [result] = results("control.yaml", "--", real("1.34.3", program))
+    assert findings(result) == []

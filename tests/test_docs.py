@@ -127,6 +127,7 @@ def readme(page):
         "--as scheduler -- kube-scheduler": f"--as scheduler --runs 1 --seed 2 -- {SCHEDULER}",
     }
     page.run("kubetape test", 1, 0, edits=edits)
+    assert "alive: the subject exited" in page.shell.output
     until = {"kubetape serve": "copied settings", "kubetape proxy": "starting over after 410"}
     page.run("kubetape serve", TERMINATED, TERMINATED, until=until)
     assert "starting over after 500" in page.shell.output
@@ -172,7 +173,8 @@ def incident(page):
     kubetape("tape", "cut", "incident.tape", "-o", "less.tape", "--resources", "nodes,pods")
     page.run("kubetape explore", 1, 0, edits={"incident.tape": "less.tape"})
     page.run("kubetape tape cut")
-    assert "web-1" not in kubetape("tape", "export", "shared.tape").stdout
+    shared = kubetape("tape", "export", "shared.tape").stdout
+    assert ('"kind":"Pod"' in shared, "web-1" in shared) == (True, False)
 
 
 def log_of(resource):
@@ -248,10 +250,12 @@ def explore(page):
     Path("known").write_text("overcommit-after-node-loss")
     os.mkdir("found")
     Path("found/overcommit-after-node-loss.yaml").write_text(page.yaml())
-    kubetape("test", "found", "--", old, code=1)
+    [result] = json.loads(kubetape("test", "found", "--json", "--", old, code=1).stdout)["results"]
+    assert [failure["check"] for failure in result["failures"]] == ["no-overcommit"]
     short = f"--faults recreate-node,reorder --seed 1 --runs 4 --expect known -- {old}"
     page.run("kubetape explore", edits={"-- kube-scheduler": short})
-    assert "overcommit-after-node-loss" in page.shell.output
+    found = json.loads(Path("found/explore.json").read_text())["findings"]
+    assert [(f["name"], f["status"]) for f in found] == [("overcommit-after-node-loss", "known")]
     page.run("kubetape explore", edits={"scheduler --": "scheduler --runs 1 --", "30m": "1s"})
 
 
@@ -409,7 +413,7 @@ def test_the_readme_s_table_is_the_manual_s():
     _, rows = table_after("Which releases fail", ROOT / "docs/conformance.md")
     manual = {
         re.match(r"\[(.*?)\]", name)[1] + "†" * ("advisory" in name): fails
-        for name, fails, _ in rows[2:]
+        for name, fails, *_ in rows[2:]
     }
     words, (head, _, *rows) = table_after("Which releases fail", ROOT / "README.md")
     readme = {
