@@ -1,0 +1,2 @@
+/* Finds audit events in what EKS, GKE and AKS export. */
+#include "replay/tapes/importer.h"

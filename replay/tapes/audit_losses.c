@@ -1,0 +1,2 @@
+/* What an audit log could not tell. */
+#include "replay/tapes/importer.h"
