@@ -120,6 +120,7 @@ def readme(page):
         assert command.split()[0] in (ROOT / ".ci/run").read_text().split()
     page.run("export PATH", 0, 1)
     page.use_cluster()
+    assert page.shell.run("kubectl config rename-context real staging") == 0
     os.remove("incident.tape")
     page.run("kubetape record", until=RECORDING)
     edits = {
@@ -212,7 +213,10 @@ def controller(page):
     page.done = 0
     # An event from a real cluster takes less time to come than a person does to type, but some.
     arrival = "until kubetape clients | grep -q held; do sleep 0.2; done; kubetape clients"
-    edits = {"kubetape serve": "kubetape proxy", "kubectl create namespace copies\n": ""}
+    edits = {
+        "kubetape serve": "kubetape proxy --context real",
+        "kubectl create namespace copies\n": "",
+    }
     by_hand(edits, {"kubetape clients": arrival})
     page.excuse("kubetape test", "it has just run")
 

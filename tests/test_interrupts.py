@@ -76,7 +76,7 @@ def test_while_a_server_keeps_silent(begin, silent):
     commands = [line[:20].split() for line in steering.splitlines() if line[2] != " "]
     assert ["fault", "add"] in commands
     operands = {"add": ["hold"], "speed": ["2"], "save": ["s"], "remove": ["1"]}
-    for words in [*commands, ["proxy"], ["record", "-o", "t.tape"]]:
+    for words in [*commands, ["proxy", "--read-only"], ["record", "-o", "t.tape"]]:
         more = ["1"] if words == ["fault", "step"] else operands.get(words[-1], [])
         running = begin(*words, *more)
         with listener.accept()[0]:
@@ -84,7 +84,7 @@ def test_while_a_server_keeps_silent(begin, silent):
     assert not Path("t.tape").exists()
 
 
-@pytest.mark.parametrize("command", ["clients", "proxy", "record -o t.tape"])
+@pytest.mark.parametrize("command", ["clients", "proxy --read-only", "record -o t.tape"])
 def test_a_credential_plugin_is_ended(begin, silent, tmp_path, command):
     plugin = script(tmp_path / "plugin", "trap '' INT TERM; echo $$ >pid; exec sleep 600")
     version = "client.authentication.k8s.io/v1"

@@ -240,7 +240,7 @@ def test_read_only_refuses_whatever_could_write(proxied, oracle):
         ("--listen 0.0.0.0:0", "loopback only"),
         ("--kubeconfig k --kubeconfig-out ./k", "would overwrite"),
         ("--redact data", "need --save"),
-        ("--save t --redact a[", "--redact a["),
+        ("--read-only --save t --redact a[", "--redact a["),
         ("--poke", "needs --as scheduler"),
         ("--as scheduler --checks fitting-pod-binds", "allow that with --poke"),
         ("--api-version 1.18", "unknown option"),
@@ -250,6 +250,14 @@ def test_bad_usage_is_explained(words, complaint):
     Path("k").write_text("precious")
     assert complaint in kubetape("proxy", *words.split(), code=2).stderr
     assert Path("k").read_text() == "precious"
+
+
+def test_writes_never_go_to_whichever_context_is_current(start, fake, monkeypatch):
+    monkeypatch.setenv("KUBECONFIG", str(fake.kubeconfig))
+    refusal = kubetape("proxy", "--", "touch", "started", code=2).stderr
+    assert "name it with --context NAME or --kubeconfig FILE" in refusal
+    assert not Path("started").exists()
+    assert start("proxy", "--read-only").client().get(NODES)["items"] == []
 
 
 @contextlib.contextmanager
