@@ -20,7 +20,7 @@ static bool is_output_piped(void)
            (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
 }
 
-bool terminal_has_colour(void)
+static bool has_colour(void)
 {
     return is_capable(STDOUT_FILENO) && !text_of(getenv("NO_COLOR")).size;
 }
@@ -72,7 +72,7 @@ void terminal_tell(const char *format, ...)
 
 void terminal_print_coloured(enum colour colour, const char *word)
 {
-    if (!terminal_has_colour()) {
+    if (!has_colour()) {
         fputs(word, stdout);
         return;
     }

@@ -21,9 +21,6 @@ void terminal_print_coloured(enum colour colour, const char *word);
 /* Erases the cursor's line on standard error, and so many lines above it. */
 void terminal_erase(int lines);
 
-/* Whether standard output is a terminal that takes colour, and NO_COLOR does not forbid it. */
-bool terminal_has_colour(void);
-
 /* Whether standard error is a terminal on which lines can be erased and written again. */
 bool terminal_can_redraw(void);
 

@@ -1,13 +1,12 @@
 #include "recorder/progress.h"
 
-#include "common/buffer.h"
+#include "common/printable.h"
 #include "common/terminal.h"
 
 #include <stdio.h>
 
 #define TERMINAL_PERIOD (SECOND / 2)
 #define LOG_PERIOD (10 * SECOND)
-#define CLEAR_LINE "\r\033[K"
 
 void progress_tell(struct progress *progress, const char *format, ...)
 {
@@ -22,18 +21,20 @@ void progress_tell(struct progress *progress, const char *format, ...)
     va_list arguments;
     va_start(arguments, format);
     buffer_add(&line, "kubetape: ");
-    buffer_vprintf(&line, format, arguments);
+    printable_vline(&line, format, arguments);
     va_end(arguments);
-    if (is_terminal) /* a line that wraps could not be cleared */
-        fprintf(stderr, CLEAR_LINE "%.*s", (int)terminal_size().columns - 1, line.data);
-    else
-        fprintf(stderr, "%s\n", line.data);
+    if (is_terminal) {
+        terminal_erase(0);
+        fprintf(stderr, "%.*s", TEXT_ARG(terminal_fit(text_trim(buffer_text(&line)))));
+    } else {
+        fputs(line.data, stderr);
+    }
     progress->is_on_screen = is_terminal;
 }
 
 void progress_clear(struct progress *progress)
 {
     if (progress->is_on_screen)
-        fputs(CLEAR_LINE, stderr);
+        terminal_erase(0);
     progress->is_on_screen = false;
 }

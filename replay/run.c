@@ -1,8 +1,10 @@
 #include "replay/run.h"
 
+#include "common/encoding.h"
 #include "common/file.h"
 #include "common/interrupt.h"
 #include "common/json/write.h"
+#include "common/terminal.h"
 #include "fakeapi/load.h"
 #include "replay/checks/canary.h"
 #include "replay/control/control.h"
@@ -235,8 +237,10 @@ static void announce(const struct run *run)
         fprintf(stderr, "kubetape: %s go to the real cluster at %s\n",
                 run->options->proxy.is_read_only ? "reads" : "reads and WRITES",
                 proxy_server(run->proxy));
-    if (needs_own_kubeconfig(run))
-        fprintf(stderr, "kubetape: export KUBECONFIG=%s\n", stage->kubeconfig_out);
+    if (needs_own_kubeconfig(run)) {
+        AUTO_FREE char *path = shell_quote(stage->kubeconfig_out);
+        terminal_tell("export KUBECONFIG=%s", path);
+    }
 }
 
 static void report_faults(const struct run *run)
@@ -285,9 +289,9 @@ static void print_verdict(struct run *run, struct buffer *verdict, enum outcome 
     }
     AUTO_BUFFER explanation = {0};
     verdict_explain(&explanation, buffer_text(&shown));
-    printf("%s %s (%.1fs)\n%s%s", verdict_word(buffer_text(verdict)), name_of(run),
-           verdict_seconds(buffer_text(verdict)), buffer_string(&explanation),
-           run->began >= 0 ? buffer_string(&summary) : "");
+    terminal_print("%s %s (%.1fs)", verdict_word(buffer_text(verdict)), name_of(run),
+                   verdict_seconds(buffer_text(verdict)));
+    printf("%s%s", buffer_string(&explanation), run->began >= 0 ? buffer_string(&summary) : "");
 }
 
 static int decide(struct run *run, struct buffer *verdict, struct error *error)

@@ -199,7 +199,7 @@ def test_the_history_and_the_log_tell_of_requests(start):
         r"[\d:.]{12}  victim +500 +\d+ms  POST pods/p/binding to a in default  \(fault 1\)\n", line
     )
     assert line in live.running.stderr
-    assert "odd?" in live.running.stderr
+    assert "odd\ufffd2J" in live.running.stderr
 
 
 def test_a_reset_is_seen_as_changes(start):

@@ -18,7 +18,7 @@ COMMANDS = {
 def test_the_last_words_of_a_subject_are_shown_and_kept_off_the_tape(command, saved, tmp_path):
     words = r"seq 100000; printf 'port \033[2Jtaken \377\n\n%0400d\r\n' 0 >&2; exit 1"
     said = kubetape(*command, "--", script(tmp_path / "subject", words), code=3).stdout
-    assert f"ends:\n    | 100000\n    | port  [2Jtaken \ufffd\n    | {'0' * 300}...\n" in said
+    assert f"ends:\n    | 100000\n    | port \\u001b[2Jtaken \ufffd\n    | {'0' * 300}...\n" in said
     [note] = [note for note in notes(saved) if note["note"] == "verdict"]
     assert "taken" not in json.dumps(note)
 

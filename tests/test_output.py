@@ -1,6 +1,7 @@
-"""Standard output as a terminal, a pipe whose reader leaves, and a full disk."""
+"""Standard output as a terminal, a pipe whose reader leaves, and a full disk; and what it may carry."""
 
 import fcntl
+import json
 import os
 import signal
 import subprocess
@@ -8,8 +9,9 @@ import termios
 from pathlib import Path
 
 import pytest
+import yaml
 
-from harness import KUBETAPE, ROOT, SCHEDULER, configmap, kubetape, make_tape, node
+from harness import KUBETAPE, ROOT, SCHEDULER, configmap, exported, kubetape, make_tape, node
 from lib.client import wait_for
 from terminal import Terminal
 
@@ -173,3 +175,53 @@ def test_a_line_of_progress_fits_its_terminal(tmp_path):
             wait_for("progress", feed)
         assert terminal.ends() == 0
     assert len(terminal.screen.split(f"\r{ESCAPE}[K")[1]) == 15
+
+
+ODD = "\x1b]0;t\x07\r\x7f\x85\x9b2J\u202e\u2066\u2028\ufffe é\nforged"
+SHOWN = r"\u001b]0;t\u0007\r\u007f\u0085\u009b2J\u202e\u2066\u2028\ufffe é\nforged"
+
+
+def printed(*arguments, code=0):
+    """Both streams, which hold nothing that a terminal would obey."""
+    run = subprocess.run([KUBETAPE, *arguments], capture_output=True, timeout=240)
+    text = (run.stdout + run.stderr).decode()
+    assert run.returncode == code, text
+    assert all(character.isprintable() or character == "\n" for character in text), ascii(text)
+    assert "\nforged" not in text
+    return text
+
+
+def test_a_tape_is_shown_as_text_and_exported_exactly():
+    data = {ODD: ODD, "plain": "a\u202eb", "lines": "a\n\u202eb\n", "long": "é€😀\x9b" * 9000}
+    thing = {**configmap("c"), "data": data, "message": ODD}
+    tape = make_tape(Path(f"{ODD}.tape"), [configmap("c")], (1, "MODIFIED", thing))
+    assert SHOWN in printed("tape", "log", tape, "--diff")
+    for command in ("info", "verify"):
+        assert SHOWN in printed("tape", command, tape)
+    assert json.loads(printed("tape", "export", tape).splitlines()[1]) == exported(tape)[1]
+    assert exported(tape)[1]["object"]["data"] == data
+    assert yaml.safe_load(printed("tape", "export", tape, "--at", "end"))["data"] == data
+
+
+def test_a_scenario_and_its_subject_are_shown_as_text():
+    about = ODD.replace("\n", "")
+    scenario = {"role": "scheduler", "about": about, "source": ODD}
+    scenario["steps"] = [{"expect": {"pod": "p", "within": "10ms"}}]
+    Path(f"{ODD}.yaml").write_text(json.dumps(scenario))
+    assert SHOWN.replace(r"\n", "") in printed("test", "--list", ".")
+    assert json.loads(printed("test", "--list", ".", "--json"))[0]["about"] == about
+    assert f"source: {SHOWN}" in printed("test", ".", "--", SCHEDULER, code=1)
+    tail = printed("test", f"{ODD}.yaml", "--", "printf", r"\302\233\377\177", code=3)
+    assert "| \\u009b\ufffd\\u007f\n" in tail
+
+
+def test_an_error_is_one_line():
+    assert f"cannot read {SHOWN}\ufffd:" in printed("serve", "--load", f"{ODD}\udc9b", code=2)
+
+
+def test_the_line_to_export_can_be_pasted(start):
+    running = start("serve", "--kubeconfig-out", "it's $(mine)")
+    running.says("export")
+    line = running.stderr.splitlines()[-1].removeprefix("kubetape: ")
+    pasted = subprocess.run(["sh", "-c", f"{line}; printenv KUBECONFIG"], capture_output=True)
+    assert pasted.stdout == b"it's $(mine)\n"

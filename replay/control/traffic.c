@@ -1,6 +1,7 @@
 #include "replay/control/traffic.h"
 
 #include "common/json/write.h"
+#include "common/printable.h"
 #include "fakeapi/faults/fault.h"
 
 #include <inttypes.h>
@@ -54,12 +55,6 @@ void exchange_write(const struct exchange *exchange, const struct clock *clock, 
     buffer_put(out, '}');
 }
 
-void traffic_add_printable(struct buffer *out, struct text text)
-{
-    for (size_t i = 0; i < text.size; i++)
-        buffer_put(out, (char)(text.data[i] >= ' ' && text.data[i] <= '~' ? text.data[i] : '?'));
-}
-
 /* "12:00:01.250" of an RFC 3339 time. */
 static struct text time_of_day(struct text time)
 {
@@ -88,8 +83,7 @@ void exchange_explain(struct text json, struct buffer *out)
                   namespace);
     if (fault)
         buffer_printf(&line, "  (fault %" PRId64 ")", fault);
-    traffic_add_printable(out, buffer_text(&line));
-    buffer_put(out, '\n');
+    printable_line(out, "%s", line.data);
 }
 
 static void forget_idle_visitors(struct traffic *traffic)
@@ -194,10 +188,10 @@ static void on_fault(void *context, const struct fault *fault, const char *targe
     if (!traffic->log)
         return;
     struct label now = time_format(clock_wall(traffic->api->clock), 3);
-    AUTO_BUFFER printable = {0};
-    traffic_add_printable(&printable, text_of(target));
-    fprintf(traffic->log, "%.*s  fault %-10d %s: %s\n", TEXT_ARG(time_of_day(text_of(now.text))),
-            fault->id, fault->kind->name, buffer_string(&printable));
+    AUTO_BUFFER line = {0};
+    printable_line(&line, "%.*s  fault %-10d %s: %s", TEXT_ARG(time_of_day(text_of(now.text))),
+                   fault->id, fault->kind->name, target);
+    fputs(line.data, traffic->log);
 }
 
 void traffic_start(struct traffic *traffic, struct fakeapi *api, FILE *log)

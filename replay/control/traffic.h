@@ -52,6 +52,3 @@ const struct exchange *traffic_find(const struct traffic *traffic, uint64_t id);
 /* The first appends an exchange as JSON, and the second makes a line of the log of that. */
 void exchange_write(const struct exchange *exchange, const struct clock *clock, struct buffer *out);
 void exchange_explain(struct text json, struct buffer *out);
-
-/* Appends text that a client chose, with nothing in it that could steer a terminal. */
-void traffic_add_printable(struct buffer *out, struct text text);

@@ -356,12 +356,13 @@ static enum outcome report(struct explorer *self)
     findings->is_cut_short = self->bench.pool.is_interrupted;
     AUTO_BUFFER head = {0};
     AUTO_BUFFER json = {0};
-    AUTO_BUFFER text = {0};
     json_write(&head, "'seed':%lld,'shard':%lld,'shards':%lld,", (long long)self->planner.seed,
                (long long)suite->shard, (long long)suite->shards);
     findings_write_json(findings, buffer_text(&head), &json);
-    findings_write_text(findings, self->bench.pool.has_colour, &text);
-    fputs(suite->format == REPORT_JSON ? json.data : text.data, stdout);
+    if (suite->format == REPORT_JSON)
+        fputs(json.data, stdout);
+    else
+        findings_print(findings);
     AUTO_FREE char *path = string_format("%s/" FINDINGS_FILE, findings->folder);
     self->has_write_error |= !file_write(path, buffer_text(&json), 0644, self->error);
     enum outcome outcome = findings_outcome(findings);

@@ -1,8 +1,10 @@
 #include "replay/explore/findings.h"
 
 #include "common/file.h"
+#include "common/terminal.h"
 #include "replay/stage/verdict.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
 static const char *const statuses[] = {"confirmed", "known", "unconfirmed"};
@@ -166,51 +168,46 @@ void findings_write_json(const struct findings *findings, struct text head, stru
     buffer_add(out, "]}\n");
 }
 
-static void explain(const struct finding *finding, bool has_colour, struct buffer *out)
+static void print_finding(const struct finding *finding)
 {
     static const char *const words[] = {"FAIL", "KNOWN", "UNCONFIRMED"};
     bool is_confirmed = finding->status == FINDING_CONFIRMED;
     AUTO_FREE char *name = title_of(finding);
-    buffer_printf(out, "%s%s%s %s (",
-                  !has_colour    ? ""
-                  : is_confirmed ? "\033[31m"
-                                 : "\033[33m",
-                  words[finding->status], has_colour ? "\033[0m" : "", name);
+    terminal_print_coloured(is_confirmed ? COLOUR_RED : COLOUR_YELLOW, words[finding->status]);
+    printf(" %s (", name);
     if (is_confirmed)
-        buffer_printf(out, "%lld step%s, ", (long long)finding->steps, noun_ending(finding->steps));
+        printf("%lld step%s, ", (long long)finding->steps, noun_ending(finding->steps));
     if (is_confirmed && finding->tries)
-        buffer_printf(out, "fails %lld of %lld runs; ", (long long)finding->failed,
-                      (long long)finding->tries);
+        printf("fails %lld of %lld runs; ", (long long)finding->failed, (long long)finding->tries);
     else if (is_confirmed)
-        buffer_add(out, "interrupted while shrinking; ");
-    buffer_printf(out, "seen %lld time%s", (long long)finding->sightings,
-                  noun_ending(finding->sightings));
+        printf("interrupted while shrinking; ");
+    printf("seen %lld time%s", (long long)finding->sightings, noun_ending(finding->sightings));
     if (finding->sightings)
-        buffer_printf(out, ", first in run %lld", (long long)finding->run);
-    buffer_add(out, ")\n");
+        printf(", first in run %lld", (long long)finding->run);
+    AUTO_BUFFER lines = {0};
     if (finding->status != FINDING_KNOWN)
-        verdict_explain(out, buffer_text(&finding->verdict));
+        verdict_explain(&lines, buffer_text(&finding->verdict));
+    printf(")\n%s", buffer_string(&lines));
 }
 
-void findings_write_text(const struct findings *findings, bool has_colour, struct buffer *out)
+void findings_print(const struct findings *findings)
 {
     for (enum finding_status status = 0; status < COUNT(statuses); status++)
         VECTOR_EACH (finding, &findings->all)
             if (finding->status == status)
-                explain(finding, has_colour, out);
+                print_finding(finding);
     int64_t runs = findings->passed + findings->failed + findings->inconclusive;
     int64_t confirmed = count(findings, FINDING_CONFIRMED);
-    buffer_printf(out, "%s%lld finding%s", out->size ? "\n" : "", (long long)confirmed,
-                  noun_ending(confirmed));
+    printf("%s%lld finding%s", findings->all.count ? "\n" : "", (long long)confirmed,
+           noun_ending(confirmed));
     for (enum finding_status status = FINDING_KNOWN; status < COUNT(statuses); status++)
         if (count(findings, status))
-            buffer_printf(out, ", %lld %s", (long long)count(findings, status), statuses[status]);
-    buffer_printf(out, " in %lld run%s (%lld passed, %lld failed, %lld inconclusive) and %.1fs\n",
-                  (long long)runs, noun_ending(runs), (long long)findings->passed,
-                  (long long)findings->failed, (long long)findings->inconclusive,
-                  findings->seconds);
+            printf(", %lld %s", (long long)count(findings, status), statuses[status]);
+    printf(" in %lld run%s (%lld passed, %lld failed, %lld inconclusive) and %.1fs\n",
+           (long long)runs, noun_ending(runs), (long long)findings->passed,
+           (long long)findings->failed, (long long)findings->inconclusive, findings->seconds);
     if (findings->doubt)
-        buffer_printf(out, "The first inconclusive run: %s\n", findings->doubt);
+        terminal_print("The first inconclusive run: %s", findings->doubt);
 }
 
 static double seconds_at(struct text json, const char *key)

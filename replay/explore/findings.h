@@ -56,7 +56,7 @@ enum outcome findings_outcome(const struct findings *findings);
 
 /* `head` is further members, each with a comma after it. */
 void findings_write_json(const struct findings *findings, struct text head, struct buffer *out);
-void findings_write_text(const struct findings *findings, bool has_colour, struct buffer *out);
+void findings_print(const struct findings *findings);
 
 /* Adds the runs and findings of what `findings_write_json` wrote into the folder `from`. */
 bool findings_absorb(struct findings *findings, struct text json, const char *from,

@@ -1,7 +1,6 @@
 #include "replay/explore/shards.h"
 
 #include "common/file.h"
-#include "common/terminal.h"
 #include "replay/explore/findings.h"
 #include "replay/stage/verdict.h"
 #include "replay/suite/selection.h"
@@ -121,13 +120,14 @@ static enum outcome merge_findings(const struct suite_options *options, const sh
         ok = ok && (findings_absorb(&findings, share->json, share->folder, error) ||
                     fail_within(error, "%s", share->path));
     AUTO_BUFFER json = {0};
-    AUTO_BUFFER text = {0};
     AUTO_FREE char *path = string_format("%s/" FINDINGS_FILE, options->output);
     findings_write_json(&findings, TEXT("\"shard\":1,\"shards\":1,"), &json);
-    findings_write_text(&findings, terminal_has_colour(), &text);
     if (!ok || !file_write(path, buffer_text(&json), 0644, error))
         return OUTCOME_BAD_INPUT;
-    fputs(options->format == REPORT_JSON ? json.data : text.data, stdout);
+    if (options->format == REPORT_JSON)
+        fputs(json.data, stdout);
+    else
+        findings_print(&findings);
     return findings_outcome(&findings);
 }
 

@@ -1,4 +1,5 @@
 /* Reads a verdict, and puts it into words. */
+#include "common/printable.h"
 #include "replay/stage/verdict.h"
 
 double verdict_seconds(struct text json)
@@ -25,8 +26,8 @@ static void explain_story(struct buffer *out, struct text lines)
     JSON_ELEMENTS (line, lines) {
         AUTO_FREE char *text = json_get_string(line.value, "text");
         AUTO_FREE char *remark = json_get_string(line.value, "remark");
-        buffer_printf(out, "   %5.2fs  %-*s%s%s\n", verdict_seconds(line.value),
-                      *remark ? width : 0, text, *remark ? "   " : "", remark);
+        printable_line(out, "   %5.2fs  %-*s%s%s", verdict_seconds(line.value), *remark ? width : 0,
+                       text, *remark ? "   " : "", remark);
     }
 }
 
@@ -39,7 +40,7 @@ static char *failure_line(struct text failure)
 static void explain_failure(struct buffer *out, struct text failure)
 {
     AUTO_FREE char *line = failure_line(failure);
-    buffer_printf(out, "  %s\n", line);
+    printable_line(out, "  %s", line);
     explain_story(out, json_get(failure, "story"));
 }
 
@@ -55,9 +56,8 @@ static void explain_log_tail(struct buffer *out, struct text lines)
     if (lines.size)
         buffer_add(out, "  its log ends:\n");
     JSON_ELEMENTS (line, lines) {
-        buffer_add(out, "    | ");
-        json_unquote(out, line.value);
-        buffer_put(out, '\n');
+        AUTO_FREE char *words = json_get_string(line.value, "");
+        printable_line(out, "    | %s", words);
     }
 }
 
@@ -72,7 +72,7 @@ void verdict_explain(struct buffer *out, struct text json)
                     {"log", "log:"}};
     AUTO_FREE char *reason = json_get_string(json, "reason");
     if (*reason)
-        buffer_printf(out, "  %s\n", reason);
+        printable_line(out, "  %s", reason);
     JSON_ELEMENTS (failure, json_get(json, "failures"))
         explain_failure(out, failure.value);
     explain_log_tail(out, json_get(json, "logTail"));
@@ -89,7 +89,7 @@ void verdict_explain(struct buffer *out, struct text json)
         }
     }
     if (footer.size)
-        buffer_printf(out, "  %s\n", footer.data);
+        printable_line(out, "  %s", footer.data);
 }
 
 char *verdict_gist(struct text json)

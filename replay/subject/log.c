@@ -1,5 +1,6 @@
 #include "replay/subject/log.h"
 
+#include "common/encoding.h"
 #include "common/json/write.h"
 
 #include <fcntl.h>
@@ -23,16 +24,14 @@ static void read_tail(const char *path, struct buffer *tail)
     close(file);
 }
 
-/* Short, and with nothing that a terminal would obey. */
 static void write_line(struct buffer *json, struct text line)
 {
-    AUTO_BUFFER plain = {0};
-    for (size_t i = 0; i < MIN(line.size, TAIL_LINE_BYTES); i++)
-        buffer_put(&plain, (char)((unsigned char)line.data[i] < ' ' ? ' ' : line.data[i]));
+    AUTO_BUFFER brief = {0};
+    buffer_append(&brief, utf8_truncate(line, TAIL_LINE_BYTES));
     if (line.size > TAIL_LINE_BYTES)
-        buffer_add(&plain, "...");
+        buffer_add(&brief, "...");
     json_comma(json);
-    json_quote(json, buffer_text(&plain));
+    json_quote(json, buffer_text(&brief));
 }
 
 void log_write_tail(struct buffer *json, const char *path)

@@ -22,7 +22,6 @@ void pool_open(struct pool *pool, size_t jobs)
     *pool = (struct pool){
         .jobs = jobs,
         .is_live = terminal_can_redraw(),
-        .has_colour = terminal_has_colour(),
         .began = time_monotonic(),
         .signals = signalfd(-1, &interrupts, SFD_CLOEXEC),
     };

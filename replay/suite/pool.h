@@ -8,7 +8,6 @@ struct pool {
     VECTOR(struct worker) workers;
     bool is_interrupted; /* the workers have been told to stop */
     bool is_live;        /* standard error is a terminal that can be redrawn */
-    bool has_colour;     /* and standard output one that takes colour */
     nanoseconds began;
     int signals, live_lines;
 };

@@ -1,5 +1,6 @@
 /* A tape as lines of JSON, and one moment of it as YAML. */
 #include "common/json/yaml.h"
+#include "common/printable.h"
 #include "replay/tapes/excerpt.h"
 #include "replay/tapes/importer.h"
 
@@ -28,6 +29,9 @@ static void print_line(const struct catalog *catalog, const struct excerpt_item 
 /* Whatever any reader of YAML might take for a number, a time, a boolean or null gets quotes. */
 static yaml_scalar_style_t style_for(struct text string)
 {
+    TEXT_EACH (line, string, '\n')
+        if (!is_printable(line)) /* only there does an escape keep its value */
+            return YAML_DOUBLE_QUOTED_SCALAR_STYLE;
     if (text_contains(string, "\n"))
         return YAML_LITERAL_SCALAR_STYLE;
     bool is_word = string.size && (isalpha((unsigned char)string.data[0]) || string.data[0] == '/');
