@@ -17,5 +17,6 @@ struct fold *fold_new(struct tape_writer *writer, nanoseconds time, uint64_t rec
 /* Before the end, this leaves the tape as it was. */
 void fold_free(struct fold *fold);
 
-/* Works for about `budget`. Gives TAPE_END when it is done, and TAPE_RECORD if there is more. */
+/* Works for about `budget`. Gives TAPE_END when it is done, and TAPE_RECORD if there is more.
+ * If either file has been moved or deleted meanwhile, it ends with the tape as it was. */
 enum tape_status fold_step(struct fold *fold, nanoseconds budget, struct error *error);

@@ -14,6 +14,7 @@ sources = files(
   'format/pages.c',
   'format/reader.c',
   'format/remains.c',
+  'format/rescue.c',
   'format/writer.c',
   'progress.c',
   'redaction/anonymise.c',

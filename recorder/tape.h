@@ -11,6 +11,8 @@
  * 6. An index names the records before it that still matter. It is written in one transaction with
  *    the block that precedes it. Reading those, and then on, gives the same state as reading all.
  * 7. A tape has one writer at a time. It never waits for a reader, nor a reader for it.
+ * 8. At each commit the writer follows a file that was moved, and goes on in a copy of one that was
+ *    deleted. It says so on standard error.
  */
 #pragma once
 
@@ -72,7 +74,8 @@ struct tape_extent {
     struct text header; /* the writer's; valid until it is freed or folded */
     uint64_t records, bytes;
     uint64_t starting_records; /* up to and with RECORD_READY; 0 if that is yet to come */
-    nanoseconds start, end, saved_until;
+    nanoseconds start, end;
+    nanoseconds saved_until; /* 0 if the file is lost */
 };
 struct tape_extent tape_extent(const struct tape_writer *writer);
 
@@ -90,9 +93,13 @@ bool tape_check(const struct tape_writer *writer, struct error *error);
 /* Makes all that was appended durable. The tape then lasts until `time`. */
 bool tape_commit(struct tape_writer *writer, nanoseconds time, struct error *error);
 
-/* Each frees the writer. The second removes the file, and the third leaves it as last committed. */
+/* Frees the writer. It also fails if the tape is whole but no longer has the path it was given. */
 bool tape_close(struct tape_writer *writer, nanoseconds time, struct error *error);
+
+/* Frees the writer, and removes its file. */
 void tape_discard(struct tape_writer *writer);
+
+/* Frees the writer, and leaves the file as it was last committed. */
 void tape_release(struct tape_writer *writer);
 
 /* As `tape_create` and `tape_close`, for a tape that can be made again: after a failure, or a

@@ -74,12 +74,15 @@ static void close_tape(struct session *session)
         events += capture->events;
         gaps += capture->gaps;
     }
-    struct label saved_until = time_format(tape_extent(session->writer).saved_until, 3);
     struct error error;
+    bool is_writable = tape_commit(session->writer, session_now(session), &error);
+    nanoseconds saved_until = tape_extent(session->writer).saved_until;
     if (!tape_close(session->writer, session_now(session), &error)) {
-        error_set(session->error,
-                  "%s\nThe tape is whole up to %s. With room for it, --append goes on.",
-                  error.message, saved_until.text);
+        *session->error = error;
+        if (!is_writable && saved_until)
+            error_set(session->error,
+                      "%s\nThe tape is whole up to %s. With room for it, --append goes on.",
+                      error.message, time_format(saved_until, 3).text);
         session->outcome = OUTCOME_INCONCLUSIVE;
         return;
     }

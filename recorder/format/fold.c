@@ -115,12 +115,18 @@ enum tape_status fold_step(struct fold *fold, nanoseconds budget, struct error *
                 break;
             if (!tape_commit(fold->writer, 0, error) || !tape_refresh(fold->reader, error))
                 return TAPE_ERROR;
+            if (!tape_is_beside(fold->writer, fold->draft))
+                return TAPE_END;
         } else if (time_monotonic() > deadline) {
             /* Little by little, so that the last step has no long wait for the disk. */
             return tape_write_back(fold->draft, error) ? TAPE_RECORD : TAPE_ERROR;
         }
     }
-    if (status == TAPE_ERROR || !tape_replace(fold->writer, fold->draft, error))
+    if (status == TAPE_ERROR || !tape_complete_draft(fold->writer, fold->draft, error))
+        return TAPE_ERROR;
+    if (!tape_is_beside(fold->writer, fold->draft))
+        return TAPE_END;
+    if (!tape_replace(fold->writer, fold->draft, error))
         return TAPE_ERROR;
     fold->draft = NULL;
     return TAPE_END;

@@ -65,11 +65,23 @@ bool tape_seek_before(struct tape_reader *reader, nanoseconds time, uint64_t rec
 void tape_revisit(struct tape_reader *reader, places recalled, struct place rest);
 bool tape_refresh(struct tape_reader *reader, struct error *error);
 
-/* And of a writer: an empty tape beside it with the same header; a start on getting that to the
- * disk; and, on success, carrying on in that one, which is taken. */
+/* Where the writer's file was at its last commit. */
 const char *tape_path(const struct tape_writer *writer);
+
+/* An empty tape beside the writer's, with the same header. */
 struct tape_writer *tape_draft(const struct tape_writer *writer, struct error *error);
+
+/* False once either file has been moved or deleted. */
+bool tape_is_beside(const struct tape_writer *writer, const struct tape_writer *draft);
+
+/* Starts to get the draft to the disk. */
 bool tape_write_back(struct tape_writer *draft, struct error *error);
+
+/* Waits until all of it is there. */
+bool tape_complete_draft(const struct tape_writer *writer, struct tape_writer *draft,
+                         struct error *error);
+
+/* On success the writer carries on in the draft, which is taken. */
 bool tape_replace(struct tape_writer *writer, struct tape_writer *draft, struct error *error);
 
 static inline MDB_val tape_value(struct text text)

@@ -270,6 +270,16 @@ bool pages_have_changed(int descriptor, const struct meta_copy *copy)
     return memcmp(now.bytes, copy->bytes, sizeof now.bytes) != 0;
 }
 
+void pages_note_commit(int descriptor, struct meta_copy *copy)
+{
+    struct meta metas[METAS];
+    for (size_t page = 0; page < METAS; page++)
+        memcpy(&metas[page], copy->bytes[page], sizeof *metas);
+    size_t written = (MAX(metas[0].transaction, metas[1].transaction) + 1) % METAS;
+    struct meta_copy now = pages_copy_metas(descriptor);
+    memcpy(copy->bytes[written], now.bytes[written], META_BYTES);
+}
+
 void pages_restore_metas(int descriptor, const struct meta_copy *copy)
 {
     struct meta_copy now = pages_copy_metas(descriptor);

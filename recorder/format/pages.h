@@ -28,6 +28,9 @@ struct meta_copy {
 struct meta_copy pages_copy_metas(int descriptor);
 bool pages_have_changed(int descriptor, const struct meta_copy *copy);
 
+/* Updates the one page that a commit has written, so that any other change still shows. */
+void pages_note_commit(int descriptor, struct meta_copy *copy);
+
 /* After a failed write of a meta page, LMDB leaves the new roots there under the old number, which
  * breaks 2. So a writer puts its copy back. */
 void pages_restore_metas(int descriptor, const struct meta_copy *copy);

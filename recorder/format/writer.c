@@ -3,6 +3,7 @@
 #include "common/json/write.h"
 #include "recorder/format/ledger.h"
 #include "recorder/format/pages.h"
+#include "recorder/format/rescue.h"
 #include "recorder/redact.h"
 
 #include <errno.h>
@@ -22,7 +23,8 @@ enum { FEWEST_BETWEEN_INDEXES = 1000 };
 #define DRAFT_SUFFIX ".folding"
 
 struct tape_writer {
-    char *path;
+    char *name; /* the path that it was given */
+    char *path; /* where its file is now */
     MDB_env *environment;
     struct meta_copy metas; /* as it last left them */
     ZSTD_CCtx *compressor;
@@ -65,7 +67,7 @@ static int commit(struct tape_writer *writer, MDB_txn *transaction)
     if (code)
         pages_restore_metas(descriptor_of(writer), &writer->metas);
     else
-        writer->metas = pages_copy_metas(descriptor_of(writer));
+        pages_note_commit(descriptor_of(writer), &writer->metas);
     return code;
 }
 
@@ -95,9 +97,20 @@ static void note_failure(struct tape_writer *writer, int code)
     writer->has_failed = true;
 }
 
-/* Frees the values. */
-static void transact(struct tape_writer *writer, struct put *puts, size_t count)
+static void note_loss(struct tape_writer *writer, const char *how)
 {
+    error_set(&writer->failure, "the recording in %s is lost: %s", writer->path, how);
+    writer->has_failed = true;
+    writer->saved_until = 0;
+}
+
+static void store(struct tape_writer *writer, const struct put *puts, size_t count)
+{
+    /* LMDB would fault on a file that has been emptied, and write into one that was copied over. */
+    if (pages_have_changed(descriptor_of(writer), &writer->metas)) {
+        note_loss(writer, "another program has overwritten the file");
+        return;
+    }
     int code;
     MDB_envinfo map;
     while ((code = try_transaction(writer, puts, count)) == MDB_MAP_FULL &&
@@ -106,6 +119,12 @@ static void transact(struct tape_writer *writer, struct put *puts, size_t count)
         continue;
     if (code)
         note_failure(writer, code);
+}
+
+/* Frees the values. */
+static void transact(struct tape_writer *writer, struct put *puts, size_t count)
+{
+    store(writer, puts, count);
     for (size_t i = 0; i < count; i++)
         buffer_free(&puts[i].value);
 }
@@ -174,44 +193,87 @@ void tape_release(struct tape_writer *writer)
     ledger_free(&writer->ledger);
     buffer_free(&writer->header);
     buffer_free(&writer->block);
+    free(writer->name);
     free(writer->path);
     free(writer);
 }
 
+static bool is_at(const struct tape_writer *writer, const char *path)
+{
+    return open_file_is_at(descriptor_of(writer), path);
+}
+
 void tape_discard(struct tape_writer *writer)
 {
-    unlink(writer->path);
-    interrupt_forget_path(writer->path);
+    AUTO_FREE char *moved = open_file_locate(descriptor_of(writer));
+    if (!writer->environment || is_at(writer, writer->path))
+        unlink(writer->path);
+    else if (moved)
+        unlink(moved);
+    interrupt_forget_path(writer->name);
     tape_release(writer);
 }
 
-/* Folding gives the name to another file, and the old one is then free to be claimed. */
-static bool still_has_its_name(const struct tape_writer *writer)
+static void open_environment(struct tape_writer *writer, unsigned flags)
 {
-    struct stat named, opened;
-    return stat(writer->path, &named) == 0 && fstat(descriptor_of(writer), &opened) == 0 &&
-           named.st_ino == opened.st_ino;
+    int code;
+    if ((code = mdb_env_create(&writer->environment)) ||
+        (code = mdb_env_set_mapsize(writer->environment, FIRST_MAP_SIZE)) ||
+        (code = mdb_env_open(writer->environment, writer->path, TAPE_OPEN_FLAGS | flags, 0600))) {
+        note_failure(writer, code);
+        mdb_env_close(writer->environment);
+        writer->environment = NULL;
+    } else if (!tape_claim(writer->environment) || !is_at(writer, writer->path)) {
+        /* Folding gives the name to another file, and the old one is then free to be claimed. */
+        error_set(&writer->failure, "%s is being written by another process", writer->path);
+        writer->has_failed = true;
+    } else {
+        writer->metas = pages_copy_metas(descriptor_of(writer));
+    }
 }
 
 static struct tape_writer *open_writer(const char *path)
 {
     signal(SIGXFSZ, SIG_IGN); /* a limit on the size of files then counts as a full disk */
     struct tape_writer *writer = NEW(struct tape_writer);
+    writer->name = string_copy(path);
     writer->path = string_copy(path);
     writer->compressor = memory_check(ZSTD_createCCtx());
     ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_checksumFlag, 1);
-    int code;
-    if ((code = mdb_env_create(&writer->environment)) ||
-        (code = mdb_env_set_mapsize(writer->environment, FIRST_MAP_SIZE)) ||
-        (code = mdb_env_open(writer->environment, path, TAPE_OPEN_FLAGS, 0600))) {
-        note_failure(writer, code);
-    } else if (!tape_claim(writer->environment) || !still_has_its_name(writer)) {
-        error_set(&writer->failure, "%s is being written by another process", path);
-        writer->has_failed = true;
-    } else {
-        writer->metas = pages_copy_metas(descriptor_of(writer));
-    }
+    open_environment(writer, 0);
     return writer;
+}
+
+/* The copy does not take the old name, which whoever deleted the file may want for another. */
+static void go_on_in_copy(struct tape_writer *writer)
+{
+    struct error error;
+    char *copy = open_file_rescue(descriptor_of(writer), writer->name, &error);
+    if (!copy) {
+        error_prefix(&error, "the file was deleted");
+        note_loss(writer, error.message);
+        return;
+    }
+    fprintf(stderr, "kubetape: %s was deleted or replaced; the tape goes on in %s\n", writer->path,
+            copy);
+    string_replace(&writer->path, copy);
+    unsigned flags = 0;
+    mdb_env_get_flags(writer->environment, &flags);
+    mdb_env_close(writer->environment);
+    open_environment(writer, flags & MDB_NOSYNC);
+}
+
+static void follow_file(struct tape_writer *writer)
+{
+    if (writer->has_failed || is_at(writer, writer->path))
+        return;
+    char *moved = open_file_locate(descriptor_of(writer));
+    if (!moved) {
+        go_on_in_copy(writer);
+        return;
+    }
+    fprintf(stderr, "kubetape: %s was moved; the tape goes on in %s\n", writer->path, moved);
+    string_replace(&writer->path, moved);
 }
 
 static void write_header(struct tape_writer *writer, struct text header)
@@ -291,6 +353,13 @@ static bool recall(struct tape_writer *writer, record_visitor *visit, void *cont
     return status == TAPE_END;
 }
 
+/* The caller frees it. */
+static char *draft_path(const struct tape_writer *writer)
+{
+    AUTO_FREE char *real = realpath(writer->path, NULL);
+    return string_format("%s" DRAFT_SUFFIX, real ? real : writer->path);
+}
+
 struct tape_writer *tape_reopen(const char *path, record_visitor *visit, void *context,
                                 struct error *error)
 {
@@ -305,8 +374,7 @@ struct tape_writer *tape_reopen(const char *path, record_visitor *visit, void *c
         tape_release(writer);
         return NULL;
     }
-    AUTO_FREE char *real = realpath(path, NULL);
-    AUTO_FREE char *left_behind = string_format("%s" DRAFT_SUFFIX, real ? real : path);
+    AUTO_FREE char *left_behind = draft_path(writer);
     unlink(left_behind);
     return writer;
 }
@@ -318,8 +386,12 @@ void tape_hurry(struct tape_writer *writer)
 
 static void stop_hurrying(struct tape_writer *writer)
 {
+    if (writer->has_failed)
+        return;
     int code = mdb_env_set_flags(writer->environment, MDB_NOSYNC, 0);
-    if (!writer->has_failed && (code || (code = mdb_env_sync(writer->environment, 1))))
+    if (!code)
+        code = mdb_env_sync(writer->environment, 1);
+    if (code)
         note_failure(writer, code);
 }
 
@@ -387,6 +459,7 @@ uint32_t tape_add_stream(struct tape_writer *writer, nanoseconds time, const cha
 
 bool tape_commit(struct tape_writer *writer, nanoseconds time, struct error *error)
 {
+    follow_file(writer);
     /* While nothing happens, the end moves on once a second. */
     if (writer->committed < writer->records || time - writer->end >= SECOND) {
         writer->end = MAX(writer->end, time);
@@ -395,14 +468,23 @@ bool tape_commit(struct tape_writer *writer, nanoseconds time, struct error *err
     return tape_check(writer, error);
 }
 
-bool tape_close(struct tape_writer *writer, nanoseconds time, struct error *error)
+static bool seal(struct tape_writer *writer, nanoseconds time, struct error *error)
 {
     /* Twice, so that there is a second copy of the summary to salvage. */
     writer->end = MAX(writer->end, time);
     save(writer, true);
     save(writer, true);
     stop_hurrying(writer);
-    bool ok = tape_check(writer, error);
+    return tape_check(writer, error);
+}
+
+bool tape_close(struct tape_writer *writer, nanoseconds time, struct error *error)
+{
+    follow_file(writer);
+    bool ok = seal(writer, time, error);
+    if (ok && !is_at(writer, writer->name))
+        ok = fail(error, "%s was moved or deleted while it was written; the whole tape is in %s",
+                  writer->name, writer->path);
     tape_release(writer);
     return ok;
 }
@@ -418,12 +500,16 @@ struct tape_writer *tape_begin(const char *path, struct text header, struct erro
 
 bool tape_finish(struct tape_writer *writer, nanoseconds time, struct error *error)
 {
-    AUTO_FREE char *path = string_copy(writer->path);
-    bool ok = tape_close(writer, time, error);
-    if (!ok)
-        unlink(path);
-    interrupt_forget_path(path);
-    return ok;
+    bool ok = seal(writer, time, error);
+    if (ok && !is_at(writer, writer->name))
+        ok = fail(error, "%s was moved or deleted while it was written", writer->name);
+    if (!ok) {
+        tape_discard(writer);
+        return false;
+    }
+    interrupt_forget_path(writer->name);
+    tape_release(writer);
+    return true;
 }
 
 const char *tape_path(const struct tape_writer *writer)
@@ -431,14 +517,15 @@ const char *tape_path(const struct tape_writer *writer)
     return writer->path;
 }
 
+bool tape_is_beside(const struct tape_writer *writer, const struct tape_writer *draft)
+{
+    AUTO_FREE char *path = draft_path(writer);
+    return string_equal(path, draft->path) && is_at(draft, path) && is_at(writer, writer->path);
+}
+
 struct tape_writer *tape_draft(const struct tape_writer *writer, struct error *error)
 {
-    AUTO_FREE char *real = realpath(writer->path, NULL);
-    if (!real || !still_has_its_name(writer)) {
-        error_set(error, "%s has been moved or replaced", writer->path);
-        return NULL;
-    }
-    AUTO_FREE char *path = string_format("%s" DRAFT_SUFFIX, real);
+    AUTO_FREE char *path = draft_path(writer);
     unlink(path);
     struct tape_writer *draft = tape_create(path, buffer_text(&writer->header), error);
     if (draft)
@@ -462,13 +549,17 @@ static void sync_folder_of(const char *path)
     }
 }
 
-bool tape_replace(struct tape_writer *writer, struct tape_writer *draft, struct error *error)
+bool tape_complete_draft(const struct tape_writer *writer, struct tape_writer *draft,
+                         struct error *error)
 {
     draft->end = MAX(draft->end, writer->end);
     save(draft, false);
     stop_hurrying(draft);
-    if (!tape_check(writer, error) || !tape_check(draft, error))
-        return false;
+    return tape_check(writer, error) && tape_check(draft, error);
+}
+
+bool tape_replace(struct tape_writer *writer, struct tape_writer *draft, struct error *error)
+{
     AUTO_FREE char *real =
         text_copy((struct text){draft->path, strlen(draft->path) - strlen(DRAFT_SUFFIX)});
     if (rename(draft->path, real) != 0)
@@ -477,6 +568,7 @@ bool tape_replace(struct tape_writer *writer, struct tape_writer *draft, struct 
     struct tape_writer old = *writer;
     *writer = *draft;
     *draft = old;
+    string_replace(&writer->name, string_copy(old.name));
     string_replace(&writer->path, string_copy(old.path));
     tape_release(draft);
     return true;

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -204,6 +205,30 @@ TEST(any_one_error_in_a_fold_leaves_the_tape_as_it_was)
     assert_true(round > 10);
 }
 
+TEST(a_fold_never_replaces_a_file_that_took_the_place_of_its_tape)
+{
+    struct error error;
+    for (int is_deleted = 0; is_deleted <= 1; is_deleted++) {
+        AUTO_FREE char *folder = folder_create_temporary(&error);
+        AUTO_FREE char *path = string_format("%s/t.tape", folder);
+        AUTO_FREE char *moved = string_format("%s/moved.tape", folder);
+        AUTO_FREE char *draft = string_format("%s.folding", path);
+        struct tape_writer *writer = begin(path);
+        assert_true(commit_event(writer, 0));
+        struct fold *fold = fold_new(writer, SECOND, UINT64_MAX, &error);
+        assert_int_equal(is_deleted ? unlink(path) : rename(path, moved), 0);
+        tape_release(begin(path));
+        assert_true(commit_event(writer, 1));
+        assert_int_equal(fold_step(fold, NEVER, &error), TAPE_END);
+        fold_free(fold);
+        assert_holds(path, 0);
+        assert_int_not_equal(access(draft, F_OK), 0);
+        assert_false(tape_close(writer, 0, &error));
+        assert_holds(strrchr(error.message, ' ') + 1, 2);
+        folder_remove(folder);
+    }
+}
+
 /* A stopped process stands still at any point, also between two of its reads. */
 static void (*interruption)(void);
 static int reads_left = -1;
@@ -261,6 +286,7 @@ int main(void)
         cmocka_unit_test(any_one_error_leaves_no_tape_that_could_be_made_again),
         cmocka_unit_test(any_one_error_in_a_fold_leaves_the_tape_as_it_was),
         cmocka_unit_test(a_reader_that_stands_still_anywhere_holds_nobody_up_and_reads_right),
+        cmocka_unit_test(a_fold_never_replaces_a_file_that_took_the_place_of_its_tape),
         cmocka_unit_test(a_fold_without_room_leaves_the_tape_as_it_was)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
