@@ -72,11 +72,20 @@ static bool write_and_close(int descriptor, struct text contents)
     return close(descriptor) == 0 && !contents.size;
 }
 
+bool file_is_stream(const char *path)
+{
+    struct text name = text_of(path);
+    /* These stand for a descriptor, whatever the shell has opened as that. */
+    if (text_in_list(name, "/dev/stdout,/dev/stderr") || text_starts(name, "/dev/fd/") ||
+        (text_starts(name, "/proc/") && text_contains(name, "/fd/")))
+        return true;
+    struct stat status;
+    return stat(path, &status) == 0 && (S_ISCHR(status.st_mode) || S_ISFIFO(status.st_mode));
+}
+
 bool file_write(const char *path, struct text contents, unsigned mode, struct error *error)
 {
-    struct stat status;
-    if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode) &&
-        (text_starts(text_of(path), "/dev/") || !S_ISLNK(status.st_mode))) {
+    if (file_is_stream(path)) {
         int descriptor = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
         /* A reader that has had enough is no failure of ours. */
         return (descriptor >= 0 && (write_and_close(descriptor, contents) || errno == EPIPE)) ||

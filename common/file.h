@@ -10,8 +10,11 @@ bool file_read(const char *path, struct buffer *out, struct error *error);
 /* As `file_read`, for what a person wrote: it drops a byte order mark and converts UTF-16. */
 bool file_read_text(const char *path, struct buffer *out, struct error *error);
 
-/* Replaces the file in one step, so that no reader sees half of it. A path that is not a regular
- * file, such as /dev/stdout, is written in place. */
+/* Whether the path leads to a pipe, a terminal or the like, or names a descriptor. */
+bool file_is_stream(const char *path);
+
+/* Replaces the file, or the link, in one step, so that no reader sees half of it. A stream is
+ * written in place. For a path that the user names there is common/outfile.h. */
 bool file_write(const char *path, struct text contents, unsigned mode, struct error *error);
 
 bool file_is_folder(const char *path);

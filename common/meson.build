@@ -37,6 +37,7 @@ sources = files(
   'net/tls.c',
   'net/tunnel.c',
   'options.c',
+  'outfile.c',
   'printable.c',
   'random.c',
   'terminal.c',

@@ -351,6 +351,47 @@ void kubeconfig_free(struct kubeconfig *config)
     buffer_free(&config->tls.key);
 }
 
+/* The one cluster, user or context of a kubeconfig, if it has our name. */
+static struct text only_entry(struct text config, const char *what)
+{
+    AUTO_FREE char *list = string_format("%ss", what);
+    struct text only = NO_TEXT;
+    JSON_ELEMENTS (item, json_get(config, list)) {
+        if (only.size || !text_is(json_get_word(item.value, "name"), "kubetape"))
+            return NO_TEXT;
+        only = item.value;
+    }
+    return json_get(only, what);
+}
+
+static bool has_our_authority(struct text cluster)
+{
+    AUTO_BUFFER pem = {0};
+    AUTO_BUFFER der = {0};
+    if (!base64_decode(&pem, json_get_word(cluster, "certificate-authority-data")))
+        return false;
+    struct text rest = buffer_text(&pem);
+    return text_skip(&rest, "-----BEGIN CERTIFICATE-----") &&
+           base64_decode(&der, text_cut(&rest, '-')) &&
+           text_contains(buffer_text(&der), "kubetape authority");
+}
+
+/* By meaning, since kubectl spells the whole file anew when it sets a namespace. A real cluster's
+ * entries may be named as ours are, but its authority is not. */
+static bool is_our_kubeconfig(const char *path, struct text head)
+{
+    SCOPED(sources_free) sources files = {0};
+    struct error ignored;
+    if (!text_contains(head, "certificate-authority-data") || !add_source(&files, path, &ignored))
+        return false;
+    struct text config = buffer_text(&files.items[0].json);
+    return only_entry(config, "context").size && only_entry(config, "user").size &&
+           has_our_authority(only_entry(config, "cluster"));
+}
+
+const struct outfile_kind kubeconfig_file = {"a kubeconfig with only what kubetape wrote", 0600,
+                                             is_our_kubeconfig};
+
 bool kubeconfig_write(const char *path, const char *server, struct text authority,
                       const char *token, struct error *error)
 {
@@ -374,5 +415,5 @@ bool kubeconfig_write(const char *path, const char *server, struct text authorit
                   "  user:\n"
                   "    token: \"%s\"\n",
                   server, buffer_string(&encoded), token);
-    return file_write(path, buffer_text(&text), 0600, error);
+    return outfile_write(&kubeconfig_file, path, buffer_text(&text), error);
 }

@@ -3,6 +3,7 @@
 
 #include "common/net/stream.h"
 #include "common/net/tunnel.h"
+#include "common/outfile.h"
 
 /* A credential plugin. */
 struct kubeconfig_exec {
@@ -38,6 +39,8 @@ void kubeconfig_free(struct kubeconfig *config);
 /* For a server that no file describes. `config` starts as zeros. */
 bool kubeconfig_set_server(struct kubeconfig *config, const char *url, struct error *error);
 
-/* Writes one for a server of ours: in one step, with mode 0600. */
+/* Writes one for a server of ours: in one step, with mode 0600, and only over another such. */
 bool kubeconfig_write(const char *path, const char *server, struct text authority,
                       const char *token, struct error *error);
+
+extern const struct outfile_kind kubeconfig_file;

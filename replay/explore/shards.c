@@ -189,6 +189,8 @@ static bool check_verdicts(const struct share *share, struct error *error)
 static enum outcome merge_results(const struct suite_options *options, const share_list *shares,
                                   const char *cut_short, struct error *error)
 {
+    if (options->junit && !results_prepare_junit(options->junit, error))
+        return OUTCOME_BAD_INPUT;
     SCOPED(scenario_list_free) scenario_list scenarios = {0};
     trial_list trials = {0};
     struct score score = {&trials, .shard = 1, .shards = 1, .cut_short = cut_short};

@@ -196,8 +196,19 @@ static void write_page(struct report *report, const char *tape, struct buffer *o
     }
 }
 
+static bool is_report(UNUSED const char *path, struct text head)
+{
+    return text_starts(head, "<!DOCTYPE html>") &&
+           text_contains(head, "<title>kubetape report</title>");
+}
+
+/* Private, as it holds all that the tape does. */
+const struct outfile_kind report_file = {"a page that kubetape wrote", 0600, is_report};
+
 bool report_write(const char *tape, const char *path, struct error *error)
 {
+    if (!outfile_check_place(&report_file, path, error))
+        return false;
     SCOPED(report_free)
     struct report report = {.timeline = {.on_note = on_note, .context = &report}};
     const struct timeline_event *event;
@@ -208,6 +219,5 @@ bool report_write(const char *tape, const char *path, struct error *error)
         return false;
     AUTO_BUFFER page = {0};
     write_page(&report, tape, &page);
-    /* It holds all that the tape does. */
-    return file_write(path, buffer_text(&page), 0600, error);
+    return outfile_write(&report_file, path, buffer_text(&page), error);
 }

@@ -5,5 +5,8 @@
 #pragma once
 
 #include "common/error.h"
+#include "common/outfile.h"
 
 bool report_write(const char *tape, const char *path, struct error *error);
+
+extern const struct outfile_kind report_file;

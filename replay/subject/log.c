@@ -1,13 +1,15 @@
 #include "replay/subject/log.h"
 
 #include "common/encoding.h"
-#include "common/json/write.h"
+#include "common/file.h"
+#include "common/json/yaml.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum { TAIL_LINES = 3, TAIL_BYTES = 16 * 1024, TAIL_LINE_BYTES = 300 };
+enum { LARGEST_DOCUMENT = 16 * 1024 * 1024 };
 
 /* It adds nothing if that fails. A log may be a pipe or a terminal, which is left alone. */
 static void read_tail(const char *path, struct buffer *tail)
@@ -48,3 +50,37 @@ void log_write_tail(struct buffer *json, const char *path)
         write_line(json, last[i % TAIL_LINES]);
     buffer_put(json, ']');
 }
+
+/* Fails, which ends the reading, at a kubeconfig, a manifest, a scenario or our own results. */
+static bool pass_unless_known(void *is_known, struct text json, UNUSED struct error *error)
+{
+    TEXT_EACH (key, TEXT("clusters,contexts,users,apiVersion,steps,cutShort"), ',')
+        *(bool *)is_known |= json_member(json, key).size > 0;
+    return !*(bool *)is_known;
+}
+
+/* A subject may print anything, so this goes by what a log is not. */
+static bool is_log(const char *path, struct text head)
+{
+    /* A tape, a program or an archive has a NUL by then. */
+    enum { MAGIC_SIZE = 16 };
+    if (memchr(head.data, '\0', MIN(head.size, MAGIC_SIZE)))
+        return false;
+    TEXT_EACH (start, TEXT("#!,<?xml,<!DOCTYPE,-----BEGIN"), ',')
+        if (head.size >= start.size && text_equal((struct text){head.data, start.size}, start))
+            return false;
+    AUTO_FREE char *real = realpath(path, NULL);
+    if (text_ends(text_of(real), ".log"))
+        return true;
+    struct stat status;
+    if (stat(path, &status) == 0 && status.st_size > LARGEST_DOCUMENT)
+        return true;
+    AUTO_BUFFER text = {0};
+    struct error ignored;
+    bool is_known = false;
+    if (file_read_text(path, &text, &ignored))
+        yaml_each_document(path, buffer_text(&text), pass_unless_known, &is_known, &ignored);
+    return !is_known;
+}
+
+const struct outfile_kind log_file = {"a log", 0600, is_log};

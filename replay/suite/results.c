@@ -221,6 +221,14 @@ void results_write_json(struct buffer *out, const struct score *score)
     buffer_add(out, "]}\n");
 }
 
+static bool is_results(UNUSED const char *path, struct text head)
+{
+    return text_starts(head, "{") && text_contains(head, "\"cutShort\"") &&
+           text_contains(head, "\"counts\"");
+}
+
+const struct outfile_kind results_file = {"the results of a shard", 0644, is_results};
+
 static void write_xml(struct buffer *out, const char *text)
 {
     AUTO_BUFFER printable = {0};
@@ -315,12 +323,24 @@ static void write_junit(struct buffer *out, const struct score *score)
                   time_seconds(score->duration), buffer_string(&cases));
 }
 
+static bool is_junit(UNUSED const char *path, struct text head)
+{
+    return text_starts(head, "<") && text_contains(head, "<testsuite");
+}
+
+static const struct outfile_kind junit_file = {"a JUnit report", 0644, is_junit};
+
+bool results_prepare_junit(const char *path, struct error *error)
+{
+    AUTO_FREE char *folder = path_beside(path, ".");
+    return folder_create(folder, error) && outfile_check_place(&junit_file, path, error);
+}
+
 static bool save_junit(const struct score *score, const char *path, struct error *error)
 {
     AUTO_BUFFER xml = {0};
-    AUTO_FREE char *folder = path_beside(path, ".");
     write_junit(&xml, score);
-    return folder_create(folder, error) && file_write(path, buffer_text(&xml), 0644, error);
+    return outfile_write(&junit_file, path, buffer_text(&xml), error);
 }
 
 enum outcome results_report(struct score score, enum report_format format, const char *junit,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/outcome.h"
+#include "common/outfile.h"
 #include "replay/scenario/scenario.h"
 
 /* One run of one scenario. Whoever makes it frees the verdict and the scenario. */
@@ -23,6 +24,7 @@ void results_print_trial(const struct trial *trial);
 
 /* A shard leaves this in its output folder, for `merge`. */
 #define RESULTS_FILE "results.json"
+extern const struct outfile_kind results_file;
 
 /* All the trials, once they have ended. */
 struct score {
@@ -33,6 +35,9 @@ struct score {
 };
 
 void results_write_json(struct buffer *out, const struct score *score);
+
+/* Makes its folder, and checks that the report may be written there. */
+bool results_prepare_junit(const char *path, struct error *error);
 
 /* Prints what follows the last trial, and writes JUnit unless `junit` is NULL. Every format
  * agrees with the outcome. `error` says what no trial does, such as that all were skipped. */

@@ -147,9 +147,21 @@ static enum outcome report(const struct runner *runner, struct error *error)
     results_write_json(&json, &score);
     struct error loss;
     if (options->is_sharded && (!folder_create(options->output, &loss) ||
-                                !file_write(path, buffer_text(&json), 0644, &loss)))
+                                !outfile_write(&results_file, path, buffer_text(&json), &loss)))
         score.cut_short = loss.message;
     return results_report(score, options->format, options->junit, error);
+}
+
+static bool check_outputs(const struct runner *runner, struct error *error)
+{
+    const struct suite_options *options = runner->options;
+    VECTOR_EACH (trial, &runner->trials)
+        if (!worker_check_output(trial, options->output, error))
+            return false;
+    AUTO_FREE char *results = string_format("%s/" RESULTS_FILE, options->output);
+    if (options->is_sharded && !outfile_check(&results_file, results, error))
+        return false;
+    return !options->junit || results_prepare_junit(options->junit, error);
 }
 
 static enum outcome plan_and_run(struct runner *runner, struct error *error)
@@ -161,8 +173,7 @@ static enum outcome plan_and_run(struct runner *runner, struct error *error)
         list(runner);
         return OUTCOME_PASSED;
     }
-    AUTO_FREE char *junit_folder = options->junit ? path_beside(options->junit, ".") : NULL;
-    if ((junit_folder && !folder_create(junit_folder, error)) ||
+    if (!check_outputs(runner, error) ||
         !command_prepare(&options->performance.stage.command, error))
         return OUTCOME_BAD_INPUT;
     terminal_tell("%zu run%s with seed %" PRIu64, runner->trials.count,

@@ -3,8 +3,10 @@
 #include "common/file.h"
 #include "common/interrupt.h"
 #include "common/terminal.h"
+#include "recorder/tape.h"
 #include "replay/report/report.h"
 #include "replay/stage/verdict.h"
+#include "replay/subject/log.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,6 +15,39 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+/* Whether its verdict is a scenario's. One that `--save` wrote names its own tape. */
+static bool has_scenario_verdict(struct tape_reader *reader)
+{
+    struct error ignored;
+    for (struct record record; tape_read(reader, &record, &ignored) == TAPE_RECORD;)
+        if (record.type == RECORD_NOTE && text_is(json_get_word(record.json, "note"), "verdict"))
+            return !json_get(record.json, "verdict.tape").size;
+    return false;
+}
+
+/* Any other tape may be all that there is of an incident. */
+static bool is_run_tape(const char *path, UNUSED struct text head)
+{
+    struct error ignored;
+    struct tape_reader *reader = tape_open(path, &ignored);
+    if (!reader)
+        return false;
+    struct text header = buffer_text(&tape_facts(reader)->header);
+    bool is_run = text_is(json_get_word(header, "source"), "run") &&
+                  !json_get_bool(header, "cut") && has_scenario_verdict(reader);
+    tape_reader_free(reader);
+    return is_run;
+}
+
+const struct outfile_kind run_tape_file = {"the tape of a scenario's run", 0600, is_run_tape};
+
+/* What a trial leaves unless it passes, by its key in the verdict. */
+static const struct artifact {
+    const char *key, *extension;
+    const struct outfile_kind *kind;
+} artifacts[] = {
+    {"report", "html", &report_file}, {"tape", "tape", &run_tape_file}, {"log", "log", &log_file}};
 
 static void tell_step(void *pipe, size_t number)
 {
@@ -36,6 +71,16 @@ static char *result_path(const char *output, const struct trial *trial, const ch
     return buffer_take(&path);
 }
 
+bool worker_check_output(const struct trial *trial, const char *output, struct error *error)
+{
+    ARRAY_EACH (artifact, artifacts) {
+        AUTO_FREE char *path = result_path(output, trial, artifact->extension);
+        if (!outfile_check(artifact->kind, path, error))
+            return false;
+    }
+    return true;
+}
+
 static bool leaves_files(const struct trial *trial)
 {
     return !text_in_list(json_get_word(buffer_text(&trial->verdict), "outcome"), "pass,skipped");
@@ -43,20 +88,21 @@ static bool leaves_files(const struct trial *trial)
 
 /* Copies the file into the output folder and notes that in the verdict. After a pass it removes
  * what an earlier run left there, which would mislead. */
-static void keep(const char *draft, const char *output, struct trial *trial, const char *key)
+static void keep(const struct artifact *artifact, const char *drafts, const char *output,
+                 struct trial *trial)
 {
-    const char *extension = strrchr(draft, '.') + 1;
-    AUTO_FREE char *path = result_path(output, trial, extension);
+    AUTO_FREE char *draft = string_format("%s/run.%s", drafts, artifact->extension);
+    AUTO_FREE char *path = result_path(output, trial, artifact->extension);
     AUTO_FREE char *folder = path_beside(path, ".");
     AUTO_BUFFER contents = {0};
     struct error error;
     if (!leaves_files(trial))
-        unlink(path);
+        outfile_remove(artifact->kind, path);
     else if (access(draft, F_OK) != 0)
         return;
     else if (file_read(draft, &contents, &error) && folder_create(folder, &error) &&
-             file_write(path, buffer_text(&contents), 0600, &error))
-        json_edit_string(&trial->verdict, key, path);
+             outfile_write(artifact->kind, path, buffer_text(&contents), &error))
+        json_edit_string(&trial->verdict, artifact->key, path);
     else
         terminal_tell("%s", error.message);
 }
@@ -68,7 +114,7 @@ static void work(struct trial *trial, struct performance_options options, const 
     AUTO_FREE char *folder = folder_create_temporary(&error);
     if (folder) {
         AUTO_FREE char *tape = string_format("%s/run.tape", folder);
-        AUTO_FREE char *log = string_format("%s/subject.log", folder);
+        AUTO_FREE char *log = string_format("%s/run.log", folder);
         options.stage.save = output ? tape : NULL;
         options.stage.log = log;
         options.on_loop = admit_signals;
@@ -76,12 +122,11 @@ static void work(struct trial *trial, struct performance_options options, const 
         options.context = &pipe;
         scenario_perform(trial->scenario, options, &trial->verdict);
         if (output) {
-            AUTO_FREE char *page = string_format("%s/report.html", folder);
+            AUTO_FREE char *page = string_format("%s/run.html", folder);
             if (leaves_files(trial) && access(tape, F_OK) == 0 && !report_write(tape, page, &error))
                 terminal_tell("%s", error.message);
-            keep(page, output, trial, "report");
-            keep(tape, output, trial, "tape");
-            keep(log, output, trial, "log");
+            ARRAY_EACH (artifact, artifacts)
+                keep(artifact, folder, output, trial);
         }
         folder_remove(folder);
     } else {

@@ -16,6 +16,11 @@ struct worker {
     bool is_cancelled;
 };
 
+extern const struct outfile_kind run_tape_file;
+
+/* Fails if a file that is not an earlier run's has the place of one that the trial may leave. */
+bool worker_check_output(const struct trial *trial, const char *output, struct error *error);
+
 /* What a trial that does not pass leaves behind goes into `output`, unless that is NULL. `trial` is
  * borrowed, and must not move until the worker has ended. */
 bool worker_start(struct worker *worker, struct trial *trial, struct performance_options options,
