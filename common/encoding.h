@@ -16,6 +16,7 @@ bool url_decode(struct buffer *out, struct text text, bool is_query);
 /* The value of a hexadecimal digit, or -1. */
 int hex_digit(char digit);
 
+#define UTF8_BOM "\xef\xbb\xbf"
 #define UTF8_REPLACEMENT "\xef\xbf\xbd"
 
 /* The length of the character that starts `text`, which is not empty; or 0 if it is malformed. */

@@ -1,5 +1,6 @@
 #include "common/file.h"
 
+#include "common/encoding.h"
 #include "common/interrupt.h"
 
 #include <dirent.h>
@@ -56,7 +57,7 @@ bool file_read_text(const char *path, struct buffer *out, struct error *error)
     struct text text = buffer_text(&raw);
     if (text_starts(text, "\xff\xfe") || text_starts(text, "\xfe\xff"))
         return convert_utf16(out, text) || fail(error, "%s: its UTF-16 is damaged", path);
-    text_skip(&text, "\xef\xbb\xbf");
+    text_skip(&text, UTF8_BOM);
     buffer_append(out, text);
     return true;
 }

@@ -7,6 +7,7 @@ sources = files(
   'interrupt.c',
   'json/check.c',
   'json/path.c',
+  'json/repeats.c',
   'json/scan.c',
   'json/tree.c',
   'json/write.c',

@@ -3,6 +3,16 @@
 #include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <strings.h>
+
+bool text_skip_caseless(struct text *text, const char *prefix)
+{
+    size_t size = strlen(prefix);
+    if (!text->data || text->size < size || strncasecmp(text->data, prefix, size) != 0)
+        return false;
+    *text = text_from(*text, size);
+    return true;
+}
 
 int text_compare(struct text a, struct text b)
 {

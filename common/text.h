@@ -60,6 +60,9 @@ static inline bool text_skip(struct text *text, const char *prefix)
     return true;
 }
 
+/* The same, whatever the case of its letters. */
+bool text_skip_caseless(struct text *text, const char *prefix);
+
 int text_compare(struct text a, struct text b);
 bool text_contains(struct text text, const char *part);
 struct text text_trim(struct text text);

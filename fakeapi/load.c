@@ -1,9 +1,13 @@
 #include "fakeapi/load.h"
 
 #include "common/embedded.h"
+#include "common/encoding.h"
 #include "common/file.h"
+#include "common/json/repeats.h"
 #include "common/json/yaml.h"
 #include "common/kube/names.h"
+
+#include <unistd.h>
 
 #define BOOTSTRAP "fixtures/api/bootstrap.yaml"
 /* What other objects may need to exist first. */
@@ -12,7 +16,6 @@
 struct loader {
     struct fakeapi *api;
     bool wants_foundations;
-    int64_t first_revision;
     size_t documents;
 };
 
@@ -55,28 +58,61 @@ bool load_object(struct fakeapi *api, struct text json, enum author author, stru
            fakeapi_call(api, call, error);
 }
 
-/* A dump of a cluster has its own copy of what we start with. */
+/* A dump of a cluster has its own copy of what we start with. And as with `kubectl apply`, the last
+ * of two manifests of one object stands. */
 static void make_way(const struct loader *loader, struct text json)
 {
     struct store *store = &loader->api->store;
     struct error ignored;
     const struct resource *resource = resource_of(loader->api, json, &ignored);
-    AUTO_FREE char *key = name_key_of(json);
-    struct object *present = resource ? store_find(store, resource->storage, key) : NULL;
-    if (present && present->revision <= loader->first_revision)
+    if (!resource)
+        return;
+    AUTO_FREE char *given = json_get_string(json, "metadata.namespace");
+    AUTO_FREE char *name = json_get_string(json, "metadata.name");
+    AUTO_FREE char *key = name_key(!resource->is_namespaced ? ""
+                                   : *given                 ? given
+                                                            : "default",
+                                   name);
+    struct object *present = store_find(store, resource->storage, key);
+    if (present)
         store_remove(store, present, NO_TEXT, AUTHOR_SERVER);
+}
+
+/* kubectl would take only the last of two objects that have run together, and lose the other. */
+static bool check_is_one(struct text json, struct error *error)
+{
+    struct text kind = json_member(json, TEXT("kind"));
+    JSON_MEMBERS (member, json)
+        if (text_is(member.key, "kind") && member.value.data != kind.data)
+            return fail(error,
+                        "the key \"kind\" is repeated; is a --- missing between two objects?");
+    return true;
+}
+
+static bool load_manifest(struct loader *loader, struct text json, struct error *error)
+{
+    if (text_in_list(json_get_word(json, "kind"), FOUNDATIONS) != loader->wants_foundations)
+        return true;
+    AUTO_BUFFER last = {0};
+    json_drop_repeats(&last, json);
+    make_way(loader, buffer_text(&last));
+    return load_object(loader->api, buffer_text(&last), AUTHOR_SERVER, error);
 }
 
 static bool load_document(void *context, struct text json, struct error *error)
 {
     struct loader *loader = context;
     loader->documents++;
-    struct text kind = json_get_word(json, "kind"), items = json_get(json, "items");
-    if (!text_ends(kind, "List") || !items.size) {
-        if (text_in_list(kind, FOUNDATIONS) != loader->wants_foundations)
-            return true;
-        make_way(loader, json);
-        return load_object(loader->api, json, AUTHOR_SERVER, error);
+    if (!check_is_one(json, error))
+        return false;
+    struct text kind = json_get_word(json, "kind"), items = NO_TEXT;
+    JSON_MEMBERS (member, text_ends(kind, "List") ? json : NO_TEXT)
+        if (text_is(member.key, "items"))
+            items = member.value;
+    if (json_kind(items) != JSON_ARRAY && json_kind(items) != JSON_NULL) {
+        if (text_is(kind, "List"))
+            return fail(error, "a List needs \"items\", which is a list of objects");
+        return load_manifest(loader, json, error);
     }
     /* The items of a PodList, as the API gives it, do not say that they are pods. */
     AUTO_FREE char *item_kind = text_copy((struct text){kind.data, kind.size - strlen("List")});
@@ -109,6 +145,64 @@ void load_bootstrap(struct fakeapi *api)
     yaml_each_document(BOOTSTRAP, embedded_find(BOOTSTRAP), load_each_known, api, &ignored);
 }
 
+/* What another program must turn into manifests first. */
+static const struct recipe {
+    const char *names, *what, *command;
+} recipes[] = {
+    {"kustomization.yaml,kustomization.yml,Kustomization", "a kustomization", "kubectl kustomize"},
+    {"Chart.yaml", "a Helm chart", "helm template"},
+};
+
+/* Fails, which ends the reading, at an object of a cluster's, such as Flux's Kustomization. */
+static bool is_no_object(UNUSED void *context, struct text json, UNUSED struct error *error)
+{
+    struct text version = json_get_word(json, "apiVersion");
+    return !version.size || !json_get_word(json, "kind").size ||
+           text_starts(version, "kustomize.config.k8s.io/");
+}
+
+static const struct recipe *recipe_in(const char *path, const char *text)
+{
+    struct error ignored;
+    ARRAY_EACH (recipe, recipes)
+        if (text_in_list(text_of(path_name(path)), recipe->names) &&
+            yaml_each_document(path, text_of(text), is_no_object, NULL, &ignored))
+            return recipe;
+    return NULL;
+}
+
+static size_t depth_of(const char *path)
+{
+    size_t depth = 0;
+    for (; *path; path++)
+        depth += *path == '/';
+    return depth;
+}
+
+/* Its patches and templates would fail with words that miss the cause, or load as what they are
+ * not. The outermost is named, since it is likely to bring in the others. */
+static bool check_rendered(const string_list *files, const string_list *texts, struct error *error)
+{
+    const struct recipe *recipe = NULL;
+    const char *path = NULL;
+    for (size_t i = 0; i < files->count; i++) {
+        const struct recipe *found = recipe_in(files->items[i], texts->items[i]);
+        if (found && (!path || depth_of(files->items[i]) < depth_of(path))) {
+            recipe = found;
+            path = files->items[i];
+        }
+    }
+    if (!recipe)
+        return true;
+    size_t size = (size_t)(path_name(path) - path);
+    AUTO_FREE char *folder =
+        size ? text_copy((struct text){path, MAX(size - 1, 1)}) : string_copy(".");
+    AUTO_FREE char *word = shell_quote(folder);
+    return fail(
+        error, "%s is %s, which kubetape does not build; run `%s %s >manifests.yaml` and load that",
+        path, recipe->what, recipe->command, word);
+}
+
 bool load_paths(struct fakeapi *api, const string_list *paths, struct error *error)
 {
     SCOPED(string_list_free) string_list files = {0}, texts = {0};
@@ -118,6 +212,11 @@ bool load_paths(struct fakeapi *api, const string_list *paths, struct error *err
             VECTOR_PUSH(&files, string_copy(string_equal(*path, "-") ? "/dev/stdin" : *path));
         else if (!folder_list_documents(*path, &files, error))
             return false;
+        /* The one name of a kustomization that has no extension. */
+        AUTO_FREE char *bare =
+            string_format("%s%sKustomization", *path, text_ends(text_of(*path), "/") ? "" : "/");
+        if (access(bare, F_OK) == 0 && !file_is_folder(bare))
+            VECTOR_PUSH(&files, string_copy(bare));
         if (files.count == before)
             return fail(error, "%s holds no .yaml, .yml or .json file", *path);
     }
@@ -127,9 +226,13 @@ bool load_paths(struct fakeapi *api, const string_list *paths, struct error *err
             return false;
         if (strlen(buffer_string(&text)) != text.size)
             return fail(error, "%s is not text", *file);
+        if (!text_ends(buffer_text(&text), "\n"))
+            buffer_put(&text, '\n'); /* as kubectl does, which shows in a last block scalar */
         VECTOR_PUSH(&texts, buffer_take(&text));
     }
-    struct loader loader = {.api = api, .first_revision = api->store.revision};
+    if (!check_rendered(&files, &texts, error))
+        return false;
+    struct loader loader = {.api = api};
     for (int pass = 0; pass < 2; pass++) {
         loader.wants_foundations = pass == 0;
         for (size_t i = 0; i < texts.count; i++)

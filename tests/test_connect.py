@@ -6,15 +6,17 @@ import http.server
 import json
 import os
 import ssl
+import subprocess
 import threading
 from pathlib import Path
 
 import pytest
 import yaml
 
-from harness import MAPS, brief, configmap, exported, kubetape, script
+from harness import MAPS, brief, configmap, exported, kubetape, real, script
 from lib.client import wait_for
 from lib.cluster import make_certificate, write_kubeconfig
+from lib.releases import NEWEST
 from recording import holds
 from relay import Relay, http_proxy, socks_proxy
 
@@ -78,6 +80,48 @@ def test_files_merge_and_each_has_its_own_folder(fake, tmp_path):
     assert connects("--context", "here", **listed)
     run = kubetape("record", "-o", "u.tape", env=os.environ | listed, code=2)
     assert 'unknown context "nowhere"' in run.stderr
+
+
+def works_for_both():
+    subprocess.run([real(NEWEST, "kubectl"), "--kubeconfig=k", "get", "--raw", MAPS], check=True)
+    return connects("--kubeconfig", "k")
+
+
+def test_a_cluster_may_be_spelt_as_for_kubectl(fake):
+    for cluster in (
+        {"tls_server_name": "localhost."},
+        {"tls_server_name": "[::1]"},
+        {"server": fake.url.upper()},
+        {"server": f"{fake.url}?a=b"},
+        {"not_ours": {"name": 1}},
+        {"user": {"token": fake.token, "client-key": "absent"}},
+    ):
+        configure(fake, **cluster)
+        assert works_for_both()
+
+
+def test_the_last_value_of_a_repeated_key_counts(fake):
+    text = fake.kubeconfig.read_text()
+    for repeating in (
+        text.replace("    token:", "    token: stale\n    token:"),
+        text.replace(fake.url, "https://127.0.0.1:1") + text,
+        '{"current-context": "stale", ' + json.dumps(yaml.safe_load(text))[1:],
+    ):
+        Path("k").write_text(repeating)
+        assert works_for_both()
+
+
+def test_a_plugin_may_answer_as_it_may_for_kubectl(fake, tmp_path):
+    answer = credential(token=fake.token, expirationTimestamp="2099-01-01T00:00:00+01:00")
+    configure(fake, user=plugin(tmp_path / "plugin", "cat answer", interactiveMode="Never"))
+    Path("k").write_text(Path("k").read_text().replace("./plugin", str(tmp_path / "plugin")))
+    for spelling in (
+        yaml.safe_dump(json.loads(answer)),
+        f"\ufeff{answer}",
+        answer.replace("/", "\\/").replace("+", "\\u002B"),
+    ):
+        Path("answer").write_text(spelling)
+        assert works_for_both()
 
 
 def test_in_a_pod_over_ipv6(serve, tmp_path):

@@ -2,12 +2,26 @@
 
 import gzip
 import json
+import subprocess
 from pathlib import Path
 
 import pytest
 import yaml
 
-from harness import MAPS, SCHEDULER, configmap, exported, kubetape, names, node, pod
+from harness import (
+    MAPS,
+    SCHEDULER,
+    configmap,
+    definition,
+    exported,
+    kubetape,
+    manifest,
+    names,
+    node,
+    pod,
+    real,
+)
+from lib.releases import NEWEST
 from recording import events, info, state
 
 MANIFEST = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: c\ndata:\n  a: café\n"
@@ -55,6 +69,75 @@ def test_what_a_paste_leaves_is_named(text, cause):
     Path("in").write_text(text)
     for command in (LOAD, ("record", "-o", "t", "--kubeconfig", "in"), ("test", "--list", "./in")):
         assert cause in kubetape(*command, code=2).stderr
+
+
+def maps_in(client, namespace):
+    items = client.get(f"/api/v1/namespaces/{namespace}/configmaps")["items"]
+    return {item["metadata"]["name"]: item["data"] for item in items}
+
+
+def test_load_reads_what_kubectl_reads(oracle, serve):
+    def written(name, data="  a: b\n"):
+        metadata = f"metadata: {{name: {name}, namespace: as-saved}}"
+        return f"apiVersion: v1\nkind: ConfigMap\n{metadata}\ndata:\n{data}"
+
+    def as_json(name):
+        return json.dumps(yaml.safe_load(written(name, "  a: \U0001f600\n")))
+
+    texts = [
+        json.dumps(manifest("Namespace", "as-saved")),
+        f"~\n---\n{written('after-null')}---\nnull\n---\n# Source: empty.yaml\n",
+        f"{written('first')}---\n\ufeff{written('marked')}---\n\ufeff---\n{written('third')}",
+        f"{as_json('j1')}{as_json('j2')}\nnull\n{as_json('j3')}",
+        f"{as_json('j4')}\n---\n{written('after-json')}",
+        written("repeated", "  a: old\n  a: new\n"),
+        written("twice", "  old: x\n") + "---\n" + written("twice"),
+        written("keys", "  on: a\n  0x10: b\n  'no': c\n"),
+        written("unended", "  a: |\n    b"),
+    ]
+    Path("in").mkdir()
+    for number, text in enumerate(texts):
+        Path(f"in/{number}.yaml").write_text(text)
+    kubectl = [real(NEWEST, "kubectl"), "--kubeconfig", oracle.kubeconfig, "--cache-dir=cache"]
+    subprocess.run([*kubectl, "apply", "-f", "in"], check=True)
+    theirs = maps_in(oracle, "as-saved")
+    assert len(theirs) == 13
+    assert maps_in(serve("--load", "in"), "as-saved") == theirs
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "command"),
+    [
+        ("kustomization.yaml", "resources: [base]", "kubectl kustomize"),
+        ("Kustomization", "namePrefix: a-", "kubectl kustomize"),
+        (
+            "kustomization.yml",
+            "{apiVersion: kustomize.config.k8s.io/v1beta1, kind: Kustomization}",
+            "kubectl kustomize",
+        ),
+        ("Chart.yaml", "{apiVersion: v2, name: app}", "helm template"),
+    ],
+)
+def test_a_folder_that_needs_building_gets_its_command(name, text, command):
+    Path("my app/base").mkdir(parents=True)
+    Path("my app/base/a-patch.yaml").write_text("- {op: remove, path: /data}")
+    Path("my app/base/kustomization.yaml").write_text("resources: []")
+    Path("my app", name).write_text(text)
+    for path in ("my app", "my app/", f"my app/{name}"):
+        said = kubetape("serve", "--load", path, "--", "true", code=2).stderr
+        assert f"run `{command} 'my app' >manifests.yaml`" in said
+
+
+def test_an_object_may_be_called_a_kustomization_and_defined_twice(serve):
+    Path("in").mkdir()
+    for name in "ab":
+        Path(f"in/{name}.json").write_text(
+            json.dumps(definition("kustomizations", "Kustomization"))
+        )
+    thing = manifest("Kustomization", "app", "example.com/v1")
+    Path("in/kustomization.yaml").write_text(yaml.safe_dump(thing))
+    items = serve("--load", "in").get("/apis/example.com/v1/kustomizations")["items"]
+    assert names(items) == ["app"]
 
 
 def test_an_empty_file_and_a_nul_are_refused():

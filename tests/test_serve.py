@@ -336,7 +336,10 @@ def test_a_dump_of_a_real_cluster_loads_as_it_is(oracle, start, tmp_path):
 @pytest.mark.parametrize(
     ("text", "complaint"),
     [
-        ("a: 1\na: 2", 'in.yaml:2: the key "a" is repeated'),
+        ("kind: Pod\nkind: Node", "is a --- missing between two objects?"),
+        ("{apiVersion: v1, kind: List, items: {}}", 'in.yaml:1: a List needs "items"'),
+        ("a: {{ .Values.a }}", "line 1 has a template's {{"),
+        ('{"kind": "List", "items": []}\n---\n\n[', "in.yaml:5: did not find"),
         ("a: [1\nb: 2", "in.yaml:2: did not find expected"),
         ("a: &a [*a]", "in.yaml:1: the alias *a has no complete anchor"),
         (

@@ -17,6 +17,7 @@ struct reader {
     struct map anchors; /* of copies */
     size_t copied;
     int line;
+    bool is_for_json; /* keys are then as sigs.k8s.io/yaml makes them, and may repeat */
     struct error *error;
 };
 
@@ -102,6 +103,16 @@ static bool merge_into(struct reader *reader, struct yaml *mapping, const struct
     return true;
 }
 
+static bool write_unquoted(struct buffer *out, struct text scalar);
+
+/* JSON's keys are strings, so `on` becomes "true" and `0x10` becomes "16". */
+static void respell_key(struct yaml *key)
+{
+    AUTO_BUFFER spelling = {0};
+    if (key->is_plain && write_unquoted(&spelling, buffer_text(&key->scalar)))
+        buffer_splice(&key->scalar, 0, key->scalar.size, buffer_text(&spelling));
+}
+
 static bool read_member(struct reader *reader, struct yaml *mapping, struct map *keys,
                         struct yaml *merges, int depth)
 {
@@ -111,7 +122,10 @@ static bool read_member(struct reader *reader, struct yaml *mapping, struct map 
     if (key->kind != YAML_SCALAR)
         return fail(reader->error, "a key must be a plain value, not a list or a mapping");
     bool is_merge = key->is_plain && text_is(buffer_text(&key->scalar), "<<");
-    if (!is_merge && map_put(keys, buffer_text(&key->scalar), mapping))
+    if (reader->is_for_json)
+        respell_key(key);
+    bool is_repeat = !is_merge && map_put(keys, buffer_text(&key->scalar), mapping);
+    if (is_repeat && !reader->is_for_json)
         return fail(reader->error, "the key \"%s\" is repeated", buffer_string(&key->scalar));
     struct yaml *value = advance(reader) ? read_node(reader, depth) : NULL;
     if (!value)
@@ -204,6 +218,13 @@ static struct yaml *read_node(struct reader *reader, int depth)
     return NULL;
 }
 
+static bool is_null(const struct yaml *node)
+{
+    struct text text = buffer_text(&node->scalar);
+    return node->kind == YAML_SCALAR && node->is_plain &&
+           (!text.size || text_in_list(text, "~,null,Null,NULL"));
+}
+
 static bool read_documents(struct reader *reader, struct yaml *documents)
 {
     while (advance(reader)) {
@@ -214,7 +235,7 @@ static bool read_documents(struct reader *reader, struct yaml *documents)
         struct yaml *document = advance(reader) ? read_node(reader, 0) : NULL;
         if (!document)
             break;
-        if (document->kind == YAML_SCALAR && !document->scalar.size)
+        if (is_null(document))
             yaml_free(document);
         else
             VECTOR_PUSH(&documents->children, document);
@@ -231,6 +252,8 @@ static const char *find_blemish(struct text line)
         return "a // comment, where YAML has # and JSON has none";
     if (text_contains(line, ":\xc2\xa0") || text_starts(text_trim(line), "\xc2\xa0"))
         return "a no-break space in place of a space";
+    if (text_starts(text_trim(line), "{{") || text_contains(line, ": {{"))
+        return "a template's {{, which must be filled in first";
     while (text_skip(&line, " "))
         continue;
     return text_starts(line, "\t") ? "a tab in its indentation" : NULL;
@@ -250,18 +273,31 @@ static void explain(struct text source, int stumbled_at, struct error *error)
     }
 }
 
-struct yaml *yaml_parse(const char *name, struct text source, struct error *error)
+/* Files that were joined bring their byte order marks along, which libyaml takes for indentation.
+ */
+static void drop_marks(struct buffer *out, struct text source)
 {
-    struct reader reader = {.error = error};
+    while (source.size) {
+        struct text line = text_cut(&source, '\n');
+        text_skip(&line, UTF8_BOM);
+        buffer_append(out, line);
+        if (source.data)
+            buffer_put(out, '\n');
+    }
+}
+
+static struct yaml *parse(struct reader reader, const char *name, struct text source)
+{
+    AUTO_BUFFER input = {0};
+    drop_marks(&input, source);
     if (!yaml_parser_initialize(&reader.parser))
         memory_check(NULL);
-    const char *input = source.data ? source.data : "";
-    yaml_parser_set_input_string(&reader.parser, (const unsigned char *)input, source.size);
+    yaml_parser_set_input_string(&reader.parser, (const unsigned char *)buffer_string(&input),
+                                 input.size);
     struct yaml *documents = new_node(YAML_SEQUENCE, 1);
     if (!read_documents(&reader, documents)) {
-        if (reader.parser.error)
-            explain(source, reader.line, error);
-        error_prefix(error, "%s:%d", name, reader.line);
+        explain(source, reader.line, reader.error);
+        error_prefix(reader.error, "%s:%d", name, reader.line);
         yaml_free(documents);
         documents = NULL;
     }
@@ -269,6 +305,11 @@ struct yaml *yaml_parse(const char *name, struct text source, struct error *erro
     yaml_parser_delete(&reader.parser);
     map_clear(&reader.anchors, free_anchor);
     return documents;
+}
+
+struct yaml *yaml_parse(const char *name, struct text source, struct error *error)
+{
+    return parse((struct reader){.error = error}, name, source);
 }
 
 static bool write_number(struct buffer *out, struct text scalar)
@@ -301,15 +342,22 @@ bool yaml_truth(struct text word, bool *truth)
     return *truth || text_in_list(word, "false,False,FALSE,no,No,NO,off,Off,OFF,n,N");
 }
 
+/* Appends a plain scalar if it is a boolean or a number. */
+static bool write_unquoted(struct buffer *out, struct text scalar)
+{
+    bool truth;
+    if (!yaml_truth(scalar, &truth))
+        return write_number(out, scalar);
+    buffer_append(out, json_truth(truth));
+    return true;
+}
+
 static void write_scalar(struct buffer *out, const struct yaml *node)
 {
     struct text text = buffer_text(&node->scalar);
-    bool truth;
-    if (node->is_plain && (!text.size || text_in_list(text, "~,null,Null,NULL")))
+    if (is_null(node))
         buffer_add(out, "null");
-    else if (node->is_plain && yaml_truth(text, &truth))
-        buffer_append(out, json_truth(truth));
-    else if (!node->is_plain || !write_number(out, text))
+    else if (!node->is_plain || !write_unquoted(out, text))
         json_quote(out, text);
 }
 
@@ -329,14 +377,22 @@ void yaml_to_json(struct buffer *out, const struct yaml *node)
     buffer_put(out, node->kind == YAML_MAPPING ? '}' : ']');
 }
 
-static bool is_json_stream(struct text source)
+/* Takes the next value, if it is a JSON object or null that no YAML goes on from. */
+static bool take_json(struct text *rest, struct text *value)
 {
-    struct text rest = text_trim(source), value;
+    struct text after = text_trim(*rest);
     struct error ignored;
-    while (text_starts(rest, "{") && json_take(&rest, &value, &ignored))
-        if (!rest.size)
-            return true;
-    return false;
+    text_skip(&after, UTF8_BOM);
+    if ((!text_starts(after, "{") && !text_starts(after, "null")) ||
+        !json_take(&after, value, &ignored))
+        return false;
+    if (after.size && !text_starts(after, "{") && !text_starts(after, "null") &&
+        !text_starts(after, UTF8_BOM) && !text_starts(after, "---"))
+        return false;
+    if (json_kind(*value) == JSON_NULL && after.size && after.data == value->data + value->size)
+        return false;
+    *rest = after;
+    return true;
 }
 
 static int line_at(struct text source, const char *position)
@@ -351,17 +407,22 @@ bool yaml_each_document(const char *name, struct text source, document_visitor *
                         void *context, struct error *error)
 {
     /* libyaml refuses JSON's surrogate pairs, and objects that follow each other. */
-    if (is_json_stream(source)) {
-        for (struct text rest = text_trim(source), value; rest.size;) {
-            AUTO_BUFFER json = {0};
-            json_take(&rest, &value, error);
-            json_compact(&json, value);
-            if (!visit(context, buffer_text(&json), error))
-                return fail_within(error, "%s:%d", name, line_at(source, value.data));
-        }
-        return true;
+    struct text rest = source;
+    for (struct text value; take_json(&rest, &value);) {
+        AUTO_BUFFER json = {0};
+        json_compact(&json, value);
+        if (json_kind(value) != JSON_NULL && !visit(context, buffer_text(&json), error))
+            return fail_within(error, "%s:%d", name, line_at(source, value.data));
     }
-    SCOPED(yaml_release) struct yaml *documents = yaml_parse(name, source, error);
+    if (!rest.size)
+        return true;
+    AUTO_BUFFER yaml = {0};
+    for (int line = line_at(source, rest.data); line > 1; line--)
+        buffer_put(&yaml, '\n'); /* so that lines keep their numbers */
+    buffer_append(&yaml, (struct text){rest.data, (size_t)(source.data + source.size - rest.data)});
+    SCOPED(yaml_release)
+    struct yaml *documents =
+        parse((struct reader){.is_for_json = true, .error = error}, name, buffer_text(&yaml));
     if (!documents)
         return false;
     YAML_EACH (document, documents) {

@@ -20,8 +20,8 @@ struct yaml {
          (child = *child##_at);                                                                    \
          child##_at++)
 
-/* Returns a sequence of the documents that are not empty, which the caller frees; or NULL, with
- * an error that starts "NAME:LINE". Repeated keys are errors. */
+/* Returns a sequence of the documents that are not empty or null, which the caller frees; or NULL,
+ * with an error that starts "NAME:LINE". Repeated keys are errors. */
 struct yaml *yaml_parse(const char *name, struct text source, struct error *error);
 void yaml_free(struct yaml *node);
 
@@ -39,7 +39,8 @@ bool yaml_truth(struct text word, bool *truth);
 void yaml_to_json(struct buffer *out, const struct yaml *node);
 
 /* Calls `visit` with each document of a YAML or JSON text, as compact JSON, until one call fails.
- * Errors, those of `visit` too, start "NAME:LINE". `json` is valid during the call. */
+ * Errors, those of `visit` too, start "NAME:LINE". `json` is valid during the call, and keeps the
+ * keys that are repeated: see json/repeats.h. */
 typedef bool document_visitor(void *context, struct text json, struct error *error);
 bool yaml_each_document(const char *name, struct text source, document_visitor *visit,
                         void *context, struct error *error);

@@ -2,6 +2,7 @@
 
 #include "common/encoding.h"
 #include "common/file.h"
+#include "common/json/repeats.h"
 #include "common/json/yaml.h"
 
 #include <unistd.h>
@@ -12,6 +13,7 @@
 struct source {
     char *path;
     struct buffer json;
+    bool has_surplus; /* a later document, or a key's earlier value, which `json` lacks */
 };
 typedef VECTOR(struct source) sources;
 
@@ -57,31 +59,37 @@ static bool check_types(struct text value, struct error *error)
             if (json_kind(word.value) != JSON_STRING)
                 return fail(error, "%.*s in \"%.*s\" must be in quotes", TEXT_ARG(word.value),
                             TEXT_ARG(at.key));
-        if (!text_in_list(at.key, "extensions,preferences,config,as-user-extra") &&
-            !check_types(at.value, error))
+        bool is_read =
+            !at.in_object ||
+            text_in_list(at.key, "clusters,cluster,users,user,contexts,context,exec,env");
+        if (is_read && !check_types(at.value, error))
             return false;
     }
     return true;
 }
 
+/* As kubectl, it reads only the first document, and the last value of a key that is repeated. */
 static bool keep_document(void *context, struct text json, struct error *error)
 {
-    struct buffer *kept = context;
+    struct source *source = context;
+    if (source->json.size) {
+        source->has_surplus = true;
+        return true;
+    }
     if (json_kind(json) != JSON_OBJECT)
         return fail(error, "this is no kubeconfig: it should be a mapping");
-    if (kept->size) /* kubectl, too, reads only the first */
-        return true;
-    buffer_append(kept, json);
-    return check_types(json, error);
+    json_drop_repeats(&source->json, json);
+    source->has_surplus = source->json.size < json.size;
+    return check_types(buffer_text(&source->json), error);
 }
 
 static bool add_source(sources *files, const char *path, struct error *error)
 {
     AUTO_BUFFER text = {0};
     VECTOR_PUSH(files, (struct source){.path = string_copy(path)});
-    struct buffer *json = &files->items[files->count - 1].json;
+    struct source *source = &files->items[files->count - 1];
     return file_read_text(path, &text, error) &&
-           yaml_each_document(path, buffer_text(&text), keep_document, json, error);
+           yaml_each_document(path, buffer_text(&text), keep_document, source, error);
 }
 
 static bool is_in_pod(void)
@@ -176,8 +184,9 @@ bool kubeconfig_set_server(struct kubeconfig *config, const char *url, struct er
 {
     config->server = string_copy(url);
     struct text rest = text_of(config->server);
-    config->uses_tls = !text_skip(&rest, "http://");
-    text_skip(&rest, "https://");
+    rest.size = strcspn(rest.data, "?#"); /* client-go, too, drops a query and a fragment */
+    config->uses_tls = !text_skip_caseless(&rest, "http://");
+    text_skip_caseless(&rest, "https://");
     struct text authority = text_cut(&rest, '/');
     if (text_ends(authority, ":") ||
         !address_parse(authority, config->uses_tls ? 443 : 80, &config->address, error) ||
@@ -189,15 +198,25 @@ bool kubeconfig_set_server(struct kubeconfig *config, const char *url, struct er
     return true;
 }
 
+/* As a certificate has it. Go's crypto/x509 takes a last dot, and brackets round an address. */
+static char *bare_name(struct text name)
+{
+    if (text_ends(name, ".") && name.size > 1)
+        name.size--;
+    if (text_ends(name, "]") && text_skip(&name, "["))
+        name.size--;
+    return text_copy(name);
+}
+
 static bool read_cluster(struct entry cluster, struct kubeconfig *config, struct error *error)
 {
     AUTO_FREE char *url = json_get_string(cluster.json, "server");
     if (!kubeconfig_set_server(config, url, error))
         return fail_within(error, "%s", cluster.path);
     config->tls.insecure = json_get_bool(cluster.json, "insecure-skip-tls-verify");
-    config->tls.server_name = json_get_string(cluster.json, "tls-server-name");
-    if (!*config->tls.server_name)
-        string_replace(&config->tls.server_name, string_copy(config->address.host));
+    config->tls_server_name = json_get_string(cluster.json, "tls-server-name");
+    config->tls.server_name = bare_name(
+        text_of(*config->tls_server_name ? config->tls_server_name : config->address.host));
     config->proxy_url = json_get_string(cluster.json, "proxy-url");
     if (*config->proxy_url && !gateway_parse(text_of(config->proxy_url), &config->gateway, error))
         return fail_within(error, "%s: proxy-url", cluster.path);
@@ -286,8 +305,10 @@ static bool read_user(struct entry user, struct entry cluster, struct kubeconfig
     config->basic = *name ? string_format("%s:%s", name, password) : NULL;
     read_impersonation(user.json, &config->impersonation);
     struct tls_client_settings *tls = &config->tls;
-    if (!read_pem(user, "client-certificate", &tls->certificate, &config->certificate_file,
-                  error) ||
+    if (!read_pem(user, "client-certificate", &tls->certificate, &config->certificate_file, error))
+        return false;
+    /* kubectl passes over a key that has no certificate. */
+    if ((tls->certificate.size || config->certificate_file) &&
         !read_pem(user, "client-key", &tls->key, &config->key_file, error))
         return false;
     /* Credentials that are written down come before a plugin. */
@@ -334,6 +355,7 @@ void kubeconfig_free(struct kubeconfig *config)
     free(config->prefix);
     free(config->token);
     free(config->proxy_url);
+    free(config->tls_server_name);
     free(config->basic);
     free(config->token_file);
     free(config->certificate_file);
@@ -385,8 +407,8 @@ static bool is_our_kubeconfig(const char *path, struct text head)
     if (!text_contains(head, "certificate-authority-data") || !add_source(&files, path, &ignored))
         return false;
     struct text config = buffer_text(&files.items[0].json);
-    return only_entry(config, "context").size && only_entry(config, "user").size &&
-           has_our_authority(only_entry(config, "cluster"));
+    return !files.items[0].has_surplus && only_entry(config, "context").size &&
+           only_entry(config, "user").size && has_our_authority(only_entry(config, "cluster"));
 }
 
 const struct outfile_kind kubeconfig_file = {"a kubeconfig with only what kubetape wrote", 0600,

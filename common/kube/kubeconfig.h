@@ -19,8 +19,8 @@ struct kubeconfig {
     char *prefix; /* the URL's path, without a last slash */
     bool uses_tls;
     struct tls_client_settings tls;
-    char *proxy_url;
-    struct gateway gateway; /* from `proxy_url`, or else from the environment */
+    char *tls_server_name, *proxy_url; /* as they are written */
+    struct gateway gateway;            /* from `proxy_url`, or else from the environment */
 
     char *token;
     char *basic;                                    /* "USER:PASSWORD", or NULL */

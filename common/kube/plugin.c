@@ -2,7 +2,8 @@
 
 #include "common/encoding.h"
 #include "common/interrupt.h"
-#include "common/json/write.h"
+#include "common/json/repeats.h"
+#include "common/json/yaml.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -54,16 +55,27 @@ void plugin_cancel(struct plugin_run *run)
     free(run);
 }
 
-static bool check_credential(const struct plugin_run *run, struct text *json,
-                             struct plugin_result *result, struct error *error)
+static bool keep_first(void *kept, struct text json, UNUSED struct error *error)
 {
-    if (!json_validate(json, error) || !text_is(json_get_word(*json, "kind"), "ExecCredential"))
-        return fail(error, "it did not print an ExecCredential in JSON");
-    struct text version = json_get_word(*json, "apiVersion");
+    if (!((struct buffer *)kept)->size)
+        json_drop_repeats(kept, json);
+    return true;
+}
+
+/* client-go reads it as it reads a manifest, so it may be YAML. */
+static bool read_credential(const struct plugin_run *run, struct buffer *credential,
+                            struct plugin_result *result, struct error *error)
+{
+    bool is_read =
+        yaml_each_document("output", buffer_text(&run->output), keep_first, credential, error);
+    struct text json = buffer_text(credential);
+    if (!is_read || !text_is(json_get_word(json, "kind"), "ExecCredential"))
+        return fail(error, "it did not print an ExecCredential in JSON or YAML");
+    struct text version = json_get_word(json, "apiVersion");
     if (!text_is(version, run->exec->api_version))
         return fail(error, "it answered in %.*s, and the kubeconfig says %s", TEXT_ARG(version),
                     run->exec->api_version);
-    struct text status = json_get(*json, "status");
+    struct text status = json_get(json, "status");
     bool has_certificate = json_get_word(status, "clientCertificateData").size;
     if (has_certificate != (json_get_word(status, "clientKeyData").size > 0))
         return fail(error, "it gave a certificate or a key, but not both");
@@ -82,13 +94,14 @@ static bool check_credential(const struct plugin_run *run, struct text *json,
 static void finish(struct plugin_run *run)
 {
     struct plugin_result result = {.expiry = NEVER};
-    struct text json = buffer_text(&run->output);
+    AUTO_BUFFER credential = {0};
     struct error error = run->failure;
-    if (*error.message || !check_credential(run, &json, &result, &error)) {
+    if (*error.message || !read_credential(run, &credential, &result, &error)) {
         error_prefix(&error, "the credential plugin %s", run->exec->arguments.items[0]);
         result.problem = error.message;
-        json = NO_TEXT;
+        buffer_truncate(&credential, 0);
     }
+    struct text json = buffer_text(&credential);
     AUTO_FREE char *token = json_get_string(json, "status.token");
     AUTO_FREE char *certificate = json_get_string(json, "status.clientCertificateData");
     AUTO_FREE char *key = json_get_string(json, "status.clientKeyData");
@@ -139,8 +152,8 @@ static void check_exit(void *context)
 static void write_cluster(struct buffer *json, const struct kubeconfig *config)
 {
     json_write(json, ",'cluster':{'server':%s", config->server);
-    if (!string_equal(config->tls.server_name, config->address.host))
-        json_write(json, ",'tls-server-name':%s", config->tls.server_name);
+    if (*config->tls_server_name)
+        json_write(json, ",'tls-server-name':%s", config->tls_server_name);
     if (config->tls.insecure)
         json_write(json, ",'insecure-skip-tls-verify':true");
     if (config->tls.authority.size) {
