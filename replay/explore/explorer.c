@@ -167,8 +167,7 @@ static void write_scenario(const struct explorer *self, const struct finding *fi
     const struct performance_options *options = &self->bench.options;
     AUTO_FREE char *gist = verdict_gist(buffer_text(&finding->verdict));
     buffer_printf(yaml,
-                  "about: |\n  %s\n  Found by kubetape explore with seed %" PRIu64
-                  ", in run %" PRId64 ".",
+                  "about: |\n  %s\n  " FINDING_ORIGIN " with seed %" PRIu64 ", in run %" PRId64 ".",
                   gist, options->stage.api.seed, finding->run);
     if (finding->status == FINDING_UNCONFIRMED)
         buffer_add(yaml, self->bench.pool.is_interrupted ? " It was not confirmed in time."
@@ -198,7 +197,7 @@ static void keep(struct explorer *self, struct finding *finding, const struct pl
     AUTO_FREE char *path = finding_path(&self->findings, kept, "yaml");
     AUTO_FREE char *folder = path_beside(path, ".");
     if (!folder_create(folder, self->error) ||
-        !file_write(path, buffer_text(&yaml), 0600, self->error) ||
+        !outfile_write(&found_scenario_file, path, buffer_text(&yaml), self->error) ||
         !finding_gather(&self->findings, kept, NULL, self->error)) {
         self->has_write_error = true;
         say(self, "%s. The scenario is:\n%s", self->error->message, yaml.data);
@@ -344,7 +343,7 @@ static bool prepare(struct explorer *self)
     return (!suite->expect || read_expected(self, suite->expect)) &&
            (!options->recording.tape || read_recording(self)) &&
            command_prepare(&suite->performance.stage.command, self->error) &&
-           folder_create(suite->output, self->error);
+           findings_prepare_folder(suite->output, self->error);
 }
 
 static enum outcome report(struct explorer *self)
@@ -364,7 +363,7 @@ static enum outcome report(struct explorer *self)
     else
         findings_print(findings);
     AUTO_FREE char *path = string_format("%s/" FINDINGS_FILE, findings->folder);
-    self->has_write_error |= !file_write(path, buffer_text(&json), 0644, self->error);
+    self->has_write_error |= !outfile_write(&findings_file, path, buffer_text(&json), self->error);
     enum outcome outcome = findings_outcome(findings);
     return self->has_write_error && outcome == OUTCOME_PASSED ? OUTCOME_INCONCLUSIVE : outcome;
 }

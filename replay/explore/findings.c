@@ -2,17 +2,68 @@
 
 #include "common/file.h"
 #include "common/terminal.h"
+#include "replay/report/report.h"
 #include "replay/stage/verdict.h"
+#include "replay/subject/log.h"
+#include "replay/suite/worker.h"
 
+#include <dirent.h>
 #include <stdio.h>
-#include <unistd.h>
 
 static const char *const statuses[] = {"confirmed", "known", "unconfirmed"};
+
+static bool is_found_scenario(UNUSED const char *path, struct text head)
+{
+    return text_contains(head, FINDING_ORIGIN);
+}
+
+static bool is_findings(UNUSED const char *path, struct text head)
+{
+    return text_starts(head, "{") && text_contains(head, "\"cutShort\"") &&
+           text_contains(head, "\"findings\"");
+}
+
+const struct outfile_kind found_scenario_file = {"a scenario that explore wrote", 0600,
+                                                 is_found_scenario};
+const struct outfile_kind findings_file = {"the results of explore", 0644, is_findings};
 
 /* By their keys in a verdict. */
 static const struct {
     const char *key, *extension;
-} files[] = {{"scenario", "yaml"}, {"report", "html"}, {"tape", "tape"}, {"log", "log"}};
+    const struct outfile_kind *kind;
+} files[] = {{"scenario", "yaml", &found_scenario_file},
+             {"report", "html", &report_file},
+             {"tape", "tape", &run_tape_file},
+             {"log", "log", &log_file}};
+
+/* No finding has a name yet, so it checks each file that is named as one could be. */
+static bool check_files_in(const char *folder, struct error *error)
+{
+    struct dirent **entries = NULL;
+    int count = scandir(folder, &entries, NULL, alphasort);
+    bool ok = true;
+    for (int i = 0; i < count; i++) {
+        AUTO_FREE struct dirent *entry = entries[i];
+        AUTO_FREE char *path = string_format("%s/%s", folder, entry->d_name);
+        struct text extension = text_of(entry->d_name), name = text_cut(&extension, '.');
+        struct signature signature;
+        struct error ignored;
+        ARRAY_EACH (file, files)
+            if (ok && text_is(extension, file->extension) &&
+                signature_parse(name, &signature, &ignored))
+                ok = outfile_check(file->kind, path, error);
+    }
+    free(entries);
+    return ok;
+}
+
+bool findings_prepare_folder(const char *folder, struct error *error)
+{
+    AUTO_FREE char *summary = string_format("%s/" FINDINGS_FILE, folder);
+    AUTO_FREE char *unconfirmed = string_format("%s/unconfirmed", folder);
+    return folder_create(folder, error) && outfile_check_place(&findings_file, summary, error) &&
+           check_files_in(folder, error) && check_files_in(unconfirmed, error);
+}
 
 void findings_free(struct findings *findings)
 {
@@ -87,7 +138,7 @@ struct finding *findings_add(struct findings *findings, struct finding *finding)
             continue;
         ARRAY_EACH (file, files) {
             AUTO_FREE char *path = finding_path(findings, old, file->extension);
-            unlink(path);
+            outfile_remove(file->kind, path);
         }
         count_with(finding, old);
         VECTOR_REMOVE(&findings->all, i);
@@ -110,7 +161,7 @@ bool finding_gather(const struct findings *findings, struct finding *finding, co
         AUTO_FREE char *folder = path_beside(path, ".");
         AUTO_BUFFER contents = {0};
         if (!file_read(source, &contents, error) || !folder_create(folder, error) ||
-            !file_write(path, buffer_text(&contents), 0600, error))
+            !outfile_write(file->kind, path, buffer_text(&contents), error))
             return false;
         json_edit_string(&finding->verdict, file->key, path);
     }

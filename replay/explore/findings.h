@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/outcome.h"
+#include "common/outfile.h"
 #include "replay/explore/signature.h"
 
 #define FINDINGS_FILE "explore.json"
@@ -61,3 +62,10 @@ void findings_print(const struct findings *findings);
 /* Adds the runs and findings of what `findings_write_json` wrote into the folder `from`. */
 bool findings_absorb(struct findings *findings, struct text json, const char *from,
                      struct error *error);
+
+/* Each scenario that explore writes says this of itself. */
+#define FINDING_ORIGIN "Found by kubetape explore"
+extern const struct outfile_kind found_scenario_file, findings_file;
+
+/* Makes the folder, and fails if a file of another kind has the place of one that may go there. */
+bool findings_prepare_folder(const char *folder, struct error *error);

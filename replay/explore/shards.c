@@ -115,14 +115,14 @@ static enum outcome merge_findings(const struct suite_options *options, const sh
     VECTOR_EACH (share, shares)
         if (file_is_same(share->folder, options->output))
             ok = fail(error, "%s is a shard's own folder; give another with -o", options->output);
-    ok = ok && folder_create(options->output, error);
+    ok = ok && findings_prepare_folder(options->output, error);
     VECTOR_EACH (share, shares)
         ok = ok && (findings_absorb(&findings, share->json, share->folder, error) ||
                     fail_within(error, "%s", share->path));
     AUTO_BUFFER json = {0};
     AUTO_FREE char *path = string_format("%s/" FINDINGS_FILE, options->output);
     findings_write_json(&findings, TEXT("\"shard\":1,\"shards\":1,"), &json);
-    if (!ok || !file_write(path, buffer_text(&json), 0644, error))
+    if (!ok || !outfile_write(&findings_file, path, buffer_text(&json), error))
         return OUTCOME_BAD_INPUT;
     if (options->format == REPORT_JSON)
         fputs(json.data, stdout);

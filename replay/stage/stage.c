@@ -6,6 +6,7 @@
 #include "fakeapi/extender.h"
 #include "recorder/tape.h"
 #include "replay/stage/saver.h"
+#include "replay/subject/log.h"
 
 #include <unistd.h>
 
@@ -88,6 +89,16 @@ struct fault *stage_add_fault(struct stage *stage, const char *text, struct erro
     return fault;
 }
 
+static bool check_outputs(const struct stage_options *options, struct error *error)
+{
+    if (options->kubeconfig_out &&
+        !outfile_check_place(&kubeconfig_file, options->kubeconfig_out, error))
+        return false;
+    if (options->log && !outfile_check(&log_file, options->log, error))
+        return false;
+    return !options->save || tape_check_new(options->save, error);
+}
+
 bool stage_open(struct stage *stage, const struct stage_options *options, struct error *error)
 {
     *stage = (struct stage){.options = options,
@@ -102,7 +113,7 @@ bool stage_open(struct stage *stage, const struct stage_options *options, struct
     VECTOR_EACH (text, &options->faults)
         if (!stage_add_fault(stage, *text, error))
             return false;
-    return (!options->save || tape_check_new(options->save, error)) &&
+    return check_outputs(options, error) &&
            (stage->redactor = redactor_new(&options->redaction, error));
 }
 
@@ -117,9 +128,16 @@ static char *start_extender(struct stage *stage, struct error *error)
                            : NULL;
 }
 
+static bool is_also_log(const struct stage_options *options, const char *path)
+{
+    return options->log && path && !file_is_stream(path) && file_is_same(options->log, path);
+}
+
 static bool start_subject(struct stage *stage, struct text authority, struct error *error)
 {
     const struct stage_options *options = stage->options;
+    if (is_also_log(options, options->save) || is_also_log(options, options->kubeconfig_out))
+        return fail(error, "--log names %s, which is another of this run's outputs", options->log);
     AUTO_FREE char *extender = NULL;
     if ((options->has_extender || command_mentions(&options->command, "{extender}")) &&
         !(extender = start_extender(stage, error)))
