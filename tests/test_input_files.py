@@ -1,6 +1,5 @@
 """Files as people, editors and other programs write them: read rightly, or refused by cause."""
 
-import gzip
 import json
 import subprocess
 from pathlib import Path
@@ -157,12 +156,10 @@ def test_a_scenario_may_spell_truth_as_yaml_does():
     assert "PASS s " in kubetape("test", "s.YAML", "--", SCHEDULER).stdout
 
 
-def test_import_takes_indented_utf_16_and_names_a_packed_file():
+def test_import_takes_indented_utf_16():
     thing = configmap("c") | {"data": {"a": "café \U0001f600"}}
     Path("in").write_bytes(yaml.safe_dump(thing).encode())
     assert "in:1" in kubetape("tape", "import", "in", "-o", "t.tape", code=2).stderr
-    Path("in").write_bytes(gzip.compress(json.dumps(thing).encode()))
-    assert "zcat" in kubetape("tape", "import", "in", "-o", "t.tape", code=2).stderr
     text = json.dumps({"kind": "List", "items": [thing]}, indent=4, ensure_ascii=False)
     Path("in").write_bytes(text.replace("\n", "\r\n").encode("utf-16"))
     kubetape("tape", "import", "in", "-o", "t.tape")

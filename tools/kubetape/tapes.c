@@ -219,8 +219,8 @@ const struct subcommand tape_commands[] = {
      .usage = "FILE -o TAPE",
      .summary = "Make a tape from an audit log, watch events or objects.",
      .details = "It takes the lines of `tape export`, the JSON of `kubectl get`, with or without "
-                "-w --output-watch-events, and an audit log at the level RequestResponse. A FILE "
-                "of - is standard input.",
+                "-w --output-watch-events, and an audit log, also as EKS, GKE and AKS export it. "
+                "A FILE of - is standard input.",
      .example = "tape import audit.log -o incident.tape",
      .operands = 1,
      .run = import,
