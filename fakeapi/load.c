@@ -16,6 +16,7 @@
 struct loader {
     struct fakeapi *api;
     bool wants_foundations;
+    int64_t first_revision;
     size_t documents;
 };
 
@@ -74,8 +75,11 @@ static void make_way(const struct loader *loader, struct text json)
                                                             : "default",
                                    name);
     struct object *present = store_find(store, resource->storage, key);
-    if (present)
-        store_remove(store, present, NO_TEXT, AUTHOR_SERVER);
+    if (!present)
+        return;
+    if (present->revision > loader->first_revision)
+        fakeapi_warn(loader->api, json, "it replaces an earlier manifest of the same object");
+    store_remove(store, present, NO_TEXT, AUTHOR_SERVER);
 }
 
 /* kubectl would take only the last of two objects that have run together, and lose the other. */
@@ -93,10 +97,19 @@ static bool load_manifest(struct loader *loader, struct text json, struct error 
 {
     if (text_in_list(json_get_word(json, "kind"), FOUNDATIONS) != loader->wants_foundations)
         return true;
+    SCOPED(string_list_free) string_list repeats = {0};
     AUTO_BUFFER last = {0};
-    json_drop_repeats(&last, json);
-    make_way(loader, buffer_text(&last));
-    return load_object(loader->api, buffer_text(&last), AUTHOR_SERVER, error);
+    json_list_repeats(json, &repeats);
+    if (repeats.count) {
+        json_drop_repeats(&last, json);
+        json = buffer_text(&last);
+    }
+    VECTOR_EACH (path, &repeats) {
+        AUTO_FREE char *warning = string_format("duplicate field \"%s\"", *path);
+        fakeapi_warn(loader->api, json, warning);
+    }
+    make_way(loader, json);
+    return load_object(loader->api, json, AUTHOR_SERVER, error);
 }
 
 static bool load_document(void *context, struct text json, struct error *error)
@@ -129,6 +142,17 @@ static bool load_document(void *context, struct text json, struct error *error)
         number++;
     }
     return true;
+}
+
+static bool load_file(struct loader *loader, const char *path, const char *text,
+                      struct error *error)
+{
+    string_list *warnings = loader->api->own_warnings;
+    size_t earlier = warnings ? warnings->count : 0;
+    bool ok = yaml_each_document(path, text_of(text), load_document, loader, error);
+    for (size_t i = earlier; warnings && i < warnings->count; i++)
+        string_replace(&warnings->items[i], string_format("%s: %s", path, warnings->items[i]));
+    return ok;
 }
 
 /* An older release lacks some of these, and goes without. */
@@ -232,12 +256,11 @@ bool load_paths(struct fakeapi *api, const string_list *paths, struct error *err
     }
     if (!check_rendered(&files, &texts, error))
         return false;
-    struct loader loader = {.api = api};
+    struct loader loader = {.api = api, .first_revision = api->store.revision};
     for (int pass = 0; pass < 2; pass++) {
         loader.wants_foundations = pass == 0;
         for (size_t i = 0; i < texts.count; i++)
-            if (!yaml_each_document(files.items[i], text_of(texts.items[i]), load_document, &loader,
-                                    error))
+            if (!load_file(&loader, files.items[i], texts.items[i], error))
                 return false;
     }
     /* A command that failed leaves such a file, or such a pipe. */

@@ -6,7 +6,8 @@
 /* The namespaces, priority classes and Service that every cluster has. */
 void load_bootstrap(struct fakeapi *api);
 
-/* Files and folders of YAML or JSON, in any order. An error names its file and line. */
+/* Files and folders of YAML or JSON, in any order. An error names its file and line, and each of
+ * the server's `own_warnings` its file. */
 bool load_paths(struct fakeapi *api, const string_list *paths, struct error *error);
 
 /* Creates one object, and its namespace if need be. */

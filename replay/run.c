@@ -208,6 +208,17 @@ static bool prepare_proxy(struct run *run, struct error *error)
     return run->proxy;
 }
 
+static bool load(struct fakeapi *api, const string_list *paths, struct error *error)
+{
+    SCOPED(string_list_free) string_list warnings = {0};
+    api->own_warnings = &warnings;
+    bool ok = load_paths(api, paths, error);
+    api->own_warnings = NULL;
+    VECTOR_EACH (warning, &warnings)
+        terminal_tell("warning: %s", *warning);
+    return ok;
+}
+
 static bool prepare(struct run *run, struct error *error)
 {
     struct run_options *options = run->options;
@@ -223,8 +234,7 @@ static bool prepare(struct run *run, struct error *error)
         load_bootstrap(api);
     else if (!(run->player = player_new(api, options->tape, options->player, error)))
         return false;
-    return load_paths(api, &options->loads, error) &&
-           simulation_add_nodes(api, options->nodes, error) &&
+    return load(api, &options->loads, error) && simulation_add_nodes(api, options->nodes, error) &&
            (!needs_canary(run) || canary_release(&run->canary, error));
 }
 

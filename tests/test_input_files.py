@@ -139,6 +139,23 @@ def test_an_object_may_be_called_a_kustomization_and_defined_twice(serve):
     assert names(items) == ["app"]
 
 
+def test_loading_shows_the_warnings_that_a_client_gets(fake):
+    quota = manifest("ResourceQuota", "q", metadata={"namespace": "default"})
+    answer = fake.send("POST", "/api/v1/namespaces/default/resourcequotas", quota)
+    warning = json.loads(answer.headers["warning"].removeprefix("299 - "))
+    Path("in").write_text(f"{json.dumps(quota)}\n---\n{MANIFEST}  a: tea\n---\n{MANIFEST}")
+    said = kubetape(*LOAD).stderr.replace("kubetape: warning: ", "").splitlines()
+    assert said[:-1] == [
+        f"in: ResourceQuota default/q: {warning}",
+        'in: ConfigMap c: duplicate field "data.a"',
+        "in: ConfigMap c: it replaces an earlier manifest of the same object",
+    ]
+    scenario = {"role": "scheduler", "given": [quota], "steps": [{"sync": "pods"}]}
+    Path("s.yaml").write_text(json.dumps(scenario))
+    said = kubetape("test", "s.yaml", "--repeat", 2, "--", SCHEDULER).stderr
+    assert said.count(f"warning: s.yaml: ResourceQuota default/q: {warning}\n") == 1
+
+
 def test_an_empty_file_and_a_nul_are_refused():
     Path("in").write_text("")
     assert "in holds no objects" in kubetape(*LOAD, code=2).stderr

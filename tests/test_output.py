@@ -1,4 +1,4 @@
-"""Standard output as a terminal, a pipe whose reader leaves, and a full disk; and what it may carry."""
+"""Standard output: what it may carry, and as a terminal, an unread pipe and a full disk."""
 
 import fcntl
 import json

@@ -46,6 +46,10 @@ struct fakeapi {
     /* Unless NULL, part of a User-Agent that marks the subject instead. It is borrowed. */
     const char *subject_agent;
 
+    /* Unless NULL, it gathers what a client would be warned of in the calls that kubetape makes
+     * itself, each with its object's name. It is borrowed. */
+    string_list *own_warnings;
+
     uint64_t request_count, event_count;
     const struct request *serving;
     TAILQ_HEAD(, watch) watches;

@@ -1,4 +1,5 @@
 /* Reads what a write brings: its options, and its body as a tree of the right type. */
+#include "common/json/repeats.h"
 #include "common/kube/names.h"
 #include "fakeapi/codec/custom.h"
 #include "fakeapi/codec/normalise.h"
@@ -33,35 +34,6 @@ bool rest_check_options(struct request *request)
     return inspection_conclude(&self, (struct culprit){"meta.k8s.io", kind, ""});
 }
 
-static bool is_container(struct text value)
-{
-    return json_kind(value) == JSON_OBJECT || json_kind(value) == JSON_ARRAY;
-}
-
-static void find_repeats(struct text value, struct buffer *path, string_list *complaints)
-{
-    size_t size = path->size, index = 0;
-    struct map seen = {0};
-    JSON_MEMBERS (member, value) {
-        buffer_separate(path, ".");
-        buffer_append(path, member.key);
-        if (map_put(&seen, member.key, path))
-            VECTOR_PUSH(complaints, string_format("duplicate field \"%s\"", path->data));
-        if (is_container(member.value))
-            find_repeats(member.value, path, complaints);
-        buffer_truncate(path, size);
-    }
-    map_clear(&seen, NULL);
-    JSON_ELEMENTS (element, value) {
-        if (is_container(element.value)) {
-            buffer_printf(path, "[%zu]", index);
-            find_repeats(element.value, path, complaints);
-            buffer_truncate(path, size);
-        }
-        index++;
-    }
-}
-
 /* Unknown and repeated fields pass in silence, are warned of, or are refused. */
 static bool validate_fields(struct request *request, struct error *error)
 {
@@ -70,7 +42,9 @@ static bool validate_fields(struct request *request, struct error *error)
         return true;
     SCOPED(string_list_free) string_list complaints = {0};
     AUTO_BUFFER words = {0};
-    find_repeats(buffer_text(&request->body), &words, &complaints);
+    json_list_repeats(buffer_text(&request->body), &complaints);
+    VECTOR_EACH (path, &complaints)
+        string_replace(path, string_format("duplicate field \"%s\"", *path));
     VECTOR_EACH (path, &request->unknown_fields)
         VECTOR_PUSH(&complaints, string_format("unknown field \"%s\"", *path));
     bool is_strict = string_equal(validation, "Strict");

@@ -62,6 +62,16 @@ void fakeapi_execute(struct request *request)
     api->serving = outer;
 }
 
+void fakeapi_warn(struct fakeapi *api, struct text object, const char *warning)
+{
+    if (!api->own_warnings)
+        return;
+    AUTO_FREE char *key = name_key_of(object);
+    VECTOR_PUSH(
+        api->own_warnings,
+        string_format("%.*s %s: %s", TEXT_ARG(json_get_word(object, "kind")), key, warning));
+}
+
 bool fakeapi_call(struct fakeapi *api, struct own_call call, struct error *error)
 {
     const struct resource *resource = call.resource;
@@ -88,6 +98,10 @@ bool fakeapi_call(struct fakeapi *api, struct own_call call, struct error *error
     if (ok && request->unknown_fields.count)
         ok =
             fail(error, "%s has no field \"%s\"", resource->kind, request->unknown_fields.items[0]);
+    VECTOR_EACH (header, &request->warnings) {
+        AUTO_FREE char *warning = json_get_string(text_of(strchr(*header, '"')), "");
+        fakeapi_warn(api, call.body, warning);
+    }
     request_free(request);
     return ok;
 }

@@ -17,3 +17,6 @@ struct own_call {
     struct text body;                           /* compact JSON */
 };
 bool fakeapi_call(struct fakeapi *api, struct own_call call, struct error *error);
+
+/* Adds to the server's `own_warnings`, if it has them. `object` is JSON. */
+void fakeapi_warn(struct fakeapi *api, struct text object, const char *warning);

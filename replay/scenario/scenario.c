@@ -141,6 +141,7 @@ static bool rehearse(struct scenario *scenario, const struct yaml *root, struct 
     struct clock clock = {.epoch = time_wall()};
     struct fakeapi *api = fakeapi_new(&clock, (struct fakeapi_options){.history = 1});
     struct reading reading = {scenario->path, api, error};
+    api->own_warnings = &scenario->warnings;
     const struct yaml *needs = yaml_get(root, "needs");
     bool ok = read_settings(&reading, root, scenario) &&
               scenario_set_up(scenario, api, "default-scheduler", error) &&
@@ -175,6 +176,7 @@ void scenario_free(struct scenario *scenario)
         step_free(step);
     free(scenario->steps.items);
     string_list_free(&scenario->needs_lists);
+    string_list_free(&scenario->warnings);
     yaml_free(scenario->documents);
     free(scenario->name);
     free(scenario->path);

@@ -22,6 +22,7 @@ struct scenario {
     nanoseconds deadline;              /* of the standing checks; 0 for the usual */
     const struct yaml *given, *faults; /* each may be NULL */
     VECTOR(struct step) steps;
+    string_list warnings; /* that a client would get for its objects */
 };
 
 /* Every mistake that can be found without a subject is found here. Gives NULL on failure. It copies

@@ -176,6 +176,10 @@ static enum outcome plan_and_run(struct runner *runner, struct error *error)
     if (!check_outputs(runner, error) ||
         !command_prepare(&options->performance.stage.command, error))
         return OUTCOME_BAD_INPUT;
+    VECTOR_EACH (trial, &runner->trials)
+        if (trial->round <= 1)
+            VECTOR_EACH (warning, &trial->scenario->warnings)
+                terminal_tell("warning: %s: %s", trial->scenario->path, *warning);
     terminal_tell("%zu run%s with seed %" PRIu64, runner->trials.count,
                   noun_ending((long long)runner->trials.count),
                   options->performance.stage.api.seed);
