@@ -88,11 +88,17 @@ def works_for_both():
 
 
 def test_a_cluster_may_be_spelt_as_for_kubectl(fake):
+    [entry] = yaml.safe_load(fake.kubeconfig.read_text())["clusters"]
+    authority = base64.b64decode(entry["cluster"]["certificate-authority-data"])
+    damaged = b"-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n"
     for cluster in (
         {"tls_server_name": "localhost."},
         {"tls_server_name": "[::1]"},
         {"server": fake.url.upper()},
         {"server": f"{fake.url}?a=b"},
+        {"certificate_authority_data": base64.b64encode(damaged + authority).decode()},
+        {"user": {"token": fake.token, "tokenFile": "absent"}},
+        {"user": {"token": fake.token, "tokenFile": os.devnull}},
         {"not_ours": {"name": 1}},
         {"user": {"token": fake.token, "client-key": "absent"}},
     ):
@@ -264,7 +270,7 @@ def test_through_a_proxy(fake, tmp_path, scheme, greet, refusal):
         said = complaint()
         assert f"through the proxy 127.0.0.1:{proxy.port}: {refusal}" in said
         assert "hunter2" not in said
-        configure(fake, proxy_url=url, **hidden)
+        configure(fake, proxy_url=url.replace(scheme, scheme.upper()), **hidden)
         assert connects("--kubeconfig", "k")
         configure(fake, **hidden)
         assert connects("--kubeconfig", "k", HTTPS_PROXY=url, NO_PROXY="other.invalid")

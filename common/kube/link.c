@@ -63,18 +63,27 @@ static bool read_or_copy(const char *path, const struct buffer *otherwise, struc
     return !path || file_read(path, out, error);
 }
 
+static bool read_token_file(struct cluster_link *link, const char *path, struct error *error)
+{
+    AUTO_BUFFER token = {0};
+    if (!file_read_text(path, &token, error))
+        return false;
+    if (!text_trim(buffer_text(&token)).size)
+        return fail(error, "the token file %s is empty", path);
+    use_token(link, buffer_text(&token));
+    return true;
+}
+
 static bool read_files(struct cluster_link *link, struct error *error)
 {
     const struct kubeconfig *config = link->config;
-    AUTO_BUFFER token = {0};
     AUTO_BUFFER certificate = {0};
     AUTO_BUFFER key = {0};
-    if (config->token_file && !file_read_text(config->token_file, &token, error))
-        return false;
-    if (config->token_file && !text_trim(buffer_text(&token)).size)
-        return fail(error, "the token file %s is empty", config->token_file);
-    if (config->token_file)
-        use_token(link, buffer_text(&token));
+    struct error problem;
+    /* As in client-go, a token that is written down stands in until its file can be read. */
+    if (config->token_file && !read_token_file(link, config->token_file, &problem) &&
+        !text_of(config->token).size)
+        return fail(error, "%s", problem.message);
     return read_or_copy(config->certificate_file, &config->tls.certificate, &certificate, error) &&
            read_or_copy(config->key_file, &config->tls.key, &key, error) &&
            use_certificate(link, buffer_text(&certificate), buffer_text(&key), error);

@@ -24,7 +24,7 @@ bool gateway_parse(struct text url, struct gateway *gateway, struct error *error
                    {"socks5h://", GATEWAY_SOCKS, 1080}};
     *gateway = (struct gateway){.kind = GATEWAY_HTTP, .address.port = 80};
     ARRAY_EACH (known, schemes)
-        if (text_skip(&url, known->scheme))
+        if (text_skip_caseless(&url, known->scheme))
             *gateway = (struct gateway){.kind = known->kind, .address.port = known->port};
     if (text_contains(url, "://"))
         return fail(error, "a proxy's scheme must be http, https or socks5");

@@ -142,8 +142,11 @@ static bool trust(SSL_CTX *ssl, const struct buffer *pem, struct error *error)
                fail_in_openssl(error, "cannot read the system's certificate authorities");
     BIO *reader = reader_of(pem);
     int count = 0;
-    for (X509 *certificate; (certificate = PEM_read_bio_X509(reader, NULL, NULL, NULL));) {
-        count += X509_STORE_add_cert(SSL_CTX_get_cert_store(ssl), certificate);
+    /* As Go does, it passes over a block that is damaged. Each read takes at least a line. */
+    while (!BIO_eof(reader)) {
+        X509 *certificate = PEM_read_bio_X509(reader, NULL, NULL, NULL);
+        if (certificate)
+            count += X509_STORE_add_cert(SSL_CTX_get_cert_store(ssl), certificate);
         X509_free(certificate);
     }
     BIO_free(reader);
