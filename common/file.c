@@ -62,6 +62,24 @@ bool file_read_text(const char *path, struct buffer *out, struct error *error)
     return true;
 }
 
+bool file_read_lines(const char *path, struct buffer *out, struct error *error)
+{
+    AUTO_BUFFER text = {0};
+    if (!file_read_text(path, &text, error))
+        return false;
+    for (struct text rest = buffer_text(&text); rest.size;) {
+        if (text_skip(&rest, "\r\n") || text_skip(&rest, "\r")) {
+            buffer_put(out, '\n');
+        } else if (text_skip(&rest, "\xc2\xa0")) {
+            buffer_put(out, ' ');
+        } else if (!text_skip(&rest, UTF8_BOM)) {
+            buffer_put(out, rest.data[0]);
+            rest = text_from(rest, 1);
+        }
+    }
+    return true;
+}
+
 static bool write_and_close(int descriptor, struct text contents)
 {
     while (contents.size) {

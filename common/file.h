@@ -10,6 +10,10 @@ bool file_read(const char *path, struct buffer *out, struct error *error);
 /* As `file_read`, for what a person wrote: it drops a byte order mark and converts UTF-16. */
 bool file_read_text(const char *path, struct buffer *out, struct error *error);
 
+/* As `file_read_text`, for lines of words, however they were saved, pasted or joined: each line end
+ * is a newline, a no-break space is a space, and no byte order mark is left. */
+bool file_read_lines(const char *path, struct buffer *out, struct error *error);
+
 /* Whether the path leads to a pipe, a terminal or the like, or names a descriptor. */
 bool file_is_stream(const char *path);
 

@@ -94,6 +94,18 @@ def test_a_known_failure_passes_until_it_is_fixed():
     assert "listed as a known failure" in job.commands[0]
 
 
+def test_an_advisory_failure_only_warns_and_skipping_everything_is_no_pass():
+    steps = "steps: [{expect: {pod: p, within: 10ms}}]"
+    Path("a\n::error::b.yaml").write_text(f"role: scheduler\ntags: [advisory]\n{steps}")
+    [annotation] = Job(suites=".", command=str(SCHEDULER)).ends(0).commands
+    assert annotation.startswith("warning title=a\\n%3A%3Aerror%3A%3Ab%3A advisory::")
+    job = Job(suites="scheduler/extender-error", command=str(SCHEDULER)).ends(3)
+    assert job.outputs["outcome"] == "inconclusive"
+    assert job.commands == [
+        "error title=the whole run%3A inconclusive::nothing was tested: every scenario was skipped"
+    ]
+
+
 def test_neither_inputs_nor_the_subject_give_commands(tmp_path):
     script(tmp_path / "my subject", 'echo "::error::<b>$1"; exit 1')
     job = Job(suites="scheduler/bind-refused", command="'./my subject' '$(touch ran)'").ends(3)

@@ -156,6 +156,11 @@ def test_loading_shows_the_warnings_that_a_client_gets(fake):
     assert said.count(f"warning: s.yaml: ResourceQuota default/q: {warning}\n") == 1
 
 
+def test_a_comment_that_yaml_takes_for_text_is_named():
+    Path("in").write_text("// mine\n" + json.dumps(configmap("c"), separators=",:"))
+    assert "line 1 has a // comment" in kubetape(*LOAD, code=2).stderr
+
+
 def test_an_empty_file_and_a_nul_are_refused():
     Path("in").write_text("")
     assert "in holds no objects" in kubetape(*LOAD, code=2).stderr

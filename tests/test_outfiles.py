@@ -89,6 +89,13 @@ def test_an_empty_file_an_earlier_output_and_a_stream_will_do(
     assert start in Path("captured").read_text()
 
 
+def test_a_log_of_json_lines_is_a_log() -> None:
+    line = json.dumps({"msg": "seen", "apiVersion": "v1", "kind": "Pod", "steps": 2})
+    for _ in range(2):
+        kubetape("serve", "--log", "out.json", "--", "echo", line)
+    assert Path("out.json").read_text() == f"{line}\n" * 2
+
+
 def test_a_link_to_a_stream_stays_a_link() -> None:
     Path("page").symlink_to(os.devnull)
     kubetape("report", TAPE, "-o", "page")

@@ -138,6 +138,12 @@ def test_a_name_is_only_a_name_in_tap_and_junit(name, shown):
     assert ElementTree.parse("junit.xml").find(".//testcase").get("name") == shown
 
 
+@pytest.mark.parametrize("text", ["# ours\rbad\r", "gc/cascade\n\ufeffbad\xa0# ours\r\n"])
+def test_known_failures_may_be_saved_pasted_or_joined_in_any_way(text):
+    Path("known").write_bytes(text.encode())
+    assert "a known failure" in run("bad", "--expect", "known").stdout
+
+
 def test_a_name_with_a_hash_can_be_listed_as_known():
     Path("mine/bad.yaml").rename("bug #7.yaml")
     Path("known").write_text("bug #7  # since May\n")

@@ -428,8 +428,10 @@ bool yaml_each_document(const char *name, struct text source, document_visitor *
     YAML_EACH (document, documents) {
         AUTO_BUFFER json = {0};
         yaml_to_json(&json, document);
-        if (!visit(context, buffer_text(&json), error))
+        if (!visit(context, buffer_text(&json), error)) {
+            explain(source, document->line, error);
             return fail_within(error, "%s:%d", name, document->line);
+        }
     }
     return true;
 }

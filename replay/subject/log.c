@@ -51,12 +51,20 @@ void log_write_tail(struct buffer *json, const char *path)
     buffer_put(json, ']');
 }
 
-/* Fails, which ends the reading, at a kubeconfig, a manifest, a scenario or our own results. */
-static bool pass_unless_known(void *is_known, struct text json, UNUSED struct error *error)
+/* Notes whether the first document is of a kind that is known by two keys, and reads no further. */
+static bool classify(void *is_known, struct text json, UNUSED struct error *error)
 {
-    TEXT_EACH (key, TEXT("clusters,contexts,users,apiVersion,steps,cutShort"), ',')
-        *(bool *)is_known |= json_member(json, key).size > 0;
-    return !*(bool *)is_known;
+    static const char *const keys[][2] = {
+        {"kind", "metadata"},        {"kind", "items"}, /* a manifest */
+        {"kind", "current-context"}, {"clusters", "contexts"},
+        {"users", "contexts"},                            /* a kubeconfig */
+        {"role", "steps"},                                /* a scenario */
+        {"outcome", "shards"},                            /* results */
+        {"type", "object"},          {"kind", "auditID"}, /* what `tape import` reads */
+    };
+    ARRAY_EACH (pair, keys)
+        *(bool *)is_known |= json_get(json, (*pair)[0]).size && json_get(json, (*pair)[1]).size;
+    return false;
 }
 
 /* A subject may print anything, so this goes by what a log is not. */
@@ -79,7 +87,7 @@ static bool is_log(const char *path, struct text head)
     struct error ignored;
     bool is_known = false;
     if (file_read_text(path, &text, &ignored))
-        yaml_each_document(path, buffer_text(&text), pass_unless_known, &is_known, &ignored);
+        yaml_each_document(path, buffer_text(&text), classify, &is_known, &ignored);
     return !is_known;
 }
 

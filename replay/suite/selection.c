@@ -129,7 +129,7 @@ bool selection_read_names(const char *path, const scenario_list *chosen, string_
     AUTO_BUFFER text = {0};
     AUTO_BUFFER shipped = {0};
     AUTO_BUFFER known = {0};
-    if (!file_read_text(path, &text, error))
+    if (!file_read_lines(path, &text, error))
         return false;
     selection_list_shipped(&shipped);
     buffer_append(&known, buffer_text(&shipped));
