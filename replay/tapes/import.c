@@ -2,8 +2,10 @@
  * may be followed by what happened to them. */
 #include "common/json/write.h"
 #include "common/kube/names.h"
+#include "common/terminal.h"
 #include "fakeapi/api/discovery.h"
 #include "fakeapi/codec/normalise.h"
+#include "replay/tapes/audit_exports.h"
 #include "replay/tapes/importer.h"
 #include "replay/tapes/input.h"
 #include "replay/tapes/tapes.h"
@@ -99,6 +101,25 @@ void importer_write_event(struct importer *importer, struct record record)
     tape_append(importer->writer, record);
 }
 
+void importer_write_problem(struct importer *importer, const char *resource, const char *message)
+{
+    AUTO_BUFFER note = {0};
+    terminal_tell("%s: %s", resource, message);
+    json_write(&note, "{'note':'problem','resource':%s,'message':%s}", resource, message);
+    importer_write_event(importer,
+                         (struct record){RECORD_NOTE, 0, importer->start, 0, buffer_text(&note)});
+}
+
+static bool has_audit_log(const struct importer *importer)
+{
+    return audit_log_of(importer->audit)->seen > 0;
+}
+
+static bool has_watch_events(const struct importer *importer)
+{
+    return importer->is_ready || importer->has_times;
+}
+
 static bool check_object(const struct importer *importer, struct text object, struct error *error)
 {
     static const char *const required[] = {"apiVersion", "kind", "metadata.name"};
@@ -112,8 +133,7 @@ static bool check_object(const struct importer *importer, struct text object, st
            fail(error, "a %s must %shave a namespace", known->kind, has_namespace ? "not " : "");
 }
 
-/* Of the times in an object that say when something was done, as opposed to when it is due. */
-static nanoseconds newest_stamp(struct text value)
+nanoseconds newest_stamp(struct text value)
 {
     static const char names[] = "creationTimestamp,time,lastTransitionTime,lastUpdateTime,"
                                 "lastHeartbeatTime,renewTime,startTime,startedAt,finishedAt,"
@@ -139,7 +159,7 @@ static nanoseconds newest_stamp(struct text value)
 
 static bool import_object(struct importer *importer, struct text object, struct error *error)
 {
-    if (importer->is_ready || importer->has_times || audit_has_entries(importer->audit))
+    if (has_watch_events(importer) || has_audit_log(importer))
         return fail(error, "objects make up the starting state, and must come before all events");
     if (!check_object(importer, object, error))
         return false;
@@ -192,7 +212,7 @@ static bool import_event(struct importer *importer, struct text line, struct err
         note_watch_error(importer, record.json);
     if (text_in_list(type, "BOOKMARK,ERROR"))
         return true;
-    if (audit_has_entries(importer->audit))
+    if (has_audit_log(importer))
         return fail(error, "watch events and an audit log cannot share a tape");
     if (!record_type_parse(type, &record.type))
         return fail(error, "its \"type\" must be ADDED, MODIFIED or DELETED");
@@ -242,10 +262,10 @@ static bool import_value(void *context, struct text value, struct error *error)
     if (json_kind(value) == JSON_ARRAY ||
         (text_ends(kind, "List") && !json_get(value, "metadata.name").size))
         return import_items(importer, value, error);
-    if (json_get(value, "auditID").size)
-        return importer->is_ready || importer->has_times
+    if (audit_is_export(value))
+        return has_watch_events(importer)
                    ? fail(error, "watch events and an audit log cannot share a tape")
-                   : audit_add(importer->audit, value, error);
+                   : audit_read_export(audit_log_of(importer->audit), value, error);
     if (kind.size)
         return import_object(importer, value, error);
     if (json_get(value, "type").size || json_get(value, "object").size)
@@ -253,11 +273,52 @@ static bool import_value(void *context, struct text value, struct error *error)
     return fail(error, "this is no watch event, audit event, object or list");
 }
 
+/* Names the formats that the clouds' tools give unless they are asked for JSON. */
+static bool check_format(struct text line, struct error *error)
+{
+    if (text_is(line, "---") || text_starts(line, "apiVersion:") || text_starts(line, "insertId:"))
+        return fail(error, "this is YAML; ask for JSON, as with `kubectl get -o json` or `gcloud "
+                           "logging read --format=json`");
+    static const char *const csv_signs[] = {"\"\"auditID\"\"", ",AuditId,", ",\"AuditId\",",
+                                            "protoPayload.methodName,"};
+    ARRAY_EACH (sign, csv_signs)
+        if (text_contains(line, *sign))
+            return fail(error,
+                        "this is CSV; export the log as JSON, as `aws logs`, `gcloud logging "
+                        "read --format=json` and `az monitor log-analytics query` do");
+    return true;
+}
+
+/* `error` says why the line is not JSON. Whether that matters may show only later. */
+static bool import_line(void *context, struct text line, size_t number, struct error *error)
+{
+    struct importer *importer = context;
+    if (has_watch_events(importer) || !check_format(line, error))
+        return false;
+    /* An object that is cut short is a damaged dump. */
+    if (!has_audit_log(importer) && text_starts(line, "{") && !audit_is_in_line(line))
+        return false;
+    if (!importer->stray_line) {
+        importer->stray_line = number;
+        importer->stray_error = *error;
+    }
+    return audit_read_line(audit_log_of(importer->audit), line, error);
+}
+
+static bool read_input(struct importer *importer, const char *input, struct error *error)
+{
+    struct input_visitor visitor = {import_value, import_line, importer};
+    bool ok = input_read(input, &visitor, error);
+    if (importer->stray_line && !has_audit_log(importer) && (ok || has_watch_events(importer)))
+        return fail(error, "%s:%zu: %s", input, importer->stray_line,
+                    importer->stray_error.message);
+    return ok;
+}
+
 static bool import_all(struct importer *importer, const char *input, struct error *error)
 {
     tape_hurry(importer->writer);
-    if (!input_each_value(input, import_value, importer, error) ||
-        !audit_finish(importer->audit, error))
+    if (!read_input(importer, input, error) || !audit_finish(importer->audit, error))
         return false;
     if (!importer->objects && !importer->events)
         return fail(error, "%s holds no events", input);

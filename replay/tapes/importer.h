@@ -4,6 +4,7 @@
 #include "fakeapi/api/catalog.h"
 #include "recorder/redact.h"
 #include "recorder/tape.h"
+#include "replay/tapes/audit_log.h"
 
 struct importer {
     struct catalog catalog;
@@ -16,10 +17,15 @@ struct importer {
     bool has_times, is_ready;
     long long objects, events, guessed, misfits;
     struct error first_misfit;
+    size_t stray_line; /* the first that is not JSON, which only an audit log may have; or 0 */
+    struct error stray_error;
 };
 
 /* The plural that a line of an export needs not state. The caller frees it. */
 char *usual_plural(const struct catalog *catalog, struct text object);
+
+/* Of the times in a value that say when something was done, as opposed to when it is due. */
+nanoseconds newest_stamp(struct text value);
 
 /* `plural` is "" if the input does not say. */
 uint32_t importer_stream(struct importer *importer, struct text object, const char *plural);
@@ -27,15 +33,19 @@ uint32_t importer_stream(struct importer *importer, struct text object, const ch
 /* Ends the starting state, unless that has been done, and then writes the record. */
 void importer_write_event(struct importer *importer, struct record record);
 
+/* Says on standard error and on the tape what the tape lacks. It comes after the first event. */
+void importer_write_problem(struct importer *importer, const char *resource, const char *message);
+
 /* Works out events from the requests of an audit log. It borrows the importer, and copies what it
- * keeps of objects and entries. */
+ * keeps of objects. */
 struct audit *audit_new(struct importer *importer);
 void audit_free(struct audit *audit);
 
 /* The object is in the starting state. */
 void audit_know(struct audit *audit, struct text object, uint32_t stream);
-bool audit_add(struct audit *audit, struct text entry, struct error *error);
-bool audit_has_entries(const struct audit *audit);
+
+/* Where its entries are to be added. It is the audit's. */
+struct audit_log *audit_log_of(struct audit *audit);
 
 /* Writes the events, and says on standard error and on the tape what it could not use. */
 bool audit_finish(struct audit *audit, struct error *error);

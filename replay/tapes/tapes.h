@@ -34,6 +34,7 @@ bool tape_export_state(const char *path, struct tape_choice choice, const char *
 bool tape_cut(const char *path, struct tape_choice choice,
               const struct redaction_options *redaction, const char *output, struct error *error);
 
-/* Takes such lines, kubectl's watch events, audit logs, and plain objects as a starting state. */
+/* Takes such lines, kubectl's watch events, audit logs and the clouds' exports of them, and plain
+ * objects as a starting state. */
 bool tape_import(const char *input, const struct redaction_options *redaction, const char *output,
                  struct error *error);
