@@ -45,6 +45,7 @@ sources = files(
   'proxy/relay.c',
   'proxy/shadows.c',
   'proxy/wire.c',
+  'recipes.c',
   'rest/binding.c',
   'rest/body.c',
   'rest/call.c',

@@ -169,6 +169,13 @@ def test_an_empty_file_and_a_nul_are_refused():
     assert "metadata.name: Invalid value" in kubetape(*LOAD, code=2).stderr
 
 
+def test_a_plan_may_be_saved_pasted_or_joined_in_any_way():
+    Path("plan").write_bytes("# ours\rhold\xa0optional=yes\r\ufeffgap optional=yes\r\n".encode())
+    said = kubetape("serve", "--faults-file", "plan", "--", "true").stderr
+    assert "'hold optional=yes' fired" in said
+    assert "'gap optional=yes' fired" in said
+
+
 def test_a_scenario_may_spell_truth_as_yaml_does():
     Path("s.YAML").write_text(
         "role: scheduler\npoke: FALSE\nready: watching\ngiven: [node: {name: n}]\nsteps:\n"

@@ -237,7 +237,7 @@ static struct text without_comment(struct text line)
 bool fault_read_plan(const char *path, string_list *texts, struct error *error)
 {
     AUTO_BUFFER contents = {0};
-    if (!file_read_text(path, &contents, error))
+    if (!file_read_lines(path, &contents, error))
         return false;
     if (strlen(buffer_string(&contents)) != contents.size)
         return fail(error, "%s is not text", path);

@@ -295,7 +295,7 @@ static bool read_expected(struct explorer *self, const char *path)
 {
     AUTO_BUFFER text = {0};
     int number = 0;
-    if (!file_read_text(path, &text, self->error))
+    if (!file_read_lines(path, &text, self->error))
         return false;
     TEXT_EACH (line, buffer_text(&text), '\n') {
         struct text name = text_trim(text_cut(&line, '#'));

@@ -92,9 +92,17 @@ void verdict_explain(struct buffer *out, struct text json)
         printable_line(out, "  %s", footer.data);
 }
 
-char *verdict_gist(struct text json)
+static char *first_line(struct text json)
 {
     JSON_ELEMENTS (failure, json_get(json, "failures"))
         return failure_line(failure.value);
     return json_get_string(json, "reason");
+}
+
+char *verdict_gist(struct text json)
+{
+    AUTO_FREE char *line = first_line(json);
+    struct buffer gist = {0};
+    printable_append(&gist, text_of(line));
+    return buffer_take(&gist);
 }
