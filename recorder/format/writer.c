@@ -27,6 +27,7 @@ struct tape_writer {
     char *path; /* where its file is now */
     MDB_env *environment;
     struct meta_copy metas; /* as it last left them */
+    struct buffer summary;  /* likewise, and packed; empty before its first commit */
     ZSTD_CCtx *compressor;
     struct buffer header, block;
     uint64_t block_start, records, committed;
@@ -71,6 +72,22 @@ static int commit(struct tape_writer *writer, MDB_txn *transaction)
     return code;
 }
 
+/* Two small tapes may have the same meta pages. */
+static bool has_own_summary(const struct tape_writer *writer)
+{
+    MDB_txn *transaction;
+    if (!writer->summary.size || mdb_txn_begin(writer->environment, NULL, MDB_RDONLY, &transaction))
+        return true;
+    MDB_dbi database;
+    MDB_val key = tape_value(KEY_SUMMARY), value = {0};
+    if (!mdb_dbi_open(transaction, NULL, 0, &database))
+        mdb_get(transaction, database, &key, &value);
+    bool is_own =
+        text_equal((struct text){value.mv_data, value.mv_size}, buffer_text(&writer->summary));
+    mdb_txn_abort(transaction);
+    return is_own;
+}
+
 static int try_transaction(struct tape_writer *writer, const struct put *puts, size_t count)
 {
     MDB_txn *transaction;
@@ -107,7 +124,7 @@ static void note_loss(struct tape_writer *writer, const char *how)
 static void store(struct tape_writer *writer, const struct put *puts, size_t count)
 {
     /* LMDB would fault on a file that has been emptied, and write into one that was copied over. */
-    if (pages_have_changed(descriptor_of(writer), &writer->metas)) {
+    if (pages_have_changed(descriptor_of(writer), &writer->metas) || !has_own_summary(writer)) {
         note_loss(writer, "another program has overwritten the file");
         return;
     }
@@ -121,10 +138,12 @@ static void store(struct tape_writer *writer, const struct put *puts, size_t cou
         note_failure(writer, code);
 }
 
-/* Frees the values. */
+/* Frees the values. The last is the summary. */
 static void transact(struct tape_writer *writer, struct put *puts, size_t count)
 {
     store(writer, puts, count);
+    buffer_truncate(&writer->summary, 0);
+    buffer_append(&writer->summary, buffer_text(&puts[count - 1].value));
     for (size_t i = 0; i < count; i++)
         buffer_free(&puts[i].value);
 }
@@ -193,6 +212,7 @@ void tape_release(struct tape_writer *writer)
     ledger_free(&writer->ledger);
     buffer_free(&writer->header);
     buffer_free(&writer->block);
+    buffer_free(&writer->summary);
     free(writer->name);
     free(writer->path);
     free(writer);
