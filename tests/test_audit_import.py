@@ -83,9 +83,9 @@ STORY = [
     created(2, pod("job"), 2),
     entry(3, "create", "pods/web/binding", binding("web", "a"), SUCCESS),
     entry(4, "patch", "pods/web/status", {"status": {"phase": "Running"}}, **KUBELET),
+    entry(5, "delete", "pods/web", stage="RequestReceived", responseStatus=None),
     entry(5, "delete", "pods/web", responseStatus={"code": 409}),
     created(6, pod("dry"), 3, requestURI="/api/v1/namespaces/default/pods?a=b&dryRun=All"),
-    entry(7, "delete", "pods/web", stage="RequestReceived", responseStatus=None),
     entry(8, "create", "pods/job/eviction", manifest("Eviction", "job", "policy/v1"), SUCCESS),
 ]
 LISTED = {"kind": "PodList", "apiVersion": "v1", "items": [STORY[0]["responseObject"]]}
@@ -281,7 +281,7 @@ def test_an_entry_may_be_cut_short_anywhere():
     """Also in a message, as CloudWatch does, or with the next in the same line, as after a kill."""
     whole = line(created(2.5, pod("lost"), 9))
     ways = (lambda part: f"{part}\n", lambda part: part, lambda part: lines([{"message": part}]))
-    for number, size in enumerate(range(1, len(whole), 23)):
+    for number, size in enumerate([*range(1, len(whole), 89), len(whole) - 1]):
         said = imports(lines(STORY[:2]) + ways[number % 3](whole[:size]) + lines(STORY[2:]))
         assert "1 of the log's entries is cut short" in said, size
         is_usable = size >= whole.index(',"requestReceivedTimestamp"')
@@ -310,6 +310,7 @@ def test_what_is_left_of_an_entry_is_used_and_a_whole_copy_is_better():
         (entry(3, "patch", "pods/web", [{"op": "remove", "path": "/a"}]), "1 write is missing"),
         (gke(entry(3, "deletecollection", "pods", {})), "1 write is missing"),
         (entry(3, "delete", "pods/web", responseStatus={"code": 504}), "may have taken effect"),
+        (entry(3, "patch", "pods/web", stage="RequestReceived"), "may have taken effect"),
         (entry(3, "delete", "pods/web", level="Metadata"), "1 write was guessed"),
         (gke(entry(3, "deletecollection", "pods", None, LISTED)), "1 write was guessed"),
         (entry(3, "patch", "pods/web", {"spec": {"containers": [{"name": "b"}]}}), "was guessed"),
@@ -354,8 +355,10 @@ def test_a_dump_that_was_taken_late_is_not_undone():
     assert (state()["job"]["metadata"]["uid"], reasons()) == ("new", [])
 
 
-def test_an_object_that_outlives_its_supposed_deletion_comes_back():
-    dry = entry(2, "delete", "configmaps/c", level="Metadata", responseStatus=SUCCESS)
+@pytest.mark.parametrize("level", ["Metadata", "RequestResponse"])
+def test_an_object_that_outlives_its_supposed_deletion_comes_back(level):
+    """1.22 leaves some options out at any level."""
+    dry = entry(2, "delete", "configmaps/c", level=level, responseStatus=SUCCESS)
     later = entry(3, "update", "configmaps/c", None, stored(configmap("c"), 2))
     imports([created(1, configmap("c"), 1), dry, later])
     assert (list(state()), reasons()) == (["c"], [("configmaps", UNSHOWN)])

@@ -16,7 +16,7 @@ struct known {
     int64_t revision;
     uint32_t stream;
     bool is_deleted;
-    bool may_survive;    /* its deletion was a guess */
+    bool may_survive;    /* its deletion was logged without options, so may have been a dry run */
     nanoseconds dumped;  /* the starting state has what was done to it before this */
     nanoseconds created; /* when the request for that began, if the log has it */
     nanoseconds written; /* when its last write ended */
@@ -171,7 +171,7 @@ static void emit(struct audit *audit, const struct audit_entry *entry, struct kn
     importer_write_event(audit->importer, (struct record){type, known->stream, time,
                                                           is_fresh ? revision : 0, object});
     known->is_deleted = type == RECORD_DELETED;
-    known->may_survive = !entry->shows_request && !entry->response.size;
+    known->may_survive = audit_is_deletion(entry) && !entry->request.size;
     learn(audit, known, object, entry->time);
 }
 
@@ -199,7 +199,7 @@ static void delete_unlogged(struct audit *audit, const struct audit_entry *cause
         .time = cause->time,
         .plural = text_cut(&plural, '.'),
         .storage = known->storage,
-        .shows_request = true,
+        .shows_request = cause->shows_request || cause->response.size,
     };
     if (exists(known))
         work_out(audit, &deletion, known);
@@ -246,6 +246,8 @@ static void take_object(struct audit *audit, const struct audit_entry *entry, st
     /* A read may be older than a write whose revision is not known. */
     if (is_same && !audit_is_write(entry) && entry->received < known->written)
         return;
+    if (is_same && known->is_deleted)
+        audit_losses_count(&audit->losses, known->storage, LOSS_GUESSED, known->written);
     if (exists(known) && !is_same) {
         lose(audit, entry, LOSS_MISSING);
         emit(audit, entry, known, RECORD_DELETED, before);
@@ -427,7 +429,8 @@ static void expire_events(struct audit *audit, nanoseconds now)
         if (!exists(known) || !written || written != known->written)
             continue;
         nanoseconds time = MAX(written + EVENT_LIFETIME, begin);
-        struct audit_entry removal = {.received = time, .time = time, .storage = known->storage};
+        struct audit_entry removal = {
+            .verb = AUDIT_DELETE, .received = time, .time = time, .storage = known->storage};
         lose(audit, &removal, LOSS_EXPIRED);
         emit(audit, &removal, known, RECORD_DELETED, buffer_text(&known->json));
     }

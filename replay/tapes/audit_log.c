@@ -48,6 +48,7 @@ void audit_log_free(struct audit_log *log)
         free(*entry);
     free(log->entries.items);
     map_clear(&log->ids, NULL);
+    map_clear(&log->cut_ids, NULL);
     free(log->cluster);
 }
 
@@ -236,6 +237,16 @@ bool audit_log_add(struct audit_log *log, struct text json, struct error *error)
         log->trend += log->latest ? (entry.time < log->latest) - (entry.time > log->latest) : 0;
         log->latest = entry.time;
     }
+    /* A request has no end if its server died, or could not log it, as with a patch in YAML. */
+    if (has_time && text_is(json_word(event.stage), "RequestReceived") && event.ref.size &&
+        verb_of(&event) >= AUDIT_CREATE)
+        keep(log,
+             (struct audit_entry){.verb = verb_of(&event),
+                                  .received = entry.time,
+                                  .time = entry.time,
+                                  .is_in_doubt = true,
+                                  .is_beginning = true},
+             &event);
     if (!may_matter(&event))
         return true;
     if (!event.stage.size || !event.verb.size)
@@ -263,6 +274,8 @@ void audit_log_add_part(struct audit_log *log, struct text part)
     entry.received = entry.time;
     if (!may_matter(&event) || text_in_list(json_word(event.verb), "get,list"))
         return;
+    if (event.id.size)
+        map_put(&log->cut_ids, json_word(event.id), log);
     if (event.verb.size && event.ref.size && event.status.size)
         keep_unless_refused(log, entry, &event);
     else
@@ -303,11 +316,19 @@ static void postpone_unanswered(struct audit_log *log)
     map_clear(&next_answers, NULL);
 }
 
+static bool is_superseded(const struct audit_log *log, const struct audit_entry *entry)
+{
+    if (!entry->id.size || !(entry->is_cut_short || entry->is_beginning))
+        return false;
+    return map_get(&log->ids, entry->id) ||
+           (entry->is_beginning && map_get(&log->cut_ids, entry->id));
+}
+
 void audit_log_sort(struct audit_log *log)
 {
     size_t count = 0;
     VECTOR_EACH (entry, &log->entries) {
-        if ((*entry)->is_cut_short && (*entry)->id.size && map_get(&log->ids, (*entry)->id))
+        if (is_superseded(log, *entry))
             free(*entry);
         else
             log->entries.items[count++] = *entry;

@@ -33,6 +33,7 @@ struct audit_entry {
     bool shows_request; /* so that an absent one means that none was sent */
     bool was_mutated;   /* by an admission webhook */
     bool is_in_doubt;   /* the server failed in a way that does not rule the write out */
+    bool is_beginning;  /* the stage RequestReceived, which stands in if no end is logged */
     bool is_cut_short;  /* without `plural`, too little is left to say what it was */
     /* For sorting. */
     nanoseconds place;
@@ -54,7 +55,8 @@ static inline bool audit_is_deletion(const struct audit_entry *entry)
 struct audit_log {
     const struct catalog *catalog;
     VECTOR(struct audit_entry *) entries;
-    struct map ids;     /* of the whole entries: "ID", and "ID MILLISECOND" */
+    struct map ids;     /* of the whole ends of requests: "ID", and "ID MILLISECOND" */
+    struct map cut_ids; /* of those that are cut short */
     nanoseconds latest; /* the time of the entry that was read last */
     long long trend;    /* above zero if most entries are older than the one before */
     long long seen, cut_short;

@@ -6,7 +6,7 @@
 enum loss {
     LOSS_MISSING,  /* a write that is not on the tape */
     LOSS_GUESSED,  /* one that is, but whose result may have been another */
-    LOSS_IN_DOUBT, /* one that failed, and may have taken effect */
+    LOSS_IN_DOUBT, /* one that failed or has no end, and may have taken effect */
     LOSS_EXPIRED,  /* an Event that was taken to expire */
     LOSS_UNREADABLE,
     LOSS_KINDS,
