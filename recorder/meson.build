@@ -18,10 +18,17 @@ sources = files(
   'format/writer.c',
   'progress.c',
   'redaction/anonymise.c',
-  'redaction/defaults.c',
+  'redaction/embedded.c',
+  'redaction/kept.c',
+  'redaction/masks.c',
+  'redaction/names.c',
   'redaction/paths.c',
+  'redaction/places.c',
   'redaction/pseudonyms.c',
   'redaction/redactor.c',
+  'redaction/scrub.c',
+  'redaction/search.c',
+  'redaction/secrets.c',
   'timeline.c',
 )
 libraries = [common, dependency('lmdb'), dependency('libzstd')]

@@ -5,17 +5,20 @@
 #include "common/error.h"
 
 /* What every tape's header says was left out, as a JSON array. */
-#define REDACTED                                                                                   \
-    "[\"Secret values\",\"environment values that look like credentials\","                        \
-    "\"copies of both in annotations\"]"
+#define REDACTED "[\"Secret values, and their copies\",\"credentials that a search finds\"]"
 
-/* The rules that always hold, which the tape's writer applies. If they change anything in `json`,
- * it appends the result and returns true. */
+/* What the tape's writer does to every record: it searches a note, and blanks a Secret even if no
+ * redactor has. If that changes anything in `json`, it appends the result and returns true. */
 bool redact(struct text json, struct buffer *out);
 
-/* What a user may ask for besides. */
+/* Whether any part of `text` has been masked. */
+bool holds_mask(struct text text);
+
+/* What a redactor does besides blanking Secrets and masking the credentials that it finds. */
 struct redaction_options {
-    string_list paths;
+    bool masks_values;      /* of environments, commands and ConfigMaps */
+    string_list kept_paths; /* except for these */
+    string_list paths;      /* to remove */
     bool drops_configmap_data, anonymises;
     const char *key_file; /* made if it is missing; NULL for a key that is kept nowhere */
 };
@@ -26,7 +29,8 @@ struct redactor;
 struct redactor *redactor_new(const struct redaction_options *options, struct error *error);
 void redactor_free(struct redactor *redactor);
 
-/* These three give something that is valid until the next call of any. */
+/* These three give something that is valid until the next call of any. Every object that goes onto
+ * a tape must pass through the first. */
 struct text redactor_apply(struct redactor *redactor, struct text object);
 const char *redactor_name(struct redactor *redactor, const char *name);
 /* Stands for the options, the key and `more`, and gives none of them away. */

@@ -168,7 +168,8 @@ def version_of(client, path):
 
 
 def make_tape(path, start, *events):
-    """`events` are (seconds, type, object). An object without a UID gets one from its name."""
+    """`events` are (seconds, type, object). An object without a UID gets one from its name.
+    Values are kept, and not masked."""
     lines = []
     for seconds, kind, thing in [*((0, "ADDED", thing) for thing in start), *events]:
         metadata = {"uid": f"uid-{thing['metadata']['name']}", **thing["metadata"]}
@@ -178,7 +179,7 @@ def make_tape(path, start, *events):
                 {"time": time.isoformat(), "type": kind, "object": {**thing, "metadata": metadata}}
             )
         )
-    kubetape("tape", "import", "-", "-o", path, input="\n".join(lines))
+    kubetape("tape", "import", "-", "-o", path, "--keep-values", "*", input="\n".join(lines))
     return path
 
 

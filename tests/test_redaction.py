@@ -1,4 +1,4 @@
-"""What a tape leaves out: always, on request, and by pseudonyms."""
+"""What a tape leaves out: always, by masks, on request, and by pseudonyms."""
 
 import base64
 import ipaddress
@@ -11,6 +11,8 @@ import pytest
 import tapefile
 from harness import (
     DEFINITIONS,
+    MAPS,
+    PODS,
     ROOT,
     SCHEDULER,
     configmap,
@@ -24,9 +26,11 @@ from harness import (
     owner,
     pod,
 )
-from recording import info, record
+from lib.client import Json, wait_for
+from recording import holds, info, record, state
 
 APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+MASK = "masked[0-9a-f]{18}"
 SECRET = "planted-hunter2"
 ENCODED = base64.b64encode(SECRET.encode()).decode()
 
@@ -51,22 +55,132 @@ def with_environment(**variables):
     return pod("p", containers=[container("1", env=env)])
 
 
-def test_credentials_in_the_environment_go_and_other_values_stay():
+def variables(thing: Json) -> dict[str, str]:
+    return {each["name"]: each["value"] for each in thing["spec"]["containers"][0]["env"]}
+
+
+def test_equal_values_get_equal_masks_and_others_differ():
+    things = [
+        applied(with_environment(A=SECRET, B=SECRET, C=SECRET + "!", EMPTY="")),
+        configmap("c") | {"data": {"a": SECRET}, "binaryData": {"b": ENCODED}},
+    ]
+    masked, settings = imported(things)
+    found = variables(masked)
+    assert found["A"] == found["B"] == settings["data"]["a"] != found["C"]
+    assert (bool(re.fullmatch(MASK, found["C"])), found["EMPTY"]) == (True, "")
+    assert variables(json.loads(masked["metadata"]["annotations"][APPLIED])) == found
+    assert base64.b64decode(settings["binaryData"]["b"], validate=True) != SECRET.encode()
+    assert "ConfigMap values, by masks" in kubetape("tape", "info", "t.tape").stdout
+
+    assert variables(imported(things, tape="other.tape")[0])["A"] != found["A"]
+    assert imported(things, "--key", "k", tape="1") == imported(things, "--key", "k", tape="2")
+    assert Path("k").read_text().strip() not in everything("1")
+
+
+def test_masks_stay_as_they_are_through_a_cut_an_import_and_a_saved_replay():
+    noted = node("a", annotations={"db": f"postgres://me:{SECRET}@db/x"})
+    masked = imported([noted, applied(with_environment(A=SECRET))])
+    kubetape("tape", "cut", "t.tape", "-o", "cut.tape")
+    assert [line["object"] for line in exported("cut.tape")] == masked
+    lines = kubetape("tape", "export", "t.tape").stdout
+    kubetape("tape", "import", "-", "-o", "again.tape", input=lines)
+    assert exported("again.tape") == exported("t.tape")
+    kubetape("replay", "t.tape", "--save", "run.tape", "--", "true")
+    assert set(re.findall(MASK, everything("run.tape"))) == set(re.findall(MASK, everything()))
+
+
+def test_kept_values_are_still_searched():
     by_name = "DB_PASSWORD PGPASSWORD MYSQL_PWD redis_pass apiKey APIKEY GITHUB_TOKEN SENTRY_DSN"
     by_name += " AWS_SECRET_ACCESS_KEY spring.datasource.password BASIC_AUTH KEY2"
-    hidden = dict.fromkeys(by_name.split(), SECRET) | {
-        "DATABASE_URL": f"postgres://me:{SECRET}@db/x",
-        "JDBC": f"jdbc:postgresql://db/x?user=me&password={SECRET}",
-        "SQL": f"Server=db;Uid=me;Pwd={SECRET};",
-        "JAVA_OPTS": f"-Xmx1g -Dtrust.storePassword={SECRET}",
-        "IDENTITY": f"-----BEGIN EC PRIVATE KEY-----\n{SECRET}",
+    hidden = dict.fromkeys(by_name.split(), "#") | {
+        "DATABASE_URL": "postgres://#@db/x",
+        "JDBC": "jdbc:postgresql://db/x?user=me&password=#",
+        "JAVA_OPTS": "-Xmx1g -Dtrust.storePassword=#",
+        "CONFIG": "db:\n  password: #\nargs: [a]\n",
     }
     plain = {"LOG_LEVEL": "debug", "KEYCLOAK_URL": "https://id:8443/?a=b", "AUTHOR": "me"}
-    plain |= {"OPTS": "-Dpassword.length=8 -Da=b"}
-    (kept,) = imported([applied(with_environment(**hidden, **plain))])
+    plain |= {"OPTS": "-Dpassword.length=8 -Da=b", "SECRET_NAME": "db"}
+    planted = {name: value.replace("#", f"me:{SECRET}") for name, value in hidden.items()}
+    thing = with_environment(**planted, **plain)
+    thing["spec"]["containers"][0]["args"] = [SECRET]
+    (kept,) = imported([applied(thing)], "--keep-values", "pods:spec.containers.env")
     for copy in (kept, json.loads(kept["metadata"]["annotations"][APPLIED])):
-        found = {each["name"]: each["value"] for each in copy["spec"]["containers"][0]["env"]}
-        assert found == dict.fromkeys(hidden, "") | plain
+        found = {name: re.sub(MASK, "#", value) for name, value in variables(copy).items()}
+        assert found == hidden | plain
+    assert SECRET not in everything()
+    assert info()["redacted"][-1] == "but for the values at pods:spec.containers.env"
+
+
+def test_only_what_a_path_names_is_kept():
+    data = {"app.yaml": "level: debug", "other": SECRET}
+    things = [
+        with_environment(LOG_LEVEL="debug", OTHER=SECRET),
+        configmap("c") | {"data": data},
+        manifest("Widget", "w", "example.com/v1", data={"app.yaml": {"args": [SECRET]}}),
+    ]
+    paths = ["spec.containers.env.LOG_*", 'ConfigMap:data["*.yaml"]', "Pod:spec.tpyo"]
+    options = [f"--keep-values={path}" for path in paths]
+    said = kubetape("tape", "import", "-", "-o", "t.tape", *options, input=json.dumps(things))
+    assert re.findall("--keep-values (.*) has matched no", said.stderr) == paths[2:]
+    kubetape("tape", "cut", "t.tape", "-o", "cut.tape")
+    kept, settings, _ = (line["object"] for line in exported("cut.tape"))
+    assert (variables(kept)["LOG_LEVEL"], settings["data"]["app.yaml"]) == ("debug", "level: debug")
+    assert SECRET not in everything()
+
+
+@pytest.mark.parametrize("kind", ["Deployment", "ReplicaSet", "StatefulSet", "DaemonSet"])
+def test_a_template_is_kept_in_the_copies_that_its_controller_compares(kind):
+    spec = {"template": {"spec": with_environment(A="plain")["spec"]}}
+    things = []
+    for each in ("Deployment", "ReplicaSet", "StatefulSet", "DaemonSet"):
+        things.append(manifest(each, "a", "apps/v1", metadata={"namespace": "default"}, spec=spec))
+    for parent in things[2:]:
+        place = {"namespace": "default", "ownerReferences": [owner(parent)]}
+        name = parent["kind"].lower()
+        things.append(
+            manifest("ControllerRevision", name, "apps/v1", metadata=place, data={"spec": spec})
+        )
+    masked = imported(things, "--keep-values", f"{kind}:spec.template.spec.containers.env")
+    kept = [number for number, thing in enumerate(masked) if "plain" in json.dumps(thing)]
+    assert kept == {"StatefulSet": [2, 4], "DaemonSet": [3, 5]}.get(kind, [0, 1])
+
+
+def test_a_recorder_that_goes_on_gives_the_same_masks(start, fake):
+    only_maps = ("--resources", "configmaps")
+    fake.call("POST", MAPS, configmap("before") | {"data": {"a": SECRET}})
+    record(start, fake, *only_maps).stop()
+    fake.call("POST", MAPS, configmap("after") | {"data": {"a": SECRET}})
+    recorder = record(start, fake, *only_maps, "--append")
+    wait_for("the second", holds("ADDED", "after"))
+    recorder.stop()
+    maps = state()
+    assert maps["before"]["data"] == maps["after"]["data"] != {"a": SECRET}
+    key = Path(".t.tape.key")
+    assert (key.stat().st_mode & 0o777, key.read_text().strip() in everything()) == (0o600, False)
+
+    again = ("record", "-o", "t.tape", "--kubeconfig", fake.kubeconfig, *only_maps, "--append")
+    assert "--append needs the same" in kubetape(*again, "--keep-values", "data", code=2).stderr
+    key.unlink()
+    assert "--append needs the same" in kubetape(*again, code=2).stderr
+    assert not key.exists()
+
+
+def test_a_proxy_masks_what_it_saves_and_not_what_it_passes_on(start, fake):
+    words = ("--save", "run.tape", "--keep-values", "ConfigMap:data.level")
+    proxy = start("proxy", "--kubeconfig", fake.kubeconfig, *words)
+    data = {"level": "debug", "other": SECRET}
+    assert proxy.client().call("POST", MAPS, configmap("c") | {"data": data})["data"] == data
+    proxy.stop()
+    assert ("debug" in everything("run.tape"), SECRET in everything("run.tape")) == (True, False)
+
+
+def test_a_run_of_the_fake_is_saved_with_its_values_searched(start):
+    running = start("serve", "--save", "run.tape")
+    data = {"level": "debug", "DB_PASSWORD": SECRET, "url": f"redis://:{SECRET}@cache"}
+    running.client().call("POST", f"{MAPS}?token={SECRET}", configmap("c") | {"data": data})
+    running.client().call("POST", PODS, with_environment(WEBHOOK=SECRET))
+    running.stop()
+    assert ("debug" in everything("run.tape"), SECRET in everything("run.tape")) == (True, False)
 
 
 def test_a_secret_is_found_wherever_it_stands():
@@ -138,7 +252,8 @@ def test_a_cut_redacts_afterwards():
         ("--redact metadata", "a tape needs metadata.name"),
         ("--redact spec.containers[0].args", "picks from a list"),
         ('--redact a["b', "a bracket is not closed"),
-        ("--key key", "--key needs --anonymise"),
+        ("--keep-values a[", "--keep-values a[: "),
+        ("--keep-values secrets:data", "never holds a Secret's values"),
         ("--anonymise --key /dev/null", "shorter than 16 bytes"),
     ],
 )
@@ -196,8 +311,8 @@ def test_anonymised_objects_are_still_valid():
         manifest("CronJob", "nightly", "batch/v1", metadata=place, spec=job),
     ]
     assert imported(things, "--anonymise")[2]["metadata"].items() >= place.items()
-    state = kubetape("tape", "export", "t.tape", "--at", "0s").stdout
-    kubetape("serve", "--load", "-", "--", "true", input=state)
+    objects = kubetape("tape", "export", "t.tape", "--at", "0s").stdout
+    kubetape("serve", "--load", "-", "--", "true", input=objects)
 
 
 def test_no_two_names_share_a_pseudonym():

@@ -1,8 +1,12 @@
-/* The members that a user asks to have removed. */
+/* The paths that a user names, and the removal of the members that they lead to. */
 #include "recorder/redaction/parts.h"
 
+#include <assert.h>
 #include <fnmatch.h>
 #include <strings.h>
+
+/* More than a name, a label's key or a ConfigMap's can have. The rest of a key is not matched. */
+enum { LONGEST_KEY = 512 };
 
 void redaction_path_free(struct redaction_path *path)
 {
@@ -33,26 +37,35 @@ static bool take_key(struct text *rest, struct buffer *key, struct error *error)
                                     "Pod:spec.containers.args, which goes through every element");
 }
 
-static bool matches(const char *pattern, struct text key)
+bool redaction_path_has_key(const struct redaction_path *path, size_t depth, struct text key)
 {
-    AUTO_FREE char *string = text_copy(key);
-    return fnmatch(pattern, string, FNM_NOESCAPE) == 0;
+    assert(depth < path->keys.count);
+    AUTO_FREE char *string = text_copy((struct text){key.data, MIN(key.size, LONGEST_KEY)});
+    return fnmatch(path->keys.items[depth], string, FNM_NOESCAPE) == 0;
 }
 
 static bool removes(const struct redaction_path *path, const char *dotted)
 {
     struct text rest = text_of(dotted);
-    VECTOR_EACH (pattern, &path->keys)
-        if (!rest.size || !matches(*pattern, text_cut(&rest, '.')))
+    for (size_t depth = 0; depth < path->keys.count; depth++)
+        if (!rest.size || !redaction_path_has_key(path, depth, text_cut(&rest, '.')))
             return false;
+    return true;
+}
+
+bool redaction_path_check_removal(const struct redaction_path *path, struct error *error)
+{
+    static const char *const vital[] = {"kind",          "apiVersion",
+                                        "metadata.name", "metadata.namespace",
+                                        "metadata.uid",  "metadata.resourceVersion"};
+    ARRAY_EACH (needed, vital)
+        if (removes(path, *needed))
+            return fail(error, "a tape needs %s; --anonymise hides names", *needed);
     return true;
 }
 
 bool redaction_path_parse(const char *spelling, struct redaction_path *path, struct error *error)
 {
-    static const char *const vital[] = {"kind",          "apiVersion",
-                                        "metadata.name", "metadata.namespace",
-                                        "metadata.uid",  "metadata.resourceVersion"};
     struct text rest = text_of(spelling);
     bool has_kind = spelling[strcspn(spelling, ":.[")] == ':';
     *path = (struct redaction_path){.spelling = string_copy(spelling),
@@ -65,15 +78,15 @@ bool redaction_path_parse(const char *spelling, struct redaction_path *path, str
             return false;
         VECTOR_PUSH(&path->keys, buffer_take(&key));
     } while (rest.size);
-    ARRAY_EACH (needed, vital)
-        if (removes(path, *needed))
-            return fail(error, "a tape needs %s; --anonymise hides names", *needed);
     return true;
 }
 
 /* "pod" and "pods" will do for Pod, and "networkpolicies" for NetworkPolicy. */
-static bool is_kind(const char *word, struct text kind)
+bool redaction_path_is_for(const struct redaction_path *path, struct text kind)
 {
+    const char *word = path->kind;
+    if (!*word)
+        return true;
     size_t stem = kind.size - text_ends(kind, "y");
     if (!kind.size || strncasecmp(word, kind.data, stem) != 0)
         return false;
@@ -97,7 +110,7 @@ static void copy_without(struct redaction_path *path, size_t depth, struct text 
         if (kind == JSON_ARRAY) {
             json_comma(out);
             copy_without(path, depth, at.value, out);
-        } else if (!matches(path->keys.items[depth], at.key)) {
+        } else if (!redaction_path_has_key(path, depth, at.key)) {
             json_key(out, at.key);
             buffer_append(out, at.value);
         } else if (depth + 1 < path->keys.count) {
@@ -110,14 +123,25 @@ static void copy_without(struct redaction_path *path, size_t depth, struct text 
     buffer_put(out, value.data[value.size - 1]);
 }
 
-static void change_copy(void *path, struct text object, struct buffer *out)
+/* `string` is JSON, and may hold a copy of the object, as a last-applied annotation does. */
+static void copy_annotation_without(struct redaction_path *path, struct text string,
+                                    struct buffer *out)
 {
-    copy_without(path, 0, object, out);
+    AUTO_BUFFER plain = {0};
+    AUTO_BUFFER before = {0};
+    AUTO_BUFFER after = {0};
+    json_unquote(&plain, string);
+    if (embedded_read_json(buffer_text(&plain), &before))
+        copy_without(path, 0, buffer_text(&before), &after);
+    if (text_equal(buffer_text(&before), buffer_text(&after)))
+        buffer_append(out, string);
+    else
+        json_quote(out, buffer_text(&after));
 }
 
-void redaction_path_apply(struct redaction_path *path, struct buffer *object)
+void redaction_path_remove(struct redaction_path *path, struct buffer *object)
 {
-    if (*path->kind && !is_kind(path->kind, json_get_word(buffer_text(object), "kind")))
+    if (!redaction_path_is_for(path, json_get_word(buffer_text(object), "kind")))
         return;
     AUTO_BUFFER before = *object;
     *object = (struct buffer){0};
@@ -130,8 +154,7 @@ void redaction_path_apply(struct redaction_path *path, struct buffer *object)
     buffer_put(&changed, '{');
     JSON_MEMBERS (note, notes) {
         json_key(&changed, note.key);
-        if (!change_embedded(note.value, change_copy, path, &changed))
-            buffer_append(&changed, note.value);
+        copy_annotation_without(path, note.value, &changed);
     }
     buffer_put(&changed, '}');
     json_edit(object, "metadata.annotations", buffer_text(&changed));

@@ -3,7 +3,7 @@
  *
  * 1. A word goes through a keyed permutation that keeps its length, its case and the places of its
  *    digits. So no two words meet, and a valid name or label stays valid.
- * 2. Kubernetes' own words and small numbers stay, and no other word becomes one of them.
+ * 2. Kubernetes' own words, small numbers and masks stay, and no other word becomes one of them.
  * 3. Addresses that shared a prefix still share one, so a network holds the same addresses. */
 #include "common/map.h"
 #include "recorder/redaction/parts.h"
@@ -98,7 +98,7 @@ static bool is_small_amount(struct text word)
 
 static bool stays(struct text word)
 {
-    return is_small_amount(word) || text_in_list(word, vocabulary);
+    return is_small_amount(word) || text_in_list(word, vocabulary) || is_mask(word);
 }
 
 static char shift(char letter, unsigned char by)

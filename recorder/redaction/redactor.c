@@ -8,39 +8,61 @@
 
 enum { SHORTEST_KEY = 16, FINGERPRINT_SIZE = 16 };
 
+/* How the lines of a header start that name a path. */
+#define REMOVED_PATH "the path "
+#define KEPT_PATH "but for the values at "
+
 struct redactor {
     const struct redaction_options *options;
-    VECTOR(struct redaction_path) paths; /* the user's first */
+    redaction_paths removed; /* the user's first */
+    struct scrub_rules rules;
     struct pseudonyms *pseudonyms;
     struct buffer result;
 };
 
-static bool add_path(struct redactor *redactor, const char *spelling, struct error *error)
+bool redact(struct text json, struct buffer *out)
+{
+    struct text kind = json_get_word(json, "kind");
+    if (kind.size && !text_is(kind, "Secret") && !text_starts(json, "{\"note\""))
+        return false;
+    return scrub(&(struct scrub_rules){0}, json, out);
+}
+
+static bool add_removed(struct redactor *redactor, const char *spelling, struct error *error)
+{
+    struct redaction_path path;
+    bool ok =
+        redaction_path_parse(spelling, &path, error) && redaction_path_check_removal(&path, error);
+    VECTOR_PUSH(&redactor->removed, path);
+    return ok || fail_within(error, "--redact %s", spelling);
+}
+
+static bool add_kept(struct redactor *redactor, const char *spelling, struct error *error)
 {
     struct redaction_path path;
     bool ok = redaction_path_parse(spelling, &path, error);
-    VECTOR_PUSH(&redactor->paths, path);
-    return ok || fail_within(error, "--redact %s", spelling);
+    VECTOR_PUSH(&redactor->rules.kept, path);
+    if (ok && *path.kind && redaction_path_is_for(&path, TEXT("Secret")))
+        ok = fail(error, "a tape never holds a Secret's values");
+    return ok || fail_within(error, "--keep-values %s", spelling);
 }
 
 static bool read_key(struct redactor *redactor, struct error *error)
 {
-    const struct redaction_options *options = redactor->options;
-    const char *path = options->key_file;
-    if (path && !options->anonymises)
-        return fail(error, "--key needs --anonymise");
+    const char *path = redactor->options->key_file;
     AUTO_BUFFER key = {0};
     if (path && access(path, F_OK) == 0) {
         if (!file_read(path, &key, error))
             return false;
         if (text_trim(buffer_text(&key)).size < SHORTEST_KEY)
             return fail(error, "the key in %s is shorter than %d bytes", path, SHORTEST_KEY);
-    } else if (options->anonymises) {
+    } else {
         buffer_printf(&key, "%s\n", random_token().text);
         if (path && !file_write(path, buffer_text(&key), 0600, error))
             return false;
     }
     redactor->pseudonyms = pseudonyms_new(text_trim(buffer_text(&key)));
+    redactor->rules.masker = masker_new(text_trim(buffer_text(&key)));
     return true;
 }
 
@@ -48,25 +70,35 @@ struct redactor *redactor_new(const struct redaction_options *options, struct er
 {
     struct redactor *redactor = NEW(struct redactor);
     redactor->options = options;
+    redactor->rules.masks_values = options->masks_values;
     bool ok = true;
+    VECTOR_EACH (spelling, &options->kept_paths)
+        ok = ok && add_kept(redactor, *spelling, error);
     VECTOR_EACH (spelling, &options->paths)
-        ok = ok && add_path(redactor, *spelling, error);
+        ok = ok && add_removed(redactor, *spelling, error);
     if (ok && options->drops_configmap_data)
-        ok = add_path(redactor, "ConfigMap:data", error) &&
-             add_path(redactor, "ConfigMap:binaryData", error);
+        ok = add_removed(redactor, "ConfigMap:data", error) &&
+             add_removed(redactor, "ConfigMap:binaryData", error);
     if (ok && read_key(redactor, error))
         return redactor;
     redactor_free(redactor);
     return NULL;
 }
 
+static void free_paths(redaction_paths *paths)
+{
+    VECTOR_EACH (path, paths)
+        redaction_path_free(path);
+    free(paths->items);
+}
+
 void redactor_free(struct redactor *redactor)
 {
     if (!redactor)
         return;
-    VECTOR_EACH (path, &redactor->paths)
-        redaction_path_free(path);
-    free(redactor->paths.items);
+    free_paths(&redactor->removed);
+    free_paths(&redactor->rules.kept);
+    masker_free(redactor->rules.masker);
     pseudonyms_free(redactor->pseudonyms);
     buffer_free(&redactor->result);
     free(redactor);
@@ -79,20 +111,19 @@ bool redactor_anonymises(const struct redactor *redactor)
 
 struct text redactor_apply(struct redactor *redactor, struct text object)
 {
-    if (!redactor->paths.count && !redactor_anonymises(redactor))
-        return object;
-    /* The standing rules go by names, and so must come before those are removed or changed. */
-    AUTO_BUFFER copy = {0};
-    if (!redact(object, &copy))
-        buffer_append(&copy, object);
-    VECTOR_EACH (path, &redactor->paths)
-        redaction_path_apply(path, &copy);
-    buffer_truncate(&redactor->result, 0);
-    if (redactor_anonymises(redactor))
-        anonymise(redactor->pseudonyms, buffer_text(&copy), &redactor->result);
-    else
-        buffer_append(&redactor->result, buffer_text(&copy));
-    return buffer_text(&redactor->result);
+    struct buffer *result = &redactor->result;
+    buffer_truncate(result, 0);
+    /* Scrubbing goes by names, and so must come before those are removed or changed. */
+    if (!scrub(&redactor->rules, object, result))
+        buffer_append(result, object);
+    VECTOR_EACH (path, &redactor->removed)
+        redaction_path_remove(path, result);
+    if (redactor_anonymises(redactor)) {
+        AUTO_BUFFER named = *result;
+        *result = (struct buffer){0};
+        anonymise(redactor->pseudonyms, buffer_text(&named), result);
+    }
+    return buffer_text(result);
 }
 
 const char *redactor_name(struct redactor *redactor, const char *name)
@@ -108,7 +139,10 @@ const char *redactor_fingerprint(struct redactor *redactor, struct text more)
 {
     AUTO_BUFFER paths = {0};
     buffer_put(&paths, 'f');
-    VECTOR_EACH (path, &redactor->paths)
+    VECTOR_EACH (path, &redactor->removed)
+        json_quote(&paths, text_of(path->spelling));
+    buffer_put(&paths, redactor_anonymises(redactor) ? 'a' : 'n');
+    VECTOR_EACH (path, &redactor->rules.kept)
         json_quote(&paths, text_of(path->spelling));
     unsigned char digest[DIGEST_SIZE];
     pseudonyms_digest(redactor->pseudonyms, buffer_text(&paths), more, digest);
@@ -126,20 +160,29 @@ char *redactor_complaint(const struct redactor *redactor, const char *complaint)
     return string_format("%.*s%s(details withheld)", code_size, complaint, code_size ? " " : "");
 }
 
+/* Takes `line`. A path may itself name a company, so an anonymised tape spells none. */
+static void add_line(const struct redactor *redactor, string_list *lines, char *line)
+{
+    if (redactor_anonymises(redactor) && text_starts(text_of(line), REMOVED_PATH))
+        string_replace(&line, string_copy("paths that the user chose"));
+    else if (redactor_anonymises(redactor) && text_starts(text_of(line), KEPT_PATH))
+        string_replace(&line, string_copy(KEPT_PATH "paths that the user chose"));
+    VECTOR_PUSH(lines, line);
+}
+
 void redactor_describe(const struct redactor *redactor, struct buffer *header)
 {
     const struct redaction_options *options = redactor->options;
     SCOPED(string_list_free) string_list lines = {0};
-    JSON_ELEMENTS (earlier, json_get(buffer_text(header), "redacted")) {
-        /* A path may itself name a company. */
-        if (!options->anonymises || !text_starts(json_word(earlier.value), "the path "))
-            VECTOR_PUSH(&lines, json_get_string(earlier.value, ""));
-        else
-            VECTOR_PUSH(&lines, string_copy("paths that the user chose"));
-    }
+    JSON_ELEMENTS (earlier, json_get(buffer_text(header), "redacted"))
+        add_line(redactor, &lines, json_get_string(earlier.value, ""));
+    if (options->masks_values)
+        VECTOR_PUSH(&lines, string_copy("environment values, commands, arguments and ConfigMap "
+                                        "values, by masks"));
+    VECTOR_EACH (path, &options->kept_paths)
+        add_line(redactor, &lines, string_format(KEPT_PATH "%s", *path));
     VECTOR_EACH (path, &options->paths)
-        VECTOR_PUSH(&lines, options->anonymises ? string_copy("paths that the user chose")
-                                                : string_format("the path %s", *path));
+        add_line(redactor, &lines, string_format(REMOVED_PATH "%s", *path));
     if (options->drops_configmap_data)
         VECTOR_PUSH(&lines, string_copy("ConfigMap data"));
     if (options->anonymises)
@@ -157,7 +200,11 @@ void redactor_describe(const struct redactor *redactor, struct buffer *header)
 void redactor_warn_of_unused(const struct redactor *redactor)
 {
     for (size_t i = 0; i < redactor->options->paths.count; i++)
-        if (!redactor->paths.items[i].has_matched)
+        if (!redactor->removed.items[i].has_matched)
             fprintf(stderr, "kubetape: --redact %s has matched nothing\n",
-                    redactor->paths.items[i].spelling);
+                    redactor->removed.items[i].spelling);
+    VECTOR_EACH (path, &redactor->rules.kept)
+        if (!path->has_matched)
+            fprintf(stderr, "kubetape: --keep-values %s has matched no value that is masked\n",
+                    path->spelling);
 }

@@ -105,7 +105,8 @@ void fuzz_import(struct text input)
     struct error error;
     REQUIRE(file_write("input.jsonl", input, 0600, &error));
     unlink(TAPE);
-    if (!tape_import("input.jsonl", &(struct redaction_options){0}, TAPE, &error))
+    if (!tape_import("input.jsonl", &(struct redaction_options){.masks_values = true}, TAPE,
+                     &error))
         return;
     REQUIRE(tape_verify(TAPE, &error));
     use_tape(input);

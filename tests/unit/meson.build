@@ -1,4 +1,15 @@
 cmocka = dependency('cmocka', required: false, disabler: true)
-foreach name : ['convergence', 'damage', 'gateway', 'json', 'store', 'tape', 'timeline', 'values']
+names = [
+  'convergence',
+  'damage',
+  'gateway',
+  'json',
+  'redaction',
+  'store',
+  'tape',
+  'timeline',
+  'values',
+]
+foreach name : names
   test(name, executable('test_' + name, 'test_' + name + '.c', dependencies: [replay, cmocka]))
 endforeach

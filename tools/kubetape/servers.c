@@ -75,6 +75,8 @@ static const struct option proxy_options[] = {
      "refuse every write, exec and port-forward with 403"},
     {"poke", 0, NULL, option_flag, AT(run.proxy.may_poke),
      "let kubetape change real nodes, which fitting-pod-binds needs"},
+    {"keep-values", 0, "[KIND:]PATH", option_list, AT(run.stage.redaction.kept_paths),
+     "save the values at this path unmasked (repeatable)"},
     {"redact", 0, "[KIND:]PATH", option_list, AT(run.stage.redaction.paths),
      "leave this field out of what is saved (repeatable)"},
     {"drop-configmap-data", 0, NULL, option_flag, AT(run.stage.redaction.drops_configmap_data),
@@ -153,7 +155,9 @@ static bool is_upstream_kubeconfig(const char *path, const char *chosen)
 static int proxy(struct settings *settings, struct error *error)
 {
     struct run_options *run = &settings->run;
+    struct redaction_options *redaction = &run->stage.redaction;
     run->is_proxy = true;
+    redaction->masks_values = true;
     if (!is_loopback(run->stage.listen.host))
         return refuse(error,
                       "--listen: the proxy lends a real cluster's credentials to its clients, "
@@ -161,8 +165,8 @@ static int proxy(struct settings *settings, struct error *error)
     if (is_upstream_kubeconfig(run->stage.kubeconfig_out, run->proxy.kubeconfig))
         return refuse(error, "--kubeconfig-out would overwrite the kubeconfig of the real cluster");
     if (!run->stage.save &&
-        (run->stage.redaction.paths.count || run->stage.redaction.drops_configmap_data))
-        return refuse(error, "--redact and --drop-configmap-data need --save");
+        (redaction->kept_paths.count || redaction->paths.count || redaction->drops_configmap_data))
+        return refuse(error, "--keep-values, --redact and --drop-configmap-data need --save");
     if (run->proxy.may_poke && (run->proxy.is_read_only || run->judge.role != ROLE_SCHEDULER))
         return refuse(error, "--poke needs --as scheduler, and cannot go with --read-only");
     if (!run->proxy.may_poke && text_in_list(TEXT("fitting-pod-binds"), run->judge.checks))

@@ -25,7 +25,9 @@ void settings_free(struct settings *settings)
 {
     command_line_free(&settings->line);
     string_list_free(&settings->record.redaction.paths);
+    string_list_free(&settings->record.redaction.kept_paths);
     string_list_free(&settings->run.stage.redaction.paths);
+    string_list_free(&settings->run.stage.redaction.kept_paths);
     string_list_free(&settings->run.loads);
     string_list_free(&settings->run.stage.faults);
 }

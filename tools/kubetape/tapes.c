@@ -6,6 +6,9 @@
 #include "replay/report/report.h"
 #include "tools/kubetape/commands.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 /* Below this, the file's own overhead would take most of it. */
 enum { SMALLEST_TAPE = 4 * 1024 * 1024 };
 
@@ -54,6 +57,12 @@ static const struct option choice_options[] = {
     {0},
 };
 
+static const struct option masking_options[] = {
+    {"keep-values", 0, "[KIND:]PATH", option_list, AT(record.redaction.kept_paths),
+     "do not mask the values at this path (repeatable)"},
+    {0},
+};
+
 static const struct option redaction_options[] = {
     {"redact", 0, "[KIND:]PATH", option_list, AT(record.redaction.paths),
      "leave this field out too (repeatable)"},
@@ -62,7 +71,7 @@ static const struct option redaction_options[] = {
     {"anonymise", 0, NULL, option_flag, AT(record.redaction.anonymises),
      "give names, labels, images and addresses pseudonyms"},
     {"key", 0, "FILE", option_string, AT(record.redaction.key_file),
-     "the secret behind the pseudonyms, made if it is missing"},
+     "the secret behind masks and pseudonyms, made if it is missing"},
     {0},
 };
 
@@ -108,11 +117,33 @@ static struct tape_choice choice_of(const struct settings *settings)
                                 settings->tape.salvages};
 }
 
+/* A later --append must give the same masks, so their key is kept beside the tape. Its name is
+ * hidden, so that a shell's "*" does not hand it on with the tape. */
+static int record_with_own_key(struct record_options options, struct error *error)
+{
+    AUTO_FREE char *name = string_format(".%s.key", path_name(options.output));
+    AUTO_FREE char *key = path_beside(options.output, name);
+    bool had_key = access(key, F_OK) == 0;
+    struct stat tape;
+    bool had_tape = stat(options.output, &tape) == 0 && tape.st_size;
+    options.redaction.key_file = key;
+    enum outcome outcome = recorder_run(&options, error);
+    if (!had_key && (had_tape || access(options.output, F_OK) != 0))
+        unlink(key); /* no tape has its masks */
+    return outcome;
+}
+
 static int record(struct settings *settings, struct error *error)
 {
-    settings->record.output = settings->output;
-    return settings->output ? (int)recorder_run(&settings->record, error)
-                            : refuse(error, NEEDS_OUTPUT);
+    struct record_options *options = &settings->record;
+    if (!settings->output)
+        return refuse(error, NEEDS_OUTPUT);
+    options->output = settings->output;
+    options->redaction.masks_values = true;
+    /* A key that is left lying would also undo the pseudonyms. */
+    if (options->redaction.key_file || options->redaction.anonymises)
+        return recorder_run(options, error);
+    return record_with_own_key(*options, error);
 }
 
 static int info(struct settings *settings, struct error *error)
@@ -150,6 +181,7 @@ static int cut(struct settings *settings, struct error *error)
 
 static int import(struct settings *settings, struct error *error)
 {
+    settings->record.redaction.masks_values = true;
     return settings->output ? code_for(tape_import(operand(settings), &settings->record.redaction,
                                                    settings->output, error))
                             : refuse(error, NEEDS_OUTPUT);
@@ -168,12 +200,14 @@ const struct subcommand tape_commands[] = {
     {.name = "record",
      .usage = "-o TAPE",
      .summary = "Record a real cluster.",
-     .details = "It only reads, and blanks Secrets and credentials before they reach the disk. "
+     .details = "It only reads. Before anything reaches the disk it blanks Secrets, and masks "
+                "environment values, commands, ConfigMap values and credentials. "
                 "The tape marks each stretch that was missed, and stays whole however the "
                 "recording ends.",
      .example = "record -o incident.tape --duration 10m",
      .run = record,
-     .options = {output_options, record_options, filter_options, redaction_options}},
+     .options = {output_options, record_options, filter_options, masking_options,
+                 redaction_options}},
     {.name = "tape info",
      .usage = "TAPE",
      .summary = "Say what a tape holds.",
@@ -224,7 +258,7 @@ const struct subcommand tape_commands[] = {
      .example = "tape import audit.log -o incident.tape",
      .operands = 1,
      .run = import,
-     .options = {output_options, redaction_options}},
+     .options = {output_options, masking_options, redaction_options}},
     {.name = "report",
      .usage = "TAPE -o FILE.html",
      .summary = "Show a tape or a saved run as one HTML page.",

@@ -1,0 +1,308 @@
+/* What is masked in text and in objects, and what is not. In each sample, every secret and nothing
+ * else has "Zq9" in it. */
+#include "common/json/write.h"
+#include "common/random.h"
+#include "recorder/redact.h"
+#include "tests/unit/unit.h"
+
+#define SECRET "Zq9"
+
+/* A text, and the same with "#" for each mask. */
+static const struct {
+    const char *plain, *masked;
+} findings[] = {
+    /* URLs and DSNs */
+    {"cannot reach postgres://app:Zq9@db/app, retrying",
+     "cannot reach postgres://#@db/app, retrying"},
+    {"redis://:Zq9@cache", "redis://#@cache"},
+    {"amqp://u:Zq9/a#Zq9@Zq9@mq:5672/", "amqp://#@mq:5672/"},
+    {"mongodb://u:Zq9@a:27017,b:27017/x", "mongodb://#@a:27017,b:27017/x"},
+    {"https://Zq9@git.example.com/a.git", "https://#@git.example.com/a.git"},
+    {"https://u:Zq9/Zq9@example.com/", "https://#@example.com/"},
+    {"https://a.example/c?sv=1&sig=Zq9%3D&se=2", "https://a.example/c?sv=1&sig=#&se=2"},
+    {"/health?key=Zq9&access_token=Zq9", "/health?key=#&access_token=#"},
+    {"post https://hooks.example.com/services/Zq9/Zq9 now", "post https://hooks.example.com/# now"},
+    {"exporter:Zq9@tcp(db:3306)/", "exporter:#@tcp(db:3306)/"},
+    {"app:Zq9@db.example.com:3306/x", "app:#@db.example.com:3306/x"},
+    {"jdbc:oracle:thin:app/Zq9@db:1521/x", "jdbc:oracle:thin:#@db:1521/x"},
+    {"sqlplus app/Zq9@db:1521/x", "sqlplus app/#@db:1521/x"},
+    {"Server=db;Uid=me;Pwd=Zq9 Zq9;Pooling=1", "Server=db;Uid=me;Pwd=#;Pooling=1"},
+    {"AccountName=a;AccountKey=Zq9+/==;Suffix=b", "AccountName=a;AccountKey=#;Suffix=b"},
+    {"host=db password='Zq9 Zq9' user=a", "host=db password='#' user=a"},
+    /* Shells */
+    {"PGPASSWORD=Zq9 psql -h db", "PGPASSWORD=# psql -h db"},
+    {"export API_TOKEN=\"Zq9 \\\" Zq9\"; run", "export API_TOKEN=\"#\"; run"},
+    {"run DB_PASS=Zq9\\ Zq9 now", "run DB_PASS=# now"},
+    {"java -Xmx1g -Dtrust.storePassword=Zq9 -jar a", "java -Xmx1g -Dtrust.storePassword=# -jar a"},
+    {"redis-server --requirepass Zq9 --port 1", "redis-server --requirepass # --port 1"},
+    {"mysqladmin -h db -pZq9 ping", "mysqladmin -h db -p# ping"},
+    {"curl -s -u me:Zq9 example.com", "curl -s -u # example.com"},
+    {"sshpass -p Zq9 ssh a; mkdir -p b", "sshpass -p # ssh a; mkdir -p b"},
+    {"run PASSWORD=${X:-Zq9} it", "run PASSWORD=#} it"},
+    /* JSON that is not all of the text */
+    {"sent {\"password\":\"Zq9\",\"a\":1}", "sent {\"password\":\"#\",\"a\":1}"},
+    {"sent {\"apiKey\" : \"Zq9\"", "sent {\"apiKey\" : \"#\""},
+    {"sent \"{\\\"token\\\":\\\"Zq9\\\"}\"", "sent \"{\\\"token\\\":\\\"#\\\"}\""},
+    {"got {'client_secret': 'Zq9'}", "got {'client_secret': '#'}"},
+    {"got map[password:Zq9 user:a]", "got map[password:# user:a]"},
+    /* YAML */
+    {"db:\n  password: Zq9 Zq9\n  port: 1\n", "db:\n  password: #\n  port: 1\n"},
+    {"- token: 'Zq9''Zq9'\r\n- a: b", "- token: '#'\r\n- a: b"},
+    {"secret: |-\n  Zq9\n\n  Zq9\nnext: 1", "secret: |-\n  #\nnext: 1"},
+    {"passwords:\n  - Zq9\n  - Zq9\nnext: 1", "passwords:\n  #\nnext: 1"},
+    {"passwords:\n- Zq9\n- Zq9\nnext: 1", "passwords:\n#\nnext: 1"},
+    {"a: {user: me, password: Zq9, b: 1}", "a: {user: me, password: #, b: 1}"},
+    {"- name: DB_PASSWORD\n  value: Zq9", "- name: DB_PASSWORD\n  value: #"},
+    {"user:\n  client-key-data: Zq9\n", "user:\n  client-key-data: #\n"},
+    /* INI and its kin */
+    {"[db]\npassword = Zq9 Zq9\nport = 1", "[db]\npassword = #\nport = 1"},
+    {"a=1\ndb.password=Zq9 Zq9\nb=2", "a=1\ndb.password=#\nb=2"},
+    {"aws_secret_access_key=Zq9", "aws_secret_access_key=#"},
+    {"$c['password'] => 'Zq9';", "$c['password'] => '#';"},
+    {"token = \"\"\"Zq9\nZq9\"\"\"", "token = \"\"\"#\"\"\""},
+    {"<db><password>Zq9</password></db>", "<db><password>#</password></db>"},
+    {"<add key=\"ApiKey\" value=\"Zq9\"/>", "<add key=\"ApiKey\" value=\"#\"/>"},
+    {"port 1\nrequirepass Zq9Zq9\n", "port 1\nrequirepass #\n"},
+    {"CREATE USER a IDENTIFIED BY 'Zq9';", "CREATE USER a IDENTIFIED BY '#';"},
+    {"machine a.example login me password Zq9", "machine a.example login me password #"},
+    /* Headers */
+    {"Authorization: Basic Zq9==\nAccept: a", "Authorization: #\nAccept: a"},
+    {"curl -H 'X-Api-Key: Zq9' a", "curl -H 'X-Api-Key: #' a"},
+    {"curl -H \"Authorization: token Zq9\" a", "curl -H \"Authorization: #\" a"},
+    {"Authorization=Bearer Zq9", "Authorization=#"},
+    {"proxy_set_header Authorization \"Bearer Zq9\";", "proxy_set_header Authorization \"#\";"},
+    {"refused Bearer Zq9Zq9 at once", "refused Bearer # at once"},
+    {"Cookie: a=Zq9; b=Zq9", "Cookie: #"},
+    /* What is known by its shape */
+    {"a\n-----BEGIN EC PRIVATE KEY-----\nZq9\n-----END EC PRIVATE KEY-----\nb", "a\n#\nb"},
+    {"cut short: -----BEGIN PGP PRIVATE KEY BLOCK-----\nZq9", "cut short: #"},
+    {"bad eyJZq9aaaaaaaa.eyJZq9aaaaa.Zq9.", "bad #."},
+    {"with ghp_Zq9aaaaaaaaaaaaaaaaaaaaa set", "with # set"},
+    {"admin:$apr1$Zq9$Zq9", "admin:#"},
+    /* Commands that a kubelet repeats */
+    {"Exec lifecycle hook ([run Zq9]) for Container \"a\"",
+     "Exec lifecycle hook ([#]) for Container \"a\""},
+    {"probe failed: command \"run Zq9\" timed out", "probe failed: command \"#\" timed out"},
+};
+
+static const char *const harmless_texts[] = {
+    "0/3 nodes are available: 1 node(s) had untolerated taint {example.com/token: true}.",
+    "MountVolume.SetUp failed for volume \"db-password\" : secret \"db\" not found",
+    "failed to fetch token: serviceaccounts \"a\" is forbidden",
+    "couldn't find key password in Secret default/db",
+    "Successfully assigned default/reset-password to worker-1",
+    "User \"oidc:alice@example.com\" cannot list resource \"secrets\"",
+    "User \"system:serviceaccount:kube-system:token-cleaner\" is forbidden",
+    "Pulled \"registry.example:5000/a/token:1.2@sha256:0123456789abcdef\" in 1.2s",
+    "docker-pullable://nginx:1.2@sha256:0123456789abcdef",
+    "ssh://git@example.com/a.git and git@example.com:a/b.git",
+    "https://example.com:8443/users/me@example.com?page=2",
+    "http://[::1]:8080/a@b",
+    "arn:aws:secretsmanager:eu-west-1:1:secret:db-a1",
+    "--password-file=/etc/a --token-ttl=1h -Dpassword.length=8 --tls-secret=default/web",
+    "PASSWORD=$(DB_PASSWORD) TOKEN=${TOKEN} SECRET=$SECRET --use-token=true",
+    "self.token == 'a' || has(self.password) ? self.secret : ''",
+    "proxy_pass http://backend;",
+    "secret:\n  secretName: web-tls\nautomountServiceAccountToken: false\n",
+    "-----BEGIN CERTIFICATE-----\nMIIB\n-----END CERTIFICATE-----\n",
+    "Basic authentication is off, and a Bearer token is required",
+    "2025-01-31T12:00:00Z fe80::1 10.0.0.1:53",
+};
+
+/* In these, ' stands for ". */
+static const char *const secret_objects[] = {
+    "{'containers':[{'command':['Zq9'],'args':['Zq9'],'env':[{'name':'A','value':'Zq9'}]}]}",
+    "{'lifecycle':{'preStop':{'exec':{'command':['Zq9']}}}}",
+    "{'env':{'A':'Zq9','name':'Zq9','MAIL_FROM':'Zq9','NODE_LABELS':'Zq9'}}",
+    "{'extraEnvVars':['A=Zq9','Zq9=='],'environment':'A=Zq9'}",
+    "{'extraArgs':{'a':'Zq9'},'cmd':'Zq9','script':'Zq9','arguments':[{'value':['Zq9']}]}",
+    "{'kind':'ConfigMap','data':{'a':'Zq9','name':'Zq9'},'binaryData':{'b':'Zq9='}}",
+    "{'data':{'a':'Zq9'},'kind':'ConfigMap'}",
+    "{'kind':'ConfigMapList','items':[{'data':{'a':'Zq9'}}]}",
+    "{'kind':'SecretList','items':[{'data':{'a':'Zq9'}}]}",
+    "{'kind':'ConfigMap','metadata':{'annotations':{'a':'{\\'data\\':{\\'a\\':\\'Zq9\\'}}'}}}",
+    "{'kind':'Secret','metadata':{'annotations':{'a':'was "
+    "Zq9Zq9Zq9'}},'data':{'a':'WnE5WnE5WnE5'}}",
+    "{'patch':[{'op':'add','path':'/spec/containers/0/args/-','value':'Zq9'}]}",
+    "{'a':'[{\\'args\\':[\\'Zq9\\']}]'}",
+    "{'a':'{\\'\\\\u0065nv\\': [{\\'value\\': \\'Zq9\\'}]}'}",
+    "{'a':'spec:\\n  env:\\n  - name: A\\n    value: Zq9 # or Zq9\\n'}",
+    "{'a':'kind: ConfigMap\\ndata: {a: Zq9}\\n---\\nkind: Secret\\ndata: {a: Zq9}\\n'}",
+    "{'a':'{{ if .a }}\\nargs:\\n- Zq9\\n{{ end }}'}",
+    "{'a':'x: &x Zq9\\nargs: [*x]'}",
+    "{'a':'- op: add\\n  path: /data/a\\n  value: Zq9'}",
+    "{'message':'cannot apply {\\'spec\\':{\\'args\\':[\\'Zq9\\']}} to a'}",
+    "{'message':'invalid: Container{Name:a,Args:[Zq9],}'}",
+    "{'fieldsV1':{'f:spec':{'f:args':{'v:\\'Zq9\\'':{}},'f:env':{'k:{\\'value\\':\\'Zq9\\'}':{}}}}"
+    "}",
+    "{'fieldsV1':{'f:spec':{'f:a':{'k:{\\'url\\':\\'http://a:Zq9@b\\'}':{'.':{}}}}}}",
+    "{'password':'Zq9','adminPassword2':'Zq9','secretAccessKey':'Zq9','APIKey':'Zq9','pwd':'Zq9'}",
+    "{'example.com/"
+    "api-token':'Zq9','clientSecret':'Zq9','password_of_admin':'Zq9','tls.key':'Zq9'}",
+    "{'credentials':{'admin':'Zq9'},'apiKeys':['Zq9'],'token':{'value':'Zq9'}}",
+    "{'datadog':{'key':'Zq9Zq9'},'auth':'Zq9','webhookUrl':'https://example.com/Zq9'}",
+    "{'headers':[{'name':'X-Api-Key','value':'Zq9'}],'a':[{'key':'password','value':'Zq9'}]}",
+    "{'mountOptions':['password=Zq9'],'flags':['--token','Zq9'],'a':['mysql','-pZq9']}",
+    "{'mirrors':{'https://a:Zq9@example.com':{}}}",
+};
+
+static const char *const harmless_objects[] = {
+    "{'metadata':{'name':'system:password:reader','labels':{'env':'a','token':'A_1','command':'b'}}"
+    "}",
+    "{'selector':{'matchLabels':{'secret':'a'},'matchExpressions':[{'key':'token','values':['A']}]}"
+    "}",
+    "{'nodeSelector':{'example.com/password':'A1'},'status':{'selector':'app=a,token=B1'}}",
+    "{'tolerations':[{'key':'example.com/secret','value':'A1'}],'taints':[{'key':'GPU_A'}]}",
+    "{'topologyKey':'example.com/Rack_1','matchLabelKeys':['Pod_Hash'],'topologyKeys':['Zone_1']}",
+    "{'hard':{'secrets':'10','count/secrets':'1000'},'requests':{'example.com/token':'1'}}",
+    "{'env':[{'name':'PASSWORD','valueFrom':{'secretKeyRef':{'name':'a','key':'DB_PASS'}}}]}",
+    "{'envFrom':[{'prefix':'A_','secretRef':{'name':'a'}}],'imagePullSecrets':[{'name':'a'}]}",
+    "{'secret':{'secretName':'a','defaultMode':4200,'items':[{'key':'DB_PASS','path':'a'}]}}",
+    "{'serviceAccountToken':{'audience':'a','path':'token','expirationSeconds':3607}}",
+    "{'passwordSecret':{'name':'a','key':'B_1'},'existingSecret':'db','secrets':['a','b']}",
+    "{'csi.storage.k8s.io/provisioner-secret-name':'${pvc.name}','example.com/auth-secret':'a'}",
+    "{'tokenUrl':'https://a/token','passwordFile':'/a','maxTokens':4096,'secretStore':'vault'}",
+    "{'image':'example/password:V1','environment':'staging','data':{'a':'b'}}",
+    "{'openAPIV3Schema':{'properties':{'password':{'pattern':'a'},'args':{'type':'array'}}}}",
+    "{'annotations':{'leader':'{\\'holderIdentity\\': \\'a\\'}\\n','a':'env: staging\\n'}}",
+    "{'fieldsV1':{'f:spec':{'f:env':{'k:{\\'name\\':\\'TOKEN\\'}':{'.':{},'f:value':{}}}}}}",
+    "{'disruptedPods':{'reset-password':'2025-01-31T12:00:00Z'},'podFixed':{'a/token':'5Mi'}}",
+    "{'capacity':{'tokens':{'value':'5Mi'}},'secretQuota':'5Mi','continueToken':'a'}",
+    "{'annotations':{'container.apparmor.security.beta.kubernetes.io/api-token':'unconfined'}}",
+    "{'kind':'ConfigMap','data':{'empty':''},'immutable':true}",
+};
+
+static struct redactor *new_redactor(void)
+{
+    static const struct redaction_options options = {.masks_values = true};
+    struct error error;
+    struct redactor *redactor = redactor_new(&options, &error);
+    assert_non_null(redactor);
+    return redactor;
+}
+
+/* The caller frees it. It also checks that masking again, with another key, changes nothing. */
+static char *masked_object(struct text object)
+{
+    struct redactor *first = new_redactor();
+    struct redactor *second = new_redactor();
+    char *once = text_copy(redactor_apply(first, object));
+    AUTO_FREE char *twice = text_copy(redactor_apply(second, text_of(once)));
+    redactor_free(first);
+    redactor_free(second);
+    struct error error;
+    assert_true(json_validate(&(struct text){once, strlen(once)}, &error));
+    assert_string_equal(once, twice);
+    return once;
+}
+
+/* With "#" for each mask. The caller frees it. */
+static char *masked_text(const char *text)
+{
+    enum { MASK_SIZE = 24 };
+    AUTO_BUFFER object = {0};
+    json_write(&object, "{'message':%s}", text);
+    AUTO_FREE char *masked = masked_object(buffer_text(&object));
+    AUTO_FREE char *message = json_get_string(text_of(masked), "message");
+    struct buffer shown = {0};
+    for (struct text rest = text_of(message); rest.size;) {
+        bool is_mask = holds_mask((struct text){rest.data, MIN(rest.size, MASK_SIZE)});
+        buffer_append(&shown, is_mask ? TEXT("#") : (struct text){rest.data, 1});
+        rest = text_from(rest, is_mask ? MASK_SIZE : 1);
+    }
+    return buffer_take(&shown);
+}
+
+static char *with_double_quotes(const char *sample)
+{
+    char *json = string_copy(sample);
+    for (char *quote = json; (quote = strchr(quote, '\''));)
+        *quote = '"';
+    return json;
+}
+
+TEST(credentials_are_found_in_text)
+{
+    AUTO_BUFFER wrong = {0};
+    ARRAY_EACH (finding, findings) {
+        AUTO_FREE char *masked = masked_text(finding->plain);
+        if (!string_equal(masked, finding->masked))
+            buffer_printf(&wrong, "\n%s", masked);
+    }
+    assert_string_equal(buffer_string(&wrong), "");
+}
+
+TEST(other_text_stays)
+{
+    AUTO_BUFFER wrong = {0};
+    ARRAY_EACH (text, harmless_texts) {
+        AUTO_FREE char *masked = masked_text(*text);
+        if (!string_equal(masked, *text))
+            buffer_printf(&wrong, "\n%s", masked);
+    }
+    assert_string_equal(buffer_string(&wrong), "");
+}
+
+TEST(values_are_masked_in_every_shape)
+{
+    AUTO_BUFFER wrong = {0};
+    ARRAY_EACH (sample, secret_objects) {
+        AUTO_FREE char *json = with_double_quotes(*sample);
+        AUTO_FREE char *masked = masked_object(text_of(json));
+        if (strstr(masked, SECRET))
+            buffer_printf(&wrong, "\n%s", masked);
+    }
+    assert_string_equal(buffer_string(&wrong), "");
+}
+
+TEST(what_controllers_decide_by_stays)
+{
+    AUTO_BUFFER wrong = {0};
+    ARRAY_EACH (sample, harmless_objects) {
+        AUTO_FREE char *json = with_double_quotes(*sample);
+        AUTO_FREE char *masked = masked_object(text_of(json));
+        if (!string_equal(masked, json))
+            buffer_printf(&wrong, "\n%s", masked);
+    }
+    assert_string_equal(buffer_string(&wrong), "");
+}
+
+TEST(a_number_is_masked_by_a_number)
+{
+    AUTO_FREE char *masked =
+        masked_object(TEXT("{\"env\":{\"A\":12345,\"B\":12345},\"pin\":12345}"));
+    int64_t mask = json_get_integer(text_of(masked), "env.A", 0);
+    assert_in_range(mask, 1000000000, INT32_MAX);
+    assert_int_equal(json_get_integer(text_of(masked), "env.B", 0), mask);
+    assert_int_equal(json_get_integer(text_of(masked), "pin", 0), mask);
+}
+
+/* Lines of the samples, in any order and cut anywhere. */
+TEST(masking_twice_changes_nothing)
+{
+    static const char *const joints[] = {"", " ", "\n", ",", ";", "\"", "=", ":"};
+    uint64_t random = 1;
+    for (int round = 0; round < 3000; round++) {
+        AUTO_BUFFER text = {0};
+        for (int part = 0; part < 3; part++) {
+            struct text sample = text_of(findings[random_next(&random) % COUNT(findings)].plain);
+            sample = text_from(sample, random_next(&random) % sample.size * (round % 2));
+            buffer_append(&text, sample);
+            buffer_add(&text, joints[random_next(&random) % COUNT(joints)]);
+        }
+        free(masked_text(buffer_string(&text)));
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(credentials_are_found_in_text),
+        cmocka_unit_test(other_text_stays),
+        cmocka_unit_test(values_are_masked_in_every_shape),
+        cmocka_unit_test(what_controllers_decide_by_stays),
+        cmocka_unit_test(a_number_is_masked_by_a_number),
+        cmocka_unit_test(masking_twice_changes_nothing),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
