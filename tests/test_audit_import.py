@@ -14,6 +14,7 @@ from recording import events, info, reasons, state
 
 SUCCESS = {"kind": "Status", "apiVersion": "v1", "status": "Success"}
 KUBELET = {"userAgent": "kubelet/v1.34.3", "level": "Request"}
+NAMELESS = {"kind": "PartialObjectMetadata", "metadata": {"resourceVersion": "9"}}
 UNSHOWN = "the audit log does not show all that happened"
 
 
@@ -308,6 +309,7 @@ def test_what_is_left_of_an_entry_is_used_and_a_whole_copy_is_better():
         (entry(3, "patch", "pods/other/status", {"status": {}}, **KUBELET), "1 write is missing"),
         (entry(3, "create", "pods/other", pod("other"), level="Request"), "1 write is missing"),
         (entry(3, "patch", "pods/web", [{"op": "remove", "path": "/a"}]), "1 write is missing"),
+        (entry(3, "patch", "pods/web", None, NAMELESS), "1 write is missing"),
         (gke(entry(3, "deletecollection", "pods", {})), "1 write is missing"),
         (entry(3, "delete", "pods/web", responseStatus={"code": 504}), "may have taken effect"),
         (entry(3, "patch", "pods/web", stage="RequestReceived"), "may have taken effect"),

@@ -302,7 +302,9 @@ static void work_out(struct audit *audit, const struct audit_entry *entry, struc
     const char *shown = text_is(kind, "PartialObjectMetadata") ? "metadata"
                         : text_is(kind, "Scale") && after.size ? "metadata.resourceVersion"
                                                                : NULL;
-    if (shown && revision_of(entry->response)) {
+    if (shown && revision_of(entry->response) &&
+        text_equal(json_get_word(entry->response, "metadata.name"),
+                   json_get_word(before, "metadata.name"))) {
         if (!after.size)
             buffer_append(&after, before);
         json_edit(&after, shown, json_get(entry->response, shown));
