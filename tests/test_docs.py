@@ -307,9 +307,11 @@ def record(page):
 @walks("docs/redaction.md")
 def redaction(page):
     os.remove("incident.tape")
-    make_tape("incident.tape", [pod("p", containers=[{"name": "c", "args": ["hunter2"]}])])
+    annotations = {"vault.example.com/role": "billing"}
+    make_tape("incident.tape", [pod("p", metadata={"annotations": annotations})])
     page.run("kubetape tape cut")
-    assert "hunter2" not in kubetape("tape", "export", "shared.tape").stdout
+    before, after = (kubetape("tape", "export", f"{n}.tape").stdout for n in ("incident", "shared"))
+    assert ("billing" in before, "billing" in after, '"Pod"' in after) == (True, False, True)
 
 
 @walks("docs/replay.md")
