@@ -14,6 +14,7 @@ sources = files(
   'json/yaml.c',
   'kube/client.c',
   'kube/discovery.c',
+  'kube/drain.c',
   'kube/kubeconfig.c',
   'kube/link.c',
   'kube/names.c',

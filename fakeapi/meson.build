@@ -37,6 +37,7 @@ sources = files(
   'kinds/workloads.c',
   'load.c',
   'proxy/claims.c',
+  'proxy/coverage.c',
   'proxy/feed.c',
   'proxy/mirror.c',
   'proxy/owners.c',

@@ -7,6 +7,7 @@ sources = files(
   'capture/problems.c',
   'capture/recorder.c',
   'capture/roster.c',
+  'capture/stopping.c',
   'filter.c',
   'format/fold.c',
   'format/layout.c',

@@ -405,12 +405,13 @@ int run_server(struct run_options *options, struct error *error)
     if (run.stage.loop)
         timer_stop(run.stage.clock, &run.poll);
     control_free(run.control);
-    proxy_free(run.proxy);
     player_free(run.player);
     if (run.recasting)
         run.recasting->free(run.recasting);
     judge_free(run.judge);
     activity_stop(&run.activity);
+    proxy_finish(run.proxy);
+    proxy_free(run.proxy);
     if (!stage_close(&run.stage, run.judge ? buffer_text(&verdict) : NO_TEXT, error) && !code)
         code = OUTCOME_INCONCLUSIVE;
     const char *folders[] = {folder, run.log_folder};

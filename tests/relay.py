@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import math
 import selectors
 import socket
 import threading
@@ -27,6 +28,7 @@ class Relay:
         self.sockets, self.asked, self.frozen = [], [], set()
         self.accepted = 0
         self.is_down = False
+        self.allowance, self.allowed = math.inf, threading.Condition()
         threading.Thread(target=self.accept, daemon=True).start()
 
     def __enter__(self):
@@ -36,6 +38,7 @@ class Relay:
         self.listener.shutdown(socket.SHUT_RDWR)
         self.listener.close()
         self.cut()
+        self.allow()
 
     def aim_at(self, url):
         self.target = ("127.0.0.1", urlsplit(url).port)
@@ -66,8 +69,21 @@ class Relay:
                 for ready, _ in selector.select():
                     if not (data := ready.fileobj.recv(1 << 16)):
                         return
+                    if ready.fileobj is not near:
+                        self.spend(len(data))
                     if near not in self.frozen:
                         peers[ready.fileobj].sendall(data)
+
+    def allow(self, size: float = math.inf) -> None:
+        """About so many more bytes reach the clients. The rest wait, as on a slow link."""
+        with self.allowed:
+            self.allowance = size
+            self.allowed.notify_all()
+
+    def spend(self, size: int) -> None:
+        with self.allowed:
+            self.allowed.wait_for(lambda: self.allowance > 0)
+            self.allowance -= size
 
     def cut(self):
         for connection in list(self.sockets):

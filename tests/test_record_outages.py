@@ -159,7 +159,7 @@ def test_through_every_outage_the_tape_ends_as_the_cluster_does(start, cluster):
             size = Path("t.tape").stat().st_size
             resource.prlimit(recorder.process.pid, resource.RLIMIT_FSIZE, (size, size))
             recorder.ends(3)
-            assert re.search(r"cannot write t.tape.*\nThe tape is whole up to", recorder.stderr)
+            assert re.search(r"cannot write t.tape.* The tape is whole up to", recorder.stderr)
             kubetape("tape", "verify", "t.tape")
             last = exported("t.tape")[-1]["object"]["metadata"]["resourceVersion"]
             then = cluster.get(f"{MAPS}?resourceVersion={last}&resourceVersionMatch=Exact")

@@ -4,6 +4,7 @@ import json
 import re
 import signal
 import subprocess
+from collections.abc import Callable
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,7 @@ from harness import (
     NODES,
     PODS,
     ROOT,
+    Running,
     binding,
     brief,
     configmap,
@@ -30,7 +32,7 @@ from harness import (
     real,
     script,
 )
-from lib.client import wait_for
+from lib.client import Client, wait_for
 from lib.cluster import make_certificate, real_cluster, running, write_kubeconfig
 from lib.releases import NEWEST
 from recording import by_name, events, holds, info, metrics, reasons, record, state
@@ -205,6 +207,50 @@ def test_custom_resources_come_change_their_version_and_go(start, cluster):
     recorder.stop()
     assert reasons()[0] == ("gadgets.example.com", "the resource was new")
     assert [problem for problem in info()["problems"] if "over after" not in problem] == []
+
+
+@pytest.mark.parametrize("with_definitions", [False, True])
+def test_a_definition_may_come_back_with_another_kind_and_scope(
+    start: Callable[..., Running], cluster: Client, with_definitions: bool
+) -> None:
+    plural = "tools" if with_definitions else "toys"
+    everywhere = f"/apis/example.com/v1/{plural}"
+    old, new = f"Old{plural}", f"New{plural}"
+
+    def define(kind: str, scope: str, path: str) -> None:
+        cluster.call("POST", DEFINITIONS, definition(plural, kind, scope))
+        thing = manifest(kind, kind.lower(), "example.com/v1")
+        wait_for("the resource", lambda: cluster.send("POST", path, thing).code == 201)
+
+    define(old, "Namespaced", f"/apis/example.com/v1/namespaces/default/{plural}")
+    wait_for("discovery", lambda: everywhere in watchable(cluster))
+    recorder = record(start, cluster, "--resources", plural + ",crd" * with_definitions)
+    proxy = start("proxy", "--kubeconfig", cluster.kubeconfig, "--save", "run.tape")
+    proxy.client().get(everywhere)
+    cluster.call("DELETE", f"{DEFINITIONS}/{plural}.example.com")
+    wait_for(
+        "its end", lambda: cluster.send("GET", f"{DEFINITIONS}/{plural}.example.com").code == 404
+    )
+    define(new, "Cluster", everywhere)
+    wait_for("the new object", holds("ADDED", new.lower()))
+    recorder.stop()
+    proxy.stop()
+    cluster.call("DELETE", f"{DEFINITIONS}/{plural}.example.com")
+    for tape in ("t.tape", "run.tape"):
+        lines = [line for line in exported(tape) if line["object"]["kind"] in (old, new)]
+        assert [(*brief(line), line["object"]["kind"]) for line in lines] == [
+            ("ADDED", old.lower(), old),
+            ("DELETED", old.lower(), old),
+            ("ADDED", new.lower(), new),
+        ]
+        replay = start("replay", tape, "--speed", "max")
+        replay.says("played")
+        client = replay.client()
+        (entry,) = (
+            r for r in client.get("/apis/example.com/v1")["resources"] if r["name"] == plural
+        )
+        assert (entry["kind"], entry["namespaced"]) == (new, False)
+        assert client.get(f"{everywhere}/{new.lower()}")["kind"] == new
 
 
 def test_the_manifests_give_a_recorder_what_it_needs_and_no_more(

@@ -4,7 +4,8 @@
 #define REQUEST_PATIENCE (75 * SECOND)
 #define WATCH_PATIENCE (11 * MINUTE)
 #define BURST (4 * SECOND)
-enum { MOST_ATTEMPTS = 4 };
+/* The first is `maxRetries` in client-go's rest/request.go. */
+enum { MOST_RETRIES = 10, MOST_RETRIES_WITHOUT_ANSWER = 2 };
 
 struct api_client {
     struct clock *clock;
@@ -14,7 +15,7 @@ struct api_client {
     nanoseconds spacing;   /* between requests; 0 if there is no limit */
     nanoseconds next_turn; /* when the next could leave, had there been no burst */
     struct api_counts counts;
-    bool is_closing;
+    bool is_persistent, is_closing;
 };
 
 struct api_call {
@@ -24,7 +25,9 @@ struct api_call {
     struct buffer body;
     struct http_stream *stream; /* NULL while it waits to leave */
     struct timer departure, silence;
-    int attempts;
+    nanoseconds patience, last_input;
+    nanoseconds opened; /* when the answer's head came, or NEVER */
+    int retries, most_retries;
     api_on_event *on_event;
     api_on_answer *on_answer;
     void *context;
@@ -72,6 +75,11 @@ void api_client_be_gentle(struct api_client *client, double requests_per_second)
     client->next_turn = client->clock->now - BURST;
 }
 
+void api_client_be_persistent(struct api_client *client)
+{
+    client->is_persistent = true;
+}
+
 struct api_counts api_client_counts(const struct api_client *client)
 {
     return client->counts;
@@ -85,6 +93,34 @@ struct clock *api_client_clock(struct api_client *client)
 bool api_is_watching(const struct api_call *call)
 {
     return call && call->on_event && call->stream && call->stream->incoming.status == 200;
+}
+
+nanoseconds api_last_input(const struct api_call *call)
+{
+    return call->last_input;
+}
+
+bool api_is_multiplexed(const struct api_call *call)
+{
+    return call->stream && http_is_multiplexed(call->stream);
+}
+
+void api_redirect(struct api_call *call, api_on_event *on_event, api_on_answer *on_end)
+{
+    call->on_event = on_event;
+    call->on_answer = on_end;
+}
+
+void api_set_patience(struct api_call *call, nanoseconds patience)
+{
+    call->patience = patience;
+    if (call->stream)
+        timer_after(call->client->clock, &call->silence, patience);
+}
+
+void api_limit_retries(struct api_call *call, int retries)
+{
+    call->most_retries = MIN(call->most_retries, retries);
 }
 
 void api_cancel(struct api_call *call)
@@ -108,6 +144,7 @@ static void conclude(struct api_call *call, struct api_answer answer)
         json_unquote(&problem, message.size ? message : TEXT("\"with no explanation\""));
         answer.problem = problem.data;
     }
+    answer.open_for = MAX(call->client->clock->now - call->opened, 0);
     call->client->counts.failures += answer.problem != NULL;
     struct api_call ended = *call;
     free_call(call);
@@ -125,7 +162,7 @@ static void on_silence(void *context)
 {
     struct api_call *call = context;
     if (cluster_link_is_signing_in(call->client->link))
-        timer_after(call->client->clock, &call->silence, REQUEST_PATIENCE);
+        timer_after(call->client->clock, &call->silence, call->patience);
     else
         break_off(call, (struct api_answer){.problem = "the server stopped answering"});
 }
@@ -137,15 +174,27 @@ static nanoseconds bound_wait(int64_t seconds)
 
 static void queue(struct api_call *call, nanoseconds delay);
 
-/* A refusal of these kinds means that nothing was done. */
+/* How often a persistent client may send a call again that has ended like this. */
+static int retries_for(const struct api_call *call, const struct api_answer *answer)
+{
+    if (!call->client->is_persistent || !string_equal(call->method, "GET") || call->on_event)
+        return 0;
+    bool names_wait = *http_header(&call->stream->incoming, "retry-after");
+    if (names_wait && (answer->code == 429 || answer->code >= 500))
+        return call->most_retries;
+    if (!answer->code && !answer->is_unreached)
+        return MIN(call->most_retries, MOST_RETRIES_WITHOUT_ANSWER);
+    return 0;
+}
+
 static bool try_again(struct api_call *call, const struct api_answer *answer)
 {
     struct api_client *client = call->client;
     bool has_other_credentials = cluster_link_heard(client->link, answer->code);
-    bool is_put_off = client->spacing && answer->code == 429 && answer->retry_after;
-    if (client->is_closing || !(has_other_credentials || is_put_off) ||
-        ++call->attempts >= (is_put_off ? MOST_ATTEMPTS : 2))
+    if (client->is_closing ||
+        call->retries >= (has_other_credentials ? 1 : retries_for(call, answer)))
         return false;
+    call->retries++;
     client->counts.failures++;
     call->stream = NULL;
     timer_stop(client->clock, &call->silence);
@@ -160,6 +209,8 @@ static void on_close(void *owner, const char *failure)
     struct api_answer answer = {.code = failure ? 0 : response->status,
                                 .body = buffer_text(&response->body),
                                 .problem = failure,
+                                .has_stray_bytes = api_is_watching(call) &&
+                                                   text_trim(buffer_text(&response->body)).size,
                                 .is_unreached = !call->stream->head_sent};
     struct error ignored;
     if (failure || !json_validate(&answer.body, &ignored))
@@ -202,9 +253,12 @@ static bool deliver(struct api_call *call, struct text line)
 static void on_input(void *owner)
 {
     struct api_call *call = owner;
-    timer_after(call->client->clock, &call->silence,
-                call->on_event ? WATCH_PATIENCE : REQUEST_PATIENCE);
+    struct clock *clock = call->client->clock;
+    timer_after(clock, &call->silence, call->on_event ? WATCH_PATIENCE : call->patience);
     struct buffer *body = &call->stream->incoming.body;
+    call->opened = MIN(call->opened, clock->now);
+    if (body->size)
+        call->last_input = clock->now;
     if (!api_is_watching(call))
         return;
     for (const char *end;
@@ -237,7 +291,8 @@ static void depart(void *context)
     stream->on_input = on_input;
     stream->on_close = on_close;
     client->counts.requests++;
-    timer_after(client->clock, &call->silence, REQUEST_PATIENCE);
+    call->opened = NEVER;
+    timer_after(client->clock, &call->silence, call->patience);
 }
 
 static void queue(struct api_call *call, nanoseconds delay)
@@ -262,6 +317,9 @@ static struct api_call *new_call(struct api_client *client, const char *method, 
                               .path = string_copy(path),
                               .departure = {.fire = depart, .context = call},
                               .silence = {.fire = on_silence, .context = call},
+                              .patience = REQUEST_PATIENCE,
+                              .last_input = -NEVER,
+                              .most_retries = MOST_RETRIES,
                               .on_answer = on_answer,
                               .context = context};
     LIST_INSERT_HEAD(&client->calls, call, link);

@@ -17,6 +17,7 @@ struct discovery_run {
     struct api_call *call;
     VECTOR(struct group_version) versions;
     size_t unanswered;
+    nanoseconds patience; /* 0 leaves each call its own */
     struct discovery result;
     discovery_done *done;
     void *context;
@@ -82,6 +83,13 @@ static void finish(struct discovery_run *run)
     discovery_cancel(run);
 }
 
+static void hurry_stragglers(struct discovery_run *run)
+{
+    VECTOR_EACH (version, &run->versions)
+        if (version->call)
+            api_set_patience(version->call, run->patience);
+}
+
 static void on_resources(void *context, const struct api_answer *answer)
 {
     struct group_version *version = context;
@@ -91,8 +99,15 @@ static void on_resources(void *context, const struct api_answer *answer)
         VECTOR_PUSH(&run->result.broken, string_format("%s: %s", version->name, answer->problem));
     else
         version->document = text_copy(answer->body);
-    if (--run->unanswered == 0)
+    run->unanswered--;
+    if (!run->unanswered) {
         finish(run);
+        return;
+    }
+    /* One straggler that is given up on gains the others no time. */
+    const struct group_version *core = &run->versions.items[0];
+    if (run->patience && !core->call && (answer->code || version == core))
+        hurry_stragglers(run);
 }
 
 static void add_version(struct discovery_run *run, struct text name)
@@ -135,4 +150,9 @@ struct discovery_run *discovery_start(struct api_client *client, discovery_done 
     *run = (struct discovery_run){.client = client, .done = done, .context = context};
     run->call = api_send(client, "GET", "/apis", NO_TEXT, on_groups, run);
     return run;
+}
+
+void discovery_set_patience(struct discovery_run *run, nanoseconds patience)
+{
+    run->patience = patience;
 }

@@ -28,4 +28,9 @@ typedef void discovery_done(void *context, const struct discovery *discovery);
 struct discovery_run;
 struct discovery_run *discovery_start(struct api_client *client, discovery_done *done,
                                       void *context);
+
+/* Once the core group has answered, a group counts as broken if it is silent for this long after
+ * the latest answer of any other. */
+void discovery_set_patience(struct discovery_run *run, nanoseconds patience);
+
 void discovery_cancel(struct discovery_run *run);

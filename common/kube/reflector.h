@@ -1,5 +1,15 @@
 /* Follows one collection: lists it in pages, watches it, resumes a watch that ends, and lists
- * again when the server no longer has the history. After a failure it backs off and tries again. */
+ * again when the server no longer has the history. After a failure it backs off and tries again.
+ *
+ * It also knows up to what time it has passed on every change. An event's arrival says nothing of
+ * that, as the watch may be far behind, and a watch that is stuck looks like an idle one. These do:
+ *
+ * 1. A list has all that happened before it was asked for.
+ * 2. A checkpoint is the revision that the store had at some time. It is passed once an event or a
+ *    bookmark has that revision, or a later one.
+ * 3. A witness is a second watch from the same version, which the server ends after a second. If
+ *    it ends with no event, there was none. If it has an event first, it takes the watch's place.
+ */
 #pragma once
 
 #include "common/kube/client.h"
@@ -34,6 +44,28 @@ void reflector_resume(struct reflector *reflector, const char *resource_version)
 
 /* False while it lists, and from a failure until the next watch is accepted. */
 bool reflector_is_current(const struct reflector *reflector);
+
+/* There are no more requests or callbacks. A callback may call it. */
+void reflector_stop(struct reflector *reflector);
+
+/* On the client's clock; -NEVER if no such time is known. */
+nanoseconds reflector_whole_until(const struct reflector *reflector);
+
+/* Whatever has a higher revision happened after `time`, which is on the client's clock. */
+struct checkpoint {
+    nanoseconds time;
+    int64_t revision;
+};
+
+/* It must be of the store that holds the collection. */
+void reflector_add_checkpoint(struct reflector *reflector, struct checkpoint checkpoint);
+
+/* Gets one itself, by listing one object. */
+void reflector_ask_for_checkpoint(struct reflector *reflector);
+
+/* Goes on until it is whole up to `time`, or has failed several times in a row, and then stops. */
+void reflector_finish(struct reflector *reflector, nanoseconds time);
+bool reflector_has_stopped(const struct reflector *reflector);
 
 /* Later lists accept any state no older than the last one seen, which a server's cache can give,
  * rather than asking for the newest. */

@@ -21,6 +21,7 @@ struct loop {
     bool is_running, stopping;
     void (*on_interrupt)(void *context, int signal);
     void *context;
+    nanoseconds deaf_until; /* to interrupts */
 };
 
 struct loop_poll {
@@ -33,6 +34,9 @@ struct loop_poll {
 /* Long enough to cost a client its lease. No wait is longer than the pulse, so none hides one. */
 #define STALL (5 * SECOND)
 #define PULSE SECOND
+
+/* timeout(1) signals its command and then its process group, which is one request to stop. */
+#define SAME_INTERRUPT (50 * MILLISECOND)
 
 void loop_refresh(struct loop *loop)
 {
@@ -161,6 +165,9 @@ static void pass_signal(uv_signal_t *handle, int signal)
 {
     struct loop *loop = handle->data;
     loop_refresh(loop);
+    if (loop->clock.now < loop->deaf_until)
+        return;
+    loop->deaf_until = loop->clock.now + SAME_INTERRUPT;
     loop->on_interrupt(loop->context, signal);
 }
 

@@ -16,7 +16,8 @@ struct clock *loop_clock(struct loop *loop);
 void loop_run(struct loop *loop);
 void loop_stop(struct loop *loop);
 
-/* Calls `handler` for SIGINT, SIGTERM and SIGHUP, in place of their usual effect. */
+/* Calls `handler` for SIGINT, SIGTERM and SIGHUP, in place of their usual effect. Two that come
+ * at nearly the same time count as one. */
 void loop_on_interrupt(struct loop *loop, void (*handler)(void *context, int signal),
                        void *context);
 

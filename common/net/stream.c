@@ -59,6 +59,11 @@ void http_pause(struct http_stream *stream, bool is_paused)
         socket_hold_input(connection->socket, is_paused);
 }
 
+bool http_is_multiplexed(const struct http_stream *stream)
+{
+    return stream->connection && stream->connection->protocol == &http2_protocol;
+}
+
 void http_disown(struct http_stream *stream)
 {
     stream->on_input = stream->on_drain = NULL;

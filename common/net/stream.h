@@ -64,6 +64,9 @@ void http_finish(struct http_stream *stream);
 /* Stops reading, or goes on. It does nothing to HTTP/2, where other streams would wait too. */
 void http_pause(struct http_stream *stream, bool is_paused);
 
+/* Whether its connection carries other streams too, and is pinged when it falls silent. */
+bool http_is_multiplexed(const struct http_stream *stream);
+
 /* The owner lets go, and gets no more calls. `http_abort` also breaks the stream off. */
 void http_disown(struct http_stream *stream);
 void http_abort(struct http_stream *stream);

@@ -266,9 +266,12 @@ const struct resource *catalog_add(struct catalog *catalog, struct text api_vers
 {
     struct text plural = json_get_word(entry, "name");
     const struct resource *known = catalog_find(catalog, api_version, plural);
-    return known ? known
-                 : serve_custom(catalog, api_version, plural, entry,
-                                json_get_bool(entry, "namespaced"), false);
+    bool is_namespaced = json_get_bool(entry, "namespaced");
+    if (known && (known->release || known->defined_as || *known->subresource ||
+                  (text_is(json_get_word(entry, "kind"), known->kind) &&
+                   is_namespaced == known->is_namespaced)))
+        return known;
+    return serve_custom(catalog, api_version, plural, entry, is_namespaced, false);
 }
 
 void catalog_follow(struct catalog *catalog, struct text api_version, struct text entries)

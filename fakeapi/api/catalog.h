@@ -64,7 +64,8 @@ bool catalog_has_group(const struct catalog *catalog, struct text group);
 /* The plurals that are served, each once, comma-separated. */
 void catalog_list_plurals(const struct catalog *catalog, struct buffer *out);
 
-/* Serves what a discovery entry describes, unless that is served already. */
+/* Serves what a discovery entry describes, unless that is served already. A custom resource
+ * whose definition the catalog has not seen takes the entry's kind and scope. */
 const struct resource *catalog_add(struct catalog *catalog, struct text api_version,
                                    struct text entry);
 

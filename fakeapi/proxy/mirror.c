@@ -5,8 +5,6 @@
 #include "fakeapi/core/upstream.h"
 #include "fakeapi/proxy/wire.h"
 
-#include <stdio.h>
-
 #define FIRST_BACKOFF (250 * MILLISECOND)
 #define LONGEST_BACKOFF (15 * SECOND)
 /* A write whose answer is slower than this after its own event counts as the cluster's. */
@@ -94,9 +92,27 @@ static void drain_patiently(void *mirrored)
     drain(mirrored, true);
 }
 
+/* A definition can come back with another kind or scope, and no client need have asked since. */
+static void follow_definition(const struct mirrored *mirrored, struct text json)
+{
+    const struct resource *resource = mirrored->resource;
+    struct text kind = resource->release ? NO_TEXT : json_get(json, "kind");
+    if (!json_word(kind).size)
+        return;
+    bool has_namespace = json_get_word(json, "metadata.namespace").size;
+    if (text_is(json_word(kind), resource->kind) && has_namespace == resource->is_namespaced)
+        return;
+    AUTO_BUFFER entry = {0};
+    json_write(&entry, "{'name':%s,'kind':%.*s,'namespaced':%.*s}", resource->plural,
+               TEXT_ARG(kind), TEXT_ARG(json_truth(has_namespace)));
+    catalog_add(&mirrored->mirror->api->catalog, text_of(resource->api_version),
+                buffer_text(&entry));
+}
+
 /* The caller releases it. NULL if the server sent something else than an object. */
 static struct object *read_object(const struct mirrored *mirrored, struct text json)
 {
+    follow_definition(mirrored, json);
     struct request reader = {.resource = mirrored->resource, .collection = mirrored->collection};
     return wire_object(&reader, json, DEPTH_WHOLE);
 }
@@ -118,6 +134,10 @@ static void on_list_start(void *context)
 {
     struct mirrored *mirrored = context;
     drain(mirrored, false);
+    if (mirrored->has_loaded && !mirrored->gap_reason)
+        mirrored->gap_reason = GAP_HISTORY_LOST;
+    if (mirrored->gap_reason)
+        coverage_mark_gap(mirrored, mirrored->gap_reason);
     map_clear(&mirrored->listed, NULL);
     set_state(mirrored, MIRROR_LOADING);
 }
@@ -144,22 +164,6 @@ static void remove_unlisted(struct mirrored *mirrored)
     map_clear(&mirrored->listed, NULL);
 }
 
-/* An outage takes every collection with it, and is told of once. */
-static void set_trouble(struct mirrored *mirrored, enum mirror_trouble trouble, const char *problem)
-{
-    struct mirror *mirror = mirrored->mirror;
-    if (trouble == mirrored->trouble)
-        return;
-    if (trouble == TROUBLE_CUT_OFF && !mirror->cut_off++)
-        fprintf(stderr, "kubetape: cannot follow the cluster: %s\n", problem);
-    else if (trouble == TROUBLE_REFUSED)
-        fprintf(stderr, "kubetape: cannot follow %s, which checks and tapes will lack: %s\n",
-                mirrored->collection->name, problem);
-    if (mirrored->trouble == TROUBLE_CUT_OFF && !--mirror->cut_off)
-        fputs("kubetape: following the cluster again\n", stderr);
-    mirrored->trouble = trouble;
-}
-
 static void on_list_end(void *context, struct text version)
 {
     struct mirrored *mirrored = context;
@@ -168,33 +172,53 @@ static void on_list_end(void *context, struct text version)
     remove_unlisted(mirrored);
     mirrored->loaded_version = mirrored->position;
     mirrored->loaded_revision = store_of(mirrored)->revision;
-    if (mirrored->trouble == TROUBLE_REFUSED)
-        fprintf(stderr, "kubetape: following %s again\n", mirrored->collection->name);
-    set_trouble(mirrored, TROUBLE_NONE, NULL);
+    if (mirrored->gap_reason)
+        coverage_mend_gap(mirrored);
+    mirrored->gap_reason = NULL;
+    coverage_set_trouble(mirrored, TROUBLE_NONE, NULL);
     mirrored->has_loaded = true;
     set_state(mirrored, MIRROR_CURRENT);
+}
+
+static void become_unserved(struct mirrored *mirrored)
+{
+    SCOPED(object_list_free) object_list objects = store_list(mirrored->collection);
+    bool has_objects = objects.count;
+    if (has_objects)
+        coverage_mark_gap(mirrored, GAP_REMOVED);
+    map_clear(&mirrored->listed, NULL);
+    remove_unlisted(mirrored);
+    if (mirrored->has_loaded)
+        mirrored->gap_reason = GAP_NEW;
+    mirrored->whole_until = MAX(mirrored->whole_until, mirrored->tried);
+    mirrored->has_loaded = false;
+    if (has_objects)
+        coverage_mend_gap(mirrored);
 }
 
 /* We try again ourselves, from a list: only that tells when the collection is current again. */
 static bool on_failure(void *context, const struct api_answer *answer)
 {
     struct mirrored *mirrored = context;
-    bool is_unserved = answer->code == 404 || answer->code == 405;
     drain(mirrored, false);
-    set_trouble(mirrored,
-                is_unserved    ? TROUBLE_NONE
-                : answer->code ? TROUBLE_REFUSED
-                               : TROUBLE_CUT_OFF,
-                answer->problem);
+    mirrored->failures++;
     mirrored->backoff = MIN(MAX(2 * mirrored->backoff, FIRST_BACKOFF), LONGEST_BACKOFF);
-    if (is_unserved) {
-        map_clear(&mirrored->listed, NULL);
-        remove_unlisted(mirrored);
-        mirrored->has_loaded = false;
-    } else if (mirrored->has_loaded || answer->code != 403) {
+    bool is_worth_retrying = mirrored->has_loaded || answer->code != 403;
+    if (answer->code == 404 || answer->code == 405) {
+        coverage_set_trouble(mirrored, TROUBLE_NONE, answer->problem);
+        become_unserved(mirrored);
+        is_worth_retrying = mirrored->gap_reason; /* what was served once may come back */
+    } else {
+        coverage_set_trouble(mirrored, answer->code ? TROUBLE_REFUSED : TROUBLE_CUT_OFF,
+                             answer->problem);
+        if (!mirrored->gap_reason)
+            mirrored->gap_reason = !mirrored->has_loaded ? GAP_LATE
+                                   : answer->code        ? GAP_REFUSED
+                                                         : GAP_CUT_OFF;
+    }
+    if (is_worth_retrying)
         timer_after(clock_of(mirrored), &mirrored->retry,
                     MAX(mirrored->backoff, answer->retry_after));
-    }
     set_state(mirrored, MIRROR_LOST);
     return false;
 }
@@ -210,8 +234,11 @@ static void load(void *context)
     AUTO_BUFFER path = {0};
     name_collection_path(&path, text_of(mirrored->resource->api_version), NO_TEXT,
                          text_of(mirrored->resource->plural));
+    coverage_update(mirrored);
     reflector_free(mirrored->reflector);
     mirrored->reflector = reflector_new(mirrored->mirror->client, path.data, &events, mirrored);
+    if (mirrored->mirror->goal != NEVER)
+        reflector_finish(mirrored->reflector, mirrored->mirror->goal);
     mirrored->tried = clock_of(mirrored)->now;
     set_state(mirrored, MIRROR_LOADING);
 }
@@ -220,8 +247,21 @@ void mirrored_reload(struct mirrored *mirrored)
 {
     if (mirrored->state == MIRROR_LOADING)
         return;
+    if (mirrored->state == MIRROR_CURRENT)
+        mirrored->gap_reason = GAP_BEHIND;
     timer_stop(clock_of(mirrored), &mirrored->retry);
     load(mirrored);
+}
+
+void mirrored_finish(struct mirrored *mirrored)
+{
+    drain(mirrored, false);
+    mirrored->failures = 0;
+    mirrored->backoff = 0;
+    if (timer_is_set(&mirrored->retry))
+        mirrored_reload(mirrored);
+    else
+        reflector_finish(mirrored->reflector, mirrored->mirror->goal);
 }
 
 struct mirrored *mirror_find(const struct mirror *mirror, const struct collection *collection)
@@ -234,12 +274,12 @@ struct mirrored *mirror_follow(struct mirror *mirror, const struct resource *res
     struct map_entry *slot = map_slot(&mirror->collections, text_of(resource->storage));
     struct mirrored *mirrored = slot->value;
     if (mirrored) {
-        /* A client's request is a sign that the server may be back. */
-        if (mirrored->state == MIRROR_LOST &&
-            clock_of(mirrored)->now - mirrored->tried >= FIRST_BACKOFF) {
-            mirrored->resource = resource;
+        if (mirrored->state != MIRROR_LOST)
+            return mirrored;
+        /* A client's request is a sign that the server may be back, perhaps in another version. */
+        mirrored->resource = resource;
+        if (clock_of(mirrored)->now - mirrored->tried >= FIRST_BACKOFF)
             mirrored_reload(mirrored);
-        }
         return mirrored;
     }
     mirrored = slot->value = NEW(struct mirrored);
@@ -247,6 +287,7 @@ struct mirrored *mirror_follow(struct mirror *mirror, const struct resource *res
         .mirror = mirror,
         .resource = resource,
         .collection = store_collection(&mirror->api->store, resource->storage),
+        .whole_until = mirror->api->clock->now,
         .retry = {.fire = load, .context = mirrored},
         .patience = {.fire = drain_patiently, .context = mirrored},
     };
@@ -320,7 +361,7 @@ struct mirror *mirror_new(struct fakeapi *api, struct api_client *client,
                           const struct mirror_events *events, void *context)
 {
     struct mirror *mirror = NEW(struct mirror);
-    *mirror = (struct mirror){api, client, events, .context = context};
+    *mirror = (struct mirror){api, client, events, .context = context, .goal = NEVER};
     shadows_start(mirror);
     return mirror;
 }
@@ -336,6 +377,7 @@ static void free_mirrored(void *value)
     map_clear(&mirrored->listed, NULL);
     map_clear(&mirrored->pages, free);
     shadows_clear(mirrored);
+    free(mirrored->problem);
     free(mirrored);
 }
 
@@ -345,6 +387,7 @@ void mirror_free(struct mirror *mirror)
         return;
     fakeapi_ignore(mirror->api, mirror);
     mirror->api->store.stamp = NULL;
+    timer_stop(mirror->api->clock, &mirror->checkpoints);
     map_clear(&mirror->collections, free_mirrored);
     free(mirror);
 }

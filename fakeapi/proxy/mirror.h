@@ -13,6 +13,7 @@
  */
 #pragma once
 
+#include "common/kube/gaps.h"
 #include "common/kube/reflector.h"
 #include "fakeapi/fakeapi.h"
 
@@ -41,7 +42,11 @@ struct mirrored {
     struct collection *collection;
     enum mirror_state state;
     enum mirror_trouble trouble; /* its last, until it has caught up */
+    char *problem;               /* what that was */
     bool has_loaded;
+    nanoseconds whole_until; /* on the server's clock */
+    const char *gap_reason;  /* for the next list; NULL if nothing has been missed */
+    int failures;            /* since it began to finish */
     int64_t position;
     int64_t loaded_revision,
         loaded_version; /* of the last list, before which there is no history */
@@ -74,6 +79,11 @@ struct mirror {
     struct map collections;
     size_t cut_off;                  /* how many of them */
     const struct mirrored *applying; /* the change being made is the cluster's */
+
+    const struct proxy_listener *listener; /* may be NULL */
+    void *listener_context;
+    struct timer checkpoints;
+    nanoseconds goal; /* NEVER, or the time up to which it is finishing */
 };
 
 /* `api` must have an upstream. All are borrowed. The mirror owns each `struct mirrored`. */
@@ -89,6 +99,9 @@ struct mirrored *mirror_follow(struct mirror *mirror, const struct resource *res
 
 /* Lists it anew, as it seems to be behind. */
 void mirrored_reload(struct mirrored *mirrored);
+
+/* Follows it only until it is whole up to the mirror's goal. No claim may be lodged any more. */
+void mirrored_finish(struct mirrored *mirrored);
 
 /* The stored object that `seen` is a sight of, or else `seen`. Both are borrowed. */
 struct object *mirrored_identify(const struct mirrored *mirrored, struct object *seen);
@@ -119,6 +132,19 @@ struct arrival {
     nanoseconds time;
     TAILQ_ENTRY(arrival) link;
 };
+
+/* `problem` is NULL if the trouble has ended with a list. */
+void coverage_set_trouble(struct mirrored *mirrored, enum mirror_trouble trouble,
+                          const char *problem);
+
+/* Takes over from the reflector up to what time the collection is whole. */
+void coverage_update(struct mirrored *mirrored);
+
+/* Tells the listener that the collection may lack what has happened since then. */
+void coverage_mark_gap(struct mirrored *mirrored, const char *reason);
+
+/* Tells the listener that a list has found what was lacking. */
+void coverage_mend_gap(struct mirrored *mirrored);
 
 /* Whether an unanswered claim may be its cause; and the answered one that is, or NULL. */
 bool claims_hold_up(const struct mirrored *mirrored, const struct arrival *arrival);

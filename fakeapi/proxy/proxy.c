@@ -5,12 +5,14 @@
 #define POLL_PERIOD (10 * MILLISECOND)
 /* A survey that is younger than this is not made again. */
 #define SURVEY_LIFE (2 * SECOND)
+/* Nobody waits longer for a group after the others have answered. Its answer is still learnt. */
+#define SURVEY_PATIENCE (3 * SECOND)
 
 /* Asks for every group version, to learn what the cluster serves before any client has used it. */
 struct survey {
     struct proxy *proxy;
     size_t unanswered;
-    nanoseconds ended;
+    nanoseconds last_answer; /* NEVER before the first */
 };
 
 void proxy_learn(struct proxy *proxy, struct text api_version, struct text document)
@@ -35,18 +37,30 @@ static void on_surveyed(void *context, const struct api_answer *answer)
         }
     }
     survey->unanswered--;
-    survey->ended = survey->proxy->api->clock->now;
+    survey->last_answer = survey->proxy->api->clock->now;
+}
+
+static bool is_awaited(const struct survey *survey)
+{
+    return survey->unanswered &&
+           survey->proxy->api->clock->now - survey->last_answer < SURVEY_PATIENCE;
 }
 
 /* Starts one if need be. */
 static bool has_surveyed(struct proxy *proxy)
 {
     struct survey *survey = proxy->survey;
-    if (survey && (survey->unanswered || proxy->api->clock->now - survey->ended < SURVEY_LIFE))
-        return !survey->unanswered;
-    if (!survey)
-        survey = proxy->survey = NEW(struct survey);
-    *survey = (struct survey){proxy, .unanswered = 1};
+    if (survey) {
+        nanoseconds life = SURVEY_LIFE + (survey->unanswered ? SURVEY_PATIENCE : 0);
+        if (proxy->api->clock->now - survey->last_answer < life)
+            return !is_awaited(survey);
+    } else {
+        survey = NEW(struct survey);
+        survey->proxy = proxy;
+        proxy->survey = survey;
+    }
+    survey->unanswered++;
+    survey->last_answer = NEVER;
     api_send(proxy->client, "GET", "/apis", NO_TEXT, on_surveyed, survey);
     return false;
 }
@@ -130,7 +144,7 @@ static void poll_prepared(void *context)
     bool is_done = has_loaded(proxy, proxy->options.mirrored);
     /* No collector can resolve a reference in a version that this cluster does not serve. */
     if (proxy->options.is_for_collector)
-        is_done &= proxy->survey ? !proxy->survey->unanswered : has_surveyed(proxy);
+        is_done &= proxy->survey ? !is_awaited(proxy->survey) : has_surveyed(proxy);
     VECTOR_EACH (fault, &proxy->api->faults->all)
         is_done &= prepare(&proxy->upstream, *fault);
     if (is_done)
@@ -196,6 +210,7 @@ struct proxy *proxy_new(struct fakeapi *api, struct loop *loop, struct proxy_opt
         proxy_free(proxy);
         return NULL;
     }
+    api_client_be_persistent(proxy->client);
     proxy->mirror = mirror_new(api, proxy->client, &events, proxy);
     return proxy;
 }

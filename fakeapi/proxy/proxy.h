@@ -31,6 +31,25 @@ struct proxy *proxy_new(struct fakeapi *api, struct loop *loop, struct proxy_opt
  * need. */
 bool proxy_connect(struct proxy *proxy, struct error *error);
 
+/* Hears what the mirror misses. Times are wall times, and arguments are valid during the call. */
+struct proxy_listener {
+    /* It may lack changes since `from`. Any that a list finds follow. */
+    void (*on_gap)(void *context, const struct resource *resource, nanoseconds from,
+                   const char *reason);
+    /* That list has ended. */
+    void (*on_whole)(void *context, const struct resource *resource, nanoseconds until);
+    /* With a collection or the whole cluster. `message` is NULL when the problem is over. */
+    void (*on_problem)(void *context, const char *title, const char *message);
+};
+
+/* The listener first hears of the problems that there are. It is borrowed; NULL removes it. */
+void proxy_listen(struct upstream *upstream, const struct proxy_listener *listener, void *context);
+
+/* If there is a listener: ends the faults, runs the loop until the mirror has all that has happened
+ * so far, and tells of a gap where it could not get that. Stopping the loop ends the wait. Close
+ * the clients' streams first. NULL is allowed. */
+void proxy_finish(struct proxy *proxy);
+
 /* Close the clients' streams first. */
 void proxy_free(struct proxy *proxy);
 

@@ -3,12 +3,12 @@
 
 #include "common/encoding.h"
 #include "common/kube/names.h"
+#include "common/terminal.h"
 #include "fakeapi/core/status.h"
 #include "fakeapi/faults/faults.h"
 #include "fakeapi/rest/rest.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 /* A mirror that is this far behind an answer has lost its watch without hearing of it. */
 #define MIRROR_PATIENCE (10 * SECOND)
@@ -278,7 +278,7 @@ static void report_failure(struct relay *relay)
     struct proxy *proxy = relay->proxy;
     const char *failure = relay->failure ? relay->failure : "the stream ended";
     if (!proxy->is_unreachable)
-        fprintf(stderr, "kubetape: the cluster does not answer, so clients get 502: %s\n", failure);
+        terminal_tell("the cluster does not answer, so clients get 502: %s", failure);
     proxy->is_unreachable = true;
     proxy->upstream.failures++;
     proxy->unjudged += is_judged(relay) && !text_starts(text_of(failure), "cannot connect");
@@ -299,7 +299,7 @@ static void await_answer(struct relay *relay)
         return;
     }
     if (relay->proxy->is_unreachable)
-        fputs("kubetape: the cluster answers again\n", stderr);
+        terminal_tell("the cluster answers again");
     relay->proxy->is_unreachable = false;
     relay->is_answering = true;
     answer_reset(request, response->status);

@@ -6,8 +6,7 @@
 
 /* A server that is busy or restarting is not worth a warning at its first stumble. */
 enum { FAILURES_BEFORE_WARNING = 3 };
-
-#define HISTORY_LOST "the server no longer had the history"
+enum { MOST_MISFITS = 3 };
 
 /* All that is remembered of an object, under the name that it has on the tape. */
 struct sighting {
@@ -88,11 +87,38 @@ static void delete_unlisted(struct capture *capture)
     }
 }
 
+/* Returns whether the reflector knew of a later time. */
+static bool update_whole_until(struct capture *capture)
+{
+    if (!capture->reflector)
+        return false;
+    nanoseconds time = capture->session->clock->epoch + reflector_whole_until(capture->reflector);
+    if (time <= capture->whole_until)
+        return false;
+    capture->whole_until = time;
+    return true;
+}
+
+static void write_mark(struct capture *capture)
+{
+    AUTO_BUFFER json = {0};
+    json_write(&json, "{'until':%s}", time_format(capture->whole_until, 9).text);
+    if (capture->is_retired)
+        json_edit(&json, "ended", TEXT("true"));
+    append(capture, RECORD_MARK, capture->revision, buffer_text(&json));
+}
+
+void capture_mark_progress(struct capture *capture)
+{
+    if (update_whole_until(capture))
+        write_mark(capture);
+}
+
 void capture_mark_gap(struct capture *capture, const char *reason)
 {
     AUTO_BUFFER json = {0};
     json_write(&json, "{'from':%s,'reason':%s}", time_format(capture->whole_until, 9).text, reason);
-    append(capture, RECORD_GAP, 0, buffer_text(&json));
+    append(capture, RECORD_GAP, capture->revision, buffer_text(&json));
     capture->is_gap_marked = true;
     capture->gaps++;
 }
@@ -108,17 +134,42 @@ static void go_on_listing(struct capture *capture)
 static void on_list_start(void *context)
 {
     struct capture *capture = context;
+    update_whole_until(capture);
     capture->list_number++;
     capture->revision = 0;
     capture->is_gap_marked = false;
     go_on_listing(capture);
 }
 
+static bool is_namespaced(struct discovered resource)
+{
+    return json_get_bool(text_of(resource.entry), "namespaced");
+}
+
+/* A definition can come back with another kind or scope under the same path. An object that shows
+ * this makes the stream wait for discovery, which is believed if it keeps saying the same. */
+static bool stops_at_misfit(struct capture *capture, struct text object)
+{
+    bool may_be_custom = text_contains(name_group(text_of(capture->resource.api_version)), ".");
+    if (!may_be_custom || capture->misfits >= MOST_MISFITS)
+        return false;
+    struct text kind = json_get_word(object, "kind");
+    bool has_namespace = json_get_word(object, "metadata.namespace").size;
+    if (!kind.size ||
+        (text_is(kind, capture->kind) && has_namespace == is_namespaced(capture->resource)))
+        return false;
+    reflector_stop(capture->reflector);
+    capture->misfits++;
+    capture->refusal = 404;
+    roster_hurry(capture->session);
+    return true;
+}
+
 static void on_item(void *context, struct text item)
 {
     struct capture *capture = context;
     go_on_listing(capture);
-    if (!json_get_word(item, "metadata.name").size)
+    if (!json_get_word(item, "metadata.name").size || stops_at_misfit(capture, item))
         return;
     AUTO_BUFFER room = {0};
     struct text object = prepare(capture, item, &room);
@@ -139,15 +190,15 @@ static void reach(struct capture *capture, struct text version)
 {
     capture->revision = 0;
     text_to_integer(version, &capture->revision);
-    capture->whole_until = session_now(capture->session);
-    capture->gap_reason = HISTORY_LOST;
+    capture->gap_reason = GAP_HISTORY_LOST;
 }
 
 static void on_bookmark(void *context, struct text version)
 {
     struct capture *capture = context;
     reach(capture, version);
-    append(capture, RECORD_MARK, capture->revision, TEXT("{}"));
+    update_whole_until(capture);
+    write_mark(capture);
 }
 
 static void stop_awaiting(struct capture *capture)
@@ -187,7 +238,7 @@ static void on_steady(void *context)
 {
     struct capture *capture = context;
     capture->failures = 0;
-    capture->gap_reason = HISTORY_LOST;
+    capture->gap_reason = GAP_HISTORY_LOST;
     session_recover(capture->session, WHOLE_CLUSTER);
     session_recover(capture->session, capture->title);
 }
@@ -197,6 +248,8 @@ static void on_event(void *context, struct text type_name, struct text object)
     struct capture *capture = context;
     enum record_type type;
     record_type_parse(type_name, &type);
+    if (stops_at_misfit(capture, object))
+        return;
     reach(capture, json_get_word(object, "metadata.resourceVersion"));
     AUTO_BUFFER room = {0};
     if (json_get_word(object, "metadata.name").size)
@@ -240,6 +293,7 @@ void capture_start(struct capture *capture, const char *reason)
     const char *labels = filter_labels_for(&session->options->filter, capture->resource);
     buffer_printf(&path, "%s%s", capture->path, labels ? "?labelSelector=" : "");
     url_encode(&path, text_of(labels));
+    update_whole_until(capture);
     reflector_free(capture->reflector);
     capture->reflector = reflector_new(session->client, path.data, &events, capture);
     capture->refusal = 0;
@@ -253,21 +307,26 @@ void capture_start(struct capture *capture, const char *reason)
         capture->has_listed = true;
         capture->is_awaited = false;
     }
+    if (session->stop.phase == STOP_DRAINING)
+        reflector_finish(capture->reflector, session->stop.drain.began);
 }
 
 void capture_retire(struct capture *capture, const char *reason)
 {
+    update_whole_until(capture);
     reflector_free(capture->reflector);
     capture->reflector = NULL;
     capture->is_retired = true;
     capture->has_listed = false;
-    capture->revision = capture->failures = 0;
+    capture->revision = 0;
+    capture->failures = 0;
+    capture->misfits = 0;
     capture->list_number++;
     if (capture->known.count)
         capture_mark_gap(capture, reason);
     delete_unlisted(capture);
-    append(capture, RECORD_MARK, 0, TEXT("{\"ended\":true}"));
-    capture->whole_until = session_now(capture->session);
+    capture->whole_until = capture->session->roster.asked_at;
+    write_mark(capture);
     session_recover(capture->session, capture->title);
     stop_awaiting(capture);
 }
@@ -281,15 +340,26 @@ void capture_recall(struct capture *capture, const struct record *record)
     capture->is_retired = record->type == RECORD_MARK && json_get_bool(record->json, "ended");
     if (record->type == RECORD_GAP)
         time_parse(json_get_word(record->json, "from"), &capture->whole_until);
-    else if (record->type == RECORD_MARK || record->revision || !capture->is_gap_marked)
+    else if (record->type == RECORD_MARK &&
+             !time_parse(json_get_word(record->json, "until"), &capture->whole_until))
         capture->whole_until = record->time;
     if (!record_is_event(record))
         capture->is_gap_marked = record->type == RECORD_GAP;
 }
 
+bool capture_follows(const struct capture *capture, struct discovered resource)
+{
+    struct text entry = text_of(resource.entry);
+    return string_equal(capture->resource.api_version, resource.api_version) &&
+           text_equal(json_get(text_of(capture->resource.entry), "name"),
+                      json_get(entry, "name")) &&
+           text_is(json_get_word(entry, "kind"), capture->kind) &&
+           is_namespaced(capture->resource) == is_namespaced(resource);
+}
+
 bool capture_is_current(const struct capture *capture)
 {
-    return capture->reflector && reflector_is_current(capture->reflector);
+    return capture->reflector && !capture->refusal && reflector_is_current(capture->reflector);
 }
 
 bool capture_knows(const struct capture *capture, const char *key)
@@ -301,12 +371,11 @@ bool capture_knows(const struct capture *capture, const char *key)
 static struct text namespace_for(const struct capture *capture)
 {
     const struct session *session = capture->session;
-    if (!json_get_bool(text_of(capture->resource.entry), "namespaced"))
+    if (!is_namespaced(capture->resource))
         return NO_TEXT;
     struct text rest = text_of(session->options->filter.namespaces);
     VECTOR_EACH (earlier, &session->captures)
-        if (string_equal((*earlier)->name, capture->name) &&
-            string_equal((*earlier)->resource.api_version, capture->resource.api_version))
+        if (capture_follows(*earlier, capture->resource))
             text_cut(&rest, ',');
     return text_cut(&rest, ',');
 }
@@ -321,7 +390,7 @@ struct capture *capture_new(struct session *session, struct text declaration)
                                 .name = discovered_name(resource),
                                 .kind = json_get_string(entry, "kind"),
                                 .stream = (uint32_t)session->captures.count,
-                                .gap_reason = HISTORY_LOST};
+                                .gap_reason = GAP_HISTORY_LOST};
     AUTO_FREE char *namespace = text_copy(namespace_for(capture));
     struct buffer path = {0};
     name_collection_path(&path, text_of(resource.api_version), text_of(namespace),

@@ -1,8 +1,7 @@
 /* Tells of problems and of their ends, on standard error and in notes on the tape. */
 #include "common/json/write.h"
+#include "common/terminal.h"
 #include "recorder/capture/session.h"
-
-#include <stdio.h>
 
 static const bool is_told = true, is_untold = false;
 
@@ -17,7 +16,7 @@ void session_report(struct session *session, const char *title, const char *prob
     if (before && *before)
         return;
     progress_clear(&session->progress);
-    fprintf(stderr, "kubetape: cannot follow %s: %s\n", title, problem);
+    terminal_tell("cannot follow %s: %s", title, problem);
     AUTO_FREE char *message = redactor_complaint(session->redactor, problem);
     AUTO_BUFFER note = {0};
     json_write(&note, "{'note':'problem','resource':%s,'message':%s}", title, message);
@@ -30,7 +29,7 @@ void session_recover(struct session *session, const char *title)
     if (!map_remove(&session->problems, text_of(title)))
         return;
     progress_clear(&session->progress);
-    fprintf(stderr, "kubetape: the problem with %s is over\n", title);
+    terminal_tell("the problem with %s is over", title);
     AUTO_BUFFER note = {0};
     json_write(&note, "{'note':'recovered','resource':%s}", title);
     write_note(session, buffer_text(&note));

@@ -2,17 +2,12 @@
  * that the starting state is whole. Each resource is watched from the moment that its list has
  * ended. */
 #include "common/json/write.h"
+#include "common/terminal.h"
 #include "recorder/capture/session.h"
-
-#include <inttypes.h>
-#include <signal.h>
-#include <stdio.h>
 
 #define COMMIT_PERIOD (100 * MILLISECOND)
 /* When no list has moved for this long, the start goes ahead without those that are left. */
 #define LIST_PATIENCE (15 * SECOND)
-#define FAREWELL_PATIENCE (10 * SECOND)
-#define FAREWELL_SILENCE SECOND
 
 void session_give_up(struct session *session, enum outcome outcome)
 {
@@ -26,81 +21,12 @@ void session_give_up_on_server(struct session *session, const char *problem)
     session_give_up(session, OUTCOME_INCONCLUSIVE);
 }
 
-/* Stopping */
-
-static void stop_now(void *context)
-{
-    loop_stop(((struct session *)context)->loop);
-}
-
-static void explain_wait(void *context)
-{
-    struct session *session = context;
-    fputs("kubetape: waiting for a last answer from the cluster; Ctrl-C stops now\n", stderr);
-    session->deadline.fire = stop_now;
-    timer_after(session->clock, &session->deadline, FAREWELL_PATIENCE - FAREWELL_SILENCE);
-}
-
-/* A last probe shows that the connection is alive, and so that the silence before the end was real.
- */
-static void stop(void *context)
-{
-    struct session *session = context;
-    if (session->is_stopping || !session->is_announced) {
-        stop_now(session);
-        return;
-    }
-    session->is_stopping = true;
-    session->deadline.fire = explain_wait;
-    timer_after(session->clock, &session->deadline, FAREWELL_SILENCE);
-    probe_send(session);
-}
-
-static void on_interrupt(void *session, UNUSED int signal)
-{
-    stop(session);
-}
-
-static void close_tape(struct session *session)
-{
-    uint64_t events = 0, gaps = 0;
-    VECTOR_EACH (each, &session->captures) {
-        struct capture *capture = *each;
-        bool was_followed = capture->has_listed || capture->known.count;
-        bool was_removed = capture->refusal == 404 && !capture->known.count;
-        if (was_followed && !was_removed &&
-            (!session->has_had_farewell || !capture_is_current(capture)))
-            capture_mark_gap(capture, "it was out of reach when the recording stopped");
-        events += capture->events;
-        gaps += capture->gaps;
-    }
-    struct error error;
-    bool is_writable = tape_commit(session->writer, session_now(session), &error);
-    nanoseconds saved_until = tape_extent(session->writer).saved_until;
-    if (!tape_close(session->writer, session_now(session), &error)) {
-        *session->error = error;
-        if (!is_writable && saved_until)
-            error_set(session->error,
-                      "%s\nThe tape is whole up to %s. With room for it, --append goes on.",
-                      error.message, time_format(saved_until, 3).text);
-        session->outcome = OUTCOME_INCONCLUSIVE;
-        return;
-    }
-    fprintf(stderr, "kubetape: saved %" PRIu64 " event%s over %s to %s", events,
-            noun_ending((long long)events),
-            duration_format(session->clock->now - session->began).text, session->options->output);
-    if (gaps)
-        fprintf(stderr, ", with %" PRIu64 " gap%s that `kubetape tape info` lists", gaps,
-                noun_ending((long long)gaps));
-    fputc('\n', stderr);
-}
-
 static void finish(struct session *session)
 {
     progress_clear(&session->progress);
     keeper_free(session);
     if (session->has_start && session->has_begun) {
-        close_tape(session);
+        stop_close_tape(session);
         return;
     }
     if (session->writer && session->is_continued)
@@ -152,6 +78,8 @@ static void commit(void *context)
 {
     struct session *session = context;
     timer_after(session->clock, &session->commit, COMMIT_PERIOD);
+    VECTOR_EACH (capture, &session->captures)
+        capture_mark_progress(*capture);
     if (!tape_commit(session->writer, session_now(session), session->error))
         session_give_up(session, OUTCOME_INCONCLUSIVE);
     else if (session->is_announced)
@@ -199,12 +127,13 @@ static void announce(struct session *session)
     progress_clear(&session->progress);
     if (is_new)
         redactor_warn_of_unused(session->redactor);
-    fprintf(stderr, "kubetape: recording %zu resource%s of %s to %s, %s from %zu object%s\n",
-            census.followed, noun_ending((long long)census.followed), session->config.server,
-            session->options->output, is_new ? "starting" : "going on", census.objects,
-            noun_ending((long long)census.objects));
+    terminal_tell("recording %zu resource%s of %s to %s, %s from %zu object%s", census.followed,
+                  noun_ending((long long)census.followed), session->config.server,
+                  session->options->output, is_new ? "starting" : "going on", census.objects,
+                  noun_ending((long long)census.objects));
     if (session->options->duration)
-        timer_after(session->clock, &session->deadline, session->options->duration);
+        stop_after(session, session->options->duration);
+    probe_repeat(session);
     /* A definition may have come while the lists were being made. */
     if (is_new && session->roster.has_news)
         roster_hurry(session);
@@ -234,11 +163,10 @@ static void begin(struct session *session)
         announce(session);
 }
 
-void session_on_probe(struct session *session, bool has_answer)
+void session_on_probe(struct session *session)
 {
-    if (session->is_stopping) {
-        session->has_had_farewell = has_answer;
-        stop_now(session);
+    if (session->stop.phase == STOP_PROBING) {
+        stop_drain(session);
     } else if (!session->has_begun) {
         begin(session);
     } else if (!session->is_announced && !take_census(session).awaited) {
@@ -305,7 +233,8 @@ static void session_free(struct session *session)
     free(session->kubernetes);
     free(session->cluster);
     timer_stop(session->clock, &session->commit);
-    timer_stop(session->clock, &session->deadline);
+    timer_stop(session->clock, &session->stop.next);
+    timer_stop(session->clock, &session->probe.next);
     http_server_free(session->metrics);
     redactor_free(session->redactor);
     api_client_free(session->client);
@@ -318,7 +247,6 @@ enum outcome recorder_run(const struct record_options *options, struct error *er
     struct session session = {.options = options,
                               .loop = loop_new(error),
                               .commit = {.fire = commit, .context = &session},
-                              .deadline = {.fire = stop, .context = &session},
                               .error = error};
     if (!session.loop)
         return OUTCOME_INCONCLUSIVE;
@@ -326,7 +254,8 @@ enum outcome recorder_run(const struct record_options *options, struct error *er
     if (prepare(&session)) {
         api_client_be_gentle(session.client,
                              options->rate > 0 ? options->rate : RECORD_DEFAULT_RATE);
-        loop_on_interrupt(session.loop, on_interrupt, &session);
+        api_client_be_persistent(session.client);
+        loop_on_interrupt(session.loop, stop_on_interrupt, &session);
         loop_refresh(session.loop);
         api_send(session.client, "GET", "/version", NO_TEXT, on_version, &session);
         loop_run(session.loop);

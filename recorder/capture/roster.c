@@ -9,6 +9,10 @@
 /* A server that is starting hides its custom resources for less than this. */
 #define LONGEST_ABSENCE MINUTE
 enum { PAUSE_GROWTH = 6 };
+/* How long a silent group holds up the start, or the news of a definition. */
+#define SHORT_PATIENCE (3 * SECOND)
+/* At other times it gets `defaultTimeout` of client-go's discovery/discovery_client.go. */
+#define LONG_PATIENCE (32 * SECOND)
 
 /* Two groups show objects that another group has too. */
 static bool is_alias(const struct session *session, const struct discovery *discovery,
@@ -50,7 +54,7 @@ static void add_captures(struct session *session, struct discovered resource)
         tape_add_stream(session->writer, session_now(session), resource.api_version, entry);
         struct capture *capture = capture_new(session, buffer_text(&declaration));
         capture->whole_until = session->roster.last_asked_at;
-        follow(capture, session->has_start ? "the resource was new" : "its first list came late");
+        follow(capture, session->has_start ? GAP_NEW : GAP_LATE);
         text_cut(&rest, ',');
     } while (rest.size);
 }
@@ -63,26 +67,27 @@ static void offer(struct session *session, struct discovered resource)
     VECTOR_EACH (each, &session->captures) {
         struct capture *capture = *each;
         if (!string_equal(capture->name, name) || capture->is_retired ||
-            string_equal(capture->resource.api_version, resource.api_version))
+            capture_follows(capture, resource))
             continue;
         capture->missing_since = 0;
-        if (capture->refusal == 404)
+        if (string_equal(capture->resource.api_version, resource.api_version))
+            capture_retire(capture, "it was defined again with another kind or scope");
+        else if (capture->refusal == 404)
             capture_retire(capture, "its version was no longer served");
         else
             has_other = true;
     }
     VECTOR_EACH (each, &session->captures) {
         struct capture *capture = *each;
-        if (has_other || !string_equal(capture->name, name) ||
-            !string_equal(capture->resource.api_version, resource.api_version))
+        if (has_other || !capture_follows(capture, resource))
             continue;
         is_declared = true;
         capture->missing_since = 0;
         if (capture->is_retired)
-            follow(capture, "the resource was new");
+            follow(capture, GAP_NEW);
         else if (capture->refusal == 404 ||
                  (capture->refusal && session->clock->now - capture->refused_at >= LONGEST_PAUSE))
-            follow(capture, "the server had refused it");
+            follow(capture, GAP_REFUSED);
     }
     if (!is_declared && !has_other)
         add_captures(session, resource);
@@ -147,7 +152,7 @@ static void reconcile(struct session *session, const struct discovery *discovery
         if (capture->missing_since && capture->refusal == 404 && !capture->is_retired &&
             !is_broken(&discovery->broken, capture->resource.api_version) &&
             (is_undefined(session, capture) || now - capture->missing_since >= LONGEST_ABSENCE))
-            capture_retire(capture, "the resource was removed");
+            capture_retire(capture, GAP_REMOVED);
     }
     session->roster.last_asked_at = session->roster.asked_at;
 }
@@ -172,10 +177,34 @@ static bool accept_first(struct session *session, const struct discovery *discov
     return session_open_tape(session);
 }
 
+static void on_discovery(void *context, const struct discovery *discovery);
+
+static void ask(struct session *session, bool is_hurried)
+{
+    session->roster.is_stale = false;
+    session->roster.is_hurried = is_hurried;
+    session->roster.asked_at = session_now(session);
+    session->roster.run = discovery_start(session->client, on_discovery, session);
+    discovery_set_patience(session->roster.run, is_hurried ? SHORT_PATIENCE : LONG_PATIENCE);
+}
+
+/* Whether a group that was given too little time may have what --resources names. */
+static bool was_too_hasty(const struct session *session, const struct discovery *discovery)
+{
+    struct error ignored;
+    return !session->writer && session->roster.is_hurried && discovery->broken.count &&
+           !filter_check_resources(&session->options->filter, discovery->resources.items,
+                                   discovery->resources.count, &ignored);
+}
+
 static void on_discovery(void *context, const struct discovery *discovery)
 {
     struct session *session = context;
     session->roster.run = NULL;
+    if (was_too_hasty(session, discovery)) {
+        ask(session, false);
+        return;
+    }
     if (!session->has_begun && !accept_first(session, discovery))
         return;
     if (!discovery->problem)
@@ -189,14 +218,12 @@ static void on_discovery(void *context, const struct discovery *discovery)
 static void discover(void *context)
 {
     struct session *session = context;
-    session->roster.is_stale = false;
     /* The first probe may take its time, and all captures are to start together. */
     if (!session->has_begun && session->probe.call) {
         timer_after(session->clock, &session->roster.next, SECOND);
         return;
     }
-    session->roster.asked_at = session_now(session);
-    session->roster.run = discovery_start(session->client, on_discovery, session);
+    ask(session, session->roster.is_stale);
 }
 
 void roster_start(struct session *session)
@@ -205,7 +232,7 @@ void roster_start(struct session *session)
     session->roster.pause = LONGEST_PAUSE;
     session->roster.last_asked_at =
         session->writer ? tape_extent(session->writer).end : session_now(session);
-    discover(session);
+    ask(session, true);
 }
 
 void roster_hurry(struct session *session)
@@ -213,8 +240,18 @@ void roster_hurry(struct session *session)
     struct timer *next = &session->roster.next;
     session->roster.pause = SHORTEST_PAUSE;
     session->roster.is_stale = true;
-    if (timer_is_set(next) && next->due > session->clock->now + SHORTEST_PAUSE)
+    bool is_leisurely = session->roster.run && !session->roster.is_hurried;
+    if (is_leisurely) {
+        discovery_cancel(session->roster.run);
+        session->roster.run = NULL;
+    }
+    if (is_leisurely || (timer_is_set(next) && next->due > session->clock->now + SHORTEST_PAUSE))
         timer_after(session->clock, next, SHORTEST_PAUSE);
+}
+
+bool roster_is_behind(const struct session *session)
+{
+    return session->roster.is_stale || (session->roster.run && session->roster.is_hurried);
 }
 
 void roster_free(struct session *session)

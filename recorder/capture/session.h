@@ -3,18 +3,19 @@
  * 1. A capture's `known` is what the tape says exists: a new list is written as its difference.
  * 2. Once the tape has its starting state, every list is preceded by a gap.
  * 3. An event carries its revision only while its stream is believed to share the main store.
- * 4. A problem is told once, and again only after a recovery from it has been told. */
+ * 4. A problem is told once, and again only after a recovery from it has been told.
+ * 5. A gap starts at the last time up to which its stream is known to be whole. Marks keep that
+ *    time on the tape, for --append. */
 #pragma once
 
+#include "common/kube/drain.h"
+#include "common/kube/gaps.h"
 #include "common/kube/reflector.h"
 #include "common/map.h"
 #include "common/net/server.h"
 #include "recorder/fold.h"
 #include "recorder/progress.h"
 #include "recorder/recorder.h"
-
-/* What a problem is about if it is no one resource's. */
-#define WHOLE_CLUSTER "the cluster"
 
 /* One stream: one version of a resource, in one namespace or in all. */
 struct capture {
@@ -39,6 +40,7 @@ struct capture {
     bool is_awaited; /* the start waits for its first list */
     bool has_listed;
     bool is_retired; /* its resource is gone, or is followed in another version */
+    int misfits;     /* times in a row that it met an object of another kind or scope */
     int failures;    /* in a row */
     int refusal;     /* the status that made it give up for now, or 0 */
     nanoseconds refused_at, missing_since;
@@ -60,22 +62,25 @@ struct session {
     bool has_start;    /* it has its starting state */
     bool has_begun;    /* this run writes to it */
     bool is_announced; /* and has made its first lists */
-    bool is_stopping, has_had_farewell;
     nanoseconds began, last_listed;
-    struct timer commit, deadline;
+    struct timer commit;
     struct progress progress;
 
     struct {
         struct discovery_run *run;
         struct timer next;
         nanoseconds pause, asked_at, last_asked_at;
-        bool is_stale; /* something has changed since the run began */
-        bool has_news; /* or while the first lists were made */
+        bool is_hurried; /* the run was caused by a change */
+        bool is_stale;   /* something has changed since the run began */
+        bool has_news;   /* or while the first lists were made */
     } roster;
 
     struct {
         struct api_call *call;
         struct capture *target;
+        struct timer next;
+        nanoseconds sent_at;
+        unsigned rounds;
         int64_t expected, latest;
         int64_t newest_list; /* of those that were found to share the store */
         bool is_wanted;      /* once more, after this one */
@@ -87,6 +92,12 @@ struct session {
         int folds_for_room; /* in a row */
         uint64_t folds;
     } keeper;
+
+    struct {
+        enum { STOP_NOT_BEGUN, STOP_PROBING, STOP_DRAINING } phase;
+        struct timer next;
+        struct drain drain;
+    } stop;
 
     struct http_server *metrics;
     enum outcome outcome;
@@ -105,10 +116,24 @@ void session_give_up(struct session *session, enum outcome outcome);
 void session_give_up_on_server(struct session *session, const char *problem);
 
 /* No probe is under way any more. */
-void session_on_probe(struct session *session, bool has_answer);
+void session_on_probe(struct session *session);
 
 /* A capture is no longer awaited. */
 void session_check_start(struct session *session);
+
+/* stopping.c */
+
+/* Stops after this long, once the streams are whole up to then. */
+void stop_after(struct session *session, nanoseconds delay);
+
+/* The first interrupt begins the stop, and the second ends it. */
+void stop_on_interrupt(void *context, int signal);
+
+/* The stop's probe is over. */
+void stop_drain(struct session *session);
+
+/* Marks what each stream lacks, closes the tape, and tells how that went. */
+void stop_close_tape(struct session *session);
 
 /* problems.c */
 
@@ -142,6 +167,12 @@ void capture_retire(struct capture *capture, const char *reason);
 /* Marks that the tape lacks what has happened since it was last whole. */
 void capture_mark_gap(struct capture *capture, const char *reason);
 
+/* Writes a mark if the stream is now known to be whole up to a later time. */
+void capture_mark_progress(struct capture *capture);
+
+/* Whether `resource` has the name, version, kind and scope that its stream declares. */
+bool capture_follows(const struct capture *capture, struct discovered resource);
+
 bool capture_is_current(const struct capture *capture);
 bool capture_knows(const struct capture *capture, const char *key);
 
@@ -153,9 +184,15 @@ void roster_free(struct session *session);
 /* Asks the server again soon. */
 void roster_hurry(struct session *session);
 
-/* probe.c: which streams share a store, and whether that has gone back in time. */
+/* Whether a change is known of that may bring a resource, and has not been looked into yet. */
+bool roster_is_behind(const struct session *session);
+
+/* probe.c: which streams share a store, how far that has come, and whether it has gone back. */
 
 void probe_send(struct session *session);
+
+/* From now on it probes by itself, to give the streams their checkpoints. */
+void probe_repeat(struct session *session);
 
 /* keeper.c: --keep and --max-size. */
 

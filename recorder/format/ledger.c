@@ -2,7 +2,7 @@
 
 #include "common/json/scan.h"
 
-enum topic { DECLARATION, LAST_RECORD, OPEN_GAP, READINESS, OBJECT, PROBLEM };
+enum topic { DECLARATION, LAST_RECORD, LAST_GAP_OR_MARK, READINESS, OBJECT, PROBLEM };
 
 void ledger_free(struct ledger *ledger)
 {
@@ -52,8 +52,8 @@ void ledger_enter(struct ledger *ledger, const struct record *record, struct pla
     choose(ledger, topic, record->stream);
     settle(ledger, true, place);
     if (record->type == RECORD_GAP || record->type == RECORD_MARK) {
-        choose(ledger, OPEN_GAP, record->stream);
-        settle(ledger, record->type == RECORD_GAP, place);
+        choose(ledger, LAST_GAP_OR_MARK, record->stream);
+        settle(ledger, true, place);
     } else if (record_is_event(record)) {
         choose(ledger, OBJECT, record->stream);
         buffer_append(&ledger->key, json_get(record->json, "metadata.namespace"));

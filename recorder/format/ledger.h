@@ -1,6 +1,6 @@
 /* Which of the records so far still matter: with those alone, what follows makes sense.
  *
- * They are each stream's declaration, last record and unmended gap; the READY record; the last
+ * They are each stream's declaration, last record, and last gap or mark; the READY record; the last
  * event of each object that exists; and each problem that has not been recovered from. */
 #pragma once
 

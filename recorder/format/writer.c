@@ -1,6 +1,7 @@
 #include "common/file.h"
 #include "common/interrupt.h"
 #include "common/json/write.h"
+#include "common/terminal.h"
 #include "recorder/format/ledger.h"
 #include "recorder/format/pages.h"
 #include "recorder/format/rescue.h"
@@ -274,8 +275,7 @@ static void go_on_in_copy(struct tape_writer *writer)
         note_loss(writer, error.message);
         return;
     }
-    fprintf(stderr, "kubetape: %s was deleted or replaced; the tape goes on in %s\n", writer->path,
-            copy);
+    terminal_tell("%s was deleted or replaced; the tape goes on in %s", writer->path, copy);
     string_replace(&writer->path, copy);
     unsigned flags = 0;
     mdb_env_get_flags(writer->environment, &flags);
@@ -292,7 +292,7 @@ static void follow_file(struct tape_writer *writer)
         go_on_in_copy(writer);
         return;
     }
-    fprintf(stderr, "kubetape: %s was moved; the tape goes on in %s\n", writer->path, moved);
+    terminal_tell("%s was moved; the tape goes on in %s", writer->path, moved);
     string_replace(&writer->path, moved);
 }
 

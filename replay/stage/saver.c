@@ -1,8 +1,10 @@
 #include "replay/stage/saver.h"
 
 #include "common/json/write.h"
+#include "common/terminal.h"
 #include "fakeapi/api/discovery.h"
 #include "fakeapi/faults/fault.h"
+#include "fakeapi/proxy/proxy.h"
 #include "recorder/tape.h"
 
 #define COMMIT_PERIOD SECOND
@@ -11,8 +13,9 @@ struct saver {
     struct fakeapi *api;
     struct tape_writer *writer;
     struct redactor *redactor;
-    struct map streams; /* by "APIVERSION COLLECTION", to a uint32_t */
+    struct map streams; /* by "APIVERSION COLLECTION KIND NAMESPACED", to a uint32_t */
     struct timer commit;
+    long long gaps;
 };
 
 static nanoseconds now(const struct saver *saver)
@@ -20,27 +23,54 @@ static nanoseconds now(const struct saver *saver)
     return clock_wall(saver->api->clock);
 }
 
-static uint32_t stream_of(struct saver *saver, const struct object *object)
+/* What a stream declares. A definition may come back with another kind or scope. */
+struct declaration {
+    struct text api_version;
+    const char *collection;
+    struct text kind;
+    bool is_namespaced;
+};
+
+static uint32_t find_stream(struct saver *saver, struct declaration declared)
 {
     AUTO_FREE char *key =
-        string_format("%.*s %s", TEXT_ARG(object->api_version), object->collection->name);
-    struct map_entry *slot = map_slot(&saver->streams, text_of(key));
-    if (slot->value)
-        return *(uint32_t *)slot->value;
-    struct text name = text_of(object->collection->name);
+        string_format("%.*s %s %.*s %d", TEXT_ARG(declared.api_version), declared.collection,
+                      TEXT_ARG(declared.kind), declared.is_namespaced);
+    uint32_t *stream = map_get(&saver->streams, text_of(key));
+    if (stream)
+        return *stream;
+    struct text name = text_of(declared.collection);
     AUTO_FREE char *plural = text_copy(text_cut(&name, '.'));
-    AUTO_FREE char *api_version = text_copy(object->api_version);
+    AUTO_FREE char *api_version = text_copy(declared.api_version);
+    AUTO_FREE char *kind = text_copy(declared.kind);
     const struct resource *resource =
-        catalog_find(&saver->api->catalog, object->api_version, text_of(plural));
+        catalog_find(&saver->api->catalog, declared.api_version, text_of(plural));
     AUTO_BUFFER entry = {0};
-    if (resource) /* a version stops being served when its definition changes */
+    /* The catalog may have moved on to another definition. */
+    if (resource && (resource->release || (string_equal(resource->kind, kind) &&
+                                           resource->is_namespaced == declared.is_namespaced)))
         discovery_write_entry(resource, &entry);
     else
-        json_write(&entry, "{'name':%s,'kind':%.*s,'namespaced':%.*s}", plural,
-                   TEXT_ARG(json_get(object->json, "kind")),
-                   TEXT_ARG(json_truth(*object->namespace)));
-    uint32_t *stream = slot->value = NEW(uint32_t);
-    return *stream = tape_add_stream(saver->writer, now(saver), api_version, buffer_text(&entry));
+        json_write(&entry, "{'name':%s,'kind':%s,'namespaced':%.*s}", plural, kind,
+                   TEXT_ARG(json_truth(declared.is_namespaced)));
+    stream = NEW(uint32_t);
+    *stream = tape_add_stream(saver->writer, now(saver), api_version, buffer_text(&entry));
+    map_put(&saver->streams, text_of(key), stream);
+    return *stream;
+}
+
+static uint32_t stream_of(struct saver *saver, const struct object *object)
+{
+    return find_stream(saver, (struct declaration){object->api_version, object->collection->name,
+                                                   json_get_word(object->json, "kind"),
+                                                   *object->namespace});
+}
+
+static uint32_t stream_of_resource(struct saver *saver, const struct resource *resource)
+{
+    return find_stream(saver,
+                       (struct declaration){text_of(resource->api_version), resource->storage,
+                                            text_of(resource->kind), resource->is_namespaced});
 }
 
 static void save_object(struct saver *saver, enum record_type type, const struct object *object,
@@ -49,6 +79,14 @@ static void save_object(struct saver *saver, enum record_type type, const struct
     uint32_t stream = stream_of(saver, object);
     tape_append(saver->writer, (struct record){type, stream, now(saver), revision,
                                                redactor_apply(saver->redactor, object->json)});
+}
+
+static void save_about(struct saver *saver, enum record_type type, const struct resource *resource,
+                       struct text json)
+{
+    uint32_t stream = stream_of_resource(saver, resource);
+    tape_append(saver->writer, (struct record){type, stream, now(saver), 0, json});
+    saver->gaps += type == RECORD_GAP;
 }
 
 void saver_note(struct saver *saver, struct text json)
@@ -112,6 +150,32 @@ static void on_fault(void *saver, const struct fault *fault, const char *target)
     note(saver, "{'note':'fault','fault':%s,'target':%s}", fault->text, target);
 }
 
+static void on_gap(void *saver, const struct resource *resource, nanoseconds from,
+                   const char *reason)
+{
+    AUTO_BUFFER json = {0};
+    json_write(&json, "{'from':%s,'reason':%s}", time_format(from, 9).text, reason);
+    save_about(saver, RECORD_GAP, resource, buffer_text(&json));
+}
+
+static void on_whole(void *saver, const struct resource *resource, nanoseconds until)
+{
+    AUTO_BUFFER json = {0};
+    json_write(&json, "{'until':%s}", time_format(until, 9).text);
+    save_about(saver, RECORD_MARK, resource, buffer_text(&json));
+}
+
+static void on_problem(void *context, const char *title, const char *message)
+{
+    struct saver *saver = context;
+    if (!message) {
+        note(saver, "{'note':'recovered','resource':%s}", title);
+        return;
+    }
+    AUTO_FREE char *complaint = redactor_complaint(saver->redactor, message);
+    note(saver, "{'note':'problem','resource':%s,'message':%s}", title, complaint);
+}
+
 static void commit(void *context)
 {
     struct saver *saver = context;
@@ -125,6 +189,7 @@ struct saver *saver_new(struct fakeapi *api, const char *path, struct redactor *
 {
     static const struct observer observer = {on_change, on_request, on_answer,
                                              on_listed, on_shown,   on_fault};
+    static const struct proxy_listener listener = {on_gap, on_whole, on_problem};
     AUTO_BUFFER header = {0};
     json_write(&header, "{'source':'run','kubernetes':%s}", api->catalog.version);
     redactor_describe(redactor, &header);
@@ -141,6 +206,8 @@ struct saver *saver_new(struct fakeapi *api, const char *path, struct redactor *
     }
     tape_append(writer, (struct record){RECORD_READY, 0, now(saver), 0, TEXT("{}")});
     note(saver, "{'note':'seed','seed':'%lld'}", (long long)api->seed);
+    if (api->upstream)
+        proxy_listen(api->upstream, &listener, saver);
     commit(saver);
     fakeapi_observe(api, &observer, saver);
     return saver;
@@ -149,6 +216,11 @@ struct saver *saver_new(struct fakeapi *api, const char *path, struct redactor *
 bool saver_close(struct saver *saver, struct error *error)
 {
     fakeapi_ignore(saver->api, saver);
+    if (saver->api->upstream)
+        proxy_listen(saver->api->upstream, NULL, NULL);
+    if (saver->gaps)
+        terminal_tell("the saved tape has %lld gap%s that `kubetape tape info` lists", saver->gaps,
+                      noun_ending(saver->gaps));
     timer_stop(saver->api->clock, &saver->commit);
     bool ok = tape_close(saver->writer, now(saver), error);
     redactor_warn_of_unused(saver->redactor);

@@ -1,5 +1,5 @@
-/* Saves a run as a tape: the store's history as events; requests, deliveries and faults as notes.
- */
+/* Saves a run as a tape: the store's history as events; requests, deliveries and faults as notes;
+ * and what a proxy's mirror has missed as gaps and problems. */
 #pragma once
 
 #include "fakeapi/fakeapi.h"
