@@ -22,43 +22,122 @@ void amounts_add(amounts *list, struct text name, quantity value)
     *slot(list, name) += value;
 }
 
-static void add_all(amounts *list, struct text resources)
-{
-    JSON_MEMBERS (resource, resources)
-        amounts_add(list, resource.key, quantity_from_json(resource.value));
-}
-
 static void raise_to(amounts *list, struct text name, quantity value)
 {
     quantity *current = slot(list, name);
     *current = MAX(*current, value);
 }
 
-amounts pod_requests(struct text pod)
+quantity resource_round_up(struct text name, quantity amount)
 {
-    struct text spec = json_get(pod, "spec");
+    quantity unit = text_is(name, "cpu") ? QUANTITY_ONE / 1000 : QUANTITY_ONE;
+    return amount <= 0 ? amount : (amount + unit - 1) / unit * unit;
+}
+
+bool resource_is_standard(struct text name)
+{
+    return text_in_list(name, "cpu,memory,pods,ephemeral-storage") ||
+           text_starts(name, "hugepages-");
+}
+
+/* How the figures of one pod are read. */
+struct estimate {
+    bool is_upper;
+    bool is_infeasible; /* the kubelet has refused the pod's new size for good */
+};
+
+static void raise_all(amounts *list, struct text resources, struct estimate estimate)
+{
+    JSON_MEMBERS (resource, resources) {
+        quantity value = quantity_from_json(resource.value);
+        raise_to(list, resource.key,
+                 estimate.is_upper ? resource_round_up(resource.key, value) : value);
+    }
+}
+
+/* Of a container, or of the pod itself. While a resize is under way, the larger of the old and the
+ * new size counts (KEP-1287). The caller frees the list. */
+static amounts requests_of(struct text spec, struct text status, struct estimate estimate)
+{
+    struct text actual = json_get(status, "resources.requests");
+    struct text allocated = json_get(status, "allocatedResources");
+    amounts requests = {0};
+    if (estimate.is_infeasible && !estimate.is_upper && (actual.size || allocated.size)) {
+        raise_all(&requests, actual.size ? actual : allocated, estimate);
+        return requests;
+    }
+    raise_all(&requests, json_get(spec, "resources.requests"), estimate);
+    raise_all(&requests, actual, estimate);
+    if (estimate.is_upper)
+        raise_all(&requests, allocated, estimate);
+    return requests;
+}
+
+static void add_container(amounts *total, struct text container, struct text statuses,
+                          struct estimate estimate)
+{
+    struct text name = json_get(container, "name"), status = NO_TEXT;
+    JSON_ELEMENTS (each, statuses)
+        if (text_equal(json_get(each.value, "name"), name))
+            status = each.value;
+    AUTO_AMOUNTS requests = requests_of(container, status, estimate);
+    VECTOR_EACH (amount, &requests)
+        amounts_add(total, amount->name, amount->value);
+}
+
+/* Before 1.33, `status.resize` said so. */
+static bool is_resize_infeasible(struct text status)
+{
+    struct text pending = json_find(json_get(status, "conditions"), "type", "PodResizePending");
+    return text_is(json_get_word(pending, "reason"), "Infeasible") ||
+           text_is(json_get_word(status, "resize"), "Infeasible");
+}
+
+static amounts estimate_requests(struct text pod, bool is_upper)
+{
+    struct text spec = json_get(pod, "spec"), status = json_get(pod, "status");
+    struct estimate estimate = {is_upper, !is_upper && is_resize_infeasible(status)};
     amounts total = {0};
     AUTO_AMOUNTS peak = {0};
     /* `total` holds just the sidecars so far, which run beside each later init container. */
     JSON_ELEMENTS (container, json_get(spec, "initContainers")) {
-        struct text requests = json_get(container.value, "resources.requests");
         if (text_is(json_get_word(container.value, "restartPolicy"), "Always")) {
-            add_all(&total, requests);
+            add_container(&total, container.value, json_get(status, "initContainerStatuses"),
+                          estimate);
             continue;
         }
-        JSON_MEMBERS (resource, requests)
-            raise_to(&peak, resource.key,
-                     amounts_get(&total, resource.key) + quantity_from_json(resource.value));
+        AUTO_AMOUNTS requests = requests_of(container.value, NO_TEXT, estimate);
+        VECTOR_EACH (amount, &requests)
+            raise_to(&peak, amount->name, amounts_get(&total, amount->name) + amount->value);
     }
+    struct text statuses = json_get(status, "containerStatuses");
     JSON_ELEMENTS (container, json_get(spec, "containers"))
-        add_all(&total, json_get(container.value, "resources.requests"));
+        add_container(&total, container.value, statuses, estimate);
     VECTOR_EACH (amount, &peak)
         raise_to(&total, amount->name, amount->value);
-    JSON_MEMBERS (resource, json_get(spec, "resources.requests"))
-        *slot(&total, resource.key) = quantity_from_json(resource.value);
-    add_all(&total, json_get(spec, "overhead"));
+    struct text own = json_get(spec, "resources.requests");
+    if (own.size) {
+        AUTO_AMOUNTS requests = requests_of(spec, status, estimate);
+        VECTOR_EACH (amount, &requests)
+            if (json_member(own, amount->name).size)
+                *slot(&total, amount->name) = amount->value;
+    }
+    AUTO_AMOUNTS overhead = {0};
+    raise_all(&overhead, json_get(spec, "overhead"), estimate);
+    VECTOR_EACH (amount, &overhead)
+        amounts_add(&total, amount->name, amount->value);
     *slot(&total, TEXT("pods")) = QUANTITY_ONE;
     return total;
+}
+
+amounts pod_requests(struct text pod)
+{
+    return estimate_requests(pod, false);
+}
+
+amounts pod_requests_at_most(struct text pod)
+{
+    return estimate_requests(pod, true);
 }
 
 struct text node_allocatable(struct text node)

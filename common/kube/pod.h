@@ -22,10 +22,21 @@ static inline void amounts_free(amounts *list)
 quantity amounts_get(const amounts *list, struct text name);
 void amounts_add(amounts *list, struct text name, quantity value);
 
-/* The effective requests: the larger of what runs for good (containers and sidecars) and of each
+/* What a pod surely takes: the larger of what runs for good (containers and sidecars) and of each
  * step of initialisation, or the pod's own figure where it has one; plus overhead, and one "pods".
- * The caller frees the list. */
+ * A container that is being resized takes the larger of its two sizes, unless the kubelet has
+ * refused the new one. The caller frees the list. */
 amounts pod_requests(struct text pod);
+
+/* The most that a correct scheduler may set aside for it: the largest size that the pod names,
+ * refused or not, with each container's figures rounded up. The caller frees the list. */
+amounts pod_requests_at_most(struct text pod);
+
+/* To the unit in which schedulers count that resource: a millicore, or else one. */
+quantity resource_round_up(struct text name, quantity amount);
+
+/* Whether only a node can provide it. Any other resource may be an extender's or a driver's. */
+bool resource_is_standard(struct text name);
 
 /* `status.allocatable`, or `status.capacity` for a node that has none. */
 struct text node_allocatable(struct text node);

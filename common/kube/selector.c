@@ -188,10 +188,10 @@ void selector_read_map(struct text labels, selector *out)
 
 void selector_read_object(struct text object, selector *out)
 {
-    static const char *const tests[] = {[SELECT_IN] = "In",
-                                        [SELECT_NOT_IN] = "NotIn",
-                                        [SELECT_EXISTS] = "Exists",
-                                        [SELECT_MISSING] = "DoesNotExist"};
+    static const char *const tests[] = {
+        [SELECT_IN] = "In",         [SELECT_NOT_IN] = "NotIn",
+        [SELECT_EXISTS] = "Exists", [SELECT_MISSING] = "DoesNotExist",
+        [SELECT_ABOVE] = "Gt",      [SELECT_BELOW] = "Lt"};
     selector_read_map(json_get(object, "matchLabels"), out);
     JSON_ELEMENTS (expression, json_get(object, "matchExpressions")) {
         struct requirement requirement = {.key = json_get_string(expression.value, "key"),

@@ -34,7 +34,8 @@ bool requirement_holds(const struct requirement *requirement, struct text value)
 /* `labels` is a JSON object, or absent. */
 bool selector_matches_labels(const selector *requirements, struct text labels);
 
-/* These add what an object spells in JSON: a map of labels, or a LabelSelector. */
+/* These add what an object spells in JSON: a map of labels; or a LabelSelector, or the
+ * `matchExpressions` of a NodeSelectorTerm. */
 void selector_read_map(struct text labels, selector *out);
 void selector_read_object(struct text object, selector *out);
 /* Whether a LabelSelector selects these labels. One that is absent selects nothing. */

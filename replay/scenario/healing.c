@@ -154,7 +154,8 @@ static enum step_result fill_nodes(struct scene *scene, UNUSED bool is_first_tur
     VECTOR_EACH (node, &scene->healing.probed) {
         quantity room = quantity_from_json(json_get(node_allocatable((*node)->json), "cpu"));
         MAP_EACH (entry, placement_pods_on(scene->judge->placement, text_of((*node)->name))) {
-            AUTO_AMOUNTS requests = pod_requests(((const struct object *)entry->value)->json);
+            AUTO_AMOUNTS requests =
+                pod_requests_at_most(((const struct object *)entry->value)->json);
             room -= amounts_get(&requests, TEXT("cpu"));
         }
         AUTO_FREE char *name = probe_name("to-fill", *node);

@@ -223,12 +223,12 @@ static bool admits(struct text node, struct text pod)
 static quantity room_after(struct scheduler *self, const char *name, struct text node,
                            struct text pod)
 {
-    AUTO_AMOUNTS wanted = pod_requests(pod);
+    AUTO_AMOUNTS wanted = pod_requests_at_most(pod);
     AUTO_AMOUNTS left = {0};
     JSON_MEMBERS (resource, node_allocatable(node))
         amounts_add(&left, resource.key, quantity_from_json(resource.value));
     MAP_EACH (entry, ledger_of(self, name)) {
-        AUTO_AMOUNTS taken = pod_requests(text_of(entry->value));
+        AUTO_AMOUNTS taken = pod_requests_at_most(text_of(entry->value));
         VECTOR_EACH (amount, &taken)
             amounts_add(&left, amount->name, -amount->value);
     }
