@@ -29,7 +29,10 @@ struct fakeapi *fakeapi_new(struct clock *clock, struct fakeapi_options options)
                             .random = options.seed,
                             .token = random_token(),
                             .subject_token = random_token()};
-    catalog_load(&api->catalog, options.minor);
+    if (options.minor != ANY_RELEASE)
+        catalog_load(&api->catalog, options.minor);
+    else
+        catalog_load_like(&api->catalog, options.usual_minor);
     store_init(&api->store, clock, options.history);
     api->store.on_change = on_change;
     api->store.on_loss = watches_notice_loss;

@@ -4,8 +4,9 @@
 #include "fakeapi/rest/call.h"
 
 struct fakeapi_options {
-    int minor;      /* or ANY_RELEASE */
-    size_t history; /* how many revisions are kept */
+    int minor;       /* the one release to be, or ANY_RELEASE */
+    int usual_minor; /* failing that, the one to be like; or ANY_RELEASE for the newest */
+    size_t history;  /* how many revisions are kept */
     uint64_t seed;
 };
 

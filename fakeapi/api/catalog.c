@@ -89,17 +89,25 @@ static void free_resource(void *value)
     free(r);
 }
 
-/* APIVERSION PATH KIND TYPE OPTION... */
+/* Which releases' lines of the table are read. */
+struct choice {
+    int advertised, newest;
+    bool is_exact; /* what only other releases have is not served */
+};
+
+/* APIVERSION PATH KIND TYPE OPTION... Of a resource's lines, the advertised release's is taken, or
+ * else the newest. */
 static void load_resource(struct catalog *catalog, struct text releases, struct text line,
-                          int minor)
+                          struct choice choice)
 {
-    bool is_off = table_option(line, "off").data;
-    bool is_current = releases_include(releases, catalog->minor) && !is_off;
-    if (minor != ANY_RELEASE && !is_current)
+    bool is_on = !table_option(line, "off").data;
+    bool is_current = is_on && releases_include(releases, choice.advertised);
+    if (choice.is_exact && !is_current)
         return;
     struct text api_version = text_cut(&line, ' ');
     struct resource *resource = declare(catalog, api_version, text_cut(&line, ' '));
-    if (releases_newest(releases) < resource->release)
+    resource->is_usual |= choice.is_exact || (is_on && releases_include(releases, choice.newest));
+    if (!is_current && (resource->is_advertised || releases_newest(releases) < resource->release))
         return;
     struct text kind = text_cut(&line, ' ');
     resource->type = map_get(&catalog->schema.types, text_cut(&line, ' '));
@@ -114,23 +122,51 @@ static void note_status(struct catalog *catalog, struct resource *resource)
     resource->has_status = catalog_find(catalog, text_of(resource->api_version), text_of(path));
 }
 
-void catalog_load(struct catalog *catalog, int minor)
+/* Takes the oldest release of the table that is no older than `minor`, or else the newest. */
+static struct choice choose_release(struct catalog *catalog, int minor)
 {
-    *catalog = (struct catalog){.minor = minor};
-    schema_load(&catalog->schema, minor);
+    struct choice choice = {0};
+    TEXT_EACH (line, embedded_find(RESOURCE_TABLE), '\n') {
+        int release = releases_newest(text_cut(&line, ' '));
+        if (!text_skip(&line, "release "))
+            continue;
+        if (!choice.newest) /* it comes first */
+            choice.newest = release;
+        else if (minor == ANY_RELEASE || release < minor)
+            break;
+        choice.advertised = release;
+        string_replace(&catalog->version, text_copy(text_cut(&line, ' ')));
+        string_replace(&catalog->order, text_copy(line));
+    }
+    catalog->minor = minor == ANY_RELEASE ? choice.newest : MIN(minor, choice.newest);
+    if (catalog->minor != choice.advertised)
+        string_replace(&catalog->version, string_format("v1.%d.0", minor));
+    return choice;
+}
+
+static void load(struct catalog *catalog, int minor, bool is_exact)
+{
+    *catalog = (struct catalog){0};
+    schema_load(&catalog->schema, is_exact ? minor : ANY_RELEASE);
+    struct choice choice = choose_release(catalog, minor);
+    choice.is_exact = is_exact;
     TEXT_EACH (line, embedded_find(RESOURCE_TABLE), '\n') {
         struct text releases = text_cut(&line, ' ');
-        if (text_skip(&line, "resource ")) {
-            load_resource(catalog, releases, line, minor);
-        } else if (text_skip(&line, "release ") && !catalog->version &&
-                   (minor == ANY_RELEASE || releases_include(releases, minor))) {
-            catalog->minor = releases_newest(releases); /* the newest comes first */
-            catalog->version = text_copy(text_cut(&line, ' '));
-            catalog->order = text_copy(line);
-        }
+        if (text_skip(&line, "resource "))
+            load_resource(catalog, releases, line, choice);
     }
     MAP_EACH (entry, &catalog->resources)
         note_status(catalog, entry->value);
+}
+
+void catalog_load(struct catalog *catalog, int minor)
+{
+    load(catalog, minor, minor != ANY_RELEASE);
+}
+
+void catalog_load_like(struct catalog *catalog, int minor)
+{
+    load(catalog, minor, false);
 }
 
 void catalog_free(struct catalog *catalog)
@@ -186,9 +222,12 @@ const struct resource *catalog_find_kind(const struct catalog *catalog, struct t
     return NULL;
 }
 
+/* A word means the same whichever release is advertised, as what is written beside it must fit. */
 static int preference(const struct resource *resource)
 {
-    return 2 * resource->is_advertised + string_equal(resource->full_name, resource->storage);
+    bool is_usual = resource->release ? resource->is_usual : resource->is_advertised;
+    return 4 * is_usual + 2 * resource->is_advertised +
+           string_equal(resource->full_name, resource->storage);
 }
 
 const struct resource *catalog_find_word(const struct catalog *catalog, struct text word)
@@ -265,13 +304,15 @@ const struct resource *catalog_add(struct catalog *catalog, struct text api_vers
                                    struct text entry)
 {
     struct text plural = json_get_word(entry, "name");
-    const struct resource *known = catalog_find(catalog, api_version, plural);
+    struct resource *known = (struct resource *)catalog_find(catalog, api_version, plural);
     bool is_namespaced = json_get_bool(entry, "namespaced");
-    if (known && (known->release || known->defined_as || *known->subresource ||
-                  (text_is(json_get_word(entry, "kind"), known->kind) &&
-                   is_namespaced == known->is_namespaced)))
-        return known;
-    return serve_custom(catalog, api_version, plural, entry, is_namespaced, false);
+    bool is_served = known && (known->release || known->defined_as || *known->subresource ||
+                               (text_is(json_get_word(entry, "kind"), known->kind) &&
+                                is_namespaced == known->is_namespaced));
+    if (!is_served)
+        return serve_custom(catalog, api_version, plural, entry, is_namespaced, false);
+    known->is_advertised = true;
+    return known;
 }
 
 void catalog_follow(struct catalog *catalog, struct text api_version, struct text entries)
@@ -279,6 +320,7 @@ void catalog_follow(struct catalog *catalog, struct text api_version, struct tex
     MAP_EACH (entry, &catalog->resources) {
         struct resource *resource = entry->value;
         resource->is_advertised &= !text_is(api_version, resource->api_version);
+        resource->is_usual = resource->is_advertised;
     }
     JSON_ELEMENTS (entry, entries) {
         struct text path = json_get_word(entry.value, "name");
@@ -292,6 +334,7 @@ void catalog_follow(struct catalog *catalog, struct text api_version, struct tex
             string_replace(&resource->verbs,
                            text_copy(table_option(buffer_text(&options), "verbs")));
         resource->is_advertised = true;
+        resource->is_usual = true;
     }
 }
 
@@ -302,6 +345,7 @@ void catalog_follow_groups(struct catalog *catalog, struct text groups)
         struct text versions = json_get(json_find(groups, "name", resource->group), "versions");
         resource->is_advertised &=
             !*resource->group || json_find(versions, "groupVersion", resource->api_version).size;
+        resource->is_usual = resource->is_advertised;
     }
 }
 

@@ -30,6 +30,7 @@ struct resource {
     bool prunes;
     bool is_namespaced, has_status;
     bool is_advertised;
+    bool is_usual;  /* the newest release has it, or the real server that the catalog follows */
     bool is_served; /* false once its definition is gone */
     int release;    /* the minor that its line of the table describes; 0 if it has none */
 };
@@ -47,6 +48,11 @@ bool catalog_parse_release(const char *text, int *minor, struct error *error);
 
 /* With ANY_RELEASE it advertises the newest, and also serves what only others have. */
 void catalog_load(struct catalog *catalog, int minor);
+
+/* Advertises that release, which may be any, and also serves what only others have. For a release
+ * that the tables lack, the next newer one's stand in. */
+void catalog_load_like(struct catalog *catalog, int minor);
+
 void catalog_free(struct catalog *catalog);
 
 /* These find only what is served. `path` is "PLURAL" or "PLURAL/SUBRESOURCE". */
@@ -55,7 +61,7 @@ const struct resource *catalog_find(const struct catalog *catalog, struct text a
 const struct resource *catalog_find_kind(const struct catalog *catalog, struct text api_version,
                                          struct text kind);
 
-/* By plural, singular, short name or full name, in an advertised version if there is one. */
+/* By plural, singular, short name or full name, in a usual version if there is one. */
 const struct resource *catalog_find_word(const struct catalog *catalog, struct text word);
 
 /* Whether the group is built in. */
@@ -64,8 +70,8 @@ bool catalog_has_group(const struct catalog *catalog, struct text group);
 /* The plurals that are served, each once, comma-separated. */
 void catalog_list_plurals(const struct catalog *catalog, struct buffer *out);
 
-/* Serves what a discovery entry describes, unless that is served already. A custom resource
- * whose definition the catalog has not seen takes the entry's kind and scope. */
+/* Advertises what a discovery entry describes, and serves it unless it is served already. A custom
+ * resource whose definition the catalog has not seen takes the entry's kind and scope. */
 const struct resource *catalog_add(struct catalog *catalog, struct text api_version,
                                    struct text entry);
 

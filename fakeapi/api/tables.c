@@ -27,6 +27,14 @@ int releases_newest(struct text releases)
     return (int)last;
 }
 
+int release_of(struct text version)
+{
+    enum { HIGHEST = 999 };
+    int64_t minor;
+    bool ok = text_skip(&version, "v1.") && text_to_integer(text_cut(&version, '.'), &minor);
+    return ok && minor > 0 && minor <= HIGHEST ? (int)minor : ANY_RELEASE;
+}
+
 struct text table_option(struct text words, const char *key)
 {
     TEXT_EACH (word, words, ' ')

@@ -10,5 +10,8 @@ enum { ANY_RELEASE = 0 };
 bool releases_include(struct text releases, int minor);
 int releases_newest(struct text releases);
 
+/* The minor of a version such as "v1.30.3-eks-1", or ANY_RELEASE. */
+int release_of(struct text version);
+
 /* The value of the word "KEY=VALUE" among `words`; an empty text for a bare KEY; else absent. */
 struct text table_option(struct text words, const char *key);

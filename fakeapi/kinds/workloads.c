@@ -36,8 +36,8 @@ static void default_entry(tree *job, const char *path, const char *key, const ch
 bool job_prepare(struct request *request, tree *job, tree *old)
 {
     int minor = request->api->catalog.minor;
-    /* This release's controller tracks a Job's pods by finalizers only if the server says so. */
-    if (!old && minor == 25)
+    /* These releases' controllers track a Job's pods by finalizers only if the server says so. */
+    if (!old && (minor == 25 || minor == 26))
         rules_set_entry(job, "metadata.annotations", "batch.kubernetes.io/job-tracking", "");
     bool is_from_dump = !request->stream && tree_get(job, "spec.selector");
     if (old || is_from_dump || json_object_get_boolean(tree_get(job, "spec.manualSelector")))

@@ -14,7 +14,7 @@ static struct fakeapi *server(void)
     static struct clock clock;
     static struct fakeapi *api;
     if (!api) {
-        api = fakeapi_new(&clock, (struct fakeapi_options){ANY_RELEASE, 100, 1});
+        api = fakeapi_new(&clock, (struct fakeapi_options){.history = 100, .seed = 1});
         load_bootstrap(api);
     }
     return api;

@@ -244,7 +244,8 @@ static bool converges(uint64_t seed, const char *extra, struct buffer *plan)
     };
     /* A short history makes held watches and slow pages expire. */
     size_t history = below(&world, 2) ? 8 : 10000;
-    world.api = fakeapi_new(&world.clock, (struct fakeapi_options){ANY_RELEASE, history, seed});
+    world.api =
+        fakeapi_new(&world.clock, (struct fakeapi_options){.history = history, .seed = seed});
     load_bootstrap(world.api);
     for (int count = 1 + below(&world, 6); count; count--)
         add_legal_fault(&world, plan);
