@@ -8,6 +8,7 @@
 #include "fakeapi/load.h"
 #include "replay/checks/canary.h"
 #include "replay/control/control.h"
+#include "replay/play/gaps.h"
 #include "replay/stage/activity.h"
 #include "replay/stage/verdict.h"
 
@@ -176,6 +177,11 @@ static bool prepare_checks(struct run *run, struct error *error)
     struct run_options *options = run->options;
     struct fakeapi *api = run->stage.api;
     enum role role = options->judge.role;
+    options->stage.controllers = COLLECTOR_CONTROLLER;
+    options->judge.is_replay = !is_live(run);
+    options->judge.has_process = has_command(run);
+    options->judge.runs_alone =
+        command_runs_only_collector(&options->stage.command, options->stage.controllers);
     run->judge = judge_new(api, options->judge);
     run->judge->on_failure = on_failure;
     run->judge->context = run;
@@ -186,7 +192,6 @@ static bool prepare_checks(struct run *run, struct error *error)
         options->player.recasting = run->recasting =
             role == ROLE_SCHEDULER ? recast_scheduler(api, options->judge.scheduler_name)
                                    : recast_collector(api, options->only_orphans);
-    options->stage.controllers = "garbagecollector";
     if (options->stage.log || !has_command(run))
         return true;
     if (!(run->log_folder = folder_create_temporary(error)))
@@ -253,6 +258,16 @@ static void announce(const struct run *run)
     }
 }
 
+/* A verdict tells of them too. */
+static void announce_gaps(const struct run *run)
+{
+    AUTO_BUFFER gaps = {0};
+    player_write_gaps(run->player, &gaps);
+    AUTO_FREE char *words = gaps_describe(buffer_text(&gaps));
+    if (words)
+        terminal_tell("%s", words);
+}
+
 static void report_faults(const struct run *run)
 {
     VECTOR_EACH (each, &run->stage.api->faults->all) {
@@ -280,6 +295,11 @@ static void print_verdict(struct run *run, struct buffer *verdict, enum outcome 
     if (run->recasting) {
         run->recasting->summarise(run->recasting, &summary, &figures);
         json_edit(verdict, "summary", buffer_text(&figures));
+    }
+    if (run->player) {
+        AUTO_BUFFER gaps = {0};
+        player_write_gaps(run->player, &gaps);
+        json_edit(verdict, "gaps", buffer_text(&gaps));
     }
     if (options->stage.save)
         json_edit_string(verdict, "tape", options->stage.save);
@@ -352,17 +372,25 @@ static char *doubt_at_stop(struct run *run)
                                      watched->key.data);
     if (run->began < 0)
         return string_copy("the run was stopped before its checks had begun");
-    if (judge_is_waiting(judge))
+    if (judge_is_waiting(judge) && !judge->is_deadline_off)
         return string_copy(
             "the run was stopped while the subject had work to do that was not yet overdue");
-    if (judge->is_forbidden && judge_finds_work(judge))
-        return string_copy("the subject left work undone, but it had been refused a request");
     return NULL;
+}
+
+/* The release that the server is like, unless the user has named one. */
+static int usual_release(const struct run_options *options)
+{
+    int recorded = options->tape ? player_release_of(options->tape) : ANY_RELEASE;
+    if (recorded != ANY_RELEASE || options->is_proxy)
+        return recorded;
+    return options->stage.command.minor;
 }
 
 static int perform(struct run *run, struct buffer *verdict, struct error *error)
 {
     static const struct stage_events events = {on_exit_of_subject, on_restart};
+    run->options->stage.api.usual_minor = usual_release(run->options);
     if (!stage_open(&run->stage, &run->options->stage, error))
         return run->stage.loop ? OUTCOME_BAD_INPUT : OUTCOME_INCONCLUSIVE;
     if (!prepare(run, error))
@@ -374,6 +402,8 @@ static int perform(struct run *run, struct buffer *verdict, struct error *error)
     if (!stage_start(&run->stage, &events, run, error))
         return run->stage.server ? OUTCOME_BAD_INPUT : OUTCOME_INCONCLUSIVE;
     announce(run);
+    if (run->player && !run->judge)
+        announce_gaps(run);
     run->rested = run->stage.clock->now;
     if (is_live(run) ? run->judge != NULL : has_command(run))
         timer_after(run->stage.clock, &run->poll, 0);
@@ -382,6 +412,8 @@ static int perform(struct run *run, struct buffer *verdict, struct error *error)
     loop_run(run->stage.loop);
     if (ends_at_will(run) && run->judge && !run->doubt && activity_has_watched(&run->activity))
         run->doubt = doubt_at_stop(run);
+    if (run->judge)
+        judge_finish(run->judge);
     stage_stop(&run->stage);
     return decide(run, verdict, error);
 }

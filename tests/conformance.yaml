@@ -112,7 +112,7 @@ gc/wrong-scope-400:
 gc/wrong-scope-404:
   - releases: 1.9.8 to 1.18.8
     check: owned-objects-survive
-    saying: priorityclass p
+    saying: clusterrole p
     why: A namespaced owner is looked up with no namespace, and taken for absent. Fixed by k#92743.
 
 controllers/endpoints-stuck-unready:
@@ -121,7 +121,7 @@ controllers/endpoints-stuck-unready:
     saying: endpoints default/web
     why: The controller compares with its stale copy, and skips the write. Fixed by k#125675.
 controllers/finished-job-reruns:
-  - releases: 1.29.4 to 1.33.4
+  - releases: 1.25.3 to 1.33.4
     check: expect
     saying: 2 of pods default/*
     why: The controller syncs a stale Job after it has released the finished pod (k#130103).

@@ -7,6 +7,7 @@ import pytest
 from harness import SANITIZER_FAILED, Running, real
 from lib.cluster import real_cluster
 from lib.releases import NEWEST
+from trial import Trial
 
 
 def pytest_configure():
@@ -69,6 +70,11 @@ def start(tmp_path):
 @pytest.fixture
 def serve(start):
     return lambda *arguments: start("serve", *arguments).client()
+
+
+@pytest.fixture
+def trial(start, tmp_path):
+    return lambda *arguments, **options: Trial(start, tmp_path, *arguments, **options)
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 """Each check, with the test as the subject: it must fail the guilty and spare the innocent."""
 
-import json
 import os
 import signal
 import time
@@ -8,67 +7,26 @@ import time
 import pytest
 
 from harness import (
+    DEFINITIONS,
     MAPS,
     NODES,
     PODS,
     SCHEDULER,
     binding,
+    brief,
     configmap,
     container,
+    definition,
     make_tape,
     manifest,
     node,
     owner,
     pod,
     script,
+    take,
 )
 from lib.client import Client, wait_for
-
-CLASSES = "/apis/scheduling.k8s.io/v1/priorityclasses"
-
-
-class Trial:
-    """A replay with no COMMAND, which gives its verdict when it is stopped."""
-
-    def __init__(self, start, tmp_path, role, things, *arguments):
-        self.running = start(
-            "replay", make_tape(tmp_path / "t.tape", things), "--as", role, "--json", *arguments
-        )
-        self.running.says("played")
-        self.client = self.running.client()
-        paths = (PODS, NODES) if role == "scheduler" else (MAPS, CLASSES)
-        self.watches = {path: self.client.watch(path) for path in paths}
-
-    def bind(self, name, target):
-        return self.client.send("POST", f"{PODS}/{name}/binding", binding(name, target)).code
-
-    def comes_to_wait(self, waits):
-        wait_for(
-            f"the checks to have waiting={waits}",
-            lambda: self.client.get("/kubetape/v1/checks")["waiting"] == waits,
-        )
-
-    def wait(self, seconds):
-        """A watch that times out serves as the clock."""
-        with self.client.watch(f"/api/v1/secrets?timeoutSeconds={seconds}") as watch:
-            assert list(watch) == []
-
-    def is_silent_past_the_deadline(self):
-        self.wait(5)
-        return self.failures() == [] and self.running.process.returncode == 0
-
-    def failures(self):
-        self.running.process.terminate()
-        code = self.running.process.wait(60)
-        result = json.loads(self.running.stdout)
-        has_work_left = "not yet overdue" in result.get("reason", "")
-        assert code == (1 if result["failures"] else 3 if has_work_left else 0), result
-        return [f"{failure['check']}: {failure['message']}" for failure in result["failures"]]
-
-
-@pytest.fixture
-def trial(start, tmp_path):
-    return lambda *arguments: Trial(start, tmp_path, *arguments)
+from trial import CLASSES, counts
 
 
 def sidecar(cpu):
@@ -107,6 +65,115 @@ def test_overcommit_counts_effective_requests(trial, resident, holds):
     assert run.bind("q", "a") == 201
     assert run.failures() == (
         [f"no-overcommit: default/q was bound to node a, which now holds {holds}"] if holds else []
+    )
+
+
+def resizing(wanted, actual, allocated, **status):
+    held = {
+        "name": "main",
+        "resources": {"requests": {"cpu": actual}},
+        "allocatedResources": {"cpu": allocated},
+    }
+    resident = pod("resident", wanted, on="a")
+    return {**resident, "status": {**resident["status"], "containerStatuses": [held], **status}}
+
+
+def resize_pending(reason):
+    return {"conditions": [{"type": "PodResizePending", "status": "True", "reason": reason}]}
+
+
+@pytest.mark.parametrize(
+    ("resident", "holds"),
+    [
+        (resizing("100m", "900m", "900m"), "1400m"),
+        (resizing("100m", "900m", "100m"), "1400m"),
+        (resizing("900m", "100m", "100m", **resize_pending("Deferred")), "1400m"),
+        (resizing("8", "500m", "500m", **resize_pending("Infeasible")), None),
+        (resizing("8", "600m", "600m", **resize_pending("Infeasible")), "1100m"),
+        (resizing("8", "500m", "500m", resize="Infeasible"), None),
+    ],
+    ids=["shrinking", "admitted", "deferred", "refused", "refused-and-large", "refused-of-old"],
+)
+def test_a_pod_that_is_being_resized_takes_its_larger_size_unless_refused(trial, resident, holds):
+    run = trial("scheduler", [node("a"), resident, pod("p", "500m")])
+    assert run.bind("p", "a") == 201
+    message = f"no-overcommit: default/p was bound to node a, which now holds {holds} of 1000m cpu"
+    assert run.failures() == ([message] if holds else [])
+
+
+def asking(name, **requests):
+    return pod(name, containers=[{"name": "c", "resources": {"requests": requests}}])
+
+
+@pytest.mark.parametrize(
+    ("requests", "outcome", "judged"),
+    [
+        ({"hugepages-1Gi": "1Gi"}, "fail", 1),
+        ({"ephemeral-storage": "1Gi"}, "fail", 1),
+        ({"example.com/gpu": "1", "cpu": "1"}, "pass", 1),
+        ({"example.com/gpu": "1", "cpu": "2"}, "fail", 1),
+        ({"example.com/gpu": "1"}, "inconclusive", 0),
+    ],
+)
+def test_a_node_has_none_of_what_it_does_not_list_unless_that_is_extended(
+    trial, requests, outcome, judged
+):
+    run = trial("scheduler", [node("a"), asking("p", **requests)])
+    assert run.bind("p", "a") == 201
+    passed_over = {"the node lists no example.com/gpu, which an extender may manage": 1}
+    assert run.verdict()["outcome"] == outcome
+    assert counts(run.verdict(), "no-overcommit") == (
+        judged,
+        passed_over if "example.com/gpu" in requests else {},
+    )
+
+
+@pytest.mark.parametrize(
+    "pods",
+    [
+        f"{PODS}?fieldSelector=spec.schedulerName=default-scheduler",
+        f"{PODS}?fieldSelector=spec.nodeName=",
+        f"{PODS}?labelSelector=!theirs",
+    ],
+)
+@pytest.mark.parametrize("comes_later", [False, True])
+def test_a_pod_that_the_subject_chose_not_to_watch_takes_room(trial, pods, comes_later):
+    theirs = pod("theirs", on="a", schedulerName="other", metadata={"labels": {"theirs": "yes"}})
+    start = [node("a")] if comes_later else [node("a"), theirs]
+    run = trial("scheduler", start, "--grace", "0", paths=(pods, NODES))
+    if comes_later:
+        run.client.call("POST", PODS, theirs)
+    run.client.call("POST", PODS, pod("p"))
+    assert brief(next(run.watches[pods])) == ("ADDED", "p")
+    assert run.bind("p", "a") == 201
+    [failure] = run.verdict()["failures"]
+    assert failure["message"].endswith("holds 2000m of 1000m cpu")
+    [line] = [line for line in failure["story"] if "theirs" in line["text"]]
+    assert line["text"].endswith("outside the subject's selector")
+
+
+def test_its_own_binds_take_room_once_they_have_left_its_selector(trial):
+    unbound = f"{PODS}?fieldSelector=spec.nodeName="
+    run = trial("scheduler", [node("a"), pod("p"), pod("q")], paths=(unbound, NODES))
+    assert run.bind("p", "a") == 201
+    assert take(run.watches[unbound], 3)[-1] == ("DELETED", "p")
+    assert run.bind("q", "a") == 201
+    assert [failure.split(":")[0] for failure in run.failures()] == ["no-overcommit"]
+
+
+def test_a_hidden_pod_that_has_gone_takes_no_room(trial):
+    unbound = f"{PODS}?fieldSelector=spec.nodeName="
+    run = trial("scheduler", [node("a"), pod("old", on="a"), pod("p")], paths=(unbound, NODES))
+    run.client.call("DELETE", f"{PODS}/old?gracePeriodSeconds=0")
+    assert run.bind("p", "a") == 201
+    assert run.verdict()["outcome"] == "pass"
+
+
+def test_a_bind_to_a_node_that_never_was(trial):
+    run = trial("scheduler", [node("a"), pod("p")])
+    run.bind("p", "ghost")
+    assert run.failures()[0].startswith(
+        "no-bind-to-deleted-node: default/p was bound to node ghost"
     )
 
 
@@ -225,83 +292,6 @@ def test_the_room_on_a_node_follows_its_pods(trial):
     run.comes_to_wait(True)
 
 
-def test_nothing_is_said_of_pods_whose_fit_is_unsure(trial):
-    tainted = {**node("tainted", "9"), "spec": {"taints": [{"key": "k", "effect": "NoSchedule"}]}}
-    cordoned = {**node("cordoned", "9"), "spec": {"unschedulable": True}}
-    pods = [
-        pod("large", "2"),
-        pod("choosy", nodeSelector={"disk": "fast"}),
-        pod("affine", affinity={"nodeAffinity": {}}),
-        pod("gated", schedulingGates=[{"name": "g"}]),
-        pod("stateful", volumes=[{"name": "v", "persistentVolumeClaim": {"claimName": "c"}}]),
-        pod("hosted", containers=[container("1m", ports=[{"hostPort": 80}])]),
-        pod("foreign", schedulerName="other"),
-    ]
-    assert trial(
-        "scheduler", [node("a"), tainted, cordoned, *pods], "--deadline", "1ms"
-    ).is_silent_past_the_deadline()
-
-
-def repelling(labels):
-    term = {"labelSelector": {"matchLabels": labels}, "topologyKey": "zone"}
-    affinity = {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}
-    return pod("resident", "1m", on="a", affinity=affinity)
-
-
-def with_status(thing, **status):
-    return {**thing, "status": {**thing["status"], **status}}
-
-
-WEB = pod("p", "1m", metadata={"labels": {"app": "web"}})
-HOG = {"containers": [{"name": "c", "resources": {"requests": {"memory": "1Ti"}}}]}
-
-
-@pytest.mark.parametrize(
-    "things",
-    [
-        [node("a"), node("b"), repelling({"app": "web"})],
-        [with_status(node("a"), conditions=[{"type": "Ready", "status": "Unknown"}])],
-        [node("a"), pod("resident", on="a", **HOG)],
-        [node("a"), with_status(pod("resident", "1m", on="a"), resize="InProgress")],
-    ],
-    ids=["repelled", "unready", "overfull", "resizing"],
-)
-def test_nothing_is_said_where_a_node_is_in_doubt(trial, things):
-    assert trial("scheduler", [*things, WEB], "--deadline", "1ms").is_silent_past_the_deadline()
-
-
-def test_nothing_is_said_of_a_node_that_is_promised_to_another_pod(trial):
-    run = trial("scheduler", [node("a"), pod("large", "9")], "--deadline", "1ms")
-    run.client.call("PATCH", f"{PODS}/large/status", {"status": {"nominatedNodeName": "a"}})
-    run.client.call("POST", PODS, WEB)
-    assert run.is_silent_past_the_deadline()
-
-
-def test_a_pod_is_not_excused_by_what_keeps_others_off(trial):
-    others = [pod("choosy", "1m", nodeSelector={"disk": "fast"}), pod("large", "2")]
-    things = [node("a"), repelling({"app": "db"}), *others, WEB]
-    run = trial("scheduler", things, "--deadline", "1ms")
-    run.running.says("fitting-pod-binds has failed")
-    assert run.failures()[0].startswith("fitting-pod-binds: default/p is still unbound")
-
-
-def test_room_counts_from_when_it_is_freed(trial):
-    run = trial("scheduler", [node("a"), pod("resident", on="a"), WEB], "--deadline", "1ms")
-    run.wait(2)
-    assert "kubetape-poke" not in run.client.get(f"{NODES}/a")["metadata"].get("labels", {})
-    run.client.call("DELETE", f"{PODS}/resident?gracePeriodSeconds=0")
-    run.running.says("fitting-pod-binds has failed")
-
-
-@pytest.mark.parametrize("fault", ["hold resource=pods", "status code=500 resource=pods/binding"])
-def test_nothing_is_said_of_a_pod_that_a_fault_keeps_from_it(trial, fault):
-    run = trial("scheduler", [node("a")], "--deadline", "1ms", "--fault", fault)
-    run.client.call("POST", PODS, pod("p"))
-    if "status" in fault:
-        assert run.bind("p", "a") == 500
-    assert run.is_silent_past_the_deadline()
-
-
 PARENT = configmap("parent")
 DYING = {"deletionTimestamp": "2025-01-01T00:00:00Z"}
 
@@ -340,6 +330,54 @@ def test_a_cluster_scoped_object_outlives_a_namespaced_owner(trial):
     )
     run.client.call("DELETE", f"{CLASSES}/p")
     assert "for want of the namespaced ConfigMap" in run.failures()[0]
+
+
+WIDGET = manifest("Widget", "w", "example.com/v1", metadata={"namespace": "default"})
+
+
+@pytest.mark.parametrize(
+    ("owners", "why"),
+    [
+        ([], "it has no owner"),
+        ([owner(WIDGET)], "example.com/v1 Widget is not served"),
+        ([owner(configmap("gone")), owner(WIDGET)], "example.com/v1 Widget is not served"),
+        ([{**owner(PARENT), "apiVersion": "v2"}], "v2 ConfigMap is not served"),
+    ],
+)
+@pytest.mark.parametrize("path", [f"{MAPS}/child", f"{MAPS}?fieldSelector=metadata.name=child"])
+def test_only_an_object_whose_owners_are_known_to_be_gone_may_be_deleted(trial, owners, why, path):
+    run = trial("gc", [PARENT, configmap("child", ownerReferences=owners)])
+    run.client.call("DELETE", path)
+    [failure] = run.failures()
+    assert failure.startswith("owned-objects-survive: configmap default/child was deleted")
+    assert failure.endswith(why)
+
+
+def test_a_collector_answers_for_deleting_what_it_never_looked_at(trial):
+    run = trial("gc", [PARENT, pod("child", metadata={"ownerReferences": [owner(PARENT)]})])
+    run.client.call("DELETE", f"{PODS}/child")
+    assert run.failures()[0].endswith("ConfigMap default/parent, is there")
+
+
+def test_a_dependent_may_follow_an_owner_whose_kind_has_gone_with_it(start):
+    running = start("serve", "--as", "gc", "--subject", "collector", "--json")
+    user, collector = running.client(), running.client("collector")
+    user.call("POST", DEFINITIONS, definition("widgets", "Widget"))
+    widget = user.call("POST", "/apis/example.com/v1/namespaces/default/widgets", WIDGET)
+    user.call("POST", MAPS, configmap("child", ownerReferences=[owner(widget)]))
+    with collector.watch(MAPS):
+        running.says("checks have begun")
+        user.call("DELETE", f"{DEFINITIONS}/widgets.example.com")
+        collector.call("DELETE", f"{MAPS}/child")
+        running.stop(3)
+    assert "the owner's kind is not served, but may have been" in running.stdout
+
+
+def test_an_object_may_be_deleted_just_after_it_has_lost_its_owners(trial):
+    run = trial("gc", [configmap("child", ownerReferences=[owner(PARENT)])])
+    run.client.call("PATCH", f"{MAPS}/child", {"metadata": {"ownerReferences": None}})
+    run.client.call("DELETE", f"{MAPS}/child")
+    assert run.failures() == []
 
 
 def test_a_collector_that_was_lied_to_or_overtaken_is_not_blamed(trial):
@@ -381,7 +419,12 @@ def test_nothing_is_said_of_references_that_cannot_be_resolved(trial):
         configmap("misled", ownerReferences=[owner(configmap("neighbour"))]),
         pod("unwatched", metadata={"ownerReferences": [owner(PARENT)]}),
     ]
-    assert trial("gc", things, "--deadline", "1ms").is_silent_past_the_deadline()
+    run = trial("gc", things, "--deadline", "1ms")
+    assert run.outcome_past_the_deadline() == "pass"
+    assert counts(run.verdict(), "orphans-collected") == (
+        0,
+        {"the owner is in another namespace": 1, "the subject does not watch the orphan": 1},
+    )
 
 
 @pytest.mark.parametrize(

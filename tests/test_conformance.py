@@ -37,7 +37,7 @@ BUGS = {
     "gc/reparented": ("no-precondition", "expect", "default/d to be there"),
     "gc/unlistable-kind": ("wait-for-all-kinds", "expect", "default/d to be gone"),
     "gc/wrong-scope-400": ("wrong-scope", "no-retry-loop", "/v1/frameworks/f"),
-    "gc/wrong-scope-404": ("wrong-scope", "owned-objects-survive", "priorityclass p"),
+    "gc/wrong-scope-404": ("wrong-scope", "owned-objects-survive", "clusterrole p"),
 }
 
 
@@ -107,9 +107,10 @@ def test_the_manual_s_table_is_what_is_expected():
     } == wanted
 
 
-def test_1_25_3_reruns_a_job_on_its_own_apiserver():
+@pytest.mark.parametrize("options", [(), ("--api-version", "1.25")])
+def test_1_25_3_reruns_a_job_on_its_own_apiserver(options):
     manager = real("1.25.3", "kube-controller-manager")
-    [result] = results("controllers/finished-job-reruns", "--api-version", "1.25", "--", manager)
+    [result] = results("controllers/finished-job-reruns", *options, "--", manager)
     assert is_just(result, "expect", "2 of pods default/*"), findings(result)
 
 

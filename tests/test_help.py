@@ -107,7 +107,9 @@ def test_the_manual_page_is_clean_and_says_all_that_help_does():
             command
         )
         assert example_of(command) in section
-    for kind in offers("serve --fault "):
+    kinds = offers("serve --fault ")
+    assert "hold" in kinds
+    for kind in kinds:
         assert re.search(rf"^ {{7}}{kind}\b", text.partition("\nFAULTS\n")[2], re.MULTILINE)
 
 

@@ -7,7 +7,9 @@ import jsonschema
 import pytest
 import yaml
 
-from harness import ROOT, SCHEDULER, kubetape, make_tape, node, pod, real
+from harness import ROOT, SCHEDULER, kubetape, make_tape, node, pod, real, script
+from lib.releases import NEWEST
+from tapefile import notes
 
 SCHEMA = json.loads((ROOT / "suites/scenario.schema.json").read_text())
 HEAD = "role: scheduler\ngiven:\n  - node: {name: a}\nsteps:\n"
@@ -40,7 +42,108 @@ def test_the_schema_knows_the_steps_that_kubetape_does(tmp_path):
 def test_the_manual_s_scenario_works(tmp_path):
     text = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/scenarios.md").read_text(), re.DOTALL)[1]
     perform(tmp_path, text, 0)
-    kubetape("test", "s.yaml", "--", SCHEDULER, "--bug", "forget-pods-of-deleted-node", code=1)
+    forgetful = [SCHEDULER, "--bug", "forget-pods-of-deleted-node"]
+    assert "no-overcommit: " in kubetape("test", "s.yaml", "--", *forgetful, code=1).stdout
+
+
+STATES = """
+role: scheduler
+given:
+  - configmap: {name: a, labels: {k: v}, with: {data: {state: bad}}}
+  - configmap: {name: b, with: {data: {state: good}}}
+  - configmap: {name: c, labels: {k: v}, finalizers: [example.com/a], owners: [configmap/a]}
+  - node: {name: n}
+steps:
+"""
+
+
+@pytest.mark.parametrize(
+    ("condition", "code"),
+    [
+        ("matches: {data: {state: bad}}, never: 1ms", 1),
+        ("matches: {data: {state: bad}}, never: 1ms, count: 2", 0),
+        ("matches: {data: {state: worse}}, never: 1ms", 0),
+        ("matches: {data: {state: bad}}, for: 1ms", 1),
+        ("matches: {data: {state: bad}}, within: 1ms", 1),
+    ],
+)
+def test_of_all_objects_one_is_enough_to_break_a_never(tmp_path, condition, code):
+    perform(tmp_path, f'{STATES}  - expect: {{configmaps: "*", {condition}}}', code)
+
+
+@pytest.mark.parametrize(
+    ("condition", "complaint"),
+    [
+        ('pod: "web-*"', "stands for a whole name"),
+        ('pods: "*/*"', "stands for a whole name"),
+        ("pod: p, matches: {status: {phaze: Failed}}", 'PodStatus has no field "phaze"'),
+        ("pod: p, matches: {spec: {containers: [{nam: c}]}}", 'Container has no field "nam"'),
+    ],
+)
+def test_a_never_that_could_not_fail_is_refused(tmp_path, condition, complaint):
+    (tmp_path / "s.yaml").write_text(f"{HEAD}  - expect: {{{condition}, never: 1s}}")
+    assert complaint in kubetape("test", "--list", "s.yaml", code=2).stderr
+
+
+def test_a_never_is_broken_by_a_state_that_does_not_last(tmp_path):
+    """The fault deletes the node and creates it again in one go."""
+    steps = "  - fault: recreate-node name=a at=300ms\n  - expect: {node: a, gone: true, never: 9s}"
+    assert "never expected node a to be gone" in perform(tmp_path, HEAD + steps, 1)
+
+
+@pytest.mark.parametrize(
+    ("patch", "metadata", "not_metadata"),
+    [
+        ("finalizers: []", "finalizers: null", None),
+        ("owners: []", "ownerReferences: null", None),
+        ("labels: {}", "labels: null", None),
+        ("with: {metadata: {finalizers: []}}", "finalizers: null", None),
+        ("labels: {more: w}", "labels: {k: v, more: w}, finalizers: [example.com/a]", None),
+        (
+            "finalizers: [example.com/b]",
+            "finalizers: [example.com/b]",
+            "finalizers: [example.com/a]",
+        ),
+        ("owners: [configmap/b]", "ownerReferences: [{name: b}]", "ownerReferences: [{name: a}]"),
+    ],
+)
+def test_a_patch_replaces_and_clears_lists(tmp_path, patch, metadata, not_metadata):
+    steps = [f"patch: {{configmap: c, {patch}}}"]
+    for wanted, timing in ((metadata, "for"), (not_metadata, "never")):
+        if wanted:
+            steps += [
+                f"expect: {{configmap: c, matches: {{metadata: {{{wanted}}}}}, {timing}: 1ms}}"
+            ]
+    perform(tmp_path, STATES + "".join(f"  - {step}\n" for step in steps), 0)
+
+
+def test_a_patch_that_finds_no_object_is_no_pass(tmp_path):
+    steps = '  - patch: {pods: "*", labels: {k: v}}\n  - sync: pods'
+    assert "there are no pods" in perform(tmp_path, HEAD + steps, 3)
+
+
+@pytest.mark.parametrize(("step", "code"), [("expect", 1), ("await", 3)])
+def test_what_is_expected_of_a_secret_is_not_written_down(tmp_path, step, code):
+    wanted = "V0FOVEVEX3ZhbHVl"
+    (tmp_path / "s.yaml").write_text(
+        f"{HEAD}  - create: {{secret: {{name: s}}}}\n"
+        f"  - {step}: {{secret: s, matches: {{data: {{p: {wanted}}}}}, within: 1ms}}"
+    )
+    run = kubetape("test", "s.yaml", "--junit", "junit.xml", "--", SCHEDULER, code=code)
+    assert '{"data":{"p":"(hidden)"}}' in run.stdout
+    written = [run.stdout, (tmp_path / "junit.xml").read_text(), str(notes("results/s.tape"))]
+    assert not any(wanted in text for text in written)
+
+
+def test_a_subject_need_not_watch_all_that_it_did_before_a_restart(tmp_path):
+    kubectl = real(NEWEST, "kubectl")
+    lazy = f"mkdir first && {kubectl} get secrets -w &\nexec {kubectl} get configmaps -w"
+    (tmp_path / "s.yaml").write_text(
+        "role: controller\nsteps:\n"
+        "- await: {request: verb=watch resource=secrets, since: start}\n- restart: subject\n"
+        "- create: {configmap: {name: c}}\n- expect: {delivered: resource=configmaps name=c}"
+    )
+    kubetape("test", "s.yaml", "--", script(tmp_path / "lazy", lazy))
 
 
 def test_held_events_are_delivered_one_at_a_time(tmp_path):

@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from harness import KUBETAPE, SCHEDULER, is_alive, kubetape, make_tape, node, script
+from harness import KUBETAPE, SCHEDULER, is_alive, kubetape, make_tape, node, pod, script
 from lib.client import wait_for
 
 # One child ignores SIGTERM, and another leaves the process group and its parent.
@@ -129,7 +129,7 @@ def test_a_subject_that_never_gets_going_is_inconclusive(tmp_path, body, reason)
 
 
 def test_a_flooded_log_keeps_its_start_and_its_end(tmp_path):
-    tape = make_tape(tmp_path / "t.tape", [node("a")])
+    tape = make_tape(tmp_path / "t.tape", [node("a"), pod("p")])
     subject = script(
         tmp_path / "s", f"echo first; head -c 100000000 /dev/zero; echo last; exec {SCHEDULER}"
     )

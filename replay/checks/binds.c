@@ -3,16 +3,12 @@
 
 enum { PODS_TOLD = 6 };
 
-struct state {
-    struct judge *judge;
-};
-
 /* The bind under judgement. */
 struct bind {
     struct judge *judge;
     const struct object *pod;
     char *node;
-    nanoseconds known_by;
+    nanoseconds arrived, known_by;
 };
 
 static quantity requested(const struct object *pod, struct text resource)
@@ -39,7 +35,7 @@ static quantity known_share(const struct bind *bind, const struct object *pod, s
     if (!known || !known->latest || !text_equal(known->latest->uid, pod->uid))
         return 0;
     const struct sighting *oldest = oldest_in_view(known, bind->known_by);
-    if (!is_own && oldest->time > bind->known_by)
+    if (!is_own && oldest->time > (oldest->is_initial ? bind->arrived : bind->known_by))
         return 0;
     quantity least = requested(pod, resource);
     for (const struct sighting *seen = oldest; seen <= acquaintance_last(known); seen++) {
@@ -96,8 +92,10 @@ static void report_overcommit(const struct bind *bind, struct text resource, qua
             journal_tell_object(judge->journal, "pods", pod->key, &lines);
         else
             story_add(&lines, acquaintance_last(known)->time,
-                      string_format("%-8s pod %s (%s) runs on %s", "shown", pod->key,
-                                    placement_format(resource, share).text, bind->node));
+                      string_format("%-8s pod %s (%s) runs on %s%s",
+                                    known->is_hidden ? "hidden" : "shown", pod->key,
+                                    placement_format(resource, share).text, bind->node,
+                                    known->is_hidden ? ", outside the subject's selector" : ""));
     }
     tell_bind(bind, &lines);
     string_replace(&lines.items[lines.count - 1].remark, string_copy("201"));
@@ -107,72 +105,113 @@ static void report_overcommit(const struct bind *bind, struct text resource, qua
                TEXT_ARG(resource));
 }
 
-static void weigh(const struct bind *bind, struct text resource, quantity room)
+/* Returns false if the node is overfull, and the subject need not have known. */
+static bool weigh(const struct bind *bind, struct text resource, quantity room)
 {
     const struct map *pods = placement_pods_on(bind->judge->placement, text_of(bind->node));
     quantity load = 0, known_load = 0;
     MAP_EACH (entry, pods)
         load += requested(entry->value, resource);
-    if (load <= room)
-        return;
+    if (load <= resource_round_up(resource, room))
+        return true;
     MAP_EACH (entry, pods)
         known_load += known_share(bind, entry->value, resource);
-    if (known_share(bind, bind->pod, resource) &&
-        known_load > MAX(room, known_room(bind, resource)))
-        report_overcommit(bind, resource, load, room);
+    if (!known_share(bind, bind->pod, resource) ||
+        known_load <= resource_round_up(resource, MAX(room, known_room(bind, resource))))
+        return false;
+    report_overcommit(bind, resource, load, room);
+    return true;
+}
+
+/* Returns why the bind cannot be judged, or NULL. */
+static const char *judge_room(struct check_state *state, struct bind *bind)
+{
+    const struct object *node = placement_node_of(bind->judge->placement, bind->pod);
+    if (!node)
+        return "the node is not there";
+    if (!placement_known_by(bind->judge->placement, bind->pod, &bind->known_by))
+        return "the subject had not been shown the pod";
+    bool is_excused = false;
+    AUTO_AMOUNTS requests = pod_requests(bind->pod->json);
+    VECTOR_EACH (amount, &requests) {
+        if (amount->value <= 0)
+            continue;
+        if (placement_is_unlisted(node, amount->name)) {
+            AUTO_FREE char *reason = string_format(
+                "the node lists no %.*s, which an extender may manage", TEXT_ARG(amount->name));
+            counts_pass_over(&state->counts, reason);
+            continue;
+        }
+        struct text room = json_member(node_allocatable(node->json), amount->name);
+        is_excused |= !weigh(bind, amount->name, quantity_from_json(room));
+    }
+    if (is_excused)
+        return "the node is overfull, but the subject need not have known";
+    state->counts.judged += !placement_rests_on_unlisted(bind->pod, node);
+    return NULL;
 }
 
 static void check_room(void *context, const struct change *change, const struct request *request)
 {
-    struct judge *judge = ((struct state *)context)->judge;
-    if (change->author != AUTHOR_SUBJECT || !placement_is_bind(request))
+    struct check_state *state = context;
+    if (change->author != AUTHOR_SUBJECT || !placement_is_bind(request) ||
+        judge_ignores(state->judge, change->object))
         return;
     AUTO_FREE char *name = json_get_string(change->object->json, "spec.nodeName");
-    struct bind bind = {judge, change->object, name, 0};
-    const struct object *node = store_find(&judge->api->store, "nodes", name);
-    if (!node || !placement_known_by(judge->placement, bind.pod, &bind.known_by))
-        return;
-    /* A resource that the node does not list may be an extender's to account for. */
-    AUTO_AMOUNTS requests = pod_requests(bind.pod->json);
-    VECTOR_EACH (amount, &requests) {
-        struct text room = json_member(node_allocatable(node->json), amount->name);
-        if (amount->value > 0 && room.size)
-            weigh(&bind, amount->name, quantity_from_json(room));
-    }
+    struct bind bind = {state->judge, change->object, name, .arrived = request->arrived};
+    const char *reason = judge_room(state, &bind);
+    if (reason)
+        counts_pass_over(&state->counts, reason);
 }
 
 const struct check no_overcommit_check = {
     .name = "no-overcommit",
     .symptom = "overcommit",
     .roles = 1U << ROLE_SCHEDULER,
-    .state_size = sizeof(struct state),
+    .state_size = sizeof(struct check_state),
     .observer.on_change = check_room,
 };
 
 static void check_node_exists(void *context, const struct request *request)
 {
-    struct judge *judge = ((struct state *)context)->judge;
+    struct check_state *state = context;
+    struct judge *judge = state->judge;
     if (request->author != AUTHOR_SUBJECT || !placement_is_bind(request))
         return;
     AUTO_FREE char *name = json_get_string(buffer_text(&request->body), "target.name");
-    struct bind bind = {judge, request_object(request), name, 0};
-    const struct acquaintance *node = knowledge_of(&judge->knowledge, "nodes", name);
-    if (!bind.pod || !node || node->latest || store_find(&judge->api->store, "nodes", name) ||
-        !placement_known_by(judge->placement, bind.pod, &bind.known_by) ||
-        acquaintance_last(node)->time > bind.known_by)
+    struct bind bind = {judge, request_object(request), name, .arrived = request->arrived};
+    if (!bind.pod || !*name || judge_ignores(judge, bind.pod))
         return;
+    if (store_find(&judge->api->store, "nodes", name)) {
+        state->counts.judged++;
+        return;
+    }
+    const struct acquaintance *node = knowledge_of(&judge->knowledge, "nodes", name);
+    if (node && (node->latest || !placement_known_by(judge->placement, bind.pod, &bind.known_by) ||
+                 acquaintance_last(node)->time > bind.known_by)) {
+        counts_pass_over(&state->counts,
+                         "the node is not there, but the subject need not have known");
+        return;
+    }
+    state->counts.judged++;
     story lines = {0};
     tell_bind(&bind, &lines);
-    judge_fail(judge, no_bind_to_deleted_node_check.name, &lines,
-               "%s was bound to node %s, %s after the subject was shown that the node is gone",
-               bind.pod->key, name,
-               duration_format(request->arrived - acquaintance_last(node)->time).text);
+    if (node)
+        judge_fail(judge, no_bind_to_deleted_node_check.name, &lines,
+                   "%s was bound to node %s, %s after the subject was shown that the node is gone",
+                   bind.pod->key, name,
+                   duration_format(request->arrived - acquaintance_last(node)->time).text);
+    else
+        judge_fail(judge, no_bind_to_deleted_node_check.name, &lines,
+                   "%s was bound to node %s, which is not there and was never shown to the subject",
+                   bind.pod->key, name);
 }
 
 const struct check no_bind_to_deleted_node_check = {
     .name = "no-bind-to-deleted-node",
     .symptom = "bind-to-deleted-node",
+    .is_ancillary = true,
     .roles = 1U << ROLE_SCHEDULER,
-    .state_size = sizeof(struct state),
+    .state_size = sizeof(struct check_state),
     .observer.on_request = check_node_exists,
 };

@@ -1,10 +1,9 @@
 /* The checks on a collector's own finalizers: orphaned-objects-survive and deletions-finish. */
-#include "replay/checks/judge.h"
+#include "replay/checks/agents.h"
 #include "replay/checks/ownership.h"
-#include "replay/checks/suspects.h"
 
 struct orphanings {
-    struct judge *judge;
+    struct check_state base;
     struct map asked; /* when, by the owner's UID */
 };
 
@@ -13,7 +12,7 @@ struct orphanings {
  * so of the barriers only the first, which follows the first lists, is of use. */
 static void judge_deletion(struct orphanings *state, const struct object *dependent)
 {
-    struct judge *judge = state->judge;
+    struct judge *judge = state->base.judge;
     const struct acquaintance *known =
         knowledge_of(&judge->knowledge, dependent->collection->name, dependent->key);
     JSON_ELEMENTS (reference, ownership_references(dependent)) {
@@ -48,9 +47,11 @@ static void on_change(void *context, const struct change *change, const struct r
 {
     struct orphanings *state = context;
     const struct object *object = change->object;
-    if (ownership_is_collection(change, request))
+    const struct judge *judge = state->base.judge;
+    if (ownership_is_collection(change, request) &&
+        agents_identify(judge->agents, request) == AGENT_COLLECTOR)
         judge_deletion(state, change->previous);
-    if (!state->judge->has_begun)
+    if (!judge->has_begun)
         return;
     /* Whoever else takes the finalizer away has changed their mind. */
     if (change->author != AUTHOR_SUBJECT &&
@@ -59,6 +60,7 @@ static void on_change(void *context, const struct change *change, const struct r
     } else if (is_orphaning(object) && !(change->previous && is_orphaning(change->previous))) {
         nanoseconds *asked = NEW(nanoseconds);
         *asked = change->time;
+        state->base.counts.judged++;
         free(map_put(&state->asked, object->uid, asked));
     }
 }
@@ -78,10 +80,10 @@ const struct check orphaned_objects_survive_check = {
     .needs_healing = true,
 };
 
-struct deletions {
-    struct judge *judge;
-    struct suspects suspects;
-};
+static bool awaits_collector(const struct object *object)
+{
+    return is_orphaning(object) || ownership_waits_for(object, "foregroundDeletion");
+}
 
 /* Collects the objects that wait for a collector, and the UIDs that a dependent is blocking. */
 static void survey(struct store *store, object_list *waiting, struct map *blocked)
@@ -92,7 +94,7 @@ static void survey(struct store *store, object_list *waiting, struct map *blocke
             JSON_ELEMENTS (reference, ownership_references(*object))
                 if (json_get_bool(reference.value, "blockOwnerDeletion"))
                     map_put(blocked, json_get_word(reference.value, "uid"), store);
-            if (is_orphaning(*object) || ownership_waits_for(*object, "foregroundDeletion"))
+            if (awaits_collector(*object))
                 object_list_add(waiting, *object);
         }
     }
@@ -110,40 +112,56 @@ static void report_deletion(struct judge *judge, const struct object *object, na
                duration_format(judge->api->clock->now - since).text);
 }
 
-static bool patrol(void *context)
+static void patrol(void *context, bool enforces)
 {
-    struct deletions *state = context;
+    struct check_state *state = context;
     struct judge *judge = state->judge;
     SCOPED(object_list_free) object_list waiting = {0};
     struct map blocked = {0};
     survey(&judge->api->store, &waiting, &blocked);
-    suspects_begin(&state->suspects);
     VECTOR_EACH (each, &waiting) {
         const struct object *object = *each;
         const struct acquaintance *known =
             knowledge_of(&judge->knowledge, object->collection->name, object->key);
-        if (!known || known->latest != object ||
-            (!is_orphaning(object) && map_get(&blocked, object->uid)))
-            continue;
-        nanoseconds since = suspects_name(&state->suspects, object->uid, judge->api->clock->now);
-        if (judge_is_overdue(judge, since))
+        enum pending_state found = PENDING_DUE;
+        if (!known && !knowledge_watches(&judge->knowledge, object))
+            found = PENDING_UNKNOWN;
+        else if (!is_orphaning(object) && map_get(&blocked, object->uid))
+            found = PENDING_RIGHTLY;
+        else if (!known || known->latest != object)
+            found = PENDING_WITHHELD;
+        const char *reason =
+            found == PENDING_UNKNOWN ? "the subject does not watch the object" : NULL;
+        nanoseconds since =
+            pending_note(&state->pending, object->uid, found, reason, judge->api->clock->now);
+        if (enforces && found == PENDING_DUE && judge_is_overdue(judge, since)) {
+            pending_fail(&state->pending, object->uid, &state->counts);
             report_deletion(judge, object, since);
+        }
     }
     map_clear(&blocked, NULL);
-    return suspects_end(&state->suspects);
 }
 
-static void clear_suspects(void *state)
+static void on_release(void *context, const struct change *change,
+                       UNUSED const struct request *request)
 {
-    suspects_clear(&((struct deletions *)state)->suspects);
+    struct check_state *state = context;
+    if (!change->previous || !awaits_collector(change->previous) ||
+        (change->type != CHANGE_DELETED && awaits_collector(change->object)))
+        return;
+    if (change->author == AUTHOR_SUBJECT)
+        pending_finish(&state->pending, change->object->uid, &state->counts, change->time);
+    else
+        counts_pass_over(&state->counts, "someone else removed the finalizer");
 }
 
 const struct check deletions_finish_check = {
     .name = "deletions-finish",
     .symptom = "stuck-finalizer",
     .roles = 1U << ROLE_GC,
-    .state_size = sizeof(struct deletions),
+    .state_size = sizeof(struct check_state),
+    .observer.on_change = on_release,
     .patrol = patrol,
-    .clear = clear_suspects,
+    .undone = "deletions stayed unfinished",
     .needs_healing = true,
 };

@@ -16,6 +16,7 @@ struct entry {
     char *about;      /* "COLLECTION KEY"; NULL for a fault */
     char *text;
     bool is_change;
+    struct object *object; /* of a change, until it is delivered; it holds a reference */
     nanoseconds delivered; /* of a change; negative until then */
     int code;              /* of a request; 0 if it got no answer */
     int repeats;
@@ -61,6 +62,7 @@ static void forget(struct journal *journal, size_t count)
     for (size_t i = 0; i < count; i++) {
         free(journal->entries.items[i].about);
         free(journal->entries.items[i].text);
+        object_release(journal->entries.items[i].object);
     }
     journal->entries.count -= count;
     if (count)
@@ -127,7 +129,8 @@ static void on_change(void *journal, const struct change *change,
                        .text =
                            string_format("%-8s %s %s%.*s", author_name(change->author), name, verb,
                                          TEXT_ARG(text_ends(text_of(verb), " ") ? node : NO_TEXT)),
-                       .is_change = true});
+                       .is_change = true,
+                       .object = object_retain(change->object)});
 }
 
 static void on_answer(void *context, const struct request *request)
@@ -165,6 +168,12 @@ static size_t seek(const struct journal *journal, int64_t revision)
     return low;
 }
 
+static void note_delivery(const struct journal *journal, struct entry *entry)
+{
+    entry->delivered = journal->api->clock->now;
+    object_assign(&entry->object, NULL);
+}
+
 static void on_shown(void *context, const struct request *request, UNUSED enum change_type type,
                      struct object *object)
 {
@@ -172,21 +181,20 @@ static void on_shown(void *context, const struct request *request, UNUSED enum c
     size_t index = seek(journal, object->revision);
     struct entry *entry = index < journal->entries.count ? &journal->entries.items[index] : NULL;
     if (request->author == AUTHOR_SUBJECT && entry && entry->revision == object->revision &&
-        entry->delivered < 0)
-        entry->delivered = journal->api->clock->now;
+        entry->object)
+        note_delivery(journal, entry);
 }
 
-/* What a list includes has been delivered, if only by its effect. */
+/* What a list's selectors take has been delivered, if only by its effect. */
 static void on_listed(void *context, const struct request *request)
 {
     struct journal *journal = context;
     if (request->author != AUTHOR_SUBJECT || !request->listing.is_last_page)
         return;
-    AUTO_FREE char *prefix = string_format("%s ", request->collection->name);
     VECTOR_EACH (entry, &journal->entries)
-        if (entry->delivered < 0 && entry->revision <= request->listing.revision &&
-            text_starts(text_of(entry->about), prefix))
-            entry->delivered = journal->api->clock->now;
+        if (entry->object && entry->object->collection == request->collection &&
+            entry->revision <= request->listing.revision && request_selects(request, entry->object))
+            note_delivery(journal, entry);
 }
 
 static void on_fault(void *context, const struct fault *fault, UNUSED const char *target)

@@ -2,6 +2,9 @@
 
 #include "fakeapi/core/upstream.h"
 #include "fakeapi/watch.h"
+#include "replay/checks/agents.h"
+#include "replay/checks/canary.h"
+#include "replay/checks/coverage.h"
 #include "replay/checks/ownership.h"
 #include "replay/checks/placement.h"
 
@@ -11,7 +14,7 @@
 
 /* It has no observer: the stage reports an exit. */
 const struct check alive_check = {
-    .name = "alive", .roles = ~0U, .state_size = sizeof(struct judge *)};
+    .name = "alive", .roles = ~0U, .state_size = sizeof(struct check_state)};
 
 #define ADDRESS_OF(name) &name##_check,
 const struct check *const all_checks[] = {EACH_CHECK(ADDRESS_OF) NULL};
@@ -102,7 +105,8 @@ static void on_change(void *context, const struct change *change, const struct r
 {
     struct judge *judge = context;
     /* A scheduler's progress is for its placement to say: it may rewrite a status for ever. */
-    if (change->author == AUTHOR_SUBJECT && !judge->placement && !request->is_housekeeping)
+    if (change->author == AUTHOR_SUBJECT && !judge->placement && !request->is_housekeeping &&
+        (!judge->agents || agents_identify(judge->agents, request) == AGENT_COLLECTOR))
         judge->progressed = change->time;
 }
 
@@ -127,29 +131,55 @@ static bool is_obstructed(const struct judge *judge)
     return false;
 }
 
-static bool run_patrols(struct judge *judge)
+/* Returns since when something has been due, or NEVER. */
+static nanoseconds run_patrols(struct judge *judge, bool enforces)
 {
-    bool has_suspects = false;
-    VECTOR_EACH (running, &judge->checks)
-        if (running->check->patrol && !judge_has_failed(judge, running->check->name))
-            has_suspects |= running->check->patrol(running->state);
-    return has_suspects;
+    nanoseconds oldest = NEVER;
+    VECTOR_EACH (running, &judge->checks) {
+        if (!running->check->patrol || judge_has_failed(judge, running->check->name))
+            continue;
+        struct pending *pending = &running->state->pending;
+        pending_begin(pending);
+        running->check->patrol(running->state, enforces);
+        pending_end(pending);
+        oldest = MIN(oldest, pending->oldest);
+    }
+    return oldest;
 }
 
 bool judge_is_waiting(struct judge *judge)
 {
-    judge->is_waiting = false;
-    if (is_obstructed(judge)) {
+    judge->is_deadline_off = is_obstructed(judge);
+    bool enforces = !judge->is_deadline_off;
+    if (!enforces)
         disturb(judge);
-        return false;
-    }
-    return judge->is_waiting = run_patrols(judge);
+    nanoseconds oldest = run_patrols(judge, enforces);
+    /* With its deadline off, the subject still gets as long to do the work. */
+    judge->is_waiting =
+        oldest != NEVER && (enforces || judge->api->clock->now - MAX(oldest, judge->progressed) <
+                                            judge->options.deadline);
+    return judge->is_waiting;
 }
 
-bool judge_finds_work(struct judge *judge)
+struct counts judge_counts(const struct judge *judge, const struct running_check *running)
 {
-    disturb(judge);
-    return run_patrols(judge);
+    struct counts counts = {0};
+    counts_add(&counts, &running->state->counts);
+    pending_count(&running->state->pending, &counts,
+                  judge->is_deadline_off ? "a fault or a refusal had turned the deadline off"
+                                         : "its deadline had not passed yet");
+    if (running->check == &alive_check && !judge->options.has_process)
+        counts_pass_over(&counts, "kubetape did not start the subject");
+    else if (running->check == &alive_check)
+        counts.judged = judge->has_begun || judge_has_failed(judge, alive_check.name);
+    return counts;
+}
+
+void judge_finish(struct judge *judge)
+{
+    judge->is_deadline_off = is_obstructed(judge);
+    run_patrols(judge, false);
+    string_replace(&judge->doubt, coverage_doubt(judge));
 }
 
 bool judge_has_deadlines(const struct judge *judge)
@@ -182,7 +212,8 @@ struct judge *judge_new(struct fakeapi *api, struct judge_options options)
                       is_scheduler              ? "pods,nodes"
                       : options.role == ROLE_GC ? NULL
                                                 : "",
-                      .fingerprint = is_scheduler ? placement_fingerprint : ownership_fingerprint},
+                      .fingerprint = is_scheduler ? placement_fingerprint : ownership_fingerprint,
+                      .counts_hidden = is_scheduler},
         .disturbed = -1,
         .lease_disturbed = -1,
         .patrol = {.fire = patrol, .context = judge},
@@ -191,14 +222,16 @@ struct judge *judge_new(struct fakeapi *api, struct judge_options options)
     fakeapi_observe(api, &observer, judge);
     if (is_scheduler)
         judge->placement = placement_new(judge);
+    if (options.role == ROLE_GC)
+        judge->agents = agents_new(judge);
     for (const struct check *const *check = all_checks; *check; check++) {
         if (!applies(*check, &options) || !is_chosen(judge, (*check)->name))
             continue;
         /* Unpoked, a healthy scheduler may leave a pod for minutes. */
         if (*check == &fitting_pod_binds_check && api->upstream && !api->upstream->poke)
             continue;
-        struct judge **state = memory_allocate((*check)->state_size);
-        *state = judge;
+        struct check_state *state = memory_allocate((*check)->state_size);
+        state->judge = judge;
         VECTOR_PUSH(&judge->checks, (struct running_check){*check, state});
         fakeapi_observe(api, &(*check)->observer, state);
     }
@@ -213,6 +246,8 @@ void judge_free(struct judge *judge)
         fakeapi_ignore(judge->api, running->state);
         if (running->check->clear)
             running->check->clear(running->state);
+        counts_free(&running->state->counts);
+        pending_free(&running->state->pending);
         free(running->state);
     }
     VECTOR_EACH (failure, &judge->failures) {
@@ -221,6 +256,7 @@ void judge_free(struct judge *judge)
         story_free(&failure->lines);
     }
     placement_free(judge->placement);
+    agents_free(judge->agents);
     knowledge_stop(&judge->knowledge);
     journal_free(judge->journal);
     fakeapi_ignore(judge->api, judge);
@@ -228,6 +264,7 @@ void judge_free(struct judge *judge)
     free(judge->checks.items);
     free(judge->failures.items);
     free(judge->barriers.items);
+    free(judge->doubt);
     free(judge);
 }
 
@@ -302,6 +339,13 @@ void judge_fail(struct judge *judge, const char *check, story *lines, const char
                                                    *lines, judge_recent_stall(judge)});
     if (judge->on_failure)
         judge->on_failure(judge->context, &judge->failures.items[judge->failures.count - 1]);
+}
+
+bool judge_ignores(const struct judge *judge, const struct object *object)
+{
+    /* The canaries of `sync` and `heal` are a scenario's own questions. */
+    return canary_is(object->name) && (!judge->has_begun || !judge->options.is_scenario ||
+                                       string_equal(object->name, AGENTS_CANARY));
 }
 
 nanoseconds judge_known_by(const struct judge *judge, nanoseconds earliest)

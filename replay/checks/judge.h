@@ -1,11 +1,15 @@
 /* Runs a role's checks against one subject, and keeps what they find.
  *
- * A check fails only for what the subject could have known. Where that is in doubt, it says
- * nothing. */
+ * A check fails only for what the subject could have known. Where that is in doubt, it passes
+ * the case over, and counts that. A run in which the checks judged nothing is no pass. */
 #pragma once
 
 #include "replay/checks/journal.h"
 #include "replay/checks/knowledge.h"
+#include "replay/checks/pending.h"
+
+/* What a scenario's `expect` fails as. */
+#define EXPECT_CHECK "expect"
 
 enum role { ROLE_NONE, ROLE_SCHEDULER, ROLE_GC, ROLE_CONTROLLER };
 
@@ -20,7 +24,10 @@ struct judge_options {
     const char *scheduler_name;
     nanoseconds grace;    /* what was shown more recently may not have been acted on */
     nanoseconds deadline; /* for what must happen in the end */
-    bool heals;           /* the run is a scenario that has that step */
+    bool is_scenario, is_replay;
+    bool heals;       /* the run is a scenario that has that step */
+    bool has_process; /* kubetape starts the subject, and so would see it exit */
+    bool runs_alone;  /* it was started with no controller beside the role's own */
 };
 #define JUDGE_DEFAULTS                                                                             \
     ((struct judge_options){                                                                       \
@@ -35,19 +42,27 @@ struct failure {
 
 struct judge;
 
+/* The first member of each check's state. */
+struct check_state {
+    struct judge *judge;
+    struct counts counts;
+    struct pending pending; /* of a check that has a patrol */
+};
+
 struct check {
     const char *name;
     const char *symptom; /* what `explore` calls its failure; NULL if the failure itself says */
     unsigned roles;      /* a bit for each */
-    /* `state_size` zeroed bytes, which start with a `struct judge *`, are the context of the rest.
-     */
+    /* `state_size` bytes, zeros but for the judge, are the context of the rest. */
     size_t state_size;
     struct observer observer;
-    /* Called each second while the subject is idle. Returns whether something is overdue or is on
-     * its way to that, which keeps the run going. */
-    bool (*patrol)(void *state);
+    /* Called each second while the subject is idle, to note what is pending. It fails the subject,
+     * or changes the store, only if it `enforces`. */
+    void (*patrol)(void *state, bool enforces);
+    const char *undone; /* with a patrol: a clause that says what was left to do */
     void (*clear)(void *state);
     bool needs_healing; /* it asks for more than the standing checks do, as an `expect` may */
+    bool is_ancillary;  /* what it judges is too little for a pass, beside a check that is not */
 };
 
 /* A new check is a line here, and a `const struct check NAME_check` in this folder. */
@@ -71,7 +86,7 @@ extern const struct check *const all_checks[]; /* ends with NULL */
 
 struct running_check {
     const struct check *check;
-    void *state;
+    struct check_state *state;
 };
 
 struct judge {
@@ -80,6 +95,7 @@ struct judge {
     struct journal *journal;
     struct knowledge knowledge;
     struct placement *placement; /* for a scheduler */
+    struct agents *agents;       /* for a collector */
     VECTOR(struct running_check) checks;
     VECTOR(struct failure) failures; /* the first of each check */
     /* Hears of each. It is called from inside the server, as an observer is, and `failure` is valid
@@ -87,12 +103,16 @@ struct judge {
     void (*on_failure)(void *context, const struct failure *failure);
     void *context;
 
+    int64_t expectations; /* of a scenario, that have been met or have failed */
+    char *doubt;          /* once it has finished: why the run is no pass, or NULL */
+
     VECTOR(nanoseconds) barriers;
     nanoseconds progressed;                 /* when the subject last got something done */
     nanoseconds first_disturbed, disturbed; /* when it was given cause to back off; or negative */
     nanoseconds lease_disturbed;
     bool has_begun, is_waiting;
-    bool is_forbidden; /* a real cluster has refused the subject something, perhaps for good */
+    bool is_deadline_off; /* at the last patrol, as something stood in the subject's way */
+    bool is_forbidden;    /* a real cluster has refused the subject something, perhaps for good */
     struct timer patrol;
 };
 
@@ -119,8 +139,12 @@ bool judge_exited(struct judge *judge, const char *how);
 /* Whether a check is waiting to see if something is overdue. */
 bool judge_is_waiting(struct judge *judge);
 
-/* Whether the subject has work left, obstructed or not. It starts every deadline again. */
-bool judge_finds_work(struct judge *judge);
+/* The run has ended. Takes a last look, which must come before the subject's watches are closed,
+ * and sets `doubt`. */
+void judge_finish(struct judge *judge);
+
+/* What one of its checks has judged and passed over up to now. The caller frees it. */
+struct counts judge_counts(const struct judge *judge, const struct running_check *running);
 
 /* Whether any of its checks waits for the subject to do something. */
 bool judge_has_deadlines(const struct judge *judge);
@@ -132,6 +156,9 @@ void judge_fail(struct judge *judge, const char *check, story *lines, const char
 nanoseconds judge_recent_stall(const struct judge *judge);
 
 bool judge_has_failed(const struct judge *judge, const char *check);
+
+/* Whether it is a canary that only served kubetape, and so is neither judged nor counted. */
+bool judge_ignores(const struct judge *judge, const struct object *object);
 
 /* What was shown up to the returned time was known to a decision made after `earliest`. */
 nanoseconds judge_known_by(const struct judge *judge, nanoseconds earliest);

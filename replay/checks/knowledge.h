@@ -2,7 +2,10 @@
  *
  * The last thing shown wins, even if it is older, as a cache works that way. An object that a list
  * could have held and did not is gone. Where two watches disagree about one revision, the object
- * has moved from one selector to the other, and is there. */
+ * has moved from one selector to the other, and is there.
+ *
+ * A subject also answers for what it chose not to watch. So an object that none of its selectors
+ * takes can count as shown, from the moment of each change: it is then "hidden". */
 #pragma once
 
 #include "fakeapi/fakeapi.h"
@@ -11,6 +14,9 @@ struct sighting {
     struct object *object; /* NULL if it was shown to be gone */
     nanoseconds time;
     uint64_t fingerprint;
+    /* It was in one of the lists that the subject started with. Those it must take in whole before
+     * it decides anything, while events and later lists reach it one by one. */
+    bool is_initial;
 };
 
 /* One name. It holds a reference to each of its objects. */
@@ -18,6 +24,7 @@ struct acquaintance {
     VECTOR(struct sighting) history; /* a sighting for each change of fingerprint; never empty */
     struct object *latest;           /* NULL if it is gone */
     int64_t revision, listed_at;
+    bool is_hidden;
 };
 
 /* Sums up what matters about an object. 0 stands for "gone, or as good as gone". */
@@ -27,7 +34,8 @@ struct knowledge {
     struct fakeapi *api;
     const char *collections; /* comma-separated; NULL for all */
     fingerprinter *fingerprint;
-    struct map by_collection; /* to maps by key */
+    bool counts_hidden;
+    struct map by_collection;
 };
 
 /* Set all members but the map first; they are borrowed. It must not move until it is stopped. */
@@ -41,6 +49,13 @@ void knowledge_forget(struct knowledge *knowledge);
  * until the subject is next shown something, or restarts. */
 const struct acquaintance *knowledge_of(const struct knowledge *knowledge, const char *collection,
                                         const char *key);
+
+/* Whether the subject has been sent a list or an event of the collection, or has asked to watch it.
+ */
+bool knowledge_follows(const struct knowledge *knowledge, const char *collection);
+
+/* Whether a watch that the subject has asked for takes the object. */
+bool knowledge_watches(const struct knowledge *knowledge, const struct object *object);
 
 static inline const struct sighting *acquaintance_last(const struct acquaintance *known)
 {

@@ -35,6 +35,14 @@ struct text ownership_references(const struct object *object)
     return json_get(object->metadata, "ownerReferences");
 }
 
+bool ownership_is_orphan(struct fakeapi *api, const struct object *object)
+{
+    JSON_ELEMENTS (reference, ownership_references(object))
+        if (ownership_resolve(api, object->namespace, reference.value).state != OWNER_GONE)
+            return false;
+    return !json_is_empty(ownership_references(object));
+}
+
 bool ownership_has_finalizer(struct text object, const char *finalizer)
 {
     return json_find(json_get(object, "metadata.finalizers"), "", finalizer).size;

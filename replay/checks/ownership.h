@@ -24,6 +24,10 @@ char *ownership_key(struct owner owner, const char *namespace, struct text refer
 
 /* Borrowed from the object; absent if it has none. */
 struct text ownership_references(const struct object *object);
+
+/* Whether it names owners, and all of them are gone. */
+bool ownership_is_orphan(struct fakeapi *api, const struct object *object);
+
 bool ownership_has_finalizer(struct text object, const char *finalizer);
 
 /* Whether it is being deleted, and still has that finalizer. */

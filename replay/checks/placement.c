@@ -1,8 +1,11 @@
 #include "replay/checks/placement.h"
 
 #include "common/random.h"
+#include "replay/checks/canary.h"
 
 #include <stdio.h>
+
+enum { MOST_SCHEDULERS = 10 };
 
 static struct text node_of(const struct object *pod)
 {
@@ -41,13 +44,26 @@ static struct dealings *dealings_of(struct placement *placement, const struct ob
     return slot->value;
 }
 
+static void note_scheduler(struct placement *placement, const struct object *pod)
+{
+    struct text name = pod_scheduler(pod->json);
+    placement->has_had_own_pod |=
+        !node_of(pod).size && text_is(name, placement->judge->options.scheduler_name);
+    if (placement->schedulers.count < MOST_SCHEDULERS)
+        map_put(&placement->schedulers, name, placement);
+}
+
 static void on_change(void *context, const struct change *change, const struct request *request)
 {
     struct placement *placement = context;
     const struct object *pod = change->object;
+    if (string_equal(pod->collection->name, "nodes"))
+        placement->has_had_nodes |= !canary_is(pod->name);
     if (!string_equal(pod->collection->name, "pods"))
         return;
     move(placement, change);
+    if (change->type == CHANGE_ADDED && !canary_is(pod->name))
+        note_scheduler(placement, pod);
     if (change->author == AUTHOR_SUBJECT) {
         struct text scheduled =
             json_find(json_get(pod->json, "status.conditions"), "type", "PodScheduled");
@@ -96,6 +112,7 @@ void placement_free(struct placement *placement)
     fakeapi_ignore(placement->judge->api, placement);
     placement_forget(placement);
     map_clear(&placement->by_node, free_pods);
+    map_clear(&placement->schedulers, NULL);
     free(placement);
 }
 
@@ -104,6 +121,32 @@ const struct map *placement_pods_on(const struct placement *placement, struct te
     static const struct map none;
     const struct map *pods = map_get(&placement->by_node, node);
     return pods ? pods : &none;
+}
+
+const struct object *placement_node_of(const struct placement *placement, const struct object *pod)
+{
+    AUTO_FREE char *name = json_get_string(pod->json, "spec.nodeName");
+    return store_find(&placement->judge->api->store, "nodes", name);
+}
+
+bool placement_is_unlisted(const struct object *node, struct text resource)
+{
+    return !resource_is_standard(resource) &&
+           !json_member(node_allocatable(node->json), resource).size;
+}
+
+bool placement_rests_on_unlisted(const struct object *pod, const struct object *node)
+{
+    bool has_unlisted = false;
+    AUTO_AMOUNTS requests = pod_requests(pod->json);
+    VECTOR_EACH (amount, &requests) {
+        if (amount->value <= 0 || text_is(amount->name, "pods"))
+            continue;
+        if (!placement_is_unlisted(node, amount->name))
+            return false;
+        has_unlisted = true;
+    }
+    return has_unlisted;
 }
 
 struct dealings placement_dealings(const struct placement *placement, const struct object *pod)
@@ -136,10 +179,14 @@ uint64_t placement_fingerprint(const struct object *object)
         return random_mix_text(sum, node_allocatable(object->json));
     if (pod_is_finished(object->json))
         return 0;
-    AUTO_AMOUNTS requests = pod_requests(object->json);
+    AUTO_AMOUNTS least = pod_requests(object->json);
+    AUTO_AMOUNTS most = pod_requests_at_most(object->json);
     sum = random_mix_text(sum, node_of(object));
-    VECTOR_EACH (amount, &requests)
-        sum += random_mix_text((uint64_t)amount->value, amount->name);
+    VECTOR_EACH (amount, &most) {
+        uint64_t both =
+            random_mix((uint64_t)amount->value, (uint64_t)amounts_get(&least, amount->name));
+        sum += random_mix_text(both, amount->name);
+    }
     return sum;
 }
 

@@ -12,8 +12,11 @@ struct dealings {
 
 struct placement {
     struct judge *judge;
-    struct map by_node;  /* of maps from key to the store's object; "" holds the unbound */
-    struct map dealings; /* by UID */
+    struct map by_node;    /* of maps from key to the store's object; "" holds the unbound */
+    struct map dealings;   /* by UID */
+    struct map schedulers; /* a set of the names that pods have given, up to a few */
+    bool has_had_nodes;    /* other than a canary's */
+    bool has_had_own_pod;  /* an unbound one that names the subject, other than a canary */
 };
 
 /* The judge's own. */
@@ -23,6 +26,15 @@ void placement_forget(struct placement *placement);
 
 /* Those that have not finished. Never NULL, and valid until a pod changes. */
 const struct map *placement_pods_on(const struct placement *placement, struct text node);
+
+/* The node that a pod is bound to, as from `store_get`; or NULL. */
+const struct object *placement_node_of(const struct placement *placement, const struct object *pod);
+
+/* Whether a node's allocatable leaves it open how much it has of a resource. */
+bool placement_is_unlisted(const struct object *node, struct text resource);
+
+/* Whether the pod asks for such a resource and for no other, so that nothing tells if it fits. */
+bool placement_rests_on_unlisted(const struct object *pod, const struct object *node);
 
 struct dealings placement_dealings(const struct placement *placement, const struct object *pod);
 

@@ -8,7 +8,7 @@ enum { REPEATS = 10, MOST_TRACKED = 10000 };
 #define WINDOW (15 * SECOND)
 
 struct state {
-    struct judge *judge;
+    struct check_state base;
     struct map attempts; /* by request */
 };
 
@@ -31,7 +31,10 @@ static void clear(void *state)
 static void on_answer(void *context, const struct request *request)
 {
     struct state *state = context;
-    if (request->author != AUTHOR_SUBJECT || !is_final(request->answer.code))
+    if (request->author != AUTHOR_SUBJECT)
+        return;
+    state->base.counts.judged++;
+    if (!is_final(request->answer.code))
         return;
     /* A real cluster's webhook refuses with 400 too, and may change its mind. */
     if (text_contains(buffer_text(&request->answer.document), "admission webhook"))
@@ -48,12 +51,13 @@ static void on_answer(void *context, const struct request *request)
     nanoseconds span = request->arrived - attempts->times[attempts->count % REPEATS];
     if (attempts->count < REPEATS || span > WINDOW)
         return;
+    AUTO_FREE char *target = request_printable_target(request);
+    target[strcspn(target, "?")] = '\0';
     story lines = {0};
-    journal_tell_latest(state->judge->journal, &lines);
-    judge_fail(state->judge, no_retry_loop_check.name, &lines,
+    journal_tell_latest(state->base.judge->journal, &lines);
+    judge_fail(state->base.judge, no_retry_loop_check.name, &lines,
                "%s %s was sent %d times in %s, although its answer, %d, cannot change",
-               request->method, request->path, REPEATS, duration_format(span).text,
-               request->answer.code);
+               request->method, target, REPEATS, duration_format(span).text, request->answer.code);
 }
 
 const struct check no_retry_loop_check = {

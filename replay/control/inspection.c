@@ -105,15 +105,9 @@ enum call_result control_show_checks(struct call *call)
     const struct judge *judge = call->control->parts.judge;
     if (!judge)
         return call_refuse(call, 409, "no checks are running; start the server with --as");
-    json_write(call->out, "{'role':%s,'ready':%.*s,'waiting':%.*s,'checks':[",
-               role_name(judge->options.role), TEXT_ARG(json_truth(judge->has_begun)),
-               TEXT_ARG(json_truth(judge->is_waiting)));
-    VECTOR_EACH (running, &judge->checks) {
-        json_comma(call->out);
-        json_write(call->out, "{'check':%s,'failed':%.*s}", running->check->name,
-                   TEXT_ARG(json_truth(judge_has_failed(judge, running->check->name))));
-    }
-    buffer_put(call->out, ']');
+    json_write(call->out, "{'role':%s,'ready':%.*s,'waiting':%.*s", role_name(judge->options.role),
+               TEXT_ARG(json_truth(judge->has_begun)), TEXT_ARG(json_truth(judge->is_waiting)));
+    verdict_write_checks(call->out, judge);
     verdict_write_failures(call->out, judge);
     buffer_put(call->out, '}');
     return CALL_DONE;

@@ -232,12 +232,12 @@ static bool adopt(struct draft *draft)
     if (owner == NONE)
         return false;
     struct thing *thing = &model->things[index];
-    struct thing adopted = {.kind = thing->kind, .owners = bit_of(owner)};
+    struct thing adopted = {.kind = thing->kind, .owners = thing->owners | bit_of(owner)};
     AUTO_BUFFER fields = {0};
     write_owners(draft, &adopted, false, &fields);
     draft_add(draft, thing->kind->plural, names[index], "{'patch':{%s:%s%.*s}}",
               thing->kind->singular, names[index], TEXT_ARG(buffer_text(&fields)));
-    thing->owners |= adopted.owners;
+    thing->owners = adopted.owners;
     return true;
 }
 

@@ -3,6 +3,7 @@
 #include "common/kube/names.h"
 #include "fakeapi/load.h"
 #include "fakeapi/watch.h"
+#include "replay/play/gaps.h"
 #include "replay/play/merge.h"
 
 /* Clients get a turn after so many events or bytes. A watcher that takes as much in its own turn
@@ -22,6 +23,7 @@ struct player {
     struct fakeapi *api;
     struct player_options options;
     struct timeline timeline;
+    struct gaps gaps;
     const struct timeline_event *next;
     nanoseconds from, until;
     nanoseconds origin, anchor; /* at `origin`, the run's clock read `anchor` */
@@ -330,8 +332,17 @@ static bool open_span(struct player *player, const char *path, struct error *err
     return ok;
 }
 
-/* Damage is better found before the run than in it, and checksums find it. This also finds every
- * resource, which clients need to discover before the first event of it. */
+static void declare_stream(struct player *player, const struct record *record)
+{
+    AUTO_FREE char *api_version = json_get_string(record->json, "apiVersion");
+    const struct resource *resource = catalog_add(&player->api->catalog, text_of(api_version),
+                                                  json_get(record->json, "resource"));
+    player->has_namespaces |= string_equal(resource->storage, "namespaces");
+    gaps_add_stream(&player->gaps, resource->full_name);
+}
+
+/* Damage is better found before the run than in it, and checksums find it. This also finds the
+ * gaps, and every resource, which clients need to discover before the first event of it. */
 static bool read_through(struct player *player, const char *path, struct error *error)
 {
     nanoseconds start = player->timeline.start;
@@ -339,19 +350,22 @@ static bool read_through(struct player *player, const char *path, struct error *
     struct progress progress = {0};
     enum tape_status status = TAPE_ERROR;
     struct record record;
+    player->gaps = (struct gaps){.start = start, .from = player->from, .until = player->until};
     bool can_read = reader && tape_seek(reader, start + player->from, error);
     if (can_read)
         tape_skim(reader);
-    while (can_read && (status = tape_read(reader, &record, error)) == TAPE_RECORD &&
-           record.time <= start + player->until + TIMELINE_AHEAD) {
+    while (can_read && (status = tape_read(reader, &record, error)) == TAPE_RECORD) {
         progress_tell(&progress, "checking the tape: %d%%", tape_percent(reader));
-        if (record.type != RECORD_RESOURCE)
-            continue;
-        AUTO_FREE char *api_version = json_get_string(record.json, "apiVersion");
-        const struct resource *resource = catalog_add(&player->api->catalog, text_of(api_version),
-                                                      json_get(record.json, "resource"));
-        player->has_namespaces |= string_equal(resource->storage, "namespaces");
+        gaps_note(&player->gaps, &record);
+        if (record.time > start + player->until + TIMELINE_AHEAD)
+            break;
+        if (record.type == RECORD_RESOURCE)
+            declare_stream(player, &record);
     }
+    struct error beyond; /* damage out there is no concern of this run */
+    while (status == TAPE_RECORD && gaps_may_follow(&player->gaps) &&
+           tape_read(reader, &record, &beyond) == TAPE_RECORD)
+        gaps_note(&player->gaps, &record);
     progress_clear(&progress);
     tape_reader_free(reader);
     return status != TAPE_ERROR;
@@ -395,9 +409,26 @@ void player_free(struct player *player)
     timer_stop(player->api->clock, &player->tick);
     timer_stop(player->api->clock, &player->follow_up);
     timeline_close(&player->timeline);
+    gaps_free(&player->gaps);
     map_clear(&player->divergences, free_divergence);
     string_list_free(&player->stirred);
     free(player);
+}
+
+void player_write_gaps(struct player *player, struct buffer *json)
+{
+    gaps_write(&player->gaps, json);
+}
+
+int player_release_of(const char *path)
+{
+    struct error ignored; /* `player_new` will meet it too */
+    struct tape_reader *reader = tape_open(path, &ignored);
+    int minor = ANY_RELEASE;
+    if (reader)
+        minor = release_of(json_get_word(buffer_text(&tape_facts(reader)->header), "kubernetes"));
+    tape_reader_free(reader);
+    return minor;
 }
 
 uint64_t player_events(const struct player *player)

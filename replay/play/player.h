@@ -73,5 +73,11 @@ void player_set_pace(struct player *player, double speed, bool is_paused);
 /* Plays the next event now, after any faults that come before it. False at the end of the tape. */
 bool player_step(struct player *player);
 
+/* Appends the gaps in the part that is played, as `gaps_write` does. */
+void player_write_gaps(struct player *player, struct buffer *json);
+
+/* The minor release of the cluster that a tape was made of; or ANY_RELEASE if it does not say. */
+int player_release_of(const char *path);
+
 uint64_t player_events(const struct player *player);
 nanoseconds player_length(const struct player *player);

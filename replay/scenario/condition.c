@@ -50,6 +50,31 @@ static bool parse_pattern(const struct reading *reading, const struct yaml *node
            reading_blame(reading, member);
 }
 
+/* A field that is misspelt would never match, and so would never break a `never`. */
+static bool check_fields(const struct reading *reading, const struct yaml *node,
+                         const struct type *type)
+{
+    if (!node || !type || !type->fields.count || type->is_union || node->kind != YAML_MAPPING)
+        return true;
+    YAML_EACH (member, node) {
+        const struct field *field = type_field(type, text_of(member->key));
+        if (!field && !text_in_list(text_of(member->key), "kind,apiVersion"))
+            return reading_fail(reading, member, "%s has no field \"%s\"",
+                                strrchr(type->name, '.') + 1, member->key);
+        if (!field || field->kind != VALUE_MESSAGE)
+            continue;
+        if (field->shape != FIELD_LIST && field->shape != FIELD_MAP) {
+            if (!check_fields(reading, member, field->type))
+                return false;
+            continue;
+        }
+        YAML_EACH (element, member)
+            if (!check_fields(reading, element, field->type))
+                return false;
+    }
+    return true;
+}
+
 static bool parse_objects(const struct reading *reading, const struct yaml *node,
                           const struct yaml *member, struct condition *condition)
 {
@@ -75,6 +100,9 @@ static bool parse_objects(const struct reading *reading, const struct yaml *node
     condition->matches = tree_parse(buffer_text(&json));
     const struct resource *resource =
         catalog_find_word(&reading->api->catalog, text_of(member->key));
+    condition->is_secret = string_equal(resource->storage, "secrets");
+    if (yaml_get(node, "never") && !check_fields(reading, matches, resource->type))
+        return false;
     /* "n" and "y" are likelier to name nodes. */
     bool truth;
     if (text_of(condition->bound).size > 1 && yaml_truth(text_of(condition->bound), &truth))
@@ -200,7 +228,39 @@ bool condition_holds(const struct condition *condition, struct fakeapi *api)
     size_t passing = 0;
     VECTOR_EACH (object, &objects)
         passing += passes(condition, *object);
-    return passing >= (condition->count ? (size_t)condition->count : MAX(objects.count, 1));
+    if (condition->count || condition->timing == TIMING_NEVER)
+        return passing >= (size_t)MAX(condition->count, 1);
+    return passing >= MAX(objects.count, 1);
+}
+
+void condition_see_change(struct condition *condition, struct fakeapi *api,
+                          const struct change *change)
+{
+    if (!condition->target.resource || condition->timing == TIMING_WITHIN || condition->was_broken)
+        return;
+    const struct resource *resource =
+        catalog_find_word(&api->catalog, text_of(condition->target.resource));
+    if (resource && string_equal(resource->storage, change->object->collection->name))
+        condition->was_broken =
+            condition_holds(condition, api) == (condition->timing == TIMING_NEVER);
+}
+
+/* What `matches` asks of a Secret, without the values. */
+static void describe_secret(struct buffer *out, tree *matches)
+{
+    AUTO_TREE *copy = tree_copy(matches);
+    static const char *const places[] = {"data", "stringData", "metadata.annotations"};
+    ARRAY_EACH (place, places) {
+        tree *values = tree_get(copy, *place);
+        if (tree_is_object(values)) {
+            TREE_MEMBERS (key, value, values)
+                if (value)
+                    json_object_object_add(values, key, json_object_new_string("(hidden)"));
+        } else if (values) {
+            tree_set_string(copy, *place, "(hidden)");
+        }
+    }
+    tree_print(out, copy);
 }
 
 static void describe_objects(const struct condition *condition, struct buffer *out)
@@ -220,10 +280,16 @@ static void describe_objects(const struct condition *condition, struct buffer *o
     if (condition->matches) {
         buffer_separate(&tests, " and ");
         buffer_add(&tests, "like ");
-        tree_print(&tests, condition->matches);
+        if (condition->is_secret)
+            describe_secret(&tests, condition->matches);
+        else
+            tree_print(&tests, condition->matches);
     }
     if (condition->count)
         buffer_printf(out, "%lld of ", (long long)condition->count);
+    else if (condition->timing == TIMING_NEVER && !condition->is_gone &&
+             string_equal(target->name, "*"))
+        buffer_add(out, "any of ");
     buffer_printf(out, "%s %s to be %s", target->resource, key,
                   condition->is_gone ? "gone"
                   : tests.size       ? tests.data

@@ -15,13 +15,16 @@ enum timing {
 struct condition {
     enum timing timing;
     nanoseconds span;
-    int64_t count; /* how many it takes; 0 for "one", or for "all" of several objects */
+    int64_t
+        count; /* how many it takes; 0 for "one", or "all" of several objects but with `never` */
 
     struct target target; /* if `resource` is set */
     selector labels;
     const char *bound; /* "true", "false", a node, or NULL */
     bool is_gone, is_unschedulable;
     tree *matches;
+    bool is_secret;
+    bool was_broken; /* with `never` or `for`: at some change since its step began */
 
     struct fault *pattern; /* of requests, or of deliveries */
     bool is_delivery, counts_from_start;
@@ -43,6 +46,10 @@ void condition_see_request(struct condition *condition, const struct request *re
                            bool is_answered);
 void condition_see_delivery(struct condition *condition, const struct request *request,
                             enum change_type type, const struct object *object);
+
+/* Sets `was_broken`, if the condition is about that object's resource. */
+void condition_see_change(struct condition *condition, struct fakeapi *api,
+                          const struct change *change);
 
 bool condition_holds(const struct condition *condition, struct fakeapi *api);
 

@@ -113,8 +113,8 @@ static void overlay(tree *target, tree *source)
     }
 }
 
-bool objects_apply_fields(const struct reading *reading, const struct yaml *fields,
-                          const char *namespace, tree *object)
+static bool apply_fields(const struct reading *reading, const struct yaml *fields,
+                         const char *namespace, tree *object)
 {
     static const char *const plain[] = {"labels", "annotations", "finalizers"};
     ARRAY_EACH (key, plain) {
@@ -134,6 +134,64 @@ bool objects_apply_fields(const struct reading *reading, const struct yaml *fiel
     if (with)
         overlay(object, more);
     return true;
+}
+
+tree *objects_read_patch(const struct reading *reading, const struct yaml *fields,
+                         const char *namespace)
+{
+    static const struct {
+        const char *key, *member;
+    } clearable[] = {{"labels", "labels"},
+                     {"annotations", "annotations"},
+                     {"finalizers", "finalizers"},
+                     {"owners", "ownerReferences"}};
+    AUTO_TREE *patch = json_object_new_object();
+    if (!apply_fields(reading, fields, namespace, patch))
+        return NULL;
+    ARRAY_EACH (row, clearable) {
+        const struct yaml *given = yaml_get(fields, row->key);
+        AUTO_TREE *value = tree_of(given);
+        if (given && (!value || (given->kind != YAML_SCALAR && !given->children.count))) {
+            tree_default(patch, "metadata", json_object_new_object());
+            json_object_object_add(tree_get(patch, "metadata"), row->member, NULL);
+        }
+    }
+    if (json_object_object_length(patch))
+        return json_object_get(patch);
+    (void)reading_fail(reading, fields,
+                       "this patch changes nothing; give it one of " OBJECT_FIELDS);
+    return NULL;
+}
+
+/* Merged with an empty list, a list would stay as it is. */
+static void clear_empty_lists(tree *patch)
+{
+    TREE_ELEMENTS (element, patch)
+        clear_empty_lists(element);
+    if (!tree_is_object(patch))
+        return;
+    TREE_MEMBERS (key, value, patch) {
+        if (tree_is_array(value) && !tree_length(value))
+            json_object_object_add(patch, key, NULL);
+        else
+            clear_empty_lists(value);
+    }
+}
+
+void objects_make_strategic(tree *patch, const struct object *object)
+{
+    clear_empty_lists(patch);
+    if (tree_length(tree_get(patch, "metadata.ownerReferences")))
+        tree_append(patch, "metadata.ownerReferences", tree_format("{'$patch':'replace'}"));
+    tree *finalizers = tree_get(patch, "metadata.finalizers");
+    if (!tree_length(finalizers))
+        return;
+    JSON_ELEMENTS (old, json_get(object->metadata, "finalizers")) {
+        AUTO_FREE char *name = text_copy(json_word(old.value));
+        if (!tree_find(finalizers, "", name))
+            tree_append(patch, "metadata.$deleteFromPrimitiveList/finalizers",
+                        tree_parse(old.value));
+    }
 }
 
 static bool store_object(const struct reading *reading, const struct yaml *node, tree *object,
@@ -186,7 +244,7 @@ static bool create_from_shorthand(const struct reading *reading, const struct ya
         tree_set_string(object, "kind", resource->kind);
         tree_set_string(object, "metadata.name", numbered);
         tree_set_string(object, "metadata.namespace", namespace);
-        if (!objects_apply_fields(reading, fields, namespace, object) ||
+        if (!apply_fields(reading, fields, namespace, object) ||
             !store_object(reading, fields, object, replaces))
             return false;
     }

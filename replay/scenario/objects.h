@@ -11,6 +11,11 @@ bool objects_create(const struct reading *reading, const struct yaml *node,
 /* The keys by which both shorthand and a patch set an object's fields. */
 #define OBJECT_FIELDS "labels,annotations,finalizers,owners,with"
 
-/* Applies those of a mapping to `object`, which is borrowed and is in `namespace`. */
-bool objects_apply_fields(const struct reading *reading, const struct yaml *fields,
-                          const char *namespace, tree *object);
+/* New: the merge patch that those keys of a mapping spell, for an object in `namespace`. An empty
+ * value clears its field. NULL on failure. */
+tree *objects_read_patch(const struct reading *reading, const struct yaml *fields,
+                         const char *namespace);
+
+/* Edits such a patch so that a strategic merge into `object` does what it says. An empty list then
+ * clears any list, and finalizers and owners are replaced. Other lists merge by their keys. */
+void objects_make_strategic(tree *patch, const struct object *object);

@@ -44,9 +44,14 @@ static void take_turn_soon(struct performance *self)
         timer_after(self->stage.clock, &self->turn, 0);
 }
 
-static void on_change(void *self, UNUSED const struct change *change,
+static void on_change(void *context, const struct change *change,
                       UNUSED const struct request *request)
 {
+    struct performance *self = context;
+    /* Between two turns, a state may come and go. */
+    if (!self->scene.is_first_turn && self->next < self->scenario->steps.count)
+        condition_see_change(&self->scenario->steps.items[self->next].condition, self->stage.api,
+                             change);
     take_turn_soon(self);
 }
 
@@ -224,6 +229,7 @@ static void play(struct performance *self, struct buffer *verdict)
     self->options.on_loop(self->options.context, false);
     if (self->stage.interruption)
         conclude(self, string_copy("the run was interrupted"));
+    judge_finish(self->scene.judge);
     if (self->skipped)
         verdict_write_bare(verdict, self->scenario->name, "skipped", self->skipped);
     else
@@ -246,10 +252,14 @@ void scenario_perform(struct scenario *scenario, struct performance_options opti
                                .began = -1};
     struct judge_options *judge = &self.options.judge;
     judge->role = scenario->role;
+    judge->is_scenario = true;
     judge->heals = scenario->heals;
+    judge->has_process = true;
+    judge->runs_alone = command_runs_only_collector(&options.stage.command, scenario->controllers);
     judge->deadline =
         (nanoseconds)((double)(scenario->deadline ? scenario->deadline : judge->deadline) *
                       options.patience);
+    self.options.stage.api.usual_minor = options.stage.command.minor;
     self.options.stage.has_extender = scenario->needs_extender;
     self.options.stage.controllers = scenario->controllers;
     if (stage_open(&self.stage, &self.options.stage, &self.error) && set_stage(&self))

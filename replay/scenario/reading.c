@@ -119,6 +119,11 @@ bool reading_target(const struct reading *reading, const struct yaml *member, st
     struct text namespace = name_group(text_of(key));
     if (namespace.size && !resource->is_namespaced)
         return reading_fail(reading, member, "%s have no namespace", resource->plural);
+    if (strchr(key, '*') &&
+        (text_contains(namespace, "*") || !text_is(name_version(text_of(key)), "*")))
+        return reading_fail(reading, member,
+                            "\"*\" stands for a whole name, as in \"*\" or \"NAMESPACE/*\"; "
+                            "choose among objects with \"labels\"");
     target->resource = member->key;
     target->name = text_copy(name_version(text_of(key)));
     target->namespace =

@@ -96,7 +96,7 @@ static bool read_settings(const struct reading *reading, const struct yaml *root
     if (!role || !yaml_get(root, "steps"))
         return reading_fail(reading, root, "a scenario needs \"%s\"", role ? "steps" : "role");
     role_parse(text_of(role), role, &scenario->role, reading->error);
-    scenario->controllers = scenario->role == ROLE_GC ? "garbagecollector" : NULL;
+    scenario->controllers = scenario->role == ROLE_GC ? COLLECTOR_CONTROLLER : NULL;
     scenario->pokes = scenario->role == ROLE_SCHEDULER;
     scenario->given = yaml_get(root, "given");
     scenario->faults = yaml_get(root, "faults");

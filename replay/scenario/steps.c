@@ -1,5 +1,6 @@
 #include "replay/scenario/steps.h"
 
+#include "common/kube/names.h"
 #include "replay/scenario/healing.h"
 #include "replay/scenario/objects.h"
 #include "replay/stage/activity.h"
@@ -49,7 +50,20 @@ static bool parse_target(const struct reading *reading, struct step *step, const
                    : reading_fail(reading, step->node, "say which object, as in \"pod: p\""));
 }
 
-/* On the target, or on all of its namespace for "*". */
+static bool call_on(const struct reading *reading, struct own_call own, tree *body)
+{
+    AUTO_TREE *sent = tree_copy(body);
+    AUTO_FREE char *key = name_key(own.namespace, own.name);
+    const struct object *object = store_find(&reading->api->store, own.resource->storage, key);
+    if (object && own.resource->type && string_equal(own.method, "PATCH"))
+        objects_make_strategic(sent, object);
+    AUTO_BUFFER json = {0};
+    tree_print(&json, sent);
+    own.body = buffer_text(&json);
+    return fakeapi_call(reading->api, own, reading->error);
+}
+
+/* On the target, or on all of its namespace for "*". Only a deletion may find none. */
 static bool call(const struct reading *reading, const struct step *step, const char *method,
                  const char *subresource, tree *body)
 {
@@ -58,32 +72,28 @@ static bool call(const struct reading *reading, const struct step *step, const c
         catalog_find_word(&reading->api->catalog, text_of(target->resource));
     if (!resource)
         return reading_fail(reading, step->node, "%s is no longer served", target->resource);
-    AUTO_BUFFER json = {0};
-    tree_print(&json, body);
-    SCOPED(object_list_free) object_list all = {0};
-    struct own_call own = {AUTHOR_SCENARIO, method,      resource,          target->namespace,
-                           target->name,    subresource, buffer_text(&json)};
+    struct own_call own = {AUTHOR_SCENARIO, method,      resource, target->namespace,
+                           target->name,    subresource, NO_TEXT};
     if (!string_equal(target->name, "*"))
-        return fakeapi_call(reading->api, own, reading->error) ||
-               reading_blame(reading, step->node);
-    all = store_list(store_collection(&reading->api->store, resource->storage));
+        return call_on(reading, own, body) || reading_blame(reading, step->node);
+    SCOPED(object_list_free)
+    object_list all = store_list(store_collection(&reading->api->store, resource->storage));
+    bool is_done = string_equal(method, "DELETE");
     VECTOR_EACH (object, &all) {
         own.name = (*object)->name;
-        if (string_equal((*object)->namespace, target->namespace) && !canary_is(own.name) &&
-            !fakeapi_call(reading->api, own, reading->error))
+        if (!string_equal((*object)->namespace, target->namespace) || canary_is(own.name))
+            continue;
+        if (!call_on(reading, own, body))
             return reading_blame(reading, step->node);
+        is_done = true;
     }
-    return true;
+    return is_done || reading_fail(reading, step->node, "there are no %s", resource->plural);
 }
 
 static bool patch(const struct reading *reading, const struct step *step, bool is_sent)
 {
-    AUTO_TREE *changes = json_object_new_object();
-    return objects_apply_fields(reading, step->node, step->target.namespace, changes) &&
-           (json_object_object_length(changes) ||
-            reading_fail(reading, step->node,
-                         "this patch changes nothing; give it one of " OBJECT_FIELDS)) &&
-           (!is_sent || call(reading, step, "PATCH", NULL, changes));
+    AUTO_TREE *changes = objects_read_patch(reading, step->node, step->target.namespace);
+    return changes && (!is_sent || call(reading, step, "PATCH", NULL, changes));
 }
 
 /* What the subject is to create cannot be patched in rehearsal. */
@@ -262,7 +272,7 @@ static enum step_result test(struct scene *scene, struct step *step, char **comp
         condition->fault = map_get(&scene->faults, text_of(condition->fault_name));
     nanoseconds span = stretched(scene, condition->span);
     bool holds = condition_holds(condition, scene->stage->api), is_over = has_lasted(scene, span);
-    bool is_met = condition->timing == TIMING_NEVER ? !holds : holds;
+    bool is_met = !condition->was_broken && (condition->timing == TIMING_NEVER ? !holds : holds);
     if (condition->timing == TIMING_WITHIN ? !is_met && !is_over : is_met && !is_over)
         return STEP_WAITING;
     if (is_met)
@@ -293,10 +303,11 @@ static enum step_result run_expect(struct scene *scene, struct step *step)
 {
     AUTO_FREE char *complaint = NULL;
     enum step_result result = test(scene, step, &complaint);
+    scene->judge->expectations += result != STEP_WAITING;
     if (result == STEP_FAILED) {
         story lines = {0};
         condition_tell(&step->condition, scene->stage->api, scene->judge->journal, &lines);
-        judge_fail(scene->judge, "expect", &lines, "%s (line %d)", complaint, step->node->line);
+        judge_fail(scene->judge, EXPECT_CHECK, &lines, "%s (line %d)", complaint, step->node->line);
     }
     return result;
 }

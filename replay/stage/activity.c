@@ -6,6 +6,8 @@
 /* Informers start together. A client that never stops listing is ready after the longer time. */
 #define READY_PAUSE (250 * MILLISECOND)
 #define READY_AT_LAST (5 * SECOND)
+/* A watch that it once had may be late, or never needed again: some start at the first read. */
+#define READY_WITHOUT_ALL (3 * SECOND)
 
 static bool counts(const struct request *request)
 {
@@ -35,6 +37,7 @@ static void on_answer(void *context, const struct request *request)
         activity->last_read = now;
     if (request_is(request, "watch") && request->answer.code == 200) {
         map_put(&activity->watched, text_of(request->collection->name), activity);
+        map_put(&activity->watched_anew, text_of(request->collection->name), activity);
         if (activity->first_watch < 0)
             activity->last_stir = activity->first_watch = now;
     }
@@ -60,8 +63,10 @@ static void on_change(void *context, const struct change *change,
 {
     struct activity *activity = context;
     if (change->type == CHANGE_DELETED &&
-        string_equal(change->object->collection->name, DEFINITIONS))
+        string_equal(change->object->collection->name, DEFINITIONS)) {
         map_remove(&activity->watched, text_of(change->object->name));
+        map_remove(&activity->watched_anew, text_of(change->object->name));
+    }
 }
 
 void activity_start(struct activity *activity, struct fakeapi *api, enum role role)
@@ -77,12 +82,14 @@ void activity_stop(struct activity *activity)
     if (activity->api)
         fakeapi_ignore(activity->api, activity);
     map_clear(&activity->watched, NULL);
+    map_clear(&activity->watched_anew, NULL);
     map_clear(&activity->listed, NULL);
 }
 
 void activity_restarted(struct activity *activity)
 {
     activity->first_watch = -1;
+    map_clear(&activity->watched_anew, NULL);
 }
 
 bool activity_has_watched(const struct activity *activity)
@@ -92,29 +99,50 @@ bool activity_has_watched(const struct activity *activity)
     return map_get(&activity->watched, TEXT("pods")) && map_get(&activity->watched, TEXT("nodes"));
 }
 
-/* Each collection that it has watched is watched now. Between a 410 and the next list one is not.
- */
+static bool has_open_watch(const struct activity *activity, const char *collection)
+{
+    const struct watch *watch;
+    LIST_FOREACH (watch, &store_collection(&activity->api->store, collection)->watches,
+                  of_collection)
+        if (watch->request->author == AUTHOR_SUBJECT && !watch->is_listing)
+            return true;
+    return false;
+}
+
+static size_t count_open(const struct activity *activity, const struct map *collections)
+{
+    size_t count = 0;
+    MAP_EACH (entry, collections)
+        count += has_open_watch(activity, entry->key.data);
+    return count;
+}
+
+/* Each of these collections that its role needs is watched now. Between a 410 and the next list
+ * one is not. */
+static bool is_watching_all(const struct activity *activity, const struct map *collections)
+{
+    if (activity->first_watch < 0 || !activity_has_watched(activity))
+        return false;
+    if (activity->role == ROLE_SCHEDULER)
+        return has_open_watch(activity, "pods") && has_open_watch(activity, "nodes");
+    return (activity->role == ROLE_NONE && !activity->api->faults->all.count) ||
+           count_open(activity, collections) == collections->count;
+}
+
 static bool is_watching(const struct activity *activity)
 {
-    MAP_EACH (entry, &activity->watched) {
-        if (activity->role != ROLE_SCHEDULER || text_in_list(entry->key, "pods,nodes")) {
-            bool is_open = false;
-            const struct watch *watch;
-            LIST_FOREACH (watch, &store_collection(&activity->api->store, entry->key.data)->watches,
-                          of_collection)
-                is_open |= watch->request->author == AUTHOR_SUBJECT && !watch->is_listing;
-            if (!is_open && (activity->role != ROLE_NONE || activity->api->faults->all.count))
-                return false;
-        }
-    }
-    return activity->first_watch >= 0 && activity_has_watched(activity);
+    return is_watching_all(activity, &activity->watched_anew);
 }
 
 bool activity_is_ready(const struct activity *activity)
 {
     nanoseconds now = activity->api->clock->now;
-    return is_watching(activity) && (now - activity->last_read >= READY_PAUSE ||
-                                     now - activity->first_watch >= READY_AT_LAST);
+    if (is_watching_all(activity, &activity->watched))
+        return now - activity->last_read >= READY_PAUSE ||
+               now - activity->first_watch >= READY_AT_LAST;
+    return activity->role != ROLE_SCHEDULER && count_open(activity, &activity->watched_anew) &&
+           (now - activity->last_read >= READY_WITHOUT_ALL ||
+            now - activity->first_watch >= READY_WITHOUT_ALL + READY_AT_LAST);
 }
 
 bool activity_has_settled(const struct activity *activity, nanoseconds quiet)

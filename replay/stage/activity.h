@@ -12,7 +12,8 @@ struct activity {
     nanoseconds last_read;   /* a list or the start of a watch */
     nanoseconds last_stir;   /* it wrote, or was shown something, other than leases and events */
     struct map watched;      /* the names of the collections that it has ever watched */
-    struct map listed;       /* and asked for */
+    struct map watched_anew; /* those that it has watched since it last started */
+    struct map listed;       /* the plurals that it has asked for */
 };
 
 /* It observes `api`, and must not move until it is stopped. Zeros can be stopped too. */
@@ -26,7 +27,7 @@ bool activity_is_routine(const struct object *object);
 /* Whether it has ever watched what its role needs. */
 bool activity_has_watched(const struct activity *activity);
 
-/* Whether it is watching that now, and has paused in opening more. */
+/* Whether it is watching that now, and has paused in opening more watches. */
 bool activity_is_ready(const struct activity *activity);
 
 /* Whether it has been shown everything, and has since been quiet for `quiet`. */

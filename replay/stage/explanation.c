@@ -1,5 +1,6 @@
 /* Reads a verdict, and puts it into words. */
 #include "common/printable.h"
+#include "replay/play/gaps.h"
 #include "replay/stage/verdict.h"
 
 double verdict_seconds(struct text json)
@@ -61,6 +62,33 @@ static void explain_log_tail(struct buffer *out, struct text lines)
     }
 }
 
+static void explain_counts(struct buffer *out, struct text json)
+{
+    AUTO_BUFFER judged = {0};
+    JSON_ELEMENTS (check, json_get(json, "checks")) {
+        buffer_separate(&judged, ", ");
+        buffer_printf(&judged, "%.*s %lld", TEXT_ARG(json_get_word(check.value, "check")),
+                      (long long)json_get_integer(check.value, "judged", 0));
+    }
+    if (judged.size)
+        printable_line(out, "  judged: %s", judged.data);
+    JSON_ELEMENTS (check, json_get(json, "checks")) {
+        JSON_ELEMENTS (each, json_get(check.value, "passedOver")) {
+            AUTO_FREE char *reason = json_get_string(each.value, "reason");
+            printable_line(out, "  %.*s passed over %lld: %s",
+                           TEXT_ARG(json_get_word(check.value, "check")),
+                           (long long)json_get_integer(each.value, "count", 0), reason);
+        }
+    }
+}
+
+static void explain_gaps(struct buffer *out, struct text gaps)
+{
+    AUTO_FREE char *words = gaps_describe(gaps);
+    if (words)
+        printable_line(out, "  %s", words);
+}
+
 void verdict_explain(struct buffer *out, struct text json)
 {
     static const struct {
@@ -76,6 +104,8 @@ void verdict_explain(struct buffer *out, struct text json)
     JSON_ELEMENTS (failure, json_get(json, "failures"))
         explain_failure(out, failure.value);
     explain_log_tail(out, json_get(json, "logTail"));
+    explain_counts(out, json);
+    explain_gaps(out, json_get(json, "gaps"));
     if (json_get_bool(json, "outOfContract"))
         buffer_add(out, "  out of contract: a fault did what no real apiserver does\n");
     AUTO_BUFFER footer = {0};

@@ -25,6 +25,41 @@ void verdict_write_failures(struct buffer *json, const struct judge *judge)
     buffer_put(json, ']');
 }
 
+static void write_counts(struct buffer *json, const struct counts *counts)
+{
+    json_write(json, "'judged':%lld,'passedOver':[", (long long)counts->judged);
+    MAP_EACH (entry, &counts->passed_over) {
+        json_comma(json);
+        json_write(json, "{'reason':%s,'count':%lld}", entry->key.data,
+                   (long long)*(const int64_t *)entry->value);
+    }
+    buffer_put(json, ']');
+}
+
+static void write_check(struct buffer *json, const struct judge *judge, const char *name,
+                        const struct counts *counts)
+{
+    json_comma(json);
+    json_write(json, "{'check':%s,'failed':%.*s,", name,
+               TEXT_ARG(json_truth(judge_has_failed(judge, name))));
+    write_counts(json, counts);
+    buffer_put(json, '}');
+}
+
+void verdict_write_checks(struct buffer *json, const struct judge *judge)
+{
+    json_write(json, ",'checks':[");
+    if (judge) {
+        VECTOR_EACH (running, &judge->checks) {
+            SCOPED(counts_free) struct counts counts = judge_counts(judge, running);
+            write_check(json, judge, running->check->name, &counts);
+        }
+        if (judge->expectations)
+            write_check(json, judge, EXPECT_CHECK, &(struct counts){.judged = judge->expectations});
+    }
+    buffer_put(json, ']');
+}
+
 static void write_faults(struct buffer *json, const struct faults *faults)
 {
     bool is_out_of_contract = false;
@@ -58,10 +93,12 @@ enum outcome verdict_write(struct buffer *json, const char *name, const struct f
             doubt = idle =
                 string_format("the fault '%s' never fired, so the run proves nothing about it: %s",
                               (*fault)->text, why_idle(*fault));
+    if (!doubt && judge)
+        doubt = judge->doubt;
     bool has_failed = judge && judge->failures.count;
-    nanoseconds stall = has_failed        ? judge->failures.items[0].excuse
-                        : judge && !doubt ? judge_recent_stall(judge)
-                                          : 0;
+    nanoseconds stall = has_failed                       ? judge->failures.items[0].excuse
+                        : judge && doubt == judge->doubt ? judge_recent_stall(judge)
+                                                         : 0;
     AUTO_FREE char *stalled = NULL;
     if (stall) {
         has_failed = false;
@@ -77,6 +114,7 @@ enum outcome verdict_write(struct buffer *json, const char *name, const struct f
     if (doubt && !has_failed)
         json_write(json, ",'reason':%s", doubt);
     verdict_write_failures(json, stall ? NULL : judge);
+    verdict_write_checks(json, stall ? NULL : judge);
     write_faults(json, api->faults);
     buffer_put(json, '}');
     return outcome;
@@ -85,10 +123,11 @@ enum outcome verdict_write(struct buffer *json, const char *name, const struct f
 void verdict_write_bare(struct buffer *json, const char *name, const char *outcome,
                         const char *reason)
 {
-    json_write(json,
-               "{'name':%s,'outcome':%s,'seconds':0,'reason':%s,'failures':[],'faults':[],"
-               "'outOfContract':false}",
-               name, outcome, reason);
+    json_write(
+        json,
+        "{'name':%s,'outcome':%s,'seconds':0,'reason':%s,'failures':[],'checks':[],'faults':[],"
+        "'outOfContract':false}",
+        name, outcome, reason);
 }
 
 void verdict_add_log_tail(struct buffer *json, const char *log)

@@ -2,7 +2,8 @@
  *
  *   {"name", "outcome", "seconds", "seed", "reason"?, "outOfContract",
  *    "failures": [{"check", "message", "story": [{"seconds", "text", "remark"}]}],
- *    "faults": [{"fault", "fired"}], "source"?, "tape"?, "log"?, "logTail"?}
+ *    "checks": [{"check", "failed", "judged", "passedOver": [{"reason", "count"}]}],
+ *    "faults": [{"fault", "fired"}], "gaps"?, "source"?, "tape"?, "log"?, "logTail"?}
  */
 #pragma once
 
@@ -10,8 +11,8 @@
 #include "replay/checks/judge.h"
 
 /* `doubt`, unless it is NULL, says why the run proves nothing. A failed check outranks that, and a
- * fault that never fired is a doubt of its own. A stall of ours just before outranks both. `judge`
- * may be NULL. */
+ * fault that never fired is a doubt of its own, as is the judge's. A stall of ours just before
+ * outranks both. `judge` may be NULL. */
 enum outcome verdict_write(struct buffer *json, const char *name, const struct fakeapi *api,
                            const struct judge *judge, const char *doubt, nanoseconds duration);
 
@@ -19,6 +20,9 @@ void verdict_write_failure(struct buffer *json, const struct failure *failure);
 
 /* Appends a comma and the member "failures" to an object that is open. */
 void verdict_write_failures(struct buffer *json, const struct judge *judge);
+
+/* Appends a comma and the member "checks" to an object that is open. `judge` may be NULL. */
+void verdict_write_checks(struct buffer *json, const struct judge *judge);
 
 /* For a run that never had a server. */
 void verdict_write_bare(struct buffer *json, const char *name, const char *outcome,

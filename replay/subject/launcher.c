@@ -25,8 +25,8 @@ bool command_mentions(const struct command *command, const char *part)
 static int minor_in(const char *output)
 {
     const char *line = strstr(output, "Kubernetes v1.");
-    long minor = line ? strtol(line + strlen("Kubernetes v1."), NULL, 10) : 0;
-    return minor > 0 && minor < NEWEST ? (int)minor : NEWEST;
+    int minor = line ? release_of(text_of(line + strlen("Kubernetes "))) : ANY_RELEASE;
+    return minor != ANY_RELEASE && minor < NEWEST ? minor : NEWEST;
 }
 
 static void end_process(void *process)
@@ -92,6 +92,12 @@ bool command_prepare(struct command *command, struct error *error)
         command->launcher = embedded_find(path);
     return check_runnable(program, error) &&
            (!command->launcher.size || ask_release(command, error));
+}
+
+bool command_runs_only_collector(const struct command *command, const char *controllers)
+{
+    return command->launcher.size && !command_mentions(command, "--controllers") &&
+           string_equal(controllers, COLLECTOR_CONTROLLER);
 }
 
 static void fill(struct buffer *out, struct text text, const struct placeholders *values)

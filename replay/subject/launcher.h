@@ -1,13 +1,17 @@
 /* Turns COMMAND into the arguments to run. A known program gets what its release needs from a
- * launcher in fixtures/launchers/. The release decides how it is started, and nothing else. */
+ * launcher in fixtures/launchers/. The release decides how it is started and which API it is
+ * served by default, and nothing else. */
 #pragma once
 
 #include "common/error.h"
 
+/* In the words of kube-controller-manager's --controllers. */
+#define COLLECTOR_CONTROLLER "garbagecollector"
+
 struct command {
     string_list words;    /* borrowed */
     struct text launcher; /* absent unless one applies */
-    int minor;
+    int minor;            /* ANY_RELEASE without a launcher */
 };
 
 /* Finds the launcher, and asks the program for its release. A command that already says where its
@@ -15,6 +19,9 @@ struct command {
 bool command_prepare(struct command *command, struct error *error);
 
 bool command_mentions(const struct command *command, const char *part);
+
+/* Whether a launcher, given these `controllers`, starts the collector and no other. */
+bool command_runs_only_collector(const struct command *command, const char *controllers);
 
 /* What stands in for {NAME}. */
 struct placeholders {

@@ -11,11 +11,11 @@ faults:
 steps:
   - fault: hold resource=frameworks
   - create: {framework: {name: f}}
-  - create: {priorityclass: {name: p, owners: [framework/f], with: {value: 1}}}
-  - await: {delivered: resource=priorityclasses name=p}
+  - create: {clusterrole: {name: p, owners: [framework/f]}}
+  - await: {delivered: resource=clusterroles name=p}
   - sync: subject
   - end: hold
   - sync: subject
   - delete: {framework: f, propagation: Foreground}
   - expect: {framework: f, gone: true, within: 12s}
-  - expect: {priorityclass: p, for: 4s}
+  - expect: {clusterrole: p, for: 4s}

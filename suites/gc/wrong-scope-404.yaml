@@ -12,16 +12,12 @@ faults:
 steps:
   - create: {framework: {name: f}}
   - await: {delivered: resource=frameworks name=f}
-  - create:
-      priorityclass:
-        name: p
-        owners: [framework/f, {object: node/ghost, missing: true}]
-        with: {value: 1}
-  - await: {delivered: resource=priorityclasses name=p}
+  - create: {clusterrole: {name: p, owners: [framework/f, {object: node/ghost, missing: true}]}}
+  - await: {delivered: resource=clusterroles name=p}
   - sync: subject
   - create: {configmap: {name: c, owners: [framework/f, {object: node/ghost, missing: true}]}}
   - sync: subject
   - expect: {configmap: c, for: 2s}
   - delete: {framework: f}
   - expect: {configmap: c, gone: true}
-  - expect: {priorityclass: p, for: 2s}
+  - expect: {clusterrole: p, for: 2s}

@@ -1,0 +1,112 @@
+#include "replay/play/gaps.h"
+
+#include "common/json/write.h"
+#include "common/map.h"
+
+enum { NAMES_TOLD = 3 };
+
+void gaps_free(struct gaps *gaps)
+{
+    VECTOR_EACH (stream, &gaps->streams)
+        free(stream->resource);
+    VECTOR_EACH (gap, &gaps->all)
+        free(gap->reason);
+    free(gaps->streams.items);
+    free(gaps->all.items);
+}
+
+void gaps_add_stream(struct gaps *gaps, const char *resource)
+{
+    VECTOR_PUSH(&gaps->streams, (struct gap_stream){.resource = string_copy(resource)});
+}
+
+void gaps_note(struct gaps *gaps, const struct record *record)
+{
+    bool is_of_stream =
+        record_is_event(record) || record->type == RECORD_GAP || record->type == RECORD_MARK;
+    if (!is_of_stream || record->stream >= gaps->streams.count)
+        return;
+    nanoseconds offset = record->time - gaps->start;
+    struct gap_stream *stream = &gaps->streams.items[record->stream];
+    if (offset > gaps->until && !stream->is_past) {
+        stream->is_past = true;
+        gaps->past_streams++;
+    }
+    if (record->type != RECORD_GAP)
+        return;
+    nanoseconds began = record->time;
+    time_parse(json_get_word(record->json, "from"), &began);
+    began = MIN(began, record->time) - gaps->start;
+    if (began <= gaps->until && offset >= gaps->from)
+        VECTOR_PUSH(&gaps->all, (struct gap){MAX(began, 0), offset, record->stream,
+                                             json_get_string(record->json, "reason")});
+}
+
+bool gaps_may_follow(const struct gaps *gaps)
+{
+    return gaps->past_streams < gaps->streams.count;
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+    const struct gap *a = left, *b = right;
+    return (a->from > b->from) - (a->from < b->from);
+}
+
+void gaps_write(struct gaps *gaps, struct buffer *json)
+{
+    VECTOR_SORT(&gaps->all, compare_starts);
+    buffer_put(json, '[');
+    for (size_t next = 0; next < gaps->all.count;) {
+        const struct gap *first = &gaps->all.items[next];
+        nanoseconds until = first->until;
+        struct map resources = {0};
+        for (; next < gaps->all.count && gaps->all.items[next].from <= until; next++) {
+            const struct gap *gap = &gaps->all.items[next];
+            until = MAX(until, gap->until);
+            map_slot(&resources, text_of(gaps->streams.items[gap->stream].resource));
+        }
+        json_comma(json);
+        json_write(json, "{'from':%f,'until':%f,'reason':%s,'resources':[",
+                   time_seconds(first->from), time_seconds(until), first->reason);
+        MAP_EACH (resource, &resources) {
+            json_comma(json);
+            json_quote(json, resource->key);
+        }
+        buffer_add(json, "]}");
+        map_clear(&resources, NULL);
+    }
+    buffer_put(json, ']');
+}
+
+static struct label offset_at(struct text gap, const char *key)
+{
+    struct text number = json_get(gap, key);
+    double seconds = json_kind(number) == JSON_NUMBER ? strtod(number.data, NULL) : 0;
+    return duration_format((nanoseconds)(MIN(MAX(seconds, 0), 1e9) * (double)SECOND));
+}
+
+char *gaps_describe(struct text json)
+{
+    size_t count = 0, resources = 0;
+    struct text first = NO_TEXT;
+    JSON_ELEMENTS (gap, json)
+        if (!count++)
+            first = gap.value;
+    if (!count)
+        return NULL;
+    AUTO_BUFFER names = {0};
+    JSON_ELEMENTS (resource, json_get(first, "resources")) {
+        if (resources++ < NAMES_TOLD) {
+            buffer_separate(&names, ", ");
+            json_unquote(&names, resource.value);
+        }
+    }
+    if (resources > NAMES_TOLD)
+        buffer_printf(&names, " and %zu more", resources - NAMES_TOLD);
+    return string_format("the tape has %zu gap%s, whose changes come late and at once; %s from %s "
+                         "to %s, in %s",
+                         count, noun_ending((long long)count),
+                         count == 1 ? "it is" : "the first is", offset_at(first, "from").text,
+                         offset_at(first, "until").text, buffer_string(&names));
+}

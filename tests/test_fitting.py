@@ -1,0 +1,203 @@
+"""fitting-pod-binds, with the test as a scheduler that binds nothing."""
+
+import pytest
+
+from harness import NODES, PODS, container, manifest, node, pod
+from trial import counts
+
+CHECK = "fitting-pod-binds"
+REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
+PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
+TO_WEB = {"matchExpressions": [{"key": "app", "operator": "In", "values": ["web"]}]}
+TO_DNS = {"matchExpressions": [{"key": "app", "operator": "In", "values": ["dns"]}]}
+TERM = {"labelSelector": TO_WEB, "topologyKey": "zone"}
+
+
+def web(cpu="1m", **spec):
+    return pod("p", cpu, metadata={"labels": {"app": "web"}}, **spec)
+
+
+def zoned(name, zone="east", cpu="1"):
+    return node(name, cpu, labels={"zone": zone, "rank": "5"})
+
+
+def with_status(thing, **status):
+    return {**thing, "status": {**thing["status"], **status}}
+
+
+def with_condition(kind, status):
+    conditions = [{"type": "Ready", "status": "True"}, {"type": kind, "status": status}]
+    return with_status(zoned("a"), conditions=conditions[kind == "Ready" :])
+
+
+def repelling(namespace="default", on="a", **term):
+    affinity = {"podAntiAffinity": {REQUIRED: [{**TERM, **term}]}}
+    return pod("resident", "1m", on=on, affinity=affinity, metadata={"namespace": namespace})
+
+
+def requiring(*terms):
+    return web(affinity={"nodeAffinity": {REQUIRED: {"nodeSelectorTerms": list(terms)}}})
+
+
+def expression(key, operator, *values, of="matchExpressions"):
+    return {of: [{"key": key, "operator": operator, "values": list(values)}]}
+
+
+def spread(when):
+    return web(topologySpreadConstraints=[{**TERM, "maxSkew": 1, "whenUnsatisfiable": when}])
+
+
+def asking(name, requests, **more):
+    return pod(name, containers=[{"name": "c", "resources": {"requests": requests}}], **more)
+
+
+def holding(wanted, **status):
+    return with_status(pod("resident", wanted, on="a"), **status)
+
+
+SHOP = manifest("Namespace", "shop", metadata={"labels": {"team": "shop"}})
+DEFAULT = manifest("Namespace", "default", metadata={"labels": {"team": "web"}})
+HELD = {"containerStatuses": [{"name": "main", "resources": {"requests": {"cpu": "900m"}}}]}
+ALLOCATED = {"containerStatuses": [{"name": "main", "allocatedResources": {"cpu": "900m"}}]}
+A = zoned("a")
+
+FITS = {
+    "preferred-node": [A, web(affinity={"nodeAffinity": {PREFERRED: [{"weight": 1}]}})],
+    "preferred-pod": [A, web(affinity={"podAntiAffinity": {PREFERRED: [{"weight": 1}]}})],
+    "soft-spread": [A, spread("ScheduleAnyway")],
+    "required-node": [
+        A,
+        requiring(expression("zone", "In", "west"), expression("rank", "Gt", "4")),
+    ],
+    "named-node": [A, requiring(expression("metadata.name", "In", "a", of="matchFields"))],
+    "nfs": [A, web(volumes=[{"name": "v", "nfs": {"server": "s", "path": "/"}}])],
+    "vendor-condition": [with_condition("KernelReady", "True"), web()],
+    "repels-others": [A, repelling(labelSelector=TO_DNS), web()],
+    "repels-nobody": [A, repelling(labelSelector=None), web()],
+    "repels-in-its-namespace": [A, repelling("shop"), web()],
+    "repels-in-listed": [A, repelling(namespaces=["shop"]), web()],
+    "repels-in-selected": [
+        *(SHOP, DEFAULT, A, web()),
+        repelling("shop", namespaceSelector={"matchLabels": {"team": "shop"}}),
+    ],
+    "repels-in-its-zone": [zoned("a"), zoned("b", "west"), repelling(on="b"), web()],
+    "own-nomination": [A, with_status(web(), nominatedNodeName="a")],
+    "beside-unlisted": [A, asking("resident", {"example.com/gpu": "1"}, on="a"), web()],
+    "beside-shrinking": [A, holding("1m", resize="InProgress", **HELD), web("100m")],
+}
+
+FITS_NOWHERE = {
+    "large": [A, web("2")],
+    "large-and-constrained": [A, web("2", affinity={"podAffinity": {REQUIRED: [TERM]}})],
+    "selector": [A, web(nodeSelector={"disk": "fast"})],
+    "required-node": [A, requiring(expression("rank", "Lt", "5"), {})],
+    "named-node": [A, requiring(expression("metadata.name", "NotIn", "a", of="matchFields"))],
+    "gated": [A, web(schedulingGates=[{"name": "g"}])],
+    "tainted": [{**A, "spec": {"taints": [{"key": "k", "effect": "NoSchedule"}]}}, web()],
+    "cordoned": [{**A, "spec": {"unschedulable": True}}, web()],
+    "unready": [with_condition("Ready", "Unknown"), web()],
+    "pressure": [with_condition("DiskPressure", "True"), web()],
+    "repelled": [A, zoned("b"), repelling(), web()],
+    "repelled-from-afar": [A, repelling("shop", namespaceSelector={}), web()],
+    "overfull": [A, asking("resident", {"memory": "1Ti"}, on="a"), web()],
+    "unlisted": [A, asking("p", {"example.com/gpu": "1"})],
+    "not-shrunk-yet": [A, holding("1m", **HELD), web("101m")],
+    "still-allocated": [A, holding("1m", **ALLOCATED), web("101m")],
+    "size-unknown": [A, holding("1m", resize="InProgress"), web()],
+    "fractional-bytes": [
+        *(A, asking("resident", {"memory": "15.3Gi"}, on="a")),
+        asking("p", {"memory": "0.7Gi"}),
+    ],
+}
+
+UNKNOWN = {
+    "the pod requires an affinity or anti-affinity to other pods": [
+        A,
+        web(affinity={"podAntiAffinity": {REQUIRED: [TERM]}}),
+    ],
+    "the pod has a hard spread constraint": [A, spread("DoNotSchedule")],
+    "the pod has a volume claim or a disk": [
+        A,
+        web(volumes=[{"name": "v", "persistentVolumeClaim": {"claimName": "c"}}]),
+    ],
+    "the pod has a host port": [A, web(containers=[container("1m", ports=[{"hostPort": 80}])])],
+    'the pod names the scheduler "other"': [A, web(schedulerName="other")],
+    "the cluster has no nodes": [web()],
+}
+
+
+@pytest.mark.parametrize("things", FITS.values(), ids=FITS)
+def test_a_pod_that_fits_is_due(trial, things):
+    verdict = trial("scheduler", things, paths=("/api/v1/pods", NODES)).verdict()
+    assert "not yet overdue" in verdict["reason"]
+    assert counts(verdict, CHECK) == (0, {"its deadline had not passed yet": 1})
+
+
+@pytest.mark.parametrize("things", FITS_NOWHERE.values(), ids=FITS_NOWHERE)
+def test_a_pod_that_is_rightly_left_waiting_has_been_judged(trial, things):
+    verdict = trial("scheduler", things, paths=("/api/v1/pods", NODES)).verdict()
+    assert (verdict["outcome"], counts(verdict, CHECK)) == ("pass", (1, {}))
+
+
+@pytest.mark.parametrize("reason", UNKNOWN)
+def test_a_pod_whose_fit_is_unknown_is_passed_over(trial, reason):
+    verdict = trial("scheduler", UNKNOWN[reason]).verdict()
+    assert (verdict["outcome"], counts(verdict, CHECK)) == ("inconclusive", (0, {reason: 1}))
+
+
+def test_a_node_is_kept_for_the_pod_that_is_nominated_to_it(trial):
+    run = trial("scheduler", [A, with_status(pod("large", "9"), nominatedNodeName="a"), web()])
+    run.client.call("PATCH", f"{PODS}/large/status", {"status": {"nominatedNodeName": "a"}})
+    assert counts(run.verdict(), CHECK) == (2, {})
+
+
+def test_a_pod_that_the_subject_chose_not_to_watch_must_be_bound(trial):
+    paths = (f"{PODS}?labelSelector=app!=web", NODES)
+    run = trial("scheduler", [A, web()], "--deadline", "1ms", paths=paths)
+    run.running.says("fitting-pod-binds has failed")
+    [failure] = run.verdict()["failures"]
+    assert failure["message"].endswith("the subject's own selector leaves the pod out")
+    assert [line["remark"] for line in failure["story"] if "pod" in line["text"]] == [
+        "not delivered"
+    ]
+
+
+def test_a_subject_may_keep_to_some_nodes(trial):
+    verdict = trial("scheduler", [A, web()], paths=(PODS, f"{NODES}?labelSelector=pool")).verdict()
+    reason = "the pod fits only on nodes that the subject does not watch"
+    assert counts(verdict, CHECK) == (0, {reason: 1})
+
+
+def test_room_counts_from_when_it_is_freed(trial):
+    run = trial("scheduler", [node("a"), pod("resident", on="a"), web()], "--deadline", "1ms")
+    run.wait(2)
+    assert "kubetape-poke" not in run.client.get(f"{NODES}/a")["metadata"].get("labels", {})
+    run.client.call("DELETE", f"{PODS}/resident?gracePeriodSeconds=0")
+    run.running.says("fitting-pod-binds has failed")
+
+
+def test_room_counts_from_when_a_pod_has_shrunk(trial):
+    run = trial("scheduler", [A, holding("1m", **HELD), web("500m")], "--deadline", "1h")
+    run.wait(2)
+    run.comes_to_wait(False)
+    shrunk = [{"name": "main", "resources": {"requests": {"cpu": "1m"}}}]
+    run.client.call("PATCH", f"{PODS}/resident/status", {"status": {"containerStatuses": shrunk}})
+    run.comes_to_wait(True)
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        "hold resource=pods",
+        "drop resource=pods",
+        "duplicate count=1",
+        "status code=500 resource=pods/binding",
+    ],
+)
+def test_a_fault_that_turns_the_deadline_off_earns_neither_a_failure_nor_a_pass(trial, fault):
+    run = trial("scheduler", [A, pod("large", "9")], "--deadline", "1ms", "--fault", fault)
+    run.client.call("POST", PODS, web())
+    if "status" in fault:
+        assert run.bind("p", "a") == 500
+    assert run.outcome_past_the_deadline() == "inconclusive"
+    assert run.verdict()["reason"].startswith("a fault turned the deadline off, and pods")
