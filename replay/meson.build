@@ -37,6 +37,7 @@ sources = files(
   'explore/shards.c',
   'explore/shrinker.c',
   'explore/signature.c',
+  'explore/traits.c',
   'play/as_collector.c',
   'play/as_scheduler.c',
   'play/gaps.c',

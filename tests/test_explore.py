@@ -99,13 +99,44 @@ def test_a_known_failure_must_have_a_findings_name(tmp_path):
     assert 'known:1: "overcommit-after-lunch" is not the name' in refusal.stderr
 
 
-def test_a_failure_that_does_not_come_again_is_no_finding(tmp_path):
+def test_two_failures_with_one_name_stay_apart(tmp_path):
+    """In one gap a pod is deleted on one node, and a pod is replaced on another."""
+    first, second = (pod("twice", on="b", metadata={"uid": uid}) for uid in ("first", "second"))
+    start = [node("a"), node("b"), pod("once", on="a"), first]
+    events = [("DELETED", start[2]), ("DELETED", first), ("ADDED", second)]
+    tape = make_tape(
+        tmp_path / "t.tape", start, *((2, *event) for event in events), (5, "DELETED", second)
+    )
+    options = [tape, "--as", "scheduler", "--fault", "gap resource=pods at=1s for=2s"]
+    options += ["--runs", 1, "--deadline", "1s"]
+    subject = ["--", SCHEDULER, "--bug", "miss-deletions", "--bug", "ignore-uid"]
+    findings = explore(*options, *subject, code=1)["findings"]
+    name = "unbound-pod-after-gap"
+    assert [each["name"] for each in findings] == [name, findings[1]["fullName"]]
+    assert sorted("replacement" in each["fullName"] for each in findings) == [False, True]
+    for each in findings:
+        bug = "ignore-uid" if "replacement" in each["fullName"] else "miss-deletions"
+        kubetape("test", each["verdict"]["scenario"], "--", SCHEDULER, "--bug", bug, code=1)
+    merged = json.loads(kubetape("merge", "results", "-o", "merged", "--json", code=1).stdout)
+    assert [each["name"] for each in merged["findings"]] == [each["name"] for each in findings]
+
+
+@pytest.mark.parametrize(("inconclusive", "code"), [(1, 0), (2, 3)])
+def test_only_a_tenth_of_the_runs_may_prove_nothing(tmp_path, inconclusive, code):
+    runs = {"passed": 10 - inconclusive, "failed": 0, "inconclusive": inconclusive}
+    report = {"shard": 1, "shards": 1, "cutShort": False, "runs": runs, "findings": []}
+    (tmp_path / "explore.json").write_text(json.dumps(report))
+    kubetape("merge", "explore.json", code=code)
+
+
+def test_a_failure_that_does_not_come_again_is_neither_a_finding_nor_a_pass(tmp_path):
     faulty = " ".join(map(str, FORGETFUL))
     once = script(tmp_path / "once", f"mkdir ran && exec {faulty}\nexec {SCHEDULER}")
     options = ["--as", "scheduler", "--fault", "recreate-node name=a at=1s", "--runs", 1]
-    said = kubetape("explore", FULL_NODE, *options, "--", once).stdout
+    said = kubetape("explore", FULL_NODE, *options, "--", once, code=3).stdout
     assert said.startswith("UNCONFIRMED overcommit (seen 1 time")
-    kubetape("test", "results/unconfirmed/overcommit.yaml", "--", *FORGETFUL, code=1)
+    again = kubetape("test", "results/unconfirmed/overcommit.yaml", "--", *FORGETFUL, code=1)
+    assert "no-overcommit: " in again.stdout
 
 
 def test_a_long_tape_shrinks_to_the_few_events_that_matter(tmp_path):

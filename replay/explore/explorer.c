@@ -4,6 +4,7 @@
 #include "replay/explore/findings.h"
 #include "replay/explore/planner.h"
 #include "replay/explore/shrinker.h"
+#include "replay/explore/traits.h"
 #include "replay/stage/verdict.h"
 
 #include <inttypes.h>
@@ -11,7 +12,7 @@
 
 /* If so many runs prove nothing before one proves anything, the rest would do no better. */
 enum { HOPELESS = 6 };
-enum { MOST_RETRIES = 2 };
+enum { MOST_RETRIES = 2, MOST_SECOND_LOOKS = 4 };
 #define LOG_PERIOD (15 * SECOND)
 
 /* A run of the search; and once it has failed, a failure that waits to be looked into. */
@@ -20,6 +21,7 @@ struct lead {
     struct genome genome;
     char *name;
     struct finding finding;
+    bool is_guess; /* it is what remains of a run that failed, and has not been run itself */
 };
 
 struct explorer {
@@ -109,12 +111,49 @@ static bool deserves_retry(const struct finding *finding)
            finding->retries < MOST_RETRIES && !signature_is_slow(&finding->signature);
 }
 
+/* A plan may hold a second failure with the same symptom. So what remains of it without the traits
+ * of the first becomes a lead of its own, a few times for each finding. */
+static void look_again(struct explorer *self, const struct lead *lead, struct finding *first)
+{
+    if (!first->signature.traits || first->second_looks >= MOST_SECOND_LOOKS)
+        return;
+    struct lead *guess = NEW(struct lead);
+    *guess = (struct lead){
+        .plan = traits_remove(&lead->plan, first->signature.traits),
+        .name = string_copy(lead->name),
+        .finding = {.sightings = 1, .run = lead->finding.run, .found = lead->finding.found},
+        .is_guess = true};
+    if (!plan_mend(&guess->plan)) {
+        lead_free(guess);
+        return;
+    }
+    guess->finding.signature = signature_of(first->signature.symptom, &guess->plan);
+    first->second_looks++;
+    VECTOR_PUSH(&self->leads, guess);
+}
+
 /* Counts it with a finding that explains it, if there is one. */
 static bool is_explained(struct explorer *self, struct lead *lead)
 {
-    lead->finding.status = FINDING_UNCONFIRMED;
-    const struct finding *match = findings_match(&self->findings, &lead->finding.signature);
-    return match && !deserves_retry(match) && !findings_add(&self->findings, &lead->finding);
+    struct finding *finding = &lead->finding;
+    finding->status = FINDING_UNCONFIRMED;
+    struct finding *match = findings_match(&self->findings, &finding->signature);
+    if (lead->is_guess) {
+        if (match)
+            look_again(self, lead, match);
+        return match;
+    }
+    if (!match) {
+        /* Traits that are not yet shrunk are only a hint, and it may have misled often enough. */
+        match = findings_match_loosely(&self->findings, &finding->signature);
+        if (!match || match->futile_looks < MOST_SECOND_LOOKS)
+            return false;
+        finding->signature.traits |= match->signature.traits;
+    }
+    if (deserves_retry(match))
+        return false;
+    look_again(self, lead, match);
+    return !findings_add(&self->findings, finding);
 }
 
 static void on_run_end(void *context, void *token, struct text verdict)
@@ -129,8 +168,7 @@ static void on_run_end(void *context, void *token, struct text verdict)
         findings->doubt = verdict_gist(verdict);
     if (text_is(outcome, "fail")) {
         findings->failed++;
-        lead->finding.signature =
-            (struct signature){signature_symptom(verdict), signature_causes(&lead->plan)};
+        lead->finding.signature = signature_of(signature_symptom(verdict), &lead->plan);
         lead->finding.sightings = 1;
         lead->finding.found = time_seconds(elapsed(self));
         json_replace(&lead->finding.verdict, verdict, "orders", NO_TEXT);
@@ -221,7 +259,8 @@ static void look_into(struct explorer *self, struct lead *lead)
 {
     struct finding *finding = &lead->finding;
     AUTO_FREE char *gist = verdict_gist(buffer_text(&finding->verdict));
-    say(self, "%s failed: %s", lead->name, gist);
+    if (!lead->is_guess)
+        say(self, "%s failed: %s", lead->name, gist);
     finding->retries = findings_match(&self->findings, &finding->signature) != NULL;
     SCOPED(shrinker_free)
     struct shrinker shrinker = {&self->bench, plan_copy(&lead->plan), finding->signature,
@@ -239,8 +278,15 @@ static void look_into(struct explorer *self, struct lead *lead)
         finding->tries = shrinker.tries;
     }
     self->shrinker = suspended;
-    if (!has_enough(self))
-        keep(self, finding, &shrinker.plan);
+    struct signature found = finding->signature;
+    bool is_confirmed = finding->status == FINDING_CONFIRMED;
+    bool is_new = is_confirmed && !findings_match(&self->findings, &found);
+    finding->futile_looks = is_confirmed && !is_new && !finding->retries;
+    if (has_enough(self) || (lead->is_guess && !is_new))
+        return;
+    keep(self, finding, &shrinker.plan);
+    if (is_new)
+        look_again(self, lead, findings_match(&self->findings, &found));
 }
 
 /* Failures that show at once go first, so that the slow ones do not hold them up; and of those,
@@ -262,12 +308,11 @@ static void follow_lead(struct explorer *self, size_t index)
 {
     struct lead *lead = self->leads.items[index];
     VECTOR_REMOVE(&self->leads, index);
-    if (is_explained(self, lead) || has_enough(self))
-        ; /* it has been counted as a run that failed */
-    else if (self->bench.pool.is_interrupted)
-        keep(self, &lead->finding, &lead->plan);
-    else
+    bool is_open = !is_explained(self, lead) && !has_enough(self);
+    if (is_open && !self->bench.pool.is_interrupted)
         look_into(self, lead);
+    else if (is_open && !lead->is_guess)
+        keep(self, &lead->finding, &lead->plan);
     lead_free(lead);
 }
 

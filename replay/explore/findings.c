@@ -82,20 +82,36 @@ struct finding *findings_match(const struct findings *findings, const struct sig
     return NULL;
 }
 
+struct finding *findings_match_loosely(const struct findings *findings,
+                                       const struct signature *signature)
+{
+    struct signature with_all_traits = *signature;
+    with_all_traits.traits = ~0U;
+    return findings_match(findings, &with_all_traits);
+}
+
+static char *name_of(const struct finding *finding)
+{
+    return signature_name(&finding->signature, finding->has_full_name);
+}
+
 /* The causes of a plan that was not shrunk mean nothing. The caller frees it. */
 static char *title_of(const struct finding *finding)
 {
     return finding->status == FINDING_UNCONFIRMED ? string_copy(finding->signature.symptom.text)
-                                                  : signature_name(&finding->signature);
+                                                  : name_of(finding);
+}
+
+static const char *subfolder_of(const struct finding *finding)
+{
+    return finding->status == FINDING_UNCONFIRMED ? "unconfirmed/" : "";
 }
 
 char *finding_path(const struct findings *findings, const struct finding *finding,
                    const char *extension)
 {
-    bool is_unconfirmed = finding->status == FINDING_UNCONFIRMED;
     AUTO_FREE char *name = title_of(finding);
-    return string_format("%s/%s%s.%s", findings->folder, is_unconfirmed ? "unconfirmed/" : "", name,
-                         extension);
+    return string_format("%s/%s%s.%s", findings->folder, subfolder_of(finding), name, extension);
 }
 
 /* Whether `kept` makes it needless to report `other`. */
@@ -106,8 +122,8 @@ static bool stands_for(const struct finding *kept, const struct finding *other)
                string_equal(kept->signature.symptom.text, other->signature.symptom.text);
     if (!signature_covers(&kept->signature, &other->signature))
         return false;
-    /* Of two with one name, the surer is kept, and then the shorter. */
-    if (kept->signature.causes != other->signature.causes || kept->status != other->status)
+    /* Of two that are the same, the surer is kept, and then the shorter. */
+    if (!signature_covers(&other->signature, &kept->signature) || kept->status != other->status)
         return true;
     return kept->failed != other->failed ? kept->failed > other->failed
                                          : kept->steps <= other->steps;
@@ -121,6 +137,8 @@ static void count_with(struct finding *kept, struct finding *other)
     }
     kept->sightings += other->sightings;
     kept->retries += other->retries;
+    kept->second_looks += other->second_looks;
+    kept->futile_looks += other->futile_looks;
     buffer_free(&other->verdict);
 }
 
@@ -143,6 +161,11 @@ struct finding *findings_add(struct findings *findings, struct finding *finding)
         count_with(finding, old);
         VECTOR_REMOVE(&findings->all, i);
     }
+    finding->has_full_name = finding->status == FINDING_KNOWN;
+    VECTOR_EACH (kept, &findings->all)
+        if (finding->status == FINDING_CONFIRMED && kept->status != FINDING_UNCONFIRMED &&
+            signature_shares_name(&kept->signature, &finding->signature))
+            finding->has_full_name = true;
     VECTOR_PUSH(&findings->all, *finding);
     return &findings->all.items[findings->all.count - 1];
 }
@@ -155,8 +178,8 @@ bool finding_gather(const struct findings *findings, struct finding *finding, co
         if (!*source)
             continue;
         if (from)
-            string_replace(&source, finding_path(&(struct findings){.folder = from}, finding,
-                                                 file->extension));
+            string_replace(
+                &source, string_format("%s/%s%s", from, subfolder_of(finding), path_name(source)));
         AUTO_FREE char *path = finding_path(findings, finding, file->extension);
         AUTO_FREE char *folder = path_beside(path, ".");
         AUTO_BUFFER contents = {0};
@@ -176,21 +199,35 @@ static int64_t count(const struct findings *findings, enum finding_status status
     return total;
 }
 
+/* Why a search that has confirmed nothing is no pass, or NULL. */
+static const char *why_inconclusive(const struct findings *findings)
+{
+    enum { ONE_IN = 10 }; /* so few runs may prove nothing */
+    int64_t runs = findings->passed + findings->failed + findings->inconclusive;
+    if (findings->is_cut_short)
+        return "the search was cut short";
+    if (count(findings, FINDING_UNCONFIRMED))
+        return "a run failed, and the failure did not come again";
+    if (!runs)
+        return "no run ended";
+    return findings->inconclusive * ONE_IN > runs ? "more than a tenth of the runs proved nothing"
+                                                  : NULL;
+}
+
 enum outcome findings_outcome(const struct findings *findings)
 {
     if (count(findings, FINDING_CONFIRMED))
         return OUTCOME_FAILED;
-    /* A few runs may prove nothing, but not most. */
-    return findings->is_cut_short || findings->inconclusive >= findings->passed + findings->failed
-               ? OUTCOME_INCONCLUSIVE
-               : OUTCOME_PASSED;
+    return why_inconclusive(findings) ? OUTCOME_INCONCLUSIVE : OUTCOME_PASSED;
 }
 
 static void write_finding(const struct finding *finding, struct buffer *out)
 {
-    AUTO_FREE char *name = signature_name(&finding->signature);
+    AUTO_FREE char *name = name_of(finding);
+    AUTO_FREE char *full_name = signature_name(&finding->signature, true);
     json_comma(out);
-    json_write(out, "{'name':%s,'status':%s,'sightings':%lld,'run':%lld,'foundAfter':%f", name,
+    json_write(out, "{'name':%s,'fullName':%s,", name, full_name);
+    json_write(out, "'status':%s,'sightings':%lld,'run':%lld,'foundAfter':%f",
                statuses[finding->status], (long long)finding->sightings, (long long)finding->run,
                finding->found);
     if (finding->status == FINDING_CONFIRMED)
@@ -259,6 +296,8 @@ void findings_print(const struct findings *findings)
            (long long)findings->failed, (long long)findings->inconclusive, findings->seconds);
     if (findings->doubt)
         terminal_print("The first inconclusive run: %s", findings->doubt);
+    if (findings_outcome(findings) == OUTCOME_INCONCLUSIVE)
+        printf("INCONCLUSIVE: %s\n", why_inconclusive(findings));
 }
 
 static double seconds_at(struct text json, const char *key)
@@ -281,7 +320,8 @@ static bool absorb_finding(struct findings *findings, struct text json, const ch
     for (enum finding_status status = 0; status < COUNT(statuses); status++)
         if (text_is(json_get_word(json, "status"), statuses[status]))
             finding.status = status;
-    if (!signature_parse(json_get_word(json, "name"), &finding.signature, error))
+    struct text name = json_get_word(json, "fullName");
+    if (!signature_parse(name.size ? name : json_get_word(json, "name"), &finding.signature, error))
         return false;
     if (json_kind(json_get(json, "verdict")) == JSON_OBJECT)
         json_compact(&finding.verdict, json_get(json, "verdict"));

@@ -21,6 +21,9 @@ struct finding {
     double found, written; /* after so many seconds */
     int64_t steps, failed, tries;
     int retries;           /* further runs that were shrunk in the hope of a better rate */
+    int second_looks;      /* runs that it explains, and that were searched for another failure */
+    int futile_looks;      /* runs that seemed to show another failure, and shrank to this one */
+    bool has_full_name;    /* another finding has its name */
     struct buffer verdict; /* it names the files */
 };
 
@@ -40,6 +43,10 @@ void findings_free(struct findings *findings);
  * what `findings_add` gives, it is valid until the next is added. */
 struct finding *findings_match(const struct findings *findings, const struct signature *signature);
 
+/* The same, if traits are left aside. */
+struct finding *findings_match_loosely(const struct findings *findings,
+                                       const struct signature *signature);
+
 /* Takes its verdict. It is counted with one that explains it; or it replaces those that it
  * explains, and their files. Gives where it is kept, or NULL if it was only counted. */
 struct finding *findings_add(struct findings *findings, struct finding *finding);
@@ -53,6 +60,7 @@ char *finding_path(const struct findings *findings, const struct finding *findin
 bool finding_gather(const struct findings *findings, struct finding *finding, const char *from,
                     struct error *error);
 
+/* A failure that did not come again is no pass, nor is a search of which much proved nothing. */
 enum outcome findings_outcome(const struct findings *findings);
 
 /* `head` is further members, each with a comma after it. */

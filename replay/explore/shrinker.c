@@ -263,8 +263,8 @@ static void shrink(struct shrinker *self, struct plan *before_waits)
 /* With the real deadline, and for as long as it takes. Keeps the plan if it does better. */
 static void measure(struct shrinker *self, const struct plan *plan)
 {
-    struct signature signature = {self->signature.symptom, signature_causes(plan)};
-    AUTO_FREE char *name = signature_name(&signature);
+    struct signature signature = signature_of(self->signature.symptom, plan);
+    AUTO_FREE char *name = signature_name(&signature, false);
     AUTO_FREE char *output = string_format("%s/%d", self->output, (int)self->bench->starts);
     struct series series = {name, signature.symptom.text, self->bench->options.judge.deadline,
                             NEVER, output};
@@ -339,6 +339,6 @@ bool shrinker_run(struct shrinker *self)
     has_shown &= self->failed || !is_hasty;
     if (!has_shown)
         plan_replace(&self->plan, &original);
-    self->signature.causes = signature_causes(&self->plan);
+    self->signature = signature_of(self->signature.symptom, &self->plan);
     return has_shown;
 }

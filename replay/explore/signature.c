@@ -1,5 +1,6 @@
 #include "replay/explore/signature.h"
 
+#include "replay/explore/traits.h"
 #include "replay/scenario/healing.h"
 
 #include <ctype.h>
@@ -105,6 +106,11 @@ unsigned signature_causes(const struct plan *plan)
     return found;
 }
 
+struct signature signature_of(struct label symptom, const struct plan *plan)
+{
+    return (struct signature){symptom, signature_causes(plan), traits_of(plan)};
+}
+
 bool signature_is_slow(const struct signature *signature)
 {
     const struct check *check = check_with(text_of(signature->symptom.text));
@@ -114,10 +120,15 @@ bool signature_is_slow(const struct signature *signature)
 bool signature_covers(const struct signature *known, const struct signature *other)
 {
     return string_equal(known->symptom.text, other->symptom.text) &&
-           !(known->causes & ~other->causes);
+           !(known->causes & ~other->causes) && !(known->traits & ~other->traits);
 }
 
-char *signature_name(const struct signature *signature)
+bool signature_shares_name(const struct signature *one, const struct signature *other)
+{
+    return string_equal(one->symptom.text, other->symptom.text) && one->causes == other->causes;
+}
+
+char *signature_name(const struct signature *signature, bool is_full)
 {
     struct buffer name = {0};
     const char *joint = "-after-";
@@ -128,6 +139,8 @@ char *signature_name(const struct signature *signature)
             joint = "-and-";
         }
     }
+    if (is_full)
+        traits_write(&name, signature->traits, "-with-", "-and-");
     return buffer_take(&name);
 }
 
@@ -143,11 +156,16 @@ static bool is_symptom(struct text word)
     return word.size;
 }
 
+/* What comes before the first `joint`, or all of it. */
+static struct text before(struct text name, const char *joint)
+{
+    const char *found = name.size ? memmem(name.data, name.size, joint, strlen(joint)) : NULL;
+    return (struct text){name.data, found ? (size_t)(found - name.data) : name.size};
+}
+
 bool signature_parse(struct text name, struct signature *signature, struct error *error)
 {
-    const char *joint =
-        name.size ? memmem(name.data, name.size, "-after-", strlen("-after-")) : NULL;
-    struct text symptom = {name.data, joint ? (size_t)(joint - name.data) : name.size};
+    struct text symptom = before(before(name, "-after-"), "-with-");
     struct text rest = text_from(name, symptom.size);
     *signature = (struct signature){0};
     ARRAY_EACH (cause, causes) {
@@ -158,6 +176,7 @@ bool signature_parse(struct text name, struct signature *signature, struct error
             rest = ahead;
         }
     }
+    signature->traits = traits_take(&rest, "-with-", "-and-");
     snprintf(signature->symptom.text, sizeof signature->symptom.text, "%.*s", TEXT_ARG(symptom));
     return (is_symptom(symptom) && !rest.size) ||
            fail(error, "\"%.*s\" is not the name of a finding, such as exit-1-after-gap",
