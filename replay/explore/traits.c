@@ -1,7 +1,7 @@
 #include "replay/explore/traits.h"
 
-/* Each of the first six rows is for a pod, a node and any other object. The last three of them are
- * for what happens while a fault withholds events. */
+/* The first three each stand for three: of a pod, of a node and of any other object. Those nine
+ * come again from UNSEEN on, for what happens while a fault withholds events. */
 enum trait {
     POD_DELETION,
     POD_REPLACEMENT = 3,
