@@ -83,8 +83,8 @@ struct tape_extent tape_extent(const struct tape_writer *writer);
 uint32_t tape_add_stream(struct tape_writer *writer, nanoseconds time, const char *api_version,
                          struct text entry);
 
-/* Secrets are redacted here, so that no path leads around it. A failure shows at the next commit.
- * The JSON is copied. */
+/* An event's object must come from `redactor_apply`. Notes and Secrets are redacted here, so that
+ * no path leads around that. A failure shows at the next commit. The JSON is copied. */
 void tape_append(struct tape_writer *writer, struct record record);
 
 /* Fails if a write has. */

@@ -41,6 +41,7 @@ sources = files(
   'play/as_collector.c',
   'play/as_scheduler.c',
   'play/gaps.c',
+  'play/masked_reads.c',
   'play/merge.c',
   'play/player.c',
   'report/report.c',

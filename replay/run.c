@@ -9,6 +9,7 @@
 #include "replay/checks/canary.h"
 #include "replay/control/control.h"
 #include "replay/play/gaps.h"
+#include "replay/play/masked_reads.h"
 #include "replay/stage/activity.h"
 #include "replay/stage/verdict.h"
 
@@ -26,6 +27,7 @@ struct run {
     struct judge *judge;
     struct recasting *recasting;
     struct player *player;
+    struct masked_reads *masked_reads;
     struct proxy *proxy;
     struct control *control;
     struct canary canary;
@@ -239,6 +241,8 @@ static bool prepare(struct run *run, struct error *error)
         load_bootstrap(api);
     else if (!(run->player = player_new(api, options->tape, options->player, error)))
         return false;
+    if (run->player)
+        run->masked_reads = masked_reads_new(api);
     return load(api, &options->loads, error) && simulation_add_nodes(api, options->nodes, error) &&
            (!needs_canary(run) || canary_release(&run->canary, error));
 }
@@ -437,6 +441,7 @@ int run_server(struct run_options *options, struct error *error)
     if (run.stage.loop)
         timer_stop(run.stage.clock, &run.poll);
     control_free(run.control);
+    masked_reads_free(run.masked_reads);
     player_free(run.player);
     if (run.recasting)
         run.recasting->free(run.recasting);

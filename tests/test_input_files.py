@@ -191,7 +191,7 @@ def test_import_takes_indented_utf_16():
     assert "in:1" in kubetape("tape", "import", "in", "-o", "t.tape", code=2).stderr
     text = json.dumps({"kind": "List", "items": [thing]}, indent=4, ensure_ascii=False)
     Path("in").write_bytes(text.replace("\n", "\r\n").encode("utf-16"))
-    kubetape("tape", "import", "in", "-o", "t.tape")
+    kubetape("tape", "import", "in", "-o", "t.tape", "--keep-values=data")
     assert [line["object"] for line in exported("t.tape")] == [thing]
 
 

@@ -257,6 +257,7 @@ def test_a_tape_s_block(tmp_path):
 
 def test_a_tape_s_record():
     line = json.dumps({**configmap("c"), "data": {"a": "x" * 32 * MIB}})
-    run = kubetape("tape", "import", "-", "-o", "t.tape", input=line, code=2, **capped())
+    words = ("tape", "import", "-", "-o", "t.tape", "--keep-values=data")
+    run = kubetape(*words, input=line, code=2, **capped())
     assert "a record may have 32 MiB" in run.stderr
     assert not Path("t.tape").exists()

@@ -170,7 +170,7 @@ def test_max_size_keeps_the_newest_that_fits(start, fake):
         if fake.send("PATCH", f"{MAPS}/{name}", data).code == 404:
             fake.call("POST", MAPS, configmap(name) | data)
 
-    recorder = record(start, fake, *ONLY_MAPS, "--max-size", "4MiB", *METRICS)
+    recorder = record(start, fake, *ONLY_MAPS, "--keep-values=data", "--max-size", "4MiB", *METRICS)
     written = 'events_total{resource="configmaps"}'
     for number in range(1, 61):
         put(f"c{number % 5}")

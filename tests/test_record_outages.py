@@ -20,7 +20,7 @@ from lib.cluster import write_kubeconfig
 from recording import by_name, info, record, state
 from relay import Relay
 
-ONLY_MAPS = ("--resources", "configmaps", "-n", "default")
+ONLY_MAPS = ("--resources", "configmaps", "-n", "default", "--keep-values=data")
 
 
 class Writer:

@@ -92,7 +92,7 @@ def test_a_replay_ends_in_the_objects_of_the_cluster(start, cluster):
     wait_for("discovery", lambda: widgets.replace("/namespaces/default", "") in watchable(cluster))
     cluster.call("POST", NODES, node("a"))
     cluster.call("POST", PODS, pod("p", "900m", on="a"))
-    recorder = record(start, cluster)
+    recorder = record(start, cluster, "--keep-values=ConfigMap:data")
     cluster.call(
         "POST", widgets, manifest("Widget", "w", "example.com/v1", anything={"é": [None, 1.5]})
     )

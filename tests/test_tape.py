@@ -144,6 +144,7 @@ def test_a_tape_that_cannot_grow_is_not_left_half_made(tmp_path):
         "-",
         "-o",
         "t.tape",
+        "--keep-values=data",
         input=line,
         preexec_fn=limit_files,
         restore_signals=False,

@@ -1,4 +1,5 @@
 /* Makes the tape; or, with --append, learns from the one that is there where to go on. */
+#include "common/file.h"
 #include "common/json/write.h"
 #include "recorder/capture/session.h"
 
@@ -81,6 +82,7 @@ bool session_reopen_tape(struct session *session)
     return text_is(settings, settings_fingerprint(session)) ||
            fail(session->error,
                 "%s was recorded with other filters, redaction or --key; --append needs the same, "
-                "which `kubetape tape info` shows",
-                path);
+                "which `kubetape tape info` shows. Without --key, the key is the file .%s.key "
+                "beside the tape",
+                path, path_name(path));
 }
