@@ -73,11 +73,13 @@ def test_a_backlog_is_drained(start: Start, fake: Client, command: str, is_cut: 
         written = write(fake, 100)
         running.process.send_signal(signal.SIGTERM)
         running.says(WAITING)
+        waited = time.time()
         if is_cut:
             wire.cut()
         wire.allow()
         running.ends()
     assert sorted(saved()) == sorted(written)
+    assert datetime.fromisoformat(info()["start"]).timestamp() + info()["seconds"] < waited
     # The proxy lists again where the recorder resumes its watch.
     expected = {"its watch was cut off"} if is_cut and command == "proxy" else set()
     assert {reason for _, reason in reasons()} == expected
@@ -132,6 +134,16 @@ def test_append_goes_on_from_where_a_killed_recorder_was_whole(
         assert reasons() == []
     else:
         assert first_gap_start() <= min(written[name] for name in lost)
+
+
+def test_two_signals_at_once_count_as_one(start: Start, fake: Client) -> None:
+    """timeout(1) sends two."""
+    recorder = follow(start, "record", fake.kubeconfig)
+    write(fake, 1)
+    for number in (signal.SIGSTOP, signal.SIGINT, signal.SIGTERM, signal.SIGCONT):
+        recorder.process.send_signal(number)
+    recorder.ends()
+    assert (saved(), reasons()) == (["c0"], [])
 
 
 @both_ways

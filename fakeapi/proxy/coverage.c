@@ -145,6 +145,7 @@ void proxy_finish(struct proxy *proxy)
     struct finishing finishing = {.proxy = proxy,
                                   .drain = drain_begin(proxy->client),
                                   .poll = {.fire = poll_finished, .context = &finishing}};
+    mirror->listener->on_finish(mirror->listener_context);
     mirror->goal = finishing.drain.began;
     MAP_EACH (entry, &mirror->collections)
         mirrored_finish(entry->value);

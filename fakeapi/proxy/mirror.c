@@ -207,7 +207,8 @@ static bool on_failure(void *context, const struct api_answer *answer)
     if (answer->code == 404 || answer->code == 405) {
         coverage_set_trouble(mirrored, TROUBLE_NONE, answer->problem);
         become_unserved(mirrored);
-        is_worth_retrying = mirrored->gap_reason; /* what was served once may come back */
+        /* What was served once may come back. */
+        is_worth_retrying = answer->code == 404 && mirrored->gap_reason;
     } else {
         coverage_set_trouble(mirrored, answer->code ? TROUBLE_REFUSED : TROUBLE_CUT_OFF,
                              answer->problem);

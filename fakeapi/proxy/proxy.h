@@ -40,6 +40,8 @@ struct proxy_listener {
     void (*on_whole)(void *context, const struct resource *resource, nanoseconds until);
     /* With a collection or the whole cluster. `message` is NULL when the problem is over. */
     void (*on_problem)(void *context, const char *title, const char *message);
+    /* The run is over. The changes that follow had happened by now. */
+    void (*on_finish)(void *context);
 };
 
 /* The listener first hears of the problems that there are. It is borrowed; NULL removes it. */

@@ -106,8 +106,11 @@ struct session {
 
 /* recorder.c */
 
+/* The tape's time. It ends at the stop, as what is read afterwards had happened by then. */
 static inline nanoseconds session_now(const struct session *session)
 {
+    if (session->stop.phase != STOP_NOT_BEGUN)
+        return session->clock->epoch + session->stop.drain.began;
     return clock_wall(session->clock);
 }
 

@@ -6,6 +6,8 @@
 #include <inttypes.h>
 
 #define POLL_PERIOD (10 * MILLISECOND)
+/* After this, each stream asks for the revision itself. */
+#define PROBE_PATIENCE (3 * SECOND)
 
 /* One that was never listed, and whose problem is on the tape, has nothing more to tell. */
 static bool is_expected(const struct capture *capture)
@@ -32,6 +34,9 @@ static bool is_drained(const struct session *session)
 static void poll_drained(void *context)
 {
     struct session *session = context;
+    if (session->stop.phase == STOP_PROBING &&
+        session->clock->now - session->stop.drain.began >= PROBE_PATIENCE)
+        stop_drain(session);
     if (is_drained(session) || !drain_goes_on(&session->stop.drain, session->client))
         loop_stop(session->loop);
     else
@@ -78,8 +83,7 @@ static void mark_what_is_missing(struct capture *capture)
     const struct drain *drain = &session->stop.drain;
     bool has_drained = session->stop.phase != STOP_NOT_BEGUN;
     capture_mark_progress(capture);
-    if (!is_expected(capture) ||
-        (has_drained && capture->whole_until >= session->clock->epoch + drain->began))
+    if (!is_expected(capture) || (has_drained && capture->whole_until >= session_now(session)))
         return;
     bool is_reachable =
         capture->reflector && !capture->failures && drain->last_input > drain->began;
@@ -110,8 +114,8 @@ void stop_close_tape(struct session *session)
     if (gaps)
         buffer_printf(&ending, ", with %" PRIu64 " gap%s that `kubetape tape info` lists", gaps,
                       noun_ending((long long)gaps));
-    terminal_tell("saved %" PRIu64 " event%s over %s to %s%s", events,
-                  noun_ending((long long)events),
-                  duration_format(session->clock->now - session->began).text,
-                  session->options->output, buffer_string(&ending));
+    terminal_tell(
+        "saved %" PRIu64 " event%s over %s to %s%s", events, noun_ending((long long)events),
+        duration_format(session_now(session) - session->clock->epoch - session->began).text,
+        session->options->output, buffer_string(&ending));
 }

@@ -16,11 +16,12 @@ struct saver {
     struct map streams; /* by "APIVERSION COLLECTION KIND NAMESPACED", to a uint32_t */
     struct timer commit;
     long long gaps;
+    nanoseconds end; /* of the tape, once a proxy has begun to finish; else 0 */
 };
 
 static nanoseconds now(const struct saver *saver)
 {
-    return clock_wall(saver->api->clock);
+    return saver->end ? saver->end : clock_wall(saver->api->clock);
 }
 
 /* What a stream declares. A definition may come back with another kind or scope. */
@@ -176,6 +177,12 @@ static void on_problem(void *context, const char *title, const char *message)
     note(saver, "{'note':'problem','resource':%s,'message':%s}", title, complaint);
 }
 
+static void on_finish(void *context)
+{
+    struct saver *saver = context;
+    saver->end = now(saver);
+}
+
 static void commit(void *context)
 {
     struct saver *saver = context;
@@ -189,7 +196,7 @@ struct saver *saver_new(struct fakeapi *api, const char *path, struct redactor *
 {
     static const struct observer observer = {on_change, on_request, on_answer,
                                              on_listed, on_shown,   on_fault};
-    static const struct proxy_listener listener = {on_gap, on_whole, on_problem};
+    static const struct proxy_listener listener = {on_gap, on_whole, on_problem, on_finish};
     AUTO_BUFFER header = {0};
     json_write(&header, "{'source':'run','kubernetes':%s}", api->catalog.version);
     redactor_describe(redactor, &header);
