@@ -30,6 +30,7 @@ sources = files(
   'redaction/scrub.c',
   'redaction/search.c',
   'redaction/secrets.c',
+  'redaction/spans.c',
   'timeline.c',
 )
 libraries = [common, dependency('lmdb'), dependency('libzstd')]

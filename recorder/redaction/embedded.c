@@ -2,8 +2,7 @@
 #include "common/json/yaml.h"
 #include "recorder/redaction/names.h"
 #include "recorder/redaction/parts.h"
-
-#include <ctype.h>
+#include "recorder/redaction/spans.h"
 
 bool embedded_is_named_by(struct text annotation)
 {
@@ -54,18 +53,11 @@ bool embedded_read_yaml(struct text text, struct buffer *out)
     return true;
 }
 
-static struct text drop_last(struct text text, const char *set)
-{
-    while (text.size && memchr(set, text.data[text.size - 1], strlen(set)))
-        text.size--;
-    return text;
-}
-
 /* The key that ends `before`, if the colon between it and `after` is one of YAML, of JSON, or of a
  * structure as Go prints it, and not one of a sentence. */
 static struct text key_at_colon(struct text before, struct text after)
 {
-    struct text named = drop_last(before, "\"'\\ ");
+    struct text named = trim_end(before, "\"'\\ ");
     struct text lead = named;
     while (lead.size &&
            (isalnum((unsigned char)lead.data[lead.size - 1]) || lead.data[lead.size - 1] == '_'))
@@ -76,7 +68,7 @@ static struct text key_at_colon(struct text before, struct text after)
     if (named.size == before.size && after.size && !isspace((unsigned char)after.data[0]) &&
         after.data[0] != '\\')
         return NO_TEXT;
-    lead = drop_last(lead, "\"'\\ \t-");
+    lead = trim_end(lead, "\"'\\ \t-");
     bool starts_entry = !lead.size || text_ends(lead, "\n") || text_ends(lead, "\\n") ||
                         text_ends(lead, "{") || text_ends(lead, ",");
     return starts_entry ? key : NO_TEXT;
@@ -84,10 +76,7 @@ static struct text key_at_colon(struct text before, struct text after)
 
 static bool names_kind(struct text value, const char *kind)
 {
-    while (text_skip(&value, " ") || text_skip(&value, "\\") || text_skip(&value, "\"") ||
-           text_skip(&value, "'"))
-        continue;
-    return text_starts(value, kind);
+    return text_starts(skip_any(value, " \\\"'"), kind);
 }
 
 bool embedded_has_manifest(struct text text, bool or_values)

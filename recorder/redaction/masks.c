@@ -77,7 +77,7 @@ bool is_mask(struct text text)
     if (text.size != MASK_SIZE || !text_skip(&text, MASK_PREFIX))
         return false;
     for (size_t i = 0; i < text.size; i++)
-        if (!memchr(hex_digits, text.data[i], 16))
+        if (!memchr(hex_digits, text.data[i], sizeof hex_digits - 1))
             return false;
     return true;
 }

@@ -18,7 +18,7 @@ static const struct {
      "algorithm,scheme,id,ids,arn,version,group,audience,audiences,issuer,scope,scopes,realm,role,"
      "user,username,login,email,region,length,size,count,ttl,timeout,duration,period,interval,"
      "seconds,days,time,timestamp,date,at,expiry,expiration,enabled,disabled,required,prefix,field,"
-     "status,state,phase,reason,message,description,stdin"},
+     "status,state,phase,reason,message,description,stdin,account,ca,bundle"},
     {TOPIC_IDENTIFIER, "name,names,namespace,namespaces,uid,kind,image,finalizers"},
     {TOPIC_REFERENCE, "ref,refs,reference,references,from"},
     {TOPIC_LABELS, "labels,selector,selectors,tolerations,taints,expressions"},
@@ -56,7 +56,7 @@ static const struct {
     "storage,admin,subscription,write,deploy,hmac,jwt,unseal"
 #define PLAIN_KEYS                                                                                 \
     "topology,label,labels,taint,annotation,selector,public,pub,partition,sort,map,configmap,"     \
-    "user,username,password,mon,tur,hot"
+    "username,password,mon,tur,hot"
 #define PLAIN_TOKENS "continue,continuation,page,next"
 #define NAMED_SECRETS                                                                              \
     "existing,pull,tls,ssl,ca,cert,certificate,credential,credentials,password,auth,config,"       \
@@ -141,6 +141,7 @@ static enum topic topic_of_phrase(struct text name)
     } phrases[] = {
         {"env,environment", "var,vars,variables", TOPIC_ENVIRONMENT},
         {"command", "line", TOPIC_COMMAND},
+        {"change", "cause", TOPIC_COMMAND}, /* kubectl --record */
         {"connection", "string,str", TOPIC_HINT},
         {"secret", "id", TOPIC_TOKEN},
         {"key", "base", TOPIC_TOKEN},
@@ -168,7 +169,8 @@ static enum suspicion suspicion_of(enum topic topic, struct text before)
 
 static bool has_stem(struct text name)
 {
-    static const char *const stems[] = {"passw", "secret", "token", "credential"};
+    static const char *const stems[] = {"passw",  "secret", "token",   "credential",
+                                        "bearer", "cookie", "license", "webhook"};
     char room[LONGEST_NAME];
     struct text lowered = lower(name, room);
     ARRAY_EACH (stem, stems)
@@ -199,6 +201,8 @@ static struct name_sense read_words(struct text name)
         sense.suspicion =
             MAX(sense.suspicion, may_be_a_name ? SUSPICION_POSSIBLE : SUSPICION_CERTAIN);
     }
+    if (text_starts(name, "existing")) /* as in Helm's existingSecretKey */
+        sense.suspicion = MIN(sense.suspicion, SUSPICION_POSSIBLE);
     return sense;
 }
 
@@ -272,9 +276,10 @@ static bool is_amount(struct text value)
 
 bool looks_random(struct text value)
 {
-    if (text_starts(value, "arn:") || text_contains(value, "://") || is_amount(value))
+    if (value.size < 3 || text_starts(value, "arn:") || text_contains(value, "://") ||
+        is_amount(value))
         return false;
-    size_t run = 0, capitals = 0, letters = 0;
+    size_t run = 0, capitals = 0, letters = 0, underscores = 0;
     bool has_long_run = false, has_digit = false, has_symbol = false;
     for (size_t i = 0; i < value.size; i++) {
         unsigned char byte = (unsigned char)value.data[i];
@@ -286,11 +291,17 @@ bool looks_random(struct text value)
         has_symbol |= !isalnum(byte) && !strchr("-_./", byte);
         letters += isalpha(byte) != 0;
         capitals += isupper(byte) != 0;
+        underscores += byte == '_';
     }
-    if (letters == value.size) /* CamelCase has few capitals */
-        return has_long_run && 4 * capitals > letters;
-    return has_symbol || (capitals && value.data[0] != '/') || (has_long_run && has_digit) ||
-           is_uuid(value);
+    if (has_symbol || (has_long_run && has_digit) || is_uuid(value))
+        return true;
+    if (!capitals || value.data[0] == '/')
+        return false;
+    if (underscores && capitals == letters) /* a variable's name */
+        return false;
+    if (has_digit || underscores)
+        return true;
+    return 4 * capitals > letters && (has_long_run || letters < value.size); /* CamelCase has few */
 }
 
 /* "$NAME", "${NAME}", "$(NAME)", or the start of a template. */

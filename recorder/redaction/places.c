@@ -46,10 +46,13 @@ static bool points_at_value(struct text pointer)
 
 const struct siblings *place_members(struct place *object)
 {
-    struct siblings *siblings = &object->members;
-    if (object->has_read_members)
+    static const struct siblings none;
+    struct siblings *siblings = object->members;
+    if (!siblings)
+        return &none;
+    if (siblings->is_read)
         return siblings;
-    object->has_read_members = true;
+    siblings->is_read = true;
     JSON_MEMBERS (member, object->value) {
         if (text_is(member.key, "kind"))
             siblings->kind = json_word(member.value);
@@ -59,6 +62,8 @@ const struct siblings *place_members(struct place *object)
             siblings->key = json_word(member.value);
         else if (text_is(member.key, "path"))
             siblings->path = json_word(member.value);
+        siblings->has_reference |=
+            text_ends(member.key, "Ref") || text_is(member.key, "secretName");
         siblings->has_value |= word_is(member.key, "value");
         siblings->is_reference = siblings->is_reference || siblings->name.size ||
                                  word_in_list(member.key, REFERENCE_FIELDS);
@@ -98,7 +103,10 @@ static enum treatment treatment_of_data(struct place *member)
     struct text kind = place_kind(member->parent);
     if (text_is(kind, "Secret") || text_is(member->key, "stringData"))
         return TREATMENT_BLANK;
-    if (text_is(kind, "ConfigMap") || text_is(member->key, "binaryData"))
+    const struct place *holder =
+        place_is_element(member->parent) ? member->parent->parent : member->parent;
+    if (text_is(kind, "ConfigMap") || text_is(member->key, "binaryData") ||
+        word_in_list(holder->key, "configmap,configmaps,configmaptemplate"))
         return place_members(member->parent)->is_public ? TREATMENT_SEARCH : TREATMENT_MASK;
     return TREATMENT_SEARCH;
 }
@@ -141,10 +149,17 @@ static enum suspicion suspicion_of(struct place *member, enum suspicion own)
         return SUSPICION_NONE;
     if (object->topic == TOPIC_ENVIRONMENT)
         return variable_suspicion(member->key);
-    /* As in "credentials": {"admin": ...}. */
-    bool inherits = (member->topic == TOPIC_NONE || member->topic >= TOPIC_PASSWORD) &&
-                    json_kind(member->value) != JSON_OBJECT;
-    return inherits ? MAX(own, object->suspicion) : own;
+    if (object->topic == TOPIC_REFERENCE && member->topic == TOPIC_KEY)
+        return SUSPICION_NONE;
+    if (object->topic == TOPIC_REFERENCE ||
+        (member->topic == TOPIC_KEY && place_members(object)->has_reference))
+        return MIN(own, SUSPICION_POSSIBLE);
+    if (member->topic != TOPIC_NONE && member->topic < TOPIC_PASSWORD)
+        return own;
+    /* As in "credentials": {"admin": ...}. Further down, it is only possible. */
+    bool is_direct = (object->topic >= TOPIC_PASSWORD || text_is(object->key, "data")) &&
+                     (json_kind(member->value) != JSON_OBJECT || text_is(member->key, "data"));
+    return MAX(own, is_direct ? object->suspicion : MIN(object->suspicion, SUSPICION_POSSIBLE));
 }
 
 /* A device gives its amounts as {"value": AMOUNT}. */
@@ -157,14 +172,14 @@ static bool is_quantity(struct text value)
                           NULL);
 }
 
-/* Whether its key is a label's, a resource's or a field of a reference, and so tells nothing. */
+/* Whether its key is a label's or a resource's, and so tells nothing. */
 static bool has_neutral_key(const struct place *object, enum topic topic, struct text value)
 {
     if (object->treatment != TREATMENT_SEARCH)
         return false;
     if (object->topic == TOPIC_AMOUNTS)
         return topic != TOPIC_PASSWORD && is_quantity(value);
-    return (object->topic == TOPIC_LABELS || object->topic == TOPIC_REFERENCE) &&
+    return object->topic == TOPIC_LABELS &&
            (json_kind(value) == JSON_STRING || text_starts(value, "[\""));
 }
 

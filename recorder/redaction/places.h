@@ -16,8 +16,9 @@ enum treatment { TREATMENT_SEARCH, TREATMENT_MASK, TREATMENT_BLANK };
 struct siblings {
     struct text kind, name, key, path;
     struct text owner_kind; /* of a ControllerRevision */
-    bool has_value;
+    bool is_read, has_value;
     bool is_reference;    /* its "key" picks from a Secret, a ConfigMap or labels */
+    bool has_reference;   /* so a "secretKey" is likely to be one too */
     bool patches_a_value; /* it is a step of a JSON patch, and sets something that is masked */
     bool is_public;       /* a ConfigMap that is never masked */
 };
@@ -30,9 +31,8 @@ struct place {
     enum topic topic;     /* an element has that of its array */
     enum suspicion suspicion;
     enum treatment treatment;
-    int copy_depth; /* how many strings it lies within */
-    bool has_read_members;
-    struct siblings members; /* use `place_members` */
+    int copy_depth;           /* how many strings it lies within */
+    struct siblings *members; /* of an object, room for `place_members`, all zeros at first */
 };
 
 struct place place_of_member(struct place *object, struct text key, struct text value);
@@ -44,7 +44,7 @@ struct place place_of_copy(struct place *string, struct text json);
 bool place_is_element(const struct place *place);
 bool place_is_annotation(const struct place *place);
 
-/* They are read at the first call, and last as long as the place. */
+/* They are read at the first call, and last as long as their room. */
 const struct siblings *place_members(struct place *object);
 
 /* The kind of the Kubernetes object that is there, if one is. `place` may be NULL. */

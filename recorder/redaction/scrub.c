@@ -121,7 +121,7 @@ static bool encodes_secret(struct scrub_rules *rules, struct place *string, stru
 /* Such as "system:token:reader", and a selector such as "app=web,token=a". */
 static bool is_plain_name(enum topic topic, struct text text)
 {
-    return (topic == TOPIC_IDENTIFIER && consists_of(text, "-_./:")) ||
+    return (topic == TOPIC_IDENTIFIER && consists_of(text, "-_./:@")) ||
            (topic == TOPIC_LABELS && consists_of(text, "-_./=,!() "));
 }
 
@@ -305,49 +305,53 @@ static void visit_field_set(struct walk *walk, struct place *owner, struct text 
     }
 }
 
-/* A map may have URLs for keys. */
-static void visit_key(struct walk *walk, struct text key)
+/* A map may have URLs for keys. Returns the key as it will be, which may lie in `room`. */
+static struct text visit_key(struct walk *walk, const struct place *object, struct text key,
+                             struct buffer *room)
 {
-    if (key.size < strlen("ftp://a:b@c") || !memchr(key.data, ':', key.size))
-        return;
-    AUTO_BUFFER room = {0};
-    AUTO_BUFFER changed = {0};
-    struct search search = {.masker = walk->rules->masker};
-    if (search_text(&search, unquoted(with_quotes(key), &room), &changed))
-        json_quote(rewrite_replace(&walk->rewrite, with_quotes(key)), buffer_text(&changed));
+    if (key.size < strlen("ftp://a:b@c") || !memchr(key.data, ':', key.size) ||
+        !text_contains(key, "://"))
+        return key;
+    struct place string = {.value = with_quotes(key), .copy_depth = object->copy_depth};
+    if (!scrub_place(walk->rules, &string, room))
+        return key;
+    buffer_append(rewrite_replace(&walk->rewrite, string.value), buffer_text(room));
+    return json_word(buffer_text(room));
 }
 
 static void visit_members(struct walk *walk, struct place *object)
 {
     JSON_MEMBERS (each, object->value) {
-        visit_key(walk, each.key);
+        AUTO_BUFFER room = {0};
+        struct text key = visit_key(walk, object, each.key, &room);
         if (json_kind(each.value) <= JSON_BOOL)
             continue;
-        struct place member = place_of_member(object, each.key, each.value);
+        struct place member = place_of_member(object, key, each.value);
         /* A definition's schema speaks of fields, and holds no object. */
-        if (member.treatment == TREATMENT_SEARCH && text_is(each.key, "openAPIV3Schema"))
+        if (member.treatment == TREATMENT_SEARCH && text_is(key, "openAPIV3Schema"))
             continue;
-        if (!text_is(each.key, "fieldsV1") || !text_starts(each.value, "{\"f:"))
+        if (!text_is(key, "fieldsV1") || !text_starts(each.value, "{\"f:"))
             visit(walk, &member, &(struct search){0});
         else if (!names_elements_plainly(each.value))
             visit_field_set(walk, &member, each.value);
     }
 }
 
-static void visit_object(struct walk *walk, struct place *object)
+static void visit_object(struct walk *walk, struct place object)
 {
+    struct siblings members = {0};
+    object.members = &members;
     AUTO_BUFFER blanked = {0};
-    if (!walk->may_have_secret || !text_is(place_kind(object), "Secret") ||
-        !secret_blank_copies(object->value, &blanked)) {
-        visit_members(walk, object);
+    if (!walk->may_have_secret || !text_is(place_kind(&object), "Secret") ||
+        !secret_blank_copies(object.value, &blanked)) {
+        visit_members(walk, &object);
         return;
     }
-    struct place secret = *object;
-    secret.value = buffer_text(&blanked);
-    struct buffer *out = rewrite_replace(&walk->rewrite, object->value);
+    struct buffer *out = rewrite_replace(&walk->rewrite, object.value);
+    object.value = buffer_text(&blanked);
     struct walk rest = {
-        walk->rules, {.source = secret.value, .out = out, .has_changed = true}, true};
-    visit_members(&rest, &secret);
+        walk->rules, {.source = object.value, .out = out, .has_changed = true}, true};
+    visit_members(&rest, &object);
     rewrite_finish(&rest.rewrite);
 }
 
@@ -355,7 +359,7 @@ static void visit(struct walk *walk, struct place *place, struct search *search)
 {
     switch (json_kind(place->value)) {
     case JSON_OBJECT:
-        visit_object(walk, place);
+        visit_object(walk, *place);
         break;
     case JSON_ARRAY:
         JSON_ELEMENTS (each, place->value) {

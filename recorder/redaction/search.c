@@ -3,102 +3,21 @@
  * looks no further than WINDOW, or than the next place where it would start again. */
 #include "recorder/redaction/search.h"
 
-#include <ctype.h>
-#include <limits.h>
+#include "recorder/redaction/spans.h"
 
-enum { WINDOW = 256, SHORTEST_TOKEN = 20, SHORTEST_LONE_VALUE = 6, LONGEST_PROSE_WORD = 15 };
-
-#define BLANKS " \t"
-#define SPACES " \t\r\n"
-#define QUOTES "\"'`"
+enum { SHORTEST_TOKEN = 20, SHORTEST_LONE_VALUE = 6 };
 
 struct scan {
     struct search *search;
     struct text text;
     struct rewrite rewrite;
     const char *line;   /* where the current one starts */
-    bool is_line_start; /* only indentation and dashes have come on it */
+    bool is_line_start; /* only indentation, dashes and quotes have come on it */
     struct text previous_word;
     /* Since the last space or quote: the first of each, and whether there was a "://". */
     const char *colon, *slash;
     bool is_in_url;
 };
-
-/* Spans */
-
-static bool is_one_of(char byte, const char *set)
-{
-    for (; *set; set++)
-        if (*set == byte)
-            return true;
-    return false;
-}
-
-static bool starts_with_any(struct text text, const char *set)
-{
-    return text.size && is_one_of(text.data[0], set);
-}
-
-static bool is_word_byte(char byte)
-{
-    return isalnum((unsigned char)byte) || byte == '_' || byte == '-' || byte == '.';
-}
-
-static struct text head(struct text text, size_t size)
-{
-    return (struct text){text.data, MIN(text.size, size)};
-}
-
-static struct text between(const char *start, const char *end)
-{
-    return (struct text){start, (size_t)(end - start)};
-}
-
-/* What follows `part`, which lies inside `text`. */
-static struct text after(struct text text, struct text part)
-{
-    return between(part.data + part.size, text.data + text.size);
-}
-
-static struct text skip_any(struct text text, const char *set)
-{
-    while (starts_with_any(text, set))
-        text = text_from(text, 1);
-    return text;
-}
-
-static struct text trim_end(struct text text, const char *set)
-{
-    while (text.size && is_one_of(text.data[text.size - 1], set))
-        text.size--;
-    return text;
-}
-
-static struct text until_any(struct text text, const char *set)
-{
-    bool is_stop[UCHAR_MAX + 1] = {0};
-    for (; *set; set++)
-        is_stop[(unsigned char)*set] = true;
-    size_t size = 0;
-    while (size < text.size && !is_stop[(unsigned char)text.data[size]])
-        size++;
-    return head(text, size);
-}
-
-/* All of it, if `mark` never comes. */
-static struct text until(struct text text, const char *mark)
-{
-    const char *found = memmem(text.data, text.size, mark, strlen(mark));
-    return found ? between(text.data, found) : text;
-}
-
-static struct text first_word(struct text text)
-{
-    size_t size = 0;
-    while (size < text.size && is_word_byte(text.data[size]))
-        size++;
-    return head(text, size);
-}
 
 static char byte_before(const struct scan *scan, struct text word)
 {
@@ -107,97 +26,12 @@ static char byte_before(const struct scan *scan, struct text word)
     return word.data[-1];
 }
 
-/* Values */
-
-/* Also a quote that is escaped, as in JSON within a message. */
-static bool starts_with_quote(struct text text)
-{
-    return starts_with_any(skip_any(head(text, WINDOW), "\\"), QUOTES);
-}
-
-/* What is inside the quotes with which `text` starts. */
-static struct text quoted_value(struct text text)
-{
-    struct text inside = skip_any(text, "\\");
-    size_t escapes = text.size - inside.size;
-    char quote = inside.data[0];
-    const char triple[] = {quote, quote, quote, '\0'};
-    if (text_skip(&inside, triple))
-        return until(inside, triple);
-    inside = text_from(inside, 1);
-    size_t backslashes = 0;
-    for (size_t i = 0; i < inside.size; i++) {
-        if (inside.data[i] == quote && backslashes % (2 * escapes + 2) == escapes) {
-            if (!text_starts(text_from(inside, i), "''"))
-                return head(inside, i - escapes);
-            i++; /* YAML and SQL double a quote to escape it */
-        }
-        backslashes = inside.data[i] == '\\' ? backslashes + 1 : 0;
-    }
-    return inside;
-}
-
-/* Up to one of `stops`, or to a quote that closes something, without the punctuation after it. */
-static struct text bare_value(struct text text, const char *stops)
-{
-    size_t size = 0;
-    for (; size < text.size && !is_one_of(text.data[size], stops); size++) {
-        struct text next = text_from(text, size + 1);
-        if (is_one_of(text.data[size], QUOTES) &&
-            (!next.size || starts_with_any(next, SPACES ",;:)]}")))
-            break;
-        size += text.data[size] == '\\' && starts_with_any(next, " ");
-    }
-    return trim_end(head(text, size), BLANKS ".,;)}\\");
-}
-
-static struct text value_at(struct text text, const char *stops)
-{
-    return starts_with_quote(text) ? quoted_value(text) : bare_value(text, stops);
-}
-
 /* The value with which `text` starts, if it is a credential. */
 static struct text credential_at(struct text text, const char *stops, enum suspicion suspicion)
 {
     if (!is_credential(suspicion, value_at(head(text, WINDOW), stops)))
         return NO_TEXT;
     return value_at(text, stops);
-}
-
-/* Whether `text` starts with a word such as "expired" or "Unauthorized:". */
-static bool starts_with_prose(struct text text)
-{
-    struct text word = trim_end(bare_value(head(text, WINDOW), SPACES), ".:!?");
-    for (size_t i = 0; i < word.size; i++)
-        if (!(i ? islower((unsigned char)word.data[i]) : isalpha((unsigned char)word.data[i])))
-            return false;
-    return word.size <= LONGEST_PROSE_WORD && !starts_with_quote(text);
-}
-
-/* Whether the first word of `text` is the last of its line or clause. */
-static bool is_last_word(struct text text)
-{
-    struct text window = head(text, WINDOW);
-    return !starts_with_any(after(window, bare_value(window, SPACES)), BLANKS);
-}
-
-/* The lines after the first of `text` that are indented beyond `column`, as under a key of YAML. */
-static struct text indented_block(struct text text, size_t column)
-{
-    struct text rest = text;
-    text_cut(&rest, '\n');
-    struct text block = NO_TEXT;
-    while (rest.size) {
-        struct text line = text_cut(&rest, '\n');
-        struct text content = text_trim(line);
-        if (!content.size)
-            continue;
-        size_t indent = (size_t)(content.data - line.data) + text_starts(content, "- ");
-        if (indent <= column)
-            break;
-        block = between(block.data ? block.data : content.data, content.data + content.size);
-    }
-    return block;
 }
 
 /* Rules */
@@ -272,6 +106,8 @@ static struct text find_userinfo(struct text scheme, struct text url)
     if (!at || starts_with_digest(between(at + 1, url.data + url.size)))
         return NO_TEXT;
     struct text userinfo = between(url.data, at);
+    if (text_contains(userinfo, "=") && until_any(userinfo, "?;&").size < userinfo.size)
+        return url; /* the "@" may be that of ";password=p@ss" */
     /* Alone, it is a token; but these protocols have a plain name there. */
     if (!text_contains(userinfo, ":") &&
         word_in_list(scheme, "ssh,sftp,postgres,postgresql,mysql,abfs,abfss,wasb,wasbs"))
@@ -282,16 +118,16 @@ static struct text find_userinfo(struct text scheme, struct text url)
 /* Whoever has one of these addresses may post to it. */
 static bool is_webhook(struct text url)
 {
-    static const char *const starts[] = {"hooks.",
-                                         "discord.com/api/webhooks",
-                                         "discordapp.com/api/webhooks",
-                                         "outlook.office.com/webhook",
-                                         "api.telegram.org/bot",
-                                         "hc-ping.com/"};
+    static const char *const starts[] = {"hooks.", "api.telegram.org/bot", "hc-ping.com/"};
     ARRAY_EACH (start, starts)
         if (text_starts(url, *start))
             return true;
-    return text_ends(until_any(url, "/"), ".webhook.office.com");
+    if (!text_contains(url, "hook"))
+        return false;
+    TEXT_EACH (step, after(url, until_any(url, "/")), '/')
+        if (looks_random(until_any(step, "?")))
+            return true;
+    return false;
 }
 
 static struct text find_in_url(struct scan *scan, struct text scheme, struct text rest)
@@ -304,6 +140,21 @@ static struct text find_in_url(struct scan *scan, struct text scheme, struct tex
     if (userinfo.size || !is_webhook(url))
         return userinfo;
     return bare_value(text_from(after(rest, until_any(url, "/")), text_contains(url, "/")), SPACES);
+}
+
+/* A URL or an assignment that is itself a parameter of a URL. */
+static struct text find_percent_encoded(struct scan *scan, struct text word, struct text rest)
+{
+    if (text_skip(&rest, "%3A%2F%2F")) {
+        struct text authority = until(until_any(head(rest, WINDOW), SPACES "&"), "%2F");
+        return text_contains(authority, "%40") ? until(authority, "%40") : NO_TEXT;
+    }
+    if (!text_skip(&rest, "%3D"))
+        return NO_TEXT;
+    struct text name = text_from(word, byte_before(scan, word) == '%' ? 2 : 0);
+    if (name_read(name).suspicion != SUSPICION_CERTAIN)
+        return NO_TEXT;
+    return credential_at(rest, SPACES "&", SUSPICION_CERTAIN);
 }
 
 /* The suspicion that falls on the value that `name` is given. */
@@ -330,6 +181,10 @@ static struct text find_after_equals(const struct scan *scan, struct text name, 
     struct name_sense sense = name_read(name);
     if (sense.topic == TOPIC_KEY && suspicion == SUSPICION_POSSIBLE && !word_is(name, "key"))
         suspicion = SUSPICION_CERTAIN;
+    if (text_starts(value, "~\"")) /* a matcher of PromQL */
+        return NO_TEXT;
+    if (text_starts(skip_any(value, BLANKS), "[\"") || text_starts(skip_any(value, BLANKS), "[\n"))
+        return suspicion == SUSPICION_CERTAIN ? until(skip_any(value, BLANKS "["), "]") : NO_TEXT;
     const char *stops = SPACES;
     if (is_one_of(before, "?&"))
         stops = SPACES "&";
@@ -404,7 +259,7 @@ static struct text find_assigned(struct scan *scan, struct text name, struct tex
     /* As in: failed for volume "db-password" : secret "db" not found. */
     if (is_one_of(sign.data[-1], BLANKS) && !scan->is_line_start &&
         !starts_with_quote(skip_any(head(value, WINDOW), BLANKS)))
-        return NO_TEXT;
+        suspicion = SUSPICION_POSSIBLE;
     return find_after_colon(scan, name, value, suspicion);
 }
 
@@ -465,9 +320,13 @@ static struct text find_next_word(struct scan *scan, struct text word, struct te
     if (text_is(word, "Basic"))
         return credential_at(value, SPACES,
                              starts_with_prose(value) ? SUSPICION_NONE : SUSPICION_POSSIBLE);
+    if (word_is(word, "key") && word_in_list(scan->previous_word, "api,access,secret,license"))
+        return credential_at(value, SPACES, SUSPICION_POSSIBLE);
     struct name_sense sense = name_read(word);
     if (sense.suspicion != SUSPICION_CERTAIN || sense.topic == TOPIC_NONE)
         return NO_TEXT;
+    if (text_skip(&value, "is ") || text_skip(&value, "was "))
+        return credential_at(value, SPACES, SUSPICION_POSSIBLE);
     bool is_password = sense.topic == TOPIC_PASSWORD || word_is(word, "bearer");
     struct text first = value_at(head(value, WINDOW), SPACES);
     if (starts_with_quote(value))
@@ -534,9 +393,9 @@ static struct text hide(struct scan *scan, struct text found)
 /* Returns what is left to read. */
 static struct text read_word(struct scan *scan, struct text word)
 {
-    static rule *const rules[] = {find_private_key,   find_issued_token, find_in_url,
-                                  find_flag_value,    find_assigned,     find_next_word,
-                                  find_quoted_command};
+    static rule *const rules[] = {find_private_key,     find_issued_token,  find_in_url,
+                                  find_percent_encoded, find_flag_value,    find_assigned,
+                                  find_next_word,       find_quoted_command};
     struct text rest = after(scan->text, word);
     if (text_is(word, "-")) /* an item of a list */
         return rest;
@@ -571,7 +430,7 @@ static struct text read_punctuation(struct scan *scan, struct text rest)
     if (byte == '\n') {
         scan->line = rest.data + 1;
         scan->is_line_start = true;
-    } else if (!is_one_of(byte, BLANKS "#")) {
+    } else if (!is_one_of(byte, BLANKS QUOTES "#")) {
         scan->is_line_start = false;
     }
     /* The letter of an escape is no part of the next word. */

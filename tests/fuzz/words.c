@@ -6,6 +6,7 @@
 #include "common/kube/quantity.h"
 #include "common/kube/selector.h"
 #include "fakeapi/faults/faults.h"
+#include "recorder/redact.h"
 #include "replay/scenario/scenario.h"
 #include "tests/fuzz/targets.h"
 
@@ -20,11 +21,26 @@ static void visit_values(struct text value)
         visit_values(element.value);
 }
 
+/* The result is JSON, and masking it again changes nothing. */
+static void check_redaction(struct text json)
+{
+    static const struct redaction_options options = {.masks_values = true};
+    static struct redactor *redactor;
+    struct error error;
+    if (!redactor)
+        redactor = redactor_new(&options, &error);
+    AUTO_BUFFER once = {0};
+    buffer_append(&once, redactor_apply(redactor, json));
+    REQUIRE(is_json(buffer_text(&once)));
+    REQUIRE(text_equal(buffer_text(&once), redactor_apply(redactor, buffer_text(&once))));
+}
+
 void fuzz_json(struct text input)
 {
     AUTO_BUFFER quoted = {0};
     json_quote(&quoted, input);
     REQUIRE(is_json(buffer_text(&quoted)));
+    check_redaction(buffer_text(&quoted));
 
     /* A space in front keeps the checker and the compactor from their short cuts. */
     AUTO_BUFFER spaced = {0}, compact = {0}, plain = {0};
@@ -38,6 +54,7 @@ void fuzz_json(struct text input)
     json_compact(&plain, buffer_text(&spaced));
     REQUIRE(text_equal(buffer_text(&compact), buffer_text(&plain)));
     visit_values(buffer_text(&compact));
+    check_redaction(buffer_text(&compact));
 
     AUTO_TREE *parsed = tree_parse(buffer_text(&compact));
     AUTO_BUFFER printed = {0};

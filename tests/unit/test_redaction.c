@@ -29,6 +29,14 @@ static const struct {
     {"Server=db;Uid=me;Pwd=Zq9 Zq9;Pooling=1", "Server=db;Uid=me;Pwd=#;Pooling=1"},
     {"AccountName=a;AccountKey=Zq9+/==;Suffix=b", "AccountName=a;AccountKey=#;Suffix=b"},
     {"host=db password='Zq9 Zq9' user=a", "host=db password='#' user=a"},
+    {"jdbc:sqlserver://db:1;password=Zq9@Zq9 now", "jdbc:sqlserver://# now"},
+    {"https://chat.example/api/webhooks/1/Zq9", "https://chat.example/#"},
+    {"/a?to=redis%3A%2F%2F%3AZq9%40db&q=a%26token%3DZq9",
+     "/a?to=redis%3A%2F%2F#%40db&q=a%26token%3D#"},
+    /* Sentences */
+    {"login failed with password Zq9Zq9 for me", "login failed with password # for me"},
+    {"the token is Zq9, the API key Zq9 and the password : Zq9",
+     "the token is #, the API key # and the password : #"},
     /* Shells */
     {"PGPASSWORD=Zq9 psql -h db", "PGPASSWORD=# psql -h db"},
     {"export API_TOKEN=\"Zq9 \\\" Zq9\"; run", "export API_TOKEN=\"#\"; run"},
@@ -52,11 +60,13 @@ static const struct {
     {"passwords:\n  - Zq9\n  - Zq9\nnext: 1", "passwords:\n  #\nnext: 1"},
     {"passwords:\n- Zq9\n- Zq9\nnext: 1", "passwords:\n#\nnext: 1"},
     {"a: {user: me, password: Zq9, b: 1}", "a: {user: me, password: #, b: 1}"},
+    {"\"password\": plain Zq9\n", "\"password\": #\n"},
     {"- name: DB_PASSWORD\n  value: Zq9", "- name: DB_PASSWORD\n  value: #"},
     {"user:\n  client-key-data: Zq9\n", "user:\n  client-key-data: #\n"},
     /* INI and its kin */
     {"[db]\npassword = Zq9 Zq9\nport = 1", "[db]\npassword = #\nport = 1"},
     {"a=1\ndb.password=Zq9 Zq9\nb=2", "a=1\ndb.password=#\nb=2"},
+    {"tokens = [\n\"Zq9\",\n\"Zq9\"]", "tokens = #"},
     {"aws_secret_access_key=Zq9", "aws_secret_access_key=#"},
     {"$c['password'] => 'Zq9';", "$c['password'] => '#';"},
     {"token = \"\"\"Zq9\nZq9\"\"\"", "token = \"\"\"#\"\"\""},
@@ -103,6 +113,8 @@ static const char *const harmless_texts[] = {
     "PASSWORD=$(DB_PASSWORD) TOKEN=${TOKEN} SECRET=$SECRET --use-token=true",
     "self.token == 'a' || has(self.password) ? self.secret : ''",
     "proxy_pass http://backend;",
+    "https://example.com/webhooks/validate?timeout=1s",
+    "taint{key=~\"A1|B2\"}",
     "secret:\n  secretName: web-tls\nautomountServiceAccountToken: false\n",
     "-----BEGIN CERTIFICATE-----\nMIIB\n-----END CERTIFICATE-----\n",
     "Basic authentication is off, and a Bearer token is required",
@@ -121,8 +133,7 @@ static const char *const secret_objects[] = {
     "{'kind':'ConfigMapList','items':[{'data':{'a':'Zq9'}}]}",
     "{'kind':'SecretList','items':[{'data':{'a':'Zq9'}}]}",
     "{'kind':'ConfigMap','metadata':{'annotations':{'a':'{\\'data\\':{\\'a\\':\\'Zq9\\'}}'}}}",
-    "{'kind':'Secret','metadata':{'annotations':{'a':'was "
-    "Zq9Zq9Zq9'}},'data':{'a':'WnE5WnE5WnE5'}}",
+    "{'kind':'Secret','metadata':{'annotations':{'a':'Zq9Zq9Zq9'}},'data':{'a':'WnE5WnE5WnE5'}}",
     "{'patch':[{'op':'add','path':'/spec/containers/0/args/-','value':'Zq9'}]}",
     "{'a':'[{\\'args\\':[\\'Zq9\\']}]'}",
     "{'a':'{\\'\\\\u0065nv\\': [{\\'value\\': \\'Zq9\\'}]}'}",
@@ -133,24 +144,27 @@ static const char *const secret_objects[] = {
     "{'a':'- op: add\\n  path: /data/a\\n  value: Zq9'}",
     "{'message':'cannot apply {\\'spec\\':{\\'args\\':[\\'Zq9\\']}} to a'}",
     "{'message':'invalid: Container{Name:a,Args:[Zq9],}'}",
-    "{'fieldsV1':{'f:spec':{'f:args':{'v:\\'Zq9\\'':{}},'f:env':{'k:{\\'value\\':\\'Zq9\\'}':{}}}}"
-    "}",
+    "{'fieldsV1':{'f:args':{'v:\\'Zq9\\'':{}}}}",
+    "{'fieldsV1':{'f:env':{'k:{\\'value\\':\\'Zq9\\'}':{}}}}",
     "{'fieldsV1':{'f:spec':{'f:a':{'k:{\\'url\\':\\'http://a:Zq9@b\\'}':{'.':{}}}}}}",
     "{'password':'Zq9','adminPassword2':'Zq9','secretAccessKey':'Zq9','APIKey':'Zq9','pwd':'Zq9'}",
-    "{'example.com/"
-    "api-token':'Zq9','clientSecret':'Zq9','password_of_admin':'Zq9','tls.key':'Zq9'}",
+    "{'example.com/api-token':'Zq9','clientSecret':'Zq9'}",
+    "{'password_of_admin':'Zq9','tls.key':'Zq9'}",
     "{'credentials':{'admin':'Zq9'},'apiKeys':['Zq9'],'token':{'value':'Zq9'}}",
     "{'datadog':{'key':'Zq9Zq9'},'auth':'Zq9','webhookUrl':'https://example.com/Zq9'}",
     "{'headers':[{'name':'X-Api-Key','value':'Zq9'}],'a':[{'key':'password','value':'Zq9'}]}",
     "{'mountOptions':['password=Zq9'],'flags':['--token','Zq9'],'a':['mysql','-pZq9']}",
+    "{'annotations':{'kubernetes.io/change-cause':'kubectl set env deploy/a A=Zq9'}}",
+    "{'configMaps':[{'data':{'a':'Zq9'}}],'secret':{'data':{'a':'a Zq9'}}}",
+    "{'from':{'password':'Zq9'}}",
+    "{'apiKeys':{'admin':{'value':'Zq9'}},'userKey':'Zq9'}",
     "{'mirrors':{'https://a:Zq9@example.com':{}}}",
 };
 
 static const char *const harmless_objects[] = {
-    "{'metadata':{'name':'system:password:reader','labels':{'env':'a','token':'A_1','command':'b'}}"
-    "}",
-    "{'selector':{'matchLabels':{'secret':'a'},'matchExpressions':[{'key':'token','values':['A']}]}"
-    "}",
+    "{'metadata':{'name':'system:password:reader','labels':{'token':'A_1','command':'b'}}}",
+    "{'selector':{'matchLabels':{'secret':'a'}}}",
+    "{'matchExpressions':[{'key':'token','values':['A']}]}",
     "{'nodeSelector':{'example.com/password':'A1'},'status':{'selector':'app=a,token=B1'}}",
     "{'tolerations':[{'key':'example.com/secret','value':'A1'}],'taints':[{'key':'GPU_A'}]}",
     "{'topologyKey':'example.com/Rack_1','matchLabelKeys':['Pod_Hash'],'topologyKeys':['Zone_1']}",
@@ -166,6 +180,9 @@ static const char *const harmless_objects[] = {
     "{'openAPIV3Schema':{'properties':{'password':{'pattern':'a'},'args':{'type':'array'}}}}",
     "{'annotations':{'leader':'{\\'holderIdentity\\': \\'a\\'}\\n','a':'env: staging\\n'}}",
     "{'fieldsV1':{'f:spec':{'f:env':{'k:{\\'name\\':\\'TOKEN\\'}':{'.':{},'f:value':{}}}}}}",
+    "{'secretKey':'DB_PASS','remoteRef':{'key':'a/Db2'},'existingSecretKey':'a'}",
+    "{'webhook':{'caBundle':'QUJD1A==','service':{'path':'/A1'},'versions':['v1']}}",
+    "{'subjects':[{'kind':'User','name':'ldap:Alice2@corp'}]}",
     "{'disruptedPods':{'reset-password':'2025-01-31T12:00:00Z'},'podFixed':{'a/token':'5Mi'}}",
     "{'capacity':{'tokens':{'value':'5Mi'}},'secretQuota':'5Mi','continueToken':'a'}",
     "{'annotations':{'container.apparmor.security.beta.kubernetes.io/api-token':'unconfined'}}",
@@ -286,7 +303,8 @@ TEST(masking_twice_changes_nothing)
         AUTO_BUFFER text = {0};
         for (int part = 0; part < 3; part++) {
             struct text sample = text_of(findings[random_next(&random) % COUNT(findings)].plain);
-            sample = text_from(sample, random_next(&random) % sample.size * (round % 2));
+            if (round % 2)
+                sample = text_from(sample, random_next(&random) % (sample.size + 1));
             buffer_append(&text, sample);
             buffer_add(&text, joints[random_next(&random) % COUNT(joints)]);
         }

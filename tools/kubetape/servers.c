@@ -2,7 +2,6 @@
 #include "tools/kubetape/commands.h"
 
 #include <arpa/inet.h>
-#include <sys/stat.h>
 
 static bool read_address(void *slot, const char *value, struct error *error)
 {
@@ -131,27 +130,6 @@ static bool is_loopback(const char *host)
            (inet_pton(AF_INET6, host, &six) == 1 && IN6_IS_ADDR_LOOPBACK(&six));
 }
 
-/* Whether `path` is a file that the cluster's credentials may be read from. */
-static bool is_upstream_kubeconfig(const char *path, const char *chosen)
-{
-    const char *listed = getenv("KUBECONFIG");
-    AUTO_FREE char *usual = string_format("%.*s/.kube/config", TEXT_ARG(text_of(getenv("HOME"))));
-    struct stat ours, theirs;
-    if (!path || stat(path, &ours) != 0)
-        return false;
-    TEXT_EACH (source,
-               text_of(chosen              ? chosen
-                       : listed && *listed ? listed
-                                           : usual),
-               chosen ? '\0' : ':') {
-        AUTO_FREE char *name = text_copy(source);
-        if (stat(name, &theirs) == 0 && theirs.st_dev == ours.st_dev &&
-            theirs.st_ino == ours.st_ino)
-            return true;
-    }
-    return false;
-}
-
 static int proxy(struct settings *settings, struct error *error)
 {
     struct run_options *run = &settings->run;
@@ -162,8 +140,6 @@ static int proxy(struct settings *settings, struct error *error)
         return refuse(error,
                       "--listen: the proxy lends a real cluster's credentials to its clients, "
                       "so it listens on loopback only");
-    if (is_upstream_kubeconfig(run->stage.kubeconfig_out, run->proxy.kubeconfig))
-        return refuse(error, "--kubeconfig-out would overwrite the kubeconfig of the real cluster");
     if (!run->stage.save &&
         (redaction->kept_paths.count || redaction->paths.count || redaction->drops_configmap_data))
         return refuse(error, "--keep-values, --redact and --drop-configmap-data need --save");

@@ -117,6 +117,12 @@ static struct tape_choice choice_of(const struct settings *settings)
                                 settings->tape.salvages};
 }
 
+static bool is_written(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size;
+}
+
 /* A later --append must give the same masks, so their key is kept beside the tape. Its name is
  * hidden, so that a shell's "*" does not hand it on with the tape. */
 static int record_with_own_key(struct record_options options, struct error *error)
@@ -124,11 +130,10 @@ static int record_with_own_key(struct record_options options, struct error *erro
     AUTO_FREE char *name = string_format(".%s.key", path_name(options.output));
     AUTO_FREE char *key = path_beside(options.output, name);
     bool had_key = access(key, F_OK) == 0;
-    struct stat tape;
-    bool had_tape = stat(options.output, &tape) == 0 && tape.st_size;
+    bool had_tape = is_written(options.output);
     options.redaction.key_file = key;
     enum outcome outcome = recorder_run(&options, error);
-    if (!had_key && (had_tape || access(options.output, F_OK) != 0))
+    if (!had_key && (had_tape || !is_written(options.output)))
         unlink(key); /* no tape has its masks */
     return outcome;
 }
