@@ -238,7 +238,7 @@ def test_read_only_refuses_whatever_could_write(proxied, oracle):
     ("words", "complaint"),
     [
         ("--listen 0.0.0.0:0", "loopback only"),
-        ("--kubeconfig k --kubeconfig-out ./k", "would overwrite"),
+        ("--kubeconfig k --kubeconfig-out ./k", "is left alone"),
         ("--redact data", "need --save"),
         ("--read-only --save t --redact a[", "--redact a["),
         ("--poke", "needs --as scheduler"),
