@@ -122,7 +122,8 @@ def readme(page):
     page.use_cluster()
     assert page.shell.run("kubectl config rename-context real staging") == 0
     os.remove("incident.tape")
-    page.run("kubetape record", until=RECORDING)
+    page.run("kubetape record", 0, 3, until=RECORDING)
+    assert "no pod waited for the scheduler" in page.shell.output
     edits = {
         "test scheduler": "test scheduler/pod-recreated-on-other-node",
         "--as scheduler -- kube-scheduler": f"--as scheduler --runs 1 --seed 2 -- {SCHEDULER}",
@@ -224,7 +225,8 @@ def controller(page):
 @walks("docs/checks.md")
 def checks(page):
     until = {"--as scheduler": "its checks have begun", "--as gc": "export KUBECONFIG"}
-    page.run("kubetape serve", 0, 3, until=until)
+    page.run("kubetape serve", 3, 3, until=until)
+    assert "no pod waited for the scheduler" in page.shell.output
 
 
 @walks("docs/conformance.md")

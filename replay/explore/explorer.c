@@ -138,22 +138,11 @@ static bool is_explained(struct explorer *self, struct lead *lead)
     struct finding *finding = &lead->finding;
     finding->status = FINDING_UNCONFIRMED;
     struct finding *match = findings_match(&self->findings, &finding->signature);
-    if (lead->is_guess) {
-        if (match)
-            look_again(self, lead, match);
-        return match;
-    }
-    if (!match) {
-        /* Traits that are not yet shrunk are only a hint, and it may have misled often enough. */
-        match = findings_match_loosely(&self->findings, &finding->signature);
-        if (!match || match->futile_looks < MOST_SECOND_LOOKS)
-            return false;
-        finding->signature.traits |= match->signature.traits;
-    }
-    if (deserves_retry(match))
+    if (match && !lead->is_guess && deserves_retry(match))
         return false;
-    look_again(self, lead, match);
-    return !findings_add(&self->findings, finding);
+    if (match)
+        look_again(self, lead, match);
+    return match && (lead->is_guess || !findings_add(&self->findings, finding));
 }
 
 static void on_run_end(void *context, void *token, struct text verdict)
@@ -264,7 +253,7 @@ static void look_into(struct explorer *self, struct lead *lead)
     finding->retries = findings_match(&self->findings, &finding->signature) != NULL;
     SCOPED(shrinker_free)
     struct shrinker shrinker = {&self->bench, plan_copy(&lead->plan), finding->signature,
-                                .output = self->scratch};
+                                .findings = &self->findings, .output = self->scratch};
     const struct shrinker *suspended = self->shrinker;
     self->shrinker = &shrinker;
     if (shrinker_run(&shrinker)) {
@@ -279,9 +268,7 @@ static void look_into(struct explorer *self, struct lead *lead)
     }
     self->shrinker = suspended;
     struct signature found = finding->signature;
-    bool is_confirmed = finding->status == FINDING_CONFIRMED;
-    bool is_new = is_confirmed && !findings_match(&self->findings, &found);
-    finding->futile_looks = is_confirmed && !is_new && !finding->retries;
+    bool is_new = finding->status == FINDING_CONFIRMED && !findings_match(&self->findings, &found);
     if (has_enough(self) || (lead->is_guess && !is_new))
         return;
     keep(self, finding, &shrinker.plan);

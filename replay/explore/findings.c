@@ -82,14 +82,6 @@ struct finding *findings_match(const struct findings *findings, const struct sig
     return NULL;
 }
 
-struct finding *findings_match_loosely(const struct findings *findings,
-                                       const struct signature *signature)
-{
-    struct signature with_all_traits = *signature;
-    with_all_traits.traits = ~0U;
-    return findings_match(findings, &with_all_traits);
-}
-
 static char *name_of(const struct finding *finding)
 {
     return signature_name(&finding->signature, finding->has_full_name);
@@ -138,7 +130,6 @@ static void count_with(struct finding *kept, struct finding *other)
     kept->sightings += other->sightings;
     kept->retries += other->retries;
     kept->second_looks += other->second_looks;
-    kept->futile_looks += other->futile_looks;
     buffer_free(&other->verdict);
 }
 

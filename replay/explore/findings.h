@@ -22,7 +22,6 @@ struct finding {
     int64_t steps, failed, tries;
     int retries;           /* further runs that were shrunk in the hope of a better rate */
     int second_looks;      /* runs that it explains, and that were searched for another failure */
-    int futile_looks;      /* runs that seemed to show another failure, and shrank to this one */
     bool has_full_name;    /* another finding has its name */
     struct buffer verdict; /* it names the files */
 };
@@ -42,10 +41,6 @@ void findings_free(struct findings *findings);
 /* The finding that may explain a failure, or NULL. One that is unconfirmed explains nothing. Like
  * what `findings_add` gives, it is valid until the next is added. */
 struct finding *findings_match(const struct findings *findings, const struct signature *signature);
-
-/* The same, if traits are left aside. */
-struct finding *findings_match_loosely(const struct findings *findings,
-                                       const struct signature *signature);
 
 /* Takes its verdict. It is counted with one that explains it; or it replaces those that it
  * explains, and their files. Gives where it is kept, or NULL if it was only counted. */

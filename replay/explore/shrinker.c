@@ -89,7 +89,14 @@ static size_t chunk_of(const struct pass *pass, size_t place)
     return place * pass->chunks / pass->open.count;
 }
 
-/* Proposes to cut the chunks that `is_chosen` marks, unless that gives no valid scenario. */
+static bool is_explained(const struct shrinker *self, const struct plan *plan)
+{
+    struct signature signature = signature_of(self->signature.symptom, plan);
+    return findings_match(self->findings, &signature);
+}
+
+/* Proposes to cut the chunks that `is_chosen` marks, unless that gives no valid scenario, or one
+ * that would fail for a reason that has been found already. */
 static void propose_chunks(const struct pass *pass, const bool *is_chosen, struct bar bar,
                            experiment_list *experiments)
 {
@@ -98,7 +105,9 @@ static void propose_chunks(const struct pass *pass, const bool *is_chosen, struc
     for (size_t place = 0; place < pass->open.count; place++)
         is_cut[pass->open.items[place]] = is_chosen[chunk_of(pass, place)];
     struct plan plan;
-    bool is_valid = cuts_apply(&pass->base, &pass->cuts, is_cut, &plan);
+    bool is_valid =
+        cuts_apply(&pass->base, &pass->cuts, is_cut, &plan) &&
+        (!is_explained(pass->shrinker, &plan) || is_explained(pass->shrinker, &pass->base));
     propose(experiments, plan, (struct bar){bar.needed, is_valid ? bar.tries : 0});
 }
 

@@ -6,16 +6,18 @@
 #pragma once
 
 #include "replay/explore/bench.h"
+#include "replay/explore/findings.h"
 
 enum { GOOD_RATE = 9 }; /* of ten runs */
 
-/* Set the first four members. It takes the plan, and borrows the bench and the path. */
+/* Set the first five members. It takes the plan, and borrows the rest. */
 struct shrinker {
     struct bench *bench;
-    struct plan plan;           /* the smallest so far */
-    struct signature signature; /* its causes follow the plan */
-    const char *output;         /* where the last runs leave their files */
-    const char *phase;          /* for whoever shows progress */
+    struct plan plan;                /* the smallest so far */
+    struct signature signature;      /* its causes follow the plan */
+    const struct findings *findings; /* which the plan must not come to be explained by */
+    const char *output;              /* where the last runs leave their files */
+    const char *phase;               /* for whoever shows progress */
 
     int failed, tries;     /* how the final plan did; no tries if that was interrupted */
     struct buffer verdict; /* of one of those failures */

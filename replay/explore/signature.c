@@ -120,7 +120,7 @@ bool signature_is_slow(const struct signature *signature)
 bool signature_covers(const struct signature *known, const struct signature *other)
 {
     return string_equal(known->symptom.text, other->symptom.text) &&
-           !(known->causes & ~other->causes) && !(known->traits & ~other->traits);
+           !(known->causes & ~other->causes) && traits_include(other->traits, known->traits);
 }
 
 bool signature_shares_name(const struct signature *one, const struct signature *other)

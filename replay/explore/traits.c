@@ -20,6 +20,9 @@ enum trait {
     TRAITS
 };
 
+#define OF_OBJECTS ((1U << UNSEEN) - 1)
+#define REPLACEMENTS (7U << POD_REPLACEMENT)
+
 static const char *const names[TRAITS] = {
     "pod-deletion",
     "node-deletion",
@@ -104,7 +107,6 @@ static unsigned of_change(const struct line *line)
 /* Moves the traits of objects to their unseen forms, where a fault is withholding events. */
 static void mark_unseen(const struct plan *plan, unsigned *traits)
 {
-    const unsigned of_objects = (1U << UNSEEN) - 1;
     struct map withholding = {0}; /* a set of the faults' names */
     for (size_t i = 0; i < plan->lines.count; i++) {
         const struct line *line = plan->lines.items[i];
@@ -115,7 +117,7 @@ static void mark_unseen(const struct plan *plan, unsigned *traits)
         if (text_is(line_verb(line), "end"))
             map_remove(&withholding, json_get_word(text_of(line->json), "end"));
         if (withholding.count)
-            traits[i] = (traits[i] & ~of_objects) | (traits[i] & of_objects) << UNSEEN;
+            traits[i] = (traits[i] & ~OF_OBJECTS) | (traits[i] & OF_OBJECTS) << UNSEEN;
     }
     map_clear(&withholding, NULL);
 }
@@ -156,12 +158,28 @@ unsigned traits_of(const struct plan *plan)
     return traits;
 }
 
+/* What is unseen is still done, and a replacement starts with a deletion. But an unseen replacement
+ * is no unseen deletion: the next list has the name. */
+static unsigned with_implied(unsigned traits)
+{
+    traits |= traits >> UNSEEN & OF_OBJECTS;
+    traits |= (traits & REPLACEMENTS) >> (POD_REPLACEMENT - POD_DELETION);
+    if (traits & (1U << ORPHANING | 1U << FOREGROUND_DELETION))
+        traits |= 1U << (POD_DELETION + 2);
+    return traits;
+}
+
+bool traits_include(unsigned present, unsigned needed)
+{
+    return !(needed & ~with_implied(present));
+}
+
 struct plan traits_remove(const struct plan *plan, unsigned traits)
 {
     AUTO_FREE unsigned *of_line = of_lines(plan);
     struct plan rest = {.role = plan->role};
     for (size_t i = 0; i < plan->lines.count; i++)
-        if (!(of_line[i] & traits))
+        if (!(with_implied(of_line[i]) & traits))
             plan_share(&rest, plan->lines.items[i]);
     return rest;
 }

@@ -8,7 +8,10 @@
 
 unsigned traits_of(const struct plan *plan);
 
-/* The plan without the lines that have any of those traits. The caller frees it. */
+/* Whether a plan that has the traits `present` does all that `needed` stand for. */
+bool traits_include(unsigned present, unsigned needed);
+
+/* The plan without the lines that include any of those traits. The caller frees it. */
 struct plan traits_remove(const struct plan *plan, unsigned traits);
 
 /* Appends their names: `first` before the first, and `joint` before each other. */
