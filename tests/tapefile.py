@@ -1,4 +1,4 @@
-"""Reads a tape by docs/tape-format.md alone, with none of kubetape's code."""
+"""Reads and writes a tape by docs/tape-format.md alone, with none of kubetape's code."""
 
 import json
 import struct
@@ -6,7 +6,7 @@ import struct
 import lmdb
 import zstandard
 
-RESOURCE, ADDED, MODIFIED, DELETED, READY, GAP, NOTE = range(1, 8)
+RESOURCE, ADDED, MODIFIED, DELETED, READY, GAP, NOTE, MARK = range(1, 9)
 
 
 def records(path):
@@ -32,3 +32,16 @@ def records(path):
 
 def notes(path):
     return [record[-1] for record in records(path) if record[0] == NOTE]
+
+
+def write(path: str, *all_records: tuple[int, int, int, int, object]) -> None:
+    """Writes a closed recording, with a block for each record."""
+    pack = zstandard.ZstdCompressor(write_checksum=True).compress
+    summary = {"records": len(all_records), "end": all_records[-1][2], "closed": True}
+    with lmdb.open(path, subdir=False, lock=False) as file, file.begin(write=True) as state:
+        state.put(b"kubetape", b"1")
+        state.put(b"header", pack(b'{"source":"record"}'))
+        state.put(b"summary", pack(json.dumps(summary).encode()))
+        for number, (*head, document) in enumerate(all_records):
+            key, body = struct.pack(">Q", number), json.dumps(document).encode()
+            state.put(b"b" + key, pack(key + struct.pack(">BIqqI", *head, len(body)) + body))

@@ -7,6 +7,7 @@ import signal
 
 import pytest
 
+import tapefile
 from harness import ROOT, brief, configmap, exported, kubetape, make_tape, manifest, node, pod
 
 
@@ -78,6 +79,24 @@ def test_a_bad_line_is_named_and_leaves_no_tape(tmp_path, line, complaint):
     )
     assert complaint in kubetape("tape", "import", "in", "-o", "t.tape", code=2).stderr
     assert not (tmp_path / "t.tape").exists()
+
+
+def test_a_part_has_a_gap_that_was_found_after_many_late_events() -> None:
+    minute = 60 * 10**9
+    large = configmap("c") | {"data": {"a": "x" * 1_000_000}}
+    resource = {"name": "configmaps", "kind": "ConfigMap", "namespaced": True}
+    early = "1970-01-01T00:01:01Z"
+    tapefile.write(
+        "t.tape",
+        (tapefile.RESOURCE, 0, minute, 0, {"apiVersion": "v1", "resource": resource}),
+        (tapefile.ADDED, 0, minute, 0, configmap("c")),
+        (tapefile.READY, 0, minute, 0, {}),
+        *((tapefile.MODIFIED, 0, n * minute, n, large) for n in range(2, 14)),
+        (tapefile.MARK, 0, 14 * minute, 13, {"until": early}),
+        (tapefile.GAP, 0, 15 * minute, 0, {"from": early, "reason": "behind"}),
+    )
+    assert "1 gap" in kubetape("tape", "export", "t.tape", "--until", "2s").stderr
+    assert "gap" not in kubetape("tape", "export", "t.tape", "--until", "0s").stderr
 
 
 def test_a_tape_of_format_1_opens_whole():

@@ -150,6 +150,7 @@ static void on_page(void *context, const struct api_answer *answer)
         step_after(reflector, 0);
         return;
     }
+    reflector->lists_at_once = false;
     if (answer->problem) {
         report_failure(reflector, answer);
         return;
@@ -165,7 +166,6 @@ static void on_page(void *context, const struct api_answer *answer)
     string_replace(&reflector->page, json_get_string(metadata, "continue"));
     string_replace(&reflector->version, json_get_string(metadata, "resourceVersion"));
     reflector->must_list = *reflector->page;
-    reflector->lists_at_once = false;
     reflector->has_failed = false;
     reflector->failures = 0;
     step_after(reflector, 0);

@@ -145,14 +145,29 @@ static bool admit(struct excerpt *excerpt, struct record *event)
     return is_in || was_in;
 }
 
+/* Whether the record shows that no later gap of its stream starts before the span's end. An event
+ * does not, as it may have come late; but an import has no marks to wait for. */
+static bool settles_stream(const struct excerpt *excerpt, const struct record *record,
+                           bool is_import)
+{
+    if (record->type != RECORD_MARK)
+        return record->type == RECORD_GAP || is_import;
+    nanoseconds until = record->time;
+    time_parse(json_get_word(record->json, "until"), &until);
+    return until > excerpt->end || json_get_bool(record->json, "ended");
+}
+
 /* A gap is written when it ends, which may be long after the span has. So this reads on until each
- * stream has shown a sign of life. */
+ * stream is settled. */
 static bool find_late_gaps(struct excerpt *excerpt, struct error *error)
 {
     struct timeline *timeline = &excerpt->timeline;
     size_t silent = 0;
     VECTOR_EACH (stream, &excerpt->streams)
         silent += stream->has_objects;
+    struct text header = buffer_text(&tape_facts(timeline->reader)->header);
+    bool is_import = text_is(json_get_word(header, "source"), "import");
+    tape_skim(timeline->reader);
     enum tape_status status = TAPE_END;
     for (struct record record;
          silent && (status = tape_read(timeline->reader, &record, error)) == TAPE_RECORD;) {
@@ -163,6 +178,8 @@ static bool find_late_gaps(struct excerpt *excerpt, struct error *error)
             continue;
         if (record.type == RECORD_GAP)
             keep_remark(excerpt, &record);
+        if (!settles_stream(excerpt, &record, is_import))
+            continue;
         silent -= excerpt->streams.items[record.stream].has_objects;
         excerpt->streams.items[record.stream].has_objects = false;
     }
