@@ -282,3 +282,23 @@ bool timeline_next(struct timeline *timeline, const struct timeline_event **even
     *event = timeline->current;
     return true;
 }
+
+nanoseconds gap_start(const struct record *gap)
+{
+    nanoseconds start = gap->time;
+    time_parse(json_get_word(gap->json, "from"), &start);
+    return MIN(start, gap->time);
+}
+
+/* An event does not, as it may have come late; but an import has no marks to wait for. */
+bool record_settles_stream(const struct tape_reader *reader, const struct record *record,
+                           nanoseconds end)
+{
+    if (record->type == RECORD_MARK) {
+        nanoseconds until = record->time;
+        time_parse(json_get_word(record->json, "until"), &until);
+        return until > end || json_get_bool(record->json, "ended");
+    }
+    return record->type == RECORD_GAP ||
+           text_is(json_get_word(buffer_text(&tape_facts(reader)->header), "source"), "import");
+}

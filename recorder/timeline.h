@@ -79,3 +79,10 @@ void timeline_close(struct timeline *timeline);
 /* Gives NULL at the end of the span. The event is valid until the next call. */
 bool timeline_next(struct timeline *timeline, const struct timeline_event **event,
                    struct error *error);
+
+/* When the stretch that a gap's record tells of began. It ended at the record's time. */
+nanoseconds gap_start(const struct record *gap);
+
+/* Whether the record shows that no later gap of its stream starts before `end`. */
+bool record_settles_stream(const struct tape_reader *reader, const struct record *record,
+                           nanoseconds end);

@@ -1,5 +1,6 @@
 """Each check, with the test as the subject: it must fail the guilty and spare the innocent."""
 
+import itertools
 import os
 import signal
 import time
@@ -99,6 +100,24 @@ def test_a_pod_that_is_being_resized_takes_its_larger_size_unless_refused(trial,
     assert run.bind("p", "a") == 201
     message = f"no-overcommit: default/p was bound to node a, which now holds {holds} of 1000m cpu"
     assert run.failures() == ([message] if holds else [])
+
+
+@pytest.mark.parametrize(
+    ("resident", "since"),
+    [
+        (pod("resident", "500m", on="a", overhead={"cpu": "1m"}), 18),
+        (pod("resident", "300m", on="a", initContainers=[sidecar("300m")]), 29),
+        (resizing("100m", "900m", "900m"), 33),
+        (pod("resident", "1m", on="a", resources={"requests": {"cpu": "1"}}), 34),
+    ],
+)
+@pytest.mark.parametrize("has_it", [False, True])
+def test_what_the_server_s_release_lacks_is_not_counted(trial, resident, since, has_it):
+    release = since if has_it else {18: 17, 29: 25}.get(since, since - 1)
+    things = [node("a"), resident, pod("p", "500m")]
+    run = trial("scheduler", things, "--api-version", f"1.{release}")
+    assert run.bind("p", "a") == 201
+    assert run.verdict()["outcome"] == ("fail" if has_it else "pass")
 
 
 def asking(name, **requests):
@@ -373,6 +392,36 @@ def test_a_dependent_may_follow_an_owner_whose_kind_has_gone_with_it(start):
     assert "the owner's kind is not served, but may have been" in running.stdout
 
 
+def test_an_owner_s_kind_may_be_in_lower_case(trial):
+    run = trial(
+        "gc", [configmap("child", ownerReferences=[{**owner(PARENT), "kind": "configmap"}])]
+    )
+    run.client.call("DELETE", f"{MAPS}/child")
+    assert run.failures() == []
+
+
+def test_other_writes_do_not_put_off_a_collector_s_deadline(trial):
+    things = [configmap("child", ownerReferences=[owner(PARENT)]), configmap("heartbeat")]
+    run, beats = trial("gc", things, "--deadline", "1s"), itertools.count()
+
+    def has_failed() -> bool:
+        run.client.call("PATCH", f"{MAPS}/heartbeat", {"data": {"n": str(next(beats))}})
+        return "orphans-collected has failed" in run.running.stderr
+
+    wait_for("the failure", has_failed)
+
+
+@pytest.mark.parametrize("neglect", ["strips", "foreground"])
+def test_a_collector_that_only_leaves_objects_alone_does_not_pass_beside_its_work(trial, neglect):
+    dying = configmap("parent", finalizers=["foregroundDeletion"], **DYING)
+    things = [configmap("keeper"), configmap("kept", ownerReferences=[owner(configmap("keeper"))])]
+    things += [configmap("child", ownerReferences=[owner(PARENT)])]
+    run = trial("gc", things + [dying] * (neglect == "foreground"))
+    if neglect == "strips":
+        run.client.call("PATCH", f"{MAPS}/child", {"metadata": {"ownerReferences": None}})
+    assert run.verdict()["reason"].endswith("the subject dealt with none")
+
+
 def test_an_object_may_be_deleted_just_after_it_has_lost_its_owners(trial):
     run = trial("gc", [configmap("child", ownerReferences=[owner(PARENT)])])
     run.client.call("PATCH", f"{MAPS}/child", {"metadata": {"ownerReferences": None}})
@@ -420,7 +469,7 @@ def test_nothing_is_said_of_references_that_cannot_be_resolved(trial):
         pod("unwatched", metadata={"ownerReferences": [owner(PARENT)]}),
     ]
     run = trial("gc", things, "--deadline", "1ms")
-    assert run.outcome_past_the_deadline() == "pass"
+    assert run.outcome_past_the_deadline() == "inconclusive"
     assert counts(run.verdict(), "orphans-collected") == (
         0,
         {"the owner is in another namespace": 1, "the subject does not watch the orphan": 1},

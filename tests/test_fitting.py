@@ -6,6 +6,7 @@ from harness import NODES, PODS, container, manifest, node, pod
 from trial import counts
 
 CHECK = "fitting-pod-binds"
+REFUSABLE = "the pod fits only on nodes that some schedulers refuse"
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 TO_WEB = {"matchExpressions": [{"key": "app", "operator": "In", "values": ["web"]}]}
@@ -70,6 +71,7 @@ FITS = {
         requiring(expression("zone", "In", "west"), expression("rank", "Gt", "4")),
     ],
     "named-node": [A, requiring(expression("metadata.name", "In", "a", of="matchFields"))],
+    "selected-node": [zoned("b", "west"), A, web(nodeSelector={"rank": "5", "zone": "east"})],
     "nfs": [A, web(volumes=[{"name": "v", "nfs": {"server": "s", "path": "/"}}])],
     "vendor-condition": [with_condition("KernelReady", "True"), web()],
     "repels-others": [A, repelling(labelSelector=TO_DNS), web()],
@@ -95,22 +97,32 @@ FITS_NOWHERE = {
     "gated": [A, web(schedulingGates=[{"name": "g"}])],
     "tainted": [{**A, "spec": {"taints": [{"key": "k", "effect": "NoSchedule"}]}}, web()],
     "cordoned": [{**A, "spec": {"unschedulable": True}}, web()],
-    "unready": [with_condition("Ready", "Unknown"), web()],
-    "pressure": [with_condition("DiskPressure", "True"), web()],
     "repelled": [A, zoned("b"), repelling(), web()],
     "repelled-from-afar": [A, repelling("shop", namespaceSelector={}), web()],
     "overfull": [A, asking("resident", {"memory": "1Ti"}, on="a"), web()],
     "unlisted": [A, asking("p", {"example.com/gpu": "1"})],
     "not-shrunk-yet": [A, holding("1m", **HELD), web("101m")],
     "still-allocated": [A, holding("1m", **ALLOCATED), web("101m")],
-    "size-unknown": [A, holding("1m", resize="InProgress"), web()],
     "fractional-bytes": [
         *(A, asking("resident", {"memory": "15.3Gi"}, on="a")),
         asking("p", {"memory": "0.7Gi"}),
     ],
 }
 
+TOLERANT = web(tolerations=[{"operator": "Exists"}])
+DOUBTFUL = {
+    "unready": [with_condition("Ready", "Unknown"), web()],
+    "pressure": [with_condition("DiskPressure", "True"), web()],
+    "size-unknown": [A, holding("1m", resize="InProgress"), web()],
+    "tolerated-cordon": [{**A, "spec": {"unschedulable": True}}, TOLERANT],
+}
+
+UNREADABLE = {"nodeAffinity": {PREFERRED: [{"preference": expression("rank", "Gt", "1.5")}]}}
 UNKNOWN = {
+    "the pod has a node affinity that a scheduler may be unable to read": [
+        A,
+        web(affinity=UNREADABLE),
+    ],
     "the pod requires an affinity or anti-affinity to other pods": [
         A,
         web(affinity={"podAntiAffinity": {REQUIRED: [TERM]}}),
@@ -145,10 +157,32 @@ def test_a_pod_whose_fit_is_unknown_is_passed_over(trial, reason):
     assert (verdict["outcome"], counts(verdict, CHECK)) == ("inconclusive", (0, {reason: 1}))
 
 
+@pytest.mark.parametrize("things", DOUBTFUL.values(), ids=DOUBTFUL)
+def test_a_pod_is_passed_over_where_schedulers_differ_about_the_node(trial, things):
+    verdict = trial("scheduler", things).verdict()
+    assert (verdict["outcome"], counts(verdict, CHECK)) == ("inconclusive", (0, {REFUSABLE: 1}))
+
+
+@pytest.mark.parametrize(("refuses", "outcome"), [(False, "inconclusive"), (True, "pass")])
+def test_a_subject_that_only_leaves_pods_waiting_must_have_looked_at_them(trial, refuses, outcome):
+    run = trial("scheduler", [*UNKNOWN["the pod has a host port"], pod("large", "9")])
+    refusal = {"type": "PodScheduled", "status": "False", "reason": "Unschedulable"}
+    if refuses:
+        run.client.call("PATCH", f"{PODS}/p/status", {"status": {"conditions": [refusal]}})
+    assert run.verdict()["outcome"] == outcome
+
+
+def test_a_brief_pod_that_fits_nowhere_is_no_work(trial):
+    run = trial("scheduler", [A])
+    run.client.call("POST", PODS, web("9"))
+    run.client.call("DELETE", f"{PODS}/p")
+    assert (run.verdict()["outcome"], counts(run.verdict(), CHECK)) == ("pass", (1, {}))
+
+
 def test_a_node_is_kept_for_the_pod_that_is_nominated_to_it(trial):
     run = trial("scheduler", [A, with_status(pod("large", "9"), nominatedNodeName="a"), web()])
     run.client.call("PATCH", f"{PODS}/large/status", {"status": {"nominatedNodeName": "a"}})
-    assert counts(run.verdict(), CHECK) == (2, {})
+    assert counts(run.verdict(), CHECK) == (1, {REFUSABLE: 1})
 
 
 def test_a_pod_that_the_subject_chose_not_to_watch_must_be_bound(trial):

@@ -75,6 +75,7 @@ def test_of_all_objects_one_is_enough_to_break_a_never(tmp_path, condition, code
     ("condition", "complaint"),
     [
         ('pod: "web-*"', "stands for a whole name"),
+        ("secret: s, matches: {stringData: {k: v}}", "is stored as its data"),
         ('pods: "*/*"', "stands for a whole name"),
         ("pod: p, matches: {status: {phaze: Failed}}", 'PodStatus has no field "phaze"'),
         ("pod: p, matches: {spec: {containers: [{nam: c}]}}", 'Container has no field "nam"'),
@@ -83,6 +84,28 @@ def test_of_all_objects_one_is_enough_to_break_a_never(tmp_path, condition, code
 def test_a_never_that_could_not_fail_is_refused(tmp_path, condition, complaint):
     (tmp_path / "s.yaml").write_text(f"{HEAD}  - expect: {{{condition}, never: 1s}}")
     assert complaint in kubetape("test", "--list", "s.yaml", code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("condition", "code"),
+    [
+        ("node: a, matches: {status: {capacity: {cpu: 1000m}}}", 1),
+        ("node: a, matches: {status: {capacity: {cpu: 1001m}}}", 0),
+        ("node: a, matches: {spec: {unschedulable: false}}", 1),
+        ("node: a, matches: {spec: {unschedulable: true}}", 0),
+    ],
+)
+def test_a_value_matches_however_the_server_spells_it(tmp_path, condition, code):
+    perform(tmp_path, f"{HEAD}  - expect: {{{condition}, never: 1ms}}", code)
+
+
+def test_of_all_objects_one_that_goes_breaks_a_never(tmp_path):
+    steps = """
+  - create: {node: {name: b}}
+  - fault: recreate-node name=a at=300ms down=1h
+  - expect: {nodes: "*", gone: true, never: 9s}
+"""
+    assert "never expected any of nodes * to be gone" in perform(tmp_path, HEAD + steps, 1)
 
 
 def test_a_never_is_broken_by_a_state_that_does_not_last(tmp_path):
@@ -97,6 +120,7 @@ def test_a_never_is_broken_by_a_state_that_does_not_last(tmp_path):
         ("finalizers: []", "finalizers: null", None),
         ("owners: []", "ownerReferences: null", None),
         ("labels: {}", "labels: null", None),
+        ("with: {metadata: {labels: {}}}", "labels: null", None),
         ("with: {metadata: {finalizers: []}}", "finalizers: null", None),
         ("labels: {more: w}", "labels: {k: v, more: w}, finalizers: [example.com/a]", None),
         (

@@ -12,6 +12,7 @@ from harness import (
     ROOT,
     SCHEDULER,
     configmap,
+    definition,
     kubetape,
     make_tape,
     manifest,
@@ -151,6 +152,13 @@ def test_a_replay_across_a_gap_says_so():
     ):
         part = replay(OUTAGE, "scheduler", option, f"{seconds:.3f}s", *subject, code=3)
         assert part["gaps"] == expected
+
+
+def test_a_collector_need_not_watch_a_kind_that_is_no_longer_served(tmp_path):
+    orphan = configmap("orphan", ownerReferences=[owner(configmap("gone"))])
+    events = (1, "MODIFIED", definition("widgets", "Widget", served=False)), (1, "ADDED", orphan)
+    tape = make_tape(tmp_path / "t.tape", [definition("widgets", "Widget")], *events)
+    replay(tape, "gc", *QUICK, "--timeout", "20s", "--", COLLECTOR, code=0)
 
 
 def test_the_other_controllers_of_a_collector_s_program_are_not_blamed(start):

@@ -1,5 +1,7 @@
 #include "common/kube/pod.h"
 
+#include <limits.h>
+
 static quantity *slot(amounts *list, struct text name)
 {
     VECTOR_EACH (amount, list)
@@ -44,6 +46,15 @@ bool resource_is_standard(struct text name)
 struct estimate {
     bool is_upper;
     bool is_infeasible; /* the kubelet has refused the pod's new size for good */
+    int minor;          /* what came after this release is left out */
+};
+
+/* The releases from which schedulers count these by default. */
+enum {
+    OVERHEAD_SINCE = 18,  /* KEP-688 */
+    SIDECARS_SINCE = 29,  /* KEP-753 */
+    RESIZE_SINCE = 33,    /* KEP-1287 */
+    POD_LEVEL_SINCE = 34, /* KEP-2837 */
 };
 
 static void raise_all(amounts *list, struct text resources, struct estimate estimate)
@@ -67,7 +78,8 @@ static amounts requests_of(struct text spec, struct text status, struct estimate
         return requests;
     }
     raise_all(&requests, json_get(spec, "resources.requests"), estimate);
-    raise_all(&requests, actual, estimate);
+    if (estimate.minor >= RESIZE_SINCE)
+        raise_all(&requests, actual, estimate);
     if (estimate.is_upper)
         raise_all(&requests, allocated, estimate);
     return requests;
@@ -93,15 +105,16 @@ static bool is_resize_infeasible(struct text status)
            text_is(json_get_word(status, "resize"), "Infeasible");
 }
 
-static amounts estimate_requests(struct text pod, bool is_upper)
+static amounts estimate_requests(struct text pod, bool is_upper, int minor)
 {
     struct text spec = json_get(pod, "spec"), status = json_get(pod, "status");
-    struct estimate estimate = {is_upper, !is_upper && is_resize_infeasible(status)};
+    struct estimate estimate = {is_upper, !is_upper && is_resize_infeasible(status), minor};
     amounts total = {0};
     AUTO_AMOUNTS peak = {0};
     /* `total` holds just the sidecars so far, which run beside each later init container. */
     JSON_ELEMENTS (container, json_get(spec, "initContainers")) {
-        if (text_is(json_get_word(container.value, "restartPolicy"), "Always")) {
+        if (minor >= SIDECARS_SINCE &&
+            text_is(json_get_word(container.value, "restartPolicy"), "Always")) {
             add_container(&total, container.value, json_get(status, "initContainerStatuses"),
                           estimate);
             continue;
@@ -116,14 +129,15 @@ static amounts estimate_requests(struct text pod, bool is_upper)
     VECTOR_EACH (amount, &peak)
         raise_to(&total, amount->name, amount->value);
     struct text own = json_get(spec, "resources.requests");
-    if (own.size) {
+    if (own.size && minor >= POD_LEVEL_SINCE) {
         AUTO_AMOUNTS requests = requests_of(spec, status, estimate);
         VECTOR_EACH (amount, &requests)
             if (json_member(own, amount->name).size)
                 *slot(&total, amount->name) = amount->value;
     }
     AUTO_AMOUNTS overhead = {0};
-    raise_all(&overhead, json_get(spec, "overhead"), estimate);
+    if (minor >= OVERHEAD_SINCE)
+        raise_all(&overhead, json_get(spec, "overhead"), estimate);
     VECTOR_EACH (amount, &overhead)
         amounts_add(&total, amount->name, amount->value);
     *slot(&total, TEXT("pods")) = QUANTITY_ONE;
@@ -132,12 +146,17 @@ static amounts estimate_requests(struct text pod, bool is_upper)
 
 amounts pod_requests(struct text pod)
 {
-    return estimate_requests(pod, false);
+    return estimate_requests(pod, false, INT_MAX);
+}
+
+amounts pod_requests_in(struct text pod, int minor)
+{
+    return estimate_requests(pod, false, minor);
 }
 
 amounts pod_requests_at_most(struct text pod)
 {
-    return estimate_requests(pod, true);
+    return estimate_requests(pod, true, INT_MAX);
 }
 
 struct text node_allocatable(struct text node)

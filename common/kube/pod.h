@@ -28,6 +28,9 @@ void amounts_add(amounts *list, struct text name, quantity value);
  * refused the new one. The caller frees the list. */
 amounts pod_requests(struct text pod);
 
+/* The same, without what a scheduler of the release 1.`minor` does not count. */
+amounts pod_requests_in(struct text pod, int minor);
+
 /* The most that a correct scheduler may set aside for it: the largest size that the pod names,
  * refused or not, with each container's figures rounded up. The caller frees the list. */
 amounts pod_requests_at_most(struct text pod);

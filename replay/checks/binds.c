@@ -11,9 +11,10 @@ struct bind {
     nanoseconds arrived, known_by;
 };
 
-static quantity requested(const struct object *pod, struct text resource)
+/* The server keeps fields that its release lacks, and no scheduler of that release counts those. */
+static quantity requested(const struct bind *bind, const struct object *pod, struct text resource)
 {
-    AUTO_AMOUNTS requests = pod_requests(pod->json);
+    AUTO_AMOUNTS requests = pod_requests_in(pod->json, bind->judge->api->catalog.minor);
     return amounts_get(&requests, resource);
 }
 
@@ -37,14 +38,14 @@ static quantity known_share(const struct bind *bind, const struct object *pod, s
     const struct sighting *oldest = oldest_in_view(known, bind->known_by);
     if (!is_own && oldest->time > (oldest->is_initial ? bind->arrived : bind->known_by))
         return 0;
-    quantity least = requested(pod, resource);
+    quantity least = requested(bind, pod, resource);
     for (const struct sighting *seen = oldest; seen <= acquaintance_last(known); seen++) {
         bool is_same = seen->fingerprint && text_equal(seen->object->uid, pod->uid);
         if (!is_own &&
             !(is_same && text_is(json_get_word(seen->object->json, "spec.nodeName"), bind->node)))
             return 0;
         if (is_same)
-            least = MIN(least, requested(seen->object, resource));
+            least = MIN(least, requested(bind, seen->object, resource));
     }
     return least;
 }
@@ -111,7 +112,7 @@ static bool weigh(const struct bind *bind, struct text resource, quantity room)
     const struct map *pods = placement_pods_on(bind->judge->placement, text_of(bind->node));
     quantity load = 0, known_load = 0;
     MAP_EACH (entry, pods)
-        load += requested(entry->value, resource);
+        load += requested(bind, entry->value, resource);
     if (load <= resource_round_up(resource, room))
         return true;
     MAP_EACH (entry, pods)
@@ -132,7 +133,7 @@ static const char *judge_room(struct check_state *state, struct bind *bind)
     if (!placement_known_by(bind->judge->placement, bind->pod, &bind->known_by))
         return "the subject had not been shown the pod";
     bool is_excused = false;
-    AUTO_AMOUNTS requests = pod_requests(bind->pod->json);
+    AUTO_AMOUNTS requests = pod_requests_in(bind->pod->json, bind->judge->api->catalog.minor);
     VECTOR_EACH (amount, &requests) {
         if (amount->value <= 0)
             continue;

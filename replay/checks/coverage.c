@@ -70,6 +70,9 @@ static char *doubt_of_idleness(const struct running_check *running)
         return string_format("%s, though never for as long as the deadline, and the subject dealt "
                              "with none",
                              running->check->undone);
+    if (pending->has_untouched && !pending->has_done_work)
+        return string_format("%s, which the checks passed over, and the subject dealt with none",
+                             running->check->undone);
     if (pending->has_let_work_pass)
         return string_format("%s, though never for as long as the deadline, and the subject dealt "
                              "with none after that",

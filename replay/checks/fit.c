@@ -1,10 +1,13 @@
 #include "replay/checks/fit.h"
 
 #include "common/json/write.h"
+#include "common/kube/names.h"
 #include "common/kube/selector.h"
 
 #define REQUIRED "requiredDuringSchedulingIgnoredDuringExecution"
 #define NODE_AFFINITY "spec.affinity.nodeAffinity." REQUIRED
+
+#define CORDON "{\"key\":\"node.kubernetes.io/unschedulable\",\"effect\":\"NoSchedule\"}"
 
 /* No scheduler's rule is about these. */
 #define PLAIN_VOLUMES                                                                              \
@@ -36,9 +39,39 @@ static bool has_hard_spread(struct text spec)
     return false;
 }
 
-const char *fit_unknown_because(struct text pod)
+/* An apiserver accepts some expressions that its scheduler cannot parse. */
+static bool is_readable(struct text term, int minor)
+{
+    enum { MATCH_FIELDS_SINCE = 11 };
+    JSON_ELEMENTS (expression, json_get(term, "matchExpressions")) {
+        bool wants_number = text_in_list(json_get_word(expression.value, "operator"), "Gt,Lt");
+        JSON_ELEMENTS (value, json_get(expression.value, "values")) {
+            int64_t number;
+            if (!name_is_label_value(json_word(value.value)) ||
+                (wants_number && !text_to_integer(json_word(value.value), &number)))
+                return false;
+        }
+    }
+    return minor >= MATCH_FIELDS_SINCE || json_is_empty(json_get(term, "matchFields"));
+}
+
+static bool has_readable_node_affinity(struct text spec, int minor)
+{
+    struct text affinity = json_get(spec, "affinity.nodeAffinity");
+    JSON_ELEMENTS (term, json_get(affinity, REQUIRED ".nodeSelectorTerms"))
+        if (!is_readable(term.value, minor))
+            return false;
+    JSON_ELEMENTS (term, json_get(affinity, "preferredDuringSchedulingIgnoredDuringExecution"))
+        if (!is_readable(json_get(term.value, "preference"), minor))
+            return false;
+    return true;
+}
+
+const char *fit_unknown_because(struct text pod, int minor)
 {
     struct text spec = json_get(pod, "spec");
+    if (!has_readable_node_affinity(spec, minor))
+        return "the pod has a node affinity that a scheduler may be unable to read";
     if (!json_is_empty(json_get(spec, "affinity.podAffinity." REQUIRED)) ||
         !json_is_empty(json_get(spec, "affinity.podAntiAffinity." REQUIRED)))
         return "the pod requires an affinity or anti-affinity to other pods";
@@ -123,7 +156,39 @@ bool fit_allows(struct text pod, struct text node)
     JSON_ELEMENTS (taint, json_get(node, "spec.taints"))
         if (!pod_tolerates(pod, taint.value))
             return false;
+    if (json_get_bool(node, "spec.unschedulable") && !pod_tolerates(pod, TEXT(CORDON)))
+        return false;
     return affinity_matches(json_get(pod, NODE_AFFINITY), node);
+}
+
+/* The value of the first expression that allows just one. */
+static struct pin pin_among(struct text expressions)
+{
+    JSON_ELEMENTS (expression, expressions) {
+        struct json_cursor values = json_open(json_get(expression.value, "values"), JSON_ARRAY);
+        struct text first = json_next(&values) ? json_word(values.value) : NO_TEXT;
+        if (text_is(json_get_word(expression.value, "operator"), "In") && first.size &&
+            !json_next(&values))
+            return (struct pin){json_get_word(expression.value, "key"), first};
+    }
+    return (struct pin){0};
+}
+
+struct pin fit_pin_of(struct text pod)
+{
+    struct json_cursor terms =
+        json_open(json_get(pod, NODE_AFFINITY ".nodeSelectorTerms"), JSON_ARRAY);
+    struct text term = json_next(&terms) ? terms.value : NO_TEXT;
+    if (term.size && json_next(&terms))
+        term = NO_TEXT;
+    struct pin pin = pin_among(json_get(term, "matchFields"));
+    if (pin.value.size)
+        return (struct pin){.value = pin.value};
+    pin = pin_among(json_get(term, "matchExpressions"));
+    JSON_MEMBERS (label, json_get(pod, "spec.nodeSelector"))
+        if (!pin.value.size || text_is(label.key, "kubernetes.io/hostname"))
+            pin = (struct pin){label.key, json_word(label.value)};
+    return pin.value.size ? pin : (struct pin){0};
 }
 
 void fit_write_wishes(struct buffer *out, struct text pod)

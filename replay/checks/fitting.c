@@ -33,11 +33,25 @@ static void count_bind(struct check_state *base, const struct object *pod)
         counts_pass_over(&base->counts, "the pod asks only for what its node does not list");
 }
 
+/* A pod that comes and goes between two patrols is taken for work that was missed. While that can
+ * still decide the verdict, it is worth a look. */
+static void note_if_misfit(struct state *state, const struct object *pod)
+{
+    struct pending *pending = &state->base.pending;
+    if (pending->has_had_work || pending->has_done_work)
+        return;
+    if (vacancies_find(&state->vacancies, pod).kind == VACANCY_NONE &&
+        state->base.judge->placement->has_had_nodes)
+        pending_note(pending, pod->uid, PENDING_RIGHTLY, NULL, state->base.judge->api->clock->now);
+    vacancies_forget(&state->vacancies);
+}
+
 static void on_change(void *context, const struct change *change, const struct request *request)
 {
     struct state *state = context;
     struct check_state *base = &state->base;
     const struct object *pod = change->object;
+    state->vacancies.judge = base->judge;
     vacancies_note(&state->vacancies, change);
     if (!string_equal(pod->collection->name, "pods") || judge_ignores(base->judge, pod))
         return;
@@ -53,6 +67,7 @@ static void on_change(void *context, const struct change *change, const struct r
     } else if (waited && change->author == AUTHOR_SUBJECT && placement_is_bind(request)) {
         count_bind(base, pod);
     } else if (waited && base->judge->has_begun) {
+        note_if_misfit(state, change->previous);
         pending_cancel(&base->pending, pod->uid, &base->counts,
                        json_word(pod->node).size ? "someone else bound the pod before its deadline"
                                                  : "the pod was deleted before its deadline",
@@ -65,6 +80,7 @@ struct finding {
     enum pending_state state;
     const char *reason;
     const struct object *node;
+    bool may_be_work; /* of PENDING_UNKNOWN */
 };
 
 /* `is_current` says whether the subject has been shown every pod as it is. */
@@ -83,11 +99,13 @@ static struct finding assess(struct state *state, const struct object *pod, bool
                                     .reason = "the subject was not shown a pod that fits nowhere"};
         return (struct finding){.state = PENDING_RIGHTLY};
     }
-    const char *reason = fit_unknown_because(pod->json);
+    const char *reason = fit_unknown_because(pod->json, judge->api->catalog.minor);
+    if (!reason && vacancy.kind == VACANCY_DOUBTFUL)
+        reason = "the pod fits only on nodes that some schedulers refuse";
     if (!reason && vacancy.kind == VACANCY_HIDDEN)
         reason = "the pod fits only on nodes that the subject does not watch";
     if (reason)
-        return (struct finding){PENDING_UNKNOWN, .reason = reason};
+        return (struct finding){PENDING_UNKNOWN, reason, .may_be_work = true};
     if (vacancy.kind == VACANCY_WITHHELD || !is_current || !known || known->latest != pod)
         return (struct finding){.state = PENDING_WITHHELD};
     return (struct finding){PENDING_DUE, .node = vacancy.node};
@@ -116,7 +134,6 @@ static void patrol(void *context, bool enforces)
     const struct map *unbound = placement_pods_on(judge->placement, NO_TEXT);
     bool is_current = unbound->count && knowledge_is_current(&judge->knowledge, "pods");
     AUTO_FREE char *to_poke = NULL;
-    state->vacancies.judge = judge;
     MAP_EACH (entry, unbound) {
         const struct object *pod = entry->value;
         if (!is_waiting(pod) || !is_ours(judge, pod) || judge_ignores(judge, pod))
@@ -124,6 +141,9 @@ static void patrol(void *context, bool enforces)
         struct finding found = assess(state, pod, is_current);
         nanoseconds since =
             pending_note(&state->base.pending, pod->uid, found.state, found.reason, now);
+        /* A subject that has refused a pod has at least looked at it. */
+        state->base.pending.has_untouched |=
+            found.may_be_work && placement_dealings(judge->placement, pod).refused < 0;
         if (!enforces || found.state != PENDING_DUE || now - since < POKE_AFTER)
             continue;
         if (now - since >= POKE_AFTER + SECOND && judge_is_overdue(judge, since))

@@ -101,12 +101,18 @@ static void on_fault(void *judge, const struct fault *fault, UNUSED const char *
         disturb(judge);
 }
 
+/* A collector's progress. A scheduler's is for its placement to say. Either may rewrite something
+ * else for ever. */
 static void on_change(void *context, const struct change *change, const struct request *request)
 {
     struct judge *judge = context;
-    /* A scheduler's progress is for its placement to say: it may rewrite a status for ever. */
-    if (change->author == AUTHOR_SUBJECT && !judge->placement && !request->is_housekeeping &&
-        (!judge->agents || agents_identify(judge->agents, request) == AGENT_COLLECTOR))
+    if (!judge->agents || change->author != AUTHOR_SUBJECT || !change->previous ||
+        agents_identify(judge->agents, request) != AGENT_COLLECTOR)
+        return;
+    struct text before = change->previous->metadata, after = change->object->metadata;
+    if (ownership_is_collection(change, request) || change->type == CHANGE_DELETED ||
+        json_get(after, "ownerReferences").size < json_get(before, "ownerReferences").size ||
+        json_get(after, "finalizers").size < json_get(before, "finalizers").size)
         judge->progressed = change->time;
 }
 

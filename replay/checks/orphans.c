@@ -42,6 +42,9 @@ static struct duty find_duty(struct inquiry *inquiry, const char *namespace, str
 {
     const struct judge *judge = inquiry->judge;
     struct owner owner = ownership_resolve(judge->api, namespace, reference);
+    /* A stock collector may overlook a dependent that comes after such a deletion. */
+    if (owner.object && ownership_waits_for(owner.object, "foregroundDeletion"))
+        return (struct duty){DUTY_UNKNOWN, "the owner is being deleted in the foreground"};
     if (owner.state != OWNER_GONE)
         return (struct duty){.kind = DUTY_NONE};
     const char *collection = owner.resource->storage;
@@ -104,6 +107,7 @@ static void assess(struct check_state *state, struct inquiry *inquiry, const str
         duty = (struct duty){DUTY_UNKNOWN, "the subject does not watch the orphan"};
     else if (duty.kind == DUTY_DUE && !knowledge_matches(&judge->knowledge, known, object))
         duty.kind = DUTY_WITHHELD;
+    state->pending.has_untouched |= duty.kind == DUTY_UNKNOWN;
     static const enum pending_state states[] = {[DUTY_DUE] = PENDING_DUE,
                                                 [DUTY_WITHHELD] = PENDING_WITHHELD,
                                                 [DUTY_UNKNOWN] = PENDING_UNKNOWN};
@@ -132,21 +136,37 @@ static void patrol(void *context, bool enforces)
     buffer_free(&inquiry.key);
 }
 
+/* Whether a collector has the right to delete it. */
+static bool is_collectable(struct fakeapi *api, const struct object *object)
+{
+    JSON_ELEMENTS (reference, ownership_references(object)) {
+        struct owner owner = ownership_resolve(api, object->namespace, reference.value);
+        if (owner.state != OWNER_GONE &&
+            !(owner.object && ownership_waits_for(owner.object, "foregroundDeletion")))
+            return false;
+    }
+    return !json_is_empty(ownership_references(object));
+}
+
 static void on_change(void *context, const struct change *change, const struct request *request)
 {
     struct check_state *state = context;
     struct judge *judge = state->judge;
     const struct object *before = change->previous;
     bool is_deleted = change->type == CHANGE_DELETED || object_is_terminating(change->object);
-    if (!before || !is_deleted || object_is_terminating(before) || judge_ignores(judge, before) ||
-        !ownership_is_orphan(judge->api, before))
+    bool is_freed =
+        change->author == AUTHOR_SUBJECT && json_is_empty(ownership_references(change->object));
+    if (!before || !(is_deleted || is_freed) || object_is_terminating(before) ||
+        judge_ignores(judge, before) || !is_collectable(judge->api, before))
         return;
     if (ownership_is_collection(change, request) &&
         agents_identify(judge->agents, request) == AGENT_COLLECTOR)
         pending_finish(&state->pending, before->uid, &state->counts, change->time);
     else if (judge->has_begun)
         pending_cancel(&state->pending, before->uid, &state->counts,
-                       "someone else deleted the orphan before its deadline", change->time);
+                       is_deleted ? "someone else deleted the orphan before its deadline"
+                                  : "the subject took the orphan's owners away, and kept it",
+                       change->time);
 }
 
 const struct check orphans_collected_check = {

@@ -28,6 +28,7 @@ void pending_begin(struct pending *pending)
     pending->due = 0;
     pending->withheld = 0;
     pending->oldest = NEVER;
+    pending->has_untouched = false;
 }
 
 nanoseconds pending_note(struct pending *pending, struct text uid, enum pending_state state,

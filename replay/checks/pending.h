@@ -22,6 +22,7 @@ struct pending {
     /* As of the last patrol. */
     size_t due, withheld;
     nanoseconds oldest; /* since when one has been due, if one is */
+    bool has_untouched; /* the check sets this if one that is unknown may be work, and was left */
 
     bool has_had_work;  /* something was or may have been due */
     bool has_done_work; /* the subject has dealt with something */

@@ -98,9 +98,11 @@ static void blame_for_owner(const struct deletion *deletion, struct owner owner,
 static bool may_have_been_served(const struct fakeapi *api, struct text reference)
 {
     struct text group = name_group(json_get_word(reference, "apiVersion"));
+    AUTO_FREE char *kind = json_get_string(reference, "kind");
     MAP_EACH (entry, &api->catalog.resources) {
         const struct resource *resource = entry->value;
-        if (text_is(json_get_word(reference, "kind"), resource->kind) &&
+        /* client-go also knows each kind in lower case. */
+        if (strcasecmp(kind, resource->kind) == 0 &&
             (text_is(group, resource->group) ||
              (resource->release && catalog_has_group(&api->catalog, group))))
             return true;

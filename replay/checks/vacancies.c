@@ -12,14 +12,15 @@ struct load {
     bool is_in_doubt;
 };
 
-/* A node that is open, and whose load is known. */
 struct candidate {
     const struct object *node;
     const struct object *shown; /* NULL unless the subject has it for open too */
     const amounts *used;
-    bool is_hidden;
+    bool is_hidden, is_in_doubt;
     size_t nominees;
 };
+
+typedef VECTOR(const struct candidate *) candidate_list;
 
 /* An anti-affinity term of running pods, which keeps others out of their topology domains. */
 struct exclusion {
@@ -31,6 +32,7 @@ typedef VECTOR(const struct exclusion *) exclusion_list;
 
 struct survey {
     VECTOR(struct candidate) candidates;
+    struct map indexes;    /* by a pin's key, to maps from its value to a candidate_list */
     struct map exclusions; /* by namespace and term */
     struct map found;      /* by what a pod needs, to a vacancy */
 };
@@ -186,8 +188,10 @@ static struct survey *survey_nodes(struct vacancies *vacancies)
             add_exclusion(survey, *term, &candidate);
         if (candidate.shown && !fit_is_open(candidate.shown->json))
             candidate.shown = NULL;
-        if (candidate.node && !load->is_in_doubt && fit_is_open(candidate.node->json))
-            VECTOR_PUSH(&survey->candidates, candidate);
+        if (!candidate.node)
+            continue;
+        candidate.is_in_doubt = load->is_in_doubt || !fit_is_open(candidate.node->json);
+        VECTOR_PUSH(&survey->candidates, candidate);
     }
     map_clear(&nominees, free);
     return survey;
@@ -211,10 +215,12 @@ static bool fits(const struct applicant *applicant, const struct object *node, c
 
 static enum vacancy_kind weigh(const struct applicant *applicant, const struct candidate *candidate)
 {
-    /* A scheduler keeps a node for the pods that it has nominated there. */
-    size_t own = text_is(nominated_node(applicant->pod), candidate->node->name);
-    if (candidate->nominees > own || !fits(applicant, candidate->node, candidate->used))
+    if (!fits(applicant, candidate->node, candidate->used))
         return VACANCY_NONE;
+    /* A scheduler may keep a node for the pods that it has nominated there. */
+    size_t own = text_is(nominated_node(applicant->pod), candidate->node->name);
+    if (candidate->is_in_doubt || candidate->nominees > own)
+        return VACANCY_DOUBTFUL;
     if (candidate->is_hidden)
         return VACANCY_HIDDEN;
     bool is_shown = candidate->shown == candidate->node ||
@@ -235,15 +241,49 @@ static void write_needs(struct buffer *out, const struct applicant *applicant)
     }
 }
 
-static struct vacancy search(const struct survey *survey, const struct applicant *applicant)
+static void free_list(void *list)
+{
+    free(((candidate_list *)list)->items);
+    free(list);
+}
+
+static void free_index(void *index)
+{
+    map_clear(index, free_list);
+    free(index);
+}
+
+/* Those that have what the pin asks for; NULL if there are none. Each pod of a DaemonSet names a
+ * node of its own, and must not cost a look at all the others. */
+static const candidate_list *candidates_for(struct survey *survey, struct pin pin)
+{
+    AUTO_FREE char *name = string_format("%d%.*s", pin.value.size > 0, TEXT_ARG(pin.key));
+    struct map_entry *index = map_slot(&survey->indexes, text_of(name));
+    if (index->value)
+        return map_get(index->value, pin.value);
+    index->value = NEW(struct map);
+    VECTOR_EACH (candidate, &survey->candidates) {
+        struct text value = NO_TEXT;
+        if (pin.key.size)
+            value = json_word(json_member(candidate->node->labels, pin.key));
+        else if (pin.value.size)
+            value = text_of(candidate->node->name);
+        struct map_entry *slot = map_slot(index->value, value);
+        if (!slot->value)
+            slot->value = NEW(candidate_list);
+        VECTOR_PUSH((candidate_list *)slot->value, candidate);
+    }
+    return map_get(index->value, pin.value);
+}
+
+static struct vacancy search(struct survey *survey, const struct applicant *applicant)
 {
     struct vacancy best = {VACANCY_NONE, NULL};
-    VECTOR_EACH (candidate, &survey->candidates) {
-        enum vacancy_kind kind = weigh(applicant, candidate);
+    const candidate_list *candidates = candidates_for(survey, fit_pin_of(applicant->pod->json));
+    for (size_t i = 0; candidates && i < candidates->count && best.kind != VACANCY_SHOWN; i++) {
+        enum vacancy_kind kind = weigh(applicant, candidates->items[i]);
         if (kind > best.kind)
-            best = (struct vacancy){kind, candidate->node};
-        if (kind == VACANCY_SHOWN)
-            break;
+            best = (struct vacancy){kind, candidates->items[i]->node};
     }
     return best;
 }
@@ -278,6 +318,7 @@ void vacancies_forget(struct vacancies *vacancies)
     if (!survey)
         return;
     free(survey->candidates.items);
+    map_clear(&survey->indexes, free_index);
     map_clear(&survey->exclusions, free_exclusion);
     map_clear(&survey->found, free);
     free(survey);

@@ -12,7 +12,8 @@ struct vacancies {
 
 /* Later ones are better. */
 enum vacancy_kind {
-    VACANCY_NONE,     /* a correct scheduler may refuse every node */
+    VACANCY_NONE,
+    VACANCY_DOUBTFUL, /* correct schedulers differ about the node */
     VACANCY_HIDDEN,   /* the subject's own selector leaves the node out */
     VACANCY_WITHHELD, /* the subject has not been shown the node as it is */
     VACANCY_SHOWN,

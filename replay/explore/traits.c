@@ -108,15 +108,20 @@ static unsigned of_change(const struct line *line)
 static void mark_unseen(const struct plan *plan, unsigned *traits)
 {
     struct map withholding = {0}; /* a set of the faults' names */
+    bool is_behind = false;       /* one has ended, and the subject has had no time to catch up */
     for (size_t i = 0; i < plan->lines.count; i++) {
         const struct line *line = plan->lines.items[i];
         struct text fault = line_fault(line), kind = text_cut(&fault, ' ');
         struct text name = json_get_word(text_of(line->json), "as");
         if (kind.size && text_in_list(kind, "gap,hold,drop"))
             map_slot(&withholding, name.size ? name : kind);
-        if (text_is(line_verb(line), "end"))
+        if (text_is(line_verb(line), "end")) {
+            is_behind |= withholding.count > 0;
             map_remove(&withholding, json_get_word(text_of(line->json), "end"));
-        if (withholding.count)
+        }
+        if (line->section == SECTION_STEPS && text_in_list(line_verb(line), "sync,await,wait"))
+            is_behind = false;
+        if (withholding.count || is_behind)
             traits[i] = (traits[i] & ~OF_OBJECTS) | (traits[i] & OF_OBJECTS) << UNSEEN;
     }
     map_clear(&withholding, NULL);

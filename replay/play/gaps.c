@@ -20,7 +20,7 @@ void gaps_add_stream(struct gaps *gaps, const char *resource)
     VECTOR_PUSH(&gaps->streams, (struct gap_stream){.resource = string_copy(resource)});
 }
 
-void gaps_note(struct gaps *gaps, const struct record *record)
+void gaps_note(struct gaps *gaps, const struct tape_reader *reader, const struct record *record)
 {
     bool is_of_stream =
         record_is_event(record) || record->type == RECORD_GAP || record->type == RECORD_MARK;
@@ -28,15 +28,14 @@ void gaps_note(struct gaps *gaps, const struct record *record)
         return;
     nanoseconds offset = record->time - gaps->start;
     struct gap_stream *stream = &gaps->streams.items[record->stream];
-    if (offset > gaps->until && !stream->is_past) {
+    if (offset > gaps->until && !stream->is_past &&
+        record_settles_stream(reader, record, gaps->start + gaps->until)) {
         stream->is_past = true;
         gaps->past_streams++;
     }
     if (record->type != RECORD_GAP)
         return;
-    nanoseconds began = record->time;
-    time_parse(json_get_word(record->json, "from"), &began);
-    began = MIN(began, record->time) - gaps->start;
+    nanoseconds began = gap_start(record) - gaps->start;
     if (began <= gaps->until && offset >= gaps->from)
         VECTOR_PUSH(&gaps->all, (struct gap){MAX(began, 0), offset, record->stream,
                                              json_get_string(record->json, "reason")});

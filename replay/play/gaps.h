@@ -1,7 +1,7 @@
 /* The stretches that a recorder missed, of the part of its tape that is played. */
 #pragma once
 
-#include "recorder/tape.h"
+#include "recorder/timeline.h"
 
 struct gap {
     nanoseconds from, until; /* as offsets */
@@ -11,7 +11,7 @@ struct gap {
 
 struct gap_stream {
     char *resource;
-    bool is_past; /* it has had a record after the part that is played */
+    bool is_past; /* no later gap of it can start in the part that is played */
 };
 
 /* Set `start`, `from` and `until`; the rest starts as zeros. */
@@ -29,7 +29,7 @@ void gaps_free(struct gaps *gaps);
 void gaps_add_stream(struct gaps *gaps, const char *resource);
 
 /* It must be shown the records in their order. */
-void gaps_note(struct gaps *gaps, const struct record *record);
+void gaps_note(struct gaps *gaps, const struct tape_reader *reader, const struct record *record);
 
 /* A gap is recorded at its end, which may be long after `until`. Returns whether later records can
  * still tell of one that began before. */

@@ -356,7 +356,7 @@ static bool read_through(struct player *player, const char *path, struct error *
         tape_skim(reader);
     while (can_read && (status = tape_read(reader, &record, error)) == TAPE_RECORD) {
         progress_tell(&progress, "checking the tape: %d%%", tape_percent(reader));
-        gaps_note(&player->gaps, &record);
+        gaps_note(&player->gaps, reader, &record);
         if (record.time > start + player->until + TIMELINE_AHEAD)
             break;
         if (record.type == RECORD_RESOURCE)
@@ -365,7 +365,7 @@ static bool read_through(struct player *player, const char *path, struct error *
     struct error beyond; /* damage out there is no concern of this run */
     while (status == TAPE_RECORD && gaps_may_follow(&player->gaps) &&
            tape_read(reader, &record, &beyond) == TAPE_RECORD)
-        gaps_note(&player->gaps, &record);
+        gaps_note(&player->gaps, reader, &record);
     progress_clear(&progress);
     tape_reader_free(reader);
     return status != TAPE_ERROR;

@@ -1,6 +1,7 @@
 #include "replay/scenario/condition.h"
 
 #include "common/kube/names.h"
+#include "common/kube/quantity.h"
 #include "replay/checks/canary.h"
 
 #define TIMING_KEYS "within,never,for,count"
@@ -103,6 +104,9 @@ static bool parse_objects(const struct reading *reading, const struct yaml *node
     condition->is_secret = string_equal(resource->storage, "secrets");
     if (yaml_get(node, "never") && !check_fields(reading, matches, resource->type))
         return false;
+    if (yaml_get(node, "never") && condition->is_secret &&
+        tree_get(condition->matches, "stringData"))
+        return reading_fail(reading, matches, "a Secret's stringData is stored as its data");
     /* "n" and "y" are likelier to name nodes. */
     bool truth;
     if (text_of(condition->bound).size > 1 && yaml_truth(text_of(condition->bound), &truth))
@@ -161,30 +165,65 @@ void condition_see_delivery(struct condition *condition, const struct request *r
                            fault_matches_object(condition->pattern, object);
 }
 
-/* Each element of a list must match some element; null stands for "absent", and [] for "empty". */
-static bool contains(tree *actual, tree *wanted)
+/* A server leaves out such a value of a field that is no pointer. */
+static bool is_left_out(tree *wanted, const struct field *field)
 {
-    if (tree_is_object(wanted)) {
+    return field && field->shape == FIELD_VALUE &&
+           text_in_list(text_of(json_object_to_json_string(wanted)), "false,0,\"\"");
+}
+
+static bool equals(tree *actual, tree *wanted, const struct field *field)
+{
+    if (!actual || !wanted)
+        return !actual && (!wanted || is_left_out(wanted, field));
+    struct text have = text_of(json_object_get_string(actual));
+    struct text want = text_of(json_object_get_string(wanted));
+    quantity had, wished;
+    if (field && field->kind == VALUE_QUANTITY && quantity_parse(have, &had, NULL) &&
+        quantity_parse(want, &wished, NULL))
+        return had == wished;
+    return json_object_equal(actual, wanted) || text_equal(have, want);
+}
+
+static bool contains(tree *actual, tree *wanted, const struct field *field);
+
+/* `type` may be NULL. */
+static bool contains_members(tree *actual, tree *wanted, const struct type *type)
+{
+    TREE_MEMBERS (key, value, wanted)
+        if (!contains(tree_member(actual, key), value, type_field(type, text_of(key))))
+            return false;
+    return true;
+}
+
+/* Each element of a list must match some element; null stands for "absent", and [] for "empty".
+ * `field` describes the value, or is NULL. */
+static bool contains(tree *actual, tree *wanted, const struct field *field)
+{
+    if (tree_is_object(wanted) && field && field->shape == FIELD_MAP) {
+        struct field of_value = *field;
+        of_value.shape = FIELD_POINTER;
         TREE_MEMBERS (key, value, wanted)
-            if (!contains(tree_member(actual, key), value))
+            if (!contains(tree_member(actual, key), value, &of_value))
                 return false;
         return true;
     }
+    if (tree_is_object(wanted))
+        return contains_members(actual, wanted, field ? field->type : NULL);
     if (!tree_is_array(wanted))
-        return json_object_equal(actual, wanted) ||
-               (actual && wanted &&
-                string_equal(json_object_get_string(actual), json_object_get_string(wanted)));
+        return equals(actual, wanted, field);
     TREE_ELEMENTS (element, wanted) {
         bool is_found = false;
         TREE_ELEMENTS (candidate, actual)
-            is_found |= contains(candidate, element);
+            is_found |= contains(candidate, element, field);
         if (!is_found)
             return false;
     }
     return tree_length(wanted) || !tree_length(actual);
 }
 
-static bool passes(const struct condition *condition, const struct object *object)
+static bool passes(const struct condition *condition, const struct resource *resource,
+                   const struct object *object)
 {
     struct text node = json_get_word(object->json, "spec.nodeName"),
                 bound = text_of(condition->bound);
@@ -197,7 +236,15 @@ static bool passes(const struct condition *condition, const struct object *objec
         !text_is(json_get_word(scheduled, "reason"), "Unschedulable"))
         return false;
     AUTO_TREE *actual = condition->matches ? tree_parse(object->json) : NULL;
-    return contains(actual, condition->matches);
+    return !condition->matches || contains_members(actual, condition->matches, resource->type);
+}
+
+static bool selects(const struct condition *condition, const struct object *object)
+{
+    const struct target *target = &condition->target;
+    return object && string_equal(object->namespace, target->namespace) &&
+           (string_equal(target->name, "*") || string_equal(target->name, object->name)) &&
+           !canary_is(object->name) && selector_matches_labels(&condition->labels, object->labels);
 }
 
 static object_list select_objects(const struct condition *condition, struct fakeapi *api)
@@ -211,8 +258,7 @@ static object_list select_objects(const struct condition *condition, struct fake
         object_list_add(&all, target_object(api, target));
     object_list selected = {0};
     VECTOR_EACH (object, &all)
-        if (string_equal((*object)->namespace, target->namespace) && !canary_is((*object)->name) &&
-            selector_matches_labels(&condition->labels, (*object)->labels))
+        if (selects(condition, *object))
             object_list_add(&selected, *object);
     return selected;
 }
@@ -225,9 +271,11 @@ bool condition_holds(const struct condition *condition, struct fakeapi *api)
     SCOPED(object_list_free) object_list objects = select_objects(condition, api);
     if (condition->is_gone)
         return !objects.count;
+    const struct resource *resource =
+        catalog_find_word(&api->catalog, text_of(condition->target.resource));
     size_t passing = 0;
     VECTOR_EACH (object, &objects)
-        passing += passes(condition, *object);
+        passing += passes(condition, resource, *object);
     if (condition->count || condition->timing == TIMING_NEVER)
         return passing >= (size_t)MAX(condition->count, 1);
     return passing >= MAX(objects.count, 1);
@@ -240,9 +288,19 @@ void condition_see_change(struct condition *condition, struct fakeapi *api,
         return;
     const struct resource *resource =
         catalog_find_word(&api->catalog, text_of(condition->target.resource));
-    if (resource && string_equal(resource->storage, change->object->collection->name))
-        condition->was_broken =
-            condition_holds(condition, api) == (condition->timing == TIMING_NEVER);
+    if (!resource || !string_equal(resource->storage, change->object->collection->name))
+        return;
+    bool is_never = condition->timing == TIMING_NEVER;
+    bool was_in = selects(condition, change->previous);
+    bool is_in = change->type != CHANGE_DELETED && selects(condition, change->object);
+    if (condition->is_gone) {
+        condition->was_broken = is_never ? was_in && !is_in : is_in;
+        return;
+    }
+    /* The others are looked at only if this one can have tipped the balance. */
+    bool is_passing = is_in && passes(condition, resource, change->object);
+    if (is_never ? is_passing : !is_passing && (was_in || is_in))
+        condition->was_broken = condition_holds(condition, api) == is_never;
 }
 
 /* What `matches` asks of a Secret, without the values. */
@@ -287,8 +345,7 @@ static void describe_objects(const struct condition *condition, struct buffer *o
     }
     if (condition->count)
         buffer_printf(out, "%lld of ", (long long)condition->count);
-    else if (condition->timing == TIMING_NEVER && !condition->is_gone &&
-             string_equal(target->name, "*"))
+    else if (condition->timing == TIMING_NEVER && string_equal(target->name, "*"))
         buffer_add(out, "any of ");
     buffer_printf(out, "%s %s to be %s", target->resource, key,
                   condition->is_gone ? "gone"

@@ -151,7 +151,9 @@ tree *objects_read_patch(const struct reading *reading, const struct yaml *field
     ARRAY_EACH (row, clearable) {
         const struct yaml *given = yaml_get(fields, row->key);
         AUTO_TREE *value = tree_of(given);
-        if (given && (!value || (given->kind != YAML_SCALAR && !given->children.count))) {
+        tree *merged = tree_member(tree_get(patch, "metadata"), row->member);
+        if ((given && !tree_length(value) && !merged) ||
+            (tree_is_object(merged) && !json_object_object_length(merged))) {
             tree_default(patch, "metadata", json_object_new_object());
             json_object_object_add(tree_get(patch, "metadata"), row->member, NULL);
         }

@@ -271,8 +271,13 @@ static enum step_result test(struct scene *scene, struct step *step, char **comp
     if (condition->fault_name)
         condition->fault = map_get(&scene->faults, text_of(condition->fault_name));
     nanoseconds span = stretched(scene, condition->span);
-    bool holds = condition_holds(condition, scene->stage->api), is_over = has_lasted(scene, span);
-    bool is_met = !condition->was_broken && (condition->timing == TIMING_NEVER ? !holds : holds);
+    bool is_over = has_lasted(scene, span);
+    /* After the first look, the changes tell whether stored objects have broken it. */
+    bool is_followed =
+        condition->target.resource && condition->timing != TIMING_WITHIN && !scene->is_first_turn;
+    bool is_met = is_followed ? !condition->was_broken
+                              : condition_holds(condition, scene->stage->api) !=
+                                    (condition->timing == TIMING_NEVER);
     if (condition->timing == TIMING_WITHIN ? !is_met && !is_over : is_met && !is_over)
         return STEP_WAITING;
     if (is_met)

@@ -62,8 +62,8 @@ static void on_change(void *context, const struct change *change,
                       UNUSED const struct request *request)
 {
     struct activity *activity = context;
-    if (change->type == CHANGE_DELETED &&
-        string_equal(change->object->collection->name, DEFINITIONS)) {
+    if (string_equal(change->object->collection->name, DEFINITIONS) &&
+        !catalog_find_word(&activity->api->catalog, text_of(change->object->name))) {
         map_remove(&activity->watched, text_of(change->object->name));
         map_remove(&activity->watched_anew, text_of(change->object->name));
     }

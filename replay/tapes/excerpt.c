@@ -21,13 +21,6 @@ const char *excerpt_activity(void)
     return terminal_shows_output() ? NULL : "reading";
 }
 
-nanoseconds gap_start(const struct record *gap)
-{
-    nanoseconds start = gap->time;
-    time_parse(json_get_word(gap->json, "from"), &start);
-    return MIN(start, gap->time);
-}
-
 static struct stream_choice *choice_for(struct excerpt *excerpt, uint32_t number)
 {
     const struct object_filter *filter = &excerpt->choice.filter;
@@ -145,18 +138,6 @@ static bool admit(struct excerpt *excerpt, struct record *event)
     return is_in || was_in;
 }
 
-/* Whether the record shows that no later gap of its stream starts before the span's end. An event
- * does not, as it may have come late; but an import has no marks to wait for. */
-static bool settles_stream(const struct excerpt *excerpt, const struct record *record,
-                           bool is_import)
-{
-    if (record->type != RECORD_MARK)
-        return record->type == RECORD_GAP || is_import;
-    nanoseconds until = record->time;
-    time_parse(json_get_word(record->json, "until"), &until);
-    return until > excerpt->end || json_get_bool(record->json, "ended");
-}
-
 /* A gap is written when it ends, which may be long after the span has. So this reads on until each
  * stream is settled. */
 static bool find_late_gaps(struct excerpt *excerpt, struct error *error)
@@ -165,8 +146,6 @@ static bool find_late_gaps(struct excerpt *excerpt, struct error *error)
     size_t silent = 0;
     VECTOR_EACH (stream, &excerpt->streams)
         silent += stream->has_objects;
-    struct text header = buffer_text(&tape_facts(timeline->reader)->header);
-    bool is_import = text_is(json_get_word(header, "source"), "import");
     tape_skim(timeline->reader);
     enum tape_status status = TAPE_END;
     for (struct record record;
@@ -178,7 +157,7 @@ static bool find_late_gaps(struct excerpt *excerpt, struct error *error)
             continue;
         if (record.type == RECORD_GAP)
             keep_remark(excerpt, &record);
-        if (!settles_stream(excerpt, &record, is_import))
+        if (!record_settles_stream(timeline->reader, &record, excerpt->end))
             continue;
         silent -= excerpt->streams.items[record.stream].has_objects;
         excerpt->streams.items[record.stream].has_objects = false;

@@ -49,6 +49,3 @@ static inline struct discovered stream_resource(const struct tape_stream *stream
 {
     return (struct discovered){stream->api_version, stream->entry};
 }
-
-/* When a gap began. Its record has the time that it ended. */
-nanoseconds gap_start(const struct record *gap);
