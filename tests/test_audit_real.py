@@ -284,7 +284,7 @@ def test_the_tape_of_an_audit_log_ends_as_the_cluster_does(policy, tmp_path):
         written = log.read_text().rpartition("\n")[0]
         truth = by_identity(everything(cluster))
     Path("in").write_text(json.dumps(dump) + "\n" + written)
-    kubetape("tape", "import", "in", "-o", "t.tape")
+    kubetape("tape", "import", "in", "-o", "t.tape", "--keep-values=ConfigMap:data")
     text = kubetape("tape", "export", "t.tape", "--at", "end").stdout
     told = by_identity(yaml.load_all(text, yaml.CSafeLoader))
 
