@@ -112,9 +112,9 @@ static void on_tape_end(void *context, const char *problem)
         conclude(run, string_copy(problem));
         return;
     }
-    fprintf(stderr, "kubetape: played %" PRIu64 " event%s%s\n", player_events(run->player),
-            noun_ending((long long)player_events(run->player)),
-            has_command(run) ? "" : "; serving until stopped");
+    terminal_tell("played %" PRIu64 " event%s%s", player_events(run->player),
+                  noun_ending((long long)player_events(run->player)),
+                  has_command(run) ? "" : "; serving until stopped");
     if (has_command(run)) {
         faults_wind_down(run->stage.api->faults);
         run->poll.fire = poll_settled;
@@ -250,12 +250,12 @@ static bool prepare(struct run *run, struct error *error)
 static void announce(const struct run *run)
 {
     const struct stage_options *stage = &run->options->stage;
-    fprintf(stderr, "kubetape: serving Kubernetes %s on %s with seed %" PRIu64 "\n",
-            run->stage.api->catalog.version, run->stage.url, stage->api.seed);
+    terminal_tell("serving Kubernetes %s on %s with seed %" PRIu64 "",
+                  run->stage.api->catalog.version, run->stage.url, stage->api.seed);
     if (run->proxy)
-        fprintf(stderr, "kubetape: %s go to the real cluster at %s\n",
-                run->options->proxy.is_read_only ? "reads" : "reads and WRITES",
-                proxy_server(run->proxy));
+        terminal_tell("%s go to the real cluster at %s",
+                      run->options->proxy.is_read_only ? "reads" : "reads and WRITES",
+                      proxy_server(run->proxy));
     if (needs_own_kubeconfig(run)) {
         AUTO_FREE char *path = shell_quote(stage->kubeconfig_out);
         terminal_tell("export KUBECONFIG=%s", path);
@@ -276,13 +276,13 @@ static void report_faults(const struct run *run)
 {
     VECTOR_EACH (each, &run->stage.api->faults->all) {
         const struct fault *fault = *each;
-        fprintf(stderr, "kubetape: fault '%s' fired %" PRId64 " time%s%s\n", fault->text,
-                fault->fired, noun_ending(fault->fired),
-                fault->kind->is_out_of_contract ? " (out of contract)" : "");
+        terminal_tell("fault '%s' fired %" PRId64 " time%s%s", fault->text, fault->fired,
+                      noun_ending(fault->fired),
+                      fault->kind->is_out_of_contract ? " (out of contract)" : "");
         /* Only now is it sure that no definition will bring the resource. */
         struct error error;
         if (!fault->fired && !fault_check_resources(fault, &run->stage.api->catalog, &error))
-            fprintf(stderr, "kubetape: %s\n", error.message);
+            terminal_tell("%s", error.message);
     }
 }
 

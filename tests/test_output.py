@@ -225,3 +225,11 @@ def test_the_line_to_export_can_be_pasted(start):
     line = running.stderr.splitlines()[-1].removeprefix("kubetape: ")
     pasted = subprocess.run(["sh", "-c", f"{line}; printenv KUBECONFIG"], capture_output=True)
     assert pasted.stdout == b"it's $(mine)\n"
+
+
+def test_a_servers_message_is_one_line():
+    broken = {"kind": "Status", "code": 410, "message": ODD}
+    thing = configmap("c", creationTimestamp="2025-01-01T00:00:00Z")
+    events = [{"type": "ADDED", "object": thing}, {"type": "ERROR", "object": broken}]
+    Path("in").write_text("\n".join(map(json.dumps, events)))
+    assert SHOWN in printed("tape", "import", "in", "-o", "t.tape")

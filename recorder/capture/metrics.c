@@ -1,9 +1,8 @@
 /* Serves the recorder's numbers, and its health, over plain HTTP. They name no object. */
 #include "common/metrics.h"
 
+#include "common/terminal.h"
 #include "recorder/capture/session.h"
-
-#include <stdio.h>
 
 #define NAME(ending) "kubetape_recorder_" ending
 
@@ -96,6 +95,6 @@ bool metrics_start(struct session *session)
               http_server_new(session->loop, &address, NULL, answer, session, session->error)))
         return fail_within(session->error, "--metrics");
     AUTO_FREE char *name = address_format(&address);
-    fprintf(stderr, "kubetape: metrics at http://%s/metrics\n", name);
+    terminal_tell("metrics at http://%s/metrics", name);
     return true;
 }

@@ -1,9 +1,9 @@
 #include "common/file.h"
 #include "common/random.h"
+#include "common/terminal.h"
 #include "recorder/redact.h"
 #include "recorder/redaction/parts.h"
 
-#include <stdio.h>
 #include <unistd.h>
 
 enum { SHORTEST_KEY = 16, FINGERPRINT_SIZE = 16 };
@@ -201,10 +201,8 @@ void redactor_warn_of_unused(const struct redactor *redactor)
 {
     for (size_t i = 0; i < redactor->options->paths.count; i++)
         if (!redactor->removed.items[i].has_matched)
-            fprintf(stderr, "kubetape: --redact %s has matched nothing\n",
-                    redactor->removed.items[i].spelling);
+            terminal_tell("--redact %s has matched nothing", redactor->removed.items[i].spelling);
     VECTOR_EACH (path, &redactor->rules.kept)
         if (!path->has_matched)
-            fprintf(stderr, "kubetape: --keep-values %s has matched no value that is masked\n",
-                    path->spelling);
+            terminal_tell("--keep-values %s has matched no value that is masked", path->spelling);
 }

@@ -1,6 +1,7 @@
 #include "replay/explore/explorer.h"
 
 #include "common/file.h"
+#include "common/terminal.h"
 #include "replay/explore/findings.h"
 #include "replay/explore/planner.h"
 #include "replay/explore/shrinker.h"
@@ -353,13 +354,13 @@ static bool read_recording(struct explorer *self)
                         &warning, self->error))
         return false;
     if (*warning.message)
-        fprintf(stderr, "kubetape: %s\n", warning.message);
+        terminal_tell("%s", warning.message);
     struct scenario *scenario = plan_read(&self->recording, "", self->error);
     scenario_free(scenario);
     size_t steps = plan_steps(&self->recording) - 1;
     if (scenario)
-        fprintf(stderr, "kubetape: %s gives %zu objects and %zu steps\n", options->recording.tape,
-                self->recording.lines.count - steps, steps);
+        terminal_tell("%s gives %zu objects and %zu steps", options->recording.tape,
+                      self->recording.lines.count - steps, steps);
     return scenario ||
            fail_within(self->error, "%s cannot be made a scenario", options->recording.tape);
 }

@@ -1,5 +1,6 @@
 /* Makes a tape of a part of another, with more left out on request. */
 #include "common/json/write.h"
+#include "common/terminal.h"
 #include "replay/tapes/excerpt.h"
 
 #include <inttypes.h>
@@ -140,17 +141,14 @@ static void tell_of_loss(const char *path, const struct tape_facts *facts)
               "redactions made it\n",
               stderr);
     if (facts->is_closed)
-        fprintf(stderr, "kubetape: all %" PRIu64 " records of %s are whole\n", facts->records,
-                path);
+        terminal_tell("all %" PRIu64 " records of %s are whole", facts->records, path);
     else if (facts->known_records > facts->records)
-        fprintf(stderr,
-                "kubetape: salvaged the first %" PRIu64 " of at least %" PRIu64
-                " records of %s, up to %s\n",
-                facts->records, facts->known_records, path, time_format(facts->end, 3).text);
+        terminal_tell("salvaged the first %" PRIu64 " of at least %" PRIu64
+                      " records of %s, up to %s",
+                      facts->records, facts->known_records, path, time_format(facts->end, 3).text);
     else
-        fprintf(stderr,
-                "kubetape: salvaged %" PRIu64 " records of %s, up to %s; it may have had more\n",
-                facts->records, path, time_format(facts->end, 3).text);
+        terminal_tell("salvaged %" PRIu64 " records of %s, up to %s; it may have had more",
+                      facts->records, path, time_format(facts->end, 3).text);
 }
 
 static void cutting_free(struct cutting *cutting)
@@ -177,9 +175,8 @@ bool tape_cut(const char *path, struct tape_choice choice,
     if (choice.salvages)
         tell_of_loss(path, tape_facts(cutting.excerpt.timeline.reader));
     redactor_warn_of_unused(cutting.redactor);
-    fprintf(stderr, "kubetape: wrote %lld object%s and %lld event%s over %s to %s\n",
-            cutting.objects, noun_ending(cutting.objects), cutting.events,
-            noun_ending(cutting.events),
-            duration_format(cutting.excerpt.end - cutting.excerpt.start).text, output);
+    terminal_tell("wrote %lld object%s and %lld event%s over %s to %s", cutting.objects,
+                  noun_ending(cutting.objects), cutting.events, noun_ending(cutting.events),
+                  duration_format(cutting.excerpt.end - cutting.excerpt.start).text, output);
     return true;
 }

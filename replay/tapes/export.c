@@ -1,6 +1,7 @@
 /* A tape as lines of JSON, and one moment of it as YAML. */
 #include "common/json/yaml.h"
 #include "common/printable.h"
+#include "common/terminal.h"
 #include "replay/tapes/excerpt.h"
 #include "replay/tapes/importer.h"
 
@@ -108,10 +109,9 @@ static bool export(const char *path, struct tape_choice choice, bool as_yaml, st
     }
     progress_clear(&excerpt.timeline.progress);
     if (excerpt.gaps)
-        fprintf(stderr,
-                "kubetape: %" PRIu64 " gap%s, which `kubetape tape log` shows, may hide %s\n",
-                excerpt.gaps, noun_ending((long long)excerpt.gaps),
-                as_yaml ? "changes from before that moment" : "events");
+        terminal_tell("%" PRIu64 " gap%s, which `kubetape tape log` shows, may hide %s",
+                      excerpt.gaps, noun_ending((long long)excerpt.gaps),
+                      as_yaml ? "changes from before that moment" : "events");
     return status != TAPE_ERROR;
 }
 

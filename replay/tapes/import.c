@@ -10,8 +10,6 @@
 #include "replay/tapes/input.h"
 #include "replay/tapes/tapes.h"
 
-#include <stdio.h>
-
 char *usual_plural(const struct catalog *catalog, struct text object)
 {
     struct text kind = json_get_word(object, "kind");
@@ -198,7 +196,7 @@ static void note_watch_error(struct importer *importer, struct text status)
     AUTO_FREE char *message = json_get_string(status, "message");
     AUTO_FREE char *complaint = redactor_complaint(importer->redactor, message);
     AUTO_BUFFER note = {0};
-    fprintf(stderr, "kubetape: the watch broke off, so events may be missing: %s\n", message);
+    terminal_tell("the watch broke off, so events may be missing: %s", message);
     json_write(&note, "{'note':'problem','resource':'the watch','message':%s}", complaint);
     tape_append(importer->writer,
                 (struct record){RECORD_NOTE, 0, importer->last, 0, buffer_text(&note)});
@@ -355,12 +353,13 @@ bool tape_import(const char *input, const struct redaction_options *redaction, c
         return false;
     redactor_warn_of_unused(importer.redactor);
     if (importer.misfits)
-        fprintf(stderr, "kubetape: clients may be unable to read %lld of the objects, such as %s\n",
-                importer.misfits, importer.first_misfit.message);
+        terminal_tell("clients may be unable to read %lld of the objects, such as %s",
+                      importer.misfits, importer.first_misfit.message);
     if (importer.guessed)
-        fprintf(stderr, "kubetape: %lld event%s had no time; the objects' timestamps stand in\n",
-                importer.guessed, noun_ending(importer.guessed));
-    fprintf(stderr, "kubetape: wrote %lld object%s and %lld event%s to %s\n", importer.objects,
-            noun_ending(importer.objects), importer.events, noun_ending(importer.events), output);
+        terminal_tell("%lld event%s had no time; the objects' timestamps stand in",
+                      importer.guessed, noun_ending(importer.guessed));
+    terminal_tell("wrote %lld object%s and %lld event%s to %s", importer.objects,
+                  noun_ending(importer.objects), importer.events, noun_ending(importer.events),
+                  output);
     return true;
 }
