@@ -35,8 +35,14 @@ layers = custom_target(
 
 subdir('common')
 subdir('fakeapi')
+subdir('tape')
 subdir('recorder')
+subdir('checks')
 subdir('replay')
+subdir('report')
+subdir('scenario')
+subdir('explore')
+kubetape_parts = [explore, recorder]
 
 kubetape = executable(
   'kubetape',
@@ -55,7 +61,7 @@ kubetape = executable(
   'tools/kubetape/test.c',
   'tools/kubetape/values.c',
   c_args: '-DKUBETAPE_DATE="@0@"'.format(released),
-  dependencies: replay,
+  dependencies: kubetape_parts,
   install: true,
 )
 

@@ -1,6 +1,6 @@
 #include "fakeapi/extender.h"
 
-#include "fakeapi/core/status.h"
+#include "fakeapi/request/status.h"
 
 #include <strings.h>
 

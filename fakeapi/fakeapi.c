@@ -1,10 +1,10 @@
 #include "fakeapi/fakeapi.h"
 
-#include "common/random.h"
-#include "fakeapi/core/status.h"
-#include "fakeapi/core/upstream.h"
+#include "common/base/random.h"
 #include "fakeapi/faults/faults.h"
-#include "fakeapi/watch.h"
+#include "fakeapi/request/status.h"
+#include "fakeapi/request/upstream.h"
+#include "fakeapi/watch/watch.h"
 
 #include <openssl/crypto.h>
 

@@ -1,7 +1,7 @@
 /* The fake apiserver. It does no I/O: it is given requests and a clock, and fills in responses. */
 #pragma once
 
-#include "fakeapi/rest/call.h"
+#include "fakeapi/verbs/call.h"
 
 struct fakeapi_options {
     int minor;       /* the one release to be, or ANY_RELEASE */

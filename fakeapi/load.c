@@ -1,10 +1,10 @@
 #include "fakeapi/load.h"
 
-#include "common/embedded.h"
-#include "common/file.h"
+#include "common/base/embedded.h"
 #include "common/json/repeats.h"
 #include "common/json/yaml.h"
 #include "common/kube/names.h"
+#include "common/os/file.h"
 #include "fakeapi/recipes.h"
 
 #include <unistd.h>

@@ -1,8 +1,8 @@
 #include "fakeapi/recipes.h"
 
-#include "common/encoding.h"
-#include "common/file.h"
+#include "common/base/encoding.h"
 #include "common/json/yaml.h"
+#include "common/os/file.h"
 
 #include <assert.h>
 

@@ -1,10 +1,10 @@
 /* Records a cluster onto a tape. It sends nothing but GET. */
 #pragma once
 
-#include "common/outcome.h"
-#include "common/times.h"
-#include "recorder/filter.h"
-#include "recorder/redact.h"
+#include "common/base/outcome.h"
+#include "common/base/times.h"
+#include "tape/filter.h"
+#include "tape/redact.h"
 
 #define RECORD_DEFAULT_RATE 25
 

@@ -1,17 +1,17 @@
 #include "replay/run.h"
 
-#include "common/encoding.h"
-#include "common/file.h"
-#include "common/interrupt.h"
+#include "checks/canary.h"
+#include "checks/verdict.h"
+#include "common/base/encoding.h"
 #include "common/json/write.h"
-#include "common/terminal.h"
+#include "common/os/file.h"
+#include "common/os/interrupt.h"
+#include "common/os/terminal.h"
 #include "fakeapi/load.h"
-#include "replay/checks/canary.h"
 #include "replay/control/control.h"
-#include "replay/play/gaps.h"
-#include "replay/play/masked_reads.h"
-#include "replay/stage/activity.h"
-#include "replay/stage/verdict.h"
+#include "replay/harness/activity.h"
+#include "replay/player/masked_reads.h"
+#include "replay/subject/log.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -267,7 +267,7 @@ static void announce_gaps(const struct run *run)
 {
     AUTO_BUFFER gaps = {0};
     player_write_gaps(run->player, &gaps);
-    AUTO_FREE char *words = gaps_describe(buffer_text(&gaps));
+    AUTO_FREE char *words = verdict_describe_gaps(buffer_text(&gaps));
     if (words)
         terminal_tell("%s", words);
 }
@@ -316,7 +316,7 @@ static void print_verdict(struct run *run, struct buffer *verdict, enum outcome 
     AUTO_BUFFER shown = {0};
     buffer_append(&shown, buffer_text(verdict));
     if (run->has_exited && options->stage.log)
-        verdict_add_log_tail(&shown, options->stage.log);
+        log_add_tail(&shown, options->stage.log);
     if (options->prints_json) {
         puts(shown.data);
         return;

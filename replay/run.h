@@ -1,10 +1,10 @@
 /* `serve`, `replay` and `proxy`: one run of a stage, from its start to its exit code. */
 #pragma once
 
+#include "checks/judge.h"
 #include "fakeapi/proxy/proxy.h"
-#include "replay/checks/judge.h"
-#include "replay/play/player.h"
-#include "replay/stage/stage.h"
+#include "replay/harness/stage.h"
+#include "replay/player/player.h"
 
 struct run_options {
     struct stage_options stage;

@@ -1,7 +1,7 @@
 /* What the files of this folder share for going through JSON quickly. */
 #pragma once
 
-#include "common/text.h"
+#include "common/base/text.h"
 
 #include <endian.h>
 

@@ -1,5 +1,5 @@
 /* Whether text is JSON. */
-#include "common/encoding.h"
+#include "common/base/encoding.h"
 #include "common/json/blocks.h"
 #include "common/json/scan.h"
 

@@ -1,7 +1,7 @@
 #include "common/json/repeats.h"
 
+#include "common/base/map.h"
 #include "common/json/write.h"
-#include "common/map.h"
 
 static bool is_container(struct text value)
 {

@@ -1,6 +1,6 @@
 #include "common/json/scan.h"
 
-#include "common/encoding.h"
+#include "common/base/encoding.h"
 #include "common/json/blocks.h"
 
 static inline const char *skip_string(const char *at, const char *end)

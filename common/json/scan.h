@@ -5,8 +5,8 @@
  * Each text that is returned, and each cursor, lasts as long as the JSON that it came from. */
 #pragma once
 
-#include "common/buffer.h"
-#include "common/error.h"
+#include "common/base/buffer.h"
+#include "common/base/error.h"
 
 enum { JSON_DEEPEST = 256 };
 

@@ -1,6 +1,6 @@
 #include "common/json/write.h"
 
-#include "common/encoding.h"
+#include "common/base/encoding.h"
 #include "common/json/blocks.h"
 
 #include <assert.h>

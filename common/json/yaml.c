@@ -1,7 +1,7 @@
 #include "common/json/yaml.h"
 
-#include "common/encoding.h"
-#include "common/map.h"
+#include "common/base/encoding.h"
+#include "common/base/map.h"
 
 #include <ctype.h>
 #include <errno.h>

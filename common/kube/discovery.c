@@ -1,7 +1,7 @@
 #include "common/kube/discovery.h"
 
+#include "common/base/map.h"
 #include "common/kube/names.h"
-#include "common/map.h"
 
 #include <strings.h>
 

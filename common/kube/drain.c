@@ -1,5 +1,5 @@
 #include "common/kube/drain.h"
-#include "common/terminal.h"
+#include "common/os/terminal.h"
 
 /* Within the 30 s that a kubelet allows between SIGTERM and SIGKILL. */
 #define LONGEST_WAIT (20 * SECOND)

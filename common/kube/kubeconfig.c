@@ -1,9 +1,9 @@
 #include "common/kube/kubeconfig.h"
 
-#include "common/encoding.h"
-#include "common/file.h"
+#include "common/base/encoding.h"
 #include "common/json/repeats.h"
 #include "common/json/yaml.h"
+#include "common/os/file.h"
 
 #include <unistd.h>
 

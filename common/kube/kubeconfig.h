@@ -3,7 +3,7 @@
 
 #include "common/net/stream.h"
 #include "common/net/tunnel.h"
-#include "common/outfile.h"
+#include "common/os/outfile.h"
 
 /* A credential plugin. */
 struct kubeconfig_exec {

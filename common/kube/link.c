@@ -1,8 +1,8 @@
 #include "common/kube/link.h"
 
-#include "common/encoding.h"
-#include "common/file.h"
+#include "common/base/encoding.h"
 #include "common/kube/plugin.h"
+#include "common/os/file.h"
 
 /* A credential is renewed this long before its end, so that none expires on the way. */
 #define EXPIRY_MARGIN (10 * SECOND)

@@ -1,6 +1,6 @@
 #include "common/kube/names.h"
 
-#include "common/encoding.h"
+#include "common/base/encoding.h"
 
 #include <ctype.h>
 

@@ -1,9 +1,9 @@
 #include "common/kube/plugin.h"
 
-#include "common/encoding.h"
-#include "common/interrupt.h"
+#include "common/base/encoding.h"
 #include "common/json/repeats.h"
 #include "common/json/yaml.h"
+#include "common/os/interrupt.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* Kubernetes quantities, such as 900m or 1.5Gi, held exactly. */
 #pragma once
 
-#include "common/times.h"
+#include "common/base/times.h"
 
 /* In billionths. Anything finer is rounded up, and anything past 2^63 capped, as Kubernetes does.
  */

@@ -1,7 +1,7 @@
 #include "common/kube/reflector.h"
 
-#include "common/encoding.h"
-#include "common/random.h"
+#include "common/base/encoding.h"
+#include "common/base/random.h"
 
 #include <assert.h>
 

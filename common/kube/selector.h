@@ -1,7 +1,7 @@
 /* Label selectors and field selectors. */
 #pragma once
 
-#include "common/buffer.h"
+#include "common/base/buffer.h"
 #include "common/json/scan.h"
 
 enum selector_test {

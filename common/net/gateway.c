@@ -1,6 +1,6 @@
 #include "common/net/gateway.h"
 
-#include "common/encoding.h"
+#include "common/base/encoding.h"
 
 #include <stdio.h>
 #include <strings.h>

@@ -1,7 +1,7 @@
 #include "common/net/loop.h"
 
-#include "common/interrupt.h"
 #include "common/net/socket.h"
+#include "common/os/interrupt.h"
 
 #include <signal.h>
 #include <sys/resource.h>

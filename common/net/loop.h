@@ -1,7 +1,7 @@
 /* The event loop: one thread, one clock. libwebsockets serves its sockets on top of libuv. */
 #pragma once
 
-#include "common/clock.h"
+#include "common/base/clock.h"
 
 struct loop;
 

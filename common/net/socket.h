@@ -2,7 +2,7 @@
  * Kubernetes clients send, so TLS and HTTP are layered on top of this. */
 #pragma once
 
-#include "common/buffer.h"
+#include "common/base/buffer.h"
 #include "common/net/loop.h"
 
 struct socket_layer *socket_layer_new(struct loop *loop, struct error *error);

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "common/buffer.h"
+#include "common/base/buffer.h"
 
 #include <bsd/sys/queue.h>
 

@@ -1,6 +1,6 @@
 #include "common/net/tls.h"
 
-#include "common/random.h"
+#include "common/base/random.h"
 
 #include <arpa/inet.h>
 #include <openssl/err.h>

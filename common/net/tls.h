@@ -1,8 +1,8 @@
 /* TLS over memory buffers. Both sides offer HTTP/2 and HTTP/1.1. */
 #pragma once
 
-#include "common/buffer.h"
-#include "common/error.h"
+#include "common/base/buffer.h"
+#include "common/base/error.h"
 
 struct tls_context;
 

@@ -1,6 +1,6 @@
 #include "common/net/tunnel.h"
 
-#include "common/encoding.h"
+#include "common/base/encoding.h"
 
 enum { LONGEST_ANSWER = 16 * 1024 };
 enum { SOCKS = 5, SOCKS_OPEN = 0, SOCKS_PASSWORD = 2, SOCKS_CONNECT = 1 };

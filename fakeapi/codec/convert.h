@@ -2,7 +2,7 @@
  * Events and HorizontalPodAutoscalers have rules of their own. */
 #pragma once
 
-#include "fakeapi/api/catalog.h"
+#include "fakeapi/schema/catalog.h"
 
 /* Appends `object` in the resource's version, with `kind` and `apiVersion` first. */
 void convert_version(const struct schema *schema, const struct resource *resource,

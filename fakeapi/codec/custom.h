@@ -1,7 +1,7 @@
 /* Brings a custom resource into the form that its definition's schema gives it. */
 #pragma once
 
-#include "fakeapi/api/catalog.h"
+#include "fakeapi/schema/catalog.h"
 
 /* Drops fields that the schema lacks and nulls that it does not allow, and fills in defaults.
  * `unknown`, if not NULL, gains the path of each field that is dropped. */

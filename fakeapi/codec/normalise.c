@@ -1,6 +1,6 @@
 #include "fakeapi/codec/normalise.h"
 
-#include "common/encoding.h"
+#include "common/base/encoding.h"
 #include "common/kube/quantity.h"
 
 struct normaliser {

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "common/json/write.h"
-#include "fakeapi/api/catalog.h"
+#include "fakeapi/schema/catalog.h"
 
 struct normalise_options {
     bool keeps_unknown, omits_defaults;

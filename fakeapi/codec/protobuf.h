@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/json/write.h"
-#include "fakeapi/api/schema.h"
+#include "fakeapi/schema/schema.h"
 
 #define PROTOBUF_TYPE "application/vnd.kubernetes.protobuf"
 #define PROTOBUF_MAGIC TEXT("k8s\0")

@@ -1,7 +1,7 @@
 #include "fakeapi/codec/protobuf.h"
 
-#include "common/encoding.h"
-#include "common/times.h"
+#include "common/base/encoding.h"
+#include "common/base/times.h"
 
 enum { LONGEST_VARINT = 10 };
 

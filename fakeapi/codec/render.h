@@ -2,10 +2,10 @@
  * metadata or as a table. Each function appends to `out`. */
 #pragma once
 
-#include "common/clock.h"
-#include "fakeapi/api/catalog.h"
+#include "common/base/clock.h"
+#include "fakeapi/printers/table.h"
+#include "fakeapi/schema/catalog.h"
 #include "fakeapi/store/object.h"
-#include "fakeapi/table/table.h"
 
 /* It owns nothing. */
 struct view {

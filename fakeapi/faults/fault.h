@@ -1,7 +1,7 @@
 /* One fault: its kind, the words that describe it, and what it has done. */
 #pragma once
 
-#include "fakeapi/core/request.h"
+#include "fakeapi/request/request.h"
 
 struct fault;
 

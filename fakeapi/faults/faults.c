@@ -1,7 +1,7 @@
 #include "fakeapi/faults/faults.h"
 
-#include "common/random.h"
-#include "fakeapi/watch.h"
+#include "common/base/random.h"
+#include "fakeapi/watch/watch.h"
 
 static uint64_t seed_of(const struct fault *fault)
 {

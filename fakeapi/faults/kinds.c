@@ -1,8 +1,8 @@
 /* What each kind of fault does. A new kind is a row of the table at the end, and its function. */
-#include "common/random.h"
-#include "fakeapi/core/status.h"
+#include "common/base/random.h"
 #include "fakeapi/faults/recreate.h"
-#include "fakeapi/watch.h"
+#include "fakeapi/request/status.h"
+#include "fakeapi/watch/watch.h"
 
 static void hold(struct fault *fault, UNUSED const struct change *change, UNUSED uint64_t bits,
                  struct delivery *delivery)

@@ -1,5 +1,5 @@
 /* The grammar of faults: a kind, then key=value words. */
-#include "common/file.h"
+#include "common/os/file.h"
 #include "fakeapi/faults/fault.h"
 
 #include <ctype.h>

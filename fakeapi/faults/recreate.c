@@ -1,7 +1,7 @@
 #include "fakeapi/faults/recreate.h"
 
+#include "common/base/random.h"
 #include "common/json/write.h"
-#include "common/random.h"
 #include "fakeapi/faults/faults.h"
 
 /* One of those that match, as the seed picks; or NULL. */

@@ -1,6 +1,6 @@
 /* Keeps account of what the mirror has missed, and tells the user and the listener. */
 #include "common/kube/drain.h"
-#include "common/terminal.h"
+#include "common/os/terminal.h"
 #include "fakeapi/faults/faults.h"
 #include "fakeapi/proxy/relay.h"
 

@@ -1,6 +1,6 @@
 /* Feeds a watch from an upstream one. Events wait here, in order, until the faults let them go. */
 #include "fakeapi/proxy/relay.h"
-#include "fakeapi/watch.h"
+#include "fakeapi/watch/watch.h"
 
 enum parcel_kind {
     PARCEL_EVENT,

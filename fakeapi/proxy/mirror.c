@@ -2,8 +2,8 @@
 
 #include "common/json/write.h"
 #include "common/kube/names.h"
-#include "fakeapi/core/upstream.h"
 #include "fakeapi/proxy/wire.h"
+#include "fakeapi/request/upstream.h"
 
 #define FIRST_BACKOFF (250 * MILLISECOND)
 #define LONGEST_BACKOFF (15 * SECOND)

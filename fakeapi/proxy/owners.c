@@ -1,7 +1,7 @@
 /* A collector can learn that an owner has gone before the mirror does, from a list that lacks it,
  * and each collection is mirrored at its own pace. So before a deletion leaves that the store would
  * show to be wrong, the cluster is asked whether those owners are really there. */
-#include "common/encoding.h"
+#include "common/base/encoding.h"
 #include "common/kube/names.h"
 #include "fakeapi/proxy/relay.h"
 

@@ -1,7 +1,7 @@
 /* A relay's bytes: its request upstream, and an answer that passes untouched. */
 #include "fakeapi/proxy/relay.h"
 
-#include "fakeapi/core/status.h"
+#include "fakeapi/request/status.h"
 
 /* One side is not read while this much waits for the other. */
 enum { UNSENT_LIMIT = 1024 * 1024 };

@@ -1,4 +1,4 @@
-#include "common/encoding.h"
+#include "common/base/encoding.h"
 #include "fakeapi/faults/faults.h"
 #include "fakeapi/proxy/relay.h"
 

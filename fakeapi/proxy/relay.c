@@ -1,12 +1,12 @@
 /* The steps of a relay, from a client's request to the start of its answer. */
 #include "fakeapi/proxy/relay.h"
 
-#include "common/encoding.h"
+#include "common/base/encoding.h"
 #include "common/kube/names.h"
-#include "common/terminal.h"
-#include "fakeapi/core/status.h"
+#include "common/os/terminal.h"
 #include "fakeapi/faults/faults.h"
-#include "fakeapi/rest/rest.h"
+#include "fakeapi/request/status.h"
+#include "fakeapi/verbs/rest.h"
 
 #include <inttypes.h>
 

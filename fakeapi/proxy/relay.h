@@ -1,10 +1,10 @@
 /* One request on its way through the proxy. For use inside proxy/ only. */
 #pragma once
 
-#include "fakeapi/core/upstream.h"
 #include "fakeapi/proxy/mirror.h"
 #include "fakeapi/proxy/proxy.h"
 #include "fakeapi/proxy/wire.h"
+#include "fakeapi/request/upstream.h"
 
 /* The most bytes that are kept for a watch which is held, or whose client is slow. */
 enum { RELAY_BACKLOG = 64 * 1024 * 1024 };

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "fakeapi/core/request.h"
+#include "fakeapi/request/request.h"
 
 enum wire_format { FORMAT_UNKNOWN, FORMAT_JSON, FORMAT_PROTOBUF };
 

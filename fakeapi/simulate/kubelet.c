@@ -1,7 +1,7 @@
 /* A kubelet for every node. Its containers start at once, and those of a Job finish within three
  * seconds. */
 #include "common/kube/pod.h"
-#include "fakeapi/kinds/rules.h"
+#include "fakeapi/resources/rules.h"
 #include "fakeapi/simulate/simulator.h"
 
 enum { LEASE_SECONDS = 40, RENEWAL_SECONDS = 10 };

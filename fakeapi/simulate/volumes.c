@@ -1,7 +1,7 @@
 /* The volume controller, and a provisioner for every storage class. */
 #include "common/kube/names.h"
 #include "common/kube/pod.h"
-#include "fakeapi/kinds/rules.h"
+#include "fakeapi/resources/rules.h"
 #include "fakeapi/simulate/simulator.h"
 
 #define CLAIMS "persistentvolumeclaims"

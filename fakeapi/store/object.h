@@ -1,7 +1,7 @@
 /* One version of an object: immutable, shared bytes, and where its important fields are. */
 #pragma once
 
-#include "common/buffer.h"
+#include "common/base/buffer.h"
 
 struct object {
     int references;

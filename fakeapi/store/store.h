@@ -12,8 +12,8 @@
  */
 #pragma once
 
-#include "common/clock.h"
-#include "common/map.h"
+#include "common/base/clock.h"
+#include "common/base/map.h"
 #include "fakeapi/store/object.h"
 
 #include <bsd/sys/queue.h>

@@ -1,7 +1,7 @@
 #include "replay/control/control.h"
 
-#include "common/encoding.h"
-#include "fakeapi/core/status.h"
+#include "common/base/encoding.h"
+#include "fakeapi/request/status.h"
 #include "fakeapi/store/snapshot.h"
 #include "replay/control/endpoints.h"
 

@@ -3,9 +3,9 @@
  * It shares the server's port and tokens. Its requests meet no fault, check or observer. */
 #pragma once
 
-#include "replay/checks/judge.h"
-#include "replay/play/player.h"
-#include "replay/stage/stage.h"
+#include "checks/judge.h"
+#include "replay/harness/stage.h"
+#include "replay/player/player.h"
 
 #define CONTROL_PATH "/kubetape/v1"
 /* The `details.group` of its failures, by which a client tells them from another server's. */

@@ -1,5 +1,5 @@
 /* The control API's faults. */
-#include "fakeapi/core/upstream.h"
+#include "fakeapi/request/upstream.h"
 #include "replay/control/endpoints.h"
 
 static void write_fault(struct buffer *out, const struct fault *fault)

@@ -1,7 +1,7 @@
 /* What the control API shows: clients, requests and checks. */
-#include "fakeapi/watch.h"
+#include "checks/verdict.h"
+#include "fakeapi/watch/watch.h"
 #include "replay/control/endpoints.h"
-#include "replay/stage/verdict.h"
 
 static void write_watch(struct buffer *out, const struct watch *watch)
 {

@@ -1,8 +1,8 @@
 /* The server's numbers, for Prometheus. */
-#include "common/metrics.h"
+#include "common/os/metrics.h"
 
-#include "fakeapi/core/upstream.h"
-#include "fakeapi/watch.h"
+#include "fakeapi/request/upstream.h"
+#include "fakeapi/watch/watch.h"
 #include "replay/control/endpoints.h"
 
 static void write_requests(struct buffer *out, const struct traffic *traffic)

@@ -1,7 +1,7 @@
 #include "replay/control/traffic.h"
 
+#include "common/base/printable.h"
 #include "common/json/write.h"
-#include "common/printable.h"
 #include "fakeapi/faults/fault.h"
 
 #include <inttypes.h>

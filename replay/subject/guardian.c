@@ -1,8 +1,8 @@
 #include "replay/subject/guardian.h"
 
-#include "common/buffer.h"
-#include "common/file.h"
-#include "common/times.h"
+#include "common/base/buffer.h"
+#include "common/base/times.h"
+#include "common/os/file.h"
 
 #include <dirent.h>
 #include <errno.h>

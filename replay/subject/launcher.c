@@ -1,11 +1,11 @@
 #include "replay/subject/launcher.h"
 
-#include "common/embedded.h"
-#include "common/file.h"
-#include "common/interrupt.h"
+#include "common/base/embedded.h"
+#include "common/base/map.h"
 #include "common/json/yaml.h"
-#include "common/map.h"
-#include "fakeapi/api/tables.h"
+#include "common/os/file.h"
+#include "common/os/interrupt.h"
+#include "fakeapi/schema/tables.h"
 #include "replay/subject/process.h"
 
 #include <poll.h>

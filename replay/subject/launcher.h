@@ -3,7 +3,7 @@
  * served by default, and nothing else. */
 #pragma once
 
-#include "common/error.h"
+#include "common/base/error.h"
 
 /* In the words of kube-controller-manager's --controllers. */
 #define COLLECTOR_CONTROLLER "garbagecollector"

@@ -1,8 +1,8 @@
 #include "replay/subject/log.h"
 
-#include "common/encoding.h"
-#include "common/file.h"
+#include "common/base/encoding.h"
 #include "common/json/yaml.h"
+#include "common/os/file.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -92,3 +92,11 @@ static bool is_log(const char *path, struct text head)
 }
 
 const struct outfile_kind log_file = {"a log", 0600, is_log};
+
+void log_add_tail(struct buffer *json, const char *log)
+{
+    AUTO_BUFFER lines = {0};
+    log_write_tail(&lines, log);
+    if (!json_is_empty(buffer_text(&lines)))
+        json_edit(json, "logTail", buffer_text(&lines));
+}

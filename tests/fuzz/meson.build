@@ -9,6 +9,6 @@ executable(
   'words.c',
   has_engine ? [] : 'replay.c',
   link_args: ['-Wl,--wrap=schema_load,--wrap=schema_free', has_engine ? '-fsanitize=fuzzer' : []],
-  dependencies: [replay, dependency('lmdb'), dependency('libzstd')],
+  dependencies: [kubetape_parts, dependency('lmdb'), dependency('libzstd')],
   build_by_default: cmocka.found(),
 )

@@ -1,5 +1,5 @@
 /* Stands in for libFuzzer, with any compiler: gives the target each file that is named. */
-#include "common/file.h"
+#include "common/os/file.h"
 #include "tests/fuzz/targets.h"
 
 #include <stdio.h>

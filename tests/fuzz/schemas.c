@@ -1,6 +1,6 @@
 /* Reading the API's types takes longer than most inputs do, and they never change. So the linker
  * sends the product's calls here, where each release's are read once. */
-#include "fakeapi/api/schema.h"
+#include "fakeapi/schema/schema.h"
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
 void __real_schema_load(struct schema *schema, int minor);

@@ -1,8 +1,8 @@
 /* Targets for what clients send. */
 #include "fakeapi/codec/protobuf.h"
 #include "fakeapi/load.h"
-#include "fakeapi/rest/patch.h"
 #include "fakeapi/store/snapshot.h"
+#include "fakeapi/verbs/patch.h"
 #include "tests/fuzz/targets.h"
 #include "tests/unit/client.h"
 

@@ -1,8 +1,8 @@
 /* Targets for tapes, and for what is made into one. */
-#include "replay/tapes/tapes.h"
-#include "common/file.h"
-#include "common/random.h"
-#include "recorder/format/layout.h"
+#include "tape/commands/tapes.h"
+#include "common/base/random.h"
+#include "common/os/file.h"
+#include "tape/format/layout.h"
 #include "tests/fuzz/targets.h"
 
 #include <unistd.h>

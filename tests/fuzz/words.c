@@ -1,13 +1,13 @@
 /* Targets for what people type, and for the files that they write. */
-#include "common/file.h"
 #include "common/json/tree.h"
 #include "common/json/yaml.h"
 #include "common/kube/kubeconfig.h"
 #include "common/kube/quantity.h"
 #include "common/kube/selector.h"
+#include "common/os/file.h"
 #include "fakeapi/faults/faults.h"
-#include "recorder/redact.h"
-#include "replay/scenario/scenario.h"
+#include "scenario/scenario.h"
+#include "tape/redact.h"
 #include "tests/fuzz/targets.h"
 
 static void visit_values(struct text value)

@@ -11,5 +11,5 @@ names = [
   'values',
 ]
 foreach name : names
-  test(name, executable('test_' + name, 'test_' + name + '.c', dependencies: [replay, cmocka]))
+  test(name, executable('test_' + name, 'test_' + name + '.c', dependencies: [kubetape_parts, cmocka]))
 endforeach

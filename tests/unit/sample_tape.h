@@ -1,9 +1,9 @@
 /* A small tape whose events follow from their numbers, so that any reading can be checked. */
 #pragma once
 
-#include "common/file.h"
 #include "common/json/write.h"
-#include "recorder/tape.h"
+#include "common/os/file.h"
+#include "tape/tape.h"
 #include "tests/unit/unit.h"
 
 #include <unistd.h>

@@ -1,5 +1,5 @@
 /* Under any legal plan of faults, a client that lists and watches ends with the store's state. */
-#include "common/random.h"
+#include "common/base/random.h"
 #include "fakeapi/faults/faults.h"
 #include "fakeapi/load.h"
 #include "tests/unit/client.h"

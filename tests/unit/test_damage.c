@@ -1,7 +1,7 @@
 /* Moves a cut and a flipped bit through small tapes: the bits that name the meta pages' states, and
  * a seeded sample of the others. The argument "wide" makes it take minutes, and a second one
  * chooses tests by a pattern. */
-#include "common/random.h"
+#include "common/base/random.h"
 #include "tests/unit/sample_tape.h"
 
 #include <fcntl.h>

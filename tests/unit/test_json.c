@@ -1,6 +1,6 @@
+#include "common/base/random.h"
 #include "common/json/tree.h"
 #include "common/json/yaml.h"
-#include "common/random.h"
 #include "tests/unit/unit.h"
 
 static bool is_valid(const char *json)

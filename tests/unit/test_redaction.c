@@ -1,8 +1,8 @@
 /* What is masked in text and in objects, and what is not. In each sample, every secret and nothing
  * else has "Zq9" in it. */
+#include "common/base/random.h"
 #include "common/json/write.h"
-#include "common/random.h"
-#include "recorder/redact.h"
+#include "tape/redact.h"
 #include "tests/unit/unit.h"
 
 #define SECRET "Zq9"

@@ -1,5 +1,5 @@
+#include "common/base/random.h"
 #include "common/json/write.h"
-#include "common/random.h"
 #include "fakeapi/store/store.h"
 #include "tests/unit/unit.h"
 

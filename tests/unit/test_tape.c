@@ -1,5 +1,5 @@
 /* Moves the end of the disk, and a single error, through every write of a recording and a fold. */
-#include "recorder/fold.h"
+#include "tape/fold.h"
 #include "tests/unit/sample_tape.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* What only a recorder writes: first lists of different ages, and streams from another store. */
-#include "common/file.h"
 #include "common/json/write.h"
-#include "recorder/timeline.h"
+#include "common/os/file.h"
+#include "tape/timeline.h"
 #include "tests/unit/unit.h"
 
 enum { OWNERS, DEPENDENTS, ELSEWHERE };

@@ -1,7 +1,7 @@
-#include "common/clock.h"
+#include "common/base/clock.h"
+#include "common/base/map.h"
+#include "common/base/random.h"
 #include "common/kube/quantity.h"
-#include "common/map.h"
-#include "common/random.h"
 #include "tests/unit/unit.h"
 
 TEST(quantities_take_their_canonical_form)

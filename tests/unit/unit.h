@@ -1,7 +1,7 @@
 /* cmocka, with what it needs included first. */
 #pragma once
 
-#include "common/buffer.h"
+#include "common/base/buffer.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

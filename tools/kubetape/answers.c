@@ -1,9 +1,9 @@
 #include "tools/kubetape/answers.h"
 
-#include "common/printable.h"
-#include "common/terminal.h"
+#include "checks/verdict.h"
+#include "common/base/printable.h"
+#include "common/os/terminal.h"
 #include "replay/control/traffic.h"
-#include "replay/stage/verdict.h"
 
 #include <inttypes.h>
 

@@ -1,8 +1,8 @@
 /* Puts the answers of the control API into words. */
 #pragma once
 
-#include "common/buffer.h"
-#include "common/error.h"
+#include "common/base/buffer.h"
+#include "common/base/error.h"
 
 /* `answer` is valid JSON, and `out` starts empty. Returns the exit code; unless that is 0 or 1,
  * `error` says why. */

@@ -1,5 +1,5 @@
 /* The commands that steer a running server. Each is one request to its control API. */
-#include "common/encoding.h"
+#include "common/base/encoding.h"
 #include "common/json/write.h"
 #include "replay/control/traffic.h"
 #include "tools/kubetape/answers.h"

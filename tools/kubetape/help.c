@@ -1,7 +1,7 @@
 /* --help, and the commands that explain the others. */
 #include "tools/kubetape/help.h"
 
-#include "common/embedded.h"
+#include "common/base/embedded.h"
 #include "tools/kubetape/values.h"
 
 #include <stdio.h>

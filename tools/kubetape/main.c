@@ -1,5 +1,5 @@
 /* Finds the command that the words name, and runs or explains it. */
-#include "common/terminal.h"
+#include "common/os/terminal.h"
 #include "tools/kubetape/help.h"
 #include "tools/kubetape/output.h"
 

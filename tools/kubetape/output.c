@@ -1,7 +1,7 @@
 #include "tools/kubetape/output.h"
 
-#include "common/encoding.h"
-#include "common/printable.h"
+#include "common/base/encoding.h"
+#include "common/base/printable.h"
 
 #include <errno.h>
 #include <fcntl.h>

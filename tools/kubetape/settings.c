@@ -1,6 +1,6 @@
 #include "tools/kubetape/settings.h"
 
-#include "common/random.h"
+#include "common/base/random.h"
 
 struct settings settings_defaults(void)
 {

@@ -1,9 +1,9 @@
 /* What the command line says, and the options that several commands share. */
 #pragma once
 
-#include "common/options.h"
+#include "common/base/options.h"
+#include "explore/explorer.h"
 #include "recorder/recorder.h"
-#include "replay/explore/explorer.h"
 #include "replay/run.h"
 
 /* Its lists own their strings. Other strings point into the arguments of `main`. */

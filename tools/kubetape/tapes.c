@@ -1,9 +1,9 @@
 /* The commands that make and read tapes. */
-#include "replay/tapes/tapes.h"
+#include "tape/commands/tapes.h"
 
-#include "common/file.h"
 #include "common/kube/quantity.h"
-#include "replay/report/report.h"
+#include "common/os/file.h"
+#include "report/report.h"
 #include "tools/kubetape/commands.h"
 
 #include <sys/stat.h>

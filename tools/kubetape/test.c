@@ -1,5 +1,5 @@
 /* The commands that run scenarios, make them up, and merge what comes of that. */
-#include "replay/explore/shards.h"
+#include "explore/shards.h"
 #include "tools/kubetape/commands.h"
 
 static bool read_patience(void *slot, const char *value, struct error *error)

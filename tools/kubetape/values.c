@@ -1,7 +1,7 @@
 #include "tools/kubetape/values.h"
 
-#include "common/embedded.h"
-#include "replay/suite/selection.h"
+#include "common/base/embedded.h"
+#include "scenario/suite/selection.h"
 
 #include <ctype.h>
 

@@ -2,7 +2,7 @@
  *
  * Its copy of the cluster only says what to examine. Whether an owner is there it always asks the
  * server, and each write names the version that it was decided on. */
-#include "common/encoding.h"
+#include "common/base/encoding.h"
 #include "common/json/write.h"
 #include "common/kube/discovery.h"
 #include "common/kube/names.h"

@@ -2,8 +2,8 @@
  * reveals. */
 #pragma once
 
+#include "common/base/map.h"
 #include "common/kube/reflector.h"
-#include "common/map.h"
 
 struct mirror {
     /* The owner sets these. `before` or `after` is absent if the object is new or gone. Each

@@ -1,7 +1,7 @@
 #include "tools/reference/subject.h"
 
+#include "common/base/outcome.h"
 #include "common/json/write.h"
-#include "common/outcome.h"
 
 #include <stdio.h>
 

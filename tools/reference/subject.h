@@ -2,8 +2,8 @@
  * API clients, and know nothing of the server that they talk to. */
 #pragma once
 
+#include "common/base/options.h"
 #include "common/kube/reflector.h"
-#include "common/options.h"
 
 struct bug {
     const char *name, *summary;

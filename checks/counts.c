@@ -1,0 +1,31 @@
+#include "checks/counts.h"
+
+/* A reason may quote a name from the cluster, which can have any number of them. */
+enum { MOST_REASONS = 32 };
+
+void counts_free(struct counts *counts)
+{
+    map_clear(&counts->passed_over, free);
+}
+
+static int64_t *count_for(struct counts *counts, struct text reason)
+{
+    if (counts->passed_over.count >= MOST_REASONS && !map_get(&counts->passed_over, reason))
+        reason = TEXT("there are further reasons");
+    struct map_entry *slot = map_slot(&counts->passed_over, reason);
+    if (!slot->value)
+        slot->value = NEW(int64_t);
+    return slot->value;
+}
+
+void counts_pass_over(struct counts *counts, const char *reason)
+{
+    *count_for(counts, text_of(reason)) += 1;
+}
+
+void counts_add(struct counts *sum, const struct counts *more)
+{
+    sum->judged += more->judged;
+    MAP_EACH (entry, &more->passed_over)
+        *count_for(sum, entry->key) += *(const int64_t *)entry->value;
+}

@@ -1,0 +1,17 @@
+/* What one check has judged, and what it has passed over. */
+#pragma once
+
+#include "common/base/map.h"
+
+/* All zeros is nothing of either. */
+struct counts {
+    int64_t judged;
+    struct map passed_over; /* by reason, to an int64_t */
+};
+
+void counts_free(struct counts *counts);
+
+/* `reason` is a clause, such as "the pod has a volume claim". It is copied. */
+void counts_pass_over(struct counts *counts, const char *reason);
+
+void counts_add(struct counts *sum, const struct counts *more);

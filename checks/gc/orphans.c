@@ -1,0 +1,180 @@
+/* orphans-collected. */
+#include "checks/gc/agents.h"
+#include "checks/ownership.h"
+
+/* What the subject is to do about a dependent, by one of its references. Later ones ask less. */
+struct duty {
+    enum { DUTY_DUE, DUTY_WITHHELD, DUTY_UNKNOWN, DUTY_NONE } kind;
+    const char *reason; /* why it is unknown */
+};
+
+/* What one patrol has found out about owners, each of which has many dependents. */
+struct inquiry {
+    const struct judge *judge;
+    struct map duties; /* by namespace and reference */
+    /* The collections that have been gone through, and their UIDs after a space. */
+    struct map present;
+    struct buffer key;
+};
+
+static struct text key_in(struct inquiry *inquiry, const char *scope, struct text name)
+{
+    buffer_truncate(&inquiry->key, 0);
+    buffer_add(&inquiry->key, scope);
+    buffer_put(&inquiry->key, ' ');
+    buffer_append(&inquiry->key, name);
+    return buffer_text(&inquiry->key);
+}
+
+/* An owner in another namespace is as good as gone, but collectors before 1.20 did not hold so. */
+static bool is_anywhere(struct inquiry *inquiry, const char *collection, struct text uid)
+{
+    if (!map_put(&inquiry->present, text_of(collection), inquiry)) {
+        SCOPED(object_list_free)
+        object_list all = store_list(store_collection(&inquiry->judge->api->store, collection));
+        VECTOR_EACH (object, &all)
+            map_put(&inquiry->present, key_in(inquiry, collection, (*object)->uid), inquiry);
+    }
+    return map_get(&inquiry->present, key_in(inquiry, collection, uid));
+}
+
+static struct duty find_duty(struct inquiry *inquiry, const char *namespace, struct text reference)
+{
+    const struct judge *judge = inquiry->judge;
+    struct owner owner = ownership_resolve(judge->api, namespace, reference);
+    /* A stock collector may overlook a dependent that comes after such a deletion. */
+    if (owner.object && ownership_waits_for(owner.object, "foregroundDeletion"))
+        return (struct duty){DUTY_UNKNOWN, "the owner is being deleted in the foreground"};
+    if (owner.state != OWNER_GONE)
+        return (struct duty){.kind = DUTY_NONE};
+    const char *collection = owner.resource->storage;
+    struct text uid = json_get_word(reference, "uid");
+    if (is_anywhere(inquiry, collection, uid))
+        return (struct duty){DUTY_UNKNOWN, "the owner is in another namespace"};
+    if (!knowledge_follows(&judge->knowledge, collection))
+        return (struct duty){DUTY_UNKNOWN, "the subject does not watch the owner's kind"};
+    AUTO_FREE char *key = ownership_key(owner, namespace, reference);
+    const struct acquaintance *known = knowledge_of(&judge->knowledge, collection, key);
+    bool is_believed_in = known && known->latest && text_equal(known->latest->uid, uid);
+    return (struct duty){.kind = is_believed_in ? DUTY_WITHHELD : DUTY_DUE};
+}
+
+static struct duty duty_for(struct inquiry *inquiry, const struct object *object)
+{
+    struct text references = ownership_references(object);
+    if (json_is_empty(references) || object_is_terminating(object))
+        return (struct duty){.kind = DUTY_NONE};
+    struct duty least = {.kind = DUTY_DUE};
+    JSON_ELEMENTS (reference, references) {
+        struct map_entry *slot =
+            map_slot(&inquiry->duties, key_in(inquiry, object->namespace, reference.value));
+        if (!slot->value) {
+            struct duty *found = slot->value = NEW(struct duty);
+            *found = find_duty(inquiry, object->namespace, reference.value);
+        }
+        const struct duty *duty = slot->value;
+        if (duty->kind > least.kind)
+            least = *duty;
+    }
+    return least;
+}
+
+static void report_orphan(struct judge *judge, const struct object *object, nanoseconds since)
+{
+    AUTO_FREE char *name = journal_name(object);
+    story lines = {0};
+    journal_tell_object(judge->journal, object->collection->name, object->key, &lines);
+    JSON_ELEMENTS (reference, ownership_references(object)) {
+        struct owner owner = ownership_resolve(judge->api, object->namespace, reference.value);
+        AUTO_FREE char *key = ownership_key(owner, object->namespace, reference.value);
+        journal_tell_object(judge->journal, owner.resource->storage, key, &lines);
+    }
+    judge_fail(judge, orphans_collected_check.name, &lines,
+               "%s is still there, although all its owners have been gone for %s", name,
+               duration_format(judge->api->clock->now - since).text);
+}
+
+static void assess(struct check_state *state, struct inquiry *inquiry, const struct object *object,
+                   bool enforces)
+{
+    struct judge *judge = state->judge;
+    struct duty duty = duty_for(inquiry, object);
+    if (duty.kind == DUTY_NONE || judge_ignores(judge, object))
+        return;
+    const struct acquaintance *known =
+        knowledge_of(&judge->knowledge, object->collection->name, object->key);
+    if (!known && !knowledge_watches(&judge->knowledge, object))
+        duty = (struct duty){DUTY_UNKNOWN, "the subject does not watch the orphan"};
+    else if (duty.kind == DUTY_DUE && !knowledge_matches(&judge->knowledge, known, object))
+        duty.kind = DUTY_WITHHELD;
+    state->pending.has_untouched |= duty.kind == DUTY_UNKNOWN;
+    static const enum pending_state states[] = {[DUTY_DUE] = PENDING_DUE,
+                                                [DUTY_WITHHELD] = PENDING_WITHHELD,
+                                                [DUTY_UNKNOWN] = PENDING_UNKNOWN};
+    nanoseconds since = pending_note(&state->pending, object->uid, states[duty.kind], duty.reason,
+                                     judge->api->clock->now);
+    if (enforces && duty.kind == DUTY_DUE && judge_is_overdue(judge, since)) {
+        pending_fail(&state->pending, object->uid, &state->counts);
+        report_orphan(judge, object, since);
+    }
+}
+
+static void patrol(void *context, bool enforces)
+{
+    struct check_state *state = context;
+    struct store *store = &state->judge->api->store;
+    struct inquiry inquiry = {.judge = state->judge};
+    MAP_EACH (collection, &store->collections) {
+        MAP_EACH (entry, &((struct collection *)collection->value)->entries) {
+            const struct object *object = store_entry_at(entry, store->revision);
+            if (object)
+                assess(state, &inquiry, object, enforces);
+        }
+    }
+    map_clear(&inquiry.duties, free);
+    map_clear(&inquiry.present, NULL);
+    buffer_free(&inquiry.key);
+}
+
+/* Whether a collector has the right to delete it. */
+static bool is_collectable(struct fakeapi *api, const struct object *object)
+{
+    JSON_ELEMENTS (reference, ownership_references(object)) {
+        struct owner owner = ownership_resolve(api, object->namespace, reference.value);
+        if (owner.state != OWNER_GONE &&
+            !(owner.object && ownership_waits_for(owner.object, "foregroundDeletion")))
+            return false;
+    }
+    return !json_is_empty(ownership_references(object));
+}
+
+static void on_change(void *context, const struct change *change, const struct request *request)
+{
+    struct check_state *state = context;
+    struct judge *judge = state->judge;
+    const struct object *before = change->previous;
+    bool is_deleted = change->type == CHANGE_DELETED || object_is_terminating(change->object);
+    bool is_freed =
+        change->author == AUTHOR_SUBJECT && json_is_empty(ownership_references(change->object));
+    if (!before || !(is_deleted || is_freed) || object_is_terminating(before) ||
+        judge_ignores(judge, before) || !is_collectable(judge->api, before))
+        return;
+    if (ownership_is_collection(change, request) &&
+        agents_identify(judge->agents, request) == AGENT_COLLECTOR)
+        pending_finish(&state->pending, before->uid, &state->counts, change->time);
+    else if (judge->has_begun)
+        pending_cancel(&state->pending, before->uid, &state->counts,
+                       is_deleted ? "someone else deleted the orphan before its deadline"
+                                  : "the subject took the orphan's owners away, and kept it",
+                       change->time);
+}
+
+const struct check orphans_collected_check = {
+    .name = "orphans-collected",
+    .symptom = "uncollected-orphan",
+    .roles = 1U << ROLE_GC,
+    .state_size = sizeof(struct check_state),
+    .observer.on_change = on_change,
+    .patrol = patrol,
+    .undone = "orphans stayed uncollected",
+};

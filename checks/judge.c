@@ -1,0 +1,375 @@
+#include "checks/judge.h"
+
+#include "checks/canary.h"
+#include "checks/coverage.h"
+#include "checks/gc/agents.h"
+#include "checks/ownership.h"
+#include "checks/scheduler/placement.h"
+#include "fakeapi/request/upstream.h"
+#include "fakeapi/watch/watch.h"
+
+#define PATROL_PERIOD SECOND
+/* The longest that a client backs off after errors, and the longest that a lease outlives them. */
+#define LONGEST_BACKOFF MINUTE
+
+/* It has no observer: the stage reports an exit. */
+const struct check alive_check = {
+    .name = "alive", .roles = ~0U, .state_size = sizeof(struct check_state)};
+
+#define ADDRESS_OF(name) &name##_check,
+const struct check *const all_checks[] = {EACH_CHECK(ADDRESS_OF) NULL};
+
+static const char *const role_names[] = {[ROLE_NONE] = "",
+                                         [ROLE_SCHEDULER] = "scheduler",
+                                         [ROLE_GC] = "gc",
+                                         [ROLE_CONTROLLER] = "controller"};
+
+const char *role_name(enum role role)
+{
+    return role_names[role];
+}
+
+bool role_parse(struct text name, const char *allowed, enum role *role, struct error *error)
+{
+    if (!text_in_list(name, allowed))
+        return fail_unknown(error, "role", name, allowed);
+    ARRAY_EACH (known, role_names)
+        if (text_is(name, *known))
+            *role = (enum role)(known - role_names);
+    return true;
+}
+
+static bool applies(const struct check *check, const struct judge_options *options)
+{
+    return check->roles & 1U << options->role && (options->heals || !check->needs_healing);
+}
+
+void judge_list_checks(const struct judge_options *options, struct buffer *out)
+{
+    for (const struct check *const *check = all_checks; *check; check++)
+        if (applies(*check, options))
+            buffer_printf(out, "%s,", (*check)->name);
+}
+
+bool judge_check_options(const struct judge_options *options, struct error *error)
+{
+    AUTO_BUFFER known = {0};
+    judge_list_checks(options, &known);
+    TEXT_EACH (name, text_of(options->checks), ',')
+        if (!text_in_list(name, buffer_string(&known)))
+            return fail_unknown(error, "check for this role", name, buffer_string(&known));
+    return true;
+}
+
+static bool is_chosen(const struct judge *judge, const char *name)
+{
+    return !judge->options.checks || text_in_list(text_of(name), judge->options.checks);
+}
+
+static void disturb(struct judge *judge)
+{
+    nanoseconds now = judge->api->clock->now;
+    if (judge->disturbed < 0 || now - judge->disturbed > LONGEST_BACKOFF)
+        judge->first_disturbed = now;
+    judge->disturbed = now;
+}
+
+static void on_answer(void *context, const struct request *request)
+{
+    struct judge *judge = context;
+    int code = request->answer.code;
+    bool has_waited = judge->api->clock->now - request->arrived > judge->options.grace;
+    /* What we do not support is no more the subject's doing than a fault is. */
+    bool is_unsupported = code == 501 || code == 415 || code == 406;
+    /* Nor are a real cluster's outages, limits, roles and webhooks. */
+    bool is_real = judge->api->upstream && !request->spoiled_by;
+    bool is_denied =
+        is_real && (code == 403 || (request_is_write(request) && (code == 400 || code == 422)));
+    is_unsupported |= is_denied || (is_real && (code >= 500 || code == 401 || code == 429));
+    if (request->author != AUTHOR_SUBJECT || !(request->spoiled_by || has_waited || is_unsupported))
+        return;
+    judge->is_forbidden |= is_denied && !request->is_housekeeping;
+    if (!request->is_housekeeping)
+        disturb(judge);
+    else if (!string_equal(request->resource->storage, "events"))
+        judge->lease_disturbed = judge->api->clock->now;
+}
+
+static void on_fault(void *judge, const struct fault *fault, UNUSED const char *target)
+{
+    if (fault->kind->ends_watches)
+        disturb(judge);
+}
+
+/* A collector's progress. A scheduler's is for its placement to say. Either may rewrite something
+ * else for ever. */
+static void on_change(void *context, const struct change *change, const struct request *request)
+{
+    struct judge *judge = context;
+    if (!judge->agents || change->author != AUTHOR_SUBJECT || !change->previous ||
+        agents_identify(judge->agents, request) != AGENT_COLLECTOR)
+        return;
+    struct text before = change->previous->metadata, after = change->object->metadata;
+    if (ownership_is_collection(change, request) || change->type == CHANGE_DELETED ||
+        json_get(after, "ownerReferences").size < json_get(before, "ownerReferences").size ||
+        json_get(after, "finalizers").size < json_get(before, "finalizers").size)
+        judge->progressed = change->time;
+}
+
+/* Whether a fault that is in force has refused or held back something of the subject's. */
+static bool is_obstructed(const struct judge *judge)
+{
+    const struct upstream *upstream = judge->api->upstream;
+    if (!TAILQ_EMPTY(&judge->api->faults->paused) || judge->is_forbidden ||
+        (upstream && upstream->is_out_of_sight))
+        return true;
+    VECTOR_EACH (each, &judge->api->faults->all) {
+        const struct fault *fault = *each;
+        bool refuses = fault->kind->refuses && fault->is_active && !fault_is_spent(fault);
+        /* After disorder inside a stream, no cache can be expected to be right. */
+        if (fault->fired && (fault->kind->is_out_of_contract || refuses))
+            return true;
+    }
+    const struct watch *watch;
+    TAILQ_FOREACH (watch, &judge->api->watches, of_server)
+        if (watch->request->author == AUTHOR_SUBJECT && watch_is_held(watch))
+            return true;
+    return false;
+}
+
+/* Returns since when something has been due, or NEVER. */
+static nanoseconds run_patrols(struct judge *judge, bool enforces)
+{
+    nanoseconds oldest = NEVER;
+    VECTOR_EACH (running, &judge->checks) {
+        if (!running->check->patrol || judge_has_failed(judge, running->check->name))
+            continue;
+        struct pending *pending = &running->state->pending;
+        pending_begin(pending);
+        running->check->patrol(running->state, enforces);
+        pending_end(pending);
+        oldest = MIN(oldest, pending->oldest);
+    }
+    return oldest;
+}
+
+bool judge_is_waiting(struct judge *judge)
+{
+    judge->is_deadline_off = is_obstructed(judge);
+    bool enforces = !judge->is_deadline_off;
+    if (!enforces)
+        disturb(judge);
+    nanoseconds oldest = run_patrols(judge, enforces);
+    /* With its deadline off, the subject still gets as long to do the work. */
+    judge->is_waiting =
+        oldest != NEVER && (enforces || judge->api->clock->now - MAX(oldest, judge->progressed) <
+                                            judge->options.deadline);
+    return judge->is_waiting;
+}
+
+struct counts judge_counts(const struct judge *judge, const struct running_check *running)
+{
+    struct counts counts = {0};
+    counts_add(&counts, &running->state->counts);
+    pending_count(&running->state->pending, &counts,
+                  judge->is_deadline_off ? "a fault or a refusal had turned the deadline off"
+                                         : "its deadline had not passed yet");
+    if (running->check == &alive_check && !judge->options.has_process)
+        counts_pass_over(&counts, "kubetape did not start the subject");
+    else if (running->check == &alive_check)
+        counts.judged = judge->has_begun || judge_has_failed(judge, alive_check.name);
+    return counts;
+}
+
+void judge_finish(struct judge *judge)
+{
+    judge->is_deadline_off = is_obstructed(judge);
+    run_patrols(judge, false);
+    string_replace(&judge->doubt, coverage_doubt(judge));
+}
+
+bool judge_has_deadlines(const struct judge *judge)
+{
+    VECTOR_EACH (running, &judge->checks)
+        if (running->check->patrol)
+            return true;
+    return false;
+}
+
+static void patrol(void *context)
+{
+    struct judge *judge = context;
+    if (judge->api->clock->now - judge->progressed >= PATROL_PERIOD)
+        judge_is_waiting(judge);
+    timer_after(judge->api->clock, &judge->patrol, PATROL_PERIOD);
+}
+
+struct judge *judge_new(struct fakeapi *api, struct judge_options options)
+{
+    static const struct observer observer = {
+        .on_change = on_change, .on_answer = on_answer, .on_fault = on_fault};
+    bool is_scheduler = options.role == ROLE_SCHEDULER;
+    struct judge *judge = NEW(struct judge);
+    *judge = (struct judge){
+        .options = options,
+        .api = api,
+        .journal = journal_new(api),
+        .knowledge = {api,
+                      is_scheduler              ? "pods,nodes"
+                      : options.role == ROLE_GC ? NULL
+                                                : "",
+                      .fingerprint = is_scheduler ? placement_fingerprint : ownership_fingerprint,
+                      .counts_hidden = is_scheduler},
+        .disturbed = -1,
+        .lease_disturbed = -1,
+        .patrol = {.fire = patrol, .context = judge},
+    };
+    knowledge_start(&judge->knowledge);
+    fakeapi_observe(api, &observer, judge);
+    if (is_scheduler)
+        judge->placement = placement_new(judge);
+    if (options.role == ROLE_GC)
+        judge->agents = agents_new(judge);
+    for (const struct check *const *check = all_checks; *check; check++) {
+        if (!applies(*check, &options) || !is_chosen(judge, (*check)->name))
+            continue;
+        /* Unpoked, a healthy scheduler may leave a pod for minutes. */
+        if (*check == &fitting_pod_binds_check && api->upstream && !api->upstream->poke)
+            continue;
+        struct check_state *state = memory_allocate((*check)->state_size);
+        state->judge = judge;
+        VECTOR_PUSH(&judge->checks, (struct running_check){*check, state});
+        fakeapi_observe(api, &(*check)->observer, state);
+    }
+    return judge;
+}
+
+void judge_free(struct judge *judge)
+{
+    if (!judge)
+        return;
+    VECTOR_EACH (running, &judge->checks) {
+        fakeapi_ignore(judge->api, running->state);
+        if (running->check->clear)
+            running->check->clear(running->state);
+        counts_free(&running->state->counts);
+        pending_free(&running->state->pending);
+        free(running->state);
+    }
+    VECTOR_EACH (failure, &judge->failures) {
+        free(failure->check);
+        free(failure->message);
+        story_free(&failure->lines);
+    }
+    placement_free(judge->placement);
+    agents_free(judge->agents);
+    knowledge_stop(&judge->knowledge);
+    journal_free(judge->journal);
+    fakeapi_ignore(judge->api, judge);
+    timer_stop(judge->api->clock, &judge->patrol);
+    free(judge->checks.items);
+    free(judge->failures.items);
+    free(judge->barriers.items);
+    free(judge->doubt);
+    free(judge);
+}
+
+void judge_begin(struct judge *judge)
+{
+    judge->has_begun = true;
+    judge->progressed = judge->api->clock->now;
+    journal_begin(judge->journal);
+    judge_barrier(judge);
+    timer_after(judge->api->clock, &judge->patrol, PATROL_PERIOD);
+}
+
+void judge_barrier(struct judge *judge)
+{
+    VECTOR_PUSH(&judge->barriers, judge->api->clock->now);
+}
+
+void judge_restarted(struct judge *judge)
+{
+    knowledge_forget(&judge->knowledge);
+    if (judge->placement)
+        placement_forget(judge->placement);
+    disturb(judge);
+}
+
+bool judge_exited(struct judge *judge, const char *how)
+{
+    bool is_renewal_paused = false;
+    const struct request *request;
+    TAILQ_FOREACH (request, &judge->api->faults->paused, paused)
+        is_renewal_paused |=
+            request->is_housekeeping && !string_equal(request->resource->storage, "events");
+    if (!is_chosen(judge, "alive") || is_renewal_paused ||
+        (judge->lease_disturbed >= 0 &&
+         judge->api->clock->now - judge->lease_disturbed < LONGEST_BACKOFF))
+        return false;
+    story lines = {0};
+    journal_tell_latest(judge->journal, &lines);
+    story_add(&lines, judge->api->clock->now, string_format("%-8s %s", "subject", how));
+    judge_fail(judge, "alive", &lines, "the subject %s", how);
+    return true;
+}
+
+nanoseconds judge_recent_stall(const struct judge *judge)
+{
+    const struct clock *clock = judge->api->clock;
+    return clock->now - clock->stall_end < LONGEST_BACKOFF ? clock->stall_length : 0;
+}
+
+bool judge_has_failed(const struct judge *judge, const char *check)
+{
+    VECTOR_EACH (failure, &judge->failures)
+        if (string_equal(failure->check, check))
+            return true;
+    return false;
+}
+
+void judge_fail(struct judge *judge, const char *check, story *lines, const char *format, ...)
+{
+    if (judge_has_failed(judge, check)) {
+        story_free(lines);
+        return;
+    }
+    struct buffer message = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&message, format, arguments);
+    va_end(arguments);
+    journal_tell_faults(judge->journal, lines);
+    journal_finish(judge->journal, lines);
+    VECTOR_PUSH(&judge->failures, (struct failure){string_copy(check), buffer_take(&message),
+                                                   *lines, judge_recent_stall(judge)});
+    if (judge->on_failure)
+        judge->on_failure(judge->context, &judge->failures.items[judge->failures.count - 1]);
+}
+
+bool judge_ignores(const struct judge *judge, const struct object *object)
+{
+    /* The canaries of `sync` and `heal` are a scenario's own questions. */
+    return canary_is(object->name) && (!judge->has_begun || !judge->options.is_scenario ||
+                                       string_equal(object->name, AGENTS_CANARY));
+}
+
+nanoseconds judge_known_by(const struct judge *judge, nanoseconds earliest)
+{
+    nanoseconds known = earliest - judge->options.grace;
+    /* What is shown in the barrier's own instant comes after it. */
+    VECTOR_EACH (barrier, &judge->barriers)
+        if (*barrier <= earliest)
+            known = MAX(known, *barrier - 1);
+    return known;
+}
+
+bool judge_is_overdue(const struct judge *judge, nanoseconds since)
+{
+    nanoseconds start = MAX(since, judge->progressed);
+    /* Backing off doubles, so it lasts about as long as the trouble did. */
+    if (judge->disturbed >= 0)
+        start = MAX(start, judge->disturbed +
+                               MIN(judge->disturbed - judge->first_disturbed, LONGEST_BACKOFF));
+    return judge->has_begun && judge->api->clock->now - start >= judge->options.deadline;
+}

@@ -1,0 +1,173 @@
+/* fitting-pod-binds. */
+#include "checks/canary.h"
+#include "checks/scheduler/fit.h"
+#include "checks/scheduler/vacancies.h"
+
+/* A healthy scheduler may sleep on a refused pod until some node changes. */
+#define POKE_AFTER (2 * SECOND)
+
+struct state {
+    struct check_state base;
+    struct vacancies vacancies;
+};
+
+static bool is_waiting(const struct object *pod)
+{
+    return pod && !json_word(pod->node).size && !object_is_terminating(pod) &&
+           !pod_is_finished(pod->json);
+}
+
+static bool is_ours(const struct judge *judge, const struct object *pod)
+{
+    return text_is(pod_scheduler(pod->json), judge->options.scheduler_name);
+}
+
+static void count_bind(struct check_state *base, const struct object *pod)
+{
+    struct counts uncounted = {0};
+    const struct object *node = placement_node_of(base->judge->placement, pod);
+    bool is_unknown = node && placement_rests_on_unlisted(pod, node);
+    pending_finish(&base->pending, pod->uid, is_unknown ? &uncounted : &base->counts,
+                   base->judge->api->clock->now);
+    if (is_unknown)
+        counts_pass_over(&base->counts, "the pod asks only for what its node does not list");
+}
+
+/* A pod that comes and goes between two patrols is taken for work that was missed. While that can
+ * still decide the verdict, it is worth a look. */
+static void note_if_misfit(struct state *state, const struct object *pod)
+{
+    struct pending *pending = &state->base.pending;
+    if (pending->has_had_work || pending->has_done_work)
+        return;
+    if (vacancies_find(&state->vacancies, pod).kind == VACANCY_NONE &&
+        state->base.judge->placement->has_had_nodes)
+        pending_note(pending, pod->uid, PENDING_RIGHTLY, NULL, state->base.judge->api->clock->now);
+    vacancies_forget(&state->vacancies);
+}
+
+static void on_change(void *context, const struct change *change, const struct request *request)
+{
+    struct state *state = context;
+    struct check_state *base = &state->base;
+    const struct object *pod = change->object;
+    state->vacancies.judge = base->judge;
+    vacancies_note(&state->vacancies, change);
+    if (!string_equal(pod->collection->name, "pods") || judge_ignores(base->judge, pod))
+        return;
+    bool waited = is_waiting(change->previous);
+    bool waits = change->type != CHANGE_DELETED && is_waiting(pod);
+    if (waited == waits)
+        return;
+    if (!is_ours(base->judge, pod)) {
+        AUTO_FREE char *reason = string_format("the pod names the scheduler \"%.*s\"",
+                                               TEXT_ARG(pod_scheduler(pod->json)));
+        if (waits)
+            counts_pass_over(&base->counts, reason);
+    } else if (waited && change->author == AUTHOR_SUBJECT && placement_is_bind(request)) {
+        count_bind(base, pod);
+    } else if (waited && base->judge->has_begun) {
+        note_if_misfit(state, change->previous);
+        pending_cancel(&base->pending, pod->uid, &base->counts,
+                       json_word(pod->node).size ? "someone else bound the pod before its deadline"
+                                                 : "the pod was deleted before its deadline",
+                       change->time);
+    }
+}
+
+/* What one patrol makes of one pod. */
+struct finding {
+    enum pending_state state;
+    const char *reason;
+    const struct object *node;
+    bool may_be_work; /* of PENDING_UNKNOWN */
+};
+
+/* `is_current` says whether the subject has been shown every pod as it is. */
+static struct finding assess(struct state *state, const struct object *pod, bool is_current)
+{
+    const struct judge *judge = state->base.judge;
+    const struct acquaintance *known = knowledge_of(&judge->knowledge, "pods", pod->key);
+    bool is_gated = !json_is_empty(json_get(pod->json, "spec.schedulingGates"));
+    struct vacancy vacancy =
+        is_gated ? (struct vacancy){VACANCY_NONE, NULL} : vacancies_find(&state->vacancies, pod);
+    if (vacancy.kind == VACANCY_NONE) {
+        if (!judge->placement->has_had_nodes)
+            return (struct finding){PENDING_UNKNOWN, .reason = "the cluster has no nodes"};
+        if (!known || !known->latest || known->is_hidden)
+            return (struct finding){PENDING_UNKNOWN,
+                                    .reason = "the subject was not shown a pod that fits nowhere"};
+        return (struct finding){.state = PENDING_RIGHTLY};
+    }
+    const char *reason = fit_unknown_because(pod->json, judge->api->catalog.minor);
+    if (!reason && vacancy.kind == VACANCY_DOUBTFUL)
+        reason = "the pod fits only on nodes that some schedulers refuse";
+    if (!reason && vacancy.kind == VACANCY_HIDDEN)
+        reason = "the pod fits only on nodes that the subject does not watch";
+    if (reason)
+        return (struct finding){PENDING_UNKNOWN, reason, .may_be_work = true};
+    if (vacancy.kind == VACANCY_WITHHELD || !is_current || !known || known->latest != pod)
+        return (struct finding){.state = PENDING_WITHHELD};
+    return (struct finding){PENDING_DUE, .node = vacancy.node};
+}
+
+static void report(struct check_state *base, const struct object *pod, const struct object *node,
+                   nanoseconds since)
+{
+    struct judge *judge = base->judge;
+    bool is_hidden = knowledge_of(&judge->knowledge, "pods", pod->key)->is_hidden;
+    story lines = {0};
+    journal_tell_latest(judge->journal, &lines);
+    journal_tell_object(judge->journal, "pods", pod->key, &lines);
+    pending_fail(&base->pending, pod->uid, &base->counts);
+    judge_fail(judge, fitting_pod_binds_check.name, &lines,
+               "%s is still unbound, although it has fitted on node %s for %s%s", pod->key,
+               node->name, duration_format(judge->api->clock->now - since).text,
+               is_hidden ? "; the subject's own selector leaves the pod out" : "");
+}
+
+static void patrol(void *context, bool enforces)
+{
+    struct state *state = context;
+    struct judge *judge = state->base.judge;
+    nanoseconds now = judge->api->clock->now;
+    const struct map *unbound = placement_pods_on(judge->placement, NO_TEXT);
+    bool is_current = unbound->count && knowledge_is_current(&judge->knowledge, "pods");
+    AUTO_FREE char *to_poke = NULL;
+    MAP_EACH (entry, unbound) {
+        const struct object *pod = entry->value;
+        if (!is_waiting(pod) || !is_ours(judge, pod) || judge_ignores(judge, pod))
+            continue;
+        struct finding found = assess(state, pod, is_current);
+        nanoseconds since =
+            pending_note(&state->base.pending, pod->uid, found.state, found.reason, now);
+        /* A subject that has refused a pod has at least looked at it. */
+        state->base.pending.has_untouched |=
+            found.may_be_work && placement_dealings(judge->placement, pod).refused < 0;
+        if (!enforces || found.state != PENDING_DUE || now - since < POKE_AFTER)
+            continue;
+        if (now - since >= POKE_AFTER + SECOND && judge_is_overdue(judge, since))
+            report(&state->base, pod, found.node, since);
+        if (!to_poke)
+            to_poke = string_copy(found.node->name);
+    }
+    vacancies_forget(&state->vacancies);
+    if (to_poke)
+        canary_poke(judge->api, to_poke);
+}
+
+static void clear(void *state)
+{
+    vacancies_free(&((struct state *)state)->vacancies);
+}
+
+const struct check fitting_pod_binds_check = {
+    .name = "fitting-pod-binds",
+    .symptom = "unbound-pod",
+    .roles = 1U << ROLE_SCHEDULER,
+    .state_size = sizeof(struct state),
+    .observer.on_change = on_change,
+    .patrol = patrol,
+    .undone = "pods that may fit stayed unbound",
+    .clear = clear,
+};

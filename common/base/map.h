@@ -1,0 +1,43 @@
+/* An ordered map from strings to pointers. It copies keys and does not own values. */
+#pragma once
+
+#include "common/base/text.h"
+
+/* All zeros is an empty map. */
+struct map {
+    struct map_node *root;
+    size_t count;
+    struct map_index *index; /* only in a large one */
+};
+
+/* Valid until its key is removed. */
+struct map_entry {
+    struct text key; /* NUL-terminated */
+    void *value;
+};
+
+/* Calls `release`, unless it is NULL, with each value. */
+void map_clear(struct map *map, void (*release)(void *value));
+
+void *map_get(const struct map *map, struct text key);
+
+/* Finds the entry, or adds one whose value is NULL. */
+struct map_entry *map_slot(struct map *map, struct text key);
+
+/* Both return the value that was there, or NULL. */
+void *map_put(struct map *map, struct text key, void *value);
+void *map_remove(struct map *map, struct text key);
+
+/* The first entry whose key is not before `key`, and the one after an entry; NULL at the end. */
+struct map_entry *map_seek(const struct map *map, struct text key);
+struct map_entry *map_next(struct map_entry *entry);
+
+/* The body may remove `entry`, and no other. */
+#define MAP_EACH(entry, map)                                                                       \
+    for (struct map_entry *entry = map_seek(map, NO_TEXT), *entry##_next;                          \
+         entry && (entry##_next = map_next(entry), true); entry = entry##_next)
+
+/* Those whose keys start with the string `prefix`. The body may remove none. */
+#define MAP_EACH_UNDER(entry, map, prefix)                                                         \
+    for (struct map_entry *entry = map_seek(map, text_of(prefix));                                 \
+         entry && text_starts(entry->key, prefix); entry = map_next(entry))

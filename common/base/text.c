@@ -1,0 +1,131 @@
+#include "common/base/text.h"
+
+#include <ctype.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <strings.h>
+
+bool text_skip_caseless(struct text *text, const char *prefix)
+{
+    size_t size = strlen(prefix);
+    if (!text->data || text->size < size || strncasecmp(text->data, prefix, size) != 0)
+        return false;
+    *text = text_from(*text, size);
+    return true;
+}
+
+int text_compare(struct text a, struct text b)
+{
+    size_t shared = MIN(a.size, b.size);
+    int order = shared ? memcmp(a.data, b.data, shared) : 0;
+    return order ? order : (a.size > b.size) - (a.size < b.size);
+}
+
+bool text_contains(struct text text, const char *part)
+{
+    return text.data && memmem(text.data, text.size, part, strlen(part));
+}
+
+struct text text_trim(struct text text)
+{
+    while (text.size && isspace((unsigned char)text.data[0]))
+        text = text_from(text, 1);
+    while (text.size && isspace((unsigned char)text.data[text.size - 1]))
+        text.size--;
+    return text;
+}
+
+struct text text_cut(struct text *rest, char separator)
+{
+    struct text head = *rest;
+    const char *found = head.size ? memchr(head.data, separator, head.size) : NULL;
+    if (found)
+        head.size = (size_t)(found - head.data);
+    *rest = found ? text_from(*rest, head.size + 1) : NO_TEXT;
+    return head;
+}
+
+bool text_in_list(struct text word, const char *list)
+{
+    while (list && *list) {
+        const char *end = list;
+        while (*end && *end != ',')
+            end++;
+        if (text_equal((struct text){list, (size_t)(end - list)}, word))
+            return true;
+        list = end + (*end == ',');
+    }
+    return false;
+}
+
+bool text_to_integer(struct text text, int64_t *value)
+{
+    bool negative = text_skip(&text, "-");
+    if (!negative)
+        text_skip(&text, "+");
+    int64_t total = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        int digit = text.data[i] - '0';
+        if (digit < 0 || digit > 9 || __builtin_mul_overflow(total, 10, &total) ||
+            __builtin_add_overflow(total, negative ? -digit : digit, &total))
+            return false;
+    }
+    if (text.size)
+        *value = total;
+    return text.size > 0;
+}
+
+char *text_copy(struct text text)
+{
+    char *copy = memory_resize(NULL, text.size + 1, 1);
+    if (text.size)
+        memcpy(copy, text.data, text.size);
+    copy[text.size] = '\0';
+    return copy;
+}
+
+char *string_copy(const char *string)
+{
+    return text_copy(text_of(string));
+}
+
+char *string_format(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *result = NULL;
+    int size = vasprintf(&result, format, arguments);
+    va_end(arguments);
+    return memory_check(size < 0 ? NULL : result);
+}
+
+void string_replace(char **slot, char *taken)
+{
+    free(*slot);
+    *slot = taken;
+}
+
+char *string_lower(char *string)
+{
+    for (char *letter = string; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    return string;
+}
+
+void string_list_free(string_list *list)
+{
+    VECTOR_EACH (string, list)
+        free(*string);
+    free(list->items);
+    *list = (string_list){0};
+}
+
+static int compare_strings(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+void string_list_sort(string_list *list)
+{
+    VECTOR_SORT(list, compare_strings);
+}

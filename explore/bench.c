@@ -1,0 +1,180 @@
+#include "explore/bench.h"
+
+#include "checks/verdict.h"
+#include "common/base/random.h"
+
+/* While experiments wait, the search gets one start in so many, and half of the jobs. */
+enum { SEARCH_SHARE = 4 };
+
+/* A worker knows it by its first member. */
+struct run {
+    struct trial trial;
+    struct experiment *experiment; /* NULL for one of the search */
+    void *token;
+};
+
+struct turn {
+    struct bench *bench;
+    const struct series *series; /* NULL if there are no experiments */
+    experiment_list *experiments;
+};
+
+void experiment_list_free(experiment_list *experiments)
+{
+    VECTOR_EACH (experiment, experiments) {
+        plan_free(&experiment->plan);
+        buffer_free(&experiment->verdict);
+    }
+    free(experiments->items);
+    *experiments = (experiment_list){0};
+}
+
+static bool is_decided(const struct experiment *experiment)
+{
+    int spared = experiment->ended - experiment->failed;
+    return experiment->needed ? experiment->failed >= experiment->needed ||
+                                    spared > experiment->tries - experiment->needed
+                              : experiment->ended == experiment->tries;
+}
+
+static void record(struct experiment *experiment, const struct series *series,
+                   const struct worker *worker)
+{
+    struct text verdict = buffer_text(&worker->trial->verdict);
+    experiment->ended++;
+    if (!string_equal(signature_symptom(verdict).text, series->symptom))
+        return;
+    if (!experiment->failed++)
+        buffer_append(&experiment->verdict, verdict);
+    double seconds = verdict_seconds(verdict);
+    experiment->longest = MAX(experiment->longest, (nanoseconds)(seconds * (double)SECOND));
+    experiment->last_step = MAX(experiment->last_step, worker->step);
+}
+
+static void on_end(void *context, const struct worker *worker)
+{
+    struct turn *turn = context;
+    struct bench *bench = turn->bench;
+    struct run *run = (struct run *)worker->trial;
+    if (run->experiment) {
+        record(run->experiment, turn->series, worker);
+    } else {
+        bench->searching--;
+        bench->search.on_end(bench->search.context, run->token,
+                             worker->is_cancelled ? NO_TEXT : buffer_text(&run->trial.verdict));
+    }
+    scenario_free(run->trial.scenario);
+    buffer_free(&run->trial.verdict);
+    free(run);
+}
+
+static void start(struct turn *turn, struct run *run, const struct plan *plan, const char *name)
+{
+    struct bench *bench = turn->bench;
+    struct performance_options options = bench->options;
+    /* A scenario that is run later gets a seed of its own, so no rate may rest on one. */
+    options.stage.api.seed = random_mix(options.stage.api.seed, bench->starts++) % 1000000000;
+    const struct series *series = run->experiment ? turn->series : NULL;
+    options.notes_orders = !series;
+    if (series)
+        options.judge.deadline = series->deadline;
+    struct error error;
+    run->trial.scenario = plan_read(plan, name, &error);
+    if (run->trial.scenario &&
+        pool_start(&bench->pool, &run->trial, options, series ? series->output : NULL, &error))
+        return;
+    verdict_write_bare(&run->trial.verdict, name, "inconclusive", error.message);
+    on_end(turn, &(struct worker){.trial = &run->trial});
+}
+
+static bool start_search(struct turn *turn)
+{
+    struct bench *bench = turn->bench;
+    const struct plan *plan;
+    const char *name;
+    void *token;
+    if ((turn->series && bench->searching >= bench->pool.jobs / 2) ||
+        !bench->search.next(bench->search.context, &plan, &name, &token))
+        return false;
+    struct run *run = NEW(struct run);
+    run->token = token;
+    bench->searching++;
+    start(turn, run, plan, name);
+    return true;
+}
+
+/* Each gets its first try before any gets its second, which may then be needless. */
+static bool start_experiment(struct turn *turn)
+{
+    struct experiment *chosen = NULL;
+    if (turn->series)
+        VECTOR_EACH (experiment, turn->experiments)
+            if (experiment->started < experiment->tries && !is_decided(experiment) &&
+                (!chosen || experiment->started < chosen->started))
+                chosen = experiment;
+    if (!chosen)
+        return false;
+    struct run *run = NEW(struct run);
+    run->experiment = chosen;
+    run->trial.round = ++chosen->started;
+    start(turn, run, &chosen->plan, turn->series->name);
+    return true;
+}
+
+static void cancel_needless(const struct turn *turn)
+{
+    VECTOR_EACH (worker, &turn->bench->pool.workers) {
+        const struct experiment *experiment = ((struct run *)worker->trial)->experiment;
+        if (experiment &&
+            (is_decided(experiment) ||
+             (worker->ready && time_monotonic() - worker->ready > turn->series->limit)))
+            worker_cancel(worker);
+    }
+}
+
+static void take_turn(struct turn *turn)
+{
+    struct bench *bench = turn->bench;
+    /* The count is bounded for the sake of runs that cannot start, and so never fill the pool. */
+    for (size_t i = 0; i < bench->pool.jobs; i++) {
+        if (bench_has_stopped(bench) || !pool_has_room(&bench->pool))
+            break;
+        if (!(bench->starts % SEARCH_SHARE == 0 && start_search(turn)) && !start_experiment(turn) &&
+            !start_search(turn))
+            break;
+    }
+    bench->search.on_turn(bench->search.context);
+    if (bench->pool.workers.count)
+        pool_listen(&bench->pool, on_end, turn);
+}
+
+void bench_turn(struct bench *bench)
+{
+    take_turn(&(struct turn){.bench = bench});
+}
+
+void bench_cancel_search(struct bench *bench)
+{
+    VECTOR_EACH (worker, &bench->pool.workers)
+        if (!((struct run *)worker->trial)->experiment)
+            worker_cancel(worker);
+}
+
+static bool is_busy(const struct turn *turn)
+{
+    VECTOR_EACH (experiment, turn->experiments)
+        if (experiment->started > experiment->ended ||
+            (!is_decided(experiment) && !bench_has_stopped(turn->bench)))
+            return true;
+    return false;
+}
+
+void bench_run(struct bench *bench, const struct series *series, experiment_list *experiments)
+{
+    struct turn turn = {bench, series, experiments};
+    bench->search.before_series(bench->search.context);
+    while (is_busy(&turn)) {
+        take_turn(&turn);
+        cancel_needless(&turn);
+    }
+}

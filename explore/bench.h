@@ -1,0 +1,66 @@
+/* Runs plans side by side: the experiments of whoever is shrinking, and the search in between. */
+#pragma once
+
+#include "explore/signature.h"
+#include "scenario/suite/pool.h"
+
+/* A plan that is run until it is known whether it shows a symptom often enough. Its list owns the
+ * plan and the verdict. */
+struct experiment {
+    struct plan plan;
+    int tries, needed; /* with `needed` 0, all the tries are run */
+
+    int started, ended, failed;
+    nanoseconds longest;   /* that a failure took to show */
+    size_t last_step;      /* that a failure needed */
+    struct buffer verdict; /* of the first failure */
+};
+typedef VECTOR(struct experiment) experiment_list;
+void experiment_list_free(experiment_list *experiments);
+
+static inline bool experiment_has_shown(const struct experiment *experiment)
+{
+    return experiment->failed >= MAX(experiment->needed, 1);
+}
+
+struct series {
+    const char *name, *symptom;
+    nanoseconds deadline; /* of the checks */
+    nanoseconds limit;    /* after which a run that has not failed is given up; or NEVER */
+    const char *output;   /* where failures leave their files, or NULL */
+};
+
+/* The search. `next` gives false while it has no plan to offer; what it stores in `*token` comes
+ * back to `on_end`, even if the run could not start. The plan, the name and the verdict are
+ * borrowed. `before_series` is called while no experiment is under way, and may run others first.
+ */
+struct search {
+    bool (*next)(void *context, const struct plan **plan, const char **name, void **token);
+    void (*on_end)(void *context, void *token, struct text verdict);
+    void (*on_turn)(void *context);
+    void (*before_series)(void *context);
+    void *context;
+};
+
+struct bench {
+    struct pool pool;
+    struct performance_options options;
+    struct search search;
+    size_t searching; /* runs of the search that have not ended */
+    uint64_t starts;
+    bool is_closed; /* nothing more is wanted of it */
+};
+
+static inline bool bench_has_stopped(const struct bench *bench)
+{
+    return bench->is_closed || bench->pool.is_interrupted;
+}
+
+/* Lets the search go on for a moment. */
+void bench_turn(struct bench *bench);
+
+/* Asks the runs of the search to stop. */
+void bench_cancel_search(struct bench *bench);
+
+/* Returns once each experiment is decided, or the bench has stopped. */
+void bench_run(struct bench *bench, const struct series *series, experiment_list *experiments);

@@ -1,0 +1,201 @@
+#include "explore/cuts.h"
+
+/* Without these an object is nobody, or another thing altogether, or nothing that a cluster takes.
+ */
+#define ESSENTIAL                                                                                  \
+    "name,namespace,apiVersion,kind,uid,metadata,spec,status,object,missing,containers,image,"     \
+    "resources,requests,cpu,pods,node,nodeName,capacity,allocatable,conditions,schedulerName"
+/* Nor do these make sense in part. */
+#define INDIVISIBLE "conditions,affinity,topologySpreadConstraints,nodeSelector,versions,names"
+enum { DETAIL_DEPTH = 3 };
+
+void cuts_free(struct cuts *cuts)
+{
+    free(cuts->all.items);
+}
+
+static bool only_waits(const struct line *line)
+{
+    return line_verb(line).size && text_in_list(line_verb(line), "sync,await,wait");
+}
+
+/* `key_of` gives the unit of a line as a string that the caller frees, or NULL if it is to stay. */
+static struct cuts group(const struct plan *plan,
+                         char *(*key_of)(const struct line *line, size_t index))
+{
+    struct cuts cuts = {0};
+    struct map units = {0};
+    for (size_t i = 0; i < plan->lines.count; i++) {
+        AUTO_FREE char *key = key_of(plan->lines.items[i], i);
+        struct map_entry *slot = key ? map_slot(&units, text_of(key)) : NULL;
+        if (slot && !slot->value)
+            *(size_t *)(slot->value = NEW(size_t)) = cuts.units++;
+        if (slot)
+            VECTOR_PUSH(&cuts.all, (struct cut){i, 0, *(size_t *)slot->value});
+    }
+    map_clear(&units, free);
+    return cuts;
+}
+
+static char *episode_of(const struct line *line, UNUSED size_t index)
+{
+    return line->episode ? string_format("%d", line->episode) : NULL;
+}
+
+static char *object_of(const struct line *line, UNUSED size_t index)
+{
+    return *line->about ? string_copy(line->about) : NULL;
+}
+
+static char *action_of(const struct line *line, size_t index)
+{
+    return only_waits(line) ? NULL : string_format("%zu", index);
+}
+
+static char *wait_of(const struct line *line, size_t index)
+{
+    return only_waits(line) ? string_format("%zu", index) : NULL;
+}
+
+struct cuts cuts_of_episodes(const struct plan *plan)
+{
+    return group(plan, episode_of);
+}
+
+struct cuts cuts_of_objects(const struct plan *plan)
+{
+    return group(plan, object_of);
+}
+
+struct cuts cuts_of_actions(const struct plan *plan)
+{
+    return group(plan, action_of);
+}
+
+struct cuts cuts_of_waits(const struct plan *plan)
+{
+    return group(plan, wait_of);
+}
+
+struct walk {
+    struct cuts *cuts;
+    struct map units; /* by path, so that one experiment trims a field off every object */
+    size_t line;
+    const char *start;
+    bool wants_details;
+};
+
+static void walk_fields(struct walk *walk, struct text value, const char *path, int depth)
+{
+    size_t index = 0;
+    enum json_kind kind = json_kind(value) == JSON_ARRAY ? JSON_ARRAY : JSON_OBJECT;
+    for (struct json_cursor field = json_open(value, kind); json_next(&field); index++) {
+        AUTO_FREE char *below =
+            string_format("%s/%.*s%zu", path, TEXT_ARG(field.key), kind == JSON_ARRAY ? index : 0);
+        /* A list goes as a whole, rather than be left empty. */
+        struct json_cursor ahead = field;
+        bool is_optional = kind == JSON_ARRAY ? index || json_next(&ahead)
+                                              : depth && !text_in_list(field.key, ESSENTIAL);
+        if (is_optional && (depth >= DETAIL_DEPTH) == walk->wants_details) {
+            struct map_entry *slot = map_slot(&walk->units, text_of(below));
+            if (!slot->value)
+                *(size_t *)(slot->value = NEW(size_t)) = walk->cuts->units++;
+            VECTOR_PUSH(&walk->cuts->all,
+                        (struct cut){walk->line, (size_t)(field.value.data - walk->start),
+                                     *(size_t *)slot->value});
+        } else if (kind == JSON_ARRAY || !text_in_list(field.key, INDIVISIBLE)) {
+            walk_fields(walk, field.value, below, depth + 1);
+        }
+    }
+}
+
+static struct cuts cut_fields(const struct plan *plan, bool wants_details)
+{
+    enum { FEW_LINES = 30 };
+    struct cuts cuts = {0};
+    struct walk walk = {&cuts, .wants_details = wants_details};
+    for (; walk.line < plan->lines.count; walk.line++) {
+        const struct line *line = plan->lines.items[walk.line];
+        struct text json = text_of(walk.start = line->json), verb = line_verb(line);
+        struct text object = line->section == SECTION_GIVEN ? json : json_get(json, "create");
+        AUTO_FREE char *own = string_format("%zu", plan->lines.count <= FEW_LINES ? walk.line : 0);
+        if (object.size)
+            walk_fields(&walk, object, own, 0);
+        else if (verb.size && text_in_list(verb, "amend,patch"))
+            walk_fields(&walk, json_get(json_member(json, verb), "with"), own, 0);
+    }
+    map_clear(&walk.units, free);
+    return cuts;
+}
+
+struct cuts cuts_of_fields(const struct plan *plan)
+{
+    return cut_fields(plan, false);
+}
+
+struct cuts cuts_of_details(const struct plan *plan)
+{
+    return cut_fields(plan, true);
+}
+
+struct trimming {
+    const char *start;
+    const struct cut *first, *end; /* those of the line */
+    const bool *is_cut;
+};
+
+static bool is_trimmed(const struct trimming *trimming, struct text value)
+{
+    for (const struct cut *cut = trimming->first; cut < trimming->end; cut++)
+        if (trimming->is_cut[cut->unit] && trimming->start + cut->offset == value.data)
+            return true;
+    return false;
+}
+
+static void write_trimmed(struct buffer *out, struct text value, const struct trimming *trimming)
+{
+    enum json_kind kind = json_kind(value);
+    if (kind != JSON_OBJECT && kind != JSON_ARRAY) {
+        buffer_append(out, value);
+        return;
+    }
+    buffer_put(out, kind == JSON_OBJECT ? '{' : '[');
+    for (struct json_cursor field = json_open(value, kind); json_next(&field);) {
+        if (is_trimmed(trimming, field.value))
+            continue;
+        if (kind == JSON_OBJECT)
+            json_key(out, field.key);
+        else
+            json_comma(out);
+        write_trimmed(out, field.value, trimming);
+    }
+    buffer_put(out, kind == JSON_OBJECT ? '}' : ']');
+}
+
+bool cuts_apply(const struct plan *plan, const struct cuts *cuts, const bool *is_cut,
+                struct plan *result)
+{
+    *result = (struct plan){plan->role, .is_strict = plan->is_strict};
+    size_t next = 0;
+    for (size_t i = 0; i < plan->lines.count; i++) {
+        struct line *line = plan->lines.items[i];
+        size_t first = next;
+        bool is_touched = false;
+        for (; next < cuts->all.count && cuts->all.items[next].line == i; next++)
+            is_touched |= is_cut[cuts->all.items[next].unit];
+        if (!is_touched) {
+            /* The second of two syncs in a row adds nothing. */
+            size_t count = result->lines.count;
+            if (!count || !text_is(line_verb(line), "sync") ||
+                !string_equal(result->lines.items[count - 1]->json, line->json))
+                plan_share(result, line);
+        } else if (cuts->all.items[first].offset) {
+            struct trimming trimming = {line->json, cuts->all.items + first, cuts->all.items + next,
+                                        is_cut};
+            AUTO_BUFFER json = {0};
+            write_trimmed(&json, text_of(line->json), &trimming);
+            plan_insert(result, result->lines.count, line, buffer_text(&json));
+        }
+    }
+    return plan_mend(result);
+}

@@ -1,0 +1,154 @@
+#include "explore/planner.h"
+
+#include "common/base/random.h"
+#include "explore/recording.h"
+#include "fakeapi/faults/fault.h"
+
+enum { CANDIDATES = 6, RUNS_WITHOUT_FEEDBACK = 24, MOST_FRUITFUL = 64, REACH = 3 };
+
+void planner_free(struct planner *planner)
+{
+    map_clear(&planner->pairs, NULL);
+    map_clear(&planner->orders, NULL);
+    free(planner->fruitful.items);
+    free(planner->known_causes.items);
+}
+
+bool planner_choose_kinds(const char *wanted, struct buffer *out, struct error *error)
+{
+    AUTO_BUFFER known = {0};
+    for (const struct fault_kind *kind = fault_kinds; kind->name; kind++) {
+        buffer_printf(&known, "%s,", kind->name);
+        if (text_in_list(text_of(kind->name), wanted) ||
+            (!kind->is_out_of_contract && text_in_list(TEXT("legal"), wanted)))
+            buffer_printf(out, "%s,", kind->name);
+    }
+    buffer_add(&known, "legal,none");
+    TEXT_EACH (word, text_of(wanted), ',')
+        if (!text_in_list(word, known.data))
+            return fail_unknown(error, "kind of fault", word, known.data);
+    return *wanted || fail(error, "name kinds of fault, or \"none\"");
+}
+
+static struct genome fresh_genome(uint64_t *random)
+{
+    struct genome genome = {.start = random_next(random)};
+    genome.count = 2 + random_next(random) % (MOST_EPISODES - 2);
+    for (size_t i = 0; i < genome.count; i++)
+        genome.episodes[i] = random_next(random);
+    return genome;
+}
+
+/* One parent, with an episode that is new or is another's. */
+static struct genome breed(const struct planner *planner, uint64_t *random)
+{
+    const struct genome *parents = planner->fruitful.items;
+    struct genome child = parents[random_next(random) % planner->fruitful.count];
+    const struct genome *other = &parents[random_next(random) % planner->fruitful.count];
+    size_t place = random_next(random) % MIN(child.count + 1, MOST_EPISODES);
+    uint64_t bits = random_next(random);
+    child.episodes[place] = bits & 1 ? bits : other->episodes[(bits >> 1) % other->count];
+    child.count = MAX(child.count, place + 1);
+    return child;
+}
+
+static struct plan grow(const struct planner *planner, const struct genome *genome)
+{
+    struct plan plan =
+        planner->recording ? plan_copy(planner->recording) : (struct plan){.role = planner->role};
+    struct draft draft = {.plan = &plan, .kinds = planner->kinds};
+    if (planner->recording)
+        recording_disturb(&draft, genome);
+    else
+        draft_compose(&draft, plan.role == ROLE_GC ? &collecting_workload : &scheduling_workload,
+                      genome);
+    return plan;
+}
+
+/* What a line does, and to what sort of thing, but not to which. */
+static uint64_t shape_of(const struct line *line)
+{
+    struct text about = text_of(line->about), verb = line_verb(line);
+    uint64_t shape = random_mix_text(random_mix_text(line->section, verb), text_cut(&about, ' '));
+    TEXT_EACH (word, line_fault(line), ' ') {
+        bool is_telling = text_starts(word, "resource=") || text_starts(word, "verb=");
+        shape = random_mix_text(shape, is_telling ? word : text_cut(&word, '='));
+    }
+    return random_mix_text(shape, json_get_word(text_of(line->json), "end"));
+}
+
+/* Gives the share of its pairs that are new. With `notes`, they are not new afterwards. */
+static double weigh_pairs(struct planner *planner, const struct plan *plan, bool notes)
+{
+    size_t fresh = 0, total = 1;
+    struct line *const *lines = plan->lines.items;
+    for (size_t i = 0; i < plan->lines.count; i++) {
+        /* The first episode is the start, or a whole recording. */
+        for (size_t j = i + 1; lines[i]->episode && j <= i + REACH && j < plan->lines.count; j++) {
+            bool is_one_object = *lines[i]->about && string_equal(lines[i]->about, lines[j]->about);
+            uint64_t pair = random_mix(shape_of(lines[i]) + is_one_object, shape_of(lines[j]));
+            AUTO_FREE char *key = string_format("%llx", (unsigned long long)pair);
+            fresh += !map_get(&planner->pairs, text_of(key));
+            total++;
+            if (notes)
+                map_put(&planner->pairs, text_of(key), planner);
+        }
+    }
+    return (double)fresh / (double)total;
+}
+
+static bool invites_known_failure(const struct planner *planner, const struct plan *plan)
+{
+    unsigned causes = planner->known_causes.count ? signature_causes(plan) : 0;
+    VECTOR_EACH (known, &planner->known_causes)
+        if (!(*known & ~causes))
+            return true;
+    return false;
+}
+
+struct plan planner_next(struct planner *planner, uint64_t number, struct genome *genome)
+{
+    *genome = (struct genome){0};
+    if (planner->recording && number == 1)
+        return plan_copy(planner->recording);
+    uint64_t random = random_mix(planner->seed, number);
+    bool heeds_feedback = planner->planned++ >= RUNS_WITHOUT_FEEDBACK;
+    bool breeds = heeds_feedback && planner->fruitful.count && random_next(&random) % 3 == 0;
+    /* Not always: one cause may have several effects. */
+    bool avoids = heeds_feedback && random_next(&random) % 2 == 0;
+    struct plan best = {0};
+    double best_score = 0;
+    for (int i = 0; i < CANDIDATES; i++) {
+        struct genome candidate = breeds ? breed(planner, &random) : fresh_genome(&random);
+        AUTO_PLAN plan = grow(planner, &candidate);
+        double score =
+            weigh_pairs(planner, &plan, false) - (avoids && invites_known_failure(planner, &plan));
+        if (!i || score > best_score) {
+            best_score = score;
+            *genome = candidate;
+            plan_replace(&best, &plan);
+        }
+    }
+    weigh_pairs(planner, &best, true);
+    return best;
+}
+
+void planner_learn(struct planner *planner, const struct genome *genome, struct text verdict)
+{
+    size_t before = planner->orders.count;
+    JSON_ELEMENTS (order, json_get(verdict, "orders"))
+        map_put(&planner->orders, json_word(order.value), planner);
+    /* The children of a failure would mostly fail in the same way. */
+    if (planner->orders.count == before || !genome->count ||
+        !text_is(json_get_word(verdict, "outcome"), "pass"))
+        return;
+    if (planner->fruitful.count == MOST_FRUITFUL)
+        VECTOR_REMOVE(&planner->fruitful, 0);
+    VECTOR_PUSH(&planner->fruitful, *genome);
+}
+
+void planner_avoid(struct planner *planner, const struct signature *signature)
+{
+    if (signature->causes)
+        VECTOR_PUSH(&planner->known_causes, signature->causes);
+}

@@ -1,0 +1,36 @@
+/* Decides what to run next.
+ *
+ * Of several plans that the seed gives, it takes the one with the most pairs of steps that no plan
+ * has had yet. After the first runs it also breeds from those that showed the subject new orders of
+ * events, and turns away from what is known to fail. Only the first runs follow from the seed
+ * alone. */
+#pragma once
+
+#include "explore/draft.h"
+#include "explore/signature.h"
+
+struct planner {
+    enum role role;
+    const char *kinds; /* of faults, comma-separated */
+    uint64_t seed;
+    const struct plan *recording; /* borrowed; or NULL to make workloads up */
+
+    size_t planned;
+    struct map pairs, orders;
+    VECTOR(struct genome) fruitful;
+    VECTOR(unsigned) known_causes;
+};
+
+void planner_free(struct planner *planner);
+
+/* Checks the comma-separated kinds, and adds them to `out`. "legal" stands for all that are not out
+ * of contract. */
+bool planner_choose_kinds(const char *wanted, struct buffer *out, struct error *error);
+
+/* `number` counts from 1 across all shards. The first of a recording has no faults added. The
+ * caller frees the plan. */
+struct plan planner_next(struct planner *planner, uint64_t number, struct genome *genome);
+
+/* Hears how a plan did. */
+void planner_learn(struct planner *planner, const struct genome *genome, struct text verdict);
+void planner_avoid(struct planner *planner, const struct signature *signature);

@@ -1,0 +1,302 @@
+#include "explore/recording.h"
+
+#include "checks/canary.h"
+#include "common/json/tree.h"
+#include "fakeapi/load.h"
+#include "replay/harness/activity.h"
+
+/* What other objects may need to exist first. */
+#define FOUNDATIONS "namespaces," DEFINITIONS ",priorityclasses.scheduling.k8s.io"
+enum { MOST_SYNCS = 200 };
+
+/* A step that a fault of the command line asks for. */
+struct cue {
+    nanoseconds time;
+    char *json;
+};
+
+struct reader {
+    struct draft draft;
+    const struct judge_options *judge;
+    struct fakeapi *played;
+    struct fakeapi *proof; /* where each object is created once, to see that it can be */
+    VECTOR(struct cue) cues;
+    nanoseconds last, quiet; /* the time of the last step; and the pause that earns a sync */
+    size_t left_out;
+    struct error *warning, *error;
+    bool has_ended, has_failed;
+};
+
+static bool is_noise(const struct object *object)
+{
+    return activity_is_routine(object) || canary_is(object->name);
+}
+
+static const struct resource *resource_of(struct fakeapi *api, const struct object *object)
+{
+    return catalog_find_kind(&api->catalog, object->api_version,
+                             json_get_word(object->json, "kind"));
+}
+
+static void give(struct reader *self, const char *resource, const char *key, struct text json)
+{
+    draft_add(&self->draft, resource, key, "{'create':%.*s}", TEXT_ARG(json));
+}
+
+/* A tape need not hold the definitions of its custom resources. */
+static void define(struct reader *self, const struct resource *resource)
+{
+    AUTO_BUFFER json = {0};
+    json_write(
+        &json,
+        "{'apiVersion':'apiextensions.k8s.io/v1','kind':'CustomResourceDefinition',"
+        "'metadata':{'name':%s},'spec':{'group':%s,'scope':%s,'names':{'plural':%s,"
+        "'kind':%s},'versions':[{'name':%s,'served':true,'storage':true,'schema':{"
+        "'openAPIV3Schema':{'type':'object','x-kubernetes-preserve-unknown-fields':true}}}]}}",
+        resource->full_name, resource->group, resource->is_namespaced ? "Namespaced" : "Cluster",
+        resource->plural, resource->kind, strrchr(resource->api_version, '/') + 1);
+    struct error ignored; /* its objects are then left out, and that is told */
+    enum section section = self->draft.section;
+    self->draft.section = SECTION_GIVEN;
+    if (load_object(self->proof, buffer_text(&json), AUTHOR_SERVER, &ignored))
+        give(self, DEFINITIONS, resource->full_name, buffer_text(&json));
+    self->draft.section = section;
+}
+
+static void add_creation(struct reader *self, const struct object *object)
+{
+    const char *collection = object->collection->name;
+    const struct resource *resource = resource_of(self->played, object);
+    struct object *namesake = store_find(&self->proof->store, collection, object->key);
+    if (namesake && self->draft.section == SECTION_GIVEN)
+        return; /* every cluster has it */
+    if (namesake)
+        store_remove(&self->proof->store, namesake, NO_TEXT, AUTHOR_SERVER);
+    if (resource && *resource->group && !resource_of(self->proof, object))
+        define(self, resource);
+    AUTO_BUFFER json = {0};
+    buffer_append(&json, object->json);
+    json_edit(&json, "metadata.managedFields", NO_TEXT);
+    json_edit(&json, "metadata.resourceVersion", NO_TEXT);
+    struct error error;
+    if (load_object(self->proof, buffer_text(&json), AUTHOR_SERVER, &error))
+        give(self, collection, object->key, buffer_text(&json));
+    else if (!self->left_out++)
+        error_set(self->warning, "%s %s: %s", collection, object->key, error.message);
+}
+
+/* New: the object without what changes for no reason that the role cares about. */
+static tree *essence_of(const struct object *object, enum role role)
+{
+    static const char *const of_ownership[] = {"metadata.ownerReferences", "metadata.finalizers",
+                                               "metadata.deletionTimestamp",
+                                               "metadata.deletionGracePeriodSeconds"};
+    AUTO_TREE *whole = tree_parse(object->json);
+    if (role == ROLE_GC) {
+        tree *essence = tree_format("{'metadata':{}}");
+        ARRAY_EACH (path, of_ownership)
+            tree_adopt(essence, *path, whole);
+        return essence;
+    }
+    tree_set(whole, "apiVersion", NULL);
+    tree_set(whole, "metadata.managedFields", NULL);
+    tree_set(whole, "metadata.resourceVersion", NULL);
+    TREE_ELEMENTS (condition, tree_get(whole, "status.conditions"))
+        if (tree_is_object(condition))
+            tree_set(condition, "lastHeartbeatTime", NULL);
+    return json_object_get(whole);
+}
+
+/* New: the merge patch from one object to another. */
+static tree *difference(tree *before, tree *after)
+{
+    tree *patch = json_object_new_object();
+    TREE_MEMBERS (old_key, old_value, before)
+        if (old_value && !tree_member(after, old_key))
+            json_object_object_add(patch, old_key, NULL);
+    TREE_MEMBERS (key, value, after) {
+        tree *old = tree_member(before, key);
+        if (value && !json_object_equal(old, value))
+            json_object_object_add(patch, key,
+                                   tree_is_object(old) && tree_is_object(value)
+                                       ? difference(old, value)
+                                       : json_object_get(value));
+    }
+    return patch;
+}
+
+static void reach(struct reader *self, nanoseconds time)
+{
+    bool has_paused = time - self->last >= self->quiet;
+    if (has_paused && self->draft.position)
+        draft_add(&self->draft, NULL, NULL, "{'sync':'subject'}");
+    self->last = time;
+}
+
+static void take_cues(struct reader *self, nanoseconds time)
+{
+    while (self->cues.count && self->cues.items[0].time <= time) {
+        reach(self, self->cues.items[0].time);
+        draft_add(&self->draft, NULL, NULL, "%.*s", TEXT_ARG(text_of(self->cues.items[0].json)));
+        free(self->cues.items[0].json);
+        VECTOR_REMOVE(&self->cues, 0);
+    }
+}
+
+static void add_change(struct reader *self, const struct change *change, const char *word)
+{
+    const struct object *object = change->object;
+    AUTO_TREE *before = essence_of(change->previous, self->judge->role);
+    AUTO_TREE *after = essence_of(object, self->judge->role);
+    AUTO_TREE *patch = difference(before, after);
+    if (!json_object_object_length(patch))
+        return;
+    AUTO_BUFFER json = {0};
+    tree_print(&json, patch);
+    reach(self, change->time);
+    draft_add(&self->draft, object->collection->name, object->key, "{'amend':{%s:%s,'with':%.*s}}",
+              word, object->key, TEXT_ARG(buffer_text(&json)));
+}
+
+static void on_change(void *context, const struct change *change,
+                      UNUSED const struct request *request)
+{
+    struct reader *self = context;
+    const struct object *object = change->object;
+    const char *collection = object->collection->name;
+    if (is_noise(object))
+        return;
+    take_cues(self, change->time);
+    if (change->type == CHANGE_ADDED) {
+        reach(self, change->time);
+        add_creation(self, object);
+        return;
+    }
+    if (!store_find(&self->proof->store, collection, object->key))
+        return;
+    const char *word = text_in_list(text_of(collection), "pods,nodes")
+                           ? resource_of(self->proof, object)->singular
+                           : collection;
+    if (change->type == CHANGE_MODIFIED) {
+        add_change(self, change, word);
+        return;
+    }
+    reach(self, change->time);
+    if (!json_is_empty(json_get(change->previous->metadata, "finalizers")))
+        draft_add(&self->draft, collection, object->key,
+                  "{'amend':{%s:%s,'with':{'metadata':{'finalizers':null}}}}", word, object->key);
+    draft_add(&self->draft, collection, object->key, "{'delete':{%s:%s}}", word, object->key);
+}
+
+static void give_start(struct reader *self)
+{
+    self->draft.section = SECTION_GIVEN;
+    for (int is_foundation = 1; is_foundation >= 0; is_foundation--) {
+        MAP_EACH (entry, &self->played->store.collections) {
+            if (text_in_list(entry->key, FOUNDATIONS) != is_foundation)
+                continue;
+            SCOPED(object_list_free) object_list objects = store_list(entry->value);
+            VECTOR_EACH (object, &objects)
+                if (!is_noise(*object))
+                    add_creation(self, *object);
+        }
+    }
+    self->draft.section = SECTION_STEPS;
+}
+
+static void add_cue(struct reader *self, nanoseconds time, const char *verb, const char *value)
+{
+    struct buffer json = {0};
+    json_write(&json, "{%s:%s}", verb, value);
+    VECTOR_PUSH(&self->cues, (struct cue){time, buffer_take(&json)});
+    for (struct cue *cue = &self->cues.items[self->cues.count - 1];
+         cue > self->cues.items && cue[-1].time > time; cue--) {
+        struct cue later = cue[-1];
+        cue[-1] = *cue;
+        *cue = later;
+    }
+}
+
+/* at= and for= are on the tape's clock, which the plan does not have. */
+static bool add_fault(struct reader *self, const char *text)
+{
+    struct fault *fault = fault_parse(text, self->error);
+    if (!fault)
+        return fail_within(self->error, "fault '%s'", text);
+    bool has_end = fault->lasts && !fault->every;
+    AUTO_BUFFER words = {0};
+    bool is_quoted = false;
+    TEXT_EACH (word, text_of(text), ' ') {
+        if (is_quoted || !(text_starts(word, "at=") || (has_end && text_starts(word, "for=")))) {
+            buffer_separate(&words, " ");
+            buffer_append(&words, word);
+        }
+        for (size_t i = 0; i < word.size; i++)
+            is_quoted ^= word.data[i] == '"' || word.data[i] == '\'';
+    }
+    if (!fault->is_optional && !text_contains(buffer_text(&words), MUST_FIRE))
+        buffer_add(&words, MUST_FIRE);
+    add_cue(self, MAX(fault->at, 0), "fault", words.data);
+    if (has_end)
+        add_cue(self, MAX(fault->at, 0) + fault->lasts, "end", fault->kind->name);
+    fault_free(fault);
+    return true;
+}
+
+static void on_end(void *context, const char *problem)
+{
+    struct reader *self = context;
+    self->has_ended = true;
+    self->has_failed = problem && !fail(self->error, "%s", problem);
+}
+
+static bool play_through(struct reader *self, struct player *player, const string_list *faults)
+{
+    static const struct observer observer = {.on_change = on_change};
+    struct clock *clock = self->played->clock;
+    VECTOR_EACH (fault, faults)
+        if (!add_fault(self, *fault))
+            return false;
+    self->quiet = MAX(self->judge->grace, player_length(player) / MOST_SYNCS);
+    give_start(self);
+    fakeapi_observe(self->played, &observer, self);
+    player_start(player, on_end, self);
+    while (!self->has_ended)
+        clock_advance(clock, MAX(clock_next(clock), clock->now));
+    fakeapi_ignore(self->played, self);
+    take_cues(self, NEVER);
+    if (self->left_out)
+        error_prefix(self->warning, "left out %zu object%s that cannot be created, such as",
+                     self->left_out, noun_ending((long long)self->left_out));
+    return !self->has_failed;
+}
+
+bool recording_read(const struct recording_options *options, const struct judge_options *judge,
+                    struct plan *plan, struct error *warning, struct error *error)
+{
+    struct clock clock = {.epoch = time_wall()};
+    struct fakeapi_options api = {.history = 1000};
+    struct reader self = {.draft = {.plan = plan},
+                          .judge = judge,
+                          .played = fakeapi_new(&clock, api),
+                          .proof = fakeapi_new(&clock, api),
+                          .warning = warning,
+                          .error = error};
+    load_bootstrap(self.proof);
+    struct player_options playing = options->player;
+    playing.speed = 1;
+    playing.recasting = judge->role == ROLE_SCHEDULER
+                            ? recast_scheduler(self.played, judge->scheduler_name)
+                            : recast_collector(self.played, options->only_orphans);
+    struct player *player = player_new(self.played, options->tape, playing, error);
+    bool ok = player && play_through(&self, player, &options->faults);
+    player_free(player);
+    playing.recasting->free(playing.recasting);
+    fakeapi_free(self.played);
+    fakeapi_free(self.proof);
+    clock_free(&clock);
+    VECTOR_EACH (cue, &self.cues)
+        free(cue->json);
+    free(self.cues.items);
+    return ok;
+}

@@ -1,0 +1,23 @@
+/* A tape as a plan, so that it is run, faulted and shrunk as any other.
+ *
+ * The role's own decisions are withheld, as in a replay. Time is not kept: where the recording was
+ * quiet for long enough that the subject would have caught up, the plan has a `sync`. */
+#pragma once
+
+#include "explore/draft.h"
+#include "replay/player/player.h"
+
+struct recording_options {
+    const char *tape;
+    struct player_options player; /* only the span is heeded */
+    bool only_orphans;
+    string_list faults; /* each becomes a step, where its at= falls on the tape */
+};
+
+/* Adds to `plan`, which the caller frees even after a failure. Objects that the server would not
+ * create are left out, and `warning` then says so. */
+bool recording_read(const struct recording_options *options, const struct judge_options *judge,
+                    struct plan *plan, struct error *warning, struct error *error);
+
+/* Adds faults to a draft whose plan is a recording: an episode of the genome for each. */
+void recording_disturb(struct draft *draft, const struct genome *genome);

@@ -1,0 +1,228 @@
+#include "explore/shards.h"
+
+#include "checks/verdict.h"
+#include "common/os/file.h"
+#include "explore/findings.h"
+#include "scenario/suite/selection.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+struct share {
+    char *path, *folder;
+    struct buffer file;
+    struct text json;
+    int64_t shard;
+};
+typedef VECTOR(struct share) share_list;
+
+static void share_list_free(share_list *shares)
+{
+    VECTOR_EACH (share, shares) {
+        free(share->path);
+        free(share->folder);
+        buffer_free(&share->file);
+    }
+    free(shares->items);
+}
+
+static bool is_exploration(const struct share *share)
+{
+    return json_kind(json_get(share->json, "findings")) == JSON_ARRAY;
+}
+
+static bool locate(struct share *share, const char *word, struct error *error)
+{
+    if (!file_is_folder(word)) {
+        share->path = string_copy(word);
+        share->folder = path_beside(word, ".");
+        return true;
+    }
+    AUTO_FREE char *other = string_format("%s/" RESULTS_FILE, word);
+    share->folder = string_copy(word);
+    share->path = string_format("%s/" FINDINGS_FILE, word);
+    bool has_findings = access(share->path, F_OK) == 0, has_results = access(other, F_OK) == 0;
+    if (has_findings == has_results)
+        return fail(error,
+                    has_results ? "%s holds both " FINDINGS_FILE " and " RESULTS_FILE "; name one"
+                                : "%s holds neither " FINDINGS_FILE " nor " RESULTS_FILE
+                                  "; did that shard finish?",
+                    word);
+    if (has_results)
+        string_replace(&share->path, string_copy(other));
+    return true;
+}
+
+static bool read_share(struct share *share, const char *word, struct error *error)
+{
+    if (!locate(share, word, error) || !file_read_text(share->path, &share->file, error))
+        return false;
+    share->json = buffer_text(&share->file);
+    if (!json_validate(&share->json, error))
+        return fail_within(error, "%s", share->path);
+    share->shard = json_get_integer(share->json, "shard", 0);
+    return ((is_exploration(share) || json_kind(json_get(share->json, "results")) == JSON_ARRAY) &&
+            share->shard >= 1 && share->shard <= json_get_integer(share->json, "shards", 0)) ||
+           fail(error, "%s is not what `kubetape test` or `kubetape explore` writes", share->path);
+}
+
+static bool check_together(const struct share *one, const struct share *other, struct error *error)
+{
+    if (is_exploration(one) != is_exploration(other))
+        return fail(error, "%s and %s come from different commands", one->path, other->path);
+    if (!text_equal(json_get(one->json, "shards"), json_get(other->json, "shards")))
+        return fail(error, "%s and %s are of different numbers of shards", one->path, other->path);
+    /* Explorations with different seeds have no run in common. */
+    return one->shard != other->shard ||
+           !text_equal(json_get(one->json, "seed"), json_get(other->json, "seed")) ||
+           fail(error, "%s and %s are both shard %lld", one->path, other->path,
+                (long long)one->shard);
+}
+
+static bool read_shares(const string_list *words, share_list *shares, struct error *error)
+{
+    VECTOR_EACH (word, words) {
+        VECTOR_PUSH(shares, (struct share){0});
+        struct share *last = &shares->items[shares->count - 1];
+        if (!read_share(last, *word, error))
+            return false;
+        for (const struct share *other = shares->items; other < last; other++)
+            if (!check_together(other, last, error))
+                return false;
+    }
+    return true;
+}
+
+static bool is_whole(const share_list *shares, struct error *error)
+{
+    int64_t count = json_get_integer(shares->items[0].json, "shards", 0);
+    for (int64_t shard = 1; shard <= count; shard++) {
+        bool is_there = false;
+        VECTOR_EACH (share, shares)
+            is_there |= share->shard == shard;
+        if (!is_there)
+            return fail(error, "shard %lld of %lld is missing", (long long)shard, (long long)count);
+    }
+    return true;
+}
+
+static enum outcome merge_findings(const struct suite_options *options, const share_list *shares,
+                                   bool is_cut_short, struct error *error)
+{
+    SCOPED(findings_free)
+    struct findings findings = {.folder = options->output, .is_cut_short = is_cut_short};
+    bool ok = !options->junit || fail(error, "--junit is for the results of `kubetape test`");
+    VECTOR_EACH (share, shares)
+        if (file_is_same(share->folder, options->output))
+            ok = fail(error, "%s is a shard's own folder; give another with -o", options->output);
+    ok = ok && findings_prepare_folder(options->output, error);
+    VECTOR_EACH (share, shares)
+        ok = ok && (findings_absorb(&findings, share->json, share->folder, error) ||
+                    fail_within(error, "%s", share->path));
+    AUTO_BUFFER json = {0};
+    AUTO_FREE char *path = string_format("%s/" FINDINGS_FILE, options->output);
+    findings_write_json(&findings, TEXT("\"shard\":1,\"shards\":1,"), &json);
+    if (!ok || !outfile_write(&findings_file, path, buffer_text(&json), error))
+        return OUTCOME_BAD_INPUT;
+    if (options->format == REPORT_JSON)
+        fputs(json.data, stdout);
+    else
+        findings_print(&findings);
+    return findings_outcome(&findings);
+}
+
+/* The files stay in the shard's folder, wherever that is now. */
+static void repoint(struct trial *trial, const struct share *share)
+{
+    static const char *const keys[] = {"tape", "log", "report"};
+    AUTO_FREE char *stem = string_format("%s/%s", share->folder, trial->scenario->name);
+    ARRAY_EACH (key, keys) {
+        AUTO_FREE char *old = json_get_string(buffer_text(&trial->verdict), *key);
+        AUTO_FREE char *path = path_beside(stem, path_name(old));
+        if (*old && access(path, F_OK) == 0)
+            json_edit_string(&trial->verdict, *key, path);
+    }
+}
+
+/* The runs of one scenario follow each other. */
+static void add_trial(scenario_list *scenarios, trial_list *trials, const struct share *share,
+                      struct text result)
+{
+    static const char *const added[] = {"run", "advisory", "known"};
+    int64_t round = json_get_integer(result, "run", 1);
+    if (round <= 1 || !scenarios->count) {
+        VECTOR_PUSH(scenarios, NEW(struct scenario));
+        *scenarios->items[scenarios->count - 1] = (struct scenario){
+            json_get_string(result, "name"), .is_advisory = json_get_bool(result, "advisory")};
+    } else if (!trials->items[trials->count - 1].round) {
+        trials->items[trials->count - 1].round = 1;
+    }
+    struct trial trial = {scenarios->items[scenarios->count - 1], round > 1 ? (int)round : 0,
+                          .is_known = json_get_bool(result, "known")};
+    json_compact(&trial.verdict, result);
+    ARRAY_EACH (key, added)
+        json_edit(&trial.verdict, *key, NO_TEXT);
+    repoint(&trial, share);
+    VECTOR_PUSH(trials, trial);
+}
+
+static bool is_verdict(struct text result)
+{
+    JSON_ELEMENTS (failure, json_get(result, "failures"))
+        JSON_ELEMENTS (line, json_get(failure.value, "story"))
+            if (json_kind(json_get(line.value, "seconds")) != JSON_NUMBER)
+                return false;
+    return json_get_word(result, "name").size && json_get_word(result, "outcome").size &&
+           json_kind(json_get(result, "seconds")) == JSON_NUMBER;
+}
+
+static bool check_verdicts(const struct share *share, struct error *error)
+{
+    JSON_ELEMENTS (each, json_get(share->json, is_exploration(share) ? "findings" : "results")) {
+        struct text verdict = is_exploration(share) ? json_get(each.value, "verdict") : each.value;
+        if (verdict.size && !is_verdict(verdict))
+            return fail(error, "%s holds a verdict that is not whole", share->path);
+    }
+    return true;
+}
+
+static enum outcome merge_results(const struct suite_options *options, const share_list *shares,
+                                  const char *cut_short, struct error *error)
+{
+    if (options->junit && !results_prepare_junit(options->junit, error))
+        return OUTCOME_BAD_INPUT;
+    SCOPED(scenario_list_free) scenario_list scenarios = {0};
+    trial_list trials = {0};
+    struct score score = {&trials, .shard = 1, .shards = 1, .cut_short = cut_short};
+    VECTOR_EACH (share, shares) {
+        double seconds = MIN(verdict_seconds(share->json), 1e9);
+        score.duration = MAX(score.duration, (nanoseconds)(MAX(seconds, 0) * 1e9));
+        if (!score.cut_short && json_get_bool(share->json, "cutShort"))
+            score.cut_short = "a shard was interrupted";
+        JSON_ELEMENTS (result, json_get(share->json, "results"))
+            add_trial(&scenarios, &trials, share, result.value);
+    }
+    VECTOR_EACH (trial, &trials)
+        if (options->format == REPORT_PLAIN)
+            results_print_trial(trial);
+    enum outcome outcome = results_report(score, options->format, options->junit, error);
+    VECTOR_EACH (trial, &trials)
+        buffer_free(&trial->verdict);
+    free(trials.items);
+    return outcome;
+}
+
+enum outcome shards_merge(const struct suite_options *options, struct error *error)
+{
+    SCOPED(share_list_free) share_list shares = {0};
+    if (!read_shares(&options->words, &shares, error) || !shares.count)
+        return OUTCOME_BAD_INPUT;
+    VECTOR_EACH (share, &shares)
+        if (!check_verdicts(share, error))
+            return OUTCOME_BAD_INPUT;
+    bool is_cut_short = !is_whole(&shares, error);
+    if (is_exploration(shares.items))
+        return merge_findings(options, &shares, is_cut_short, error);
+    struct error lack = *error;
+    return merge_results(options, &shares, is_cut_short ? lack.message : NULL, error);
+}

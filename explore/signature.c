@@ -1,0 +1,184 @@
+#include "explore/signature.h"
+
+#include "explore/traits.h"
+#include "scenario/healing.h"
+
+#include <ctype.h>
+#include <stdio.h>
+
+/* The symptom of the `heal` step's own failure. */
+#define STALL "stall"
+
+static struct text symptom_of(struct text name)
+{
+    for (const struct check *const *check = all_checks; *check; check++)
+        if ((*check)->symptom && text_is(name, (*check)->name))
+            return text_of((*check)->symptom);
+    return text_is(name, HEALING_CHECK) ? TEXT(STALL) : name;
+}
+
+static const struct check *check_with(struct text symptom)
+{
+    for (const struct check *const *check = all_checks; *check; check++)
+        if ((*check)->symptom && text_is(symptom, (*check)->symptom))
+            return *check;
+    return NULL;
+}
+
+static bool deletes_node(const struct line *line)
+{
+    return text_is(line_verb(line), "delete") && text_starts(text_of(line->about), "nodes ");
+}
+
+static bool loses_answer(const struct line *line)
+{
+    struct text fault = line_fault(line);
+    return text_contains(fault, " commit=yes") &&
+           text_in_list(text_cut(&fault, ' '), "status,reset");
+}
+
+/* Only the generator's objects are looked at, among which ClusterRoles alone have no namespace. */
+static bool crosses_scopes(const struct line *line)
+{
+    struct text json = text_of(line->json), verb = line_verb(line);
+    struct text inside = verb.size ? json_member(json, verb) : json;
+    struct text fields = text_is(verb, "patch") ? inside : json_get(inside, "clusterrole");
+    if (text_starts(text_of(line->about), "clusterroles "))
+        JSON_ELEMENTS (owner, json_get(fields, "owners"))
+            if (!text_contains(owner.value, "\"clusterrole/"))
+                return true;
+    return false;
+}
+
+/* A line is of the first family that takes it. Replacing a pod is everyday life, and is of none. */
+static const struct {
+    const char *name, *faults;
+    bool (*takes)(const struct line *line);
+} causes[] = {
+    {"node-loss", "recreate-node", deletes_node},
+    {"cross-scope-owner", "", crosses_scopes},
+    {"gap", "gap,disconnect", NULL}, /* after either, a client may list again */
+    {"lag", "hold,delay,reorder", NULL},
+    {"stale-list", "stale-list", NULL},
+    {"lost-answer", "", loses_answer},
+    {"refusal", "status,reset", NULL},
+    {"slow-request", "pause,latency", NULL},
+    {"scope-error", "scope-error", NULL},
+    {"restart", "restart", NULL},
+    {"shuffle", "shuffle", NULL},
+    {"duplicate", "duplicate", NULL},
+    {"drop", "drop", NULL},
+};
+
+struct label signature_symptom(struct text verdict)
+{
+    struct label symptom = {""};
+    JSON_ELEMENTS (failure, json_get(verdict, "failures")) {
+        struct text check = symptom_of(json_get_word(failure.value, "check"));
+        /* The message of `alive` ends with the code or the signal. */
+        struct text how = NO_TEXT;
+        if (text_is(check, "alive"))
+            TEXT_EACH (word, json_get_word(failure.value, "message"), ' ')
+                how = word;
+        snprintf(symptom.text, sizeof symptom.text, how.size ? "exit-%.*s" : "%.*s",
+                 TEXT_ARG(how.size ? how : check));
+        string_lower(symptom.text);
+        break;
+    }
+    return symptom;
+}
+
+unsigned signature_causes(const struct plan *plan)
+{
+    unsigned found = 0;
+    VECTOR_EACH (line, &plan->lines) {
+        struct text fault = line_fault(*line), kind = text_cut(&fault, ' ');
+        if (text_is(line_verb(*line), "restart"))
+            kind = TEXT("restart");
+        ARRAY_EACH (cause, causes) {
+            if ((kind.size && text_in_list(kind, cause->faults)) ||
+                (cause->takes && cause->takes(*line))) {
+                found |= 1U << (cause - causes);
+                break;
+            }
+        }
+    }
+    return found;
+}
+
+struct signature signature_of(struct label symptom, const struct plan *plan)
+{
+    return (struct signature){symptom, signature_causes(plan), traits_of(plan)};
+}
+
+bool signature_is_slow(const struct signature *signature)
+{
+    const struct check *check = check_with(text_of(signature->symptom.text));
+    return check ? check->patrol != NULL : string_equal(signature->symptom.text, STALL);
+}
+
+bool signature_covers(const struct signature *known, const struct signature *other)
+{
+    return string_equal(known->symptom.text, other->symptom.text) &&
+           !(known->causes & ~other->causes) && traits_include(other->traits, known->traits);
+}
+
+bool signature_shares_name(const struct signature *one, const struct signature *other)
+{
+    return string_equal(one->symptom.text, other->symptom.text) && one->causes == other->causes;
+}
+
+char *signature_name(const struct signature *signature, bool is_full)
+{
+    struct buffer name = {0};
+    const char *joint = "-after-";
+    buffer_add(&name, signature->symptom.text);
+    ARRAY_EACH (cause, causes) {
+        if (signature->causes & 1U << (cause - causes)) {
+            buffer_printf(&name, "%s%s", joint, cause->name);
+            joint = "-and-";
+        }
+    }
+    if (is_full)
+        traits_write(&name, signature->traits, "-with-", "-and-");
+    return buffer_take(&name);
+}
+
+static bool is_symptom(struct text word)
+{
+    if (check_with(word) || text_is(word, STALL))
+        return true;
+    if (word.size >= sizeof(struct label) || !text_skip(&word, "exit-"))
+        return false;
+    for (size_t i = 0; i < word.size; i++)
+        if (!isalnum((unsigned char)word.data[i]))
+            return false;
+    return word.size;
+}
+
+/* What comes before the first `joint`, or all of it. */
+static struct text before(struct text name, const char *joint)
+{
+    const char *found = name.size ? memmem(name.data, name.size, joint, strlen(joint)) : NULL;
+    return (struct text){name.data, found ? (size_t)(found - name.data) : name.size};
+}
+
+bool signature_parse(struct text name, struct signature *signature, struct error *error)
+{
+    struct text symptom = before(before(name, "-after-"), "-with-");
+    struct text rest = text_from(name, symptom.size);
+    *signature = (struct signature){0};
+    ARRAY_EACH (cause, causes) {
+        struct text ahead = rest;
+        if (text_skip(&ahead, signature->causes ? "-and-" : "-after-") &&
+            text_skip(&ahead, cause->name)) {
+            signature->causes |= 1U << (cause - causes);
+            rest = ahead;
+        }
+    }
+    signature->traits = traits_take(&rest, "-with-", "-and-");
+    snprintf(signature->symptom.text, sizeof signature->symptom.text, "%.*s", TEXT_ARG(symptom));
+    return (is_symptom(symptom) && !rest.size) ||
+           fail(error, "\"%.*s\" is not the name of a finding, such as exit-1-after-gap",
+                TEXT_ARG(name));
+}

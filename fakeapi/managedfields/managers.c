@@ -1,0 +1,422 @@
+#include "fakeapi/managedfields/managers.h"
+
+#include "fakeapi/codec/normalise.h"
+#include "fakeapi/managedfields/walk.h"
+#include "fakeapi/resources/rules.h"
+
+#include <ctype.h>
+
+#define RECORD "metadata.managedFields"
+#define LAST_APPLIED "kubectl.kubernetes.io/last-applied-configuration"
+
+struct manager {
+    tree *entry; /* of the record, without its fields */
+    fieldset fields;
+};
+
+struct ledger {
+    const struct request *request;
+    struct shape shape;
+    VECTOR(struct manager *) managers;
+};
+
+static void ledger_free(struct ledger *ledger)
+{
+    VECTOR_EACH (manager, &ledger->managers) {
+        json_object_put((*manager)->entry);
+        fieldset_free(&(*manager)->fields);
+        free(*manager);
+    }
+    free(ledger->managers.items);
+}
+
+static bool is_applier(tree *entry)
+{
+    return string_equal(tree_string(entry, "operation"), "Apply");
+}
+
+static int compare_at(tree *a, tree *b, const char *key)
+{
+    return strcmp(tree_string(a, key), tree_string(b, key));
+}
+
+/* An applier is the same in every version of the API; others are not. */
+static bool is_same_manager(tree *a, tree *b)
+{
+    return !compare_at(a, b, "manager") && !compare_at(a, b, "operation") &&
+           !compare_at(a, b, "subresource") && (is_applier(a) || !compare_at(a, b, "apiVersion"));
+}
+
+static struct manager *find_or_add(struct ledger *ledger, tree *taken)
+{
+    VECTOR_EACH (manager, &ledger->managers) {
+        if (is_same_manager((*manager)->entry, taken)) {
+            json_object_put(taken);
+            return *manager;
+        }
+    }
+    struct manager *manager = NEW(struct manager);
+    manager->entry = taken;
+    VECTOR_PUSH(&ledger->managers, manager);
+    return manager;
+}
+
+static bool is_readable(tree *record)
+{
+    TREE_ELEMENTS (entry, record)
+        if (!text_in_list(text_of(tree_string(entry, "operation")), "Apply,Update") ||
+            !*tree_string(entry, "apiVersion") ||
+            !string_equal(tree_string(entry, "fieldsType"), "FieldsV1"))
+            return false;
+    return tree_length(record);
+}
+
+static struct ledger ledger_read(const struct request *request, tree *record)
+{
+    struct ledger ledger = {.request = request,
+                            .shape = shape_of(request->view.schema, request->resource)};
+    TREE_ELEMENTS (entry, is_readable(record) ? record : NULL) {
+        tree *identity = json_object_new_object();
+        TREE_MEMBERS (key, value, entry)
+            if (!string_equal(key, "fieldsV1"))
+                json_object_object_add(identity, key, json_object_get(value));
+        fieldset_read(&find_or_add(&ledger, identity)->fields, tree_get(entry, "fieldsV1"));
+    }
+    return ledger;
+}
+
+static int compare_managers(const void *left, const void *right)
+{
+    static const char *const keys[] = {"operation", "time", "manager", "apiVersion", "subresource"};
+    tree *a = (*(struct manager *const *)left)->entry,
+         *b = (*(struct manager *const *)right)->entry;
+    int order = 0;
+    ARRAY_EACH (key, keys)
+        order = order ? order : compare_at(a, b, *key);
+    return order;
+}
+
+static struct manager *named(struct ledger *ledger, const char *name, const char *operation,
+                             const char *subresource)
+{
+    tree *entry =
+        tree_format("{'manager':%s,'operation':%s,'apiVersion':%s,'fieldsType':'FieldsV1'}", name,
+                    operation, ledger->request->resource->api_version);
+    if (*subresource && ledger->request->api->catalog.minor >= 22)
+        tree_set_string(entry, "subresource", subresource);
+    return find_or_add(ledger, entry);
+}
+
+/* The oldest updaters are merged into one. The managers must be in order. */
+static void limit_updaters(struct ledger *ledger)
+{
+    enum { MOST_UPDATERS = 10 };
+    static const char *const elder = "ancient-changes";
+    for (;;) {
+        struct manager *oldest = NULL;
+        size_t count = 0;
+        VECTOR_EACH (manager, &ledger->managers) {
+            if (is_applier((*manager)->entry) || !(*manager)->fields.count)
+                continue;
+            count++;
+            if (!oldest && !string_equal(tree_string((*manager)->entry, "manager"), elder))
+                oldest = *manager;
+        }
+        if (count <= MOST_UPDATERS || !oldest)
+            return;
+        struct manager *heir = named(ledger, elder, "Update", "");
+        fieldset_join(&heir->fields, &oldest->fields);
+        tree_adopt(heir->entry, "time", oldest->entry);
+        fieldset_free(&oldest->fields);
+    }
+}
+
+static void ledger_write(struct ledger *ledger, tree *object)
+{
+    VECTOR_SORT(&ledger->managers, compare_managers);
+    limit_updaters(ledger);
+    VECTOR_SORT(&ledger->managers, compare_managers);
+    tree_set(object, RECORD, NULL);
+    VECTOR_EACH (manager, &ledger->managers) {
+        if ((*manager)->fields.count) {
+            tree_set((*manager)->entry, "fieldsV1", fieldset_write(&(*manager)->fields));
+            tree_append(object, RECORD, json_object_get((*manager)->entry));
+        }
+    }
+}
+
+/* Without `fieldManager`, a client goes by the first word of its User-Agent. */
+static struct manager *writer(struct ledger *ledger, const char *operation)
+{
+    enum { LONGEST_NAME = 128 };
+    const struct request *request = ledger->request;
+    AUTO_BUFFER name = {0};
+    buffer_add(&name, request->stream ? request_query(request, "fieldManager") : "kube-apiserver");
+    const char *agent = name.size ? "" : request->agent;
+    for (; *agent && *agent != '/' && name.size < LONGEST_NAME; agent++)
+        if (isprint((unsigned char)*agent))
+            buffer_put(&name, *agent);
+    return named(ledger, name.size ? name.data : "unknown", operation,
+                 request->endpoint->subresource);
+}
+
+static void stamp(const struct ledger *ledger, struct manager *manager)
+{
+    if (!string_equal(tree_string(manager->entry, "subresource"), "scale"))
+        tree_set_string(manager->entry, "time", fakeapi_now(ledger->request->api).text);
+    tree_set_string(manager->entry, "apiVersion", ledger->request->resource->api_version);
+}
+
+/* What is the server's, and what this endpoint cannot write. */
+static void drop_unownable(const struct request *request, fieldset *set)
+{
+    fieldset_drop(set, TEXT("metadata"), false);
+    TEXT_EACH (
+        path,
+        TEXT("apiVersion,kind,metadata.name,metadata.namespace,metadata.uid,metadata.selfLink,"
+             "metadata.creationTimestamp,metadata.generation,metadata.resourceVersion," RECORD),
+        ',')
+        fieldset_drop(set, path, true);
+    TEXT_EACH (path, text_of(rules_out_of_reach(request)), ',')
+        fieldset_drop(set, path, true);
+}
+
+static void compare(const struct ledger *ledger, tree *before, tree *after, fieldset *changed,
+                    fieldset *removed)
+{
+    fields_compare(ledger->shape, before, after, changed, removed);
+    drop_unownable(ledger->request, changed);
+    drop_unownable(ledger->request, removed);
+}
+
+static void disown(struct ledger *ledger, const fieldset *paths, const struct manager *spared)
+{
+    VECTOR_EACH (manager, &ledger->managers)
+        if (*manager != spared)
+            fieldset_subtract(&(*manager)->fields, paths);
+}
+
+/* A new tree of what Go makes of an object before anything is read into it. */
+static tree *blank(const struct request *request)
+{
+    AUTO_BUFFER json = {0};
+    struct error ignored;
+    normalise_object(request->view.schema, request->resource, TEXT("{}"),
+                     (struct normalise_options){.omits_defaults = true}, &json, &ignored);
+    return tree_parse(buffer_text(&json));
+}
+
+static bool has_manager(const struct ledger *ledger, const fieldset *paths)
+{
+    VECTOR_EACH (manager, &ledger->managers)
+        MAP_EACH (entry, paths)
+            if (fieldset_has(&(*manager)->fields, entry->key))
+                return true;
+    return false;
+}
+
+/* A Scale omits zero replicas, and one that nobody manages is not tracked. */
+static bool may_claim(const struct ledger *ledger, tree *object, const fieldset *changed)
+{
+    return !string_equal(ledger->request->endpoint->subresource, "scale") ||
+           (resource_replicas(ledger->request->resource, object) && has_manager(ledger, changed));
+}
+
+void managers_note_update(const struct request *request, tree *object, tree *old)
+{
+    if (request->api->catalog.minor < 18 || (!old && !request->stream))
+        return;
+    tree *given = *request->endpoint->subresource ? NULL : tree_get(object, RECORD);
+    tree *first = tree_length(given) == 1 ? json_object_array_get_idx(given, 0) : NULL;
+    bool is_reset = tree_is_object(first) && !json_object_object_length(first);
+    tree *record = is_reset ? NULL : is_readable(given) ? given : tree_get(old, RECORD);
+    if (old && !is_readable(record)) {
+        tree_set(object, RECORD, json_object_get(record));
+        return;
+    }
+    SCOPED(ledger_free) struct ledger ledger = ledger_read(request, record);
+    AUTO_TREE *before = old ? json_object_get(old) : blank(request);
+    AUTO_FIELDSET changed = {0}, removed = {0};
+    compare(&ledger, before, object, &changed, &removed);
+    bool claims = changed.count && may_claim(&ledger, object, &changed);
+    disown(&ledger, &changed, NULL);
+    disown(&ledger, &removed, NULL);
+    if (claims) {
+        struct manager *manager = writer(&ledger, "Update");
+        if (manager->fields.count) {
+            fieldset_join(&manager->fields, &changed);
+        } else {
+            manager->fields = changed;
+            changed = (fieldset){0};
+        }
+        stamp(&ledger, manager);
+    }
+    ledger_write(&ledger, object);
+}
+
+/* kubectl's own apply may take over what its client-side apply wrote, and nobody changed since. */
+static void excuse_last_applied(const struct ledger *ledger, tree *live, fieldset *contested)
+{
+    struct text json =
+        text_of(tree_string(tree_member(tree_get(live, "metadata.annotations"), LAST_APPLIED), ""));
+    struct error ignored;
+    if (!json_validate(&json, &ignored))
+        return;
+    AUTO_TREE *last = tree_parse(json);
+    AUTO_FIELDSET written = {0}, changed = {0}, removed = {0};
+    fields_claimed(ledger->shape, last, &written, &ignored);
+    fields_compare(ledger->shape, last, live, &changed, &removed);
+    fieldset_subtract(&written, &changed);
+    fieldset_subtract(&written, &removed);
+    fieldset_subtract(contested, &written);
+}
+
+static void keep_last_applied_current(tree *merged, tree *configuration)
+{
+    tree *annotations = tree_get(merged, "metadata.annotations");
+    if (!tree_member(annotations, LAST_APPLIED))
+        return;
+    AUTO_TREE *copy = tree_copy(configuration);
+    if (tree_is_object(tree_get(copy, "metadata.annotations")))
+        json_object_object_del(tree_get(copy, "metadata.annotations"), LAST_APPLIED);
+    AUTO_BUFFER loose = {0};
+    AUTO_BUFFER json = {0};
+    tree_print(&loose, copy);
+    normalise_untyped(&json, buffer_text(&loose));
+    buffer_put(&json, '\n');
+    json_object_object_add(annotations, LAST_APPLIED, json_object_new_string(json.data));
+}
+
+static char *describe_manager(tree *entry)
+{
+    struct buffer words = {0};
+    buffer_printf(&words, "\"%s\"", tree_string(entry, "manager"));
+    if (tree_get(entry, "subresource"))
+        buffer_printf(&words, " with subresource \"%s\"", tree_string(entry, "subresource"));
+    if (!is_applier(entry))
+        buffer_printf(&words, " using %s", tree_string(entry, "apiVersion"));
+    return buffer_take(&words);
+}
+
+static bool check_conflicts(struct request *request, const struct ledger *ledger,
+                            const struct manager *applier, const fieldset *contested)
+{
+    AUTO_TREE *causes = json_object_new_array();
+    AUTO_BUFFER lines = {0};
+    VECTOR_EACH (manager, &ledger->managers) {
+        AUTO_FREE char *who = describe_manager((*manager)->entry);
+        AUTO_FREE char *message = string_format("conflict with %s", who);
+        size_t before = tree_length(causes);
+        MAP_EACH (entry, contested) {
+            if (*manager == applier || !fieldset_has(&(*manager)->fields, entry->key))
+                continue;
+            AUTO_BUFFER field = {0};
+            path_describe(&field, entry->key);
+            if (tree_length(causes) == before)
+                buffer_printf(&lines, "%sconflicts with %s:", lines.size ? "\n" : "", who);
+            buffer_printf(&lines, "\n- %s", field.data);
+            json_object_array_add(
+                causes, tree_format("{'reason':'FieldManagerConflict','message':%s,'field':%s}",
+                                    message, field.data));
+        }
+    }
+    if (!tree_length(causes))
+        return true;
+    tree *first = json_object_array_get_idx(causes, 0);
+    if (tree_length(causes) == 1)
+        status_fail(request, 409, "Conflict", "Apply failed with 1 conflict: %s: %s",
+                    tree_string(first, "message"), tree_string(first, "field"));
+    else
+        status_fail(request, 409, "Conflict", "Apply failed with %zu conflicts: %s",
+                    tree_length(causes), lines.data);
+    AUTO_BUFFER json = {0};
+    tree_print(&json, causes);
+    json_edit(&request->answer.document, "details.causes", buffer_text(&json));
+    return false;
+}
+
+/* What is there before the first apply belongs to somebody. */
+static void adopt_untracked(struct ledger *ledger, tree *live)
+{
+    AUTO_TREE *nothing = blank(ledger->request);
+    AUTO_FIELDSET removed = {0};
+    struct manager *manager = named(ledger, "before-first-apply", "Update", "");
+    compare(ledger, nothing, live, &manager->fields, &removed);
+    stamp(ledger, manager);
+}
+
+/* A new tree of the merged object. The applier has `claimed` from now on, which is taken. */
+static tree *merge_and_prune(struct ledger *ledger, struct manager *applier, fieldset *claimed,
+                             tree *live, tree *configuration)
+{
+    AUTO_FIELDSET released = applier->fields;
+    applier->fields = *claimed;
+    *claimed = (fieldset){0};
+    AUTO_FIELDSET kept = {0};
+    fieldset_add(&kept, TEXT("f:metadata\0"));
+    VECTOR_EACH (manager, &ledger->managers)
+        fieldset_join(&kept, &(*manager)->fields);
+    tree *merged = fields_merge(ledger->shape, live, configuration);
+    fields_prune(ledger->shape, merged, &released, &kept);
+    return merged;
+}
+
+tree *managers_apply(struct request *request, tree *live, tree *configuration)
+{
+    SCOPED(ledger_free) struct ledger ledger = ledger_read(request, tree_get(live, RECORD));
+    AUTO_FIELDSET claimed = {0}, changed = {0}, removed = {0}, contested = {0};
+    struct error error;
+    if (!fields_claimed(ledger.shape, configuration, &claimed, &error)) {
+        status_fail(request, 500, "",
+                    "failed to create typed patch object (%s/%s; %s, Kind=%s): %s",
+                    request->namespace, request->name, request->resource->api_version,
+                    request->resource->kind, error.message);
+        return NULL;
+    }
+    drop_unownable(request, &claimed);
+    if (live && !ledger.managers.count)
+        adopt_untracked(&ledger, live);
+    struct manager *applier = writer(&ledger, "Apply");
+    bool is_kubectl = string_equal(tree_string(applier->entry, "manager"), "kubectl");
+    AUTO_TREE *before = live ? json_object_get(live) : blank(request);
+    AUTO_TREE *merged = merge_and_prune(&ledger, applier, &claimed, before, configuration);
+    compare(&ledger, before, merged, &changed, &removed);
+    if (!request_flag(request, "force"))
+        fieldset_join(&contested, &changed);
+    if (is_kubectl)
+        excuse_last_applied(&ledger, live, &contested);
+    if (!check_conflicts(request, &ledger, applier, &contested))
+        return NULL;
+    disown(&ledger, &changed, applier);
+    disown(&ledger, &removed, applier);
+    if (!json_object_equal(before, merged))
+        stamp(&ledger, applier);
+    if (is_kubectl)
+        keep_last_applied_current(merged, configuration);
+    ledger_write(&ledger, merged);
+    return json_object_get(merged);
+}
+
+/* Appends the object without the times of its record. */
+static void write_timeless(struct buffer *out, struct text object)
+{
+    const char *rest = object.data;
+    JSON_ELEMENTS (entry, json_get(object, RECORD)) {
+        struct text time = json_get(entry.value, "time");
+        if (time.size) {
+            buffer_append(out, (struct text){rest, (size_t)(time.data - rest)});
+            rest = time.data + time.size;
+        }
+    }
+    buffer_append(out, text_from(object, (size_t)(rest - object.data)));
+}
+
+bool managers_differ_only_in_times(struct text a, struct text b)
+{
+    if (a.size != b.size)
+        return false;
+    AUTO_BUFFER left = {0}, right = {0};
+    write_timeless(&left, a);
+    write_timeless(&right, b);
+    return text_equal(buffer_text(&left), buffer_text(&right));
+}

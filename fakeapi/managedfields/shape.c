@@ -1,0 +1,123 @@
+#include "fakeapi/managedfields/shape.h"
+
+struct shape shape_of(const struct schema *schema, const struct resource *resource)
+{
+    return (struct shape){.type = resource->type,
+                          .schema = resource->prunes ? resource_schema(resource) : NULL,
+                          .metadata = schema_type(schema, "meta/v1.ObjectMeta"),
+                          .is_resource = !resource->type};
+}
+
+static bool is_collection(struct shape shape, enum field_shape wanted)
+{
+    return shape.field && !shape.is_element && shape.field->shape == wanted;
+}
+
+static struct shape custom_shape(struct shape parent, tree *schema, bool is_declared)
+{
+    return (struct shape){
+        .schema = tree_is_object(schema) ? schema : NULL,
+        .metadata = parent.metadata,
+        .is_resource = json_object_get_boolean(tree_get(schema, "x-kubernetes-embedded-resource")),
+        .is_declared = is_declared};
+}
+
+struct shape shape_element(struct shape list)
+{
+    if (!list.field)
+        return custom_shape(list, tree_get(list.schema, "items"), false);
+    return (struct shape){.field = list.field, .is_element = true, .type = list.field->type};
+}
+
+struct shape shape_member(struct shape parent, const char *key)
+{
+    bool names_kind = string_equal(key, "apiVersion") || string_equal(key, "kind");
+    if (is_collection(parent, FIELD_MAP))
+        return shape_element(parent);
+    if (parent.type) {
+        const struct field *field = type_field(parent.type, text_of(key));
+        if (!field)
+            return (struct shape){.is_unknown = !names_kind};
+        bool is_single = field->shape == FIELD_VALUE || field->shape == FIELD_POINTER;
+        return (struct shape){
+            .field = field, .type = is_single ? field->type : NULL, .is_declared = true};
+    }
+    if (parent.is_resource && (names_kind || string_equal(key, "metadata")))
+        return (struct shape){.type = names_kind ? NULL : parent.metadata, .is_declared = true};
+    tree *properties = tree_get(parent.schema, "properties"), *own = tree_member(properties, key);
+    tree *other = tree_get(parent.schema, "additionalProperties");
+    struct shape member = custom_shape(parent, own ? own : other, own);
+    member.is_unknown =
+        properties && !own && !other &&
+        !json_object_get_boolean(tree_get(parent.schema, "x-kubernetes-preserve-unknown-fields"));
+    return member;
+}
+
+static bool has_separate_members(struct shape shape)
+{
+    if (!shape.field)
+        return !string_equal(tree_string(shape.schema, "x-kubernetes-map-type"), "atomic");
+    struct text said = shape.is_element ? NO_TEXT : shape.field->map_type;
+    if (said.size || is_collection(shape, FIELD_MAP))
+        return !text_is(said, "atomic");
+    return shape.type && !shape.type->is_atomic;
+}
+
+static bool has_separate_elements(struct shape shape)
+{
+    if (!shape.field)
+        return text_in_list(text_of(tree_string(shape.schema, "x-kubernetes-list-type")),
+                            "set,map");
+    struct text said = shape.field->list_type;
+    return is_collection(shape, FIELD_LIST) &&
+           (said.size ? !text_is(said, "atomic") : shape.field->merges);
+}
+
+enum layout shape_layout(struct shape shape, tree *value)
+{
+    if (tree_is_object(value) && has_separate_members(shape))
+        return LAYOUT_MEMBERS;
+    return tree_is_array(value) && has_separate_elements(shape) ? LAYOUT_ELEMENTS : LAYOUT_WHOLE;
+}
+
+static string_list keys_of(struct shape list)
+{
+    string_list keys = {0};
+    if (list.field)
+        TEXT_EACH (key, list.field->list_type.size ? list.field->list_keys : list.field->merge_key,
+                   ',')
+            VECTOR_PUSH(&keys, text_copy(key));
+    TREE_ELEMENTS (key, tree_get(list.schema, "x-kubernetes-list-map-keys"))
+        VECTOR_PUSH(&keys, string_copy(tree_string(key, "")));
+    string_list_sort(&keys);
+    return keys;
+}
+
+/* A key that is left out counts with its default. New, or NULL. */
+static tree *key_value(struct shape list, tree *element, const char *key)
+{
+    if (tree_member(element, key))
+        return json_object_get(tree_member(element, key));
+    struct shape shape = shape_member(shape_element(list), key);
+    if (shape.field && !shape.field->omits_empty && !shape.field->declared_default.size)
+        return tree_parse(shape.field->kind == VALUE_STRING ? TEXT("\"\"") : TEXT("0"));
+    return shape.field ? tree_parse(shape.field->declared_default)
+                       : json_object_get(tree_get(shape.schema, "default"));
+}
+
+char *shape_step(struct shape list, tree *element)
+{
+    SCOPED(string_list_free) string_list keys = keys_of(list);
+    AUTO_TREE *identity = keys.count ? json_object_new_object() : json_object_get(element);
+    VECTOR_EACH (key, &keys) {
+        tree *value = key_value(list, element, *key);
+        if (value)
+            json_object_object_add(identity, *key, value);
+    }
+    if (keys.count && !json_object_object_length(identity))
+        return NULL;
+    struct buffer step = {0};
+    buffer_add(&step, keys.count ? "k:" : "v:");
+    tree_print(&step, identity);
+    return buffer_take(&step);
+}

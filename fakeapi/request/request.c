@@ -1,0 +1,286 @@
+#include "fakeapi/request/request.h"
+
+#include "common/base/encoding.h"
+#include "common/kube/names.h"
+#include "fakeapi/codec/convert.h"
+#include "fakeapi/request/state.h"
+#include "fakeapi/request/status.h"
+#include "fakeapi/request/upstream.h"
+
+#include <strings.h>
+
+struct request *request_new(struct fakeapi *api, const char *method, const char *target)
+{
+    struct request *request = NEW(struct request);
+    *request = (struct request){.api = api,
+                                .agent = "",
+                                .arrived = api->clock->now,
+                                .method = string_copy(method),
+                                .target = string_copy(target),
+                                .verb = "get",
+                                .namespace = string_copy(""),
+                                .name = string_copy(""),
+                                .view.schema = &api->catalog.schema};
+    struct text rest = text_of(target);
+    request->path = text_copy(text_cut(&rest, '?'));
+    return request;
+}
+
+void request_free(struct request *request)
+{
+    if (request->relay)
+        request->api->upstream->release(request);
+    answer_reset(request, 0);
+    free(request->method);
+    free(request->target);
+    free(request->path);
+    free(request->namespace);
+    free(request->name);
+    map_clear(&request->query, free);
+    selector_free(&request->labels);
+    selector_free(&request->fields);
+    buffer_free(&request->body);
+    object_list_free(&request->listing.objects);
+    string_list_free(&request->unknown_fields);
+    string_list_free(&request->warnings);
+    free(request);
+}
+
+bool request_is_write(const struct request *request)
+{
+    return !text_in_list(text_of(request->verb), "get,list,watch");
+}
+
+bool request_lists(const struct request *request)
+{
+    return request_is(request, "list") ||
+           (request_is(request, "watch") && request_flag(request, "sendInitialEvents"));
+}
+
+const char *request_query(const struct request *request, const char *name)
+{
+    const char *value = map_get(&request->query, text_of(name));
+    return value ? value : "";
+}
+
+bool request_flag(const struct request *request, const char *name)
+{
+    const char *value = map_get(&request->query, text_of(name));
+    return value && !string_equal(value, "0") && strcasecmp(value, "false") != 0;
+}
+
+bool request_integer(struct request *request, const char *name, int64_t *value)
+{
+    const char *given = request_query(request, name);
+    return !*given || text_to_integer(text_of(given), value) ||
+           status_bad_request(request, "strconv.ParseInt: parsing \"%s\": invalid syntax", given);
+}
+
+struct object *request_object(const struct request *request)
+{
+    AUTO_FREE char *key = name_key(request->namespace, request->name);
+    return request->collection ? store_get(request->collection, key) : NULL;
+}
+
+static bool field_holds(const struct requirement *requirement, const struct object *object)
+{
+    static const char *const flags = "spec.unschedulable,spec.hostNetwork";
+    static const char *const counts = "status.replicas,status.successful";
+    struct text key = text_of(requirement->key);
+    if (text_is(key, "metadata.name"))
+        return requirement_holds(requirement, text_of(object->name));
+    struct text node = json_word(object->node);
+    if (text_is(key, "spec.nodeName") && node.size && !memchr(node.data, '\\', node.size))
+        return requirement_holds(requirement, node);
+    if (text_is(key, "spec.nodeName") && !object->node.size)
+        return requirement_holds(requirement, TEXT(""));
+    AUTO_FREE char *path =
+        convert_selector_path(object->api_version, object->collection->name, requirement->key);
+    struct text value = json_get(object->json, path);
+    AUTO_BUFFER spelled = {0};
+    if (json_kind(value) == JSON_STRING)
+        json_unquote(&spelled, value);
+    else if (json_kind(value) == JSON_BOOL || json_kind(value) == JSON_NUMBER)
+        buffer_append(&spelled, value);
+    else
+        buffer_add(&spelled, text_in_list(key, flags)    ? "false"
+                             : text_in_list(key, counts) ? "0"
+                                                         : "");
+    return requirement_holds(requirement, buffer_text(&spelled));
+}
+
+bool request_selects(const struct request *request, const struct object *object)
+{
+    if ((*request->namespace && !string_equal(request->namespace, object->namespace)) ||
+        (*request->name && !string_equal(request->name, object->name)) ||
+        !selector_matches_labels(&request->labels, object->labels))
+        return false;
+    VECTOR_EACH (requirement, &request->fields)
+        if (!field_holds(requirement, object))
+            return false;
+    return true;
+}
+
+/* The size of the separator that starts `path`, or 0. Go's router decodes before it splits. */
+static size_t separator_size(struct text path)
+{
+    if (text_starts(path, "/"))
+        return 1;
+    return text_starts(path, "%2F") || text_starts(path, "%2f") ? 3 : 0;
+}
+
+/* Takes the first segment that is not empty off `path`. It is empty if there is none. */
+static struct text take_segment(struct text *path)
+{
+    while (separator_size(*path))
+        *path = text_from(*path, separator_size(*path));
+    struct text segment = {path->data, 0};
+    while (path->size && !separator_size(*path)) {
+        *path = text_from(*path, 1);
+        segment.size++;
+    }
+    return segment;
+}
+
+static bool segment_is_among(struct text segment, const char *words)
+{
+    AUTO_BUFFER decoded = {0};
+    return url_decode(&decoded, segment, false) && text_in_list(buffer_text(&decoded), words);
+}
+
+/* Takes off `path` what the apiserver itself reads, which is at most
+ * /apis/GROUP/VERSION/[watch/|proxy/][namespaces/NAME/]PLURAL/NAME/SUBRESOURCE. Returns whether the
+ * rest of the target may be meant for something behind the apiserver. */
+static bool take_api_path(struct text *path)
+{
+    static const char *const plain_subresources =
+        "approval,binding,ephemeralcontainers,eviction,finalize,log,resize,scale,status,token";
+    struct text segment;
+    do {
+        segment = take_segment(path);
+        if (segment_is_among(segment, "proxy,exec,attach,portforward"))
+            return true;
+    } while (segment.size && !segment_is_among(segment, "api,apis"));
+    if (segment_is_among(segment, "apis"))
+        take_segment(path);
+    take_segment(path); /* the version */
+    segment = take_segment(path);
+    bool has_proxy_prefix = segment_is_among(segment, "proxy"); /* as up to 1.9 */
+    if (has_proxy_prefix || segment_is_among(segment, "watch"))
+        segment = take_segment(path);
+    if (segment_is_among(segment, "namespaces")) {
+        take_segment(path);
+        take_segment(path); /* the plural */
+    }
+    take_segment(path); /* the name */
+    if (has_proxy_prefix)
+        return true;
+    segment = take_segment(path);
+    struct text rest = *path;
+    return take_segment(&rest).size ||
+           (segment.size && !segment_is_among(segment, plain_subresources));
+}
+
+char *request_printable_target(const struct request *request)
+{
+    struct text query = text_of(request->target);
+    struct text path = text_cut(&query, '?');
+    struct text rest = path;
+    if (!take_api_path(&rest))
+        return string_copy(request->target);
+    path.size -= rest.size;
+    return string_format("%.*s%s", TEXT_ARG(path), take_segment(&rest).size ? "/..." : "");
+}
+
+char *request_describe(const struct request *request)
+{
+    if (!request->resource) {
+        AUTO_FREE char *target = request_printable_target(request);
+        return string_format("%s %.*s", request->method, (int)strcspn(target, "?"), target);
+    }
+    struct buffer text = {0};
+    const char *action = request_is(request, "watch")  ? "WATCH"
+                         : request_is(request, "list") ? "LIST"
+                                                       : request->method;
+    buffer_printf(&text, "%s %s", action, request->resource->plural);
+    const char *steps[] = {request->name, request->endpoint->subresource};
+    ARRAY_EACH (step, steps)
+        if (**step)
+            buffer_printf(&text, "/%s", *step);
+    return buffer_take(&text);
+}
+
+void request_warn(struct request *request, const char *format, ...)
+{
+    enum { MOST_WARNINGS = 32, LONGEST_WARNING = 256 };
+    AUTO_BUFFER words = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&words, format, arguments);
+    va_end(arguments);
+    struct buffer header = {0};
+    buffer_add(&header, "299 - ");
+    json_quote(&header, (struct text){words.data, MIN(words.size, LONGEST_WARNING)});
+    if (request->warnings.count < MOST_WARNINGS)
+        VECTOR_PUSH(&request->warnings, buffer_take(&header));
+    buffer_free(&header);
+}
+
+void answer_reset(struct request *request, int code)
+{
+    object_release(request->answer.object);
+    buffer_free(&request->answer.document);
+    request->answer = (struct answer){.code = code};
+}
+
+bool answer_object(struct request *request, int code, struct object *object)
+{
+    object_retain(object);
+    answer_reset(request, code);
+    request->answer.object = object;
+    return true;
+}
+
+void answer_text(struct request *request, int code, const char *text)
+{
+    answer_reset(request, code);
+    request->answer.content_type = "text/plain; charset=utf-8";
+    buffer_add(&request->answer.document, text);
+}
+
+static void add_headers(const struct request *request, struct http_message *response)
+{
+
+    if (request->answer.retry_after) {
+        AUTO_FREE char *seconds = string_format("%d", request->answer.retry_after);
+        http_add_header(response, "retry-after", text_of(seconds));
+    }
+    VECTOR_EACH (warning, &request->warnings)
+        http_add_header(response, "warning", text_of(*warning));
+}
+
+void request_respond(struct request *request)
+{
+    const struct answer *answer = &request->answer;
+    struct http_stream *stream = request->stream;
+    struct buffer *body = &stream->outgoing.body;
+    struct text document = buffer_text(&answer->document);
+    const char *content_type = view_content_type(&request->view, false);
+    if (answer->object) {
+        render_object(&request->view, answer->object, body);
+    } else if (answer->is_list) {
+        render_list(&request->view, document, &request->listing.objects, body);
+    } else if (answer->is_status) {
+        render_status(&request->view, document, body);
+    } else if (answer->type) {
+        render_document(&request->view, answer->type, document, body);
+    } else {
+        buffer_append(body, document);
+        content_type = answer->content_type ? answer->content_type : "application/json";
+    }
+    http_begin_response(stream, answer->code, content_type);
+    add_headers(request, &stream->outgoing);
+    http_disown(stream);
+    http_finish(stream);
+    request_free(request);
+}

@@ -1,0 +1,26 @@
+#include "fakeapi/request/state.h"
+
+#include "common/base/random.h"
+
+void fakeapi_observe(struct fakeapi *api, const struct observer *observer, void *context)
+{
+    VECTOR_PUSH(&api->observations, (struct observation){observer, context});
+}
+
+void fakeapi_ignore(struct fakeapi *api, const void *context)
+{
+    for (size_t i = api->observations.count; i--;)
+        if (api->observations.items[i].context == context)
+            VECTOR_REMOVE(&api->observations, i);
+}
+
+struct label fakeapi_new_uid(const struct fakeapi *api, struct text salt)
+{
+    uint64_t state = random_mix_text(random_mix(api->seed, (uint64_t)api->store.revision), salt);
+    return random_uuid(&state);
+}
+
+struct label fakeapi_now(const struct fakeapi *api)
+{
+    return time_format(clock_wall(api->clock), 0);
+}

@@ -1,0 +1,172 @@
+#include "fakeapi/resources/rules.h"
+
+enum {
+    GENERATIONS = COUNTS_GENERATIONS,
+    STRICT = NEEDS_VERSION_ON_UPDATE,
+    ROLE = NAME_IS_FREE | CREATES_ON_UPDATE,
+};
+
+static const struct rules table[] = {
+    {"pods", RETURNS_DELETED, pod_complete, pod_prepare, pod_check,
+     .beyond_status = "spec,metadata.ownerReferences", .generations_since = 33,
+     .grace_period = pod_grace_period},
+    {"nodes", KEEPS_STATUS_ON_CREATE, node_complete, .check = node_check},
+    {"namespaces", NAME_IS_LABEL, namespace_complete, namespace_prepare,
+     .begin_deletion = namespace_begin_deletion},
+    {"configmaps", .check = config_map_check},
+    {"secrets", .complete = secret_complete, .check = secret_check, .immutable = "type"},
+    {"jobs.batch", GENERATIONS | ORPHANS_BY_DEFAULT, job_complete, job_prepare, job_check,
+     .immutable = "spec.selector,spec.completionMode"},
+    {DEFINITIONS, GENERATIONS | STRICT | TAKES_ANY_FINALIZER, definition_complete,
+     definition_prepare, definition_check, .immutable = "spec.group,spec.scope,spec.names.plural",
+     .begin_deletion = definition_begin_deletion},
+    {"endpoints", .flags = CREATES_ON_UPDATE},
+    {"events", .flags = CREATES_ON_UPDATE | NAME_IS_FREE},
+    {"limitranges", CREATES_ON_UPDATE, .complete = limit_range_complete,
+     .prepare = limit_range_prepare},
+    {"persistentvolumeclaims", RETURNS_DELETED, .prepare = admit_claim, .check = claim_check},
+    {"persistentvolumes", RETURNS_DELETED, .prepare = admit_volume, .check = volume_check},
+    {"podtemplates", .flags = GENERATIONS | RETURNS_DELETED},
+    {"replicationcontrollers", GENERATIONS | ORPHANS_BY_DEFAULT, .complete = controller_complete,
+     .check = workload_check},
+    {"resourcequotas", RETURNS_DELETED, .idle = "enforce quotas"},
+    {"serviceaccounts", .flags = RETURNS_DELETED},
+    {"services", NAME_IS_LABEL | CREATES_ON_UPDATE | RETURNS_DELETED, .complete = service_complete,
+     .prepare = service_prepare, .check = service_check},
+    {"apiservices.apiregistration.k8s.io", STRICT | NAME_IS_FREE,
+     .idle = "forward requests to other API servers"},
+    {"certificatesigningrequests.certificates.k8s.io", .flags = NAME_IS_FREE},
+    {"clusterrolebindings.rbac.authorization.k8s.io", ROLE, .immutable = "roleRef"},
+    {"clusterroles.rbac.authorization.k8s.io", .flags = ROLE},
+    {"controllerrevisions.apps", .immutable = "data"},
+    {"cronjobs.batch", GENERATIONS, .check = cron_job_check},
+    {"csidrivers.storage.k8s.io", .flags = STRICT | RETURNS_DELETED},
+    {"csinodes.storage.k8s.io", .flags = STRICT | RETURNS_DELETED},
+    {"csistoragecapacities.storage.k8s.io", .flags = STRICT},
+    {"daemonsets.apps", GENERATIONS, daemon_set_complete, daemon_set_prepare,
+     .check = workload_check, .immutable = "spec.selector"},
+    {"deployments.apps", GENERATIONS, .also_counted = "metadata.annotations",
+     .check = deployment_check, .immutable = "spec.selector",
+     .beyond_status = "spec,metadata.labels"},
+    {"deviceclasses.resource.k8s.io", .flags = GENERATIONS | RETURNS_DELETED},
+    {"endpointslices.discovery.k8s.io", GENERATIONS, .immutable = "addressType",
+     .also_counted = "metadata.labels"},
+    {"flowschemas.flowcontrol.apiserver.k8s.io", .flags = GENERATIONS},
+    {"ingressclasses.networking.k8s.io", .flags = GENERATIONS},
+    {"ingresses.networking.k8s.io", GENERATIONS, .prepare = admit_ingress},
+    {"ipaddresses.networking.k8s.io", .flags = NAME_IS_FREE},
+    {"leases.coordination.k8s.io", .flags = STRICT | CREATES_ON_UPDATE},
+    {"mutatingwebhookconfigurations.admissionregistration.k8s.io", GENERATIONS | STRICT,
+     .idle = "call webhooks"},
+    {"networkpolicies.networking.k8s.io", GENERATIONS, .complete = policy_complete},
+    {"poddisruptionbudgets.policy", GENERATIONS | STRICT | NAME_IS_FREE, .check = budget_check},
+    {"priorityclasses.scheduling.k8s.io", GENERATIONS, .check = priority_class_check},
+    {"prioritylevelconfigurations.flowcontrol.apiserver.k8s.io", .flags = GENERATIONS},
+    {"replicasets.apps", GENERATIONS, .check = workload_check, .immutable = "spec.selector"},
+    {"resourceclaims.resource.k8s.io", .flags = RETURNS_DELETED},
+    {"resourceclaimtemplates.resource.k8s.io", .flags = RETURNS_DELETED},
+    {"resourceslices.resource.k8s.io", .flags = GENERATIONS | RETURNS_DELETED},
+    {"rolebindings.rbac.authorization.k8s.io", ROLE, .immutable = "roleRef"},
+    {"roles.rbac.authorization.k8s.io", .flags = ROLE},
+    {"runtimeclasses.node.k8s.io", .flags = STRICT | CREATES_ON_UPDATE},
+    {"statefulsets.apps", GENERATIONS, .check = stateful_set_check},
+    {"storageclasses.storage.k8s.io", .flags = RETURNS_DELETED},
+    {"validatingadmissionpolicies.admissionregistration.k8s.io", GENERATIONS | STRICT,
+     .idle = "run CEL policies"},
+    {"validatingadmissionpolicybindings.admissionregistration.k8s.io", GENERATIONS | STRICT,
+     .idle = "run CEL policies"},
+    {"validatingwebhookconfigurations.admissionregistration.k8s.io", GENERATIONS | STRICT,
+     .idle = "call webhooks"},
+    {"volumeattachments.storage.k8s.io", .flags = STRICT | RETURNS_DELETED},
+    {"volumeattributesclasses.storage.k8s.io", .flags = RETURNS_DELETED},
+};
+
+struct rules rules_of(const struct request *request)
+{
+    if (!request->resource->type)
+        return (struct rules){.flags = GENERATIONS | STRICT, .prepare = custom_prepare};
+    struct rules rules = {0};
+    ARRAY_EACH (row, table)
+        if (string_equal(row->storage, request->resource->storage))
+            rules = *row;
+    if (rules.generations_since && request->api->catalog.minor >= rules.generations_since)
+        rules.flags |= GENERATIONS;
+    return rules;
+}
+
+const char *rules_out_of_reach(const struct request *request)
+{
+    if (!text_in_list(text_of(request->endpoint->subresource), "status,approval"))
+        return request->resource->has_status ? "status" : "";
+    const char *paths = rules_of(request).beyond_status;
+    return paths ? paths : "spec";
+}
+
+struct culprit rules_culprit(const struct request *request, tree *object)
+{
+    const struct resource *resource = request->resource;
+    return (struct culprit){resource->group, resource->kind, tree_string(object, "metadata.name")};
+}
+
+void rules_default_spec(const struct request *request, tree *object, tree *taken)
+{
+    AUTO_TREE *defaults = taken;
+    const struct type *spec = type_field(request->resource->type, TEXT("spec"))->type;
+    TREE_MEMBERS (key, value, defaults)
+        if (type_field(spec, text_of(key)))
+            tree_default(tree_get(object, "spec"), key, json_object_get(value));
+}
+
+void rules_set_entry(tree *object, const char *path, const char *key, const char *value)
+{
+    tree_default(object, path, json_object_new_object());
+    json_object_object_add(tree_get(object, path), key, json_object_new_string(value));
+}
+
+static void inspect_whole(struct inspection *self, tree *object, tree *old)
+{
+    const struct resource *resource = self->request->resource;
+    struct rules rules = rules_of(self->request);
+    word_problem *name_problem = rules.flags & NAME_IS_FREE    ? problem_as_segment
+                                 : rules.flags & NAME_IS_LABEL ? problem_as_label
+                                                               : problem_as_subdomain;
+    inspect_metadata(self, object, old, name_problem,
+                     !resource->type || rules.flags & TAKES_ANY_FINALIZER);
+    if (!resource->type)
+        inspect_custom(self, resource_schema(resource), object);
+    else if (!string_equal(self->request->endpoint->subresource, "status"))
+        inspect_typed(self, resource->type, object);
+    if (rules.check)
+        rules.check(self, object, old);
+    TEXT_EACH (name, text_of(old ? rules.immutable : NULL), ',') {
+        AUTO_FREE char *path = text_copy(name);
+        if (!json_object_equal(tree_get(object, path), tree_get(old, path)))
+            flag_invalid(self, path, tree_get(object, path), "field is immutable");
+    }
+}
+
+static void excuse(cause_list *causes, const struct cause *known)
+{
+    for (size_t i = causes->count; i--;) {
+        struct cause *cause = &causes->items[i];
+        if (cause->problem == known->problem && string_equal(cause->field, known->field) &&
+            string_equal(cause->detail, known->detail)) {
+            free(cause->field);
+            free(cause->detail);
+            VECTOR_REMOVE(causes, i);
+        }
+    }
+}
+
+bool rules_inspect(struct request *request, tree *object, tree *old)
+{
+    struct inspection self = {.request = request};
+    inspect_whole(&self, object, old);
+    if (old && self.causes.count) {
+        SCOPED(inspection_free) struct inspection before = {.request = request};
+        inspect_whole(&before, old, old);
+        VECTOR_EACH (known, &before.causes)
+            excuse(&self.causes, known);
+    }
+    return inspection_conclude(&self, rules_culprit(request, object));
+}

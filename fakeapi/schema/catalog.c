@@ -1,0 +1,449 @@
+#include "fakeapi/schema/catalog.h"
+
+#include "common/base/embedded.h"
+#include "common/json/write.h"
+#include "common/kube/names.h"
+
+#define EVERY_VERB "delete,deletecollection,get,list,patch,create,update,watch"
+
+static char *storage_of(const char *full_name)
+{
+    static const struct {
+        const char *alias, *storage;
+    } aliases[] = {
+        {"events.events.k8s.io", "events"},
+        {"daemonsets.extensions", "daemonsets.apps"},
+        {"deployments.extensions", "deployments.apps"},
+        {"replicasets.extensions", "replicasets.apps"},
+        {"ingresses.extensions", "ingresses.networking.k8s.io"},
+        {"networkpolicies.extensions", "networkpolicies.networking.k8s.io"},
+        {"podsecuritypolicies.extensions", "podsecuritypolicies.policy"},
+    };
+    ARRAY_EACH (row, aliases)
+        if (string_equal(full_name, row->alias))
+            return string_copy(row->storage);
+    return string_copy(full_name);
+}
+
+static char *key_of(struct text api_version, struct text path)
+{
+    struct buffer key = {0};
+    buffer_append(&key, api_version);
+    buffer_put(&key, '/');
+    buffer_append(&key, path);
+    return buffer_take(&key);
+}
+
+/* Finds or adds a resource. `describe` must follow. */
+static struct resource *declare(struct catalog *catalog, struct text api_version, struct text path)
+{
+    AUTO_FREE char *key = key_of(api_version, path);
+    struct map_entry *entry = map_slot(&catalog->resources, text_of(key));
+    if (entry->value)
+        return entry->value;
+    struct resource *resource = entry->value = NEW(struct resource);
+    resource->api_version = text_copy(api_version);
+    resource->group = text_copy(name_group(api_version));
+    resource->plural = text_copy(text_cut(&path, '/'));
+    resource->subresource = text_copy(path);
+    resource->full_name =
+        string_format("%s%s%s", resource->plural, *resource->group ? "." : "", resource->group);
+    resource->storage = storage_of(resource->full_name);
+    return resource;
+}
+
+/* `options` are words as the table has them. */
+static void describe(struct resource *resource, struct text kind, struct text options)
+{
+    string_replace(&resource->kind, text_copy(kind));
+    string_replace(&resource->list_kind, string_format("%.*sList", TEXT_ARG(kind)));
+    string_replace(&resource->singular, text_copy(table_option(options, "singularName")));
+    string_replace(&resource->verbs, text_copy(table_option(options, "verbs")));
+    string_replace(&resource->short_names, text_copy(table_option(options, "shortNames")));
+    string_replace(&resource->categories, text_copy(table_option(options, "categories")));
+    string_replace(&resource->selectable, text_copy(table_option(options, "fields")));
+    string_replace(&resource->storage_hash, text_copy(table_option(options, "storageVersionHash")));
+    string_replace(&resource->kind_group, text_copy(table_option(options, "group")));
+    string_replace(&resource->kind_version, text_copy(table_option(options, "version")));
+    const char *group = *resource->kind_group ? resource->kind_group : resource->group;
+    string_replace(&resource->kind_api_version,
+                   *resource->kind_version
+                       ? string_format("%s%s%s", group, *group ? "/" : "", resource->kind_version)
+                       : string_copy(resource->api_version));
+    resource->is_namespaced = table_option(options, "namespaced").data;
+    resource->is_served = resource->is_advertised = true;
+}
+
+static void free_resource(void *value)
+{
+    struct resource *r = value;
+    char *strings[] = {r->api_version,     r->group,      r->plural,       r->subresource,
+                       r->full_name,       r->storage,    r->kind,         r->list_kind,
+                       r->singular,        r->verbs,      r->short_names,  r->categories,
+                       r->selectable,      r->kind_group, r->kind_version, r->storage_hash,
+                       r->kind_api_version};
+    ARRAY_EACH (string, strings)
+        free(*string);
+    json_object_put(r->defined_as);
+    json_object_put(r->stored_schema);
+    free(r);
+}
+
+/* Which releases' lines of the table are read. */
+struct choice {
+    int advertised, newest;
+    bool is_exact; /* what only other releases have is not served */
+};
+
+/* APIVERSION PATH KIND TYPE OPTION... Of a resource's lines, the advertised release's is taken, or
+ * else the newest. */
+static void load_resource(struct catalog *catalog, struct text releases, struct text line,
+                          struct choice choice)
+{
+    bool is_on = !table_option(line, "off").data;
+    bool is_current = is_on && releases_include(releases, choice.advertised);
+    if (choice.is_exact && !is_current)
+        return;
+    struct text api_version = text_cut(&line, ' ');
+    struct resource *resource = declare(catalog, api_version, text_cut(&line, ' '));
+    resource->is_usual |= choice.is_exact || (is_on && releases_include(releases, choice.newest));
+    if (!is_current && (resource->is_advertised || releases_newest(releases) < resource->release))
+        return;
+    struct text kind = text_cut(&line, ' ');
+    resource->type = map_get(&catalog->schema.types, text_cut(&line, ' '));
+    describe(resource, kind, line);
+    resource->release = releases_newest(releases);
+    resource->is_advertised = is_current;
+}
+
+static void note_status(struct catalog *catalog, struct resource *resource)
+{
+    AUTO_FREE char *path = string_format("%s/status", resource->plural);
+    resource->has_status = catalog_find(catalog, text_of(resource->api_version), text_of(path));
+}
+
+/* Takes the oldest release of the table that is no older than `minor`, or else the newest. */
+static struct choice choose_release(struct catalog *catalog, int minor)
+{
+    struct choice choice = {0};
+    TEXT_EACH (line, embedded_find(RESOURCE_TABLE), '\n') {
+        int release = releases_newest(text_cut(&line, ' '));
+        if (!text_skip(&line, "release "))
+            continue;
+        if (!choice.newest) /* it comes first */
+            choice.newest = release;
+        else if (minor == ANY_RELEASE || release < minor)
+            break;
+        choice.advertised = release;
+        string_replace(&catalog->version, text_copy(text_cut(&line, ' ')));
+        string_replace(&catalog->order, text_copy(line));
+    }
+    catalog->minor = minor == ANY_RELEASE ? choice.newest : MIN(minor, choice.newest);
+    if (catalog->minor != choice.advertised)
+        string_replace(&catalog->version, string_format("v1.%d.0", minor));
+    return choice;
+}
+
+static void load(struct catalog *catalog, int minor, bool is_exact)
+{
+    *catalog = (struct catalog){0};
+    schema_load(&catalog->schema, is_exact ? minor : ANY_RELEASE);
+    struct choice choice = choose_release(catalog, minor);
+    choice.is_exact = is_exact;
+    TEXT_EACH (line, embedded_find(RESOURCE_TABLE), '\n') {
+        struct text releases = text_cut(&line, ' ');
+        if (text_skip(&line, "resource "))
+            load_resource(catalog, releases, line, choice);
+    }
+    MAP_EACH (entry, &catalog->resources)
+        note_status(catalog, entry->value);
+}
+
+void catalog_load(struct catalog *catalog, int minor)
+{
+    load(catalog, minor, minor != ANY_RELEASE);
+}
+
+void catalog_load_like(struct catalog *catalog, int minor)
+{
+    load(catalog, minor, false);
+}
+
+void catalog_free(struct catalog *catalog)
+{
+    map_clear(&catalog->resources, free_resource);
+    schema_free(&catalog->schema);
+    free(catalog->version);
+    free(catalog->order);
+}
+
+bool catalog_parse_release(const char *text, int *minor, struct error *error)
+{
+    struct text rest = text_of(text);
+    text_skip(&rest, "v");
+    struct text wanted = text_skip(&rest, "1.") ? text_cut(&rest, '.') : NO_TEXT;
+    AUTO_BUFFER known = {0};
+    TEXT_EACH (line, embedded_find(RESOURCE_TABLE), '\n') {
+        struct text release = text_cut(&line, ' ');
+        if (!text_starts(line, "release "))
+            continue;
+        *minor = releases_newest(release);
+        if (text_equal(release, wanted))
+            return true;
+        buffer_separate(&known, ", ");
+        buffer_printf(&known, "1.%d", *minor);
+    }
+    return fail(error, "there are no tables for Kubernetes \"%s\"; choose from %s", text,
+                buffer_string(&known));
+}
+
+const struct resource *catalog_find(const struct catalog *catalog, struct text api_version,
+                                    struct text path)
+{
+    AUTO_FREE char *key = key_of(api_version, path);
+    const struct resource *resource = map_get(&catalog->resources, text_of(key));
+    return resource && resource->is_served ? resource : NULL;
+}
+
+static bool is_main(const struct resource *resource)
+{
+    return resource->is_served && !*resource->subresource;
+}
+
+const struct resource *catalog_find_kind(const struct catalog *catalog, struct text api_version,
+                                         struct text kind)
+{
+    AUTO_FREE char *prefix = key_of(api_version, NO_TEXT);
+    MAP_EACH_UNDER (entry, &catalog->resources, prefix) {
+        const struct resource *resource = entry->value;
+        if (is_main(resource) && text_is(kind, resource->kind))
+            return resource;
+    }
+    return NULL;
+}
+
+/* A word means the same whichever release is advertised, as what is written beside it must fit. */
+static int preference(const struct resource *resource)
+{
+    bool is_usual = resource->release ? resource->is_usual : resource->is_advertised;
+    return 4 * is_usual + 2 * resource->is_advertised +
+           string_equal(resource->full_name, resource->storage);
+}
+
+const struct resource *catalog_find_word(const struct catalog *catalog, struct text word)
+{
+    const struct resource *best = NULL;
+    MAP_EACH (entry, &catalog->resources) {
+        const struct resource *resource = entry->value;
+        bool is_kind = word.size && strlen(resource->kind) == word.size &&
+                       strncasecmp(resource->kind, word.data, word.size) == 0;
+        bool is_named = is_kind || text_is(word, resource->plural) ||
+                        text_is(word, resource->full_name) ||
+                        text_in_list(word, resource->short_names);
+        if (is_main(resource) && is_named && (!best || preference(resource) > preference(best)))
+            best = resource;
+    }
+    return best;
+}
+
+bool catalog_has_group(const struct catalog *catalog, struct text group)
+{
+    MAP_EACH (entry, &catalog->resources) {
+        const struct resource *resource = entry->value;
+        if (resource->release && text_is(group, resource->group))
+            return true;
+    }
+    return false;
+}
+
+void catalog_list_plurals(const struct catalog *catalog, struct buffer *out)
+{
+    MAP_EACH (entry, &catalog->resources) {
+        const struct resource *resource = entry->value;
+        if (is_main(resource) && !text_in_list(text_of(resource->plural), buffer_string(out)))
+            buffer_printf(out, "%s,", resource->plural);
+    }
+}
+
+static void add_list_option(struct buffer *options, struct text source, const char *key)
+{
+    buffer_printf(options, " %s=", key);
+    JSON_ELEMENTS (word, json_get(source, key))
+        buffer_printf(options, "%s%.*s", text_ends(buffer_text(options), "=") ? "" : ",",
+                      TEXT_ARG(json_word(word.value)));
+}
+
+/* `names` is a discovery entry or a definition's names. */
+static struct resource *serve_custom(struct catalog *catalog, struct text api_version,
+                                     struct text plural, struct text names, bool is_namespaced,
+                                     bool has_status)
+{
+    struct resource *resource = declare(catalog, api_version, plural);
+    if (resource->type)
+        return resource;
+    struct text kind = json_get_word(names, "kind"), singular = json_get_word(names, "singular");
+    const char *scope = is_namespaced ? "namespaced" : "cluster";
+    AUTO_BUFFER options = {0};
+    buffer_printf(&options, "%s verbs=" EVERY_VERB " singularName=%.*s", scope,
+                  TEXT_ARG(singular.size ? singular : json_get_word(names, "singularName")));
+    add_list_option(&options, names, "shortNames");
+    add_list_option(&options, names, "categories");
+    describe(resource, kind, buffer_text(&options));
+    if (json_get_word(names, "listKind").size)
+        string_replace(&resource->list_kind, json_get_string(names, "listKind"));
+    resource->has_status = has_status;
+    if (has_status) {
+        AUTO_FREE char *path = string_format("%.*s/status", TEXT_ARG(plural));
+        AUTO_FREE char *words = string_format("%s verbs=get,patch,update", scope);
+        describe(declare(catalog, api_version, text_of(path)), kind, text_of(words));
+    }
+    return resource;
+}
+
+const struct resource *catalog_add(struct catalog *catalog, struct text api_version,
+                                   struct text entry)
+{
+    struct text plural = json_get_word(entry, "name");
+    struct resource *known = (struct resource *)catalog_find(catalog, api_version, plural);
+    bool is_namespaced = json_get_bool(entry, "namespaced");
+    bool is_served = known && (known->release || known->defined_as || *known->subresource ||
+                               (text_is(json_get_word(entry, "kind"), known->kind) &&
+                                is_namespaced == known->is_namespaced));
+    if (!is_served)
+        return serve_custom(catalog, api_version, plural, entry, is_namespaced, false);
+    known->is_advertised = true;
+    return known;
+}
+
+void catalog_follow(struct catalog *catalog, struct text api_version, struct text entries)
+{
+    MAP_EACH (entry, &catalog->resources) {
+        struct resource *resource = entry->value;
+        resource->is_advertised &= !text_is(api_version, resource->api_version);
+        resource->is_usual = resource->is_advertised;
+    }
+    JSON_ELEMENTS (entry, entries) {
+        struct text path = json_get_word(entry.value, "name");
+        if (!path.size)
+            continue;
+        catalog_add(catalog, api_version, entry.value);
+        struct resource *resource = declare(catalog, api_version, path);
+        AUTO_BUFFER options = {0};
+        add_list_option(&options, entry.value, "verbs");
+        if (!resource->release)
+            string_replace(&resource->verbs,
+                           text_copy(table_option(buffer_text(&options), "verbs")));
+        resource->is_advertised = true;
+        resource->is_usual = true;
+    }
+}
+
+void catalog_follow_groups(struct catalog *catalog, struct text groups)
+{
+    MAP_EACH (entry, &catalog->resources) {
+        struct resource *resource = entry->value;
+        struct text versions = json_get(json_find(groups, "name", resource->group), "versions");
+        resource->is_advertised &=
+            !*resource->group || json_find(versions, "groupVersion", resource->api_version).size;
+        resource->is_usual = resource->is_advertised;
+    }
+}
+
+/* A new tree of a version's entry. The first form of definition said these for all versions. */
+static tree *read_version(struct text spec, struct text version)
+{
+    tree *entry = version.size ? tree_parse(version) : json_object_new_object();
+    tree_default(entry, "schema", tree_parse(json_get(spec, "validation")));
+    tree_default(entry, "subresources", tree_parse(json_get(spec, "subresources")));
+    tree_default(entry, "additionalPrinterColumns",
+                 tree_parse(json_get(spec, "additionalPrinterColumns")));
+    return entry;
+}
+
+static void serve_scale(struct catalog *catalog, const struct resource *parent)
+{
+    AUTO_FREE char *path = string_format("%s/scale", parent->plural);
+    AUTO_FREE char *words = string_format("%s verbs=get,patch,update group=autoscaling version=v1",
+                                          parent->is_namespaced ? "namespaced" : "cluster");
+    struct resource *scale = declare(catalog, text_of(parent->api_version), text_of(path));
+    describe(scale, TEXT("Scale"), text_of(words));
+    scale->type = schema_type(&catalog->schema, "autoscaling/v1.Scale");
+}
+
+static void note_selectable(struct resource *resource)
+{
+    struct buffer fields = {0};
+    buffer_add(&fields,
+               resource->is_namespaced ? "metadata.name,metadata.namespace" : "metadata.name");
+    TREE_ELEMENTS (field, tree_get(resource->defined_as, "selectableFields"))
+        if (*tree_string(field, "jsonPath"))
+            buffer_printf(&fields, ",%s", tree_string(field, "jsonPath") + 1);
+    string_replace(&resource->selectable, buffer_take(&fields));
+}
+
+static void serve_version(struct catalog *catalog, struct text definition, struct text name,
+                          struct text version)
+{
+    struct text spec = json_get(definition, "spec");
+    AUTO_FREE char *api_version = key_of(json_get_word(spec, "group"), name);
+    AUTO_TREE *entry = read_version(spec, version);
+    struct resource *resource = serve_custom(
+        catalog, text_of(api_version), json_get_word(spec, "names.plural"), json_get(spec, "names"),
+        !text_is(json_get_word(spec, "scope"), "Cluster"), tree_get(entry, "subresources.status"));
+    if (resource->type)
+        return;
+    json_object_put(resource->defined_as);
+    json_object_put(resource->stored_schema);
+    resource->defined_as = json_object_get(entry);
+    resource->stored_schema = NULL;
+    JSON_ELEMENTS (other, json_get(spec, "versions"))
+        if (json_get_bool(other.value, "storage") && other.value.data != version.data &&
+            !resource->stored_schema)
+            resource->stored_schema = tree_parse(json_get(other.value, "schema.openAPIV3Schema"));
+    struct text preserves = json_get(spec, "preserveUnknownFields");
+    resource->prunes = preserves.size ? text_is(preserves, "false")
+                                      : !text_contains(json_get(definition, "apiVersion"), "beta");
+    note_selectable(resource);
+    if (tree_get(entry, "subresources.scale"))
+        serve_scale(catalog, resource);
+}
+
+void catalog_define(struct catalog *catalog, struct text definition, bool exists)
+{
+    struct text spec = json_get(definition, "spec");
+    struct text full_name = json_get_word(definition, "metadata.name");
+    MAP_EACH (entry, &catalog->resources) {
+        struct resource *resource = entry->value;
+        if (!resource->release && text_is(full_name, resource->full_name))
+            resource->is_served = false;
+    }
+    if (!exists)
+        return;
+    JSON_ELEMENTS (version, json_get(spec, "versions"))
+        if (json_get_bool(version.value, "served"))
+            serve_version(catalog, definition, json_get_word(version.value, "name"), version.value);
+    if (json_is_empty(json_get(spec, "versions")))
+        serve_version(catalog, definition, json_get_word(spec, "version"), NO_TEXT);
+}
+
+bool resource_allows(const struct resource *resource, const char *verb)
+{
+    return text_in_list(text_of(verb), resource->verbs);
+}
+
+const char *resource_scale_path(const struct resource *resource, const char *key, const char *usual)
+{
+    tree *scale = tree_get(resource->defined_as, "subresources.scale");
+    const char *path = tree_string(scale, key); /* with a leading dot */
+    return !scale ? usual : *path ? path + 1 : ".";
+}
+
+const char *resource_replicas_path(const struct resource *resource)
+{
+    return resource_scale_path(resource, "specReplicasPath", "spec.replicas");
+}
+
+int32_t resource_replicas(const struct resource *resource, tree *object)
+{
+    return (int32_t)tree_integer(object, resource_replicas_path(resource), 0);
+}

@@ -1,0 +1,100 @@
+/* The resources that the server answers for: built-in, custom, and those a tape brings. */
+#pragma once
+
+#include "common/base/buffer.h"
+#include "common/base/error.h"
+#include "common/json/tree.h"
+#include "fakeapi/schema/schema.h"
+#include "fakeapi/schema/tables.h"
+
+#define DEFINITIONS "customresourcedefinitions.apiextensions.k8s.io"
+#define RESOURCE_TABLE "fixtures/api/resources.txt"
+
+/* One version of a resource or subresource. It lives as long as its catalog. No string is NULL. A
+ * change to its definition replaces its trees, and its strings from `kind` on. */
+struct resource {
+    char *api_version, *group;
+    char *plural, *subresource;
+    char *full_name; /* "deployments.apps", as errors spell it */
+    char *storage;   /* the full name under which all its versions and aliases are stored */
+    char *kind, *list_kind, *singular;
+    char *verbs, *short_names, *categories; /* comma-separated */
+    char *selectable;                       /* its field selectors, if it has its own */
+    char *storage_hash;
+    char *kind_group, *kind_version; /* of a subresource whose kind is another group's */
+    char *kind_api_version;          /* those two, or else `api_version` */
+    const struct type *type;         /* NULL if it is not built in, and so has no protobuf */
+    /* Of a custom resource: its entry among its definition's versions, and the schema of the
+     * version that is stored. */
+    tree *defined_as, *stored_schema;
+    bool prunes;
+    bool is_namespaced, has_status;
+    bool is_advertised;
+    bool is_usual;  /* the newest release has it, or the real server that the catalog follows */
+    bool is_served; /* false once its definition is gone */
+    int release;    /* the minor that its line of the table describes; 0 if it has none */
+};
+
+struct catalog {
+    int minor;     /* that the server claims to be */
+    char *version; /* "v1.34.3" */
+    char *order;   /* the built-in group versions, most preferred first */
+    struct schema schema;
+    struct map resources; /* by "APIVERSION/PLURAL[/SUBRESOURCE]" */
+};
+
+/* Reads "1.NN", "v1.NN" or "1.NN.P", and accepts a release that the tables have. */
+bool catalog_parse_release(const char *text, int *minor, struct error *error);
+
+/* With ANY_RELEASE it advertises the newest, and also serves what only others have. */
+void catalog_load(struct catalog *catalog, int minor);
+
+/* Advertises that release, which may be any, and also serves what only others have. For a release
+ * that the tables lack, the next newer one's stand in. */
+void catalog_load_like(struct catalog *catalog, int minor);
+
+void catalog_free(struct catalog *catalog);
+
+/* These find only what is served. `path` is "PLURAL" or "PLURAL/SUBRESOURCE". */
+const struct resource *catalog_find(const struct catalog *catalog, struct text api_version,
+                                    struct text path);
+const struct resource *catalog_find_kind(const struct catalog *catalog, struct text api_version,
+                                         struct text kind);
+
+/* By plural, singular, short name or full name, in a usual version if there is one. */
+const struct resource *catalog_find_word(const struct catalog *catalog, struct text word);
+
+/* Whether the group is built in. */
+bool catalog_has_group(const struct catalog *catalog, struct text group);
+
+/* The plurals that are served, each once, comma-separated. */
+void catalog_list_plurals(const struct catalog *catalog, struct buffer *out);
+
+/* Advertises what a discovery entry describes, and serves it unless it is served already. A custom
+ * resource whose definition the catalog has not seen takes the entry's kind and scope. */
+const struct resource *catalog_add(struct catalog *catalog, struct text api_version,
+                                   struct text entry);
+
+/* Each makes the catalog advertise what a real server does: the resources of one group version's
+ * discovery document; and no group version but those of the groups under /apis. */
+void catalog_follow(struct catalog *catalog, struct text api_version, struct text entries);
+void catalog_follow_groups(struct catalog *catalog, struct text groups);
+
+/* Follows a CustomResourceDefinition, as JSON, that now exists or is gone. */
+void catalog_define(struct catalog *catalog, struct text definition, bool exists);
+
+bool resource_allows(const struct resource *resource, const char *verb);
+
+/* A custom resource's OpenAPI schema, or NULL. */
+static inline tree *resource_schema(const struct resource *resource)
+{
+    return tree_get(resource->defined_as, "schema.openAPIV3Schema");
+}
+
+/* The path from which a Scale takes one of its values: `usual`, or the one that a custom resource's
+ * definition has under `key`. It is valid until that definition changes. */
+const char *resource_scale_path(const struct resource *resource, const char *key,
+                                const char *usual);
+const char *resource_replicas_path(const struct resource *resource);
+/* The replicas that a Scale would show of this object. */
+int32_t resource_replicas(const struct resource *resource, tree *object);

@@ -1,0 +1,66 @@
+/* The types of the built-in API: their fields, in JSON and in protobuf. */
+#pragma once
+
+#include "common/base/map.h"
+
+enum value_kind {
+    VALUE_STRING,
+    VALUE_BOOL,
+    VALUE_INT32,
+    VALUE_INT64,
+    VALUE_DOUBLE,
+    VALUE_BYTES,
+    VALUE_TIME,
+    VALUE_MICROTIME,
+    VALUE_QUANTITY,
+    VALUE_INT_OR_STRING,
+    VALUE_RAW,     /* any JSON, which protobuf carries as bytes */
+    VALUE_OPAQUE,  /* any JSON, which we leave out of protobuf */
+    VALUE_STRINGS, /* a list of strings that protobuf wraps in a message */
+    VALUE_MESSAGE,
+};
+
+enum field_shape { FIELD_VALUE, FIELD_POINTER, FIELD_LIST, FIELD_MAP };
+
+struct field {
+    struct text name;
+    int number;
+    enum field_shape shape;
+    enum value_kind kind;    /* of the value, or of each element */
+    const struct type *type; /* of a message */
+    bool omits_empty, omits_zero;
+    bool is_inline; /* JSON has its members in the parent; protobuf nests it */
+    bool merges;    /* in a strategic patch */
+    bool retains_keys, is_replaced;
+    struct text merge_key;
+    struct text fallback, fallback_unless; /* from defaults.txt */
+    struct text checks;                    /* from validation.txt */
+
+    /* What OpenAPI says of it, from traits.txt. Lists of words are comma-separated. */
+    bool is_required;
+    struct text list_type, list_keys, map_type, declared_default, values;
+};
+
+struct type {
+    const char *name;
+    VECTOR(struct field) fields;
+    bool is_atomic; /* to server-side apply */
+    bool is_union;  /* in JSON it is just one of its fields, told apart by kind */
+    bool has_inline;
+};
+
+struct schema {
+    struct map types;
+};
+
+/* For one minor release, or ANY_RELEASE. Texts point into the compiled-in tables. The schema owns
+ * its types and their fields. */
+void schema_load(struct schema *schema, int minor);
+void schema_free(struct schema *schema);
+
+/* By a name such as "core/v1.Pod". NULL if the release has none. */
+const struct type *schema_type(const struct schema *schema, const char *name);
+
+/* Among the type's own fields; and among those of its inline members too. `type` may be NULL. */
+const struct field *type_own_field(const struct type *type, struct text name);
+const struct field *type_field(const struct type *type, struct text name);

@@ -1,0 +1,77 @@
+/* The binding of a pod to a node. */
+#include "fakeapi/resources/rules.h"
+#include "fakeapi/verbs/rest.h"
+
+static bool check_bindable(struct request *request, tree *binding, struct text pod,
+                           const char *name)
+{
+    static const struct {
+        const char *path, *field;
+    } conditions[] = {{"metadata.uid", "UID"}, {"metadata.resourceVersion", "ResourceVersion"}};
+    ARRAY_EACH (condition, conditions) {
+        const char *wanted = tree_string(binding, condition->path);
+        AUTO_FREE char *actual = json_get_string(pod, condition->path);
+        /* Older servers bind whichever pod has the name. */
+        if (*wanted && !string_equal(wanted, actual) && request->api->catalog.minor >= 23)
+            return rest_precondition_failed(request, name, condition->field, wanted, actual);
+    }
+    struct culprit culprit = {"", "pods/binding", name};
+    if (json_get_word(pod, "metadata.deletionTimestamp").size)
+        return status_conflict(request, culprit,
+                               "pod %s is being deleted, cannot be assigned to a host", name);
+    struct text spec = json_get(pod, "spec");
+    AUTO_FREE char *node = json_get_string(spec, "nodeName");
+    if (*node)
+        return status_conflict(request, culprit, "pod %s is already assigned to node \"%s\"", name,
+                               node);
+    return json_is_empty(json_get(spec, "schedulingGates")) ||
+           status_conflict(request, culprit, "pod %s has non-empty .spec.schedulingGates", name);
+}
+
+static void put(struct buffer *pod, const char *path, tree *value)
+{
+    AUTO_BUFFER json = {0};
+    tree_print(&json, value);
+    json_edit(pod, path, buffer_text(&json));
+}
+
+/* Only the parts that change become trees: a tree of the whole pod would double a bind's cost. */
+static void assign(const struct request *request, struct buffer *pod, tree *binding)
+{
+    AUTO_TREE *part = json_object_new_object();
+    tree_set(part, "status.conditions",
+             tree_parse(json_get(buffer_text(pod), "status.conditions")));
+    pod_set_condition(part, fakeapi_now(request->api).text,
+                      tree_format("{'type':'PodScheduled','status':'True'}"));
+    put(pod, "status.conditions", tree_get(part, "status.conditions"));
+    put(pod, "spec.nodeName", tree_get(binding, "target.name"));
+    tree *annotations = tree_get(binding, "metadata.annotations");
+    if (annotations) {
+        AUTO_TREE *merged = tree_merge_patch(
+            tree_parse(json_get(buffer_text(pod), "metadata.annotations")), annotations);
+        put(pod, "metadata.annotations", merged);
+    }
+}
+
+bool rest_bind(struct request *request)
+{
+    AUTO_TREE *binding = rest_read_body(request);
+    if (!binding)
+        return false;
+    const char *name = tree_string(binding, "metadata.name");
+    if (*request->name && !string_equal(name, request->name))
+        return status_bad_request(request, "name in URL does not match name in Binding object");
+    if (!*tree_string(binding, "target.name"))
+        return status_fail(request, 500, "", "target.name: Required value");
+    request_aim_at_pod(request, name);
+    struct object *stored = request_object(request);
+    if (!stored)
+        return status_not_found(request);
+    AUTO_BUFFER pod = {0};
+    rest_print_object(request, stored, &pod);
+    if (!check_bindable(request, binding, buffer_text(&pod), name))
+        return false;
+    assign(request, &pod, binding);
+    return rest_save_json(request, buffer_text(&pod), stored, 201) &&
+           status_success(request, 201, NULL);
+}

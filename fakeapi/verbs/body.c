@@ -1,0 +1,135 @@
+/* Reads what a write brings: its options, and its body as a tree of the right type. */
+#include "common/json/repeats.h"
+#include "common/kube/names.h"
+#include "fakeapi/codec/custom.h"
+#include "fakeapi/codec/normalise.h"
+#include "fakeapi/resources/rules.h"
+#include "fakeapi/verbs/rest.h"
+
+bool rest_check_options(struct request *request)
+{
+    enum { LONGEST_MANAGER = 128 };
+    struct inspection self = {.request = request};
+    bool is_patch = request_is(request, "patch"),
+         is_apply = is_patch && request->patch_type == PATCH_APPLY;
+    const char *dry_run = request_query(request, "dryRun"),
+               *manager = request_query(request, "fieldManager");
+    const char *validation = request_query(request, "fieldValidation");
+    if (*dry_run && !string_equal(dry_run, "All"))
+        flag(&self, FIELD_UNSUPPORTED, "dryRun", "[\"%s\"]: supported values: \"All\"", dry_run);
+    if (*validation && !text_in_list(text_of(validation), "Ignore,Strict,Warn"))
+        flag(&self, FIELD_UNSUPPORTED, "fieldValidation",
+             "\"%s\": supported values: \"\", \"Ignore\", \"Strict\", \"Warn\"", validation);
+    if (strlen(manager) > LONGEST_MANAGER)
+        flag(&self, FIELD_TOO_LONG, "fieldManager", "may not be more than %d bytes",
+             LONGEST_MANAGER);
+    if (is_apply && !*manager)
+        flag(&self, FIELD_REQUIRED, "fieldManager", "is required for apply patch");
+    if (is_patch && !is_apply && *request_query(request, "force"))
+        flag(&self, FIELD_FORBIDDEN, "force", "may not be specified for non-apply patch");
+    const char *kind = is_patch                        ? "PatchOptions"
+                       : request_is(request, "create") ? "CreateOptions"
+                       : request_is(request, "update") ? "UpdateOptions"
+                                                       : "DeleteOptions";
+    return inspection_conclude(&self, (struct culprit){"meta.k8s.io", kind, ""});
+}
+
+/* Unknown and repeated fields pass in silence, are warned of, or are refused. */
+static bool validate_fields(struct request *request, struct error *error)
+{
+    const char *validation = request_query(request, "fieldValidation");
+    if (string_equal(validation, "Ignore") || !request->stream)
+        return true;
+    SCOPED(string_list_free) string_list complaints = {0};
+    AUTO_BUFFER words = {0};
+    json_list_repeats(buffer_text(&request->body), &complaints);
+    VECTOR_EACH (path, &complaints)
+        string_replace(path, string_format("duplicate field \"%s\"", *path));
+    VECTOR_EACH (path, &request->unknown_fields)
+        VECTOR_PUSH(&complaints, string_format("unknown field \"%s\"", *path));
+    bool is_strict = string_equal(validation, "Strict");
+    VECTOR_EACH (complaint, &complaints) {
+        buffer_separate(&words, ", ");
+        buffer_add(&words, *complaint);
+        if (!is_strict)
+            request_warn(request, "%s", *complaint);
+    }
+    return !is_strict || !words.size || fail(error, "strict decoding error: %s", words.data);
+}
+
+tree *rest_read_json(struct request *request, struct text json, bool keeps_unknown,
+                     struct error *error)
+{
+    AUTO_BUFFER typed = {0};
+    struct normalise_options options = {keeps_unknown, .unknown = &request->unknown_fields};
+    if (!normalise_object(request->view.schema, request->endpoint, json, options, &typed, error))
+        return NULL;
+    AUTO_TREE *object = tree_parse(buffer_text(&typed));
+    struct rules rules = rules_of(request);
+    if (!request->endpoint->type)
+        custom_conform(request->resource, object, keeps_unknown ? NULL : options.unknown);
+    else if (rules.complete && request->endpoint->type == request->resource->type)
+        rules.complete(request, object);
+    return validate_fields(request, error) ? json_object_get(object) : NULL;
+}
+
+tree *rest_read_body(struct request *request)
+{
+    const struct resource *endpoint = request->endpoint;
+    struct text body = buffer_text(&request->body), kind = json_get_word(body, "kind");
+    struct text version = json_get_word(body, "apiVersion");
+    bool may_omit = endpoint->type;
+    /* An eviction is the same in both its versions, and clients send either. */
+    bool has_version = text_is(version, endpoint->kind_api_version) ||
+                       (text_is(kind, "Eviction") && text_starts(version, "policy/"));
+    /* A client's update drops the fields that we do not know. Our own must not, from a tape's
+     * object. */
+    const struct object *stored = request->stream ? NULL : request_object(request);
+    struct error error;
+    tree *object = NULL;
+    if (!text_is(kind, endpoint->kind) && (kind.size || !may_omit))
+        error_set(&error, "its kind is \"%.*s\"", TEXT_ARG(kind));
+    else if (!has_version && (version.size || !may_omit))
+        error_set(&error, "its apiVersion is \"%.*s\"", TEXT_ARG(version));
+    else
+        object = rest_read_json(request, body, stored && stored->is_verbatim, &error);
+    if (!object)
+        status_bad_request(request, "%s in version \"%.*s\" cannot be handled as a %s: %s",
+                           endpoint->kind,
+                           TEXT_ARG(name_version(text_of(endpoint->kind_api_version))),
+                           endpoint->kind, error.message);
+    return object;
+}
+
+void rest_print_object(const struct request *request, const struct object *object,
+                       struct buffer *out)
+{
+    AUTO_BUFFER typed = {0};
+    struct error ignored;
+    render_json(request->view.schema, request->resource, object, out);
+    /* Old and new must have the same defaults, or every field would seem to have changed. */
+    if (object->is_verbatim &&
+        normalise_object(request->view.schema, request->resource, buffer_text(out),
+                         (struct normalise_options){.keeps_unknown = true}, &typed, &ignored))
+        buffer_splice(out, 0, out->size, buffer_text(&typed));
+}
+
+tree *rest_read_object(const struct request *request, const struct object *object)
+{
+    AUTO_BUFFER json = {0};
+    rest_print_object(request, object, &json);
+    tree *read = tree_parse(buffer_text(&json));
+    custom_conform(request->resource, read, NULL);
+    return read;
+}
+
+bool rest_answer_with(struct request *request, int code, tree *document)
+{
+    AUTO_BUFFER loose = {0};
+    struct error ignored;
+    tree_print(&loose, document);
+    answer_reset(request, code);
+    request->answer.type = request->endpoint->type;
+    return normalise_object(request->view.schema, request->endpoint, buffer_text(&loose),
+                            (struct normalise_options){0}, &request->answer.document, &ignored);
+}

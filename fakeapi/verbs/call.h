@@ -1,0 +1,22 @@
+/* The two ways to the verbs. */
+#pragma once
+
+#include "fakeapi/request/state.h"
+
+/* Has the store answer a request that has been understood. */
+void fakeapi_execute(struct request *request);
+
+/* A request of kubetape's own, which no fault touches. It is trusted: a new object keeps the UID,
+ * times and status that it is given. A PATCH is a strategic merge where the resource has them.
+ * All of it is borrowed for the call. */
+struct own_call {
+    enum author author;
+    const char *method;
+    const struct resource *resource;
+    const char *namespace, *name, *subresource; /* each may be NULL */
+    struct text body;                           /* compact JSON */
+};
+bool fakeapi_call(struct fakeapi *api, struct own_call call, struct error *error);
+
+/* Adds to the server's `own_warnings`, if it has them. `object` is JSON. */
+void fakeapi_warn(struct fakeapi *api, struct text object, const char *warning);

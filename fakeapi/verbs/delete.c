@@ -1,0 +1,164 @@
+/* Deletion: preconditions, grace periods, finalizers and propagation. */
+#include "fakeapi/resources/rules.h"
+#include "fakeapi/verbs/rest.h"
+
+#include <inttypes.h>
+
+struct delete_options {
+    int64_t grace; /* negative if not given */
+    struct text policy, preconditions;
+};
+
+static bool read_options(struct request *request, struct text body, struct delete_options *options)
+{
+    if (body.size && json_kind(body) != JSON_OBJECT)
+        return status_bad_request(request, "the body must be a DeleteOptions object");
+    int64_t grace = json_get_integer(body, "gracePeriodSeconds", INT64_MIN);
+    if (!body.size && !request_integer(request, "gracePeriodSeconds", &grace))
+        return false;
+    options->preconditions = json_get(body, "preconditions");
+    options->grace = grace == INT64_MIN ? -1 : grace < 0 ? 1 : MIN(grace, INT32_MAX);
+    options->policy = body.size ? json_get_word(body, "propagationPolicy")
+                                : text_of(request_query(request, "propagationPolicy"));
+    struct text orphans = body.size ? json_get(body, "orphanDependents")
+                                    : text_of(request_query(request, "orphanDependents"));
+    if (!options->policy.size && text_in_list(orphans, "true,false"))
+        options->policy = text_is(orphans, "true") ? TEXT("Orphan") : TEXT("Background");
+    return !options->policy.size || text_in_list(options->policy, "Foreground,Background,Orphan") ||
+           status_invalid(request, (struct culprit){"meta.k8s.io", "DeleteOptions", ""},
+                          FIELD_UNSUPPORTED, "propagationPolicy",
+                          "\"%.*s\": supported values: \"Foreground\", \"Background\", \"Orphan\", "
+                          "\"nil\"",
+                          TEXT_ARG(options->policy));
+}
+
+bool rest_check_deletable(struct request *request, const struct object *object, struct text given)
+{
+    static const struct {
+        const char *key, *name, *guess;
+    } conditions[] = {{"uid", "UID", "deleted and then recreated"},
+                      {"resourceVersion", "ResourceVersion", "modified"}};
+
+    struct culprit culprit = {request->resource->group, request->resource->kind, object->name};
+    ARRAY_EACH (condition, conditions) {
+        struct text wanted = json_get_word(given, condition->key);
+        struct text actual = json_get_word(object->metadata, condition->key);
+        if (wanted.data && !text_equal(wanted, actual))
+            return status_conflict(request, culprit,
+                                   "the %s in the precondition (%.*s) does not match the %s in "
+                                   "record (%.*s). The object might have been %s",
+                                   condition->name, TEXT_ARG(wanted), condition->name,
+                                   TEXT_ARG(actual), condition->guess);
+    }
+    return true;
+}
+
+/* A policy picks one of the collector's finalizers. With none, those that are there decide. */
+static void set_finalizers(tree *object, struct text policy, unsigned flags)
+{
+    static const struct {
+        const char *policy, *finalizer;
+    } choices[] = {{"Orphan", "orphan"}, {"Foreground", "foregroundDeletion"}};
+    const char *path = "metadata.finalizers";
+    if (!policy.size && flags & ORPHANS_BY_DEFAULT &&
+        !tree_find(tree_get(object, path), "", "foregroundDeletion"))
+        policy = TEXT("Orphan");
+    ARRAY_EACH (choice, choices) {
+        if (policy.size && !text_is(policy, choice->policy))
+            tree_discard(object, path, "", choice->finalizer);
+        else if (policy.size && !tree_find(tree_get(object, path), "", choice->finalizer))
+            tree_append(object, path, json_object_new_string(choice->finalizer));
+    }
+}
+
+/* The deadline counts from the first request, so a later one can only bring it forward. */
+static void mark(const struct request *request, tree *object, int64_t grace)
+{
+    struct timestamp deadline = {clock_wall(request->api->clock) / SECOND, 0};
+    if (timestamp_parse(text_of(tree_string(object, "metadata.deletionTimestamp")), &deadline))
+        deadline.seconds -=
+            MIN(tree_integer(object, "metadata.deletionGracePeriodSeconds", 0), INT32_MAX);
+    else if (tree_integer(object, "metadata.generation", 0) > 0)
+        json_object_int_inc(tree_get(object, "metadata.generation"), 1);
+    deadline.seconds += grace;
+    tree_set_string(object, "metadata.deletionTimestamp", timestamp_format(deadline, 0).text);
+    tree_set_integer(object, "metadata.deletionGracePeriodSeconds", grace);
+}
+
+static bool remove_now(struct request *request, struct object *stored, unsigned flags)
+{
+    struct object *last = rest_is_dry_run(request) ? stored
+                                                   : store_remove(&request->api->store, stored,
+                                                                  NO_TEXT, request->author);
+    if (flags & RETURNS_DELETED)
+        answer_object(request, 200, last);
+    else
+        status_success(request, 200, last);
+    /* A second deletion can lift the collector's finalizer, for which a definition was waiting. */
+    if (object_is_terminating(last) && !rest_is_dry_run(request))
+        rest_release_definition(request);
+    return true;
+}
+
+static bool delete_one(struct request *request, struct object *stored,
+                       struct delete_options options)
+{
+    struct rules rules = rules_of(request);
+    if (!rest_check_deletable(request, stored, options.preconditions))
+        return false;
+    bool is_terminating = object_is_terminating(stored);
+    int64_t granted = json_get_integer(stored->metadata, "deletionGracePeriodSeconds", 0);
+    if (is_terminating && granted > 0 && (options.grace < 0 || options.grace >= granted))
+        return answer_object(request, 200, stored);
+    int64_t grace = !rules.grace_period ? 0
+                    : is_terminating    ? MAX(MIN(options.grace, granted), 0)
+                                        : rules.grace_period(stored, options.grace);
+
+    AUTO_TREE *object = rest_read_object(request, stored);
+    set_finalizers(object, options.policy, rules.flags);
+    mark(request, object, grace);
+    if (rules.begin_deletion && !rules.begin_deletion(request, object))
+        return false;
+    if (!rest_may_go(request, object))
+        return rest_save(request, object, stored, 200);
+    /* Watchers see a pod marked before it goes, even with no grace period. */
+    if (!rules.grace_period)
+        return remove_now(request, stored, rules.flags);
+    if (!rest_save(request, object, stored, 200))
+        return false;
+    return remove_now(request, request->answer.object, rules.flags);
+}
+
+bool rest_remove(struct request *request, struct object *stored, struct text options)
+{
+    struct delete_options read;
+    return read_options(request, options, &read) && delete_one(request, stored, read);
+}
+
+bool rest_delete(struct request *request)
+{
+    struct delete_options options;
+    if (!read_options(request, buffer_text(&request->body), &options))
+        return false;
+    struct object *stored = request_object(request);
+    return stored ? delete_one(request, stored, options) : status_not_found(request);
+}
+
+bool rest_delete_collection(struct request *request)
+{
+    struct delete_options options;
+    if (!read_options(request, buffer_text(&request->body), &options) || !rest_list(request))
+        return false;
+    struct answer list = request->answer;
+    request->answer = (struct answer){0};
+    VECTOR_EACH (listed, &request->listing.objects) {
+        struct object *stored = store_get(request->collection, (*listed)->key);
+        if (stored && !delete_one(request, stored, options)) {
+            buffer_free(&list.document);
+            return false;
+        }
+    }
+    answer_reset(request, 0);
+    request->answer = list;
+    return true;
+}

@@ -1,0 +1,78 @@
+/* The verbs. Each takes a routed request, leaves an answer in it, and returns whether that is a
+ * success. */
+#pragma once
+
+#include "common/json/tree.h"
+#include "fakeapi/request/status.h"
+
+bool rest_get(struct request *request);
+bool rest_list(struct request *request);
+/* Checks a watch's options, and fills the listing with its start and its first objects. */
+bool rest_watch(struct request *request);
+bool rest_create(struct request *request);
+bool rest_update(struct request *request);
+bool rest_patch(struct request *request);
+bool rest_delete(struct request *request);
+bool rest_delete_collection(struct request *request);
+/* The endpoints that are not just a stored object. */
+bool rest_bind(struct request *request);
+bool rest_evict(struct request *request);
+bool rest_scale(struct request *request);
+bool rest_issue_token(struct request *request);
+bool rest_review(struct request *request);
+/* Discovery, OpenAPI and health. */
+bool rest_serve_path(struct request *request);
+
+/* What the verbs share. */
+
+/* The request's body as a new tree of the endpoint's type, or NULL. */
+tree *rest_read_body(struct request *request);
+
+/* The same of other JSON, with the failure in `error`; of `old` with the body as its patch; and of
+ * the body of an apply, as it is. */
+tree *rest_read_json(struct request *request, struct text json, bool keeps_unknown,
+                     struct error *error);
+tree *rest_read_patched(struct request *request, tree *old, bool keeps_unknown);
+tree *rest_read_configuration(struct request *request);
+
+/* The query parameters that every write may have. */
+bool rest_check_options(struct request *request);
+
+/* Checks the object's name against the path, and gives it the path's namespace. */
+bool rest_settle_identity(struct request *request, tree *object);
+
+/* Take an object through the rules of its kind and into the store, as a new one or in place of
+ * `stored`, of which `old` is a tree. They may change both trees. */
+bool rest_add(struct request *request, tree *object);
+bool rest_change(struct request *request, tree *object, struct object *stored, tree *old);
+
+/* Checks the JSON of Preconditions; and deletes an object as the JSON of DeleteOptions says. */
+bool rest_check_deletable(struct request *request, const struct object *object, struct text given);
+bool rest_remove(struct request *request, struct object *stored, struct text options);
+
+/* Answers with a tree of the endpoint's kind, which is not stored. Returns true. */
+bool rest_answer_with(struct request *request, int code, tree *document);
+
+/* A stored object in the request's version: as JSON in an empty buffer, and as a new tree. */
+void rest_print_object(const struct request *request, const struct object *object,
+                       struct buffer *out);
+tree *rest_read_object(const struct request *request, const struct object *object);
+
+/* Stores `changed` in place of `old`, which may be NULL, unless nothing differs or the request is
+ * a dry run. The result becomes the answer. */
+bool rest_save(struct request *request, tree *changed, struct object *old, int code);
+bool rest_save_json(struct request *request, struct text changed, struct object *old, int code);
+
+bool rest_is_dry_run(const struct request *request);
+
+/* Whether nothing holds back a deletion that has begun. */
+bool rest_may_go(const struct request *request, tree *object);
+
+/* The failure of a write whose `field` is not the stored object's. */
+bool rest_precondition_failed(struct request *request, const char *name, const char *field,
+                              const char *wanted, const char *actual);
+
+/* Establishes a definition that has just been stored, or empties one that is being deleted. */
+void rest_follow_definition(struct request *request, struct object *stored);
+/* Lets a definition that is being deleted go, if the request has removed its last object. */
+void rest_release_definition(struct request *request);

@@ -1,0 +1,62 @@
+/* Questions about who may do what, and tokens. There is one user, who may do anything. */
+#include "fakeapi/request/state.h"
+#include "fakeapi/verbs/rest.h"
+
+#define USER "{'username':'kubetape','groups':['system:masters','system:authenticated']}"
+
+static tree *review_token(const struct fakeapi *api, tree *review)
+{
+    const char *token = tree_string(review, "spec.token");
+    if (string_equal(token, api->token.text) || string_equal(token, api->subject_token.text))
+        return tree_format("{'authenticated':true,'user':" USER "}");
+    return tree_format("{'error':'invalid bearer token'}");
+}
+
+bool rest_review(struct request *request)
+{
+    AUTO_TREE *review = rest_read_body(request);
+    if (!review)
+        return false;
+    const char *kind = request->endpoint->kind;
+    if (string_equal(kind, "TokenReview"))
+        tree_set(review, "status", review_token(request->api, review));
+    else if (string_equal(kind, "SelfSubjectReview"))
+        tree_set(review, "status", tree_format("{'userInfo':" USER "}"));
+    else if (string_equal(kind, "SelfSubjectRulesReview"))
+        tree_set(
+            review, "status",
+            tree_format("{'resourceRules':[{'verbs':['*'],'apiGroups':['*'],'resources':['*']}],"
+                        "'nonResourceRules':[{'verbs':['*'],'nonResourceURLs':['*']}]}"));
+    else
+        tree_set(review, "status", tree_format("{'allowed':true}"));
+    return rest_answer_with(request, 201, review);
+}
+
+/* The caller gets its own token back: that works here, and keeps a subject the subject. */
+bool rest_issue_token(struct request *request)
+{
+    enum { SHORTEST_LIFE = 600 };
+    AUTO_TREE *asked = rest_read_body(request);
+    if (!asked)
+        return false;
+    if (!request_object(request))
+        return status_not_found(request);
+    long long seconds = MIN(tree_integer(asked, "spec.expirationSeconds", 0), INT32_MAX);
+    if (seconds < SHORTEST_LIFE)
+        return status_invalid(request,
+                              (struct culprit){"authentication.k8s.io", "TokenRequest", ""},
+                              FIELD_INVALID, "spec.expirationSeconds",
+                              "%lld: may not specify a duration less than 10 minutes", seconds);
+    struct fakeapi *api = request->api;
+    bool is_subject = request->author == AUTHOR_SUBJECT && api->has_seen_subject_token;
+    tree_set_string(asked, "metadata.name", request->name);
+    tree_set_string(asked, "metadata.namespace", request->namespace);
+    tree_set_string(asked, "metadata.creationTimestamp", fakeapi_now(request->api).text);
+    tree_set_string(asked, "metadata.uid", fakeapi_new_uid(api, text_of(request->target)).text);
+    tree_default(asked, "spec.audiences", tree_format("['https://kubernetes.default.svc']"));
+    tree_set(asked, "status",
+             tree_format("{'token':%s,'expirationTimestamp':%s}",
+                         is_subject ? api->subject_token.text : api->token.text,
+                         time_format(clock_wall(api->clock) + seconds * SECOND, 0).text));
+    return rest_answer_with(request, 201, asked);
+}

@@ -1,0 +1,319 @@
+/* Create and update, and the path that every write takes into the store. */
+#include "common/base/random.h"
+#include "common/kube/names.h"
+#include "fakeapi/codec/custom.h"
+#include "fakeapi/codec/normalise.h"
+#include "fakeapi/managedfields/managers.h"
+#include "fakeapi/resources/rules.h"
+#include "fakeapi/verbs/rest.h"
+
+bool rest_is_dry_run(const struct request *request)
+{
+    bool is_eviction = string_equal(request->endpoint->subresource, "eviction");
+    return *request_query(request, "dryRun") ||
+           ((is_eviction || string_equal(request->method, "DELETE")) &&
+            !json_is_empty(json_get(buffer_text(&request->body),
+                                    is_eviction ? "deleteOptions.dryRun" : "dryRun")));
+}
+
+static bool is_unchanged(const struct request *request, struct text json, const struct object *old)
+{
+    if (!old->is_verbatim && text_is(old->api_version, request->resource->api_version))
+        return managers_differ_only_in_times(json, old->json);
+    AUTO_TREE *before = rest_read_object(request, old);
+    AUTO_BUFFER printed = {0};
+    tree_print(&printed, before);
+    return managers_differ_only_in_times(json, buffer_text(&printed));
+}
+
+bool rest_save(struct request *request, tree *changed, struct object *old, int code)
+{
+    AUTO_BUFFER json = {0};
+    /* Any value keeps the field's place; the store sets the real one. */
+    tree_default(changed, "metadata.resourceVersion", json_object_new_string("0"));
+    tree_print(&json, changed);
+    return rest_save_json(request, buffer_text(&json), old, code);
+}
+
+bool rest_save_json(struct request *request, struct text changed, struct object *old, int code)
+{
+    bool is_verbatim = old && old->is_verbatim;
+    AUTO_BUFFER json = {0};
+    struct error error;
+    buffer_reserve(&json, changed.size);
+    if (!normalise_object(request->view.schema, request->resource, changed,
+                          (struct normalise_options){.keeps_unknown = is_verbatim}, &json, &error))
+        return status_bad_request(request, "%s", error.message);
+    if (old && is_unchanged(request, buffer_text(&json), old))
+        return answer_object(request, code, old);
+    if (rest_is_dry_run(request)) {
+        AUTO_OBJECT *draft =
+            object_new(request->collection, buffer_text(&json), old ? old->revision : 0, false);
+        return answer_object(request, code, draft);
+    }
+    struct object *stored = store_put(&request->api->store, request->collection, buffer_text(&json),
+                                      is_verbatim, request->author);
+    answer_object(request, code, stored);
+    if (string_equal(request->collection->name, DEFINITIONS))
+        rest_follow_definition(request, stored);
+    return true;
+}
+
+bool rest_settle_identity(struct request *request, tree *object)
+{
+    const char *name = tree_string(object, "metadata.name");
+    const char *namespace = tree_string(object, "metadata.namespace");
+    if (*request->name && !string_equal(name, request->name))
+        return status_bad_request(
+            request, "the name of the object (%s) does not match the name on the URL (%s)", name,
+            request->name);
+    if (*namespace && *request->namespace && !string_equal(namespace, request->namespace))
+        return status_bad_request(request, "the namespace of the provided object does not match "
+                                           "the namespace sent on the request");
+    tree_set(object, "metadata.namespace",
+             *request->namespace ? json_object_new_string(request->namespace) : NULL);
+    return true;
+}
+
+static void generate_name(struct request *request, tree *object)
+{
+    static const char letters[] = "bcdfghjklmnpqrstvwxz2456789";
+    const char *stem = tree_string(object, "metadata.generateName");
+    if (!*stem || *tree_string(object, "metadata.name"))
+        return;
+    for (bool is_taken = true; is_taken;) {
+        AUTO_BUFFER name = {0};
+        buffer_printf(&name, "%.58s", stem);
+        for (int i = 0; i < 5; i++)
+            buffer_put(&name, letters[random_next(&request->api->random) % (sizeof letters - 1)]);
+        tree_set_string(object, "metadata.name", name.data);
+        AUTO_FREE char *key = name_key(request->namespace, name.data);
+        is_taken = store_get(request->collection, key);
+    }
+}
+
+/* What only the server may set. */
+static const char *const own_metadata[] = {
+    "metadata.uid",        "metadata.creationTimestamp", "metadata.deletionTimestamp",
+    "metadata.generation", "metadata.resourceVersion",   "metadata.deletionGracePeriodSeconds",
+};
+
+/* An apply has settled who owns what by now. */
+static void note_managers(const struct request *request, tree *object, tree *old)
+{
+    if (!request_is(request, "patch") || request->patch_type != PATCH_APPLY)
+        managers_note_update(request, object, old);
+}
+
+static bool admit(struct request *request, struct rules rules, tree *object, tree *old)
+{
+    if (rules.idle && !old)
+        request_warn(request, "kubetape stores this, but does not %s", rules.idle);
+    if ((rules.prepare && !rules.prepare(request, object, old)) ||
+        !rules_inspect(request, object, old))
+        return false;
+    custom_prune_for_storage(request->resource, object);
+    return true;
+}
+
+bool rest_add(struct request *request, tree *object)
+{
+    struct rules rules = rules_of(request);
+    bool is_trusted = !request->stream;
+    bool has_version = *tree_string(object, "metadata.resourceVersion");
+    note_managers(request, object, NULL);
+    generate_name(request, object);
+    AUTO_FREE char *name = string_copy(tree_string(object, "metadata.name"));
+    AUTO_FREE char *key = name_key(request->namespace, name);
+    if (!is_trusted) {
+        ARRAY_EACH (path, own_metadata)
+            tree_set(object, *path, NULL);
+        if (request->resource->has_status && !(rules.flags & KEEPS_STATUS_ON_CREATE))
+            tree_set(object, "status", NULL);
+    }
+    tree_default(object, "metadata.uid",
+                 json_object_new_string(fakeapi_new_uid(request->api, text_of(key)).text));
+    tree_default(object, "metadata.creationTimestamp",
+                 json_object_new_string(fakeapi_now(request->api).text));
+    if (rules.flags & COUNTS_GENERATIONS)
+        tree_default(object, "metadata.generation", json_object_new_int(1));
+    if (!namespace_admits(request, name) || !admit(request, rules, object, NULL))
+        return false;
+    if (has_version && !is_trusted && request_is(request, "create"))
+        return status_fail(request, 500, "",
+                           "resourceVersion should not be set on objects to be created");
+    const struct object *present = store_get(request->collection, key);
+    if (present)
+        return status_exists(request, status_culprit(request, name),
+                             object_is_terminating(present));
+    return rest_save(request, object, NULL, 201);
+}
+
+bool rest_create(struct request *request)
+{
+    AUTO_TREE *object = rest_read_body(request);
+    return object && rest_settle_identity(request, object) && rest_add(request, object);
+}
+
+bool rest_precondition_failed(struct request *request, const char *name, const char *field,
+                              const char *wanted, const char *actual)
+{
+    struct culprit culprit = status_culprit(request, name);
+    return status_conflict(request, culprit,
+                           "StorageError: invalid object, Code: 4, Key: /registry/%s/%s%s%s, "
+                           "ResourceVersion: 0, AdditionalErrorMsg: Precondition failed: %s in "
+                           "precondition: %s, %s in object meta: %s",
+                           culprit.kind, request->namespace, *request->namespace ? "/" : "", name,
+                           field, wanted, field, actual);
+}
+
+static bool check_preconditions(struct request *request, tree *object, tree *old)
+{
+    const char *uid = tree_string(object, "metadata.uid"),
+               *old_uid = tree_string(old, "metadata.uid");
+    const char *version = tree_string(object, "metadata.resourceVersion");
+    version += strspn(version, "0"); /* it is read as a number */
+    struct culprit culprit = status_culprit(request, request->name);
+    if (*uid && !string_equal(uid, old_uid) && request_is(request, "update"))
+        return rest_precondition_failed(request, request->name, "UID", uid, old_uid);
+    if (!*version) {
+        if (rules_of(request).flags & NEEDS_VERSION_ON_UPDATE && request->stream &&
+            !string_equal(request->endpoint->subresource, "scale"))
+            return status_invalid(request, culprit, FIELD_INVALID, "metadata.resourceVersion",
+                                  "0: must be specified for an update");
+    } else if (!string_equal(version, tree_string(old, "metadata.resourceVersion"))) {
+        return status_conflict(request, culprit,
+                               "the object has been modified; please apply your changes to the "
+                               "latest version and try again");
+    }
+    return true;
+}
+
+static void adopt_sizes(tree *pod, tree *source, const char *list)
+{
+    TREE_ELEMENTS (container, tree_get(pod, list)) {
+        tree *given = tree_find(tree_get(source, list), "name", tree_string(container, "name"));
+        if (given) {
+            tree_adopt(container, "resources", given);
+            tree_adopt(container, "resizePolicy", given);
+        }
+    }
+}
+
+/* A new tree that differs from `old` only in what the endpoint may change. */
+static tree *confine(const struct request *request, tree *object, tree *old)
+{
+    struct text subresource = text_of(request->endpoint->subresource);
+    bool is_custom_status = text_is(subresource, "status") && !request->resource->type;
+    if (is_custom_status || text_in_list(subresource, "resize,ephemeralcontainers")) {
+        tree *confined = tree_copy(old);
+        tree_adopt(confined, "metadata.managedFields", object);
+        if (text_is(subresource, "resize")) {
+            adopt_sizes(confined, object, "spec.containers");
+            adopt_sizes(confined, object, "spec.initContainers");
+        } else {
+            tree_adopt(confined, is_custom_status ? "status" : "spec.ephemeralContainers", object);
+        }
+        return confined;
+    }
+    if (request->stream || subresource.size)
+        TEXT_EACH (path, text_of(rules_out_of_reach(request)), ',')
+            tree_adopt(object, AT("%.*s", TEXT_ARG(path)), old);
+    return json_object_get(object);
+}
+
+/* A client may leave these out. Its changes to some are ignored, and to the others refused later.
+ */
+static void restore_own_metadata(tree *object, tree *old)
+{
+    tree_adopt(object, "metadata.resourceVersion", old);
+    tree_adopt(object, "metadata.creationTimestamp", old);
+    tree_adopt(object, "metadata.generation", old);
+    if (tree_get(old, "metadata.deletionTimestamp"))
+        tree_adopt(object, "metadata.deletionTimestamp", old);
+    ARRAY_EACH (path, own_metadata)
+        tree_default(object, *path, tree_copy(tree_get(old, *path)));
+}
+
+/* Whether `a` has something outside its metadata and status that `b` has not. */
+static bool has_other_content(const struct request *request, tree *a, tree *b)
+{
+    TREE_MEMBERS (key, value, a) {
+        bool is_status = request->resource->has_status && string_equal(key, "status");
+        if (!is_status && !string_equal(key, "metadata") &&
+            !json_object_equal(value, tree_member(b, key)))
+            return true;
+    }
+    return false;
+}
+
+bool rest_may_go(const struct request *request, tree *object)
+{
+    bool is_namespace = string_equal(request->resource->storage, "namespaces");
+    return !tree_length(tree_get(object, "metadata.finalizers")) &&
+           !tree_integer(object, "metadata.deletionGracePeriodSeconds", 0) &&
+           !(is_namespace && tree_length(tree_get(object, "spec.finalizers")));
+}
+
+/* The write lifted the last hold on a deletion. Watchers see just that deletion. */
+static bool finish_deletion(struct request *request, tree *object, struct object *stored)
+{
+    AUTO_BUFFER json = {0};
+    tree_print(&json, object);
+    AUTO_OBJECT *last =
+        object_new(request->collection, buffer_text(&json), stored->revision, false);
+    if (!rest_is_dry_run(request)) {
+        store_remove(&request->api->store, stored, NO_TEXT, request->author);
+        rest_release_definition(request);
+    }
+    return answer_object(request, 200, last);
+}
+
+static bool is_new_generation(const struct request *request, struct rules rules, tree *object,
+                              tree *old)
+{
+    const char *more = rules.also_counted;
+    if (!(rules.flags & COUNTS_GENERATIONS) ||
+        string_equal(request->endpoint->subresource, "status"))
+        return false;
+    return has_other_content(request, object, old) || has_other_content(request, old, object) ||
+           (more && !json_object_equal(tree_get(object, more), tree_get(old, more)));
+}
+
+bool rest_change(struct request *request, tree *incoming, struct object *stored, tree *old)
+{
+    struct rules rules = rules_of(request);
+    if (!check_preconditions(request, incoming, old))
+        return false;
+    /* What comes from a tape may lack defaults, which must not count as changes. */
+    if (stored->is_verbatim && rules.complete && !*request->endpoint->subresource)
+        rules.complete(request, old);
+    restore_own_metadata(incoming, old);
+    note_managers(request, incoming, old);
+    AUTO_TREE *object = confine(request, incoming, old);
+    if (!admit(request, rules, object, old))
+        return false;
+    if (is_new_generation(request, rules, object, old))
+        tree_set_integer(object, "metadata.generation",
+                         MIN(tree_integer(old, "metadata.generation", 0), INT64_MAX - 1) + 1);
+    if (object_is_terminating(stored) && rest_may_go(request, object))
+        return finish_deletion(request, object, stored);
+    return rest_save(request, object, stored, 200);
+}
+
+bool rest_update(struct request *request)
+{
+    AUTO_TREE *object = rest_read_body(request);
+    if (!object || !rest_settle_identity(request, object))
+        return false;
+    struct object *stored = request_object(request);
+    if (stored) {
+        AUTO_TREE *old = rest_read_object(request, stored);
+        return rest_change(request, object, stored, old);
+    }
+    const char *uid = tree_string(object, "metadata.uid");
+    if (!(rules_of(request).flags & CREATES_ON_UPDATE) || *request->endpoint->subresource)
+        return status_not_found(request);
+    return *uid ? rest_precondition_failed(request, request->name, "UID", uid, "")
+                : rest_add(request, object);
+}

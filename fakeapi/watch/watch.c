@@ -1,0 +1,398 @@
+#include "fakeapi/watch/watch.h"
+
+#include "common/base/random.h"
+#include "fakeapi/request/status.h"
+#include "fakeapi/watch/audience.h"
+
+#include <inttypes.h>
+
+#define BOOKMARK_PERIOD MINUTE
+#define SHUFFLE_PATIENCE (250 * MILLISECOND)
+#define STALLED_AFTER (10 * SECOND)
+
+static struct clock *clock_of(const struct watch *watch)
+{
+    return watch->request->api->clock;
+}
+
+static struct buffer *body_of(const struct watch *watch)
+{
+    return &watch->request->stream->outgoing.body;
+}
+
+static void event_free(struct watch_event event)
+{
+    object_release(event.object);
+    free((char *)event.frame.data);
+}
+
+static void set_hindered(struct watch *watch, bool is_hindered)
+{
+    if (is_hindered && !watch->is_hindered)
+        LIST_INSERT_HEAD(&watch->request->collection->hindered, watch, of_hindered);
+    else if (!is_hindered && watch->is_hindered)
+        LIST_REMOVE(watch, of_hindered);
+    watch->is_hindered = is_hindered;
+}
+
+static void watch_free(struct watch *watch)
+{
+    struct timer *timers[] = {&watch->wake, &watch->bookmark, &watch->timeout, &watch->unshuffle};
+    ARRAY_EACH (timer, timers)
+        timer_stop(clock_of(watch), *timer);
+    set_hindered(watch, false);
+    audience_leave(watch);
+    LIST_REMOVE(watch, of_collection);
+    TAILQ_REMOVE(&watch->request->api->watches, watch, of_server);
+    VECTOR_EACH (event, &watch->shuffled)
+        event_free(*event);
+    free(watch->shuffled.items);
+    delivery_free(&watch->delivery);
+    request_free(watch->request);
+    free(watch);
+}
+
+void watch_finish(struct watch *watch)
+{
+    http_disown(watch->request->stream);
+    http_finish(watch->request->stream);
+    watch_free(watch);
+}
+
+void watch_cut(struct watch *watch)
+{
+    http_abort(watch->request->stream);
+    watch_free(watch);
+}
+
+void watch_expire(struct watch *watch)
+{
+    const struct request *request = watch->request;
+    int64_t oldest = MAX(request->collection->compacted, watch->cursor + 1);
+    AUTO_FREE char *message =
+        string_format("too old resource version: %" PRId64 " (%" PRId64 ")", watch->cursor, oldest);
+    AUTO_BUFFER status = {0};
+    status_write(&status, 410, "Expired", message, NO_TEXT);
+    render_error_event(&request->view, buffer_text(&status), body_of(watch));
+    watch_finish(watch);
+}
+
+static void send_bookmark(struct watch *watch, bool ends_listing)
+{
+    const struct request *request = watch->request;
+    if (!request_flag(request, "allowWatchBookmarks") || watch->shuffled.count)
+        return;
+    int64_t newest = MAX(request->api->store.revision, watch->cursor);
+    int64_t revision = watch->next || ends_listing ? watch->cursor : newest;
+    AUTO_BUFFER json = {0};
+    json_write(&json, "{'kind':%s,'apiVersion':%s,'metadata':{}}", request->resource->kind,
+               request->resource->api_version);
+    if (ends_listing)
+        json_edit(&json, "metadata.annotations", TEXT("{\"k8s.io/initial-events-end\":\"true\"}"));
+    AUTO_OBJECT *bookmark = object_new(request->collection, buffer_text(&json), revision, false);
+    render_event(&request->view, "BOOKMARK", bookmark, body_of(watch));
+}
+
+static void send_event(struct watch *watch, struct watch_event event)
+{
+    struct request *request = watch->request;
+    if (event.frame.data)
+        buffer_append(body_of(watch), event.frame);
+    else
+        render_event(&request->view, change_type_name(event.type), event.object, body_of(watch));
+    watch->sent++;
+    request->api->event_count++;
+    if (event.object)
+        FAKEAPI_NOTIFY(request->api, on_shown, request, event.type, event.object);
+}
+
+void watch_unshuffle(void *context)
+{
+    struct watch *watch = context;
+    uint64_t state = random_mix(watch->request->api->seed, watch->event_count);
+    timer_stop(clock_of(watch), &watch->unshuffle);
+    while (watch->shuffled.count) {
+        size_t index = random_next(&state) % watch->shuffled.count;
+        struct watch_event event = watch->shuffled.items[index];
+        VECTOR_REMOVE(&watch->shuffled, index);
+        send_event(watch, event);
+        event_free(event);
+    }
+    http_flush(watch->request->stream);
+}
+
+static struct watch_event event_copy(struct watch_event event)
+{
+    object_retain(event.object);
+    if (event.frame.data)
+        event.frame.data = text_copy(event.frame);
+    return event;
+}
+
+static void deliver(struct watch *watch, struct watch_event event)
+{
+    const struct delivery *delivery = &watch->delivery;
+    if (!delivery->shuffle_window && watch->shuffled.count)
+        watch_unshuffle(watch);
+    for (int copy = 0; copy < delivery->copies; copy++) {
+        if (!delivery->shuffle_window)
+            send_event(watch, event);
+        else
+            VECTOR_PUSH(&watch->shuffled, event_copy(event));
+    }
+    if (watch->shuffled.count && watch->shuffled.count >= delivery->shuffle_window)
+        watch_unshuffle(watch);
+    else if (watch->shuffled.count && !timer_is_set(&watch->unshuffle))
+        timer_after(clock_of(watch), &watch->unshuffle, SHUFFLE_PATIENCE);
+}
+
+bool watch_pass(struct watch *watch, const struct change *change, struct watch_event event)
+{
+    if (!watch->has_delivery)
+        watch->delivery = faults_plan_delivery(watch->request, change, watch->event_count++);
+    watch->has_delivery = watch->is_waiting = true;
+    set_hindered(watch, true);
+    if (watch->delivery.due > clock_of(watch)->now) {
+        timer_at(clock_of(watch), &watch->wake, watch->delivery.due);
+        return false;
+    }
+    timer_stop(clock_of(watch), &watch->wake);
+    if (!faults_release(&watch->delivery))
+        return false;
+    deliver(watch, event);
+    delivery_free(&watch->delivery);
+    watch->has_delivery = watch->is_waiting = false;
+    set_hindered(watch, false);
+    return true;
+}
+
+bool watch_event_for(const struct request *request, const struct change *change,
+                     struct watch_event *event)
+{
+    bool was_in = change->previous && request_selects(request, change->previous);
+    bool is_in = change->type != CHANGE_DELETED && request_selects(request, change->object);
+    if (!was_in && !is_in)
+        return false;
+    *event = (struct watch_event){.type = !is_in   ? CHANGE_DELETED
+                                          : was_in ? CHANGE_MODIFIED
+                                                   : CHANGE_ADDED};
+    /* One that leaves the selection is shown as it last was inside it. */
+    event->object = is_in || change->type == CHANGE_DELETED
+                        ? object_retain(change->object)
+                        : object_restamp(change->previous, change->object);
+    return true;
+}
+
+/* Sends the next change if it is for this watch. Returns false if a fault holds it back. */
+static bool handle_next(struct watch *watch)
+{
+    struct watch_event event;
+    if (!watch_event_for(watch->request, watch->next, &event))
+        return true;
+    bool has_passed = watch_pass(watch, watch->next, event);
+    object_release(event.object);
+    return has_passed;
+}
+
+static void aim(struct watch *watch, const struct change *next)
+{
+    watch->next = next;
+    watch->next_revision = next ? next->object->revision : 0;
+}
+
+void watch_continue_listing(struct watch *watch)
+{
+    struct request *request = watch->request;
+    object_list *objects = &request->listing.objects;
+    while (watch->initial_sent < objects->count && body_of(watch)->size < WATCH_UNSENT)
+        render_event(&request->view, "ADDED", objects->items[watch->initial_sent++],
+                     body_of(watch));
+    if (watch->initial_sent < objects->count)
+        return;
+    if (request_lists(request))
+        send_bookmark(watch, true);
+    FAKEAPI_NOTIFY(request->api, on_listed, request);
+    object_list_free(objects);
+    watch->is_listing = false;
+}
+
+static void pump(void *context)
+{
+    struct watch *watch = context;
+    size_t unsent = body_of(watch)->size;
+    if (watch->is_listing)
+        watch_continue_listing(watch);
+    watch->is_waiting = false;
+    while (!watch->is_listing && watch->next && body_of(watch)->size < WATCH_UNSENT) {
+        if (watch->next_revision <= watch->request->collection->compacted) {
+            watch_expire(watch);
+            return;
+        }
+        if (!handle_next(watch))
+            break;
+        watch->cursor = watch->next_revision;
+        aim(watch, TAILQ_NEXT(watch->next, in_collection));
+    }
+    if (body_of(watch)->size > unsent) {
+        watch->progressed = clock_of(watch)->now;
+        http_flush(watch->request->stream);
+    }
+}
+
+static void on_bookmark_due(void *context)
+{
+    struct watch *watch = context;
+    if (!watch->is_listing && !body_of(watch)->size)
+        send_bookmark(watch, false);
+    http_flush(watch->request->stream);
+    timer_after(clock_of(watch), &watch->bookmark, BOOKMARK_PERIOD);
+}
+
+static void on_timeout(void *context)
+{
+    struct watch *watch = context;
+    watch_unshuffle(watch);
+    if (!watch->is_listing)
+        send_bookmark(watch, false);
+    watch_finish(watch);
+}
+
+static void on_close(void *watch, UNUSED const char *failure)
+{
+    watch_free(watch);
+}
+
+struct watch *watch_open(struct request *request, const struct watch_feed *feed)
+{
+    struct fakeapi *api = request->api;
+    struct watch *watch = NEW(struct watch);
+    *watch = (struct watch){
+        .request = request,
+        .feed = feed,
+        .progressed = api->clock->now,
+        .wake = {.fire = feed->pump, .context = watch},
+        .bookmark = {.fire = on_bookmark_due, .context = watch},
+        .timeout = {.fire = on_timeout, .context = watch},
+        .unshuffle = {.fire = watch_unshuffle, .context = watch},
+    };
+    LIST_INSERT_HEAD(&request->collection->watches, watch, of_collection);
+    TAILQ_INSERT_TAIL(&api->watches, watch, of_server);
+    struct http_stream *stream = request->stream;
+    stream->owner = watch;
+    stream->on_drain = feed->pump;
+    stream->on_close = on_close;
+    http_flush(stream);
+    if (faults_cut_new_watch(request))
+        watch_cut(watch);
+    else if (faults_expire_new_watch(request))
+        watch_expire(watch);
+    else
+        return watch;
+    return NULL;
+}
+
+static struct watch_lag lag_in_store(const struct watch *watch)
+{
+    const struct request *request = watch->request;
+    struct watch_lag lag = {0};
+    if (!watch->next)
+        return lag;
+    const struct change *change = watch->next_revision > request->collection->compacted
+                                      ? watch->next
+                                      : TAILQ_FIRST(&request->collection->changes);
+    for (; change; change = TAILQ_NEXT(change, in_collection))
+        if ((request_selects(request, change->object) ||
+             (change->previous && request_selects(request, change->previous))) &&
+            !lag.events++)
+            lag.since = change->time;
+    return lag;
+}
+
+static const struct watch_feed store_feed = {pump, lag_in_store};
+
+void watch_start(struct request *request)
+{
+    struct clock *clock = request->api->clock;
+    http_begin_response(request->stream, 200, view_content_type(&request->view, true));
+    struct watch *watch = watch_open(request, &store_feed);
+    if (!watch)
+        return;
+    watch->is_listing = request->listing.is_first_page;
+    watch->cursor = request->listing.revision;
+    if (watch->cursor < request->collection->compacted) {
+        watch_expire(watch);
+        return;
+    }
+    audience_join(watch);
+    aim(watch, store_change_after(request->collection, watch->cursor));
+    int64_t seconds = 0;
+    request_integer(request, "timeoutSeconds", &seconds);
+    if (seconds > 0)
+        timer_after(clock, &watch->timeout, MIN(seconds, INT32_MAX) * SECOND);
+    timer_after(clock, &watch->bookmark, BOOKMARK_PERIOD);
+    pump(watch);
+}
+
+static void offer(struct watch *watch, const struct change *change)
+{
+    if (watch->next || change->object->revision <= watch->cursor)
+        return;
+    /* The changes since its last offer were for others. */
+    const struct change *before = TAILQ_PREV(change, changes, in_collection);
+    watch->cursor = MAX(watch->cursor,
+                        before ? before->object->revision : change->object->collection->compacted);
+    aim(watch, change);
+    pump(watch);
+}
+
+void watches_offer(const struct change *change)
+{
+    audience_visit(change, offer);
+}
+
+void watches_notice_loss(struct collection *collection)
+{
+    struct watch *watch;
+    LIST_FOREACH (watch, &collection->hindered, of_hindered)
+        if (watch->is_waiting && watch->next && watch->next_revision <= collection->compacted)
+            timer_after(clock_of(watch), &watch->wake, 0);
+}
+
+void watches_end_unserved(struct collection *collection)
+{
+    struct watch *watch, *following;
+    LIST_FOREACH_SAFE (watch, &collection->watches, of_collection, following)
+        if (watch->feed == &store_feed && !watch->request->resource->is_served)
+            watch_finish(watch);
+}
+
+void watches_wake(struct fakeapi *api)
+{
+    struct watch *watch, *following;
+    TAILQ_FOREACH_SAFE (watch, &api->watches, of_server, following)
+        if (watch->is_waiting)
+            watch->feed->pump(watch);
+}
+
+bool watch_is_held(const struct watch *watch)
+{
+    return watch->is_waiting && !timer_is_set(&watch->wake);
+}
+
+bool watch_is_caught_up(const struct watch *watch)
+{
+    return !watch->is_listing && !watch->next && !watch->shuffled.count && !body_of(watch)->size &&
+           !watch_lag(watch).events;
+}
+
+bool watches_are_congested(const struct fakeapi *api)
+{
+    const struct watch *watch;
+    TAILQ_FOREACH (watch, &api->watches, of_server) {
+        bool is_moving = watch->is_waiting || api->clock->now - watch->progressed < STALLED_AFTER;
+        if (watch->next && !watch_is_held(watch) && is_moving &&
+            (size_t)(api->store.revision - watch->next_revision) > api->store.history_limit / 2)
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,41 @@
+/* Tells from a subject's requests when it is ready, and when it has settled. */
+#pragma once
+
+#include "checks/judge.h"
+
+struct activity {
+    struct fakeapi *api;
+    enum role role;
+    uint64_t requests;
+    int unanswered;
+    nanoseconds first_watch; /* since it last started; negative before that */
+    nanoseconds last_read;   /* a list or the start of a watch */
+    nanoseconds last_stir;   /* it wrote, or was shown something, other than leases and events */
+    struct map watched;      /* the names of the collections that it has ever watched */
+    struct map watched_anew; /* those that it has watched since it last started */
+    struct map listed;       /* the plurals that it has asked for */
+};
+
+/* It observes `api`, and must not move until it is stopped. Zeros can be stopped too. */
+void activity_start(struct activity *activity, struct fakeapi *api, enum role role);
+void activity_stop(struct activity *activity);
+void activity_restarted(struct activity *activity);
+
+/* Events, leases and leaders' locks change all the time, and no role decides anything by them. */
+bool activity_is_routine(const struct object *object);
+
+/* Whether it has ever watched what its role needs. */
+bool activity_has_watched(const struct activity *activity);
+
+/* Whether it is watching that now, and has paused in opening more watches. */
+bool activity_is_ready(const struct activity *activity);
+
+/* Whether it has been shown everything, and has since been quiet for `quiet`. */
+bool activity_has_settled(const struct activity *activity, nanoseconds quiet);
+
+/* What it has not done, as the end of a sentence that starts "the subject". */
+const char *activity_shortfall(const struct activity *activity);
+
+/* The subject has exited. That fails `alive` only once it had got going; otherwise this returns why
+ * the run proves nothing, which the caller frees. */
+char *activity_judge_exit(const struct activity *activity, struct judge *judge, int status);

@@ -1,0 +1,179 @@
+/* Withholds what the recorded collector may have done. An event names no author, so that is every
+ * deletion of an object that has owners, and every removal of the collector's finalizers. */
+#include "checks/canary.h"
+#include "checks/ownership.h"
+#include "common/json/write.h"
+#include "replay/player/player.h"
+
+enum { NAMES_TOLD = 10 };
+
+static const char *const finalizers[] = {"orphan", "foregroundDeletion"};
+
+/* What became of an object that has owners. */
+struct fate {
+    char *name;
+    bool recording_deleted, subject_deleted;
+};
+
+struct collecting {
+    struct recasting recasting;
+    struct fakeapi *api;
+    bool only_orphans;
+    struct map fates; /* by UID */
+};
+
+static struct fate *fate_of(struct collecting *self, const struct object *object)
+{
+    struct map_entry *slot = map_slot(&self->fates, object->uid);
+    if (!slot->value)
+        *(struct fate *)(slot->value = NEW(struct fate)) =
+            (struct fate){.name = journal_name(object)};
+    return slot->value;
+}
+
+static bool is_collectable(const struct collecting *self, const struct object *object)
+{
+    JSON_ELEMENTS (reference, self->only_orphans ? ownership_references(object) : NO_TEXT) {
+        struct owner owner = ownership_resolve(self->api, object->namespace, reference.value);
+        const struct fate *fate = owner.object ? map_get(&self->fates, owner.object->uid) : NULL;
+        if (owner.object && !object_is_terminating(owner.object) &&
+            !(fate && fate->recording_deleted))
+            return false;
+    }
+    return !json_is_empty(ownership_references(object));
+}
+
+/* Makes the collector's finalizers on the event what they are in the store. */
+static void keep_finalizers(struct play *play)
+{
+    AUTO_BUFFER kept = {0};
+    buffer_put(&kept, '[');
+    JSON_ELEMENTS (finalizer, json_get(buffer_text(&play->json), "metadata.finalizers")) {
+        if (!text_in_list(json_word(finalizer.value), "orphan,foregroundDeletion")) {
+            json_comma(&kept);
+            buffer_append(&kept, finalizer.value);
+        }
+    }
+    ARRAY_EACH (finalizer, finalizers) {
+        if (ownership_has_finalizer(play->current->json, *finalizer)) {
+            json_comma(&kept);
+            json_write(&kept, "%s", *finalizer);
+        }
+    }
+    buffer_put(&kept, ']');
+    json_edit(&play->json, "metadata.finalizers",
+              json_is_empty(buffer_text(&kept)) ? NO_TEXT : buffer_text(&kept));
+}
+
+static bool awaits_collector(const struct object *object)
+{
+    ARRAY_EACH (finalizer, finalizers)
+        if (ownership_waits_for(object, *finalizer))
+            return true;
+    return false;
+}
+
+static bool filter(struct recasting *recasting, struct play *play)
+{
+    struct collecting *self = (struct collecting *)recasting;
+    const struct object *current = play->current;
+    struct text json = buffer_text(&play->json);
+    if (play_is_lock_of(play, "kube-controller-manager"))
+        return false;
+    bool deletes =
+        play->type == CHANGE_DELETED || json_get_word(json, "metadata.deletionTimestamp").size;
+    if (!deletes || (!play->offset && !play->is_repeat))
+        return true;
+    struct fate *fate = map_get(&self->fates, json_get_word(json, "metadata.uid"));
+    if (fate)
+        fate->recording_deleted = true;
+    if (!current)
+        return true;
+    bool is_withheld = !object_is_terminating(current) && is_collectable(self, current);
+    if (!is_withheld && !awaits_collector(current))
+        return true;
+    /* Once the subject has done its part, the rest follows as recorded. */
+    play->is_deferred = true;
+    keep_finalizers(play);
+    if (is_withheld) {
+        fate_of(self, current)->recording_deleted = true;
+        json_edit(&play->json, "metadata.deletionTimestamp", NO_TEXT);
+        json_edit(&play->json, "metadata.deletionGracePeriodSeconds", NO_TEXT);
+    }
+    return play->type != CHANGE_DELETED;
+}
+
+static void on_change(void *self, const struct change *change, const struct request *request)
+{
+    if (ownership_is_collection(change, request) && !canary_is(change->object->name))
+        fate_of(self, change->object)->subject_deleted = true;
+}
+
+static void begin(UNUSED struct recasting *recasting)
+{
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+static void summarise(struct recasting *recasting, struct buffer *lines, struct buffer *json)
+{
+    static const struct {
+        bool recording, subject;
+        const char *key, *words;
+    } groups[] = {
+        {true, true, "deletedByBoth", "deleted by both"},
+        {true, false, "keptBySubject", "deleted in the recording, kept by the subject"},
+        {false, true, "deletedBySubject", "kept in the recording, deleted by the subject"},
+    };
+    buffer_put(json, '{');
+    ARRAY_EACH (group, groups) {
+        VECTOR(char *) names = {0};
+        MAP_EACH (entry, &((struct collecting *)recasting)->fates) {
+            const struct fate *fate = entry->value;
+            if (fate->recording_deleted == group->recording &&
+                fate->subject_deleted == group->subject)
+                VECTOR_PUSH(&names, fate->name);
+        }
+        VECTOR_SORT(&names, compare_names);
+        buffer_printf(lines, "  %s: %zu\n", group->words, names.count);
+        json_key(json, text_of(group->key));
+        buffer_put(json, '[');
+        for (size_t i = 0; i < names.count; i++) {
+            json_comma(json);
+            json_write(json, "%s", names.items[i]);
+            if (group->recording != group->subject && i <= NAMES_TOLD)
+                buffer_printf(lines, "    %s\n",
+                              i < NAMES_TOLD ? names.items[i] : "and more; --json has all");
+        }
+        buffer_put(json, ']');
+        free(names.items);
+    }
+    buffer_put(json, '}');
+}
+
+static void free_fate(void *fate)
+{
+    free(((struct fate *)fate)->name);
+    free(fate);
+}
+
+static void free_collecting(struct recasting *recasting)
+{
+    struct collecting *self = (struct collecting *)recasting;
+    fakeapi_ignore(self->api, self);
+    map_clear(&self->fates, free_fate);
+    free(self);
+}
+
+struct recasting *recast_collector(struct fakeapi *api, bool only_orphans)
+{
+    static const struct observer observer = {.on_change = on_change};
+    struct collecting *self = NEW(struct collecting);
+    *self = (struct collecting){
+        {filter, begin, summarise, free_collecting}, api, only_orphans, .fates = {0}};
+    fakeapi_observe(api, &observer, self);
+    return &self->recasting;
+}

@@ -1,0 +1,206 @@
+/* Withholds the recorded scheduler's decisions about the pods that the subject is to place: those
+ * of its name that are first seen unbound. */
+#include "checks/scheduler/placement.h"
+#include "common/json/write.h"
+#include "common/kube/pod.h"
+#include "replay/player/player.h"
+
+/* A pod that the subject is to place. Times of binds are negative until they happen. */
+struct charge {
+    char *key, *uid;
+    char *pending_status; /* the last from before the recording bound it */
+    nanoseconds offset, recorded_bind;
+    nanoseconds arrived, bound;
+    bool is_gone;
+};
+
+struct scheduling {
+    struct recasting recasting;
+    struct fakeapi *api;
+    const char *scheduler_name;
+    nanoseconds began;
+    VECTOR(struct charge *) charges;
+    struct map current; /* by key; NULL for a pod that is not a charge */
+};
+
+static void withhold_decision(struct buffer *pod)
+{
+    AUTO_BUFFER kept = {0};
+    buffer_put(&kept, '[');
+    JSON_ELEMENTS (condition, json_get(buffer_text(pod), "status.conditions")) {
+        /* The apiserver itself says that a pod is gated. */
+        if (!text_is(json_get_word(condition.value, "type"), "PodScheduled") ||
+            text_is(json_get_word(condition.value, "reason"), "SchedulingGated")) {
+            json_comma(&kept);
+            buffer_append(&kept, condition.value);
+        }
+    }
+    buffer_put(&kept, ']');
+    json_edit(pod, "status.conditions",
+              json_is_empty(buffer_text(&kept)) ? NO_TEXT : buffer_text(&kept));
+    json_edit(pod, "status.nominatedNodeName", NO_TEXT);
+    json_edit(pod, "spec.nodeName", NO_TEXT);
+}
+
+static struct charge *take_charge(struct scheduling *self, const struct play *play)
+{
+    struct text pod = buffer_text(&play->json), uid = json_get_word(pod, "metadata.uid");
+    struct charge *charge = map_get(&self->current, text_of(play->key));
+    if (charge && text_is(uid, charge->uid))
+        return charge;
+    if (charge)
+        charge->is_gone = true;
+    map_remove(&self->current, text_of(play->key));
+    if (play->type == CHANGE_DELETED || json_get_word(pod, "spec.nodeName").size ||
+        !text_is(pod_scheduler(pod), self->scheduler_name))
+        return NULL;
+    charge = NEW(struct charge);
+    *charge = (struct charge){string_copy(play->key),
+                              text_copy(uid),
+                              NULL,
+                              play->offset,
+                              -1,
+                              self->api->clock->now,
+                              -1,
+                              false};
+    VECTOR_PUSH(&self->charges, charge);
+    map_put(&self->current, text_of(play->key), charge);
+    return charge;
+}
+
+/* What was decided before the run starts is history, and not the subject's to decide. */
+static void release_charge(struct scheduling *self, struct charge *charge)
+{
+    map_remove(&self->current, text_of(charge->key));
+    charge->is_gone = true;
+    charge->arrived = NEVER;
+}
+
+static bool filter(struct recasting *recasting, struct play *play)
+{
+    struct scheduling *self = (struct scheduling *)recasting;
+    if (play_is_lock_of(play, "kube-scheduler") || play_is_lock_of(play, self->scheduler_name))
+        return false;
+    struct charge *charge =
+        string_equal(play->collection->name, "pods") ? take_charge(self, play) : NULL;
+    if (!charge)
+        return true;
+    bool was_bound = json_get_word(buffer_text(&play->json), "spec.nodeName").size;
+    if (!play->offset && !play->is_repeat && (was_bound || play->type == CHANGE_DELETED)) {
+        release_charge(self, charge);
+        return true;
+    }
+    if (was_bound && charge->recorded_bind < 0)
+        charge->recorded_bind = play->offset;
+    charge->is_gone = play->type == CHANGE_DELETED;
+    withhold_decision(&play->json);
+    if (!was_bound) {
+        string_replace(&charge->pending_status,
+                       text_copy(json_get(buffer_text(&play->json), "status")));
+    } else if (charge->bound < 0) {
+        /* What a kubelet said waits until the pod has one. */
+        json_edit(&play->json, "status", text_of(charge->pending_status));
+        play->is_deferred = !charge->is_gone;
+    }
+    if (charge->is_gone)
+        map_remove(&self->current, text_of(play->key));
+    return true;
+}
+
+static void on_change(void *context, const struct change *change, const struct request *request)
+{
+    struct scheduling *self = context;
+    struct charge *charge =
+        placement_is_bind(request) ? map_get(&self->current, text_of(change->object->key)) : NULL;
+    if (charge && charge->bound < 0)
+        charge->bound = change->time;
+}
+
+static void begin(struct recasting *recasting)
+{
+    struct scheduling *self = (struct scheduling *)recasting;
+    self->began = self->api->clock->now;
+}
+
+struct tally {
+    VECTOR(nanoseconds) waits;
+    int left;
+};
+
+static int compare_times(const void *left, const void *right)
+{
+    nanoseconds a = *(const nanoseconds *)left, b = *(const nanoseconds *)right;
+    return (a > b) - (a < b);
+}
+
+static void count(struct tally *tally, nanoseconds arrived, nanoseconds bound, bool is_gone)
+{
+    if (bound >= 0)
+        VECTOR_PUSH(&tally->waits, MAX(bound - arrived, 0));
+    else
+        tally->left += !is_gone;
+}
+
+static void write_tally(struct tally *tally, const char *who, struct buffer *lines,
+                        struct buffer *json)
+{
+    size_t bound = tally->waits.count;
+    VECTOR_SORT(&tally->waits, compare_times);
+    buffer_printf(lines, "  %-10s %10zu %10d", who, bound, tally->left);
+    json_comma(json);
+    json_write(json, "%s:{'bound':%lld,'left':%d", who, (long long)bound, tally->left);
+    if (bound) {
+        nanoseconds median = tally->waits.items[(bound - 1) / 2],
+                    longest = tally->waits.items[bound - 1];
+        buffer_printf(lines, "   median %s, longest %s", duration_format(median).text,
+                      duration_format(longest).text);
+        json_write(json, ",'medianSeconds':%f,'longestSeconds':%f", time_seconds(median),
+                   time_seconds(longest));
+    }
+    buffer_put(lines, '\n');
+    buffer_put(json, '}');
+    free(tally->waits.items);
+}
+
+static void summarise(struct recasting *recasting, struct buffer *lines, struct buffer *json)
+{
+    struct scheduling *self = (struct scheduling *)recasting;
+    struct tally subject = {0}, recording = {0};
+    VECTOR_EACH (each, &self->charges) {
+        const struct charge *charge = *each;
+        if (charge->arrived == NEVER)
+            continue;
+        count(&subject, MAX(charge->arrived, self->began), charge->bound, charge->is_gone);
+        count(&recording, charge->offset, charge->recorded_bind, charge->is_gone);
+    }
+    buffer_printf(lines, "  %-10s %10s %10s   %s\n", "", "pods bound", "pods left", "time to bind");
+    buffer_put(json, '{');
+    write_tally(&subject, "subject", lines, json);
+    write_tally(&recording, "recording", lines, json);
+    buffer_put(json, '}');
+}
+
+static void free_scheduling(struct recasting *recasting)
+{
+    struct scheduling *self = (struct scheduling *)recasting;
+    fakeapi_ignore(self->api, self);
+    VECTOR_EACH (charge, &self->charges) {
+        free((*charge)->key);
+        free((*charge)->uid);
+        free((*charge)->pending_status);
+        free(*charge);
+    }
+    free(self->charges.items);
+    map_clear(&self->current, NULL);
+    free(self);
+}
+
+struct recasting *recast_scheduler(struct fakeapi *api, const char *scheduler_name)
+{
+    static const struct observer observer = {.on_change = on_change};
+    struct scheduling *self = NEW(struct scheduling);
+    *self = (struct scheduling){
+        {filter, begin, summarise, free_scheduling}, api, scheduler_name, .began = 0};
+    fakeapi_observe(api, &observer, self);
+    return &self->recasting;
+}

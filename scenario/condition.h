@@ -1,0 +1,61 @@
+/* What `await` and `expect` wait for: objects, requests, deliveries, or a fault's firing. */
+#pragma once
+
+#include "checks/journal.h"
+#include "common/json/tree.h"
+#include "fakeapi/faults/fault.h"
+#include "scenario/reading.h"
+
+enum timing {
+    TIMING_WITHIN, /* it must come to hold */
+    TIMING_NEVER,  /* it must not hold at any moment */
+    TIMING_FOR,    /* it must hold at every moment */
+};
+
+struct condition {
+    enum timing timing;
+    nanoseconds span;
+    int64_t
+        count; /* how many it takes; 0 for "one", or "all" of several objects but with `never` */
+
+    struct target target; /* if `resource` is set */
+    selector labels;
+    const char *bound; /* "true", "false", a node, or NULL */
+    bool is_gone, is_unschedulable;
+    tree *matches;
+    bool is_secret;
+    bool was_broken; /* with `never` or `for`: at some change since its step began */
+
+    struct fault *pattern; /* of requests, or of deliveries */
+    bool is_delivery, counts_from_start;
+    const char *event_type;
+    int64_t code;
+    int64_t seen;
+
+    const char *fault_name;
+    const struct fault *fault; /* borrowed; whoever runs the step finds it */
+};
+
+/* `condition` starts as zeros, and borrows strings from `node`. Free it even after a failure. */
+bool condition_parse(const struct reading *reading, const struct yaml *node,
+                     struct condition *condition);
+void condition_free(struct condition *condition);
+
+/* Counts the subject's requests, answers and deliveries. */
+void condition_see_request(struct condition *condition, const struct request *request,
+                           bool is_answered);
+void condition_see_delivery(struct condition *condition, const struct request *request,
+                            enum change_type type, const struct object *object);
+
+/* Sets `was_broken`, if the condition is about that object's resource. */
+void condition_see_change(struct condition *condition, struct fakeapi *api,
+                          const struct change *change);
+
+bool condition_holds(const struct condition *condition, struct fakeapi *api);
+
+/* "pod default/p to be bound". The caller frees it. */
+char *condition_describe(const struct condition *condition);
+
+/* Adds what happened to the objects that it is about. */
+void condition_tell(const struct condition *condition, struct fakeapi *api,
+                    const struct journal *journal, story *lines);

@@ -1,0 +1,20 @@
+sources = files(
+  'condition.c',
+  'healing.c',
+  'objects.c',
+  'orders.c',
+  'performance.c',
+  'reading.c',
+  'scenario.c',
+  'steps.c',
+  'suite/pool.c',
+  'suite/results.c',
+  'suite/runner.c',
+  'suite/selection.c',
+  'suite/worker.c',
+)
+libraries = [replay, report]
+scenario = declare_dependency(
+  link_with: static_library('scenario', sources, dependencies: libraries),
+  dependencies: libraries,
+)

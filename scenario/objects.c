@@ -1,0 +1,269 @@
+#include "scenario/objects.h"
+
+#include "common/kube/names.h"
+#include "fakeapi/load.h"
+
+static tree *tree_of(const struct yaml *node)
+{
+    AUTO_BUFFER json = {0};
+    if (node)
+        yaml_to_json(&json, node);
+    return tree_parse(buffer_text(&json));
+}
+
+static const char *word_or(const struct yaml *fields, const char *key, const char *otherwise)
+{
+    const struct yaml *node = yaml_get(fields, key);
+    return node ? buffer_string(&node->scalar) : otherwise;
+}
+
+static tree *draft_node(const struct yaml *fields, UNUSED const char *scheduler_name)
+{
+    return tree_format("{'status':{'capacity':{'cpu':%s,'memory':%s,'pods':%s},"
+                       "'conditions':[{'type':'Ready','status':'True'}]}}",
+                       word_or(fields, "cpu", "1"), word_or(fields, "memory", "16Gi"),
+                       word_or(fields, "pods", "110"));
+}
+
+static tree *draft_pod(const struct yaml *fields, const char *scheduler_name)
+{
+    tree *pod = tree_format("{'spec':{'schedulerName':%s}}", scheduler_name);
+    tree *container =
+        tree_format("{'name':'main','image':'pause','resources':{'requests':{'cpu':%s}}}",
+                    word_or(fields, "cpu", "1"));
+    tree_set(container, "resources.requests.memory", tree_of(yaml_get(fields, "memory")));
+    tree_append(pod, "spec.containers", container);
+    tree_set(pod, "spec.priority", tree_of(yaml_get(fields, "priority")));
+    if (yaml_get(fields, "node")) {
+        tree_set_string(pod, "spec.nodeName", word_or(fields, "node", ""));
+        tree_set_string(pod, "status.phase", "Running");
+    }
+    if (yaml_get(fields, "claim"))
+        tree_append(pod, "spec.volumes",
+                    tree_format("{'name':'data','persistentVolumeClaim':{'claimName':%s}}",
+                                word_or(fields, "claim", "")));
+    return pod;
+}
+
+/* Its name, PLURAL.GROUP, says the rest. */
+static tree *draft_definition(const struct yaml *fields, UNUSED const char *scheduler_name)
+{
+    struct text group = text_of(word_or(fields, "name", ""));
+    AUTO_FREE char *plural = text_copy(text_cut(&group, '.'));
+    return tree_format(
+        "{'spec':{'group':%s,'scope':%s,'names':{'plural':%s,'kind':%s},'versions':[{"
+        "'name':'v1','served':true,'storage':true,'schema':{'openAPIV3Schema':{"
+        "'type':'object','x-kubernetes-preserve-unknown-fields':true}}}]}}",
+        group.data, word_or(fields, "scope", "Namespaced"), plural, word_or(fields, "kind", ""));
+}
+
+static const struct shorthand {
+    const char *storage, *keys;
+    tree *(*draft)(const struct yaml *fields, const char *scheduler_name);
+} shorthands[] = {
+    {"nodes", "cpu,memory,pods", draft_node},
+    {"pods", "cpu,memory,node,priority,claim", draft_pod},
+    {DEFINITIONS, "kind,scope", draft_definition},
+};
+
+/* "configmap/parent", or {object: configmap/parent, block: true, missing: true}. */
+static bool add_owner(const struct reading *reading, const struct yaml *node, const char *namespace,
+                      tree *object)
+{
+    const char *written = "";
+    bool blocks = false, is_missing = false, is_long = node->kind == YAML_MAPPING;
+    if ((is_long && !reading_mapping(reading, node, "object,block,missing")) ||
+        !reading_string(reading, is_long ? yaml_get(node, "object") : node, &written) ||
+        !reading_bool(reading, yaml_get(node, "block"), &blocks) ||
+        !reading_bool(reading, yaml_get(node, "missing"), &is_missing))
+        return false;
+    struct text name = text_of(written);
+    const struct resource *resource =
+        catalog_find_word(&reading->api->catalog, text_cut(&name, '/'));
+    if (!resource || !name.size)
+        return reading_fail(reading, node, "\"%s\" is not an owner such as configmap/parent",
+                            written);
+    AUTO_FREE char *key = name_key(!resource->is_namespaced ? ""
+                                   : *namespace             ? namespace
+                                                            : "default",
+                                   name.data);
+    const struct object *owner = store_find(&reading->api->store, resource->storage, key);
+    if (!owner && !is_missing)
+        return reading_fail(reading, node, "there is no %s; say \"missing: true\" if that is meant",
+                            written);
+    AUTO_FREE char *uid = is_missing
+                              ? string_copy(fakeapi_new_uid(reading->api, text_of(written)).text)
+                              : text_copy(owner->uid);
+    tree *reference = tree_format("{'apiVersion':%s,'kind':%s,'name':%s,'uid':%s}",
+                                  resource->api_version, resource->kind, name.data, uid);
+    if (blocks)
+        tree_set(reference, "blockOwnerDeletion", json_object_new_boolean(true));
+    tree_append(object, "metadata.ownerReferences", reference);
+    return true;
+}
+
+/* As a merge patch does, except that a null is kept, for the object may itself be a patch. */
+static void overlay(tree *target, tree *source)
+{
+    TREE_MEMBERS (key, value, source) {
+        if (tree_is_object(value) && tree_is_object(tree_member(target, key)))
+            overlay(tree_member(target, key), value);
+        else
+            json_object_object_add(target, key, json_object_get(value));
+    }
+}
+
+static bool apply_fields(const struct reading *reading, const struct yaml *fields,
+                         const char *namespace, tree *object)
+{
+    static const char *const plain[] = {"labels", "annotations", "finalizers"};
+    ARRAY_EACH (key, plain) {
+        AUTO_FREE char *path = string_format("metadata.%s", *key);
+        tree_set(object, path, tree_of(yaml_get(fields, *key)));
+    }
+    const struct yaml *owners = yaml_get(fields, "owners"), *with = yaml_get(fields, "with");
+    if (owners && !reading_list(reading, owners))
+        return false;
+    if (owners)
+        YAML_EACH (owner, owners)
+            if (!add_owner(reading, owner, namespace, object))
+                return false;
+    AUTO_TREE *more = tree_of(with);
+    if (with && !tree_is_object(more))
+        return reading_fail(reading, with, "\"with\" must be a mapping");
+    if (with)
+        overlay(object, more);
+    return true;
+}
+
+tree *objects_read_patch(const struct reading *reading, const struct yaml *fields,
+                         const char *namespace)
+{
+    static const struct {
+        const char *key, *member;
+    } clearable[] = {{"labels", "labels"},
+                     {"annotations", "annotations"},
+                     {"finalizers", "finalizers"},
+                     {"owners", "ownerReferences"}};
+    AUTO_TREE *patch = json_object_new_object();
+    if (!apply_fields(reading, fields, namespace, patch))
+        return NULL;
+    ARRAY_EACH (row, clearable) {
+        const struct yaml *given = yaml_get(fields, row->key);
+        AUTO_TREE *value = tree_of(given);
+        tree *merged = tree_member(tree_get(patch, "metadata"), row->member);
+        if ((given && !tree_length(value) && !merged) ||
+            (tree_is_object(merged) && !json_object_object_length(merged))) {
+            tree_default(patch, "metadata", json_object_new_object());
+            json_object_object_add(tree_get(patch, "metadata"), row->member, NULL);
+        }
+    }
+    if (json_object_object_length(patch))
+        return json_object_get(patch);
+    (void)reading_fail(reading, fields,
+                       "this patch changes nothing; give it one of " OBJECT_FIELDS);
+    return NULL;
+}
+
+/* Merged with an empty list, a list would stay as it is. */
+static void clear_empty_lists(tree *patch)
+{
+    TREE_ELEMENTS (element, patch)
+        clear_empty_lists(element);
+    if (!tree_is_object(patch))
+        return;
+    TREE_MEMBERS (key, value, patch) {
+        if (tree_is_array(value) && !tree_length(value))
+            json_object_object_add(patch, key, NULL);
+        else
+            clear_empty_lists(value);
+    }
+}
+
+void objects_make_strategic(tree *patch, const struct object *object)
+{
+    clear_empty_lists(patch);
+    if (tree_length(tree_get(patch, "metadata.ownerReferences")))
+        tree_append(patch, "metadata.ownerReferences", tree_format("{'$patch':'replace'}"));
+    tree *finalizers = tree_get(patch, "metadata.finalizers");
+    if (!tree_length(finalizers))
+        return;
+    JSON_ELEMENTS (old, json_get(object->metadata, "finalizers")) {
+        AUTO_FREE char *name = text_copy(json_word(old.value));
+        if (!tree_find(finalizers, "", name))
+            tree_append(patch, "metadata.$deleteFromPrimitiveList/finalizers",
+                        tree_parse(old.value));
+    }
+}
+
+static bool store_object(const struct reading *reading, const struct yaml *node, tree *object,
+                         bool replaces)
+{
+    struct fakeapi *api = reading->api;
+    AUTO_BUFFER json = {0};
+    tree_print(&json, object);
+    const struct resource *resource =
+        catalog_find_kind(&api->catalog, text_of(tree_string(object, "apiVersion")),
+                          text_of(tree_string(object, "kind")));
+    const char *namespace = tree_string(object, "metadata.namespace");
+    AUTO_FREE char *key =
+        name_key(*namespace || !resource || !resource->is_namespaced ? namespace : "default",
+                 tree_string(object, "metadata.name"));
+    struct object *old =
+        resource && replaces ? store_find(&api->store, resource->storage, key) : NULL;
+    if (old)
+        store_remove(&api->store, old, NO_TEXT, AUTHOR_SCENARIO);
+    return load_object(api, buffer_text(&json), AUTHOR_SCENARIO, reading->error) ||
+           reading_blame(reading, node);
+}
+
+static bool create_from_shorthand(const struct reading *reading, const struct yaml *fields,
+                                  const char *scheduler_name, bool replaces)
+{
+    const struct resource *resource =
+        catalog_find_word(&reading->api->catalog, text_of(fields->key));
+    const struct shorthand *special = NULL;
+    ARRAY_EACH (row, shorthands)
+        if (string_equal(row->storage, resource->storage))
+            special = row;
+    AUTO_FREE char *keys = string_format("name,%scount," OBJECT_FIELDS "%s%s",
+                                         resource->is_namespaced ? "namespace," : "",
+                                         special ? "," : "", special ? special->keys : "");
+    const char *name = NULL, *namespace = resource->is_namespaced ? "default" : "";
+    int64_t count = 0;
+    if (!reading_mapping(reading, fields, keys) ||
+        !reading_string(reading, yaml_get(fields, "name"), &name) ||
+        !reading_string(reading, yaml_get(fields, "namespace"), &namespace) ||
+        !reading_count(reading, yaml_get(fields, "count"), &count))
+        return false;
+    if (!name)
+        return reading_fail(reading, fields, "\"%s\" needs a name", fields->key);
+    for (int number = 1; number <= MAX(count, 1); number++) {
+        AUTO_FREE char *numbered = count ? string_format("%s-%d", name, number) : string_copy(name);
+        AUTO_TREE *object =
+            special ? special->draft(fields, scheduler_name) : json_object_new_object();
+        tree_set_string(object, "apiVersion", resource->api_version);
+        tree_set_string(object, "kind", resource->kind);
+        tree_set_string(object, "metadata.name", numbered);
+        tree_set_string(object, "metadata.namespace", namespace);
+        if (!apply_fields(reading, fields, namespace, object) ||
+            !store_object(reading, fields, object, replaces))
+            return false;
+    }
+    return true;
+}
+
+bool objects_create(const struct reading *reading, const struct yaml *node,
+                    const char *scheduler_name, bool replaces)
+{
+    if (yaml_get(node, "apiVersion") || yaml_get(node, "kind")) {
+        AUTO_TREE *manifest = tree_of(node);
+        return store_object(reading, node, manifest, replaces);
+    }
+    const struct yaml *fields;
+    if (!reading_mapping_with_resource(reading, node, "", &fields))
+        return false;
+    return fields ? create_from_shorthand(reading, fields, scheduler_name, replaces)
+                  : reading_fail(reading, node,
+                                 "this must be a manifest, or shorthand such as pod: {name: p}");
+}

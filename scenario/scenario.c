@@ -1,0 +1,184 @@
+#include "scenario/scenario.h"
+
+#include "common/os/file.h"
+#include "fakeapi/load.h"
+#include "replay/player/player.h"
+#include "scenario/objects.h"
+
+#define KEYS                                                                                       \
+    "about,source,role,tags,needs,controllers,ready,poke,lenient,deadline,given,faults,steps"
+
+/* {tape: FILE, at: TIME}: the recorded cluster at one moment. */
+static bool give_tape(const struct reading *reading, const struct yaml *node)
+{
+    const char *file = NULL;
+    struct player_options options = {0};
+    if (!reading_mapping(reading, node, "tape,at") ||
+        !reading_string(reading, yaml_get(node, "tape"), &file) ||
+        !reading_string(reading, yaml_get(node, "at"), &options.from))
+        return false;
+    AUTO_FREE char *path = path_beside(reading->path, file);
+    struct player *player = player_new(reading->api, path, options, reading->error);
+    player_free(player);
+    return player || reading_blame(reading, node);
+}
+
+static bool give_file(const struct reading *reading, const struct yaml *node)
+{
+    const char *file = NULL;
+    if (!reading_mapping(reading, node, "file") ||
+        !reading_string(reading, yaml_get(node, "file"), &file))
+        return false;
+    SCOPED(string_list_free) string_list paths = {0};
+    VECTOR_PUSH(&paths, path_beside(reading->path, file));
+    return load_paths(reading->api, &paths, reading->error) || reading_blame(reading, node);
+}
+
+bool scenario_set_up(const struct scenario *scenario, struct fakeapi *api,
+                     const char *scheduler_name, struct error *error)
+{
+    struct reading reading = {scenario->path, api, error};
+    load_bootstrap(api);
+    if (!scenario->given)
+        return true;
+    YAML_EACH (item, scenario->given)
+        if (!(yaml_get(item, "tape")   ? give_tape(&reading, item)
+              : yaml_get(item, "file") ? give_file(&reading, item)
+                                       : objects_create(&reading, item, scheduler_name, false)))
+            return false;
+    return true;
+}
+
+static bool read_tags(const struct reading *reading, const struct yaml *tags,
+                      struct scenario *scenario)
+{
+    if (!reading_list(reading, tags))
+        return false;
+    YAML_EACH (node, tags) {
+        const char *tag = NULL;
+        if (!reading_choice(reading, node, "slow,advisory", &tag))
+            return false;
+        *(string_equal(tag, "slow") ? &scenario->is_slow : &scenario->is_advisory) = true;
+    }
+    return true;
+}
+
+static bool read_needs(const struct reading *reading, const struct yaml *needs,
+                       struct scenario *scenario)
+{
+    const struct yaml *lists = yaml_get(needs, "lists");
+    if (!reading_mapping(reading, needs, "extender,lists") ||
+        !reading_bool(reading, yaml_get(needs, "extender"), &scenario->needs_extender) ||
+        (lists && !reading_list(reading, lists)))
+        return false;
+    AUTO_BUFFER plurals = {0};
+    catalog_list_plurals(&reading->api->catalog, &plurals);
+    if (lists)
+        YAML_EACH (node, lists) {
+            const char *plural = NULL;
+            if (!reading_choice(reading, node, plurals.data, &plural))
+                return false;
+            VECTOR_PUSH(&scenario->needs_lists, string_copy(plural));
+        }
+    return true;
+}
+
+static bool read_settings(const struct reading *reading, const struct yaml *root,
+                          struct scenario *scenario)
+{
+    const char *role = NULL, *ready = "canary";
+    const struct yaml *tags = yaml_get(root, "tags");
+    if (!reading_mapping(reading, root, KEYS) ||
+        !reading_string(reading, yaml_get(root, "about"), &scenario->about) ||
+        !reading_string(reading, yaml_get(root, "source"), &scenario->source) ||
+        !reading_choice(reading, yaml_get(root, "role"), "scheduler,gc,controller", &role))
+        return false;
+    if (!role || !yaml_get(root, "steps"))
+        return reading_fail(reading, root, "a scenario needs \"%s\"", role ? "steps" : "role");
+    role_parse(text_of(role), role, &scenario->role, reading->error);
+    scenario->controllers = scenario->role == ROLE_GC ? COLLECTOR_CONTROLLER : NULL;
+    scenario->pokes = scenario->role == ROLE_SCHEDULER;
+    scenario->given = yaml_get(root, "given");
+    scenario->faults = yaml_get(root, "faults");
+    bool ok = reading_string(reading, yaml_get(root, "controllers"), &scenario->controllers) &&
+              reading_choice(reading, yaml_get(root, "ready"), "canary,watching", &ready) &&
+              reading_bool(reading, yaml_get(root, "poke"), &scenario->pokes) &&
+              reading_bool(reading, yaml_get(root, "lenient"), &scenario->is_lenient) &&
+              reading_duration(reading, yaml_get(root, "deadline"), &scenario->deadline) &&
+              (!tags || read_tags(reading, tags, scenario)) &&
+              (!scenario->given || reading_list(reading, scenario->given)) &&
+              (!scenario->faults || reading_list(reading, scenario->faults)) &&
+              reading_list(reading, yaml_get(root, "steps"));
+    scenario->is_ready_when_watching =
+        string_equal(ready, "watching") || scenario->role == ROLE_CONTROLLER;
+    return ok;
+}
+
+static bool read_steps(const struct reading *reading, const struct yaml *root,
+                       struct scenario *scenario)
+{
+    SCOPED(rehearsal_free)
+    struct rehearsal rehearsal = {
+        .reading = reading, .role = scenario->role, .has_extender = scenario->needs_extender};
+    if (scenario->faults)
+        YAML_EACH (fault, scenario->faults)
+            if (!step_check_fault(&rehearsal, fault, NULL))
+                return false;
+    const struct yaml *steps = yaml_get(root, "steps");
+    YAML_EACH (node, steps) {
+        VECTOR_PUSH(&scenario->steps, (struct step){0});
+        if (!step_parse(&rehearsal, node, &scenario->steps.items[scenario->steps.count - 1]))
+            return false;
+    }
+    scenario->heals = rehearsal.heals;
+    return scenario->steps.count ||
+           reading_fail(reading, steps, "a scenario needs at least one step");
+}
+
+/* The objects are made once on a server of our own, which finds what is wrong with them. */
+static bool rehearse(struct scenario *scenario, const struct yaml *root, struct error *error)
+{
+    struct clock clock = {.epoch = time_wall()};
+    struct fakeapi *api = fakeapi_new(&clock, (struct fakeapi_options){.history = 1});
+    struct reading reading = {scenario->path, api, error};
+    api->own_warnings = &scenario->warnings;
+    const struct yaml *needs = yaml_get(root, "needs");
+    bool ok = read_settings(&reading, root, scenario) &&
+              scenario_set_up(scenario, api, "default-scheduler", error) &&
+              (!needs || read_needs(&reading, needs, scenario)) &&
+              read_steps(&reading, root, scenario);
+    fakeapi_free(api);
+    clock_free(&clock);
+    return ok;
+}
+
+struct scenario *scenario_read(const char *name, const char *path, struct text source,
+                               struct error *error)
+{
+    struct scenario *scenario = NEW(struct scenario);
+    *scenario = (struct scenario){string_copy(name), string_copy(path),
+                                  yaml_parse(path, source, error), .about = ""};
+    const struct yaml *documents = scenario->documents;
+    if (documents && (documents->children.count == 1
+                          ? rehearse(scenario, documents->children.items[0], error)
+                          : fail(error, "%s holds %zu YAML documents, and a scenario is one", path,
+                                 documents->children.count)))
+        return scenario;
+    scenario_free(scenario);
+    return NULL;
+}
+
+void scenario_free(struct scenario *scenario)
+{
+    if (!scenario)
+        return;
+    VECTOR_EACH (step, &scenario->steps)
+        step_free(step);
+    free(scenario->steps.items);
+    string_list_free(&scenario->needs_lists);
+    string_list_free(&scenario->warnings);
+    yaml_free(scenario->documents);
+    free(scenario->name);
+    free(scenario->path);
+    free(scenario);
+}

@@ -1,0 +1,36 @@
+/* A scenario file, read and checked. docs/scenarios.md describes the language. */
+#pragma once
+
+#include "checks/judge.h"
+#include "scenario/steps.h"
+
+struct scenario {
+    char *name; /* "scheduler/node-recreated" */
+    char *path;
+    struct yaml *documents; /* which the rest points into */
+
+    const char *about, *source;
+    enum role role;
+    bool is_slow, is_advisory;
+    bool needs_extender;
+    string_list needs_lists;
+    const char *controllers;
+    bool is_ready_when_watching; /* and not only once it has dealt with a canary */
+    bool pokes;
+    bool is_lenient;                   /* what cannot be done is passed over */
+    bool heals;                        /* it has that step */
+    nanoseconds deadline;              /* of the standing checks; 0 for the usual */
+    const struct yaml *given, *faults; /* each may be NULL */
+    VECTOR(struct step) steps;
+    string_list warnings; /* that a client would get for its objects */
+};
+
+/* Every mistake that can be found without a subject is found here. Gives NULL on failure. It copies
+ * what it needs of its arguments. */
+struct scenario *scenario_read(const char *name, const char *path, struct text source,
+                               struct error *error);
+void scenario_free(struct scenario *scenario);
+
+/* Fills a new server's store with what is given. */
+bool scenario_set_up(const struct scenario *scenario, struct fakeapi *api,
+                     const char *scheduler_name, struct error *error);

@@ -1,0 +1,453 @@
+#include "scenario/steps.h"
+
+#include "common/kube/names.h"
+#include "replay/harness/activity.h"
+#include "scenario/healing.h"
+#include "scenario/objects.h"
+
+#define SYNC_PATIENCE (30 * SECOND)
+/* Where giving up costs nothing but a little certainty. */
+#define LENIENT_SYNC_PATIENCE (8 * SECOND)
+
+void rehearsal_free(struct rehearsal *rehearsal)
+{
+    buffer_free(&rehearsal->fault_names);
+}
+
+static enum step_result done_if(bool ok)
+{
+    return ok ? STEP_DONE : STEP_STUCK;
+}
+
+static nanoseconds stretched(const struct scene *scene, nanoseconds span)
+{
+    return (nanoseconds)((double)span * scene->patience);
+}
+
+static bool has_lasted(const struct scene *scene, nanoseconds span)
+{
+    return scene->stage->clock->now - scene->began >= span;
+}
+
+/* create, patch, amend, delete and bind */
+
+static bool parse_create(struct rehearsal *rehearsal, struct step *step)
+{
+    return objects_create(rehearsal->reading, step->node, "default-scheduler", true);
+}
+
+static enum step_result run_create(struct scene *scene, struct step *step)
+{
+    return done_if(
+        objects_create(&scene->reading, step->node, scene->judge->options.scheduler_name, false));
+}
+
+static bool parse_target(const struct reading *reading, struct step *step, const char *keys)
+{
+    const struct yaml *member;
+    return reading_mapping_with_resource(reading, step->node, keys, &member) &&
+           (member ? reading_target(reading, member, &step->target)
+                   : reading_fail(reading, step->node, "say which object, as in \"pod: p\""));
+}
+
+static bool call_on(const struct reading *reading, struct own_call own, tree *body)
+{
+    AUTO_TREE *sent = tree_copy(body);
+    AUTO_FREE char *key = name_key(own.namespace, own.name);
+    const struct object *object = store_find(&reading->api->store, own.resource->storage, key);
+    if (object && own.resource->type && string_equal(own.method, "PATCH"))
+        objects_make_strategic(sent, object);
+    AUTO_BUFFER json = {0};
+    tree_print(&json, sent);
+    own.body = buffer_text(&json);
+    return fakeapi_call(reading->api, own, reading->error);
+}
+
+/* On the target, or on all of its namespace for "*". Only a deletion may find none. */
+static bool call(const struct reading *reading, const struct step *step, const char *method,
+                 const char *subresource, tree *body)
+{
+    const struct target *target = &step->target;
+    const struct resource *resource =
+        catalog_find_word(&reading->api->catalog, text_of(target->resource));
+    if (!resource)
+        return reading_fail(reading, step->node, "%s is no longer served", target->resource);
+    struct own_call own = {AUTHOR_SCENARIO, method,      resource, target->namespace,
+                           target->name,    subresource, NO_TEXT};
+    if (!string_equal(target->name, "*"))
+        return call_on(reading, own, body) || reading_blame(reading, step->node);
+    SCOPED(object_list_free)
+    object_list all = store_list(store_collection(&reading->api->store, resource->storage));
+    bool is_done = string_equal(method, "DELETE");
+    VECTOR_EACH (object, &all) {
+        own.name = (*object)->name;
+        if (!string_equal((*object)->namespace, target->namespace) || canary_is(own.name))
+            continue;
+        if (!call_on(reading, own, body))
+            return reading_blame(reading, step->node);
+        is_done = true;
+    }
+    return is_done || reading_fail(reading, step->node, "there are no %s", resource->plural);
+}
+
+static bool patch(const struct reading *reading, const struct step *step, bool is_sent)
+{
+    AUTO_TREE *changes = objects_read_patch(reading, step->node, step->target.namespace);
+    return changes && (!is_sent || call(reading, step, "PATCH", NULL, changes));
+}
+
+/* What the subject is to create cannot be patched in rehearsal. */
+static bool parse_patch(struct rehearsal *rehearsal, struct step *step)
+{
+    const struct reading *reading = rehearsal->reading;
+    return parse_target(reading, step, OBJECT_FIELDS) &&
+           patch(reading, step, target_object(reading->api, &step->target));
+}
+
+static enum step_result run_patch(struct scene *scene, struct step *step)
+{
+    return done_if(patch(&scene->reading, step, true));
+}
+
+static bool parse_amend(struct rehearsal *rehearsal, struct step *step)
+{
+    static const char *const fixed[] = {"kind", "apiVersion", "metadata.name", "metadata.namespace",
+                                        "metadata.uid"};
+    const struct reading *reading = rehearsal->reading;
+    if (!parse_target(reading, step, "with"))
+        return false;
+    const struct yaml *with = yaml_get(step->node, "with");
+    if (!with || with->kind != YAML_MAPPING)
+        return reading_fail(reading, step->node, "\"amend\" needs a mapping under \"with\"");
+    AUTO_BUFFER json = {0};
+    yaml_to_json(&json, with);
+    ARRAY_EACH (path, fixed)
+        if (json_get(buffer_text(&json), *path).size)
+            return reading_fail(reading, with, "%s cannot be amended", *path);
+    enum json_kind metadata = json_kind(json_get(buffer_text(&json), "metadata"));
+    return metadata == JSON_ABSENT || metadata == JSON_OBJECT ||
+           reading_fail(reading, with, "metadata must be a mapping");
+}
+
+static enum step_result run_amend(struct scene *scene, struct step *step)
+{
+    struct fakeapi *api = scene->stage->api;
+    const struct object *object = target_object(api, &step->target);
+    if (!object)
+        return done_if(reading_fail(&scene->reading, step->node, "there is no %s %s",
+                                    step->target.resource, step->target.name));
+    AUTO_BUFFER json = {0};
+    yaml_to_json(&json, yaml_get(step->node, "with"));
+    AUTO_TREE *changes = tree_parse(buffer_text(&json));
+    AUTO_TREE *amended = tree_merge_patch(tree_parse(object->json), changes);
+    buffer_truncate(&json, 0);
+    tree_print(&json, amended);
+    store_put(&api->store, object->collection, buffer_text(&json), true, AUTHOR_SCENARIO);
+    return STEP_DONE;
+}
+
+static bool parse_delete(struct rehearsal *rehearsal, struct step *step)
+{
+    const struct reading *reading = rehearsal->reading;
+    step->word = "Background";
+    return parse_target(reading, step, "propagation,grace") &&
+           reading_choice(reading, yaml_get(step->node, "propagation"),
+                          "Background,Foreground,Orphan", &step->word) &&
+           reading_duration(reading, yaml_get(step->node, "grace"), &step->span);
+}
+
+static enum step_result run_delete(struct scene *scene, struct step *step)
+{
+    AUTO_TREE *options = tree_format("{'propagationPolicy':%s,'gracePeriodSeconds':%lld}",
+                                     step->word, (long long)(step->span / SECOND));
+    return done_if(call(&scene->reading, step, "DELETE", NULL, options));
+}
+
+static bool parse_bind(struct rehearsal *rehearsal, struct step *step)
+{
+    const struct reading *reading = rehearsal->reading;
+    const struct yaml *pod = yaml_get(step->node, "pod"), *node = yaml_get(step->node, "node");
+    return reading_mapping(reading, step->node, "pod,node") &&
+           ((pod && node) ||
+            reading_fail(reading, step->node, "\"bind\" needs a pod and a node")) &&
+           reading_target(reading, pod, &step->target) &&
+           reading_string(reading, node, &step->word);
+}
+
+static enum step_result run_bind(struct scene *scene, struct step *step)
+{
+    AUTO_TREE *binding =
+        tree_format("{'metadata':{'name':%s},'target':{'name':%s}}", step->target.name, step->word);
+    return done_if(call(&scene->reading, step, "POST", "binding", binding));
+}
+
+/* fault, end and deliver */
+
+bool step_check_fault(struct rehearsal *rehearsal, const struct yaml *node, const char *name)
+{
+    const struct reading *reading = rehearsal->reading;
+    const char *text = NULL;
+    if (!reading_string(reading, node, &text))
+        return false;
+    struct fault *fault = fault_parse(text, reading->error);
+    bool ok = fault && fault_check_resources(fault, &reading->api->catalog, reading->error);
+    if (ok && !rehearsal->has_extender && text_contains(text_of(fault->resources), "extender/"))
+        ok = fail(reading->error, "a fault on the extender needs \"needs: {extender: true}\"");
+    if (ok)
+        buffer_printf(&rehearsal->fault_names, "%s,", name ? name : fault->kind->name);
+    fault_free(fault);
+    return ok || reading_blame(reading, node);
+}
+
+bool step_start_fault(struct scene *scene, const char *text, const char *name)
+{
+    struct fault *fault = stage_add_fault(scene->stage, text, scene->reading.error);
+    if (!fault)
+        return false;
+    fault->is_optional |= scene->is_lenient && !text_contains(text_of(text), MUST_FIRE);
+    map_put(&scene->faults, text_of(name ? name : fault->kind->name), fault);
+    return true;
+}
+
+static bool parse_fault(struct rehearsal *rehearsal, struct step *step)
+{
+    step->word = buffer_string(&step->node->scalar);
+    return step_check_fault(rehearsal, step->node, step->name);
+}
+
+static enum step_result run_fault(struct scene *scene, struct step *step)
+{
+    return done_if(step_start_fault(scene, step->word, step->name));
+}
+
+static bool check_fault_name(const struct rehearsal *rehearsal, const struct yaml *node,
+                             const char *name)
+{
+    const char *known = buffer_string(&rehearsal->fault_names);
+    return text_in_list(text_of(name), known) ||
+           (error_unknown(rehearsal->reading->error, "fault", text_of(name), known),
+            reading_blame(rehearsal->reading, node));
+}
+
+static bool parse_fault_name(struct rehearsal *rehearsal, struct step *step)
+{
+    return reading_string(rehearsal->reading, step->node, &step->word) &&
+           check_fault_name(rehearsal, step->node, step->word);
+}
+
+static enum step_result run_end(struct scene *scene, struct step *step)
+{
+    fault_stop(map_get(&scene->faults, text_of(step->word)));
+    return STEP_DONE;
+}
+
+static enum step_result run_deliver(struct scene *scene, struct step *step)
+{
+    struct fault *fault = map_get(&scene->faults, text_of(step->word));
+    if (scene->is_first_turn)
+        fault_release_one(fault);
+    if (!fault->releases)
+        return STEP_DONE;
+    return !has_lasted(scene, stretched(scene, SYNC_PATIENCE))
+               ? STEP_WAITING
+               : done_if(reading_fail(&scene->reading, step->node, "%s holds no event to deliver",
+                                      step->word));
+}
+
+/* await and expect */
+
+static bool parse_condition(struct rehearsal *rehearsal, struct step *step)
+{
+    const struct condition *condition = &step->condition;
+    return condition_parse(rehearsal->reading, step->node, &step->condition) &&
+           (!condition->fault_name ||
+            check_fault_name(rehearsal, step->node, condition->fault_name));
+}
+
+/* STEP_FAILED here only means that the condition was not met. `*complaint` then says how. */
+static enum step_result test(struct scene *scene, struct step *step, char **complaint)
+{
+    struct condition *condition = &step->condition;
+    if (condition->fault_name)
+        condition->fault = map_get(&scene->faults, text_of(condition->fault_name));
+    nanoseconds span = stretched(scene, condition->span);
+    bool is_over = has_lasted(scene, span);
+    /* After the first look, the changes tell whether stored objects have broken it. */
+    bool is_followed =
+        condition->target.resource && condition->timing != TIMING_WITHIN && !scene->is_first_turn;
+    bool is_met = is_followed ? !condition->was_broken
+                              : condition_holds(condition, scene->stage->api) !=
+                                    (condition->timing == TIMING_NEVER);
+    if (condition->timing == TIMING_WITHIN ? !is_met && !is_over : is_met && !is_over)
+        return STEP_WAITING;
+    if (is_met)
+        return STEP_DONE;
+    AUTO_FREE char *what = condition_describe(condition);
+    struct label after = duration_format(scene->stage->clock->now - scene->began);
+    if (condition->timing == TIMING_WITHIN)
+        *complaint = string_format("waited %s in vain for %s", duration_format(span).text, what);
+    else if (condition->timing == TIMING_NEVER)
+        *complaint =
+            string_format("never expected %s, but that happened after %s", what, after.text);
+    else
+        *complaint = string_format("expected %s for %s, but that ended after %s", what,
+                                   duration_format(span).text, after.text);
+    return STEP_FAILED;
+}
+
+static enum step_result run_await(struct scene *scene, struct step *step)
+{
+    AUTO_FREE char *complaint = NULL;
+    enum step_result result = test(scene, step, &complaint);
+    return result == STEP_FAILED
+               ? done_if(reading_fail(&scene->reading, step->node, "%s", complaint))
+               : result;
+}
+
+static enum step_result run_expect(struct scene *scene, struct step *step)
+{
+    AUTO_FREE char *complaint = NULL;
+    enum step_result result = test(scene, step, &complaint);
+    scene->judge->expectations += result != STEP_WAITING;
+    if (result == STEP_FAILED) {
+        story lines = {0};
+        condition_tell(&step->condition, scene->stage->api, scene->judge->journal, &lines);
+        judge_fail(scene->judge, EXPECT_CHECK, &lines, "%s (line %d)", complaint, step->node->line);
+    }
+    return result;
+}
+
+/* sync, heal, poke, restart and wait */
+
+static bool parse_sync(struct rehearsal *rehearsal, struct step *step)
+{
+    if (rehearsal->role == ROLE_CONTROLLER)
+        return reading_fail(
+            rehearsal->reading, step->node,
+            "only a scheduler or a collector can be synced; await a delivery or a request");
+    return reading_choice(rehearsal->reading, step->node,
+                          rehearsal->role == ROLE_GC ? "subject,configmaps" : "subject,nodes,pods",
+                          &step->word);
+}
+
+static enum step_result run_sync(struct scene *scene, struct step *step)
+{
+    nanoseconds patience =
+        stretched(scene, scene->is_lenient ? LENIENT_SYNC_PATIENCE : SYNC_PATIENCE);
+    if (scene->is_lenient && canary_is_held_back(&scene->canary))
+        return STEP_DONE;
+    if (scene->is_first_turn && !canary_release(&scene->canary, scene->reading.error))
+        return STEP_STUCK;
+    if (canary_has_returned(&scene->canary)) {
+        judge_barrier(scene->judge);
+        return STEP_DONE;
+    }
+    return !has_lasted(scene, patience)
+               ? STEP_WAITING
+               : done_if(reading_fail(&scene->reading, step->node,
+                                      "the subject did not deal with a canary in %s",
+                                      duration_format(patience).text));
+}
+
+static bool parse_heal(struct rehearsal *rehearsal, struct step *step)
+{
+    rehearsal->heals = true;
+    if (rehearsal->role == ROLE_CONTROLLER)
+        return reading_fail(rehearsal->reading, step->node,
+                            "only a scheduler or a collector can be probed; end the faults, and "
+                            "expect what should follow");
+    return reading_choice(rehearsal->reading, step->node, "subject", &step->word);
+}
+
+static bool parse_word(struct rehearsal *rehearsal, struct step *step)
+{
+    return reading_string(rehearsal->reading, step->node, &step->word);
+}
+
+static enum step_result run_poke(struct scene *scene, struct step *step)
+{
+    if (!store_find(&scene->stage->api->store, "nodes", step->word))
+        return done_if(
+            reading_fail(&scene->reading, step->node, "there is no node %s", step->word));
+    canary_poke(scene->stage->api, step->word);
+    return STEP_DONE;
+}
+
+static bool parse_restart(struct rehearsal *rehearsal, struct step *step)
+{
+    return reading_choice(rehearsal->reading, step->node, "subject", &step->word);
+}
+
+static enum step_result run_restart(struct scene *scene, struct step *step)
+{
+    if (scene->is_first_turn) {
+        activity_restarted(scene->activity);
+        return step_start_fault(scene, "restart", NULL) ? STEP_WAITING : STEP_STUCK;
+    }
+    if (activity_is_ready(scene->activity))
+        return STEP_DONE;
+    return !has_lasted(scene, stretched(scene, 2 * SYNC_PATIENCE))
+               ? STEP_WAITING
+               : done_if(
+                     reading_fail(&scene->reading, step->node, "the subject did not come back"));
+}
+
+static bool parse_wait(struct rehearsal *rehearsal, struct step *step)
+{
+    return reading_duration(rehearsal->reading, step->node, &step->span);
+}
+
+static enum step_result run_wait(struct scene *scene, struct step *step)
+{
+    return has_lasted(scene, step->span) ? STEP_DONE : STEP_WAITING;
+}
+
+static const struct step_kind kinds[] = {
+    {"create", true, parse_create, run_create},
+    {"patch", true, parse_patch, run_patch},
+    {"amend", true, parse_amend, run_amend},
+    {"delete", true, parse_delete, run_delete},
+    {"bind", true, parse_bind, run_bind},
+    {"fault", true, parse_fault, run_fault},
+    {"end", true, parse_fault_name, run_end},
+    {"deliver", true, parse_fault_name, run_deliver},
+    {"poke", true, parse_word, run_poke},
+    {"restart", true, parse_restart, run_restart},
+    {"heal", true, parse_heal, healing_run},
+    {"await", false, parse_condition, run_await},
+    {"expect", false, parse_condition, run_expect},
+    {"sync", false, parse_sync, run_sync},
+    {"wait", false, parse_wait, run_wait},
+};
+
+bool step_parse(struct rehearsal *rehearsal, const struct yaml *node, struct step *step)
+{
+    const struct reading *reading = rehearsal->reading;
+    AUTO_BUFFER names = {0};
+    ARRAY_EACH (kind, kinds)
+        buffer_printf(&names, "%s,", kind->name);
+    if (yaml_get(node, "fault"))
+        buffer_add(&names, "as");
+    if (!reading_mapping(reading, node, names.data) ||
+        !reading_string(reading, yaml_get(node, "as"), &step->name))
+        return false;
+    ARRAY_EACH (kind, kinds) {
+        const struct yaml *member = yaml_get(node, kind->name);
+        if (member && step->kind)
+            return reading_fail(reading, member,
+                                "\"%s\" and \"%s\" are two steps; start each with a dash",
+                                step->kind->name, kind->name);
+        if (member) {
+            step->kind = kind;
+            step->node = member;
+        }
+    }
+    return step->kind ? step->kind->parse(rehearsal, step)
+                      : reading_fail(reading, node, "this step is empty");
+}
+
+void step_free(struct step *step)
+{
+    target_free(&step->target);
+    condition_free(&step->condition);
+}

@@ -1,0 +1,73 @@
+/* The steps of a scenario. A new kind is a row of the table in steps.c, and its two functions. */
+#pragma once
+
+#include "checks/canary.h"
+#include "replay/harness/stage.h"
+#include "scenario/condition.h"
+
+/* A fault that says so is not optional, even in a lenient scenario. */
+#define MUST_FIRE " optional=no"
+
+struct step {
+    const struct step_kind *kind;
+    const struct yaml *node; /* the member that names its kind */
+    const char *word;        /* a fault, a fault's name, a node, or a propagation policy */
+    const char *name;        /* given to a fault */
+    struct target target;
+    nanoseconds span;
+    struct condition condition;
+};
+
+/* What reading a step needs to know of the ones before it. */
+struct rehearsal {
+    const struct reading *reading;
+    enum role role;
+    bool has_extender, heals;
+    struct buffer fault_names; /* comma-separated */
+};
+void rehearsal_free(struct rehearsal *rehearsal);
+
+/* How far the `heal` step has got. */
+struct healing {
+    size_t phase;
+    nanoseconds since, next_look;
+    object_list probed; /* nodes, or owners */
+};
+
+/* What running a step needs. It borrows all that it points to, the faults included. */
+struct scene {
+    struct reading reading;
+    struct stage *stage;
+    struct judge *judge;
+    struct activity *activity;
+    struct canary canary;
+    struct map faults;      /* by name, or by kind for those that have none */
+    double patience;        /* the factor on deadlines */
+    nanoseconds began;      /* when the step did */
+    size_t standing_faults; /* how many were there before the steps began */
+    struct healing healing;
+    bool is_lenient, is_first_turn;
+};
+
+enum step_result {
+    STEP_DONE,
+    STEP_WAITING,
+    STEP_FAILED, /* the judge has been told */
+    STEP_STUCK,  /* the scenario cannot go on, and the reading's error says why */
+};
+
+struct step_kind {
+    const char *name;
+    bool acts; /* it changes something, so that conditions count afresh after it */
+    bool (*parse)(struct rehearsal *rehearsal, struct step *step);
+    /* Called again and again while it gives STEP_WAITING. */
+    enum step_result (*run)(struct scene *scene, struct step *step);
+};
+
+/* `step` starts as zeros, and borrows from `node`. Free it even after a failure. */
+bool step_parse(struct rehearsal *rehearsal, const struct yaml *node, struct step *step);
+void step_free(struct step *step);
+
+/* `name` may be NULL. */
+bool step_check_fault(struct rehearsal *rehearsal, const struct yaml *node, const char *name);
+bool step_start_fault(struct scene *scene, const char *text, const char *name);

@@ -1,0 +1,205 @@
+#include "scenario/suite/worker.h"
+
+#include "checks/verdict.h"
+#include "common/os/file.h"
+#include "common/os/interrupt.h"
+#include "common/os/terminal.h"
+#include "replay/subject/log.h"
+#include "report/report.h"
+#include "tape/tape.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Whether its verdict is a scenario's. One that `--save` wrote names its own tape. */
+static bool has_scenario_verdict(struct tape_reader *reader)
+{
+    struct error ignored;
+    for (struct record record; tape_read(reader, &record, &ignored) == TAPE_RECORD;)
+        if (record.type == RECORD_NOTE && text_is(json_get_word(record.json, "note"), "verdict"))
+            return !json_get(record.json, "verdict.tape").size;
+    return false;
+}
+
+/* Any other tape may be all that there is of an incident. */
+static bool is_run_tape(const char *path, UNUSED struct text head)
+{
+    struct error ignored;
+    struct tape_reader *reader = tape_open(path, &ignored);
+    if (!reader)
+        return false;
+    struct text header = buffer_text(&tape_facts(reader)->header);
+    bool is_run = text_is(json_get_word(header, "source"), "run") &&
+                  !json_get_bool(header, "cut") && has_scenario_verdict(reader);
+    tape_reader_free(reader);
+    return is_run;
+}
+
+const struct outfile_kind run_tape_file = {"the tape of a scenario's run", 0600, is_run_tape};
+
+/* What a trial leaves unless it passes, by its key in the verdict. */
+static const struct artifact {
+    const char *key, *extension;
+    const struct outfile_kind *kind;
+} artifacts[] = {
+    {"report", "html", &report_file}, {"tape", "tape", &run_tape_file}, {"log", "log", &log_file}};
+
+static void tell_step(void *pipe, size_t number)
+{
+    dprintf(*(int *)pipe, "step %zu\n", number);
+}
+
+/* At any other time a signal would end the worker before it has tidied up. */
+static void admit_signals(UNUSED void *context, bool is_running)
+{
+    sigset_t interrupts = interrupt_signals();
+    sigprocmask(is_running ? SIG_UNBLOCK : SIG_BLOCK, &interrupts, NULL);
+}
+
+static char *result_path(const char *output, const struct trial *trial, const char *extension)
+{
+    struct buffer path = {0};
+    buffer_printf(&path, "%s/%s", output, trial->scenario->name);
+    if (trial->round)
+        buffer_printf(&path, "-%d", trial->round);
+    buffer_printf(&path, ".%s", extension);
+    return buffer_take(&path);
+}
+
+bool worker_check_output(const struct trial *trial, const char *output, struct error *error)
+{
+    ARRAY_EACH (artifact, artifacts) {
+        AUTO_FREE char *path = result_path(output, trial, artifact->extension);
+        if (!outfile_check(artifact->kind, path, error))
+            return false;
+    }
+    return true;
+}
+
+static bool leaves_files(const struct trial *trial)
+{
+    return !text_in_list(json_get_word(buffer_text(&trial->verdict), "outcome"), "pass,skipped");
+}
+
+/* Copies the file into the output folder and notes that in the verdict. After a pass it removes
+ * what an earlier run left there, which would mislead. */
+static void keep(const struct artifact *artifact, const char *drafts, const char *output,
+                 struct trial *trial)
+{
+    AUTO_FREE char *draft = string_format("%s/run.%s", drafts, artifact->extension);
+    AUTO_FREE char *path = result_path(output, trial, artifact->extension);
+    AUTO_FREE char *folder = path_beside(path, ".");
+    AUTO_BUFFER contents = {0};
+    struct error error;
+    if (!leaves_files(trial))
+        outfile_remove(artifact->kind, path);
+    else if (access(draft, F_OK) != 0)
+        return;
+    else if (file_read(draft, &contents, &error) && folder_create(folder, &error) &&
+             outfile_write(artifact->kind, path, buffer_text(&contents), &error))
+        json_edit_string(&trial->verdict, artifact->key, path);
+    else
+        terminal_tell("%s", error.message);
+}
+
+static void work(struct trial *trial, struct performance_options options, const char *output,
+                 int pipe)
+{
+    struct error error;
+    AUTO_FREE char *folder = folder_create_temporary(&error);
+    if (folder) {
+        AUTO_FREE char *tape = string_format("%s/run.tape", folder);
+        AUTO_FREE char *log = string_format("%s/run.log", folder);
+        options.stage.save = output ? tape : NULL;
+        options.stage.log = log;
+        options.on_loop = admit_signals;
+        options.on_step = tell_step;
+        options.context = &pipe;
+        scenario_perform(trial->scenario, options, &trial->verdict);
+        if (output) {
+            AUTO_FREE char *page = string_format("%s/run.html", folder);
+            if (leaves_files(trial) && access(tape, F_OK) == 0 && !report_write(tape, page, &error))
+                terminal_tell("%s", error.message);
+            ARRAY_EACH (artifact, artifacts)
+                keep(artifact, folder, output, trial);
+        }
+        folder_remove(folder);
+    } else {
+        verdict_write_bare(&trial->verdict, trial->scenario->name, "inconclusive", error.message);
+    }
+    dprintf(pipe, "%s\n", trial->verdict.data);
+}
+
+bool worker_start(struct worker *worker, struct trial *trial, struct performance_options options,
+                  const char *output, struct error *error)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return fail(error, "cannot make a pipe: %s", strerror(errno));
+    fflush(NULL);
+    *worker = (struct worker){
+        .trial = trial, .process = fork(), .pipe = ends[0], .started = time_monotonic()};
+    if (worker->process == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGTERM);
+        work(trial, options, output, ends[1]);
+        exit(0); /* and not _exit, so that a sanitizer looks for leaks */
+    }
+    int code = errno;
+    close(ends[1]);
+    if (worker->process < 0)
+        close(ends[0]);
+    return worker->process > 0 || fail(error, "cannot start a process: %s", strerror(code));
+}
+
+void worker_cancel(struct worker *worker)
+{
+    if (!worker->is_cancelled)
+        kill(worker->process, SIGTERM);
+    worker->is_cancelled = true;
+}
+
+static void reap(struct worker *worker)
+{
+    struct trial *trial = worker->trial;
+    int status = 0;
+    close(worker->pipe);
+    buffer_free(&worker->unread);
+    while (waitpid(worker->process, &status, 0) < 0 && errno == EINTR)
+        continue;
+    if (status || !trial->verdict.size) {
+        AUTO_FREE char *how = process_describe(status);
+        AUTO_FREE char *reason = string_format("kubetape's own process for this scenario %s", how);
+        buffer_truncate(&trial->verdict, 0);
+        verdict_write_bare(&trial->verdict, trial->scenario->name, "inconclusive", reason);
+    }
+}
+
+bool worker_listen(struct worker *worker)
+{
+    enum { CHUNK = 16 * 1024 };
+    struct buffer *unread = &worker->unread;
+    ssize_t size = read(worker->pipe, buffer_reserve(unread, CHUNK), CHUNK);
+    buffer_commit(unread, (size_t)MAX(size, 0));
+    for (;;) {
+        struct text rest = buffer_text(unread), line = text_cut(&rest, '\n');
+        int64_t step;
+        if (!rest.data)
+            break;
+        if (text_skip(&line, "step ") && text_to_integer(line, &step))
+            worker->step = (size_t)step;
+        else
+            buffer_append(&worker->trial->verdict, line);
+        if (worker->step && !worker->ready)
+            worker->ready = time_monotonic();
+        buffer_consume(unread, unread->size - rest.size);
+    }
+    if (size > 0 || (size < 0 && errno == EINTR))
+        return true;
+    reap(worker);
+    return false;
+}

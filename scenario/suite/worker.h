@@ -1,0 +1,34 @@
+/* A child process that performs one trial, so that trials run side by side and a crash costs one.
+ *
+ * It writes lines to a pipe: "step N" as each starts, and last the verdict. */
+#pragma once
+
+#include "scenario/performance.h"
+#include "scenario/suite/results.h"
+
+struct worker {
+    struct trial *trial;
+    pid_t process;
+    int pipe;
+    struct buffer unread;
+    size_t step;                /* 0 while the subject is starting */
+    nanoseconds started, ready; /* the second is 0 until then */
+    bool is_cancelled;
+};
+
+extern const struct outfile_kind run_tape_file;
+
+/* Fails if a file that is not an earlier run's has the place of one that the trial may leave. */
+bool worker_check_output(const struct trial *trial, const char *output, struct error *error);
+
+/* What a trial that does not pass leaves behind goes into `output`, unless that is NULL. `trial` is
+ * borrowed, and must not move until the worker has ended. */
+bool worker_start(struct worker *worker, struct trial *trial, struct performance_options options,
+                  const char *output, struct error *error);
+
+/* Asks it to stop. Its verdict is then inconclusive, unless a check had failed. */
+void worker_cancel(struct worker *worker);
+
+/* Reads what the pipe has. Returns false once the worker has ended; its trial then has a verdict.
+ */
+bool worker_listen(struct worker *worker);

@@ -1,0 +1,196 @@
+/* A tape for a person to read: one line an event, and on request the fields that it changed. */
+#include "common/json/write.h"
+#include "common/kube/names.h"
+#include "common/os/terminal.h"
+#include "tape/commands/excerpt.h"
+
+#include <stdio.h>
+
+/* They change with every write. */
+#define UNINTERESTING "metadata.resourceVersion,metadata.managedFields"
+
+static void compare(struct buffer *path, struct text before, struct text after);
+
+static void compare_member(struct buffer *path, struct text key, struct text before,
+                           struct text after)
+{
+    size_t size = path->size;
+    if (text_contains(key, ".") || text_contains(key, "/"))
+        buffer_printf(path, "[\"%.*s\"]", TEXT_ARG(key));
+    else
+        buffer_printf(path, "%s%.*s", size ? "." : "", TEXT_ARG(key));
+    if (!text_in_list(buffer_text(path), UNINTERESTING))
+        compare(path, before, after);
+    buffer_truncate(path, size);
+}
+
+static void compare_objects(struct buffer *path, struct text before, struct text after)
+{
+    JSON_MEMBERS (member, before)
+        compare_member(path, member.key, member.value, json_member(after, member.key));
+    JSON_MEMBERS (member, after)
+        if (!json_member(before, member.key).size)
+            compare_member(path, member.key, NO_TEXT, member.value);
+}
+
+static bool is_keyed_by(struct text array, const char *key)
+{
+    JSON_ELEMENTS (element, array) {
+        AUTO_FREE char *word = text_copy(json_get_word(element.value, key));
+        if (!*word || json_find(array, key, word).data != element.value.data)
+            return false;
+    }
+    return true;
+}
+
+/* With `only_new`, just the elements of `array` that `other` lacks. */
+static void compare_by_key(struct buffer *path, const char *key, struct text array,
+                           struct text other, bool only_new)
+{
+    size_t size = path->size;
+    JSON_ELEMENTS (element, array) {
+        AUTO_FREE char *word = text_copy(json_get_word(element.value, key));
+        struct text partner = json_find(other, key, word);
+        buffer_printf(path, "[%s]", word);
+        if (!only_new)
+            compare(path, element.value, partner);
+        else if (!partner.size)
+            compare(path, NO_TEXT, element.value);
+        buffer_truncate(path, size);
+    }
+}
+
+/* Containers and conditions are matched by what names them, so a new one shifts no others. */
+static bool compare_arrays(struct buffer *path, struct text before, struct text after)
+{
+    static const char *const keys[] = {"name", "type", "key", "ip"};
+    ARRAY_EACH (key, keys) {
+        if (is_keyed_by(before, *key) && is_keyed_by(after, *key)) {
+            compare_by_key(path, *key, before, after, false);
+            compare_by_key(path, *key, after, before, true);
+            return true;
+        }
+    }
+    if (!text_starts(before, "[{") || !text_starts(after, "[{"))
+        return false;
+    struct json_cursor old = json_open(before, JSON_ARRAY), new = json_open(after, JSON_ARRAY);
+    for (size_t index = 0, size = path->size;; index++) {
+        bool had = json_next(&old), has = json_next(&new);
+        if (!had && !has)
+            return true;
+        buffer_printf(path, "[%zu]", index);
+        compare(path, had ? old.value : NO_TEXT, has ? new.value : NO_TEXT);
+        buffer_truncate(path, size);
+    }
+}
+
+static void compare(struct buffer *path, struct text before, struct text after)
+{
+    enum json_kind kind = json_kind(before) == json_kind(after) ? json_kind(after) : JSON_ABSENT;
+    if (text_equal(before, after) || (kind == JSON_ARRAY && compare_arrays(path, before, after)))
+        return;
+    if (kind == JSON_OBJECT)
+        compare_objects(path, before, after);
+    else if (!before.size)
+        terminal_print("    + %s: %.*s", path->data, TEXT_ARG(after));
+    else if (!after.size)
+        terminal_print("    - %s: %.*s", path->data, TEXT_ARG(before));
+    else
+        terminal_print("    ~ %s: %.*s -> %.*s", path->data, TEXT_ARG(before), TEXT_ARG(after));
+}
+
+static void print_changes(struct map *latest, const struct record *event)
+{
+    AUTO_FREE char *name = name_key_of(event->json);
+    AUTO_FREE char *key = string_format("%u %s", event->stream, name);
+    AUTO_FREE char *before = event->type == RECORD_DELETED
+                                 ? map_remove(latest, text_of(key))
+                                 : map_put(latest, text_of(key), text_copy(event->json));
+    AUTO_BUFFER path = {0};
+    /* After a gap, a deletion has only the object's name. */
+    if (before &&
+        json_get(event->json, "metadata.resourceVersion").size + (event->type != RECORD_DELETED))
+        compare(&path, text_of(before), event->json);
+}
+
+/* The few words that tell most about an object, whatever its kind. */
+static void write_gist(struct buffer *out, struct text object)
+{
+    static const struct {
+        const char *path, *before;
+    } fields[] = {{"status.phase", ""},
+                  {"spec.nodeName", "on "},
+                  {"spec.holderIdentity", "held by "},
+                  {"reason", ""},
+                  {"message", ""}};
+    const char *space = "  ";
+    ARRAY_EACH (field, fields) {
+        struct text word = json_get_word(object, field->path);
+        if (word.size) {
+            buffer_printf(out, "%s%s%.*s", space, field->before, TEXT_ARG(word));
+            space = " ";
+        }
+    }
+    if (json_get_word(object, "metadata.deletionTimestamp").size)
+        buffer_printf(out, "%s(terminating)", space);
+}
+
+static void print_item(const struct excerpt *excerpt, const struct excerpt_item *item,
+                       const char *word, const char *rest)
+{
+    AUTO_FREE char *resource = item->stream ? discovered_name(stream_resource(item->stream))
+                                            : json_get_string(item->record.json, "resource");
+    terminal_print("%s %10.3fs  %-9s %s%s", time_format(item->record.time, 3).text,
+                   time_seconds(item->record.time - excerpt->timeline.start), word, resource, rest);
+}
+
+static void print_event(const struct excerpt *excerpt, const struct excerpt_item *item)
+{
+    AUTO_FREE char *name = name_key_of(item->record.json);
+    AUTO_BUFFER rest = {0};
+    buffer_printf(&rest, " %s", name);
+    write_gist(&rest, item->record.json);
+    print_item(excerpt, item, item->is_start ? "EXISTS" : record_type_name(item->record.type),
+               rest.data);
+}
+
+static void print_remark(const struct excerpt *excerpt, const struct excerpt_item *item)
+{
+    struct text json = item->record.json, kind = json_get_word(json, "note");
+    AUTO_FREE char *words = json_get_string(json, item->stream ? "reason" : "message");
+    if (item->record.type == RECORD_GAP) {
+        AUTO_FREE char *rest = string_format("  events since %s may be missing: %s",
+                                             time_format(gap_start(&item->record), 3).text, words);
+        print_item(excerpt, item, "GAP", rest);
+    } else if (text_in_list(kind, "problem,recovered")) {
+        AUTO_FREE char *rest = string_format("%s%s", *words ? "  " : "", words);
+        print_item(excerpt, item, *words ? "PROBLEM" : "RECOVERED", rest);
+    }
+}
+
+bool tape_print_log(const char *path, struct tape_choice choice, bool shows_changes,
+                    struct error *error)
+{
+    SCOPED(excerpt_close) struct excerpt excerpt = {0};
+    if (!excerpt_open(&excerpt, path, choice, excerpt_activity(), error))
+        return false;
+    struct map latest = {0};
+    struct excerpt_item item;
+    enum tape_status status = TAPE_END;
+    while (!ferror(stdout) && (status = excerpt_next(&excerpt, &item, error)) == TAPE_RECORD) {
+        struct text object = item.record.json;
+        if (!record_is_event(&item.record)) {
+            print_remark(&excerpt, &item);
+            continue;
+        }
+        /* A replay needs what is in no namespace, but a reader who names one does not. */
+        if (choice.filter.namespaces && !json_get_word(object, "metadata.namespace").size)
+            continue;
+        if (!item.is_start || choice.name)
+            print_event(&excerpt, &item);
+        if (shows_changes)
+            print_changes(&latest, &item.record);
+    }
+    map_clear(&latest, free);
+    return status != TAPE_ERROR;
+}

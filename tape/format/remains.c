@@ -1,0 +1,176 @@
+#include "tape/format/remains.h"
+
+#include "common/json/scan.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zstd.h>
+
+struct found_block {
+    uint64_t start, end; /* the number of its first record, and of the one after its last */
+    nanoseconds latest;
+    struct text frame;
+};
+
+struct remains {
+    struct text file;
+    VECTOR(struct found_block) blocks; /* a block that grew may be there at several lengths */
+    struct buffer summary;             /* the newest */
+};
+
+static void add_block(struct remains *remains, struct text frame, struct text plain)
+{
+    struct found_block block = {.frame = frame};
+    block.start = block.end = tape_take_integer(&plain, BLOCK_HEAD);
+    for (struct record record; plain.size; block.end++) {
+        if (!tape_take_record(&plain, &record) || !record.json.size)
+            return; /* it is an index */
+        block.latest = MAX(block.latest, MIN(record.time, NEVER));
+    }
+    if (block.end > block.start)
+        VECTOR_PUSH(&remains->blocks, block);
+}
+
+static bool is_newer(struct text summary, struct text than)
+{
+    static const char *const rising[] = {"records", "end"};
+    ARRAY_EACH (key, rising) {
+        int64_t ours = json_get_integer(summary, *key, 0),
+                theirs = json_get_integer(than, *key, -1);
+        if (ours != theirs)
+            return ours > theirs;
+    }
+    return json_get_bool(summary, "closed");
+}
+
+static void add_value(struct remains *remains, struct text frame, struct text plain,
+                      struct buffer *header)
+{
+    struct error ignored;
+    if (!text_starts(plain, "{") || !json_validate(&plain, &ignored)) {
+        add_block(remains, frame, plain);
+    } else if (!json_get(plain, "records").size) {
+        buffer_truncate(header, 0);
+        buffer_append(header, plain);
+    } else if (is_newer(plain, buffer_text(&remains->summary))) {
+        buffer_truncate(&remains->summary, 0);
+        buffer_append(&remains->summary, plain);
+    }
+}
+
+static void scan(struct remains *remains, struct buffer *header)
+{
+    static const char magic[] = {'\x28', '\xb5', '\x2f', '\xfd'};
+    AUTO_BUFFER plain = {0};
+    const char *at = remains->file.data, *end = at + remains->file.size;
+    while ((at = memmem(at, (size_t)(end - at), magic, sizeof magic))) {
+        struct text frame = {at, ZSTD_findFrameCompressedSize(at, (size_t)(end - at))};
+        bool is_whole = !ZSTD_isError(frame.size) && tape_expand(frame, &plain);
+        if (is_whole)
+            add_value(remains, frame, buffer_text(&plain), header);
+        at += is_whole ? frame.size : 1;
+    }
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+    const struct found_block *a = left, *b = right;
+    return (a->start > b->start) - (a->start < b->start);
+}
+
+static int compare_blocks(const void *left, const void *right)
+{
+    const struct found_block *a = left, *b = right;
+    return a->start != b->start ? compare_starts(a, b) : (a->end > b->end) - (a->end < b->end);
+}
+
+struct text remains_block(const struct remains *remains, uint64_t start)
+{
+    struct found_block key = {.start = start};
+    const struct found_block *block =
+        bsearch(&key, remains->blocks.items, remains->blocks.count, sizeof key, compare_starts);
+    return block ? block->frame : NO_TEXT;
+}
+
+/* Leaves one block for each start, from record 0 to the first hole. It is the longest that stops
+ * before the next begins: a longer one was never committed, and the tape went on without it. */
+static void choose_blocks(struct remains *remains, struct tape_facts *facts)
+{
+    VECTOR_SORT(&remains->blocks, compare_blocks);
+    struct found_block *blocks = remains->blocks.items;
+    size_t count = remains->blocks.count, kept = 0;
+    for (size_t first = 0, next = 0; first < count; first = next) {
+        while (next < count && blocks[next].start == blocks[first].start)
+            next++;
+        size_t chosen = next - 1;
+        while (next < count && chosen > first && blocks[chosen].end > blocks[next].start)
+            chosen--;
+        struct found_block block = blocks[chosen];
+        facts->known_records = MAX(facts->known_records, block.end);
+        if (block.start != facts->records)
+            continue;
+        blocks[kept++] = block;
+        facts->records = block.end;
+        facts->end = MAX(facts->end, block.latest);
+    }
+    remains->blocks.count = kept;
+}
+
+static bool map_file(struct remains *remains, const char *path, struct error *error)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    struct stat status = {0};
+    void *map = descriptor >= 0 && fstat(descriptor, &status) == 0
+                    ? mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0)
+                    : MAP_FAILED;
+    if (map == MAP_FAILED)
+        error_set(error, "cannot read %s: %s", path, strerror(errno));
+    else
+        remains->file = (struct text){map, (size_t)status.st_size};
+    if (descriptor >= 0)
+        close(descriptor);
+    return map != MAP_FAILED;
+}
+
+static bool describe(struct remains *remains, const char *path, struct tape_facts *facts,
+                     struct error *error)
+{
+    scan(remains, &facts->header);
+    facts->lacks_header = !facts->header.size;
+    if (facts->lacks_header)
+        buffer_add(&facts->header, "{\"source\":\"salvage\",\"kubernetes\":\"\"}");
+    choose_blocks(remains, facts);
+    struct text summary = buffer_text(&remains->summary);
+    uint64_t counted = (uint64_t)json_get_integer(summary, "records", 0);
+    facts->known_records = MAX(facts->known_records, counted);
+    if (counted == facts->records) {
+        facts->end = MAX(facts->end, MIN(json_get_integer(summary, "end", 0), NEVER));
+        facts->is_closed = counted == facts->known_records && json_get_bool(summary, "closed");
+    }
+    return facts->records ||
+           fail(error, "nothing can be salvaged from %s: its first block is lost, or it is no tape",
+                path);
+}
+
+struct remains *remains_find(const char *path, struct tape_facts *facts, struct error *error)
+{
+    struct remains *remains = NEW(struct remains);
+    if (map_file(remains, path, error) && describe(remains, path, facts, error))
+        return remains;
+    remains_free(remains);
+    return NULL;
+}
+
+void remains_free(struct remains *remains)
+{
+    if (!remains)
+        return;
+    if (remains->file.size)
+        munmap((void *)remains->file.data, remains->file.size);
+    free(remains->blocks.items);
+    buffer_free(&remains->summary);
+    free(remains);
+}

@@ -1,0 +1,14 @@
+/* What is left of a damaged tape. It is found without LMDB, whose pages may be lost: each value is
+ * a frame that lies in one piece, proves itself by its checksum, and says what it is. */
+#pragma once
+
+#include "tape/format/layout.h"
+
+struct remains;
+
+/* `facts` then describe the records up to the first that is lost. */
+struct remains *remains_find(const char *path, struct tape_facts *facts, struct error *error);
+void remains_free(struct remains *remains);
+
+/* The frame of the block that starts with this record, borrowed; or no text. */
+struct text remains_block(const struct remains *remains, uint64_t start);
