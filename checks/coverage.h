@@ -3,5 +3,5 @@
 
 #include "checks/judge.h"
 
-/* Why it has not, or NULL. The caller frees it. It goes by the judge's last patrol. */
+/* Why it has not, or NULL. The caller frees it. It goes by the judge's last poll. */
 char *coverage_doubt(const struct judge *judge);

@@ -81,7 +81,7 @@ static void explain_counts(struct buffer *out, struct text json)
     }
 }
 
-static struct label offset_at(struct text gap, const char *key)
+static struct short_string offset_at(struct text gap, const char *key)
 {
     struct text number = json_get(gap, key);
     double seconds = json_kind(number) == JSON_NUMBER ? strtod(number.data, NULL) : 0;

@@ -8,11 +8,11 @@
 #include "fakeapi/request/upstream.h"
 #include "fakeapi/watch/watch.h"
 
-#define PATROL_PERIOD SECOND
+#define POLL_PERIOD SECOND
 /* The longest that a client backs off after errors, and the longest that a lease outlives them. */
 #define LONGEST_BACKOFF MINUTE
 
-/* It has no observer: the stage reports an exit. */
+/* It has no observer: the harness reports an exit. */
 const struct check alive_check = {
     .name = "alive", .roles = ~0U, .state_size = sizeof(struct check_state)};
 
@@ -138,15 +138,15 @@ static bool is_obstructed(const struct judge *judge)
 }
 
 /* Returns since when something has been due, or NEVER. */
-static nanoseconds run_patrols(struct judge *judge, bool enforces)
+static nanoseconds poll_checks(struct judge *judge, bool enforces)
 {
     nanoseconds oldest = NEVER;
     VECTOR_EACH (running, &judge->checks) {
-        if (!running->check->patrol || judge_has_failed(judge, running->check->name))
+        if (!running->check->poll || judge_has_failed(judge, running->check->name))
             continue;
         struct pending *pending = &running->state->pending;
         pending_begin(pending);
-        running->check->patrol(running->state, enforces);
+        running->check->poll(running->state, enforces);
         pending_end(pending);
         oldest = MIN(oldest, pending->oldest);
     }
@@ -159,7 +159,7 @@ bool judge_is_waiting(struct judge *judge)
     bool enforces = !judge->is_deadline_off;
     if (!enforces)
         disturb(judge);
-    nanoseconds oldest = run_patrols(judge, enforces);
+    nanoseconds oldest = poll_checks(judge, enforces);
     /* With its deadline off, the subject still gets as long to do the work. */
     judge->is_waiting =
         oldest != NEVER && (enforces || judge->api->clock->now - MAX(oldest, judge->progressed) <
@@ -184,24 +184,24 @@ struct counts judge_counts(const struct judge *judge, const struct running_check
 void judge_finish(struct judge *judge)
 {
     judge->is_deadline_off = is_obstructed(judge);
-    run_patrols(judge, false);
+    poll_checks(judge, false);
     string_replace(&judge->doubt, coverage_doubt(judge));
 }
 
 bool judge_has_deadlines(const struct judge *judge)
 {
     VECTOR_EACH (running, &judge->checks)
-        if (running->check->patrol)
+        if (running->check->poll)
             return true;
     return false;
 }
 
-static void patrol(void *context)
+static void poll(void *context)
 {
     struct judge *judge = context;
-    if (judge->api->clock->now - judge->progressed >= PATROL_PERIOD)
+    if (judge->api->clock->now - judge->progressed >= POLL_PERIOD)
         judge_is_waiting(judge);
-    timer_after(judge->api->clock, &judge->patrol, PATROL_PERIOD);
+    timer_after(judge->api->clock, &judge->poll, POLL_PERIOD);
 }
 
 struct judge *judge_new(struct fakeapi *api, struct judge_options options)
@@ -214,17 +214,17 @@ struct judge *judge_new(struct fakeapi *api, struct judge_options options)
         .options = options,
         .api = api,
         .journal = journal_new(api),
-        .knowledge = {api,
-                      is_scheduler              ? "pods,nodes"
-                      : options.role == ROLE_GC ? NULL
-                                                : "",
-                      .fingerprint = is_scheduler ? placement_fingerprint : ownership_fingerprint,
-                      .counts_hidden = is_scheduler},
+        .view = {api,
+                 is_scheduler              ? "pods,nodes"
+                 : options.role == ROLE_GC ? NULL
+                                           : "",
+                 .fingerprint = is_scheduler ? placement_fingerprint : ownership_fingerprint,
+                 .counts_hidden = is_scheduler},
         .disturbed = -1,
         .lease_disturbed = -1,
-        .patrol = {.fire = patrol, .context = judge},
+        .poll = {.fire = poll, .context = judge},
     };
-    knowledge_start(&judge->knowledge);
+    view_start(&judge->view);
     fakeapi_observe(api, &observer, judge);
     if (is_scheduler)
         judge->placement = placement_new(judge);
@@ -263,10 +263,10 @@ void judge_free(struct judge *judge)
     }
     placement_free(judge->placement);
     agents_free(judge->agents);
-    knowledge_stop(&judge->knowledge);
+    view_stop(&judge->view);
     journal_free(judge->journal);
     fakeapi_ignore(judge->api, judge);
-    timer_stop(judge->api->clock, &judge->patrol);
+    timer_stop(judge->api->clock, &judge->poll);
     free(judge->checks.items);
     free(judge->failures.items);
     free(judge->barriers.items);
@@ -280,7 +280,7 @@ void judge_begin(struct judge *judge)
     judge->progressed = judge->api->clock->now;
     journal_begin(judge->journal);
     judge_barrier(judge);
-    timer_after(judge->api->clock, &judge->patrol, PATROL_PERIOD);
+    timer_after(judge->api->clock, &judge->poll, POLL_PERIOD);
 }
 
 void judge_barrier(struct judge *judge)
@@ -290,7 +290,7 @@ void judge_barrier(struct judge *judge)
 
 void judge_restarted(struct judge *judge)
 {
-    knowledge_forget(&judge->knowledge);
+    view_forget(&judge->view);
     if (judge->placement)
         placement_forget(judge->placement);
     disturb(judge);

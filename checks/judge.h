@@ -5,8 +5,8 @@
 #pragma once
 
 #include "checks/journal.h"
-#include "checks/knowledge.h"
 #include "checks/pending.h"
+#include "checks/view.h"
 
 /* What a scenario's `expect` fails as. */
 #define EXPECT_CHECK "expect"
@@ -46,7 +46,7 @@ struct judge;
 struct check_state {
     struct judge *judge;
     struct counts counts;
-    struct pending pending; /* of a check that has a patrol */
+    struct pending pending; /* of a check that has a poll */
 };
 
 struct check {
@@ -58,8 +58,8 @@ struct check {
     struct observer observer;
     /* Called each second while the subject is idle, to note what is pending. It fails the subject,
      * or changes the store, only if it `enforces`. */
-    void (*patrol)(void *state, bool enforces);
-    const char *undone; /* with a patrol: a clause that says what was left to do */
+    void (*poll)(void *state, bool enforces);
+    const char *undone; /* with a poll: a clause that says what was left to do */
     void (*clear)(void *state);
     bool needs_healing; /* it asks for more than the standing checks do, as an `expect` may */
     bool is_ancillary;  /* what it judges is too little for a pass, beside a check that is not */
@@ -93,7 +93,7 @@ struct judge {
     struct judge_options options;
     struct fakeapi *api;
     struct journal *journal;
-    struct knowledge knowledge;
+    struct subject_view view;
     struct placement *placement; /* for a scheduler */
     struct agents *agents;       /* for a collector */
     VECTOR(struct running_check) checks;
@@ -111,9 +111,9 @@ struct judge {
     nanoseconds first_disturbed, disturbed; /* when it was given cause to back off; or negative */
     nanoseconds lease_disturbed;
     bool has_begun, is_waiting;
-    bool is_deadline_off; /* at the last patrol, as something stood in the subject's way */
+    bool is_deadline_off; /* at the last poll, as something stood in the subject's way */
     bool is_forbidden;    /* a real cluster has refused the subject something, perhaps for good */
-    struct timer patrol;
+    struct timer poll;
 };
 
 /* Appends the names of the role's checks, each with a comma after it. */

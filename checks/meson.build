@@ -9,7 +9,7 @@ sources = files(
   'gc/survival.c',
   'journal.c',
   'judge.c',
-  'knowledge.c',
+  'view.c',
   'ownership.c',
   'pending.c',
   'retries.c',

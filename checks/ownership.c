@@ -59,14 +59,14 @@ bool ownership_is_collection(const struct change *change, const struct request *
            !object_is_terminating(change->previous);
 }
 
-nanoseconds ownership_shown_since(const struct acquaintance *known, struct text dependent,
+nanoseconds ownership_shown_since(const struct seen_object *known, struct text dependent,
                                   struct text owner, bool *was_otherwise)
 {
     AUTO_FREE char *uid = text_copy(owner);
     nanoseconds since = NEVER;
     *was_otherwise = false;
     for (size_t i = known ? known->history.count : 0; i-- && !*was_otherwise;) {
-        const struct sighting *seen = &known->history.items[i];
+        const struct seen_version *seen = &known->history.items[i];
         if (!seen->object || !text_equal(seen->object->uid, dependent))
             break;
         *was_otherwise = !json_find(ownership_references(seen->object), "uid", uid).size;

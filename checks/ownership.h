@@ -1,7 +1,7 @@
 /* What an owner reference means, by the rules that a collector must follow. */
 #pragma once
 
-#include "checks/knowledge.h"
+#include "checks/view.h"
 
 enum owner_state {
     OWNER_THERE,
@@ -36,9 +36,9 @@ bool ownership_waits_for(const struct object *object, const char *finalizer);
 /* Whether the change is the subject's deleting an object that was not on its way out. */
 bool ownership_is_collection(const struct change *change, const struct request *request);
 
-/* Since when every sighting of a dependent has had an owner, or NEVER; and whether there was one
+/* Since when every version of a dependent has had an owner, or NEVER; and whether there was one
  * before. Both are named by UID. */
-nanoseconds ownership_shown_since(const struct acquaintance *known, struct text dependent,
+nanoseconds ownership_shown_since(const struct seen_object *known, struct text dependent,
                                   struct text owner, bool *was_otherwise);
 
 uint64_t ownership_fingerprint(const struct object *object);

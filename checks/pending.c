@@ -89,7 +89,7 @@ void pending_cancel(struct pending *pending, struct text uid, struct counts *cou
                     const char *reason, nanoseconds now)
 {
     AUTO_FREE struct item *noted = map_remove(&pending->items, uid);
-    /* It came and went between two patrols. */
+    /* It came and went between two polls. */
     const struct item *item = noted ? noted : &(struct item){PENDING_DUE, .since = now};
     count_item(item, counts, reason);
     pending->has_had_work |= is_work(item);

@@ -1,6 +1,6 @@
 /* For a check with a deadline: the objects that may need the subject to act, such as unbound pods.
  *
- * A patrol notes each between `pending_begin` and `pending_end`. One that is not noted is
+ * A poll notes each between `pending_begin` and `pending_end`. One that is not noted is
  * forgotten. An object is counted once: when it is closed, or else as it was last noted. */
 #pragma once
 
@@ -19,7 +19,7 @@ struct pending {
     struct map items; /* by UID */
     uint64_t round;
 
-    /* As of the last patrol. */
+    /* As of the last poll. */
     size_t due, withheld;
     nanoseconds oldest; /* since when one has been due, if one is */
     bool has_untouched; /* the check sets this if one that is unknown may be work, and was left */

@@ -71,9 +71,9 @@ static void on_end(void *context, const struct worker *worker)
 static void start(struct turn *turn, struct run *run, const struct plan *plan, const char *name)
 {
     struct bench *bench = turn->bench;
-    struct performance_options options = bench->options;
+    struct scenario_run_options options = bench->options;
     /* A scenario that is run later gets a seed of its own, so no rate may rest on one. */
-    options.stage.api.seed = random_mix(options.stage.api.seed, bench->starts++) % 1000000000;
+    options.harness.api.seed = random_mix(options.harness.api.seed, bench->starts++) % 1000000000;
     const struct series *series = run->experiment ? turn->series : NULL;
     options.notes_orders = !series;
     if (series)

@@ -44,7 +44,7 @@ struct search {
 
 struct bench {
     struct pool pool;
-    struct performance_options options;
+    struct scenario_run_options options;
     struct search search;
     size_t searching; /* runs of the search that have not ended */
     uint64_t starts;

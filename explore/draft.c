@@ -7,9 +7,9 @@
 /* A client backs off further after each, and soon does little else. */
 enum { MOST_RELISTS = 3 };
 
-static struct label label_of(struct text text)
+static struct short_string label_of(struct text text)
 {
-    struct label label;
+    struct short_string label;
     snprintf(label.text, sizeof label.text, "%.*s", TEXT_ARG(text));
     return label;
 }
@@ -24,7 +24,7 @@ bool draft_chance(struct draft *draft, size_t percent)
     return draft_below(draft, 100) < percent;
 }
 
-struct label draft_one_of(struct draft *draft, const char *words)
+struct short_string draft_one_of(struct draft *draft, const char *words)
 {
     struct text chosen = NO_TEXT;
     size_t count = 0;
@@ -39,7 +39,7 @@ bool draft_allows(const struct draft *draft, const char *kind)
 }
 
 /* Of the comma-separated kinds, one that is allowed and is not open; or "". */
-static struct label pick_kind(struct draft *draft, const char *kinds)
+static struct short_string pick_kind(struct draft *draft, const char *kinds)
 {
     AUTO_BUFFER usable = {0};
     TEXT_EACH (kind, text_of(kinds), ',') {
@@ -50,7 +50,7 @@ static struct label pick_kind(struct draft *draft, const char *kinds)
         if (is_usable)
             buffer_printf(&usable, "%.*s,", TEXT_ARG(kind));
     }
-    struct label kind = draft_one_of(draft, buffer_string(&usable));
+    struct short_string kind = draft_one_of(draft, buffer_string(&usable));
     draft->relists += *kind.text && text_in_list(text_of(kind.text), "gap,disconnect");
     return kind;
 }
@@ -135,12 +135,12 @@ static void make_lists_stale(struct draft *draft)
 
 bool draft_disturb_stream(struct draft *draft, const char *streams)
 {
-    struct label kind =
+    struct short_string kind =
         pick_kind(draft, "gap,gap,gap,gap,hold,hold,delay,reorder,shuffle,duplicate,drop");
     struct text word = text_of(kind.text);
     if (!word.size)
         return false;
-    struct label span = draft_one_of(draft, "50ms,300ms,1500ms");
+    struct short_string span = draft_one_of(draft, "50ms,300ms,1500ms");
     if (text_is(word, "gap"))
         make_lists_stale(draft);
     if (text_is(word, "reorder"))
@@ -161,14 +161,14 @@ bool draft_disturb_stream(struct draft *draft, const char *streams)
 struct window *draft_disturb_request(struct draft *draft, const char *kinds, const char *match,
                                      void (*trigger)(struct draft *draft))
 {
-    struct label kind = pick_kind(draft, kinds);
+    struct short_string kind = pick_kind(draft, kinds);
     struct text word = text_of(kind.text);
     if (!word.size)
         return NULL;
     AUTO_BUFFER words = {0};
     buffer_add(&words, kind.text);
     /* None of these says anything untrue about an object, as an injected 404 would. */
-    struct label code = draft_one_of(draft, "429,500,503,504");
+    struct short_string code = draft_one_of(draft, "429,500,503,504");
     if (text_is(word, "status"))
         buffer_printf(&words, " code=%s", code.text);
     if (text_is(word, "latency"))
@@ -190,7 +190,7 @@ struct window *draft_disturb_request(struct draft *draft, const char *kinds, con
 
 bool draft_interrupt(struct draft *draft)
 {
-    struct label kind = pick_kind(draft, "disconnect,disconnect,restart");
+    struct short_string kind = pick_kind(draft, "disconnect,disconnect,restart");
     if (!*kind.text)
         return false;
     make_lists_stale(draft);

@@ -11,9 +11,10 @@
 enum { MOST_WINDOWS = 2, MOST_EPISODES = 5 };
 
 struct window {
-    struct label kind;                  /* of the fault that is to be ended */
-    struct label streams;               /* the resources that it affects, comma-separated */
-    struct label before_end, after_end; /* how long to wait; which pod's bind to wait for; or "" */
+    struct short_string kind;    /* of the fault that is to be ended */
+    struct short_string streams; /* the resources that it affects, comma-separated */
+    struct short_string before_end,
+        after_end; /* how long to wait; which pod's bind to wait for; or "" */
 };
 
 /* It borrows the plan, which it adds to, and the kinds. */
@@ -57,7 +58,7 @@ void draft_compose(struct draft *draft, const struct workload *workload,
 /* Choices. */
 size_t draft_below(struct draft *draft, size_t count);
 bool draft_chance(struct draft *draft, size_t percent);
-struct label draft_one_of(struct draft *draft, const char *words);
+struct short_string draft_one_of(struct draft *draft, const char *words);
 bool draft_allows(const struct draft *draft, const char *kind);
 
 /* Makes one of the moves, if any can be made. */

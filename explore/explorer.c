@@ -192,11 +192,11 @@ static void show_progress(void *context)
 static void write_scenario(const struct explorer *self, const struct finding *finding,
                            const struct plan *plan, struct buffer *yaml)
 {
-    const struct performance_options *options = &self->bench.options;
+    const struct scenario_run_options *options = &self->bench.options;
     AUTO_FREE char *gist = verdict_gist(buffer_text(&finding->verdict));
     buffer_printf(yaml,
                   "about: |\n  %s\n  " FINDING_ORIGIN " with seed %" PRIu64 ", in run %" PRId64 ".",
-                  gist, options->stage.api.seed, finding->run);
+                  gist, options->harness.api.seed, finding->run);
     if (finding->status == FINDING_UNCONFIRMED)
         buffer_add(yaml, self->bench.pool.is_interrupted ? " It was not confirmed in time."
                                                          : " It did not fail again.");
@@ -350,7 +350,7 @@ static bool read_recording(struct explorer *self)
     struct error warning = {""};
     self->recording.role = self->planner.role;
     self->planner.recording = &self->recording;
-    if (!recording_read(&options->recording, &options->suite->performance.judge, &self->recording,
+    if (!recording_read(&options->recording, &options->suite->scenario_run.judge, &self->recording,
                         &warning, self->error))
         return false;
     if (*warning.message)
@@ -371,11 +371,11 @@ static bool prepare(struct explorer *self)
     struct suite_options *suite = options->suite;
     if (!planner_choose_kinds(options->kinds, &self->kinds, self->error))
         return fail_within(self->error, "--faults");
-    self->planner = (struct planner){suite->performance.judge.role, buffer_string(&self->kinds),
-                                     .seed = suite->performance.stage.api.seed};
+    self->planner = (struct planner){suite->scenario_run.judge.role, buffer_string(&self->kinds),
+                                     .seed = suite->scenario_run.harness.api.seed};
     return (!suite->expect || read_expected(self, suite->expect)) &&
            (!options->recording.tape || read_recording(self)) &&
-           command_prepare(&suite->performance.stage.command, self->error) &&
+           command_prepare(&suite->scenario_run.harness.command, self->error) &&
            findings_prepare_folder(suite->output, self->error);
 }
 
@@ -407,7 +407,7 @@ static enum outcome explore(struct explorer *self)
     AUTO_FREE char *scratch = folder_create_temporary(self->error);
     if (!scratch)
         return OUTCOME_INCONCLUSIVE;
-    self->bench = (struct bench){.options = suite->performance,
+    self->bench = (struct bench){.options = suite->scenario_run,
                                  .search = {next_run, on_run_end, show_progress, make_way, self}};
     pool_open(&self->bench.pool, (size_t)suite->jobs);
     say(self, "exploring with seed %" PRIu64, self->planner.seed);

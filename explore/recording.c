@@ -285,13 +285,13 @@ bool recording_read(const struct recording_options *options, const struct judge_
     load_bootstrap(self.proof);
     struct player_options playing = options->player;
     playing.speed = 1;
-    playing.recasting = judge->role == ROLE_SCHEDULER
-                            ? recast_scheduler(self.played, judge->scheduler_name)
-                            : recast_collector(self.played, options->only_orphans);
+    playing.withholder = judge->role == ROLE_SCHEDULER
+                             ? withholder_for_scheduler(self.played, judge->scheduler_name)
+                             : withholder_for_collector(self.played, options->only_orphans);
     struct player *player = player_new(self.played, options->tape, playing, error);
     bool ok = player && play_through(&self, player, &options->faults);
     player_free(player);
-    playing.recasting->free(playing.recasting);
+    playing.withholder->free(playing.withholder);
     fakeapi_free(self.played);
     fakeapi_free(self.proof);
     clock_free(&clock);

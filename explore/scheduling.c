@@ -76,9 +76,9 @@ static int pick_node(struct draft *draft, bool exists, bool likes_busy)
     return chosen;
 }
 
-static struct label millicores(int cpu)
+static struct short_string millicores(int cpu)
 {
-    struct label label;
+    struct short_string label;
     snprintf(label.text, sizeof label.text, "%dm", cpu);
     return label;
 }
@@ -300,7 +300,7 @@ static bool resize_node(struct draft *draft)
     if (node == NONE)
         return false;
     model->nodes[node].cpu = model->nodes[node].cpu == 1000 ? 2000 : 1000;
-    struct label cpu = millicores(model->nodes[node].cpu);
+    struct short_string cpu = millicores(model->nodes[node].cpu);
     draft_add(draft, "nodes", node_names[node],
               "{'patch':{'node':%s,'with':{'status':{'capacity':{'cpu':%s},"
               "'allocatable':{'cpu':%s}}}}}",

@@ -70,9 +70,9 @@ static const struct {
     {"drop", "drop", NULL},
 };
 
-struct label signature_symptom(struct text verdict)
+struct short_string signature_symptom(struct text verdict)
 {
-    struct label symptom = {""};
+    struct short_string symptom = {""};
     JSON_ELEMENTS (failure, json_get(verdict, "failures")) {
         struct text check = symptom_of(json_get_word(failure.value, "check"));
         /* The message of `alive` ends with the code or the signal. */
@@ -106,7 +106,7 @@ unsigned signature_causes(const struct plan *plan)
     return found;
 }
 
-struct signature signature_of(struct label symptom, const struct plan *plan)
+struct signature signature_of(struct short_string symptom, const struct plan *plan)
 {
     return (struct signature){symptom, signature_causes(plan), traits_of(plan)};
 }
@@ -114,7 +114,7 @@ struct signature signature_of(struct label symptom, const struct plan *plan)
 bool signature_is_slow(const struct signature *signature)
 {
     const struct check *check = check_with(text_of(signature->symptom.text));
-    return check ? check->patrol != NULL : string_equal(signature->symptom.text, STALL);
+    return check ? check->poll != NULL : string_equal(signature->symptom.text, STALL);
 }
 
 bool signature_covers(const struct signature *known, const struct signature *other)
@@ -148,7 +148,7 @@ static bool is_symptom(struct text word)
 {
     if (check_with(word) || text_is(word, STALL))
         return true;
-    if (word.size >= sizeof(struct label) || !text_skip(&word, "exit-"))
+    if (word.size >= sizeof(struct short_string) || !text_skip(&word, "exit-"))
         return false;
     for (size_t i = 0; i < word.size; i++)
         if (!isalnum((unsigned char)word.data[i]))

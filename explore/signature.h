@@ -8,13 +8,13 @@
 #include "explore/plan.h"
 
 struct signature {
-    struct label symptom; /* "" for a run that did not fail */
-    unsigned causes;      /* a bit for each family of faults and of risky steps */
-    unsigned traits;      /* see traits.h */
+    struct short_string symptom; /* "" for a run that did not fail */
+    unsigned causes;             /* a bit for each family of faults and of risky steps */
+    unsigned traits;             /* see traits.h */
 };
 
-struct label signature_symptom(struct text verdict);
-struct signature signature_of(struct label symptom, const struct plan *plan);
+struct short_string signature_symptom(struct text verdict);
+struct signature signature_of(struct short_string symptom, const struct plan *plan);
 unsigned signature_causes(const struct plan *plan);
 
 /* Whether the subject shows that symptom only by letting a deadline pass. */

@@ -54,7 +54,7 @@ void fakeapi_free(struct fakeapi *api)
     free(api);
 }
 
-static bool carries(const struct http_message *message, const struct label *token)
+static bool carries(const struct http_message *message, const struct short_string *token)
 {
     struct text given = text_of(http_header(message, "authorization"));
     return (text_skip(&given, "Bearer ") || text_skip(&given, "bearer ")) &&

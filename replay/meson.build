@@ -7,7 +7,7 @@ sources = files(
   'control/traffic.c',
   'harness/activity.c',
   'harness/saver.c',
-  'harness/stage.c',
+  'harness/harness.c',
   'player/as_collector.c',
   'player/as_scheduler.c',
   'player/gaps.c',

@@ -22,10 +22,10 @@
 
 struct run {
     struct run_options *options;
-    struct stage stage;
+    struct harness harness;
     struct activity activity;
     struct judge *judge;
-    struct recasting *recasting;
+    struct withholder *withholder;
     struct player *player;
     struct masked_reads *masked_reads;
     struct proxy *proxy;
@@ -43,7 +43,7 @@ struct run {
 
 static bool has_command(const struct run *run)
 {
-    return run->options->stage.command.words.count;
+    return run->options->harness.command.words.count;
 }
 
 /* With no tape there is no end to wait for: the run lasts until it is stopped. */
@@ -75,8 +75,8 @@ static bool needs_canary(const struct run *run)
 static void conclude(struct run *run, char *doubt)
 {
     string_replace(&run->doubt, doubt);
-    timer_stop(run->stage.clock, &run->poll);
-    loop_stop(run->stage.loop);
+    timer_stop(run->harness.clock, &run->poll);
+    loop_stop(run->harness.loop);
 }
 
 static void give_up(struct run *run, const char *shortfall)
@@ -88,14 +88,14 @@ static void give_up(struct run *run, const char *shortfall)
 static void poll_settled(void *context)
 {
     struct run *run = context;
-    struct clock *clock = run->stage.clock;
+    struct clock *clock = run->harness.clock;
     timer_after(clock, &run->poll, SETTLE_POLL_PERIOD);
     if (activity_has_settled(&run->activity, run->options->settle)) {
         run->rested = clock->now;
         if (!run->judge || run->judge->failures.count || !judge_is_waiting(run->judge))
             conclude(run, NULL);
     } else if ((run->judge && run->judge->is_waiting && !run->judge->failures.count) ||
-               faults_are_busy(run->stage.api->faults)) {
+               faults_are_busy(run->harness.api->faults)) {
         run->rested = clock->now; /* our own pokes or faults stir it, and both will end */
     } else if (clock->now - MAX(run->rested, run->judge ? run->judge->progressed : 0) >=
                run->options->patience) {
@@ -106,7 +106,7 @@ static void poll_settled(void *context)
 static void on_tape_end(void *context, const char *problem)
 {
     struct run *run = context;
-    run->rested = run->played = run->activity.last_stir = run->stage.clock->now;
+    run->rested = run->played = run->activity.last_stir = run->harness.clock->now;
     if (problem) {
         run->has_bad_tape = true;
         conclude(run, string_copy(problem));
@@ -116,15 +116,15 @@ static void on_tape_end(void *context, const char *problem)
                   noun_ending((long long)player_events(run->player)),
                   has_command(run) ? "" : "; serving until stopped");
     if (has_command(run)) {
-        faults_wind_down(run->stage.api->faults);
+        faults_wind_down(run->harness.api->faults);
         run->poll.fire = poll_settled;
-        timer_after(run->stage.clock, &run->poll, 0);
+        timer_after(run->harness.clock, &run->poll, 0);
     }
 }
 
 static void begin(struct run *run)
 {
-    run->began = run->stage.clock->now;
+    run->began = run->harness.clock->now;
     if (run->judge)
         judge_begin(run->judge);
     if (run->judge && is_live(run))
@@ -132,7 +132,7 @@ static void begin(struct run *run)
     if (run->player)
         player_start(run->player, on_tape_end, run);
     else
-        faults_follow_real_time(run->stage.api->faults, 0);
+        faults_follow_real_time(run->harness.api->faults, 0);
 }
 
 static void poll_ready(void *context)
@@ -141,8 +141,8 @@ static void poll_ready(void *context)
     if (needs_canary(run) ? canary_has_returned(&run->canary) : activity_is_ready(&run->activity))
         begin(run);
     else if (!run->judge || is_live(run) ||
-             run->stage.clock->now - run->rested < run->options->patience)
-        timer_after(run->stage.clock, &run->poll, POLL_PERIOD);
+             run->harness.clock->now - run->rested < run->options->patience)
+        timer_after(run->harness.clock, &run->poll, POLL_PERIOD);
     else if (needs_canary(run) && activity_has_watched(&run->activity))
         give_up(run, canary_shortfall(&run->canary));
     else
@@ -177,28 +177,28 @@ static void on_failure(void *run, const struct failure *failure)
 static bool prepare_checks(struct run *run, struct error *error)
 {
     struct run_options *options = run->options;
-    struct fakeapi *api = run->stage.api;
+    struct fakeapi *api = run->harness.api;
     enum role role = options->judge.role;
-    options->stage.controllers = COLLECTOR_CONTROLLER;
+    options->harness.controllers = COLLECTOR_CONTROLLER;
     options->judge.is_replay = !is_live(run);
     options->judge.has_process = has_command(run);
     options->judge.runs_alone =
-        command_runs_only_collector(&options->stage.command, options->stage.controllers);
+        command_runs_only_collector(&options->harness.command, options->harness.controllers);
     run->judge = judge_new(api, options->judge);
     run->judge->on_failure = on_failure;
     run->judge->context = run;
     run->canary = (struct canary){.api = api, .role = role};
-    /* Whoever sets the scene while the subject is starting must not be taken for it. */
+    /* Whoever sets the steps while the subject is starting must not be taken for it. */
     api->has_seen_subject_token = is_live(run) && has_command(run);
     if (!is_live(run))
-        options->player.recasting = run->recasting =
-            role == ROLE_SCHEDULER ? recast_scheduler(api, options->judge.scheduler_name)
-                                   : recast_collector(api, options->only_orphans);
-    if (options->stage.log || !has_command(run))
+        options->player.withholder = run->withholder =
+            role == ROLE_SCHEDULER ? withholder_for_scheduler(api, options->judge.scheduler_name)
+                                   : withholder_for_collector(api, options->only_orphans);
+    if (options->harness.log || !has_command(run))
         return true;
     if (!(run->log_folder = folder_create_temporary(error)))
         return false;
-    options->stage.log = run->log = string_format("%s/subject.log", run->log_folder);
+    options->harness.log = run->log = string_format("%s/subject.log", run->log_folder);
     return true;
 }
 
@@ -208,10 +208,10 @@ static bool prepare_proxy(struct run *run, struct error *error)
     enum role role = run->options->judge.role;
     options.mirrored = role == ROLE_SCHEDULER ? "nodes,pods" : NULL;
     options.is_for_collector = role == ROLE_GC;
-    options.mirrors_all = role == ROLE_GC || run->options->stage.save;
+    options.mirrors_all = role == ROLE_GC || run->options->harness.save;
     /* A bystander is never shown what only the subject should see. */
-    run->stage.api->has_seen_subject_token = has_command(run);
-    run->proxy = proxy_new(run->stage.api, run->stage.loop, options, error);
+    run->harness.api->has_seen_subject_token = has_command(run);
+    run->proxy = proxy_new(run->harness.api, run->harness.loop, options, error);
     return run->proxy;
 }
 
@@ -229,7 +229,7 @@ static bool load(struct fakeapi *api, const string_list *paths, struct error *er
 static bool prepare(struct run *run, struct error *error)
 {
     struct run_options *options = run->options;
-    struct fakeapi *api = run->stage.api;
+    struct fakeapi *api = run->harness.api;
     api->subject_agent = options->subject_agent;
     activity_start(&run->activity, api, options->judge.role);
     if ((options->is_proxy && !prepare_proxy(run, error)) ||
@@ -249,15 +249,15 @@ static bool prepare(struct run *run, struct error *error)
 
 static void announce(const struct run *run)
 {
-    const struct stage_options *stage = &run->options->stage;
+    const struct harness_options *harness = &run->options->harness;
     terminal_tell("serving Kubernetes %s on %s with seed %" PRIu64 "",
-                  run->stage.api->catalog.version, run->stage.url, stage->api.seed);
+                  run->harness.api->catalog.version, run->harness.url, harness->api.seed);
     if (run->proxy)
         terminal_tell("%s go to the real cluster at %s",
                       run->options->proxy.is_read_only ? "reads" : "reads and WRITES",
                       proxy_server(run->proxy));
     if (needs_own_kubeconfig(run)) {
-        AUTO_FREE char *path = shell_quote(stage->kubeconfig_out);
+        AUTO_FREE char *path = shell_quote(harness->kubeconfig_out);
         terminal_tell("export KUBECONFIG=%s", path);
     }
 }
@@ -274,14 +274,14 @@ static void announce_gaps(const struct run *run)
 
 static void report_faults(const struct run *run)
 {
-    VECTOR_EACH (each, &run->stage.api->faults->all) {
+    VECTOR_EACH (each, &run->harness.api->faults->all) {
         const struct fault *fault = *each;
         terminal_tell("fault '%s' fired %" PRId64 " time%s%s", fault->text, fault->fired,
                       noun_ending(fault->fired),
                       fault->kind->is_out_of_contract ? " (out of contract)" : "");
         /* Only now is it sure that no definition will bring the resource. */
         struct error error;
-        if (!fault->fired && !fault_check_resources(fault, &run->stage.api->catalog, &error))
+        if (!fault->fired && !fault_check_resources(fault, &run->harness.api->catalog, &error))
             terminal_tell("%s", error.message);
     }
 }
@@ -296,8 +296,8 @@ static void print_verdict(struct run *run, struct buffer *verdict, enum outcome 
     const struct run_options *options = run->options;
     AUTO_BUFFER summary = {0};
     AUTO_BUFFER figures = {0};
-    if (run->recasting) {
-        run->recasting->summarise(run->recasting, &summary, &figures);
+    if (run->withholder) {
+        run->withholder->summarise(run->withholder, &summary, &figures);
         json_edit(verdict, "summary", buffer_text(&figures));
     }
     if (run->player) {
@@ -305,18 +305,18 @@ static void print_verdict(struct run *run, struct buffer *verdict, enum outcome 
         player_write_gaps(run->player, &gaps);
         json_edit(verdict, "gaps", buffer_text(&gaps));
     }
-    if (options->stage.save)
-        json_edit_string(verdict, "tape", options->stage.save);
-    bool is_abandoned = run->stage.interruption && !is_live(run) && outcome != OUTCOME_FAILED;
-    if (options->stage.log && (!run->log || (outcome != OUTCOME_PASSED && !is_abandoned))) {
-        json_edit_string(verdict, "log", options->stage.log);
+    if (options->harness.save)
+        json_edit_string(verdict, "tape", options->harness.save);
+    bool is_abandoned = run->harness.interruption && !is_live(run) && outcome != OUTCOME_FAILED;
+    if (options->harness.log && (!run->log || (outcome != OUTCOME_PASSED && !is_abandoned))) {
+        json_edit_string(verdict, "log", options->harness.log);
         interrupt_forget_path(run->log_folder);
         string_replace(&run->log_folder, NULL); /* it stays */
     }
     AUTO_BUFFER shown = {0};
     buffer_append(&shown, buffer_text(verdict));
-    if (run->has_exited && options->stage.log)
-        log_add_tail(&shown, options->stage.log);
+    if (run->has_exited && options->harness.log)
+        log_add_tail(&shown, options->harness.log);
     if (options->prints_json) {
         puts(shown.data);
         return;
@@ -330,9 +330,9 @@ static void print_verdict(struct run *run, struct buffer *verdict, enum outcome 
 
 static int decide(struct run *run, struct buffer *verdict, struct error *error)
 {
-    const struct stage *stage = &run->stage;
+    const struct harness *harness = &run->harness;
     report_faults(run);
-    bool is_cut_short = stage->interruption && !ends_at_will(run);
+    bool is_cut_short = harness->interruption && !ends_at_will(run);
     if (run->judge && !run->doubt && is_cut_short)
         run->doubt = string_copy("the run was interrupted");
     else if (run->judge && !run->doubt && !activity_has_watched(&run->activity))
@@ -344,8 +344,8 @@ static int decide(struct run *run, struct buffer *verdict, struct error *error)
                                    run->options->proxy.is_read_only
                                        ? "--read-only refused them"
                                        : "kubetape could not tell what they did to the cluster");
-    enum outcome outcome = verdict_write(verdict, name_of(run), stage->api, run->judge, run->doubt,
-                                         stage->clock->now - MAX(run->began, 0));
+    enum outcome outcome = verdict_write(verdict, name_of(run), harness->api, run->judge,
+                                         run->doubt, harness->clock->now - MAX(run->began, 0));
     if (run->has_bad_tape && outcome != OUTCOME_FAILED) {
         error_set(error, "%s", run->doubt);
         return OUTCOME_BAD_INPUT;
@@ -354,8 +354,8 @@ static int decide(struct run *run, struct buffer *verdict, struct error *error)
         print_verdict(run, verdict, outcome);
         return outcome;
     }
-    if (stage->interruption)
-        return has_command(run) ? 128 + stage->interruption : OUTCOME_PASSED;
+    if (harness->interruption)
+        return has_command(run) ? 128 + harness->interruption : OUTCOME_PASSED;
     if (run->exit_code)
         return run->exit_code;
     AUTO_FREE char *reason = verdict_gist(buffer_text(verdict));
@@ -367,7 +367,7 @@ static int decide(struct run *run, struct buffer *verdict, struct error *error)
 static char *doubt_at_stop(struct run *run)
 {
     struct judge *judge = run->judge;
-    const char *judged = judge->knowledge.collections;
+    const char *judged = judge->view.collections;
     if (run->proxy && judge_has_deadlines(judge))
         MAP_EACH (watched, &run->activity.watched)
             if ((!judged || text_in_list(watched->key, judged)) &&
@@ -388,37 +388,37 @@ static int usual_release(const struct run_options *options)
     int recorded = options->tape ? player_release_of(options->tape) : ANY_RELEASE;
     if (recorded != ANY_RELEASE || options->is_proxy)
         return recorded;
-    return options->stage.command.minor;
+    return options->harness.command.minor;
 }
 
 static int perform(struct run *run, struct buffer *verdict, struct error *error)
 {
-    static const struct stage_events events = {on_exit_of_subject, on_restart};
-    run->options->stage.api.usual_minor = usual_release(run->options);
-    if (!stage_open(&run->stage, &run->options->stage, error))
-        return run->stage.loop ? OUTCOME_BAD_INPUT : OUTCOME_INCONCLUSIVE;
+    static const struct harness_events events = {on_exit_of_subject, on_restart};
+    run->options->harness.api.usual_minor = usual_release(run->options);
+    if (!harness_open(&run->harness, &run->options->harness, error))
+        return run->harness.loop ? OUTCOME_BAD_INPUT : OUTCOME_INCONCLUSIVE;
     if (!prepare(run, error))
         return OUTCOME_BAD_INPUT;
     if (run->proxy && !proxy_connect(run->proxy, error))
         return OUTCOME_INCONCLUSIVE;
-    run->control = control_new(
-        (struct control_parts){&run->stage, run->judge, run->player, run->options->logs_requests});
-    if (!stage_start(&run->stage, &events, run, error))
-        return run->stage.server ? OUTCOME_BAD_INPUT : OUTCOME_INCONCLUSIVE;
+    run->control = control_new((struct control_parts){&run->harness, run->judge, run->player,
+                                                      run->options->logs_requests});
+    if (!harness_start(&run->harness, &events, run, error))
+        return run->harness.server ? OUTCOME_BAD_INPUT : OUTCOME_INCONCLUSIVE;
     announce(run);
     if (run->player && !run->judge)
         announce_gaps(run);
-    run->rested = run->stage.clock->now;
+    run->rested = run->harness.clock->now;
     if (is_live(run) ? run->judge != NULL : has_command(run))
-        timer_after(run->stage.clock, &run->poll, 0);
+        timer_after(run->harness.clock, &run->poll, 0);
     else
         begin(run);
-    loop_run(run->stage.loop);
+    loop_run(run->harness.loop);
     if (ends_at_will(run) && run->judge && !run->doubt && activity_has_watched(&run->activity))
         run->doubt = doubt_at_stop(run);
     if (run->judge)
         judge_finish(run->judge);
-    stage_stop(&run->stage);
+    harness_stop(&run->harness);
     return decide(run, verdict, error);
 }
 
@@ -430,26 +430,26 @@ int run_server(struct run_options *options, struct error *error)
                       .played = -1};
     AUTO_FREE char *folder = NULL;
     AUTO_FREE char *kubeconfig = NULL;
-    if (!options->stage.kubeconfig_out && needs_own_kubeconfig(&run)) {
+    if (!options->harness.kubeconfig_out && needs_own_kubeconfig(&run)) {
         if (!(folder = folder_create_temporary(error)))
             return OUTCOME_INCONCLUSIVE;
-        options->stage.kubeconfig_out = kubeconfig = string_format("%s/kubeconfig", folder);
+        options->harness.kubeconfig_out = kubeconfig = string_format("%s/kubeconfig", folder);
     }
     AUTO_BUFFER verdict = {0};
     int code = perform(&run, &verdict, error);
-    stage_stop(&run.stage);
-    if (run.stage.loop)
-        timer_stop(run.stage.clock, &run.poll);
+    harness_stop(&run.harness);
+    if (run.harness.loop)
+        timer_stop(run.harness.clock, &run.poll);
     control_free(run.control);
     masked_reads_free(run.masked_reads);
     player_free(run.player);
-    if (run.recasting)
-        run.recasting->free(run.recasting);
+    if (run.withholder)
+        run.withholder->free(run.withholder);
     judge_free(run.judge);
     activity_stop(&run.activity);
     proxy_finish(run.proxy);
     proxy_free(run.proxy);
-    if (!stage_close(&run.stage, run.judge ? buffer_text(&verdict) : NO_TEXT, error) && !code)
+    if (!harness_close(&run.harness, run.judge ? buffer_text(&verdict) : NO_TEXT, error) && !code)
         code = OUTCOME_INCONCLUSIVE;
     const char *folders[] = {folder, run.log_folder};
     ARRAY_EACH (temporary, folders)

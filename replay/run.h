@@ -1,13 +1,13 @@
-/* `serve`, `replay` and `proxy`: one run of a stage, from its start to its exit code. */
+/* `serve`, `replay` and `proxy`: one run of a harness, from its start to its exit code. */
 #pragma once
 
 #include "checks/judge.h"
 #include "fakeapi/proxy/proxy.h"
-#include "replay/harness/stage.h"
+#include "replay/harness/harness.h"
 #include "replay/player/player.h"
 
 struct run_options {
-    struct stage_options stage;
+    struct harness_options harness;
     struct judge_options judge;
     string_list loads;
     int64_t nodes;

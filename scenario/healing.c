@@ -12,79 +12,79 @@
 enum { MOST_NODES = 50, MOST_OWNERS = 20 };
 
 /* Called again and again while it gives STEP_WAITING. */
-typedef enum step_result phase(struct scene *scene, bool is_first_turn);
+typedef enum step_result phase(struct step_context *steps, bool is_first_turn);
 
-static nanoseconds waited(const struct scene *scene)
+static nanoseconds waited(const struct step_context *steps)
 {
-    return scene->stage->clock->now - scene->healing.since;
+    return steps->harness->clock->now - steps->healing.since;
 }
 
 /* Backing off doubles, so it lasts about as long as the trouble did. */
-static bool is_overdue(const struct scene *scene)
+static bool is_overdue(const struct step_context *steps)
 {
-    const struct judge *judge = scene->judge;
-    nanoseconds trouble = MIN(scene->began - judge->barriers.items[0], MINUTE);
-    nanoseconds start = MAX(scene->healing.since, scene->began + trouble);
-    return scene->stage->clock->now - MAX(start, judge->progressed) >= judge->options.deadline;
+    const struct judge *judge = steps->judge;
+    nanoseconds trouble = MIN(steps->began - judge->barriers.items[0], MINUTE);
+    nanoseconds start = MAX(steps->healing.since, steps->began + trouble);
+    return steps->harness->clock->now - MAX(start, judge->progressed) >= judge->options.deadline;
 }
 
-static enum step_result lift_from(struct scene *scene, size_t first)
+static enum step_result lift_from(struct step_context *steps, size_t first)
 {
-    struct faults *faults = scene->stage->api->faults;
+    struct faults *faults = steps->harness->api->faults;
     for (size_t i = first; i < faults->all.count; i++)
         if (!faults->all.items[i]->kind->is_mode)
             fault_stop(faults->all.items[i]);
     return STEP_DONE;
 }
 
-static enum step_result lift_faults_of_steps(struct scene *scene, UNUSED bool is_first_turn)
+static enum step_result lift_faults_of_steps(struct step_context *steps, UNUSED bool is_first_turn)
 {
-    return lift_from(scene, scene->standing_faults);
+    return lift_from(steps, steps->standing_faults);
 }
 
-static enum step_result lift_all_faults(struct scene *scene, UNUSED bool is_first_turn)
+static enum step_result lift_all_faults(struct step_context *steps, UNUSED bool is_first_turn)
 {
-    return lift_from(scene, 0);
+    return lift_from(steps, 0);
 }
 
-static enum step_result await_canary(struct scene *scene, bool is_first_turn)
+static enum step_result await_canary(struct step_context *steps, bool is_first_turn)
 {
-    if (is_first_turn && !canary_release(&scene->canary, scene->reading.error))
+    if (is_first_turn && !canary_release(&steps->canary, steps->reading.error))
         return STEP_STUCK;
-    if (canary_has_returned(&scene->canary)) {
-        judge_barrier(scene->judge);
+    if (canary_has_returned(&steps->canary)) {
+        judge_barrier(steps->judge);
         return STEP_DONE;
     }
-    if (!is_overdue(scene))
+    if (!is_overdue(steps))
         return STEP_WAITING;
     story lines = {0};
-    journal_tell_latest(scene->judge->journal, &lines);
-    judge_fail(scene->judge, HEALING_CHECK, &lines, "for %s the subject has not %s",
-               duration_format(waited(scene)).text,
-               scene->canary.role == ROLE_SCHEDULER
+    journal_tell_latest(steps->judge->journal, &lines);
+    judge_fail(steps->judge, HEALING_CHECK, &lines, "for %s the subject has not %s",
+               duration_format(waited(steps)).text,
+               steps->canary.role == ROLE_SCHEDULER
                    ? "bound a small pod that has a node to itself"
                    : "deleted a ConfigMap whose owner does not exist");
     return STEP_FAILED;
 }
 
 /* Until it has been shown everything, and no check is waiting for it. Those have deadlines. */
-static enum step_result await_rest(struct scene *scene, bool is_first_turn)
+static enum step_result await_rest(struct step_context *steps, bool is_first_turn)
 {
-    struct healing *healing = &scene->healing;
-    nanoseconds now = scene->stage->clock->now;
+    struct healing *healing = &steps->healing;
+    nanoseconds now = steps->harness->clock->now;
     if (is_first_turn)
         healing->next_look = 0;
     if (now < healing->next_look)
         return STEP_WAITING;
-    if (activity_has_settled(scene->activity, 0)) {
+    if (activity_has_settled(steps->activity, 0)) {
         /* Each look may poke a node. */
-        healing->next_look = now + MIN(waited(scene) / 2, SECOND);
-        return judge_is_waiting(scene->judge) ? STEP_WAITING : STEP_DONE;
+        healing->next_look = now + MIN(waited(steps) / 2, SECOND);
+        return judge_is_waiting(steps->judge) ? STEP_WAITING : STEP_DONE;
     }
-    if (!is_overdue(scene) || waited(scene) < 2 * MINUTE)
+    if (!is_overdue(steps) || waited(steps) < 2 * MINUTE)
         return STEP_WAITING;
-    error_set(scene->reading.error, "the subject %s after the faults were lifted",
-              activity_shortfall(scene->activity));
+    error_set(steps->reading.error, "the subject %s after the faults were lifted",
+              activity_shortfall(steps->activity));
     return STEP_STUCK;
 }
 
@@ -105,24 +105,24 @@ static int compare_newest_first(const void *left, const void *right)
     return order ? order : strcmp(a->key, b->key);
 }
 
-static enum step_result choose_nodes(struct scene *scene, UNUSED bool is_first_turn)
+static enum step_result choose_nodes(struct step_context *steps, UNUSED bool is_first_turn)
 {
-    struct fakeapi *api = scene->stage->api;
+    struct fakeapi *api = steps->harness->api;
     SCOPED(object_list_free) object_list nodes = store_list(store_collection(&api->store, "nodes"));
     VECTOR_SORT(&nodes, compare_newest_first);
-    object_list_free(&scene->healing.probed);
+    object_list_free(&steps->healing.probed);
     VECTOR_EACH (node, &nodes) {
-        if (canary_is((*node)->name) || scene->healing.probed.count == MOST_NODES)
+        if (canary_is((*node)->name) || steps->healing.probed.count == MOST_NODES)
             continue;
-        AUTO_FREE char *number = string_format("%zu", scene->healing.probed.count);
+        AUTO_FREE char *number = string_format("%zu", steps->healing.probed.count);
         canary_label(api, (*node)->name, PROBE, number);
-        object_list_add(&scene->healing.probed, *node);
+        object_list_add(&steps->healing.probed, *node);
     }
     return STEP_DONE;
 }
 
 /* With no `node`, it may go anywhere. */
-static bool send_pod(struct scene *scene, const char *name, struct object *const *node,
+static bool send_pod(struct step_context *steps, const char *name, struct object *const *node,
                      quantity cpu)
 {
     AUTO_FREE char *key = name_key("default", name);
@@ -131,14 +131,14 @@ static bool send_pod(struct scene *scene, const char *name, struct object *const
                "{'apiVersion':'v1','kind':'Pod','metadata':{'name':%s,'labels':{'" PROBE "':'yes'}}"
                ",'spec':{'schedulerName':%s,'containers':[{'name':'main','image':'pause',"
                "'resources':{'requests':{'cpu':%s}}}]}}",
-               name, scene->canary.scheduler_name, quantity_format(cpu, QUANTITY_DECIMAL).text);
+               name, steps->canary.scheduler_name, quantity_format(cpu, QUANTITY_DECIMAL).text);
     if (node) {
-        AUTO_FREE char *number = string_format("%td", node - scene->healing.probed.items);
+        AUTO_FREE char *number = string_format("%td", node - steps->healing.probed.items);
         json_edit_string(&json, "spec.nodeSelector." PROBE, number);
     }
-    remove_probe(scene->stage->api, "pods", key);
-    return load_object(scene->stage->api, buffer_text(&json), AUTHOR_SCENARIO,
-                       scene->reading.error);
+    remove_probe(steps->harness->api, "pods", key);
+    return load_object(steps->harness->api, buffer_text(&json), AUTHOR_SCENARIO,
+                       steps->reading.error);
 }
 
 /* A node's own name may be as long as a name can be. */
@@ -149,42 +149,42 @@ static char *probe_name(const char *purpose, const struct object *object)
                : string_format("probe-%s-%lld", purpose, (long long)object->revision);
 }
 
-static enum step_result fill_nodes(struct scene *scene, UNUSED bool is_first_turn)
+static enum step_result fill_nodes(struct step_context *steps, UNUSED bool is_first_turn)
 {
-    VECTOR_EACH (node, &scene->healing.probed) {
+    VECTOR_EACH (node, &steps->healing.probed) {
         quantity room = quantity_from_json(json_get(node_allocatable((*node)->json), "cpu"));
-        MAP_EACH (entry, placement_pods_on(scene->judge->placement, text_of((*node)->name))) {
+        MAP_EACH (entry, placement_pods_on(steps->judge->placement, text_of((*node)->name))) {
             AUTO_AMOUNTS requests =
                 pod_requests_at_most(((const struct object *)entry->value)->json);
             room -= amounts_get(&requests, TEXT("cpu"));
         }
         AUTO_FREE char *name = probe_name("to-fill", *node);
-        if (room >= MILLICORE && !send_pod(scene, name, node, room - room % MILLICORE))
+        if (room >= MILLICORE && !send_pod(steps, name, node, room - room % MILLICORE))
             return STEP_STUCK;
     }
     return STEP_DONE;
 }
 
 /* The last one is for a node that only the subject believes in. */
-static enum step_result overfill_nodes(struct scene *scene, UNUSED bool is_first_turn)
+static enum step_result overfill_nodes(struct step_context *steps, UNUSED bool is_first_turn)
 {
-    VECTOR_EACH (node, &scene->healing.probed) {
+    VECTOR_EACH (node, &steps->healing.probed) {
         AUTO_FREE char *name = probe_name("to-overfill", *node);
-        if (!send_pod(scene, name, node, 10 * MILLICORE))
+        if (!send_pod(steps, name, node, 10 * MILLICORE))
             return STEP_STUCK;
     }
-    return send_pod(scene, "probe-for-any-node", NULL, 10 * MILLICORE) ? STEP_DONE : STEP_STUCK;
+    return send_pod(steps, "probe-for-any-node", NULL, 10 * MILLICORE) ? STEP_DONE : STEP_STUCK;
 }
 
 /* A scheduler need not say that it refuses a pod, so silence will do too. */
-static enum step_result await_refusals(struct scene *scene, UNUSED bool is_first_turn)
+static enum step_result await_refusals(struct step_context *steps, UNUSED bool is_first_turn)
 {
-    const struct judge *judge = scene->judge;
+    const struct judge *judge = steps->judge;
     MAP_EACH (entry, placement_pods_on(judge->placement, NO_TEXT)) {
         const struct object *pod = entry->value;
         if (json_get(pod->labels, PROBE).size &&
-            placement_dealings(judge->placement, pod).refused < 0)
-            return waited(scene) < 2 * judge->options.grace ? STEP_WAITING : STEP_DONE;
+            placement_decisions(judge->placement, pod).refused < 0)
+            return waited(steps) < 2 * judge->options.grace ? STEP_WAITING : STEP_DONE;
     }
     return STEP_DONE;
 }
@@ -198,9 +198,9 @@ static bool can_be_probed(const struct object *owner)
            !text_in_list(text_of(owner->collection->name), "namespaces," DEFINITIONS);
 }
 
-static enum step_result choose_owners(struct scene *scene, UNUSED bool is_first_turn)
+static enum step_result choose_owners(struct step_context *steps, UNUSED bool is_first_turn)
 {
-    struct fakeapi *api = scene->stage->api;
+    struct fakeapi *api = steps->harness->api;
     struct map owners = {0}; /* by UID */
     MAP_EACH (collection, &api->store.collections) {
         SCOPED(object_list_free) object_list all = store_list(collection->value);
@@ -214,9 +214,9 @@ static enum step_result choose_owners(struct scene *scene, UNUSED bool is_first_
             }
         }
     }
-    object_list_free(&scene->healing.probed);
+    object_list_free(&steps->healing.probed);
     MAP_EACH (entry, &owners)
-        object_list_add(&scene->healing.probed, entry->value);
+        object_list_add(&steps->healing.probed, entry->value);
     map_clear(&owners, NULL);
     return STEP_DONE;
 }
@@ -230,10 +230,10 @@ static char *dependent_key(const struct object *owner)
 }
 
 /* A second owner, which is missing, makes a collector examine it at once. */
-static enum step_result add_dependents(struct scene *scene, UNUSED bool is_first_turn)
+static enum step_result add_dependents(struct step_context *steps, UNUSED bool is_first_turn)
 {
-    struct fakeapi *api = scene->stage->api;
-    VECTOR_EACH (each, &scene->healing.probed) {
+    struct fakeapi *api = steps->harness->api;
+    VECTOR_EACH (each, &steps->healing.probed) {
         const struct object *owner = *each;
         AUTO_FREE char *key = dependent_key(owner);
         AUTO_FREE char *namespace = text_copy(name_group(text_of(key)));
@@ -254,21 +254,21 @@ static enum step_result add_dependents(struct scene *scene, UNUSED bool is_first
 }
 
 /* A collector need not drop the missing owner, so silence will do too. */
-static enum step_result await_examination(struct scene *scene, UNUSED bool is_first_turn)
+static enum step_result await_examination(struct step_context *steps, UNUSED bool is_first_turn)
 {
-    VECTOR_EACH (owner, &scene->healing.probed) {
+    VECTOR_EACH (owner, &steps->healing.probed) {
         AUTO_FREE char *key = dependent_key(*owner);
-        const struct object *probe = store_find(&scene->stage->api->store, "configmaps", key);
+        const struct object *probe = store_find(&steps->harness->api->store, "configmaps", key);
         if (probe && json_find(ownership_references(probe), "name", PROBE).size)
-            return waited(scene) < 2 * scene->judge->options.grace ? STEP_WAITING : STEP_DONE;
+            return waited(steps) < 2 * steps->judge->options.grace ? STEP_WAITING : STEP_DONE;
     }
     return STEP_DONE;
 }
 
-static enum step_result delete_owners(struct scene *scene, UNUSED bool is_first_turn)
+static enum step_result delete_owners(struct step_context *steps, UNUSED bool is_first_turn)
 {
-    struct fakeapi *api = scene->stage->api;
-    VECTOR_EACH (each, &scene->healing.probed) {
+    struct fakeapi *api = steps->harness->api;
+    VECTOR_EACH (each, &steps->healing.probed) {
         const struct object *owner = *each;
         struct own_call call = {
             AUTHOR_SCENARIO,
@@ -297,17 +297,17 @@ static phase *const for_collector[] = {
     await_canary,         NULL,
 };
 
-enum step_result healing_run(struct scene *scene, UNUSED struct step *step)
+enum step_result healing_run(struct step_context *steps, UNUSED struct step *step)
 {
-    struct healing *healing = &scene->healing;
-    phase *const *phases = scene->canary.role == ROLE_SCHEDULER ? for_scheduler : for_collector;
-    bool is_first_turn = scene->is_first_turn;
+    struct healing *healing = &steps->healing;
+    phase *const *phases = steps->canary.role == ROLE_SCHEDULER ? for_scheduler : for_collector;
+    bool is_first_turn = steps->is_first_turn;
     if (is_first_turn)
         healing->phase = 0;
     for (; phases[healing->phase]; healing->phase++, is_first_turn = true) {
         if (is_first_turn)
-            healing->since = scene->stage->clock->now;
-        enum step_result result = phases[healing->phase](scene, is_first_turn);
+            healing->since = steps->harness->clock->now;
+        enum step_result result = phases[healing->phase](steps, is_first_turn);
         if (result != STEP_DONE)
             return result;
     }

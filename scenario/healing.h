@@ -9,4 +9,4 @@
 /* What it fails as, when the subject does not come back. */
 #define HEALING_CHECK "work-resumes"
 
-enum step_result healing_run(struct scene *scene, struct step *step);
+enum step_result healing_run(struct step_context *steps, struct step *step);

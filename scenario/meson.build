@@ -3,7 +3,7 @@ sources = files(
   'healing.c',
   'objects.c',
   'orders.c',
-  'performance.c',
+  'scenario_run.c',
   'reading.c',
   'scenario.c',
   'steps.c',

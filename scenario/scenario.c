@@ -117,20 +117,20 @@ static bool read_settings(const struct reading *reading, const struct yaml *root
 static bool read_steps(const struct reading *reading, const struct yaml *root,
                        struct scenario *scenario)
 {
-    SCOPED(rehearsal_free)
-    struct rehearsal rehearsal = {
+    SCOPED(parse_state_free)
+    struct parse_state state = {
         .reading = reading, .role = scenario->role, .has_extender = scenario->needs_extender};
     if (scenario->faults)
         YAML_EACH (fault, scenario->faults)
-            if (!step_check_fault(&rehearsal, fault, NULL))
+            if (!step_check_fault(&state, fault, NULL))
                 return false;
     const struct yaml *steps = yaml_get(root, "steps");
     YAML_EACH (node, steps) {
         VECTOR_PUSH(&scenario->steps, (struct step){0});
-        if (!step_parse(&rehearsal, node, &scenario->steps.items[scenario->steps.count - 1]))
+        if (!step_parse(&state, node, &scenario->steps.items[scenario->steps.count - 1]))
             return false;
     }
-    scenario->heals = rehearsal.heals;
+    scenario->heals = state.heals;
     return scenario->steps.count ||
            reading_fail(reading, steps, "a scenario needs at least one step");
 }

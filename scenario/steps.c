@@ -9,9 +9,9 @@
 /* Where giving up costs nothing but a little certainty. */
 #define LENIENT_SYNC_PATIENCE (8 * SECOND)
 
-void rehearsal_free(struct rehearsal *rehearsal)
+void parse_state_free(struct parse_state *state)
 {
-    buffer_free(&rehearsal->fault_names);
+    buffer_free(&state->fault_names);
 }
 
 static enum step_result done_if(bool ok)
@@ -19,27 +19,27 @@ static enum step_result done_if(bool ok)
     return ok ? STEP_DONE : STEP_STUCK;
 }
 
-static nanoseconds stretched(const struct scene *scene, nanoseconds span)
+static nanoseconds stretched(const struct step_context *steps, nanoseconds span)
 {
-    return (nanoseconds)((double)span * scene->patience);
+    return (nanoseconds)((double)span * steps->patience);
 }
 
-static bool has_lasted(const struct scene *scene, nanoseconds span)
+static bool has_lasted(const struct step_context *steps, nanoseconds span)
 {
-    return scene->stage->clock->now - scene->began >= span;
+    return steps->harness->clock->now - steps->began >= span;
 }
 
 /* create, patch, amend, delete and bind */
 
-static bool parse_create(struct rehearsal *rehearsal, struct step *step)
+static bool parse_create(struct parse_state *state, struct step *step)
 {
-    return objects_create(rehearsal->reading, step->node, "default-scheduler", true);
+    return objects_create(state->reading, step->node, "default-scheduler", true);
 }
 
-static enum step_result run_create(struct scene *scene, struct step *step)
+static enum step_result run_create(struct step_context *steps, struct step *step)
 {
     return done_if(
-        objects_create(&scene->reading, step->node, scene->judge->options.scheduler_name, false));
+        objects_create(&steps->reading, step->node, steps->judge->options.scheduler_name, false));
 }
 
 static bool parse_target(const struct reading *reading, struct step *step, const char *keys)
@@ -96,24 +96,24 @@ static bool patch(const struct reading *reading, const struct step *step, bool i
     return changes && (!is_sent || call(reading, step, "PATCH", NULL, changes));
 }
 
-/* What the subject is to create cannot be patched in rehearsal. */
-static bool parse_patch(struct rehearsal *rehearsal, struct step *step)
+/* What the subject is to create cannot be patched in state. */
+static bool parse_patch(struct parse_state *state, struct step *step)
 {
-    const struct reading *reading = rehearsal->reading;
+    const struct reading *reading = state->reading;
     return parse_target(reading, step, OBJECT_FIELDS) &&
            patch(reading, step, target_object(reading->api, &step->target));
 }
 
-static enum step_result run_patch(struct scene *scene, struct step *step)
+static enum step_result run_patch(struct step_context *steps, struct step *step)
 {
-    return done_if(patch(&scene->reading, step, true));
+    return done_if(patch(&steps->reading, step, true));
 }
 
-static bool parse_amend(struct rehearsal *rehearsal, struct step *step)
+static bool parse_amend(struct parse_state *state, struct step *step)
 {
     static const char *const fixed[] = {"kind", "apiVersion", "metadata.name", "metadata.namespace",
                                         "metadata.uid"};
-    const struct reading *reading = rehearsal->reading;
+    const struct reading *reading = state->reading;
     if (!parse_target(reading, step, "with"))
         return false;
     const struct yaml *with = yaml_get(step->node, "with");
@@ -129,12 +129,12 @@ static bool parse_amend(struct rehearsal *rehearsal, struct step *step)
            reading_fail(reading, with, "metadata must be a mapping");
 }
 
-static enum step_result run_amend(struct scene *scene, struct step *step)
+static enum step_result run_amend(struct step_context *steps, struct step *step)
 {
-    struct fakeapi *api = scene->stage->api;
+    struct fakeapi *api = steps->harness->api;
     const struct object *object = target_object(api, &step->target);
     if (!object)
-        return done_if(reading_fail(&scene->reading, step->node, "there is no %s %s",
+        return done_if(reading_fail(&steps->reading, step->node, "there is no %s %s",
                                     step->target.resource, step->target.name));
     AUTO_BUFFER json = {0};
     yaml_to_json(&json, yaml_get(step->node, "with"));
@@ -146,9 +146,9 @@ static enum step_result run_amend(struct scene *scene, struct step *step)
     return STEP_DONE;
 }
 
-static bool parse_delete(struct rehearsal *rehearsal, struct step *step)
+static bool parse_delete(struct parse_state *state, struct step *step)
 {
-    const struct reading *reading = rehearsal->reading;
+    const struct reading *reading = state->reading;
     step->word = "Background";
     return parse_target(reading, step, "propagation,grace") &&
            reading_choice(reading, yaml_get(step->node, "propagation"),
@@ -156,16 +156,16 @@ static bool parse_delete(struct rehearsal *rehearsal, struct step *step)
            reading_duration(reading, yaml_get(step->node, "grace"), &step->span);
 }
 
-static enum step_result run_delete(struct scene *scene, struct step *step)
+static enum step_result run_delete(struct step_context *steps, struct step *step)
 {
     AUTO_TREE *options = tree_format("{'propagationPolicy':%s,'gracePeriodSeconds':%lld}",
                                      step->word, (long long)(step->span / SECOND));
-    return done_if(call(&scene->reading, step, "DELETE", NULL, options));
+    return done_if(call(&steps->reading, step, "DELETE", NULL, options));
 }
 
-static bool parse_bind(struct rehearsal *rehearsal, struct step *step)
+static bool parse_bind(struct parse_state *state, struct step *step)
 {
-    const struct reading *reading = rehearsal->reading;
+    const struct reading *reading = state->reading;
     const struct yaml *pod = yaml_get(step->node, "pod"), *node = yaml_get(step->node, "node");
     return reading_mapping(reading, step->node, "pod,node") &&
            ((pod && node) ||
@@ -174,116 +174,115 @@ static bool parse_bind(struct rehearsal *rehearsal, struct step *step)
            reading_string(reading, node, &step->word);
 }
 
-static enum step_result run_bind(struct scene *scene, struct step *step)
+static enum step_result run_bind(struct step_context *steps, struct step *step)
 {
     AUTO_TREE *binding =
         tree_format("{'metadata':{'name':%s},'target':{'name':%s}}", step->target.name, step->word);
-    return done_if(call(&scene->reading, step, "POST", "binding", binding));
+    return done_if(call(&steps->reading, step, "POST", "binding", binding));
 }
 
 /* fault, end and deliver */
 
-bool step_check_fault(struct rehearsal *rehearsal, const struct yaml *node, const char *name)
+bool step_check_fault(struct parse_state *state, const struct yaml *node, const char *name)
 {
-    const struct reading *reading = rehearsal->reading;
+    const struct reading *reading = state->reading;
     const char *text = NULL;
     if (!reading_string(reading, node, &text))
         return false;
     struct fault *fault = fault_parse(text, reading->error);
     bool ok = fault && fault_check_resources(fault, &reading->api->catalog, reading->error);
-    if (ok && !rehearsal->has_extender && text_contains(text_of(fault->resources), "extender/"))
+    if (ok && !state->has_extender && text_contains(text_of(fault->resources), "extender/"))
         ok = fail(reading->error, "a fault on the extender needs \"needs: {extender: true}\"");
     if (ok)
-        buffer_printf(&rehearsal->fault_names, "%s,", name ? name : fault->kind->name);
+        buffer_printf(&state->fault_names, "%s,", name ? name : fault->kind->name);
     fault_free(fault);
     return ok || reading_blame(reading, node);
 }
 
-bool step_start_fault(struct scene *scene, const char *text, const char *name)
+bool step_start_fault(struct step_context *steps, const char *text, const char *name)
 {
-    struct fault *fault = stage_add_fault(scene->stage, text, scene->reading.error);
+    struct fault *fault = harness_add_fault(steps->harness, text, steps->reading.error);
     if (!fault)
         return false;
-    fault->is_optional |= scene->is_lenient && !text_contains(text_of(text), MUST_FIRE);
-    map_put(&scene->faults, text_of(name ? name : fault->kind->name), fault);
+    fault->is_optional |= steps->is_lenient && !text_contains(text_of(text), MUST_FIRE);
+    map_put(&steps->faults, text_of(name ? name : fault->kind->name), fault);
     return true;
 }
 
-static bool parse_fault(struct rehearsal *rehearsal, struct step *step)
+static bool parse_fault(struct parse_state *state, struct step *step)
 {
     step->word = buffer_string(&step->node->scalar);
-    return step_check_fault(rehearsal, step->node, step->name);
+    return step_check_fault(state, step->node, step->name);
 }
 
-static enum step_result run_fault(struct scene *scene, struct step *step)
+static enum step_result run_fault(struct step_context *steps, struct step *step)
 {
-    return done_if(step_start_fault(scene, step->word, step->name));
+    return done_if(step_start_fault(steps, step->word, step->name));
 }
 
-static bool check_fault_name(const struct rehearsal *rehearsal, const struct yaml *node,
+static bool check_fault_name(const struct parse_state *state, const struct yaml *node,
                              const char *name)
 {
-    const char *known = buffer_string(&rehearsal->fault_names);
+    const char *known = buffer_string(&state->fault_names);
     return text_in_list(text_of(name), known) ||
-           (error_unknown(rehearsal->reading->error, "fault", text_of(name), known),
-            reading_blame(rehearsal->reading, node));
+           (error_unknown(state->reading->error, "fault", text_of(name), known),
+            reading_blame(state->reading, node));
 }
 
-static bool parse_fault_name(struct rehearsal *rehearsal, struct step *step)
+static bool parse_fault_name(struct parse_state *state, struct step *step)
 {
-    return reading_string(rehearsal->reading, step->node, &step->word) &&
-           check_fault_name(rehearsal, step->node, step->word);
+    return reading_string(state->reading, step->node, &step->word) &&
+           check_fault_name(state, step->node, step->word);
 }
 
-static enum step_result run_end(struct scene *scene, struct step *step)
+static enum step_result run_end(struct step_context *steps, struct step *step)
 {
-    fault_stop(map_get(&scene->faults, text_of(step->word)));
+    fault_stop(map_get(&steps->faults, text_of(step->word)));
     return STEP_DONE;
 }
 
-static enum step_result run_deliver(struct scene *scene, struct step *step)
+static enum step_result run_deliver(struct step_context *steps, struct step *step)
 {
-    struct fault *fault = map_get(&scene->faults, text_of(step->word));
-    if (scene->is_first_turn)
+    struct fault *fault = map_get(&steps->faults, text_of(step->word));
+    if (steps->is_first_turn)
         fault_release_one(fault);
     if (!fault->releases)
         return STEP_DONE;
-    return !has_lasted(scene, stretched(scene, SYNC_PATIENCE))
+    return !has_lasted(steps, stretched(steps, SYNC_PATIENCE))
                ? STEP_WAITING
-               : done_if(reading_fail(&scene->reading, step->node, "%s holds no event to deliver",
+               : done_if(reading_fail(&steps->reading, step->node, "%s holds no event to deliver",
                                       step->word));
 }
 
 /* await and expect */
 
-static bool parse_condition(struct rehearsal *rehearsal, struct step *step)
+static bool parse_condition(struct parse_state *state, struct step *step)
 {
     const struct condition *condition = &step->condition;
-    return condition_parse(rehearsal->reading, step->node, &step->condition) &&
-           (!condition->fault_name ||
-            check_fault_name(rehearsal, step->node, condition->fault_name));
+    return condition_parse(state->reading, step->node, &step->condition) &&
+           (!condition->fault_name || check_fault_name(state, step->node, condition->fault_name));
 }
 
 /* STEP_FAILED here only means that the condition was not met. `*complaint` then says how. */
-static enum step_result test(struct scene *scene, struct step *step, char **complaint)
+static enum step_result test(struct step_context *steps, struct step *step, char **complaint)
 {
     struct condition *condition = &step->condition;
     if (condition->fault_name)
-        condition->fault = map_get(&scene->faults, text_of(condition->fault_name));
-    nanoseconds span = stretched(scene, condition->span);
-    bool is_over = has_lasted(scene, span);
+        condition->fault = map_get(&steps->faults, text_of(condition->fault_name));
+    nanoseconds span = stretched(steps, condition->span);
+    bool is_over = has_lasted(steps, span);
     /* After the first look, the changes tell whether stored objects have broken it. */
     bool is_followed =
-        condition->target.resource && condition->timing != TIMING_WITHIN && !scene->is_first_turn;
+        condition->target.resource && condition->timing != TIMING_WITHIN && !steps->is_first_turn;
     bool is_met = is_followed ? !condition->was_broken
-                              : condition_holds(condition, scene->stage->api) !=
+                              : condition_holds(condition, steps->harness->api) !=
                                     (condition->timing == TIMING_NEVER);
     if (condition->timing == TIMING_WITHIN ? !is_met && !is_over : is_met && !is_over)
         return STEP_WAITING;
     if (is_met)
         return STEP_DONE;
     AUTO_FREE char *what = condition_describe(condition);
-    struct label after = duration_format(scene->stage->clock->now - scene->began);
+    struct short_string after = duration_format(steps->harness->clock->now - steps->began);
     if (condition->timing == TIMING_WITHIN)
         *complaint = string_format("waited %s in vain for %s", duration_format(span).text, what);
     else if (condition->timing == TIMING_NEVER)
@@ -295,111 +294,111 @@ static enum step_result test(struct scene *scene, struct step *step, char **comp
     return STEP_FAILED;
 }
 
-static enum step_result run_await(struct scene *scene, struct step *step)
+static enum step_result run_await(struct step_context *steps, struct step *step)
 {
     AUTO_FREE char *complaint = NULL;
-    enum step_result result = test(scene, step, &complaint);
+    enum step_result result = test(steps, step, &complaint);
     return result == STEP_FAILED
-               ? done_if(reading_fail(&scene->reading, step->node, "%s", complaint))
+               ? done_if(reading_fail(&steps->reading, step->node, "%s", complaint))
                : result;
 }
 
-static enum step_result run_expect(struct scene *scene, struct step *step)
+static enum step_result run_expect(struct step_context *steps, struct step *step)
 {
     AUTO_FREE char *complaint = NULL;
-    enum step_result result = test(scene, step, &complaint);
-    scene->judge->expectations += result != STEP_WAITING;
+    enum step_result result = test(steps, step, &complaint);
+    steps->judge->expectations += result != STEP_WAITING;
     if (result == STEP_FAILED) {
         story lines = {0};
-        condition_tell(&step->condition, scene->stage->api, scene->judge->journal, &lines);
-        judge_fail(scene->judge, EXPECT_CHECK, &lines, "%s (line %d)", complaint, step->node->line);
+        condition_tell(&step->condition, steps->harness->api, steps->judge->journal, &lines);
+        judge_fail(steps->judge, EXPECT_CHECK, &lines, "%s (line %d)", complaint, step->node->line);
     }
     return result;
 }
 
 /* sync, heal, poke, restart and wait */
 
-static bool parse_sync(struct rehearsal *rehearsal, struct step *step)
+static bool parse_sync(struct parse_state *state, struct step *step)
 {
-    if (rehearsal->role == ROLE_CONTROLLER)
+    if (state->role == ROLE_CONTROLLER)
         return reading_fail(
-            rehearsal->reading, step->node,
+            state->reading, step->node,
             "only a scheduler or a collector can be synced; await a delivery or a request");
-    return reading_choice(rehearsal->reading, step->node,
-                          rehearsal->role == ROLE_GC ? "subject,configmaps" : "subject,nodes,pods",
+    return reading_choice(state->reading, step->node,
+                          state->role == ROLE_GC ? "subject,configmaps" : "subject,nodes,pods",
                           &step->word);
 }
 
-static enum step_result run_sync(struct scene *scene, struct step *step)
+static enum step_result run_sync(struct step_context *steps, struct step *step)
 {
     nanoseconds patience =
-        stretched(scene, scene->is_lenient ? LENIENT_SYNC_PATIENCE : SYNC_PATIENCE);
-    if (scene->is_lenient && canary_is_held_back(&scene->canary))
+        stretched(steps, steps->is_lenient ? LENIENT_SYNC_PATIENCE : SYNC_PATIENCE);
+    if (steps->is_lenient && canary_is_held_back(&steps->canary))
         return STEP_DONE;
-    if (scene->is_first_turn && !canary_release(&scene->canary, scene->reading.error))
+    if (steps->is_first_turn && !canary_release(&steps->canary, steps->reading.error))
         return STEP_STUCK;
-    if (canary_has_returned(&scene->canary)) {
-        judge_barrier(scene->judge);
+    if (canary_has_returned(&steps->canary)) {
+        judge_barrier(steps->judge);
         return STEP_DONE;
     }
-    return !has_lasted(scene, patience)
+    return !has_lasted(steps, patience)
                ? STEP_WAITING
-               : done_if(reading_fail(&scene->reading, step->node,
+               : done_if(reading_fail(&steps->reading, step->node,
                                       "the subject did not deal with a canary in %s",
                                       duration_format(patience).text));
 }
 
-static bool parse_heal(struct rehearsal *rehearsal, struct step *step)
+static bool parse_heal(struct parse_state *state, struct step *step)
 {
-    rehearsal->heals = true;
-    if (rehearsal->role == ROLE_CONTROLLER)
-        return reading_fail(rehearsal->reading, step->node,
+    state->heals = true;
+    if (state->role == ROLE_CONTROLLER)
+        return reading_fail(state->reading, step->node,
                             "only a scheduler or a collector can be probed; end the faults, and "
                             "expect what should follow");
-    return reading_choice(rehearsal->reading, step->node, "subject", &step->word);
+    return reading_choice(state->reading, step->node, "subject", &step->word);
 }
 
-static bool parse_word(struct rehearsal *rehearsal, struct step *step)
+static bool parse_word(struct parse_state *state, struct step *step)
 {
-    return reading_string(rehearsal->reading, step->node, &step->word);
+    return reading_string(state->reading, step->node, &step->word);
 }
 
-static enum step_result run_poke(struct scene *scene, struct step *step)
+static enum step_result run_poke(struct step_context *steps, struct step *step)
 {
-    if (!store_find(&scene->stage->api->store, "nodes", step->word))
+    if (!store_find(&steps->harness->api->store, "nodes", step->word))
         return done_if(
-            reading_fail(&scene->reading, step->node, "there is no node %s", step->word));
-    canary_poke(scene->stage->api, step->word);
+            reading_fail(&steps->reading, step->node, "there is no node %s", step->word));
+    canary_poke(steps->harness->api, step->word);
     return STEP_DONE;
 }
 
-static bool parse_restart(struct rehearsal *rehearsal, struct step *step)
+static bool parse_restart(struct parse_state *state, struct step *step)
 {
-    return reading_choice(rehearsal->reading, step->node, "subject", &step->word);
+    return reading_choice(state->reading, step->node, "subject", &step->word);
 }
 
-static enum step_result run_restart(struct scene *scene, struct step *step)
+static enum step_result run_restart(struct step_context *steps, struct step *step)
 {
-    if (scene->is_first_turn) {
-        activity_restarted(scene->activity);
-        return step_start_fault(scene, "restart", NULL) ? STEP_WAITING : STEP_STUCK;
+    if (steps->is_first_turn) {
+        activity_restarted(steps->activity);
+        return step_start_fault(steps, "restart", NULL) ? STEP_WAITING : STEP_STUCK;
     }
-    if (activity_is_ready(scene->activity))
+    if (activity_is_ready(steps->activity))
         return STEP_DONE;
-    return !has_lasted(scene, stretched(scene, 2 * SYNC_PATIENCE))
+    return !has_lasted(steps, stretched(steps, 2 * SYNC_PATIENCE))
                ? STEP_WAITING
                : done_if(
-                     reading_fail(&scene->reading, step->node, "the subject did not come back"));
+                     reading_fail(&steps->reading, step->node, "the subject did not come back"));
 }
 
-static bool parse_wait(struct rehearsal *rehearsal, struct step *step)
+static bool parse_wait(struct parse_state *state, struct step *step)
 {
-    return reading_duration(rehearsal->reading, step->node, &step->span);
+    return reading_duration(state->reading, step->node, &step->span);
 }
 
-static enum step_result run_wait(struct scene *scene, struct step *step)
+static enum step_result run_wait(struct step_context *steps, struct step *step)
 {
-    return has_lasted(scene, step->span) ? STEP_DONE : STEP_WAITING;
+    return has_lasted(steps, step->span) ? STEP_DONE : STEP_WAITING;
 }
 
 static const struct step_kind kinds[] = {
@@ -420,9 +419,9 @@ static const struct step_kind kinds[] = {
     {"wait", false, parse_wait, run_wait},
 };
 
-bool step_parse(struct rehearsal *rehearsal, const struct yaml *node, struct step *step)
+bool step_parse(struct parse_state *state, const struct yaml *node, struct step *step)
 {
-    const struct reading *reading = rehearsal->reading;
+    const struct reading *reading = state->reading;
     AUTO_BUFFER names = {0};
     ARRAY_EACH (kind, kinds)
         buffer_printf(&names, "%s,", kind->name);
@@ -442,7 +441,7 @@ bool step_parse(struct rehearsal *rehearsal, const struct yaml *node, struct ste
             step->node = member;
         }
     }
-    return step->kind ? step->kind->parse(rehearsal, step)
+    return step->kind ? step->kind->parse(state, step)
                       : reading_fail(reading, node, "this step is empty");
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "checks/canary.h"
-#include "replay/harness/stage.h"
+#include "replay/harness/harness.h"
 #include "scenario/condition.h"
 
 /* A fault that says so is not optional, even in a lenient scenario. */
@@ -19,13 +19,13 @@ struct step {
 };
 
 /* What reading a step needs to know of the ones before it. */
-struct rehearsal {
+struct parse_state {
     const struct reading *reading;
     enum role role;
     bool has_extender, heals;
     struct buffer fault_names; /* comma-separated */
 };
-void rehearsal_free(struct rehearsal *rehearsal);
+void parse_state_free(struct parse_state *state);
 
 /* How far the `heal` step has got. */
 struct healing {
@@ -35,9 +35,9 @@ struct healing {
 };
 
 /* What running a step needs. It borrows all that it points to, the faults included. */
-struct scene {
+struct step_context {
     struct reading reading;
-    struct stage *stage;
+    struct harness *harness;
     struct judge *judge;
     struct activity *activity;
     struct canary canary;
@@ -59,15 +59,15 @@ enum step_result {
 struct step_kind {
     const char *name;
     bool acts; /* it changes something, so that conditions count afresh after it */
-    bool (*parse)(struct rehearsal *rehearsal, struct step *step);
+    bool (*parse)(struct parse_state *state, struct step *step);
     /* Called again and again while it gives STEP_WAITING. */
-    enum step_result (*run)(struct scene *scene, struct step *step);
+    enum step_result (*run)(struct step_context *steps, struct step *step);
 };
 
 /* `step` starts as zeros, and borrows from `node`. Free it even after a failure. */
-bool step_parse(struct rehearsal *rehearsal, const struct yaml *node, struct step *step);
+bool step_parse(struct parse_state *state, const struct yaml *node, struct step *step);
 void step_free(struct step *step);
 
 /* `name` may be NULL. */
-bool step_check_fault(struct rehearsal *rehearsal, const struct yaml *node, const char *name);
-bool step_start_fault(struct scene *scene, const char *text, const char *name);
+bool step_check_fault(struct parse_state *state, const struct yaml *node, const char *name);
+bool step_start_fault(struct step_context *steps, const char *text, const char *name);

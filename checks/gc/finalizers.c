@@ -13,8 +13,8 @@ struct orphanings {
 static void judge_deletion(struct orphanings *state, const struct object *dependent)
 {
     struct judge *judge = state->base.judge;
-    const struct acquaintance *known =
-        knowledge_of(&judge->knowledge, dependent->collection->name, dependent->key);
+    const struct seen_object *known =
+        view_of(&judge->view, dependent->collection->name, dependent->key);
     JSON_ELEMENTS (reference, ownership_references(dependent)) {
         struct text uid = json_get_word(reference.value, "uid");
         const nanoseconds *asked = map_get(&state->asked, uid);
@@ -112,7 +112,7 @@ static void report_deletion(struct judge *judge, const struct object *object, na
                duration_format(judge->api->clock->now - since).text);
 }
 
-static void patrol(void *context, bool enforces)
+static void poll(void *context, bool enforces)
 {
     struct check_state *state = context;
     struct judge *judge = state->judge;
@@ -121,10 +121,10 @@ static void patrol(void *context, bool enforces)
     survey(&judge->api->store, &waiting, &blocked);
     VECTOR_EACH (each, &waiting) {
         const struct object *object = *each;
-        const struct acquaintance *known =
-            knowledge_of(&judge->knowledge, object->collection->name, object->key);
+        const struct seen_object *known =
+            view_of(&judge->view, object->collection->name, object->key);
         enum pending_state found = PENDING_DUE;
-        if (!known && !knowledge_watches(&judge->knowledge, object))
+        if (!known && !view_watches(&judge->view, object))
             found = PENDING_UNKNOWN;
         else if (!is_orphaning(object) && map_get(&blocked, object->uid))
             found = PENDING_RIGHTLY;
@@ -161,7 +161,7 @@ const struct check deletions_finish_check = {
     .roles = 1U << ROLE_GC,
     .state_size = sizeof(struct check_state),
     .observer.on_change = on_release,
-    .patrol = patrol,
+    .poll = poll,
     .undone = "deletions stayed unfinished",
     .needs_healing = true,
 };

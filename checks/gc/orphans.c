@@ -8,7 +8,7 @@ struct duty {
     const char *reason; /* why it is unknown */
 };
 
-/* What one patrol has found out about owners, each of which has many dependents. */
+/* What one poll has found out about owners, each of which has many dependents. */
 struct inquiry {
     const struct judge *judge;
     struct map duties; /* by namespace and reference */
@@ -51,10 +51,10 @@ static struct duty find_duty(struct inquiry *inquiry, const char *namespace, str
     struct text uid = json_get_word(reference, "uid");
     if (is_anywhere(inquiry, collection, uid))
         return (struct duty){DUTY_UNKNOWN, "the owner is in another namespace"};
-    if (!knowledge_follows(&judge->knowledge, collection))
+    if (!view_follows(&judge->view, collection))
         return (struct duty){DUTY_UNKNOWN, "the subject does not watch the owner's kind"};
     AUTO_FREE char *key = ownership_key(owner, namespace, reference);
-    const struct acquaintance *known = knowledge_of(&judge->knowledge, collection, key);
+    const struct seen_object *known = view_of(&judge->view, collection, key);
     bool is_believed_in = known && known->latest && text_equal(known->latest->uid, uid);
     return (struct duty){.kind = is_believed_in ? DUTY_WITHHELD : DUTY_DUE};
 }
@@ -101,11 +101,10 @@ static void assess(struct check_state *state, struct inquiry *inquiry, const str
     struct duty duty = duty_for(inquiry, object);
     if (duty.kind == DUTY_NONE || judge_ignores(judge, object))
         return;
-    const struct acquaintance *known =
-        knowledge_of(&judge->knowledge, object->collection->name, object->key);
-    if (!known && !knowledge_watches(&judge->knowledge, object))
+    const struct seen_object *known = view_of(&judge->view, object->collection->name, object->key);
+    if (!known && !view_watches(&judge->view, object))
         duty = (struct duty){DUTY_UNKNOWN, "the subject does not watch the orphan"};
-    else if (duty.kind == DUTY_DUE && !knowledge_matches(&judge->knowledge, known, object))
+    else if (duty.kind == DUTY_DUE && !view_matches(&judge->view, known, object))
         duty.kind = DUTY_WITHHELD;
     state->pending.has_untouched |= duty.kind == DUTY_UNKNOWN;
     static const enum pending_state states[] = {[DUTY_DUE] = PENDING_DUE,
@@ -119,7 +118,7 @@ static void assess(struct check_state *state, struct inquiry *inquiry, const str
     }
 }
 
-static void patrol(void *context, bool enforces)
+static void poll(void *context, bool enforces)
 {
     struct check_state *state = context;
     struct store *store = &state->judge->api->store;
@@ -175,6 +174,6 @@ const struct check orphans_collected_check = {
     .roles = 1U << ROLE_GC,
     .state_size = sizeof(struct check_state),
     .observer.on_change = on_change,
-    .patrol = patrol,
+    .poll = poll,
     .undone = "orphans stayed uncollected",
 };

@@ -23,20 +23,20 @@ struct deletion {
     const struct request *request;
     const struct object *object;
     const struct life *life;
-    const struct acquaintance *known; /* NULL if the subject was never shown its name */
+    const struct seen_object *known; /* NULL if the subject was never shown its name */
 };
 
 static struct deletion deletion_of(struct survival *state, const struct check *check,
                                    const struct change *change, const struct request *request)
 {
     const struct object *object = change->previous;
-    return (struct deletion){.state = state,
-                             .check = check,
-                             .request = request,
-                             .object = object,
-                             .life = map_get(&state->lives, object->uid),
-                             .known = knowledge_of(&state->base.judge->knowledge,
-                                                   object->collection->name, object->key)};
+    return (struct deletion){
+        .state = state,
+        .check = check,
+        .request = request,
+        .object = object,
+        .life = map_get(&state->lives, object->uid),
+        .known = view_of(&state->base.judge->view, object->collection->name, object->key)};
 }
 
 /* Whether the subject should have heeded this reference. It can always ask whether the owner is
@@ -144,7 +144,7 @@ static const char *judge_reference(const struct deletion *deletion, struct text 
 /* One that has lost its owners may have been condemned before, but not a whole deadline before. */
 static const char *judge_ownerless(const struct deletion *deletion)
 {
-    const struct sighting *last = deletion->known ? acquaintance_last(deletion->known) : NULL;
+    const struct seen_version *last = deletion->known ? seen_object_last(deletion->known) : NULL;
     nanoseconds deadline = deletion->state->base.judge->options.deadline;
     bool is_long_known = last && last->fingerprint == ownership_fingerprint(deletion->object) &&
                          last->time <= deletion->request->arrived - deadline;

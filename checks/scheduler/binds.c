@@ -18,28 +18,29 @@ static quantity requested(const struct bind *bind, const struct object *pod, str
     return amounts_get(&requests, resource);
 }
 
-/* The oldest sighting that may have been the subject's view when it decided. */
-static const struct sighting *oldest_in_view(const struct acquaintance *known, nanoseconds known_by)
+/* The oldest version that may have been the subject's view when it decided. */
+static const struct seen_version *oldest_in_view(const struct seen_object *known,
+                                                 nanoseconds known_by)
 {
-    const struct sighting *sighting = acquaintance_last(known);
-    while (sighting > known->history.items && sighting->time > known_by)
-        sighting--;
-    return sighting;
+    const struct seen_version *version = seen_object_last(known);
+    while (version > known->history.items && version->time > known_by)
+        version--;
+    return version;
 }
 
 /* How much of a resource the subject must have known a pod to take on the node. That is nothing
  * unless it put the pod there itself, or had been shown it there in good time and ever since. */
 static quantity known_share(const struct bind *bind, const struct object *pod, struct text resource)
 {
-    const struct acquaintance *known = knowledge_of(&bind->judge->knowledge, "pods", pod->key);
-    bool is_own = pod == bind->pod || placement_dealings(bind->judge->placement, pod).has_bound;
+    const struct seen_object *known = view_of(&bind->judge->view, "pods", pod->key);
+    bool is_own = pod == bind->pod || placement_decisions(bind->judge->placement, pod).has_bound;
     if (!known || !known->latest || !text_equal(known->latest->uid, pod->uid))
         return 0;
-    const struct sighting *oldest = oldest_in_view(known, bind->known_by);
+    const struct seen_version *oldest = oldest_in_view(known, bind->known_by);
     if (!is_own && oldest->time > (oldest->is_initial ? bind->arrived : bind->known_by))
         return 0;
     quantity least = requested(bind, pod, resource);
-    for (const struct sighting *seen = oldest; seen <= acquaintance_last(known); seen++) {
+    for (const struct seen_version *seen = oldest; seen <= seen_object_last(known); seen++) {
         bool is_same = seen->fingerprint && text_equal(seen->object->uid, pod->uid);
         if (!is_own &&
             !(is_same && text_is(json_get_word(seen->object->json, "spec.nodeName"), bind->node)))
@@ -53,13 +54,13 @@ static quantity known_share(const struct bind *bind, const struct object *pod, s
 /* The most that the subject can have believed the node to have. */
 static quantity known_room(const struct bind *bind, struct text resource)
 {
-    const struct acquaintance *known = knowledge_of(&bind->judge->knowledge, "nodes", bind->node);
+    const struct seen_object *known = view_of(&bind->judge->view, "nodes", bind->node);
     quantity most = 0;
     if (!known)
         return most;
     /* One that was shown to be gone may linger in a cache as it last was. */
-    const struct sighting *seen = oldest_in_view(known, bind->known_by);
-    for (seen -= !seen->object && seen > known->history.items; seen <= acquaintance_last(known);
+    const struct seen_version *seen = oldest_in_view(known, bind->known_by);
+    for (seen -= !seen->object && seen > known->history.items; seen <= seen_object_last(known);
          seen++)
         if (seen->object)
             most = MAX(most, quantity_from_json(
@@ -88,11 +89,11 @@ static void report_overcommit(const struct bind *bind, struct text resource, qua
         quantity share = known_share(bind, pod, resource);
         if (pod == bind->pod || !share || told++ >= PODS_TOLD)
             continue;
-        const struct acquaintance *known = knowledge_of(&judge->knowledge, "pods", pod->key);
-        if (placement_dealings(judge->placement, pod).has_bound)
+        const struct seen_object *known = view_of(&judge->view, "pods", pod->key);
+        if (placement_decisions(judge->placement, pod).has_bound)
             journal_tell_object(judge->journal, "pods", pod->key, &lines);
         else
-            story_add(&lines, acquaintance_last(known)->time,
+            story_add(&lines, seen_object_last(known)->time,
                       string_format("%-8s pod %s (%s) runs on %s%s",
                                     known->is_hidden ? "hidden" : "shown", pod->key,
                                     placement_format(resource, share).text, bind->node,
@@ -187,9 +188,9 @@ static void check_node_exists(void *context, const struct request *request)
         state->counts.judged++;
         return;
     }
-    const struct acquaintance *node = knowledge_of(&judge->knowledge, "nodes", name);
+    const struct seen_object *node = view_of(&judge->view, "nodes", name);
     if (node && (node->latest || !placement_known_by(judge->placement, bind.pod, &bind.known_by) ||
-                 acquaintance_last(node)->time > bind.known_by)) {
+                 seen_object_last(node)->time > bind.known_by)) {
         counts_pass_over(&state->counts,
                          "the node is not there, but the subject need not have known");
         return;
@@ -201,7 +202,7 @@ static void check_node_exists(void *context, const struct request *request)
         judge_fail(judge, no_bind_to_deleted_node_check.name, &lines,
                    "%s was bound to node %s, %s after the subject was shown that the node is gone",
                    bind.pod->key, name,
-                   duration_format(request->arrived - acquaintance_last(node)->time).text);
+                   duration_format(request->arrived - seen_object_last(node)->time).text);
     else
         judge_fail(judge, no_bind_to_deleted_node_check.name, &lines,
                    "%s was bound to node %s, which is not there and was never shown to the subject",

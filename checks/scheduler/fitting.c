@@ -33,7 +33,7 @@ static void count_bind(struct check_state *base, const struct object *pod)
         counts_pass_over(&base->counts, "the pod asks only for what its node does not list");
 }
 
-/* A pod that comes and goes between two patrols is taken for work that was missed. While that can
+/* A pod that comes and goes between two polls is taken for work that was missed. While that can
  * still decide the verdict, it is worth a look. */
 static void note_if_misfit(struct state *state, const struct object *pod)
 {
@@ -75,7 +75,7 @@ static void on_change(void *context, const struct change *change, const struct r
     }
 }
 
-/* What one patrol makes of one pod. */
+/* What one poll makes of one pod. */
 struct finding {
     enum pending_state state;
     const char *reason;
@@ -87,7 +87,7 @@ struct finding {
 static struct finding assess(struct state *state, const struct object *pod, bool is_current)
 {
     const struct judge *judge = state->base.judge;
-    const struct acquaintance *known = knowledge_of(&judge->knowledge, "pods", pod->key);
+    const struct seen_object *known = view_of(&judge->view, "pods", pod->key);
     bool is_gated = !json_is_empty(json_get(pod->json, "spec.schedulingGates"));
     struct vacancy vacancy =
         is_gated ? (struct vacancy){VACANCY_NONE, NULL} : vacancies_find(&state->vacancies, pod);
@@ -115,7 +115,7 @@ static void report(struct check_state *base, const struct object *pod, const str
                    nanoseconds since)
 {
     struct judge *judge = base->judge;
-    bool is_hidden = knowledge_of(&judge->knowledge, "pods", pod->key)->is_hidden;
+    bool is_hidden = view_of(&judge->view, "pods", pod->key)->is_hidden;
     story lines = {0};
     journal_tell_latest(judge->journal, &lines);
     journal_tell_object(judge->journal, "pods", pod->key, &lines);
@@ -126,13 +126,13 @@ static void report(struct check_state *base, const struct object *pod, const str
                is_hidden ? "; the subject's own selector leaves the pod out" : "");
 }
 
-static void patrol(void *context, bool enforces)
+static void poll(void *context, bool enforces)
 {
     struct state *state = context;
     struct judge *judge = state->base.judge;
     nanoseconds now = judge->api->clock->now;
     const struct map *unbound = placement_pods_on(judge->placement, NO_TEXT);
-    bool is_current = unbound->count && knowledge_is_current(&judge->knowledge, "pods");
+    bool is_current = unbound->count && view_is_current(&judge->view, "pods");
     AUTO_FREE char *to_poke = NULL;
     MAP_EACH (entry, unbound) {
         const struct object *pod = entry->value;
@@ -143,7 +143,7 @@ static void patrol(void *context, bool enforces)
             pending_note(&state->base.pending, pod->uid, found.state, found.reason, now);
         /* A subject that has refused a pod has at least looked at it. */
         state->base.pending.has_untouched |=
-            found.may_be_work && placement_dealings(judge->placement, pod).refused < 0;
+            found.may_be_work && placement_decisions(judge->placement, pod).refused < 0;
         if (!enforces || found.state != PENDING_DUE || now - since < POKE_AFTER)
             continue;
         if (now - since >= POKE_AFTER + SECOND && judge_is_overdue(judge, since))
@@ -167,7 +167,7 @@ const struct check fitting_pod_binds_check = {
     .roles = 1U << ROLE_SCHEDULER,
     .state_size = sizeof(struct state),
     .observer.on_change = on_change,
-    .patrol = patrol,
+    .poll = poll,
     .undone = "pods that may fit stayed unbound",
     .clear = clear,
 };

@@ -36,11 +36,12 @@ static void move(struct placement *placement, const struct change *change)
     map_put(slot->value, text_of(pod->key), pod);
 }
 
-static struct dealings *dealings_of(struct placement *placement, const struct object *pod)
+static struct pod_decisions *decisions_of(struct placement *placement, const struct object *pod)
 {
-    struct map_entry *slot = map_slot(&placement->dealings, pod->uid);
+    struct map_entry *slot = map_slot(&placement->decisions, pod->uid);
     if (!slot->value)
-        *(struct dealings *)(slot->value = NEW(struct dealings)) = (struct dealings){.refused = -1};
+        *(struct pod_decisions *)(slot->value = NEW(struct pod_decisions)) =
+            (struct pod_decisions){.refused = -1};
     return slot->value;
 }
 
@@ -69,15 +70,15 @@ static void on_change(void *context, const struct change *change, const struct r
             json_find(json_get(pod->json, "status.conditions"), "type", "PodScheduled");
         bool is_refusal = string_equal(request->endpoint->subresource, "status") &&
                           text_is(json_get_word(scheduled, "reason"), "Unschedulable");
-        struct dealings *dealings = dealings_of(placement, pod);
+        struct pod_decisions *decisions = decisions_of(placement, pod);
         if (placement_is_bind(request) || request_is(request, "delete") ||
-            (is_refusal && dealings->refused < 0))
+            (is_refusal && decisions->refused < 0))
             placement->judge->progressed = change->time;
         if (is_refusal)
-            dealings->refused = request->arrived;
+            decisions->refused = request->arrived;
     }
     if (change->type == CHANGE_DELETED)
-        free(map_remove(&placement->dealings, pod->uid));
+        free(map_remove(&placement->decisions, pod->uid));
 }
 
 static void on_answer(void *context, const struct request *request)
@@ -87,8 +88,8 @@ static void on_answer(void *context, const struct request *request)
         return;
     /* The answer may have been held while another pod took the name. */
     const struct object *pod = request_object(request);
-    if (pod && map_get(&((struct placement *)context)->dealings, pod->uid))
-        dealings_of(context, pod)->has_bound = true;
+    if (pod && map_get(&((struct placement *)context)->decisions, pod->uid))
+        decisions_of(context, pod)->has_bound = true;
 }
 
 struct placement *placement_new(struct judge *judge)
@@ -102,7 +103,7 @@ struct placement *placement_new(struct judge *judge)
 
 void placement_forget(struct placement *placement)
 {
-    map_clear(&placement->dealings, free);
+    map_clear(&placement->decisions, free);
 }
 
 void placement_free(struct placement *placement)
@@ -149,21 +150,22 @@ bool placement_rests_on_unlisted(const struct object *pod, const struct object *
     return has_unlisted;
 }
 
-struct dealings placement_dealings(const struct placement *placement, const struct object *pod)
+struct pod_decisions placement_decisions(const struct placement *placement,
+                                         const struct object *pod)
 {
-    const struct dealings *dealings = map_get(&placement->dealings, pod->uid);
-    return dealings ? *dealings : (struct dealings){.refused = -1};
+    const struct pod_decisions *decisions = map_get(&placement->decisions, pod->uid);
+    return decisions ? *decisions : (struct pod_decisions){.refused = -1};
 }
 
 bool placement_known_by(const struct placement *placement, const struct object *pod,
                         nanoseconds *time)
 {
     const struct judge *judge = placement->judge;
-    const struct acquaintance *known = knowledge_of(&judge->knowledge, "pods", pod->key);
+    const struct seen_object *known = view_of(&judge->view, "pods", pod->key);
     if (!known || !known->latest || !text_equal(known->latest->uid, pod->uid))
         return false;
-    *time = MAX(judge_known_by(judge, acquaintance_first_shown(known)),
-                placement_dealings(placement, pod).refused - judge->options.grace);
+    *time = MAX(judge_known_by(judge, seen_object_first_shown(known)),
+                placement_decisions(placement, pod).refused - judge->options.grace);
     return true;
 }
 
@@ -190,14 +192,14 @@ uint64_t placement_fingerprint(const struct object *object)
     return sum;
 }
 
-struct label placement_format(struct text resource, quantity amount)
+struct short_string placement_format(struct text resource, quantity amount)
 {
     if (!text_is(resource, "cpu") || amount / QUANTITY_ONE > INT32_MAX) {
         bool is_round = amount % (QUANTITY_ONE * 1024 * 1024) == 0;
         return quantity_format(amount, is_round ? QUANTITY_BINARY : QUANTITY_DECIMAL);
     }
     const quantity milli = QUANTITY_ONE / 1000;
-    struct label label;
+    struct short_string label;
     snprintf(label.text, sizeof label.text, "%lldm", (long long)((amount + milli - 1) / milli));
     return label;
 }

@@ -5,7 +5,7 @@
 #include "common/kube/pod.h"
 
 /* What the subject has done about one pod, since it last started. */
-struct dealings {
+struct pod_decisions {
     nanoseconds refused; /* when it last said that the pod has no place; or negative */
     bool has_bound;      /* and was told that the bind succeeded */
 };
@@ -13,7 +13,7 @@ struct dealings {
 struct placement {
     struct judge *judge;
     struct map by_node;    /* of maps from key to the store's object; "" holds the unbound */
-    struct map dealings;   /* by UID */
+    struct map decisions;  /* by UID */
     struct map schedulers; /* a set of the names that pods have given, up to a few */
     bool has_had_nodes;    /* other than a canary's */
     bool has_had_own_pod;  /* an unbound one that names the subject, other than a canary */
@@ -36,7 +36,8 @@ bool placement_is_unlisted(const struct object *node, struct text resource);
 /* Whether the pod asks for such a resource and for no other, so that nothing tells if it fits. */
 bool placement_rests_on_unlisted(const struct object *pod, const struct object *node);
 
-struct dealings placement_dealings(const struct placement *placement, const struct object *pod);
+struct pod_decisions placement_decisions(const struct placement *placement,
+                                         const struct object *pod);
 
 /* What was shown up to `*time` was known when the subject chose a node for the pod. That choice may
  * be long before the bind, which waits for rate limits, volumes or a gang; but it cannot precede
@@ -49,4 +50,4 @@ bool placement_is_bind(const struct request *request);
 uint64_t placement_fingerprint(const struct object *object);
 
 /* "900m" of cpu, "2Gi" of memory. */
-struct label placement_format(struct text resource, quantity amount);
+struct short_string placement_format(struct text resource, quantity amount);

@@ -176,8 +176,7 @@ static struct survey *survey_nodes(struct vacancies *vacancies)
     struct store *store = &judge->api->store;
     MAP_EACH (entry, &store_collection(store, "nodes")->entries) {
         const struct load *load = load_of(vacancies, entry->key);
-        const struct acquaintance *known =
-            knowledge_of(&judge->knowledge, "nodes", entry->key.data);
+        const struct seen_object *known = view_of(&judge->view, "nodes", entry->key.data);
         const size_t *count = map_get(&nominees, entry->key);
         struct candidate candidate = {.node = store_entry_at(entry, store->revision),
                                       .shown = known ? known->latest : NULL,

@@ -31,10 +31,10 @@ double random_fraction(uint64_t bits)
     return (double)(bits >> 11) * 0x1p-53;
 }
 
-struct label random_uuid(uint64_t *state)
+struct short_string random_uuid(uint64_t *state)
 {
     uint64_t high = random_next(state), low = random_next(state);
-    struct label label;
+    struct short_string label;
     snprintf(label.text, sizeof label.text, "%08x-%04x-4%03x-%04x-%012" PRIx64,
              (unsigned)(high >> 32), (unsigned)(high >> 16 & 0xffff), (unsigned)(high & 0xfff),
              (unsigned)(0x8000 | low >> 50), low & 0xffffffffffff);
@@ -51,9 +51,9 @@ uint64_t random_entropy(void)
     return bits;
 }
 
-struct label random_token(void)
+struct short_string random_token(void)
 {
-    struct label label;
+    struct short_string label;
     snprintf(label.text, sizeof label.text, "%016" PRIx64 "%016" PRIx64, random_entropy(),
              random_entropy());
     return label;

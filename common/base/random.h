@@ -14,8 +14,8 @@ uint64_t random_next(uint64_t *state);
 double random_fraction(uint64_t bits);
 
 /* A version 4 UUID from the sequence. */
-struct label random_uuid(uint64_t *state);
+struct short_string random_uuid(uint64_t *state);
 
 /* From the system's generator. */
 uint64_t random_entropy(void);
-struct label random_token(void);
+struct short_string random_token(void);

@@ -72,9 +72,9 @@ bool duration_parse(struct text text, nanoseconds *duration, struct error *error
     return true;
 }
 
-struct label duration_format(nanoseconds duration)
+struct short_string duration_format(nanoseconds duration)
 {
-    struct label label;
+    struct short_string label;
     long long seconds = duration / SECOND;
     if (seconds >= 3600)
         snprintf(label.text, sizeof label.text, "%lldh%02lldm", seconds / 3600, seconds / 60 % 60);
@@ -142,9 +142,9 @@ bool timestamp_parse(struct text text, struct timestamp *timestamp)
            parts.tm_hour == given.tm_hour && parts.tm_min == given.tm_min;
 }
 
-struct label timestamp_format(struct timestamp timestamp, int fraction_digits)
+struct short_string timestamp_format(struct timestamp timestamp, int fraction_digits)
 {
-    struct label label;
+    struct short_string label;
     struct tm parts = {0};
     time_t seconds = timestamp.seconds;
     gmtime_r(&seconds, &parts);
@@ -158,10 +158,10 @@ struct label timestamp_format(struct timestamp timestamp, int fraction_digits)
 }
 
 /* As `date` and Python write it: with a space for the T, or no colon in the offset. */
-static struct label tidy_time(struct text text)
+static struct short_string tidy_time(struct text text)
 {
     enum { DATE = 10, MINUTES = 2, OFFSET = 5 };
-    struct label tidy = {""};
+    struct short_string tidy = {""};
     if (text.size <= DATE || text.size + 2 > sizeof tidy.text)
         return tidy;
     bool lacks_colon = text.data[text.size - OFFSET] == '+' || text.data[text.size - OFFSET] == '-';
@@ -175,7 +175,7 @@ static struct label tidy_time(struct text text)
 bool time_parse(struct text text, nanoseconds *time)
 {
     struct timestamp timestamp;
-    struct label tidy = tidy_time(text);
+    struct short_string tidy = tidy_time(text);
     if (!timestamp_parse(text_of(tidy.text), &timestamp) || timestamp.seconds < 0 ||
         timestamp.seconds >= NEVER / SECOND)
         return false;
@@ -183,7 +183,7 @@ bool time_parse(struct text text, nanoseconds *time)
     return true;
 }
 
-struct label time_format(nanoseconds time, int fraction_digits)
+struct short_string time_format(nanoseconds time, int fraction_digits)
 {
     struct timestamp timestamp = {time / SECOND, (int32_t)(time % SECOND)};
     return timestamp_format(timestamp, fraction_digits);

@@ -12,7 +12,7 @@ typedef int64_t nanoseconds;
 #define NEVER (INT64_MAX / 2)
 
 /* A short string returned by value: `printf("%s", duration_format(d).text)`. */
-struct label {
+struct short_string {
     char text[48];
 };
 
@@ -26,7 +26,7 @@ static inline double time_seconds(nanoseconds duration)
 
 /* Go's syntax, without a sign: "0", "250ms", "1.5s", "1h30m". At most ten years. */
 bool duration_parse(struct text text, nanoseconds *duration, struct error *error);
-struct label duration_format(nanoseconds duration);
+struct short_string duration_format(nanoseconds duration);
 
 /* RFC 3339. Seconds and fraction stay apart because Kubernetes allows any year from 1 to 9999. */
 struct timestamp {
@@ -34,9 +34,9 @@ struct timestamp {
     int32_t nanos;
 };
 bool timestamp_parse(struct text text, struct timestamp *timestamp);
-struct label timestamp_format(struct timestamp timestamp, int fraction_digits);
+struct short_string timestamp_format(struct timestamp timestamp, int fraction_digits);
 
 /* The same for times since 1970 that fit in nanoseconds. It also takes "2025-01-31 12:00:00+0100".
  */
 bool time_parse(struct text text, nanoseconds *time);
-struct label time_format(nanoseconds time, int fraction_digits);
+struct short_string time_format(nanoseconds time, int fraction_digits);

@@ -98,11 +98,11 @@ bool quantity_parse(struct text text, quantity *value, enum quantity_style *styl
     return true;
 }
 
-struct label quantity_format(quantity value, enum quantity_style style)
+struct short_string quantity_format(quantity value, enum quantity_style style)
 {
     const char *sign = value < 0 ? "-" : "";
     value = value < 0 ? -value : value;
-    struct label suffix = {""};
+    struct short_string suffix = {""};
     size_t step = 0;
     if (style == QUANTITY_BINARY && value >= 1024 * QUANTITY_ONE && value % QUANTITY_ONE == 0) {
         for (value /= QUANTITY_ONE; value % 1024 == 0 && step + 1 < COUNT(binary_suffixes); step++)
@@ -121,7 +121,7 @@ struct label quantity_format(quantity value, enum quantity_style style)
     do
         *--first = (char)('0' + value % 10);
     while (value /= 10);
-    struct label label;
+    struct short_string label;
     snprintf(label.text, sizeof label.text, "%s%s%.5s", sign, first, suffix.text);
     return label;
 }

@@ -14,7 +14,7 @@ enum quantity_style { QUANTITY_DECIMAL, QUANTITY_BINARY, QUANTITY_EXPONENT };
 bool quantity_parse(struct text text, quantity *value, enum quantity_style *style);
 
 /* The canonical spelling. */
-struct label quantity_format(quantity value, enum quantity_style style);
+struct short_string quantity_format(quantity value, enum quantity_style style);
 
 /* The value of a JSON string or number; 0 for anything that is no quantity. */
 quantity quantity_from_json(struct text json);

@@ -14,13 +14,13 @@ void fakeapi_ignore(struct fakeapi *api, const void *context)
             VECTOR_REMOVE(&api->observations, i);
 }
 
-struct label fakeapi_new_uid(const struct fakeapi *api, struct text salt)
+struct short_string fakeapi_new_uid(const struct fakeapi *api, struct text salt)
 {
     uint64_t state = random_mix_text(random_mix(api->seed, (uint64_t)api->store.revision), salt);
     return random_uuid(&state);
 }
 
-struct label fakeapi_now(const struct fakeapi *api)
+struct short_string fakeapi_now(const struct fakeapi *api)
 {
     return time_format(clock_wall(api->clock), 0);
 }

@@ -41,7 +41,7 @@ struct fakeapi {
 
     /* The subject has a token of its own, so that others may look on without being judged. Until
      * that token is first used, whoever comes with the other one is taken for the subject. */
-    struct label token, subject_token;
+    struct short_string token, subject_token;
     bool has_seen_subject_token;
     /* Unless NULL, part of a User-Agent that marks the subject instead. It is borrowed. */
     const char *subject_agent;
@@ -66,7 +66,7 @@ void fakeapi_ignore(struct fakeapi *api, const void *context);
     observation->observer->event(observation->context, __VA_ARGS__)
 
 /* A UID that depends on the seed, the store's revision and `salt`. */
-struct label fakeapi_new_uid(const struct fakeapi *api, struct text salt);
+struct short_string fakeapi_new_uid(const struct fakeapi *api, struct text salt);
 
 /* The present, as objects spell it. */
-struct label fakeapi_now(const struct fakeapi *api);
+struct short_string fakeapi_now(const struct fakeapi *api);

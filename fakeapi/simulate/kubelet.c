@@ -205,7 +205,7 @@ static void visit_node(struct simulation *self, const struct object *node)
     renew_lease(self, node);
     if (json_find(json_get(node->json, "status.conditions"), "type", "Ready").size)
         return;
-    struct label now = fakeapi_now(self->api);
+    struct short_string now = fakeapi_now(self->api);
     AUTO_TREE *changed = tree_parse(node->json);
     tree_append(
         changed, "status.conditions",

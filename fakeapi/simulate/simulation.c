@@ -108,7 +108,7 @@ void simulation_free(struct simulation *simulation)
 
 bool simulation_add_nodes(struct fakeapi *api, int64_t count, struct error *error)
 {
-    struct label now = fakeapi_now(api);
+    struct short_string now = fakeapi_now(api);
     for (long long number = 1; number <= count; number++) {
         AUTO_FREE char *name = string_format("node-%lld", number);
         AUTO_FREE char *address = string_format("172.%lld.%lld.%lld", 16 + (number >> 16),

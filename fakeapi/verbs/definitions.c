@@ -61,7 +61,7 @@ void rest_follow_definition(struct request *request, struct object *stored)
         delete_objects(request->api, definition->name);
         release_if_empty(request->api, definition->name);
     } else if (!text_equal(names, json_get(definition->json, "status.acceptedNames"))) {
-        struct label now = fakeapi_now(request->api);
+        struct short_string now = fakeapi_now(request->api);
         tree *patch = tree_format(
             "{'status':{'acceptedNames':%.*s,'conditions':[{'type':'NamesAccepted','status':'True',"
             "'lastTransitionTime':%s,'reason':'NoConflicts','message':'no conflicts found'},"

@@ -28,7 +28,7 @@ static bool refuse(struct request *request, const struct object *budget, const c
 static void charge(struct request *request, const struct object *budget, long long left)
 {
     AUTO_BUFFER patch = {0};
-    struct label now = fakeapi_now(request->api);
+    struct short_string now = fakeapi_now(request->api);
     json_write(&patch, "{'status':{'disruptionsAllowed':%lld,'disruptedPods':{%s:%s}", left,
                request->name, now.text);
     if (!left)

@@ -206,14 +206,14 @@ static bool intercept(void *context, struct http_stream *stream)
 
 struct control *control_new(struct control_parts parts)
 {
-    struct fakeapi *api = parts.stage->api;
+    struct fakeapi *api = parts.harness->api;
     struct control *control = NEW(struct control);
     *control = (struct control){.parts = parts, .api = api, .started = api->clock->now};
     traffic_start(&control->traffic, api, parts.logs_requests ? stderr : NULL);
     if (!control_why_no_snapshots(control))
         map_put(&control->snapshots, TEXT("start"), snapshot_take(&api->store));
-    parts.stage->intercept = intercept;
-    parts.stage->interceptor = control;
+    parts.harness->intercept = intercept;
+    parts.harness->interceptor = control;
     return control;
 }
 
@@ -221,7 +221,7 @@ void control_free(struct control *control)
 {
     if (!control)
         return;
-    control->parts.stage->intercept = NULL;
+    control->parts.harness->intercept = NULL;
     traffic_stop(&control->traffic);
     map_clear(&control->snapshots, snapshot_free);
     free(control);

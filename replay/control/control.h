@@ -4,7 +4,7 @@
 #pragma once
 
 #include "checks/judge.h"
-#include "replay/harness/stage.h"
+#include "replay/harness/harness.h"
 #include "replay/player/player.h"
 
 #define CONTROL_PATH "/kubetape/v1"
@@ -13,7 +13,7 @@
 
 /* All are borrowed. */
 struct control_parts {
-    struct stage *stage;
+    struct harness *harness;
     struct judge *judge;   /* or NULL */
     struct player *player; /* or NULL */
     bool logs_requests;    /* on standard error */
@@ -24,5 +24,5 @@ struct control;
 /* What the store holds now becomes the snapshot "start". */
 struct control *control_new(struct control_parts parts);
 
-/* Stop the stage first. */
+/* Stop the harness first. */
 void control_free(struct control *control);

@@ -67,7 +67,7 @@ static bool parse_one(const struct call *call, struct text json, fault_list *lis
     if (json_kind(json) != JSON_STRING || strlen(buffer_string(&text)) != text.size)
         return fail(error, "a fault is a string, such as \"hold resource=pods\"");
     struct fault *fault =
-        stage_parse_fault(call->control->parts.stage, buffer_string(&text), error);
+        harness_parse_fault(call->control->parts.harness, buffer_string(&text), error);
     if (fault)
         VECTOR_PUSH(list, fault);
     return fault;

@@ -35,7 +35,7 @@ enum call_result control_list_clients(struct call *call)
         }
         /* The controllers of one program share a connection, each under a name of its own. */
         if (watches.size == 1 && !visitor->unanswered &&
-            !http_server_connections(control->parts.stage->server, entry->key.data))
+            !http_server_connections(control->parts.harness->server, entry->key.data))
             continue;
         json_comma(call->out);
         json_write(call->out,

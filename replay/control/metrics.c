@@ -83,7 +83,7 @@ enum call_result control_show_metrics(struct call *call)
     call->request->answer.content_type = METRICS_CONTENT_TYPE;
     write_requests(out, &control->traffic);
     metrics_single(out, "kubetape_connections", METRIC_GAUGE, "Open connections of clients.",
-                   (double)http_server_connections(control->parts.stage->server, NULL));
+                   (double)http_server_connections(control->parts.harness->server, NULL));
     write_watches(out, api);
     write_store(out, &api->store);
     write_faults(out, api->faults);

@@ -187,7 +187,7 @@ static void on_fault(void *context, const struct fault *fault, const char *targe
         exchange->fault = fault->id;
     if (!traffic->log)
         return;
-    struct label now = time_format(clock_wall(traffic->api->clock), 3);
+    struct short_string now = time_format(clock_wall(traffic->api->clock), 3);
     AUTO_BUFFER line = {0};
     printable_line(&line, "%.*s  fault %-10d %s: %s", TEXT_ARG(time_of_day(text_of(now.text))),
                    fault->id, fault->kind->name, target);

@@ -16,7 +16,7 @@ struct fate {
 };
 
 struct collecting {
-    struct recasting recasting;
+    struct withholder withholder;
     struct fakeapi *api;
     bool only_orphans;
     struct map fates; /* by UID */
@@ -73,9 +73,9 @@ static bool awaits_collector(const struct object *object)
     return false;
 }
 
-static bool filter(struct recasting *recasting, struct play *play)
+static bool filter(struct withholder *withholder, struct play *play)
 {
-    struct collecting *self = (struct collecting *)recasting;
+    struct collecting *self = (struct collecting *)withholder;
     const struct object *current = play->current;
     struct text json = buffer_text(&play->json);
     if (play_is_lock_of(play, "kube-controller-manager"))
@@ -109,7 +109,7 @@ static void on_change(void *self, const struct change *change, const struct requ
         fate_of(self, change->object)->subject_deleted = true;
 }
 
-static void begin(UNUSED struct recasting *recasting)
+static void begin(UNUSED struct withholder *withholder)
 {
 }
 
@@ -118,7 +118,7 @@ static int compare_names(const void *left, const void *right)
     return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
-static void summarise(struct recasting *recasting, struct buffer *lines, struct buffer *json)
+static void summarise(struct withholder *withholder, struct buffer *lines, struct buffer *json)
 {
     static const struct {
         bool recording, subject;
@@ -131,7 +131,7 @@ static void summarise(struct recasting *recasting, struct buffer *lines, struct 
     buffer_put(json, '{');
     ARRAY_EACH (group, groups) {
         VECTOR(char *) names = {0};
-        MAP_EACH (entry, &((struct collecting *)recasting)->fates) {
+        MAP_EACH (entry, &((struct collecting *)withholder)->fates) {
             const struct fate *fate = entry->value;
             if (fate->recording_deleted == group->recording &&
                 fate->subject_deleted == group->subject)
@@ -160,20 +160,20 @@ static void free_fate(void *fate)
     free(fate);
 }
 
-static void free_collecting(struct recasting *recasting)
+static void free_collecting(struct withholder *withholder)
 {
-    struct collecting *self = (struct collecting *)recasting;
+    struct collecting *self = (struct collecting *)withholder;
     fakeapi_ignore(self->api, self);
     map_clear(&self->fates, free_fate);
     free(self);
 }
 
-struct recasting *recast_collector(struct fakeapi *api, bool only_orphans)
+struct withholder *withholder_for_collector(struct fakeapi *api, bool only_orphans)
 {
     static const struct observer observer = {.on_change = on_change};
     struct collecting *self = NEW(struct collecting);
     *self = (struct collecting){
         {filter, begin, summarise, free_collecting}, api, only_orphans, .fates = {0}};
     fakeapi_observe(api, &observer, self);
-    return &self->recasting;
+    return &self->withholder;
 }

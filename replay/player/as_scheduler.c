@@ -15,7 +15,7 @@ struct charge {
 };
 
 struct scheduling {
-    struct recasting recasting;
+    struct withholder withholder;
     struct fakeapi *api;
     const char *scheduler_name;
     nanoseconds began;
@@ -76,9 +76,9 @@ static void release_charge(struct scheduling *self, struct charge *charge)
     charge->arrived = NEVER;
 }
 
-static bool filter(struct recasting *recasting, struct play *play)
+static bool filter(struct withholder *withholder, struct play *play)
 {
-    struct scheduling *self = (struct scheduling *)recasting;
+    struct scheduling *self = (struct scheduling *)withholder;
     if (play_is_lock_of(play, "kube-scheduler") || play_is_lock_of(play, self->scheduler_name))
         return false;
     struct charge *charge =
@@ -116,9 +116,9 @@ static void on_change(void *context, const struct change *change, const struct r
         charge->bound = change->time;
 }
 
-static void begin(struct recasting *recasting)
+static void begin(struct withholder *withholder)
 {
-    struct scheduling *self = (struct scheduling *)recasting;
+    struct scheduling *self = (struct scheduling *)withholder;
     self->began = self->api->clock->now;
 }
 
@@ -162,9 +162,9 @@ static void write_tally(struct tally *tally, const char *who, struct buffer *lin
     free(tally->waits.items);
 }
 
-static void summarise(struct recasting *recasting, struct buffer *lines, struct buffer *json)
+static void summarise(struct withholder *withholder, struct buffer *lines, struct buffer *json)
 {
-    struct scheduling *self = (struct scheduling *)recasting;
+    struct scheduling *self = (struct scheduling *)withholder;
     struct tally subject = {0}, recording = {0};
     VECTOR_EACH (each, &self->charges) {
         const struct charge *charge = *each;
@@ -180,9 +180,9 @@ static void summarise(struct recasting *recasting, struct buffer *lines, struct 
     buffer_put(json, '}');
 }
 
-static void free_scheduling(struct recasting *recasting)
+static void free_scheduling(struct withholder *withholder)
 {
-    struct scheduling *self = (struct scheduling *)recasting;
+    struct scheduling *self = (struct scheduling *)withholder;
     fakeapi_ignore(self->api, self);
     VECTOR_EACH (charge, &self->charges) {
         free((*charge)->key);
@@ -195,12 +195,12 @@ static void free_scheduling(struct recasting *recasting)
     free(self);
 }
 
-struct recasting *recast_scheduler(struct fakeapi *api, const char *scheduler_name)
+struct withholder *withholder_for_scheduler(struct fakeapi *api, const char *scheduler_name)
 {
     static const struct observer observer = {.on_change = on_change};
     struct scheduling *self = NEW(struct scheduling);
     *self = (struct scheduling){
         {filter, begin, summarise, free_scheduling}, api, scheduler_name, .began = 0};
     fakeapi_observe(api, &observer, self);
-    return &self->recasting;
+    return &self->withholder;
 }

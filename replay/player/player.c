@@ -84,7 +84,7 @@ static void on_change(void *context, const struct change *change,
         diverge(player, change->object->collection, change->object->key);
     if (!divergence->base)
         divergence->base = text_copy(change->previous->json);
-    if (change->author == AUTHOR_SUBJECT && player->options.recasting) {
+    if (change->author == AUTHOR_SUBJECT && player->options.withholder) {
         VECTOR_PUSH(&player->stirred, name_of(divergence->collection, divergence->key));
         timer_after(player->api->clock, &player->follow_up, 0);
     }
@@ -135,12 +135,12 @@ static void apply(struct player *player, struct play *play, struct divergence *d
 
 static void perform(struct player *player, struct play *play, struct text recorded)
 {
-    struct recasting *recasting = player->options.recasting;
+    struct withholder *withholder = player->options.withholder;
     AUTO_FREE char *name = player->divergences.count ? name_of(play->collection, play->key) : NULL;
     struct divergence *divergence = map_get(&player->divergences, text_of(name));
     buffer_append(&play->json, recorded);
     play->current = store_get(play->collection, play->key);
-    if (!recasting || recasting->filter(recasting, play))
+    if (!withholder || withholder->filter(withholder, play))
         apply(player, play, divergence, !text_equal(recorded, buffer_text(&play->json)));
     buffer_free(&play->json);
     if (play->is_deferred) {
@@ -314,8 +314,8 @@ void player_start(struct player *player, void (*on_end)(void *context, const cha
     player->on_end = on_end;
     player->context = context;
     player->origin = player->api->clock->now;
-    if (player->options.recasting)
-        player->options.recasting->begin(player->options.recasting);
+    if (player->options.withholder)
+        player->options.withholder->begin(player->options.withholder);
     timer_after(player->api->clock, &player->tick, 0);
 }
 

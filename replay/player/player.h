@@ -20,29 +20,29 @@ struct play {
 };
 
 /* Withholds the decisions of the controller that the subject stands in for. */
-struct recasting {
+struct withholder {
     /* May edit `play->json`. Returns false to leave the event out. */
-    bool (*filter)(struct recasting *self, struct play *play);
+    bool (*filter)(struct withholder *self, struct play *play);
     /* The subject is ready. */
-    void (*begin)(struct recasting *self);
+    void (*begin)(struct withholder *self);
     /* Appends how the subject did beside the recording: lines for people, and a JSON object. */
-    void (*summarise)(struct recasting *self, struct buffer *lines, struct buffer *json);
-    void (*free)(struct recasting *self);
+    void (*summarise)(struct withholder *self, struct buffer *lines, struct buffer *json);
+    void (*free)(struct withholder *self);
 };
 
 /* The caller frees what these give by its `free`, after the player. Arguments must outlive it. */
-struct recasting *recast_scheduler(struct fakeapi *api, const char *scheduler_name);
+struct withholder *withholder_for_scheduler(struct fakeapi *api, const char *scheduler_name);
 
 /* With `only_orphans`, a deletion is withheld only if no owner of the object is there to stay. */
-struct recasting *recast_collector(struct fakeapi *api, bool only_orphans);
+struct withholder *withholder_for_collector(struct fakeapi *api, bool only_orphans);
 
 /* Whether the event is about the lock by which the recorded `leader` kept others out. */
 bool play_is_lock_of(const struct play *play, const char *leader);
 
 struct player_options {
-    double speed;                /* 0 means as fast as clients can follow */
-    const char *from, *until;    /* a duration from the tape's start, an RFC 3339 time, or NULL */
-    struct recasting *recasting; /* borrowed; may be NULL */
+    double speed;                  /* 0 means as fast as clients can follow */
+    const char *from, *until;      /* a duration from the tape's start, an RFC 3339 time, or NULL */
+    struct withholder *withholder; /* borrowed; may be NULL */
     bool is_paused;
 };
 

@@ -44,7 +44,7 @@ bool pool_has_room(const struct pool *pool)
     return free_cores > 0 && pool->workers.count < pool->jobs;
 }
 
-bool pool_start(struct pool *pool, struct trial *trial, struct performance_options options,
+bool pool_start(struct pool *pool, struct trial *trial, struct scenario_run_options options,
                 const char *output, struct error *error)
 {
     struct worker worker;

@@ -19,7 +19,7 @@ void pool_close(struct pool *pool);
 bool pool_has_room(const struct pool *pool);
 
 /* See `worker_start`. */
-bool pool_start(struct pool *pool, struct trial *trial, struct performance_options options,
+bool pool_start(struct pool *pool, struct trial *trial, struct scenario_run_options options,
                 const char *output, struct error *error);
 
 /* Waits a moment for news. `on_end` hears of each worker that has ended, and must start none. The

@@ -47,21 +47,21 @@ static void settle_unrun(struct runner *runner, struct trial *trial, const char 
 static void start_trials(struct runner *runner)
 {
     const struct suite_options *options = runner->options;
-    const struct command *command = &options->performance.stage.command;
+    const struct command *command = &options->scenario_run.harness.command;
     bool has_extender =
         text_contains(command->launcher, "{extender}") || command_mentions(command, "{extender}");
     while (runner->started < runner->queue.count &&
            (runner->pool.is_interrupted || pool_has_room(&runner->pool))) {
         struct trial *trial = runner->queue.items[runner->started++];
-        struct performance_options performance = options->performance;
-        performance.stage.api.seed += (uint64_t)MAX(trial->round - 1, 0);
+        struct scenario_run_options scenario_run = options->scenario_run;
+        scenario_run.harness.api.seed += (uint64_t)MAX(trial->round - 1, 0);
         struct error error;
         if (runner->pool.is_interrupted)
             settle_unrun(runner, trial, "inconclusive", INTERRUPTED);
         else if (trial->scenario->needs_extender && !has_extender)
             settle_unrun(runner, trial, "skipped",
                          "it needs a subject that calls the extender at {extender}");
-        else if (!pool_start(&runner->pool, trial, performance, options->output, &error))
+        else if (!pool_start(&runner->pool, trial, scenario_run, options->output, &error))
             settle_unrun(runner, trial, "inconclusive", error.message);
     }
 }
@@ -174,7 +174,7 @@ static enum outcome plan_and_run(struct runner *runner, struct error *error)
         return OUTCOME_PASSED;
     }
     if (!check_outputs(runner, error) ||
-        !command_prepare(&options->performance.stage.command, error))
+        !command_prepare(&options->scenario_run.harness.command, error))
         return OUTCOME_BAD_INPUT;
     VECTOR_EACH (trial, &runner->trials)
         if (trial->round <= 1)
@@ -182,7 +182,7 @@ static enum outcome plan_and_run(struct runner *runner, struct error *error)
                 terminal_tell("warning: %s: %s", trial->scenario->path, *warning);
     terminal_tell("%zu run%s with seed %" PRIu64, runner->trials.count,
                   noun_ending((long long)runner->trials.count),
-                  options->performance.stage.api.seed);
+                  options->scenario_run.harness.api.seed);
     run_trials(runner);
     return report(runner, error);
 }

@@ -1,12 +1,12 @@
 /* `test`: runs scenarios side by side, and reports. */
 #pragma once
 
-#include "scenario/performance.h"
+#include "scenario/scenario_run.h"
 #include "scenario/suite/results.h"
 
 struct suite_options {
     string_list words; /* suites, scenarios, files and folders */
-    struct performance_options performance;
+    struct scenario_run_options scenario_run;
     const char *output, *junit, *expect; /* the last two may be NULL */
     enum report_format format;
     int64_t repeat, jobs;

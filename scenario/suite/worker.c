@@ -107,7 +107,7 @@ static void keep(const struct artifact *artifact, const char *drafts, const char
         terminal_tell("%s", error.message);
 }
 
-static void work(struct trial *trial, struct performance_options options, const char *output,
+static void work(struct trial *trial, struct scenario_run_options options, const char *output,
                  int pipe)
 {
     struct error error;
@@ -115,8 +115,8 @@ static void work(struct trial *trial, struct performance_options options, const 
     if (folder) {
         AUTO_FREE char *tape = string_format("%s/run.tape", folder);
         AUTO_FREE char *log = string_format("%s/run.log", folder);
-        options.stage.save = output ? tape : NULL;
-        options.stage.log = log;
+        options.harness.save = output ? tape : NULL;
+        options.harness.log = log;
         options.on_loop = admit_signals;
         options.on_step = tell_step;
         options.context = &pipe;
@@ -135,7 +135,7 @@ static void work(struct trial *trial, struct performance_options options, const 
     dprintf(pipe, "%s\n", trial->verdict.data);
 }
 
-bool worker_start(struct worker *worker, struct trial *trial, struct performance_options options,
+bool worker_start(struct worker *worker, struct trial *trial, struct scenario_run_options options,
                   const char *output, struct error *error)
 {
     int ends[2];

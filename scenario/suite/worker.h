@@ -3,7 +3,7 @@
  * It writes lines to a pipe: "step N" as each starts, and last the verdict. */
 #pragma once
 
-#include "scenario/performance.h"
+#include "scenario/scenario_run.h"
 #include "scenario/suite/results.h"
 
 struct worker {
@@ -23,7 +23,7 @@ bool worker_check_output(const struct trial *trial, const char *output, struct e
 
 /* What a trial that does not pass leaves behind goes into `output`, unless that is NULL. `trial` is
  * borrowed, and must not move until the worker has ended. */
-bool worker_start(struct worker *worker, struct trial *trial, struct performance_options options,
+bool worker_start(struct worker *worker, struct trial *trial, struct scenario_run_options options,
                   const char *output, struct error *error);
 
 /* Asks it to stop. Its verdict is then inconclusive, unless a check had failed. */

@@ -103,14 +103,14 @@ void fuzz_quantity(struct text input)
     quantity value, same_value;
     enum quantity_style style;
     if (quantity_parse(input, &value, &style)) {
-        struct label spelled = quantity_format(value, style);
+        struct short_string spelled = quantity_format(value, style);
         REQUIRE(quantity_parse(text_of(spelled.text), &same_value, NULL) && value == same_value);
     }
     nanoseconds time, same_time;
     if (duration_parse(input, &time, &error))
         duration_format(time);
     if (time_parse(input, &time)) {
-        struct label spelled = time_format(time, 9);
+        struct short_string spelled = time_format(time, 9);
         REQUIRE(time_parse(text_of(spelled.text), &same_time) && time == same_time);
     }
 }

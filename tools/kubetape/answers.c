@@ -12,7 +12,7 @@ static int64_t number(struct text json, const char *key)
     return json_get_integer(json, key, 0);
 }
 
-static struct label duration(struct text json, const char *key)
+static struct short_string duration(struct text json, const char *key)
 {
     struct text seconds = json_get(json, key);
     double milliseconds = seconds.size ? strtod(seconds.data, NULL) * 1000 + 0.5 : 0;

@@ -32,19 +32,19 @@ static const struct option serve_options[] = {
     {"load", 0, "PATH", option_list, AT(run.loads),
      "create the objects of a file or folder first (repeatable)"},
     {"nodes", 0, "N", read_nodes, AT(run.nodes), "start with N ready nodes"},
-    {"simulate", 0, "PART,...", read_simulators, AT(run.stage.simulators),
+    {"simulate", 0, "PART,...", read_simulators, AT(run.harness.simulators),
      "also play these parts of a cluster"},
     {0},
 };
 
 static const struct option server_options[] = {
-    {"listen", 0, "HOST:PORT", read_address, AT(run.stage.listen),
+    {"listen", 0, "HOST:PORT", read_address, AT(run.harness.listen),
      "where to listen (127.0.0.1:0, any free port)"},
-    {"kubeconfig-out", 0, "FILE", option_string, AT(run.stage.kubeconfig_out),
+    {"kubeconfig-out", 0, "FILE", option_string, AT(run.harness.kubeconfig_out),
      "write a kubeconfig here once ready"},
-    {"fault", 0, "FAULT", option_list, AT(run.stage.faults), "inject a fault (repeatable)"},
-    {"save", 0, "TAPE", option_string, AT(run.stage.save), "save the run as a new tape"},
-    {"history", 0, "N", read_history, AT(run.stage.api.history),
+    {"fault", 0, "FAULT", option_list, AT(run.harness.faults), "inject a fault (repeatable)"},
+    {"save", 0, "TAPE", option_string, AT(run.harness.save), "save the run as a new tape"},
+    {"history", 0, "N", read_history, AT(run.harness.api.history),
      "revisions that a watch can resume from, or fall behind (10000)"},
     {"verbose", 'v', NULL, option_flag, AT(run.logs_requests),
      "log requests and faults on standard error"},
@@ -74,11 +74,11 @@ static const struct option proxy_options[] = {
      "refuse every write, exec and port-forward with 403"},
     {"poke", 0, NULL, option_flag, AT(run.proxy.may_poke),
      "let kubetape change real nodes, which fitting-pod-binds needs"},
-    {"keep-values", 0, "[KIND:]PATH", option_list, AT(run.stage.redaction.kept_paths),
+    {"keep-values", 0, "[KIND:]PATH", option_list, AT(run.harness.redaction.kept_paths),
      "save the values at this path unmasked (repeatable)"},
-    {"redact", 0, "[KIND:]PATH", option_list, AT(run.stage.redaction.paths),
+    {"redact", 0, "[KIND:]PATH", option_list, AT(run.harness.redaction.paths),
      "leave this field out of what is saved (repeatable)"},
-    {"drop-configmap-data", 0, NULL, option_flag, AT(run.stage.redaction.drops_configmap_data),
+    {"drop-configmap-data", 0, NULL, option_flag, AT(run.harness.redaction.drops_configmap_data),
      "leave out the data of ConfigMaps"},
     {0},
 };
@@ -90,14 +90,14 @@ static const struct option subject_options[] = {
      "only these of the role's checks"},
     {"subject", 0, "AGENT", option_string, AT(run.subject_agent),
      "the subject is the client with this in its User-Agent"},
-    {"log", 0, "FILE", option_string, AT(run.stage.log), "append the subject's output here"},
+    {"log", 0, "FILE", option_string, AT(run.harness.log), "append the subject's output here"},
     {0},
 };
 
 static int serve(struct settings *settings, struct error *error)
 {
     struct run_options *run = &settings->run;
-    struct command *command = &run->stage.command;
+    struct command *command = &run->harness.command;
     command->words = settings->line.command;
     run->prints_json = settings->prints_json;
     bool has_role = run->judge.role != ROLE_NONE;
@@ -133,14 +133,14 @@ static bool is_loopback(const char *host)
 static int proxy(struct settings *settings, struct error *error)
 {
     struct run_options *run = &settings->run;
-    struct redaction_options *redaction = &run->stage.redaction;
+    struct redaction_options *redaction = &run->harness.redaction;
     run->is_proxy = true;
     redaction->masks_values = true;
-    if (!is_loopback(run->stage.listen.host))
+    if (!is_loopback(run->harness.listen.host))
         return refuse(error,
                       "--listen: the proxy lends a real cluster's credentials to its clients, "
                       "so it listens on loopback only");
-    if (!run->stage.save &&
+    if (!run->harness.save &&
         (redaction->kept_paths.count || redaction->paths.count || redaction->drops_configmap_data))
         return refuse(error, "--keep-values, --redact and --drop-configmap-data need --save");
     if (run->proxy.may_poke && (run->proxy.is_read_only || run->judge.role != ROLE_SCHEDULER))

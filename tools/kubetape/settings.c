@@ -7,12 +7,12 @@ struct settings settings_defaults(void)
     /* A short seed is easy to type again. */
     struct fakeapi_options api = {.history = 10000, .seed = random_entropy() % 1000000000};
     return (struct settings){
-        .run = {.stage = {.listen = {"127.0.0.1", 0}, .api = api},
+        .run = {.harness = {.listen = {"127.0.0.1", 0}, .api = api},
                 .judge = JUDGE_DEFAULTS,
                 .player.speed = 1,
                 .settle = 2 * SECOND,
                 .patience = MINUTE},
-        .suite = {.performance.patience = 1,
+        .suite = {.scenario_run.patience = 1,
                   .output = "results",
                   .repeat = 1,
                   .jobs = 24,
@@ -26,10 +26,10 @@ void settings_free(struct settings *settings)
     command_line_free(&settings->line);
     string_list_free(&settings->record.redaction.paths);
     string_list_free(&settings->record.redaction.kept_paths);
-    string_list_free(&settings->run.stage.redaction.paths);
-    string_list_free(&settings->run.stage.redaction.kept_paths);
+    string_list_free(&settings->run.harness.redaction.paths);
+    string_list_free(&settings->run.harness.redaction.kept_paths);
     string_list_free(&settings->run.loads);
-    string_list_free(&settings->run.stage.faults);
+    string_list_free(&settings->run.harness.faults);
 }
 
 static bool read_release(void *slot, const char *value, struct error *error)
@@ -78,13 +78,14 @@ bool read_length(void *slot, const char *value, struct error *error)
 
 #define SEED_OPTION                                                                                \
     {                                                                                              \
-        "seed", 0, "N", read_seed, AT(run.stage.api.seed), "repeat the choices of an earlier run"  \
+        "seed", 0, "N", read_seed, AT(run.harness.api.seed),                                       \
+            "repeat the choices of an earlier run"                                                 \
     }
 
 const struct option seed_option[] = {SEED_OPTION, {0}};
 
 const struct option seed_options[] = {
-    {"api-version", 0, "1.NN", read_release, AT(run.stage.api.minor),
+    {"api-version", 0, "1.NN", read_release, AT(run.harness.api.minor),
      "be exactly this release, and serve nothing else"},
     SEED_OPTION,
     {0},
@@ -101,7 +102,7 @@ const struct option judge_options[] = {
 };
 
 const struct option plan_options[] = {
-    {"faults-file", 0, "FILE", read_plan, AT(run.stage.faults),
+    {"faults-file", 0, "FILE", read_plan, AT(run.harness.faults),
      "read faults from here, one on each line"},
     {0},
 };

@@ -14,7 +14,7 @@ struct settings {
         const char *from, *until, *at, *name;
         bool shows_changes, salvages;
     } tape;
-    struct run_options run; /* `test` borrows its stage and its judge */
+    struct run_options run; /* `test` borrows its harness and its judge */
     struct suite_options suite;
     struct explore_options explore;
     struct {

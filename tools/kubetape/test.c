@@ -35,7 +35,7 @@ static const struct option explore_options[] = {
      "search for so long (5m, unless there is --runs)"},
     {"max-findings", 0, "N", option_count, AT(explore.most_findings),
      "stop once N findings are written"},
-    {"fault", 0, "FAULT", option_list, AT(run.stage.faults),
+    {"fault", 0, "FAULT", option_list, AT(run.harness.faults),
      "with a tape: have this fault in every run (repeatable)"},
     {"from", 0, "T", option_string, AT(run.player.from), "start at this moment of the tape"},
     {"until", 0, "T", option_string, AT(run.player.until), "end at this moment of the tape"},
@@ -47,7 +47,7 @@ static const struct option explore_options[] = {
 static const struct option running_options[] = {
     {"jobs", 'j', "N", option_count, AT(suite.jobs), "run at most N at once (24)"},
     {"shard", 0, "I/N", read_shard, AT(suite), "run the Ith of N shares, counted from 1"},
-    {"patience", 0, "FACTOR", read_patience, AT(suite.performance.patience),
+    {"patience", 0, "FACTOR", read_patience, AT(suite.scenario_run.patience),
      "multiply every deadline, for a slow machine"},
     {"expect", 0, "FILE", option_string, AT(suite.expect),
      "the names of the failures that are known, one a line"},
@@ -73,10 +73,10 @@ static bool fill_in(struct settings *settings, struct error *error)
     suite->format = settings->prints_json  ? REPORT_JSON
                     : settings->prints_tap ? REPORT_TAP
                                            : REPORT_PLAIN;
-    suite->performance.stage = settings->run.stage;
-    suite->performance.stage.faults = (string_list){0};
-    suite->performance.stage.command.words = settings->line.command;
-    suite->performance.judge = settings->run.judge;
+    suite->scenario_run.harness = settings->run.harness;
+    suite->scenario_run.harness.faults = (string_list){0};
+    suite->scenario_run.harness.command.words = settings->line.command;
+    suite->scenario_run.judge = settings->run.judge;
     return !(settings->prints_json && settings->prints_tap) ||
            fail(error, "choose one of --json and --tap");
 }
@@ -106,7 +106,7 @@ static int explore(struct settings *settings, struct error *error)
                              "kube-scheduler`");
     if (run->judge.role == ROLE_NONE)
         return refuse(error, "say what the subject is, with --as scheduler or --as gc");
-    if (!tapes->count && run->stage.faults.count)
+    if (!tapes->count && run->harness.faults.count)
         return refuse(error, "--fault needs a tape; to choose kinds of fault, say --faults");
     if (!tapes->count && (run->player.from || run->player.until || run->only_orphans))
         return refuse(error, "--from, --until and --only-orphans need a tape");
@@ -115,7 +115,7 @@ static int explore(struct settings *settings, struct error *error)
                       "--runs counts across all shards, so it must be at least their number");
     options->suite = &settings->suite;
     options->recording = (struct recording_options){
-        tapes->count ? tapes->items[0] : NULL, run->player, run->only_orphans, run->stage.faults};
+        tapes->count ? tapes->items[0] : NULL, run->player, run->only_orphans, run->harness.faults};
     options->kinds = options->kinds ? options->kinds : "legal";
     options->duration = options->duration || options->runs ? options->duration : 5 * MINUTE;
     return fill_in(settings, error) ? (int)explore_run(options, error) : OUTCOME_BAD_INPUT;

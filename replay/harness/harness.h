@@ -10,7 +10,7 @@
 #include "replay/subject/process.h"
 #include "tape/redact.h"
 
-struct stage_options {
+struct harness_options {
     struct address listen;
     struct fakeapi_options api;
     string_list faults;
@@ -25,14 +25,14 @@ struct stage_options {
 };
 
 /* Each may be NULL. */
-struct stage_events {
+struct harness_events {
     void (*on_exit)(void *context, int status);
     void (*on_restart)(void *context);
 };
 
-struct stage {
-    const struct stage_options *options;
-    const struct stage_events *events;
+struct harness {
+    const struct harness_options *options;
+    const struct harness_events *events;
     void *context;
     struct loop *loop;
     struct clock *clock;
@@ -57,20 +57,22 @@ struct stage {
     struct timer restart;
 };
 
-/* `options` are borrowed. Close the stage even after a failure. */
-bool stage_open(struct stage *stage, const struct stage_options *options, struct error *error);
+/* `options` are borrowed. Close the harness even after a failure. */
+bool harness_open(struct harness *harness, const struct harness_options *options,
+                  struct error *error);
 
 /* Listens, writes the kubeconfig, and starts the subject. `events` are borrowed. */
-bool stage_start(struct stage *stage, const struct stage_events *events, void *context,
-                 struct error *error);
+bool harness_start(struct harness *harness, const struct harness_events *events, void *context,
+                   struct error *error);
 
-/* Parses a fault, and checks that this stage can do it. The caller frees what the first gives. The
- * second adds it to the server's faults, which own it. NULL on failure. */
-struct fault *stage_parse_fault(const struct stage *stage, const char *text, struct error *error);
-struct fault *stage_add_fault(struct stage *stage, const char *text, struct error *error);
+/* Parses a fault, and checks that this harness can do it. The caller frees what the first gives.
+ * The second adds it to the server's faults, which own it. NULL on failure. */
+struct fault *harness_parse_fault(const struct harness *harness, const char *text,
+                                  struct error *error);
+struct fault *harness_add_fault(struct harness *harness, const char *text, struct error *error);
 
 /* Closes every connection and ends the subject. */
-void stage_stop(struct stage *stage);
+void harness_stop(struct harness *harness);
 
 /* Fails if the run could not be saved. `verdict` goes onto the tape, unless it is absent. */
-bool stage_close(struct stage *stage, struct text verdict, struct error *error);
+bool harness_close(struct harness *harness, struct text verdict, struct error *error);

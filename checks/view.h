@@ -10,7 +10,7 @@
 
 #include "fakeapi/fakeapi.h"
 
-struct sighting {
+struct seen_version {
     struct object *object; /* NULL if it was shown to be gone */
     nanoseconds time;
     uint64_t fingerprint;
@@ -20,9 +20,9 @@ struct sighting {
 };
 
 /* One name. It holds a reference to each of its objects. */
-struct acquaintance {
-    VECTOR(struct sighting) history; /* a sighting for each change of fingerprint; never empty */
-    struct object *latest;           /* NULL if it is gone */
+struct seen_object {
+    VECTOR(struct seen_version) history; /* a version for each change of fingerprint; never empty */
+    struct object *latest;               /* NULL if it is gone */
     int64_t revision, listed_at;
     bool is_hidden;
 };
@@ -30,7 +30,7 @@ struct acquaintance {
 /* Sums up what matters about an object. 0 stands for "gone, or as good as gone". */
 typedef uint64_t fingerprinter(const struct object *object);
 
-struct knowledge {
+struct subject_view {
     struct fakeapi *api;
     const char *collections; /* comma-separated; NULL for all */
     fingerprinter *fingerprint;
@@ -39,35 +39,35 @@ struct knowledge {
 };
 
 /* Set all members but the map first; they are borrowed. It must not move until it is stopped. */
-void knowledge_start(struct knowledge *knowledge);
-void knowledge_stop(struct knowledge *knowledge);
+void view_start(struct subject_view *view);
+void view_stop(struct subject_view *view);
 
 /* The subject has restarted. */
-void knowledge_forget(struct knowledge *knowledge);
+void view_forget(struct subject_view *view);
 
 /* NULL if the subject has never been shown that name, or has long known it to be gone. It is valid
  * until the subject is next shown something, or restarts. */
-const struct acquaintance *knowledge_of(const struct knowledge *knowledge, const char *collection,
-                                        const char *key);
+const struct seen_object *view_of(const struct subject_view *view, const char *collection,
+                                  const char *key);
 
 /* Whether the subject has been sent a list or an event of the collection, or has asked to watch it.
  */
-bool knowledge_follows(const struct knowledge *knowledge, const char *collection);
+bool view_follows(const struct subject_view *view, const char *collection);
 
 /* Whether a watch that the subject has asked for takes the object. */
-bool knowledge_watches(const struct knowledge *knowledge, const struct object *object);
+bool view_watches(const struct subject_view *view, const struct object *object);
 
-static inline const struct sighting *acquaintance_last(const struct acquaintance *known)
+static inline const struct seen_version *seen_object_last(const struct seen_object *known)
 {
     return &known->history.items[known->history.count - 1];
 }
 
 /* When the subject was first shown the object that it now has under that name. */
-nanoseconds acquaintance_first_shown(const struct acquaintance *known);
+nanoseconds seen_object_first_shown(const struct seen_object *known);
 
 /* Whether, in what matters, the subject has been shown the object as it is. `truth` may be NULL. */
-bool knowledge_matches(const struct knowledge *knowledge, const struct acquaintance *known,
-                       const struct object *truth);
+bool view_matches(const struct subject_view *view, const struct seen_object *known,
+                  const struct object *truth);
 
 /* The same for every name that it has been shown in a collection. */
-bool knowledge_is_current(const struct knowledge *knowledge, const char *collection);
+bool view_is_current(const struct subject_view *view, const char *collection);
