@@ -200,9 +200,8 @@ static void review_hidden(struct subject_view *view, struct seen_collection *sho
 static void on_request(void *context, const struct request *request)
 {
     struct subject_view *view = context;
-    struct seen_collection *shown = request_is(request, "watch") && !request->answer.code
-                                        ? collection_for(view, request)
-                                        : NULL;
+    struct seen_collection *shown =
+        request->verb == VERB_WATCH && !request->answer.code ? collection_for(view, request) : NULL;
     if (!shown)
         return;
     AUTO_FREE char *key = selectors_of(request);

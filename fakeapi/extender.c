@@ -45,7 +45,7 @@ void extender_serve(void *context, struct http_stream *stream)
         request_new(api, stream->incoming.method, has_token ? path.data : "/");
     request->stream = stream;
     request->author = AUTHOR_SUBJECT;
-    request->verb = "create";
+    request->verb = VERB_CREATE;
     ARRAY_EACH (endpoint, endpoints)
         if (has_token && text_is(text_from(path, 1), endpoint->subresource))
             request->resource = request->endpoint = endpoint;

@@ -114,7 +114,7 @@ void fakeapi_resume(struct request *request)
     FAKEAPI_NOTIFY(api, on_answer, request);
     if (api->upstream && api->upstream->respond(request))
         return;
-    if (request_is(request, "watch") && request->answer.code == 200) {
+    if (request->verb == VERB_WATCH && request->answer.code == 200) {
         watch_start(request);
         return;
     }
@@ -125,7 +125,7 @@ void fakeapi_resume(struct request *request)
 
 static bool is_housekeeping(const struct request *request)
 {
-    if (!request->resource || request_is(request, "list") || request_is(request, "watch"))
+    if (!request->resource || request->verb == VERB_LIST || request->verb == VERB_WATCH)
         return false;
     struct text storage = text_of(request->resource->storage);
     if (!text_in_list(storage, "endpoints,configmaps"))

@@ -80,7 +80,8 @@ static void on_traffic(void *orders, const struct request *request)
     if (request->author != AUTHOR_SUBJECT || !request->resource || request->is_housekeeping ||
         canary_is(request->name))
         return;
-    uint64_t mark = random_mix_text((uint64_t)request->answer.code, text_of(request->verb));
+    uint64_t mark =
+        random_mix_text((uint64_t)request->answer.code, text_of(verb_name(request->verb)));
     extend(orders, text_of(request->name), mark);
     extend(orders, json_get_word(buffer_text(&request->body), "target.name"), ~mark);
 }

@@ -71,7 +71,7 @@ static void on_change(void *context, const struct change *change, const struct r
         bool is_refusal = string_equal(request->endpoint->subresource, "status") &&
                           text_is(json_get_word(scheduled, "reason"), "Unschedulable");
         struct pod_decisions *decisions = decisions_of(placement, pod);
-        if (placement_is_bind(request) || request_is(request, "delete") ||
+        if (placement_is_bind(request) || request->verb == VERB_DELETE ||
             (is_refusal && decisions->refused < 0))
             placement->judge->progressed = change->time;
         if (is_refusal)

@@ -40,7 +40,7 @@ static bool matches_verb(const struct fault *fault, const struct request *reques
     const char *version = request_query(request, "resourceVersion");
     if (fault->only_pinned && !(request_lists(request) && *version && !string_equal(version, "0")))
         return false;
-    return !fault->verbs || text_in_list(text_of(request->verb), fault->verbs) ||
+    return !fault->verbs || text_in_list(text_of(verb_name(request->verb)), fault->verbs) ||
            (request_lists(request) && text_in_list(TEXT("list"), fault->verbs));
 }
 

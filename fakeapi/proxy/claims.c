@@ -6,14 +6,13 @@
 bool request_binds(const struct request *request)
 {
     return request->endpoint && string_equal(request->endpoint->kind, "Binding") &&
-           request_is(request, "create");
+           request->verb == VERB_CREATE;
 }
 
 /* These are answered with a Status, or with an object whose version is not the event's. */
 static bool deletes(const struct request *request)
 {
-    return request_is(request, "delete") ||
-           string_equal(request->endpoint->subresource, "eviction");
+    return request->verb == VERB_DELETE || string_equal(request->endpoint->subresource, "eviction");
 }
 
 static struct text node_of(const struct object *pod)

@@ -75,7 +75,7 @@ bool proxy_wants_mirror(const struct proxy *proxy, const struct request *request
 {
     if (mirror_find(proxy->mirror, request->collection))
         return true;
-    bool is_reading = request_is(request, "list") || request_is(request, "watch");
+    bool is_reading = request->verb == VERB_LIST || request->verb == VERB_WATCH;
     if (!resource_allows(request->resource, "watch") ||
         !(is_reading || (request_is_write(request) && !request->is_housekeeping)))
         return false;

@@ -144,7 +144,7 @@ static bool is_changing(const struct request *request)
     const struct resource *resource = request->resource;
     AUTO_BUFFER path = {0};
     /* exec and its like can start with GET, and what is behind a proxy may change at a GET. */
-    if (*http_header(message, "upgrade") && !request_is(request, "watch"))
+    if (*http_header(message, "upgrade") && request->verb != VERB_WATCH)
         return true;
     if (resource && request->endpoint != resource)
         return request_is_write(request) || !text_in_list(text_of(request->method), "GET,HEAD") ||
@@ -155,7 +155,7 @@ static bool is_changing(const struct request *request)
         return true;
     /* Asking who one is, or what one may do, stores nothing. */
     return !text_in_list(text_of(request->method), "GET,HEAD") &&
-           !(resource && request_is(request, "create") &&
+           !(resource && request->verb == VERB_CREATE &&
              text_in_list(text_of(resource->group), "authentication.k8s.io,authorization.k8s.io"));
 }
 
@@ -206,7 +206,7 @@ static bool is_mirrored(const struct relay *relay, const struct mirrored *mirror
     const struct request *request = relay->request;
     if (relay->claim.mirrored)
         return claim_is_settled(&relay->claim);
-    if (request->answer.code != 404 || !request_is(request, "get") ||
+    if (request->answer.code != 404 || request->verb != VERB_GET ||
         request->endpoint != request->resource || !relay->is_understood)
         return mirrored->position >= relay->newest;
     const struct object *stored = request_object(request);
@@ -259,15 +259,15 @@ static void read_answer(struct relay *relay)
     if (unpacker)
         body = unpacker_add(unpacker, body, &plain, INT32_MAX) ? buffer_text(&plain) : NO_TEXT;
     unpacker_free(unpacker);
-    bool is_list = request_is(request, "list");
+    bool is_list = request->verb == VERB_LIST;
     struct text json = wire_read(request, wire_format_of(&relay->response), body,
                                  is_list ? DEPTH_WHOLE : DEPTH_METADATA, &scratch);
     if (is_list && json.size)
         read_list(relay, json);
-    bool is_object = !is_list && !request_is(request, "deletecollection") &&
+    bool is_object = !is_list && request->verb != VERB_DELETE_COLLECTION &&
                      !text_in_list(json_get_word(json, "kind"), "Status,TokenRequest");
     AUTO_OBJECT *object = is_object ? wire_object(request, json, DEPTH_METADATA) : NULL;
-    if (object && request_is(request, "get"))
+    if (object && request->verb == VERB_GET)
         relay->newest = wire_version(object->metadata);
     if (relay->claim.mirrored)
         claim_confirm(&relay->claim, object);
@@ -292,7 +292,7 @@ static void await_answer(struct relay *relay)
     struct request *request = relay->request;
     const struct http_message *response = &relay->response;
     bool is_stream = relay_is_opaque(request) || !request->resource ||
-                     (request_is(request, "watch") && response->status == 200);
+                     (request->verb == VERB_WATCH && response->status == 200);
     if (!(is_stream ? response->has_head : response->is_complete)) {
         if (relay->has_ended)
             report_failure(relay);
@@ -321,12 +321,12 @@ static void await_answer(struct relay *relay)
 static bool wants_listing(const struct request *request)
 {
     const char *version = request_query(request, "resourceVersion");
-    if (request_is(request, "list"))
+    if (request->verb == VERB_LIST)
         return !*request_query(request, "continue") &&
                !string_equal(request_query(request, "resourceVersionMatch"), "Exact");
-    return request_is(request, "watch") && (*request_query(request, "sendInitialEvents")
-                                                ? request_flag(request, "sendInitialEvents")
-                                                : !*version || string_equal(version, "0"));
+    return request->verb == VERB_WATCH && (*request_query(request, "sendInitialEvents")
+                                               ? request_flag(request, "sendInitialEvents")
+                                               : !*version || string_equal(version, "0"));
 }
 
 /* The real server can list neither the past nor a shadow. Returns whether the store has done so. */
@@ -363,7 +363,7 @@ static char *watch_target(const struct relay *relay)
 static bool names_shadow(const struct request *request, const struct mirrored *mirrored)
 {
     AUTO_FREE char *key = name_key(request->namespace, request->name);
-    return request->author == AUTHOR_SUBJECT && !request_is(request, "watch") &&
+    return request->author == AUTHOR_SUBJECT && request->verb != VERB_WATCH &&
            map_get(&mirrored->shadows, text_of(key));
 }
 
@@ -384,12 +384,12 @@ static void depart(struct relay *relay)
         return;
     }
     if (relay->vetting == VETTING_NOT_BEGUN && relay->proxy->options.is_for_collector &&
-        is_judged(relay) && request_is(request, "delete")) {
+        is_judged(relay) && request->verb == VERB_DELETE) {
         owners_vet(relay, depart);
         return;
     }
     relay->lists_locally = is_plain && list_locally(relay, mirrored);
-    if (relay->lists_locally && request_is(request, "list")) {
+    if (relay->lists_locally && request->verb == VERB_LIST) {
         answer_reset(request, 200);
         request->answer.is_list = true;
         json_write(&request->answer.document, "{'resourceVersion':'%lld'}",
@@ -398,7 +398,7 @@ static void depart(struct relay *relay)
         return;
     }
     if (mirrored && mirrored->state == MIRROR_CURRENT && request_is_write(request) &&
-        !relay_is_opaque(request) && !request_is(request, "deletecollection") &&
+        !relay_is_opaque(request) && request->verb != VERB_DELETE_COLLECTION &&
         !rest_is_dry_run(request) && relay->vetting != VETTING_FAILED)
         claim_lodge(&relay->claim, mirrored, request);
     AUTO_FREE char *target = relay->lists_locally ? watch_target(relay) : NULL;
@@ -427,7 +427,7 @@ bool relay_respond(struct request *request)
         return false;
     if (request->answer.is_list)
         FAKEAPI_NOTIFY(request->api, on_listed, request);
-    if (request_is(request, "watch") && request->answer.code == 200 &&
+    if (request->verb == VERB_WATCH && request->answer.code == 200 &&
         wire_format_of(&relay->response) != FORMAT_UNKNOWN)
         feed_start(relay);
     else

@@ -17,7 +17,7 @@ struct request *request_new(struct fakeapi *api, const char *method, const char 
                                 .arrived = api->clock->now,
                                 .method = string_copy(method),
                                 .target = string_copy(target),
-                                .verb = "get",
+                                .verb = VERB_GET,
                                 .namespace = string_copy(""),
                                 .name = string_copy(""),
                                 .view.schema = &api->catalog.schema};
@@ -46,15 +46,22 @@ void request_free(struct request *request)
     free(request);
 }
 
+const char *verb_name(enum verb verb)
+{
+    static const char *const names[] = {"get",    "list",  "watch",  "create",
+                                        "update", "patch", "delete", "deletecollection"};
+    return names[verb];
+}
+
 bool request_is_write(const struct request *request)
 {
-    return !text_in_list(text_of(request->verb), "get,list,watch");
+    return request->verb >= VERB_CREATE;
 }
 
 bool request_lists(const struct request *request)
 {
-    return request_is(request, "list") ||
-           (request_is(request, "watch") && request_flag(request, "sendInitialEvents"));
+    return request->verb == VERB_LIST ||
+           (request->verb == VERB_WATCH && request_flag(request, "sendInitialEvents"));
 }
 
 const char *request_query(const struct request *request, const char *name)
@@ -199,9 +206,9 @@ char *request_describe(const struct request *request)
         return string_format("%s %.*s", request->method, (int)strcspn(target, "?"), target);
     }
     struct buffer text = {0};
-    const char *action = request_is(request, "watch")  ? "WATCH"
-                         : request_is(request, "list") ? "LIST"
-                                                       : request->method;
+    const char *action = request->verb == VERB_WATCH  ? "WATCH"
+                         : request->verb == VERB_LIST ? "LIST"
+                                                      : request->method;
     buffer_printf(&text, "%s %s", action, request->resource->plural);
     const char *steps[] = {request->name, request->endpoint->subresource};
     ARRAY_EACH (step, steps)

@@ -11,6 +11,21 @@
 /* Before there were leases, a leader's lock was this annotation on Endpoints or a ConfigMap. */
 #define LEADER_ANNOTATION "control-plane.alpha.kubernetes.io/leader"
 
+/* Those that write come last. */
+enum verb {
+    VERB_GET,
+    VERB_LIST,
+    VERB_WATCH,
+    VERB_CREATE,
+    VERB_UPDATE,
+    VERB_PATCH,
+    VERB_DELETE,
+    VERB_DELETE_COLLECTION,
+};
+
+/* In RBAC's words. */
+const char *verb_name(enum verb verb);
+
 enum patch_type { PATCH_MERGE, PATCH_STRATEGIC, PATCH_JSON, PATCH_APPLY };
 
 /* One of: `object`; the request's listing; a Status; or another document. */
@@ -40,7 +55,7 @@ struct request {
 
     char *method, *target, *path;
     struct map query;
-    const char *verb; /* in RBAC's words */
+    enum verb verb;
     /* NULL for a path that names no resource. `endpoint` is the subresource, if there is one. */
     const struct resource *resource, *endpoint;
     struct collection *collection;
@@ -83,11 +98,6 @@ void request_aim_at_pod(struct request *request, const char *name);
 
 /* Sends the answer and frees the request. */
 void request_respond(struct request *request);
-
-static inline bool request_is(const struct request *request, const char *verb)
-{
-    return string_equal(request->verb, verb);
-}
 
 bool request_is_write(const struct request *request);
 

@@ -30,27 +30,38 @@ static bool read_step(struct request *request, struct text step, char **into)
     return true;
 }
 
-static const char *verb_of(const struct request *request, bool is_watch_path)
+/* Returns false, and leaves it a get, if the method does not suit the path. */
+static bool choose_verb(struct request *request, bool is_watch_path)
 {
     static const struct {
-        const char *method, *named, *unnamed;
+        const char *method;
+        bool is_named;
+        enum verb verb;
     } verbs[] = {
-        {"GET", "get", "list"},
-        {"POST", NULL, "create"},
-        {"PUT", "update", NULL},
-        {"PATCH", "patch", NULL},
-        {"DELETE", "delete", "deletecollection"},
+        {"GET", true, VERB_GET},
+        {"GET", false, VERB_LIST},
+        {"POST", false, VERB_CREATE},
+        {"PUT", true, VERB_UPDATE},
+        {"PATCH", true, VERB_PATCH},
+        {"DELETE", true, VERB_DELETE},
+        {"DELETE", false, VERB_DELETE_COLLECTION},
     };
     bool is_named = *request->name;
     if (string_equal(request->method, "GET") &&
-        (is_watch_path || (!is_named && request_flag(request, "watch"))))
-        return "watch";
+        (is_watch_path || (!is_named && request_flag(request, "watch")))) {
+        request->verb = VERB_WATCH;
+        return true;
+    }
     if (string_equal(request->method, "POST") && *request->endpoint->subresource)
-        return "create";
-    ARRAY_EACH (row, verbs)
-        if (string_equal(request->method, row->method))
-            return is_named ? row->named : row->unnamed;
-    return NULL;
+        is_named = false;
+    request->verb = VERB_GET;
+    ARRAY_EACH (row, verbs) {
+        if (string_equal(request->method, row->method) && row->is_named == is_named) {
+            request->verb = row->verb;
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool read_selectors(struct request *request)
@@ -104,8 +115,7 @@ static bool route_resource(struct request *request, struct text api_version, str
         return false;
     request->resource = request->endpoint = resource;
     request->lacks_namespace = resource->is_namespaced && *request->name && !namespace.size;
-    const char *verb = verb_of(request, is_watch_path);
-    request->verb = verb ? verb : "get";
+    bool has_verb = choose_verb(request, is_watch_path);
     if (request->lacks_namespace || (namespace.size && !resource->is_namespaced))
         return status_no_route(request, !resource->type);
     if (rest.size) {
@@ -115,11 +125,10 @@ static bool route_resource(struct request *request, struct text api_version, str
         if (!endpoint)
             return resource->type ? status_no_route(request, false) : status_not_found(request);
         request->endpoint = endpoint;
-        verb = verb_of(request, false);
+        has_verb = choose_verb(request, false);
     }
     bool spans_namespaces = resource->is_namespaced && !namespace.size;
-    request->verb = verb ? verb : "get";
-    if (!verb || !resource_allows(request->endpoint, verb) ||
+    if (!has_verb || !resource_allows(request->endpoint, verb_name(request->verb)) ||
         (spans_namespaces && request_is_write(request)))
         return status_not_allowed(request);
     request->collection = store_collection(&request->api->store, resource->storage);
@@ -187,7 +196,7 @@ static bool accept_media(struct request *request, struct text media)
     if (text_is(as, "Table"))
         return accept_table(request, type, version);
     bool is_protobuf = text_is(type, PROTOBUF_TYPE);
-    bool is_many = request_is(request, "list") || request_is(request, "deletecollection");
+    bool is_many = request->verb == VERB_LIST || request->verb == VERB_DELETE_COLLECTION;
     bool wants_metadata =
         text_is(as, is_many ? "PartialObjectMetadataList" : "PartialObjectMetadata") &&
         text_in_list(version, "v1,v1beta1");
@@ -266,7 +275,7 @@ bool request_decode(struct request *request, const char *content_type, struct te
                                      : request->endpoint->type;
     struct error error = {"the body is empty"};
     bool ok;
-    if (request_is(request, "patch")) {
+    if (request->verb == VERB_PATCH) {
         return choose_patch_type(request, type) &&
                ((request->patch_type == PATCH_APPLY ? decode_yaml
                                                     : decode_json)(body, &request->body, &error) ||

@@ -10,7 +10,7 @@ bool rest_check_options(struct request *request)
 {
     enum { LONGEST_MANAGER = 128 };
     struct inspection self = {.request = request};
-    bool is_patch = request_is(request, "patch"),
+    bool is_patch = request->verb == VERB_PATCH,
          is_apply = is_patch && request->patch_type == PATCH_APPLY;
     const char *dry_run = request_query(request, "dryRun"),
                *manager = request_query(request, "fieldManager");
@@ -27,10 +27,10 @@ bool rest_check_options(struct request *request)
         flag(&self, FIELD_REQUIRED, "fieldManager", "is required for apply patch");
     if (is_patch && !is_apply && *request_query(request, "force"))
         flag(&self, FIELD_FORBIDDEN, "force", "may not be specified for non-apply patch");
-    const char *kind = is_patch                        ? "PatchOptions"
-                       : request_is(request, "create") ? "CreateOptions"
-                       : request_is(request, "update") ? "UpdateOptions"
-                                                       : "DeleteOptions";
+    const char *kind = is_patch                       ? "PatchOptions"
+                       : request->verb == VERB_CREATE ? "CreateOptions"
+                       : request->verb == VERB_UPDATE ? "UpdateOptions"
+                                                      : "DeleteOptions";
     return inspection_conclude(&self, (struct culprit){"meta.k8s.io", kind, ""});
 }
 

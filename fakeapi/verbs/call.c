@@ -18,22 +18,21 @@ static bool dispatch(struct request *request)
     static const struct route {
         const char *words;
         bool (*serve)(struct request *request);
-    } kinds[] =
-        {
-            {"Binding", rest_bind},
-            {"Eviction", rest_evict},
-            {"Scale", rest_scale},
-            {"TokenRequest", rest_issue_token},
-            {"SubjectAccessReview,SelfSubjectAccessReview,LocalSubjectAccessReview,"
-             "SelfSubjectRulesReview,SelfSubjectReview,TokenReview",
-             rest_review},
-        },
-      verbs[] = {
-          {"get", rest_get},       {"list", rest_list},
-          {"watch", rest_watch},   {"create", rest_create},
-          {"update", rest_update}, {"patch", rest_patch},
-          {"delete", rest_delete}, {"deletecollection", rest_delete_collection},
-      };
+    } kinds[] = {
+        {"Binding", rest_bind},
+        {"Eviction", rest_evict},
+        {"Scale", rest_scale},
+        {"TokenRequest", rest_issue_token},
+        {"SubjectAccessReview,SelfSubjectAccessReview,LocalSubjectAccessReview,"
+         "SelfSubjectRulesReview,SelfSubjectReview,TokenReview",
+         rest_review},
+    };
+    static bool (*const verbs[])(struct request * request) = {
+        [VERB_GET] = rest_get,       [VERB_LIST] = rest_list,
+        [VERB_WATCH] = rest_watch,   [VERB_CREATE] = rest_create,
+        [VERB_UPDATE] = rest_update, [VERB_PATCH] = rest_patch,
+        [VERB_DELETE] = rest_delete, [VERB_DELETE_COLLECTION] = rest_delete_collection,
+    };
     const struct resource *endpoint = request->endpoint;
     if (!endpoint)
         return rest_serve_path(request);
@@ -47,10 +46,7 @@ static bool dispatch(struct request *request)
                             "status,approval,finalize,resize,ephemeralcontainers")
             : !resource_allows(endpoint, "get"))
         return refuse(request);
-    ARRAY_EACH (row, verbs)
-        if (request_is(request, row->words))
-            return row->serve(request);
-    return status_not_allowed(request);
+    return verbs[request->verb](request);
 }
 
 void fakeapi_execute(struct request *request)

@@ -39,7 +39,7 @@ static tree *scale_of(const struct request *request, tree *parent)
 /* The Scale that the request asks for: new, or NULL. */
 static tree *read_scale(struct request *request, tree *parent)
 {
-    if (!request_is(request, "patch"))
+    if (request->verb != VERB_PATCH)
         return rest_read_body(request);
     if (request->patch_type == PATCH_APPLY)
         return rest_read_configuration(request);
@@ -57,7 +57,7 @@ static tree *scaled(struct request *request, tree *parent, tree *scale)
                        (long long)replicas);
         return NULL;
     }
-    bool is_apply = request_is(request, "patch") && request->patch_type == PATCH_APPLY;
+    bool is_apply = request->verb == VERB_PATCH && request->patch_type == PATCH_APPLY;
     AUTO_TREE *changed = is_apply ? json_object_new_object() : tree_copy(parent);
     if (!is_apply || tree_get(scale, "spec.replicas"))
         tree_set_integer(changed, resource_replicas_path(request->resource), replicas);

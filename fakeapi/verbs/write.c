@@ -101,7 +101,7 @@ static const char *const own_metadata[] = {
 /* An apply has settled who owns what by now. */
 static void note_managers(const struct request *request, tree *object, tree *old)
 {
-    if (!request_is(request, "patch") || request->patch_type != PATCH_APPLY)
+    if (request->verb != VERB_PATCH || request->patch_type != PATCH_APPLY)
         managers_note_update(request, object, old);
 }
 
@@ -139,7 +139,7 @@ bool rest_add(struct request *request, tree *object)
         tree_default(object, "metadata.generation", json_object_new_int(1));
     if (!namespace_admits(request, name) || !admit(request, rules, object, NULL))
         return false;
-    if (has_version && !is_trusted && request_is(request, "create"))
+    if (has_version && !is_trusted && request->verb == VERB_CREATE)
         return status_fail(request, 500, "",
                            "resourceVersion should not be set on objects to be created");
     const struct object *present = store_get(request->collection, key);
@@ -174,7 +174,7 @@ static bool check_preconditions(struct request *request, tree *object, tree *old
     const char *version = tree_string(object, "metadata.resourceVersion");
     version += strspn(version, "0"); /* it is read as a number */
     struct culprit culprit = status_culprit(request, request->name);
-    if (*uid && !string_equal(uid, old_uid) && request_is(request, "update"))
+    if (*uid && !string_equal(uid, old_uid) && request->verb == VERB_UPDATE)
         return rest_precondition_failed(request, request->name, "UID", uid, old_uid);
     if (!*version) {
         if (rules_of(request).flags & NEEDS_VERSION_ON_UPDATE && request->stream &&

@@ -118,7 +118,7 @@ static struct exchange exchange_of(const struct request *request)
         .arrived = request->arrived,
         .answered = -1,
         .is_subject = request->author == AUTHOR_SUBJECT,
-        .verb = request->verb,
+        .verb = verb_name(request->verb),
         .client = string_copy(request->agent),
         .method = string_copy(request->method),
         .target = text_copy(target),
@@ -148,11 +148,14 @@ static void on_request(void *context, const struct request *request)
 static void add_to_tally(struct traffic *traffic, const struct request *request)
 {
     AUTO_FREE char *resource = resource_of(request);
-    AUTO_FREE char *key = string_format("%s %s %d", resource, request->verb, request->answer.code);
+    AUTO_FREE char *key =
+        string_format("%s %s %d", resource, verb_name(request->verb), request->answer.code);
     struct map_entry *slot = map_slot(&traffic->tallies, text_of(key));
     if (!slot->value)
-        *(struct tally *)(slot->value = NEW(struct tally)) = (struct tally){
-            .verb = request->verb, .resource = string_copy(resource), .code = request->answer.code};
+        *(struct tally *)(slot->value = NEW(struct tally)) =
+            (struct tally){.verb = verb_name(request->verb),
+                           .resource = string_copy(resource),
+                           .code = request->answer.code};
     struct tally *tally = slot->value;
     tally->count++;
     tally->time += traffic->api->clock->now - request->arrived;

@@ -20,7 +20,7 @@ static void on_request(void *context, const struct request *request)
     activity->requests += request->author == AUTHOR_SUBJECT;
     activity->unanswered += counts(request);
     if (request->author == AUTHOR_SUBJECT &&
-        (request_is(request, "list") || request_is(request, "watch")))
+        (request->verb == VERB_LIST || request->verb == VERB_WATCH))
         map_put(&activity->listed, text_of(request->resource->plural), activity);
 }
 
@@ -33,9 +33,9 @@ static void on_answer(void *context, const struct request *request)
     activity->unanswered--;
     if (request_is_write(request))
         activity->last_stir = now;
-    else if (!request_is(request, "get"))
+    else if (request->verb != VERB_GET)
         activity->last_read = now;
-    if (request_is(request, "watch") && request->answer.code == 200) {
+    if (request->verb == VERB_WATCH && request->answer.code == 200) {
         map_put(&activity->watched, text_of(request->collection->name), activity);
         map_put(&activity->watched_anew, text_of(request->collection->name), activity);
         if (activity->first_watch < 0)

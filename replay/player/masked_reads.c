@@ -40,7 +40,7 @@ static void note_read(struct masked_reads *reads, const struct object *object)
 
 static void on_answer(void *reads, const struct request *request)
 {
-    if (gets_values(request) && request_is(request, "get") && request->answer.object)
+    if (gets_values(request) && request->verb == VERB_GET && request->answer.object)
         note_read(reads, request->answer.object);
 }
 
