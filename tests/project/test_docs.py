@@ -47,7 +47,12 @@ RECORDING = {"kubetape record": "kubetape: recording"}
 TERMINATED = 143
 WALKS = {}
 # These share one cluster, and so one worker.
-ON_A_CLUSTER = ("README.md", "docs/controller.md", "docs/proxy.md", "docs/record.md")
+ON_A_CLUSTER = (
+    "README.md",
+    "docs/guides/controller.md",
+    "docs/reference/proxy.md",
+    "docs/reference/record.md",
+)
 
 
 def name_of(path):
@@ -135,7 +140,7 @@ def readme(page):
     assert "starting over after 500" in page.shell.output
 
 
-@walks("docs/incident.md")
+@walks("docs/guides/incident.md")
 def incident(page):
     """The incident is a real one, of a cluster of 1.18.8."""
 
@@ -183,7 +188,7 @@ def log_of(resource):
     return kubetape("tape", "log", "flight.tape", "--resources", resource).stdout
 
 
-@walks("docs/ci.md")
+@walks("docs/guides/ci.md")
 def ci(page):
     link("bin/kube-scheduler", real(NEWEST, "kube-scheduler"))
     link("bin/my-scheduler", real(NEWEST, "kube-scheduler"))
@@ -198,7 +203,7 @@ def ci(page):
     page.run("cat >start-scheduler")
 
 
-@walks("docs/controller.md")
+@walks("docs/guides/controller.md")
 def controller(page):
     def by_hand(edits=None, pause=None):
         page.run("kubetape serve", edits=edits)
@@ -222,14 +227,14 @@ def controller(page):
     page.excuse("kubetape test", "it has just run")
 
 
-@walks("docs/checks.md")
+@walks("docs/reference/checks.md")
 def checks(page):
     until = {"--as scheduler": "its checks have begun", "--as gc": "export KUBECONFIG"}
     page.run("kubetape serve", 3, 3, until=until)
     assert "no pod waited for the scheduler" in page.shell.output
 
 
-@walks("docs/conformance.md")
+@walks("docs/reference/conformance.md")
 def conformance(page):
     link("my-scheduler", SCHEDULER)
     link("my.yaml", ROOT / "suites/scheduler/bind-refused.yaml")
@@ -241,14 +246,14 @@ def conformance(page):
     page.run("kubetape test", edits=edits)
 
 
-@walks("docs/control.md")
+@walks("docs/reference/control.md")
 def control(page):
     page.run("kubetape serve")
     assert "\nADDED configmaps/settings\n" in page.shell.output
     page.run("echo")
 
 
-@walks("docs/explore.md")
+@walks("docs/reference/explore.md")
 def explore(page):
     """incident.md's walk shrinks a failure. Here the page's own scenario stands in for that."""
     old = real("1.18.8", "kube-scheduler")
@@ -265,7 +270,7 @@ def explore(page):
     page.run("kubetape explore", edits={"scheduler --": "scheduler --runs 1 --", "30m": "1s"})
 
 
-@walks("docs/faults.md")
+@walks("docs/reference/faults.md")
 def faults(page):
     page.run("kubetape replay", 0, TERMINATED, until={"kubetape serve": "copied settings"})
     [plan] = [text for kind, text in FENCE.findall(page.path.read_text()) if not kind]
@@ -274,26 +279,26 @@ def faults(page):
     assert said.count("fired 0 times") == 3
 
 
-@walks("docs/install.md")
+@walks("docs/guides/install.md")
 def install(page):
     page.run("source")
     assert page.shell.run("complete -p kubetape") == 0
     assert "SYNOPSIS" in page.shell.output
 
 
-@walks("docs/performance.md")
+@walks("docs/reference/performance.md")
 def performance(page):
     page.excuse("tools/bench", "perf needs privileges, and test_bench.py runs the benchmark")
 
 
-@walks("docs/proxy.md")
+@walks("docs/reference/proxy.md")
 def proxy(page):
     page.use_cluster()
     assert page.shell.run("kubectl config rename-context real staging") == 0
     page.run("kubetape proxy")
 
 
-@walks("docs/record.md")
+@walks("docs/reference/record.md")
 def record(page):
     page.use_cluster()
     os.remove("incident.tape")
@@ -306,7 +311,7 @@ def record(page):
     )
 
 
-@walks("docs/redaction.md")
+@walks("docs/reference/redaction.md")
 def redaction(page):
     os.remove("incident.tape")
     annotations = {"vault.example.com/role": "billing"}
@@ -316,31 +321,31 @@ def redaction(page):
     assert ("billing" in before, "billing" in after, '"Pod"' in after) == (True, False, True)
 
 
-@walks("docs/replay.md")
+@walks("docs/reference/replay.md")
 def replay(page):
     page.run("kubetape replay")
 
 
-@walks("docs/report.md")
+@walks("docs/reference/report.md")
 def report(page):
     page.run("kubetape report")
     assert Path("incident.html").exists()
 
 
-@walks("docs/serve.md")
+@walks("docs/reference/serve.md")
 def serve(page):
     script(Path("run-tests"), "kubectl get configmap settings")
     page.run("kubetape serve", until={"--kubeconfig-out": "serving"})
 
 
-@walks("docs/shards.md")
+@walks("docs/guides/shards.md")
 def shards(page):
     edits = {"-- kube-controller-manager": f"--runs 2 --seed 2 -- {COLLECTOR}"}
     page.run("kubetape explore", edits=edits)
     page.excuse("printf", "it needs docker, a registry and kubelets; test_shards.py runs the Job")
 
 
-@walks("docs/tapes.md")
+@walks("docs/reference/tapes.md")
 def tapes(page):
     os.remove("incident.tape")
     make_tape("incident.tape", [pod("web-0")], (2, "MODIFIED", pod("web-0", on="a")))
@@ -408,7 +413,7 @@ def test_every_link_leads_somewhere():
 
 
 def test_the_readme_links_to_every_page():
-    assert set(ROOT.glob("docs/*.md")) <= {target for target, _ in links(ROOT / "README.md")}
+    assert set(ROOT.glob("docs/**/*.md")) <= {target for target, _ in links(ROOT / "README.md")}
 
 
 def table_after(heading, path):
@@ -418,7 +423,7 @@ def table_after(heading, path):
 
 
 def test_the_readme_s_table_is_the_manual_s():
-    _, rows = table_after("Which releases fail", ROOT / "docs/conformance.md")
+    _, rows = table_after("Which releases fail", ROOT / "docs/reference/conformance.md")
     manual = {
         re.match(r"\[(.*?)\]", name)[1] + "†" * ("advisory" in name): fails
         for name, fails, *_ in rows[2:]
