@@ -1,4 +1,4 @@
-/* What an exploration comes to, or several together. docs/explore.md describes the JSON. */
+/* What an exploration comes to, or several together. Its JSON is in docs/reference/explore.md. */
 #pragma once
 
 #include "common/base/outcome.h"

@@ -1,4 +1,4 @@
-/* A scenario file, read and checked. docs/scenarios.md describes the language. */
+/* A scenario file, read and checked. docs/reference/scenarios.md describes the language. */
 #pragma once
 
 #include "checks/judge.h"

@@ -1,4 +1,4 @@
-/* Keeps secrets off tapes. docs/redaction.md has the rules. Objects are compact JSON. */
+/* Keeps secrets off tapes. docs/reference/redaction.md has the rules. Objects are compact JSON. */
 #pragma once
 
 #include "common/base/buffer.h"

@@ -1,4 +1,4 @@
-/* A tape: one LMDB file that holds a sequence of records. docs/tape-format.md has the layout.
+/* A tape: one LMDB file with a sequence of records. docs/internals/tape-format.md has the layout.
  *
  * Records are numbered from 0 and packed into blocks. The summary says how many there are.
  *

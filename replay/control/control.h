@@ -1,4 +1,4 @@
-/* The control API: how a person or a test steers a running server. docs/control.md is its contract.
+/* The control API, which steers a running server. docs/reference/control.md is its contract.
  *
  * It shares the server's port and tokens. Its requests meet no fault, check or observer. */
 #pragma once

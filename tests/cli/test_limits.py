@@ -1,4 +1,4 @@
-"""Each limit of docs/limits.md, met and passed, under a cap on memory and on processor time."""
+"""Each limit of docs/reference/limits.md, met and passed, under a cap on memory and CPU time."""
 
 import contextlib
 import json

@@ -14,7 +14,7 @@ def commands():
 
 
 def test_the_manual_has_every_option_and_fault():
-    manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+    manual = "".join(page.read_text() for page in (ROOT / "docs").rglob("*.md"))
     assert {"serve", "tape info"} < set(commands())
     for command in commands():
         explanation = kubetape(*command.split(), "--help").stdout

@@ -1,4 +1,4 @@
-"""The recipes of docs/shards.md, with less to explore than they ask for."""
+"""The recipes of docs/guides/shards.md, with less to explore than they ask for."""
 
 import json
 import os
@@ -26,7 +26,7 @@ from lib.client import wait_for
 from lib.cluster import running
 from lib.releases import NEWEST
 
-PAGE = (ROOT / "docs/shards.md").read_text()
+PAGE = (ROOT / "docs/guides/shards.md").read_text()
 FORGETFUL = f"{SCHEDULER} --bug forget-pods-of-deleted-node"
 FINDING = "overcommit-after-node-loss"
 

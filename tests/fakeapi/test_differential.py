@@ -110,7 +110,7 @@ def test_openapi_describes_the_same_types(oracle, fake):
 
 
 def test_the_listed_differences_are_those_tested():
-    rows = (ROOT / "docs/differences.md").read_text().splitlines()
+    rows = (ROOT / "docs/reference/differences.md").read_text().splitlines()
     assert [row.split("|")[1].strip() for row in rows if row.startswith("|")][2:] == [*DIFFERENCES]
 
 

@@ -16,7 +16,7 @@ def table_of(tool, *arguments):
 
 def documented(heading):
     """The rows of the first table under a heading of the manual."""
-    section = (ROOT / "docs/performance.md").read_text().split(f"\n## {heading}\n")[1]
+    section = (ROOT / "docs/reference/performance.md").read_text().split(f"\n## {heading}\n")[1]
     table = next(block for block in section.split("\n\n") if block.startswith("|"))
     return [line[2:].split(" | ")[0] for line in table.splitlines()[2:]]
 

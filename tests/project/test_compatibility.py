@@ -1,4 +1,4 @@
-"""The promises of docs/compatibility.md.
+"""The promises of docs/reference/compatibility.md.
 
 If one of these fails, change the code. The files in data/ stand for what users have written and
 recorded, so they never change; a release that adds something adds a file.
@@ -83,7 +83,7 @@ def test_an_old_tape_opens_whole(tape, start):
 
 
 def test_the_old_tapes_have_every_record_of_their_format():
-    page = (ROOT / "docs/tape-format.md").read_text()
+    page = (ROOT / "docs/internals/tape-format.md").read_text()
     rows = dict(re.findall(r"^\| ([\d, ]+) \| [a-z, ]+ \| (.*) \|$", page, re.MULTILINE))
     records = [record for tape in TAPES for record in tapefile.records(tape)]
     assert {record[0] for record in records} == {int(n) for row in rows for n in row.split(",")}

@@ -282,7 +282,7 @@ def test_metrics_are_those_of_the_manual(start):
     }
     assert samples.items() >= expected.items()
     assert answer.headers["Content-Type"].startswith("text/plain; version=0.0.4")
-    manual = (ROOT / "docs/control.md").read_text()
+    manual = (ROOT / "docs/reference/control.md").read_text()
     assert [name for name in re.findall(r"# TYPE (\w+)", text) if f"`{name}`" not in manual] == []
 
 

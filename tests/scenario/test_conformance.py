@@ -88,7 +88,7 @@ def test_any_other_verdict_is_a_difference():
 
 
 def test_the_manual_s_table_is_what_is_expected():
-    page = (ROOT / "docs/conformance.md").read_text()
+    page = (ROOT / "docs/reference/conformance.md").read_text()
     rows = re.findall(r"^\| \[(\S+)\]\S+ (?:\((.*)\) )?\|(.*)\|(.*)\|(.*)\|$", page, re.MULTILINE)
     expected, wanted = expectations(), {}
     for scenario in listing():

@@ -40,7 +40,9 @@ def test_the_schema_knows_the_steps_that_kubetape_does(tmp_path):
 
 
 def test_the_manual_s_scenario_works(tmp_path):
-    text = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/scenarios.md").read_text(), re.DOTALL)[1]
+    text = re.search(
+        r"```yaml\n(.*?)```", (ROOT / "docs/reference/scenarios.md").read_text(), re.DOTALL
+    )[1]
     perform(tmp_path, text, 0)
     forgetful = [SCHEDULER, "--bug", "forget-pods-of-deleted-node"]
     assert "no-overcommit: " in kubetape("test", "s.yaml", "--", *forgetful, code=1).stdout

@@ -1,4 +1,4 @@
-"""Reads and writes a tape by docs/tape-format.md alone, with none of kubetape's code."""
+"""Reads and writes a tape by docs/internals/tape-format.md alone, with none of kubetape's code."""
 
 import json
 import struct

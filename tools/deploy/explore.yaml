@@ -1,4 +1,4 @@
-# Explores on eight machines at once. docs/shards.md says how to use it.
+# Explores on eight machines at once. docs/guides/shards.md says how to use it.
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata:

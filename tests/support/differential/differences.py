@@ -1,4 +1,4 @@
-"""The rows of docs/differences.md: a probe, the real server's answer, and kubetape's."""
+"""The rows of docs/reference/differences.md: a probe, the real server's answer, and kubetape's."""
 
 from differential.samples import BOX, HOOK, sample
 from differential.transcript import TABLE, merged
