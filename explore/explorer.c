@@ -13,27 +13,27 @@
 
 /* If so many runs prove nothing before one proves anything, the rest would do no better. */
 enum { HOPELESS = 6 };
-enum { MOST_RETRIES = 2, MOST_SECOND_LOOKS = 4 };
+enum { MOST_RETRIES = 2, MOST_REMAINDERS = 4 };
 #define LOG_PERIOD (15 * SECOND)
 
 /* A run of the search; and once it has failed, a failure that waits to be looked into. */
-struct lead {
+struct search_run {
     struct plan plan;
-    struct genome genome;
+    struct plan_seed seed;
     char *name;
     struct finding finding;
-    bool is_guess; /* it is what remains of a run that failed, and has not been run itself */
+    bool is_remainder; /* it is what remains of a run that failed, and has not been run itself */
 };
 
 struct explorer {
     struct explore_options *options;
-    struct bench bench;
+    struct executor executor;
     struct planner planner;
     struct findings findings;
     struct plan recording;
     struct buffer kinds;
     int64_t started, confirmed;
-    VECTOR(struct lead *) leads;
+    VECTOR(struct search_run *) failed_runs;
     const struct shrinker *shrinker; /* that is at work, or NULL */
     const char *scratch;             /* the folder for its files */
     nanoseconds logged;
@@ -41,17 +41,17 @@ struct explorer {
     bool has_write_error;
 };
 
-static void lead_free(struct lead *lead)
+static void search_run_free(struct search_run *run)
 {
-    plan_free(&lead->plan);
-    buffer_free(&lead->finding.verdict);
-    free(lead->name);
-    free(lead);
+    plan_free(&run->plan);
+    buffer_free(&run->finding.verdict);
+    free(run->name);
+    free(run);
 }
 
 static nanoseconds elapsed(const struct explorer *self)
 {
-    return time_monotonic() - self->bench.pool.began;
+    return time_monotonic() - self->executor.pool.began;
 }
 
 PRINTF(2, 3) static void say(struct explorer *self, const char *format, ...)
@@ -61,7 +61,7 @@ PRINTF(2, 3) static void say(struct explorer *self, const char *format, ...)
     va_start(arguments, format);
     buffer_vprintf(&line, format, arguments);
     va_end(arguments);
-    pool_erase(&self->bench.pool);
+    pool_erase(&self->executor.pool);
     fprintf(stderr, "kubetape: %s\n", line.data);
     self->logged = elapsed(self);
 }
@@ -86,7 +86,7 @@ static bool is_hopeless(const struct explorer *self)
 static bool is_searching(const struct explorer *self)
 {
     const struct explore_options *options = self->options;
-    return !self->bench.pool.is_interrupted && !has_enough(self) && !is_hopeless(self) &&
+    return !self->executor.pool.is_interrupted && !has_enough(self) && !is_hopeless(self) &&
            (!options->runs || next_number(self) <= options->runs) &&
            (!options->duration || elapsed(self) < options->duration);
 }
@@ -96,11 +96,11 @@ static bool next_run(void *context, const struct plan **plan, const char **name,
     struct explorer *self = context;
     if (!is_searching(self))
         return false;
-    struct lead *lead = *token = NEW(struct lead);
-    lead->finding.run = next_number(self);
-    lead->plan = planner_next(&self->planner, (uint64_t)lead->finding.run, &lead->genome);
-    *name = lead->name = string_format("run %" PRId64, lead->finding.run);
-    *plan = &lead->plan;
+    struct search_run *run = *token = NEW(struct search_run);
+    run->finding.run = next_number(self);
+    run->plan = planner_next(&self->planner, (uint64_t)run->finding.run, &run->seed);
+    *name = run->name = string_format("run %" PRId64, run->finding.run);
+    *plan = &run->plan;
     self->started++;
     return true;
 }
@@ -113,60 +113,61 @@ static bool deserves_retry(const struct finding *finding)
 }
 
 /* A plan may hold a second failure with the same symptom. So what remains of it without the traits
- * of the first becomes a lead of its own, a few times for each finding. */
-static void look_again(struct explorer *self, const struct lead *lead, struct finding *first)
+ * of the first becomes a run of its own, a few times for each finding. */
+static void queue_remainder(struct explorer *self, const struct search_run *run,
+                            struct finding *first)
 {
-    if (!first->signature.traits || first->second_looks >= MOST_SECOND_LOOKS)
+    if (!first->signature.traits || first->remainders >= MOST_REMAINDERS)
         return;
-    struct lead *guess = NEW(struct lead);
-    *guess = (struct lead){
-        .plan = traits_remove(&lead->plan, first->signature.traits),
-        .name = string_copy(lead->name),
-        .finding = {.sightings = 1, .run = lead->finding.run, .found = lead->finding.found},
-        .is_guess = true};
-    if (!plan_mend(&guess->plan)) {
-        lead_free(guess);
+    struct search_run *remainder = NEW(struct search_run);
+    *remainder = (struct search_run){
+        .plan = traits_remove(&run->plan, first->signature.traits),
+        .name = string_copy(run->name),
+        .finding = {.occurrences = 1, .run = run->finding.run, .found = run->finding.found},
+        .is_remainder = true};
+    if (!plan_repair(&remainder->plan)) {
+        search_run_free(remainder);
         return;
     }
-    guess->finding.signature = signature_of(first->signature.symptom, &guess->plan);
-    first->second_looks++;
-    VECTOR_PUSH(&self->leads, guess);
+    remainder->finding.signature = signature_of(first->signature.symptom, &remainder->plan);
+    first->remainders++;
+    VECTOR_PUSH(&self->failed_runs, remainder);
 }
 
 /* Counts it with a finding that explains it, if there is one. */
-static bool is_explained(struct explorer *self, struct lead *lead)
+static bool is_explained(struct explorer *self, struct search_run *run)
 {
-    struct finding *finding = &lead->finding;
+    struct finding *finding = &run->finding;
     finding->status = FINDING_UNCONFIRMED;
     struct finding *match = findings_match(&self->findings, &finding->signature);
-    if (match && !lead->is_guess && deserves_retry(match))
+    if (match && !run->is_remainder && deserves_retry(match))
         return false;
     if (match)
-        look_again(self, lead, match);
-    return match && (lead->is_guess || !findings_add(&self->findings, finding));
+        queue_remainder(self, run, match);
+    return match && (run->is_remainder || !findings_add(&self->findings, finding));
 }
 
 static void on_run_end(void *context, void *token, struct text verdict)
 {
     struct explorer *self = context;
     struct findings *findings = &self->findings;
-    struct lead *lead = token;
+    struct search_run *run = token;
     struct text outcome = json_get_word(verdict, "outcome");
-    planner_learn(&self->planner, &lead->genome, verdict);
+    planner_learn(&self->planner, &run->seed, verdict);
     findings->passed += text_is(outcome, "pass");
     if (text_is(outcome, "inconclusive") && !findings->inconclusive++)
-        findings->doubt = verdict_gist(verdict);
+        findings->inconclusive_reason = verdict_gist(verdict);
     if (text_is(outcome, "fail")) {
         findings->failed++;
-        lead->finding.signature = signature_of(signature_symptom(verdict), &lead->plan);
-        lead->finding.sightings = 1;
-        lead->finding.found = time_seconds(elapsed(self));
-        json_replace(&lead->finding.verdict, verdict, "orders", NO_TEXT);
+        run->finding.signature = signature_of(signature_symptom(verdict), &run->plan);
+        run->finding.occurrences = 1;
+        run->finding.found = time_seconds(elapsed(self));
+        json_replace(&run->finding.verdict, verdict, "orders", NO_TEXT);
     }
-    if (lead->finding.sightings && !is_explained(self, lead))
-        VECTOR_PUSH(&self->leads, lead);
+    if (run->finding.occurrences && !is_explained(self, run))
+        VECTOR_PUSH(&self->failed_runs, run);
     else
-        lead_free(lead);
+        search_run_free(run);
 }
 
 static void show_progress(void *context)
@@ -175,7 +176,7 @@ static void show_progress(void *context)
     const struct findings *findings = &self->findings;
     const struct shrinker *shrinker = self->shrinker;
     if (has_enough(self) || is_hopeless(self))
-        bench_cancel_search(&self->bench);
+        executor_cancel_search(&self->executor);
     AUTO_BUFFER line = {0};
     buffer_printf(
         &line, "%.0fs: %" PRId64 " runs, %" PRId64 " failed, %zu orders, %" PRId64 " found",
@@ -184,22 +185,22 @@ static void show_progress(void *context)
     if (shrinker)
         buffer_printf(&line, "; %s %s, %zu lines", shrinker->phase,
                       shrinker->signature.symptom.text, shrinker->plan.lines.count + 1);
-    if (!self->bench.pool.is_live && elapsed(self) - self->logged >= LOG_PERIOD)
+    if (!self->executor.pool.is_live && elapsed(self) - self->logged >= LOG_PERIOD)
         say(self, "%s", line.data);
-    pool_draw(&self->bench.pool, line.data);
+    pool_draw(&self->executor.pool, line.data);
 }
 
 static void write_scenario(const struct explorer *self, const struct finding *finding,
                            const struct plan *plan, struct buffer *yaml)
 {
-    const struct scenario_run_options *options = &self->bench.options;
+    const struct scenario_run_options *options = &self->executor.options;
     AUTO_FREE char *gist = verdict_gist(buffer_text(&finding->verdict));
     buffer_printf(yaml,
                   "about: |\n  %s\n  " FINDING_ORIGIN " with seed %" PRIu64 ", in run %" PRId64 ".",
                   gist, options->harness.api.seed, finding->run);
     if (finding->status == FINDING_UNCONFIRMED)
-        buffer_add(yaml, self->bench.pool.is_interrupted ? " It was not confirmed in time."
-                                                         : " It did not fail again.");
+        buffer_add(yaml, self->executor.pool.is_interrupted ? " It was not confirmed in time."
+                                                            : " It did not fail again.");
     else if (finding->tries)
         buffer_printf(yaml, " It failed %" PRId64 " of %" PRId64 " runs.", finding->failed,
                       finding->tries);
@@ -214,7 +215,7 @@ static void write_scenario(const struct explorer *self, const struct finding *fi
     plan_write(plan, yaml);
 }
 
-static void keep(struct explorer *self, struct finding *finding, const struct plan *plan)
+static void save_finding(struct explorer *self, struct finding *finding, const struct plan *plan)
 {
     struct finding *kept = findings_add(&self->findings, finding);
     finding->verdict = (struct buffer){0};
@@ -242,18 +243,18 @@ static void keep(struct explorer *self, struct finding *finding, const struct pl
     self->confirmed = 0;
     VECTOR_EACH (each, &self->findings.all)
         self->confirmed += each->status == FINDING_CONFIRMED;
-    self->bench.is_closed = has_enough(self);
+    self->executor.is_closed = has_enough(self);
 }
 
-static void look_into(struct explorer *self, struct lead *lead)
+static void investigate(struct explorer *self, struct search_run *run)
 {
-    struct finding *finding = &lead->finding;
+    struct finding *finding = &run->finding;
     AUTO_FREE char *gist = verdict_gist(buffer_text(&finding->verdict));
-    if (!lead->is_guess)
-        say(self, "%s failed: %s", lead->name, gist);
+    if (!run->is_remainder)
+        say(self, "%s failed: %s", run->name, gist);
     finding->retries = findings_match(&self->findings, &finding->signature) != NULL;
     SCOPED(shrinker_free)
-    struct shrinker shrinker = {&self->bench, plan_copy(&lead->plan), finding->signature,
+    struct shrinker shrinker = {&self->executor, plan_copy(&run->plan), finding->signature,
                                 .findings = &self->findings, .output = self->scratch};
     const struct shrinker *suspended = self->shrinker;
     self->shrinker = &shrinker;
@@ -270,21 +271,21 @@ static void look_into(struct explorer *self, struct lead *lead)
     self->shrinker = suspended;
     struct signature found = finding->signature;
     bool is_new = finding->status == FINDING_CONFIRMED && !findings_match(&self->findings, &found);
-    if (has_enough(self) || (lead->is_guess && !is_new))
+    if (has_enough(self) || (run->is_remainder && !is_new))
         return;
-    keep(self, finding, &shrinker.plan);
+    save_finding(self, finding, &shrinker.plan);
     if (is_new)
-        look_again(self, lead, findings_match(&self->findings, &found));
+        queue_remainder(self, run, findings_match(&self->findings, &found));
 }
 
 /* Failures that show at once go first, so that the slow ones do not hold them up; and of those,
  * the one with the fewest causes, which shrinks soonest. */
-static size_t best_lead(const struct explorer *self)
+static size_t most_urgent(const struct explorer *self)
 {
     size_t best = 0;
     int least = INT32_MAX;
-    for (size_t i = 0; i < self->leads.count; i++) {
-        const struct signature *signature = &self->leads.items[i]->finding.signature;
+    for (size_t i = 0; i < self->failed_runs.count; i++) {
+        const struct signature *signature = &self->failed_runs.items[i]->finding.signature;
         int cost = 100 * signature_is_slow(signature) + __builtin_popcount(signature->causes);
         best = cost < least ? i : best;
         least = MIN(least, cost);
@@ -292,34 +293,34 @@ static size_t best_lead(const struct explorer *self)
     return best;
 }
 
-static void follow_lead(struct explorer *self, size_t index)
+static void handle_failed_run(struct explorer *self, size_t index)
 {
-    struct lead *lead = self->leads.items[index];
-    VECTOR_REMOVE(&self->leads, index);
-    bool is_open = !is_explained(self, lead) && !has_enough(self);
-    if (is_open && !self->bench.pool.is_interrupted)
-        look_into(self, lead);
-    else if (is_open && !lead->is_guess)
-        keep(self, &lead->finding, &lead->plan);
-    lead_free(lead);
+    struct search_run *run = self->failed_runs.items[index];
+    VECTOR_REMOVE(&self->failed_runs, index);
+    bool is_open = !is_explained(self, run) && !has_enough(self);
+    if (is_open && !self->executor.pool.is_interrupted)
+        investigate(self, run);
+    else if (is_open && !run->is_remainder)
+        save_finding(self, &run->finding, &run->plan);
+    search_run_free(run);
 }
 
 /* Shrinking a slow failure takes minutes, so it makes way for those that show at once. */
-static void make_way(void *context)
+static void handle_quick_failures(void *context)
 {
     struct explorer *self = context;
-    while (signature_is_slow(&self->shrinker->signature) && self->leads.count &&
-           !signature_is_slow(&self->leads.items[best_lead(self)]->finding.signature))
-        follow_lead(self, best_lead(self));
+    while (signature_is_slow(&self->shrinker->signature) && self->failed_runs.count &&
+           !signature_is_slow(&self->failed_runs.items[most_urgent(self)]->finding.signature))
+        handle_failed_run(self, most_urgent(self));
 }
 
 static void search(struct explorer *self)
 {
-    while (is_searching(self) || self->bench.searching || self->leads.count) {
-        if (self->leads.count)
-            follow_lead(self, best_lead(self));
+    while (is_searching(self) || self->executor.searching || self->failed_runs.count) {
+        if (self->failed_runs.count)
+            handle_failed_run(self, most_urgent(self));
         else
-            bench_turn(&self->bench);
+            executor_turn(&self->executor);
     }
 }
 
@@ -385,7 +386,7 @@ static enum outcome report(struct explorer *self)
     struct findings *findings = &self->findings;
     findings->orders = (int64_t)self->planner.orders.count;
     findings->seconds = time_seconds(elapsed(self));
-    findings->is_cut_short = self->bench.pool.is_interrupted;
+    findings->is_cut_short = self->executor.pool.is_interrupted;
     AUTO_BUFFER head = {0};
     AUTO_BUFFER json = {0};
     json_write(&head, "'seed':%lld,'shard':%lld,'shards':%lld,", (long long)self->planner.seed,
@@ -407,13 +408,14 @@ static enum outcome explore(struct explorer *self)
     AUTO_FREE char *scratch = folder_create_temporary(self->error);
     if (!scratch)
         return OUTCOME_INCONCLUSIVE;
-    self->bench = (struct bench){.options = suite->scenario_run,
-                                 .search = {next_run, on_run_end, show_progress, make_way, self}};
-    pool_open(&self->bench.pool, (size_t)suite->jobs);
+    self->executor = (struct executor){
+        .options = suite->scenario_run,
+        .search = {next_run, on_run_end, show_progress, handle_quick_failures, self}};
+    pool_open(&self->executor.pool, (size_t)suite->jobs);
     say(self, "exploring with seed %" PRIu64, self->planner.seed);
     self->scratch = scratch;
     search(self);
-    pool_close(&self->bench.pool);
+    pool_close(&self->executor.pool);
     folder_remove(scratch);
     return report(self);
 }
@@ -426,6 +428,6 @@ enum outcome explore_run(struct explore_options *options, struct error *error)
     findings_free(&self.findings);
     plan_free(&self.recording);
     buffer_free(&self.kinds);
-    free(self.leads.items);
+    free(self.failed_runs.items);
     return outcome;
 }

@@ -70,7 +70,7 @@ void findings_free(struct findings *findings)
     VECTOR_EACH (finding, &findings->all)
         buffer_free(&finding->verdict);
     free(findings->all.items);
-    free(findings->doubt);
+    free(findings->inconclusive_reason);
 }
 
 struct finding *findings_match(const struct findings *findings, const struct signature *signature)
@@ -123,13 +123,13 @@ static bool stands_for(const struct finding *kept, const struct finding *other)
 
 static void count_with(struct finding *kept, struct finding *other)
 {
-    if (other->sightings && (!kept->sightings || other->found < kept->found)) {
+    if (other->occurrences && (!kept->occurrences || other->found < kept->found)) {
         kept->found = other->found;
         kept->run = other->run;
     }
-    kept->sightings += other->sightings;
+    kept->occurrences += other->occurrences;
     kept->retries += other->retries;
-    kept->second_looks += other->second_looks;
+    kept->remainders += other->remainders;
     buffer_free(&other->verdict);
 }
 
@@ -186,7 +186,7 @@ static int64_t count(const struct findings *findings, enum finding_status status
 {
     int64_t total = 0;
     VECTOR_EACH (finding, &findings->all)
-        total += finding->status == status && finding->sightings;
+        total += finding->status == status && finding->occurrences;
     return total;
 }
 
@@ -219,7 +219,7 @@ static void write_finding(const struct finding *finding, struct buffer *out)
     json_comma(out);
     json_write(out, "{'name':%s,'fullName':%s,", name, full_name);
     json_write(out, "'status':%s,'sightings':%lld,'run':%lld,'foundAfter':%f",
-               statuses[finding->status], (long long)finding->sightings, (long long)finding->run,
+               statuses[finding->status], (long long)finding->occurrences, (long long)finding->run,
                finding->found);
     if (finding->status == FINDING_CONFIRMED)
         json_write(out, ",'writtenAfter':%f,'steps':%lld,'failed':%lld,'tries':%lld",
@@ -239,8 +239,8 @@ void findings_write_json(const struct findings *findings, struct text head, stru
                TEXT_ARG(json_truth(findings->is_cut_short)), (long long)findings->orders,
                (long long)findings->passed, (long long)findings->failed,
                (long long)findings->inconclusive);
-    if (findings->doubt)
-        json_write(out, "'reason':%s,", findings->doubt);
+    if (findings->inconclusive_reason)
+        json_write(out, "'reason':%s,", findings->inconclusive_reason);
     json_write(out, "'findings':[");
     VECTOR_EACH (finding, &findings->all)
         write_finding(finding, out);
@@ -260,8 +260,8 @@ static void print_finding(const struct finding *finding)
         printf("fails %lld of %lld runs; ", (long long)finding->failed, (long long)finding->tries);
     else if (is_confirmed)
         printf("interrupted while shrinking; ");
-    printf("seen %lld time%s", (long long)finding->sightings, noun_ending(finding->sightings));
-    if (finding->sightings)
+    printf("seen %lld time%s", (long long)finding->occurrences, noun_ending(finding->occurrences));
+    if (finding->occurrences)
         printf(", first in run %lld", (long long)finding->run);
     AUTO_BUFFER lines = {0};
     if (finding->status != FINDING_KNOWN)
@@ -285,8 +285,8 @@ void findings_print(const struct findings *findings)
     printf(" in %lld run%s (%lld passed, %lld failed, %lld inconclusive) and %.1fs\n",
            (long long)runs, noun_ending(runs), (long long)findings->passed,
            (long long)findings->failed, (long long)findings->inconclusive, findings->seconds);
-    if (findings->doubt)
-        terminal_print("The first inconclusive run: %s", findings->doubt);
+    if (findings->inconclusive_reason)
+        terminal_print("The first inconclusive run: %s", findings->inconclusive_reason);
     if (findings_outcome(findings) == OUTCOME_INCONCLUSIVE)
         printf("INCONCLUSIVE: %s\n", why_inconclusive(findings));
 }
@@ -301,7 +301,7 @@ static bool absorb_finding(struct findings *findings, struct text json, const ch
                            struct error *error)
 {
     struct finding finding = {.status = FINDING_UNCONFIRMED,
-                              .sightings = json_get_integer(json, "sightings", 0),
+                              .occurrences = json_get_integer(json, "sightings", 0),
                               .run = json_get_integer(json, "run", 0),
                               .found = seconds_at(json, "foundAfter"),
                               .written = seconds_at(json, "writtenAfter"),
@@ -330,8 +330,8 @@ bool findings_absorb(struct findings *findings, struct text json, const char *fr
     findings->orders = MAX(findings->orders, json_get_integer(json, "orders", 0));
     findings->seconds = MAX(findings->seconds, seconds_at(json, "seconds"));
     findings->is_cut_short |= json_get_bool(json, "cutShort");
-    if (!findings->doubt && json_get_word(json, "reason").size)
-        findings->doubt = json_get_string(json, "reason");
+    if (!findings->inconclusive_reason && json_get_word(json, "reason").size)
+        findings->inconclusive_reason = json_get_string(json, "reason");
     JSON_ELEMENTS (finding, json_get(json, "findings"))
         if (!absorb_finding(findings, finding.value, from, error))
             return false;

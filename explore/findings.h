@@ -16,12 +16,12 @@ enum finding_status {
 struct finding {
     struct signature signature;
     enum finding_status status;
-    int64_t sightings;     /* runs of the search that showed it */
+    int64_t occurrences;   /* runs of the search that showed it */
     int64_t run;           /* the first of them */
     double found, written; /* after so many seconds */
     int64_t steps, failed, tries;
     int retries;           /* further runs that were shrunk in the hope of a better rate */
-    int second_looks;      /* runs that it explains, and that were searched for another failure */
+    int remainders;        /* runs that it explains, and that were searched for another failure */
     bool has_full_name;    /* another finding has its name */
     struct buffer verdict; /* it names the files */
 };
@@ -32,7 +32,7 @@ struct findings {
     int64_t orders;
     double seconds;
     bool is_cut_short;
-    char *doubt; /* why the first inconclusive run was */
+    char *inconclusive_reason; /* why the first inconclusive run was */
     VECTOR(struct finding) all;
 };
 

@@ -3,7 +3,7 @@
 #include <ctype.h>
 
 #define PATH "plan"
-enum { MOST_MENDED = 20 };
+enum { MOST_REPAIRS = 20 };
 
 static void line_release(struct line *line)
 {
@@ -47,7 +47,7 @@ void plan_insert(struct plan *plan, size_t index, const struct line *like, struc
 {
     struct line *line = NEW(struct line);
     *line =
-        (struct line){0, like->section, like->episode, string_copy(like->about), text_copy(json)};
+        (struct line){0, like->section, like->segment, string_copy(like->about), text_copy(json)};
     plan_share(plan, line);
     struct line **lines = plan->lines.items;
     memmove(lines + index + 1, lines + index,
@@ -185,9 +185,9 @@ struct scenario *plan_read(const struct plan *plan, const char *name, struct err
     return scenario_read(name, PATH, buffer_text(&yaml), error);
 }
 
-bool plan_mend(struct plan *plan)
+bool plan_repair(struct plan *plan)
 {
-    for (int mended = 0; mended <= MOST_MENDED; mended++) {
+    for (int repairs = 0; repairs <= MOST_REPAIRS; repairs++) {
         struct error error;
         struct scenario *scenario = plan_read(plan, PATH, &error);
         scenario_free(scenario);

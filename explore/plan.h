@@ -12,7 +12,7 @@ enum section { SECTION_SETTINGS, SECTION_GIVEN, SECTION_FAULTS, SECTION_STEPS };
 struct line {
     int references;
     enum section section;
-    int episode; /* lines that were made for one purpose have one number */
+    int segment; /* lines that were made for one purpose have one number */
     char *about; /* "RESOURCE KEY" of the object that it concerns, or "" */
     char *json;  /* an element of its section; of the settings, an object with one member */
 };
@@ -56,4 +56,4 @@ struct scenario *plan_read(const struct plan *plan, const char *name, struct err
 
 /* Leaves out the lines that make no sense without others that are gone, such as the end of a fault
  * that never starts. Fails if there are many. */
-bool plan_mend(struct plan *plan);
+bool plan_repair(struct plan *plan);

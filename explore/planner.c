@@ -4,13 +4,13 @@
 #include "explore/recording.h"
 #include "fakeapi/faults/fault.h"
 
-enum { CANDIDATES = 6, RUNS_WITHOUT_FEEDBACK = 24, MOST_FRUITFUL = 64, REACH = 3 };
+enum { CANDIDATES = 6, RUNS_WITHOUT_FEEDBACK = 24, MOST_CORPUS = 64, REACH = 3 };
 
 void planner_free(struct planner *planner)
 {
     map_clear(&planner->pairs, NULL);
     map_clear(&planner->orders, NULL);
-    free(planner->fruitful.items);
+    free(planner->corpus.items);
     free(planner->known_causes.items);
 }
 
@@ -30,38 +30,38 @@ bool planner_choose_kinds(const char *wanted, struct buffer *out, struct error *
     return *wanted || fail(error, "name kinds of fault, or \"none\"");
 }
 
-static struct genome fresh_genome(uint64_t *random)
+static struct plan_seed fresh_seed(uint64_t *random)
 {
-    struct genome genome = {.start = random_next(random)};
-    genome.count = 2 + random_next(random) % (MOST_EPISODES - 2);
-    for (size_t i = 0; i < genome.count; i++)
-        genome.episodes[i] = random_next(random);
-    return genome;
+    struct plan_seed seed = {.start = random_next(random)};
+    seed.count = 2 + random_next(random) % (MOST_SEGMENTS - 2);
+    for (size_t i = 0; i < seed.count; i++)
+        seed.segments[i] = random_next(random);
+    return seed;
 }
 
-/* One parent, with an episode that is new or is another's. */
-static struct genome breed(const struct planner *planner, uint64_t *random)
+/* One parent, with a segment that is new or is another's. */
+static struct plan_seed mutate(const struct planner *planner, uint64_t *random)
 {
-    const struct genome *parents = planner->fruitful.items;
-    struct genome child = parents[random_next(random) % planner->fruitful.count];
-    const struct genome *other = &parents[random_next(random) % planner->fruitful.count];
-    size_t place = random_next(random) % MIN(child.count + 1, MOST_EPISODES);
+    const struct plan_seed *parents = planner->corpus.items;
+    struct plan_seed child = parents[random_next(random) % planner->corpus.count];
+    const struct plan_seed *other = &parents[random_next(random) % planner->corpus.count];
+    size_t place = random_next(random) % MIN(child.count + 1, MOST_SEGMENTS);
     uint64_t bits = random_next(random);
-    child.episodes[place] = bits & 1 ? bits : other->episodes[(bits >> 1) % other->count];
+    child.segments[place] = bits & 1 ? bits : other->segments[(bits >> 1) % other->count];
     child.count = MAX(child.count, place + 1);
     return child;
 }
 
-static struct plan grow(const struct planner *planner, const struct genome *genome)
+static struct plan build_plan(const struct planner *planner, const struct plan_seed *seed)
 {
     struct plan plan =
         planner->recording ? plan_copy(planner->recording) : (struct plan){.role = planner->role};
-    struct draft draft = {.plan = &plan, .kinds = planner->kinds};
+    struct builder builder = {.plan = &plan, .kinds = planner->kinds};
     if (planner->recording)
-        recording_disturb(&draft, genome);
+        recording_disturb(&builder, seed);
     else
-        draft_compose(&draft, plan.role == ROLE_GC ? &collecting_workload : &scheduling_workload,
-                      genome);
+        builder_compose(&builder, plan.role == ROLE_GC ? &collector_workload : &scheduler_workload,
+                        seed);
     return plan;
 }
 
@@ -83,8 +83,8 @@ static double weigh_pairs(struct planner *planner, const struct plan *plan, bool
     size_t fresh = 0, total = 1;
     struct line *const *lines = plan->lines.items;
     for (size_t i = 0; i < plan->lines.count; i++) {
-        /* The first episode is the start, or a whole recording. */
-        for (size_t j = i + 1; lines[i]->episode && j <= i + REACH && j < plan->lines.count; j++) {
+        /* The first segment is the start, or a whole recording. */
+        for (size_t j = i + 1; lines[i]->segment && j <= i + REACH && j < plan->lines.count; j++) {
             bool is_one_object = *lines[i]->about && string_equal(lines[i]->about, lines[j]->about);
             uint64_t pair = random_mix(shape_of(lines[i]) + is_one_object, shape_of(lines[j]));
             AUTO_FREE char *key = string_format("%llx", (unsigned long long)pair);
@@ -106,26 +106,26 @@ static bool invites_known_failure(const struct planner *planner, const struct pl
     return false;
 }
 
-struct plan planner_next(struct planner *planner, uint64_t number, struct genome *genome)
+struct plan planner_next(struct planner *planner, uint64_t number, struct plan_seed *seed)
 {
-    *genome = (struct genome){0};
+    *seed = (struct plan_seed){0};
     if (planner->recording && number == 1)
         return plan_copy(planner->recording);
     uint64_t random = random_mix(planner->seed, number);
     bool heeds_feedback = planner->planned++ >= RUNS_WITHOUT_FEEDBACK;
-    bool breeds = heeds_feedback && planner->fruitful.count && random_next(&random) % 3 == 0;
+    bool mutates = heeds_feedback && planner->corpus.count && random_next(&random) % 3 == 0;
     /* Not always: one cause may have several effects. */
     bool avoids = heeds_feedback && random_next(&random) % 2 == 0;
     struct plan best = {0};
     double best_score = 0;
     for (int i = 0; i < CANDIDATES; i++) {
-        struct genome candidate = breeds ? breed(planner, &random) : fresh_genome(&random);
-        AUTO_PLAN plan = grow(planner, &candidate);
+        struct plan_seed candidate = mutates ? mutate(planner, &random) : fresh_seed(&random);
+        AUTO_PLAN plan = build_plan(planner, &candidate);
         double score =
             weigh_pairs(planner, &plan, false) - (avoids && invites_known_failure(planner, &plan));
         if (!i || score > best_score) {
             best_score = score;
-            *genome = candidate;
+            *seed = candidate;
             plan_replace(&best, &plan);
         }
     }
@@ -133,18 +133,18 @@ struct plan planner_next(struct planner *planner, uint64_t number, struct genome
     return best;
 }
 
-void planner_learn(struct planner *planner, const struct genome *genome, struct text verdict)
+void planner_learn(struct planner *planner, const struct plan_seed *seed, struct text verdict)
 {
     size_t before = planner->orders.count;
     JSON_ELEMENTS (order, json_get(verdict, "orders"))
         map_put(&planner->orders, json_word(order.value), planner);
     /* The children of a failure would mostly fail in the same way. */
-    if (planner->orders.count == before || !genome->count ||
+    if (planner->orders.count == before || !seed->count ||
         !text_is(json_get_word(verdict, "outcome"), "pass"))
         return;
-    if (planner->fruitful.count == MOST_FRUITFUL)
-        VECTOR_REMOVE(&planner->fruitful, 0);
-    VECTOR_PUSH(&planner->fruitful, *genome);
+    if (planner->corpus.count == MOST_CORPUS)
+        VECTOR_REMOVE(&planner->corpus, 0);
+    VECTOR_PUSH(&planner->corpus, *seed);
 }
 
 void planner_avoid(struct planner *planner, const struct signature *signature)

@@ -1,12 +1,12 @@
 /* Decides what to run next.
  *
  * Of several plans that the seed gives, it takes the one with the most pairs of steps that no plan
- * has had yet. After the first runs it also breeds from those that showed the subject new orders of
- * events, and turns away from what is known to fail. Only the first runs follow from the seed
+ * has had yet. After the first runs it also mutates from those that showed the subject new orders
+ * of events, and turns away from what is known to fail. Only the first runs follow from the seed
  * alone. */
 #pragma once
 
-#include "explore/draft.h"
+#include "explore/builder.h"
 #include "explore/signature.h"
 
 struct planner {
@@ -17,7 +17,7 @@ struct planner {
 
     size_t planned;
     struct map pairs, orders;
-    VECTOR(struct genome) fruitful;
+    VECTOR(struct plan_seed) corpus;
     VECTOR(unsigned) known_causes;
 };
 
@@ -29,8 +29,8 @@ bool planner_choose_kinds(const char *wanted, struct buffer *out, struct error *
 
 /* `number` counts from 1 across all shards. The first of a recording has no faults added. The
  * caller frees the plan. */
-struct plan planner_next(struct planner *planner, uint64_t number, struct genome *genome);
+struct plan planner_next(struct planner *planner, uint64_t number, struct plan_seed *seed);
 
 /* Hears how a plan did. */
-void planner_learn(struct planner *planner, const struct genome *genome, struct text verdict);
+void planner_learn(struct planner *planner, const struct plan_seed *seed, struct text verdict);
 void planner_avoid(struct planner *planner, const struct signature *signature);

@@ -10,17 +10,17 @@
 enum { MOST_SYNCS = 200 };
 
 /* A step that a fault of the command line asks for. */
-struct cue {
+struct timed_step {
     nanoseconds time;
     char *json;
 };
 
 struct reader {
-    struct draft draft;
+    struct builder builder;
     const struct judge_options *judge;
     struct fakeapi *played;
-    struct fakeapi *proof; /* where each object is created once, to see that it can be */
-    VECTOR(struct cue) cues;
+    struct fakeapi *validator; /* where each object is created once, to see that it can be */
+    VECTOR(struct timed_step) timed_steps;
     nanoseconds last, quiet; /* the time of the last step; and the pause that earns a sync */
     size_t left_out;
     struct error *warning, *error;
@@ -40,7 +40,7 @@ static const struct resource *resource_of(struct fakeapi *api, const struct obje
 
 static void give(struct reader *self, const char *resource, const char *key, struct text json)
 {
-    draft_add(&self->draft, resource, key, "{'create':%.*s}", TEXT_ARG(json));
+    builder_add(&self->builder, resource, key, "{'create':%.*s}", TEXT_ARG(json));
 }
 
 /* A tape need not hold the definitions of its custom resources. */
@@ -56,47 +56,47 @@ static void define(struct reader *self, const struct resource *resource)
         resource->full_name, resource->group, resource->is_namespaced ? "Namespaced" : "Cluster",
         resource->plural, resource->kind, strrchr(resource->api_version, '/') + 1);
     struct error ignored; /* its objects are then left out, and that is told */
-    enum section section = self->draft.section;
-    self->draft.section = SECTION_GIVEN;
-    if (load_object(self->proof, buffer_text(&json), AUTHOR_SERVER, &ignored))
+    enum section section = self->builder.section;
+    self->builder.section = SECTION_GIVEN;
+    if (load_object(self->validator, buffer_text(&json), AUTHOR_SERVER, &ignored))
         give(self, DEFINITIONS, resource->full_name, buffer_text(&json));
-    self->draft.section = section;
+    self->builder.section = section;
 }
 
 static void add_creation(struct reader *self, const struct object *object)
 {
     const char *collection = object->collection->name;
     const struct resource *resource = resource_of(self->played, object);
-    struct object *namesake = store_find(&self->proof->store, collection, object->key);
-    if (namesake && self->draft.section == SECTION_GIVEN)
+    struct object *existing = store_find(&self->validator->store, collection, object->key);
+    if (existing && self->builder.section == SECTION_GIVEN)
         return; /* every cluster has it */
-    if (namesake)
-        store_remove(&self->proof->store, namesake, NO_TEXT, AUTHOR_SERVER);
-    if (resource && *resource->group && !resource_of(self->proof, object))
+    if (existing)
+        store_remove(&self->validator->store, existing, NO_TEXT, AUTHOR_SERVER);
+    if (resource && *resource->group && !resource_of(self->validator, object))
         define(self, resource);
     AUTO_BUFFER json = {0};
     buffer_append(&json, object->json);
     json_edit(&json, "metadata.managedFields", NO_TEXT);
     json_edit(&json, "metadata.resourceVersion", NO_TEXT);
     struct error error;
-    if (load_object(self->proof, buffer_text(&json), AUTHOR_SERVER, &error))
+    if (load_object(self->validator, buffer_text(&json), AUTHOR_SERVER, &error))
         give(self, collection, object->key, buffer_text(&json));
     else if (!self->left_out++)
         error_set(self->warning, "%s %s: %s", collection, object->key, error.message);
 }
 
 /* New: the object without what changes for no reason that the role cares about. */
-static tree *essence_of(const struct object *object, enum role role)
+static tree *relevant_fields(const struct object *object, enum role role)
 {
     static const char *const of_ownership[] = {"metadata.ownerReferences", "metadata.finalizers",
                                                "metadata.deletionTimestamp",
                                                "metadata.deletionGracePeriodSeconds"};
     AUTO_TREE *whole = tree_parse(object->json);
     if (role == ROLE_GC) {
-        tree *essence = tree_format("{'metadata':{}}");
+        tree *fields = tree_format("{'metadata':{}}");
         ARRAY_EACH (path, of_ownership)
-            tree_adopt(essence, *path, whole);
-        return essence;
+            tree_adopt(fields, *path, whole);
+        return fields;
     }
     tree_set(whole, "apiVersion", NULL);
     tree_set(whole, "metadata.managedFields", NULL);
@@ -108,7 +108,7 @@ static tree *essence_of(const struct object *object, enum role role)
 }
 
 /* New: the merge patch from one object to another. */
-static tree *difference(tree *before, tree *after)
+static tree *merge_patch_between(tree *before, tree *after)
 {
     tree *patch = json_object_new_object();
     TREE_MEMBERS (old_key, old_value, before)
@@ -119,7 +119,7 @@ static tree *difference(tree *before, tree *after)
         if (value && !json_object_equal(old, value))
             json_object_object_add(patch, key,
                                    tree_is_object(old) && tree_is_object(value)
-                                       ? difference(old, value)
+                                       ? merge_patch_between(old, value)
                                        : json_object_get(value));
     }
     return patch;
@@ -128,34 +128,35 @@ static tree *difference(tree *before, tree *after)
 static void reach(struct reader *self, nanoseconds time)
 {
     bool has_paused = time - self->last >= self->quiet;
-    if (has_paused && self->draft.position)
-        draft_add(&self->draft, NULL, NULL, "{'sync':'subject'}");
+    if (has_paused && self->builder.position)
+        builder_add(&self->builder, NULL, NULL, "{'sync':'subject'}");
     self->last = time;
 }
 
-static void take_cues(struct reader *self, nanoseconds time)
+static void take_timed_steps(struct reader *self, nanoseconds time)
 {
-    while (self->cues.count && self->cues.items[0].time <= time) {
-        reach(self, self->cues.items[0].time);
-        draft_add(&self->draft, NULL, NULL, "%.*s", TEXT_ARG(text_of(self->cues.items[0].json)));
-        free(self->cues.items[0].json);
-        VECTOR_REMOVE(&self->cues, 0);
+    while (self->timed_steps.count && self->timed_steps.items[0].time <= time) {
+        reach(self, self->timed_steps.items[0].time);
+        builder_add(&self->builder, NULL, NULL, "%.*s",
+                    TEXT_ARG(text_of(self->timed_steps.items[0].json)));
+        free(self->timed_steps.items[0].json);
+        VECTOR_REMOVE(&self->timed_steps, 0);
     }
 }
 
 static void add_change(struct reader *self, const struct change *change, const char *word)
 {
     const struct object *object = change->object;
-    AUTO_TREE *before = essence_of(change->previous, self->judge->role);
-    AUTO_TREE *after = essence_of(object, self->judge->role);
-    AUTO_TREE *patch = difference(before, after);
+    AUTO_TREE *before = relevant_fields(change->previous, self->judge->role);
+    AUTO_TREE *after = relevant_fields(object, self->judge->role);
+    AUTO_TREE *patch = merge_patch_between(before, after);
     if (!json_object_object_length(patch))
         return;
     AUTO_BUFFER json = {0};
     tree_print(&json, patch);
     reach(self, change->time);
-    draft_add(&self->draft, object->collection->name, object->key, "{'amend':{%s:%s,'with':%.*s}}",
-              word, object->key, TEXT_ARG(buffer_text(&json)));
+    builder_add(&self->builder, object->collection->name, object->key,
+                "{'amend':{%s:%s,'with':%.*s}}", word, object->key, TEXT_ARG(buffer_text(&json)));
 }
 
 static void on_change(void *context, const struct change *change,
@@ -166,16 +167,16 @@ static void on_change(void *context, const struct change *change,
     const char *collection = object->collection->name;
     if (is_noise(object))
         return;
-    take_cues(self, change->time);
+    take_timed_steps(self, change->time);
     if (change->type == CHANGE_ADDED) {
         reach(self, change->time);
         add_creation(self, object);
         return;
     }
-    if (!store_find(&self->proof->store, collection, object->key))
+    if (!store_find(&self->validator->store, collection, object->key))
         return;
     const char *word = text_in_list(text_of(collection), "pods,nodes")
-                           ? resource_of(self->proof, object)->singular
+                           ? resource_of(self->validator, object)->singular
                            : collection;
     if (change->type == CHANGE_MODIFIED) {
         add_change(self, change, word);
@@ -183,14 +184,14 @@ static void on_change(void *context, const struct change *change,
     }
     reach(self, change->time);
     if (!json_is_empty(json_get(change->previous->metadata, "finalizers")))
-        draft_add(&self->draft, collection, object->key,
-                  "{'amend':{%s:%s,'with':{'metadata':{'finalizers':null}}}}", word, object->key);
-    draft_add(&self->draft, collection, object->key, "{'delete':{%s:%s}}", word, object->key);
+        builder_add(&self->builder, collection, object->key,
+                    "{'amend':{%s:%s,'with':{'metadata':{'finalizers':null}}}}", word, object->key);
+    builder_add(&self->builder, collection, object->key, "{'delete':{%s:%s}}", word, object->key);
 }
 
 static void give_start(struct reader *self)
 {
-    self->draft.section = SECTION_GIVEN;
+    self->builder.section = SECTION_GIVEN;
     for (int is_foundation = 1; is_foundation >= 0; is_foundation--) {
         MAP_EACH (entry, &self->played->store.collections) {
             if (text_in_list(entry->key, FOUNDATIONS) != is_foundation)
@@ -201,19 +202,20 @@ static void give_start(struct reader *self)
                     add_creation(self, *object);
         }
     }
-    self->draft.section = SECTION_STEPS;
+    self->builder.section = SECTION_STEPS;
 }
 
-static void add_cue(struct reader *self, nanoseconds time, const char *verb, const char *value)
+static void add_timed_step(struct reader *self, nanoseconds time, const char *verb,
+                           const char *value)
 {
     struct buffer json = {0};
     json_write(&json, "{%s:%s}", verb, value);
-    VECTOR_PUSH(&self->cues, (struct cue){time, buffer_take(&json)});
-    for (struct cue *cue = &self->cues.items[self->cues.count - 1];
-         cue > self->cues.items && cue[-1].time > time; cue--) {
-        struct cue later = cue[-1];
-        cue[-1] = *cue;
-        *cue = later;
+    VECTOR_PUSH(&self->timed_steps, (struct timed_step){time, buffer_take(&json)});
+    for (struct timed_step *step = &self->timed_steps.items[self->timed_steps.count - 1];
+         step > self->timed_steps.items && step[-1].time > time; step--) {
+        struct timed_step later = step[-1];
+        step[-1] = *step;
+        *step = later;
     }
 }
 
@@ -236,9 +238,9 @@ static bool add_fault(struct reader *self, const char *text)
     }
     if (!fault->is_optional && !text_contains(buffer_text(&words), MUST_FIRE))
         buffer_add(&words, MUST_FIRE);
-    add_cue(self, MAX(fault->at, 0), "fault", words.data);
+    add_timed_step(self, MAX(fault->at, 0), "fault", words.data);
     if (has_end)
-        add_cue(self, MAX(fault->at, 0) + fault->lasts, "end", fault->kind->name);
+        add_timed_step(self, MAX(fault->at, 0) + fault->lasts, "end", fault->kind->name);
     fault_free(fault);
     return true;
 }
@@ -264,7 +266,7 @@ static bool play_through(struct reader *self, struct player *player, const strin
     while (!self->has_ended)
         clock_advance(clock, MAX(clock_next(clock), clock->now));
     fakeapi_ignore(self->played, self);
-    take_cues(self, NEVER);
+    take_timed_steps(self, NEVER);
     if (self->left_out)
         error_prefix(self->warning, "left out %zu object%s that cannot be created, such as",
                      self->left_out, noun_ending((long long)self->left_out));
@@ -276,13 +278,13 @@ bool recording_read(const struct recording_options *options, const struct judge_
 {
     struct clock clock = {.epoch = time_wall()};
     struct fakeapi_options api = {.history = 1000};
-    struct reader self = {.draft = {.plan = plan},
+    struct reader self = {.builder = {.plan = plan},
                           .judge = judge,
                           .played = fakeapi_new(&clock, api),
-                          .proof = fakeapi_new(&clock, api),
+                          .validator = fakeapi_new(&clock, api),
                           .warning = warning,
                           .error = error};
-    load_bootstrap(self.proof);
+    load_bootstrap(self.validator);
     struct player_options playing = options->player;
     playing.speed = 1;
     playing.withholder = judge->role == ROLE_SCHEDULER
@@ -293,10 +295,10 @@ bool recording_read(const struct recording_options *options, const struct judge_
     player_free(player);
     playing.withholder->free(playing.withholder);
     fakeapi_free(self.played);
-    fakeapi_free(self.proof);
+    fakeapi_free(self.validator);
     clock_free(&clock);
-    VECTOR_EACH (cue, &self.cues)
-        free(cue->json);
-    free(self.cues.items);
+    VECTOR_EACH (step, &self.timed_steps)
+        free(step->json);
+    free(self.timed_steps.items);
     return ok;
 }

@@ -4,7 +4,7 @@
  * quiet for long enough that the subject would have caught up, the plan has a `sync`. */
 #pragma once
 
-#include "explore/draft.h"
+#include "explore/builder.h"
 #include "replay/player/player.h"
 
 struct recording_options {
@@ -19,5 +19,5 @@ struct recording_options {
 bool recording_read(const struct recording_options *options, const struct judge_options *judge,
                     struct plan *plan, struct error *warning, struct error *error);
 
-/* Adds faults to a draft whose plan is a recording: an episode of the genome for each. */
-void recording_disturb(struct draft *draft, const struct genome *genome);
+/* Adds faults to a builder whose plan is a recording: a segment of the seed for each. */
+void recording_disturb(struct builder *builder, const struct plan_seed *seed);

@@ -8,40 +8,40 @@
 #include <stdio.h>
 #include <unistd.h>
 
-struct share {
+struct shard {
     char *path, *folder;
     struct buffer file;
     struct text json;
-    int64_t shard;
+    int64_t number;
 };
-typedef VECTOR(struct share) share_list;
+typedef VECTOR(struct shard) shard_list;
 
-static void share_list_free(share_list *shares)
+static void shard_list_free(shard_list *shards)
 {
-    VECTOR_EACH (share, shares) {
-        free(share->path);
-        free(share->folder);
-        buffer_free(&share->file);
+    VECTOR_EACH (shard, shards) {
+        free(shard->path);
+        free(shard->folder);
+        buffer_free(&shard->file);
     }
-    free(shares->items);
+    free(shards->items);
 }
 
-static bool is_exploration(const struct share *share)
+static bool is_exploration(const struct shard *shard)
 {
-    return json_kind(json_get(share->json, "findings")) == JSON_ARRAY;
+    return json_kind(json_get(shard->json, "findings")) == JSON_ARRAY;
 }
 
-static bool locate(struct share *share, const char *word, struct error *error)
+static bool locate(struct shard *shard, const char *word, struct error *error)
 {
     if (!file_is_folder(word)) {
-        share->path = string_copy(word);
-        share->folder = path_beside(word, ".");
+        shard->path = string_copy(word);
+        shard->folder = path_beside(word, ".");
         return true;
     }
     AUTO_FREE char *other = string_format("%s/" RESULTS_FILE, word);
-    share->folder = string_copy(word);
-    share->path = string_format("%s/" FINDINGS_FILE, word);
-    bool has_findings = access(share->path, F_OK) == 0, has_results = access(other, F_OK) == 0;
+    shard->folder = string_copy(word);
+    shard->path = string_format("%s/" FINDINGS_FILE, word);
+    bool has_findings = access(shard->path, F_OK) == 0, has_results = access(other, F_OK) == 0;
     if (has_findings == has_results)
         return fail(error,
                     has_results ? "%s holds both " FINDINGS_FILE " and " RESULTS_FILE "; name one"
@@ -49,76 +49,77 @@ static bool locate(struct share *share, const char *word, struct error *error)
                                   "; did that shard finish?",
                     word);
     if (has_results)
-        string_replace(&share->path, string_copy(other));
+        string_replace(&shard->path, string_copy(other));
     return true;
 }
 
-static bool read_share(struct share *share, const char *word, struct error *error)
+static bool read_shard(struct shard *shard, const char *word, struct error *error)
 {
-    if (!locate(share, word, error) || !file_read_text(share->path, &share->file, error))
+    if (!locate(shard, word, error) || !file_read_text(shard->path, &shard->file, error))
         return false;
-    share->json = buffer_text(&share->file);
-    if (!json_validate(&share->json, error))
-        return fail_within(error, "%s", share->path);
-    share->shard = json_get_integer(share->json, "shard", 0);
-    return ((is_exploration(share) || json_kind(json_get(share->json, "results")) == JSON_ARRAY) &&
-            share->shard >= 1 && share->shard <= json_get_integer(share->json, "shards", 0)) ||
-           fail(error, "%s is not what `kubetape test` or `kubetape explore` writes", share->path);
+    shard->json = buffer_text(&shard->file);
+    if (!json_validate(&shard->json, error))
+        return fail_within(error, "%s", shard->path);
+    shard->number = json_get_integer(shard->json, "shard", 0);
+    return ((is_exploration(shard) || json_kind(json_get(shard->json, "results")) == JSON_ARRAY) &&
+            shard->number >= 1 && shard->number <= json_get_integer(shard->json, "shards", 0)) ||
+           fail(error, "%s is not what `kubetape test` or `kubetape explore` writes", shard->path);
 }
 
-static bool check_together(const struct share *one, const struct share *other, struct error *error)
+static bool check_together(const struct shard *one, const struct shard *other, struct error *error)
 {
     if (is_exploration(one) != is_exploration(other))
         return fail(error, "%s and %s come from different commands", one->path, other->path);
     if (!text_equal(json_get(one->json, "shards"), json_get(other->json, "shards")))
         return fail(error, "%s and %s are of different numbers of shards", one->path, other->path);
     /* Explorations with different seeds have no run in common. */
-    return one->shard != other->shard ||
+    return one->number != other->number ||
            !text_equal(json_get(one->json, "seed"), json_get(other->json, "seed")) ||
            fail(error, "%s and %s are both shard %lld", one->path, other->path,
-                (long long)one->shard);
+                (long long)one->number);
 }
 
-static bool read_shares(const string_list *words, share_list *shares, struct error *error)
+static bool read_shards(const string_list *words, shard_list *shards, struct error *error)
 {
     VECTOR_EACH (word, words) {
-        VECTOR_PUSH(shares, (struct share){0});
-        struct share *last = &shares->items[shares->count - 1];
-        if (!read_share(last, *word, error))
+        VECTOR_PUSH(shards, (struct shard){0});
+        struct shard *last = &shards->items[shards->count - 1];
+        if (!read_shard(last, *word, error))
             return false;
-        for (const struct share *other = shares->items; other < last; other++)
+        for (const struct shard *other = shards->items; other < last; other++)
             if (!check_together(other, last, error))
                 return false;
     }
     return true;
 }
 
-static bool is_whole(const share_list *shares, struct error *error)
+static bool is_whole(const shard_list *shards, struct error *error)
 {
-    int64_t count = json_get_integer(shares->items[0].json, "shards", 0);
-    for (int64_t shard = 1; shard <= count; shard++) {
+    int64_t count = json_get_integer(shards->items[0].json, "shards", 0);
+    for (int64_t number = 1; number <= count; number++) {
         bool is_there = false;
-        VECTOR_EACH (share, shares)
-            is_there |= share->shard == shard;
+        VECTOR_EACH (shard, shards)
+            is_there |= shard->number == number;
         if (!is_there)
-            return fail(error, "shard %lld of %lld is missing", (long long)shard, (long long)count);
+            return fail(error, "shard %lld of %lld is missing", (long long)number,
+                        (long long)count);
     }
     return true;
 }
 
-static enum outcome merge_findings(const struct suite_options *options, const share_list *shares,
+static enum outcome merge_findings(const struct suite_options *options, const shard_list *shards,
                                    bool is_cut_short, struct error *error)
 {
     SCOPED(findings_free)
     struct findings findings = {.folder = options->output, .is_cut_short = is_cut_short};
     bool ok = !options->junit || fail(error, "--junit is for the results of `kubetape test`");
-    VECTOR_EACH (share, shares)
-        if (file_is_same(share->folder, options->output))
+    VECTOR_EACH (shard, shards)
+        if (file_is_same(shard->folder, options->output))
             ok = fail(error, "%s is a shard's own folder; give another with -o", options->output);
     ok = ok && findings_prepare_folder(options->output, error);
-    VECTOR_EACH (share, shares)
-        ok = ok && (findings_absorb(&findings, share->json, share->folder, error) ||
-                    fail_within(error, "%s", share->path));
+    VECTOR_EACH (shard, shards)
+        ok = ok && (findings_absorb(&findings, shard->json, shard->folder, error) ||
+                    fail_within(error, "%s", shard->path));
     AUTO_BUFFER json = {0};
     AUTO_FREE char *path = string_format("%s/" FINDINGS_FILE, options->output);
     findings_write_json(&findings, TEXT("\"shard\":1,\"shards\":1,"), &json);
@@ -132,10 +133,10 @@ static enum outcome merge_findings(const struct suite_options *options, const sh
 }
 
 /* The files stay in the shard's folder, wherever that is now. */
-static void repoint(struct trial *trial, const struct share *share)
+static void repoint(struct trial *trial, const struct shard *shard)
 {
     static const char *const keys[] = {"tape", "log", "report"};
-    AUTO_FREE char *stem = string_format("%s/%s", share->folder, trial->scenario->name);
+    AUTO_FREE char *stem = string_format("%s/%s", shard->folder, trial->scenario->name);
     ARRAY_EACH (key, keys) {
         AUTO_FREE char *old = json_get_string(buffer_text(&trial->verdict), *key);
         AUTO_FREE char *path = path_beside(stem, path_name(old));
@@ -145,7 +146,7 @@ static void repoint(struct trial *trial, const struct share *share)
 }
 
 /* The runs of one scenario follow each other. */
-static void add_trial(scenario_list *scenarios, trial_list *trials, const struct share *share,
+static void add_trial(scenario_list *scenarios, trial_list *trials, const struct shard *shard,
                       struct text result)
 {
     static const char *const added[] = {"run", "advisory", "known"};
@@ -162,7 +163,7 @@ static void add_trial(scenario_list *scenarios, trial_list *trials, const struct
     json_compact(&trial.verdict, result);
     ARRAY_EACH (key, added)
         json_edit(&trial.verdict, *key, NO_TEXT);
-    repoint(&trial, share);
+    repoint(&trial, shard);
     VECTOR_PUSH(trials, trial);
 }
 
@@ -176,17 +177,17 @@ static bool is_verdict(struct text result)
            json_kind(json_get(result, "seconds")) == JSON_NUMBER;
 }
 
-static bool check_verdicts(const struct share *share, struct error *error)
+static bool check_verdicts(const struct shard *shard, struct error *error)
 {
-    JSON_ELEMENTS (each, json_get(share->json, is_exploration(share) ? "findings" : "results")) {
-        struct text verdict = is_exploration(share) ? json_get(each.value, "verdict") : each.value;
+    JSON_ELEMENTS (each, json_get(shard->json, is_exploration(shard) ? "findings" : "results")) {
+        struct text verdict = is_exploration(shard) ? json_get(each.value, "verdict") : each.value;
         if (verdict.size && !is_verdict(verdict))
-            return fail(error, "%s holds a verdict that is not whole", share->path);
+            return fail(error, "%s holds a verdict that is not whole", shard->path);
     }
     return true;
 }
 
-static enum outcome merge_results(const struct suite_options *options, const share_list *shares,
+static enum outcome merge_results(const struct suite_options *options, const shard_list *shards,
                                   const char *cut_short, struct error *error)
 {
     if (options->junit && !results_prepare_junit(options->junit, error))
@@ -194,13 +195,13 @@ static enum outcome merge_results(const struct suite_options *options, const sha
     SCOPED(scenario_list_free) scenario_list scenarios = {0};
     trial_list trials = {0};
     struct score score = {&trials, .shard = 1, .shards = 1, .cut_short = cut_short};
-    VECTOR_EACH (share, shares) {
-        double seconds = MIN(verdict_seconds(share->json), 1e9);
+    VECTOR_EACH (shard, shards) {
+        double seconds = MIN(verdict_seconds(shard->json), 1e9);
         score.duration = MAX(score.duration, (nanoseconds)(MAX(seconds, 0) * 1e9));
-        if (!score.cut_short && json_get_bool(share->json, "cutShort"))
+        if (!score.cut_short && json_get_bool(shard->json, "cutShort"))
             score.cut_short = "a shard was interrupted";
-        JSON_ELEMENTS (result, json_get(share->json, "results"))
-            add_trial(&scenarios, &trials, share, result.value);
+        JSON_ELEMENTS (result, json_get(shard->json, "results"))
+            add_trial(&scenarios, &trials, shard, result.value);
     }
     VECTOR_EACH (trial, &trials)
         if (options->format == REPORT_PLAIN)
@@ -214,15 +215,15 @@ static enum outcome merge_results(const struct suite_options *options, const sha
 
 enum outcome shards_merge(const struct suite_options *options, struct error *error)
 {
-    SCOPED(share_list_free) share_list shares = {0};
-    if (!read_shares(&options->words, &shares, error) || !shares.count)
+    SCOPED(shard_list_free) shard_list shards = {0};
+    if (!read_shards(&options->words, &shards, error) || !shards.count)
         return OUTCOME_BAD_INPUT;
-    VECTOR_EACH (share, &shares)
-        if (!check_verdicts(share, error))
+    VECTOR_EACH (shard, &shards)
+        if (!check_verdicts(shard, error))
             return OUTCOME_BAD_INPUT;
-    bool is_cut_short = !is_whole(&shares, error);
-    if (is_exploration(shares.items))
-        return merge_findings(options, &shares, is_cut_short, error);
+    bool is_cut_short = !is_whole(&shards, error);
+    if (is_exploration(shards.items))
+        return merge_findings(options, &shards, is_cut_short, error);
     struct error lack = *error;
-    return merge_results(options, &shares, is_cut_short ? lack.message : NULL, error);
+    return merge_results(options, &shards, is_cut_short ? lack.message : NULL, error);
 }

@@ -1,6 +1,6 @@
 #include "explore/shrinker.h"
 
-#include "explore/cuts.h"
+#include "explore/reductions.h"
 
 enum {
     CONFIRMATIONS = 4,
@@ -14,7 +14,7 @@ enum {
 #define HASTY_DEADLINE (12 * SECOND)
 
 /* How many runs must fail, of how many. */
-struct bar {
+struct threshold {
     int needed, tries;
 };
 
@@ -26,23 +26,24 @@ void shrinker_free(struct shrinker *self)
 
 static bool is_interrupted(const struct shrinker *self)
 {
-    return bench_has_stopped(self->bench);
+    return executor_has_stopped(self->executor);
 }
 
 /* Takes the plan. */
-static void propose(experiment_list *experiments, struct plan plan, struct bar bar)
+static void propose(experiment_list *experiments, struct plan plan, struct threshold threshold)
 {
-    VECTOR_PUSH(experiments, (struct experiment){plan, .tries = bar.tries, .needed = bar.needed});
+    VECTOR_PUSH(experiments,
+                (struct experiment){plan, .tries = threshold.tries, .needed = threshold.needed});
 }
 
-static struct bar bar_to_screen(const struct shrinker *self)
+static struct threshold threshold_to_screen(const struct shrinker *self)
 {
-    return (struct bar){1, self->is_sure ? 1 : 3};
+    return (struct threshold){1, self->is_sure ? 1 : 3};
 }
 
-static struct bar bar_to_adopt(const struct shrinker *self, int runs)
+static struct threshold threshold_to_adopt(const struct shrinker *self, int runs)
 {
-    return (struct bar){self->is_sure ? runs : 2, self->is_sure ? runs : 4};
+    return (struct threshold){self->is_sure ? runs : 2, self->is_sure ? runs : 4};
 }
 
 static void adopt(struct shrinker *self, struct experiment *experiment)
@@ -56,7 +57,7 @@ static void adopt(struct shrinker *self, struct experiment *experiment)
 /* Takes the first of the experiments that shows the failure, and gives its index or their count. */
 static size_t adopt_first(struct shrinker *self, experiment_list *experiments)
 {
-    bench_run(self->bench, &self->series, experiments);
+    executor_run(self->executor, &self->series, experiments);
     size_t index = 0;
     while (index < experiments->count && !experiment_has_shown(&experiments->items[index]))
         index++;
@@ -69,16 +70,16 @@ static size_t adopt_first(struct shrinker *self, experiment_list *experiments)
 static bool try_plan(struct shrinker *self, struct plan plan, int runs)
 {
     SCOPED(experiment_list_free) experiment_list experiments = {0};
-    propose(&experiments, plan, bar_to_adopt(self, runs));
+    propose(&experiments, plan, threshold_to_adopt(self, runs));
     return adopt_first(self, &experiments) == 0;
 }
 
-/* One pass over the units of one cutter. */
+/* One pass over the units of one reducer. */
 struct pass {
     struct shrinker *shrinker;
     struct plan base;
-    struct cuts cuts;
-    bool *is_cut;
+    struct reductions reductions;
+    bool *is_removed;
     VECTOR(size_t) open; /* the units that are neither cut nor found to be needed */
     size_t chunks;       /* into which those are divided */
     int runs;
@@ -97,18 +98,19 @@ static bool is_explained(const struct shrinker *self, const struct plan *plan)
 
 /* Proposes to cut the chunks that `is_chosen` marks, unless that gives no valid scenario, or one
  * that would fail for a reason that has been found already. */
-static void propose_chunks(const struct pass *pass, const bool *is_chosen, struct bar bar,
-                           experiment_list *experiments)
+static void propose_chunks(const struct pass *pass, const bool *is_chosen,
+                           struct threshold threshold, experiment_list *experiments)
 {
-    AUTO_FREE bool *is_cut = memory_allocate(pass->cuts.units);
-    memcpy(is_cut, pass->is_cut, pass->cuts.units);
+    AUTO_FREE bool *is_removed = memory_allocate(pass->reductions.units);
+    memcpy(is_removed, pass->is_removed, pass->reductions.units);
     for (size_t place = 0; place < pass->open.count; place++)
-        is_cut[pass->open.items[place]] = is_chosen[chunk_of(pass, place)];
+        is_removed[pass->open.items[place]] = is_chosen[chunk_of(pass, place)];
     struct plan plan;
     bool is_valid =
-        cuts_apply(&pass->base, &pass->cuts, is_cut, &plan) &&
+        reductions_apply(&pass->base, &pass->reductions, is_removed, &plan) &&
         (!is_explained(pass->shrinker, &plan) || is_explained(pass->shrinker, &pass->base));
-    propose(experiments, plan, (struct bar){bar.needed, is_valid ? bar.tries : 0});
+    propose(experiments, plan,
+            (struct threshold){threshold.needed, is_valid ? threshold.tries : 0});
 }
 
 /* Marks each chunk that can go by itself, and gives their count. */
@@ -118,10 +120,10 @@ static size_t screen(const struct pass *pass, bool *can_go)
     SCOPED(experiment_list_free) experiment_list experiments = {0};
     for (size_t chunk = 0; chunk < pass->chunks; chunk++) {
         can_go[chunk] = true;
-        propose_chunks(pass, can_go, bar_to_screen(self), &experiments);
+        propose_chunks(pass, can_go, threshold_to_screen(self), &experiments);
         can_go[chunk] = false;
     }
-    bench_run(self->bench, &self->series, &experiments);
+    executor_run(self->executor, &self->series, &experiments);
     size_t count = 0;
     for (size_t chunk = 0; chunk < pass->chunks; chunk++)
         count += can_go[chunk] = experiment_has_shown(&experiments.items[chunk]);
@@ -130,13 +132,15 @@ static size_t screen(const struct pass *pass, bool *can_go)
 
 /* Tries to cut all that can go by themselves, then half of them and so on. Marks those that went;
  * or, if not even the first could, marks that one and gives false. */
-static bool cut_together(const struct pass *pass, const bool *can_go, size_t count, bool *is_chosen)
+static bool remove_together(const struct pass *pass, const bool *can_go, size_t count,
+                            bool *is_chosen)
 {
     for (; count; count /= 2) {
         for (size_t chunk = 0, taken = 0; chunk < pass->chunks; chunk++)
             taken += is_chosen[chunk] = can_go[chunk] && taken < count;
         SCOPED(experiment_list_free) experiment_list experiments = {0};
-        propose_chunks(pass, is_chosen, bar_to_adopt(pass->shrinker, pass->runs), &experiments);
+        propose_chunks(pass, is_chosen, threshold_to_adopt(pass->shrinker, pass->runs),
+                       &experiments);
         if (adopt_first(pass->shrinker, &experiments) == 0)
             return true;
     }
@@ -149,38 +153,38 @@ static bool take_round(struct pass *pass)
     AUTO_FREE bool *can_go = memory_allocate(pass->chunks);
     AUTO_FREE bool *is_chosen = memory_allocate(pass->chunks);
     bool is_single = pass->chunks == pass->open.count;
-    bool has_cut = cut_together(pass, can_go, screen(pass, can_go), is_chosen);
+    bool has_reduced = remove_together(pass, can_go, screen(pass, can_go), is_chosen);
     size_t kept = 0;
     for (size_t place = 0; place < pass->open.count; place++) {
         size_t chunk = chunk_of(pass, place), unit = pass->open.items[place];
-        pass->is_cut[unit] = has_cut && is_chosen[chunk];
-        if (!pass->is_cut[unit] && !(is_single && (is_chosen[chunk] || !can_go[chunk])))
+        pass->is_removed[unit] = has_reduced && is_chosen[chunk];
+        if (!pass->is_removed[unit] && !(is_single && (is_chosen[chunk] || !can_go[chunk])))
             pass->open.items[kept++] = unit;
     }
     pass->open.count = kept;
-    return has_cut;
+    return has_reduced;
 }
 
 /* `runs` is how often what is left must fail. Gives whether anything was cut. */
-static bool reduce(struct shrinker *self, cutter *cut, int runs)
+static bool reduce(struct shrinker *self, reducer *list_reductions, int runs)
 {
-    struct pass pass = {self, plan_copy(&self->plan), cut(&self->plan), .runs = runs};
-    pass.is_cut = memory_allocate(pass.cuts.units + 1);
-    for (size_t unit = 0; unit < pass.cuts.units; unit++)
+    struct pass pass = {self, plan_copy(&self->plan), list_reductions(&self->plan), .runs = runs};
+    pass.is_removed = memory_allocate(pass.reductions.units + 1);
+    for (size_t unit = 0; unit < pass.reductions.units; unit++)
         VECTOR_PUSH(&pass.open, unit);
-    bool has_cut = false;
+    bool has_reduced = false;
     for (size_t chunks = FEWEST_CHUNKS;
          pass.open.count && chunks <= MOST_CHUNKS && !is_interrupted(self);) {
         pass.chunks = pass.open.count <= MAX(SINGLY, chunks) ? pass.open.count : chunks;
         bool is_single = pass.chunks == pass.open.count, has_progressed = take_round(&pass);
         chunks *= has_progressed || is_single ? 1 : 2;
-        has_cut |= has_progressed;
+        has_reduced |= has_progressed;
     }
     plan_free(&pass.base);
-    cuts_free(&pass.cuts);
-    free(pass.is_cut);
+    reductions_free(&pass.reductions);
+    free(pass.is_removed);
     free(pass.open.items);
-    return has_cut;
+    return has_reduced;
 }
 
 /* The steps after the one at which it failed never ran. */
@@ -197,7 +201,7 @@ static struct plan truncated(const struct plan *plan, size_t last_step)
 static bool confirm(struct shrinker *self)
 {
     SCOPED(experiment_list_free) experiment_list experiments = {0};
-    propose(&experiments, plan_copy(&self->plan), (struct bar){0, CONFIRMATIONS});
+    propose(&experiments, plan_copy(&self->plan), (struct threshold){0, CONFIRMATIONS});
     self->phase = "confirming";
     self->series.limit = NEVER;
     if (adopt_first(self, &experiments))
@@ -253,18 +257,18 @@ static void shrink(struct shrinker *self, struct plan *before_waits)
 {
     enum { LARGE = 40 };
     self->phase = "shrinking";
-    reduce(self, cuts_of_episodes, 2);
+    reduce(self, reductions_of_segments, 2);
     for (int pass = 0; pass < MOST_PASSES; pass++) {
-        bool has_cut = self->plan.lines.count > LARGE && reduce(self, cuts_of_objects, 2);
-        if (!(reduce(self, cuts_of_actions, 2) || has_cut))
+        bool has_reduced = self->plan.lines.count > LARGE && reduce(self, reductions_of_objects, 2);
+        if (!(reduce(self, reductions_of_actions, 2) || has_reduced))
             break;
     }
-    reduce(self, cuts_of_fields, 2);
-    reduce(self, cuts_of_details, 2);
+    reduce(self, reductions_of_fields, 2);
+    reduce(self, reductions_of_details, 2);
     *before_waits = plan_copy(&self->plan);
     /* A wait may have been for a step's sake, and the step for the wait's. */
-    if (reduce(self, cuts_of_waits, 5))
-        reduce(self, cuts_of_actions, 5);
+    if (reduce(self, reductions_of_waits, 5))
+        reduce(self, reductions_of_actions, 5);
     hoist(self);
     make_strict(self);
 }
@@ -274,13 +278,13 @@ static void measure(struct shrinker *self, const struct plan *plan)
 {
     struct signature signature = signature_of(self->signature.symptom, plan);
     AUTO_FREE char *name = signature_name(&signature, false);
-    AUTO_FREE char *output = string_format("%s/%d", self->output, (int)self->bench->starts);
-    struct series series = {name, signature.symptom.text, self->bench->options.judge.deadline,
+    AUTO_FREE char *output = string_format("%s/%d", self->output, (int)self->executor->starts);
+    struct series series = {name, signature.symptom.text, self->executor->options.judge.deadline,
                             NEVER, output};
     SCOPED(experiment_list_free) experiment_list experiments = {0};
-    propose(&experiments, plan_copy(plan), (struct bar){0, MEASUREMENTS});
+    propose(&experiments, plan_copy(plan), (struct threshold){0, MEASUREMENTS});
     self->phase = "measuring";
-    bench_run(self->bench, &series, &experiments);
+    executor_run(self->executor, &series, &experiments);
     if (is_interrupted(self))
         return;
     self->tries = MEASUREMENTS;
@@ -299,19 +303,19 @@ static struct plan with_wait(const struct plan *plan, size_t index)
 }
 
 /* Looks for a surer plan: one with a wait put in, or with those that were taken out. */
-static void steady(struct shrinker *self, const struct plan *before_waits)
+static void stabilize(struct shrinker *self, const struct plan *before_waits)
 {
     enum { RUNS = 5, MOST_PLACES = 16 };
-    struct bar bar = {RUNS, RUNS};
+    struct threshold threshold = {RUNS, RUNS};
     SCOPED(experiment_list_free) experiment_list experiments = {0};
     size_t count = self->plan.lines.count;
     for (size_t i = count - MIN(count, MOST_PLACES); i <= count; i++)
         if (i == count || self->plan.lines.items[i]->section == SECTION_STEPS)
-            propose(&experiments, with_wait(&self->plan, i), bar);
-    propose(&experiments, plan_copy(before_waits), bar);
+            propose(&experiments, with_wait(&self->plan, i), threshold);
+    propose(&experiments, plan_copy(before_waits), threshold);
     self->phase = "steadying";
     self->series.limit += 10 * SECOND;
-    bench_run(self->bench, &self->series, &experiments);
+    executor_run(self->executor, &self->series, &experiments);
     VECTOR_EACH (experiment, &experiments)
         if (experiment_has_shown(experiment) && self->failed < GOOD_RATE)
             measure(self, &experiment->plan);
@@ -327,13 +331,13 @@ static bool run_with(struct shrinker *self, nanoseconds deadline)
     shrink(self, &before_waits);
     measure(self, &self->plan);
     if (self->failed < GOOD_RATE && (self->failed || self->is_sure))
-        steady(self, &before_waits);
+        stabilize(self, &before_waits);
     return self->failed || is_interrupted(self);
 }
 
 bool shrinker_run(struct shrinker *self)
 {
-    nanoseconds deadline = self->bench->options.judge.deadline;
+    nanoseconds deadline = self->executor->options.judge.deadline;
     AUTO_PLAN original = plan_copy(&self->plan);
     bool is_hasty = signature_is_slow(&self->signature) && deadline > HASTY_DEADLINE;
     bool has_shown = run_with(self, is_hasty ? HASTY_DEADLINE : deadline);

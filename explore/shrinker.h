@@ -5,14 +5,14 @@
  * Steps that only wait go last and are held to more, since they are what makes a failure sure. */
 #pragma once
 
-#include "explore/bench.h"
+#include "explore/executor.h"
 #include "explore/findings.h"
 
 enum { GOOD_RATE = 9 }; /* of ten runs */
 
 /* Set the first five members. It takes the plan, and borrows the rest. */
 struct shrinker {
-    struct bench *bench;
+    struct executor *executor;
     struct plan plan;                /* the smallest so far */
     struct signature signature;      /* its causes follow the plan */
     const struct findings *findings; /* which the plan must not come to be explained by */

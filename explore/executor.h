@@ -42,7 +42,7 @@ struct search {
     void *context;
 };
 
-struct bench {
+struct executor {
     struct pool pool;
     struct scenario_run_options options;
     struct search search;
@@ -51,16 +51,17 @@ struct bench {
     bool is_closed; /* nothing more is wanted of it */
 };
 
-static inline bool bench_has_stopped(const struct bench *bench)
+static inline bool executor_has_stopped(const struct executor *executor)
 {
-    return bench->is_closed || bench->pool.is_interrupted;
+    return executor->is_closed || executor->pool.is_interrupted;
 }
 
 /* Lets the search go on for a moment. */
-void bench_turn(struct bench *bench);
+void executor_turn(struct executor *executor);
 
 /* Asks the runs of the search to stop. */
-void bench_cancel_search(struct bench *bench);
+void executor_cancel_search(struct executor *executor);
 
-/* Returns once each experiment is decided, or the bench has stopped. */
-void bench_run(struct bench *bench, const struct series *series, experiment_list *experiments);
+/* Returns once each experiment is decided, or the executor has stopped. */
+void executor_run(struct executor *executor, const struct series *series,
+                  experiment_list *experiments);

@@ -1,4 +1,4 @@
-#include "explore/bench.h"
+#include "explore/executor.h"
 
 #include "checks/verdict.h"
 #include "common/base/random.h"
@@ -14,7 +14,7 @@ struct run {
 };
 
 struct turn {
-    struct bench *bench;
+    struct executor *executor;
     const struct series *series; /* NULL if there are no experiments */
     experiment_list *experiments;
 };
@@ -54,14 +54,14 @@ static void record(struct experiment *experiment, const struct series *series,
 static void on_end(void *context, const struct worker *worker)
 {
     struct turn *turn = context;
-    struct bench *bench = turn->bench;
+    struct executor *executor = turn->executor;
     struct run *run = (struct run *)worker->trial;
     if (run->experiment) {
         record(run->experiment, turn->series, worker);
     } else {
-        bench->searching--;
-        bench->search.on_end(bench->search.context, run->token,
-                             worker->is_cancelled ? NO_TEXT : buffer_text(&run->trial.verdict));
+        executor->searching--;
+        executor->search.on_end(executor->search.context, run->token,
+                                worker->is_cancelled ? NO_TEXT : buffer_text(&run->trial.verdict));
     }
     scenario_free(run->trial.scenario);
     buffer_free(&run->trial.verdict);
@@ -70,10 +70,11 @@ static void on_end(void *context, const struct worker *worker)
 
 static void start(struct turn *turn, struct run *run, const struct plan *plan, const char *name)
 {
-    struct bench *bench = turn->bench;
-    struct scenario_run_options options = bench->options;
+    struct executor *executor = turn->executor;
+    struct scenario_run_options options = executor->options;
     /* A scenario that is run later gets a seed of its own, so no rate may rest on one. */
-    options.harness.api.seed = random_mix(options.harness.api.seed, bench->starts++) % 1000000000;
+    options.harness.api.seed =
+        random_mix(options.harness.api.seed, executor->starts++) % 1000000000;
     const struct series *series = run->experiment ? turn->series : NULL;
     options.notes_orders = !series;
     if (series)
@@ -81,7 +82,7 @@ static void start(struct turn *turn, struct run *run, const struct plan *plan, c
     struct error error;
     run->trial.scenario = plan_read(plan, name, &error);
     if (run->trial.scenario &&
-        pool_start(&bench->pool, &run->trial, options, series ? series->output : NULL, &error))
+        pool_start(&executor->pool, &run->trial, options, series ? series->output : NULL, &error))
         return;
     verdict_write_bare(&run->trial.verdict, name, "inconclusive", error.message);
     on_end(turn, &(struct worker){.trial = &run->trial});
@@ -89,16 +90,16 @@ static void start(struct turn *turn, struct run *run, const struct plan *plan, c
 
 static bool start_search(struct turn *turn)
 {
-    struct bench *bench = turn->bench;
+    struct executor *executor = turn->executor;
     const struct plan *plan;
     const char *name;
     void *token;
-    if ((turn->series && bench->searching >= bench->pool.jobs / 2) ||
-        !bench->search.next(bench->search.context, &plan, &name, &token))
+    if ((turn->series && executor->searching >= executor->pool.jobs / 2) ||
+        !executor->search.next(executor->search.context, &plan, &name, &token))
         return false;
     struct run *run = NEW(struct run);
     run->token = token;
-    bench->searching++;
+    executor->searching++;
     start(turn, run, plan, name);
     return true;
 }
@@ -123,7 +124,7 @@ static bool start_experiment(struct turn *turn)
 
 static void cancel_needless(const struct turn *turn)
 {
-    VECTOR_EACH (worker, &turn->bench->pool.workers) {
+    VECTOR_EACH (worker, &turn->executor->pool.workers) {
         const struct experiment *experiment = ((struct run *)worker->trial)->experiment;
         if (experiment &&
             (is_decided(experiment) ||
@@ -134,28 +135,28 @@ static void cancel_needless(const struct turn *turn)
 
 static void take_turn(struct turn *turn)
 {
-    struct bench *bench = turn->bench;
+    struct executor *executor = turn->executor;
     /* The count is bounded for the sake of runs that cannot start, and so never fill the pool. */
-    for (size_t i = 0; i < bench->pool.jobs; i++) {
-        if (bench_has_stopped(bench) || !pool_has_room(&bench->pool))
+    for (size_t i = 0; i < executor->pool.jobs; i++) {
+        if (executor_has_stopped(executor) || !pool_has_room(&executor->pool))
             break;
-        if (!(bench->starts % SEARCH_SHARE == 0 && start_search(turn)) && !start_experiment(turn) &&
-            !start_search(turn))
+        if (!(executor->starts % SEARCH_SHARE == 0 && start_search(turn)) &&
+            !start_experiment(turn) && !start_search(turn))
             break;
     }
-    bench->search.on_turn(bench->search.context);
-    if (bench->pool.workers.count)
-        pool_listen(&bench->pool, on_end, turn);
+    executor->search.on_turn(executor->search.context);
+    if (executor->pool.workers.count)
+        pool_listen(&executor->pool, on_end, turn);
 }
 
-void bench_turn(struct bench *bench)
+void executor_turn(struct executor *executor)
 {
-    take_turn(&(struct turn){.bench = bench});
+    take_turn(&(struct turn){.executor = executor});
 }
 
-void bench_cancel_search(struct bench *bench)
+void executor_cancel_search(struct executor *executor)
 {
-    VECTOR_EACH (worker, &bench->pool.workers)
+    VECTOR_EACH (worker, &executor->pool.workers)
         if (!((struct run *)worker->trial)->experiment)
             worker_cancel(worker);
 }
@@ -164,15 +165,16 @@ static bool is_busy(const struct turn *turn)
 {
     VECTOR_EACH (experiment, turn->experiments)
         if (experiment->started > experiment->ended ||
-            (!is_decided(experiment) && !bench_has_stopped(turn->bench)))
+            (!is_decided(experiment) && !executor_has_stopped(turn->executor)))
             return true;
     return false;
 }
 
-void bench_run(struct bench *bench, const struct series *series, experiment_list *experiments)
+void executor_run(struct executor *executor, const struct series *series,
+                  experiment_list *experiments)
 {
-    struct turn turn = {bench, series, experiments};
-    bench->search.before_series(bench->search.context);
+    struct turn turn = {executor, series, experiments};
+    executor->search.before_series(executor->search.context);
     while (is_busy(&turn)) {
         take_turn(&turn);
         cancel_needless(&turn);

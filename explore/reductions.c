@@ -1,4 +1,4 @@
-#include "explore/cuts.h"
+#include "explore/reductions.h"
 
 /* Without these an object is nobody, or another thing altogether, or nothing that a cluster takes.
  */
@@ -9,9 +9,9 @@
 #define INDIVISIBLE "conditions,affinity,topologySpreadConstraints,nodeSelector,versions,names"
 enum { DETAIL_DEPTH = 3 };
 
-void cuts_free(struct cuts *cuts)
+void reductions_free(struct reductions *reductions)
 {
-    free(cuts->all.items);
+    free(reductions->all.items);
 }
 
 static bool only_waits(const struct line *line)
@@ -20,26 +20,26 @@ static bool only_waits(const struct line *line)
 }
 
 /* `key_of` gives the unit of a line as a string that the caller frees, or NULL if it is to stay. */
-static struct cuts group(const struct plan *plan,
-                         char *(*key_of)(const struct line *line, size_t index))
+static struct reductions group(const struct plan *plan,
+                               char *(*key_of)(const struct line *line, size_t index))
 {
-    struct cuts cuts = {0};
+    struct reductions reductions = {0};
     struct map units = {0};
     for (size_t i = 0; i < plan->lines.count; i++) {
         AUTO_FREE char *key = key_of(plan->lines.items[i], i);
         struct map_entry *slot = key ? map_slot(&units, text_of(key)) : NULL;
         if (slot && !slot->value)
-            *(size_t *)(slot->value = NEW(size_t)) = cuts.units++;
+            *(size_t *)(slot->value = NEW(size_t)) = reductions.units++;
         if (slot)
-            VECTOR_PUSH(&cuts.all, (struct cut){i, 0, *(size_t *)slot->value});
+            VECTOR_PUSH(&reductions.all, (struct removal){i, 0, *(size_t *)slot->value});
     }
     map_clear(&units, free);
-    return cuts;
+    return reductions;
 }
 
-static char *episode_of(const struct line *line, UNUSED size_t index)
+static char *segment_of(const struct line *line, UNUSED size_t index)
 {
-    return line->episode ? string_format("%d", line->episode) : NULL;
+    return line->segment ? string_format("%d", line->segment) : NULL;
 }
 
 static char *object_of(const struct line *line, UNUSED size_t index)
@@ -57,28 +57,28 @@ static char *wait_of(const struct line *line, size_t index)
     return only_waits(line) ? string_format("%zu", index) : NULL;
 }
 
-struct cuts cuts_of_episodes(const struct plan *plan)
+struct reductions reductions_of_segments(const struct plan *plan)
 {
-    return group(plan, episode_of);
+    return group(plan, segment_of);
 }
 
-struct cuts cuts_of_objects(const struct plan *plan)
+struct reductions reductions_of_objects(const struct plan *plan)
 {
     return group(plan, object_of);
 }
 
-struct cuts cuts_of_actions(const struct plan *plan)
+struct reductions reductions_of_actions(const struct plan *plan)
 {
     return group(plan, action_of);
 }
 
-struct cuts cuts_of_waits(const struct plan *plan)
+struct reductions reductions_of_waits(const struct plan *plan)
 {
     return group(plan, wait_of);
 }
 
 struct walk {
-    struct cuts *cuts;
+    struct reductions *reductions;
     struct map units; /* by path, so that one experiment trims a field off every object */
     size_t line;
     const char *start;
@@ -99,21 +99,21 @@ static void walk_fields(struct walk *walk, struct text value, const char *path, 
         if (is_optional && (depth >= DETAIL_DEPTH) == walk->wants_details) {
             struct map_entry *slot = map_slot(&walk->units, text_of(below));
             if (!slot->value)
-                *(size_t *)(slot->value = NEW(size_t)) = walk->cuts->units++;
-            VECTOR_PUSH(&walk->cuts->all,
-                        (struct cut){walk->line, (size_t)(field.value.data - walk->start),
-                                     *(size_t *)slot->value});
+                *(size_t *)(slot->value = NEW(size_t)) = walk->reductions->units++;
+            VECTOR_PUSH(&walk->reductions->all,
+                        (struct removal){walk->line, (size_t)(field.value.data - walk->start),
+                                         *(size_t *)slot->value});
         } else if (kind == JSON_ARRAY || !text_in_list(field.key, INDIVISIBLE)) {
             walk_fields(walk, field.value, below, depth + 1);
         }
     }
 }
 
-static struct cuts cut_fields(const struct plan *plan, bool wants_details)
+static struct reductions list_fields(const struct plan *plan, bool wants_details)
 {
     enum { FEW_LINES = 30 };
-    struct cuts cuts = {0};
-    struct walk walk = {&cuts, .wants_details = wants_details};
+    struct reductions reductions = {0};
+    struct walk walk = {&reductions, .wants_details = wants_details};
     for (; walk.line < plan->lines.count; walk.line++) {
         const struct line *line = plan->lines.items[walk.line];
         struct text json = text_of(walk.start = line->json), verb = line_verb(line);
@@ -125,29 +125,29 @@ static struct cuts cut_fields(const struct plan *plan, bool wants_details)
             walk_fields(&walk, json_get(json_member(json, verb), "with"), own, 0);
     }
     map_clear(&walk.units, free);
-    return cuts;
+    return reductions;
 }
 
-struct cuts cuts_of_fields(const struct plan *plan)
+struct reductions reductions_of_fields(const struct plan *plan)
 {
-    return cut_fields(plan, false);
+    return list_fields(plan, false);
 }
 
-struct cuts cuts_of_details(const struct plan *plan)
+struct reductions reductions_of_details(const struct plan *plan)
 {
-    return cut_fields(plan, true);
+    return list_fields(plan, true);
 }
 
 struct trimming {
     const char *start;
-    const struct cut *first, *end; /* those of the line */
-    const bool *is_cut;
+    const struct removal *first, *end; /* those of the line */
+    const bool *is_removed;
 };
 
 static bool is_trimmed(const struct trimming *trimming, struct text value)
 {
-    for (const struct cut *cut = trimming->first; cut < trimming->end; cut++)
-        if (trimming->is_cut[cut->unit] && trimming->start + cut->offset == value.data)
+    for (const struct removal *removal = trimming->first; removal < trimming->end; removal++)
+        if (trimming->is_removed[removal->unit] && trimming->start + removal->offset == value.data)
             return true;
     return false;
 }
@@ -172,8 +172,8 @@ static void write_trimmed(struct buffer *out, struct text value, const struct tr
     buffer_put(out, kind == JSON_OBJECT ? '}' : ']');
 }
 
-bool cuts_apply(const struct plan *plan, const struct cuts *cuts, const bool *is_cut,
-                struct plan *result)
+bool reductions_apply(const struct plan *plan, const struct reductions *reductions,
+                      const bool *is_removed, struct plan *result)
 {
     *result = (struct plan){plan->role, .is_strict = plan->is_strict};
     size_t next = 0;
@@ -181,21 +181,21 @@ bool cuts_apply(const struct plan *plan, const struct cuts *cuts, const bool *is
         struct line *line = plan->lines.items[i];
         size_t first = next;
         bool is_touched = false;
-        for (; next < cuts->all.count && cuts->all.items[next].line == i; next++)
-            is_touched |= is_cut[cuts->all.items[next].unit];
+        for (; next < reductions->all.count && reductions->all.items[next].line == i; next++)
+            is_touched |= is_removed[reductions->all.items[next].unit];
         if (!is_touched) {
             /* The second of two syncs in a row adds nothing. */
             size_t count = result->lines.count;
             if (!count || !text_is(line_verb(line), "sync") ||
                 !string_equal(result->lines.items[count - 1]->json, line->json))
                 plan_share(result, line);
-        } else if (cuts->all.items[first].offset) {
-            struct trimming trimming = {line->json, cuts->all.items + first, cuts->all.items + next,
-                                        is_cut};
+        } else if (reductions->all.items[first].offset) {
+            struct trimming trimming = {line->json, reductions->all.items + first,
+                                        reductions->all.items + next, is_removed};
             AUTO_BUFFER json = {0};
             write_trimmed(&json, text_of(line->json), &trimming);
             plan_insert(result, result->lines.count, line, buffer_text(&json));
         }
     }
-    return plan_mend(result);
+    return plan_repair(result);
 }
