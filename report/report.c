@@ -9,6 +9,7 @@
 #include "common/os/file.h"
 #include "tape/timeline.h"
 
+#include <assert.h>
 #define ZLIB_CONST
 #include <zlib.h>
 
@@ -16,15 +17,15 @@
 #define MICROSECOND (MILLISECOND / 1000)
 enum { BLOCK_OBJECTS = 256 };
 
-/* JSON values that many events share, each kept once and known by its place. */
-struct table {
-    struct map places;
+/* JSON values that many events share, each kept once and known by its index. */
+struct intern_table {
+    struct map indexes;
     struct buffer json; /* comma-separated */
 };
 
 struct report {
     struct timeline timeline;
-    struct table names, facts;
+    struct intern_table names, facts;
     struct buffer changes, notes; /* comma-separated */
     struct buffer block, blocks;
     size_t count;
@@ -32,9 +33,9 @@ struct report {
 
 static void report_free(struct report *report)
 {
-    struct table *tables[] = {&report->names, &report->facts};
+    struct intern_table *tables[] = {&report->names, &report->facts};
     ARRAY_EACH (table, tables) {
-        map_clear(&(*table)->places, free);
+        map_clear(&(*table)->indexes, free);
         buffer_free(&(*table)->json);
     }
     timeline_close(&report->timeline);
@@ -44,11 +45,14 @@ static void report_free(struct report *report)
     buffer_free(&report->blocks);
 }
 
-static size_t place_in(struct table *table, struct text json)
+/* Gives the value's index, having added it if it is new. */
+static size_t intern(struct intern_table *table, struct text json)
 {
-    struct map_entry *slot = map_slot(&table->places, json);
+    struct map_entry *slot = map_slot(&table->indexes, json);
     if (!slot->value) {
-        *(size_t *)(slot->value = NEW(size_t)) = table->places.count - 1;
+        size_t *index = NEW(size_t);
+        *index = table->indexes.count - 1;
+        slot->value = index;
         buffer_separate(&table->json, ",");
         buffer_append(&table->json, json);
     }
@@ -64,7 +68,8 @@ static void write_packed(struct buffer *out, const char *class, struct text byte
     if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, MEMORY_LEVEL,
                      Z_DEFAULT_STRATEGY) != Z_OK)
         memory_check(NULL);
-    for (int status = Z_OK; status == Z_OK;) {
+    int status = Z_OK;
+    while (status == Z_OK) {
         size_t left = bytes.size - stream.total_in;
         stream.avail_in = (uInt)MIN(left, CHUNK);
         stream.next_out = (Bytef *)buffer_reserve(&packed, CHUNK);
@@ -72,6 +77,7 @@ static void write_packed(struct buffer *out, const char *class, struct text byte
         status = deflate(&stream, left <= CHUNK ? Z_FINISH : Z_NO_FLUSH);
         buffer_commit(&packed, CHUNK - stream.avail_out);
     }
+    assert(status == Z_STREAM_END);
     deflateEnd(&stream);
     buffer_printf(out, "<script type=\"application/gzip\" class=\"%s\">", class);
     base64_encode(out, buffer_text(&packed));
@@ -112,7 +118,8 @@ static void write_facts(struct buffer *out, struct text object, struct text reso
             write_amount(out, amount.key, quantity_from_json(amount.value));
         buffer_add(out, "},");
     }
-    buffer_truncate(out, out->size - (out->size > 1));
+    if (text_ends(buffer_text(out), ","))
+        buffer_truncate(out, out->size - 1);
     buffer_put(out, '}');
 }
 
@@ -134,12 +141,24 @@ static void add_event(struct report *report, const struct timeline_event *event)
     buffer_printf(&report->changes, "[%lld,%llu,%d,%zu,%zu,%lld]",
                   (long long)(event->offset / MICROSECOND), (unsigned long long)event->arrival,
                   event->is_start ? 0 : 1 + (int)event->record.type - RECORD_ADDED,
-                  place_in(&report->names, buffer_text(&name)),
-                  place_in(&report->facts, buffer_text(&facts)), (long long)revision);
+                  intern(&report->names, buffer_text(&name)),
+                  intern(&report->facts, buffer_text(&facts)), (long long)revision);
     json_replace(&report->block, object, "metadata.managedFields", NO_TEXT);
     buffer_put(&report->block, '\n');
-    if (++report->count % BLOCK_OBJECTS == 0)
+    report->count++;
+    if (report->count % BLOCK_OBJECTS == 0)
         end_block(report);
+}
+
+static bool add_events(struct report *report, struct error *error)
+{
+    const struct timeline_event *event;
+    while (timeline_next(&report->timeline, &event, error)) {
+        if (!event)
+            return true;
+        add_event(report, event);
+    }
+    return false;
 }
 
 /* Much happens in one instant, so a note also says how many events came before it. */
@@ -211,11 +230,7 @@ bool report_write(const char *tape, const char *path, struct error *error)
         return false;
     SCOPED(report_free)
     struct report report = {.timeline = {.on_note = on_note, .context = &report}};
-    const struct timeline_event *event;
-    bool ok = timeline_open(&report.timeline, tape, error);
-    while (ok && (ok = timeline_next(&report.timeline, &event, error)) && event)
-        add_event(&report, event);
-    if (!ok)
+    if (!timeline_open(&report.timeline, tape, error) || !add_events(&report, error))
         return false;
     AUTO_BUFFER page = {0};
     write_page(&report, tape, &page);

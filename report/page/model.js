@@ -6,7 +6,7 @@
 const MOST_CLIENTS = 4;
 const NOISY_RESOURCES = new Set(["events", "leases"]);
 // Every cluster starts with some.
-const FURNITURE = new Set(["namespaces", "priorityclasses"]);
+const BOOTSTRAP_RESOURCES = new Set(["namespaces", "priorityclasses"]);
 const CHANGE_TYPES = [
   { sign: "=", verb: "is there at the start", tone: "faint" },
   { sign: "+", verb: "is created", tone: "added" },
@@ -107,7 +107,7 @@ class Model {
       facts: this.index.facts[facts],
       previous: object.latest,
       resource: object.resource,
-      isRoutine: object.isRoutine || (type === 0 && FURNITURE.has(object.resource)),
+      isRoutine: object.isRoutine || (type === 0 && BOOTSTRAP_RESOURCES.has(object.resource)),
       remark: "",
       object, number, revision,
     };
