@@ -11,11 +11,13 @@ enum { MOST_MISFITS = 3 };
 /* All that is remembered of an object, under the name that it has on the tape. */
 struct sighting {
     uint64_t list_number;
+    nanoseconds time; /* of its last event */
     const char *version;
     char uid[];
 };
 
-static void remember(struct capture *capture, enum record_type type, struct text object)
+static void remember(struct capture *capture, enum record_type type, struct text object,
+                     nanoseconds time)
 {
     AUTO_FREE char *key = name_key_of(object);
     if (type == RECORD_DELETED) {
@@ -26,6 +28,7 @@ static void remember(struct capture *capture, enum record_type type, struct text
     struct text version = json_get_word(object, "metadata.resourceVersion");
     struct sighting *sighting = memory_allocate(sizeof *sighting + uid.size + version.size + 2);
     sighting->list_number = capture->list_number;
+    sighting->time = time;
     memcpy(sighting->uid, uid.size ? uid.data : "", uid.size);
     sighting->version =
         memcpy(sighting->uid + uid.size + 1, version.size ? version.data : "", version.size);
@@ -44,7 +47,7 @@ static void write_event(struct capture *capture, enum record_type type, int64_t 
                         struct text object)
 {
     append(capture, type, revision, object);
-    remember(capture, type, object);
+    remember(capture, type, object, session_now(capture->session));
     capture->events += capture->session->has_start;
 }
 
@@ -334,7 +337,7 @@ void capture_retire(struct capture *capture, const char *reason)
 void capture_recall(struct capture *capture, const struct record *record)
 {
     if (record_is_event(record))
-        remember(capture, record->type, record->json);
+        remember(capture, record->type, record->json, record->time);
     capture->revision = record->revision;
     capture->is_ordered |= record->revision != 0;
     capture->is_retired = record->type == RECORD_MARK && json_get_bool(record->json, "ended");
@@ -345,6 +348,22 @@ void capture_recall(struct capture *capture, const struct record *record)
         capture->whole_until = record->time;
     if (!record_is_event(record))
         capture->is_gap_marked = record->type == RECORD_GAP;
+}
+
+void capture_rewrite_before(struct capture *capture, nanoseconds time, const char *reason)
+{
+    bool must_list = time == NEVER;
+    MAP_EACH (entry, &capture->known) {
+        struct sighting *sighting = entry->value;
+        if (sighting->time < time) {
+            sighting->version = "";
+            must_list = true;
+        }
+    }
+    if (must_list) {
+        capture->revision = 0;
+        capture->gap_reason = reason;
+    }
 }
 
 bool capture_follows(const struct capture *capture, struct discovered resource)

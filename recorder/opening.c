@@ -1,26 +1,91 @@
 /* Makes the tape; or, with --append, learns from the one that is there where to go on. */
 #include "common/json/write.h"
 #include "common/os/file.h"
+#include "common/os/terminal.h"
 #include "recorder/session.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char *settings_fingerprint(struct session *session)
+/* A later --append should give the same masks, so their key is kept beside the tape. Its name is
+ * hidden, so that a shell's "*" does not hand it on with the tape. */
+bool session_make_redactor(struct session *session)
+{
+    const char *tape = session->options->output;
+    session->redaction = session->options->redaction;
+    /* A key that is left lying would also undo the pseudonyms. */
+    if (!session->redaction.key_file && !session->redaction.anonymises) {
+        AUTO_FREE char *name = string_format(".%s.key", path_name(tape));
+        session->own_key = path_beside(tape, name);
+        session->has_made_key = access(session->own_key, F_OK) != 0;
+        session->redaction.key_file = session->own_key;
+    }
+    session->redactor = redactor_new(&session->redaction, session->error);
+    return session->redactor != NULL;
+}
+
+void session_free_redactor(struct session *session)
+{
+    bool has_written = session->has_begun && (session->has_start || session->is_continued);
+    if (session->has_made_key && !has_written)
+        unlink(session->own_key);
+    free(session->own_key);
+    redactor_free(session->redactor);
+}
+
+static struct fingerprint settings_fingerprint(const struct session *session, bool covers_masks)
 {
     AUTO_BUFFER filter = {0};
     filter_describe(&session->options->filter, &filter);
-    return redactor_fingerprint(session->redactor, buffer_text(&filter));
+    return redactor_fingerprint(session->redactor, buffer_text(&filter), covers_masks);
+}
+
+/* A tape of the first release has none. */
+static bool has_masks(struct text header)
+{
+    return json_get_word(header, "keyId").size > 0;
+}
+
+static bool has_our_key(const struct session *session, struct text header)
+{
+    return text_is(json_get_word(header, "keyId"), redactor_key_id(session->redactor).text);
+}
+
+/* "keySince" tells a later run which objects still have the old masks, should this one end before
+ * it has listed them all. */
+static void change_key(struct session *session)
+{
+    nanoseconds now = session_now(session);
+    AUTO_BUFFER header = {0};
+    buffer_append(&header, tape_extent(session->writer).header);
+    if (has_masks(buffer_text(&header))) {
+        terminal_tell("%s was masked with another key than the one in %s; listing everything "
+                      "again, with new masks",
+                      session->options->output, session->redaction.key_file);
+    } else {
+        terminal_tell("%s is from a release that did not mask values, and what it holds stays "
+                      "unmasked; listing everything again, with masks",
+                      session->options->output);
+        redactor_describe_since(session->redactor, now, &header);
+    }
+    json_edit_string(&header, "settings", settings_fingerprint(session, true).text);
+    json_edit_string(&header, "keyId", redactor_key_id(session->redactor).text);
+    json_edit_string(&header, "keySince", time_format(now, 9).text);
+    tape_set_header(session->writer, buffer_text(&header));
 }
 
 bool session_open_tape(struct session *session)
 {
-    if (session->writer)
+    if (session->writer) {
+        if (!has_our_key(session, tape_extent(session->writer).header))
+            change_key(session);
         return true;
+    }
     AUTO_BUFFER header = {0};
     AUTO_BUFFER filter = {0};
-    json_write(&header, "{'source':'record','kubernetes':%s,'cluster':%s,'settings':%s}",
-               session->kubernetes, session->cluster, settings_fingerprint(session));
+    json_write(&header, "{'source':'record','kubernetes':%s,'cluster':%s,'settings':%s,'keyId':%s}",
+               session->kubernetes, session->cluster, settings_fingerprint(session, true).text,
+               redactor_key_id(session->redactor).text);
     filter_describe(&session->options->filter, &filter);
     if (filter.size)
         json_edit_string(&header, "filter",
@@ -69,20 +134,25 @@ bool session_reopen_tape(struct session *session)
     progress_clear(&session->progress);
     if (!session->writer)
         return false;
-    VECTOR_EACH (capture, &session->captures)
-        (*capture)->gap_reason = "the recorder was not running";
     struct text header = tape_extent(session->writer).header;
     struct text settings = json_get_word(header, "settings");
     if (!settings.size)
         return fail(session->error, "%s did not come straight from `record`, so it cannot go on",
                     path);
-    /* Times on a tape must not run backwards, even if the system's clock has. */
-    session->clock->epoch =
-        MAX(session->clock->epoch, tape_extent(session->writer).end - session->clock->now);
-    return text_is(settings, settings_fingerprint(session)) ||
-           fail(session->error,
-                "%s was recorded with other filters, redaction or --key; --append needs the same, "
-                "which `kubetape tape info` shows. Without --key, the key is the file .%s.key "
-                "beside the tape",
-                path, path_name(path));
+    if (!text_is(settings, settings_fingerprint(session, has_masks(header)).text))
+        return fail(session->error,
+                    "%s was recorded with other filters, redaction or --key; --append needs the "
+                    "same, which `kubetape tape info` shows",
+                    path);
+    nanoseconds key_since = NEVER;
+    if (has_our_key(session, header) && !time_parse(json_get_word(header, "keySince"), &key_since))
+        key_since = 0;
+    VECTOR_EACH (capture, &session->captures) {
+        (*capture)->gap_reason = "the recorder was not running";
+        capture_rewrite_before(*capture, key_since, "the recorder went on with new masks");
+    }
+    /* New records must be later than the old ones, even if the system's clock has gone back. */
+    nanoseconds earliest = tape_extent(session->writer).end + 1;
+    session->clock->epoch = MAX(session->clock->epoch, earliest - session->clock->now);
+    return true;
 }

@@ -218,8 +218,7 @@ static bool prepare(struct session *session)
            kubeconfig_load(options->kubeconfig, options->context, &session->config, error) &&
            (session->client =
                 api_client_new(session->loop, &session->config, "kubetape-recorder", error)) &&
-           (session->redactor = redactor_new(&options->redaction, error)) &&
-           (!options->appends || session_reopen_tape(session)) &&
+           session_make_redactor(session) && (!options->appends || session_reopen_tape(session)) &&
            (!options->metrics || metrics_start(session));
 }
 
@@ -236,7 +235,7 @@ static void session_free(struct session *session)
     timer_stop(session->clock, &session->stop.next);
     timer_stop(session->clock, &session->probe.next);
     http_server_free(session->metrics);
-    redactor_free(session->redactor);
+    session_free_redactor(session);
     api_client_free(session->client);
     kubeconfig_free(&session->config);
     loop_free(session->loop);

@@ -52,6 +52,9 @@ struct session {
     struct clock *clock;
     struct kubeconfig config;
     struct api_client *client;
+    struct redaction_options redaction; /* the options', with the key's file settled */
+    char *own_key;                      /* the path of the one beside the tape, or NULL */
+    bool has_made_key;                  /* which was not there before */
     struct redactor *redactor;
     struct tape_writer *writer;
     VECTOR(struct capture *) captures; /* by stream */
@@ -147,6 +150,10 @@ void session_recall_note(struct session *session, struct text note);
 
 /* opening.c */
 
+bool session_make_redactor(struct session *session);
+/* Removes a key that was made for nothing. */
+void session_free_redactor(struct session *session);
+
 /* Comes after the first discovery, so that a mistake leaves no file. */
 bool session_open_tape(struct session *session);
 /* Does nothing if there is no tape yet. */
@@ -160,6 +167,10 @@ void capture_free(struct capture *capture);
 
 /* Learns what an earlier run wrote to its stream. */
 void capture_recall(struct capture *capture, const struct record *record);
+
+/* Makes it list, and write again each object that was last written before `time`, changed or not.
+ * If there is no such object it lists only for NEVER. */
+void capture_rewrite_before(struct capture *capture, nanoseconds time, const char *reason);
 
 /* Goes on from its revision; or, if it has none or a `reason` is given, lists. */
 void capture_start(struct capture *capture, const char *reason);

@@ -3,6 +3,7 @@
 
 #include "common/base/buffer.h"
 #include "common/base/error.h"
+#include "common/base/times.h"
 
 /* What every tape's header says was left out, as a JSON array. */
 #define REDACTED "[\"Secret values, and their copies\",\"credentials that a search finds\"]"
@@ -29,12 +30,22 @@ struct redactor;
 struct redactor *redactor_new(const struct redaction_options *options, struct error *error);
 void redactor_free(struct redactor *redactor);
 
-/* These three give something that is valid until the next call of any. Every object that goes onto
+/* These two give something that is valid until the next call of either. Every object that goes onto
  * a tape must pass through the first. */
 struct text redactor_apply(struct redactor *redactor, struct text object);
 const char *redactor_name(struct redactor *redactor, const char *name);
-/* Stands for the options, the key and `more`, and gives none of them away. */
-const char *redactor_fingerprint(struct redactor *redactor, struct text more);
+
+struct fingerprint {
+    char text[33];
+};
+
+/* Stands for the options and `more`. If it anonymises, it also stands for the key and gives none of
+ * them away. The first release knew no masks: its fingerprint is the one without `covers_masks`. */
+struct fingerprint redactor_fingerprint(const struct redactor *redactor, struct text more,
+                                        bool covers_masks);
+
+/* Stands for the key, and does not give it away. */
+struct fingerprint redactor_key_id(const struct redactor *redactor);
 
 bool redactor_anonymises(const struct redactor *redactor);
 
@@ -44,6 +55,10 @@ char *redactor_complaint(const struct redactor *redactor, const char *complaint)
 
 /* Adds what it leaves out to the "redacted" of a tape's header. */
 void redactor_describe(const struct redactor *redactor, struct buffer *header);
+
+/* The same for a tape that already has records, of which the new lines do not hold. */
+void redactor_describe_since(const struct redactor *redactor, nanoseconds time,
+                             struct buffer *header);
 
 /* Names on standard error each path that has matched nothing, as it may be misspelled. */
 void redactor_warn_of_unused(const struct redactor *redactor);

@@ -67,11 +67,14 @@ typedef void record_visitor(void *context, const struct record *record);
 struct tape_writer *tape_reopen(const char *path, record_visitor *visit, void *context,
                                 struct error *error);
 
+/* `header` is copied as it is, and reaches the file together with the next records. */
+void tape_set_header(struct tape_writer *writer, struct text header);
+
 /* For a tape that can be made again: it waits for the disk only when it is closed. */
 void tape_hurry(struct tape_writer *writer);
 
 struct tape_extent {
-    struct text header; /* the writer's; valid until it is freed or folded */
+    struct text header; /* the writer's; valid until it is set, freed or folded */
     uint64_t records, bytes;
     uint64_t starting_records; /* up to and with RECORD_READY; 0 if that is yet to come */
     nanoseconds start, end;

@@ -112,8 +112,9 @@ static bool create(struct cutting *cutting, const char *output, struct error *er
                          !choice->span.until && (!choice->salvages || facts->is_closed);
     if (filter.size)
         json_edit_string(&header, "filter", anonymises ? "(withheld)" : filter.data);
-    json_edit(&header, "settings", NO_TEXT);
-    json_edit(&header, "cluster", NO_TEXT);
+    static const char *const for_appending[] = {"settings", "cluster", "keyId", "keySince"};
+    ARRAY_EACH (member, for_appending)
+        json_edit(&header, *member, NO_TEXT);
     json_edit(&header, "cut", TEXT("true"));
     redactor_describe(cutting->redactor, &header);
     cutting->writer = tape_begin(output, buffer_text(&header), error);

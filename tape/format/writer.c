@@ -37,6 +37,7 @@ struct tape_writer {
     nanoseconds start, end, saved_until;
     struct ledger ledger;
     uint64_t indexes, indexed; /* how many there are, and how many records the last has before it */
+    bool has_new_header;
     bool has_failed;
     struct error failure;
 };
@@ -187,8 +188,11 @@ static void save(struct tape_writer *writer, bool is_closed)
         return;
     struct numbered_key block_key = tape_key(KEY_BLOCK, writer->block_start);
     struct numbered_key index_key = tape_key(KEY_INDEX, writer->indexes);
-    struct put puts[3];
+    struct put puts[4];
     size_t count = 0;
+    if (writer->has_new_header)
+        puts[count++] = compress(writer, KEY_HEADER, buffer_text(&writer->header));
+    writer->has_new_header = false;
     if (writer->committed < writer->records)
         puts[count++] = compress(writer, KEY_TEXT(block_key), buffer_text(&writer->block));
     if (is_index_due(writer))
@@ -296,7 +300,7 @@ static void follow_file(struct tape_writer *writer)
     string_replace(&writer->path, moved);
 }
 
-static void write_header(struct tape_writer *writer, struct text header)
+static void add_standing_rules(struct text header, struct buffer *out)
 {
     const struct text lists[] = {TEXT(REDACTED), json_get(header, "redacted")};
     AUTO_BUFFER redacted = {0};
@@ -310,7 +314,19 @@ static void write_header(struct tape_writer *writer, struct text header)
         }
     }
     buffer_put(&redacted, ']');
-    json_replace(&writer->header, header, "redacted", buffer_text(&redacted));
+    json_replace(out, header, "redacted", buffer_text(&redacted));
+}
+
+void tape_set_header(struct tape_writer *writer, struct text header)
+{
+    buffer_truncate(&writer->header, 0);
+    buffer_append(&writer->header, header);
+    writer->has_new_header = true;
+}
+
+static void write_header(struct tape_writer *writer, struct text header)
+{
+    buffer_append(&writer->header, header);
     struct put puts[] = {{.key = KEY_VERSION},
                          compress(writer, KEY_HEADER, buffer_text(&writer->header)),
                          make_summary(writer, false)};
@@ -324,7 +340,7 @@ bool tape_check_new(const char *path, struct error *error)
            fail(error, "%s exists, and a tape is never overwritten; choose another name", path);
 }
 
-struct tape_writer *tape_create(const char *path, struct text header, struct error *error)
+static struct tape_writer *create(const char *path, struct text header, struct error *error)
 {
     int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (descriptor < 0) {
@@ -340,6 +356,13 @@ struct tape_writer *tape_create(const char *path, struct text header, struct err
         return writer;
     tape_discard(writer);
     return NULL;
+}
+
+struct tape_writer *tape_create(const char *path, struct text header, struct error *error)
+{
+    AUTO_BUFFER whole = {0};
+    add_standing_rules(header, &whole);
+    return create(path, buffer_text(&whole), error);
 }
 
 static void enter(struct tape_writer *writer, const struct record *record, struct place place)
@@ -547,7 +570,7 @@ struct tape_writer *tape_draft(const struct tape_writer *writer, struct error *e
 {
     AUTO_FREE char *path = draft_path(writer);
     unlink(path);
-    struct tape_writer *draft = tape_create(path, buffer_text(&writer->header), error);
+    struct tape_writer *draft = create(path, buffer_text(&writer->header), error);
     if (draft)
         tape_hurry(draft);
     return draft;

@@ -4,9 +4,10 @@
 #include "tape/redact.h"
 #include "tape/redaction/parts.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
-enum { SHORTEST_KEY = 16, FINGERPRINT_SIZE = 16 };
+enum { SHORTEST_KEY = 16 };
 
 /* How the lines of a header start that name a path. */
 #define REMOVED_PATH "the path "
@@ -135,21 +136,41 @@ const char *redactor_name(struct redactor *redactor, const char *name)
     return buffer_string(&redactor->result);
 }
 
-const char *redactor_fingerprint(struct redactor *redactor, struct text more)
+static struct fingerprint fingerprint_of(struct pseudonyms *keyed, struct text head,
+                                         struct text tail)
+{
+    unsigned char digest[DIGEST_SIZE];
+    pseudonyms_digest(keyed, head, tail, digest);
+    struct fingerprint fingerprint;
+    for (size_t i = 0; i < sizeof fingerprint.text / 2; i++)
+        snprintf(fingerprint.text + 2 * i, 3, "%02x", digest[i]);
+    return fingerprint;
+}
+
+struct fingerprint redactor_fingerprint(const struct redactor *redactor, struct text more,
+                                        bool covers_masks)
 {
     AUTO_BUFFER paths = {0};
     buffer_put(&paths, 'f');
     VECTOR_EACH (path, &redactor->removed)
         json_quote(&paths, text_of(path->spelling));
-    buffer_put(&paths, redactor_anonymises(redactor) ? 'a' : 'n');
-    VECTOR_EACH (path, &redactor->rules.kept)
-        json_quote(&paths, text_of(path->spelling));
-    unsigned char digest[DIGEST_SIZE];
-    pseudonyms_digest(redactor->pseudonyms, buffer_text(&paths), more, digest);
-    buffer_truncate(&redactor->result, 0);
-    for (size_t i = 0; i < FINGERPRINT_SIZE; i++)
-        buffer_printf(&redactor->result, "%02x", digest[i]);
-    return redactor->result.data;
+    if (covers_masks) {
+        buffer_put(&paths, 'm');
+        VECTOR_EACH (path, &redactor->rules.kept)
+            json_quote(&paths, text_of(path->spelling));
+    }
+    if (redactor_anonymises(redactor))
+        return fingerprint_of(redactor->pseudonyms, buffer_text(&paths), more);
+    /* The header spells these options anyway, and they can be compared when the key is lost. */
+    struct pseudonyms *unkeyed = pseudonyms_new(TEXT(""));
+    struct fingerprint fingerprint = fingerprint_of(unkeyed, buffer_text(&paths), more);
+    pseudonyms_free(unkeyed);
+    return fingerprint;
+}
+
+struct fingerprint redactor_key_id(const struct redactor *redactor)
+{
+    return fingerprint_of(redactor->pseudonyms, TEXT("\0key"), TEXT(""));
 }
 
 char *redactor_complaint(const struct redactor *redactor, const char *complaint)
@@ -192,6 +213,32 @@ void redactor_describe(const struct redactor *redactor, struct buffer *header)
     VECTOR_EACH (line, &lines) {
         json_comma(&list);
         json_quote(&list, text_of(*line));
+    }
+    buffer_put(&list, ']');
+    json_edit(header, "redacted", buffer_text(&list));
+}
+
+void redactor_describe_since(const struct redactor *redactor, nanoseconds time,
+                             struct buffer *header)
+{
+    AUTO_BUFFER today = {0};
+    buffer_add(&today, "{\"redacted\":" REDACTED "}");
+    redactor_describe(redactor, &today);
+    struct text earlier = json_get(buffer_text(header), "redacted");
+    AUTO_BUFFER list = {0};
+    buffer_put(&list, '[');
+    JSON_ELEMENTS (line, earlier) {
+        json_comma(&list);
+        buffer_append(&list, line.value);
+    }
+    JSON_ELEMENTS (line, json_get(buffer_text(&today), "redacted")) {
+        if (earlier.size && memmem(earlier.data, earlier.size, line.value.data, line.value.size))
+            continue;
+        AUTO_FREE char *what = json_get_string(line.value, "");
+        AUTO_FREE char *limited = string_format("%s (only in what was recorded since %s)", what,
+                                                time_format(time, 3).text);
+        json_comma(&list);
+        json_quote(&list, text_of(limited));
     }
     buffer_put(&list, ']');
     json_edit(header, "redacted", buffer_text(&list));

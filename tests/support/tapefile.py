@@ -34,16 +34,22 @@ def notes(path):
     return [record[-1] for record in records(path) if record[0] == NOTE]
 
 
-def write(path: str, *all_records: tuple[int, int, int, int, object]) -> None:
+def write(path: str, *all_records: tuple[int, int, int, int, object], **header: object) -> None:
     """Writes a closed recording, with a block for each record."""
     pack = zstandard.ZstdCompressor(write_checksum=True).compress
     summary = {"records": len(all_records), "end": all_records[-1][2], "closed": True}
     with lmdb.open(path, subdir=False, lock=False) as file, file.begin(write=True) as state:
         state.put(b"kubetape", b"1")
-        state.put(b"header", pack(b'{"source":"record"}'))
+        state.put(
+            b"header",
+            pack(json.dumps({"source": "record", **header}, separators=(",", ":")).encode()),
+        )
         state.put(b"summary", pack(json.dumps(summary).encode()))
         for number, (*head, document) in enumerate(all_records):
-            key, body = struct.pack(">Q", number), json.dumps(document).encode()
+            key, body = (
+                struct.pack(">Q", number),
+                json.dumps(document, separators=(",", ":")).encode(),
+            )
             state.put(b"b" + key, pack(key + struct.pack(">BIqqI", *head, len(body)) + body))
 
 

@@ -161,7 +161,7 @@ def test_a_recorder_that_goes_on_gives_the_same_masks(start, fake):
     again = ("record", "-o", "t.tape", "--kubeconfig", fake.kubeconfig, *only_maps, "--append")
     assert "--append needs the same" in kubetape(*again, "--keep-values", "data", code=2).stderr
     key.unlink()
-    assert "--append needs the same" in kubetape(*again, code=2).stderr
+    assert "--append needs the same" in kubetape(*again, "--keep-values", "data", code=2).stderr
     assert not key.exists()
 
 
