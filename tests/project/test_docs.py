@@ -229,6 +229,7 @@ def controller(page):
 
 @walks("docs/reference/checks.md")
 def checks(page):
+    page.run("kubetape replay", 1)
     until = {"--as scheduler": "its checks have begun", "--as gc": "export KUBECONFIG"}
     page.run("kubetape serve", 3, 3, until=until)
     assert "no pod waited for the scheduler" in page.shell.output
@@ -279,8 +280,8 @@ def faults(page):
     assert said.count("fired 0 times") == 3
 
 
-@walks("docs/guides/install.md")
-def install(page):
+@walks("docs/reference/command-line.md")
+def command_line(page):
     page.run("source")
     assert page.shell.run("complete -p kubetape") == 0
     assert "SYNOPSIS" in page.shell.output
@@ -419,24 +420,17 @@ def test_the_readme_links_to_every_page():
 def table_after(heading, path):
     section = path.read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
     rows = [line.split("|")[1:-1] for line in section.splitlines() if line.startswith("|")]
-    return section, [[cell.strip(" `") for cell in row] for row in rows]
+    return [[cell.strip(" `") for cell in row] for row in rows[2:]]
 
 
-def test_the_readme_s_table_is_the_manual_s():
-    _, rows = table_after("Which releases fail", ROOT / "docs/reference/conformance.md")
-    manual = {
-        re.match(r"\[(.*?)\]", name)[1] + "†" * ("advisory" in name): fails
-        for name, fails, *_ in rows[2:]
-    }
-    words, (head, _, *rows) = table_after("Which releases fail", ROOT / "README.md")
-    readme = {
-        suite + name: row[0]
-        for row in rows
-        for suite, cell in zip(head[1:], row[1:], strict=True)
-        for name in filter(None, cell.split(", "))
-    }
-    assert readme == {name: fails for name, fails in manual.items() if fails != "none"}
-    assert f"The other {len(manual) - len(readme)} fail in none" in words
-    assert f"[{len(RELEASES)} releases]" in words
-    assert f"from {RELEASES[0]} to {NEWEST}" in words
-    assert f"{len(manual)} scenarios ship" in (ROOT / "README.md").read_text()
+def test_the_readme_s_counts_are_those_of_the_manual_s_table():
+    rows = table_after("Which releases fail", ROOT / "docs/reference/conformance.md")
+    failing = [releases for _, releases, *_ in rows if releases != "none"]
+    newest = [name for name, releases, *_ in rows if releases == "all" or NEWEST in releases]
+    advisory = [name for name in newest if "advisory" in name]
+    readme = " ".join((ROOT / "README.md").read_text().split())
+    assert f"on {len(RELEASES)} releases" in readme
+    assert f"from {RELEASES[0]} to {NEWEST}" in readme
+    assert f"{len(rows)} scenarios ship" in readme
+    assert f"Of the {len(rows)} scenarios, {len(failing)} fail in some release" in readme
+    assert f"{len(newest)} still fail in {NEWEST}, though {len(advisory)} of those" in readme

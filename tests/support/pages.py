@@ -10,7 +10,12 @@ from pathlib import Path
 from harness import ROOT, is_alive
 from lib.client import wait_for
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")), *ROOT.glob("examples/**/*.md")]
+PAGES = [
+    ROOT / "README.md",
+    ROOT / "CHANGELOG.md",
+    *sorted(ROOT.glob("docs/**/*.md")),
+    *ROOT.glob("examples/**/*.md"),
+]
 FENCE = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.DOTALL | re.MULTILINE)
 SHELLS = ("sh", "bash", "zsh", "shell", "console")
 PATIENCE = 240
@@ -160,6 +165,4 @@ class Reader:
 
     def finish(self):
         left = [block.text for block in self.blocks[self.done :]]
-        assert not left, (
-            f"run or excuse these blocks of {self.path.name} in test_docs.py"
-        )
+        assert not left, f"run or excuse these blocks of {self.path.name} in test_docs.py"
