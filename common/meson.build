@@ -44,6 +44,7 @@ sources = files(
   'os/interrupt.c',
   'os/metrics.c',
   'os/outfile.c',
+  'os/remove.c',
   'os/terminal.c',
 )
 libraries = [

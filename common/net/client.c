@@ -1,6 +1,7 @@
 #include "common/net/client.h"
 
-#include "common/net/connection.h"
+#include "common/net/http1.h"
+#include "common/net/http2.h"
 
 #define HANDSHAKE_TIMEOUT (15 * SECOND)
 
@@ -101,11 +102,14 @@ static void give_up_handshake(void *context)
 
 static void on_dialled(void *context, int descriptor, const char *failure)
 {
-    static const struct connection_events events = {.on_ready = on_ready, .on_gone = on_gone};
+    static const struct connection_type type = {.http1 = &http1_protocol,
+                                                .http2 = &http2_protocol,
+                                                .on_ready = on_ready,
+                                                .on_gone = on_gone};
     struct http_client *client = context;
     client->dial = NULL;
     if (!failure)
-        client->newest = connection_new(client->loop, descriptor, client->tls, &events, client);
+        client->newest = connection_new(client->loop, descriptor, client->tls, &type, client);
     if (client->newest && client->gateway)
         client->newest->tunnel = tunnel_new(client->gateway, client->gateway_tls, &client->address);
     if (!client->newest)

@@ -1,5 +1,7 @@
 #include "common/net/connection.h"
 
+#include <assert.h>
+
 void connection_wake(struct connection *connection)
 {
     if (connection->socket)
@@ -8,6 +10,7 @@ void connection_wake(struct connection *connection)
 
 static void start_protocol(struct connection *connection, const struct protocol *protocol)
 {
+    assert(!connection->protocol);
     connection->protocol = protocol;
     protocol->start(connection);
 }
@@ -32,10 +35,10 @@ static bool take_in(struct connection *connection, struct text bytes)
     if (tls_has_output(connection->tls))
         connection_wake(connection);
     if (!connection->protocol && tls_is_ready(connection->tls)) {
-        start_protocol(connection,
-                       tls_chose_http2(connection->tls) ? &http2_protocol : &http1_protocol);
-        if (connection->events->on_ready)
-            connection->events->on_ready(connection->owner, connection);
+        const struct connection_type *type = connection->type;
+        start_protocol(connection, tls_chose_http2(connection->tls) ? type->http2 : type->http1);
+        if (type->on_ready)
+            type->on_ready(connection->owner, connection);
     }
     return !plain->size || !connection->protocol ||
            connection->protocol->receive(connection, buffer_text(plain));
@@ -83,25 +86,28 @@ static void on_close(void *owner)
             connection->protocol->receive(connection, NO_TEXT);
         error_set(&connection->failure, "the connection was closed");
     }
-    connection->events->on_gone(connection->owner, connection);
+    connection->type->on_gone(connection->owner, connection);
 }
 
 struct connection *connection_new(struct loop *loop, int descriptor, struct tls_context *tls,
-                                  const struct connection_events *events, void *owner)
+                                  const struct connection_type *type, void *owner)
 {
     static const struct socket_events socket_events = {on_data, on_writable, on_close};
     struct connection *connection = NEW(struct connection);
-    connection->socket = socket_adopt(loop, descriptor, &socket_events, connection);
+    connection->socket = socket_adopt(loop_sockets(loop), descriptor, &socket_events, connection);
     if (!connection->socket) {
         free(connection);
         return NULL;
     }
-    connection->events = events;
+    connection->type = type;
     connection->owner = owner;
     TAILQ_INIT(&connection->streams);
-    if (!tls)
-        start_protocol(connection, &http1_protocol);
-    else if (tls_has_output(connection->tls = tls_session_new(tls)))
+    if (!tls) {
+        start_protocol(connection, type->http1);
+        return connection;
+    }
+    connection->tls = tls_session_new(tls);
+    if (tls_has_output(connection->tls))
         connection_wake(connection);
     return connection;
 }
@@ -114,6 +120,7 @@ void connection_free(struct connection *connection)
     struct http_stream *stream, *next;
     TAILQ_FOREACH_SAFE (stream, &connection->streams, link, next)
         http_stream_close(stream, connection->failure.message);
+    assert(connection->stream_count == 0);
     if (connection->protocol)
         connection->protocol->stop(connection);
     tls_session_free(connection->tls);
@@ -124,8 +131,41 @@ void connection_free(struct connection *connection)
     free(connection);
 }
 
+static void flush_stream(struct http_stream *stream)
+{
+    stream->connection->protocol->flush(stream);
+}
+
+static void abort_stream(struct http_stream *stream)
+{
+    stream->connection->protocol->abort(stream);
+}
+
+static void pause_stream(struct http_stream *stream, bool is_paused)
+{
+    if (stream->connection->socket && !stream->is_multiplexed)
+        socket_hold_input(stream->connection->socket, is_paused);
+}
+
+static void remove_stream(struct http_stream *stream)
+{
+    pause_stream(stream, false);
+    TAILQ_REMOVE(&stream->connection->streams, stream, link);
+    stream->connection->stream_count--;
+    stream->connection = NULL;
+    stream->transport = NULL;
+    stream->is_multiplexed = false;
+}
+
 void connection_add_stream(struct connection *connection, struct http_stream *stream)
 {
+    static const struct http_transport transport = {.flush = flush_stream,
+                                                    .abort = abort_stream,
+                                                    .pause = pause_stream,
+                                                    .remove = remove_stream};
+    assert(!stream->connection);
+    stream->transport = &transport;
+    stream->is_multiplexed = connection->protocol->is_multiplexed;
     stream->connection = connection;
     TAILQ_INSERT_TAIL(&connection->streams, stream, link);
     connection->stream_count++;
@@ -149,5 +189,5 @@ void connection_announce(struct http_stream *stream)
     if (stream->on_input)
         stream->on_input(stream->owner);
     else if (connection_is_server(connection) && stream->incoming.is_complete)
-        connection->events->on_request(connection->owner, stream);
+        connection->type->on_request(connection->owner, stream);
 }

@@ -1,6 +1,7 @@
 /* Joins a socket, TLS and a version of HTTP. For use inside net/ only. */
 #pragma once
 
+#include "common/net/loop.h"
 #include "common/net/socket.h"
 #include "common/net/stream.h"
 #include "common/net/tunnel.h"
@@ -10,7 +11,9 @@ enum { CONNECTION_TURN = 60 * 1024 };
 
 struct connection;
 
+/* A version of HTTP. */
 struct protocol {
+    bool is_multiplexed;
     void (*start)(struct connection *connection);
     void (*stop)(struct connection *connection);
     /* Empty `bytes` mean that the peer has closed. */
@@ -22,10 +25,10 @@ struct protocol {
     void (*abort)(struct http_stream *stream);
 };
 
-extern const struct protocol http1_protocol, http2_protocol;
-void http2_ping(struct connection *connection);
-
-struct connection_events {
+/* How the owner uses a connection: what it speaks, and what it hears of. */
+struct connection_type {
+    /* The TLS handshake chooses between them. */
+    const struct protocol *http1, *http2;
     /* Set on a server: a whole request has arrived. */
     void (*on_request)(void *owner, struct http_stream *stream);
     /* Set on a client: the handshake has ended. */
@@ -36,7 +39,7 @@ struct connection_events {
 
 struct connection {
     LIST_ENTRY(connection) link; /* the owner's */
-    const struct connection_events *events;
+    const struct connection_type *type;
     void *owner;
     char *agent; /* on a server, the User-Agent of the latest request; or NULL */
     struct socket *socket;
@@ -57,19 +60,21 @@ LIST_HEAD(connections, connection);
 
 /* Takes the descriptor. Without `tls` it speaks plain HTTP/1.1, and is ready at once. */
 struct connection *connection_new(struct loop *loop, int descriptor, struct tls_context *tls,
-                                  const struct connection_events *events, void *owner);
+                                  const struct connection_type *type, void *owner);
 
 /* Closes its streams, which their owners hear of. */
 void connection_free(struct connection *connection);
 
 static inline bool connection_is_server(const struct connection *connection)
 {
-    return connection->events->on_request != NULL;
+    return connection->type->on_request != NULL;
 }
 
 void connection_add_stream(struct connection *connection, struct http_stream *stream);
 void connection_wake(struct connection *connection);
 
-/* For the protocols: part of a body has arrived; and the head, a part, or the end has. */
+/* For a protocol: part of a body has arrived. */
 void connection_add_body(struct http_stream *stream, struct text bytes);
+
+/* For a protocol: tells the owner that the head, a part of the body, or the end has arrived. */
 void connection_announce(struct http_stream *stream);

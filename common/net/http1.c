@@ -1,5 +1,4 @@
-/* HTTP/1.1, framed by http-parser. A connection carries one stream at a time. */
-#include "common/net/connection.h"
+#include "common/net/http1.h"
 
 #include <http_parser.h>
 #include <strings.h>
@@ -237,7 +236,8 @@ static bool produce(struct connection *connection, struct buffer *out)
 
 static void start(struct connection *connection)
 {
-    struct http1 *http = connection->state = NEW(struct http1);
+    struct http1 *http = NEW(struct http1);
+    connection->state = http;
     http_parser_init(&http->parser,
                      connection_is_server(connection) ? HTTP_REQUEST : HTTP_RESPONSE);
     http->parser.data = connection;
@@ -273,5 +273,12 @@ static void abort_stream(struct http_stream *stream)
         socket_abort(stream->connection->socket);
 }
 
-const struct protocol http1_protocol = {start,    stop,  receive,     produce,
-                                        has_room, flush, abort_stream};
+const struct protocol http1_protocol = {
+    .start = start,
+    .stop = stop,
+    .receive = receive,
+    .produce = produce,
+    .has_room = has_room,
+    .flush = flush,
+    .abort = abort_stream,
+};

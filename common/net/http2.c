@@ -1,5 +1,4 @@
-/* HTTP/2, framed by nghttp2. */
-#include "common/net/connection.h"
+#include "common/net/http2.h"
 
 #include <nghttp2/nghttp2.h>
 #include <stdio.h>
@@ -238,5 +237,13 @@ static bool has_room(const struct connection *connection)
     return nghttp2_session_check_request_allowed(session) && connection->stream_count < most;
 }
 
-const struct protocol http2_protocol = {start,    stop,  receive,     produce,
-                                        has_room, flush, abort_stream};
+const struct protocol http2_protocol = {
+    .is_multiplexed = true,
+    .start = start,
+    .stop = stop,
+    .receive = receive,
+    .produce = produce,
+    .has_room = has_room,
+    .flush = flush,
+    .abort = abort_stream,
+};

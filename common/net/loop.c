@@ -3,22 +3,20 @@
 #include "common/net/socket.h"
 #include "common/os/interrupt.h"
 
-#include <signal.h>
+#include <assert.h>
 #include <sys/resource.h>
 #include <uv.h>
-
-static const int interrupts[] = {SIGINT, SIGTERM, SIGHUP};
 
 struct loop {
     uv_loop_t uv;
     uv_timer_t timer;
     uv_prepare_t before_waiting;
-    uv_signal_t signals[COUNT(interrupts)];
+    uv_async_t interrupted;
     struct socket_layer *sockets;
     struct clock clock;
     nanoseconds origin;
     nanoseconds expected; /* by when the clock should be read again */
-    bool is_running, stopping;
+    bool is_running, is_stopping;
     void (*on_interrupt)(void *context, int signal);
     void *context;
     nanoseconds deaf_until; /* to interrupts */
@@ -49,6 +47,11 @@ void loop_refresh(struct loop *loop)
     loop->expected = MAX(loop->expected, clock->now);
 }
 
+static void refresh(void *loop)
+{
+    loop_refresh(loop);
+}
+
 /* libuv's timer only ends the wait; ours fire in `run_timers`. */
 static void wake_up(UNUSED uv_timer_t *timer)
 {
@@ -58,12 +61,12 @@ static void run_timers(uv_prepare_t *handle)
 {
     struct loop *loop = handle->data;
     loop_refresh(loop);
-    if (!loop->stopping)
+    if (!loop->is_stopping)
         clock_advance(&loop->clock, loop->clock.now);
     socket_layer_flush(loop->sockets);
     loop_refresh(loop);
     uv_update_time(&loop->uv);
-    nanoseconds wait = loop->stopping ? 0 : MAX(clock_next(&loop->clock) - loop->clock.now, 0);
+    nanoseconds wait = loop->is_stopping ? 0 : MAX(clock_next(&loop->clock) - loop->clock.now, 0);
     wait = MIN(wait, PULSE);
     loop->expected = loop->clock.now + wait;
     uv_timer_start(&loop->timer, wake_up, (uint64_t)((wait + MILLISECOND - 1) / MILLISECOND), 0);
@@ -80,9 +83,19 @@ static void choose_descriptor_limit(void)
     }
 }
 
+static void pass_interrupt(uv_async_t *handle)
+{
+    struct loop *loop = handle->data;
+    int signal = interrupt_take();
+    loop_refresh(loop);
+    if (!signal || loop->clock.now < loop->deaf_until)
+        return;
+    loop->deaf_until = loop->clock.now + SAME_INTERRUPT;
+    loop->on_interrupt(loop->context, signal);
+}
+
 struct loop *loop_new(struct error *error)
 {
-    signal(SIGPIPE, SIG_IGN);
     choose_descriptor_limit();
     struct loop *loop = NEW(struct loop);
     int code = uv_loop_init(&loop->uv);
@@ -97,34 +110,25 @@ struct loop *loop_new(struct error *error)
     uv_prepare_init(&loop->uv, &loop->before_waiting);
     loop->before_waiting.data = loop;
     uv_prepare_start(&loop->before_waiting, run_timers);
-    ARRAY_EACH (handle, loop->signals) {
-        uv_signal_init(&loop->uv, handle);
-        handle->data = loop;
-    }
-    loop->sockets = socket_layer_new(loop, error);
+    uv_async_init(&loop->uv, &loop->interrupted, pass_interrupt);
+    loop->interrupted.data = loop;
+    loop->sockets = socket_layer_new(&loop->uv, refresh, loop, error);
     if (loop->sockets)
         return loop;
     loop_free(loop);
     return NULL;
 }
 
-/* libuv gives them their usual effect again, and not the handler that they had. */
-static void close_signals(struct loop *loop)
-{
-    INTERRUPTS_WAIT;
-    ARRAY_EACH (handle, loop->signals)
-        uv_close((uv_handle_t *)handle, NULL);
-    if (loop->on_interrupt)
-        interrupt_take_signals();
-}
-
 void loop_free(struct loop *loop)
 {
     if (!loop)
         return;
+    assert(!loop->is_running);
     uv_close((uv_handle_t *)&loop->timer, NULL);
     uv_close((uv_handle_t *)&loop->before_waiting, NULL);
-    close_signals(loop);
+    if (loop->on_interrupt)
+        interrupt_stop_listening();
+    uv_close((uv_handle_t *)&loop->interrupted, NULL);
     socket_layer_free(loop->sockets);
     uv_run(&loop->uv, UV_RUN_DEFAULT);
     uv_loop_close(&loop->uv);
@@ -149,36 +153,32 @@ struct socket_layer *loop_sockets(struct loop *loop)
 
 void loop_run(struct loop *loop)
 {
+    assert(!loop->is_running);
     loop->expected = time_monotonic() - loop->origin;
     loop->is_running = true;
-    while (!loop->stopping)
+    while (!loop->is_stopping)
         uv_run(&loop->uv, UV_RUN_ONCE);
-    loop->is_running = loop->stopping = false;
+    loop->is_running = false;
+    loop->is_stopping = false;
 }
 
 void loop_stop(struct loop *loop)
 {
-    loop->stopping = true;
+    loop->is_stopping = true;
 }
 
-static void pass_signal(uv_signal_t *handle, int signal)
+/* libuv allows this one call in a signal handler. */
+static void wake_for_interrupt(void *handle)
 {
-    struct loop *loop = handle->data;
-    loop_refresh(loop);
-    if (loop->clock.now < loop->deaf_until)
-        return;
-    loop->deaf_until = loop->clock.now + SAME_INTERRUPT;
-    loop->on_interrupt(loop->context, signal);
+    uv_async_send(handle);
 }
 
 void loop_on_interrupt(struct loop *loop, void (*handler)(void *context, int signal), void *context)
 {
+    if (!loop->on_interrupt)
+        interrupt_listen(wake_for_interrupt, &loop->interrupted);
     loop->on_interrupt = handler;
     loop->context = context;
-    sigset_t wanted = interrupt_signals();
-    for (size_t i = 0; i < COUNT(interrupts); i++)
-        if (sigismember(&wanted, interrupts[i]))
-            uv_signal_start(&loop->signals[i], pass_signal, interrupts[i]);
 }
 
 static void pass_readiness(uv_poll_t *handle, UNUSED int status, UNUSED int events)

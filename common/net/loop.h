@@ -16,8 +16,8 @@ struct clock *loop_clock(struct loop *loop);
 void loop_run(struct loop *loop);
 void loop_stop(struct loop *loop);
 
-/* Calls `handler` for SIGINT, SIGTERM and SIGHUP, in place of their usual effect. Two that come
- * at nearly the same time count as one. */
+/* Calls `handler` for SIGINT, SIGTERM and SIGHUP, in place of their usual effect, until the loop is
+ * freed. Two that come at nearly the same time count as one. One loop of a process may do so. */
 void loop_on_interrupt(struct loop *loop, void (*handler)(void *context, int signal),
                        void *context);
 
@@ -29,7 +29,8 @@ struct loop_poll *loop_poll_new(struct loop *loop, int descriptor, enum loop_eve
                                 void (*ready)(void *context), void *context);
 void loop_poll_free(struct loop_poll *poll);
 
-/* For the rest of net/. Each callback from the system starts with `loop_refresh`. */
+/* For code that hands libuv or the sockets a callback. Each such starts with `loop_refresh`, which
+ * brings the clock up to date. */
 struct uv_loop_s *loop_uv(struct loop *loop);
 struct socket_layer *loop_sockets(struct loop *loop);
 void loop_refresh(struct loop *loop);

@@ -1,6 +1,7 @@
 #include "common/net/server.h"
 
-#include "common/net/connection.h"
+#include "common/net/http1.h"
+#include "common/net/http2.h"
 
 /* A client that falls silent in the middle of asking gets about as long as kube-apiserver gives. */
 #define ROUND (5 * SECOND)
@@ -54,10 +55,13 @@ static void make_round(void *context)
 
 static void on_accept(void *context, int descriptor)
 {
-    static const struct connection_events events = {.on_request = on_request, .on_gone = on_gone};
+    static const struct connection_type type = {.http1 = &http1_protocol,
+                                                .http2 = &http2_protocol,
+                                                .on_request = on_request,
+                                                .on_gone = on_gone};
     struct http_server *server = context;
     struct connection *connection =
-        connection_new(server->loop, descriptor, server->tls, &events, server);
+        connection_new(server->loop, descriptor, server->tls, &type, server);
     if (connection)
         LIST_INSERT_HEAD(&server->connections, connection, link);
 }

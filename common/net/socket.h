@@ -1,11 +1,19 @@
 /* A connected socket, served by libwebsockets in its raw role. Its HTTP roles hang on what
- * Kubernetes clients send, so TLS and HTTP are layered on top of this. */
+ * Kubernetes clients send, so TLS and HTTP are layered on top of this.
+ *
+ * libwebsockets reads, and says when a full socket has room again. Every write is one `send`, and
+ * never `lws_write`. That is safe only after asking for room, which costs four changes to epoll's
+ * set for each answer, and a socket nearly always has room. */
 #pragma once
 
 #include "common/base/buffer.h"
-#include "common/net/loop.h"
+#include "common/base/error.h"
 
-struct socket_layer *socket_layer_new(struct loop *loop, struct error *error);
+struct uv_loop_s;
+
+/* The sockets of one loop. `before_event` is called before each event of any of them. */
+struct socket_layer *socket_layer_new(struct uv_loop_s *uv, void (*before_event)(void *context),
+                                      void *context, struct error *error);
 void socket_layer_free(struct socket_layer *layer);
 
 /* Writes for the sockets that have asked. The loop calls this before it waits. */
@@ -23,8 +31,8 @@ struct socket_events {
 };
 
 /* Takes the descriptor, also when it fails and returns NULL. */
-struct socket *socket_adopt(struct loop *loop, int descriptor, const struct socket_events *events,
-                            void *owner);
+struct socket *socket_adopt(struct socket_layer *layer, int descriptor,
+                            const struct socket_events *events, void *owner);
 
 /* Asks for one call of `on_writable`. */
 void socket_want_write(struct socket *socket);

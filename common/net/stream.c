@@ -1,7 +1,5 @@
 #include "common/net/stream.h"
 
-#include "common/net/connection.h"
-
 const char *http_header(const struct http_message *message, const char *name)
 {
     VECTOR_EACH (header, &message->headers)
@@ -35,8 +33,8 @@ void http_message_free(struct http_message *message)
 
 void http_flush(struct http_stream *stream)
 {
-    if (stream->connection && stream->outgoing.has_head && !stream->is_aborted)
-        stream->connection->protocol->flush(stream);
+    if (stream->transport && stream->outgoing.has_head && !stream->is_aborted)
+        stream->transport->flush(stream);
 }
 
 void http_begin_response(struct http_stream *stream, int status, const char *content_type)
@@ -54,19 +52,19 @@ void http_finish(struct http_stream *stream)
 
 void http_pause(struct http_stream *stream, bool is_paused)
 {
-    const struct connection *connection = stream->connection;
-    if (connection && connection->socket && connection->protocol == &http1_protocol)
-        socket_hold_input(connection->socket, is_paused);
+    if (stream->transport)
+        stream->transport->pause(stream, is_paused);
 }
 
 bool http_is_multiplexed(const struct http_stream *stream)
 {
-    return stream->connection && stream->connection->protocol == &http2_protocol;
+    return stream->is_multiplexed;
 }
 
 void http_disown(struct http_stream *stream)
 {
-    stream->on_input = stream->on_drain = NULL;
+    stream->on_input = NULL;
+    stream->on_drain = NULL;
     stream->on_close = NULL;
     stream->owner = NULL;
 }
@@ -74,19 +72,15 @@ void http_disown(struct http_stream *stream)
 void http_abort(struct http_stream *stream)
 {
     http_disown(stream);
-    if (stream->connection && !stream->is_aborted)
-        stream->connection->protocol->abort(stream);
+    if (stream->transport && !stream->is_aborted)
+        stream->transport->abort(stream);
     stream->is_aborted = true;
 }
 
 void http_stream_close(struct http_stream *stream, const char *failure)
 {
-    if (stream->connection) {
-        http_pause(stream, false);
-        TAILQ_REMOVE(&stream->connection->streams, stream, link);
-        stream->connection->stream_count--;
-        stream->connection = NULL;
-    }
+    if (stream->transport)
+        stream->transport->remove(stream);
     if (stream->on_close)
         stream->on_close(stream->owner, failure);
     http_message_free(&stream->incoming);

@@ -30,6 +30,16 @@ struct http_message {
     bool is_oversize;   /* a request's body passed the limit and was dropped */
 };
 
+struct http_stream;
+
+/* What a stream asks of the connection that carries it. */
+struct http_transport {
+    void (*flush)(struct http_stream *stream);
+    void (*abort)(struct http_stream *stream);
+    void (*pause)(struct http_stream *stream, bool is_paused);
+    void (*remove)(struct http_stream *stream);
+};
+
 struct http_stream {
     struct http_message incoming, outgoing;
 
@@ -40,11 +50,12 @@ struct http_stream {
     void *owner;
 
     /* The connection's own. */
+    const struct http_transport *transport; /* NULL while it has no connection */
     struct connection *connection;
     TAILQ_ENTRY(http_stream) link;
     int32_t id;
     size_t head_size; /* of `incoming`, as HTTP/2 counts it */
-    bool head_sent, is_aborted;
+    bool head_sent, is_aborted, is_multiplexed;
 };
 
 TAILQ_HEAD(http_streams, http_stream);

@@ -34,9 +34,6 @@ bool folder_create(const char *path, struct error *error);
 char *folder_create_temporary(struct error *error);
 void folder_remove(const char *path);
 
-/* Removes a file, or a folder with all that it holds. A signal handler may call it. */
-void path_remove(const char *path);
-
 /* Adds the paths of the .yaml, .yml and .json files under `path`, sorted, leaving out hidden ones.
  * The list owns them. */
 bool folder_list_documents(const char *path, string_list *files, struct error *error);
