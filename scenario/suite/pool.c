@@ -4,33 +4,39 @@
 #include "common/os/interrupt.h"
 #include "common/os/terminal.h"
 
-#include <poll.h>
+#include <assert.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdio.h>
-#include <sys/signalfd.h>
-#include <unistd.h>
 
-enum { REDRAW_MS = 200, MOST_LIVE_LINES = 12 };
+enum { MOST_LIVE_LINES = 12 };
+#define REDRAW (200 * MILLISECOND)
 /* A subject that takes longer than this to start is waiting for something other than a core. */
 #define STARTING_AT_MOST (4 * SECOND)
 
+static void on_interrupt(void *context, UNUSED int signal)
+{
+    struct pool *pool = context;
+    pool->is_interrupted = true;
+    VECTOR_EACH (worker, &pool->workers)
+        worker_cancel(worker);
+    loop_stop(pool->loop);
+}
+
 void pool_open(struct pool *pool, size_t jobs)
 {
-    sigset_t interrupts = interrupt_signals();
-    sigprocmask(SIG_BLOCK, &interrupts, NULL);
-    *pool = (struct pool){
-        .jobs = jobs,
-        .is_live = terminal_can_redraw(),
-        .began = time_monotonic(),
-        .signals = signalfd(-1, &interrupts, SFD_CLOEXEC),
-    };
+    interrupt_defer();
+    *pool =
+        (struct pool){.jobs = jobs, .is_live = terminal_can_redraw(), .began = time_monotonic()};
+    pool->loop = loop_new(&pool->failure);
+    if (pool->loop)
+        loop_on_interrupt(pool->loop, on_interrupt, pool);
 }
 
 void pool_close(struct pool *pool)
 {
+    assert(pool->workers.count == 0);
     pool_erase(pool);
-    close(pool->signals);
+    loop_free(pool->loop);
     free(pool->workers.items);
 }
 
@@ -47,6 +53,8 @@ bool pool_has_room(const struct pool *pool)
 bool pool_start(struct pool *pool, struct trial *trial, struct scenario_run_options options,
                 const char *output, struct error *error)
 {
+    if (!pool->loop)
+        return fail(error, "%s", pool->failure.message);
     struct worker worker;
     if (!worker_start(&worker, trial, options, output, error))
         return false;
@@ -54,30 +62,50 @@ bool pool_start(struct pool *pool, struct trial *trial, struct scenario_run_opti
     return true;
 }
 
-static void interrupt(struct pool *pool)
+/* One worker's channel, during one wait. */
+struct channel_poll {
+    struct loop *loop;
+    struct loop_poll *poll;
+    bool is_readable;
+};
+
+static void on_readable(void *context)
 {
-    struct signalfd_siginfo ignored;
-    if (read(pool->signals, &ignored, sizeof ignored) <= 0)
-        return;
-    pool->is_interrupted = true;
-    VECTOR_EACH (worker, &pool->workers)
-        worker_cancel(worker);
+    struct channel_poll *channel = context;
+    channel->is_readable = true;
+    loop_stop(channel->loop);
+}
+
+static void stop_waiting(void *loop)
+{
+    loop_stop(loop);
+}
+
+static void wait_a_moment(struct loop *loop)
+{
+    struct timer redraw = {.fire = stop_waiting, .context = loop};
+    loop_refresh(loop);
+    timer_after(loop_clock(loop), &redraw, REDRAW);
+    loop_run(loop);
+    timer_stop(loop_clock(loop), &redraw);
 }
 
 void pool_listen(struct pool *pool, void (*on_end)(void *context, const struct worker *worker),
                  void *context)
 {
     size_t count = pool->workers.count;
-    AUTO_FREE struct pollfd *sources = memory_resize(NULL, count + 1, sizeof *sources);
-    for (size_t i = 0; i <= count; i++)
-        sources[i] =
-            (struct pollfd){i < count ? pool->workers.items[i].pipe : pool->signals, POLLIN, 0};
-    poll(sources, count + 1, REDRAW_MS);
-    if (sources[count].revents)
-        interrupt(pool);
+    assert(count > 0);
+    AUTO_FREE struct channel_poll *channels = memory_resize(NULL, count, sizeof *channels);
+    for (size_t i = 0; i < count; i++) {
+        channels[i] = (struct channel_poll){.loop = pool->loop};
+        channels[i].poll = loop_poll_new(pool->loop, pool->workers.items[i].pipe, LOOP_READABLE,
+                                         on_readable, &channels[i]);
+    }
+    wait_a_moment(pool->loop);
     for (size_t i = count; i--;) {
         struct worker *worker = &pool->workers.items[i];
-        if (sources[i].revents && !worker_listen(worker)) {
+        loop_poll_free(channels[i].poll);
+        if (channels[i].is_readable && !worker_listen(worker)) {
             on_end(context, worker);
             VECTOR_REMOVE(&pool->workers, i);
         }
