@@ -40,6 +40,7 @@ sources = files(
   'net/tcp.c',
   'net/tls.c',
   'net/tunnel.c',
+  'os/child.c',
   'os/file.c',
   'os/interrupt.c',
   'os/metrics.c',

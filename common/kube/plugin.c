@@ -3,29 +3,28 @@
 #include "common/base/encoding.h"
 #include "common/json/repeats.h"
 #include "common/json/yaml.h"
+#include "common/os/file.h"
 #include "common/os/interrupt.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <uv.h>
 
 /* Long enough for a person to sign in with a browser. */
-#define PATIENCE (5 * MINUTE)
-#define EXIT_CHECK (20 * MILLISECOND)
+#define TIMEOUT (5 * MINUTE)
 enum { CHUNK = 16 * 1024, LARGEST_OUTPUT = 1024 * 1024 };
 
 struct plugin_run {
-    struct clock *clock;
+    struct loop *loop;
     const struct kubeconfig_exec *exec;
-    pid_t process; /* 0 if there is none to wait for */
+    uv_process_t *process; /* NULL if none was started */
+    bool is_running;
     int pipe;
     struct loop_poll *poll;
     struct buffer output;
-    struct timer check;
-    nanoseconds deadline;
+    struct timer end; /* at the timeout, or at once when the outcome is known */
     struct error failure;
     plugin_done *done;
     void *context;
@@ -34,20 +33,28 @@ struct plugin_run {
 static void end_process(void *context)
 {
     struct plugin_run *run = context;
-    if (run->process) {
-        kill(run->process, SIGKILL);
-        waitpid(run->process, NULL, 0);
+    if (run->is_running) {
+        kill(run->process->pid, SIGKILL);
+        waitpid(run->process->pid, NULL, 0);
     }
-    run->process = 0;
+    run->is_running = false;
+}
+
+static void free_handle(uv_handle_t *handle)
+{
+    free(handle);
 }
 
 void plugin_cancel(struct plugin_run *run)
 {
     if (!run)
         return;
+    INTERRUPTS_WAIT;
     end_process(run);
     interrupt_forget(run);
-    timer_stop(run->clock, &run->check);
+    if (run->process)
+        uv_close((uv_handle_t *)run->process, free_handle);
+    timer_stop(loop_clock(run->loop), &run->end);
     loop_poll_free(run->poll);
     if (run->pipe >= 0)
         close(run->pipe);
@@ -91,8 +98,11 @@ static bool read_credential(const struct plugin_run *run, struct buffer *credent
     return true;
 }
 
-static void finish(struct plugin_run *run)
+static void finish(void *context)
 {
+    struct plugin_run *run = context;
+    if (run->is_running && !*run->failure.message)
+        error_set(&run->failure, "it did not finish in %s", duration_format(TIMEOUT).text);
     struct plugin_result result = {.expiry = NEVER};
     AUTO_BUFFER credential = {0};
     struct error error = run->failure;
@@ -113,6 +123,11 @@ static void finish(struct plugin_run *run)
     ended.done(ended.context, &result);
 }
 
+static void finish_soon(struct plugin_run *run)
+{
+    timer_after(loop_clock(run->loop), &run->end, 0);
+}
+
 static void read_output(void *context)
 {
     struct plugin_run *run = context;
@@ -120,8 +135,10 @@ static void read_output(void *context)
     while (run->output.size <= LARGEST_OUTPUT &&
            (size = read(run->pipe, buffer_reserve(&run->output, CHUNK), CHUNK)) > 0)
         buffer_commit(&run->output, (size_t)size);
-    if (run->output.size > LARGEST_OUTPUT)
+    if (run->output.size > LARGEST_OUTPUT) {
         error_set(&run->failure, "it printed more than a megabyte");
+        finish_soon(run);
+    }
     if (size == 0 || *run->failure.message) {
         loop_poll_free(run->poll);
         run->poll = NULL;
@@ -129,24 +146,17 @@ static void read_output(void *context)
 }
 
 /* The end of its output is no sign: a helper that it left behind may hold the pipe. */
-static void check_exit(void *context)
+static void on_plugin_exit(uv_process_t *process, int64_t code, int signal)
 {
-    struct plugin_run *run = context;
-    int status = 0;
-    if (run->process && waitpid(run->process, &status, WNOHANG) != 0) {
-        run->process = 0;
-        read_output(run);
-        if (WIFSIGNALED(status))
-            error_set(&run->failure, "it was ended by signal %d", WTERMSIG(status));
-        else if (WEXITSTATUS(status))
-            error_set(&run->failure, "it exited with code %d", WEXITSTATUS(status));
-    } else if (run->clock->now > run->deadline) {
-        error_set(&run->failure, "it did not finish in %s", duration_format(PATIENCE).text);
-    }
-    if (!run->process || *run->failure.message)
-        finish(run);
-    else
-        timer_after(run->clock, &run->check, EXIT_CHECK);
+    struct plugin_run *run = process->data;
+    run->is_running = false;
+    loop_refresh(run->loop);
+    read_output(run);
+    if (signal)
+        error_set(&run->failure, "it was ended by signal %d", signal);
+    else if (code)
+        error_set(&run->failure, "it exited with code %d", (int)code);
+    finish_soon(run);
 }
 
 static void write_cluster(struct buffer *json, const struct kubeconfig *config)
@@ -202,32 +212,37 @@ static string_list make_environment(const struct kubeconfig *config, bool is_int
 /* Returns 0 or an errno. Standard error stays ours, as plugins prompt and complain there. */
 static int spawn(struct plugin_run *run, const struct kubeconfig *config, bool is_interactive)
 {
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        return errno;
+    /* As client-go does, look on our own PATH and not on one that the kubeconfig sets. */
+    const char *name = run->exec->arguments.items[0];
+    AUTO_FREE char *program = strchr(name, '/') ? string_copy(name) : path_find_program(name);
+    if (!program)
+        return ENOENT;
+    /* libuv's own pipes are sockets, which a script cannot open as /dev/stdout. */
+    uv_file ends[2];
+    int code = uv_pipe(ends, UV_NONBLOCK_PIPE, 0);
+    if (code)
+        return -code;
     run->pipe = ends[0];
-    fcntl(run->pipe, F_SETFL, O_NONBLOCK);
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-    if (!is_interactive)
-        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawnattr_t attributes;
-    sigset_t ignored_here;
-    sigemptyset(&ignored_here);
-    sigaddset(&ignored_here, SIGPIPE);
-    sigaddset(&ignored_here, SIGXFSZ);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigdefault(&attributes, &ignored_here);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
+    uv_stdio_container_t streams[] = {
+        {.flags = is_interactive ? UV_INHERIT_FD : UV_IGNORE, .data.fd = STDIN_FILENO},
+        {.flags = UV_INHERIT_FD, .data.fd = ends[1]},
+        {.flags = UV_INHERIT_FD, .data.fd = STDERR_FILENO},
+    };
     SCOPED(string_list_free) string_list variables = make_environment(config, is_interactive);
-    char **arguments = run->exec->arguments.items;
-    int code = posix_spawnp(&run->process, arguments[0], &actions, &attributes, arguments,
-                            variables.items);
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
+    uv_process_options_t options = {.exit_cb = on_plugin_exit,
+                                    .file = program,
+                                    .args = run->exec->arguments.items,
+                                    .env = variables.items,
+                                    .stdio_count = COUNT(streams),
+                                    .stdio = streams};
+    run->process = NEW(uv_process_t);
+    run->process->data = run;
+    INTERRUPTS_WAIT;
+    code = uv_spawn(loop_uv(run->loop), run->process, &options);
     close(ends[1]);
-    return code;
+    run->is_running = code == 0;
+    interrupt_undo(end_process, run);
+    return -code;
 }
 
 struct plugin_run *plugin_start(struct loop *loop, const struct kubeconfig *config,
@@ -235,30 +250,28 @@ struct plugin_run *plugin_start(struct loop *loop, const struct kubeconfig *conf
 {
     const struct kubeconfig_exec *exec = &config->exec;
     struct plugin_run *run = NEW(struct plugin_run);
-    *run = (struct plugin_run){.clock = loop_clock(loop),
+    *run = (struct plugin_run){.loop = loop,
                                .exec = exec,
                                .pipe = -1,
-                               .check = {.fire = check_exit, .context = run},
-                               .deadline = loop_clock(loop)->now + PATIENCE,
+                               .end = {.fire = finish, .context = run},
                                .done = done,
                                .context = context};
-    timer_after(run->clock, &run->check, 0);
+    finish_soon(run); /* unless it starts */
     bool is_interactive = !string_equal(exec->interactive_mode, "Never") && isatty(STDIN_FILENO);
     if (!is_interactive && string_equal(exec->interactive_mode, "Always")) {
         error_set(&run->failure, "its interactiveMode is Always, and the input is no terminal");
         return run;
     }
-    interrupt_undo(end_process, run);
     int code = spawn(run, config, is_interactive);
     if (code) {
         AUTO_BUFFER hint = {0};
         TEXT_EACH (line, text_of(code == ENOENT ? exec->install_hint : ""), '\n')
             if (text_trim(line).size)
                 buffer_printf(&hint, "%s %.*s", hint.size ? "" : ".", TEXT_ARG(text_trim(line)));
-        run->process = 0;
         error_set(&run->failure, "it cannot be run: %s%s", strerror(code), buffer_string(&hint));
     } else {
         run->poll = loop_poll_new(loop, run->pipe, LOOP_READABLE, read_output, run);
+        timer_after(loop_clock(loop), &run->end, TIMEOUT);
     }
     return run;
 }

@@ -137,6 +137,23 @@ bool file_is_folder(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+bool file_is_program(const char *path)
+{
+    return access(path, X_OK) == 0 && !file_is_folder(path);
+}
+
+char *path_find_program(const char *name)
+{
+    const char *folders = getenv("PATH");
+    TEXT_EACH (folder, text_of(folders ? folders : "/bin:/usr/bin"), ':') {
+        char *path = string_format("%.*s/%s", TEXT_ARG(folder.size ? folder : TEXT(".")), name);
+        if (file_is_program(path))
+            return path;
+        free(path);
+    }
+    return NULL;
+}
+
 bool folder_create(const char *path, struct error *error)
 {
     for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {

@@ -22,6 +22,7 @@ bool file_is_stream(const char *path);
 bool file_write(const char *path, struct text contents, unsigned mode, struct error *error);
 
 bool file_is_folder(const char *path);
+bool file_is_program(const char *path);
 
 /* Whether both paths lead to one file or folder that exists. */
 bool file_is_same(const char *one, const char *other);
@@ -40,6 +41,9 @@ bool folder_list_documents(const char *path, string_list *files, struct error *e
 
 /* `path` as seen from the folder that holds `file`. The caller frees it. */
 char *path_beside(const char *file, const char *path);
+
+/* The first program of that name on $PATH, or NULL. The caller frees it. */
+char *path_find_program(const char *name);
 
 /* What follows the last slash. It lies inside `path`. */
 const char *path_name(const char *path);

@@ -2,6 +2,7 @@
 
 #include "common/base/buffer.h"
 #include "common/base/times.h"
+#include "common/os/child.h"
 #include "common/os/file.h"
 
 #include <dirent.h>
@@ -12,6 +13,7 @@
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -20,26 +22,26 @@ enum { LOG_PART = 4 * 1024 * 1024, CHUNK = 64 * 1024 };
 #define TIME_TO_STOP (2 * SECOND)
 
 /* The guardian's descriptors have fixed numbers, so that it can close all that it inherited. */
-enum { CONTROL = 3, REPORT, LOG, FIRST_FREE };
+enum { CHANNEL = 3, LOG, FIRST_FREE };
 
 struct guardian {
     pid_t command;
-    int output; /* the command's, or -1 */
-    int children;
+    int output;   /* the command's, or -1 */
+    int children; /* a signalfd for SIGCHLD */
     size_t logged, dropped;
     struct buffer tail;
 };
 
-void guardian_send(int descriptor, int value)
+void guardian_send(int channel, int value)
 {
-    while (write(descriptor, &value, sizeof value) < 0 && errno == EINTR)
+    while (send(channel, &value, sizeof value, MSG_NOSIGNAL) < 0 && errno == EINTR)
         continue;
 }
 
-bool guardian_receive(int descriptor, int *value)
+bool guardian_receive(int channel, int *value)
 {
     ssize_t size;
-    while ((size = read(descriptor, value, sizeof *value)) < 0 && errno == EINTR)
+    while ((size = read(channel, value, sizeof *value)) < 0 && errno == EINTR)
         continue;
     return size == sizeof *value;
 }
@@ -128,7 +130,7 @@ static void watch_over(struct guardian *self)
 {
     nanoseconds deadline = NEVER;
     while (!has_exited(self) && time_monotonic() < deadline) {
-        struct pollfd sources[] = {{.fd = deadline == NEVER ? CONTROL : -1, .events = POLLIN},
+        struct pollfd sources[] = {{.fd = deadline == NEVER ? CHANNEL : -1, .events = POLLIN},
                                    {.fd = self->output, .events = POLLIN},
                                    {.fd = self->children, .events = POLLIN}};
         poll(sources, COUNT(sources), deadline == NEVER ? -1 : 50);
@@ -136,50 +138,49 @@ static void watch_over(struct guardian *self)
             copy_output(self);
         if (sources[0].revents) {
             int is_sudden = 0;
-            guardian_receive(CONTROL, &is_sudden);
+            guardian_receive(CHANNEL, &is_sudden);
             deadline = time_monotonic() + (is_sudden ? 0 : TIME_TO_STOP);
             kill(-self->command, is_sudden ? SIGKILL : SIGTERM);
         }
     }
 }
 
-static void become_command(struct process_options options, bool takes_terminal, int output,
-                           int failure)
+static void become_command(const struct guardian_options *options, int output, int failure)
 {
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (takes_terminal)
+    if (options->takes_terminal)
         tcsetpgrp(STDIN_FILENO, getpid());
-    if (options.log) {
+    if (options->log >= 0) {
         dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
         dup2(output, STDOUT_FILENO);
         dup2(output, STDERR_FILENO);
     }
-    if (options.kubeconfig)
-        setenv("KUBECONFIG", options.kubeconfig, 1);
+    if (options->kubeconfig)
+        setenv("KUBECONFIG", options->kubeconfig, 1);
     static const int changed[] = {SIGPIPE, SIGXFSZ, SIGINT, SIGTERM, SIGHUP};
     ARRAY_EACH (number, changed)
         signal(*number, SIG_DFL);
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    execvp(options.arguments[0], options.arguments);
+    execvp(options->arguments[0], options->arguments);
     guardian_send(failure, errno);
     _exit(127);
 }
 
-static void keep_only(int control, int report, int log)
+static void keep_only(int channel, int log)
 {
-    int kept[] = {control, report, log};
+    int kept[] = {channel, log};
     ARRAY_EACH (descriptor, kept)
         *descriptor = fcntl(*descriptor, F_DUPFD, FIRST_FREE);
     for (int i = 0; i < (int)COUNT(kept); i++)
-        if (kept[i] < 0 || dup3(kept[i], CONTROL + i, O_CLOEXEC) < 0)
-            close(CONTROL + i);
+        if (kept[i] < 0 || dup3(kept[i], CHANNEL + i, O_CLOEXEC) < 0)
+            close(CHANNEL + i);
     closefrom(FIRST_FREE);
 }
 
-static void guard(struct process_options options, bool takes_terminal)
+static void guard(const struct guardian_options *options)
 {
     setpgid(0, 0);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -188,31 +189,46 @@ static void guard(struct process_options options, bool takes_terminal)
     sigaddset(&children, SIGCHLD);
     struct guardian self = {.children = signalfd(-1, &children, SFD_CLOEXEC | SFD_NONBLOCK)};
     int output[2], failure[2], code = 0;
+    if (pipe2(output, O_CLOEXEC) || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, failure)) {
+        guardian_send(CHANNEL, errno);
+        return;
+    }
     /* fork() would run libuv's handler, which closes descriptors by numbers that are now ours. */
-    if (pipe2(output, O_CLOEXEC) || pipe2(failure, O_CLOEXEC) || (self.command = _Fork()) < 0) {
-        guardian_send(REPORT, errno);
+    self.command = _Fork();
+    if (self.command < 0) {
+        guardian_send(CHANNEL, errno);
         return;
     }
     if (self.command == 0)
-        become_command(options, takes_terminal, output[1], failure[1]);
+        become_command(options, output[1], failure[1]);
     close(output[1]);
     close(failure[1]);
     self.output = output[0];
     guardian_receive(failure[0], &code);
-    guardian_send(REPORT, code);
+    guardian_send(CHANNEL, code);
     watch_over(&self);
     kill(-self.command, SIGKILL);
     int status = 0;
     waitpid(self.command, &status, 0);
     kill_descendants();
     finish_log(&self);
-    guardian_send(REPORT, status);
+    guardian_send(CHANNEL, status);
 }
 
-void guardian_run(struct process_options options, bool takes_terminal, int control, int report,
-                  int log)
+static void run_guardian(void *context, int channel)
 {
-    keep_only(control, report, log);
-    guard(options, takes_terminal);
-    _exit(0);
+    const struct guardian_options *options = context;
+    keep_only(channel, options->log);
+    guard(options);
+    _exit(0); /* the exit handlers of libraries would use descriptors that are gone */
+}
+
+pid_t guardian_start(struct guardian_options options, int *channel, struct error *error)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &before);
+    pid_t guardian = child_start(run_guardian, &options, channel, error);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return guardian;
 }

@@ -4,15 +4,14 @@
 #include "common/base/map.h"
 #include "common/json/yaml.h"
 #include "common/os/file.h"
-#include "common/os/interrupt.h"
 #include "fakeapi/schema/tables.h"
 #include "replay/subject/process.h"
 
-#include <poll.h>
 #include <unistd.h>
 
 /* For a build that does not say its release. */
-enum { NEWEST = 99, VERSION_PATIENCE_MS = 30000 };
+enum { NEWEST = 99 };
+#define VERSION_TIMEOUT (30 * SECOND)
 
 bool command_mentions(const struct command *command, const char *part)
 {
@@ -29,21 +28,6 @@ static int minor_in(const char *output)
     return minor != ANY_RELEASE && minor < NEWEST ? minor : NEWEST;
 }
 
-static void end_process(void *process)
-{
-    process_stop(process, true);
-}
-
-static bool start_process(struct process *process, struct process_options options,
-                          struct error *error)
-{
-    INTERRUPTS_WAIT;
-    bool ok = process_start(process, options, error);
-    if (ok)
-        interrupt_undo(end_process, process);
-    return ok;
-}
-
 static bool ask_release(struct command *command, struct error *error)
 {
     AUTO_FREE char *folder = folder_create_temporary(error);
@@ -52,15 +36,10 @@ static bool ask_release(struct command *command, struct error *error)
     AUTO_FREE char *log = string_format("%s/version", folder);
     char *arguments[] = {command->words.items[0], "--version", NULL};
     AUTO_BUFFER output = {0};
-    struct process process;
     /* A wrapper that drops its arguments must not start work on the user's own cluster. */
-    bool ok = start_process(&process, (struct process_options){arguments, "/dev/null", log}, error);
-    if (ok) {
-        poll(&(struct pollfd){.fd = process.report, .events = POLLIN}, 1, VERSION_PATIENCE_MS);
-        interrupt_forget(&process);
-        process_stop(&process, true);
-        ok = file_read(log, &output, error);
-    }
+    struct process_options options = {
+        .arguments = arguments, .kubeconfig = "/dev/null", .log = log};
+    bool ok = process_run(options, VERSION_TIMEOUT, error) && file_read(log, &output, error);
     command->minor = minor_in(buffer_string(&output));
     folder_remove(folder);
     return ok;
@@ -68,17 +47,14 @@ static bool ask_release(struct command *command, struct error *error)
 
 static bool check_runnable(const char *program, struct error *error)
 {
-    if (strchr(program, '/'))
-        return (access(program, X_OK) == 0 && !file_is_folder(program)) ||
-               fail(error, "cannot run %s: it is %s", program,
-                    access(program, F_OK) == 0 ? "not a program" : "not there");
-    TEXT_EACH (folder, text_of(getenv("PATH") ? getenv("PATH") : "/bin:/usr/bin"), ':') {
-        AUTO_FREE char *path =
-            string_format("%.*s%s%s", TEXT_ARG(folder), folder.size ? "/" : "", program);
-        if (access(path, X_OK) == 0 && !file_is_folder(path))
-            return true;
+    if (!strchr(program, '/')) {
+        AUTO_FREE char *path = path_find_program(program);
+        return path || fail(error, "cannot run %s: it is not on PATH", program);
     }
-    return fail(error, "cannot run %s: it is not on PATH", program);
+    if (file_is_program(program))
+        return true;
+    return fail(error, "cannot run %s: it is %s", program,
+                access(program, F_OK) == 0 ? "not a program" : "not there");
 }
 
 bool command_prepare(struct command *command, struct error *error)

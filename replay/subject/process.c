@@ -1,9 +1,13 @@
 #include "replay/subject/process.h"
 
+#include "common/os/child.h"
+#include "common/os/interrupt.h"
 #include "replay/subject/guardian.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -13,31 +17,17 @@ bool process_start(struct process *process, struct process_options options, stru
     int log = options.log ? open(options.log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600) : -1;
     if (options.log && log < 0)
         return fail(error, "cannot write %s: %s", options.log, strerror(errno));
-    int control[2] = {-1, -1}, report[2];
-    if (pipe2(control, O_CLOEXEC) || pipe2(report, O_CLOEXEC)) {
-        error_set(error, "cannot make a pipe: %s", strerror(errno));
-        const int opened[] = {log, control[0], control[1]};
-        ARRAY_EACH (descriptor, opened)
-            if (*descriptor >= 0)
-                close(*descriptor);
-        return false;
-    }
-    *process =
-        (struct process){.control = control[1],
-                         .report = report[0],
-                         .has_terminal = !options.log && tcgetpgrp(STDIN_FILENO) == getpgrp()};
-    sigset_t all, before;
-    sigfillset(&all);
-    sigprocmask(SIG_SETMASK, &all, &before);
-    process->guardian = fork();
-    int code = errno;
-    if (process->guardian == 0)
-        guardian_run(options, process->has_terminal, control[0], report[1], log);
-    sigprocmask(SIG_SETMASK, &before, NULL);
-    close(control[0]);
-    close(report[1]);
+    *process = (struct process){.has_terminal = log < 0 && tcgetpgrp(STDIN_FILENO) == getpgrp()};
+    struct guardian_options orders = {.arguments = options.arguments,
+                                      .kubeconfig = options.kubeconfig,
+                                      .log = log,
+                                      .takes_terminal = process->has_terminal};
+    process->guardian = guardian_start(orders, &process->report, error);
     if (log >= 0)
         close(log);
+    if (!process->guardian)
+        return fail_within(error, "cannot run %s", options.arguments[0]);
+    int code = ECHILD; /* if the guardian is killed before it has said */
     if (guardian_receive(process->report, &code) && !code)
         return true;
     process_stop(process, true);
@@ -46,26 +36,56 @@ bool process_start(struct process *process, struct process_options options, stru
 
 int process_status(struct process *process)
 {
+    assert(process->guardian);
     int status = SIGKILL; /* if the guardian was killed, so was the command */
     guardian_receive(process->report, &status);
     return status;
 }
 
+/* We are in the background until then, where SIGTTOU would stop us for asking. */
+static void take_back_terminal(void)
+{
+    void (*before)(int) = signal(SIGTTOU, SIG_IGN);
+    tcsetpgrp(STDIN_FILENO, getpgrp());
+    signal(SIGTTOU, before);
+}
+
 void process_stop(struct process *process, bool is_sudden)
 {
-    /* The guardian may have gone, and a background process may not take a terminal. */
-    void (*on_pipe)(int) = signal(SIGPIPE, SIG_IGN);
-    void (*on_terminal)(int) = signal(SIGTTOU, SIG_IGN);
-    guardian_send(process->control, is_sudden);
-    close(process->control);
-    while (process->guardian > 0 && waitpid(process->guardian, NULL, 0) < 0 && errno == EINTR)
-        continue;
-    close(process->report);
+    assert(process->guardian);
+    guardian_send(process->report, is_sudden);
+    child_wait(process->guardian, process->report);
     if (process->has_terminal)
-        tcsetpgrp(STDIN_FILENO, getpgrp());
-    signal(SIGPIPE, on_pipe);
-    signal(SIGTTOU, on_terminal);
+        take_back_terminal();
     *process = (struct process){0};
+}
+
+static void kill_process(void *process)
+{
+    process_stop(process, true);
+}
+
+static bool start_with_cleanup(struct process *process, struct process_options options,
+                               struct error *error)
+{
+    INTERRUPTS_WAIT;
+    if (!process_start(process, options, error))
+        return false;
+    interrupt_undo(kill_process, process);
+    return true;
+}
+
+bool process_run(struct process_options options, nanoseconds timeout, struct error *error)
+{
+    struct process process;
+    if (!start_with_cleanup(&process, options, error))
+        return false;
+    struct pollfd exited = {.fd = process.report, .events = POLLIN};
+    poll(&exited, 1, (int)(timeout / MILLISECOND));
+    INTERRUPTS_WAIT;
+    interrupt_forget(&process);
+    process_stop(&process, true);
+    return true;
 }
 
 char *process_describe(int status)

@@ -1,11 +1,13 @@
 /* Runs a command so that nothing it starts can outlive kubetape.
  *
  * A guardian process stands between the two. It adopts whatever the command leaves behind, and ends
- * it all when the command exits or when its pipe from kubetape closes, which `kill -9` causes too.
+ * it all when the command exits or when its channel from kubetape closes, which `kill -9` causes
+ * too.
  */
 #pragma once
 
 #include "common/base/error.h"
+#include "common/base/times.h"
 
 #include <sys/types.h>
 
@@ -18,9 +20,8 @@ struct process_options {
 };
 
 struct process {
-    pid_t guardian;
-    int control;
-    int report; /* becomes readable when the command has exited */
+    pid_t guardian; /* 0 unless it has been started, and not yet stopped */
+    int report;     /* the channel to the guardian; readable when the command has exited */
     bool has_terminal;
 };
 
@@ -33,6 +34,10 @@ int process_status(struct process *process);
 
 /* Returns once every process has gone. Without `is_sudden` they get SIGTERM and two seconds. */
 void process_stop(struct process *process, bool is_sudden);
+
+/* For a short command and a caller that runs no loop. Blocks until it exits or `timeout` has
+ * passed, and then stops it. Fails only if it cannot be started. */
+bool process_run(struct process_options options, nanoseconds timeout, struct error *error);
 
 /* "exited with code 2", or "was killed by SIGSEGV". The caller frees it. */
 char *process_describe(int status);

@@ -214,3 +214,16 @@ def test_a_recorder_says_what_it_waits_for(start, begin):
     finally:
         cluster.process.send_signal(signal.SIGCONT)
     kubetape("tape", "verify", "t.tape")
+
+
+def test_a_credential_plugin_starts_as_from_a_shell(silent, tmp_path, monkeypatch) -> None:
+    """It is found on kubetape's own PATH, has signals as usual, and can open /dev/stdout."""
+    version = "client.authentication.k8s.io/v1"
+    body = "exec /bin/grep -E '^Sig(Blk|Ign)' /proc/self/status >>/dev/stdout 2>&1 >signals"
+    script(tmp_path / "my-plugin", body)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    plugin = {"apiVersion": version, "command": "my-plugin", "interactiveMode": "Never"}
+    silent({"exec": plugin | {"env": [{"name": "PATH", "value": "/nowhere"}]}})
+    assert "did not print an ExecCredential" in kubetape("clients", code=3).stderr
+    masks = [int(mask, 16) for mask in Path("signals").read_text().split()[1::2]]
+    assert [mask & 0x7FFFFFFF for mask in masks] == [0, 0]
