@@ -6,9 +6,6 @@
 #include "report/report.h"
 #include "tools/kubetape/commands.h"
 
-#include <sys/stat.h>
-#include <unistd.h>
-
 /* Below this, the file's own overhead would take most of it. */
 enum { SMALLEST_TAPE = 4 * 1024 * 1024 };
 
@@ -117,27 +114,6 @@ static struct tape_choice choice_of(const struct settings *settings)
                                 settings->tape.salvages};
 }
 
-static bool is_written(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size;
-}
-
-/* A later --append must give the same masks, so their key is kept beside the tape. Its name is
- * hidden, so that a shell's "*" does not hand it on with the tape. */
-static int record_with_own_key(struct record_options options, struct error *error)
-{
-    AUTO_FREE char *name = string_format(".%s.key", path_name(options.output));
-    AUTO_FREE char *key = path_beside(options.output, name);
-    bool had_key = access(key, F_OK) == 0;
-    bool had_tape = is_written(options.output);
-    options.redaction.key_file = key;
-    enum outcome outcome = recorder_run(&options, error);
-    if (!had_key && (had_tape || !is_written(options.output)))
-        unlink(key); /* no tape has its masks */
-    return outcome;
-}
-
 static int record(struct settings *settings, struct error *error)
 {
     struct record_options *options = &settings->record;
@@ -145,10 +121,7 @@ static int record(struct settings *settings, struct error *error)
         return refuse(error, NEEDS_OUTPUT);
     options->output = settings->output;
     options->redaction.masks_values = true;
-    /* A key that is left lying would also undo the pseudonyms. */
-    if (options->redaction.key_file || options->redaction.anonymises)
-        return recorder_run(options, error);
-    return record_with_own_key(*options, error);
+    return recorder_run(options, error);
 }
 
 static int info(struct settings *settings, struct error *error)
