@@ -12,6 +12,10 @@
  * redactor has. If that changes anything in `json`, it appends the result and returns true. */
 bool redact(struct text json, struct buffer *out);
 
+/* Plain `text`, such as a log, with the same mask in place of each credential that the search
+ * finds. The caller frees it. */
+char *redact_credentials(const char *text);
+
 /* Whether any part of `text` has been masked. */
 bool holds_mask(struct text text);
 

@@ -3,6 +3,7 @@
 #include "common/os/terminal.h"
 #include "tape/redact.h"
 #include "tape/redaction/parts.h"
+#include "tape/redaction/search.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -27,6 +28,14 @@ bool redact(struct text json, struct buffer *out)
     if (kind.size && !text_is(kind, "Secret") && !text_starts(json, "{\"note\""))
         return false;
     return scrub(&(struct scrub_rules){0}, json, out);
+}
+
+char *redact_credentials(const char *text)
+{
+    AUTO_BUFFER masked = {0};
+    if (!search_text(&(struct search){0}, text_of(text), &masked))
+        return string_copy(text);
+    return buffer_take(&masked);
 }
 
 static bool add_removed(struct redactor *redactor, const char *spelling, struct error *error)
