@@ -1,5 +1,6 @@
 #include "common/base/buffer.h"
 
+#include <assert.h>
 #include <stdio.h>
 
 void buffer_free(struct buffer *buffer)
@@ -30,8 +31,14 @@ void buffer_make_room(struct buffer *buffer, size_t needed)
     }
 }
 
+static inline bool lies_inside(const struct buffer *buffer, struct text text)
+{
+    return text.size && (uintptr_t)text.data - (uintptr_t)buffer->data < buffer->size;
+}
+
 void buffer_append(struct buffer *buffer, struct text text)
 {
+    assert(!lies_inside(buffer, text));
     char *room = buffer_reserve(buffer, text.size);
     if (text.size)
         memcpy(room, text.data, text.size);
@@ -71,6 +78,7 @@ void buffer_separate(struct buffer *buffer, const char *separator)
 
 void buffer_splice(struct buffer *buffer, size_t offset, size_t size, struct text text)
 {
+    assert(offset <= buffer->size && size <= buffer->size - offset);
     buffer_reserve(buffer, text.size);
     char *at = buffer->data + offset;
     memmove(at + text.size, at + size, buffer->size - offset - size + 1);
@@ -89,6 +97,7 @@ void buffer_truncate(struct buffer *buffer, size_t size)
 
 void buffer_consume(struct buffer *buffer, size_t size)
 {
+    assert(size <= buffer->size);
     if (!size)
         return;
     buffer->data += size;

@@ -1,5 +1,7 @@
 #include "common/base/clock.h"
 
+#include <assert.h>
+
 void clock_free(struct clock *clock)
 {
     free(clock->heap.items);
@@ -36,7 +38,9 @@ void timer_stop(struct clock *clock, struct timer *timer)
 {
     if (!timer->slot)
         return;
-    struct timer *last = clock->heap.items[--clock->heap.count];
+    assert(clock->heap.items[timer->slot - 1] == timer); /* it has not moved, and is this clock's */
+    clock->heap.count--;
+    struct timer *last = clock->heap.items[clock->heap.count];
     if (last != timer)
         settle(clock, last, timer->slot - 1);
     timer->slot = 0;
@@ -44,6 +48,7 @@ void timer_stop(struct clock *clock, struct timer *timer)
 
 void timer_at(struct clock *clock, struct timer *timer, nanoseconds due)
 {
+    assert(timer->fire);
     timer_stop(clock, timer);
     timer->due = MAX(due, clock->now);
     timer->order = clock->next_order++;

@@ -117,7 +117,8 @@ static struct map_entry *insert(struct map *map, struct text key)
         return &present->entry;
     }
     map->root = tree.rbh_root;
-    if (++map->count > (map->index ? map->index->size : FEWEST_INDEXED))
+    map->count++;
+    if (map->count > (map->index ? map->index->size : FEWEST_INDEXED))
         grow_index(map);
     else if (map->index)
         index_node(map->index, node);

@@ -141,10 +141,9 @@ static bool read_mapping(struct reader *reader, struct yaml *mapping, int depth)
 {
     SCOPED(yaml_release) struct yaml *merges = new_node(YAML_SEQUENCE, 0);
     struct map keys = {0};
-    bool ok;
-    while ((ok = advance(reader)) && reader->event.type != YAML_MAPPING_END_EVENT &&
-           (ok = read_member(reader, mapping, &keys, merges, depth)))
-        continue;
+    bool ok = advance(reader);
+    while (ok && reader->event.type != YAML_MAPPING_END_EVENT)
+        ok = read_member(reader, mapping, &keys, merges, depth) && advance(reader);
     ok = ok && merge_into(reader, mapping, merges, &keys, depth);
     map_clear(&keys, NULL);
     return ok;
@@ -197,16 +196,20 @@ static struct yaml *read_node(struct reader *reader, int depth)
     if (depth >= JSON_DEEPEST) {
         ok = fail(reader->error, "nested more than %d levels deep", JSON_DEEPEST);
     } else if (event->type == YAML_ALIAS_EVENT) {
-        ok = (node = read_alias(reader, depth)) != NULL;
+        node = read_alias(reader, depth);
+        ok = node != NULL;
     } else if (event->type == YAML_SCALAR_EVENT) {
         anchor = string_copy((const char *)event->data.scalar.anchor);
-        ok = read_scalar(reader, node = new_node(YAML_SCALAR, reader->line));
+        node = new_node(YAML_SCALAR, reader->line);
+        ok = read_scalar(reader, node);
     } else if (event->type == YAML_SEQUENCE_START_EVENT) {
         anchor = string_copy((const char *)event->data.sequence_start.anchor);
-        ok = read_sequence(reader, node = new_node(YAML_SEQUENCE, reader->line), depth + 1);
+        node = new_node(YAML_SEQUENCE, reader->line);
+        ok = read_sequence(reader, node, depth + 1);
     } else {
         anchor = string_copy((const char *)event->data.mapping_start.anchor);
-        ok = read_mapping(reader, node = new_node(YAML_MAPPING, reader->line), depth + 1);
+        node = new_node(YAML_MAPPING, reader->line);
+        ok = read_mapping(reader, node, depth + 1);
     }
     if (ok && anchor && *anchor)
         yaml_free(map_put(&reader->anchors, text_of(anchor), copy_node(reader, node, 0)));
@@ -244,7 +247,7 @@ static bool read_documents(struct reader *reader, struct yaml *documents)
 }
 
 /* What a paste or an editor leaves, and libyaml's words do not name. NULL if the line has none. */
-static const char *find_blemish(struct text line)
+static const char *find_paste_mistake(struct text line)
 {
     if (text_starts(text_trim(line), "```"))
         return "a Markdown code fence";
@@ -264,10 +267,10 @@ static void explain(struct text source, int stumbled_at, struct error *error)
 {
     enum { LAG = 2 };
     for (int number = 1; source.size && number <= stumbled_at; number++) {
-        const char *blemish = find_blemish(text_cut(&source, '\n'));
-        if (blemish && number >= stumbled_at - LAG) {
+        const char *mistake = find_paste_mistake(text_cut(&source, '\n'));
+        if (mistake && number >= stumbled_at - LAG) {
             struct error plain = *error;
-            error_set(error, "%s; line %d has %s", plain.message, number, blemish);
+            error_set(error, "%s; line %d has %s", plain.message, number, mistake);
             return;
         }
     }

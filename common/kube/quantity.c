@@ -121,9 +121,9 @@ struct short_string quantity_format(quantity value, enum quantity_style style)
     do
         *--first = (char)('0' + value % 10);
     while (value /= 10);
-    struct short_string label;
-    snprintf(label.text, sizeof label.text, "%s%s%.5s", sign, first, suffix.text);
-    return label;
+    struct short_string result;
+    snprintf(result.text, sizeof result.text, "%s%s%.5s", sign, first, suffix.text);
+    return result;
 }
 
 quantity quantity_from_json(struct text json)

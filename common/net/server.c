@@ -4,15 +4,15 @@
 #include "common/net/http2.h"
 
 /* A client that falls silent in the middle of asking gets about as long as kube-apiserver gives. */
-#define ROUND (5 * SECOND)
-enum { SILENT_ROUNDS = 6 };
+#define SWEEP_PERIOD (5 * SECOND)
+enum { SILENT_SWEEPS = 6 };
 
 struct http_server {
     struct loop *loop;
     struct tls_context *tls;
     struct tcp_listener *listener;
     struct connections connections;
-    struct timer round;
+    struct timer sweep;
     http_handler *handler;
     void *context;
 };
@@ -43,14 +43,14 @@ static void end_if_stalled(struct connection *connection)
                 http_abort(stream);
 }
 
-static void make_round(void *context)
+static void sweep(void *context)
 {
     struct http_server *server = context;
     struct connection *connection;
     LIST_FOREACH (connection, &server->connections, link)
-        if (connection->silence++ == SILENT_ROUNDS)
+        if (connection->silence++ == SILENT_SWEEPS)
             end_if_stalled(connection);
-    timer_after(loop_clock(server->loop), &server->round, ROUND);
+    timer_after(loop_clock(server->loop), &server->sweep, SWEEP_PERIOD);
 }
 
 static void on_accept(void *context, int descriptor)
@@ -73,7 +73,7 @@ struct http_server *http_server_new(struct loop *loop, struct address *address,
     struct http_server *server = NEW(struct http_server);
     *server = (struct http_server){.loop = loop,
                                    .tls = tls,
-                                   .round = {.fire = make_round, .context = server},
+                                   .sweep = {.fire = sweep, .context = server},
                                    .handler = handler,
                                    .context = context};
     server->listener = tcp_listen(loop, address, on_accept, server, error);
@@ -81,7 +81,7 @@ struct http_server *http_server_new(struct loop *loop, struct address *address,
         free(server);
         return NULL;
     }
-    timer_after(loop_clock(loop), &server->round, ROUND);
+    timer_after(loop_clock(loop), &server->sweep, SWEEP_PERIOD);
     return server;
 }
 
@@ -98,7 +98,7 @@ void http_server_free(struct http_server *server)
 {
     if (!server)
         return;
-    timer_stop(loop_clock(server->loop), &server->round);
+    timer_stop(loop_clock(server->loop), &server->sweep);
     tcp_listener_free(server->listener);
     struct connection *connection, *next;
     LIST_FOREACH_SAFE (connection, &server->connections, link, next)

@@ -1,5 +1,7 @@
 #include "common/net/stream.h"
 
+#include <assert.h>
+
 const char *http_header(const struct http_message *message, const char *name)
 {
     VECTOR_EACH (header, &message->headers)
@@ -39,6 +41,7 @@ void http_flush(struct http_stream *stream)
 
 void http_begin_response(struct http_stream *stream, int status, const char *content_type)
 {
+    assert(!stream->head_sent);
     stream->outgoing.status = status;
     http_add_header(&stream->outgoing, "content-type", text_of(content_type));
     stream->outgoing.has_head = true;

@@ -247,7 +247,8 @@ static void use_addresses(uv_getaddrinfo_t *lookup, int status, struct addrinfo 
     struct tcp_dial *dial = lookup->data;
     loop_refresh(dial->loop);
     dial->is_looking_up = false;
-    dial->addresses = dial->next = addresses;
+    dial->addresses = addresses;
+    dial->next = addresses;
     dial->failure = status ? "the name does not resolve" : NULL;
     if (dial->done)
         try_next(dial);

@@ -32,9 +32,10 @@ bool file_read(const char *path, struct buffer *out, struct error *error)
     } while ((size > 0 && out->size <= LARGEST_FILE) || (size < 0 && errno == EINTR));
     if (size > 0)
         errno = EFBIG;
-    bool ok = size == 0 || fail_on(error, "read", path);
+    if (size != 0)
+        fail_on(error, "read", path);
     close(descriptor);
-    return ok;
+    return size == 0;
 }
 
 static bool convert_utf16(struct buffer *out, struct text wide)
@@ -108,19 +109,20 @@ bool file_write(const char *path, struct text contents, unsigned mode, struct er
     if (file_is_stream(path)) {
         int descriptor = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
         /* A reader that has had enough is no failure of ours. */
-        return (descriptor >= 0 && (write_and_close(descriptor, contents) || errno == EPIPE)) ||
-               fail_on(error, "write", path);
+        if (descriptor >= 0 && (write_and_close(descriptor, contents) || errno == EPIPE))
+            return true;
+        return fail_on(error, "write", path);
     }
-    INTERRUPTS_WAIT; /* or the draft would stay */
-    AUTO_FREE char *draft = string_format("%s.XXXXXX", path);
-    int descriptor = mkostemp(draft, O_CLOEXEC);
+    INTERRUPTS_WAIT; /* or the temporary file would stay */
+    AUTO_FREE char *temporary = string_format("%s.XXXXXX", path);
+    int descriptor = mkostemp(temporary, O_CLOEXEC);
     if (descriptor < 0)
         return fail_on(error, "write", path);
-    if (write_and_close(descriptor, contents) && chmod(draft, mode) == 0 &&
-        rename(draft, path) == 0)
+    if (write_and_close(descriptor, contents) && chmod(temporary, mode) == 0 &&
+        rename(temporary, path) == 0)
         return true;
     fail_on(error, "write", path);
-    unlink(draft);
+    unlink(temporary);
     return false;
 }
 
@@ -160,8 +162,9 @@ bool folder_create(const char *path, struct error *error)
         AUTO_FREE char *parent = text_copy((struct text){path, (size_t)(slash - path)});
         mkdir(parent, 0777); /* the last mkdir reports what went wrong */
     }
-    return mkdir(path, 0777) == 0 || (errno == EEXIST && file_is_folder(path)) ||
-           fail_on(error, "create the folder", path);
+    if (mkdir(path, 0777) == 0 || (errno == EEXIST && file_is_folder(path)))
+        return true;
+    return fail_on(error, "create the folder", path);
 }
 
 char *folder_create_temporary(struct error *error)
