@@ -1,20 +1,27 @@
-/* Writes one resource's stream to the tape. After a gap it writes what differs from before. */
+#include "recorder/capture.h"
+
 #include "common/base/encoding.h"
 #include "common/json/write.h"
+#include "common/kube/gaps.h"
 #include "common/kube/names.h"
-#include "recorder/session.h"
+#include "recorder/problems.h"
 
 /* A server that is busy or restarting is not worth a warning at its first stumble. */
 enum { FAILURES_BEFORE_WARNING = 3 };
 enum { MOST_MISFITS = 3 };
 
 /* All that is remembered of an object, under the name that it has on the tape. */
-struct sighting {
+struct known_object {
     uint64_t list_number;
     nanoseconds time; /* of its last event */
     const char *version;
     char uid[];
 };
+
+static void ask_for_discovery(const struct capture *capture)
+{
+    capture->session->capture_events->needs_discovery(capture->session->context);
+}
 
 static void remember(struct capture *capture, enum record_type type, struct text object,
                      nanoseconds time)
@@ -26,13 +33,14 @@ static void remember(struct capture *capture, enum record_type type, struct text
     }
     struct text uid = json_get_word(object, "metadata.uid");
     struct text version = json_get_word(object, "metadata.resourceVersion");
-    struct sighting *sighting = memory_allocate(sizeof *sighting + uid.size + version.size + 2);
-    sighting->list_number = capture->list_number;
-    sighting->time = time;
-    memcpy(sighting->uid, uid.size ? uid.data : "", uid.size);
-    sighting->version =
-        memcpy(sighting->uid + uid.size + 1, version.size ? version.data : "", version.size);
-    free(map_put(&capture->known, text_of(key), sighting));
+    struct known_object *known = memory_allocate(sizeof *known + uid.size + version.size + 2);
+    known->list_number = capture->list_number;
+    known->time = time;
+    memcpy(known->uid, uid.size ? uid.data : "", uid.size);
+    char *after_uid = known->uid + uid.size + 1;
+    memcpy(after_uid, version.size ? version.data : "", version.size);
+    known->version = after_uid;
+    free(map_put(&capture->known, text_of(key), known));
 }
 
 static void append(struct capture *capture, enum record_type type, int64_t revision,
@@ -69,13 +77,13 @@ static struct text prepare(struct capture *capture, struct text object, struct b
 
 /* Its last state was never seen, so the event has just what names it. */
 static void write_missed_deletion(struct capture *capture, struct text key,
-                                  const struct sighting *sighting)
+                                  const struct known_object *known)
 {
     AUTO_FREE char *namespace = text_copy(name_group(key));
     AUTO_FREE char *name = text_copy(name_version(key));
     AUTO_BUFFER stub = {0};
     json_write(&stub, "{'kind':%s,'apiVersion':%s,'metadata':{'name':%s,'uid':%s}}", capture->kind,
-               capture->resource.api_version, name, sighting->uid);
+               capture->resource.api_version, name, known->uid);
     if (*namespace)
         json_edit_string(&stub, "metadata.namespace", namespace);
     write_event(capture, RECORD_DELETED, 0, buffer_text(&stub));
@@ -84,9 +92,9 @@ static void write_missed_deletion(struct capture *capture, struct text key,
 static void delete_unlisted(struct capture *capture)
 {
     MAP_EACH (entry, &capture->known) {
-        const struct sighting *sighting = entry->value;
-        if (sighting->list_number != capture->list_number)
-            write_missed_deletion(capture, entry->key, sighting);
+        const struct known_object *known = entry->value;
+        if (known->list_number != capture->list_number)
+            write_missed_deletion(capture, entry->key, known);
     }
 }
 
@@ -164,7 +172,7 @@ static bool stops_at_misfit(struct capture *capture, struct text object)
     reflector_stop(capture->reflector);
     capture->misfits++;
     capture->refusal = 404;
-    roster_hurry(capture->session);
+    ask_for_discovery(capture);
     return true;
 }
 
@@ -177,7 +185,7 @@ static void on_item(void *context, struct text item)
     AUTO_BUFFER room = {0};
     struct text object = prepare(capture, item, &room);
     AUTO_FREE char *key = name_key_of(object);
-    struct sighting *before = map_get(&capture->known, text_of(key));
+    struct known_object *before = map_get(&capture->known, text_of(key));
     struct text version = json_get_word(object, "metadata.resourceVersion");
     if (before && !text_is(json_get_word(object, "metadata.uid"), before->uid)) {
         write_missed_deletion(capture, text_of(key), before);
@@ -209,16 +217,16 @@ static void stop_awaiting(struct capture *capture)
     if (!capture->is_awaited)
         return;
     capture->is_awaited = false;
-    session_check_start(capture->session);
+    capture->session->capture_events->on_settled(capture->session->context);
 }
 
 static void look_for_new_resources(const struct capture *capture)
 {
     bool defines = string_equal(capture->kind, "CustomResourceDefinition");
     if (!capture->session->has_start)
-        capture->session->roster.has_news |= defines && capture->known.count;
+        capture->session->has_definitions |= defines && capture->known.count;
     else if (defines || string_equal(capture->kind, "APIService"))
-        roster_hurry(capture->session);
+        ask_for_discovery(capture);
 }
 
 static void on_list_end(void *context, struct text version)
@@ -229,8 +237,8 @@ static void on_list_end(void *context, struct text version)
     on_bookmark(capture, version);
     if (!capture->has_listed && (!capture->is_ordered || !capture->session->has_start)) {
         capture->unjudged = capture->revision;
-        if (capture->session->is_announced)
-            probe_send(capture->session);
+        if (capture->session->phase >= SESSION_RECORDING)
+            capture->session->capture_events->needs_probe(capture->session->context);
     }
     capture->has_listed = true;
     look_for_new_resources(capture);
@@ -242,8 +250,9 @@ static void on_steady(void *context)
     struct capture *capture = context;
     capture->failures = 0;
     capture->gap_reason = GAP_HISTORY_LOST;
-    session_recover(capture->session, WHOLE_CLUSTER);
-    session_recover(capture->session, capture->title);
+    if (problem_resolve(capture->session, WHOLE_CLUSTER))
+        ask_for_discovery(capture);
+    problem_resolve(capture->session, capture->title);
 }
 
 static void on_event(void *context, struct text type_name, struct text object)
@@ -272,12 +281,12 @@ static bool on_failure(void *context, const struct api_answer *answer)
     bool is_general = code == 401 || answer->is_unreached;
     bool is_lasting = ++capture->failures >= FAILURES_BEFORE_WARNING;
     if (is_general && is_lasting)
-        session_report(session, WHOLE_CLUSTER, answer->problem);
+        problem_report(session, WHOLE_CLUSTER, answer->problem);
     else if (code == 404 && session->has_start && capture->failures == 1)
-        roster_hurry(session); /* its definition has most likely been deleted */
+        ask_for_discovery(capture); /* its definition has most likely been deleted */
     else if ((is_lasting && !map_get(&session->problems, TEXT(WHOLE_CLUSTER))) ||
              (gives_up && (code != 404 || !session->has_start)))
-        session_report(session, capture->title, answer->problem);
+        problem_report(session, capture->title, answer->problem);
     if (gives_up) {
         capture->refusal = code;
         capture->refused_at = session->clock->now;
@@ -301,7 +310,7 @@ void capture_start(struct capture *capture, const char *reason)
     capture->reflector = reflector_new(session->client, path.data, &events, capture);
     capture->refusal = 0;
     capture->is_retired = false;
-    capture->floor = session->probe.latest;
+    capture->floor = session->probed_revision;
     if (reason) {
         capture->gap_reason = reason;
     } else if (capture->revision) {
@@ -310,11 +319,11 @@ void capture_start(struct capture *capture, const char *reason)
         capture->has_listed = true;
         capture->is_awaited = false;
     }
-    if (session->stop.phase == STOP_DRAINING)
-        reflector_finish(capture->reflector, session->stop.drain.began);
+    if (session->phase == SESSION_STOP_DRAINING)
+        reflector_finish(capture->reflector, session->stopped);
 }
 
-void capture_retire(struct capture *capture, const char *reason)
+void capture_retire(struct capture *capture, nanoseconds time, const char *reason)
 {
     update_whole_until(capture);
     reflector_free(capture->reflector);
@@ -328,9 +337,9 @@ void capture_retire(struct capture *capture, const char *reason)
     if (capture->known.count)
         capture_mark_gap(capture, reason);
     delete_unlisted(capture);
-    capture->whole_until = capture->session->roster.asked_at;
+    capture->whole_until = time;
     write_mark(capture);
-    session_recover(capture->session, capture->title);
+    problem_resolve(capture->session, capture->title);
     stop_awaiting(capture);
 }
 
@@ -354,9 +363,9 @@ void capture_rewrite_before(struct capture *capture, nanoseconds time, const cha
 {
     bool must_list = time == NEVER;
     MAP_EACH (entry, &capture->known) {
-        struct sighting *sighting = entry->value;
-        if (sighting->time < time) {
-            sighting->version = "";
+        struct known_object *known = entry->value;
+        if (known->time < time) {
+            known->version = "";
             must_list = true;
         }
     }

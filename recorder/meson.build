@@ -1,13 +1,14 @@
 sources = files(
   'capture.c',
-  'keeper.c',
+  'discoverer.c',
   'metrics.c',
   'opening.c',
   'probe.c',
   'problems.c',
   'recorder.c',
-  'roster.c',
-  'stopping.c',
+  'retention.c',
+  'session.c',
+  'stop.c',
 )
 libraries = [tape]
 recorder = declare_dependency(

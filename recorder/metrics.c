@@ -1,8 +1,8 @@
-/* Serves the recorder's numbers, and its health, over plain HTTP. They name no object. */
-#include "common/os/metrics.h"
+#include "recorder/metrics.h"
 
+#include "common/os/metrics.h"
 #include "common/os/terminal.h"
-#include "recorder/session.h"
+#include "recorder/capture.h"
 
 #define NAME(ending) "kubetape_recorder_" ending
 
@@ -42,8 +42,9 @@ static void write_resources(const struct session *session, struct buffer *out)
     map_clear(&sums, free);
 }
 
-static void write_metrics(const struct session *session, struct buffer *out)
+static void write_metrics(const struct metrics_endpoint *endpoint, struct buffer *out)
 {
+    const struct session *session = endpoint->session;
     struct api_counts counts = api_client_counts(session->client);
     struct tape_extent tape =
         session->writer ? tape_extent(session->writer) : (struct tape_extent){0};
@@ -65,21 +66,21 @@ static void write_metrics(const struct session *session, struct buffer *out)
                    time_seconds(tape.saved_until));
     metrics_single(out, NAME("folds_total"), METRIC_COUNTER,
                    "Times that old events were folded into the starting state.",
-                   (double)session->keeper.folds);
+                   (double)endpoint->retention->folds);
     metrics_process(out);
 }
 
 static void answer(void *context, struct http_stream *stream)
 {
-    const struct session *session = context;
+    const struct metrics_endpoint *endpoint = context;
     struct text target = text_of(stream->incoming.target), path = text_cut(&target, '?');
     struct buffer *body = &stream->outgoing.body;
     int status = 200;
     if (text_is(path, "/metrics"))
-        write_metrics(session, body);
+        write_metrics(endpoint, body);
     else if (!text_in_list(path, "/healthz,/readyz"))
         status = 404;
-    else if (text_is(path, "/readyz") && !session->is_announced)
+    else if (text_is(path, "/readyz") && endpoint->session->phase < SESSION_RECORDING)
         status = 503;
     if (!body->size)
         buffer_add(body, status == 200 ? "ok\n" : status == 503 ? "listing\n" : "try /metrics\n");
@@ -87,14 +88,20 @@ static void answer(void *context, struct http_stream *stream)
     http_finish(stream);
 }
 
-bool metrics_start(struct session *session)
+bool metrics_endpoint_start(struct metrics_endpoint *endpoint, struct error *error)
 {
+    const struct session *session = endpoint->session;
     struct address address;
-    if (!address_parse(text_of(session->options->metrics), -1, &address, session->error) ||
-        !(session->metrics =
-              http_server_new(session->loop, &address, NULL, answer, session, session->error)))
-        return fail_within(session->error, "--metrics");
+    if (address_parse(text_of(session->options->metrics), -1, &address, error))
+        endpoint->server = http_server_new(session->loop, &address, NULL, answer, endpoint, error);
+    if (!endpoint->server)
+        return fail_within(error, "--metrics");
     AUTO_FREE char *name = address_format(&address);
     terminal_tell("metrics at http://%s/metrics", name);
     return true;
+}
+
+void metrics_endpoint_free(struct metrics_endpoint *endpoint)
+{
+    http_server_free(endpoint->server);
 }

@@ -1,15 +1,17 @@
-/* Makes the tape; or, with --append, learns from the one that is there where to go on. */
+#include "recorder/opening.h"
+
 #include "common/json/write.h"
 #include "common/os/file.h"
 #include "common/os/terminal.h"
-#include "recorder/session.h"
+#include "recorder/capture.h"
+#include "recorder/problems.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
 
 /* A later --append should give the same masks, so their key is kept beside the tape. Its name is
  * hidden, so that a shell's "*" does not hand it on with the tape. */
-bool session_make_redactor(struct session *session)
+bool opening_make_redactor(struct session *session)
 {
     const char *tape = session->options->output;
     session->redaction = session->options->redaction;
@@ -24,9 +26,10 @@ bool session_make_redactor(struct session *session)
     return session->redactor != NULL;
 }
 
-void session_free_redactor(struct session *session)
+void opening_free_redactor(struct session *session)
 {
-    bool has_written = session->has_begun && (session->has_start || session->is_continued);
+    bool has_written =
+        session->phase >= SESSION_LISTING && (session->has_start || session->is_continued);
     if (session->has_made_key && !has_written)
         unlink(session->own_key);
     free(session->own_key);
@@ -74,7 +77,7 @@ static void change_key(struct session *session)
     tape_set_header(session->writer, buffer_text(&header));
 }
 
-bool session_open_tape(struct session *session)
+bool opening_start_tape(struct session *session)
 {
     if (session->writer) {
         if (!has_our_key(session, tape_extent(session->writer).header))
@@ -105,7 +108,7 @@ static void recall(void *context, const struct record *record)
         struct capture *capture = capture_new(session, record->json);
         capture->whole_until = record->time;
     } else if (record->type == RECORD_NOTE) {
-        session_recall_note(session, record->json);
+        problem_recall(session, record->json);
     } else if (record->type != RECORD_READY) {
         capture_recall(session->captures.items[record->stream], record);
     } else {
@@ -120,7 +123,7 @@ static void recall(void *context, const struct record *record)
     }
 }
 
-bool session_reopen_tape(struct session *session)
+bool opening_reopen_tape(struct session *session)
 {
     const char *path = session->options->output;
     struct stat status;

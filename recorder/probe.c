@@ -1,12 +1,4 @@
-/* A probe lists one object of one resource, to read the main store's revision.
- *
- * A list whose revision is not between those of a probe before it and a probe after it came from
- * another store: an aggregated API, or events kept in an etcd of their own. And a probe that reads
- * less than its own stream has seen shows that the store was restored from a backup, after which a
- * watch would wait in silence for a revision that is far off.
- *
- * Each probe is also a checkpoint for the streams that share the store. */
-#include "recorder/session.h"
+#include "recorder/probe.h"
 
 #define PROBE_PERIOD (10 * SECOND)
 /* A stream of another store asks for its own checkpoints, once in so many periods. */
@@ -34,16 +26,17 @@ static struct capture *choose_target(const struct session *session)
     return fallback;
 }
 
-static void judge_lists(struct session *session, int64_t ceiling)
+static void judge_lists(struct probe *probe, int64_t ceiling)
 {
+    struct session *session = probe->session;
     VECTOR_EACH (each, &session->captures) {
         struct capture *capture = *each;
-        if (!capture->unjudged || (session->probe.is_wanted && capture->unjudged > ceiling))
+        if (!capture->unjudged || (probe->is_wanted && capture->unjudged > ceiling))
             continue; /* the second may have been listed after this probe left */
         capture->is_ordered =
             capture->floor && capture->floor <= capture->unjudged && capture->unjudged <= ceiling;
         if (capture->is_ordered)
-            session->probe.newest_list = MAX(session->probe.newest_list, capture->unjudged);
+            probe->newest_list = MAX(probe->newest_list, capture->unjudged);
         capture->unjudged = 0;
     }
 }
@@ -64,10 +57,11 @@ static bool shares_store(const struct capture *capture)
     return capture->is_ordered && !capture->unjudged;
 }
 
-static void add_checkpoints(struct session *session, int64_t revision)
+static void add_checkpoints(struct probe *probe, int64_t revision)
 {
-    struct checkpoint checkpoint = {.time = session->probe.sent_at, .revision = revision};
-    if (!session->has_start || !shares_store(session->probe.target))
+    struct session *session = probe->session;
+    struct checkpoint checkpoint = {.time = probe->sent_at, .revision = revision};
+    if (!session->has_start || !shares_store(probe->target))
         return;
     VECTOR_EACH (capture, &session->captures)
         if ((*capture)->reflector && shares_store(*capture))
@@ -76,56 +70,60 @@ static void add_checkpoints(struct session *session, int64_t revision)
 
 static void on_answer(void *context, const struct api_answer *answer)
 {
-    struct session *session = context;
-    session->probe.call = NULL;
-    if (answer->code >= 400 && answer->code != 401 && session->stop.phase == STOP_NOT_BEGUN) {
-        session->probe.target->fails_probes = true;
-        probe_send(session);
+    struct probe *probe = context;
+    struct session *session = probe->session;
+    probe->call = NULL;
+    if (answer->code >= 400 && answer->code != 401 && session->phase < SESSION_STOP_PROBING) {
+        probe->target->fails_probes = true;
+        probe_send(probe);
         return;
     }
     int64_t revision = 0;
     if (!answer->problem)
         text_to_integer(json_get_word(answer->body, "metadata.resourceVersion"), &revision);
     if (revision) {
-        session->probe.latest = revision;
-        judge_lists(session, revision);
-        if (revision < session->probe.expected)
+        session->probed_revision = revision;
+        judge_lists(probe, revision);
+        if (revision < probe->expected)
             start_over(session);
         else
-            add_checkpoints(session, revision);
+            add_checkpoints(probe, revision);
     } else if (!session->has_start) {
-        judge_lists(session, INT64_MAX); /* the start cannot wait for another */
+        judge_lists(probe, INT64_MAX); /* the start cannot wait for another */
     }
-    if (session->probe.is_wanted)
-        probe_send(session);
+    if (probe->is_wanted)
+        probe_send(probe);
     else
-        session_on_probe(session);
+        probe->on_done(probe->context);
 }
 
-void probe_send(struct session *session)
+void probe_send(struct probe *probe)
 {
-    session->probe.is_wanted = session->probe.call != NULL;
-    if (session->probe.call)
+    struct session *session = probe->session;
+    probe->is_wanted = probe->call != NULL;
+    if (probe->call)
         return;
-    struct capture *target = session->probe.target = choose_target(session);
+    struct capture *target = choose_target(session);
+    probe->target = target;
     if (!target) {
         VECTOR_EACH (capture, &session->captures)
             (*capture)->fails_probes = false;
-        session_on_probe(session);
+        probe->on_done(probe->context);
         return;
     }
     AUTO_FREE char *path = string_format("%s?limit=1", target->path);
-    session->probe.expected = target->revision;
-    session->probe.call = api_send(session->client, "GET", path, NO_TEXT, on_answer, session);
-    session->probe.sent_at = session->clock->now;
-    api_limit_retries(session->probe.call, PROBE_RETRIES);
+    probe->expected = target->revision;
+    probe->call = api_send(session->client, "GET", path, NO_TEXT, on_answer, probe);
+    probe->sent_at = session->clock->now;
+    api_limit_retries(probe->call, PROBE_RETRIES);
 }
 
 static void probe_again(void *context)
 {
-    struct session *session = context;
-    timer_after(session->clock, &session->probe.next, PROBE_PERIOD);
-    session->probe.rounds++;
+    struct probe *probe = context;
+    struct session *session = probe->session;
+    timer_after(session->clock, &probe->next, PROBE_PERIOD);
+    probe->rounds++;
     bool has_use = false;
     VECTOR_EACH (each, &session->captures) {
         struct capture *capture = *each;
@@ -133,15 +131,21 @@ static void probe_again(void *context)
             continue;
         if (capture->is_ordered)
             has_use = true;
-        else if (session->probe.rounds % PERIODS_FOR_OWN_CHECKPOINT == 0)
+        else if (probe->rounds % PERIODS_FOR_OWN_CHECKPOINT == 0)
             reflector_ask_for_checkpoint(capture->reflector);
     }
-    if (has_use && !session->probe.call)
-        probe_send(session);
+    if (has_use && !probe->call)
+        probe_send(probe);
 }
 
-void probe_repeat(struct session *session)
+void probe_repeat(struct probe *probe)
 {
-    session->probe.next = (struct timer){.fire = probe_again, .context = session};
-    timer_after(session->clock, &session->probe.next, PROBE_PERIOD);
+    struct session *session = probe->session;
+    probe->next = (struct timer){.fire = probe_again, .context = probe};
+    timer_after(session->clock, &probe->next, PROBE_PERIOD);
+}
+
+void probe_free(struct probe *probe)
+{
+    timer_stop(probe->session->clock, &probe->next);
 }

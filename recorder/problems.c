@@ -1,7 +1,7 @@
-/* Tells of problems and of their ends, on standard error and in notes on the tape. */
+#include "recorder/problems.h"
+
 #include "common/json/write.h"
 #include "common/os/terminal.h"
-#include "recorder/session.h"
 
 static const bool is_told = true, is_untold = false;
 
@@ -10,7 +10,7 @@ static void write_note(struct session *session, struct text json)
     tape_append(session->writer, (struct record){RECORD_NOTE, 0, session_now(session), 0, json});
 }
 
-void session_report(struct session *session, const char *title, const char *problem)
+void problem_report(struct session *session, const char *title, const char *problem)
 {
     const bool *before = map_put(&session->problems, text_of(title), (void *)&is_told);
     if (before && *before)
@@ -24,20 +24,19 @@ void session_report(struct session *session, const char *title, const char *prob
         write_note(session, buffer_text(&note));
 }
 
-void session_recover(struct session *session, const char *title)
+bool problem_resolve(struct session *session, const char *title)
 {
     if (!map_remove(&session->problems, text_of(title)))
-        return;
+        return false;
     progress_clear(&session->progress);
     terminal_tell("the problem with %s is over", title);
     AUTO_BUFFER note = {0};
     json_write(&note, "{'note':'recovered','resource':%s}", title);
     write_note(session, buffer_text(&note));
-    if (string_equal(title, WHOLE_CLUSTER))
-        roster_hurry(session);
+    return true;
 }
 
-void session_recall_note(struct session *session, struct text note)
+void problem_recall(struct session *session, struct text note)
 {
     struct text kind = json_get_word(note, "note"), title = json_get_word(note, "resource");
     if (text_is(kind, "problem"))

@@ -1,32 +1,36 @@
 /* The steps: ask what cluster this is, discover, probe, list everything, probe again, and write
  * that the starting state is whole. Each resource is watched from the moment that its list has
  * ended. */
+#include "recorder/recorder.h"
+
 #include "common/json/write.h"
 #include "common/os/terminal.h"
-#include "recorder/session.h"
+#include "recorder/metrics.h"
+#include "recorder/opening.h"
+#include "recorder/problems.h"
+#include "recorder/stop.h"
 
 #define COMMIT_PERIOD (100 * MILLISECOND)
 /* When no list has moved for this long, the start goes ahead without those that are left. */
 #define LIST_PATIENCE (15 * SECOND)
 
-void session_give_up(struct session *session, enum outcome outcome)
-{
-    session->outcome = outcome;
-    loop_stop(session->loop);
-}
+struct recorder {
+    struct session session;
+    struct probe probe;
+    struct discoverer discoverer;
+    struct retention retention;
+    struct stop stop;
+    struct metrics_endpoint metrics;
+    struct timer commit;
+};
 
-void session_give_up_on_server(struct session *session, const char *problem)
+static void finish(struct recorder *recorder)
 {
-    error_set(session->error, "cannot record %s: %s", session->config.server, problem);
-    session_give_up(session, OUTCOME_INCONCLUSIVE);
-}
-
-static void finish(struct session *session)
-{
+    struct session *session = &recorder->session;
     progress_clear(&session->progress);
-    keeper_free(session);
-    if (session->has_start && session->has_begun) {
-        stop_close_tape(session);
+    retention_free(&recorder->retention);
+    if (session->has_start && session->phase >= SESSION_LISTING) {
+        stop_close_tape(&recorder->stop);
         return;
     }
     if (session->writer && session->is_continued)
@@ -39,57 +43,68 @@ static void finish(struct session *session)
 
 /* Starting */
 
-struct census {
+struct capture_counts {
     size_t awaited, followed, objects;
 };
 
-static struct census take_census(const struct session *session)
+static struct capture_counts count_captures(const struct session *session)
 {
-    struct census census = {0};
+    struct capture_counts counts = {0};
     const char *last_name = NULL;
     VECTOR_EACH (each, &session->captures) {
         const struct capture *capture = *each;
-        census.awaited += capture->is_awaited;
-        census.objects += capture->known.count;
+        counts.awaited += capture->is_awaited;
+        counts.objects += capture->known.count;
         if (capture->has_listed && !string_equal(capture->name, last_name)) {
-            census.followed++;
+            counts.followed++;
             last_name = capture->name;
         }
     }
-    return census;
+    return counts;
 }
 
-static void await_lists(struct session *session)
+/* Once all lists are in, a probe judges them, and its end ends the start. */
+static void check_start(void *context)
 {
-    struct census census = take_census(session);
+    struct recorder *recorder = context;
+    if (recorder->session.phase == SESSION_LISTING && !count_captures(&recorder->session).awaited)
+        probe_send(&recorder->probe);
+}
+
+static void await_lists(struct recorder *recorder)
+{
+    struct session *session = &recorder->session;
+    struct capture_counts counts = count_captures(session);
     progress_tell(&session->progress, "listing: %zu objects so far, %zu resources to go",
-                  census.objects, census.awaited);
-    if (!census.awaited || session->clock->now - session->last_listed < LIST_PATIENCE)
+                  counts.objects, counts.awaited);
+    if (!counts.awaited || session->clock->now - session->last_listed < LIST_PATIENCE)
         return;
     VECTOR_EACH (capture, &session->captures) {
         if ((*capture)->is_awaited)
-            session_report(session, (*capture)->title, "its list has not come");
+            problem_report(session, (*capture)->title, "its list has not come");
         (*capture)->is_awaited = false;
     }
-    session_check_start(session);
+    check_start(recorder);
 }
 
 static void commit(void *context)
 {
-    struct session *session = context;
-    timer_after(session->clock, &session->commit, COMMIT_PERIOD);
+    struct recorder *recorder = context;
+    struct session *session = &recorder->session;
+    timer_after(session->clock, &recorder->commit, COMMIT_PERIOD);
     VECTOR_EACH (capture, &session->captures)
         capture_mark_progress(*capture);
     if (!tape_commit(session->writer, session_now(session), session->error))
         session_give_up(session, OUTCOME_INCONCLUSIVE);
-    else if (session->is_announced)
-        keeper_check(session);
+    else if (session->phase >= SESSION_RECORDING)
+        retention_check(&recorder->retention);
     else
-        await_lists(session);
+        await_lists(recorder);
 }
 
-static void write_start(struct session *session)
+static void write_start(struct recorder *recorder)
 {
+    struct session *session = &recorder->session;
     AUTO_BUFFER json = {0};
     json_write(&json, "{'unordered':[");
     VECTOR_EACH (each, &session->captures) {
@@ -103,50 +118,46 @@ static void write_start(struct session *session)
     }
     buffer_add(&json, "]}");
     tape_append(session->writer, (struct record){RECORD_READY, 0, session_now(session),
-                                                 session->probe.newest_list, buffer_text(&json)});
+                                                 recorder->probe.newest_list, buffer_text(&json)});
     session->has_start = true;
 }
 
-static void announce(struct session *session)
+static void announce(struct recorder *recorder)
 {
-    struct census census = take_census(session);
-    if (!census.followed) {
+    struct session *session = &recorder->session;
+    struct capture_counts counts = count_captures(session);
+    if (!counts.followed) {
         session_give_up_on_server(session, "no resource could be listed");
         return;
     }
     bool is_new = !session->has_start;
     if (is_new)
-        write_start(session);
+        write_start(recorder);
     if (!tape_commit(session->writer, session_now(session), session->error)) {
         session->has_start = !is_new;
         session_give_up(session, OUTCOME_INCONCLUSIVE);
         return;
     }
-    session->is_announced = true;
+    session_enter(session, SESSION_RECORDING);
     session->began = session->clock->now;
     progress_clear(&session->progress);
     if (is_new)
         redactor_warn_of_unused(session->redactor);
-    terminal_tell("recording %zu resource%s of %s to %s, %s from %zu object%s", census.followed,
-                  noun_ending((long long)census.followed), session->config.server,
-                  session->options->output, is_new ? "starting" : "going on", census.objects,
-                  noun_ending((long long)census.objects));
+    terminal_tell("recording %zu resource%s of %s to %s, %s from %zu object%s", counts.followed,
+                  noun_ending((long long)counts.followed), session->config.server,
+                  session->options->output, is_new ? "starting" : "going on", counts.objects,
+                  noun_ending((long long)counts.objects));
     if (session->options->duration)
-        stop_after(session, session->options->duration);
-    probe_repeat(session);
+        stop_after(&recorder->stop, session->options->duration);
+    probe_repeat(&recorder->probe);
     /* A definition may have come while the lists were being made. */
-    if (is_new && session->roster.has_news)
-        roster_hurry(session);
+    if (is_new && session->has_definitions)
+        discoverer_hurry(&recorder->discoverer);
 }
 
-void session_check_start(struct session *session)
+static void begin(struct recorder *recorder)
 {
-    if (session->has_begun && !session->is_announced && !take_census(session).awaited)
-        probe_send(session);
-}
-
-static void begin(struct session *session)
-{
+    struct session *session = &recorder->session;
     session->last_listed = session->clock->now;
     VECTOR_EACH (each, &session->captures) {
         struct capture *capture = *each;
@@ -157,28 +168,53 @@ static void begin(struct session *session)
         if (!capture->is_retired)
             capture_start(capture, NULL);
     }
-    session->has_begun = true;
-    commit(session);
-    if (!take_census(session).awaited)
-        announce(session);
+    session_enter(session, SESSION_LISTING);
+    commit(recorder);
+    if (!count_captures(session).awaited)
+        announce(recorder);
 }
 
-void session_on_probe(struct session *session)
+static void on_probe(void *context)
 {
-    if (session->stop.phase == STOP_PROBING) {
-        stop_drain(session);
-    } else if (!session->has_begun) {
-        begin(session);
-    } else if (!session->is_announced && !take_census(session).awaited) {
-        announce(session);
+    struct recorder *recorder = context;
+    struct session *session = &recorder->session;
+    if (session->phase == SESSION_STOP_PROBING) {
+        stop_drain(&recorder->stop);
+    } else if (session->phase == SESSION_DISCOVERING) {
+        begin(recorder);
+    } else if (session->phase == SESSION_LISTING && !count_captures(session).awaited) {
+        announce(recorder);
     }
 }
 
 /* Running */
 
+static void send_probe(void *context)
+{
+    struct recorder *recorder = context;
+    probe_send(&recorder->probe);
+}
+
+static void hurry_discovery(void *context)
+{
+    struct recorder *recorder = context;
+    discoverer_hurry(&recorder->discoverer);
+}
+
+/* The first interrupt begins the stop, and the second ends it. */
+static void on_interrupt(void *context, UNUSED int signal)
+{
+    struct recorder *recorder = context;
+    if (recorder->session.phase == SESSION_RECORDING)
+        stop_after(&recorder->stop, 0);
+    else
+        loop_stop(recorder->session.loop);
+}
+
 static void on_identity(void *context, const struct api_answer *answer)
 {
-    struct session *session = context;
+    struct recorder *recorder = context;
+    struct session *session = &recorder->session;
     session->cluster = json_get_string(answer->problem ? NO_TEXT : answer->body, "metadata.uid");
     struct text recorded = session->writer
                                ? json_get_word(tape_extent(session->writer).header, "cluster")
@@ -192,76 +228,101 @@ static void on_identity(void *context, const struct api_answer *answer)
     /* Without that proof, the revisions on the tape are not to be trusted. */
     if (!recorded.size)
         *session->cluster = '\0';
-    roster_start(session);
+    discoverer_start(&recorder->discoverer);
 }
 
 static void on_version(void *context, const struct api_answer *answer)
 {
-    struct session *session = context;
+    struct recorder *recorder = context;
+    struct session *session = &recorder->session;
     if (answer->problem && answer->code != 403) {
         session_give_up_on_server(session, answer->problem);
         return;
     }
     session->kubernetes = json_get_string(answer->body, "gitVersion");
     api_send(session->client, "GET", "/api/v1/namespaces/kube-system", NO_TEXT, on_identity,
-             session);
+             recorder);
 }
 
-static bool prepare(struct session *session)
+static bool prepare(struct recorder *recorder)
 {
+    struct session *session = &recorder->session;
     const struct record_options *options = session->options;
     struct error *error = session->error;
     if (options->appends && options->redaction.anonymises && !options->redaction.key_file)
         return fail(error, "--append with --anonymise needs --key FILE, for the same pseudonyms");
-    return filter_check(&options->filter, error) &&
-           (options->appends || tape_check_new(options->output, error)) &&
-           kubeconfig_load(options->kubeconfig, options->context, &session->config, error) &&
-           (session->client =
-                api_client_new(session->loop, &session->config, "kubetape-recorder", error)) &&
-           session_make_redactor(session) && (!options->appends || session_reopen_tape(session)) &&
-           (!options->metrics || metrics_start(session));
+    if (!filter_check(&options->filter, error))
+        return false;
+    if (!options->appends && !tape_check_new(options->output, error))
+        return false;
+    if (!kubeconfig_load(options->kubeconfig, options->context, &session->config, error))
+        return false;
+    session->client = api_client_new(session->loop, &session->config, "kubetape-recorder", error);
+    if (!session->client || !opening_make_redactor(session))
+        return false;
+    if (options->appends && !opening_reopen_tape(session))
+        return false;
+    return !options->metrics || metrics_endpoint_start(&recorder->metrics, error);
 }
 
-static void session_free(struct session *session)
+static void recorder_free(struct recorder *recorder)
 {
-    roster_free(session);
+    struct session *session = &recorder->session;
+    discoverer_free(&recorder->discoverer);
     VECTOR_EACH (capture, &session->captures)
         capture_free(*capture);
     free(session->captures.items);
     map_clear(&session->problems, NULL);
     free(session->kubernetes);
     free(session->cluster);
-    timer_stop(session->clock, &session->commit);
-    timer_stop(session->clock, &session->stop.next);
-    timer_stop(session->clock, &session->probe.next);
-    http_server_free(session->metrics);
-    session_free_redactor(session);
+    timer_stop(session->clock, &recorder->commit);
+    stop_free(&recorder->stop);
+    probe_free(&recorder->probe);
+    metrics_endpoint_free(&recorder->metrics);
+    opening_free_redactor(session);
     api_client_free(session->client);
     kubeconfig_free(&session->config);
     loop_free(session->loop);
 }
 
+static void connect_parts(struct recorder *recorder)
+{
+    static const struct capture_events events = {
+        .on_settled = check_start, .needs_probe = send_probe, .needs_discovery = hurry_discovery};
+    struct session *session = &recorder->session;
+    session->capture_events = &events;
+    session->context = recorder;
+    recorder->probe = (struct probe){.session = session, .on_done = on_probe, .context = recorder};
+    recorder->discoverer = (struct discoverer){.session = session, .probe = &recorder->probe};
+    recorder->retention = (struct retention){.session = session};
+    recorder->stop = (struct stop){
+        .session = session, .probe = &recorder->probe, .discoverer = &recorder->discoverer};
+    recorder->metrics =
+        (struct metrics_endpoint){.session = session, .retention = &recorder->retention};
+    recorder->commit = (struct timer){.fire = commit, .context = recorder};
+}
+
 enum outcome recorder_run(const struct record_options *options, struct error *error)
 {
-    struct session session = {.options = options,
-                              .loop = loop_new(error),
-                              .commit = {.fire = commit, .context = &session},
-                              .error = error};
-    if (!session.loop)
+    struct recorder recorder = {.session = {.options = options, .error = error}};
+    struct session *session = &recorder.session;
+    session->loop = loop_new(error);
+    if (!session->loop)
         return OUTCOME_INCONCLUSIVE;
-    session.clock = loop_clock(session.loop);
-    if (prepare(&session)) {
-        api_client_be_gentle(session.client,
+    session->clock = loop_clock(session->loop);
+    connect_parts(&recorder);
+    if (prepare(&recorder)) {
+        api_client_be_gentle(session->client,
                              options->rate > 0 ? options->rate : RECORD_DEFAULT_RATE);
-        api_client_be_persistent(session.client);
-        loop_on_interrupt(session.loop, stop_on_interrupt, &session);
-        loop_refresh(session.loop);
-        api_send(session.client, "GET", "/version", NO_TEXT, on_version, &session);
-        loop_run(session.loop);
+        api_client_be_persistent(session->client);
+        loop_on_interrupt(session->loop, on_interrupt, &recorder);
+        loop_refresh(session->loop);
+        api_send(session->client, "GET", "/version", NO_TEXT, on_version, &recorder);
+        loop_run(session->loop);
     } else {
-        session.outcome = OUTCOME_BAD_INPUT;
+        session->outcome = OUTCOME_BAD_INPUT;
     }
-    finish(&session);
-    session_free(&session);
-    return session.outcome;
+    finish(&recorder);
+    recorder_free(&recorder);
+    return session->outcome;
 }

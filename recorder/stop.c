@@ -1,7 +1,7 @@
-/* Ends a recording. Events from before the stop may still be on their way, so it probes for the
- * store's revision, and then lets each stream go on until it is known to be whole. */
+#include "recorder/stop.h"
+
+#include "common/kube/gaps.h"
 #include "common/os/terminal.h"
-#include "recorder/session.h"
 
 #include <inttypes.h>
 
@@ -20,9 +20,10 @@ static bool is_expected(const struct capture *capture)
            !map_get(problems, text_of(capture->title));
 }
 
-static bool is_drained(const struct session *session)
+static bool is_drained(const struct stop *stop)
 {
-    if (session->stop.phase != STOP_DRAINING || roster_is_behind(session))
+    const struct session *session = stop->session;
+    if (session->phase != SESSION_STOP_DRAINING || discoverer_is_behind(stop->discoverer))
         return false;
     VECTOR_EACH (capture, &session->captures)
         if (is_expected(*capture) && (*capture)->reflector &&
@@ -33,55 +34,50 @@ static bool is_drained(const struct session *session)
 
 static void poll_drained(void *context)
 {
-    struct session *session = context;
-    if (session->stop.phase == STOP_PROBING &&
-        session->clock->now - session->stop.drain.began >= PROBE_PATIENCE)
-        stop_drain(session);
-    if (is_drained(session) || !drain_goes_on(&session->stop.drain, session->client))
+    struct stop *stop = context;
+    struct session *session = stop->session;
+    if (session->phase == SESSION_STOP_PROBING &&
+        session->clock->now - session->stopped >= PROBE_PATIENCE)
+        stop_drain(stop);
+    if (is_drained(stop) || !drain_goes_on(&stop->drain, session->client))
         loop_stop(session->loop);
     else
-        timer_after(session->clock, &session->stop.next, POLL_PERIOD);
+        timer_after(session->clock, &stop->next, POLL_PERIOD);
 }
 
 static void begin_stop(void *context)
 {
-    struct session *session = context;
-    session->stop.phase = STOP_PROBING;
-    session->stop.drain = drain_begin(session->client);
-    session->stop.next.fire = poll_drained;
-    timer_after(session->clock, &session->stop.next, 0);
-    probe_send(session);
+    struct stop *stop = context;
+    struct session *session = stop->session;
+    session_enter(session, SESSION_STOP_PROBING);
+    stop->drain = drain_begin(session->client);
+    session->stopped = stop->drain.began;
+    stop->next.fire = poll_drained;
+    timer_after(session->clock, &stop->next, 0);
+    probe_send(stop->probe);
 }
 
-void stop_after(struct session *session, nanoseconds delay)
+void stop_after(struct stop *stop, nanoseconds delay)
 {
-    session->stop.next.fire = begin_stop;
-    session->stop.next.context = session;
-    timer_after(session->clock, &session->stop.next, delay);
+    struct session *session = stop->session;
+    stop->next.fire = begin_stop;
+    stop->next.context = stop;
+    timer_after(session->clock, &stop->next, delay);
 }
 
-void stop_on_interrupt(void *context, UNUSED int signal)
+void stop_drain(struct stop *stop)
 {
-    struct session *session = context;
-    if (session->is_announced && session->stop.phase == STOP_NOT_BEGUN)
-        stop_after(session, 0);
-    else
-        loop_stop(session->loop);
-}
-
-void stop_drain(struct session *session)
-{
-    session->stop.phase = STOP_DRAINING;
+    struct session *session = stop->session;
+    session_enter(session, SESSION_STOP_DRAINING);
     VECTOR_EACH (capture, &session->captures)
         if ((*capture)->reflector)
-            reflector_finish((*capture)->reflector, session->stop.drain.began);
+            reflector_finish((*capture)->reflector, session->stopped);
 }
 
-static void mark_what_is_missing(struct capture *capture)
+static void mark_what_is_missing(const struct drain *drain, struct capture *capture)
 {
     const struct session *session = capture->session;
-    const struct drain *drain = &session->stop.drain;
-    bool has_drained = session->stop.phase != STOP_NOT_BEGUN;
+    bool has_drained = session->phase >= SESSION_STOP_PROBING;
     capture_mark_progress(capture);
     if (!is_expected(capture) || (has_drained && capture->whole_until >= session_now(session)))
         return;
@@ -90,11 +86,12 @@ static void mark_what_is_missing(struct capture *capture)
     capture_mark_gap(capture, is_reachable ? GAP_BEHIND_AT_STOP : GAP_UNREACHED_AT_STOP);
 }
 
-void stop_close_tape(struct session *session)
+void stop_close_tape(struct stop *stop)
 {
+    struct session *session = stop->session;
     uint64_t events = 0, gaps = 0;
     VECTOR_EACH (capture, &session->captures) {
-        mark_what_is_missing(*capture);
+        mark_what_is_missing(&stop->drain, *capture);
         events += (*capture)->events;
         gaps += (*capture)->gaps;
     }
@@ -118,4 +115,9 @@ void stop_close_tape(struct session *session)
         "saved %" PRIu64 " event%s over %s to %s%s", events, noun_ending((long long)events),
         duration_format(session_now(session) - session->clock->epoch - session->began).text,
         session->options->output, buffer_string(&ending));
+}
+
+void stop_free(struct stop *stop)
+{
+    timer_stop(stop->session->clock, &stop->next);
 }

@@ -1,5 +1,4 @@
-/* Folds a tape that has grown too old or too large. */
-#include "recorder/session.h"
+#include "recorder/retention.h"
 
 /* Short enough to keep no commit waiting. */
 #define SLICE (20 * MILLISECOND)
@@ -19,34 +18,34 @@ static bool is_over(const struct session *session, struct tape_extent extent, in
 
 static void step(void *context)
 {
-    struct session *session = context;
+    struct retention *retention = context;
+    struct session *session = retention->session;
     /* Rather than overrun its limit, it lets the watches wait. */
     bool is_urgent = is_over(session, tape_extent(session->writer), 90);
-    enum tape_status status =
-        fold_step(session->keeper.fold, is_urgent ? NEVER : SLICE, session->error);
+    enum tape_status status = fold_step(retention->fold, is_urgent ? NEVER : SLICE, session->error);
     if (status == TAPE_RECORD) {
         loop_refresh(session->loop);
-        timer_after(session->clock, &session->keeper.step, MILLISECOND);
+        timer_after(session->clock, &retention->step, MILLISECOND);
         return;
     }
-    fold_free(session->keeper.fold);
-    session->keeper.fold = NULL;
-    session->keeper.folds++;
+    fold_free(retention->fold);
+    retention->fold = NULL;
+    retention->folds++;
     if (status == TAPE_ERROR)
         session_give_up(session, OUTCOME_INCONCLUSIVE);
     else if (!is_over(session, tape_extent(session->writer), 75))
-        session->keeper.folds_for_room = 0;
+        retention->folds_for_room = 0;
 }
 
-void keeper_check(struct session *session)
+void retention_check(struct retention *retention)
 {
+    struct session *session = retention->session;
     enum { HALVINGS = 3 };
     struct tape_extent extent = tape_extent(session->writer);
     bool needs_room = is_over(session, extent, 75);
-    if (session->keeper.fold || !session->has_start ||
-        (!needs_room && !is_too_old(session, extent)))
+    if (retention->fold || !session->has_start || (!needs_room && !is_too_old(session, extent)))
         return;
-    if (session->keeper.folds_for_room > HALVINGS) {
+    if (retention->folds_for_room > HALVINGS) {
         error_set(session->error,
                   "the cluster's state alone takes %lld KB, too much of --max-size; raise that, or "
                   "record less",
@@ -56,21 +55,24 @@ void keeper_check(struct session *session)
     }
     /* For room, half of the events go; and all of them, if that has not helped. */
     uint64_t half = extent.starting_records + (extent.records - extent.starting_records + 1) / 2;
-    bool halves = needs_room && session->keeper.folds_for_room++ < HALVINGS;
-    session->keeper.fold =
+    bool halves = needs_room && retention->folds_for_room < HALVINGS;
+    if (needs_room)
+        retention->folds_for_room++;
+    retention->fold =
         fold_new(session->writer, needs_room ? NEVER : extent.end - session->options->keep,
                  halves ? half : UINT64_MAX, session->error);
-    session->keeper.step.fire = step;
-    session->keeper.step.context = session;
-    if (session->keeper.fold)
-        timer_after(session->clock, &session->keeper.step, 0);
+    retention->step.fire = step;
+    retention->step.context = retention;
+    if (retention->fold)
+        timer_after(session->clock, &retention->step, 0);
     else
         session_give_up(session, OUTCOME_INCONCLUSIVE);
 }
 
-void keeper_free(struct session *session)
+void retention_free(struct retention *retention)
 {
-    timer_stop(session->clock, &session->keeper.step);
-    fold_free(session->keeper.fold);
-    session->keeper.fold = NULL;
+    struct session *session = retention->session;
+    timer_stop(session->clock, &retention->step);
+    fold_free(retention->fold);
+    retention->fold = NULL;
 }

@@ -1,8 +1,10 @@
-/* Keeps the captures in step with what the server offers. It asks now and then, and soon after a
- * definition has changed; then less and less often, as discovery lags behind definitions. */
+#include "recorder/discoverer.h"
+
 #include "common/json/write.h"
+#include "common/kube/gaps.h"
 #include "common/kube/names.h"
-#include "recorder/session.h"
+#include "recorder/opening.h"
+#include "recorder/problems.h"
 
 #define SHORTEST_PAUSE (SECOND / 4)
 #define LONGEST_PAUSE (5 * MINUTE)
@@ -34,7 +36,7 @@ static void follow(struct capture *capture, const char *reason)
 {
     struct session *session = capture->session;
     capture->missing_since = 0;
-    if (session->has_begun) {
+    if (session->phase >= SESSION_LISTING) {
         capture_start(capture, reason);
     } else {
         capture->gap_reason = reason;
@@ -42,8 +44,9 @@ static void follow(struct capture *capture, const char *reason)
     }
 }
 
-static void add_captures(struct session *session, struct discovered resource)
+static void add_captures(struct discoverer *discoverer, struct discovered resource)
 {
+    struct session *session = discoverer->session;
     struct text entry = text_of(resource.entry);
     const char *namespaces = session->options->filter.namespaces;
     AUTO_BUFFER declaration = {0};
@@ -53,15 +56,16 @@ static void add_captures(struct session *session, struct discovered resource)
     do {
         tape_add_stream(session->writer, session_now(session), resource.api_version, entry);
         struct capture *capture = capture_new(session, buffer_text(&declaration));
-        capture->whole_until = session->roster.last_asked_at;
+        capture->whole_until = discoverer->last_asked_at;
         follow(capture, session->has_start ? GAP_NEW : GAP_LATE);
         text_cut(&rest, ',');
     } while (rest.size);
 }
 
 /* One version of a resource is followed for as long as it is served. */
-static void offer(struct session *session, struct discovered resource)
+static void offer(struct discoverer *discoverer, struct discovered resource)
 {
+    struct session *session = discoverer->session;
     AUTO_FREE char *name = discovered_name(resource);
     bool is_declared = false, has_other = false;
     VECTOR_EACH (each, &session->captures) {
@@ -71,9 +75,10 @@ static void offer(struct session *session, struct discovered resource)
             continue;
         capture->missing_since = 0;
         if (string_equal(capture->resource.api_version, resource.api_version))
-            capture_retire(capture, "it was defined again with another kind or scope");
+            capture_retire(capture, discoverer->asked_at,
+                           "it was defined again with another kind or scope");
         else if (capture->refusal == 404)
-            capture_retire(capture, "its version was no longer served");
+            capture_retire(capture, discoverer->asked_at, "its version was no longer served");
         else
             has_other = true;
     }
@@ -90,7 +95,7 @@ static void offer(struct session *session, struct discovered resource)
             follow(capture, GAP_REFUSED);
     }
     if (!is_declared && !has_other)
-        add_captures(session, resource);
+        add_captures(discoverer, resource);
 }
 
 static bool is_undefined(const struct session *session, const struct capture *capture)
@@ -117,13 +122,14 @@ static bool is_broken(const string_list *broken, const char *api_version)
     return false;
 }
 
-static void note_broken_groups(struct session *session, const struct discovery *discovery)
+static void note_broken_groups(struct discoverer *discoverer, const struct discovery *discovery)
 {
+    struct session *session = discoverer->session;
     MAP_EACH (problem, &session->problems) {
         AUTO_FREE char *title = text_copy(problem->key);
         if ((strchr(title, '/') || string_equal(title, "v1")) &&
             !is_broken(&discovery->broken, title))
-            session_recover(session, title);
+            problem_resolve(session, title);
     }
     /* With --resources, all that is wanted has been found. */
     if (session->options->filter.resources)
@@ -131,30 +137,31 @@ static void note_broken_groups(struct session *session, const struct discovery *
     VECTOR_EACH (line, &discovery->broken) {
         AUTO_FREE char *name = broken_name(*line);
         if (!map_get(&session->problems, text_of(name)))
-            session->roster.pause = SHORTEST_PAUSE;
-        session_report(session, name, *line + strlen(name) + strlen(": "));
+            discoverer->pause = SHORTEST_PAUSE;
+        problem_report(session, name, *line + strlen(name) + strlen(": "));
     }
 }
 
-static void reconcile(struct session *session, const struct discovery *discovery)
+static void reconcile(struct discoverer *discoverer, const struct discovery *discovery)
 {
+    struct session *session = discoverer->session;
     nanoseconds now = session_now(session);
-    note_broken_groups(session, discovery);
+    note_broken_groups(discoverer, discovery);
     VECTOR_EACH (capture, &session->captures)
         if (!(*capture)->missing_since)
             (*capture)->missing_since = now;
     VECTOR_EACH (resource, &discovery->resources)
         if (filter_wants(&session->options->filter, *resource) &&
             !is_alias(session, discovery, *resource))
-            offer(session, *resource);
+            offer(discoverer, *resource);
     VECTOR_EACH (each, &session->captures) {
         struct capture *capture = *each;
         if (capture->missing_since && capture->refusal == 404 && !capture->is_retired &&
             !is_broken(&discovery->broken, capture->resource.api_version) &&
             (is_undefined(session, capture) || now - capture->missing_since >= LONGEST_ABSENCE))
-            capture_retire(capture, GAP_REMOVED);
+            capture_retire(capture, discoverer->asked_at, GAP_REMOVED);
     }
-    session->roster.last_asked_at = session->roster.asked_at;
+    discoverer->last_asked_at = discoverer->asked_at;
 }
 
 static bool accept_first(struct session *session, const struct discovery *discovery)
@@ -174,88 +181,95 @@ static bool accept_first(struct session *session, const struct discovery *discov
         session_give_up(session, OUTCOME_BAD_INPUT);
         return false;
     }
-    return session_open_tape(session);
+    return opening_start_tape(session);
 }
 
 static void on_discovery(void *context, const struct discovery *discovery);
 
-static void ask(struct session *session, bool is_hurried)
+static void ask(struct discoverer *discoverer, bool is_hurried)
 {
-    session->roster.is_stale = false;
-    session->roster.is_hurried = is_hurried;
-    session->roster.asked_at = session_now(session);
-    session->roster.run = discovery_start(session->client, on_discovery, session);
-    discovery_set_patience(session->roster.run, is_hurried ? SHORT_PATIENCE : LONG_PATIENCE);
+    struct session *session = discoverer->session;
+    discoverer->is_stale = false;
+    discoverer->is_hurried = is_hurried;
+    discoverer->asked_at = session_now(session);
+    discoverer->run = discovery_start(session->client, on_discovery, discoverer);
+    discovery_set_patience(discoverer->run, is_hurried ? SHORT_PATIENCE : LONG_PATIENCE);
 }
 
 /* Whether a group that was given too little time may have what --resources names. */
-static bool was_too_hasty(const struct session *session, const struct discovery *discovery)
+static bool was_too_hasty(const struct discoverer *discoverer, const struct discovery *discovery)
 {
+    const struct session *session = discoverer->session;
     struct error ignored;
-    return !session->writer && session->roster.is_hurried && discovery->broken.count &&
+    return !session->writer && discoverer->is_hurried && discovery->broken.count &&
            !filter_check_resources(&session->options->filter, discovery->resources.items,
                                    discovery->resources.count, &ignored);
 }
 
 static void on_discovery(void *context, const struct discovery *discovery)
 {
-    struct session *session = context;
-    session->roster.run = NULL;
-    if (was_too_hasty(session, discovery)) {
-        ask(session, false);
+    struct discoverer *discoverer = context;
+    struct session *session = discoverer->session;
+    discoverer->run = NULL;
+    if (was_too_hasty(discoverer, discovery)) {
+        ask(discoverer, false);
         return;
     }
-    if (!session->has_begun && !accept_first(session, discovery))
+    if (session->phase == SESSION_DISCOVERING && !accept_first(session, discovery))
         return;
     if (!discovery->problem)
-        reconcile(session, discovery);
-    probe_send(session);
-    nanoseconds *pause = &session->roster.pause;
-    *pause = session->roster.is_stale ? SHORTEST_PAUSE : MIN(PAUSE_GROWTH * *pause, LONGEST_PAUSE);
-    timer_after(session->clock, &session->roster.next, *pause);
+        reconcile(discoverer, discovery);
+    probe_send(discoverer->probe);
+    nanoseconds *pause = &discoverer->pause;
+    *pause = discoverer->is_stale ? SHORTEST_PAUSE : MIN(PAUSE_GROWTH * *pause, LONGEST_PAUSE);
+    timer_after(session->clock, &discoverer->next, *pause);
 }
 
 static void discover(void *context)
 {
-    struct session *session = context;
+    struct discoverer *discoverer = context;
+    struct session *session = discoverer->session;
     /* The first probe may take its time, and all captures are to start together. */
-    if (!session->has_begun && session->probe.call) {
-        timer_after(session->clock, &session->roster.next, SECOND);
+    if (session->phase == SESSION_DISCOVERING && discoverer->probe->call) {
+        timer_after(session->clock, &discoverer->next, SECOND);
         return;
     }
-    ask(session, session->roster.is_stale);
+    ask(discoverer, discoverer->is_stale);
 }
 
-void roster_start(struct session *session)
+void discoverer_start(struct discoverer *discoverer)
 {
-    session->roster.next = (struct timer){.fire = discover, .context = session};
-    session->roster.pause = LONGEST_PAUSE;
-    session->roster.last_asked_at =
+    struct session *session = discoverer->session;
+    discoverer->next = (struct timer){.fire = discover, .context = discoverer};
+    discoverer->pause = LONGEST_PAUSE;
+    discoverer->last_asked_at =
         session->writer ? tape_extent(session->writer).end : session_now(session);
-    ask(session, true);
+    ask(discoverer, true);
 }
 
-void roster_hurry(struct session *session)
+void discoverer_hurry(struct discoverer *discoverer)
 {
-    struct timer *next = &session->roster.next;
-    session->roster.pause = SHORTEST_PAUSE;
-    session->roster.is_stale = true;
-    bool is_leisurely = session->roster.run && !session->roster.is_hurried;
+    struct session *session = discoverer->session;
+    struct timer *next = &discoverer->next;
+    discoverer->pause = SHORTEST_PAUSE;
+    discoverer->is_stale = true;
+    bool is_leisurely = discoverer->run && !discoverer->is_hurried;
     if (is_leisurely) {
-        discovery_cancel(session->roster.run);
-        session->roster.run = NULL;
+        discovery_cancel(discoverer->run);
+        discoverer->run = NULL;
     }
     if (is_leisurely || (timer_is_set(next) && next->due > session->clock->now + SHORTEST_PAUSE))
         timer_after(session->clock, next, SHORTEST_PAUSE);
 }
 
-bool roster_is_behind(const struct session *session)
+bool discoverer_is_behind(const struct discoverer *discoverer)
 {
-    return session->roster.is_stale || (session->roster.run && session->roster.is_hurried);
+    return discoverer->is_stale || (discoverer->run && discoverer->is_hurried);
 }
 
-void roster_free(struct session *session)
+void discoverer_free(struct discoverer *discoverer)
 {
-    discovery_cancel(session->roster.run);
-    timer_stop(session->clock, &session->roster.next);
+    struct session *session = discoverer->session;
+    discovery_cancel(discoverer->run);
+    timer_stop(session->clock, &discoverer->next);
 }
