@@ -1,8 +1,8 @@
 #include "common/kube/client.h"
 
 /* An apiserver gives up on a request after a minute. Our watches ask to end within ten. */
-#define REQUEST_PATIENCE (75 * SECOND)
-#define WATCH_PATIENCE (11 * MINUTE)
+#define REQUEST_TIMEOUT (75 * SECOND)
+#define WATCH_TIMEOUT (11 * MINUTE)
 #define BURST (4 * SECOND)
 /* The first is `maxRetries` in client-go's rest/request.go. */
 enum { MOST_RETRIES = 10, MOST_RETRIES_WITHOUT_ANSWER = 2 };
@@ -25,7 +25,7 @@ struct api_call {
     struct buffer body;
     struct http_stream *stream; /* NULL while it waits to leave */
     struct timer departure, silence;
-    nanoseconds patience, last_input;
+    nanoseconds timeout, last_input;
     nanoseconds opened; /* when the answer's head came, or NEVER */
     int retries, most_retries;
     api_on_event *on_event;
@@ -111,11 +111,11 @@ void api_redirect(struct api_call *call, api_on_event *on_event, api_on_answer *
     call->on_answer = on_end;
 }
 
-void api_set_patience(struct api_call *call, nanoseconds patience)
+void api_set_timeout(struct api_call *call, nanoseconds timeout)
 {
-    call->patience = patience;
+    call->timeout = timeout;
     if (call->stream)
-        timer_after(call->client->clock, &call->silence, patience);
+        timer_after(call->client->clock, &call->silence, timeout);
 }
 
 void api_limit_retries(struct api_call *call, int retries)
@@ -162,7 +162,7 @@ static void on_silence(void *context)
 {
     struct api_call *call = context;
     if (cluster_link_is_signing_in(call->client->link))
-        timer_after(call->client->clock, &call->silence, call->patience);
+        timer_after(call->client->clock, &call->silence, call->timeout);
     else
         break_off(call, (struct api_answer){.problem = "the server stopped answering"});
 }
@@ -254,7 +254,7 @@ static void on_input(void *owner)
 {
     struct api_call *call = owner;
     struct clock *clock = call->client->clock;
-    timer_after(clock, &call->silence, call->on_event ? WATCH_PATIENCE : call->patience);
+    timer_after(clock, &call->silence, call->on_event ? WATCH_TIMEOUT : call->timeout);
     struct buffer *body = &call->stream->incoming.body;
     call->opened = MIN(call->opened, clock->now);
     if (body->size)
@@ -292,7 +292,7 @@ static void depart(void *context)
     stream->on_close = on_close;
     client->counts.requests++;
     call->opened = NEVER;
-    timer_after(client->clock, &call->silence, call->patience);
+    timer_after(client->clock, &call->silence, call->timeout);
 }
 
 static void queue(struct api_call *call, nanoseconds delay)
@@ -317,7 +317,7 @@ static struct api_call *new_call(struct api_client *client, const char *method, 
                               .path = string_copy(path),
                               .departure = {.fire = depart, .context = call},
                               .silence = {.fire = on_silence, .context = call},
-                              .patience = REQUEST_PATIENCE,
+                              .timeout = REQUEST_TIMEOUT,
                               .last_input = -NEVER,
                               .most_retries = MOST_RETRIES,
                               .on_answer = on_answer,

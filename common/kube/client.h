@@ -66,7 +66,7 @@ bool api_is_multiplexed(const struct api_call *call);
 void api_redirect(struct api_call *call, api_on_event *on_event, api_on_answer *on_end);
 
 /* The call fails if the server is silent for this long, counted from now or from when it leaves. */
-void api_set_patience(struct api_call *call, nanoseconds patience);
+void api_set_timeout(struct api_call *call, nanoseconds timeout);
 
 /* Lowers the number of times that a persistent client sends it again. */
 void api_limit_retries(struct api_call *call, int retries);

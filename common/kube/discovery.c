@@ -17,7 +17,7 @@ struct discovery_run {
     struct api_call *call;
     VECTOR(struct group_version) versions;
     size_t unanswered;
-    nanoseconds patience; /* 0 leaves each call its own */
+    nanoseconds timeout; /* 0 leaves each call its own */
     struct discovery result;
     discovery_done *done;
     void *context;
@@ -87,7 +87,7 @@ static void hurry_stragglers(struct discovery_run *run)
 {
     VECTOR_EACH (version, &run->versions)
         if (version->call)
-            api_set_patience(version->call, run->patience);
+            api_set_timeout(version->call, run->timeout);
 }
 
 static void on_resources(void *context, const struct api_answer *answer)
@@ -106,7 +106,7 @@ static void on_resources(void *context, const struct api_answer *answer)
     }
     /* One straggler that is given up on gains the others no time. */
     const struct group_version *core = &run->versions.items[0];
-    if (run->patience && !core->call && (answer->code || version == core))
+    if (run->timeout && !core->call && (answer->code || version == core))
         hurry_stragglers(run);
 }
 
@@ -152,7 +152,7 @@ struct discovery_run *discovery_start(struct api_client *client, discovery_done 
     return run;
 }
 
-void discovery_set_patience(struct discovery_run *run, nanoseconds patience)
+void discovery_set_patience(struct discovery_run *run, nanoseconds timeout)
 {
-    run->patience = patience;
+    run->timeout = timeout;
 }

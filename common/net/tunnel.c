@@ -10,14 +10,14 @@ struct tunnel {
     const struct gateway *gateway;
     const struct address *target;
     struct tls_session *tls;
-    /* Consumes the answer that is due, if all of it is in `heard`. NULL once the way is open. */
+    /* Consumes the answer that is due, if all of it is in `received`. NULL once the way is open. */
     bool (*expect)(struct tunnel *tunnel, struct error *error);
-    struct buffer heard, to_say, held;
+    struct buffer received, unsent, held;
 };
 
 static bool expect_http(struct tunnel *tunnel, struct error *error)
 {
-    struct text answer = buffer_text(&tunnel->heard), line = answer;
+    struct text answer = buffer_text(&tunnel->received), line = answer;
     const char *end = memmem(answer.data, answer.size, "\r\n\r\n", 4);
     if (answer.size > LONGEST_ANSWER || (answer.size >= 5 && !text_starts(answer, "HTTP/")))
         return fail(error, "the proxy does not speak HTTP");
@@ -27,7 +27,7 @@ static bool expect_http(struct tunnel *tunnel, struct error *error)
     text_cut(&line, ' ');
     if (!text_starts(line, "2"))
         return fail(error, "the proxy answered %.*s", TEXT_ARG(line));
-    buffer_consume(&tunnel->heard, (size_t)(end - answer.data) + 4);
+    buffer_consume(&tunnel->received, (size_t)(end - answer.data) + 4);
     tunnel->expect = NULL;
     return true;
 }
@@ -35,15 +35,15 @@ static bool expect_http(struct tunnel *tunnel, struct error *error)
 static void ask_http(struct tunnel *tunnel)
 {
     AUTO_FREE char *target = address_format(tunnel->target);
-    buffer_printf(&tunnel->to_say, "CONNECT %s HTTP/1.1\r\nHost: %s\r\n", target, target);
+    buffer_printf(&tunnel->unsent, "CONNECT %s HTTP/1.1\r\nHost: %s\r\n", target, target);
     if (*tunnel->gateway->user) {
         AUTO_FREE char *pair =
             string_format("%s:%s", tunnel->gateway->user, tunnel->gateway->password);
-        buffer_add(&tunnel->to_say, "Proxy-Authorization: Basic ");
-        base64_encode(&tunnel->to_say, text_of(pair));
-        buffer_add(&tunnel->to_say, "\r\n");
+        buffer_add(&tunnel->unsent, "Proxy-Authorization: Basic ");
+        base64_encode(&tunnel->unsent, text_of(pair));
+        buffer_add(&tunnel->unsent, "\r\n");
     }
-    buffer_add(&tunnel->to_say, "\r\n");
+    buffer_add(&tunnel->unsent, "\r\n");
     tunnel->expect = expect_http;
 }
 
@@ -56,15 +56,15 @@ static bool expect_socks_reply(struct tunnel *tunnel, struct error *error)
                                           "the host is unreachable",
                                           "the connection was refused",
                                           "it timed out"};
-    const unsigned char *reply = (const unsigned char *)tunnel->heard.data;
-    if (tunnel->heard.size >= 2 && reply[1])
+    const unsigned char *reply = (const unsigned char *)tunnel->received.data;
+    if (tunnel->received.size >= 2 && reply[1])
         return fail(error, "the proxy did not connect: %s",
                     reasons[reply[1] < COUNT(reasons) ? reply[1] : 1]);
-    if (tunnel->heard.size < 5)
+    if (tunnel->received.size < 5)
         return true;
     size_t size = 6 + (reply[3] == SOCKS_IPV4 ? 4 : reply[3] == SOCKS_IPV6 ? 16 : 1 + reply[4]);
-    if (tunnel->heard.size >= size) {
-        buffer_consume(&tunnel->heard, size);
+    if (tunnel->received.size >= size) {
+        buffer_consume(&tunnel->received, size);
         tunnel->expect = NULL;
     }
     return true;
@@ -77,7 +77,7 @@ static void put_counted(struct buffer *out, const char *string)
 
 static void ask_socks(struct tunnel *tunnel)
 {
-    struct buffer *out = &tunnel->to_say;
+    struct buffer *out = &tunnel->unsent;
     struct in6_addr ip;
     size_t size = (size_t)ip_parse(tunnel->target->host, &ip) / 8;
     int type = size == 4 ? SOCKS_IPV4 : size ? SOCKS_IPV6 : SOCKS_NAME;
@@ -92,32 +92,32 @@ static void ask_socks(struct tunnel *tunnel)
 
 static bool expect_socks_welcome(struct tunnel *tunnel, struct error *error)
 {
-    if (tunnel->heard.size < 2)
+    if (tunnel->received.size < 2)
         return true;
-    if (tunnel->heard.data[1])
+    if (tunnel->received.data[1])
         return fail(error, "the proxy refused the user and password");
-    buffer_consume(&tunnel->heard, 2);
+    buffer_consume(&tunnel->received, 2);
     ask_socks(tunnel);
     return true;
 }
 
 static bool expect_socks_method(struct tunnel *tunnel, struct error *error)
 {
-    if (tunnel->heard.size < 2)
+    if (tunnel->received.size < 2)
         return true;
-    if (tunnel->heard.data[0] != SOCKS)
+    if (tunnel->received.data[0] != SOCKS)
         return fail(error, "the proxy does not speak SOCKS5");
-    char method = tunnel->heard.data[1];
-    buffer_consume(&tunnel->heard, 2);
+    char method = tunnel->received.data[1];
+    buffer_consume(&tunnel->received, 2);
     if (method == SOCKS_OPEN) {
         ask_socks(tunnel);
         return true;
     }
     if (method != SOCKS_PASSWORD || !*tunnel->gateway->user)
         return fail(error, "the proxy wants credentials that its URL does not give");
-    buffer_put(&tunnel->to_say, 1);
-    put_counted(&tunnel->to_say, tunnel->gateway->user);
-    put_counted(&tunnel->to_say, tunnel->gateway->password);
+    buffer_put(&tunnel->unsent, 1);
+    put_counted(&tunnel->unsent, tunnel->gateway->user);
+    put_counted(&tunnel->unsent, tunnel->gateway->password);
     tunnel->expect = expect_socks_welcome;
     return true;
 }
@@ -131,9 +131,9 @@ struct tunnel *tunnel_new(const struct gateway *gateway, struct tls_context *tls
     if (gateway->kind != GATEWAY_SOCKS)
         ask_http(tunnel);
     else if (*gateway->user)
-        buffer_printf(&tunnel->to_say, "%c%c%c%c", SOCKS, 2, SOCKS_OPEN, SOCKS_PASSWORD);
+        buffer_printf(&tunnel->unsent, "%c%c%c%c", SOCKS, 2, SOCKS_OPEN, SOCKS_PASSWORD);
     else
-        buffer_printf(&tunnel->to_say, "%c%c%c", SOCKS, 1, SOCKS_OPEN);
+        buffer_printf(&tunnel->unsent, "%c%c%c", SOCKS, 1, SOCKS_OPEN);
     return tunnel;
 }
 
@@ -142,8 +142,8 @@ void tunnel_free(struct tunnel *tunnel)
     if (!tunnel)
         return;
     tls_session_free(tunnel->tls);
-    buffer_free(&tunnel->heard);
-    buffer_free(&tunnel->to_say);
+    buffer_free(&tunnel->received);
+    buffer_free(&tunnel->unsent);
     buffer_free(&tunnel->held);
     free(tunnel);
 }
@@ -152,31 +152,31 @@ bool tunnel_receive(struct tunnel *tunnel, struct text wire, struct text *payloa
                     struct error *error)
 {
     if (!tunnel->expect)
-        buffer_truncate(&tunnel->heard, 0);
+        buffer_truncate(&tunnel->received, 0);
     if (!tunnel->tls)
-        buffer_append(&tunnel->heard, wire);
-    else if (!tls_receive(tunnel->tls, wire, &tunnel->heard, error))
+        buffer_append(&tunnel->received, wire);
+    else if (!tls_receive(tunnel->tls, wire, &tunnel->received, error))
         return fail_within(error, "the proxy");
     if (tunnel->expect && !tunnel->expect(tunnel, error))
         return false;
     if (!tunnel->expect) {
-        buffer_append(&tunnel->to_say, buffer_text(&tunnel->held));
+        buffer_append(&tunnel->unsent, buffer_text(&tunnel->held));
         buffer_free(&tunnel->held);
     }
-    *payload = tunnel->expect ? NO_TEXT : buffer_text(&tunnel->heard);
+    *payload = tunnel->expect ? NO_TEXT : buffer_text(&tunnel->received);
     return true;
 }
 
 void tunnel_send(struct tunnel *tunnel, struct text payload, struct buffer *wire)
 {
-    buffer_append(tunnel->expect ? &tunnel->held : &tunnel->to_say, payload);
+    buffer_append(tunnel->expect ? &tunnel->held : &tunnel->unsent, payload);
     bool can_speak = !tunnel->tls || tls_is_ready(tunnel->tls);
     if (tunnel->tls)
-        tls_send(tunnel->tls, can_speak ? buffer_text(&tunnel->to_say) : NO_TEXT, wire);
+        tls_send(tunnel->tls, can_speak ? buffer_text(&tunnel->unsent) : NO_TEXT, wire);
     else
-        buffer_append(wire, buffer_text(&tunnel->to_say));
+        buffer_append(wire, buffer_text(&tunnel->unsent));
     if (can_speak)
-        buffer_truncate(&tunnel->to_say, 0);
+        buffer_truncate(&tunnel->unsent, 0);
 }
 
 bool tunnel_is_open(const struct tunnel *tunnel)
@@ -186,5 +186,5 @@ bool tunnel_is_open(const struct tunnel *tunnel)
 
 bool tunnel_has_output(const struct tunnel *tunnel)
 {
-    return tunnel->to_say.size || (tunnel->tls && tls_has_output(tunnel->tls));
+    return tunnel->unsent.size || (tunnel->tls && tls_has_output(tunnel->tls));
 }

@@ -1,8 +1,9 @@
 /* A small, correct scheduler, with a switch for each bug that the scheduler suite looks for.
  *
  * It weighs resources, node selectors, taints and cordons, asks an extender, and marks claims that
- * wait for a node. One pod at a time is filtered; binds go on side by side. A node's ledger holds
- * every pod that is on it or is being bound to it, by UID, and outlives the node object. */
+ * wait for a node. One pod at a time is filtered; binds go on side by side. For each node it
+ * keeps every pod that is on it or is being bound to it, and that outlives the node object. */
+#include "common/base/outcome.h"
 #include "common/json/write.h"
 #include "common/kube/names.h"
 #include "common/kube/pod.h"
@@ -57,7 +58,7 @@ enum phase { QUEUED, PARKED, TRYING, PLACED };
 struct pod {
     char *key, *uid;
     enum phase phase;
-    char *node; /* whose ledger it is in, or NULL */
+    char *node; /* the one that it is counted against, or NULL */
     nanoseconds due, bound_at;
     int failures;
 };
@@ -67,9 +68,9 @@ struct scheduler {
     struct api_client *extender;
     struct kubeconfig extender_address;
     struct mirror pod_mirror, node_mirror, claim_mirror, class_mirror;
-    struct map pods;    /* by key */
-    struct map ledgers; /* by node, to maps from UID to the pod's JSON */
-    struct map ghosts;  /* deleted nodes, for KEEP_DELETED_NODE */
+    struct map pods;          /* by key */
+    struct map node_pods;     /* by node, to maps from UID to the pod's JSON */
+    struct map deleted_nodes; /* for KEEP_DELETED_NODE */
     bool is_filtering;
     struct timer turn;
 };
@@ -103,11 +104,11 @@ static void unpark_all(struct scheduler *self)
     wake(self);
 }
 
-/* The ledgers */
+/* The pods of each node */
 
-static struct map *ledger_of(struct scheduler *self, const char *node)
+static struct map *pods_on(struct scheduler *self, const char *node)
 {
-    struct map_entry *slot = map_slot(&self->ledgers, text_of(node));
+    struct map_entry *slot = map_slot(&self->node_pods, text_of(node));
     if (!slot->value)
         slot->value = NEW(struct map);
     return slot->value;
@@ -119,7 +120,7 @@ static void release(struct scheduler *self, struct pod *pod)
         return;
     if (has(self, CRASH_ON_DELETED_NODE) && !mirror_get(&self->node_mirror, pod->node).size)
         abort();
-    free(map_remove(ledger_of(self, pod->node), text_of(pod->uid)));
+    free(map_remove(pods_on(self, pod->node), text_of(pod->uid)));
     string_replace(&pod->node, NULL);
     unpark_all(self);
 }
@@ -129,7 +130,7 @@ static void reserve(struct scheduler *self, struct pod *pod, const char *node, s
     if (!string_equal(pod->node, node))
         release(self, pod);
     string_replace(&pod->node, string_copy(node));
-    free(map_put(ledger_of(self, node), text_of(pod->uid), text_copy(json)));
+    free(map_put(pods_on(self, node), text_of(pod->uid), text_copy(json)));
 }
 
 /* Following the cluster */
@@ -194,9 +195,9 @@ static void on_node(void *context, const char *name, struct text before, struct 
 {
     struct scheduler *self = context;
     if (!after.size && has(self, FORGET_PODS_OF_DELETED_NODE))
-        map_clear(ledger_of(self, name), free);
-    if (!after.size && has(self, KEEP_DELETED_NODE) && ledger_of(self, name)->count)
-        free(map_put(&self->ghosts, text_of(name), text_copy(before)));
+        map_clear(pods_on(self, name), free);
+    if (!after.size && has(self, KEEP_DELETED_NODE) && pods_on(self, name)->count)
+        free(map_put(&self->deleted_nodes, text_of(name), text_copy(before)));
     unpark_all(self);
 }
 
@@ -227,7 +228,7 @@ static quantity room_after(struct scheduler *self, const char *name, struct text
     AUTO_AMOUNTS left = {0};
     JSON_MEMBERS (resource, node_allocatable(node))
         amounts_add(&left, resource.key, quantity_from_json(resource.value));
-    MAP_EACH (entry, ledger_of(self, name)) {
+    MAP_EACH (entry, pods_on(self, name)) {
         AUTO_AMOUNTS taken = pod_requests_at_most(text_of(entry->value));
         VECTOR_EACH (amount, &taken)
             amounts_add(&left, amount->name, -amount->value);
@@ -240,7 +241,7 @@ static quantity room_after(struct scheduler *self, const char *name, struct text
 
 static const struct map_entry *choose_node(struct scheduler *self, struct text pod)
 {
-    const struct map *sources[] = {&self->node_mirror.objects, &self->ghosts};
+    const struct map *sources[] = {&self->node_mirror.objects, &self->deleted_nodes};
     const struct map_entry *best = NULL;
     quantity most = -1;
     ARRAY_EACH (nodes, sources) {
@@ -472,11 +473,12 @@ static void take_turn(void *context)
 static void connect_extender(struct scheduler *self)
 {
     struct error error;
-    if (!kubeconfig_set_server(&self->extender_address, self->subject.extender, &error) ||
-        !(self->extender = api_client_new(self->subject.loop, &self->extender_address,
-                                          "reference-scheduler", &error))) {
+    if (kubeconfig_set_server(&self->extender_address, self->subject.extender, &error))
+        self->extender = api_client_new(self->subject.loop, &self->extender_address,
+                                        "reference-scheduler", &error);
+    if (!self->extender) {
         fprintf(stderr, "reference-scheduler: --extender: %s\n", error.message);
-        exit(2);
+        exit(OUTCOME_BAD_INPUT);
     }
 }
 

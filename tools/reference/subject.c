@@ -36,6 +36,17 @@ static void print_help(const char *name, const struct option *const *tables, con
         printf("  %-30s %s\n", bug->name, bug->summary);
 }
 
+static bool connect_to_cluster(struct subject *subject, const char *name, struct error *error)
+{
+    if (!kubeconfig_load(subject->kubeconfig_path, NULL, &subject->config, error))
+        return false;
+    subject->loop = loop_new(error);
+    if (!subject->loop)
+        return false;
+    subject->client = api_client_new(subject->loop, &subject->config, name, error);
+    return subject->client != NULL;
+}
+
 void subject_start(struct subject *subject, const char *name, const struct option *own,
                    const struct bug *bugs, char **words)
 {
@@ -51,9 +62,7 @@ void subject_start(struct subject *subject, const char *name, const struct optio
         print_help(name, tables, bugs);
         exit(OUTCOME_PASSED);
     }
-    if (!ok || !kubeconfig_load(subject->kubeconfig_path, NULL, &subject->config, &error) ||
-        !(subject->loop = loop_new(&error)) ||
-        !(subject->client = api_client_new(subject->loop, &subject->config, name, &error))) {
+    if (!ok || !connect_to_cluster(subject, name, &error)) {
         fprintf(stderr, "%s: %s\n", name, error.message);
         exit(OUTCOME_BAD_INPUT);
     }
