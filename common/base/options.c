@@ -11,7 +11,9 @@ bool option_flag(void *slot, UNUSED const char *value, UNUSED struct error *erro
 bool option_string(void *slot, const char *value, struct error *error)
 {
     *(const char **)slot = value;
-    return *value || fail(error, "its value is empty");
+    if (!*value)
+        return fail(error, "its value is empty");
+    return true;
 }
 
 bool option_list(void *slot, const char *value, UNUSED struct error *error)
@@ -28,8 +30,9 @@ bool option_duration(void *slot, const char *value, struct error *error)
 bool option_count(void *slot, const char *value, struct error *error)
 {
     int64_t *count = slot;
-    return (text_to_integer(text_of(value), count) && *count > 0 && *count <= INT32_MAX) ||
-           fail(error, "\"%s\" is not a whole number above 0", value);
+    if (text_to_integer(text_of(value), count) && *count > 0 && *count <= INT32_MAX)
+        return true;
+    return fail(error, "\"%s\" is not a whole number above 0", value);
 }
 
 const struct option *options_find(const struct option *const *tables, struct text spelling,
@@ -62,8 +65,9 @@ static bool read_option(const struct option *const *tables, char ***words, void 
             return fail(error, "--%s needs a value: %s", option->name, option->value);
         value = text_of(*++*words);
     }
-    return option->read((char *)settings + option->offset, value.data, error) ||
-           fail_within(error, "--%s", option->name);
+    if (!option->read((char *)settings + option->offset, value.data, error))
+        return fail_within(error, "--%s", option->name);
+    return true;
 }
 
 bool options_parse(const struct option *const *tables, char **words, void *settings,

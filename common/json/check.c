@@ -129,7 +129,9 @@ bool json_take(struct text *rest, struct text *value, struct error *error)
     *value = (struct text){start, (size_t)(checker.at - start)};
     const char *after = ok ? skip_space(checker.at, end) : checker.at;
     *rest = (struct text){after, (size_t)(end - after)};
-    return ok || fail(error, "%s", checker.problem);
+    if (!ok)
+        return fail(error, "%s", checker.problem);
+    return true;
 }
 
 #ifdef JSON_BLOCKS
@@ -238,6 +240,9 @@ bool json_validate(struct text *text, struct error *error)
         return true;
 #endif
     struct text rest = *text;
-    return json_take(&rest, text, error) &&
-           (!rest.size || fail(error, "invalid character after the top-level value"));
+    if (!json_take(&rest, text, error))
+        return false;
+    if (rest.size)
+        return fail(error, "invalid character after the top-level value");
+    return true;
 }

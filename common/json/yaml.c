@@ -167,8 +167,11 @@ static bool read_scalar(struct reader *reader, struct yaml *node)
     const __typeof__(reader->event.data.scalar) *scalar = &reader->event.data.scalar;
     struct text text = {(const char *)scalar->value, scalar->length};
     struct text tag = text_of((const char *)scalar->tag);
-    if (text_skip(&tag, "tag:yaml.org,2002:") && text_is(tag, "binary"))
-        return base64_decode(&node->scalar, text) || fail(reader->error, "invalid !!binary value");
+    if (text_skip(&tag, "tag:yaml.org,2002:") && text_is(tag, "binary")) {
+        if (!base64_decode(&node->scalar, text))
+            return fail(reader->error, "invalid !!binary value");
+        return true;
+    }
     buffer_append(&node->scalar, text);
     node->is_plain = tag.size ? text_in_list(tag, "int,float,bool,null")
                               : scalar->style == YAML_PLAIN_SCALAR_STYLE;

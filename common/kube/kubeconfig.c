@@ -131,8 +131,9 @@ static bool find_sources(sources *files, const char *path, struct error *error)
     }
     if (!files->count && is_in_pod())
         add_service_account(files);
-    return files->count ||
-           fail(error, "there is no kubeconfig at %s; name one with --kubeconfig", candidates);
+    if (!files->count)
+        return fail(error, "there is no kubeconfig at %s; name one with --kubeconfig", candidates);
+    return true;
 }
 
 /* The first file that has the name wins. */
@@ -173,11 +174,15 @@ static bool read_pem(struct entry entry, const char *key, struct buffer *out, ch
 {
     AUTO_FREE char *data_key = string_format("%s-data", key);
     AUTO_FREE char *data = json_get_string(entry.json, data_key);
-    if (*data)
-        return base64_decode(out, text_of(data)) ||
-               fail(error, "%s: %s is not base64", entry.path, data_key);
+    if (*data) {
+        if (!base64_decode(out, text_of(data)))
+            return fail(error, "%s: %s is not base64", entry.path, data_key);
+        return true;
+    }
     *path = path_of(entry, key);
-    return !*path || file_read(*path, out, error) || fail_within(error, "%s: %s", entry.path, key);
+    if (*path && !file_read(*path, out, error))
+        return fail_within(error, "%s: %s", entry.path, key);
+    return true;
 }
 
 bool kubeconfig_set_server(struct kubeconfig *config, const char *url, struct error *error)
@@ -220,14 +225,17 @@ static bool read_cluster(struct entry cluster, struct kubeconfig *config, struct
     config->proxy_url = json_get_string(cluster.json, "proxy-url");
     if (*config->proxy_url && !gateway_parse(text_of(config->proxy_url), &config->gateway, error))
         return fail_within(error, "%s: proxy-url", cluster.path);
+    if (!*config->proxy_url &&
+        !gateway_from_environment(&config->address, config->uses_tls, &config->gateway, error))
+        return false;
     AUTO_FREE char *path = NULL;
-    return (*config->proxy_url || gateway_from_environment(&config->address, config->uses_tls,
-                                                           &config->gateway, error)) &&
-           read_pem(cluster, "certificate-authority", &config->tls.authority, &path, error) &&
-           (!config->tls.insecure || !config->tls.authority.size ||
-            fail(error,
-                 "%s: a certificate authority and insecure-skip-tls-verify exclude each other",
-                 cluster.path));
+    if (!read_pem(cluster, "certificate-authority", &config->tls.authority, &path, error))
+        return false;
+    if (config->tls.insecure && config->tls.authority.size)
+        return fail(error,
+                    "%s: a certificate authority and insecure-skip-tls-verify exclude each other",
+                    cluster.path);
+    return true;
 }
 
 static bool read_exec(struct entry user, struct entry cluster, struct kubeconfig_exec *exec,
@@ -312,10 +320,12 @@ static bool read_user(struct entry user, struct entry cluster, struct kubeconfig
         !read_pem(user, "client-key", &tls->key, &config->key_file, error))
         return false;
     /* Credentials that are written down come before a plugin. */
-    return has_token || config->basic || tls->certificate.size ||
-           json_kind(json_get(user.json, "exec")) != JSON_OBJECT ||
-           read_exec(user, cluster, &config->exec, error) ||
-           fail_within(error, "%s: exec", user.path);
+    if (has_token || config->basic || tls->certificate.size ||
+        json_kind(json_get(user.json, "exec")) != JSON_OBJECT)
+        return true;
+    if (!read_exec(user, cluster, &config->exec, error))
+        return fail_within(error, "%s: exec", user.path);
+    return true;
 }
 
 bool kubeconfig_load(const char *path, const char *context_name, struct kubeconfig *config,

@@ -52,8 +52,9 @@ static bool take_value(struct text *rest, struct requirement *requirement, struc
     int64_t number;
     if (requirement->test >= SELECT_ABOVE && !text_to_integer(value, &number))
         return fail(error, "for 'Gt', 'Lt' operators, the value must be an integer");
-    return name_is_label_value(value) ||
-           fail(error, "Invalid value: \"%.*s\": not a valid label value", TEXT_ARG(value));
+    if (!name_is_label_value(value))
+        return fail(error, "Invalid value: \"%.*s\": not a valid label value", TEXT_ARG(value));
+    return true;
 }
 
 static bool take_set(struct text *rest, struct requirement *requirement, struct error *error)
@@ -64,7 +65,9 @@ static bool take_set(struct text *rest, struct requirement *requirement, struct 
         if (!take_value(rest, requirement, error))
             return false;
     } while (take_symbol(rest, ","));
-    return take_symbol(rest, ")") || fail_expecting(error, *rest, "',' or ')'");
+    if (!take_symbol(rest, ")"))
+        return fail_expecting(error, *rest, "',' or ')'");
+    return true;
 }
 
 static bool take_requirement(struct text *rest, selector *out, struct error *error)
@@ -106,7 +109,9 @@ bool selector_parse_labels(struct text text, selector *out, struct error *error)
         if (!take_requirement(&text, out, error))
             return fail_within(error, "unable to parse requirement");
     } while (take_symbol(&text, ","));
-    return !text.size || fail_expecting(error, text, "',' or 'end of string'");
+    if (text.size)
+        return fail_expecting(error, text, "',' or 'end of string'");
+    return true;
 }
 
 static bool add_field_term(struct text term, selector *out)

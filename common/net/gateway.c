@@ -37,10 +37,10 @@ bool gateway_parse(struct text url, struct gateway *gateway, struct error *error
             return fail(error, "the proxy's user or password is too long, or has a bad %% escape");
     }
     struct error ignored;
-    return (address_parse(text_cut(&url, '/'), gateway->address.port, &gateway->address,
-                          &ignored) &&
-            gateway->address.host[0]) ||
-           fail(error, "it is not a URL such as http://HOST:3128");
+    if (address_parse(text_cut(&url, '/'), gateway->address.port, &gateway->address, &ignored) &&
+        gateway->address.host[0])
+        return true;
+    return fail(error, "it is not a URL such as http://HOST:3128");
 }
 
 static bool is_in_network(const char *host, struct text network)
@@ -96,5 +96,7 @@ bool gateway_from_environment(const struct address *target, bool uses_tls, struc
     TEXT_EACH (entry, either_variable("NO_PROXY", "no_proxy"), ',')
         if (is_exempt(target, text_trim(entry)))
             return true;
-    return gateway_parse(url, gateway, error) || fail_within(error, "%s", name);
+    if (!gateway_parse(url, gateway, error))
+        return fail_within(error, "%s", name);
+    return true;
 }

@@ -171,7 +171,9 @@ static bool receive(struct connection *connection, struct text bytes)
     ssize_t used = nghttp2_session_mem_recv(session, (const uint8_t *)bytes.data, bytes.size);
     if (nghttp2_session_want_write(session) || !nghttp2_session_want_read(session))
         connection_wake(connection);
-    return used >= 0 || fail(&connection->failure, "HTTP/2: %s", nghttp2_strerror((int)used));
+    if (used >= 0)
+        return true;
+    return fail(&connection->failure, "HTTP/2: %s", nghttp2_strerror((int)used));
 }
 
 static bool produce(struct connection *connection, struct buffer *out)

@@ -137,9 +137,11 @@ static BIO *reader_of(const struct buffer *pem)
 
 static bool trust(SSL_CTX *ssl, const struct buffer *pem, struct error *error)
 {
-    if (!pem->size)
-        return SSL_CTX_set_default_verify_paths(ssl) ||
-               fail_in_openssl(error, "cannot read the system's certificate authorities");
+    if (!pem->size) {
+        if (!SSL_CTX_set_default_verify_paths(ssl))
+            return fail_in_openssl(error, "cannot read the system's certificate authorities");
+        return true;
+    }
     BIO *reader = reader_of(pem);
     int count = 0;
     /* As Go does, it passes over a block that is damaged. Each read takes at least a line. */
@@ -151,7 +153,9 @@ static bool trust(SSL_CTX *ssl, const struct buffer *pem, struct error *error)
     }
     BIO_free(reader);
     ERR_clear_error();
-    return count || fail(error, "the certificate authority holds no PEM certificate");
+    if (!count)
+        return fail(error, "the certificate authority holds no PEM certificate");
+    return true;
 }
 
 static bool identify(SSL_CTX *ssl, const struct tls_client_settings *settings, struct error *error)
@@ -160,10 +164,13 @@ static bool identify(SSL_CTX *ssl, const struct tls_client_settings *settings, s
     X509 *certificate = PEM_read_bio_X509(chain, NULL, NULL, NULL);
     /* The empty passphrase keeps OpenSSL from asking for one at the terminal. */
     EVP_PKEY *key = PEM_read_bio_PrivateKey(key_reader, NULL, NULL, (char *)"");
-    bool ok = (certificate || fail(error, "the client certificate is missing or is not PEM")) &&
-              (key || fail(error, "the client key is missing, encrypted or not PEM")) &&
-              (SSL_CTX_use_cert_and_key(ssl, certificate, key, NULL, 1) ||
-               fail_in_openssl(error, "cannot use the client certificate with its key"));
+    bool ok = true;
+    if (!certificate)
+        ok = fail(error, "the client certificate is missing or is not PEM");
+    else if (!key)
+        ok = fail(error, "the client key is missing, encrypted or not PEM");
+    else if (!SSL_CTX_use_cert_and_key(ssl, certificate, key, NULL, 1))
+        ok = fail_in_openssl(error, "cannot use the client certificate with its key");
     for (X509 *issuer; ok && (issuer = PEM_read_bio_X509(chain, NULL, NULL, NULL));) {
         SSL_CTX_add1_chain_cert(ssl, issuer);
         X509_free(issuer);

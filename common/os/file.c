@@ -57,8 +57,11 @@ bool file_read_text(const char *path, struct buffer *out, struct error *error)
     if (!file_read(path, &raw, error))
         return false;
     struct text text = buffer_text(&raw);
-    if (text_starts(text, "\xff\xfe") || text_starts(text, "\xfe\xff"))
-        return convert_utf16(out, text) || fail(error, "%s: its UTF-16 is damaged", path);
+    if (text_starts(text, "\xff\xfe") || text_starts(text, "\xfe\xff")) {
+        if (!convert_utf16(out, text))
+            return fail(error, "%s: its UTF-16 is damaged", path);
+        return true;
+    }
     text_skip(&text, UTF8_BOM);
     buffer_append(out, text);
     return true;

@@ -26,8 +26,11 @@ static bool read_head(const char *path, struct buffer *head, struct error *error
 bool outfile_check(const struct outfile_kind *kind, const char *path, struct error *error)
 {
     struct stat status;
-    if (stat(path, &status) != 0)
-        return errno == ENOENT || fail(error, "cannot write %s: %s", path, strerror(errno));
+    if (stat(path, &status) != 0) {
+        if (errno == ENOENT)
+            return true;
+        return fail(error, "cannot write %s: %s", path, strerror(errno));
+    }
     if (S_ISDIR(status.st_mode))
         return fail(error, "cannot write %s: it is a folder", path);
     if (file_is_stream(path) || (S_ISREG(status.st_mode) && !status.st_size))

@@ -49,7 +49,9 @@ static bool check_runnable(const char *program, struct error *error)
 {
     if (!strchr(program, '/')) {
         AUTO_FREE char *path = path_find_program(program);
-        return path || fail(error, "cannot run %s: it is not on PATH", program);
+        if (!path)
+            return fail(error, "cannot run %s: it is not on PATH", program);
+        return true;
     }
     if (file_is_program(program))
         return true;

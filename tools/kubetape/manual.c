@@ -111,8 +111,9 @@ static bool write_command(const struct subcommand *subcommand, struct buffer *ou
     }
     buffer_add(out, ".PP\nExample:\n");
     write_example(out, example);
-    return values_check(values_of_operands(subcommand), error) ||
-           fail_within(error, "%s", subcommand->name);
+    if (!values_check(values_of_operands(subcommand), error))
+        return fail_within(error, "%s", subcommand->name);
+    return true;
 }
 
 static bool write_family(const struct family *family, struct buffer *out, struct error *error)

@@ -74,6 +74,7 @@ void output_open(void)
 bool output_close(struct error *error)
 {
     fflush(stdout);
-    return !results.first_failure || results.first_failure == EPIPE ||
-           fail(error, "cannot write the output: %s", strerror(results.first_failure));
+    if (!results.first_failure || results.first_failure == EPIPE)
+        return true;
+    return fail(error, "cannot write the output: %s", strerror(results.first_failure));
 }

@@ -54,9 +54,9 @@ void subject_start(struct subject *subject, const char *name, const struct optio
     struct command_line line = {0};
     struct error error;
     bool ok = options_parse(tables, words + 1, subject, &line, &error) &&
-              choose_bugs(subject, bugs, &error) &&
-              (!line.operands.count ||
-               fail(&error, "\"%s\" is not expected here", line.operands.items[0]));
+              choose_bugs(subject, bugs, &error);
+    if (ok && line.operands.count)
+        ok = fail(&error, "\"%s\" is not expected here", line.operands.items[0]);
     command_line_free(&line);
     if (ok && line.wants_help) {
         print_help(name, tables, bugs);
