@@ -66,7 +66,7 @@ static members sorted_members(struct text object)
     return list;
 }
 
-static struct text claim(members *list, struct text key)
+static struct text take_member(members *list, struct text key)
 {
     struct text value = NO_TEXT;
     VECTOR_EACH (member, list) {
@@ -258,8 +258,8 @@ static bool write_message(struct normaliser *self, const struct type *type, stru
     SCOPED(members_free) members list = read_members(value);
     /* The tables leave these out, and a template that spells them is not at fault. */
     if (!type_own_field(type, TEXT("kind")) && type_own_field(type, TEXT("metadata"))) {
-        claim(&list, TEXT("kind"));
-        claim(&list, TEXT("apiVersion"));
+        take_member(&list, TEXT("kind"));
+        take_member(&list, TEXT("apiVersion"));
     }
     buffer_put(self->out, '{');
     if (string_equal(type->name, "core/v1.PersistentVolumeClaim")) /* a StatefulSet's template */
@@ -346,18 +346,18 @@ static struct text fallback_of(const struct field *field, members *siblings)
     }
     struct text word = field->fallback_unless, key = text_cut(&word, '=');
     TEXT_EACH (excluded, word, ',')
-        if (text_equal(json_word(claim(siblings, key)), excluded))
+        if (text_equal(json_word(take_member(siblings, key)), excluded))
             return NO_TEXT;
     if (text_is(field->fallback, "@pull-policy"))
-        return pull_policy(json_word(claim(siblings, TEXT("image"))));
+        return pull_policy(json_word(take_member(siblings, TEXT("image"))));
     struct text fallback = field->fallback;
-    return text_skip(&fallback, "@") ? claim(siblings, fallback) : fallback;
+    return text_skip(&fallback, "@") ? take_member(siblings, fallback) : fallback;
 }
 
 static bool write_field(struct normaliser *self, const struct field *field, members *list,
                         const struct place *parent)
 {
-    struct text value = claim(list, field->name);
+    struct text value = take_member(list, field->name);
     /* Most fields of most objects end here. */
     if (!value.size && !field->fallback.size && field->omits_empty && field->shape != FIELD_VALUE)
         return true;
@@ -392,8 +392,8 @@ bool normalise_object(const struct schema *schema, const struct resource *resour
     if (json_kind(object) != JSON_OBJECT)
         return fail(error, "cannot unmarshal %s into an object", json_kind_name(json_kind(object)));
     SCOPED(members_free) members list = sorted_members(object);
-    claim(&list, TEXT("kind"));
-    claim(&list, TEXT("apiVersion"));
+    take_member(&list, TEXT("kind"));
+    take_member(&list, TEXT("apiVersion"));
     json_write(out, "{'kind':%s,'apiVersion':%s", resource->kind, resource->kind_api_version);
     const struct field metadata = {.name = TEXT("metadata"),
                                    .kind = VALUE_MESSAGE,

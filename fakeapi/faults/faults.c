@@ -125,7 +125,7 @@ void fault_remove(struct fault *fault)
 }
 
 /* Its place among those that hold the watch's next event, or NULL. */
-static struct fault **grip_on(const struct watch *watch, const struct fault *fault)
+static struct fault **hold_on(const struct watch *watch, const struct fault *fault)
 {
     VECTOR_EACH (holder, &watch->delivery.held_by)
         if (*holder == fault && fault->is_active)
@@ -150,12 +150,12 @@ char *fault_step(struct fault *fault)
     }
     struct watch *watch, *oldest = NULL;
     TAILQ_FOREACH (watch, &fault->api->watches, of_server)
-        if (grip_on(watch, fault) && (!oldest || is_earlier(&watch->delivery, &oldest->delivery)))
+        if (hold_on(watch, fault) && (!oldest || is_earlier(&watch->delivery, &oldest->delivery)))
             oldest = watch;
     if (!oldest)
         return NULL;
     char *target = string_copy(oldest->delivery.target);
-    size_t index = (size_t)(grip_on(oldest, fault) - oldest->delivery.held_by.items);
+    size_t index = (size_t)(hold_on(oldest, fault) - oldest->delivery.held_by.items);
     VECTOR_REMOVE(&oldest->delivery.held_by, index);
     oldest->feed->pump(oldest);
     return target;
@@ -169,7 +169,7 @@ size_t fault_backlog(const struct fault *fault)
         count += request->paused_by == fault;
     const struct watch *watch;
     TAILQ_FOREACH (watch, &fault->api->watches, of_server)
-        if (grip_on(watch, fault) || watch->delivery.delayed_by == fault)
+        if (hold_on(watch, fault) || watch->delivery.delayed_by == fault)
             count += watch_lag(watch).events;
     return count;
 }

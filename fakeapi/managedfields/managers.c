@@ -14,20 +14,20 @@ struct manager {
     fieldset fields;
 };
 
-struct ledger {
+struct managed_fields {
     const struct request *request;
     struct shape shape;
     VECTOR(struct manager *) managers;
 };
 
-static void ledger_free(struct ledger *ledger)
+static void managed_fields_free(struct managed_fields *managed_fields)
 {
-    VECTOR_EACH (manager, &ledger->managers) {
+    VECTOR_EACH (manager, &managed_fields->managers) {
         json_object_put((*manager)->entry);
         fieldset_free(&(*manager)->fields);
         free(*manager);
     }
-    free(ledger->managers.items);
+    free(managed_fields->managers.items);
 }
 
 static bool is_applier(tree *entry)
@@ -47,9 +47,9 @@ static bool is_same_manager(tree *a, tree *b)
            !compare_at(a, b, "subresource") && (is_applier(a) || !compare_at(a, b, "apiVersion"));
 }
 
-static struct manager *find_or_add(struct ledger *ledger, tree *taken)
+static struct manager *find_or_add(struct managed_fields *managed_fields, tree *taken)
 {
-    VECTOR_EACH (manager, &ledger->managers) {
+    VECTOR_EACH (manager, &managed_fields->managers) {
         if (is_same_manager((*manager)->entry, taken)) {
             json_object_put(taken);
             return *manager;
@@ -57,7 +57,7 @@ static struct manager *find_or_add(struct ledger *ledger, tree *taken)
     }
     struct manager *manager = NEW(struct manager);
     manager->entry = taken;
-    VECTOR_PUSH(&ledger->managers, manager);
+    VECTOR_PUSH(&managed_fields->managers, manager);
     return manager;
 }
 
@@ -71,18 +71,18 @@ static bool is_readable(tree *record)
     return tree_length(record);
 }
 
-static struct ledger ledger_read(const struct request *request, tree *record)
+static struct managed_fields managed_fields_read(const struct request *request, tree *record)
 {
-    struct ledger ledger = {.request = request,
-                            .shape = shape_of(request->view.schema, request->resource)};
+    struct managed_fields managed_fields = {
+        .request = request, .shape = shape_of(request->view.schema, request->resource)};
     TREE_ELEMENTS (entry, is_readable(record) ? record : NULL) {
         tree *identity = json_object_new_object();
         TREE_MEMBERS (key, value, entry)
             if (!string_equal(key, "fieldsV1"))
                 json_object_object_add(identity, key, json_object_get(value));
-        fieldset_read(&find_or_add(&ledger, identity)->fields, tree_get(entry, "fieldsV1"));
+        fieldset_read(&find_or_add(&managed_fields, identity)->fields, tree_get(entry, "fieldsV1"));
     }
-    return ledger;
+    return managed_fields;
 }
 
 static int compare_managers(const void *left, const void *right)
@@ -96,26 +96,26 @@ static int compare_managers(const void *left, const void *right)
     return order;
 }
 
-static struct manager *named(struct ledger *ledger, const char *name, const char *operation,
-                             const char *subresource)
+static struct manager *named(struct managed_fields *managed_fields, const char *name,
+                             const char *operation, const char *subresource)
 {
     tree *entry =
         tree_format("{'manager':%s,'operation':%s,'apiVersion':%s,'fieldsType':'FieldsV1'}", name,
-                    operation, ledger->request->resource->api_version);
-    if (*subresource && ledger->request->api->catalog.minor >= 22)
+                    operation, managed_fields->request->resource->api_version);
+    if (*subresource && managed_fields->request->api->catalog.minor >= 22)
         tree_set_string(entry, "subresource", subresource);
-    return find_or_add(ledger, entry);
+    return find_or_add(managed_fields, entry);
 }
 
 /* The oldest updaters are merged into one. The managers must be in order. */
-static void limit_updaters(struct ledger *ledger)
+static void limit_updaters(struct managed_fields *managed_fields)
 {
     enum { MOST_UPDATERS = 10 };
     static const char *const elder = "ancient-changes";
     for (;;) {
         struct manager *oldest = NULL;
         size_t count = 0;
-        VECTOR_EACH (manager, &ledger->managers) {
+        VECTOR_EACH (manager, &managed_fields->managers) {
             if (is_applier((*manager)->entry) || !(*manager)->fields.count)
                 continue;
             count++;
@@ -124,20 +124,20 @@ static void limit_updaters(struct ledger *ledger)
         }
         if (count <= MOST_UPDATERS || !oldest)
             return;
-        struct manager *heir = named(ledger, elder, "Update", "");
+        struct manager *heir = named(managed_fields, elder, "Update", "");
         fieldset_join(&heir->fields, &oldest->fields);
         tree_adopt(heir->entry, "time", oldest->entry);
         fieldset_free(&oldest->fields);
     }
 }
 
-static void ledger_write(struct ledger *ledger, tree *object)
+static void managed_fields_write(struct managed_fields *managed_fields, tree *object)
 {
-    VECTOR_SORT(&ledger->managers, compare_managers);
-    limit_updaters(ledger);
-    VECTOR_SORT(&ledger->managers, compare_managers);
+    VECTOR_SORT(&managed_fields->managers, compare_managers);
+    limit_updaters(managed_fields);
+    VECTOR_SORT(&managed_fields->managers, compare_managers);
     tree_set(object, RECORD, NULL);
-    VECTOR_EACH (manager, &ledger->managers) {
+    VECTOR_EACH (manager, &managed_fields->managers) {
         if ((*manager)->fields.count) {
             tree_set((*manager)->entry, "fieldsV1", fieldset_write(&(*manager)->fields));
             tree_append(object, RECORD, json_object_get((*manager)->entry));
@@ -146,25 +146,25 @@ static void ledger_write(struct ledger *ledger, tree *object)
 }
 
 /* Without `fieldManager`, a client goes by the first word of its User-Agent. */
-static struct manager *writer(struct ledger *ledger, const char *operation)
+static struct manager *writer(struct managed_fields *managed_fields, const char *operation)
 {
     enum { LONGEST_NAME = 128 };
-    const struct request *request = ledger->request;
+    const struct request *request = managed_fields->request;
     AUTO_BUFFER name = {0};
     buffer_add(&name, request->stream ? request_query(request, "fieldManager") : "kube-apiserver");
     const char *agent = name.size ? "" : request->agent;
     for (; *agent && *agent != '/' && name.size < LONGEST_NAME; agent++)
         if (isprint((unsigned char)*agent))
             buffer_put(&name, *agent);
-    return named(ledger, name.size ? name.data : "unknown", operation,
+    return named(managed_fields, name.size ? name.data : "unknown", operation,
                  request->endpoint->subresource);
 }
 
-static void stamp(const struct ledger *ledger, struct manager *manager)
+static void stamp(const struct managed_fields *managed_fields, struct manager *manager)
 {
     if (!string_equal(tree_string(manager->entry, "subresource"), "scale"))
-        tree_set_string(manager->entry, "time", fakeapi_now(ledger->request->api).text);
-    tree_set_string(manager->entry, "apiVersion", ledger->request->resource->api_version);
+        tree_set_string(manager->entry, "time", fakeapi_now(managed_fields->request->api).text);
+    tree_set_string(manager->entry, "apiVersion", managed_fields->request->resource->api_version);
 }
 
 /* What is the server's, and what this endpoint cannot write. */
@@ -181,17 +181,18 @@ static void drop_unownable(const struct request *request, fieldset *set)
         fieldset_drop(set, path, true);
 }
 
-static void compare(const struct ledger *ledger, tree *before, tree *after, fieldset *changed,
-                    fieldset *removed)
+static void compare(const struct managed_fields *managed_fields, tree *before, tree *after,
+                    fieldset *changed, fieldset *removed)
 {
-    fields_compare(ledger->shape, before, after, changed, removed);
-    drop_unownable(ledger->request, changed);
-    drop_unownable(ledger->request, removed);
+    fields_compare(managed_fields->shape, before, after, changed, removed);
+    drop_unownable(managed_fields->request, changed);
+    drop_unownable(managed_fields->request, removed);
 }
 
-static void disown(struct ledger *ledger, const fieldset *paths, const struct manager *spared)
+static void disown(struct managed_fields *managed_fields, const fieldset *paths,
+                   const struct manager *spared)
 {
-    VECTOR_EACH (manager, &ledger->managers)
+    VECTOR_EACH (manager, &managed_fields->managers)
         if (*manager != spared)
             fieldset_subtract(&(*manager)->fields, paths);
 }
@@ -206,9 +207,9 @@ static tree *blank(const struct request *request)
     return tree_parse(buffer_text(&json));
 }
 
-static bool has_manager(const struct ledger *ledger, const fieldset *paths)
+static bool has_manager(const struct managed_fields *managed_fields, const fieldset *paths)
 {
-    VECTOR_EACH (manager, &ledger->managers)
+    VECTOR_EACH (manager, &managed_fields->managers)
         MAP_EACH (entry, paths)
             if (fieldset_has(&(*manager)->fields, entry->key))
                 return true;
@@ -216,10 +217,12 @@ static bool has_manager(const struct ledger *ledger, const fieldset *paths)
 }
 
 /* A Scale omits zero replicas, and one that nobody manages is not tracked. */
-static bool may_claim(const struct ledger *ledger, tree *object, const fieldset *changed)
+static bool may_own(const struct managed_fields *managed_fields, tree *object,
+                    const fieldset *changed)
 {
-    return !string_equal(ledger->request->endpoint->subresource, "scale") ||
-           (resource_replicas(ledger->request->resource, object) && has_manager(ledger, changed));
+    return !string_equal(managed_fields->request->endpoint->subresource, "scale") ||
+           (resource_replicas(managed_fields->request->resource, object) &&
+            has_manager(managed_fields, changed));
 }
 
 void managers_note_update(const struct request *request, tree *object, tree *old)
@@ -234,28 +237,30 @@ void managers_note_update(const struct request *request, tree *object, tree *old
         tree_set(object, RECORD, json_object_get(record));
         return;
     }
-    SCOPED(ledger_free) struct ledger ledger = ledger_read(request, record);
+    SCOPED(managed_fields_free)
+    struct managed_fields managed_fields = managed_fields_read(request, record);
     AUTO_TREE *before = old ? json_object_get(old) : blank(request);
     AUTO_FIELDSET changed = {0}, removed = {0};
-    compare(&ledger, before, object, &changed, &removed);
-    bool claims = changed.count && may_claim(&ledger, object, &changed);
-    disown(&ledger, &changed, NULL);
-    disown(&ledger, &removed, NULL);
-    if (claims) {
-        struct manager *manager = writer(&ledger, "Update");
+    compare(&managed_fields, before, object, &changed, &removed);
+    bool takes_ownership = changed.count && may_own(&managed_fields, object, &changed);
+    disown(&managed_fields, &changed, NULL);
+    disown(&managed_fields, &removed, NULL);
+    if (takes_ownership) {
+        struct manager *manager = writer(&managed_fields, "Update");
         if (manager->fields.count) {
             fieldset_join(&manager->fields, &changed);
         } else {
             manager->fields = changed;
             changed = (fieldset){0};
         }
-        stamp(&ledger, manager);
+        stamp(&managed_fields, manager);
     }
-    ledger_write(&ledger, object);
+    managed_fields_write(&managed_fields, object);
 }
 
 /* kubectl's own apply may take over what its client-side apply wrote, and nobody changed since. */
-static void excuse_last_applied(const struct ledger *ledger, tree *live, fieldset *contested)
+static void excuse_last_applied(const struct managed_fields *managed_fields, tree *live,
+                                fieldset *contested)
 {
     struct text json =
         text_of(tree_string(tree_member(tree_get(live, "metadata.annotations"), LAST_APPLIED), ""));
@@ -264,8 +269,8 @@ static void excuse_last_applied(const struct ledger *ledger, tree *live, fieldse
         return;
     AUTO_TREE *last = tree_parse(json);
     AUTO_FIELDSET written = {0}, changed = {0}, removed = {0};
-    fields_claimed(ledger->shape, last, &written, &ignored);
-    fields_compare(ledger->shape, last, live, &changed, &removed);
+    fields_applied(managed_fields->shape, last, &written, &ignored);
+    fields_compare(managed_fields->shape, last, live, &changed, &removed);
     fieldset_subtract(&written, &changed);
     fieldset_subtract(&written, &removed);
     fieldset_subtract(contested, &written);
@@ -298,12 +303,12 @@ static char *describe_manager(tree *entry)
     return buffer_take(&words);
 }
 
-static bool check_conflicts(struct request *request, const struct ledger *ledger,
+static bool check_conflicts(struct request *request, const struct managed_fields *managed_fields,
                             const struct manager *applier, const fieldset *contested)
 {
     AUTO_TREE *causes = json_object_new_array();
     AUTO_BUFFER lines = {0};
-    VECTOR_EACH (manager, &ledger->managers) {
+    VECTOR_EACH (manager, &managed_fields->managers) {
         AUTO_FREE char *who = describe_manager((*manager)->entry);
         AUTO_FREE char *message = string_format("conflict with %s", who);
         size_t before = tree_length(causes);
@@ -336,64 +341,65 @@ static bool check_conflicts(struct request *request, const struct ledger *ledger
 }
 
 /* What is there before the first apply belongs to somebody. */
-static void adopt_untracked(struct ledger *ledger, tree *live)
+static void adopt_untracked(struct managed_fields *managed_fields, tree *live)
 {
-    AUTO_TREE *nothing = blank(ledger->request);
+    AUTO_TREE *nothing = blank(managed_fields->request);
     AUTO_FIELDSET removed = {0};
-    struct manager *manager = named(ledger, "before-first-apply", "Update", "");
-    compare(ledger, nothing, live, &manager->fields, &removed);
-    stamp(ledger, manager);
+    struct manager *manager = named(managed_fields, "before-first-apply", "Update", "");
+    compare(managed_fields, nothing, live, &manager->fields, &removed);
+    stamp(managed_fields, manager);
 }
 
-/* A new tree of the merged object. The applier has `claimed` from now on, which is taken. */
-static tree *merge_and_prune(struct ledger *ledger, struct manager *applier, fieldset *claimed,
-                             tree *live, tree *configuration)
+/* A new tree of the merged object. The applier has `applied` from now on, which is taken. */
+static tree *merge_and_prune(struct managed_fields *managed_fields, struct manager *applier,
+                             fieldset *applied, tree *live, tree *configuration)
 {
     AUTO_FIELDSET released = applier->fields;
-    applier->fields = *claimed;
-    *claimed = (fieldset){0};
+    applier->fields = *applied;
+    *applied = (fieldset){0};
     AUTO_FIELDSET kept = {0};
     fieldset_add(&kept, TEXT("f:metadata\0"));
-    VECTOR_EACH (manager, &ledger->managers)
+    VECTOR_EACH (manager, &managed_fields->managers)
         fieldset_join(&kept, &(*manager)->fields);
-    tree *merged = fields_merge(ledger->shape, live, configuration);
-    fields_prune(ledger->shape, merged, &released, &kept);
+    tree *merged = fields_merge(managed_fields->shape, live, configuration);
+    fields_prune(managed_fields->shape, merged, &released, &kept);
     return merged;
 }
 
 tree *managers_apply(struct request *request, tree *live, tree *configuration)
 {
-    SCOPED(ledger_free) struct ledger ledger = ledger_read(request, tree_get(live, RECORD));
-    AUTO_FIELDSET claimed = {0}, changed = {0}, removed = {0}, contested = {0};
+    SCOPED(managed_fields_free)
+    struct managed_fields managed_fields = managed_fields_read(request, tree_get(live, RECORD));
+    AUTO_FIELDSET applied = {0}, changed = {0}, removed = {0}, contested = {0};
     struct error error;
-    if (!fields_claimed(ledger.shape, configuration, &claimed, &error)) {
+    if (!fields_applied(managed_fields.shape, configuration, &applied, &error)) {
         status_fail(request, 500, "",
                     "failed to create typed patch object (%s/%s; %s, Kind=%s): %s",
                     request->namespace, request->name, request->resource->api_version,
                     request->resource->kind, error.message);
         return NULL;
     }
-    drop_unownable(request, &claimed);
-    if (live && !ledger.managers.count)
-        adopt_untracked(&ledger, live);
-    struct manager *applier = writer(&ledger, "Apply");
+    drop_unownable(request, &applied);
+    if (live && !managed_fields.managers.count)
+        adopt_untracked(&managed_fields, live);
+    struct manager *applier = writer(&managed_fields, "Apply");
     bool is_kubectl = string_equal(tree_string(applier->entry, "manager"), "kubectl");
     AUTO_TREE *before = live ? json_object_get(live) : blank(request);
-    AUTO_TREE *merged = merge_and_prune(&ledger, applier, &claimed, before, configuration);
-    compare(&ledger, before, merged, &changed, &removed);
+    AUTO_TREE *merged = merge_and_prune(&managed_fields, applier, &applied, before, configuration);
+    compare(&managed_fields, before, merged, &changed, &removed);
     if (!request_flag(request, "force"))
         fieldset_join(&contested, &changed);
     if (is_kubectl)
-        excuse_last_applied(&ledger, live, &contested);
-    if (!check_conflicts(request, &ledger, applier, &contested))
+        excuse_last_applied(&managed_fields, live, &contested);
+    if (!check_conflicts(request, &managed_fields, applier, &contested))
         return NULL;
-    disown(&ledger, &changed, applier);
-    disown(&ledger, &removed, applier);
+    disown(&managed_fields, &changed, applier);
+    disown(&managed_fields, &removed, applier);
     if (!json_object_equal(before, merged))
-        stamp(&ledger, applier);
+        stamp(&managed_fields, applier);
     if (is_kubectl)
         keep_last_applied_current(merged, configuration);
-    ledger_write(&ledger, merged);
+    managed_fields_write(&managed_fields, merged);
     return json_object_get(merged);
 }
 

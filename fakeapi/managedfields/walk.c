@@ -85,7 +85,7 @@ static bool refuse(struct walk *walk, const char *why)
     return fail(walk->error, "%s: %s", buffer_string(&where), why);
 }
 
-static bool claim(struct walk *walk, struct shape shape, tree *value)
+static bool add_applied(struct walk *walk, struct shape shape, tree *value)
 {
     AUTO_PARTS parts = parts_of(shape, value);
     bool is_bare = !parts.list.count && shape_layout(shape, value) != LAYOUT_ELEMENTS;
@@ -100,17 +100,17 @@ static bool claim(struct walk *walk, struct shape shape, tree *value)
             return refuse(walk, "field not declared in schema");
         if (part->is_repeated)
             return refuse(walk, "duplicate entries for key");
-        if (!claim(walk, part->shape, part->value))
+        if (!add_applied(walk, part->shape, part->value))
             return false;
         buffer_truncate(&walk->path, size);
     }
     return true;
 }
 
-bool fields_claimed(struct shape shape, tree *configuration, fieldset *claimed, struct error *error)
+bool fields_applied(struct shape shape, tree *configuration, fieldset *applied, struct error *error)
 {
-    struct walk walk = {.found = claimed, .error = error};
-    bool ok = claim(&walk, shape, configuration);
+    struct walk walk = {.found = applied, .error = error};
+    bool ok = add_applied(&walk, shape, configuration);
     buffer_free(&walk.path);
     return ok;
 }

@@ -4,9 +4,9 @@
 #include "fakeapi/managedfields/fieldset.h"
 #include "fakeapi/managedfields/shape.h"
 
-/* Adds the paths that an applied configuration claims. Fails if it has a field that its type
+/* Adds the paths that an applied configuration sets. Fails if it has a field that its type
  * lacks, or a list whose elements cannot be told apart. */
-bool fields_claimed(struct shape shape, tree *configuration, fieldset *claimed,
+bool fields_applied(struct shape shape, tree *configuration, fieldset *applied,
                     struct error *error);
 
 /* Adds the paths that are new or different in `after`, and those that only `before` has. */

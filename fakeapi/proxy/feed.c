@@ -2,67 +2,67 @@
 #include "fakeapi/proxy/relay.h"
 #include "fakeapi/watch/watch.h"
 
-enum parcel_kind {
-    PARCEL_EVENT,
-    PARCEL_ILLUSION, /* a change of the store's own */
-    PARCEL_LISTED,   /* an object of a streaming list, which no delivery fault touches */
-    PARCEL_END_OF_LIST,
-    PARCEL_OTHER, /* a bookmark, an error, or what we cannot read */
+enum queued_kind {
+    QUEUED_CHANGE,
+    QUEUED_OVERLAY_CHANGE, /* a change of the store's own */
+    QUEUED_LISTED,         /* an object of a streaming list, which no delivery fault touches */
+    QUEUED_END_OF_LIST,
+    QUEUED_OTHER, /* a bookmark, an error, or what we cannot read */
 };
 
-struct parcel {
-    enum parcel_kind kind;
+struct queued_event {
+    enum queued_kind kind;
     struct change change; /* just its type, object and time */
     int64_t version;
     struct buffer frame;
-    TAILQ_ENTRY(parcel) link;
+    TAILQ_ENTRY(queued_event) link;
 };
 
 struct feed {
     struct watch *watch;
     enum wire_format format;
-    struct unpacker *unpacker;
+    struct decompressor *decompressor;
     struct buffer unread;
     bool is_reading_list, is_over;
-    TAILQ_HEAD(parcels, parcel) parcels;
+    TAILQ_HEAD(queue, queued_event) queue;
     size_t events, bytes; /* that are waiting, apart from a list */
 };
 
-static bool is_event(const struct parcel *parcel)
+static bool is_event(const struct queued_event *queued)
 {
-    return parcel->kind == PARCEL_EVENT || parcel->kind == PARCEL_ILLUSION;
+    return queued->kind == QUEUED_CHANGE || queued->kind == QUEUED_OVERLAY_CHANGE;
 }
 
 static void drop_first(struct feed *feed)
 {
-    struct parcel *parcel = TAILQ_FIRST(&feed->parcels);
-    TAILQ_REMOVE(&feed->parcels, parcel, link);
-    feed->events -= is_event(parcel);
-    feed->bytes -= parcel->kind == PARCEL_LISTED ? 0 : parcel->frame.size;
-    object_release(parcel->change.object);
-    buffer_free(&parcel->frame);
-    free(parcel);
+    struct queued_event *queued = TAILQ_FIRST(&feed->queue);
+    TAILQ_REMOVE(&feed->queue, queued, link);
+    feed->events -= is_event(queued);
+    feed->bytes -= queued->kind == QUEUED_LISTED ? 0 : queued->frame.size;
+    object_release(queued->change.object);
+    buffer_free(&queued->frame);
+    free(queued);
 }
 
 void feed_free(struct feed *feed)
 {
     if (!feed)
         return;
-    while (!TAILQ_EMPTY(&feed->parcels))
+    while (!TAILQ_EMPTY(&feed->queue))
         drop_first(feed);
-    unpacker_free(feed->unpacker);
+    decompressor_free(feed->decompressor);
     buffer_free(&feed->unread);
     free(feed);
 }
 
 /* What observers are told that the client was shown; NULL where the store has no truth beside it.
  */
-static struct object *shown_object(const struct relay *relay, const struct parcel *parcel)
+static struct object *shown_object(const struct relay *relay, const struct queued_event *queued)
 {
     const struct mirrored *mirrored = relay_mirrored(relay);
-    if (parcel->kind == PARCEL_ILLUSION)
-        return parcel->change.object;
-    return mirrored && mirrored->has_loaded ? mirrored_identify(mirrored, parcel->change.object)
+    if (queued->kind == QUEUED_OVERLAY_CHANGE)
+        return queued->change.object;
+    return mirrored && mirrored->has_loaded ? mirrored_identify(mirrored, queued->change.object)
                                             : NULL;
 }
 
@@ -79,29 +79,30 @@ static void end_list(struct relay *relay, int64_t version)
     object_list_free(&request->listing.objects);
 }
 
-/* Returns false if the parcel must wait. */
-static bool send_parcel(struct relay *relay, const struct parcel *parcel)
+/* Returns false if the event must wait. */
+static bool send_queued(struct relay *relay, const struct queued_event *queued)
 {
     struct watch *watch = relay->feed->watch;
     struct mirrored *mirrored = relay_mirrored(relay);
-    bool tells_of_object = parcel->kind == PARCEL_EVENT || parcel->kind == PARCEL_LISTED;
+    bool tells_of_object = queued->kind == QUEUED_CHANGE || queued->kind == QUEUED_LISTED;
     if (tells_of_object && !watch->has_delivery &&
-        !relay_await(relay, mirrored && mirrored->position >= parcel->version))
+        !relay_await(relay, mirrored && mirrored->position >= queued->version))
         return false;
-    struct object *shown = parcel->change.object ? shown_object(relay, parcel) : NULL;
-    struct text frame = parcel->kind == PARCEL_ILLUSION ? NO_TEXT : buffer_text(&parcel->frame);
-    if (!is_event(parcel))
+    struct object *shown = queued->change.object ? shown_object(relay, queued) : NULL;
+    struct text frame =
+        queued->kind == QUEUED_OVERLAY_CHANGE ? NO_TEXT : buffer_text(&queued->frame);
+    if (!is_event(queued))
         buffer_append(&relay->request->stream->outgoing.body, frame);
-    else if (!watch_pass(watch, &parcel->change,
-                         (struct watch_event){parcel->change.type, shown, frame}))
+    else if (!watch_pass(watch, &queued->change,
+                         (struct watch_event){queued->change.type, shown, frame}))
         return false;
-    if (parcel->kind == PARCEL_ILLUSION && shown)
+    if (queued->kind == QUEUED_OVERLAY_CHANGE && shown)
         mirrored->told = MAX(mirrored->told, shown->revision);
-    else if (parcel->kind == PARCEL_LISTED && shown)
+    else if (queued->kind == QUEUED_LISTED && shown)
         object_list_add(&relay->request->listing.objects, shown);
-    else if (parcel->kind == PARCEL_END_OF_LIST)
-        end_list(relay, parcel->version);
-    watch->cursor = MAX(watch->cursor, parcel->version);
+    else if (queued->kind == QUEUED_END_OF_LIST)
+        end_list(relay, queued->version);
+    watch->cursor = MAX(watch->cursor, queued->version);
     return true;
 }
 
@@ -115,19 +116,19 @@ static void pump(void *context)
     if (relay->lists_locally && watch->is_listing)
         watch_continue_listing(watch);
     watch->is_waiting = false;
-    for (struct parcel *parcel;
+    for (struct queued_event *queued;
          !(relay->lists_locally && watch->is_listing) &&
-         client->outgoing.body.size < WATCH_UNSENT && (parcel = TAILQ_FIRST(&feed->parcels));
+         client->outgoing.body.size < WATCH_UNSENT && (queued = TAILQ_FIRST(&feed->queue));
          drop_first(feed)) {
-        if (!is_event(parcel) && watch->shuffled.count)
+        if (!is_event(queued) && watch->shuffled.count)
             watch_unshuffle(watch);
-        if (!send_parcel(relay, parcel))
+        if (!send_queued(relay, queued))
             break;
     }
     if (client->outgoing.body.size > unsent)
         http_flush(client);
     /* What is held stays unsent, and comes again when the client resumes. */
-    bool is_drained = TAILQ_EMPTY(&feed->parcels) && !(relay->lists_locally && watch->is_listing);
+    bool is_drained = TAILQ_EMPTY(&feed->queue) && !(relay->lists_locally && watch->is_listing);
     if (relay->has_ended && (is_drained || watch_is_held(watch)) && !feed->is_over &&
         !(relay->failure && client->outgoing.body.size)) {
         feed->is_over = true;
@@ -138,10 +139,10 @@ static void pump(void *context)
 static struct watch_lag lag(const struct watch *watch)
 {
     const struct feed *feed = watch->request->relay->feed;
-    const struct parcel *parcel;
-    TAILQ_FOREACH (parcel, &feed->parcels, link)
-        if (is_event(parcel))
-            return (struct watch_lag){feed->events, parcel->change.time};
+    const struct queued_event *queued;
+    TAILQ_FOREACH (queued, &feed->queue, link)
+        if (is_event(queued))
+            return (struct watch_lag){feed->events, queued->change.time};
     return (struct watch_lag){0};
 }
 
@@ -151,20 +152,20 @@ static const struct watch_feed upstream_feed = {pump, lag};
 static void heed_error(const struct relay *relay, struct text status)
 {
     struct mirrored *mirrored = relay_mirrored(relay);
-    if (json_get_integer(status, "code", 0) == 410 && mirrored && mirrored->shadows.count &&
+    if (json_get_integer(status, "code", 0) == 410 && mirrored && mirrored->overlay.count &&
         mirrored->state == MIRROR_CURRENT && relay->feed->watch->cursor == mirrored->position)
         mirrored_reload(mirrored);
 }
 
-static enum parcel_kind kind_of(const struct feed *feed, struct text type, struct text json,
+static enum queued_kind kind_of(const struct feed *feed, struct text type, struct text json,
                                 const struct object *object)
 {
     if (object && text_in_list(type, "ADDED,MODIFIED,DELETED"))
-        return feed->is_reading_list ? PARCEL_LISTED : PARCEL_EVENT;
+        return feed->is_reading_list ? QUEUED_LISTED : QUEUED_CHANGE;
     struct text annotations = json_get(object ? object->json : json, "metadata.annotations");
     return feed->is_reading_list && json_member(annotations, TEXT("k8s.io/initial-events-end")).size
-               ? PARCEL_END_OF_LIST
-               : PARCEL_OTHER;
+               ? QUEUED_END_OF_LIST
+               : QUEUED_OTHER;
 }
 
 static void read_event(struct relay *relay, struct wire_event event)
@@ -183,23 +184,23 @@ static void read_event(struct relay *relay, struct wire_event event)
     if (object && mirrored && request->author == AUTHOR_SUBJECT &&
         map_get(&mirrored->hidden, object->uid))
         return;
-    struct parcel *parcel = NEW(struct parcel);
-    parcel->kind = kind_of(feed, event.type, json, object);
-    parcel->version = object ? wire_version(object->metadata) : 0;
-    parcel->change.time = request->api->clock->now;
-    if (object && (parcel->kind == PARCEL_EVENT || parcel->kind == PARCEL_LISTED)) {
-        parcel->change.object = object_retain(object);
-        parcel->change.type = text_is(event.type, "ADDED")     ? CHANGE_ADDED
+    struct queued_event *queued = NEW(struct queued_event);
+    queued->kind = kind_of(feed, event.type, json, object);
+    queued->version = object ? wire_version(object->metadata) : 0;
+    queued->change.time = request->api->clock->now;
+    if (object && (queued->kind == QUEUED_CHANGE || queued->kind == QUEUED_LISTED)) {
+        queued->change.object = object_retain(object);
+        queued->change.type = text_is(event.type, "ADDED")     ? CHANGE_ADDED
                               : text_is(event.type, "DELETED") ? CHANGE_DELETED
                                                                : CHANGE_MODIFIED;
         /* Should the store not have it, no observer may take it for the sight before it. */
-        object->revision = -(parcel->change.type == CHANGE_DELETED);
+        object->revision = -(queued->change.type == CHANGE_DELETED);
     }
-    buffer_append(&parcel->frame, event.frame);
-    feed->is_reading_list &= parcel->kind != PARCEL_END_OF_LIST;
-    feed->events += is_event(parcel);
-    feed->bytes += parcel->kind == PARCEL_LISTED ? 0 : parcel->frame.size;
-    TAILQ_INSERT_TAIL(&feed->parcels, parcel, link);
+    buffer_append(&queued->frame, event.frame);
+    feed->is_reading_list &= queued->kind != QUEUED_END_OF_LIST;
+    feed->events += is_event(queued);
+    feed->bytes += queued->kind == QUEUED_LISTED ? 0 : queued->frame.size;
+    TAILQ_INSERT_TAIL(&feed->queue, queued, link);
 }
 
 /* Returns false if the stream is damaged. */
@@ -208,8 +209,8 @@ static bool read_events(struct relay *relay)
     struct feed *feed = relay->feed;
     if (!relay->response.body.size)
         return true;
-    bool ok = unpacker_add(feed->unpacker, buffer_text(&relay->response.body), &feed->unread,
-                           RELAY_BACKLOG);
+    bool ok = decompressor_add(feed->decompressor, buffer_text(&relay->response.body),
+                               &feed->unread, RELAY_BACKLOG);
     buffer_truncate(&relay->response.body, 0);
     struct text rest = buffer_text(&feed->unread);
     for (struct wire_event event; wire_take_event(feed->format, &rest, &event);)
@@ -238,24 +239,26 @@ static void step(struct relay *relay)
         watch_expire(watch);
 }
 
-static void queue_illusion(struct relay *relay, const struct change *change)
+static void queue_overlay_change(struct relay *relay, const struct change *change)
 {
     struct feed *feed = relay->feed;
     struct watch_event event;
     if (!watch_event_for(relay->request, change, &event))
         return;
-    struct parcel *parcel = NEW(struct parcel), *before = TAILQ_LAST(&feed->parcels, parcels);
-    *parcel = (struct parcel){PARCEL_ILLUSION,
+    struct queued_event *queued = NEW(struct queued_event),
+                        *before = TAILQ_LAST(&feed->queue, queue);
+    *queued =
+        (struct queued_event){QUEUED_OVERLAY_CHANGE,
                               {event.type, event.object, .time = relay->proxy->api->clock->now},
                               .version = wire_version(event.object->metadata)};
     /* Real events that the mirror has not reached yet come after it. */
-    while (before && before->kind == PARCEL_EVENT && before->version > parcel->version &&
-           !(before == TAILQ_FIRST(&feed->parcels) && feed->watch->has_delivery))
-        before = TAILQ_PREV(before, parcels, link);
+    while (before && before->kind == QUEUED_CHANGE && before->version > queued->version &&
+           !(before == TAILQ_FIRST(&feed->queue) && feed->watch->has_delivery))
+        before = TAILQ_PREV(before, queue, link);
     if (before)
-        TAILQ_INSERT_AFTER(&feed->parcels, before, parcel, link);
+        TAILQ_INSERT_AFTER(&feed->queue, before, queued, link);
     else
-        TAILQ_INSERT_HEAD(&feed->parcels, parcel, link);
+        TAILQ_INSERT_HEAD(&feed->queue, queued, link);
     feed->events++;
     timer_after(relay->proxy->api->clock, &relay->wake, 0);
 }
@@ -265,20 +268,21 @@ void feeds_offer(UNUSED void *proxy, struct mirrored *mirrored, const struct cha
     struct watch *watch;
     LIST_FOREACH (watch, &mirrored->collection->watches, of_collection)
         if (watch->request->author == AUTHOR_SUBJECT)
-            queue_illusion(watch->request->relay, change);
+            queue_overlay_change(watch->request->relay, change);
 }
 
-/* What happened to shadows while the subject had no watch open, or had one that was held. */
+/* What happened in the overlay while the subject had no watch open, or had one that was held. */
 static void queue_untold(struct relay *relay, const struct mirrored *mirrored)
 {
-    if (!mirrored || !mirrored->shadows.count || relay->request->author != AUTHOR_SUBJECT)
+    if (!mirrored || !mirrored->overlay.count || relay->request->author != AUTHOR_SUBJECT)
         return;
     int64_t told = relay->lists_locally ? relay->request->listing.revision : mirrored->told;
     for (const struct change *change = store_change_after(mirrored->collection, told); change;
          change = TAILQ_NEXT(change, in_collection)) {
-        const struct shadow *shadow = map_get(&mirrored->shadows, text_of(change->object->key));
-        if (shadow && change->object->revision >= shadow->since)
-            queue_illusion(relay, change);
+        const struct overlay_entry *entry =
+            map_get(&mirrored->overlay, text_of(change->object->key));
+        if (entry && change->object->revision >= entry->since)
+            queue_overlay_change(relay, change);
     }
 }
 
@@ -287,9 +291,9 @@ void feed_start(struct relay *relay)
     struct request *request = relay->request;
     struct feed *feed = relay->feed = NEW(struct feed);
     *feed = (struct feed){.format = wire_format_of(&relay->response),
-                          .unpacker = unpacker_new(&relay->response),
+                          .decompressor = decompressor_new(&relay->response),
                           .is_reading_list = request_lists(request) && !relay->lists_locally};
-    TAILQ_INIT(&feed->parcels);
+    TAILQ_INIT(&feed->queue);
     request->view.is_protobuf = feed->format == FORMAT_PROTOBUF;
     relay_copy_head(relay, true);
     struct watch *watch = watch_open(request, &upstream_feed);

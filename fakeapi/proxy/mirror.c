@@ -8,7 +8,7 @@
 #define FIRST_BACKOFF (250 * MILLISECOND)
 #define LONGEST_BACKOFF (15 * SECOND)
 /* A write whose answer is slower than this after its own event counts as the cluster's. */
-#define CLAIM_PATIENCE (5 * SECOND)
+#define WRITE_PATIENCE (5 * SECOND)
 
 static struct store *store_of(const struct mirrored *mirrored)
 {
@@ -38,7 +38,7 @@ static void apply(struct mirrored *mirrored, const struct object *real, bool is_
                   const struct request *request)
 {
     struct fakeapi *api = mirrored->mirror->api;
-    if (shadows_absorb(mirrored, real, is_deletion))
+    if (overlay_absorb(mirrored, real, is_deletion))
         return;
     enum author author = request                ? request->author
                          : mirrored->has_loaded ? AUTHOR_CLUSTER
@@ -59,30 +59,32 @@ static void apply(struct mirrored *mirrored, const struct object *real, bool is_
     mirrored->mirror->applying = NULL;
 }
 
-static void drop_first_arrival(struct mirrored *mirrored)
+static void drop_first_incoming(struct mirrored *mirrored)
 {
-    struct arrival *arrival = TAILQ_FIRST(&mirrored->arrivals);
-    TAILQ_REMOVE(&mirrored->arrivals, arrival, link);
-    object_release(arrival->object);
-    free(arrival);
+    struct incoming_event *event = TAILQ_FIRST(&mirrored->incoming);
+    TAILQ_REMOVE(&mirrored->incoming, event, link);
+    object_release(event->object);
+    free(event);
 }
 
 static void drain(struct mirrored *mirrored, bool is_patient)
 {
     struct mirror *mirror = mirrored->mirror;
-    for (struct arrival *arrival; (arrival = TAILQ_FIRST(&mirrored->arrivals));) {
-        nanoseconds due = arrival->time + CLAIM_PATIENCE;
-        if (is_patient && due > clock_of(mirrored)->now && claims_hold_up(mirrored, arrival)) {
+    for (struct incoming_event *event; (event = TAILQ_FIRST(&mirrored->incoming));) {
+        nanoseconds due = event->time + WRITE_PATIENCE;
+        if (is_patient && due > clock_of(mirrored)->now &&
+            pending_writes_hold_up(mirrored, event)) {
             timer_at(clock_of(mirrored), &mirrored->patience, due);
             break;
         }
-        struct claim *claim =
-            mirror->api->upstream->is_out_of_sight ? NULL : claims_find_cause(mirrored, arrival);
-        if (claim)
-            claim->is_met = true;
-        mirrored->position = MAX(mirrored->position, wire_version(arrival->object->metadata));
-        apply(mirrored, arrival->object, arrival->is_deletion, claim ? claim->request : NULL);
-        drop_first_arrival(mirrored);
+        struct pending_write *write = mirror->api->upstream->is_out_of_sight
+                                          ? NULL
+                                          : pending_writes_find_cause(mirrored, event);
+        if (write)
+            write->is_met = true;
+        mirrored->position = MAX(mirrored->position, wire_version(event->object->metadata));
+        apply(mirrored, event->object, event->is_deletion, write ? write->request : NULL);
+        drop_first_incoming(mirrored);
     }
     mirror->events->on_progress(mirror->context);
 }
@@ -123,9 +125,10 @@ static void on_event(void *context, struct text type, struct text json)
     struct object *object = read_object(mirrored, json);
     if (!object)
         return;
-    struct arrival *arrival = NEW(struct arrival);
-    *arrival = (struct arrival){text_is(type, "DELETED"), object, .time = clock_of(mirrored)->now};
-    TAILQ_INSERT_TAIL(&mirrored->arrivals, arrival, link);
+    struct incoming_event *event = NEW(struct incoming_event);
+    *event =
+        (struct incoming_event){text_is(type, "DELETED"), object, .time = clock_of(mirrored)->now};
+    TAILQ_INSERT_TAIL(&mirrored->incoming, event, link);
     mirrored->backoff = 0;
     drain(mirrored, true);
 }
@@ -154,9 +157,9 @@ static void on_item(void *context, struct text json)
 
 static void remove_unlisted(struct mirrored *mirrored)
 {
-    MAP_EACH (entry, &mirrored->shadows)
+    MAP_EACH (entry, &mirrored->overlay)
         if (!map_get(&mirrored->listed, entry->key))
-            shadows_lift(mirrored, entry->key.data);
+            overlay_lift(mirrored, entry->key.data);
     SCOPED(object_list_free) object_list objects = store_list(mirrored->collection);
     VECTOR_EACH (object, &objects)
         if (!map_get(&mirrored->listed, text_of((*object)->key)))
@@ -292,7 +295,7 @@ struct mirrored *mirror_follow(struct mirror *mirror, const struct resource *res
         .retry = {.fire = load, .context = mirrored},
         .patience = {.fire = drain_patiently, .context = mirrored},
     };
-    TAILQ_INIT(&mirrored->arrivals);
+    TAILQ_INIT(&mirrored->incoming);
     load(mirrored);
     return mirrored;
 }
@@ -363,7 +366,7 @@ struct mirror *mirror_new(struct fakeapi *api, struct api_client *client,
 {
     struct mirror *mirror = NEW(struct mirror);
     *mirror = (struct mirror){api, client, events, .context = context, .goal = NEVER};
-    shadows_start(mirror);
+    overlay_start(mirror);
     return mirror;
 }
 
@@ -373,11 +376,11 @@ static void free_mirrored(void *value)
     reflector_free(mirrored->reflector);
     timer_stop(clock_of(mirrored), &mirrored->retry);
     timer_stop(clock_of(mirrored), &mirrored->patience);
-    while (!TAILQ_EMPTY(&mirrored->arrivals))
-        drop_first_arrival(mirrored);
+    while (!TAILQ_EMPTY(&mirrored->incoming))
+        drop_first_incoming(mirrored);
     map_clear(&mirrored->listed, NULL);
     map_clear(&mirrored->pages, free);
-    shadows_clear(mirrored);
+    overlay_clear(mirrored);
     free(mirrored->problem);
     free(mirrored);
 }

@@ -1,15 +1,15 @@
 /* Keeps collections of a real cluster in the store, so that checks and tapes have a truth to read.
  *
  * A version is the cluster's resourceVersion, which mirrored objects keep. A revision is the
- * store's. A claim is a client's write on its way. A shadow is a name whose object a fault has
- * replaced in the store, while the cluster still has the real one.
+ * store's. A pending write is a client's write on its way. The overlay holds each name whose object
+ * a fault has replaced in the store, while the cluster still has the real one.
  *
  * 1. A current collection has every change up to its `position`.
  * 2. A client is told of nothing in a current collection before the store has it: relays wait.
- * 3. A change that a claim may have made waits for that claim's answer, and is then the client's.
+ * 3. A change that a pending write may have made waits for its answer, and is then the client's.
  * 4. While a collection that was once current is not, no change is put down to anybody, and no
  *    deadline runs.
- * 5. The real object behind a shadow is never shown to the subject again.
+ * 5. The real object behind an overlay entry is never shown to the subject again.
  */
 #pragma once
 
@@ -20,18 +20,18 @@
 enum mirror_state { MIRROR_LOADING, MIRROR_CURRENT, MIRROR_LOST };
 enum mirror_trouble { TROUBLE_NONE, TROUBLE_REFUSED, TROUBLE_CUT_OFF };
 
-struct claim {
+struct pending_write {
     const struct request *request;
-    struct mirrored *mirrored; /* NULL unless it has been lodged */
+    struct mirrored *mirrored; /* NULL unless it has begun */
     char *key;                 /* NULL until the answer has said which name was generated */
     nanoseconds sent;
     bool is_answered, is_met;
     bool was_going;  /* the object's deletion had begun before */
     int64_t version; /* of the object in the answer, or 0 */
-    LIST_ENTRY(claim) link;
+    LIST_ENTRY(pending_write) link;
 };
 
-struct shadow {
+struct overlay_entry {
     char *uid;     /* of the real object */
     int64_t since; /* the revision */
 };
@@ -55,20 +55,21 @@ struct mirrored {
     struct timer retry, patience;
     nanoseconds tried, backoff;
     struct map listed; /* the keys of the list that is being read */
-    TAILQ_HEAD(, arrival) arrivals;
-    LIST_HEAD(, claim) claims;
+    TAILQ_HEAD(, incoming_event) incoming;
+    LIST_HEAD(, pending_write) writes;
 
-    struct map shadows; /* by key */
-    struct map hidden;  /* the UIDs of all real objects that have had a shadow */
-    int64_t told;       /* the subject has been sent what happened to shadows up to this revision */
-    struct map pages;   /* the revisions of lists that clients are part way through, by version */
+    struct map overlay; /* by key */
+    struct map hidden;  /* the UIDs of all real objects that have been overlaid */
+    int64_t told; /* the subject has been sent what happened in the overlay up to this revision */
+    struct map pages; /* the revisions of lists that clients are part way through, by version */
 };
 
 struct mirror_events {
     /* A collection has moved on, or has changed its state. */
     void (*on_progress)(void *context);
     /* The store has changed in a way that no upstream watch will tell. It must not write to it. */
-    void (*on_illusion)(void *context, struct mirrored *mirrored, const struct change *change);
+    void (*on_overlay_change)(void *context, struct mirrored *mirrored,
+                              const struct change *change);
 };
 
 struct mirror {
@@ -100,7 +101,7 @@ struct mirrored *mirror_follow(struct mirror *mirror, const struct resource *res
 /* Lists it anew, as it seems to be behind. */
 void mirrored_reload(struct mirrored *mirrored);
 
-/* Follows it only until it is whole up to the mirror's goal. No claim may be lodged any more. */
+/* Follows it only until it is whole up to the mirror's goal. No write may be pending any more. */
 void mirrored_finish(struct mirrored *mirrored);
 
 /* The stored object that `seen` is a sight of, or else `seen`. Both are borrowed. */
@@ -113,24 +114,25 @@ int64_t mirrored_list_revision(struct mirrored *mirrored, int64_t version, bool 
  * Returns the version from which a watch goes on. */
 int64_t mirrored_list(const struct mirrored *mirrored, struct request *request, int64_t revision);
 
-/* `claim` starts as zeros, and must be withdrawn before it or the request is freed. */
-void claim_lodge(struct claim *claim, struct mirrored *mirrored, const struct request *request);
+/* `write` starts as zeros, and must be ended before it or the request is freed. */
+void pending_write_begin(struct pending_write *write, struct mirrored *mirrored,
+                         const struct request *request);
 /* The write has succeeded. `result` is the object in its answer, or NULL. */
-void claim_confirm(struct claim *claim, const struct object *result);
+void pending_write_confirm(struct pending_write *write, const struct object *result);
 /* Whether the store shows what a confirmed write did. */
-bool claim_is_settled(const struct claim *claim);
-void claim_withdraw(struct claim *claim);
+bool pending_write_is_settled(const struct pending_write *write);
+void pending_write_end(struct pending_write *write);
 
 bool request_binds(const struct request *request);
 
 /* For mirror.c and its helpers. */
 
 /* An event of the cluster's that is not in the store yet. */
-struct arrival {
+struct incoming_event {
     bool is_deletion;
     struct object *object;
     nanoseconds time;
-    TAILQ_ENTRY(arrival) link;
+    TAILQ_ENTRY(incoming_event) link;
 };
 
 /* `problem` is NULL if the trouble has ended with a list. */
@@ -146,16 +148,17 @@ void coverage_mark_gap(struct mirrored *mirrored, const char *reason);
 /* Tells the listener that a list has found what was lacking. */
 void coverage_mend_gap(struct mirrored *mirrored);
 
-/* Whether an unanswered claim may be its cause; and the answered one that is, or NULL. */
-bool claims_hold_up(const struct mirrored *mirrored, const struct arrival *arrival);
-struct claim *claims_find_cause(const struct mirrored *mirrored, const struct arrival *arrival);
+/* Whether an unanswered write may be its cause; and the answered one that is, or NULL. */
+bool pending_writes_hold_up(const struct mirrored *mirrored, const struct incoming_event *event);
+struct pending_write *pending_writes_find_cause(const struct mirrored *mirrored,
+                                                const struct incoming_event *event);
 
-/* Makes the store's revisions carry the cluster's versions, and notices what casts a shadow. */
-void shadows_start(struct mirror *mirror);
-void shadows_clear(struct mirrored *mirrored);
+/* Makes the store's revisions carry the cluster's versions, and notices what enters the overlay. */
+void overlay_start(struct mirror *mirror);
+void overlay_clear(struct mirrored *mirrored);
 
-/* Returns true if a real change has been dealt with, as its name is in shadow. */
-bool shadows_absorb(struct mirrored *mirrored, const struct object *real, bool is_deletion);
+/* Returns true if a real change has been dealt with, as its name is in the overlay. */
+bool overlay_absorb(struct mirrored *mirrored, const struct object *real, bool is_deletion);
 
-/* Removes the shadow, and what stands in it: the real object has gone. */
-void shadows_lift(struct mirrored *mirrored, const char *key);
+/* Removes the entry, and what stands in it: the real object has gone. */
+void overlay_lift(struct mirrored *mirrored, const char *key);

@@ -9,9 +9,9 @@ static void on_owner(void *context, const struct api_answer *answer)
 {
     struct relay *relay = context;
     struct text metadata = json_get(answer->body, "metadata");
-    relay->inquiry = NULL;
+    relay->lookup = NULL;
     if (answer->problem && answer->code != 404)
-        relay->vetting = VETTING_FAILED;
+        relay->owner_lookup = LOOKUP_FAILED;
     else if (map_get(&relay->owners, json_get_word(metadata, "uid")) == relay->asked)
         *relay->asked = wire_version(metadata);
     relay->step(relay);
@@ -27,11 +27,11 @@ static void ask_for(struct relay *relay, const struct mirrored *mirrored,
     url_encode(&path, text_of(owner->name));
     map_put(&relay->owners, owner->uid, relay->asked = NEW(int64_t));
     *relay->asked = NEVER;
-    relay->inquiry = api_send(relay->proxy->client, "GET", path.data, NO_TEXT, on_owner, relay);
+    relay->lookup = api_send(relay->proxy->client, "GET", path.data, NO_TEXT, on_owner, relay);
 }
 
 /* Returns false if the relay must wait. */
-static bool vet_reference(struct relay *relay, struct text reference)
+static bool look_up_reference(struct relay *relay, struct text reference)
 {
     struct fakeapi *api = relay->proxy->api;
     const struct resource *resource = catalog_find_kind(
@@ -46,7 +46,7 @@ static bool vet_reference(struct relay *relay, struct text reference)
     AUTO_FREE char *key = name_key(resource->is_namespaced ? relay->request->namespace : "", name);
     const struct object *owner = store_get(mirrored->collection, key);
     if (!owner || !text_equal(owner->uid, json_get_word(reference, "uid")) ||
-        map_get(&mirrored->shadows, text_of(key)))
+        map_get(&mirrored->overlay, text_of(key)))
         return true;
     const int64_t *version = map_get(&relay->owners, owner->uid);
     if (!version) {
@@ -56,23 +56,23 @@ static bool vet_reference(struct relay *relay, struct text reference)
     return mirrored->position >= *version || relay_await_in(relay, mirrored, false);
 }
 
-static void vet(struct relay *relay)
+static void look_up(struct relay *relay)
 {
     const struct object *dependent = request_object(relay->request);
-    if (relay->inquiry)
+    if (relay->lookup)
         return;
-    if (dependent && relay->vetting != VETTING_FAILED)
+    if (dependent && relay->owner_lookup != LOOKUP_FAILED)
         JSON_ELEMENTS (reference, json_get(dependent->metadata, "ownerReferences"))
-            if (!vet_reference(relay, reference.value))
+            if (!look_up_reference(relay, reference.value))
                 return;
-    relay->step = relay->after_vetting;
+    relay->step = relay->after_lookup;
     relay->step(relay);
 }
 
-void owners_vet(struct relay *relay, void (*next)(struct relay *relay))
+void owners_look_up(struct relay *relay, void (*next)(struct relay *relay))
 {
-    relay->vetting = VETTING_BEGUN;
-    relay->after_vetting = next;
-    relay->step = vet;
-    vet(relay);
+    relay->owner_lookup = LOOKUP_BEGUN;
+    relay->after_lookup = next;
+    relay->step = look_up;
+    look_up(relay);
 }

@@ -3,13 +3,13 @@
 #include "fakeapi/proxy/relay.h"
 
 #define POLL_PERIOD (10 * MILLISECOND)
-/* A survey that is younger than this is not made again. */
-#define SURVEY_LIFE (2 * SECOND)
+/* Discovery is not repeated sooner than this. */
+#define DISCOVERY_LIFE (2 * SECOND)
 /* Nobody waits longer for a group after the others have answered. Its answer is still learnt. */
-#define SURVEY_PATIENCE (3 * SECOND)
+#define DISCOVERY_PATIENCE (3 * SECOND)
 
 /* Asks for every group version, to learn what the cluster serves before any client has used it. */
-struct survey {
+struct discovery {
     struct proxy *proxy;
     size_t unanswered;
     nanoseconds last_answer; /* NEVER before the first */
@@ -21,47 +21,47 @@ void proxy_learn(struct proxy *proxy, struct text api_version, struct text docum
         catalog_follow(&proxy->api->catalog, api_version, json_get(document, "resources"));
 }
 
-static void on_surveyed(void *context, const struct api_answer *answer)
+static void on_discovery(void *context, const struct api_answer *answer)
 {
-    struct survey *survey = context;
+    struct discovery *discovery = context;
     struct text body = answer->problem ? NO_TEXT : answer->body;
-    proxy_learn(survey->proxy, json_get_word(body, "groupVersion"), body);
+    proxy_learn(discovery->proxy, json_get_word(body, "groupVersion"), body);
     if (json_get(body, "groups").size)
-        catalog_follow_groups(&survey->proxy->api->catalog, json_get(body, "groups"));
+        catalog_follow_groups(&discovery->proxy->api->catalog, json_get(body, "groups"));
     JSON_ELEMENTS (group, json_get(body, "groups")) {
         JSON_ELEMENTS (version, json_get(group.value, "versions")) {
             AUTO_FREE char *path =
                 string_format("/apis/%.*s", TEXT_ARG(json_get_word(version.value, "groupVersion")));
-            survey->unanswered++;
-            api_send(survey->proxy->client, "GET", path, NO_TEXT, on_surveyed, survey);
+            discovery->unanswered++;
+            api_send(discovery->proxy->client, "GET", path, NO_TEXT, on_discovery, discovery);
         }
     }
-    survey->unanswered--;
-    survey->last_answer = survey->proxy->api->clock->now;
+    discovery->unanswered--;
+    discovery->last_answer = discovery->proxy->api->clock->now;
 }
 
-static bool is_awaited(const struct survey *survey)
+static bool is_awaited(const struct discovery *discovery)
 {
-    return survey->unanswered &&
-           survey->proxy->api->clock->now - survey->last_answer < SURVEY_PATIENCE;
+    return discovery->unanswered &&
+           discovery->proxy->api->clock->now - discovery->last_answer < DISCOVERY_PATIENCE;
 }
 
 /* Starts one if need be. */
-static bool has_surveyed(struct proxy *proxy)
+static bool has_discovered(struct proxy *proxy)
 {
-    struct survey *survey = proxy->survey;
-    if (survey) {
-        nanoseconds life = SURVEY_LIFE + (survey->unanswered ? SURVEY_PATIENCE : 0);
-        if (proxy->api->clock->now - survey->last_answer < life)
-            return !is_awaited(survey);
+    struct discovery *discovery = proxy->discovery;
+    if (discovery) {
+        nanoseconds life = DISCOVERY_LIFE + (discovery->unanswered ? DISCOVERY_PATIENCE : 0);
+        if (proxy->api->clock->now - discovery->last_answer < life)
+            return !is_awaited(discovery);
     } else {
-        survey = NEW(struct survey);
-        survey->proxy = proxy;
-        proxy->survey = survey;
+        discovery = NEW(struct discovery);
+        discovery->proxy = proxy;
+        proxy->discovery = discovery;
     }
-    survey->unanswered++;
-    survey->last_answer = NEVER;
-    api_send(proxy->client, "GET", "/apis", NO_TEXT, on_surveyed, survey);
+    discovery->unanswered++;
+    discovery->last_answer = NEVER;
+    api_send(proxy->client, "GET", "/apis", NO_TEXT, on_discovery, discovery);
     return false;
 }
 
@@ -106,7 +106,7 @@ static bool prepare(struct upstream *upstream, const struct fault *fault)
 {
     struct proxy *proxy = (struct proxy *)upstream;
     struct error ignored;
-    if (!fault_check_resources(fault, &proxy->api->catalog, &ignored) && !has_surveyed(proxy))
+    if (!fault_check_resources(fault, &proxy->api->catalog, &ignored) && !has_discovered(proxy))
         return false;
     if (fault->kind->recreates)
         return has_loaded(proxy, fault->deletes_pods ? "nodes,pods" : fault->kind->recreates);
@@ -144,7 +144,7 @@ static void poll_prepared(void *context)
     bool is_done = has_loaded(proxy, proxy->options.mirrored);
     /* No collector can resolve a reference in a version that this cluster does not serve. */
     if (proxy->options.is_for_collector)
-        is_done &= proxy->survey ? !is_awaited(proxy->survey) : has_surveyed(proxy);
+        is_done &= proxy->discovery ? !is_awaited(proxy->discovery) : has_discovered(proxy);
     VECTOR_EACH (fault, &proxy->api->faults->all)
         is_done &= prepare(&proxy->upstream, *fault);
     if (is_done)
@@ -233,7 +233,7 @@ void proxy_free(struct proxy *proxy)
     cluster_link_free(proxy->http1_link);
     kubeconfig_free(&proxy->config);
     proxy->api->upstream = NULL;
-    free(proxy->survey);
+    free(proxy->discovery);
     free(proxy);
 }
 

@@ -56,7 +56,7 @@ bool relay_await_in(struct relay *relay, struct mirrored *mirrored, bool is_ther
 static void conclude(struct relay *relay)
 {
     relay->step = NULL;
-    claim_withdraw(&relay->claim);
+    pending_write_end(&relay->write);
     relay->request->is_executed = true;
     fakeapi_resume(relay->request);
 }
@@ -93,7 +93,7 @@ static struct text group_version_of(const struct request *request)
 static void on_discovered(void *context, const struct api_answer *answer)
 {
     struct relay *relay = context;
-    relay->inquiry = NULL;
+    relay->lookup = NULL;
     if (!answer->problem)
         proxy_learn(relay->proxy, group_version_of(relay->request), answer->body);
     understand(relay);
@@ -125,7 +125,7 @@ void relay_receive(struct request *request)
         return;
     }
     AUTO_FREE char *path = string_format("/apis/%.*s", TEXT_ARG(api_version));
-    relay->inquiry = api_send(proxy->client, "GET", path, NO_TEXT, on_discovered, relay);
+    relay->lookup = api_send(proxy->client, "GET", path, NO_TEXT, on_discovered, relay);
     request->stream->owner = request;
     request->stream->on_close = on_abandoned;
 }
@@ -204,14 +204,14 @@ static bool is_allowed(struct relay *relay)
 static bool is_mirrored(const struct relay *relay, const struct mirrored *mirrored)
 {
     const struct request *request = relay->request;
-    if (relay->claim.mirrored)
-        return claim_is_settled(&relay->claim);
+    if (relay->write.mirrored)
+        return pending_write_is_settled(&relay->write);
     if (request->answer.code != 404 || request->verb != VERB_GET ||
         request->endpoint != request->resource || !relay->is_understood)
         return mirrored->position >= relay->newest;
     const struct object *stored = request_object(request);
-    return !stored || stored->revision > relay->departed ||
-           map_get(&mirrored->shadows, text_of(stored->key));
+    return !stored || stored->revision > relay->sent_revision ||
+           map_get(&mirrored->overlay, text_of(stored->key));
 }
 
 static void await_mirror(struct relay *relay)
@@ -221,7 +221,7 @@ static void await_mirror(struct relay *relay)
     if (!relay_await(relay, is_mirrored(relay, mirrored)))
         return;
     relay->proxy->unjudged += is_judged(relay) && request->answer.code / 100 == 2 &&
-                              !relay->claim.is_met && !relay->claim.was_going;
+                              !relay->write.is_met && !relay->write.was_going;
     request->answer.is_list &= mirrored->has_loaded;
     if (request->answer.is_list) {
         VECTOR_EACH (object, &request->listing.objects)
@@ -252,13 +252,14 @@ static void read_list(struct relay *relay, struct text json)
 static void read_answer(struct relay *relay)
 {
     struct request *request = relay->request;
-    struct unpacker *unpacker = unpacker_new(&relay->response);
+    struct decompressor *decompressor = decompressor_new(&relay->response);
     AUTO_BUFFER plain = {0};
     AUTO_BUFFER scratch = {0};
     struct text body = buffer_text(&relay->response.body);
-    if (unpacker)
-        body = unpacker_add(unpacker, body, &plain, INT32_MAX) ? buffer_text(&plain) : NO_TEXT;
-    unpacker_free(unpacker);
+    if (decompressor)
+        body =
+            decompressor_add(decompressor, body, &plain, INT32_MAX) ? buffer_text(&plain) : NO_TEXT;
+    decompressor_free(decompressor);
     bool is_list = request->verb == VERB_LIST;
     struct text json = wire_read(request, wire_format_of(&relay->response), body,
                                  is_list ? DEPTH_WHOLE : DEPTH_METADATA, &scratch);
@@ -269,8 +270,8 @@ static void read_answer(struct relay *relay)
     AUTO_OBJECT *object = is_object ? wire_object(request, json, DEPTH_METADATA) : NULL;
     if (object && request->verb == VERB_GET)
         relay->newest = wire_version(object->metadata);
-    if (relay->claim.mirrored)
-        claim_confirm(&relay->claim, object);
+    if (relay->write.mirrored)
+        pending_write_confirm(&relay->write, object);
 }
 
 static void report_failure(struct relay *relay)
@@ -312,7 +313,7 @@ static void await_answer(struct relay *relay)
     if (response->status / 100 == 2)
         read_answer(relay);
     else
-        claim_withdraw(&relay->claim);
+        pending_write_end(&relay->write);
     relay->step = await_mirror;
     await_mirror(relay);
 }
@@ -329,7 +330,8 @@ static bool wants_listing(const struct request *request)
                                                : !*version || string_equal(version, "0"));
 }
 
-/* The real server can list neither the past nor a shadow. Returns whether the store has done so. */
+/* The real server can list neither the past nor the overlay. Returns whether the store has done so.
+ */
 static bool list_locally(struct relay *relay, struct mirrored *mirrored)
 {
     struct request *request = relay->request;
@@ -337,7 +339,7 @@ static bool list_locally(struct relay *relay, struct mirrored *mirrored)
         return false;
     int64_t revision = faults_list_revision(request);
     bool is_subject = request->author == AUTHOR_SUBJECT;
-    if (revision == request->api->store.revision && !(is_subject && mirrored->shadows.count))
+    if (revision == request->api->store.revision && !(is_subject && mirrored->overlay.count))
         return false;
     relay->version = mirrored_list(mirrored, request, revision);
     if (is_subject)
@@ -360,14 +362,14 @@ static char *watch_target(const struct relay *relay)
     return buffer_take(&target);
 }
 
-static bool names_shadow(const struct request *request, const struct mirrored *mirrored)
+static bool names_overlay_entry(const struct request *request, const struct mirrored *mirrored)
 {
     AUTO_FREE char *key = name_key(request->namespace, request->name);
     return request->author == AUTHOR_SUBJECT && request->verb != VERB_WATCH &&
-           map_get(&mirrored->shadows, text_of(key));
+           map_get(&mirrored->overlay, text_of(key));
 }
 
-static void depart(struct relay *relay)
+static void send_upstream(struct relay *relay)
 {
     struct request *request = relay->request;
     struct mirrored *mirrored = relay_mirrored(relay);
@@ -378,14 +380,14 @@ static void depart(struct relay *relay)
         return;
     }
     bool is_plain = mirrored && relay->is_understood && !relay_is_opaque(request);
-    if (is_plain && names_shadow(request, mirrored)) {
+    if (is_plain && names_overlay_entry(request, mirrored)) {
         fakeapi_execute(request);
         conclude(relay);
         return;
     }
-    if (relay->vetting == VETTING_NOT_BEGUN && relay->proxy->options.is_for_collector &&
+    if (relay->owner_lookup == LOOKUP_NOT_BEGUN && relay->proxy->options.is_for_collector &&
         is_judged(relay) && request->verb == VERB_DELETE) {
-        owners_vet(relay, depart);
+        owners_look_up(relay, send_upstream);
         return;
     }
     relay->lists_locally = is_plain && list_locally(relay, mirrored);
@@ -399,10 +401,10 @@ static void depart(struct relay *relay)
     }
     if (mirrored && mirrored->state == MIRROR_CURRENT && request_is_write(request) &&
         !relay_is_opaque(request) && request->verb != VERB_DELETE_COLLECTION &&
-        !rest_is_dry_run(request) && relay->vetting != VETTING_FAILED)
-        claim_lodge(&relay->claim, mirrored, request);
+        !rest_is_dry_run(request) && relay->owner_lookup != LOOKUP_FAILED)
+        pending_write_begin(&relay->write, mirrored, request);
     AUTO_FREE char *target = relay->lists_locally ? watch_target(relay) : NULL;
-    relay->departed = request->api->store.revision;
+    relay->sent_revision = request->api->store.revision;
     relay->step = await_answer;
     relay_send(relay, target ? target : request->target);
 }
@@ -416,7 +418,7 @@ void relay_forward(struct request *request)
     }
     if (request->resource && proxy_wants_mirror(relay->proxy, request))
         mirror_follow(relay->proxy->mirror, request->resource);
-    relay->step = depart;
+    relay->step = send_upstream;
     timer_after(request->api->clock, &relay->wake, 0);
 }
 
@@ -431,7 +433,7 @@ bool relay_respond(struct request *request)
         wire_format_of(&relay->response) != FORMAT_UNKNOWN)
         feed_start(relay);
     else
-        relay_pipe(relay);
+        relay_pass_through(relay);
     return true;
 }
 
@@ -439,11 +441,11 @@ void relay_release(struct request *request)
 {
     struct relay *relay = request->relay;
     /* A write whose client has left may yet take effect. */
-    relay->proxy->unjudged += relay->claim.mirrored && !relay->claim.is_met && is_judged(relay);
-    api_cancel(relay->inquiry);
+    relay->proxy->unjudged += relay->write.mirrored && !relay->write.is_met && is_judged(relay);
+    api_cancel(relay->lookup);
     if (relay->stream)
         http_abort(relay->stream);
-    claim_withdraw(&relay->claim);
+    pending_write_end(&relay->write);
     stop_waiting(relay);
     timer_stop(request->api->clock, &relay->wake);
     feed_free(relay->feed);

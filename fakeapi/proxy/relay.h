@@ -18,19 +18,19 @@ struct proxy {
     struct api_client *client;              /* for requests of our own */
     struct cluster_link *link, *http1_link;
     struct mirror *mirror;
-    struct survey *survey;
+    struct discovery *discovery;
     LIST_HEAD(, relay) waiting; /* for the mirror */
     uint64_t unjudged;
     bool is_unreachable;
 };
 
-enum vetting { VETTING_NOT_BEGUN, VETTING_BEGUN, VETTING_FAILED };
+enum owner_lookup { LOOKUP_NOT_BEGUN, LOOKUP_BEGUN, LOOKUP_FAILED };
 
 struct relay {
     struct proxy *proxy;
     struct request *request;
-    bool is_understood;       /* well enough for the store to answer it */
-    struct api_call *inquiry; /* a request of our own that it is waiting for */
+    bool is_understood;      /* well enough for the store to answer it */
+    struct api_call *lookup; /* a request of our own that it is waiting for */
 
     /* What happens next: when `wake` fires, the mirror moves, or the upstream stream does. */
     void (*step)(struct relay *relay);
@@ -44,16 +44,16 @@ struct relay {
     char *failure;     /* why it ended early, or NULL */
     bool is_answering; /* `response` is the request's answer */
 
-    enum vetting vetting;
-    void (*after_vetting)(struct relay *relay);
+    enum owner_lookup owner_lookup;
+    void (*after_lookup)(struct relay *relay);
     struct map owners; /* by UID, the version that each has in the cluster; NEVER if it is gone */
-    int64_t *asked;    /* the one of those that `inquiry` is for */
+    int64_t *asked;    /* the one of those that `lookup` is for */
 
-    struct claim claim;
-    int64_t departed;   /* the store's revision then */
-    int64_t newest;     /* the highest version of an object in the answer */
-    int64_t version;    /* of the list in the answer, or of the one made from the store */
-    bool lists_locally; /* a watch whose first objects come from the store */
+    struct pending_write write;
+    int64_t sent_revision; /* the store's revision then */
+    int64_t newest;        /* the highest version of an object in the answer */
+    int64_t version;       /* of the list in the answer, or of the one made from the store */
+    bool lists_locally;    /* a watch whose first objects come from the store */
     struct feed *feed;
 };
 
@@ -78,20 +78,20 @@ static inline bool relay_await(struct relay *relay, bool is_there)
 }
 
 /* Calls `next` once the store is up to date on the owners of the object that the request names, or
- * with VETTING_FAILED if the cluster would not tell. */
-void owners_vet(struct relay *relay, void (*next)(struct relay *relay));
+ * with LOOKUP_FAILED if the cluster would not tell. */
+void owners_look_up(struct relay *relay, void (*next)(struct relay *relay));
 
 /* Sends the request, for `target`. `step` is called as its answer comes in. */
 void relay_send(struct relay *relay, const char *target);
 
 /* Starts the client's response with the status and the headers of the upstream one. */
-void relay_copy_head(struct relay *relay, bool is_unpacked);
+void relay_copy_head(struct relay *relay, bool is_decompressed);
 
 /* Whether it asks for a stream that only its two ends understand, and that may have no end. */
 bool relay_is_opaque(const struct request *request);
 
 /* Both take the request, and pass on its answer as it comes: as bytes, and as watch events. */
-void relay_pipe(struct relay *relay);
+void relay_pass_through(struct relay *relay);
 void feed_start(struct relay *relay);
 void feed_free(struct feed *feed);
 

@@ -4,7 +4,7 @@
 
 #include <zlib.h>
 
-struct unpacker {
+struct decompressor {
     z_stream stream;
 };
 
@@ -20,31 +20,32 @@ enum wire_format wire_format_of(const struct http_message *response)
                                              : FORMAT_UNKNOWN;
 }
 
-struct unpacker *unpacker_new(const struct http_message *response)
+struct decompressor *decompressor_new(const struct http_message *response)
 {
     enum { WITH_GZIP_HEADER = 16 };
     if (!string_equal(http_header(response, "content-encoding"), "gzip"))
         return NULL;
-    struct unpacker *unpacker = NEW(struct unpacker);
-    bool ok = inflateInit2(&unpacker->stream, MAX_WBITS + WITH_GZIP_HEADER) == Z_OK;
-    return memory_check(ok ? unpacker : NULL);
+    struct decompressor *decompressor = NEW(struct decompressor);
+    bool ok = inflateInit2(&decompressor->stream, MAX_WBITS + WITH_GZIP_HEADER) == Z_OK;
+    return memory_check(ok ? decompressor : NULL);
 }
 
-void unpacker_free(struct unpacker *unpacker)
+void decompressor_free(struct decompressor *decompressor)
 {
-    if (unpacker)
-        inflateEnd(&unpacker->stream);
-    free(unpacker);
+    if (decompressor)
+        inflateEnd(&decompressor->stream);
+    free(decompressor);
 }
 
-bool unpacker_add(struct unpacker *unpacker, struct text bytes, struct buffer *out, size_t most)
+bool decompressor_add(struct decompressor *decompressor, struct text bytes, struct buffer *out,
+                      size_t most)
 {
     enum { CHUNK = 64 * 1024 };
-    if (!unpacker) {
+    if (!decompressor) {
         buffer_append(out, bytes);
         return out->size <= most;
     }
-    z_stream *stream = &unpacker->stream;
+    z_stream *stream = &decompressor->stream;
     do {
         stream->next_in = (Bytef *)bytes.data;
         stream->avail_in = (uInt)MIN(bytes.size, CHUNK);

@@ -10,12 +10,13 @@ enum wire_format { FORMAT_UNKNOWN, FORMAT_JSON, FORMAT_PROTOBUF };
 enum wire_format wire_format_of(const struct http_message *response);
 
 /* Undoes a response's Content-Encoding piece by piece. NULL, for none, just copies. */
-struct unpacker;
-struct unpacker *unpacker_new(const struct http_message *response);
-void unpacker_free(struct unpacker *unpacker);
+struct decompressor;
+struct decompressor *decompressor_new(const struct http_message *response);
+void decompressor_free(struct decompressor *decompressor);
 
 /* Appends to `out`. Fails on damage, and once `out` holds more than `most` bytes. */
-bool unpacker_add(struct unpacker *unpacker, struct text bytes, struct buffer *out, size_t most);
+bool decompressor_add(struct decompressor *decompressor, struct text bytes, struct buffer *out,
+                      size_t most);
 
 /* Each text lies inside the bytes that it was cut from. */
 struct wire_event {

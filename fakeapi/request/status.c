@@ -19,21 +19,21 @@ static void write_if_set(struct buffer *out, const char *key, const char *value)
 }
 
 void status_write(struct buffer *out, int code, const char *reason, const char *message,
-                  struct text details)
+                  struct text details_json)
 {
     json_write(out, STATUS_HEAD "'status':'Failure','message':%s", message);
     write_if_set(out, "reason", reason);
-    if (details.size)
-        json_write(out, ",'details':%.*s", TEXT_ARG(details));
+    if (details_json.size)
+        json_write(out, ",'details':%.*s", TEXT_ARG(details_json));
     json_write(out, ",'code':%d}", code);
 }
 
 bool status_answer(struct request *request, int code, const char *reason, const char *message,
-                   struct text details)
+                   struct text details_json)
 {
     answer_reset(request, code);
     request->answer.is_status = true;
-    status_write(&request->answer.document, code, reason, message, details);
+    status_write(&request->answer.document, code, reason, message, details_json);
     return false;
 }
 
@@ -43,59 +43,62 @@ bool status_fail(struct request *request, int code, const char *reason, const ch
     return status_answer(request, code, reason, message.data, NO_TEXT);
 }
 
-struct culprit status_culprit(const struct request *request, const char *name)
+struct status_details status_details_of(const struct request *request, const char *name)
 {
-    return (struct culprit){request->resource->group, request->resource->plural, name};
+    return (struct status_details){request->resource->group, request->resource->plural, name};
 }
 
-static void write_details(struct buffer *out, struct culprit culprit)
+static void write_details(struct buffer *out, struct status_details details)
 {
     buffer_put(out, '{');
-    write_if_set(out, "name", culprit.name);
-    write_if_set(out, "group", culprit.group);
-    write_if_set(out, "kind", culprit.kind);
+    write_if_set(out, "name", details.name);
+    write_if_set(out, "group", details.group);
+    write_if_set(out, "kind", details.kind);
     buffer_put(out, '}');
 }
 
-/* The message is BEFORE, the culprit, AFTER, and DETAIL. */
-static bool blame(struct request *request, int code, const char *reason, struct culprit culprit,
-                  const char *before, const char *after, const char *detail)
+/* The message is BEFORE, the object, AFTER, and DETAIL. */
+static bool fail_about(struct request *request, int code, const char *reason,
+                       struct status_details details, const char *before, const char *after,
+                       const char *detail)
 {
     AUTO_FREE char *message =
-        string_format("%s%s%s%s \"%s\"%s%s", before, culprit.kind, *culprit.group ? "." : "",
-                      culprit.group, culprit.name, after, detail);
-    AUTO_BUFFER details = {0};
-    write_details(&details, culprit);
-    return status_answer(request, code, reason, message, buffer_text(&details));
+        string_format("%s%s%s%s \"%s\"%s%s", before, details.kind, *details.group ? "." : "",
+                      details.group, details.name, after, detail);
+    AUTO_BUFFER details_json = {0};
+    write_details(&details_json, details);
+    return status_answer(request, code, reason, message, buffer_text(&details_json));
 }
 
-bool status_missing(struct request *request, struct culprit culprit)
+bool status_missing(struct request *request, struct status_details details)
 {
-    return blame(request, 404, "NotFound", culprit, "", " not found", "");
+    return fail_about(request, 404, "NotFound", details, "", " not found", "");
 }
 
 bool status_not_found(struct request *request)
 {
-    return status_missing(request, status_culprit(request, request->name));
+    return status_missing(request, status_details_of(request, request->name));
 }
 
-bool status_exists(struct request *request, struct culprit culprit, bool is_going)
+bool status_exists(struct request *request, struct status_details details, bool is_going)
 {
-    return blame(request, 409, "AlreadyExists", culprit,
-                 is_going ? "object is being deleted: " : "", " already exists", "");
+    return fail_about(request, 409, "AlreadyExists", details,
+                      is_going ? "object is being deleted: " : "", " already exists", "");
 }
 
-bool status_conflict(struct request *request, struct culprit culprit, const char *format, ...)
-{
-    FORMATTED(why, format);
-    return blame(request, 409, "Conflict", culprit, "Operation cannot be fulfilled on ", ": ",
-                 why.data);
-}
-
-bool status_forbidden(struct request *request, struct culprit culprit, const char *format, ...)
+bool status_conflict(struct request *request, struct status_details details, const char *format,
+                     ...)
 {
     FORMATTED(why, format);
-    return blame(request, 403, "Forbidden", culprit, "", " is forbidden: ", why.data);
+    return fail_about(request, 409, "Conflict", details, "Operation cannot be fulfilled on ", ": ",
+                      why.data);
+}
+
+bool status_forbidden(struct request *request, struct status_details details, const char *format,
+                      ...)
+{
+    FORMATTED(why, format);
+    return fail_about(request, 403, "Forbidden", details, "", " is forbidden: ", why.data);
 }
 
 bool status_add_cause(struct request *request, const char *reason, const char *message,
@@ -133,7 +136,8 @@ void cause_list_free(cause_list *causes)
     *causes = (cause_list){0};
 }
 
-bool status_invalid_for(struct request *request, struct culprit culprit, const cause_list *causes)
+bool status_invalid_for(struct request *request, struct status_details details,
+                        const cause_list *causes)
 {
     enum { MOST_CAUSES = 100 };
     static const struct {
@@ -162,20 +166,20 @@ bool status_invalid_for(struct request *request, struct culprit culprit, const c
                       cause->field, messages.items[i]);
     }
     buffer_add(&summary, causes->count > 1 ? "]" : "");
-    blame(request, 422, "Invalid", culprit, "", " is invalid: ", summary.data);
+    fail_about(request, 422, "Invalid", details, "", " is invalid: ", summary.data);
     for (size_t i = 0; i < messages.count; i++)
         status_add_cause(request, problems[causes->items[i].problem].reason, messages.items[i],
                          causes->items[i].field);
     return false;
 }
 
-bool status_invalid(struct request *request, struct culprit culprit, enum field_problem problem,
-                    const char *field, const char *format, ...)
+bool status_invalid(struct request *request, struct status_details details,
+                    enum field_problem problem, const char *field, const char *format, ...)
 {
     FORMATTED(why, format);
     SCOPED(cause_list_free) cause_list causes = {0};
     VECTOR_PUSH(&causes, (struct cause){problem, string_copy(field), buffer_take(&why)});
-    return status_invalid_for(request, culprit, &causes);
+    return status_invalid_for(request, details, &causes);
 }
 
 bool status_no_route(struct request *request, bool is_plain)
@@ -212,7 +216,7 @@ bool status_success(struct request *request, int code, const struct object *dele
     json_write(&document, STATUS_HEAD "'status':'Success',");
     if (deleted) {
         json_write(&document, "'details':");
-        write_details(&document, status_culprit(request, deleted->name));
+        write_details(&document, status_details_of(request, deleted->name));
         buffer_put(&document, '}');
         json_edit(&document, "details.uid", json_get(deleted->metadata, "uid"));
     } else {

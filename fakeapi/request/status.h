@@ -5,12 +5,12 @@
 #include "common/json/write.h"
 #include "fakeapi/request/request.h"
 
-/* The JSON of a failure. `reason` may be empty, and `details` absent. */
+/* The JSON of a failure. `reason` may be empty, and `details_json` absent. */
 void status_write(struct buffer *out, int code, const char *reason, const char *message,
-                  struct text details);
+                  struct text details_json);
 
 bool status_answer(struct request *request, int code, const char *reason, const char *message,
-                   struct text details);
+                   struct text details_json);
 
 bool status_fail(struct request *request, int code, const char *reason, const char *format, ...)
     PRINTF(4, 5);
@@ -18,20 +18,20 @@ bool status_fail(struct request *request, int code, const char *reason, const ch
 
 /* What a failure is about. `kind` is a plural in most messages, and a Kind in some. Its strings are
  * borrowed. */
-struct culprit {
+struct status_details {
     const char *group, *kind, *name;
 };
 
 /* The request's resource, and `name`. */
-struct culprit status_culprit(const struct request *request, const char *name);
+struct status_details status_details_of(const struct request *request, const char *name);
 
-bool status_missing(struct request *request, struct culprit culprit);
+bool status_missing(struct request *request, struct status_details details);
 bool status_not_found(struct request *request); /* the object that the path names */
-bool status_exists(struct request *request, struct culprit culprit, bool is_going);
-bool status_conflict(struct request *request, struct culprit culprit, const char *format, ...)
-    PRINTF(3, 4);
-bool status_forbidden(struct request *request, struct culprit culprit, const char *format, ...)
-    PRINTF(3, 4);
+bool status_exists(struct request *request, struct status_details details, bool is_going);
+bool status_conflict(struct request *request, struct status_details details, const char *format,
+                     ...) PRINTF(3, 4);
+bool status_forbidden(struct request *request, struct status_details details, const char *format,
+                      ...) PRINTF(3, 4);
 
 enum field_problem {
     FIELD_REQUIRED,
@@ -53,9 +53,11 @@ typedef VECTOR(struct cause) cause_list; /* it owns their strings */
 void cause_list_free(cause_list *causes);
 
 /* 422, for several causes or for one. */
-bool status_invalid_for(struct request *request, struct culprit culprit, const cause_list *causes);
-bool status_invalid(struct request *request, struct culprit culprit, enum field_problem problem,
-                    const char *field, const char *format, ...) PRINTF(5, 6);
+bool status_invalid_for(struct request *request, struct status_details details,
+                        const cause_list *causes);
+bool status_invalid(struct request *request, struct status_details details,
+                    enum field_problem problem, const char *field, const char *format, ...)
+    PRINTF(5, 6);
 
 /* The path leads nowhere. Outside the built-in groups that is said in plain text. */
 bool status_no_route(struct request *request, bool is_plain);

@@ -31,18 +31,18 @@ static struct text default_priority_class(struct store *store)
 static bool assign_priority(struct request *request, tree *pod)
 {
     struct store *store = &request->api->store;
-    struct culprit culprit = status_culprit(request, tree_string(pod, "metadata.name"));
+    struct status_details details = status_details_of(request, tree_string(pod, "metadata.name"));
     const char *name = tree_string(pod, "spec.priorityClassName");
     const struct object *named = store_find(store, PRIORITY_CLASSES, name);
     if (!request->stream && tree_get(pod, "spec.priority"))
         return true;
     if (*name && !named)
-        return status_forbidden(request, culprit, "no PriorityClass with name %s was found", name);
+        return status_forbidden(request, details, "no PriorityClass with name %s was found", name);
     struct text class = named ? named->json : default_priority_class(store);
     long long value = json_get_integer(class, "value", 0);
     long long given = tree_integer(pod, "spec.priority", value);
     if (given != value)
-        return status_forbidden(request, culprit,
+        return status_forbidden(request, details,
                                 "the integer value of priority (%lld) must not be provided in pod "
                                 "spec; priority admission controller computed %lld from the given "
                                 "PriorityClass name",
@@ -142,7 +142,7 @@ static bool apply_limit_ranges(struct request *request, tree *pod)
     if (notes.size)
         rules_set_entry(pod, "metadata.annotations", "kubernetes.io/limit-ranger", note);
     return !breaches.size ||
-           status_forbidden(request, status_culprit(request, tree_string(pod, "metadata.name")),
+           status_forbidden(request, status_details_of(request, tree_string(pod, "metadata.name")),
                             "%s", breaches.data);
 }
 
@@ -152,9 +152,9 @@ static bool apply_runtime_class(struct request *request, tree *pod)
     const struct object *stored =
         store_find(&request->api->store, "runtimeclasses.node.k8s.io", name);
     if (!stored)
-        return !*name ||
-               status_forbidden(request, status_culprit(request, tree_string(pod, "metadata.name")),
-                                "pod rejected: RuntimeClass \"%s\" not found", name);
+        return !*name || status_forbidden(
+                             request, status_details_of(request, tree_string(pod, "metadata.name")),
+                             "pod rejected: RuntimeClass \"%s\" not found", name);
     AUTO_TREE *class = tree_parse(stored->json);
     fill_from(pod, "spec.overhead", tree_get(class, "overhead.podFixed"));
     fill_from(pod, "spec.nodeSelector", tree_get(class, "scheduling.nodeSelector"));

@@ -33,7 +33,7 @@ bool namespace_begin_deletion(struct request *request, tree *namespace)
 {
     const char *name = tree_string(namespace, "metadata.name");
     if (text_in_list(text_of(name), "default,kube-system,kube-public"))
-        return status_forbidden(request, status_culprit(request, name),
+        return status_forbidden(request, status_details_of(request, name),
                                 "this namespace may not be deleted");
     tree_set(namespace, "metadata.deletionGracePeriodSeconds", NULL);
     tree_set_string(namespace, "status.phase", "Terminating");
@@ -47,11 +47,11 @@ bool namespace_admits(struct request *request, const char *name)
         return true;
     const struct object *namespace = store_find(&request->api->store, "namespaces", where);
     if (!namespace)
-        return status_missing(request, (struct culprit){"", "namespaces", where});
+        return status_missing(request, (struct status_details){"", "namespaces", where});
     if (!object_is_terminating(namespace) || !request->stream)
         return true;
     AUTO_FREE char *cause = string_format("namespace %s is being terminated", where);
-    status_forbidden(request, status_culprit(request, name),
+    status_forbidden(request, status_details_of(request, name),
                      "unable to create new content in namespace %s because it is being terminated",
                      where);
     return status_add_cause(request, "NamespaceTerminating", cause, "metadata.namespace");
@@ -68,46 +68,47 @@ void node_complete(const struct request *request, tree *node)
 }
 
 /* The real server does report them under the metadata. */
-static void check_taints(struct inspection *self, tree *taints)
+static void check_taints(struct validator *self, tree *taints)
 {
     TREE_ELEMENTS (taint, taints) {
-        size_t mark = inspection_enter(self, AT("metadata.taints[%zu]", taint_index));
-        flag_word(self, "key", tree_string(taint, "key"), problem_as_key);
-        flag_word(self, "value", tree_string(taint, "value"), problem_as_value);
+        size_t mark = validator_enter(self, AT("metadata.taints[%zu]", taint_index));
+        validate_word(self, "key", tree_string(taint, "key"), problem_as_key);
+        validate_word(self, "value", tree_string(taint, "value"), problem_as_value);
         if (*tree_string(taint, "effect"))
-            flag_unless_among(self, "effect", tree_get(taint, "effect"),
-                              TEXT("NoSchedule,PreferNoSchedule,NoExecute"));
+            validate_among(self, "effect", tree_get(taint, "effect"),
+                           TEXT("NoSchedule,PreferNoSchedule,NoExecute"));
         else
-            flag_required(self, "effect");
+            field_required(self, "effect");
         TREE_ELEMENTS (other, taints)
             if (other_index < taint_index &&
                 json_object_equal(tree_get(other, "key"), tree_get(taint, "key")) &&
                 json_object_equal(tree_get(other, "effect"), tree_get(taint, "effect")))
-                flag_value(self, FIELD_DUPLICATE, "", taint,
-                           "taints must be unique by key and effect pair");
-        inspection_leave(self, mark);
+                field_error_with_value(self, FIELD_DUPLICATE, "", taint,
+                                       "taints must be unique by key and effect pair");
+        validator_leave(self, mark);
     }
 }
 
-void node_check(struct inspection *self, tree *node, tree *old)
+void node_check(struct validator *self, tree *node, tree *old)
 {
     static const char *const set_once[] = {"spec.podCIDRs", "spec.providerID"};
     check_taints(self, tree_get(node, "spec.taints"));
     ARRAY_EACH (path, set_once)
         if (tree_get(old, *path) && !json_object_equal(tree_get(old, *path), tree_get(node, *path)))
-            flag(self, FIELD_FORBIDDEN, *path, "node updates may not change it once it is set");
+            field_error(self, FIELD_FORBIDDEN, *path,
+                        "node updates may not change it once it is set");
 }
 
-void priority_class_check(struct inspection *self, tree *class, tree *old)
+void priority_class_check(struct validator *self, tree *class, tree *old)
 {
     enum { HIGHEST_FOR_USERS = 1000 * 1000 * 1000 };
     int64_t value = tree_integer(class, "value", 0);
     if (value > HIGHEST_FOR_USERS &&
         !text_starts(text_of(tree_string(class, "metadata.name")), "system-"))
-        flag(self, FIELD_FORBIDDEN, "value",
-             "maximum allowed value of a user defined priority is %d", HIGHEST_FOR_USERS);
+        field_error(self, FIELD_FORBIDDEN, "value",
+                    "maximum allowed value of a user defined priority is %d", HIGHEST_FOR_USERS);
     if (old && value != tree_integer(old, "value", 0))
-        flag(self, FIELD_FORBIDDEN, "value", "may not be changed in an update.");
+        field_error(self, FIELD_FORBIDDEN, "value", "may not be changed in an update.");
 }
 
 void policy_complete(UNUSED const struct request *request, tree *policy)

@@ -13,40 +13,40 @@ void definition_complete(UNUSED const struct request *request, tree *definition)
 }
 
 /* Every value must have a type, so that pruning is well defined. */
-static void check_schema(struct inspection *self, tree *schema)
+static void check_schema(struct validator *self, tree *schema)
 {
     const char *type = tree_string(schema, "type"), *pattern = tree_string(schema, "pattern");
     if (*type)
-        flag_unless_among(self, "type", tree_get(schema, "type"),
-                          TEXT("array,boolean,integer,number,object,string"));
+        validate_among(self, "type", tree_get(schema, "type"),
+                       TEXT("array,boolean,integer,number,object,string"));
     else if (!json_object_get_boolean(tree_get(schema, "x-kubernetes-int-or-string")) &&
              !json_object_get_boolean(tree_get(schema, "x-kubernetes-preserve-unknown-fields")))
-        flag(self, FIELD_REQUIRED, "type", "must not be empty");
+        field_error(self, FIELD_REQUIRED, "type", "must not be empty");
     if (string_equal(type, "array") && !tree_get(schema, "items"))
-        flag(self, FIELD_REQUIRED, "items", "must be specified");
+        field_error(self, FIELD_REQUIRED, "items", "must be specified");
     if (!pattern_is_valid(pattern))
-        flag_invalid(self, "pattern", tree_get(schema, "pattern"),
-                     "must be a valid regular expression");
+        field_invalid(self, "pattern", tree_get(schema, "pattern"),
+                      "must be a valid regular expression");
     if (tree_get(schema, "x-kubernetes-validations") && !self->request->warnings.count)
         request_warn(self->request,
                      "kubetape does not run the CEL rules of x-kubernetes-validations");
     static const char *const inner[] = {"items", "additionalProperties"};
     ARRAY_EACH (key, inner) {
-        size_t mark = inspection_enter(self, *key);
+        size_t mark = validator_enter(self, *key);
         if (tree_is_object(tree_get(schema, *key)))
             check_schema(self, tree_get(schema, *key));
-        inspection_leave(self, mark);
+        validator_leave(self, mark);
     }
     if (!tree_is_object(tree_get(schema, "properties")))
         return;
     TREE_MEMBERS (name, property, tree_get(schema, "properties")) {
-        size_t mark = inspection_enter(self, AT("properties[%s]", name));
+        size_t mark = validator_enter(self, AT("properties[%s]", name));
         check_schema(self, property);
-        inspection_leave(self, mark);
+        validator_leave(self, mark);
     }
 }
 
-static void check_versions(struct inspection *self, tree *definition)
+static void check_versions(struct validator *self, tree *definition)
 {
     tree *versions = tree_get(definition, "spec.versions");
     bool needs_schemas =
@@ -60,51 +60,51 @@ static void check_versions(struct inspection *self, tree *definition)
         are_alike &= json_object_equal(tree_get(version, "schema"), first);
     TREE_ELEMENTS (version, versions) {
         stored += json_object_get_boolean(tree_get(version, "storage"));
-        flag_word(self, AT("spec.versions[%zu].name", version_index), tree_string(version, "name"),
-                  problem_as_label);
+        validate_word(self, AT("spec.versions[%zu].name", version_index),
+                      tree_string(version, "name"), problem_as_label);
         tree *schema = tree_get(version, "schema.openAPIV3Schema");
         /* The real server keeps a schema that all versions share in one place. */
-        size_t mark = inspection_enter(
+        size_t mark = validator_enter(
             self, schema && are_alike
                       ? "spec.validation.openAPIV3Schema"
                       : AT("spec.versions[%zu].schema.openAPIV3Schema", version_index));
         if (needs_schemas && !schema)
-            flag_required(self, "");
+            field_required(self, "");
         else if (needs_schemas && (!are_alike || !version_index))
             check_schema(self, schema);
-        inspection_leave(self, mark);
+        validator_leave(self, mark);
     }
     if (stored != 1 && versions)
-        flag(self, FIELD_INVALID, "status.storedVersions", "%d: must have the one storage version",
-             stored);
+        field_error(self, FIELD_INVALID, "status.storedVersions",
+                    "%d: must have the one storage version", stored);
     if (stored != 1)
-        flag(self, FIELD_INVALID, "spec.versions",
-             "%d: must have exactly one version marked as storage version", stored);
+        field_error(self, FIELD_INVALID, "spec.versions",
+                    "%d: must have exactly one version marked as storage version", stored);
     TREE_ELEMENTS (name, versions ? tree_get(definition, "status.storedVersions") : NULL)
         if (!tree_find(versions, "name", tree_string(name, "")))
-            flag_invalid(self, AT("status.storedVersions[%zu]", name_index), name,
-                         "must appear in spec.versions");
+            field_invalid(self, AT("status.storedVersions[%zu]", name_index), name,
+                          "must appear in spec.versions");
 }
 
-void definition_check(struct inspection *self, tree *definition, UNUSED tree *old)
+void definition_check(struct validator *self, tree *definition, UNUSED tree *old)
 {
     const char *group = tree_string(definition, "spec.group"),
                *plural = tree_string(definition, "spec.names.plural");
     AUTO_FREE char *name = string_format("%s.%s", plural, group);
     if (!string_equal(tree_string(definition, "metadata.name"), name))
-        flag_invalid(self, "metadata.name", tree_get(definition, "metadata.name"),
-                     "must be spec.names.plural+\".\"+spec.group");
+        field_invalid(self, "metadata.name", tree_get(definition, "metadata.name"),
+                      "must be spec.names.plural+\".\"+spec.group");
     if (!strchr(group, '.'))
-        flag_invalid(self, "spec.group", tree_get(definition, "spec.group"),
-                     "should be a domain with at least one dot");
-    flag_word(self, "spec.names.plural", plural, problem_as_label);
+        field_invalid(self, "spec.group", tree_get(definition, "spec.group"),
+                      "should be a domain with at least one dot");
+    validate_word(self, "spec.names.plural", plural, problem_as_label);
     if (!*tree_string(definition, "spec.names.kind"))
-        flag_required(self, "spec.names.kind");
+        field_required(self, "spec.names.kind");
     if (*tree_string(definition, "spec.scope"))
-        flag_unless_among(self, "spec.scope", tree_get(definition, "spec.scope"),
-                          TEXT("Cluster,Namespaced"));
+        validate_among(self, "spec.scope", tree_get(definition, "spec.scope"),
+                       TEXT("Cluster,Namespaced"));
     else if (tree_get(definition, "spec.versions"))
-        flag_required(self, "spec.scope");
+        field_required(self, "spec.scope");
     check_versions(self, definition);
 }
 

@@ -132,33 +132,34 @@ static bool has_toleration(tree *pod, tree *wanted)
 
 #define MUTABLE "activeDeadlineSeconds,tolerations,schedulingGates"
 
-static void check_update(struct inspection *self, tree *pod, tree *old)
+static void check_update(struct validator *self, tree *pod, tree *old)
 {
     const char *deadline = "spec.activeDeadlineSeconds";
     tree *gates = tree_get(old, "spec.schedulingGates");
     if (tree_length(tree_get(pod, "spec.containers")) !=
         tree_length(tree_get(old, "spec.containers"))) {
-        flag(self, FIELD_FORBIDDEN, "spec.containers",
-             "pod updates may not add or remove containers");
+        field_error(self, FIELD_FORBIDDEN, "spec.containers",
+                    "pod updates may not add or remove containers");
         return;
     }
     if (tree_integer(pod, deadline, INT64_MAX) > tree_integer(old, deadline, INT64_MAX))
-        flag_invalid(self, deadline, tree_get(pod, deadline),
-                     "must be less than or equal to previous value");
+        field_invalid(self, deadline, tree_get(pod, deadline),
+                      "must be less than or equal to previous value");
     bool keeps_tolerations = true;
     TREE_ELEMENTS (toleration, tree_get(old, "spec.tolerations"))
         keeps_tolerations &= has_toleration(pod, toleration);
     if (!keeps_tolerations)
-        flag(self, FIELD_FORBIDDEN, "spec.tolerations",
-             "existing toleration can not be modified except its tolerationSeconds");
+        field_error(self, FIELD_FORBIDDEN, "spec.tolerations",
+                    "existing toleration can not be modified except its tolerationSeconds");
     TREE_ELEMENTS (gate, tree_get(pod, "spec.schedulingGates"))
         if (!tree_find(gates, "name", tree_string(gate, "name")))
-            flag(self, FIELD_FORBIDDEN, AT("spec.schedulingGates[%zu].name", gate_index),
-                 "only deletion is allowed");
+            field_error(self, FIELD_FORBIDDEN, AT("spec.schedulingGates[%zu].name", gate_index),
+                        "only deletion is allowed");
     if (differs_beyond(pod, old, gates ? MUTABLE ",nodeSelector,affinity" : MUTABLE, "image"))
-        flag(self, FIELD_FORBIDDEN, "spec",
-             "pod updates may not change fields other than `spec.containers[*].image`,"
-             "`spec.initContainers[*].image`,`spec.activeDeadlineSeconds`,`spec.tolerations`");
+        field_error(
+            self, FIELD_FORBIDDEN, "spec",
+            "pod updates may not change fields other than `spec.containers[*].image`,"
+            "`spec.initContainers[*].image`,`spec.activeDeadlineSeconds`,`spec.tolerations`");
 }
 
 /* A new tree of the pod without what a resize may change. */
@@ -176,13 +177,13 @@ static tree *unsized(tree *pod)
     return copy;
 }
 
-static void check_resize(struct inspection *self, tree *pod, tree *old)
+static void check_resize(struct validator *self, tree *pod, tree *old)
 {
     static const char *const sides[] = {"resources.requests", "resources.limits"};
     if (!string_equal(quality_of_service(pod), quality_of_service(old)))
-        flag(self, FIELD_INVALID, "spec",
-             "\"%s\": Pod QOS Class may not change as a result of resizing",
-             quality_of_service(old));
+        field_error(self, FIELD_INVALID, "spec",
+                    "\"%s\": Pod QOS Class may not change as a result of resizing",
+                    quality_of_service(old));
     TREE_ELEMENTS (before, tree_get(old, "spec.containers")) {
         tree *after =
             tree_find(tree_get(pod, "spec.containers"), "name", tree_string(before, "name"));
@@ -190,16 +191,17 @@ static void check_resize(struct inspection *self, tree *pod, tree *old)
             if ((tree_get(before, AT("%s.cpu", *side)) && !tree_get(after, AT("%s.cpu", *side))) ||
                 (tree_get(before, AT("%s.memory", *side)) &&
                  !tree_get(after, AT("%s.memory", *side))))
-                flag(self, FIELD_FORBIDDEN, AT("spec.containers[%zu].%s", before_index, *side),
-                     "resources cannot be removed");
+                field_error(self, FIELD_FORBIDDEN,
+                            AT("spec.containers[%zu].%s", before_index, *side),
+                            "resources cannot be removed");
     }
     AUTO_TREE *before = unsized(old);
     AUTO_TREE *after = unsized(pod);
     if (differs_beyond(after, before, "", "resizePolicy"))
-        flag(self, FIELD_FORBIDDEN, "spec", "only cpu and memory resources are mutable");
+        field_error(self, FIELD_FORBIDDEN, "spec", "only cpu and memory resources are mutable");
 }
 
-static void check_ephemeral(struct inspection *self, tree *pod, tree *old)
+static void check_ephemeral(struct validator *self, tree *pod, tree *old)
 {
     static const char *const barred[] = {"ports", "lifecycle", "livenessProbe", "readinessProbe",
                                          "startupProbe"};
@@ -207,17 +209,17 @@ static void check_ephemeral(struct inspection *self, tree *pod, tree *old)
     TREE_ELEMENTS (before, tree_get(old, path))
         if (!json_object_equal(before,
                                tree_find(tree_get(pod, path), "name", tree_string(before, "name"))))
-            flag(self, FIELD_FORBIDDEN, path,
-                 "existing ephemeral containers \"%s\" may not be changed or removed",
-                 tree_string(before, "name"));
+            field_error(self, FIELD_FORBIDDEN, path,
+                        "existing ephemeral containers \"%s\" may not be changed or removed",
+                        tree_string(before, "name"));
     TREE_ELEMENTS (container, tree_get(pod, path))
         ARRAY_EACH (key, barred)
             if (tree_get(container, *key))
-                flag(self, FIELD_FORBIDDEN, AT("%s[%zu].%s", path, container_index, *key),
-                     "cannot be set for an Ephemeral Container");
+                field_error(self, FIELD_FORBIDDEN, AT("%s[%zu].%s", path, container_index, *key),
+                            "cannot be set for an Ephemeral Container");
 }
 
-void pod_check(struct inspection *self, tree *pod, tree *old)
+void pod_check(struct validator *self, tree *pod, tree *old)
 {
     const char *subresource = self->request->endpoint->subresource;
     if (string_equal(subresource, "resize"))
@@ -229,11 +231,11 @@ void pod_check(struct inspection *self, tree *pod, tree *old)
     if (old || !self->request->stream)
         return;
     if (tree_get(pod, "spec.ephemeralContainers"))
-        flag(self, FIELD_FORBIDDEN, "spec.ephemeralContainers",
-             "cannot be set on create; use the ephemeralcontainers updates instead");
+        field_error(self, FIELD_FORBIDDEN, "spec.ephemeralContainers",
+                    "cannot be set on create; use the ephemeralcontainers updates instead");
     if (tree_get(pod, "spec.nodeName") && tree_get(pod, "spec.schedulingGates"))
-        flag(self, FIELD_FORBIDDEN, "spec.nodeName",
-             "cannot be set until all schedulingGates have been cleared");
+        field_error(self, FIELD_FORBIDDEN, "spec.nodeName",
+                    "cannot be set until all schedulingGates have been cleared");
 }
 
 int64_t pod_grace_period(const struct object *pod, int64_t asked)

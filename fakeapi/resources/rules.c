@@ -102,10 +102,11 @@ const char *rules_out_of_reach(const struct request *request)
     return paths ? paths : "spec";
 }
 
-struct culprit rules_culprit(const struct request *request, tree *object)
+struct status_details rules_details(const struct request *request, tree *object)
 {
     const struct resource *resource = request->resource;
-    return (struct culprit){resource->group, resource->kind, tree_string(object, "metadata.name")};
+    return (struct status_details){resource->group, resource->kind,
+                                   tree_string(object, "metadata.name")};
 }
 
 void rules_default_spec(const struct request *request, tree *object, tree *taken)
@@ -123,25 +124,25 @@ void rules_set_entry(tree *object, const char *path, const char *key, const char
     json_object_object_add(tree_get(object, path), key, json_object_new_string(value));
 }
 
-static void inspect_whole(struct inspection *self, tree *object, tree *old)
+static void validate_whole(struct validator *self, tree *object, tree *old)
 {
     const struct resource *resource = self->request->resource;
     struct rules rules = rules_of(self->request);
     word_problem *name_problem = rules.flags & NAME_IS_FREE    ? problem_as_segment
                                  : rules.flags & NAME_IS_LABEL ? problem_as_label
                                                                : problem_as_subdomain;
-    inspect_metadata(self, object, old, name_problem,
-                     !resource->type || rules.flags & TAKES_ANY_FINALIZER);
+    validate_metadata(self, object, old, name_problem,
+                      !resource->type || rules.flags & TAKES_ANY_FINALIZER);
     if (!resource->type)
-        inspect_custom(self, resource_schema(resource), object);
+        validate_custom(self, resource_schema(resource), object);
     else if (!string_equal(self->request->endpoint->subresource, "status"))
-        inspect_typed(self, resource->type, object);
+        validate_typed(self, resource->type, object);
     if (rules.check)
         rules.check(self, object, old);
     TEXT_EACH (name, text_of(old ? rules.immutable : NULL), ',') {
         AUTO_FREE char *path = text_copy(name);
         if (!json_object_equal(tree_get(object, path), tree_get(old, path)))
-            flag_invalid(self, path, tree_get(object, path), "field is immutable");
+            field_invalid(self, path, tree_get(object, path), "field is immutable");
     }
 }
 
@@ -158,15 +159,15 @@ static void excuse(cause_list *causes, const struct cause *known)
     }
 }
 
-bool rules_inspect(struct request *request, tree *object, tree *old)
+bool rules_validate(struct request *request, tree *object, tree *old)
 {
-    struct inspection self = {.request = request};
-    inspect_whole(&self, object, old);
+    struct validator self = {.request = request};
+    validate_whole(&self, object, old);
     if (old && self.causes.count) {
-        SCOPED(inspection_free) struct inspection before = {.request = request};
-        inspect_whole(&before, old, old);
+        SCOPED(validator_free) struct validator before = {.request = request};
+        validate_whole(&before, old, old);
         VECTOR_EACH (known, &before.causes)
             excuse(&self.causes, known);
     }
-    return inspection_conclude(&self, rules_culprit(request, object));
+    return validator_conclude(&self, rules_details(request, object));
 }

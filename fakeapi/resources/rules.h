@@ -5,7 +5,7 @@
 #pragma once
 
 #include "fakeapi/request/state.h"
-#include "fakeapi/validation/inspection.h"
+#include "fakeapi/validation/validator.h"
 
 #define CLAIM_PROTECTION "kubernetes.io/pvc-protection"
 #define DEFINITION_CLEANUP "customresourcecleanup.apiextensions.k8s.io"
@@ -33,7 +33,7 @@ struct rules {
     void (*complete)(const struct request *request, tree *object);
     /* What admission and the server itself add, or refuse. */
     bool (*prepare)(struct request *request, tree *object, tree *old);
-    void (*check)(struct inspection *self, tree *object, tree *old);
+    void (*check)(struct validator *self, tree *object, tree *old);
     const char *immutable;
     const char *also_counted;  /* a path in the metadata whose changes make a new generation */
     const char *beyond_status; /* what a write to the status cannot change; "spec" if NULL */
@@ -48,13 +48,13 @@ struct rules {
 struct rules rules_of(const struct request *request);
 
 /* Answers 422 unless `object` may be stored in place of `old`, which is NULL for a new one. */
-bool rules_inspect(struct request *request, tree *object, tree *old);
+bool rules_validate(struct request *request, tree *object, tree *old);
 
 /* The paths that a write to the request's endpoint leaves as they are. */
 const char *rules_out_of_reach(const struct request *request);
 
 /* The request's Kind, and the object's name. It borrows from both. */
-struct culprit rules_culprit(const struct request *request, tree *object);
+struct status_details rules_details(const struct request *request, tree *object);
 
 /* Adds each member of `taken` that the spec lacks, if this release has such a field. */
 void rules_default_spec(const struct request *request, tree *object, tree *taken);
@@ -64,7 +64,7 @@ void rules_set_entry(tree *object, const char *path, const char *key, const char
 
 typedef void rule_complete(const struct request *request, tree *object);
 typedef bool rule_prepare(struct request *request, tree *object, tree *old);
-typedef void rule_check(struct inspection *self, tree *object, tree *old);
+typedef void rule_check(struct validator *self, tree *object, tree *old);
 typedef bool rule_begin_deletion(struct request *request, tree *object);
 
 /* admission.c */

@@ -52,7 +52,7 @@ static struct map taken_by_others(const struct request *request, tree *service)
 }
 
 /* From 10.0.0.0/16, whose first address is the apiserver's own. */
-static void assign_address(struct inspection *self, tree *service, tree *old,
+static void assign_address(struct validator *self, tree *service, tree *old,
                            const struct map *taken)
 {
     tree *list = tree_get(service, "spec.clusterIPs");
@@ -63,11 +63,12 @@ static void assign_address(struct inspection *self, tree *service, tree *old,
     if (self->request->stream && !tree_get(old, "spec.clusterIP") &&
         !problem_as_address(text_of(given)) &&
         (map_get(taken, text_of(given)) || !text_starts(text_of(given), "10.0.")))
-        flag(self, FIELD_INVALID, "spec.clusterIPs",
-             "[\"%s\"]: failed to allocate IP %s: it is already allocated, or outside 10.0.0.0/16",
-             given, given);
+        field_error(
+            self, FIELD_INVALID, "spec.clusterIPs",
+            "[\"%s\"]: failed to allocate IP %s: it is already allocated, or outside 10.0.0.0/16",
+            given, given);
     for (int host = 2; host < 0xffff && !tree_get(service, "spec.clusterIP"); host++) {
-        struct spot address = spot_format("10.0.%d.%d", host >> 8, host & 0xff);
+        struct field_path address = field_path_format("10.0.%d.%d", host >> 8, host & 0xff);
         if (!map_get(taken, text_of(address.text)))
             tree_set_string(service, "spec.clusterIP", address.text);
     }
@@ -88,7 +89,7 @@ static void fill_node_port(tree *holder, const char *path, struct map *taken)
             tree_set_integer(holder, path, port);
 }
 
-static void assign_node_ports(struct inspection *self, tree *service, tree *old, struct map *taken)
+static void assign_node_ports(struct validator *self, tree *service, tree *old, struct map *taken)
 {
     tree *ports = tree_get(service, "spec.ports");
     TREE_ELEMENTS (port, ports) {
@@ -102,9 +103,10 @@ static void assign_node_ports(struct inspection *self, tree *service, tree *old,
         void *holder = number ? map_put(taken, text_of(AT("%lld", number)), service) : NULL;
         bool is_outside = number && (number < FIRST_NODE_PORT || number > LAST_NODE_PORT);
         if (self->request->stream && !is_kept && (is_outside || (holder && holder != service)))
-            flag(self, FIELD_INVALID, AT("spec.ports[%zu].nodePort", port_index),
-                 "%lld: provided port is %s", number,
-                 is_outside ? "not in the valid range. The range of valid ports is 30000-32767"
+            field_error(self, FIELD_INVALID, AT("spec.ports[%zu].nodePort", port_index),
+                        "%lld: provided port is %s", number,
+                        is_outside
+                            ? "not in the valid range. The range of valid ports is 30000-32767"
                             : "already allocated");
     }
     tree *allocates = tree_get(service, "spec.allocateLoadBalancerNodePorts");
@@ -121,7 +123,7 @@ static void assign_node_ports(struct inspection *self, tree *service, tree *old,
 static void drop_unchanged(tree *service, tree *old, const char *keys)
 {
     TEXT_EACH (key, text_of(keys), ',') {
-        struct spot path = spot_format("spec.%.*s", TEXT_ARG(key));
+        struct field_path path = field_path_format("spec.%.*s", TEXT_ARG(key));
         if (json_object_equal(tree_get(service, path.text), tree_get(old, path.text)))
             tree_set(service, path.text, NULL);
     }
@@ -152,57 +154,58 @@ bool service_prepare(struct request *request, tree *service, tree *old)
         drop_outgrown(service, old);
     if (is_of_type(service, "ExternalName"))
         return true;
-    struct inspection self = {.request = request};
+    struct validator self = {.request = request};
     struct map taken = taken_by_others(request, service);
     assign_address(&self, service, old, &taken);
     if (has_node_ports(service))
         assign_node_ports(&self, service, old, &taken);
     map_clear(&taken, NULL);
-    return inspection_conclude(&self, rules_culprit(request, service));
+    return validator_conclude(&self, rules_details(request, service));
 }
 
-static void check_ports(struct inspection *self, tree *service)
+static void check_ports(struct validator *self, tree *service)
 {
     tree *ports = tree_get(service, "spec.ports");
     TREE_ELEMENTS (port, ports) {
-        size_t mark = inspection_enter(self, AT("spec.ports[%zu]", port_index));
+        size_t mark = validator_enter(self, AT("spec.ports[%zu]", port_index));
         if (tree_length(ports) > 1 && !tree_get(port, "name"))
-            flag_required(self, "name");
+            field_required(self, "name");
         if (tree_get(port, "nodePort") && is_of_type(service, "ClusterIP"))
-            flag(self, FIELD_FORBIDDEN, "nodePort", "may not be used when `type` is 'ClusterIP'");
+            field_error(self, FIELD_FORBIDDEN, "nodePort",
+                        "may not be used when `type` is 'ClusterIP'");
         TREE_ELEMENTS (other, ports)
             if (other_index < port_index &&
                 tree_integer(other, "port", 0) == tree_integer(port, "port", 0) &&
                 string_equal(tree_string(other, "protocol"), tree_string(port, "protocol")))
-                flag_value(self, FIELD_DUPLICATE, "", port, "");
-        inspection_leave(self, mark);
+                field_error_with_value(self, FIELD_DUPLICATE, "", port, "");
+        validator_leave(self, mark);
     }
 }
 
-void service_check(struct inspection *self, tree *service, tree *old)
+void service_check(struct validator *self, tree *service, tree *old)
 {
     const char *address = tree_string(service, "spec.clusterIP"),
                *kept = tree_string(old, "spec.clusterIP");
     const char *name = tree_string(service, "metadata.name");
     bool is_headless = string_equal(address, "None");
     if (*name >= '0' && *name <= '9')
-        flag(self, FIELD_INVALID, "metadata.name",
-             "\"%s\": a DNS-1035 label must start with a letter", name);
+        field_error(self, FIELD_INVALID, "metadata.name",
+                    "\"%s\": a DNS-1035 label must start with a letter", name);
     check_ports(self, service);
     if (is_of_type(service, "ExternalName")) {
         if (!tree_get(service, "spec.externalName"))
-            flag_required(self, "spec.externalName");
+            field_required(self, "spec.externalName");
         return;
     }
     if (!tree_get(service, "spec.ports") && !is_headless)
-        flag_required(self, "spec.ports");
+        field_required(self, "spec.ports");
     if (is_headless && has_node_ports(service))
-        flag(self, FIELD_INVALID, "spec.clusterIPs[0]",
-             "\"None\": may not be set to 'None' for %s services",
-             tree_string(service, "spec.type"));
+        field_error(self, FIELD_INVALID, "spec.clusterIPs[0]",
+                    "\"None\": may not be set to 'None' for %s services",
+                    tree_string(service, "spec.type"));
     if (!is_headless)
-        flag_word(self, "spec.clusterIPs[0]", address, problem_as_address);
+        validate_word(self, "spec.clusterIPs[0]", address, problem_as_address);
     if (*kept && !string_equal(kept, address))
-        flag(self, FIELD_INVALID, "spec.clusterIPs[0]", "[\"%s\"]: may not change once set",
-             address);
+        field_error(self, FIELD_INVALID, "spec.clusterIPs[0]", "[\"%s\"]: may not change once set",
+                    address);
 }

@@ -1,7 +1,7 @@
 /* What is demanded of PersistentVolumes and their claims. */
 #include "fakeapi/resources/rules.h"
 
-void claim_check(struct inspection *self, tree *claim, tree *old)
+void claim_check(struct validator *self, tree *claim, tree *old)
 {
     static const char *const set_once[] = {"volumeName", "storageClassName"};
     const char *size = "spec.resources.requests.storage";
@@ -16,39 +16,40 @@ void claim_check(struct inspection *self, tree *claim, tree *old)
         tree_adopt(allowed, "volumeAttributesClassName", tree_get(claim, "spec"));
     }
     if (!json_object_equal(allowed, tree_get(claim, "spec")))
-        flag(self, FIELD_FORBIDDEN, "spec",
-             "spec is immutable after creation except resources.requests and "
-             "volumeAttributesClassName for bound claims");
+        field_error(self, FIELD_FORBIDDEN, "spec",
+                    "spec is immutable after creation except resources.requests and "
+                    "volumeAttributesClassName for bound claims");
     quantity asked = tree_quantity(tree_get(claim, size));
     if (asked < tree_quantity(tree_get(old, size)) &&
         asked <= tree_quantity(tree_get(old, "status.capacity.storage")))
-        flag(self, FIELD_FORBIDDEN, size, "field can not be less than status.capacity");
+        field_error(self, FIELD_FORBIDDEN, size, "field can not be less than status.capacity");
 }
 
-void volume_check(struct inspection *self, tree *volume, tree *old)
+void volume_check(struct validator *self, tree *volume, tree *old)
 {
     const struct type *type =
         schema_type(self->request->view.schema, "core/v1.PersistentVolumeSource");
     tree *spec = tree_get(volume, "spec");
-    size_t mark = inspection_enter(self, "spec");
-    inspect_access_modes(self, spec);
+    size_t mark = validator_enter(self, "spec");
+    validate_access_modes(self, spec);
     if (!tree_get(spec, "capacity"))
-        flag_required(self, "capacity");
+        field_required(self, "capacity");
     if (!tree_get(spec, "capacity.storage"))
-        flag(self, FIELD_UNSUPPORTED, "capacity", "supported values: \"storage\"");
+        field_error(self, FIELD_UNSUPPORTED, "capacity", "supported values: \"storage\"");
     int sources = 0;
     bool has_moved = false;
     VECTOR_EACH (field, &type->fields) {
-        struct spot name = spot_format("%.*s", TEXT_ARG(field->name));
+        struct field_path name = field_path_format("%.*s", TEXT_ARG(field->name));
         tree *source = tree_get(spec, name.text);
         if (source && sources++)
-            flag(self, FIELD_FORBIDDEN, name.text, "may not specify more than 1 volume type");
+            field_error(self, FIELD_FORBIDDEN, name.text,
+                        "may not specify more than 1 volume type");
         has_moved |= old && !text_is(field->name, "csi") &&
                      !json_object_equal(source, tree_get(tree_get(old, "spec"), name.text));
     }
     if (!sources)
-        flag(self, FIELD_REQUIRED, "", "must specify a volume type");
+        field_error(self, FIELD_REQUIRED, "", "must specify a volume type");
     if (has_moved)
-        flag(self, FIELD_FORBIDDEN, "persistentvolumesource", "is immutable after creation");
-    inspection_leave(self, mark);
+        field_error(self, FIELD_FORBIDDEN, "persistentvolumesource", "is immutable after creation");
+    validator_leave(self, mark);
 }

@@ -83,7 +83,7 @@ static bool selects_template(tree *given, bool is_plain, tree *object)
     return selector_matches_labels(&requirements, buffer_text(&labels));
 }
 
-static void check_selector(struct inspection *self, tree *object)
+static void check_selector(struct validator *self, tree *object)
 {
     const struct resource *resource = self->request->resource;
     tree *given = tree_get(object, "spec.selector");
@@ -91,26 +91,26 @@ static void check_selector(struct inspection *self, tree *object)
     if (!given && strstr(resource->api_version, "beta1"))
         return;
     if (!given)
-        flag_required(self, "spec.selector");
+        field_required(self, "spec.selector");
     else if (!json_object_object_length(given))
-        flag_invalid(self, "spec.selector", given, "empty selector is invalid");
+        field_invalid(self, "spec.selector", given, "empty selector is invalid");
     if (given ? !selects_template(given, !*resource->group, object) : *resource->group)
-        flag_invalid(self, TEMPLATE_LABELS, tree_get(object, TEMPLATE_LABELS),
-                     "`selector` does not match template `labels`");
+        field_invalid(self, TEMPLATE_LABELS, tree_get(object, TEMPLATE_LABELS),
+                      "`selector` does not match template `labels`");
 }
 
-void workload_check(struct inspection *self, tree *object, UNUSED tree *old)
+void workload_check(struct validator *self, tree *object, UNUSED tree *old)
 {
     check_selector(self, object);
     const char *policy = "spec.template.spec.restartPolicy";
     const char *deadline = "spec.template.spec.activeDeadlineSeconds";
     if (tree_get(object, "spec.template"))
-        flag_unless_among(self, policy, tree_get(object, policy), TEXT("Always"));
+        validate_among(self, policy, tree_get(object, policy), TEXT("Always"));
     else
-        flag_required(self, "spec.template");
+        field_required(self, "spec.template");
     if (tree_get(object, deadline))
-        flag(self, FIELD_FORBIDDEN, deadline, "activeDeadlineSeconds in %s is not Supported",
-             self->request->resource->kind);
+        field_error(self, FIELD_FORBIDDEN, deadline, "activeDeadlineSeconds in %s is not Supported",
+                    self->request->resource->kind);
 }
 
 static bool is_nothing(tree *share)
@@ -118,30 +118,30 @@ static bool is_nothing(tree *share)
     return share && text_in_list(text_of(json_object_get_string(share)), "0,0%");
 }
 
-void deployment_check(struct inspection *self, tree *deployment, tree *old)
+void deployment_check(struct validator *self, tree *deployment, tree *old)
 {
     workload_check(self, deployment, old);
     tree *strategy = tree_get(deployment, "spec.strategy"),
          *rolling = tree_get(strategy, "rollingUpdate");
     if (tree_get(strategy, "type") &&
         !text_in_list(text_of(tree_string(strategy, "type")), "Recreate,RollingUpdate"))
-        flag_unless_among(self, "spec.strategy", tree_get(strategy, "type"),
-                          TEXT("Recreate,RollingUpdate"));
+        validate_among(self, "spec.strategy", tree_get(strategy, "type"),
+                       TEXT("Recreate,RollingUpdate"));
     if (rolling && string_equal(tree_string(strategy, "type"), "Recreate"))
-        flag(self, FIELD_FORBIDDEN, "spec.strategy.rollingUpdate",
-             "may not be specified when strategy `type` is 'Recreate'");
+        field_error(self, FIELD_FORBIDDEN, "spec.strategy.rollingUpdate",
+                    "may not be specified when strategy `type` is 'Recreate'");
     if (is_nothing(tree_get(rolling, "maxSurge")) &&
         is_nothing(tree_get(rolling, "maxUnavailable")))
-        flag_invalid(self, "spec.strategy.rollingUpdate.maxUnavailable",
-                     tree_get(rolling, "maxUnavailable"), "may not be 0 when `maxSurge` is 0");
+        field_invalid(self, "spec.strategy.rollingUpdate.maxUnavailable",
+                      tree_get(rolling, "maxUnavailable"), "may not be 0 when `maxSurge` is 0");
     const char *deadline = "spec.progressDeadlineSeconds";
     if (tree_integer(deployment, deadline, INT64_MAX) <=
         tree_integer(deployment, "spec.minReadySeconds", 0))
-        flag_invalid(self, deadline, tree_get(deployment, deadline),
-                     "must be greater than minReadySeconds");
+        field_invalid(self, deadline, tree_get(deployment, deadline),
+                      "must be greater than minReadySeconds");
 }
 
-void stateful_set_check(struct inspection *self, tree *set, tree *old)
+void stateful_set_check(struct validator *self, tree *set, tree *old)
 {
     static const char *const fixed[] = {"spec.selector", "spec.serviceName",
                                         "spec.volumeClaimTemplates", "spec.podManagementPolicy"};
@@ -149,33 +149,33 @@ void stateful_set_check(struct inspection *self, tree *set, tree *old)
     const char *path = "spec.podManagementPolicy";
     if (tree_get(set, path) &&
         !text_in_list(text_of(tree_string(set, path)), "OrderedReady,Parallel"))
-        flag_invalid(self, path, tree_get(set, path), "must be 'OrderedReady' or 'Parallel'");
+        field_invalid(self, path, tree_get(set, path), "must be 'OrderedReady' or 'Parallel'");
     bool has_changed = false;
     ARRAY_EACH (field, fixed)
         has_changed |= old && !json_object_equal(tree_get(set, *field), tree_get(old, *field));
     if (has_changed)
-        flag(
+        field_error(
             self, FIELD_FORBIDDEN, "spec",
             "updates to statefulset spec for fields other than 'replicas', 'ordinals', 'template', "
             "'updateStrategy', 'revisionHistoryLimit', 'persistentVolumeClaimRetentionPolicy' and "
             "'minReadySeconds' are forbidden");
 }
 
-static void check_job_spec(struct inspection *self, tree *spec)
+static void check_job_spec(struct validator *self, tree *spec)
 {
     const char *path = "template.spec.restartPolicy";
     if (string_equal(tree_string(spec, path), "Always"))
-        flag(self, FIELD_REQUIRED, path, "valid values: \"OnFailure\", \"Never\"");
+        field_error(self, FIELD_REQUIRED, path, "valid values: \"OnFailure\", \"Never\"");
     if (string_equal(tree_string(spec, "completionMode"), "Indexed") &&
         !tree_get(spec, "completions"))
-        flag(self, FIELD_REQUIRED, "completions", "when completion mode is Indexed");
+        field_error(self, FIELD_REQUIRED, "completions", "when completion mode is Indexed");
 }
 
-void job_check(struct inspection *self, tree *job, tree *old)
+void job_check(struct validator *self, tree *job, tree *old)
 {
-    size_t mark = inspection_enter(self, "spec");
+    size_t mark = validator_enter(self, "spec");
     check_job_spec(self, tree_get(job, "spec"));
-    inspection_leave(self, mark);
+    validator_leave(self, mark);
     check_selector(self, job);
     if (!old)
         return;
@@ -187,24 +187,24 @@ void job_check(struct inspection *self, tree *job, tree *old)
                            is_waiting ? "spec.template.spec.containers" : "spec.template"};
     ARRAY_EACH (path, fixed)
         if (!json_object_equal(tree_get(job, *path), tree_get(old, *path)))
-            flag_invalid(self, path == fixed ? *path : "spec.template", tree_get(job, *path),
-                         "field is immutable");
+            field_invalid(self, path == fixed ? *path : "spec.template", tree_get(job, *path),
+                          "field is immutable");
 }
 
-void cron_job_check(struct inspection *self, tree *cron_job, tree *old)
+void cron_job_check(struct validator *self, tree *cron_job, tree *old)
 {
     enum { LONGEST_NAME = 52 };
-    size_t mark = inspection_enter(self, "spec.jobTemplate.spec");
+    size_t mark = validator_enter(self, "spec.jobTemplate.spec");
     check_job_spec(self, tree_get(cron_job, "spec.jobTemplate.spec"));
-    inspection_leave(self, mark);
+    validator_leave(self, mark);
     if (!old && strlen(tree_string(cron_job, "metadata.name")) > LONGEST_NAME)
-        flag_invalid(self, "metadata.name", tree_get(cron_job, "metadata.name"),
-                     "must be no more than 52 characters");
+        field_invalid(self, "metadata.name", tree_get(cron_job, "metadata.name"),
+                      "must be no more than 52 characters");
 }
 
-void budget_check(struct inspection *self, tree *budget, UNUSED tree *old)
+void budget_check(struct validator *self, tree *budget, UNUSED tree *old)
 {
     if (tree_get(budget, "spec.minAvailable") && tree_get(budget, "spec.maxUnavailable"))
-        flag_invalid(self, "spec", tree_get(budget, "spec"),
-                     "minAvailable and maxUnavailable cannot be both set");
+        field_invalid(self, "spec", tree_get(budget, "spec"),
+                      "minAvailable and maxUnavailable cannot be both set");
 }

@@ -36,7 +36,7 @@ struct resource {
 };
 
 struct catalog {
-    int minor;     /* that the server claims to be */
+    int minor;     /* that the server says it is */
     char *version; /* "v1.34.3" */
     char *order;   /* the built-in group versions, most preferred first */
     struct schema schema;

@@ -52,7 +52,7 @@ struct collection {
     int64_t compacted;
 
     /* The watch module's: all, those that a fault may be holding back, and all by audience. */
-    LIST_HEAD(, watch) watches, hindered;
+    LIST_HEAD(, watch) watches, blocked;
     struct map audiences;
 };
 

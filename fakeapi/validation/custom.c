@@ -1,7 +1,7 @@
 /* Checks a custom resource against the OpenAPI schema of its definition. CEL rules are not run. */
 #include "common/base/encoding.h"
 #include "common/base/times.h"
-#include "fakeapi/validation/inspection.h"
+#include "fakeapi/validation/validator.h"
 
 #include <math.h>
 
@@ -68,28 +68,28 @@ static bool has_format(struct text string, struct text format)
 }
 
 /* What messages call the value. */
-static const char *place_of(const struct inspection *self)
+static const char *place_of(const struct validator *self)
 {
     return buffer_string(&self->path);
 }
 
-static void check_size(struct inspection *self, tree *schema, tree *value, long long size,
+static void check_size(struct validator *self, tree *schema, tree *value, long long size,
                        const char *unit, const char *noun)
 {
     long long least = tree_integer(schema, AT("min%s", unit), 0);
     long long most = tree_integer(schema, AT("max%s", unit), size);
     bool is_string = json_object_is_type(value, json_type_string);
     if (size > most && is_string)
-        flag(self, FIELD_TOO_LONG, "", "may not be more than %lld bytes", most);
+        field_error(self, FIELD_TOO_LONG, "", "may not be more than %lld bytes", most);
     else if (size > most)
-        flag(self, FIELD_TOO_MANY, "", "%lld: must have at most %lld items", size, most);
+        field_error(self, FIELD_TOO_MANY, "", "%lld: must have at most %lld items", size, most);
     if (size < least)
-        flag_invalid(self, "", value,
-                     AT("%s in body should %s at least %lld %s", place_of(self),
-                        is_string ? "be" : "have", least, noun));
+        field_invalid(self, "", value,
+                      AT("%s in body should %s at least %lld %s", place_of(self),
+                         is_string ? "be" : "have", least, noun));
 }
 
-static void check_string(struct inspection *self, tree *schema, tree *value)
+static void check_string(struct validator *self, tree *schema, tree *value)
 {
     struct text string = {json_object_get_string(value), (size_t)json_object_get_string_len(value)};
     long long length = 0;
@@ -99,13 +99,13 @@ static void check_string(struct inspection *self, tree *schema, tree *value)
     check_size(self, schema, value, length, "Length", "chars long");
     const char *pattern = tree_string(schema, "pattern"), *format = tree_string(schema, "format");
     if (*pattern && self->causes.count == before && !matches(pattern, string))
-        flag_invalid(self, "", value, AT("%s in body should match '%s'", place_of(self), pattern));
+        field_invalid(self, "", value, AT("%s in body should match '%s'", place_of(self), pattern));
     if (!has_format(string, text_of(format)))
-        flag_value(self, FIELD_WRONG_TYPE, "", value,
-                   AT("%s in body must be of type %s", place_of(self), format));
+        field_error_with_value(self, FIELD_WRONG_TYPE, "", value,
+                               AT("%s in body must be of type %s", place_of(self), format));
 }
 
-static void check_number(struct inspection *self, tree *schema, tree *value)
+static void check_number(struct validator *self, tree *schema, tree *value)
 {
     static const struct {
         const char *bound, *exclusive, *words;
@@ -118,14 +118,14 @@ static void check_number(struct inspection *self, tree *schema, tree *value)
         bool is_exclusive = json_object_get_boolean(tree_get(schema, row->exclusive));
         double excess = (number - json_object_get_double(bound)) * row->side;
         if (bound && (is_exclusive ? excess >= 0 : excess > 0))
-            flag_invalid(self, "", value,
-                         AT("%s in body should be %s than %s%s", place_of(self), row->words,
-                            is_exclusive ? "" : "or equal to ", json_object_get_string(bound)));
+            field_invalid(self, "", value,
+                          AT("%s in body should be %s than %s%s", place_of(self), row->words,
+                             is_exclusive ? "" : "or equal to ", json_object_get_string(bound)));
     }
     double factor = json_object_get_double(tree_get(schema, "multipleOf"));
     if (factor > 0 && fabs(remainder(number, factor)) > factor * 1e-9)
-        flag_invalid(self, "", value,
-                     AT("%s in body should be a multiple of %g", place_of(self), factor));
+        field_invalid(self, "", value,
+                      AT("%s in body should be a multiple of %g", place_of(self), factor));
 }
 
 /* A new tree of what must be unique about an element of a set or a keyed list. */
@@ -141,42 +141,42 @@ static tree *identity_of(tree *schema, tree *element)
     return identity;
 }
 
-static void check_array(struct inspection *self, tree *schema, tree *array)
+static void check_array(struct validator *self, tree *schema, tree *array)
 {
     check_size(self, schema, array, (long long)tree_length(array), "Items", "items");
     bool is_unique =
         text_in_list(text_of(tree_string(schema, "x-kubernetes-list-type")), "set,map");
     struct map seen = {0};
     TREE_ELEMENTS (element, array) {
-        size_t mark = inspection_enter_element(self, element_index);
-        inspect_custom(self, tree_get(schema, "items"), element);
+        size_t mark = validator_enter_element(self, element_index);
+        validate_custom(self, tree_get(schema, "items"), element);
         if (is_unique) {
             AUTO_TREE *identity = identity_of(schema, element);
             if (map_put(&seen, text_of(json_object_to_json_string(identity)), array))
-                flag_value(self, FIELD_DUPLICATE, "", identity, "");
+                field_error_with_value(self, FIELD_DUPLICATE, "", identity, "");
         }
-        inspection_leave(self, mark);
+        validator_leave(self, mark);
     }
     map_clear(&seen, NULL);
 }
 
-static void check_object(struct inspection *self, tree *schema, tree *object)
+static void check_object(struct validator *self, tree *schema, tree *object)
 {
     check_size(self, schema, object, json_object_object_length(object), "Properties", "properties");
     TREE_ELEMENTS (key, tree_get(schema, "required"))
         if (!json_object_object_get_ex(object, tree_string(key, ""), NULL))
-            flag_required(self, tree_string(key, ""));
+            field_required(self, tree_string(key, ""));
     if (json_object_get_boolean(tree_get(schema, "x-kubernetes-embedded-resource"))) {
         static const char *const required[] = {"apiVersion", "kind"};
         ARRAY_EACH (key, required)
             if (!tree_get(object, *key))
-                flag_required(self, *key);
+                field_required(self, *key);
     }
     TREE_MEMBERS (key, value, object) {
         tree *own = tree_member(tree_get(schema, "properties"), key);
-        size_t mark = inspection_enter(self, key);
-        inspect_custom(self, own ? own : tree_get(schema, "additionalProperties"), value);
-        inspection_leave(self, mark);
+        size_t mark = validator_enter(self, key);
+        validate_custom(self, own ? own : tree_get(schema, "additionalProperties"), value);
+        validator_leave(self, mark);
     }
 }
 
@@ -190,7 +190,7 @@ static const char *type_name(tree *value)
     return number == floor(number) ? "integer" : "number";
 }
 
-static bool check_type(struct inspection *self, tree *schema, tree *value)
+static bool check_type(struct validator *self, tree *schema, tree *value)
 {
     const char *wanted = json_object_get_boolean(tree_get(schema, "x-kubernetes-int-or-string"))
                              ? "integer,string"
@@ -199,12 +199,12 @@ static bool check_type(struct inspection *self, tree *schema, tree *value)
     if (!*wanted || text_in_list(text_of(actual), wanted) ||
         (string_equal(wanted, "number") && string_equal(actual, "integer")))
         return true;
-    flag(self, FIELD_WRONG_TYPE, "", "\"%s\": %s in body must be of type %s: \"%s\"", actual,
-         place_of(self), wanted, actual);
+    field_error(self, FIELD_WRONG_TYPE, "", "\"%s\": %s in body must be of type %s: \"%s\"", actual,
+                place_of(self), wanted, actual);
     return false;
 }
 
-static void check_enum(struct inspection *self, tree *choices, tree *value)
+static void check_enum(struct validator *self, tree *choices, tree *value)
 {
     AUTO_BUFFER why = {0};
     TREE_ELEMENTS (choice, choices) {
@@ -214,20 +214,20 @@ static void check_enum(struct inspection *self, tree *choices, tree *value)
                       choice ? json_object_get_string(choice) : "null");
     }
     if (why.size)
-        flag_value(self, FIELD_UNSUPPORTED, "", value, why.data);
+        field_error_with_value(self, FIELD_UNSUPPORTED, "", value, why.data);
 }
 
-static bool fits(const struct inspection *outer, tree *schema, tree *value)
+static bool fits(const struct validator *outer, tree *schema, tree *value)
 {
-    struct inspection trial = {.request = outer->request};
-    inspect_custom(&trial, schema, value);
+    struct validator trial = {.request = outer->request};
+    validate_custom(&trial, schema, value);
     bool is_fit = !trial.causes.count;
-    inspection_free(&trial);
+    validator_free(&trial);
     return is_fit;
 }
 
 /* The real server names no field for these, and adds what the nearest alternative lacks. */
-static void check_alternatives(struct inspection *self, tree *schema, tree *value, const char *key,
+static void check_alternatives(struct validator *self, tree *schema, tree *value, const char *key,
                                size_t least, size_t most)
 {
     tree *alternatives = tree_get(schema, key);
@@ -244,10 +244,10 @@ static void check_alternatives(struct inspection *self, tree *schema, tree *valu
                                              place_of(self), key)});
     TREE_ELEMENTS (alternative, alternatives)
         if (count < least && (least > 1 || !alternative_index))
-            inspect_custom(self, alternative, value);
+            validate_custom(self, alternative, value);
 }
 
-void inspect_custom(struct inspection *self, tree *schema, tree *value)
+void validate_custom(struct validator *self, tree *schema, tree *value)
 {
     if (!tree_is_object(schema) ||
         (!value && json_object_get_boolean(tree_get(schema, "nullable"))))

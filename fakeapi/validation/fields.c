@@ -1,5 +1,5 @@
 /* The checks that fixtures/api/validation.txt names, and the walk that applies them. */
-#include "fakeapi/validation/inspection.h"
+#include "fakeapi/validation/validator.h"
 
 #include <ctype.h>
 
@@ -11,43 +11,44 @@ struct subject {
     struct text argument;
 };
 
-static void check_enum(struct inspection *self, struct subject it)
+static void check_enum(struct validator *self, struct subject it)
 {
-    flag_unless_among(self, "", it.value, it.argument.size ? it.argument : it.field->values);
+    validate_among(self, "", it.value, it.argument.size ? it.argument : it.field->values);
 }
 
-static void check_bound(struct inspection *self, struct subject it, bool is_least)
+static void check_bound(struct validator *self, struct subject it, bool is_least)
 {
     int64_t bound = 0;
     text_to_integer(it.argument, &bound);
     long long number = json_object_get_int64(it.value);
     if (is_least ? number < bound : number > bound)
-        flag(self, FIELD_INVALID, "", "%lld: must be %s than or equal to %.*s", number,
-             is_least ? "greater" : "less", TEXT_ARG(it.argument));
+        field_error(self, FIELD_INVALID, "", "%lld: must be %s than or equal to %.*s", number,
+                    is_least ? "greater" : "less", TEXT_ARG(it.argument));
 }
 
-static void check_least(struct inspection *self, struct subject it)
+static void check_least(struct validator *self, struct subject it)
 {
     check_bound(self, it, true);
 }
 
-static void check_most(struct inspection *self, struct subject it)
+static void check_most(struct validator *self, struct subject it)
 {
     check_bound(self, it, false);
 }
 
 /* A number, or a name. */
-static void check_port(struct inspection *self, struct subject it)
+static void check_port(struct validator *self, struct subject it)
 {
     if (!json_object_is_type(it.value, json_type_string)) {
         long long number = json_object_get_int64(it.value);
         if (number < 1 || number > 65535)
-            flag(self, FIELD_INVALID, "", "%lld: must be between 1 and 65535, inclusive", number);
+            field_error(self, FIELD_INVALID, "", "%lld: must be between 1 and 65535, inclusive",
+                        number);
     } else if (strlen(it.string) > 15 || problem_as_label(text_of(it.string)) ||
                strstr(it.string, "--") || !strpbrk(it.string, "abcdefghijklmnopqrstuvwxyz")) {
-        flag_invalid(self, "", it.value,
-                     "a port's name has at most 15 letters, digits and single inner '-', and at "
-                     "least one letter");
+        field_invalid(self, "", it.value,
+                      "a port's name has at most 15 letters, digits and single inner '-', and at "
+                      "least one letter");
     }
 }
 
@@ -59,35 +60,35 @@ static bool read_percentage(const char *string, int64_t *percent)
 }
 
 /* A count, or a percentage. */
-static void check_share(struct inspection *self, struct subject it)
+static void check_share(struct validator *self, struct subject it)
 {
     int64_t percent;
     if (!json_object_is_type(it.value, json_type_string))
         check_least(self, (struct subject){.value = it.value, .argument = TEXT("0")});
     else if (!read_percentage(it.string, &percent))
-        flag_invalid(self, "", it.value, "a percentage is digits followed by '%'");
+        field_invalid(self, "", it.value, "a percentage is digits followed by '%'");
 }
 
-static void check_percent(struct inspection *self, struct subject it)
+static void check_percent(struct validator *self, struct subject it)
 {
     int64_t percent;
     if (read_percentage(it.string, &percent) && percent > 100)
-        flag_invalid(self, "", it.value, "must not be greater than 100%");
+        field_invalid(self, "", it.value, "must not be greater than 100%");
 }
 
-static void check_labels(struct inspection *self, struct subject it)
+static void check_labels(struct validator *self, struct subject it)
 {
-    inspect_labels(self, "", it.value);
+    validate_labels(self, "", it.value);
 }
 
-static void check_unique(struct inspection *self, struct subject it)
+static void check_unique(struct validator *self, struct subject it)
 {
     AUTO_FREE char *key = text_copy(it.argument);
     TREE_ELEMENTS (element, it.value) {
         const char *name = tree_string(element, key);
         if (*name && tree_find(it.value, key, name) != element)
-            flag_value(self, FIELD_DUPLICATE, AT("[%zu].%s", element_index, key),
-                       tree_get(element, key), "");
+            field_error_with_value(self, FIELD_DUPLICATE, AT("[%zu].%s", element_index, key),
+                                   tree_get(element, key), "");
     }
 }
 
@@ -109,7 +110,7 @@ static const char *problem_as_relative(struct text word)
 
 static const struct {
     const char *name;
-    void (*check)(struct inspection *self, struct subject it);
+    void (*check)(struct validator *self, struct subject it);
     word_problem *problem;
 } checks[] = {
     {"enum", .check = check_enum},
@@ -132,7 +133,7 @@ static const struct {
     {"variable", .problem = problem_as_variable},
 };
 
-static void check_value(struct inspection *self, const struct field *field, tree *value)
+static void check_value(struct validator *self, const struct field *field, tree *value)
 {
     TEXT_EACH (argument, field->checks, ' ') {
         struct text name = text_cut(&argument, '=');
@@ -141,7 +142,7 @@ static void check_value(struct inspection *self, const struct field *field, tree
             if (text_is(name, row->name) && row->check)
                 row->check(self, it);
             else if (text_is(name, row->name))
-                flag_word(self, "", it.string, row->problem);
+                validate_word(self, "", it.string, row->problem);
         }
     }
 }
@@ -154,11 +155,11 @@ static bool is_absent(const struct field *field, tree *value)
                       !json_object_get_int64(value));
 }
 
-static void check_field(struct inspection *self, const struct field *field, tree *value)
+static void check_field(struct validator *self, const struct field *field, tree *value)
 {
     if (is_absent(field, value)) {
         if (table_option(field->checks, "required").data)
-            flag_required(self, "");
+            field_required(self, "");
         if (!table_option(field->checks, "given").data)
             return;
     }
@@ -167,43 +168,43 @@ static void check_field(struct inspection *self, const struct field *field, tree
         return;
     }
     TREE_ELEMENTS (element, value) {
-        size_t mark = inspection_enter_element(self, element_index);
+        size_t mark = validator_enter_element(self, element_index);
         check_value(self, field, element);
-        inspection_leave(self, mark);
+        validator_leave(self, mark);
     }
 }
 
-static void inspect_field(struct inspection *self, const struct field *field, tree *parent)
+static void validate_field(struct validator *self, const struct field *field, tree *parent)
 {
     tree *value = tree_member_at(parent, field->name);
     if (!value && !field->checks.size)
         return;
     AUTO_FREE char *name = text_copy(field->name);
-    size_t mark = inspection_enter(self, name);
+    size_t mark = validator_enter(self, name);
     if (field->checks.size)
         check_field(self, field, value);
     if (field->type && field->shape == FIELD_LIST) {
         TREE_ELEMENTS (element, value) {
-            size_t inner = inspection_enter_element(self, element_index);
-            inspect_typed(self, field->type, element);
-            inspection_leave(self, inner);
+            size_t inner = validator_enter_element(self, element_index);
+            validate_typed(self, field->type, element);
+            validator_leave(self, inner);
         }
     } else if (field->type && field->shape != FIELD_MAP) {
-        inspect_typed(self, field->type, value);
+        validate_typed(self, field->type, value);
     }
-    inspection_leave(self, mark);
+    validator_leave(self, mark);
 }
 
-void inspect_typed(struct inspection *self, const struct type *type, tree *value)
+void validate_typed(struct validator *self, const struct type *type, tree *value)
 {
     if (!tree_is_object(value))
         return;
     VECTOR_EACH (field, &type->fields) {
         if (field->is_inline)
-            inspect_typed(self, field->type, value);
+            validate_typed(self, field->type, value);
         else if ((field->checks.size || field->type) && !text_is(field->name, "metadata") &&
                  !text_is(field->name, "status"))
-            inspect_field(self, field, value);
+            validate_field(self, field, value);
     }
-    inspect_pod_part(self, type, value);
+    validate_pod_part(self, type, value);
 }

@@ -1,7 +1,7 @@
 /* What is demanded of every object's metadata. */
-#include "fakeapi/validation/inspection.h"
+#include "fakeapi/validation/validator.h"
 
-static void inspect_name(struct inspection *self, tree *metadata, word_problem *problem)
+static void validate_name(struct validator *self, tree *metadata, word_problem *problem)
 {
     const char *name = tree_string(metadata, "name"), *stem = tree_string(metadata, "generateName");
     if (*stem) {
@@ -9,26 +9,26 @@ static void inspect_name(struct inspection *self, tree *metadata, word_problem *
         if (text_ends(text_of(stem), "-"))
             start[strlen(start) - 1] = 'a';
         if (problem(text_of(start)))
-            flag_invalid(self, "generateName", tree_get(metadata, "generateName"),
-                         problem(text_of(start)));
+            field_invalid(self, "generateName", tree_get(metadata, "generateName"),
+                          problem(text_of(start)));
     }
     if (*name)
-        flag_word(self, "name", name, problem);
+        validate_word(self, "name", name, problem);
     else
-        flag(self, FIELD_REQUIRED, "name", "name or generateName is required");
+        field_error(self, FIELD_REQUIRED, "name", "name or generateName is required");
 }
 
-void inspect_labels(struct inspection *self, const char *field, tree *labels)
+void validate_labels(struct validator *self, const char *field, tree *labels)
 {
     if (!tree_is_object(labels))
         return;
     TREE_MEMBERS (key, value, labels) {
-        flag_word(self, field, key, problem_as_key);
-        flag_word(self, field, tree_string(value, ""), problem_as_value);
+        validate_word(self, field, key, problem_as_key);
+        validate_word(self, field, tree_string(value, ""), problem_as_value);
     }
 }
 
-void inspect_annotations(struct inspection *self, const char *field, tree *annotations)
+void validate_annotations(struct validator *self, const char *field, tree *annotations)
 {
     enum { LARGEST = 256 * 1024 };
     size_t size = 0;
@@ -36,14 +36,14 @@ void inspect_annotations(struct inspection *self, const char *field, tree *annot
         return;
     TREE_MEMBERS (key, value, annotations) {
         AUTO_FREE char *lower = string_lower(string_copy(key));
-        flag_word(self, field, lower, problem_as_key);
+        validate_word(self, field, lower, problem_as_key);
         size += strlen(key) + (size_t)json_object_get_string_len(value);
     }
     if (size > LARGEST)
-        flag(self, FIELD_TOO_LONG, field, "may not be more than %d bytes", LARGEST);
+        field_error(self, FIELD_TOO_LONG, field, "may not be more than %d bytes", LARGEST);
 }
 
-static void inspect_owners(struct inspection *self, tree *owners)
+static void validate_owners(struct validator *self, tree *owners)
 {
     static const char *const required[] = {"apiVersion", "kind", "name", "uid"};
     int controllers = 0;
@@ -51,50 +51,50 @@ static void inspect_owners(struct inspection *self, tree *owners)
         controllers += json_object_get_boolean(tree_get(owner, "controller"));
         ARRAY_EACH (key, required)
             if (!*tree_string(owner, *key))
-                flag(self, FIELD_INVALID, AT("ownerReferences.%s", *key),
-                     "\"\": must not be empty");
+                field_error(self, FIELD_INVALID, AT("ownerReferences.%s", *key),
+                            "\"\": must not be empty");
     }
     if (controllers > 1)
-        flag_invalid(self, "ownerReferences", owners,
-                     "Only one reference can have Controller set to true");
+        field_invalid(self, "ownerReferences", owners,
+                      "Only one reference can have Controller set to true");
 }
 
-static void inspect_finalizers(struct inspection *self, tree *finalizers, tree *old_metadata,
-                               bool takes_any)
+static void validate_finalizers(struct validator *self, tree *finalizers, tree *old_metadata,
+                                bool takes_any)
 {
     TREE_ELEMENTS (finalizer, finalizers) {
         const char *name = tree_string(finalizer, "");
-        flag_word(self, "finalizers", name, problem_as_key);
+        validate_word(self, "finalizers", name, problem_as_key);
         if (!takes_any && !strchr(name, '/') &&
             !text_in_list(text_of(name), "kubernetes,orphan,foregroundDeletion"))
-            flag_invalid(self, AT("finalizers[%zu]", finalizer_index), finalizer,
-                         "name is neither a standard finalizer name nor is it fully qualified");
+            field_invalid(self, AT("finalizers[%zu]", finalizer_index), finalizer,
+                          "name is neither a standard finalizer name nor is it fully qualified");
         if (tree_get(old_metadata, "deletionTimestamp") &&
             !tree_find(tree_get(old_metadata, "finalizers"), "", name))
-            flag(self, FIELD_FORBIDDEN, "finalizers",
-                 "no new finalizers can be added if the object is being deleted, found new "
-                 "finalizers []string{\"%s\"}",
-                 name);
+            field_error(self, FIELD_FORBIDDEN, "finalizers",
+                        "no new finalizers can be added if the object is being deleted, found new "
+                        "finalizers []string{\"%s\"}",
+                        name);
     }
     if (tree_find(finalizers, "", "orphan") && tree_find(finalizers, "", "foregroundDeletion"))
-        flag_invalid(self, "finalizers", finalizers,
-                     "finalizer orphan and foregroundDeletion cannot be both set");
+        field_invalid(self, "finalizers", finalizers,
+                      "finalizer orphan and foregroundDeletion cannot be both set");
 }
 
-void inspect_metadata(struct inspection *self, tree *object, tree *old, word_problem *name_problem,
-                      bool takes_any_finalizer)
+void validate_metadata(struct validator *self, tree *object, tree *old, word_problem *name_problem,
+                       bool takes_any_finalizer)
 {
     static const char *const fixed[] = {"uid", "deletionTimestamp", "deletionGracePeriodSeconds"};
     tree *metadata = tree_get(object, "metadata"), *before = tree_get(old, "metadata");
-    size_t mark = inspection_enter(self, "metadata");
+    size_t mark = validator_enter(self, "metadata");
     if (!old)
-        inspect_name(self, metadata, name_problem);
+        validate_name(self, metadata, name_problem);
     ARRAY_EACH (key, fixed)
         if (old && !json_object_equal(tree_get(metadata, *key), tree_get(before, *key)))
-            flag_invalid(self, *key, tree_get(metadata, *key), "field is immutable");
-    inspect_labels(self, "labels", tree_get(metadata, "labels"));
-    inspect_annotations(self, "annotations", tree_get(metadata, "annotations"));
-    inspect_owners(self, tree_get(metadata, "ownerReferences"));
-    inspect_finalizers(self, tree_get(metadata, "finalizers"), before, takes_any_finalizer);
-    inspection_leave(self, mark);
+            field_invalid(self, *key, tree_get(metadata, *key), "field is immutable");
+    validate_labels(self, "labels", tree_get(metadata, "labels"));
+    validate_annotations(self, "annotations", tree_get(metadata, "annotations"));
+    validate_owners(self, tree_get(metadata, "ownerReferences"));
+    validate_finalizers(self, tree_get(metadata, "finalizers"), before, takes_any_finalizer);
+    validator_leave(self, mark);
 }

@@ -1,7 +1,7 @@
 /* The forms that names and other words must have. */
 #include "common/base/times.h"
 #include "common/kube/names.h"
-#include "fakeapi/validation/inspection.h"
+#include "fakeapi/validation/validator.h"
 
 #include <arpa/inet.h>
 #include <ctype.h>

@@ -15,17 +15,17 @@ static bool check_bindable(struct request *request, tree *binding, struct text p
         if (*wanted && !string_equal(wanted, actual) && request->api->catalog.minor >= 23)
             return rest_precondition_failed(request, name, condition->field, wanted, actual);
     }
-    struct culprit culprit = {"", "pods/binding", name};
+    struct status_details details = {"", "pods/binding", name};
     if (json_get_word(pod, "metadata.deletionTimestamp").size)
-        return status_conflict(request, culprit,
+        return status_conflict(request, details,
                                "pod %s is being deleted, cannot be assigned to a host", name);
     struct text spec = json_get(pod, "spec");
     AUTO_FREE char *node = json_get_string(spec, "nodeName");
     if (*node)
-        return status_conflict(request, culprit, "pod %s is already assigned to node \"%s\"", name,
+        return status_conflict(request, details, "pod %s is already assigned to node \"%s\"", name,
                                node);
     return json_is_empty(json_get(spec, "schedulingGates")) ||
-           status_conflict(request, culprit, "pod %s has non-empty .spec.schedulingGates", name);
+           status_conflict(request, details, "pod %s has non-empty .spec.schedulingGates", name);
 }
 
 static void put(struct buffer *pod, const char *path, tree *value)

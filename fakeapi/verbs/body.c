@@ -9,29 +9,30 @@
 bool rest_check_options(struct request *request)
 {
     enum { LONGEST_MANAGER = 128 };
-    struct inspection self = {.request = request};
+    struct validator self = {.request = request};
     bool is_patch = request->verb == VERB_PATCH,
          is_apply = is_patch && request->patch_type == PATCH_APPLY;
     const char *dry_run = request_query(request, "dryRun"),
                *manager = request_query(request, "fieldManager");
     const char *validation = request_query(request, "fieldValidation");
     if (*dry_run && !string_equal(dry_run, "All"))
-        flag(&self, FIELD_UNSUPPORTED, "dryRun", "[\"%s\"]: supported values: \"All\"", dry_run);
+        field_error(&self, FIELD_UNSUPPORTED, "dryRun", "[\"%s\"]: supported values: \"All\"",
+                    dry_run);
     if (*validation && !text_in_list(text_of(validation), "Ignore,Strict,Warn"))
-        flag(&self, FIELD_UNSUPPORTED, "fieldValidation",
-             "\"%s\": supported values: \"\", \"Ignore\", \"Strict\", \"Warn\"", validation);
+        field_error(&self, FIELD_UNSUPPORTED, "fieldValidation",
+                    "\"%s\": supported values: \"\", \"Ignore\", \"Strict\", \"Warn\"", validation);
     if (strlen(manager) > LONGEST_MANAGER)
-        flag(&self, FIELD_TOO_LONG, "fieldManager", "may not be more than %d bytes",
-             LONGEST_MANAGER);
+        field_error(&self, FIELD_TOO_LONG, "fieldManager", "may not be more than %d bytes",
+                    LONGEST_MANAGER);
     if (is_apply && !*manager)
-        flag(&self, FIELD_REQUIRED, "fieldManager", "is required for apply patch");
+        field_error(&self, FIELD_REQUIRED, "fieldManager", "is required for apply patch");
     if (is_patch && !is_apply && *request_query(request, "force"))
-        flag(&self, FIELD_FORBIDDEN, "force", "may not be specified for non-apply patch");
+        field_error(&self, FIELD_FORBIDDEN, "force", "may not be specified for non-apply patch");
     const char *kind = is_patch                       ? "PatchOptions"
                        : request->verb == VERB_CREATE ? "CreateOptions"
                        : request->verb == VERB_UPDATE ? "UpdateOptions"
                                                       : "DeleteOptions";
-    return inspection_conclude(&self, (struct culprit){"meta.k8s.io", kind, ""});
+    return validator_conclude(&self, (struct status_details){"meta.k8s.io", kind, ""});
 }
 
 /* Unknown and repeated fields pass in silence, are warned of, or are refused. */

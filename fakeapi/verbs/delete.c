@@ -25,7 +25,7 @@ static bool read_options(struct request *request, struct text body, struct delet
     if (!options->policy.size && text_in_list(orphans, "true,false"))
         options->policy = text_is(orphans, "true") ? TEXT("Orphan") : TEXT("Background");
     return !options->policy.size || text_in_list(options->policy, "Foreground,Background,Orphan") ||
-           status_invalid(request, (struct culprit){"meta.k8s.io", "DeleteOptions", ""},
+           status_invalid(request, (struct status_details){"meta.k8s.io", "DeleteOptions", ""},
                           FIELD_UNSUPPORTED, "propagationPolicy",
                           "\"%.*s\": supported values: \"Foreground\", \"Background\", \"Orphan\", "
                           "\"nil\"",
@@ -39,12 +39,13 @@ bool rest_check_deletable(struct request *request, const struct object *object, 
     } conditions[] = {{"uid", "UID", "deleted and then recreated"},
                       {"resourceVersion", "ResourceVersion", "modified"}};
 
-    struct culprit culprit = {request->resource->group, request->resource->kind, object->name};
+    struct status_details details = {request->resource->group, request->resource->kind,
+                                     object->name};
     ARRAY_EACH (condition, conditions) {
         struct text wanted = json_get_word(given, condition->key);
         struct text actual = json_get_word(object->metadata, condition->key);
         if (wanted.data && !text_equal(wanted, actual))
-            return status_conflict(request, culprit,
+            return status_conflict(request, details,
                                    "the %s in the precondition (%.*s) does not match the %s in "
                                    "record (%.*s). The object might have been %s",
                                    condition->name, TEXT_ARG(wanted), condition->name,

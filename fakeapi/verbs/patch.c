@@ -48,7 +48,7 @@ static tree *read_result(struct request *request, tree *result, bool keeps_unkno
     if (!object && request->patch_type == PATCH_APPLY)
         status_fail(request, 500, "", "failed to create typed patch object: %s", error.message);
     else if (!object)
-        status_invalid(request, (struct culprit){"", "", ""}, FIELD_INVALID, "patch", "%s",
+        status_invalid(request, (struct status_details){"", "", ""}, FIELD_INVALID, "patch", "%s",
                        error.message);
     return object;
 }
@@ -92,7 +92,7 @@ static bool apply_to_nothing(struct request *request)
     if (!object || !rest_settle_identity(request, object))
         return false;
     const char *uid = tree_string(object, "metadata.uid");
-    return *uid ? status_conflict(request, status_culprit(request, request->name),
+    return *uid ? status_conflict(request, status_details_of(request, request->name),
                                   "uid mismatch: the provided object specified UID %s, and no "
                                   "existing object was found",
                                   uid)

@@ -38,7 +38,7 @@ bool rest_get(struct request *request)
 
 static bool refuse_option(struct request *request, const char *field, const char *why)
 {
-    struct culprit options = {"meta.k8s.io", "ListOptions", ""};
+    struct status_details options = {"meta.k8s.io", "ListOptions", ""};
     return status_invalid(request, options, FIELD_FORBIDDEN, field, "%s", why);
 }
 
@@ -103,7 +103,7 @@ static bool check_list_options(struct request *request)
             request, "resourceVersionMatch",
             "resourceVersionMatch is forbidden unless resourceVersion is provided");
     if (*match && !text_in_list(text_of(match), "Exact,NotOlderThan"))
-        return status_invalid(request, (struct culprit){"meta.k8s.io", "ListOptions", ""},
+        return status_invalid(request, (struct status_details){"meta.k8s.io", "ListOptions", ""},
                               FIELD_UNSUPPORTED, "resourceVersionMatch",
                               "\"%s\": supported values: \"Exact\", \"NotOlderThan\", \"\"", match);
     if (string_equal(match, "Exact") && string_equal(version, "0"))

@@ -44,7 +44,7 @@ bool rest_issue_token(struct request *request)
     long long seconds = MIN(tree_integer(asked, "spec.expirationSeconds", 0), INT32_MAX);
     if (seconds < SHORTEST_LIFE)
         return status_invalid(request,
-                              (struct culprit){"authentication.k8s.io", "TokenRequest", ""},
+                              (struct status_details){"authentication.k8s.io", "TokenRequest", ""},
                               FIELD_INVALID, "spec.expirationSeconds",
                               "%lld: may not specify a duration less than 10 minutes", seconds);
     struct fakeapi *api = request->api;

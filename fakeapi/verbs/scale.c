@@ -52,7 +52,7 @@ static tree *scaled(struct request *request, tree *parent, tree *scale)
 {
     int64_t replicas = tree_integer(scale, "spec.replicas", 0);
     if (replicas < 0) {
-        status_invalid(request, (struct culprit){"autoscaling", "Scale", request->name},
+        status_invalid(request, (struct status_details){"autoscaling", "Scale", request->name},
                        FIELD_INVALID, "spec.replicas", "%lld: must be greater than or equal to 0",
                        (long long)replicas);
         return NULL;

@@ -110,7 +110,7 @@ static bool admit(struct request *request, struct rules rules, tree *object, tre
     if (rules.idle && !old)
         request_warn(request, "kubetape stores this, but does not %s", rules.idle);
     if ((rules.prepare && !rules.prepare(request, object, old)) ||
-        !rules_inspect(request, object, old))
+        !rules_validate(request, object, old))
         return false;
     custom_prune_for_storage(request->resource, object);
     return true;
@@ -144,7 +144,7 @@ bool rest_add(struct request *request, tree *object)
                            "resourceVersion should not be set on objects to be created");
     const struct object *present = store_get(request->collection, key);
     if (present)
-        return status_exists(request, status_culprit(request, name),
+        return status_exists(request, status_details_of(request, name),
                              object_is_terminating(present));
     return rest_save(request, object, NULL, 201);
 }
@@ -158,12 +158,12 @@ bool rest_create(struct request *request)
 bool rest_precondition_failed(struct request *request, const char *name, const char *field,
                               const char *wanted, const char *actual)
 {
-    struct culprit culprit = status_culprit(request, name);
-    return status_conflict(request, culprit,
+    struct status_details details = status_details_of(request, name);
+    return status_conflict(request, details,
                            "StorageError: invalid object, Code: 4, Key: /registry/%s/%s%s%s, "
                            "ResourceVersion: 0, AdditionalErrorMsg: Precondition failed: %s in "
                            "precondition: %s, %s in object meta: %s",
-                           culprit.kind, request->namespace, *request->namespace ? "/" : "", name,
+                           details.kind, request->namespace, *request->namespace ? "/" : "", name,
                            field, wanted, field, actual);
 }
 
@@ -173,16 +173,16 @@ static bool check_preconditions(struct request *request, tree *object, tree *old
                *old_uid = tree_string(old, "metadata.uid");
     const char *version = tree_string(object, "metadata.resourceVersion");
     version += strspn(version, "0"); /* it is read as a number */
-    struct culprit culprit = status_culprit(request, request->name);
+    struct status_details details = status_details_of(request, request->name);
     if (*uid && !string_equal(uid, old_uid) && request->verb == VERB_UPDATE)
         return rest_precondition_failed(request, request->name, "UID", uid, old_uid);
     if (!*version) {
         if (rules_of(request).flags & NEEDS_VERSION_ON_UPDATE && request->stream &&
             !string_equal(request->endpoint->subresource, "scale"))
-            return status_invalid(request, culprit, FIELD_INVALID, "metadata.resourceVersion",
+            return status_invalid(request, details, FIELD_INVALID, "metadata.resourceVersion",
                                   "0: must be specified for an update");
     } else if (!string_equal(version, tree_string(old, "metadata.resourceVersion"))) {
-        return status_conflict(request, culprit,
+        return status_conflict(request, details,
                                "the object has been modified; please apply your changes to the "
                                "latest version and try again");
     }

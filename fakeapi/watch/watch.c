@@ -26,13 +26,13 @@ static void event_free(struct watch_event event)
     free((char *)event.frame.data);
 }
 
-static void set_hindered(struct watch *watch, bool is_hindered)
+static void set_blocked(struct watch *watch, bool is_blocked)
 {
-    if (is_hindered && !watch->is_hindered)
-        LIST_INSERT_HEAD(&watch->request->collection->hindered, watch, of_hindered);
-    else if (!is_hindered && watch->is_hindered)
-        LIST_REMOVE(watch, of_hindered);
-    watch->is_hindered = is_hindered;
+    if (is_blocked && !watch->is_blocked)
+        LIST_INSERT_HEAD(&watch->request->collection->blocked, watch, of_blocked);
+    else if (!is_blocked && watch->is_blocked)
+        LIST_REMOVE(watch, of_blocked);
+    watch->is_blocked = is_blocked;
 }
 
 static void watch_free(struct watch *watch)
@@ -40,7 +40,7 @@ static void watch_free(struct watch *watch)
     struct timer *timers[] = {&watch->wake, &watch->bookmark, &watch->timeout, &watch->unshuffle};
     ARRAY_EACH (timer, timers)
         timer_stop(clock_of(watch), *timer);
-    set_hindered(watch, false);
+    set_blocked(watch, false);
     audience_leave(watch);
     LIST_REMOVE(watch, of_collection);
     TAILQ_REMOVE(&watch->request->api->watches, watch, of_server);
@@ -151,7 +151,7 @@ bool watch_pass(struct watch *watch, const struct change *change, struct watch_e
     if (!watch->has_delivery)
         watch->delivery = faults_plan_delivery(watch->request, change, watch->event_count++);
     watch->has_delivery = watch->is_waiting = true;
-    set_hindered(watch, true);
+    set_blocked(watch, true);
     if (watch->delivery.due > clock_of(watch)->now) {
         timer_at(clock_of(watch), &watch->wake, watch->delivery.due);
         return false;
@@ -162,7 +162,7 @@ bool watch_pass(struct watch *watch, const struct change *change, struct watch_e
     deliver(watch, event);
     delivery_free(&watch->delivery);
     watch->has_delivery = watch->is_waiting = false;
-    set_hindered(watch, false);
+    set_blocked(watch, false);
     return true;
 }
 
@@ -353,7 +353,7 @@ void watches_offer(const struct change *change)
 void watches_notice_loss(struct collection *collection)
 {
     struct watch *watch;
-    LIST_FOREACH (watch, &collection->hindered, of_hindered)
+    LIST_FOREACH (watch, &collection->blocked, of_blocked)
         if (watch->is_waiting && watch->next && watch->next_revision <= collection->compacted)
             timer_after(clock_of(watch), &watch->wake, 0);
 }

@@ -54,8 +54,8 @@ struct watch {
 
     struct timer wake, bookmark, timeout, unshuffle;
     struct audience *audience;
-    bool is_hindered; /* whether it is in that list */
-    LIST_ENTRY(watch) of_collection, of_audience, of_hindered;
+    bool is_blocked; /* whether it is in that list */
+    LIST_ENTRY(watch) of_collection, of_audience, of_blocked;
     TAILQ_ENTRY(watch) of_server;
 };
 

@@ -105,7 +105,7 @@ void relay_send(struct relay *relay, const char *target)
     stream->on_close = on_close;
 }
 
-void relay_copy_head(struct relay *relay, bool is_unpacked)
+void relay_copy_head(struct relay *relay, bool is_decompressed)
 {
     const struct http_message *response = &relay->response;
     struct http_message *outgoing = &relay->request->stream->outgoing;
@@ -118,7 +118,7 @@ void relay_copy_head(struct relay *relay, bool is_unpacked)
                            : text_in_list(name, OF_CONNECTION);
         /* An apiserver sets no cookie. A gateway's may stand for the credentials. */
         is_ours |= text_is(name, "set-cookie") && !relay_is_opaque(relay->request);
-        if (!is_ours && !(is_unpacked && text_is(name, "content-encoding")))
+        if (!is_ours && !(is_decompressed && text_is(name, "content-encoding")))
             http_add_header(outgoing, header->name, text_of(header->value));
     }
 }
@@ -176,7 +176,7 @@ static void on_client_close(void *owner, UNUSED const char *failure)
     request_free(relay->request);
 }
 
-void relay_pipe(struct relay *relay)
+void relay_pass_through(struct relay *relay)
 {
     struct http_stream *client = relay->request->stream;
     relay_copy_head(relay, false);

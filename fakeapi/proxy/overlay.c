@@ -32,18 +32,18 @@ static void on_change(void *context, const struct change *change,
     struct mirrored *mirrored = mirror_find(mirror, object->collection);
     if (!mirrored || mirror->applying == mirrored)
         return;
-    struct map_entry *slot = map_slot(&mirrored->shadows, text_of(object->key));
+    struct map_entry *slot = map_slot(&mirrored->overlay, text_of(object->key));
     if (!slot->value) {
         struct text uid = change->previous ? change->previous->uid : NO_TEXT;
-        *(struct shadow *)(slot->value = NEW(struct shadow)) =
-            (struct shadow){text_copy(uid), object->revision};
+        *(struct overlay_entry *)(slot->value = NEW(struct overlay_entry)) =
+            (struct overlay_entry){text_copy(uid), object->revision};
         if (uid.size)
             map_put(&mirrored->hidden, uid, mirrored);
     }
-    mirror->events->on_illusion(mirror->context, mirrored, change);
+    mirror->events->on_overlay_change(mirror->context, mirrored, change);
 }
 
-void shadows_start(struct mirror *mirror)
+void overlay_start(struct mirror *mirror)
 {
     static const struct observer observer = {.on_change = on_change};
     mirror->api->store.stamp = stamp;
@@ -51,24 +51,24 @@ void shadows_start(struct mirror *mirror)
     fakeapi_observe(mirror->api, &observer, mirror);
 }
 
-static void free_shadow(void *shadow)
+static void free_entry(void *entry)
 {
-    free(((struct shadow *)shadow)->uid);
-    free(shadow);
+    free(((struct overlay_entry *)entry)->uid);
+    free(entry);
 }
 
-void shadows_clear(struct mirrored *mirrored)
+void overlay_clear(struct mirrored *mirrored)
 {
-    map_clear(&mirrored->shadows, free_shadow);
+    map_clear(&mirrored->overlay, free_entry);
     map_clear(&mirrored->hidden, NULL);
 }
 
-void shadows_lift(struct mirrored *mirrored, const char *key)
+void overlay_lift(struct mirrored *mirrored, const char *key)
 {
-    struct object *standing = store_get(mirrored->collection, key);
-    if (standing)
-        store_remove(&mirrored->mirror->api->store, standing, NO_TEXT, AUTHOR_CLUSTER);
-    free_shadow(map_remove(&mirrored->shadows, text_of(key)));
+    struct object *overlaid = store_get(mirrored->collection, key);
+    if (overlaid)
+        store_remove(&mirrored->mirror->api->store, overlaid, NO_TEXT, AUTHOR_CLUSTER);
+    free_entry(map_remove(&mirrored->overlay, text_of(key)));
 }
 
 /* A node that came back has the same kubelet, and the same operators. A pod that came back is
@@ -76,26 +76,26 @@ void shadows_lift(struct mirrored *mirrored, const char *key)
 static void follow_real_node(struct mirrored *mirrored, const struct object *real)
 {
     static const char *const kept[] = {"metadata.uid", "metadata.creationTimestamp"};
-    const struct object *standing = store_get(mirrored->collection, real->key);
-    if (!standing || wire_version(real->metadata) <= wire_version(standing->metadata))
+    const struct object *overlaid = store_get(mirrored->collection, real->key);
+    if (!overlaid || wire_version(real->metadata) <= wire_version(overlaid->metadata))
         return;
     AUTO_BUFFER json = {0};
     buffer_append(&json, real->json);
     ARRAY_EACH (path, kept)
-        json_edit(&json, *path, json_get(standing->json, *path));
+        json_edit(&json, *path, json_get(overlaid->json, *path));
     mirrored->position = MAX(mirrored->position, wire_version(real->metadata));
     store_put(&mirrored->mirror->api->store, mirrored->collection, buffer_text(&json), true,
               AUTHOR_CLUSTER);
 }
 
-bool shadows_absorb(struct mirrored *mirrored, const struct object *real, bool is_deletion)
+bool overlay_absorb(struct mirrored *mirrored, const struct object *real, bool is_deletion)
 {
-    const struct shadow *shadow = map_get(&mirrored->shadows, text_of(real->key));
-    if (!shadow)
+    const struct overlay_entry *entry = map_get(&mirrored->overlay, text_of(real->key));
+    if (!entry)
         return false;
-    bool is_behind = text_is(real->uid, shadow->uid);
+    bool is_behind = text_is(real->uid, entry->uid);
     if (is_deletion || !is_behind)
-        shadows_lift(mirrored, real->key);
+        overlay_lift(mirrored, real->key);
     else if (string_equal(mirrored->collection->name, "nodes"))
         follow_real_node(mirrored, real);
     return is_behind;

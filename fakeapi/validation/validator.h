@@ -1,0 +1,67 @@
+/* Validation: a look over an object that gathers everything wrong with it, as the real server does.
+ *
+ * A check must never be stricter than the real server's. To be safe with objects from other
+ * clusters, an update is refused only for what the stored object does not have wrong as well. */
+#pragma once
+
+#include "common/json/tree.h"
+#include "common/kube/quantity.h"
+#include "fakeapi/request/status.h"
+
+struct validator {
+    struct request *request;
+    struct buffer path; /* of the value being looked at; "" for the whole object */
+    cause_list causes;
+};
+
+/* Answers 422 if it has found anything, and frees what it holds. */
+bool validator_conclude(struct validator *self, struct status_details details);
+
+/* Frees what it holds, and gives no answer. */
+void validator_free(struct validator *self);
+
+/* Moves the path down by a step such as "spec" or "[0]". Leave with what entering returned. */
+size_t validator_enter(struct validator *self, const char *step);
+size_t validator_enter_element(struct validator *self, size_t index);
+void validator_leave(struct validator *self, size_t mark);
+
+/* A path that lasts until the end of the statement: AT("ports[%zu].name", index). */
+struct field_path {
+    char text[400];
+};
+struct field_path field_path_format(const char *format, ...) PRINTF(1, 2);
+#define AT(...) field_path_format(__VA_ARGS__).text
+
+/* Each notes a problem with `field`, which is a path from the present one, or "". */
+void field_error(struct validator *self, enum field_problem problem, const char *field,
+                 const char *format, ...) PRINTF(4, 5);
+void field_required(struct validator *self, const char *field);
+void field_error_with_value(struct validator *self, enum field_problem problem, const char *field,
+                            tree *value, const char *why);
+void field_invalid(struct validator *self, const char *field, tree *value, const char *why);
+/* Unless the string is one of the comma-separated `allowed`. */
+void validate_among(struct validator *self, const char *field, tree *value, struct text allowed);
+
+/* Why a word is not of some form, or NULL if it is. */
+typedef const char *word_problem(struct text word);
+word_problem problem_as_label, problem_as_subdomain, problem_as_key, problem_as_value,
+    problem_as_segment, problem_as_file, problem_as_address, problem_as_schedule;
+void validate_word(struct validator *self, const char *field, const char *word,
+                   word_problem *problem);
+
+/* The parts of a validation. */
+void validate_metadata(struct validator *self, tree *object, tree *old, word_problem *name_problem,
+                       bool takes_any_finalizer);
+void validate_access_modes(struct validator *self, tree *spec);
+void validate_labels(struct validator *self, const char *field, tree *labels);
+void validate_annotations(struct validator *self, const char *field, tree *annotations);
+/* Applies validation.txt, and the rules of pod_parts.c, to a value and all within it. */
+void validate_typed(struct validator *self, const struct type *type, tree *value);
+void validate_pod_part(struct validator *self, const struct type *type, tree *value);
+/* Against the schema of a custom resource. */
+void validate_custom(struct validator *self, tree *schema, tree *value);
+/* Whether a regular expression can be compiled. */
+bool pattern_is_valid(const char *pattern);
+
+/* 0 for what is no quantity. */
+quantity tree_quantity(tree *value);
