@@ -44,6 +44,7 @@ void extender_serve(void *context, struct http_stream *stream)
     struct request *request =
         request_new(api, stream->incoming.method, has_token ? path.data : "/");
     request->stream = stream;
+    request->user = has_token ? &admin_user : NULL;
     request->author = AUTHOR_SUBJECT;
     request->verb = VERB_CREATE;
     ARRAY_EACH (endpoint, endpoints)
@@ -55,6 +56,7 @@ void extender_serve(void *context, struct http_stream *stream)
         request_respond(request);
         return;
     }
+    request_enter(request, PHASE_ROUTE);
     if (json_validate(&arguments, &error))
         answer(request, arguments);
     else

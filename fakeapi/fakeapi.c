@@ -6,7 +6,9 @@
 #include "fakeapi/request/upstream.h"
 #include "fakeapi/watch/watch.h"
 
-#include <openssl/crypto.h>
+#include "fakeapi/request/route.h"
+#include "fakeapi/verbs/dispatch.h"
+#include <assert.h>
 
 static void on_change(void *context, const struct change *change)
 {
@@ -16,6 +18,7 @@ static void on_change(void *context, const struct change *change)
         catalog_define(&api->catalog, object->json, change->type != CHANGE_DELETED);
         watches_end_unserved(store_collection(&api->store, object->name));
     }
+    assert(!api->serving || api->upstream || api->serving->phase == PHASE_COMMIT);
     FAKEAPI_NOTIFY(api, on_change, change, api->serving);
     watches_offer(change);
 }
@@ -25,6 +28,7 @@ struct fakeapi *fakeapi_new(struct clock *clock, struct fakeapi_options options)
     struct fakeapi *api = NEW(struct fakeapi);
     *api = (struct fakeapi){.clock = clock,
                             .list_revision = faults_list_revision,
+                            .execute = fakeapi_execute,
                             .seed = options.seed,
                             .random = options.seed,
                             .token = random_token(),
@@ -54,30 +58,32 @@ void fakeapi_free(struct fakeapi *api)
     free(api);
 }
 
-static bool carries(const struct http_message *message, const struct short_string *token)
+/* Absent if the message has none. */
+static struct text bearer_token(const struct http_message *message)
 {
     struct text given = text_of(http_header(message, "authorization"));
-    return (text_skip(&given, "Bearer ") || text_skip(&given, "bearer ")) &&
-           given.size == strlen(token->text) && !CRYPTO_memcmp(given.data, token->text, given.size);
+    return text_skip(&given, "Bearer ") || text_skip(&given, "bearer ") ? given : NO_TEXT;
 }
 
 bool fakeapi_accepts(const struct fakeapi *api, const struct http_message *message)
 {
-    return carries(message, &api->subject_token) || carries(message, &api->token);
+    return fakeapi_user_of(api, bearer_token(message));
 }
 
 static bool authenticate(struct request *request)
 {
     struct fakeapi *api = request->api;
     const struct http_message *message = &request->stream->incoming;
-    bool is_subject = carries(message, &api->subject_token);
+    struct text token = bearer_token(message);
+    bool is_subject = fakeapi_is_subject_token(api, token);
     api->has_seen_subject_token |= is_subject;
     if (api->subject_agent)
         is_subject = strstr(http_header(message, "user-agent"), api->subject_agent);
     else
         is_subject |= !api->has_seen_subject_token;
     request->author = is_subject ? AUTHOR_SUBJECT : AUTHOR_CLIENT;
-    return fakeapi_accepts(api, message);
+    request->user = fakeapi_user_of(api, token);
+    return request->user;
 }
 
 static void on_abandoned(void *owner, UNUSED const char *failure)
@@ -89,24 +95,10 @@ static void on_abandoned(void *owner, UNUSED const char *failure)
     request_free(request);
 }
 
-void fakeapi_resume(struct request *request)
+static void respond(struct request *request)
 {
     struct fakeapi *api = request->api;
-    if (!request->is_executed) {
-        if (faults_detain(api->faults, request))
-            return;
-        bool is_wanted = !request->answer.code && !request->is_reset;
-        if (is_wanted && api->upstream) {
-            api->upstream->forward(request);
-            return;
-        }
-        if (is_wanted)
-            fakeapi_execute(request);
-        request->is_executed = true;
-    }
-    if (faults_detain(api->faults, request))
-        return;
-    if (request->is_reset) {
+    if (request->answer.resets_stream) {
         http_abort(request->stream);
         on_abandoned(request, NULL);
         return;
@@ -123,6 +115,33 @@ void fakeapi_resume(struct request *request)
     request_respond(request);
 }
 
+/* Returns false if the request waits: for a fault, or for the upstream. */
+static bool execute(struct request *request)
+{
+    struct fakeapi *api = request->api;
+    if (faults_detain(api->faults, request))
+        return false;
+    if (request->answer.code || request->answer.resets_stream)
+        return true;
+    request_enter(request, PHASE_EXECUTE);
+    if (api->upstream) {
+        api->upstream->forward(request);
+        return false;
+    }
+    fakeapi_execute(request);
+    return true;
+}
+
+void fakeapi_resume(struct request *request)
+{
+    if (request->phase == PHASE_FAULT_BEFORE && !execute(request))
+        return;
+    if (request->phase != PHASE_FAULT_AFTER)
+        request_enter(request, PHASE_FAULT_AFTER);
+    if (!faults_detain(request->api->faults, request))
+        respond(request);
+}
+
 static bool is_housekeeping(const struct request *request)
 {
     if (!request->resource || request->verb == VERB_LIST || request->verb == VERB_WATCH)
@@ -137,6 +156,8 @@ static bool is_housekeeping(const struct request *request)
 
 void fakeapi_admit(struct request *request)
 {
+    assert(request->user);
+    request_enter(request, PHASE_FAULT_BEFORE);
     request->id = ++request->api->request_count;
     request->agent = http_header(&request->stream->incoming, "user-agent");
     request->is_housekeeping = is_housekeeping(request);
@@ -157,6 +178,7 @@ void fakeapi_serve(void *context, struct http_stream *stream)
         request_respond(request);
         return;
     }
+    request_enter(request, PHASE_ROUTE);
     if (api->upstream) {
         api->upstream->receive(request);
         return;

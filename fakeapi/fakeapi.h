@@ -1,6 +1,7 @@
 /* The fake apiserver. It does no I/O: it is given requests and a clock, and fills in responses. */
 #pragma once
 
+#include "fakeapi/request/route.h"
 #include "fakeapi/verbs/call.h"
 
 struct fakeapi_options {
@@ -24,5 +25,5 @@ void fakeapi_serve(void *context, struct http_stream *stream);
  * server frees it, perhaps before this returns. */
 void fakeapi_admit(struct request *request);
 
-/* Takes up a request that a fault has kept waiting. */
+/* Takes up a request that has waited: for a fault, or for its upstream's answer. */
 void fakeapi_resume(struct request *request);

@@ -2,6 +2,7 @@
 
 #include "common/base/random.h"
 #include "fakeapi/watch/watch.h"
+#include <assert.h>
 
 static uint64_t seed_of(const struct fault *fault)
 {
@@ -293,15 +294,15 @@ bool faults_are_busy(const struct faults *faults)
 
 bool faults_detain(struct faults *faults, struct request *request)
 {
+    assert(request->phase == PHASE_FAULT_BEFORE || request->phase == PHASE_FAULT_AFTER);
     if (faults->lost.count && request->collection && request_lists(request))
         faults_note_list(request);
-    /* The count goes through all faults twice, so that none sees a request again on its return. */
-    size_t first = request->is_executed ? SIZE_MAX / 2 : 0;
-    request->faults_passed = MAX(request->faults_passed, first);
-    while (request->faults_passed - first < faults->all.count && !request->spoiled_by) {
-        struct fault *fault = faults->all.items[request->faults_passed++ - first];
+    bool is_after = request->phase == PHASE_FAULT_AFTER;
+    while (request->next_fault < faults->all.count && !request->spoiled_by) {
+        struct fault *fault = faults->all.items[request->next_fault];
+        request->next_fault++;
         const struct fault_kind *kind = fault->kind;
-        if (!kind->on_request || !fault->is_active || fault->commits != request->is_executed ||
+        if (!kind->on_request || !fault->is_active || fault->commits != is_after ||
             (kind->wants_request && !kind->wants_request(request)) ||
             !fault_matches_request(fault, request) || !fault_chooses(fault))
             continue;

@@ -189,7 +189,7 @@ static bool keep_waiting(struct fault *fault, struct request *request)
 
 static bool reset(struct fault *fault, struct request *request)
 {
-    request->is_reset = true;
+    request->answer.resets_stream = true;
     request->spoiled_by = fault;
     return false;
 }

@@ -151,7 +151,8 @@ static struct manager *writer(struct managed_fields *managed_fields, const char 
     enum { LONGEST_NAME = 128 };
     const struct request *request = managed_fields->request;
     AUTO_BUFFER name = {0};
-    buffer_add(&name, request->stream ? request_query(request, "fieldManager") : "kube-apiserver");
+    buffer_add(&name,
+               request->is_internal ? "kube-apiserver" : request_query(request, "fieldManager"));
     const char *agent = name.size ? "" : request->agent;
     for (; *agent && *agent != '/' && name.size < LONGEST_NAME; agent++)
         if (isprint((unsigned char)*agent))
@@ -227,7 +228,7 @@ static bool may_own(const struct managed_fields *managed_fields, tree *object,
 
 void managers_note_update(const struct request *request, tree *object, tree *old)
 {
-    if (request->api->catalog.minor < 18 || (!old && !request->stream))
+    if (request->api->catalog.minor < 18 || (!old && request->is_internal))
         return;
     tree *given = *request->endpoint->subresource ? NULL : tree_get(object, RECORD);
     tree *first = tree_length(given) == 1 ? json_object_array_get_idx(given, 0) : NULL;

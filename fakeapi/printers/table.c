@@ -1,7 +1,7 @@
 #include "fakeapi/printers/table.h"
 
 #include "common/base/embedded.h"
-#include "fakeapi/printers/cells.h"
+#include "fakeapi/printers/functions.h"
 
 #define NAME_COLUMN "Name | string | {.metadata.name}"
 #define AGE_COLUMN "Age | string | {age .metadata.creationTimestamp \"<unknown>\"}"

@@ -1,6 +1,7 @@
-/* The cells that sum up a pod, a Job or an autoscaler. */
+#include "fakeapi/printers/workloads.h"
+
+#include "common/json/path.h"
 #include "common/kube/pod.h"
-#include "fakeapi/printers/cells.h"
 
 static bool is_sidecar(struct text pod, struct text status)
 {

@@ -3,6 +3,7 @@
  * show to be wrong, the cluster is asked whether those owners are really there. */
 #include "common/base/encoding.h"
 #include "common/kube/names.h"
+#include "fakeapi/owner.h"
 #include "fakeapi/proxy/relay.h"
 
 static void on_owner(void *context, const struct api_answer *answer)
@@ -25,28 +26,19 @@ static void ask_for(struct relay *relay, const struct mirrored *mirrored,
                          text_of(mirrored->resource->plural));
     buffer_put(&path, '/');
     url_encode(&path, text_of(owner->name));
-    map_put(&relay->owners, owner->uid, relay->asked = NEW(int64_t));
+    relay->asked = NEW(int64_t);
     *relay->asked = NEVER;
+    map_put(&relay->owners, owner->uid, relay->asked);
     relay->lookup = api_send(relay->proxy->client, "GET", path.data, NO_TEXT, on_owner, relay);
 }
 
 /* Returns false if the relay must wait. */
 static bool look_up_reference(struct relay *relay, struct text reference)
 {
-    struct fakeapi *api = relay->proxy->api;
-    const struct resource *resource = catalog_find_kind(
-        &api->catalog, json_get_word(reference, "apiVersion"), json_get_word(reference, "kind"));
-    struct mirrored *mirrored =
-        resource
-            ? mirror_find(relay->proxy->mirror, store_collection(&api->store, resource->storage))
-            : NULL;
-    if (!mirrored)
-        return true;
-    AUTO_FREE char *name = json_get_string(reference, "name");
-    AUTO_FREE char *key = name_key(resource->is_namespaced ? relay->request->namespace : "", name);
-    const struct object *owner = store_get(mirrored->collection, key);
-    if (!owner || !text_equal(owner->uid, json_get_word(reference, "uid")) ||
-        map_get(&mirrored->overlay, text_of(key)))
+    const struct object *owner =
+        owner_resolve(relay->proxy->api, relay->request->namespace, reference).object;
+    struct mirrored *mirrored = owner ? mirror_find(relay->proxy->mirror, owner->collection) : NULL;
+    if (!mirrored || map_get(&mirrored->overlay, text_of(owner->key)))
         return true;
     const int64_t *version = map_get(&relay->owners, owner->uid);
     if (!version) {
@@ -61,8 +53,8 @@ static void look_up(struct relay *relay)
     const struct object *dependent = request_object(relay->request);
     if (relay->lookup)
         return;
-    if (dependent && relay->owner_lookup != LOOKUP_FAILED)
-        JSON_ELEMENTS (reference, json_get(dependent->metadata, "ownerReferences"))
+    if (relay->owner_lookup != LOOKUP_FAILED)
+        JSON_ELEMENTS (reference, owner_references(dependent))
             if (!look_up_reference(relay, reference.value))
                 return;
     relay->step = relay->after_lookup;

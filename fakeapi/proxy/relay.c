@@ -8,6 +8,8 @@
 #include "fakeapi/request/status.h"
 #include "fakeapi/verbs/rest.h"
 
+#include "fakeapi/request/route.h"
+#include "fakeapi/verbs/dispatch.h"
 #include <inttypes.h>
 
 /* A mirror that is this far behind an answer has lost its watch without hearing of it. */
@@ -57,7 +59,7 @@ static void conclude(struct relay *relay)
 {
     relay->step = NULL;
     pending_write_end(&relay->write);
-    relay->request->is_executed = true;
+
     fakeapi_resume(relay->request);
 }
 
@@ -108,7 +110,9 @@ static void on_abandoned(void *request, UNUSED const char *failure)
 void relay_receive(struct request *request)
 {
     struct proxy *proxy = (struct proxy *)request->api->upstream;
-    struct relay *relay = request->relay = NEW(struct relay);
+    struct relay *relay = NEW(struct relay);
+    request->relay = relay;
+    request->on_free = relay_release;
     *relay = (struct relay){.proxy = proxy,
                             .request = request,
                             .wake = {.fire = take_step, .context = relay},

@@ -179,6 +179,7 @@ static void on_client_close(void *owner, UNUSED const char *failure)
 void relay_pass_through(struct relay *relay)
 {
     struct http_stream *client = relay->request->stream;
+    request_enter(relay->request, PHASE_RESPOND);
     relay_copy_head(relay, false);
     client->owner = relay;
     client->on_drain = on_client_drain;

@@ -3,33 +3,16 @@
 #include "common/base/encoding.h"
 #include "common/kube/names.h"
 #include "fakeapi/codec/convert.h"
-#include "fakeapi/request/state.h"
-#include "fakeapi/request/status.h"
-#include "fakeapi/request/upstream.h"
 
+#include "common/json/write.h"
+#include <assert.h>
 #include <strings.h>
-
-struct request *request_new(struct fakeapi *api, const char *method, const char *target)
-{
-    struct request *request = NEW(struct request);
-    *request = (struct request){.api = api,
-                                .agent = "",
-                                .arrived = api->clock->now,
-                                .method = string_copy(method),
-                                .target = string_copy(target),
-                                .verb = VERB_GET,
-                                .namespace = string_copy(""),
-                                .name = string_copy(""),
-                                .view.schema = &api->catalog.schema};
-    struct text rest = text_of(target);
-    request->path = text_copy(text_cut(&rest, '?'));
-    return request;
-}
 
 void request_free(struct request *request)
 {
-    if (request->relay)
-        request->api->upstream->release(request);
+    assert(!request->paused_by);
+    if (request->on_free)
+        request->on_free(request);
     answer_reset(request, 0);
     free(request->method);
     free(request->target);
@@ -44,6 +27,29 @@ void request_free(struct request *request)
     string_list_free(&request->unknown_fields);
     string_list_free(&request->warnings);
     free(request);
+}
+
+#define TO(phase) (1U << (phase))
+
+void request_enter(struct request *request, enum phase phase)
+{
+    UNUSED static const unsigned successors[] = {
+        [PHASE_AUTHENTICATE] = TO(PHASE_ROUTE) | TO(PHASE_RESPOND),
+        [PHASE_ROUTE] = TO(PHASE_FAULT_BEFORE) | TO(PHASE_RESPOND),
+        [PHASE_FAULT_BEFORE] = TO(PHASE_EXECUTE) | TO(PHASE_FAULT_AFTER),
+        [PHASE_EXECUTE] = TO(PHASE_MUTATE) | TO(PHASE_COMMIT) | TO(PHASE_FAULT_AFTER),
+        [PHASE_MUTATE] = TO(PHASE_VALIDATE) | TO(PHASE_FAULT_AFTER),
+        [PHASE_VALIDATE] = TO(PHASE_COMMIT) | TO(PHASE_FAULT_AFTER),
+        [PHASE_COMMIT] = TO(PHASE_COMMIT) | TO(PHASE_FAULT_AFTER),
+        [PHASE_FAULT_AFTER] = TO(PHASE_RESPOND),
+        [PHASE_RESPOND] = 0,
+    };
+    assert(successors[request->phase] & TO(phase));
+    assert(!request->paused_by);
+    assert(phase < PHASE_MUTATE || phase > PHASE_COMMIT || request_is_write(request));
+    assert(!request->is_internal || (phase >= PHASE_EXECUTE && phase <= PHASE_COMMIT));
+    request->phase = phase;
+    request->next_fault = 0;
 }
 
 const char *verb_name(enum verb verb)
@@ -74,13 +80,6 @@ bool request_flag(const struct request *request, const char *name)
 {
     const char *value = map_get(&request->query, text_of(name));
     return value && !string_equal(value, "0") && strcasecmp(value, "false") != 0;
-}
-
-bool request_integer(struct request *request, const char *name, int64_t *value)
-{
-    const char *given = request_query(request, name);
-    return !*given || text_to_integer(text_of(given), value) ||
-           status_bad_request(request, "strconv.ParseInt: parsing \"%s\": invalid syntax", given);
 }
 
 struct object *request_object(const struct request *request)
@@ -257,7 +256,6 @@ void answer_text(struct request *request, int code, const char *text)
 
 static void add_headers(const struct request *request, struct http_message *response)
 {
-
     if (request->answer.retry_after) {
         AUTO_FREE char *seconds = string_format("%d", request->answer.retry_after);
         http_add_header(response, "retry-after", text_of(seconds));
@@ -268,6 +266,8 @@ static void add_headers(const struct request *request, struct http_message *resp
 
 void request_respond(struct request *request)
 {
+    assert(request->answer.code);
+    request_enter(request, PHASE_RESPOND);
     const struct answer *answer = &request->answer;
     struct http_stream *stream = request->stream;
     struct buffer *body = &stream->outgoing.body;

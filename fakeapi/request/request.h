@@ -1,15 +1,49 @@
-/* One request to the API: what it asks, and its answer.
+/* One request to the API: who asks, what, how far it has come, and its answer.
  *
- * A function here or in rest/ that returns false has put the failure into the answer. */
+ *     AUTHENTICATE ------- no valid token -------------------+
+ *          |                                                 |
+ *        ROUTE *                                             |
+ *          |                                                 |
+ *     FAULT_BEFORE * ----- answered already ----+            |
+ *          |                                    |            |
+ *       EXECUTE * -------- a read, a refusal ---+            |
+ *        |     |                                |            |
+ *        |   MUTATE ------ refused -------------+            |
+ *        |     |                                |            |
+ *        |  VALIDATE ----- refused, no change --+            |
+ *        |     |                                v            v
+ *        +-> COMMIT ----------------------> FAULT_AFTER * -> RESPOND
+ *
+ * 1. A request can wait only in a phase with a star: for a fault, or for the cluster behind a
+ *    proxy. So the store does not change between a verb's reading an object and its commit.
+ * 2. A deletion, a binding and an eviction go from EXECUTE straight to COMMIT, and may commit more
+ *    than once. A request that the proxy forwards stays in EXECUTE until the cluster has answered.
+ * 3. An internal request is only ever in the phases from EXECUTE to COMMIT: no fault meets it.
+ * 4. No phase authorizes, as each user may do everything.
+ *
+ * A function that takes a request and returns false has put the failure into the answer. */
 #pragma once
 
 #include "common/kube/selector.h"
 #include "common/net/stream.h"
 #include "fakeapi/codec/render.h"
+#include "fakeapi/request/user.h"
 #include "fakeapi/store/store.h"
 
 /* Before there were leases, a leader's lock was this annotation on Endpoints or a ConfigMap. */
 #define LEADER_ANNOTATION "control-plane.alpha.kubernetes.io/leader"
+
+enum phase {
+    PHASE_AUTHENTICATE, /* its token gives it a user and an author */
+    PHASE_ROUTE,        /* its path, query, Accept header and body are read */
+    PHASE_FAULT_BEFORE, /* faults may hold it, or answer in the server's place */
+    PHASE_EXECUTE,      /* its verb runs, or the proxy forwards it */
+    PHASE_MUTATE,       /* admission and the server add to the object */
+    PHASE_VALIDATE,     /* the result is checked */
+    PHASE_COMMIT,       /* the store changes */
+    PHASE_FAULT_AFTER,  /* faults with commit=yes may hold the answer, or spoil it */
+    PHASE_RESPOND,      /* the answer leaves; a watch stays here until it ends */
+};
 
 /* Those that write come last. */
 enum verb {
@@ -37,6 +71,7 @@ struct answer {
     const char *content_type; /* of a document that is not JSON */
     const struct type *type;  /* of a document that protobuf can carry too */
     int retry_after;
+    bool resets_stream; /* the client gets none of this */
 };
 
 struct listing {
@@ -45,10 +80,17 @@ struct listing {
     bool is_first_page, is_last_page;
 };
 
+/* It owns all that it points to but its server, stream, user, resources, collection and faults, and
+ * `agent`, which is the stream's. */
 struct request {
     struct fakeapi *api;
-    struct http_stream *stream; /* NULL for kubetape's own */
+    enum phase phase;
+    /* It is kubetape's own, and trusted: a new object keeps the UID, times and status it is given.
+     */
+    bool is_internal;
+    struct http_stream *stream; /* NULL if it is internal */
     uint64_t id;
+    const struct user *user; /* NULL until it is authenticated */
     enum author author;
     const char *agent;
     nanoseconds arrived;
@@ -72,29 +114,22 @@ struct request {
     struct listing listing;
     string_list unknown_fields, warnings;
 
-    struct relay *relay; /* the proxy's, or NULL */
+    /* The proxy's, or NULL. */
+    struct relay *relay;
+    void (*on_free)(struct request *request);
 
     /* The fault engine's. */
-    bool is_executed, is_reset;
-    size_t faults_passed;
+    size_t next_fault; /* to see it in this phase */
     const struct fault *paused_by;
     const struct fault *spoiled_by; /* which gave the answer, or took it away */
     struct timer resume;
     TAILQ_ENTRY(request) paused;
 };
 
-/* It copies both strings. It owns all that it points to but its server, stream, resources,
- * collection and faults, and `agent`, which is the stream's. */
-struct request *request_new(struct fakeapi *api, const char *method, const char *target);
 void request_free(struct request *request);
 
-/* The three steps of understanding it: the path and query, the Accept header, the body. */
-bool request_route(struct request *request);
-bool request_negotiate(struct request *request, const char *accept);
-bool request_decode(struct request *request, const char *content_type, struct text body);
-
-/* Routes a Binding to pods/binding, for which the old resource "bindings" is another path. */
-void request_aim_at_pod(struct request *request, const char *name);
+/* Moves it along an arrow of the diagram. */
+void request_enter(struct request *request, enum phase phase);
 
 /* Sends the answer and frees the request. */
 void request_respond(struct request *request);
@@ -107,9 +142,6 @@ bool request_lists(const struct request *request);
 /* A query parameter, or "". */
 const char *request_query(const struct request *request, const char *name);
 bool request_flag(const struct request *request, const char *name);
-/* Leaves `value` alone if the parameter is absent. */
-bool request_integer(struct request *request, const char *name, int64_t *value);
-
 /* The stored object that the path names, or NULL. It is borrowed, as from `store_get`. */
 struct object *request_object(const struct request *request);
 
@@ -127,7 +159,11 @@ char *request_describe(const struct request *request);
 /* Adds a Warning header to whatever the answer will be. */
 void request_warn(struct request *request, const char *format, ...) PRINTF(2, 3);
 
-/* Each replaces the answer. The answer retains `object`, and copies `text`. */
+/* Replaces the answer with an empty one. */
 void answer_reset(struct request *request, int code);
+
+/* Answers with an object, which it retains. Returns true. */
 bool answer_object(struct request *request, int code, struct object *object);
+
+/* Answers with a copy of plain text. */
 void answer_text(struct request *request, int code, const char *text);

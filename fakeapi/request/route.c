@@ -1,10 +1,46 @@
-/* Works out what a request asks: its resource and verb, its selectors, its encodings. */
+#include "fakeapi/request/route.h"
+
 #include "common/base/encoding.h"
 #include "common/json/yaml.h"
 #include "common/kube/names.h"
 #include "fakeapi/codec/protobuf.h"
 #include "fakeapi/request/state.h"
 #include "fakeapi/request/status.h"
+
+struct request *request_new(struct fakeapi *api, const char *method, const char *target)
+{
+    struct request *request = NEW(struct request);
+    *request = (struct request){.api = api,
+                                .agent = "",
+                                .arrived = api->clock->now,
+                                .method = string_copy(method),
+                                .target = string_copy(target),
+                                .verb = VERB_GET,
+                                .namespace = string_copy(""),
+                                .name = string_copy(""),
+                                .view.schema = &api->catalog.schema};
+    struct text rest = text_of(target);
+    request->path = text_copy(text_cut(&rest, '?'));
+    return request;
+}
+
+struct request *request_new_internal(struct fakeapi *api, enum author author, const char *method,
+                                     const char *target)
+{
+    struct request *request = request_new(api, method, target);
+    request->phase = PHASE_EXECUTE;
+    request->is_internal = true;
+    request->user = &apiserver_user;
+    request->author = author;
+    return request;
+}
+
+bool request_integer(struct request *request, const char *name, int64_t *value)
+{
+    const char *given = request_query(request, name);
+    return !*given || text_to_integer(text_of(given), value) ||
+           status_bad_request(request, "strconv.ParseInt: parsing \"%s\": invalid syntax", given);
+}
 
 static void read_query(struct request *request)
 {

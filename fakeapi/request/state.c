@@ -1,6 +1,7 @@
 #include "fakeapi/request/state.h"
 
 #include "common/base/random.h"
+#include <openssl/crypto.h>
 
 void fakeapi_observe(struct fakeapi *api, const struct observer *observer, void *context)
 {
@@ -23,4 +24,20 @@ struct short_string fakeapi_new_uid(const struct fakeapi *api, struct text salt)
 struct short_string fakeapi_now(const struct fakeapi *api)
 {
     return time_format(clock_wall(api->clock), 0);
+}
+
+static bool is_token(struct text given, const struct short_string *token)
+{
+    return given.size == strlen(token->text) && !CRYPTO_memcmp(given.data, token->text, given.size);
+}
+
+bool fakeapi_is_subject_token(const struct fakeapi *api, struct text token)
+{
+    return is_token(token, &api->subject_token);
+}
+
+const struct user *fakeapi_user_of(const struct fakeapi *api, struct text token)
+{
+    return is_token(token, &api->subject_token) || is_token(token, &api->token) ? &admin_user
+                                                                                : NULL;
 }

@@ -35,6 +35,8 @@ struct fakeapi {
     struct faults *faults;
     /* The revision at which a list that need not be exact is answered: the faults have a say. */
     int64_t (*list_revision)(const struct request *request);
+    /* Runs a verb, which may itself make internal requests. */
+    void (*execute)(struct request *request);
     struct upstream *upstream; /* NULL unless this is a proxy */
     uint64_t seed, random;
     char *address; /* "HOST:PORT", for discovery */
@@ -64,6 +66,12 @@ void fakeapi_ignore(struct fakeapi *api, const void *context);
     VECTOR_EACH (observation, &(api)->observations)                                                \
         if (observation->observer->event)                                                          \
     observation->observer->event(observation->context, __VA_ARGS__)
+
+/* Whether a bearer token is the subject's. */
+bool fakeapi_is_subject_token(const struct fakeapi *api, struct text token);
+
+/* Whose a bearer token is, or NULL. */
+const struct user *fakeapi_user_of(const struct fakeapi *api, struct text token);
 
 /* A UID that depends on the seed, the store's revision and `salt`. */
 struct short_string fakeapi_new_uid(const struct fakeapi *api, struct text salt);

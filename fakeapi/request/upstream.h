@@ -9,13 +9,11 @@ struct fault;
 struct upstream {
     /* Understands a client's request as far as it can, then calls `fakeapi_admit`. */
     void (*receive)(struct request *request);
-    /* Executes it. Later it sets `is_executed`, and calls `fakeapi_resume`. */
+    /* Executes it. Once it has an answer, it calls `fakeapi_resume`. */
     void (*forward)(struct request *request);
     /* Takes the request and sends its answer; or returns false, as the answer is an ordinary one.
      */
     bool (*respond)(struct request *request);
-    /* A request with a `relay` is being freed. */
-    void (*release)(struct request *request);
 
     /* Starts to find out what the fault needs to know. Returns true once that is done. */
     bool (*prepare)(struct upstream *upstream, const struct fault *fault);

@@ -1,6 +1,7 @@
-/* What the real server's default admission plugins add to objects, or refuse them for. What
- * kubetape itself creates may come from a dump, and so has been through most of that. */
-#include "fakeapi/resources/rules.h"
+#include "fakeapi/resources/admission.h"
+
+#include "fakeapi/request/state.h"
+#include "fakeapi/resources/volumes.h"
 
 #define PRIORITY_CLASSES "priorityclasses.scheduling.k8s.io"
 
@@ -34,7 +35,7 @@ static bool assign_priority(struct request *request, tree *pod)
     struct status_details details = status_details_of(request, tree_string(pod, "metadata.name"));
     const char *name = tree_string(pod, "spec.priorityClassName");
     const struct object *named = store_find(store, PRIORITY_CLASSES, name);
-    if (!request->stream && tree_get(pod, "spec.priority"))
+    if (request->is_internal && tree_get(pod, "spec.priority"))
         return true;
     if (*name && !named)
         return status_forbidden(request, details, "no PriorityClass with name %s was found", name);
@@ -177,7 +178,7 @@ bool admit_pod(struct request *request, tree *pod, tree *old)
         return true;
     }
     return (minor < 11 || assign_priority(request, pod)) &&
-           (!request->stream ||
+           (request->is_internal ||
             (apply_limit_ranges(request, pod) && apply_runtime_class(request, pod)));
 }
 
@@ -209,7 +210,7 @@ static void protect(const struct request *request, tree *object, const char *fin
 
 bool admit_claim(struct request *request, tree *claim, tree *old)
 {
-    if (old || !request->stream)
+    if (old || request->is_internal)
         return true;
     default_class(request, claim, "spec.storageClassName", "storageclasses.storage.k8s.io",
                   "storageclass.kubernetes.io/is-default-class");
@@ -221,7 +222,7 @@ bool admit_claim(struct request *request, tree *claim, tree *old)
 bool admit_volume(struct request *request, tree *volume, tree *old)
 {
     const char *path = "status.lastPhaseTransitionTime";
-    if (!old && request->stream)
+    if (!old && !request->is_internal)
         protect(request, volume, VOLUME_PROTECTION);
     if (!old)
         tree_default(volume, path, json_object_new_string(fakeapi_now(request->api).text));

@@ -1,5 +1,6 @@
-/* Namespaces, nodes, and the small rules of other things that shape a cluster. */
-#include "fakeapi/resources/rules.h"
+#include "fakeapi/resources/cluster.h"
+
+#include "fakeapi/request/state.h"
 
 void namespace_complete(const struct request *request, tree *namespace)
 {
@@ -48,7 +49,7 @@ bool namespace_admits(struct request *request, const char *name)
     const struct object *namespace = store_find(&request->api->store, "namespaces", where);
     if (!namespace)
         return status_missing(request, (struct status_details){"", "namespaces", where});
-    if (!object_is_terminating(namespace) || !request->stream)
+    if (!object_is_terminating(namespace) || request->is_internal)
         return true;
     AUTO_FREE char *cause = string_format("namespace %s is being terminated", where);
     status_forbidden(request, status_details_of(request, name),

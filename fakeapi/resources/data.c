@@ -1,6 +1,6 @@
-/* Secrets and ConfigMaps. No message shows a value. */
+#include "fakeapi/resources/data.h"
+
 #include "common/base/encoding.h"
-#include "fakeapi/resources/rules.h"
 
 enum { LARGEST_DATA = 1024 * 1024 };
 

@@ -1,7 +1,6 @@
-/* CustomResourceDefinitions. The catalog follows them by itself; here they get their defaults and
- * their checks. */
+#include "fakeapi/resources/definitions.h"
 
-#include "fakeapi/resources/rules.h"
+#include "fakeapi/request/state.h"
 
 void definition_complete(UNUSED const struct request *request, tree *definition)
 {

@@ -1,7 +1,8 @@
-/* What is special about pods: their defaults, their first status, and what may change. */
+#include "fakeapi/resources/pods.h"
 
 #include "common/kube/pod.h"
-#include "fakeapi/resources/rules.h"
+#include "fakeapi/request/state.h"
+#include "fakeapi/resources/admission.h"
 
 static const char *const container_lists[] = {"spec.containers", "spec.initContainers"};
 
@@ -228,7 +229,7 @@ void pod_check(struct validator *self, tree *pod, tree *old)
         check_ephemeral(self, pod, old);
     else if (old && !*subresource)
         check_update(self, pod, old);
-    if (old || !self->request->stream)
+    if (old || self->request->is_internal)
         return;
     if (tree_get(pod, "spec.ephemeralContainers"))
         field_error(self, FIELD_FORBIDDEN, "spec.ephemeralContainers",

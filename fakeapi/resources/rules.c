@@ -1,4 +1,12 @@
 #include "fakeapi/resources/rules.h"
+#include "fakeapi/resources/admission.h"
+#include "fakeapi/resources/cluster.h"
+#include "fakeapi/resources/data.h"
+#include "fakeapi/resources/definitions.h"
+#include "fakeapi/resources/pods.h"
+#include "fakeapi/resources/services.h"
+#include "fakeapi/resources/volumes.h"
+#include "fakeapi/resources/workloads.h"
 
 enum {
     GENERATIONS = COUNTS_GENERATIONS,
@@ -100,28 +108,6 @@ const char *rules_out_of_reach(const struct request *request)
         return request->resource->has_status ? "status" : "";
     const char *paths = rules_of(request).beyond_status;
     return paths ? paths : "spec";
-}
-
-struct status_details rules_details(const struct request *request, tree *object)
-{
-    const struct resource *resource = request->resource;
-    return (struct status_details){resource->group, resource->kind,
-                                   tree_string(object, "metadata.name")};
-}
-
-void rules_default_spec(const struct request *request, tree *object, tree *taken)
-{
-    AUTO_TREE *defaults = taken;
-    const struct type *spec = type_field(request->resource->type, TEXT("spec"))->type;
-    TREE_MEMBERS (key, value, defaults)
-        if (type_field(spec, text_of(key)))
-            tree_default(tree_get(object, "spec"), key, json_object_get(value));
-}
-
-void rules_set_entry(tree *object, const char *path, const char *key, const char *value)
-{
-    tree_default(object, path, json_object_new_object());
-    json_object_object_add(tree_get(object, path), key, json_object_new_string(value));
 }
 
 static void validate_whole(struct validator *self, tree *object, tree *old)

@@ -1,6 +1,6 @@
-/* Services: their defaults, and the addresses and ports that the server hands out. The cluster has
- * IPv4 alone. */
-#include "fakeapi/resources/rules.h"
+#include "fakeapi/resources/services.h"
+
+#include "fakeapi/request/state.h"
 
 enum { FIRST_NODE_PORT = 30000, LAST_NODE_PORT = 32767 };
 
@@ -60,7 +60,7 @@ static void assign_address(struct validator *self, tree *service, tree *old,
         tree_default(service, "spec.clusterIP", tree_copy(json_object_array_get_idx(list, 0)));
     tree_default(service, "spec.clusterIP", tree_copy(tree_get(old, "spec.clusterIP")));
     const char *given = tree_string(service, "spec.clusterIP");
-    if (self->request->stream && !tree_get(old, "spec.clusterIP") &&
+    if (!self->request->is_internal && !tree_get(old, "spec.clusterIP") &&
         !problem_as_address(text_of(given)) &&
         (map_get(taken, text_of(given)) || !text_starts(text_of(given), "10.0.")))
         field_error(
@@ -102,7 +102,8 @@ static void assign_node_ports(struct validator *self, tree *service, tree *old, 
         long long number = tree_integer(port, "nodePort", 0);
         void *holder = number ? map_put(taken, text_of(AT("%lld", number)), service) : NULL;
         bool is_outside = number && (number < FIRST_NODE_PORT || number > LAST_NODE_PORT);
-        if (self->request->stream && !is_kept && (is_outside || (holder && holder != service)))
+        if (!self->request->is_internal && !is_kept &&
+            (is_outside || (holder && holder != service)))
             field_error(self, FIELD_INVALID, AT("spec.ports[%zu].nodePort", port_index),
                         "%lld: provided port is %s", number,
                         is_outside

@@ -1,5 +1,4 @@
-/* What is demanded of PersistentVolumes and their claims. */
-#include "fakeapi/resources/rules.h"
+#include "fakeapi/resources/volumes.h"
 
 void claim_check(struct validator *self, tree *claim, tree *old)
 {

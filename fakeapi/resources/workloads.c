@@ -1,5 +1,6 @@
-/* The resources that make pods from a template, and the budgets that protect those. */
-#include "fakeapi/resources/rules.h"
+#include "fakeapi/resources/workloads.h"
+
+#include "fakeapi/request/state.h"
 
 #define TEMPLATE_LABELS "spec.template.metadata.labels"
 
@@ -39,7 +40,7 @@ bool job_prepare(struct request *request, tree *job, tree *old)
     /* These releases' controllers track a Job's pods by finalizers only if the server says so. */
     if (!old && (minor == 25 || minor == 26))
         rules_set_entry(job, "metadata.annotations", "batch.kubernetes.io/job-tracking", "");
-    bool is_from_dump = !request->stream && tree_get(job, "spec.selector");
+    bool is_from_dump = request->is_internal && tree_get(job, "spec.selector");
     if (old || is_from_dump || json_object_get_boolean(tree_get(job, "spec.manualSelector")))
         return true;
     const char *uid = tree_string(job, "metadata.uid"), *name = tree_string(job, "metadata.name");

@@ -1,53 +1,37 @@
 /* The garbage collector. It sees the truth, so it has none of the real one's races. */
-#include "common/kube/names.h"
-#include "fakeapi/simulate/simulator.h"
+#include "fakeapi/owner.h"
+#include "fakeapi/simulate/simulators.h"
 
 #define FOREGROUND "foregroundDeletion"
 
-enum standing { OWNER_LIVES, OWNER_GONE, OWNER_WAITS /* for its dependents to go */ };
+/* The classes of kube-controller-manager's classifyReferences. */
+enum reference_class {
+    REFERENCE_SOLID,    /* the owner is there, or nobody can tell */
+    REFERENCE_DANGLING, /* it is gone */
+    REFERENCE_WAITING,  /* it waits for its dependents to go */
+};
 
-static struct text owners_of(const struct object *object)
+static enum reference_class classify(struct simulation *self, const struct object *dependent,
+                                     struct text reference)
 {
-    return object ? json_get(object->metadata, "ownerReferences") : NO_TEXT;
-}
-
-/* `*can_tell` is false for a kind that is not served, or that cannot own this dependent. */
-static struct object *find_owner(struct simulation *self, const struct object *dependent,
-                                 struct text reference, bool *can_tell)
-{
-    const struct resource *resource =
-        catalog_find_kind(&self->api->catalog, json_get_word(reference, "apiVersion"),
-                          json_get_word(reference, "kind"));
-    *can_tell = resource && (*dependent->namespace || !resource->is_namespaced);
-    if (!*can_tell)
-        return NULL;
-    AUTO_FREE char *name = json_get_string(reference, "name");
-    AUTO_FREE char *key = name_key(resource->is_namespaced ? dependent->namespace : "", name);
-    struct object *owner = store_find(&self->api->store, resource->storage, key);
-    return owner && text_equal(owner->uid, json_get_word(reference, "uid")) ? owner : NULL;
-}
-
-static enum standing standing_of(struct simulation *self, const struct object *dependent,
-                                 struct text reference)
-{
-    bool can_tell;
-    const struct object *owner = find_owner(self, dependent, reference, &can_tell);
-    if (!owner)
-        return can_tell ? OWNER_GONE : OWNER_LIVES;
-    return object_is_terminating(owner) && object_has_finalizer(owner, FOREGROUND) ? OWNER_WAITS
-                                                                                   : OWNER_LIVES;
+    struct owner owner = owner_resolve(self->api, dependent->namespace, reference);
+    if (owner.state == OWNER_GONE)
+        return REFERENCE_DANGLING;
+    if (owner.object && object_is_terminating(owner.object) &&
+        object_has_finalizer(owner.object, FOREGROUND))
+        return REFERENCE_WAITING;
+    return REFERENCE_SOLID;
 }
 
 static void note(struct simulation *self, struct object *before, struct object *after)
 {
-    JSON_ELEMENTS (reference, owners_of(before)) {
-        bool can_tell;
-        struct object *owner = find_owner(self, before, reference.value, &can_tell);
+    JSON_ELEMENTS (reference, owner_references(before)) {
+        struct object *owner = owner_resolve(self->api, before->namespace, reference.value).object;
         index_remove(&self->dependents, json_get_word(reference.value, "uid"), before);
         if (owner && object_is_terminating(owner))
             simulation_visit(self, owner);
     }
-    JSON_ELEMENTS (reference, owners_of(after))
+    JSON_ELEMENTS (reference, owner_references(after))
         index_put(&self->dependents, json_get_word(reference.value, "uid"), after);
     if (after && !object_is_terminating(after))
         return;
@@ -77,7 +61,7 @@ static void orphan(struct simulation *self, const struct object *owner)
 static bool blocks(const struct object *dependent, const struct object *owner)
 {
     AUTO_FREE char *uid = text_copy(owner->uid);
-    return json_get_bool(json_find(owners_of(dependent), "uid", uid), "blockOwnerDeletion");
+    return json_get_bool(json_find(owner_references(dependent), "uid", uid), "blockOwnerDeletion");
 }
 
 /* Whether `owner` waits for `origin` to go. A ring of such waits would never end. */
@@ -111,22 +95,22 @@ static void release_if_unblocked(struct simulation *self, const struct object *o
 
 static void judge_dependent(struct simulation *self, const struct object *object)
 {
-    size_t counts[OWNER_WAITS + 1] = {0};
-    JSON_ELEMENTS (reference, owners_of(object))
-        counts[standing_of(self, object, reference.value)]++;
-    if (!counts[OWNER_GONE] && !counts[OWNER_WAITS])
+    size_t counts[REFERENCE_WAITING + 1] = {0};
+    JSON_ELEMENTS (reference, owner_references(object))
+        counts[classify(self, object, reference.value)]++;
+    if (!counts[REFERENCE_DANGLING] && !counts[REFERENCE_WAITING])
         return;
-    if (counts[OWNER_LIVES]) {
+    if (counts[REFERENCE_SOLID]) {
         AUTO_TREE *changed = tree_parse(object->json);
-        JSON_ELEMENTS (reference, owners_of(object))
-            if (standing_of(self, object, reference.value) != OWNER_LIVES)
+        JSON_ELEMENTS (reference, owner_references(object))
+            if (classify(self, object, reference.value) != REFERENCE_SOLID)
                 disown(changed, json_get_word(reference.value, "uid"));
         simulation_put(self, object, NULL, changed);
         return;
     }
     SCOPED(object_list_free) object_list own = index_list(&self->dependents, object->uid);
     bool is_foreground =
-        (counts[OWNER_WAITS] && own.count) || object_has_finalizer(object, FOREGROUND);
+        (counts[REFERENCE_WAITING] && own.count) || object_has_finalizer(object, FOREGROUND);
     simulation_delete(self, object,
                       is_foreground ? "{\"propagationPolicy\":\"Foreground\"}"
                       : object_has_finalizer(object, "orphan")

@@ -1,8 +1,8 @@
 /* A kubelet for every node. Its containers start at once, and those of a Job finish within three
  * seconds. */
 #include "common/kube/pod.h"
-#include "fakeapi/resources/rules.h"
-#include "fakeapi/simulate/simulator.h"
+#include "fakeapi/resources/pods.h"
+#include "fakeapi/simulate/simulators.h"
 
 enum { LEASE_SECONDS = 40, RENEWAL_SECONDS = 10 };
 

@@ -1,5 +1,5 @@
 /* The namespace controller: it empties a namespace that is being deleted, and then lets it go. */
-#include "fakeapi/simulate/simulator.h"
+#include "fakeapi/simulate/simulators.h"
 
 static void note(struct simulation *self, struct object *before, struct object *after)
 {

@@ -1,7 +1,7 @@
 /* What a simulator is, and what it can do. */
 #pragma once
 
-#include "fakeapi/simulate/simulation.h"
+#include "fakeapi/verbs/call.h"
 
 struct simulation {
     struct fakeapi *api;
@@ -24,9 +24,6 @@ struct simulator {
     void (*tick)(struct simulation *self);
 };
 
-extern const struct simulator kubelet_simulator, collector_simulator, namespace_simulator,
-    volume_simulator;
-
 /* Asks for a visit to whatever has that object's name by then. It may be NULL. */
 void simulation_visit(struct simulation *self, struct object *object);
 
@@ -48,5 +45,3 @@ void simulation_put(struct simulation *self, const struct object *object, const 
                     tree *changed);
 void simulation_drop_finalizer(struct simulation *self, const struct object *object,
                                const char *finalizer);
-
-bool object_has_finalizer(const struct object *object, const char *finalizer);

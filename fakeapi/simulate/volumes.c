@@ -1,8 +1,8 @@
 /* The volume controller, and a provisioner for every storage class. */
+#include "fakeapi/resources/volumes.h"
 #include "common/kube/names.h"
 #include "common/kube/pod.h"
-#include "fakeapi/resources/rules.h"
-#include "fakeapi/simulate/simulator.h"
+#include "fakeapi/simulate/simulators.h"
 
 #define CLAIMS "persistentvolumeclaims"
 #define VOLUMES "persistentvolumes"

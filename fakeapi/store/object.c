@@ -137,3 +137,8 @@ void object_list_free(object_list *list)
     free(list->items);
     *list = (object_list){0};
 }
+
+bool object_has_finalizer(const struct object *object, const char *finalizer)
+{
+    return json_find(json_get(object->metadata, "finalizers"), "", finalizer).size;
+}

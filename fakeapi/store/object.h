@@ -53,6 +53,7 @@ static inline void object_release_variable(struct object **variable)
 #define AUTO_OBJECT SCOPED(object_release_variable) struct object
 
 bool object_is_terminating(const struct object *object);
+bool object_has_finalizer(const struct object *object, const char *finalizer);
 
 /* Holds a reference to each. */
 typedef VECTOR(struct object *) object_list;

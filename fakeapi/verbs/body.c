@@ -39,7 +39,7 @@ bool rest_check_options(struct request *request)
 static bool validate_fields(struct request *request, struct error *error)
 {
     const char *validation = request_query(request, "fieldValidation");
-    if (string_equal(validation, "Ignore") || !request->stream)
+    if (string_equal(validation, "Ignore") || request->is_internal)
         return true;
     SCOPED(string_list_free) string_list complaints = {0};
     AUTO_BUFFER words = {0};
@@ -85,7 +85,7 @@ tree *rest_read_body(struct request *request)
                        (text_is(kind, "Eviction") && text_starts(version, "policy/"));
     /* A client's update drops the fields that we do not know. Our own must not, from a tape's
      * object. */
-    const struct object *stored = request->stream ? NULL : request_object(request);
+    const struct object *stored = request->is_internal ? request_object(request) : NULL;
     struct error error;
     tree *object = NULL;
     if (!text_is(kind, endpoint->kind) && (kind.size || !may_omit))

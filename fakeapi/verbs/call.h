@@ -1,10 +1,7 @@
-/* The two ways to the verbs. */
+/* kubetape's own requests, which reach the verbs as a real apiserver's loopback client does. */
 #pragma once
 
 #include "fakeapi/request/state.h"
-
-/* Has the store answer a request that has been understood. */
-void fakeapi_execute(struct request *request);
 
 /* A request of kubetape's own, which no fault touches. It is trusted: a new object keeps the UID,
  * times and status that it is given. A PATCH is a strategic merge where the resource has them.

@@ -88,9 +88,11 @@ static void mark(const struct request *request, tree *object, int64_t grace)
 
 static bool remove_now(struct request *request, struct object *stored, unsigned flags)
 {
-    struct object *last = rest_is_dry_run(request) ? stored
-                                                   : store_remove(&request->api->store, stored,
-                                                                  NO_TEXT, request->author);
+    struct object *last = stored;
+    if (!rest_is_dry_run(request)) {
+        request_enter(request, PHASE_COMMIT);
+        last = store_remove(&request->api->store, stored, NO_TEXT, request->author);
+    }
     if (flags & RETURNS_DELETED)
         answer_object(request, 200, last);
     else

@@ -9,7 +9,7 @@
 
 static const char *accepted(const struct request *request)
 {
-    return request->stream ? http_header(&request->stream->incoming, "accept") : "";
+    return request->is_internal ? "" : http_header(&request->stream->incoming, "accept");
 }
 
 /* `rest` is what follows "/api" or "/apis". */

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/json/tree.h"
+#include "fakeapi/request/route.h"
 #include "fakeapi/request/status.h"
 
 bool rest_get(struct request *request);

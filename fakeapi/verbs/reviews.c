@@ -1,15 +1,16 @@
-/* Questions about who may do what, and tokens. There is one user, who may do anything. */
+/* Questions about who may do what, and tokens. Each user may do anything. */
 #include "fakeapi/request/state.h"
 #include "fakeapi/verbs/rest.h"
-
-#define USER "{'username':'kubetape','groups':['system:masters','system:authenticated']}"
 
 static tree *review_token(const struct fakeapi *api, tree *review)
 {
     const char *token = tree_string(review, "spec.token");
-    if (string_equal(token, api->token.text) || string_equal(token, api->subject_token.text))
-        return tree_format("{'authenticated':true,'user':" USER "}");
-    return tree_format("{'error':'invalid bearer token'}");
+    const struct user *user = fakeapi_user_of(api, text_of(token));
+    if (!user)
+        return tree_format("{'error':'invalid bearer token'}");
+    tree *status = tree_format("{'authenticated':true}");
+    tree_set(status, "user", user_info(user));
+    return status;
 }
 
 bool rest_review(struct request *request)
@@ -21,7 +22,7 @@ bool rest_review(struct request *request)
     if (string_equal(kind, "TokenReview"))
         tree_set(review, "status", review_token(request->api, review));
     else if (string_equal(kind, "SelfSubjectReview"))
-        tree_set(review, "status", tree_format("{'userInfo':" USER "}"));
+        tree_set(review, "status.userInfo", user_info(request->user));
     else if (string_equal(kind, "SelfSubjectRulesReview"))
         tree_set(
             review, "status",

@@ -4,6 +4,7 @@
 #include "fakeapi/codec/custom.h"
 #include "fakeapi/codec/normalise.h"
 #include "fakeapi/managedfields/managers.h"
+#include "fakeapi/resources/cluster.h"
 #include "fakeapi/resources/rules.h"
 #include "fakeapi/verbs/rest.h"
 
@@ -51,6 +52,7 @@ bool rest_save_json(struct request *request, struct text changed, struct object 
             object_new(request->collection, buffer_text(&json), old ? old->revision : 0, false);
         return answer_object(request, code, draft);
     }
+    request_enter(request, PHASE_COMMIT);
     struct object *stored = store_put(&request->api->store, request->collection, buffer_text(&json),
                                       is_verbatim, request->author);
     answer_object(request, code, stored);
@@ -107,10 +109,13 @@ static void note_managers(const struct request *request, tree *object, tree *old
 
 static bool admit(struct request *request, struct rules rules, tree *object, tree *old)
 {
+    request_enter(request, PHASE_MUTATE);
     if (rules.idle && !old)
         request_warn(request, "kubetape stores this, but does not %s", rules.idle);
-    if ((rules.prepare && !rules.prepare(request, object, old)) ||
-        !rules_validate(request, object, old))
+    if (rules.prepare && !rules.prepare(request, object, old))
+        return false;
+    request_enter(request, PHASE_VALIDATE);
+    if (!rules_validate(request, object, old))
         return false;
     custom_prune_for_storage(request->resource, object);
     return true;
@@ -119,13 +124,13 @@ static bool admit(struct request *request, struct rules rules, tree *object, tre
 bool rest_add(struct request *request, tree *object)
 {
     struct rules rules = rules_of(request);
-    bool is_trusted = !request->stream;
+
     bool has_version = *tree_string(object, "metadata.resourceVersion");
     note_managers(request, object, NULL);
     generate_name(request, object);
     AUTO_FREE char *name = string_copy(tree_string(object, "metadata.name"));
     AUTO_FREE char *key = name_key(request->namespace, name);
-    if (!is_trusted) {
+    if (!request->is_internal) {
         ARRAY_EACH (path, own_metadata)
             tree_set(object, *path, NULL);
         if (request->resource->has_status && !(rules.flags & KEEPS_STATUS_ON_CREATE))
@@ -139,7 +144,7 @@ bool rest_add(struct request *request, tree *object)
         tree_default(object, "metadata.generation", json_object_new_int(1));
     if (!namespace_admits(request, name) || !admit(request, rules, object, NULL))
         return false;
-    if (has_version && !is_trusted && request->verb == VERB_CREATE)
+    if (has_version && !request->is_internal && request->verb == VERB_CREATE)
         return status_fail(request, 500, "",
                            "resourceVersion should not be set on objects to be created");
     const struct object *present = store_get(request->collection, key);
@@ -177,7 +182,7 @@ static bool check_preconditions(struct request *request, tree *object, tree *old
     if (*uid && !string_equal(uid, old_uid) && request->verb == VERB_UPDATE)
         return rest_precondition_failed(request, request->name, "UID", uid, old_uid);
     if (!*version) {
-        if (rules_of(request).flags & NEEDS_VERSION_ON_UPDATE && request->stream &&
+        if (rules_of(request).flags & NEEDS_VERSION_ON_UPDATE && !request->is_internal &&
             !string_equal(request->endpoint->subresource, "scale"))
             return status_invalid(request, details, FIELD_INVALID, "metadata.resourceVersion",
                                   "0: must be specified for an update");
@@ -216,7 +221,7 @@ static tree *confine(const struct request *request, tree *object, tree *old)
         }
         return confined;
     }
-    if (request->stream || subresource.size)
+    if (!request->is_internal || subresource.size)
         TEXT_EACH (path, text_of(rules_out_of_reach(request)), ',')
             tree_adopt(object, AT("%.*s", TEXT_ARG(path)), old);
     return json_object_get(object);
@@ -263,6 +268,7 @@ static bool finish_deletion(struct request *request, tree *object, struct object
     AUTO_OBJECT *last =
         object_new(request->collection, buffer_text(&json), stored->revision, false);
     if (!rest_is_dry_run(request)) {
+        request_enter(request, PHASE_COMMIT);
         store_remove(&request->api->store, stored, NO_TEXT, request->author);
         rest_release_definition(request);
     }

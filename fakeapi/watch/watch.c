@@ -4,6 +4,7 @@
 #include "fakeapi/request/status.h"
 #include "fakeapi/watch/audience.h"
 
+#include "fakeapi/request/route.h"
 #include <inttypes.h>
 
 #define BOOKMARK_PERIOD MINUTE
@@ -265,6 +266,7 @@ static void on_close(void *watch, UNUSED const char *failure)
 struct watch *watch_open(struct request *request, const struct watch_feed *feed)
 {
     struct fakeapi *api = request->api;
+    request_enter(request, PHASE_RESPOND);
     struct watch *watch = NEW(struct watch);
     *watch = (struct watch){
         .request = request,

@@ -1,0 +1,7 @@
+/* What the real server's default admission plugins add to objects, or refuse them for. What
+ * kubetape itself creates may come from a dump, and so has been through most of that. */
+#pragma once
+
+#include "fakeapi/resources/rule.h"
+
+rule_prepare admit_pod, admit_claim, admit_volume, admit_ingress;

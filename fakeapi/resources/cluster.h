@@ -1,0 +1,12 @@
+/* Namespaces, nodes, and the small rules of other things that shape a cluster. */
+#pragma once
+
+#include "fakeapi/resources/rule.h"
+
+rule_complete namespace_complete, node_complete, policy_complete, limit_range_complete;
+rule_prepare namespace_prepare, limit_range_prepare;
+rule_check node_check, priority_class_check;
+rule_begin_deletion namespace_begin_deletion;
+
+/* Whether the request's namespace takes new objects. */
+bool namespace_admits(struct request *request, const char *name);

@@ -1,0 +1,89 @@
+#include "fakeapi/simulate/simulator.h"
+
+#include "fakeapi/load.h"
+
+void simulation_visit(struct simulation *self, struct object *object)
+{
+    if (!object)
+        return;
+    AUTO_FREE char *key = string_format("%s/%s", object->collection->name, object->key);
+    if (map_put(&self->queued, text_of(key), object))
+        return;
+    VECTOR_PUSH(&self->queue, object_retain(object));
+    if (!timer_is_set(&self->drain))
+        timer_after(self->api->clock, &self->drain, 0);
+}
+
+static char *index_key(struct text group, struct text uid)
+{
+    return string_format("%.*s/%.*s", TEXT_ARG(group), TEXT_ARG(uid));
+}
+
+void index_put(struct map *index, struct text group, struct object *object)
+{
+    AUTO_FREE char *key = index_key(group, object->uid);
+    object_release(map_put(index, text_of(key), object_retain(object)));
+}
+
+void index_remove(struct map *index, struct text group, const struct object *object)
+{
+    AUTO_FREE char *key = index_key(group, object->uid);
+    object_release(map_remove(index, text_of(key)));
+}
+
+object_list index_list(const struct map *index, struct text group)
+{
+    AUTO_FREE char *prefix = index_key(group, NO_TEXT);
+    object_list objects = {0};
+    MAP_EACH_UNDER (entry, index, prefix)
+        object_list_add(&objects, entry->value);
+    return objects;
+}
+
+void simulation_create(struct simulation *self, const char *format, ...)
+{
+    AUTO_BUFFER json = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    json_vwrite(&json, format, arguments);
+    va_end(arguments);
+    struct error ignored;
+    load_object(self->api, buffer_text(&json), AUTHOR_SERVER, &ignored);
+}
+
+static void call(struct simulation *self, const char *method, const struct object *object,
+                 const char *subresource, struct text body)
+{
+    const struct resource *resource = catalog_find_kind(&self->api->catalog, object->api_version,
+                                                        json_get_word(object->json, "kind"));
+    struct own_call own = {AUTHOR_SERVER, method,      resource, object->namespace,
+                           object->name,  subresource, body};
+    struct error ignored;
+    if (resource)
+        fakeapi_call(self->api, own, &ignored);
+}
+
+void simulation_delete(struct simulation *self, const struct object *object, const char *options)
+{
+    AUTO_BUFFER body = {0};
+    buffer_add(&body, options);
+    json_edit(&body, "preconditions.uid", json_get(object->metadata, "uid"));
+    call(self, "DELETE", object, NULL, buffer_text(&body));
+}
+
+void simulation_put(struct simulation *self, const struct object *object, const char *subresource,
+                    tree *changed)
+{
+    AUTO_BUFFER body = {0};
+    tree_print(&body, changed);
+    if (!text_equal(buffer_text(&body), object->json))
+        call(self, "PUT", object, subresource, buffer_text(&body));
+}
+
+void simulation_drop_finalizer(struct simulation *self, const struct object *object,
+                               const char *finalizer)
+{
+    AUTO_TREE *changed = tree_parse(object->json);
+    tree_discard(changed, "metadata.finalizers", "", finalizer);
+    simulation_put(self, object, NULL, changed);
+}
