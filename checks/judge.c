@@ -5,6 +5,7 @@
 #include "checks/gc/agents.h"
 #include "checks/ownership.h"
 #include "checks/scheduler/placement.h"
+#include "fakeapi/faults/faults.h"
 #include "fakeapi/request/upstream.h"
 #include "fakeapi/watch/watch.h"
 

@@ -1,5 +1,6 @@
 #include "replay/harness/activity.h"
 
+#include "fakeapi/faults/faults.h"
 #include "fakeapi/watch/watch.h"
 #include "replay/subject/process.h"
 

@@ -1,6 +1,7 @@
 #include "replay/player/player.h"
 
 #include "common/kube/names.h"
+#include "fakeapi/faults/faults.h"
 #include "fakeapi/load.h"
 #include "fakeapi/watch/watch.h"
 #include "replay/player/gaps.h"
