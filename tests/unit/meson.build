@@ -4,11 +4,16 @@ names = [
   'damage',
   'gateway',
   'json',
+  'pod',
+  'printable',
   'redaction',
+  'selector',
   'store',
   'tape',
   'timeline',
+  'tunnel',
   'values',
+  'yaml',
 ]
 foreach name : names
   test(name, executable('test_' + name, 'test_' + name + '.c', dependencies: [kubetape_parts, cmocka]))
