@@ -1,8 +1,11 @@
 /* Documents that lie inside a string: a last-applied annotation, Helm values, a quoted patch. */
+#include "common/base/encoding.h"
 #include "common/json/yaml.h"
 #include "tape/redaction/names.h"
 #include "tape/redaction/parts.h"
 #include "tape/redaction/spans.h"
+
+#include <openssl/evp.h>
 
 bool embedded_is_named_by(struct text annotation)
 {
@@ -59,10 +62,9 @@ static struct text key_at_colon(struct text before, struct text after)
 {
     struct text named = trim_end(before, "\"'\\ ");
     struct text lead = named;
-    while (lead.size &&
-           (isalnum((unsigned char)lead.data[lead.size - 1]) || lead.data[lead.size - 1] == '_'))
+    while (lead.size && is_word_byte(lead.data[lead.size - 1]))
         lead.size--;
-    struct text key = text_from(named, lead.size);
+    struct text key = skip_any(text_from(named, lead.size), "-");
     if (text_starts(after, "[") || text_starts(after, " []"))
         return key;
     if (named.size == before.size && after.size && !isspace((unsigned char)after.data[0]) &&
@@ -79,6 +81,29 @@ static bool names_kind(struct text value, const char *kind)
     return text_starts(skip_any(value, " \\\"'"), kind);
 }
 
+/* Whether what follows a colon is a mapping, or may be one on the lines below. */
+static bool opens_mapping(struct text after)
+{
+    struct text value = skip_any(head(after, WINDOW), BLANKS);
+    return starts_with_any(value, "\r\n#&{") || text_starts(value, "[{");
+}
+
+bool embedded_has_nested_credential(struct text text)
+{
+    for (const char *colon = text.data;
+         (colon = memchr(colon, ':', (size_t)(text.data + text.size - colon))); colon++) {
+        struct text before = {text.data, (size_t)(colon - text.data)};
+        struct text after = text_from(text, before.size + 1);
+        struct name_sense sense = name_read(key_at_colon(before, after));
+        if (sense.suspicion != SUSPICION_NONE && opens_mapping(after))
+            return true;
+        struct text given = first_word(skip_any(head(after, WINDOW), BLANKS QUOTES));
+        if (sense.is_pair_name && name_read(given).mentions_credential)
+            return true;
+    }
+    return false;
+}
+
 bool embedded_has_manifest(struct text text, bool or_values)
 {
     for (const char *colon = text.data;
@@ -92,9 +117,150 @@ bool embedded_has_manifest(struct text text, bool or_values)
             continue;
         enum topic topic = name_read(key).topic;
         if (topic == TOPIC_ENVIRONMENT || topic == TOPIC_COMMAND || topic == TOPIC_SCRIPT ||
+            (topic == TOPIC_CONFIGMAP && opens_mapping(after)) ||
             (text_is(key, "kind") && names_kind(after, "ConfigMap")) ||
             text_is(key, "op")) /* of a JSON patch */
             return true;
     }
     return false;
+}
+
+enum { SHORTEST_BASE64 = 16, SHORTEST_COMPRESSED = 40, LONGEST_CHARACTER = 4 };
+
+#define GZIP_START "H4sI"
+
+/* Base64 */
+
+/* Whether the first few digits of `text` are base64 of text, and not of other bytes. */
+static bool starts_encoded_text(struct text text)
+{
+    if (text.size < SHORTEST_BASE64 || !consists_of(head(text, SHORTEST_BASE64), "+/"))
+        return false;
+    unsigned char bytes[SHORTEST_BASE64];
+    int size = EVP_DecodeBlock(bytes, (const unsigned char *)text.data, SHORTEST_BASE64);
+    struct text rest = {(const char *)bytes, (size_t)MAX(size, 0)};
+    while (rest.size >= LONGEST_CHARACTER) {
+        uint32_t point;
+        size_t length = utf8_decode(rest, &point);
+        if (!length || (point < ' ' && !isspace((int)point)))
+            return false;
+        rest = text_from(rest, length);
+    }
+    return true;
+}
+
+/* Of either alphabet. */
+static struct text leading_digits(struct text text)
+{
+    size_t size = 0;
+    while (size < text.size && consists_of(head(text_from(text, size), 1), "+/-_"))
+        size++;
+    return head(text, size);
+}
+
+/* The digits on the line that `rest` goes on with, if that line has nothing else. */
+static struct text wrapped_digits(struct text rest)
+{
+    if (!text_skip(&rest, "\\n") && !starts_with_any(rest, "\r\n"))
+        return NO_TEXT;
+    struct text digits = leading_digits(skip_any(rest, SPACES));
+    struct text tail = skip_any(after(rest, digits), "=");
+    return !tail.size || starts_with_any(tail, "\r\n\\" QUOTES) ? digits : NO_TEXT;
+}
+
+/* Returns the base64 with which `text` starts, and appends what it stands for. */
+static struct text read_base64(struct text text, struct buffer *decoded)
+{
+    AUTO_BUFFER digits = {0};
+    struct text rest = text;
+    for (struct text line = leading_digits(text); line.size; line = wrapped_digits(rest)) {
+        buffer_append(&digits, line);
+        rest = after(text, line);
+        if (line.size < SHORTEST_BASE64)
+            break;
+    }
+    for (size_t i = 0; i < digits.size; i++)
+        if (is_one_of(digits.data[i], "-_"))
+            digits.data[i] = digits.data[i] == '-' ? '+' : '/';
+    /* It may be cut short, or have no padding. */
+    buffer_truncate(&digits, digits.size - (digits.size % 4 == 1));
+    while (digits.size % 4)
+        buffer_put(&digits, '=');
+    base64_decode(decoded, buffer_text(&digits));
+    return between(text.data, skip_any(rest, "=").data);
+}
+
+/* Percent-encoding */
+
+static bool starts_with_escape(struct text text)
+{
+    return text.size >= 3 && text.data[0] == '%' && hex_digit(text.data[1]) >= 0 &&
+           hex_digit(text.data[2]) >= 0;
+}
+
+/* The part of `text` that has the escape at `escape`: a parameter of a URL, or a data URL's data.
+ */
+static struct text escaped_part(struct text text, const char *escape)
+{
+    const char *start = escape;
+    while (start > text.data && !is_one_of(start[-1], SPACES "\",?=&"))
+        start--;
+    return until_any(between(start, text.data + text.size), SPACES "\"");
+}
+
+/* A "%" that starts no escape stays, as in a message that is cut short. */
+static void decode_escapes(struct text text, struct buffer *decoded)
+{
+    while (text.size) {
+        struct text piece = head(text, starts_with_escape(text) ? 3 : 1);
+        if (!url_decode(decoded, piece, false))
+            buffer_append(decoded, piece);
+        text = after(text, piece);
+    }
+}
+
+/* Reading */
+
+static bool is_secret(const struct decoder *decoder, struct text part, struct text decoded)
+{
+    if (text_starts(part, GZIP_START))
+        return decoder->masks_compressed && part.size > SHORTEST_COMPRESSED;
+    return decoder->is_secret(decoder->context, decoded);
+}
+
+/* Passes over a run of letters and digits, an escape such as "\n", or one other byte. */
+static struct text skip_token(struct text text)
+{
+    if (text_starts(text, "\\") && starts_with_any(text_from(text, 1), "nrt"))
+        return text_from(text, 2);
+    size_t size = 0;
+    while (size < text.size && isalnum((unsigned char)text.data[size]))
+        size++;
+    return text_from(text, MAX(size, 1));
+}
+
+bool encoded_mask(const struct decoder *decoder, struct text text, struct buffer *out)
+{
+    struct rewrite rewrite = {.source = text, .out = out};
+    struct text undecoded = text; /* no part before it is looked at again */
+    struct text rest = text;
+    while (rest.size) {
+        struct text part = NO_TEXT;
+        AUTO_BUFFER decoded = {0};
+        if (starts_with_escape(rest)) {
+            part = escaped_part(undecoded, rest.data);
+            decode_escapes(part, &decoded);
+        } else if (text_starts(rest, GZIP_START) || starts_encoded_text(rest)) {
+            part = read_base64(rest, &decoded);
+        }
+        if (!part.size) {
+            rest = skip_token(rest);
+            continue;
+        }
+        if (is_secret(decoder, part, buffer_text(&decoded)))
+            mask_text(decoder->masker, part, rewrite_replace(&rewrite, part));
+        rest = after(text, part);
+        undecoded = rest;
+    }
+    return rewrite_finish(&rewrite);
 }

@@ -5,7 +5,13 @@
 
 #include <ctype.h>
 
-enum { LONGEST_NAME = 63, LONGEST_LISTED_WORD = 24, RANDOM_RUN = 16, CACHE_BITS = 12 };
+enum {
+    LONGEST_NAME = 63,
+    LONGEST_LISTED_WORD = 24,
+    RANDOM_RUN = 16,
+    LONGEST_SMALL_AMOUNT = 7,
+    CACHE_BITS = 12
+};
 
 static const struct {
     enum topic topic;
@@ -24,9 +30,10 @@ static const struct {
     {TOPIC_LABELS, "labels,selector,selectors,tolerations,taints,expressions"},
     {TOPIC_AMOUNTS, "requests,limits,hard,used,capacity,allocatable,overhead,resources,fixed,min,"
                     "max,default,request,ratio,counters"},
-    {TOPIC_ENVIRONMENT, "env,envs,environment,envvars"},
+    {TOPIC_ENVIRONMENT, "env,envs,environment,envvars,literals"},
     {TOPIC_COMMAND, "command,commands,cmd,cmdline,entrypoint,args,arguments,argv"},
     {TOPIC_SCRIPT, "script"},
+    {TOPIC_CONFIGMAP, "configmap,configmaps"},
     {TOPIC_PASSWORD, "password,passwords,passwd,passphrase,passcode,pass,pwd,pw,pin,masterauth"},
     {TOPIC_HEADER, "authorization,cookie"},
     {TOPIC_TOKEN, "token,tokens,bearer,jwt,psk,pat,salt,dsn"},
@@ -43,11 +50,30 @@ static const struct {
     {TOPIC_PASSWORD, "password"}, {TOPIC_PASSWORD, "passwd"}, {TOPIC_PASSWORD, "passphrase"},
     {TOPIC_PASSWORD, "pass"},     {TOPIC_PASSWORD, "pwd"},    {TOPIC_TOKEN, "token"},
     {TOPIC_SECRET, "secret"},     {TOPIC_KEY, "key"},         {TOPIC_KEY, "keys"},
-    {TOPIC_HINT, "auth"},
+    {TOPIC_HINT, "auth"},         {TOPIC_PASSWORD, "pw"},     {TOPIC_PASSWORD, "passwords"},
+    {TOPIC_TOKEN, "tokens"},      {TOPIC_SECRET, "secrets"},  {TOPIC_SECRET, "credentials"},
+    {TOPIC_SECRET, "creds"},
 };
 
 /* These say only how the thing before them is spelled: client-key-data, passwordHash. */
 #define FORMS "data,value,string,text,plain,plaintext,content,contents,base,b,hex,pem,json,hash"
+
+/* These say only how an environment or a command is changed or held: envOverrides, argsList. */
+#define ADDITIONS                                                                                  \
+    "override,overrides,extra,extras,additional,append,prepend,patch,list,map,values,defaults"
+
+/* After a credential, these say which one it is: API_TOKEN_PROD, passwordUser. */
+#define STAGES                                                                                     \
+    "default,prod,production,staging,stage,dev,development,test,qa,live,sandbox,old,new,current,"  \
+    "previous,primary,secondary"
+#define OWNERS "default,user,username,login,email,account,role,group,host,server,region,realm"
+
+/* A file of this type is about what its name says, and is not that thing: reset-password.html. */
+#define SOURCE_TYPES "html,htm,css,js,ts,svg,md,sh,py,rb,go,lua,php,sql,tpl,tmpl,ftl"
+
+#define PAIR_NAMES "name,key,header,param,parameter,variable"
+#define PAIR_VALUES "value,values,val,default"
+#define VALUE_KINDS "default,string,str,literal,plain,raw,static,text"
 
 /* What the word before "key", "token" or "secret" makes of it. */
 #define SECRET_KEYS                                                                                \
@@ -56,7 +82,8 @@ static const struct {
     "storage,admin,subscription,write,deploy,hmac,jwt,unseal"
 #define PLAIN_KEYS                                                                                 \
     "topology,label,labels,taint,annotation,selector,public,pub,partition,sort,map,configmap,"     \
-    "username,password,mon,tur,hot"
+    "username,password,mon,tur,hot,cache,shard,sharding,row,index,foreign,lookup,message,lock,"    \
+    "object,idempotency"
 #define PLAIN_TOKENS "continue,continuation,page,next"
 #define NAMED_SECRETS                                                                              \
     "existing,pull,tls,ssl,ca,cert,certificate,credential,credentials,password,auth,config,"       \
@@ -142,7 +169,9 @@ static enum topic topic_of_phrase(struct text name)
         {"env,environment", "var,vars,variables", TOPIC_ENVIRONMENT},
         {"command", "line", TOPIC_COMMAND},
         {"change", "cause", TOPIC_COMMAND}, /* kubectl --record */
+        {"config", "map,maps", TOPIC_CONFIGMAP},
         {"connection", "string,str", TOPIC_HINT},
+        {"secure", "json", TOPIC_SECRET}, /* Grafana's secureJsonData */
         {"secret", "id", TOPIC_TOKEN},
         {"key", "base", TOPIC_TOKEN},
         {"webhook,slack", "url", TOPIC_TOKEN},
@@ -151,6 +180,49 @@ static enum topic topic_of_phrase(struct text name)
     ARRAY_EACH (phrase, phrases)
         if (word_in_list(last, phrase->second) && ends_with_word(name, phrase->first))
             return phrase->topic;
+    return TOPIC_NONE;
+}
+
+/* The topic of the last words of `name`, from which it takes those that are not a phrase. */
+static enum topic take_main_topic(struct text *name)
+{
+    enum topic topic = topic_of_phrase(*name);
+    if (topic != TOPIC_NONE)
+        return topic;
+    struct text rest = *name;
+    struct text last = take_last_word(&rest);
+    bool is_form = word_in_list(last, FORMS);
+    if (!is_form && !word_in_list(last, ADDITIONS))
+        return take_topic(name);
+    topic = topic_of_phrase(rest);
+    if (topic == TOPIC_NONE)
+        topic = take_topic(&rest);
+    if (!is_form && topic != TOPIC_ENVIRONMENT && topic != TOPIC_COMMAND && topic != TOPIC_SCRIPT)
+        return take_topic(name);
+    *name = rest;
+    return topic;
+}
+
+static bool has_lower_case(struct text name)
+{
+    for (size_t i = 0; i < name.size; i++)
+        if (islower((unsigned char)name.data[i]))
+            return true;
+    return false;
+}
+
+/* The topic that a name has by its last dot; or TOPIC_NONE. */
+static enum topic topic_of_dotted(struct text name)
+{
+    const char *dot = name.size ? memrchr(name.data, '.', name.size) : NULL;
+    if (!dot)
+        return TOPIC_NONE;
+    struct text stem = {name.data, (size_t)(dot - name.data)};
+    struct text last = text_from(name, stem.size + 1);
+    if (text_in_list(last, SOURCE_TYPES))
+        return TOPIC_DETAIL;
+    if (last.size && (text_ends(stem, "Env") || (text_ends(stem, "env") && !has_lower_case(last))))
+        return TOPIC_VARIABLE;
     return TOPIC_NONE;
 }
 
@@ -174,35 +246,63 @@ static bool has_stem(struct text name)
     char room[LONGEST_NAME];
     struct text lowered = lower(name, room);
     ARRAY_EACH (stem, stems)
-        if (text_contains(lowered, *stem))
+        if (text_contains(lowered, *stem) && !text_contains(lowered, "tokeniz"))
             return true;
     return false;
 }
 
+/* What a credential in the middle of `name` raises. `before` and `next` are the words around it. */
+static enum suspicion suspicion_within(struct text name, enum topic topic, struct text before,
+                                       struct text next)
+{
+    if (topic == TOPIC_PASSWORD || topic == TOPIC_KEY || word_in_list(next, "for,of," STAGES))
+        return SUSPICION_CERTAIN;
+    /* "secretTemplate" and "tokenReview" are things of their own. */
+    return !has_lower_case(name) || ends_with_word(before, "api") ? SUSPICION_LIKELY
+                                                                  : SUSPICION_POSSIBLE;
+}
+
+/* Reads `rest`, the words before the last, as in "password-of-admin" and "token.github". A detail
+ * such as "file" clears the words before it, except in "passwordForFile". */
+static void read_earlier_words(struct name_sense *sense, struct text name, struct text rest)
+{
+    bool is_cleared = sense->topic != TOPIC_NONE && sense->topic != TOPIC_HINT && !sense->is_whose;
+    struct text next = text_from(name, rest.size);
+    next = take_last_word(&next);
+    while (rest.size) {
+        struct text word = take_last_word(&(struct text){rest.data, rest.size});
+        enum topic topic = take_topic(&rest);
+        enum suspicion suspicion = suspicion_of(topic, rest);
+        sense->mentions_credential |= suspicion != SUSPICION_NONE;
+        if (suspicion == SUSPICION_CERTAIN && !is_cleared)
+            sense->suspicion = MAX(sense->suspicion, suspicion_within(name, topic, rest, next));
+        if (word_in_list(word, "for,of"))
+            is_cleared = false;
+        else if (topic == TOPIC_DETAIL && word_in_list(word, "file,path,policy,length,url"))
+            is_cleared = true;
+        next = word;
+    }
+}
+
 static struct name_sense read_words(struct text name)
 {
-    struct name_sense sense = {.topic = topic_of_phrase(name),
-                               .mentions_credential = has_stem(name)};
+    struct name_sense sense = {.mentions_credential = has_stem(name),
+                               .is_whose = ends_with_word(name, OWNERS),
+                               .is_data = ends_with_word(name, "data"),
+                               .is_pair_name = ends_with_word(name, PAIR_NAMES),
+                               .is_pair_value = ends_with_word(name, PAIR_VALUES)};
     struct text rest = name;
-    if (sense.topic == TOPIC_NONE) {
-        if (ends_with_word(rest, FORMS))
-            take_last_word(&rest);
-        sense.topic = take_topic(&rest);
-    }
+    enum topic dotted = topic_of_dotted(name);
+    sense.topic = dotted == TOPIC_DETAIL ? dotted : take_main_topic(&rest);
     sense.suspicion = suspicion_of(sense.topic, rest);
-    sense.mentions_credential |= sense.topic >= TOPIC_PASSWORD;
-    /* As in "password-of-admin" and "token.github". */
-    while (rest.size) {
-        enum topic topic = take_topic(&rest);
-        sense.mentions_credential |= topic >= TOPIC_PASSWORD;
-        if (sense.topic != TOPIC_NONE || suspicion_of(topic, rest) != SUSPICION_CERTAIN)
-            continue;
-        bool may_be_a_name = topic != TOPIC_PASSWORD && topic != TOPIC_KEY;
-        sense.suspicion =
-            MAX(sense.suspicion, may_be_a_name ? SUSPICION_POSSIBLE : SUSPICION_CERTAIN);
-    }
+    sense.mentions_credential |= sense.suspicion != SUSPICION_NONE;
+    if (ends_with_word(name, "tokens,secrets,keys")) /* they may be counted */
+        sense.suspicion = MIN(sense.suspicion, SUSPICION_LIKELY);
+    read_earlier_words(&sense, name, rest);
     if (text_starts(name, "existing")) /* as in Helm's existingSecretKey */
         sense.suspicion = MIN(sense.suspicion, SUSPICION_POSSIBLE);
+    if (dotted == TOPIC_VARIABLE)
+        sense.topic = dotted;
     return sense;
 }
 
@@ -252,14 +352,27 @@ struct name_sense name_read(struct text name)
     return slot->sense;
 }
 
+bool names_are_paired(struct text name_key, struct text value_key)
+{
+    take_last_word(&name_key);
+    take_last_word(&value_key);
+    if (!value_key.size || text_equal(name_key, value_key))
+        return true;
+    return !name_key.size && ends_with_word(value_key, VALUE_KINDS);
+}
+
 enum suspicion variable_suspicion(struct text name)
 {
     struct name_sense sense = name_read(name);
     if (!sense.mentions_credential)
         return SUSPICION_NONE;
+    if (sense.suspicion >= SUSPICION_LIKELY)
+        return sense.suspicion;
+    if (sense.topic >= TOPIC_PASSWORD)
+        return SUSPICION_CERTAIN;
     bool is_pointer = sense.topic == TOPIC_IDENTIFIER || sense.topic == TOPIC_REFERENCE ||
-                      ends_with_word(name, "file,path,dir");
-    return is_pointer ? SUSPICION_POSSIBLE : SUSPICION_CERTAIN;
+                      ends_with_word(name, "file,path,dir,type,mode,method,policy,format");
+    return is_pointer ? SUSPICION_POSSIBLE : SUSPICION_LIKELY;
 }
 
 static bool is_uuid(struct text value)
@@ -272,6 +385,16 @@ static bool is_amount(struct text value)
 {
     quantity amount;
     return value.size < RANDOM_RUN && quantity_parse(value, &amount, NULL);
+}
+
+/* Such as "4096", "8k" and "30s". */
+static bool is_small_amount(struct text value)
+{
+    size_t digits = 0;
+    while (digits < value.size && isdigit((unsigned char)value.data[digits]))
+        digits++;
+    return digits && value.size <= LONGEST_SMALL_AMOUNT &&
+           (is_amount(value) || text_in_list(text_from(value, digits), "ms,s,h,d"));
 }
 
 bool looks_random(struct text value)
@@ -329,5 +452,7 @@ bool is_credential(enum suspicion suspicion, struct text value)
     struct timestamp time;
     if (timestamp_parse(value, &time)) /* a client could not decode anything else there */
         return false;
+    if (suspicion == SUSPICION_LIKELY)
+        return !is_small_amount(text_trim(value));
     return suspicion == SUSPICION_CERTAIN || looks_random(text_trim(value));
 }

@@ -16,6 +16,8 @@ enum topic {
     TOPIC_ENVIRONMENT, /* env, extraEnvVars */
     TOPIC_COMMAND,     /* command, extraArgs */
     TOPIC_SCRIPT,
+    TOPIC_VARIABLE,  /* one of an environment: spark.executorEnv.HOME */
+    TOPIC_CONFIGMAP, /* configMap, configMapData */
     /* The rest are credentials, or may be. */
     TOPIC_PASSWORD,
     TOPIC_HEADER, /* its value has several words: Authorization, Cookie */
@@ -28,6 +30,7 @@ enum topic {
 enum suspicion {
     SUSPICION_NONE,
     SUSPICION_POSSIBLE, /* the value is a credential, unless it looks like a name */
+    SUSPICION_LIKELY,   /* unless it is a small amount: maxTokens, TOKEN_REFRESH */
     SUSPICION_CERTAIN,
 };
 
@@ -35,10 +38,18 @@ struct name_sense {
     enum topic topic;
     enum suspicion suspicion;
     bool mentions_credential; /* in any of its words */
+    bool is_whose;            /* its last word may say whose a thing is: user, server, default */
+    bool is_data;             /* its last word is "data" */
+    bool is_pair_name;        /* it may name the value beside it: name, key, headerName */
+    bool is_pair_value;       /* value, default, headerValue */
 };
 
 /* Words are parted by punctuation, digits and changes of case. Only the name's end is read. */
 struct name_sense name_read(struct text name);
+
+/* Whether the two members make a pair, as "headerName" and "headerValue" or "name" and "default".
+ */
+bool names_are_paired(struct text name_key, struct text value_key);
 
 /* The suspicion that falls on an environment variable or a header, where a mention is enough. */
 enum suspicion variable_suspicion(struct text name);

@@ -37,6 +37,9 @@ struct scrub_rules {
 /* If the rules change anything in `json`, it appends the result and returns true. */
 bool scrub(struct scrub_rules *rules, struct text json, struct buffer *out);
 
+/* If the search finds a credential in plain `text`, it appends the masked text and returns true. */
+bool scrub_plain_text(struct text text, struct buffer *out);
+
 /* If `text` is one JSON object or array, it appends that in compact form and returns true. */
 bool embedded_read_json(struct text text, struct buffer *out);
 
@@ -46,6 +49,21 @@ bool embedded_read_yaml(struct text text, struct buffer *out);
 
 /* Whether the text seems to spell a Secret; or, with `or_values`, anything that is masked. */
 bool embedded_has_manifest(struct text text, bool or_values);
+
+/* Whether the text seems to be YAML in which only the structure shows what is a credential: a
+ * mapping under a credential's name, or such a name beside a value. */
+bool embedded_has_nested_credential(struct text text);
+
+/* Finds the parts of a text that are in base64 or percent-encoded. */
+struct decoder {
+    struct masker *masker;
+    bool masks_compressed;
+    bool (*is_secret)(void *context, struct text decoded);
+    void *context;
+};
+
+/* If any such part is secret, it appends `text` with a mask for each, and returns true. */
+bool encoded_mask(const struct decoder *decoder, struct text text, struct buffer *out);
 
 /* Whether tools keep the manifest that they applied, plain or packed, under this annotation. */
 bool embedded_is_named_by(struct text annotation);

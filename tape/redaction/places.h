@@ -16,9 +16,12 @@ enum treatment { TREATMENT_SEARCH, TREATMENT_MASK, TREATMENT_BLANK };
 struct siblings {
     struct text kind, name, key, path;
     struct text owner_kind; /* of a ControllerRevision */
-    bool is_read, has_value;
-    bool is_reference;    /* its "key" picks from a Secret, a ConfigMap or labels */
+    struct text pair_key;   /* of the member, such as "headerName", that names a credential */
+    enum suspicion pair_suspicion;
+    bool is_read, has_name, has_value;
+    bool is_selector;     /* its "key" picks from a Secret, a ConfigMap or labels */
     bool has_reference;   /* so a "secretKey" is likely to be one too */
+    bool names_secret;    /* by "secretName" */
     bool patches_a_value; /* it is a step of a JSON patch, and sets something that is masked */
     bool is_public;       /* a ConfigMap that is never masked */
 };
@@ -29,6 +32,7 @@ struct place {
     struct text key;      /* absent but for a member of an object */
     struct text value;    /* JSON */
     enum topic topic;     /* an element has that of its array */
+    bool is_data;         /* its key ends in that word */
     enum suspicion suspicion;
     enum treatment treatment;
     int copy_depth;           /* how many strings it lies within */
@@ -46,6 +50,9 @@ bool place_is_annotation(const struct place *place);
 
 /* They are read at the first call, and last as long as their room. */
 const struct siblings *place_members(struct place *object);
+
+/* Whether the string is a name or a selector, which is not searched. */
+bool place_is_plain_name(const struct place *string, struct text text);
 
 /* The kind of the Kubernetes object that is there, if one is. `place` may be NULL. */
 struct text place_kind(struct place *place);

@@ -3,7 +3,6 @@
 #include "common/os/terminal.h"
 #include "tape/redact.h"
 #include "tape/redaction/parts.h"
-#include "tape/redaction/search.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -33,7 +32,7 @@ bool redact(struct text json, struct buffer *out)
 char *redact_credentials(const char *text)
 {
     AUTO_BUFFER masked = {0};
-    if (!search_text(&(struct search){0}, text_of(text), &masked))
+    if (!scrub_plain_text(text_of(text), &masked))
         return string_copy(text);
     return buffer_take(&masked);
 }

@@ -1,13 +1,11 @@
 /* Walks an object: blanks Secrets, masks values, and has every other string searched. */
-#include "common/base/encoding.h"
 #include "tape/redaction/places.h"
 #include "tape/redaction/search.h"
-
-#include <ctype.h>
+#include "tape/redaction/spans.h"
 
 enum {
-    DEEPEST_COPY = 6,       /* a string within more strings than this is masked unread */
-    SHORTEST_MANIFEST = 40, /* and of anything packed */
+    DEEPEST_COPY = 6, /* a string within more strings than this is masked unread */
+    SHORTEST_MANIFEST = 40,
     SHORTEST_ENCODED = 16,
     SHORTEST_PIN = 4,
     MOST_PASSES = 3,
@@ -53,76 +51,87 @@ static bool mask_whole(struct scrub_rules *rules, struct text text, struct buffe
     return true;
 }
 
-/* The documents of YAML that must change are written as JSON, which is YAML too. */
-static bool scrub_manifests(struct scrub_rules *rules, struct place *string, struct text text,
-                            struct search *search, struct buffer *out)
+static bool scrub_text(struct scrub_rules *rules, struct place *string, struct text text,
+                       struct search *search, struct buffer *out);
+
+struct encoded_string {
+    struct scrub_rules *rules;
+    const struct place *string;
+};
+
+/* Whether what a part of a string decodes to would not be left as it is. */
+static bool is_secret_when_decoded(void *context, struct text decoded)
 {
-    AUTO_BUFFER documents = {0};
-    if (!embedded_read_yaml(text, &documents))
-        return mask_whole(rules, text, out);
+    const struct encoded_string *encoded = context;
+    struct place within = *encoded->string;
+    within.copy_depth++;
+    within.suspicion = SUSPICION_NONE;
+    AUTO_BUFFER ignored = {0};
+    return scrub_text(encoded->rules, &within, decoded, &(struct search){0}, &ignored);
+}
+
+/* Searches the text, and then what is encoded in it. */
+static bool search_deeply(struct scrub_rules *rules, const struct place *string, struct text text,
+                          struct search *search, struct buffer *out)
+{
+    AUTO_BUFFER searched = {0};
+    bool has_found = search_text(search, text, &searched);
+    struct decoder decoder = {.masker = rules->masker,
+                              .masks_compressed = string->treatment != TREATMENT_MASK,
+                              .is_secret = is_secret_when_decoded,
+                              .context = &(struct encoded_string){rules, string}};
+    if (encoded_mask(&decoder, has_found ? buffer_text(&searched) : text, out))
+        return true;
+    if (has_found)
+        buffer_append(out, buffer_text(&searched));
+    return has_found;
+}
+
+/* The documents of YAML that must change are written as JSON, which is YAML too. */
+static bool scrub_documents(struct scrub_rules *rules, struct place *string, struct text documents,
+                            struct buffer *out)
+{
     AUTO_BUFFER result = {0};
     bool has_changed = false;
-
-    JSON_ELEMENTS (document, buffer_text(&documents)) {
-
+    JSON_ELEMENTS (document, documents) {
         buffer_separate(&result, "\n---\n");
         if (scrub_copy(rules, string, document.value, &result))
             has_changed = true;
         else
             buffer_append(&result, document.value);
     }
-    if (!has_changed)
-        return search_text(search, text, out); /* for its comments */
-    buffer_append(out, buffer_text(&result));
-    return true;
+    if (has_changed)
+        buffer_append(out, buffer_text(&result));
+    return has_changed;
 }
 
-static bool scrub_text(struct scrub_rules *rules, struct place *string, struct text text,
-                       struct search *search, struct buffer *out);
-
-/* Whether it has only letters, digits and `others`. */
-static bool consists_of(struct text text, const char *others)
+static bool scrub_manifests(struct scrub_rules *rules, struct place *string, struct text text,
+                            struct search *search, struct buffer *out)
 {
-    for (size_t i = 0; i < text.size; i++)
-        if (!isalnum((unsigned char)text.data[i]) &&
-            !(text.data[i] && strchr(others, text.data[i])))
-            return false;
-    return true;
+    AUTO_BUFFER documents = {0};
+    if (!embedded_read_yaml(text, &documents))
+        return mask_whole(rules, text, out);
+    if (scrub_documents(rules, string, buffer_text(&documents), out))
+        return true;
+    return search_deeply(rules, string, text, search, out); /* for its comments */
 }
 
-static bool is_printable(struct text text)
+/* The search comes first, since it keeps the layout. Parsing then finds what it could not. */
+static bool scrub_settings(struct scrub_rules *rules, struct place *string, struct text text,
+                           struct search *search, struct buffer *out)
 {
-    for (size_t i = 0; i < text.size; i++)
-        if (!isprint((unsigned char)text.data[i]) && !isspace((unsigned char)text.data[i]))
-            return false;
-    return true;
-}
-
-/* Whether it is base64 of what is packed, or of text that would not be left as it is. */
-static bool encodes_secret(struct scrub_rules *rules, struct place *string, struct text text)
-{
-    if (text.size < SHORTEST_ENCODED ||
-        !consists_of((struct text){text.data, SHORTEST_ENCODED}, "+/"))
-        return false;
-    if (text_starts(text, "H4sI")) /* gzip */
-        return text.size > SHORTEST_MANIFEST && string->treatment != TREATMENT_MASK;
-    AUTO_BUFFER start = {0};
-    base64_decode(&start, (struct text){text.data, SHORTEST_ENCODED});
-    AUTO_BUFFER decoded = {0};
-    if (!is_printable(buffer_text(&start)) || !base64_decode(&decoded, text))
-        return false;
-    struct place within = *string;
-    within.copy_depth++;
-    within.suspicion = SUSPICION_NONE;
-    AUTO_BUFFER ignored = {0};
-    return scrub_text(rules, &within, buffer_text(&decoded), &(struct search){0}, &ignored);
-}
-
-/* Such as "system:token:reader", and a selector such as "app=web,token=a". */
-static bool is_plain_name(enum topic topic, struct text text)
-{
-    return (topic == TOPIC_IDENTIFIER && consists_of(text, "-_./:@")) ||
-           (topic == TOPIC_LABELS && consists_of(text, "-_./=,!() "));
+    AUTO_BUFFER searched = {0};
+    bool has_found = search_deeply(rules, string, text, search, &searched);
+    if (has_found)
+        text = buffer_text(&searched);
+    AUTO_BUFFER documents = {0};
+    struct search coarse = {.masker = rules->masker, .masks_mappings = true};
+    bool has_found_more = embedded_read_yaml(text, &documents)
+                              ? scrub_documents(rules, string, buffer_text(&documents), out)
+                              : search_text(&coarse, text, out);
+    if (has_found && !has_found_more)
+        buffer_append(out, text);
+    return has_found || has_found_more;
 }
 
 static bool scrub_text(struct scrub_rules *rules, struct place *string, struct text text,
@@ -132,8 +141,8 @@ static bool scrub_text(struct scrub_rules *rules, struct place *string, struct t
         return false;
     if (string->copy_depth > DEEPEST_COPY)
         return mask_whole(rules, text, out);
-    if (string->suspicion != SUSPICION_CERTAIN) {
-        if (is_plain_name(string->topic, text))
+    if (string->suspicion < SUSPICION_LIKELY) {
+        if (place_is_plain_name(string, text))
             return false;
         AUTO_BUFFER json = {0};
         if (embedded_read_json(text, &json))
@@ -141,15 +150,16 @@ static bool scrub_text(struct scrub_rules *rules, struct place *string, struct t
     }
     bool is_packed_copy = place_is_annotation(string) && text.size > SHORTEST_MANIFEST &&
                           embedded_is_named_by(string->key);
-    if (is_packed_copy || is_credential(string->suspicion, text) ||
-        encodes_secret(rules, string, text))
+    if (is_packed_copy || is_credential(string->suspicion, text))
         return mask_whole(rules, text, out);
     search->masker = rules->masker;
-    search->masks_commands = rules->masks_values && string->treatment == TREATMENT_SEARCH;
+    search->masks_values = rules->masks_values && string->treatment == TREATMENT_SEARCH;
     if (embedded_has_manifest(text, rules->masks_values) &&
         (embedded_has_manifest(text, false) || !place_is_kept(string, &rules->kept)))
         return scrub_manifests(rules, string, text, search, out);
-    return search_text(search, text, out);
+    if (embedded_has_nested_credential(text))
+        return scrub_settings(rules, string, text, search, out);
+    return search_deeply(rules, string, text, search, out);
 }
 
 /* A mask may change how the text around it reads. So that masking twice changes nothing, this goes
@@ -241,11 +251,11 @@ static void visit_number(struct walk *walk, struct place *number)
             buffer_put(rewrite_replace(&walk->rewrite, number->value), '0');
         return;
     }
-    /* Not "maxTokens", nor the "defaultMode" of a secret. */
-    bool is_pin = number->suspicion == SUSPICION_CERTAIN && number->value.size >= SHORTEST_PIN &&
+    /* Not the "defaultMode" of a secret. */
+    bool is_pin = number->suspicion >= SUSPICION_LIKELY && number->value.size >= SHORTEST_PIN &&
                   (number->topic >= TOPIC_PASSWORD || number->treatment == TREATMENT_MASK ||
-                   text_is(number->key, "value")) &&
-                  !text_ends(number->key, "okens");
+                   name_read(number->key).is_pair_value) &&
+                  is_credential(number->suspicion, number->value);
     if ((is_pin || is_masked(walk->rules, number)) && !is_masked_number(number->value))
         mask_number(walk->rules->masker, number->value,
                     rewrite_replace(&walk->rewrite, number->value));
@@ -267,9 +277,9 @@ static bool names_elements_plainly(struct text set)
             return false;
         TEXT_EACH (member, text_cut(&rest, '}'), ',') {
             struct text value = member;
-            enum topic topic = name_read(text_cut(&value, ':')).topic;
-            if ((topic != TOPIC_IDENTIFIER && topic != TOPIC_DETAIL) ||
-                !consists_of(value, "\\\"-_./"))
+            struct name_sense sense = name_read(text_cut(&value, ':'));
+            if ((sense.topic != TOPIC_IDENTIFIER && sense.topic != TOPIC_DETAIL) ||
+                sense.suspicion != SUSPICION_NONE || !consists_of(value, "\\\"-_./"))
                 return false;
         }
     }
@@ -319,6 +329,31 @@ static struct text visit_key(struct walk *walk, const struct place *object, stru
     return json_word(buffer_text(room));
 }
 
+/* A definition's schema speaks of fields. Only its defaults and examples are values, of the field
+ * that is called `name`. */
+static void visit_schema(struct walk *walk, const struct place *root, struct text name,
+                         struct text schema)
+{
+    JSON_ELEMENTS (alternative, schema)
+        visit_schema(walk, root, name, alternative.value);
+    JSON_MEMBERS (keyword, schema) {
+        if (text_is(keyword.key, "properties")) {
+            JSON_MEMBERS (property, keyword.value)
+                visit_schema(walk, root, property.key, property.value);
+        } else if (text_in_list(keyword.key, "default,example")) {
+            struct name_sense sense = name_read(name);
+            bool is_suspect = sense.suspicion >= SUSPICION_LIKELY && sense.topic != TOPIC_SECRET;
+            struct place value = {.value = keyword.value,
+                                  .topic = is_suspect ? sense.topic : TOPIC_NONE,
+                                  .suspicion = is_suspect ? sense.suspicion : SUSPICION_NONE,
+                                  .copy_depth = root->copy_depth};
+            visit(walk, &value, &(struct search){0});
+        } else if (json_kind(keyword.value) >= JSON_ARRAY) {
+            visit_schema(walk, root, name, keyword.value);
+        }
+    }
+}
+
 static void visit_members(struct walk *walk, struct place *object)
 {
     JSON_MEMBERS (each, object->value) {
@@ -327,10 +362,9 @@ static void visit_members(struct walk *walk, struct place *object)
         if (json_kind(each.value) <= JSON_BOOL)
             continue;
         struct place member = place_of_member(object, key, each.value);
-        /* A definition's schema speaks of fields, and holds no object. */
         if (member.treatment == TREATMENT_SEARCH && text_is(key, "openAPIV3Schema"))
-            continue;
-        if (!text_is(key, "fieldsV1") || !text_starts(each.value, "{\"f:"))
+            visit_schema(walk, &member, NO_TEXT, each.value);
+        else if (!text_is(key, "fieldsV1") || !text_starts(each.value, "{\"f:"))
             visit(walk, &member, &(struct search){0});
         else if (!names_elements_plainly(each.value))
             visit_field_set(walk, &member, each.value);
@@ -376,6 +410,12 @@ static void visit(struct walk *walk, struct place *place, struct search *search)
     default:
         break;
     }
+}
+
+bool scrub_plain_text(struct text text, struct buffer *out)
+{
+    return search_deeply(&(struct scrub_rules){0}, &(struct place){0}, text,
+                         &(struct search){.masks_mappings = true}, out);
 }
 
 bool scrub(struct scrub_rules *rules, struct text json, struct buffer *out)

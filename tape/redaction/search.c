@@ -5,7 +5,10 @@
 
 #include "tape/redaction/spans.h"
 
-enum { SHORTEST_TOKEN = 20, SHORTEST_LONE_VALUE = 6 };
+enum { SHORTEST_TOKEN = 20, SHORTEST_LONE_VALUE = 6, LONGEST_REFUSAL = 1024 };
+
+/* These directives of nginx pass a request on. */
+#define NGINX_PASSES "proxy_pass,fastcgi_pass,grpc_pass,uwsgi_pass,scgi_pass,memcached_pass"
 
 struct scan {
     struct search *search;
@@ -17,6 +20,12 @@ struct scan {
     /* Since the last space or quote: the first of each, and whether there was a "://". */
     const char *colon, *slash;
     bool is_in_url;
+    /* What the last "name: X" raises for a value that comes soon after, and where it stood. */
+    enum suspicion pair_suspicion;
+    const char *pair_name;
+    /* Within a tag of XML: what its names raise for the element's content. */
+    bool is_in_tag;
+    enum suspicion tag_suspicion;
 };
 
 static char byte_before(const struct scan *scan, struct text word)
@@ -24,6 +33,17 @@ static char byte_before(const struct scan *scan, struct text word)
     if (word.data == scan->text.data)
         return '\n';
     return word.data[-1];
+}
+
+static bool is_tag_name(const struct scan *scan, struct text word)
+{
+    char before = byte_before(scan, word);
+    return before == '<' || (before == ':' && scan->is_in_tag);
+}
+
+static struct text before_within_window(const struct scan *scan, struct text word)
+{
+    return between(word.data - MIN(word.data - scan->text.data, WINDOW), word.data);
 }
 
 /* The value with which `text` starts, if it is a credential. */
@@ -41,6 +61,8 @@ typedef struct text rule(struct scan *scan, struct text word, struct text rest);
 
 static struct text find_private_key(UNUSED struct scan *scan, struct text word, struct text rest)
 {
+    if (text_is(word, "Private-Lines") && text_skip(&rest, ": ")) /* PuTTY's */
+        return text_trim(until(rest, "Private-MAC"));
     if (!text_ends(word, "-BEGIN") && !text_is(word, "BEGIN"))
         return NO_TEXT;
     struct text label = until_any(head(rest, WINDOW), "-\n");
@@ -80,12 +102,6 @@ static struct text find_issued_token(UNUSED struct scan *scan, struct text word,
     return NO_TEXT;
 }
 
-/* As in "image:tag@sha256:...". */
-static bool starts_with_digest(struct text text)
-{
-    return text_in_list(first_word(head(text, WINDOW)), "sha1,sha256,sha384,sha512");
-}
-
 static bool starts_with_port(struct text text)
 {
     struct text rest = skip_any(text_from(text, 1), "0123456789");
@@ -115,6 +131,17 @@ static struct text find_userinfo(struct text scheme, struct text url)
     return userinfo;
 }
 
+/* The same, if a password has spaces, and so `url` is cut short. `rest` starts where it does. */
+static struct text find_spaced_userinfo(struct text url, struct text rest)
+{
+    struct text after_user = after(url, until_any(url, ":/?#@["));
+    if (!text_starts(after_user, ":") || starts_with_port(after_user) || text_contains(url, "@"))
+        return NO_TEXT;
+    struct text window = until(head(rest, WINDOW), "://");
+    struct text userinfo = until_any(window, "@\"\n");
+    return text_starts(after(window, userinfo), "@") ? userinfo : NO_TEXT;
+}
+
 /* Whoever has one of these addresses may post to it. */
 static bool is_webhook(struct text url)
 {
@@ -132,11 +159,17 @@ static bool is_webhook(struct text url)
 
 static struct text find_in_url(struct scan *scan, struct text scheme, struct text rest)
 {
-    if (!text_skip(&rest, "://"))
+    /* JSON may escape the slashes, and be quoted in turn. */
+    const char *mark = text_starts(rest, ":\\\\") ? ":\\\\/\\\\/"
+                       : text_starts(rest, ":\\") ? ":\\/\\/"
+                                                  : "://";
+    if (!text_skip(&rest, mark))
         return NO_TEXT;
     scan->is_in_url = true;
-    struct text url = until_any(until(rest, "://"), SPACES "\"");
+    struct text url = until_any(until(rest, mark), SPACES "\"");
     struct text userinfo = find_userinfo(scheme, url);
+    if (!userinfo.size)
+        userinfo = find_spaced_userinfo(url, rest);
     if (userinfo.size || !is_webhook(url))
         return userinfo;
     return bare_value(text_from(after(rest, until_any(url, "/")), text_contains(url, "/")), SPACES);
@@ -152,23 +185,60 @@ static struct text find_percent_encoded(struct scan *scan, struct text word, str
     if (!text_skip(&rest, "%3D"))
         return NO_TEXT;
     struct text name = text_from(word, byte_before(scan, word) == '%' ? 2 : 0);
-    if (name_read(name).suspicion != SUSPICION_CERTAIN)
+    if (name_read(name).suspicion < SUSPICION_LIKELY)
         return NO_TEXT;
     return credential_at(rest, SPACES "&", SUSPICION_CERTAIN);
+}
+
+/* The name that is given in `rest`, which follows "name" or "key" in YAML, JSON or XML. */
+static struct text given_name(struct text rest)
+{
+    struct text sign = skip_any(head(rest, WINDOW), QUOTES BLANKS "\\");
+    if (!starts_with_any(sign, "=:>"))
+        return NO_TEXT;
+    return first_word(skip_any(text_from(sign, 1), QUOTES BLANKS "\\"));
+}
+
+/* What a "value" has from the "name" before it, or on the next line of the same mapping. */
+static enum suspicion paired_suspicion(const struct scan *scan, struct text word)
+{
+    enum suspicion suspicion = name_read(scan->previous_word).suspicion;
+    if (scan->pair_name && word.data - scan->pair_name < WINDOW)
+        suspicion = MAX(suspicion, scan->pair_suspicion);
+    struct text below = head(after(scan->text, word), WINDOW);
+    text_cut(&below, '\n');
+    below = skip_any(below, BLANKS);
+    if (scan->is_line_start && text_skip(&below, "name"))
+        suspicion = MAX(suspicion, name_read(given_name(below)).suspicion);
+    return suspicion;
 }
 
 /* The suspicion that falls on the value that `name` is given. */
 static enum suspicion suspicion_of(const struct scan *scan, struct text name)
 {
-    /* As in "name: DB_PASSWORD, value: x". */
-    if (word_is(name, "value"))
-        return name_read(scan->previous_word).suspicion;
-    enum suspicion suspicion = name_read(name).suspicion;
+    struct name_sense sense = name_read(name);
+    if (sense.topic == TOPIC_VARIABLE && scan->search->masks_values)
+        return SUSPICION_CERTAIN;
+    enum suspicion suspicion = sense.suspicion;
+    if (sense.is_pair_value)
+        return MAX(suspicion, paired_suspicion(scan, name));
     if (!is_one_of(byte_before(scan, name), "?&"))
         return suspicion;
     if (text_is(name, "code"))
         return SUSPICION_POSSIBLE;
     return suspicion == SUSPICION_NONE ? SUSPICION_NONE : SUSPICION_CERTAIN;
+}
+
+/* Whether `value` is the first of a connection string and has spaces, as in "a b;Server=db". */
+static bool is_spaced_first_setting(struct text value)
+{
+    struct text window = head(value, WINDOW);
+    struct text first = until_any(window, ";=\n");
+    struct text rest = after(window, first);
+    if (!(text_contains(first, " ") || is_mask(first)) || !text_skip(&rest, ";"))
+        return false;
+    struct text next_name = until_any(rest, "=");
+    return next_name.size < rest.size ? consists_of(next_name, " ") : !text_trim(rest).size;
 }
 
 /* "NAME=VALUE": in a shell, a query, a connection string, or an INI file. */
@@ -184,26 +254,70 @@ static struct text find_after_equals(const struct scan *scan, struct text name, 
     if (text_starts(value, "~\"")) /* a matcher of PromQL */
         return NO_TEXT;
     if (text_starts(skip_any(value, BLANKS), "[\"") || text_starts(skip_any(value, BLANKS), "[\n"))
-        return suspicion == SUSPICION_CERTAIN ? until(skip_any(value, BLANKS "["), "]") : NO_TEXT;
+        return suspicion >= SUSPICION_LIKELY ? until(skip_any(value, BLANKS "["), "]") : NO_TEXT;
     const char *stops = SPACES;
     if (is_one_of(before, "?&"))
         stops = SPACES "&";
     else if (before == ';')
         stops = ";\r\n";
-    else if (sense.topic == TOPIC_HEADER || (is_setting && suspicion == SUSPICION_CERTAIN))
+    else if (sense.topic == TOPIC_HEADER || (is_setting && suspicion >= SUSPICION_LIKELY))
         stops = "\r\n";
+    else if (is_spaced_first_setting(value))
+        stops = ";";
     return credential_at(skip_any(value, BLANKS), stops, suspicion);
 }
 
-/* "NAME:" with its value on the lines below. A mapping there is left to the rules. */
+/* The line after the first of `text` that is neither empty nor a comment, if it is near. */
+static struct text next_line(struct text text)
+{
+    struct text rest = head(text, WINDOW);
+    text_cut(&rest, '\n');
+    TEXT_EACH (line, rest, '\n') {
+        struct text content = text_trim(line);
+        if (content.size && !text_starts(content, "#"))
+            return content;
+    }
+    return NO_TEXT;
+}
+
+static bool is_mapping_entry(struct text line)
+{
+    return text_contains(line, ": ") || text_ends(line, ":");
+}
+
+/* Whether a mapping that starts with `entry` is masked whole. One that names a Secret is not. */
+static bool is_masked_mapping(const struct scan *scan, struct text entry)
+{
+    enum topic topic = name_read(first_word(skip_any(entry, "{" QUOTES SPACES "\\"))).topic;
+    return scan->search->masks_mappings && topic != TOPIC_IDENTIFIER && topic != TOPIC_REFERENCE;
+}
+
+/* "NAME:" with its value on the lines below. */
 static struct text find_below(const struct scan *scan, struct text name, struct text value)
 {
-    struct text window = head(value, WINDOW);
-    struct text next_line = until_any(skip_any(window, SPACES), "\n");
-    bool is_mapping = text_contains(next_line, ": ") || text_ends(text_trim(next_line), ":");
-    if (!starts_with_any(value, "|>") && is_mapping)
+    struct text entry = next_line(value);
+    if (!starts_with_any(value, "|>") && is_mapping_entry(entry) && !is_masked_mapping(scan, entry))
         return NO_TEXT;
     return indented_block(value, (size_t)(name.data - scan->line));
+}
+
+/* "NAME: VALUE" at the start of a line. YAML may go on with the value below, or have only a comment
+ * or an anchor before it. */
+static struct text find_in_entry(const struct scan *scan, struct text name, struct text value,
+                                 enum suspicion suspicion)
+{
+    struct text below = next_line(value);
+    bool is_nested = below.size && is_mapping_entry(below) &&
+                     indented_block(head(value, WINDOW), (size_t)(name.data - scan->line)).size;
+    if (is_nested && starts_with_any(value, "#&"))
+        return find_below(scan, name, value);
+    struct text found = credential_at(value, "\r\n", suspicion);
+    if (!found.size || is_nested || text_starts(below, "- "))
+        return found;
+    struct text block = indented_block(value, (size_t)(name.data - scan->line));
+    if (!block.size || block.data < found.data + found.size)
+        return found;
+    return text_starts(value, "# ") ? block : between(found.data, block.data + block.size);
 }
 
 /* "NAME: VALUE": in YAML, JSON, a header, or a sentence that only looks so. */
@@ -217,12 +331,16 @@ static struct text find_after_colon(const struct scan *scan, struct text name, s
     if (starts_with_quote(value))
         return credential_at(value, SPACES, suspicion);
     if (text_starts(value, "{"))
-        return NO_TEXT;
+        return suspicion >= SUSPICION_LIKELY && !text_starts(value, "{{") &&
+                       is_masked_mapping(scan, head(value, WINDOW))
+                   ? until(text_from(value, 1), "}")
+                   : NO_TEXT;
     if (text_starts(value, "["))
-        return suspicion == SUSPICION_CERTAIN ? until(text_from(value, 1), "]") : NO_TEXT;
-    if (!first.size || text_in_list(first, "|,|-,|+,>,>-,>+"))
-        return scan->is_line_start && suspicion == SUSPICION_CERTAIN ? find_below(scan, name, value)
-                                                                     : NO_TEXT;
+        return suspicion >= SUSPICION_LIKELY ? until(text_from(value, 1), "]") : NO_TEXT;
+    if (!first.size ||
+        (starts_with_any(first, "|>") && !skip_any(text_from(first, 1), "+-123456789").size))
+        return scan->is_line_start && suspicion >= SUSPICION_LIKELY ? find_below(scan, name, value)
+                                                                    : NO_TEXT;
     if (value.size == rest.size) {
         if (is_one_of(name.data[name.size], QUOTES "\\"))
             return credential_at(value, SPACES ",}]", suspicion);
@@ -232,7 +350,9 @@ static struct text find_after_colon(const struct scan *scan, struct text name, s
         if (topic != TOPIC_PASSWORD && topic != TOPIC_HEADER)
             suspicion = SUSPICION_POSSIBLE;
     }
-    if (topic == TOPIC_HEADER || (scan->is_line_start && suspicion == SUSPICION_CERTAIN))
+    if (scan->is_line_start && suspicion >= SUSPICION_LIKELY)
+        return find_in_entry(scan, name, value, suspicion);
+    if (topic == TOPIC_HEADER)
         return credential_at(value, "\r\n", suspicion);
     if (starts_with_prose(value) && !(topic == TOPIC_PASSWORD && is_last_word(value)))
         return NO_TEXT;
@@ -242,7 +362,7 @@ static struct text find_after_colon(const struct scan *scan, struct text name, s
 static struct text find_assigned(struct scan *scan, struct text name, struct text rest)
 {
     struct text sign = skip_any(skip_any(head(rest, WINDOW), QUOTES "\\]"), BLANKS);
-    if (!starts_with_any(sign, "=:>") || text_starts(sign, "==") || text_starts(sign, "://"))
+    if (!starts_with_any(sign, "=:") || text_starts(sign, "==") || text_starts(sign, "://"))
         return NO_TEXT;
     enum suspicion suspicion = suspicion_of(scan, name);
     if (suspicion == SUSPICION_NONE)
@@ -250,11 +370,6 @@ static struct text find_assigned(struct scan *scan, struct text name, struct tex
     struct text value = after(rest, head(sign, 0));
     if (text_skip(&value, "=>") || text_skip(&value, ":=") || text_skip(&value, "="))
         return find_after_equals(scan, name, value, suspicion);
-    if (text_skip(&value, ">")) {
-        struct text content = byte_before(scan, name) == '<' ? until(value, "<") : NO_TEXT;
-        bool is_element = content.size && text_starts(after(value, content), "</");
-        return is_element && is_credential(suspicion, text_trim(content)) ? content : NO_TEXT;
-    }
     value = text_from(value, 1);
     /* As in: failed for volume "db-password" : secret "db" not found. */
     if (is_one_of(sign.data[-1], BLANKS) && !scan->is_line_start &&
@@ -263,13 +378,42 @@ static struct text find_assigned(struct scan *scan, struct text name, struct tex
     return find_after_colon(scan, name, value, suspicion);
 }
 
+/* The arguments of a call, as in "define('DB_PASSWORD', 'VALUE')". */
+static struct text find_second_argument(struct scan *scan, struct text word, struct text rest)
+{
+    if (!starts_with_any(rest, QUOTES "\\"))
+        return NO_TEXT;
+    struct text lead = trim_end(before_within_window(scan, word), QUOTES BLANKS "\\");
+    struct text comma = skip_any(head(rest, WINDOW), QUOTES BLANKS "\\");
+    if (!text_ends(lead, "(") || !text_skip(&comma, ","))
+        return NO_TEXT;
+    struct text value = after(rest, head(skip_any(comma, SPACES), 0));
+    return starts_with_quote(value) ? credential_at(value, SPACES, name_read(word).suspicion)
+                                    : NO_TEXT;
+}
+
+/* The content of an element of XML. `rest` follows its opening tag. */
+static struct text find_in_element(struct text rest, enum suspicion suspicion)
+{
+    struct text data = skip_any(head(rest, WINDOW), SPACES);
+    if (text_skip(&data, "<![CDATA[")) {
+        if (!is_credential(suspicion, until(data, "]]>")))
+            return NO_TEXT;
+        return until(after(rest, head(data, 0)), "]]>");
+    }
+    struct text content = until(rest, "<");
+    bool is_element = text_starts(after(rest, content), "</");
+    return is_element && is_credential(suspicion, text_trim(content)) ? content : NO_TEXT;
+}
+
 /* Programs that take a password by a flag whose name does not say so; and a line of netrc. */
 static const struct {
     const char *start, *flags;
 } programs[] = {
-    {"mysql", "-p"},     {"mariadb", "-p"},       {"mongo", "-p"},  {"sshpass", "-p"},
-    {"redis-cli", "-a"}, {"curl", "-u,--user"},   {"sqlcmd", "-P"}, {"ldap", "-w"},
-    {"login", "-p"},     {"machine", "password"},
+    {"mysql", "-p"},         {"mariadb", "-p"},   {"mongo", "-p"},
+    {"sshpass", "-p"},       {"redis-cli", "-a"}, {"curl", "-u,-U,--user,--proxy-user"},
+    {"sqlcmd", "-P"},        {"ldap", "-w"},      {"login", "-p"},
+    {"machine", "password"},
 };
 
 static void note_program(struct search *search, struct text word)
@@ -287,12 +431,19 @@ static bool is_password_flag(const struct search *search, struct text word)
     return false;
 }
 
+/* Short flags that are run together, of which the last takes a user and a password: "curl -sSu". */
+static bool ends_with_user_flag(const struct search *search, struct text word)
+{
+    return text_ends(word, "u") && text_starts(word, "-") && consists_of(text_from(word, 1), "") &&
+           !text_starts(word, "-u") && is_password_flag(search, TEXT("-u"));
+}
+
 /* "--password VALUE", and "-pVALUE". */
 static struct text find_flag_value(struct scan *scan, struct text word, struct text rest)
 {
     bool is_flag = word.data[0] == '-';
     enum suspicion suspicion = is_flag ? name_read(word).suspicion : SUSPICION_NONE;
-    if (is_password_flag(scan->search, word)) {
+    if (is_password_flag(scan->search, word) || ends_with_user_flag(scan->search, word)) {
         suspicion = SUSPICION_CERTAIN;
     } else if (is_flag && is_password_flag(scan->search, head(word, 2))) {
         struct text glued = after(scan->text, head(word, 2));
@@ -311,7 +462,7 @@ static struct text find_flag_value(struct scan *scan, struct text word, struct t
 /* "Bearer VALUE", "requirepass VALUE", "IDENTIFIED BY 'VALUE'". */
 static struct text find_next_word(struct scan *scan, struct text word, struct text rest)
 {
-    if (!starts_with_any(rest, BLANKS))
+    if (!starts_with_any(rest, BLANKS) || is_tag_name(scan, word))
         return NO_TEXT;
     struct text value = skip_any(rest, BLANKS);
     if (word_is(word, "by") && word_is(scan->previous_word, "identified") &&
@@ -323,7 +474,8 @@ static struct text find_next_word(struct scan *scan, struct text word, struct te
     if (word_is(word, "key") && word_in_list(scan->previous_word, "api,access,secret,license"))
         return credential_at(value, SPACES, SUSPICION_POSSIBLE);
     struct name_sense sense = name_read(word);
-    if (sense.suspicion != SUSPICION_CERTAIN || sense.topic == TOPIC_NONE)
+    if (sense.suspicion < SUSPICION_LIKELY || sense.topic < TOPIC_PASSWORD ||
+        text_in_list(word, NGINX_PASSES))
         return NO_TEXT;
     if (text_skip(&value, "is ") || text_skip(&value, "was "))
         return credential_at(value, SPACES, SUSPICION_POSSIBLE);
@@ -343,7 +495,7 @@ static struct text find_next_word(struct scan *scan, struct text word, struct te
 /* A kubelet repeats a hook or a probe that failed, and a command that could not be started. */
 static struct text find_quoted_command(struct scan *scan, struct text word, struct text rest)
 {
-    if (!scan->search->masks_commands)
+    if (!scan->search->masks_values)
         return NO_TEXT;
     if (text_is(word, "hook") && text_skip(&rest, " (["))
         return until(rest, "]) for Container");
@@ -351,7 +503,61 @@ static struct text find_quoted_command(struct scan *scan, struct text word, stru
         return quoted_value(rest);
     if (text_is(word, "command") && text_skip(&rest, " ") && starts_with_quote(rest))
         return quoted_value(rest);
+    if ((text_is(word, "cmd") || text_is(word, "command")) && text_skip(&rest, " ["))
+        return until(rest, "]");
+    if (text_is(word, "ExecSync") && text_skip(&rest, " ")) {
+        struct text command = text_from(after(rest, first_word(head(rest, WINDOW))), 1);
+        return starts_with_quote(command) ? quoted_value(command) : NO_TEXT;
+    }
     return NO_TEXT;
+}
+
+/* Variables as Go prints them, and the diff with which an apiserver refuses to change a pod. */
+static struct text find_printed_variable(struct scan *scan, struct text word, struct text rest)
+{
+    if (!scan->search->masks_values)
+        return NO_TEXT;
+    if (text_is(word, "Value") && text_skip(&rest, ":")) {
+        rest = skip_any(rest, BLANKS);
+        return starts_with_quote(rest) ? quoted_value(rest) : NO_TEXT;
+    }
+    if (text_ends(word, "EnvVar") && text_skip(&rest, "{"))
+        return until(rest, "}");
+    if (text_is(word, "pod") && text_starts(rest, " updates may not change fields")) {
+        struct text diff = after(rest, until(head(rest, LONGEST_REFUSAL), "\n"));
+        return text_starts(diff, "\n") ? text_trim(diff) : NO_TEXT;
+    }
+    return NO_TEXT;
+}
+
+/* The suspicion that falls on the field at `path`, such as "spec.containers[0].env[1].value". */
+static enum suspicion suspicion_of_field(const struct scan *scan, struct text path)
+{
+    struct name_sense last = name_read(path);
+    if (!scan->search->masks_values || last.topic == TOPIC_IDENTIFIER)
+        return last.suspicion;
+    TEXT_EACH (step, path, '.') {
+        struct text name = until(step, "[");
+        enum topic topic = name_read(name).topic;
+        if (topic == TOPIC_ENVIRONMENT || topic == TOPIC_COMMAND || topic == TOPIC_SCRIPT ||
+            text_in_list(name, "data,binaryData,stringData"))
+            return SUSPICION_CERTAIN;
+    }
+    return last.suspicion;
+}
+
+/* An apiserver's "PATH: Invalid value: VALUE". */
+static struct text find_refused_value(struct scan *scan, struct text word, struct text rest)
+{
+    if (!text_skip(&rest, " value: ") || !text_in_list(word, "Invalid,Unsupported,Duplicate"))
+        return NO_TEXT;
+    struct text lead = trim_end(before_within_window(scan, word), ": ");
+    const char *space = memrchr(lead.data, ' ', lead.size);
+    struct text path = space ? after(lead, between(space, space + 1)) : lead;
+    enum suspicion suspicion = suspicion_of_field(scan, path);
+    if (suspicion < SUSPICION_LIKELY)
+        return NO_TEXT;
+    return starts_with_quote(rest) ? credential_at(rest, "\n", suspicion) : until(rest, "\n");
 }
 
 /* "user:password@tcp(host)" and Oracle's "user/password@host:1521". `rest` starts at the "@". */
@@ -387,18 +593,39 @@ static struct text hide(struct scan *scan, struct text found)
     scan->colon = NULL;
     scan->slash = NULL;
     scan->previous_word = NO_TEXT;
+    scan->pair_name = NULL;
     return after(scan->text, found);
+}
+
+/* Notes what the word says of a value that is yet to come. */
+static void note_names(struct scan *scan, struct text word, struct text rest)
+{
+    if (is_tag_name(scan, word)) {
+        scan->is_in_tag = true;
+        scan->tag_suspicion = suspicion_of(scan, word);
+    }
+    if (!starts_with_any(rest, "=:>\\" QUOTES) || !name_read(word).is_pair_name)
+        return;
+    struct text name = given_name(rest);
+    if (!name.size)
+        return;
+    scan->pair_name = word.data;
+    scan->pair_suspicion = name_read(name).suspicion;
+    if (scan->is_in_tag && text_starts(rest, "="))
+        scan->tag_suspicion = MAX(scan->tag_suspicion, scan->pair_suspicion);
 }
 
 /* Returns what is left to read. */
 static struct text read_word(struct scan *scan, struct text word)
 {
-    static rule *const rules[] = {find_private_key,     find_issued_token,  find_in_url,
-                                  find_percent_encoded, find_flag_value,    find_assigned,
-                                  find_next_word,       find_quoted_command};
+    static rule *const rules[] = {find_private_key,      find_issued_token, find_in_url,
+                                  find_percent_encoded,  find_flag_value,   find_assigned,
+                                  find_second_argument,  find_next_word,    find_quoted_command,
+                                  find_printed_variable, find_refused_value};
     struct text rest = after(scan->text, word);
     if (text_is(word, "-")) /* an item of a list */
         return rest;
+    note_names(scan, word, rest);
     struct text found = NO_TEXT;
     for (size_t i = 0; i < COUNT(rules) && !found.size; i++)
         found = rules[i](scan, word, rest);
@@ -406,6 +633,19 @@ static struct text read_word(struct scan *scan, struct text word)
     scan->is_line_start = false;
     scan->previous_word = word;
     return found.size ? hide(scan, found) : rest;
+}
+
+/* A ">" ends a tag of XML, or starts a password in an ACL of Redis. `rest` follows it. */
+static struct text find_after_angle(struct scan *scan, struct text rest)
+{
+    bool ends_tag = scan->is_in_tag && scan->tag_suspicion != SUSPICION_NONE;
+    scan->is_in_tag = false;
+    if (ends_tag)
+        return find_in_element(rest, scan->tag_suspicion);
+    struct text lead = between(scan->line, rest.data);
+    if (text_starts(lead, "user ") && text_ends(lead, " >"))
+        return credential_at(rest, SPACES, SUSPICION_CERTAIN);
+    return NO_TEXT;
 }
 
 /* Reads the first byte of `rest`, which is in no word. Returns what is left to read. */
@@ -416,6 +656,10 @@ static struct text read_punctuation(struct scan *scan, struct text rest)
         struct text found = find_in_dsn(scan, rest);
         if (found.size)
             hide(scan, found);
+    } else if (byte == '>') {
+        struct text found = find_after_angle(scan, text_from(rest, 1));
+        if (found.size)
+            return hide(scan, found);
     } else if (byte == ':' && !scan->colon) {
         scan->colon = word_in_list(scan->previous_word, "jdbc,oracle") ? NULL : rest.data;
     } else if (byte == '/' && !scan->slash) {

@@ -7,7 +7,8 @@
 /* One search serves all the strings of a list, since they may be the words of a command line. */
 struct search {
     struct masker *masker;
-    bool masks_commands; /* those that a kubelet quotes in its messages */
+    bool masks_values;   /* the commands and variables that Kubernetes quotes in its messages */
+    bool masks_mappings; /* whole, under a credential's name; for text that cannot be parsed */
 
     unsigned programs;        /* a bit for each known one that the current command has named */
     enum suspicion next_word; /* the last string ended with a flag */

@@ -2,6 +2,11 @@
 
 enum { LONGEST_PROSE_WORD = 15 };
 
+bool starts_with_digest(struct text text)
+{
+    return text_in_list(first_word(head(text, WINDOW)), "sha1,sha256,sha384,sha512");
+}
+
 bool starts_with_quote(struct text text)
 {
     return starts_with_any(skip_any(head(text, WINDOW), "\\"), QUOTES);
@@ -41,9 +46,86 @@ struct text bare_value(struct text text, const char *stops)
     return trim_end(head(text, size), BLANKS ".,;)}\\");
 }
 
+/* Whether a shell's word goes on with `text`. A quote there may instead close something else. */
+static bool continues_word(struct text text)
+{
+    if (starts_with_any(text, "\"'"))
+        return text.size > 1 && !starts_with_any(text_from(text, 1), SPACES ",;:)]}");
+    return text_starts(text, "\\'") || text_starts(text, "$") ||
+           (text.size && isalnum((unsigned char)text.data[0]));
+}
+
+/* With its quotes, as in $'a b' and 'it'\''s'. */
+static struct text shell_word(struct text text)
+{
+    struct text rest = text;
+    do {
+        if (starts_with_any(rest, "\"'"))
+            rest = text_from(after(rest, quoted_value(rest)), 1);
+        else if (text_starts(rest, "\\"))
+            rest = text_from(rest, 2);
+        else
+            rest = text_from(rest, 1);
+    } while (continues_word(rest) || starts_with_any(rest, "!#%*+-./=?@^_~"));
+    return between(text.data, rest.data);
+}
+
+/* The lines of the here-document that `text` starts after its "<<". */
+static struct text here_document(struct text text)
+{
+    struct text mark = first_word(skip_any(text, "-~" QUOTES));
+    struct text rest = text;
+    text_cut(&rest, '\n');
+    struct text body = NO_TEXT;
+    while (rest.size) {
+        struct text line = text_trim(text_cut(&rest, '\n'));
+        if (text_equal(line, mark))
+            break;
+        if (line.size)
+            body = between(body.data ? body.data : line.data, line.data + line.size);
+    }
+    return body;
+}
+
+static bool starts_here_document(struct text text)
+{
+    struct text window = head(text, WINDOW);
+    if (!text_skip(&window, "<<"))
+        return false;
+    struct text mark = first_word(skip_any(window, "-~" QUOTES));
+    return mark.size && starts_with_any(skip_any(after(window, mark), QUOTES BLANKS), "\r\n");
+}
+
+/* What is inside "{a;b}", where "}}" is a brace; or nothing, if `text` starts otherwise. */
+static struct text braced_value(struct text text)
+{
+    struct text inside = head(text, WINDOW);
+    if (text_starts(inside, "{{") || !text_skip(&inside, "{"))
+        return NO_TEXT;
+    struct text rest = after(inside, until_any(inside, "}\n"));
+    while (text_skip(&rest, "}}"))
+        rest = after(rest, until_any(rest, "}\n"));
+    struct text value = between(inside.data, rest.data);
+    bool is_closed =
+        text_skip(&rest, "}") && (!rest.size || starts_with_any(rest, ";" SPACES QUOTES));
+    return is_closed ? value : NO_TEXT;
+}
+
 struct text value_at(struct text text, const char *stops)
 {
-    return starts_with_quote(text) ? quoted_value(text) : bare_value(text, stops);
+    if (text_starts(text, "$'"))
+        return shell_word(text);
+    if (starts_here_document(text))
+        return here_document(text_from(text, 2));
+    struct text braced = braced_value(text);
+    if (braced.size)
+        return braced;
+    if (!starts_with_quote(text))
+        return bare_value(text, stops);
+    struct text inside = quoted_value(text);
+    bool has_more_parts = starts_with_any(text, "\"'") && inside.data == text.data + 1 &&
+                          continues_word(text_from(after(text, inside), 1));
+    return has_more_parts ? shell_word(text) : inside;
 }
 
 bool starts_with_prose(struct text text)

@@ -87,6 +87,18 @@ static inline struct text first_word(struct text text)
     return head(text, size);
 }
 
+/* Whether it has only letters, digits and `others`. */
+static inline bool consists_of(struct text text, const char *others)
+{
+    for (size_t i = 0; i < text.size; i++)
+        if (!isalnum((unsigned char)text.data[i]) && !is_one_of(text.data[i], others))
+            return false;
+    return true;
+}
+
+/* As what follows the "@" of "image:tag@sha256:...". */
+bool starts_with_digest(struct text text);
+
 /* Also a quote that is escaped, as in JSON within a message. */
 bool starts_with_quote(struct text text);
 
@@ -96,7 +108,8 @@ struct text quoted_value(struct text text);
 /* Up to one of `stops`, or to a quote that closes something, without the punctuation after it. */
 struct text bare_value(struct text text, const char *stops);
 
-/* The quoted or bare value with which `text` starts. */
+/* The value with which `text` starts: bare, quoted, a shell's word of several quoted parts, in the
+ * braces of ODBC, or a here-document. */
 struct text value_at(struct text text, const char *stops);
 
 /* Whether `text` starts with a word such as "expired" or "Unauthorized:". */

@@ -33,6 +33,17 @@ static const struct {
     {"https://chat.example/api/webhooks/1/Zq9", "https://chat.example/#"},
     {"/a?to=redis%3A%2F%2F%3AZq9%40db&q=a%26token%3DZq9",
      "/a?to=redis%3A%2F%2F#%40db&q=a%26token%3D#"},
+    {"bad \"amqp://me:Zq9 Zq9@mq/\": space", "bad \"amqp://#@mq/\": space"},
+    {"got {\"a\":\"redis:\\/\\/me:Zq9@c\\/0\"}", "got {\"a\":\"redis:\\/\\/#@c\\/0\"}"},
+    {"Pwd=Zq9 Zq9;Data Source=db", "Pwd=#;Data Source=db"},
+    {"Driver=a;Pwd={Zq9;}}Zq9};Uid=me", "Driver=a;Pwd={#};Uid=me"},
+    /* Encodings: of "password=Zq9Zq9", and of a longer text that ends so */
+    {"echo cGFzc3dvcmQ9WnE5WnE5 | base64 -d", "echo # | base64 -d"},
+    {"data:;base64,cGFzc3dvcmQ9WnE5WnE5", "data:;base64,#"},
+    {"GET /state/cGFzc3dvcmQ9WnE5WnE5IQ now", "GET /state/# now"},
+    {"a: |\n  IyBzZXR0aW5ncyBvZiBhCnBh\n  c3N3b3JkPVpxOVpxOQ==\nb: 1", "a: |\n  #\nb: 1"},
+    {"data:,%7B%22token%22%3A%20%22Zq9%22%7D", "data:,#"},
+    {"sent a=token%253A%2520%2522Zq9%2 and more", "sent a=# and more"},
     /* Sentences */
     {"login failed with password Zq9Zq9 for me", "login failed with password # for me"},
     {"the token is Zq9, the API key Zq9 and the password : Zq9",
@@ -47,6 +58,14 @@ static const struct {
     {"curl -s -u me:Zq9 example.com", "curl -s -u # example.com"},
     {"sshpass -p Zq9 ssh a; mkdir -p b", "sshpass -p # ssh a; mkdir -p b"},
     {"run PASSWORD=${X:-Zq9} it", "run PASSWORD=#} it"},
+    {"run TOKEN='Zq9'\\''Zq9 Zq9' now", "run TOKEN=# now"},
+    {"run TOKEN=\"$A\"'Zq9 Zq9' now", "run TOKEN=# now"},
+    {"run TOKEN=$'Zq9 Zq9' now", "run TOKEN=# now"},
+    {"sh -c \"run TOKEN='Zq9'\" now", "sh -c \"run TOKEN='#'\" now"},
+    {"curl -fsSu me:Zq9 example.com", "curl -fsSu # example.com"},
+    {"run SECRET_STAGING=word BOT_TOKEN_CHAT=word", "run SECRET_STAGING=# BOT_TOKEN_CHAT=#"},
+    {"run PASS_DEFAULT=word PASSWORD_LOGIN=word", "run PASS_DEFAULT=# PASSWORD_LOGIN=#"},
+    {"submit --conf spark.executorEnv.A=Zq9 a", "submit --conf spark.executorEnv.A=# a"},
     /* JSON that is not all of the text */
     {"sent {\"password\":\"Zq9\",\"a\":1}", "sent {\"password\":\"#\",\"a\":1}"},
     {"sent {\"apiKey\" : \"Zq9\"", "sent {\"apiKey\" : \"#\""},
@@ -63,7 +82,23 @@ static const struct {
     {"\"password\": plain Zq9\n", "\"password\": #\n"},
     {"- name: DB_PASSWORD\n  value: Zq9", "- name: DB_PASSWORD\n  value: #"},
     {"user:\n  client-key-data: Zq9\n", "user:\n  client-key-data: #\n"},
+    {"- value: Zq9\n  name: API_TOKEN\n- name: A", "- value: #\n  name: API_TOKEN\n- name: A"},
+    {"- name: token\n  type: a\n  default: Zq9", "- name: token\n  type: a\n  default: #"},
+    {"token: # of ours\n  Zq9\nnext: 1", "token: # of ours\n  #\nnext: 1"},
+    {"token: Zq9\n  Zq9\nnext: 1", "token: #\nnext: 1"},
+    {"token: |2-\n  Zq9\nnext: 1", "token: |2-\n  #\nnext: 1"},
+    {"passwords:\n  ann: Zq9\nport: 1\n", "{\"passwords\":{\"ann\":\"#\"},\"port\":1}"},
+    {"a: &a 1\ntokens:\n  ann: Zq9\nb: *a", "a: &a 1\ntokens:\n  #\nb: *a"},
     /* INI and its kin */
+    {"ldap.bindpw = Zq9", "ldap.bindpw = #"},
+    {"secret = <<-END\n  Zq9\n  ENDZq9\n  END\na = 1", "secret = <<-END\n  #\n  END\na = 1"},
+    {"put(\"db.password\", \"Zq9\");", "put(\"db.password\", \"#\");"},
+    {"<p><name>a.token</name>\n<value>Zq9</value></p>",
+     "<p><name>a.token</name>\n<value>#</value></p>"},
+    {"<entry key=\"secret\">Zq9</entry>", "<entry key=\"secret\">#</entry>"},
+    {"<s:Password a=\"b\">Zq9</s:Password>", "<s:Password a=\"b\">#</s:Password>"},
+    {"<token><![CDATA[Zq9<Zq9]]></token>", "<token><![CDATA[#]]></token>"},
+    {"user me on >Zq9 ~*", "user me on ># ~*"},
     {"[db]\npassword = Zq9 Zq9\nport = 1", "[db]\npassword = #\nport = 1"},
     {"a=1\ndb.password=Zq9 Zq9\nb=2", "a=1\ndb.password=#\nb=2"},
     {"tokens = [\n\"Zq9\",\n\"Zq9\"]", "tokens = #"},
@@ -89,7 +124,15 @@ static const struct {
     {"bad eyJZq9aaaaaaaa.eyJZq9aaaaa.Zq9.", "bad #."},
     {"with ghp_Zq9aaaaaaaaaaaaaaaaaaaaa set", "with # set"},
     {"admin:$apr1$Zq9$Zq9", "admin:#"},
-    /* Commands that a kubelet repeats */
+    {"Private-Lines: 2\nZq9\nZq9\nPrivate-MAC: 1", "Private-Lines: #\nPrivate-MAC: 1"},
+    /* Commands and variables that Kubernetes repeats */
+    {"a.env[2].value: Invalid value: \"Zq9\": no", "a.env[2].value: Invalid value: \"#\": no"},
+    {"bad: a.token: Unsupported value: \"Zq9\": no", "bad: a.token: Unsupported value: \"#\": no"},
+    {"has {Name: \"A\", Value: \"Zq9\"}", "has {Name: \"A\", Value: \"#\"}"},
+    {"has v1.EnvVar{Name:A,Value:Zq9,} twice", "has v1.EnvVar{#} twice"},
+    {"pod updates may not change fields but a\n@@ -1 +1 @@\n-  \"Zq9\",\n",
+     "pod updates may not change fields but a\n#\n"},
+    {"ExecSync 1f 'run Zq9' failed", "ExecSync 1f '#' failed"},
     {"Exec lifecycle hook ([run Zq9]) for Container \"a\"",
      "Exec lifecycle hook ([#]) for Container \"a\""},
     {"probe failed: command \"run Zq9\" timed out", "probe failed: command \"#\" timed out"},
@@ -118,6 +161,13 @@ static const char *const harmless_texts[] = {
     "secret:\n  secretName: web-tls\nautomountServiceAccountToken: false\n",
     "-----BEGIN CERTIFICATE-----\nMIIB\n-----END CERTIFICATE-----\n",
     "Basic authentication is off, and a Bearer token is required",
+    "fastcgi_pass php:9000;\ngrpc_pass backend;\n",
+    "max_tokens: 4096\ncache.key=users\nTOKEN_REFRESH=30s\n",
+    "# ours\npassword:\n  name: db\n  key: password\n",
+    "spec.replicas: Invalid value: -1: no, env[0].name: Invalid value: \"1\": no",
+    "http://example.com:80 is down, tell me@example.com",
+    "echo aGVsbG8sIGhlbGxvLCB3b3JsZA== to /a%20b?c=%7B%22d%22%3A1%7D at 100%",
+    "want <password> or <token>, and one of [\"password\", \"user\"]",
     "2025-01-31T12:00:00Z fe80::1 10.0.0.1:53",
 };
 
@@ -158,6 +208,25 @@ static const char *const secret_objects[] = {
     "{'configMaps':[{'data':{'a':'Zq9'}}],'secret':{'data':{'a':'a Zq9'}}}",
     "{'from':{'password':'Zq9'}}",
     "{'apiKeys':{'admin':{'value':'Zq9'}},'userKey':'Zq9'}",
+    "{'cloneFrom':{'token':'a Zq9','apiKey':'a Zq9'},'dbRef':{'name':'a','password':'a Zq9'}}",
+    "{'apiKey':'a Zq9','clusterRef':{'name':'a'}}",
+    "{'accessKeys':[{'name':'a','key':'Zq9'}],'b':{'name':'a','key':'Zq9aaaaaaaaaaaaaaaaaaaaa'}}",
+    "{'secrets':[{'name':'a','value':'a Zq9'},{'key':'a','value':'a Zq9'}]}",
+    "{'a':[{'name':'token','default':'Zq9'},{'name':'token','stringValue':'Zq9'}]}",
+    "{'a':[{'optionKey':'Password','optionValue':'Zq9'},{'header':'Cookie','value':'Zq9'}]}",
+    "{'passwordOfHost':'Zq9','tokenForUrl':'Zq9','passwordDefault':'Zq9','adminpw':'Zq9'}",
+    "{'token':{'default':'Zq9'},'passwords':{'user':'Zq9'},'secretData':{'url':'Zq9'}}",
+    "{'spec':{'selector':{'password':'Zq9'},'labels':{'token':'a Zq9'}}}",
+    "{'envVarsOverride':{'A':'Zq9'},'commandOverrides':['Zq9'],'argsList':['Zq9'],'exec':['Zq9']}",
+    "{'conf':{'a.driverEnv.b':'Zq9'},'parameters':[{'name':'web.env.A','value':'Zq9'}]}",
+    "{'configMap':{'a':'Zq9'},'extraConfigMapData':{'name':'Zq9'},'literals':['A=Zq9']}",
+    "{'kind':'ClusterSecret','data':{'a':'Zq9'},'env':[{'NAME':'Zq9'}]}",
+    "{'image':'me:Zq9@example.com/a@sha256:0a','name':'me:Zq9@db','hostName':'me:Zq9@db:1'}",
+    "{'openAPIV3Schema':{'properties':{'a':{'items':{'default':'redis://:Zq9@a'}}}}}",
+    "{'openAPIV3Schema':{'properties':{'password':{'default':'Zq9'}}}}",
+    "{'a':'apiKeys:\\n- name: a\\n  key: Zq9\\n','b':'- {value: Zq9, name: db-password}'}",
+    "{'a':'credentials: # ours\\n  ann: Zq9\\n','b':'sent {\\'tokens\\':{\\'ann\\':\\'Zq9\\'}}'}",
+    "{'a':'extra-args:\\n  a: Zq9\\n','b':'configMap:\\n  a: Zq9\\n'}",
     "{'mirrors':{'https://a:Zq9@example.com':{}}}",
 };
 
@@ -186,6 +255,16 @@ static const char *const harmless_objects[] = {
     "{'disruptedPods':{'reset-password':'2025-01-31T12:00:00Z'},'podFixed':{'a/token':'5Mi'}}",
     "{'capacity':{'tokens':{'value':'5Mi'}},'secretQuota':'5Mi','continueToken':'a'}",
     "{'annotations':{'container.apparmor.security.beta.kubernetes.io/api-token':'unconfined'}}",
+    "{'tokenSecret':{'name':'','key':'the-token'},'token':{'key':'Token_1','optional':true}}",
+    "{'secrets':[{'name':'a','key':'username'}],'apiKeys':[{'name':'a','key':'api-key'}]}",
+    "{'authRef':{'name':'a','password':'db-password','secretKey':'b'},'from':{'secret':'a'}}",
+    "{'devices':[{'attributes':{'license':{'string':'B2'}}}]}",
+    "{'devices':[{'basic':{'attributes':{'a.example/token':{'string':'B2'}}}}]}",
+    "{'kind':'Service','spec':{'selector':{'password':'a'}}}",
+    "{'volumes':[{'configMap':{'name':'a','defaultMode':420,'items':[{'key':'a','path':'b'}]}}]}",
+    "{'metricName':'tokens','targetValue':'100m','default':{'a/token':'1'}}",
+    "{'metadata':{'name':'ldap:Alice2@corp'},'resourceNames':['ldap:Alice2@corp']}",
+    "{'openAPIV3Schema':{'properties':{'default':{'description':'redis://a:b@c'}}}}",
     "{'kind':'ConfigMap','data':{'empty':''},'immutable':true}",
 };
 
@@ -294,6 +373,36 @@ TEST(a_number_is_masked_by_a_number)
     assert_int_equal(json_get_integer(text_of(masked), "pin", 0), mask);
 }
 
+TEST(kept_settings_lose_only_their_credentials)
+{
+    struct redaction_options options = {.masks_values = true};
+    options.kept_paths = (string_list){.items = (char *[]){"*"}, .count = 1};
+    struct error error;
+    struct redactor *redactor = redactor_new(&options, &error);
+    AUTO_FREE char *harmless = with_double_quotes(
+        "{'kind':'ConfigMap','data':{'MAX_TOKENS':'4096','forgot-password.html':'<p>Hi</p>',"
+        "'password-policy.yaml':'min: 8'},'env':[{'name':'TOKEN_TTL','value':'1h'},"
+        "{'name':'OUTPUT_TOKENS','value':2048},{'name':'CACHE_KEY','value':'users'}]}");
+    AUTO_FREE char *kept = text_copy(redactor_apply(redactor, text_of(harmless)));
+    AUTO_FREE char *secret = with_double_quotes(
+        "{'kind':'ConfigMap','data':{'a':'credentials:\\n  ann: Zq9\\nargs: [stays]\\n'},"
+        "'env':[{'name':'TOKEN_CHAT','value':'a Zq9'},{'name':'A','default':'password=Zq9'}]}");
+    AUTO_FREE char *masked = text_copy(redactor_apply(redactor, text_of(secret)));
+    redactor_free(redactor);
+    assert_string_equal(kept, harmless);
+    assert_null(strstr(masked, SECRET));
+    assert_non_null(strstr(masked, "stays"));
+}
+
+TEST(plain_text_needs_no_key)
+{
+    AUTO_FREE char *log = redact_credentials("dial redis://:Zq9@a\ngot cGFzc3dvcmQ9WnE5WnE5\n");
+    assert_string_equal(log,
+                        "dial redis://masked000000000000000000@a\ngot masked000000000000000000\n");
+    AUTO_FREE char *harmless = redact_credentials("args: [a]\n");
+    assert_string_equal(harmless, "args: [a]\n");
+}
+
 /* Lines of the samples, in any order and cut anywhere. */
 TEST(masking_twice_changes_nothing)
 {
@@ -320,6 +429,8 @@ int main(void)
         cmocka_unit_test(values_are_masked_in_every_shape),
         cmocka_unit_test(what_controllers_decide_by_stays),
         cmocka_unit_test(a_number_is_masked_by_a_number),
+        cmocka_unit_test(kept_settings_lose_only_their_credentials),
+        cmocka_unit_test(plain_text_needs_no_key),
         cmocka_unit_test(masking_twice_changes_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
