@@ -6,6 +6,7 @@
 #include "fakeapi/request/upstream.h"
 #include "fakeapi/watch/watch.h"
 
+#include "fakeapi/faults/intercept.h"
 #include "fakeapi/request/route.h"
 #include "fakeapi/verbs/dispatch.h"
 #include <assert.h>
@@ -28,6 +29,7 @@ struct fakeapi *fakeapi_new(struct clock *clock, struct fakeapi_options options)
     struct fakeapi *api = NEW(struct fakeapi);
     *api = (struct fakeapi){.clock = clock,
                             .list_revision = faults_list_revision,
+                            .delivery_hooks = &faults_delivery_hooks,
                             .execute = fakeapi_execute,
                             .seed = options.seed,
                             .random = options.seed,
@@ -42,7 +44,7 @@ struct fakeapi *fakeapi_new(struct clock *clock, struct fakeapi_options options)
     api->store.on_loss = watches_notice_loss;
     api->store.context = api;
     TAILQ_INIT(&api->watches);
-    api->faults = faults_new(api);
+    api->faults = faults_new(api, fakeapi_resume);
     return api;
 }
 
@@ -50,6 +52,7 @@ void fakeapi_free(struct fakeapi *api)
 {
     if (!api)
         return;
+    assert(TAILQ_EMPTY(&api->watches));
     faults_free(api->faults);
     store_free(&api->store);
     catalog_free(&api->catalog);

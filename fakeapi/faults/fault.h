@@ -1,30 +1,13 @@
 /* One fault: its kind, the words that describe it, and what it has done. */
 #pragma once
 
-#include "fakeapi/request/request.h"
-
-struct fault;
+#include "fakeapi/watch/delivery.h"
 
 enum fault_class {
     FAULT_DELIVERY, /* changes what watches are shown, while it is in force */
     FAULT_REQUEST,  /* changes what requests get, while it is in force */
     FAULT_ACTION,   /* does something at a moment */
 };
-
-/* What faults do to one event on one watch. */
-struct delivery {
-    nanoseconds due;
-    const struct fault *delayed_by; /* the last that moved `due` */
-    VECTOR(struct fault *) held_by;
-    int copies;
-    size_t shuffle_window;
-
-    /* Set once a fault has touched it: the event, for people, and its place in time. */
-    char *target;
-    nanoseconds happened;
-    int64_t revision;
-};
-void delivery_free(struct delivery *delivery);
 
 struct fault_kind {
     const char *name;
@@ -38,6 +21,7 @@ struct fault_kind {
     bool is_mode;          /* it counts once in force, as a correct subject may never provoke it */
     bool holds;            /* things wait until it ends, and can be let through one by one */
     bool ends_watches;     /* so that the subject needs time to catch up */
+    bool cuts_watches;     /* while it is in force, new ones too */
     bool refuses;          /* while it is in force, the subject may get nowhere */
     bool lists_past;       /* it answers lists from the store's history */
     bool needs_subject;    /* it acts on the subject's process */
@@ -97,9 +81,13 @@ void fault_free(struct fault *fault);
 /* Adds the faults of a file, which has one on each line, and comments after "#". */
 bool fault_read_plan(const char *path, string_list *texts, struct error *error);
 
-/* Whether the match keys accept a request; and an event on the watch that `request` opened. */
+/* Whether the match keys accept a request. */
 bool fault_matches_request(const struct fault *fault, const struct request *request);
+
+/* Whether they accept the watch that `request` opened. */
 bool fault_matches_watch(const struct fault *fault, const struct request *request);
+
+/* Whether they accept the object of an event. */
 bool fault_matches_object(const struct fault *fault, const struct object *object);
 
 /* Fails unless each of the comma-separated words is one of RBAC's verbs. */
@@ -123,3 +111,6 @@ bool fault_is_spent(const struct fault *fault);
 
 /* The `reason` of a Status with this code, or "". */
 const char *fault_usual_reason(int64_t code);
+
+/* Whether it needs the past, or the labels of an object that a request only names. */
+bool fault_reads_store(const struct fault *fault);

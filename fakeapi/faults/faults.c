@@ -1,66 +1,8 @@
 #include "fakeapi/faults/faults.h"
 
-#include "common/base/random.h"
+#include "fakeapi/request/state.h"
 #include "fakeapi/watch/watch.h"
 #include <assert.h>
-
-static uint64_t seed_of(const struct fault *fault)
-{
-    return random_mix(fault->api->seed, (uint64_t)fault->id);
-}
-
-/* With count=, nth= says where the run of them begins. */
-bool fault_is_spent(const struct fault *fault)
-{
-    return fault->fired >= (fault->count ? fault->count : fault->nth ? 1 : INT64_MAX);
-}
-
-bool fault_chooses(struct fault *fault)
-{
-    fault->matched++;
-    uint64_t bits = random_mix(seed_of(fault), (uint64_t)fault->matched);
-    return fault->matched >= fault->nth && !fault_is_spent(fault) &&
-           random_fraction(bits) < fault->chance;
-}
-
-void fault_note(struct fault *fault, const char *target)
-{
-    fault->fired++;
-    FAKEAPI_NOTIFY(fault->api, on_fault, fault, target);
-}
-
-void fault_note_request(struct fault *fault, const struct request *request)
-{
-    AUTO_FREE char *target = request_describe(request);
-    fault->touched = request->id;
-    fault_note(fault, target);
-    fault->touched = 0;
-}
-
-bool fault_proves_nothing(const struct fault *fault)
-{
-    return !fault->fired && !fault->is_optional && !(fault->kind->is_mode && fault->has_begun);
-}
-
-static struct waiting_requests *queue_of(const struct fault *fault)
-{
-    return fault->span ? &fault->api->faults->slowed : &fault->api->faults->paused;
-}
-
-static void resume(void *request)
-{
-    faults_forget_request(request);
-    fakeapi_resume(request);
-}
-
-void fault_keep_waiting(struct fault *fault, struct request *request)
-{
-    request->paused_by = fault;
-    TAILQ_INSERT_TAIL(queue_of(fault), request, paused);
-    request->resume = (struct timer){.fire = resume, .context = request};
-    if (fault->span)
-        timer_after(fault->api->clock, &request->resume, fault->span);
-}
 
 static void resume_all(struct waiting_requests *queue, const struct fault *fault)
 {
@@ -68,13 +10,14 @@ static void resume_all(struct waiting_requests *queue, const struct fault *fault
     struct request *request, *following;
     TAILQ_FOREACH_SAFE (request, queue, paused, following)
         if (request->paused_by == fault)
-            resume(request);
+            faults_resume_request(request);
 }
 
 static void end_round(void *context)
 {
     struct fault *fault = context;
     struct fakeapi *api = fault->api;
+    assert(!api->store.readers);
     timer_stop(api->clock, &fault->end);
     if (!fault->is_active)
         return;
@@ -142,10 +85,10 @@ static bool is_earlier(const struct delivery *a, const struct delivery *b)
 char *fault_step(struct fault *fault)
 {
     struct request *request;
-    TAILQ_FOREACH (request, queue_of(fault), paused) {
+    TAILQ_FOREACH (request, fault_queue(fault), paused) {
         if (request->paused_by == fault) {
             char *target = request_describe(request);
-            resume(request);
+            faults_resume_request(request);
             return target;
         }
     }
@@ -166,7 +109,7 @@ size_t fault_backlog(const struct fault *fault)
 {
     size_t count = 0;
     const struct request *request;
-    TAILQ_FOREACH (request, queue_of(fault), paused)
+    TAILQ_FOREACH (request, fault_queue(fault), paused)
         count += request->paused_by == fault;
     const struct watch *watch;
     TAILQ_FOREACH (watch, &fault->api->watches, of_server)
@@ -179,9 +122,10 @@ const char *fault_state(const struct fault *fault)
 {
     if (fault->is_removed)
         return "ended";
+    if (fault->is_active && fault_is_spent(fault) && !fault_backlog(fault))
+        return "spent";
     if (fault->is_active || timer_is_set(&fault->revive))
-        return fault_is_spent(fault) && !fault_backlog(fault) && fault->is_active ? "spent"
-                                                                                  : "active";
+        return "active";
     return !fault->has_begun || timer_is_set(&fault->repeat) ? "scheduled" : "ended";
 }
 
@@ -224,11 +168,11 @@ void faults_follow_real_time(struct faults *faults, nanoseconds time)
     tick(faults);
 }
 
-struct faults *faults_new(struct fakeapi *api)
+struct faults *faults_new(struct fakeapi *api, void (*resume)(struct request *request))
 {
     struct faults *faults = NEW(struct faults);
-    *faults =
-        (struct faults){.api = api, .time = -1, .next_start = {.fire = tick, .context = faults}};
+    *faults = (struct faults){
+        .api = api, .resume = resume, .time = -1, .next_start = {.fire = tick, .context = faults}};
     TAILQ_INIT(&faults->paused);
     TAILQ_INIT(&faults->slowed);
     return faults;
@@ -236,6 +180,7 @@ struct faults *faults_new(struct fakeapi *api)
 
 void faults_free(struct faults *faults)
 {
+    assert(TAILQ_EMPTY(&faults->paused) && TAILQ_EMPTY(&faults->slowed));
     struct clock *clock = faults->api->clock;
     VECTOR_EACH (fault, &faults->all) {
         timer_stop(clock, &(*fault)->end);
@@ -251,6 +196,7 @@ void faults_free(struct faults *faults)
 
 void faults_add(struct faults *faults, struct fault *fault)
 {
+    assert(!fault->api);
     VECTOR_PUSH(&faults->all, fault);
     fault->api = faults->api;
     fault->id = (int)faults->all.count;
@@ -290,82 +236,4 @@ bool faults_are_busy(const struct faults *faults)
         if (timer_is_set(&(*fault)->revive) || (timer_is_set(&(*fault)->end) && (*fault)->fired))
             return true;
     return false;
-}
-
-bool faults_detain(struct faults *faults, struct request *request)
-{
-    assert(request->phase == PHASE_FAULT_BEFORE || request->phase == PHASE_FAULT_AFTER);
-    if (faults->lost.count && request->collection && request_lists(request))
-        faults_note_list(request);
-    bool is_after = request->phase == PHASE_FAULT_AFTER;
-    while (request->next_fault < faults->all.count && !request->spoiled_by) {
-        struct fault *fault = faults->all.items[request->next_fault];
-        request->next_fault++;
-        const struct fault_kind *kind = fault->kind;
-        if (!kind->on_request || !fault->is_active || fault->commits != is_after ||
-            (kind->wants_request && !kind->wants_request(request)) ||
-            !fault_matches_request(fault, request) || !fault_chooses(fault))
-            continue;
-        fault_note_request(fault, request);
-        if (kind->on_request(fault, request))
-            return true;
-    }
-    return false;
-}
-
-void faults_forget_request(struct request *request)
-{
-    timer_stop(request->api->clock, &request->resume);
-    if (request->paused_by)
-        TAILQ_REMOVE(queue_of(request->paused_by), request, paused);
-    request->paused_by = NULL;
-}
-
-/* An event that was queued behind others is still late if it happened while the fault was on. */
-static bool covers(const struct fault *fault, const struct change *change)
-{
-    return fault->is_active || (fault->has_begun && !fault->is_removed && fault->span &&
-                                fault->started <= change->time && change->time <= fault->ended);
-}
-
-struct delivery faults_plan_delivery(const struct request *request, const struct change *change,
-                                     uint64_t number)
-{
-    struct delivery delivery = {.copies = 1};
-    VECTOR_EACH (each, &request->api->faults->all) {
-        struct fault *fault = *each;
-        if (!fault->kind->on_event || !covers(fault, change) ||
-            !fault_matches_watch(fault, request) || !fault_matches_object(fault, change->object) ||
-            !fault_chooses(fault))
-            continue;
-        uint64_t stream = random_mix_text(seed_of(fault), text_of(request->collection->name));
-        stream = random_mix_text(stream, text_of(request_query(request, "fieldSelector")));
-        fault->kind->on_event(fault, change, random_mix(stream, number), &delivery);
-        string_replace(&delivery.target,
-                       string_format("%s %s/%s", change_type_name(change->type),
-                                     request->resource->plural, change->object->name));
-        delivery.happened = change->time;
-        delivery.revision = change->object->revision;
-        fault_note(fault, delivery.target);
-    }
-    return delivery;
-}
-
-void delivery_free(struct delivery *delivery)
-{
-    free(delivery->held_by.items);
-    free(delivery->target);
-    *delivery = (struct delivery){0};
-}
-
-bool faults_release(struct delivery *delivery)
-{
-    while (delivery->held_by.count) {
-        struct fault *fault = delivery->held_by.items[delivery->held_by.count - 1];
-        if (fault->is_active && !fault->releases)
-            return false;
-        fault->releases -= fault->is_active;
-        delivery->held_by.count--;
-    }
-    return true;
 }

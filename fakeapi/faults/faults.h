@@ -1,32 +1,15 @@
-/* The fault engine: when faults start and end, and how the server asks them what to do.
+/* When a server's faults start and end.
  *
  * `at=` counts on the run's clock, which a replay ties to its tape. A request fault without `at=`
  * is in force from the moment it is added, so that it meets a client's very first requests. Every
  * other duration is real time. */
 #pragma once
 
-#include "fakeapi/fakeapi.h"
+#include "fakeapi/faults/engine.h"
 #include "fakeapi/faults/fault.h"
 
-struct faults {
-    struct fakeapi *api;
-    VECTOR(struct fault *) all;                           /* also those that have ended */
-    TAILQ_HEAD(waiting_requests, request) paused, slowed; /* until a fault ends; for a time */
-    nanoseconds time; /* on the run's clock; negative until that starts */
-    bool is_real_time, is_winding_down;
-    nanoseconds origin; /* of the run's clock, while it is real time */
-    struct timer next_start;
-
-    /* For each client and resource that a gap has hit and that has not been listed since: the
-     * newest version, an int64_t, that a watch cannot resume from. */
-    struct map lost;
-
-    /* Kills the subject and starts it again. NULL if there is none. */
-    void (*restart)(void *context);
-    void *restart_context;
-};
-
-struct faults *faults_new(struct fakeapi *api);
+/* `resume` takes up a request that a fault has kept waiting. */
+struct faults *faults_new(struct fakeapi *api, void (*resume)(struct request *request));
 void faults_free(struct faults *faults);
 
 /* Takes the fault. If the run's clock is going, `at=` counts from now. It stays valid, ended or
@@ -68,35 +51,3 @@ size_t fault_backlog(const struct fault *fault);
 
 /* "scheduled", "active", "spent" (count= is used up) or "ended". */
 const char *fault_state(const struct fault *fault);
-
-/* For the kinds. `fault_chooses` applies nth=, count= and chance= to something that matches. */
-bool fault_chooses(struct fault *fault);
-void fault_note(struct fault *fault, const char *target);
-void fault_note_request(struct fault *fault, const struct request *request);
-
-/* Keeps a request waiting: for the fault's `span`, or without one until the fault ends. */
-void fault_keep_waiting(struct fault *fault, struct request *request);
-
-/* For the server. */
-
-/* Lets faults see a request, once before it is executed and once after. If this returns true the
- * request waits, and `fakeapi_resume` is called later. */
-bool faults_detain(struct faults *faults, struct request *request);
-void faults_forget_request(struct request *request);
-
-/* The revision at which a list that need not be exact is answered. */
-int64_t faults_list_revision(const struct request *request);
-
-bool faults_cut_new_watch(const struct request *request);
-
-/* Whether a watch would resume from before a gap; and the end of that, when its client lists. */
-bool faults_expire_new_watch(const struct request *request);
-void faults_note_list(const struct request *request);
-
-/* `number` counts the events of the watch that `request` opened. The caller frees the result with
- * `delivery_free`. */
-struct delivery faults_plan_delivery(const struct request *request, const struct change *change,
-                                     uint64_t number);
-
-/* Whether a planned event may leave now. */
-bool faults_release(struct delivery *delivery);

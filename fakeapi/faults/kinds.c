@@ -1,6 +1,9 @@
 /* What each kind of fault does. A new kind is a row of the table at the end, and its function. */
 #include "common/base/random.h"
+#include "fakeapi/faults/engine.h"
+#include "fakeapi/faults/gap.h"
 #include "fakeapi/faults/recreate.h"
+#include "fakeapi/request/state.h"
 #include "fakeapi/request/status.h"
 #include "fakeapi/watch/watch.h"
 
@@ -43,129 +46,15 @@ static void drop(UNUSED struct fault *fault, UNUSED const struct change *change,
     delivery->copies = 0;
 }
 
-static char *loss_key(const struct request *request)
-{
-    return string_format("%s %s", request->collection->name, request->agent);
-}
-
-static void note_loss(const struct watch *watch)
-{
-    AUTO_FREE char *key = loss_key(watch->request);
-    struct map_entry *slot = map_slot(&watch->request->api->faults->lost, text_of(key));
-    int64_t *newest = slot->value = slot->value ? slot->value : NEW(int64_t);
-    /* A bookmark may have taken the client past the cursor. */
-    *newest = MAX(*newest, MAX(watch->cursor, watch->next_revision - 1));
-}
-
-bool faults_expire_new_watch(const struct request *request)
-{
-    const struct map *lost = &request->api->faults->lost;
-    int64_t version;
-    if (!lost->count ||
-        !text_to_integer(text_of(request_query(request, "resourceVersion")), &version))
-        return false;
-    AUTO_FREE char *key = loss_key(request);
-    const int64_t *newest = map_get(lost, text_of(key));
-    return newest && version > 0 && version <= *newest;
-}
-
-void faults_note_list(const struct request *request)
-{
-    AUTO_FREE char *key = loss_key(request);
-    free(map_remove(&request->api->faults->lost, text_of(key)));
-}
-
-static void end_gap(struct fault *fault)
-{
-    struct watch *watch, *following;
-    TAILQ_FOREACH_SAFE (watch, &fault->api->watches, of_server, following) {
-        if (fault_matches_watch(fault, watch->request)) {
-            fault_note_request(fault, watch->request);
-            if (watch->is_waiting)
-                note_loss(watch);
-            watch_expire(watch);
-        }
-    }
-}
-
-static bool chooses_to_cut(struct fault *fault, const struct request *request)
-{
-    if (!fault_matches_watch(fault, request) || !fault_chooses(fault))
-        return false;
-    fault_note_request(fault, request);
-    return true;
-}
-
 /* It cuts the watches that are open. If it has just one round and finds none, it waits for one. */
 static void disconnect(struct fault *fault)
 {
     int64_t before = fault->fired;
     struct watch *watch, *following;
     TAILQ_FOREACH_SAFE (watch, &fault->api->watches, of_server, following)
-        if (chooses_to_cut(fault, watch->request))
+        if (fault_chooses_watch(fault, watch->request))
             watch_cut(watch);
     fault->is_active = fault->lasts || (!fault->every && fault->fired == before);
-}
-
-bool faults_cut_new_watch(const struct request *request)
-{
-    VECTOR_EACH (each, &request->api->faults->all) {
-        struct fault *fault = *each;
-        if (fault->kind->on_start == disconnect && fault->is_active &&
-            chooses_to_cut(fault, request)) {
-            fault->is_active = fault->lasts;
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool allows_staleness(const struct request *request)
-{
-    return string_equal(request_query(request, "resourceVersion"), "0");
-}
-
-int64_t faults_list_revision(const struct request *request)
-{
-    struct fakeapi *api = request->api;
-    VECTOR_EACH (each, &api->faults->all) {
-        struct fault *fault = *each;
-        if (fault->kind->lists_past && fault->is_active && allows_staleness(request) &&
-            fault_matches_request(fault, request) && fault_chooses(fault)) {
-            fault_note_request(fault, request);
-            return store_revision_at(&api->store, request->collection,
-                                     api->clock->now - fault->span);
-        }
-    }
-    return api->store.revision;
-}
-
-const char *fault_usual_reason(int64_t code)
-{
-    static const struct {
-        int code;
-        const char *reason;
-    } reasons[] = {
-        {400, "BadRequest"},
-        {401, "Unauthorized"},
-        {403, "Forbidden"},
-        {404, "NotFound"},
-        {405, "MethodNotAllowed"},
-        {406, "NotAcceptable"},
-        {409, "Conflict"},
-        {410, "Expired"},
-        {413, "RequestEntityTooLarge"},
-        {415, "UnsupportedMediaType"},
-        {422, "Invalid"},
-        {429, "TooManyRequests"},
-        {500, "InternalError"},
-        {503, "ServiceUnavailable"},
-        {504, "Timeout"},
-    };
-    ARRAY_EACH (row, reasons)
-        if (row->code == code)
-            return row->reason;
-    return "";
 }
 
 static bool answer_status(struct fault *fault, struct request *request)
@@ -247,9 +136,9 @@ const struct fault_kind fault_kinds[] = {
      "events of different streams swap; each stream keeps its order", .on_event = reorder},
     {"gap", FAULT_DELIVERY, .required = NULL, OF_EVENTS,
      "events are withheld, then the watch gets 410", .holds = true, .ends_watches = true,
-     .on_event = hold, .on_end = end_gap},
+     .on_event = hold, .on_end = gap_end},
     {"disconnect", FAULT_ACTION, .required = NULL, OF_WATCHES, "watches are cut",
-     .ends_watches = true, .refuses = true, .on_start = disconnect},
+     .ends_watches = true, .refuses = true, .cuts_watches = true, .on_start = disconnect},
     {"stale-list", FAULT_REQUEST, .required = "behind", "behind," OF_WATCHES,
      "a list at resourceVersion 0 is answered from the past", .lists_past = true},
     {"shuffle", FAULT_DELIVERY, .required = "window", "window," OF_EVENTS,

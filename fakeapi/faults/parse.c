@@ -73,7 +73,9 @@ static bool read_chance(void *slot, struct text value, struct error *error)
     char *end;
     double chance = strtod(copy, &end);
     bool is_percentage = string_equal(end, "%");
-    *(double *)slot = chance = is_percentage ? chance / 100 : chance;
+    if (is_percentage)
+        chance /= 100;
+    *(double *)slot = chance;
     return (end > copy && (!*end || is_percentage) && chance >= 0 && chance <= 1) ||
            fail(error, "\"%s\" is not a chance such as 0.25 or 25%%", copy);
 }
@@ -261,18 +263,4 @@ struct fault *fault_parse_pattern(const char *text, struct error *error)
     static const struct fault_kind pattern = {
         .name = "", .keys = "resource,namespace,name,labels,client,verb,pinned"};
     return parse_as(&pattern, text, text_of(text), error);
-}
-
-void fault_free(struct fault *fault)
-{
-    if (!fault)
-        return;
-    char *strings[] = {fault->text,  fault->resources, fault->verbs,  fault->namespace,
-                       fault->name,  fault->client,    fault->reason, fault->message,
-                       fault->cause, fault->node};
-    ARRAY_EACH (string, strings)
-        free(*string);
-    selector_free(&fault->labels);
-    object_release(fault->removed);
-    free(fault);
 }

@@ -2,7 +2,8 @@
 
 #include "common/base/random.h"
 #include "common/json/write.h"
-#include "fakeapi/faults/faults.h"
+#include "fakeapi/faults/engine.h"
+#include "fakeapi/request/state.h"
 
 /* One of those that match, as the seed picks; or NULL. */
 static struct object *pick(struct fault *fault, const char *collection)
@@ -13,8 +14,7 @@ static struct object *pick(struct fault *fault, const char *collection)
     VECTOR_EACH (object, &all)
         if (fault_matches_object(fault, *object))
             object_list_add(&matching, *object);
-    uint64_t bits =
-        random_mix(random_mix(fault->api->seed, (uint64_t)fault->id), (uint64_t)fault->fired);
+    uint64_t bits = random_mix(fault_seed(fault), (uint64_t)fault->fired);
     return matching.count ? matching.items[bits % matching.count] : NULL;
 }
 

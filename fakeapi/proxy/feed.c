@@ -1,5 +1,8 @@
-/* Feeds a watch from an upstream one. Events wait here, in order, until the faults let them go. */
-#include "fakeapi/proxy/relay.h"
+#include "fakeapi/proxy/feed.h"
+
+#include "fakeapi/proxy/mirror.h"
+#include "fakeapi/proxy/overlay.h"
+#include "fakeapi/proxy/transport.h"
 #include "fakeapi/watch/watch.h"
 
 enum queued_kind {
@@ -289,7 +292,8 @@ static void queue_untold(struct relay *relay, const struct mirrored *mirrored)
 void feed_start(struct relay *relay)
 {
     struct request *request = relay->request;
-    struct feed *feed = relay->feed = NEW(struct feed);
+    struct feed *feed = NEW(struct feed);
+    relay->feed = feed;
     *feed = (struct feed){.format = wire_format_of(&relay->response),
                           .decompressor = decompressor_new(&relay->response),
                           .is_reading_list = request_lists(request) && !relay->lists_locally};

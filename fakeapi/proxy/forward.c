@@ -1,58 +1,22 @@
-/* The steps of a relay, from a client's request to the start of its answer. */
-#include "fakeapi/proxy/relay.h"
+#include "fakeapi/proxy/forward.h"
 
-#include "common/base/encoding.h"
 #include "common/kube/names.h"
 #include "common/os/terminal.h"
 #include "fakeapi/faults/faults.h"
 #include "fakeapi/request/status.h"
 #include "fakeapi/verbs/rest.h"
 
+#include "fakeapi/fakeapi.h"
+#include "fakeapi/faults/intercept.h"
+#include "fakeapi/proxy/discovery.h"
+#include "fakeapi/proxy/feed.h"
+#include "fakeapi/proxy/guard.h"
+#include "fakeapi/proxy/mirror.h"
+#include "fakeapi/proxy/owner_lookup.h"
+#include "fakeapi/proxy/transport.h"
 #include "fakeapi/request/route.h"
 #include "fakeapi/verbs/dispatch.h"
 #include <inttypes.h>
-
-/* A mirror that is this far behind an answer has lost its watch without hearing of it. */
-#define MIRROR_PATIENCE (10 * SECOND)
-
-static void take_step(void *context)
-{
-    struct relay *relay = context;
-    if (relay->step)
-        relay->step(relay);
-}
-
-static void stop_waiting(struct relay *relay)
-{
-    if (relay->waiting_since >= 0)
-        LIST_REMOVE(relay, link);
-    relay->waiting_since = -1;
-}
-
-bool relay_await_in(struct relay *relay, struct mirrored *mirrored, bool is_there)
-{
-    struct clock *clock = relay->proxy->api->clock;
-    if (is_there || !mirrored || mirrored->state == MIRROR_LOST) {
-        stop_waiting(relay);
-        return true;
-    }
-    if (relay->waiting_since < 0) {
-        LIST_INSERT_HEAD(&relay->proxy->waiting, relay, link);
-        relay->waiting_since = clock->now;
-    }
-    if (mirrored->state == MIRROR_LOADING)
-        return false;
-    /* A list that began after the wait did has all that there is to wait for. */
-    if (mirrored->tried > relay->waiting_since) {
-        stop_waiting(relay);
-        return true;
-    }
-    if (clock->now - relay->waiting_since >= MIRROR_PATIENCE)
-        mirrored_reload(mirrored);
-    else
-        timer_at(clock, &relay->wake, relay->waiting_since + MIRROR_PATIENCE);
-    return false;
-}
 
 /* Hands the request back to the server, with an answer. The relay may be gone afterwards. */
 static void conclude(struct relay *relay)
@@ -97,7 +61,7 @@ static void on_discovered(void *context, const struct api_answer *answer)
     struct relay *relay = context;
     relay->lookup = NULL;
     if (!answer->problem)
-        proxy_learn(relay->proxy, group_version_of(relay->request), answer->body);
+        discovery_learn(relay->proxy, group_version_of(relay->request), answer->body);
     understand(relay);
     fakeapi_admit(relay->request);
 }
@@ -107,16 +71,20 @@ static void on_abandoned(void *request, UNUSED const char *failure)
     request_free(request);
 }
 
+static void release(struct request *request)
+{
+    struct relay *relay = request->relay;
+    /* A write whose client has left may yet take effect. */
+    if (relay->write.mirrored && !relay->write.is_met && relay_is_judged(relay))
+        relay->proxy->unjudged++;
+    feed_free(relay->feed);
+    relay_free(relay);
+}
+
 void relay_receive(struct request *request)
 {
-    struct proxy *proxy = (struct proxy *)request->api->upstream;
-    struct relay *relay = NEW(struct relay);
-    request->relay = relay;
-    request->on_free = relay_release;
-    *relay = (struct relay){.proxy = proxy,
-                            .request = request,
-                            .wake = {.fire = take_step, .context = relay},
-                            .waiting_since = -1};
+    struct relay *relay = relay_new(request);
+    request->on_free = release;
     struct text api_version = group_version_of(request);
     /* Routing stops short of the collection at a resource or subresource that it does not know. */
     bool is_new = api_version.size && !request_route(request) && !request->collection &&
@@ -129,79 +97,9 @@ void relay_receive(struct request *request)
         return;
     }
     AUTO_FREE char *path = string_format("/apis/%.*s", TEXT_ARG(api_version));
-    relay->lookup = api_send(proxy->client, "GET", path, NO_TEXT, on_discovered, relay);
+    relay->lookup = api_send(relay->proxy->client, "GET", path, NO_TEXT, on_discovered, relay);
     request->stream->owner = request;
     request->stream->on_close = on_abandoned;
-}
-
-static bool is_judged(const struct relay *relay)
-{
-    const struct request *request = relay->request;
-    return request->author == AUTHOR_SUBJECT && relay_mirrored(relay) &&
-           (request_binds(request) || string_equal(request->method, "DELETE")) &&
-           !rest_is_dry_run(request);
-}
-
-static bool is_changing(const struct request *request)
-{
-    const struct http_message *message = &request->stream->incoming;
-    const struct resource *resource = request->resource;
-    AUTO_BUFFER path = {0};
-    /* exec and its like can start with GET, and what is behind a proxy may change at a GET. */
-    if (*http_header(message, "upgrade") && request->verb != VERB_WATCH)
-        return true;
-    if (resource && request->endpoint != resource)
-        return request_is_write(request) || !text_in_list(text_of(request->method), "GET,HEAD") ||
-               text_in_list(text_of(request->endpoint->subresource),
-                            "exec,attach,portforward,proxy");
-    if (!url_decode(&path, text_of(request->path), false) ||
-        (!request->relay->is_understood && text_contains(buffer_text(&path), "/proxy")))
-        return true;
-    /* Asking who one is, or what one may do, stores nothing. */
-    return !text_in_list(text_of(request->method), "GET,HEAD") &&
-           !(resource && request->verb == VERB_CREATE &&
-             text_in_list(text_of(resource->group), "authentication.k8s.io,authorization.k8s.io"));
-}
-
-static bool asks_to_impersonate(const struct http_message *message)
-{
-    VECTOR_EACH (header, &message->headers)
-        if (text_starts(text_of(header->name), "impersonate-"))
-            return true;
-    return false;
-}
-
-/* A gateway may resolve these, and so reach what we did not take the path for. */
-static bool has_dot_segment(const struct request *request)
-{
-    AUTO_BUFFER path = {0};
-    url_decode(&path, text_of(request->path), false);
-    TEXT_EACH (segment, buffer_text(&path), '/')
-        if (text_is(segment, ".") || text_is(segment, ".."))
-            return true;
-    return false;
-}
-
-/* False if the request has been refused. */
-static bool is_allowed(struct relay *relay)
-{
-    struct request *request = relay->request;
-    struct proxy *proxy = relay->proxy;
-    const struct http_message *message = &request->stream->incoming;
-    if (request->target[0] != '/')
-        return status_bad_request(request, "the request's target is not a path");
-    if ((proxy->options.is_read_only || *proxy->config.prefix) && has_dot_segment(request))
-        return status_bad_request(request, "kubetape proxy passes on no path with \".\" or \"..\"");
-    if (message->is_oversize)
-        return status_too_large(request);
-    /* Its headers would outrank ours, and so widen what the kubeconfig has narrowed. */
-    if (proxy->config.impersonation.headers.count && asks_to_impersonate(message))
-        return status_fail(request, 403, "Forbidden",
-                           "the kubeconfig of kubetape proxy already impersonates a user");
-    if (!proxy->options.is_read_only || !is_changing(request))
-        return true;
-    proxy->unjudged += is_judged(relay);
-    return status_fail(request, 403, "Forbidden", "kubetape proxy is running with --read-only");
 }
 
 /* Whether the store knows what the answer tells. */
@@ -224,7 +122,7 @@ static void await_mirror(struct relay *relay)
     struct mirrored *mirrored = relay_mirrored(relay);
     if (!relay_await(relay, is_mirrored(relay, mirrored)))
         return;
-    relay->proxy->unjudged += is_judged(relay) && request->answer.code / 100 == 2 &&
+    relay->proxy->unjudged += relay_is_judged(relay) && request->answer.code / 100 == 2 &&
                               !relay->write.is_met && !relay->write.was_going;
     request->answer.is_list &= mirrored->has_loaded;
     if (request->answer.is_list) {
@@ -286,7 +184,7 @@ static void report_failure(struct relay *relay)
         terminal_tell("the cluster does not answer, so clients get 502: %s", failure);
     proxy->is_unreachable = true;
     proxy->upstream.failures++;
-    proxy->unjudged += is_judged(relay) && !text_starts(text_of(failure), "cannot connect");
+    proxy->unjudged += relay_is_judged(relay) && !text_starts(text_of(failure), "cannot connect");
     status_fail(relay->request, 502, "", "kubetape proxy got no answer from the cluster: %s",
                 failure);
     conclude(relay);
@@ -379,7 +277,7 @@ static void send_upstream(struct relay *relay)
     struct mirrored *mirrored = relay_mirrored(relay);
     if (!relay_await(relay, mirrored && mirrored->state != MIRROR_LOADING))
         return;
-    if (!is_allowed(relay)) {
+    if (!guard_allows(relay)) {
         conclude(relay);
         return;
     }
@@ -390,8 +288,8 @@ static void send_upstream(struct relay *relay)
         return;
     }
     if (relay->owner_lookup == LOOKUP_NOT_BEGUN && relay->proxy->options.is_for_collector &&
-        is_judged(relay) && request->verb == VERB_DELETE) {
-        owners_look_up(relay, send_upstream);
+        relay_is_judged(relay) && request->verb == VERB_DELETE) {
+        owner_lookup_start(relay, send_upstream);
         return;
     }
     relay->lists_locally = is_plain && list_locally(relay, mirrored);
@@ -413,6 +311,22 @@ static void send_upstream(struct relay *relay)
     relay_send(relay, target ? target : request->target);
 }
 
+/* Whether anything needs the request's collection in the store. */
+static bool wants_mirror(const struct proxy *proxy, const struct request *request)
+{
+    if (mirror_find(proxy->mirror, request->collection))
+        return true;
+    bool is_reading = request->verb == VERB_LIST || request->verb == VERB_WATCH;
+    if (!resource_allows(request->resource, "watch") ||
+        !(is_reading || (request_is_write(request) && !request->is_housekeeping)))
+        return false;
+    VECTOR_EACH (fault, &proxy->api->faults->all)
+        if (!(*fault)->is_removed && fault_reads_store(*fault) &&
+            fault_matches_watch(*fault, request))
+            return true;
+    return proxy->options.mirrors_all;
+}
+
 void relay_forward(struct request *request)
 {
     struct relay *relay = request->relay;
@@ -420,7 +334,7 @@ void relay_forward(struct request *request)
         AUTO_FREE char *name = json_get_string(buffer_text(&request->body), "metadata.name");
         request_aim_at_pod(request, name);
     }
-    if (request->resource && proxy_wants_mirror(relay->proxy, request))
+    if (request->resource && wants_mirror(relay->proxy, request))
         mirror_follow(relay->proxy->mirror, request->resource);
     relay->step = send_upstream;
     timer_after(request->api->clock, &relay->wake, 0);
@@ -439,22 +353,4 @@ bool relay_respond(struct request *request)
     else
         relay_pass_through(relay);
     return true;
-}
-
-void relay_release(struct request *request)
-{
-    struct relay *relay = request->relay;
-    /* A write whose client has left may yet take effect. */
-    relay->proxy->unjudged += relay->write.mirrored && !relay->write.is_met && is_judged(relay);
-    api_cancel(relay->lookup);
-    if (relay->stream)
-        http_abort(relay->stream);
-    pending_write_end(&relay->write);
-    stop_waiting(relay);
-    timer_stop(request->api->clock, &relay->wake);
-    feed_free(relay->feed);
-    map_clear(&relay->owners, free);
-    http_message_free(&relay->response);
-    free(relay->failure);
-    free(relay);
 }

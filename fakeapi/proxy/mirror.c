@@ -2,6 +2,9 @@
 
 #include "common/json/write.h"
 #include "common/kube/names.h"
+#include "fakeapi/proxy/coverage.h"
+#include "fakeapi/proxy/overlay.h"
+#include "fakeapi/proxy/pending_writes.h"
 #include "fakeapi/proxy/wire.h"
 #include "fakeapi/request/upstream.h"
 
@@ -9,11 +12,6 @@
 #define LONGEST_BACKOFF (15 * SECOND)
 /* A write whose answer is slower than this after its own event counts as the cluster's. */
 #define WRITE_PATIENCE (5 * SECOND)
-
-static struct store *store_of(const struct mirrored *mirrored)
-{
-    return &mirrored->mirror->api->store;
-}
 
 static struct clock *clock_of(const struct mirrored *mirrored)
 {
@@ -174,7 +172,7 @@ static void on_list_end(void *context, struct text version)
         mirrored->position = 0;
     remove_unlisted(mirrored);
     mirrored->loaded_version = mirrored->position;
-    mirrored->loaded_revision = store_of(mirrored)->revision;
+    mirrored->loaded_revision = mirrored->mirror->api->store.revision;
     if (mirrored->gap_reason)
         coverage_mend_gap(mirrored);
     mirrored->gap_reason = NULL;
@@ -268,11 +266,6 @@ void mirrored_finish(struct mirrored *mirrored)
         reflector_finish(mirrored->reflector, mirrored->mirror->goal);
 }
 
-struct mirrored *mirror_find(const struct mirror *mirror, const struct collection *collection)
-{
-    return collection ? map_get(&mirror->collections, text_of(collection->name)) : NULL;
-}
-
 struct mirrored *mirror_follow(struct mirror *mirror, const struct resource *resource)
 {
     struct map_entry *slot = map_slot(&mirror->collections, text_of(resource->storage));
@@ -286,7 +279,8 @@ struct mirrored *mirror_follow(struct mirror *mirror, const struct resource *res
             mirrored_reload(mirrored);
         return mirrored;
     }
-    mirrored = slot->value = NEW(struct mirrored);
+    mirrored = NEW(struct mirrored);
+    slot->value = mirrored;
     *mirrored = (struct mirrored){
         .mirror = mirror,
         .resource = resource,
@@ -298,67 +292,6 @@ struct mirrored *mirror_follow(struct mirror *mirror, const struct resource *res
     TAILQ_INIT(&mirrored->incoming);
     load(mirrored);
     return mirrored;
-}
-
-struct object *mirrored_identify(const struct mirrored *mirrored, struct object *seen)
-{
-    struct object *stored = store_get_version(mirrored->collection, seen->key,
-                                              json_get(seen->metadata, "resourceVersion"));
-    return stored && text_equal(stored->uid, seen->uid) ? stored : seen;
-}
-
-static int64_t revision_at(const struct mirrored *mirrored, int64_t version)
-{
-    int64_t revision = store_of(mirrored)->revision;
-    const struct change *change;
-    TAILQ_FOREACH_REVERSE(change, &mirrored->collection->changes, changes, in_collection)
-    {
-        if (change->object->revision <= mirrored->loaded_revision ||
-            wire_version(change->object->metadata) <= version)
-            break;
-        revision = change->object->revision - 1;
-    }
-    return revision;
-}
-
-int64_t mirrored_list_revision(struct mirrored *mirrored, int64_t version, bool is_last_page)
-{
-    enum { MOST_UNFINISHED = 256 };
-    struct text key = {(const char *)&version, sizeof version};
-    int64_t *known = map_get(&mirrored->pages, key);
-    if (known || is_last_page)
-        return known ? *known : revision_at(mirrored, version);
-    if (mirrored->pages.count >= MOST_UNFINISHED)
-        map_clear(&mirrored->pages, free);
-    map_put(&mirrored->pages, key, known = NEW(int64_t));
-    return *known = revision_at(mirrored, version);
-}
-
-int64_t mirrored_list(const struct mirrored *mirrored, struct request *request, int64_t revision)
-{
-    const struct collection *collection = mirrored->collection;
-    const struct change *next =
-        store_change_after(collection, MAX(revision, mirrored->loaded_revision));
-    const struct change *last = next ? TAILQ_PREV(next, changes, in_collection) : NULL;
-    int64_t version = mirrored->position;
-    revision = store_of(mirrored)->revision;
-    if (next && MAX(collection->compacted, last ? last->object->revision : 0) <=
-                    mirrored->loaded_revision) {
-        revision = mirrored->loaded_revision;
-        version = mirrored->loaded_version;
-    } else if (next) {
-        /* The version before the oldest change that is kept is not known. */
-        revision = (last ? last : next)->object->revision;
-        version = wire_version((last ? last : next)->object->metadata);
-    }
-    request->listing =
-        (struct listing){.revision = revision, .is_first_page = true, .is_last_page = true};
-    MAP_EACH (entry, &collection->entries) {
-        struct object *object = store_entry_at(entry, revision);
-        if (object && request_selects(request, object))
-            object_list_add(&request->listing.objects, object);
-    }
-    return version;
 }
 
 struct mirror *mirror_new(struct fakeapi *api, struct api_client *client,

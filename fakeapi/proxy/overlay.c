@@ -1,6 +1,6 @@
-/* Objects that a fault has changed in the mirror alone, which only the subject is shown. */
+#include "fakeapi/proxy/overlay.h"
+
 #include "common/json/write.h"
-#include "fakeapi/proxy/mirror.h"
 #include "fakeapi/proxy/wire.h"
 
 #include <inttypes.h>
@@ -35,8 +35,9 @@ static void on_change(void *context, const struct change *change,
     struct map_entry *slot = map_slot(&mirrored->overlay, text_of(object->key));
     if (!slot->value) {
         struct text uid = change->previous ? change->previous->uid : NO_TEXT;
-        *(struct overlay_entry *)(slot->value = NEW(struct overlay_entry)) =
-            (struct overlay_entry){text_copy(uid), object->revision};
+        struct overlay_entry *entry = NEW(struct overlay_entry);
+        *entry = (struct overlay_entry){.uid = text_copy(uid), .since = object->revision};
+        slot->value = entry;
         if (uid.size)
             map_put(&mirrored->hidden, uid, mirrored);
     }

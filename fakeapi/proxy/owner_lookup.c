@@ -1,10 +1,8 @@
-/* A collector can learn that an owner has gone before the mirror does, from a list that lacks it,
- * and each collection is mirrored at its own pace. So before a deletion leaves that the store would
- * show to be wrong, the cluster is asked whether those owners are really there. */
+#include "fakeapi/proxy/owner_lookup.h"
+
 #include "common/base/encoding.h"
 #include "common/kube/names.h"
 #include "fakeapi/owner.h"
-#include "fakeapi/proxy/relay.h"
 
 static void on_owner(void *context, const struct api_answer *answer)
 {
@@ -61,7 +59,7 @@ static void look_up(struct relay *relay)
     relay->step(relay);
 }
 
-void owners_look_up(struct relay *relay, void (*next)(struct relay *relay))
+void owner_lookup_start(struct relay *relay, void (*next)(struct relay *relay))
 {
     relay->owner_lookup = LOOKUP_BEGUN;
     relay->after_lookup = next;

@@ -1,7 +1,8 @@
-/* Tells which of a cluster's events a client's write has caused. An event names no author. */
+#include "fakeapi/proxy/pending_writes.h"
+
 #include "common/kube/names.h"
-#include "fakeapi/proxy/mirror.h"
 #include "fakeapi/proxy/wire.h"
+#include <assert.h>
 
 bool request_binds(const struct request *request)
 {
@@ -64,6 +65,7 @@ struct pending_write *pending_writes_find_cause(const struct mirrored *mirrored,
 void pending_write_begin(struct pending_write *write, struct mirrored *mirrored,
                          const struct request *request)
 {
+    assert(!write->mirrored && mirrored->state == MIRROR_CURRENT);
     AUTO_FREE char *given = json_get_string(buffer_text(&request->body), "metadata.name");
     const char *name = *request->name ? request->name : given;
     *write =

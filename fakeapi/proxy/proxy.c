@@ -1,89 +1,14 @@
+#include "fakeapi/proxy/proxy.h"
+
 #include "common/base/encoding.h"
 #include "fakeapi/faults/faults.h"
-#include "fakeapi/proxy/relay.h"
+#include "fakeapi/proxy/coverage.h"
+#include "fakeapi/proxy/discovery.h"
+#include "fakeapi/proxy/feed.h"
+#include "fakeapi/proxy/forward.h"
+#include "fakeapi/proxy/mirror.h"
 
 #define POLL_PERIOD (10 * MILLISECOND)
-/* Discovery is not repeated sooner than this. */
-#define DISCOVERY_LIFE (2 * SECOND)
-/* Nobody waits longer for a group after the others have answered. Its answer is still learnt. */
-#define DISCOVERY_PATIENCE (3 * SECOND)
-
-/* Asks for every group version, to learn what the cluster serves before any client has used it. */
-struct discovery {
-    struct proxy *proxy;
-    size_t unanswered;
-    nanoseconds last_answer; /* NEVER before the first */
-};
-
-void proxy_learn(struct proxy *proxy, struct text api_version, struct text document)
-{
-    if (json_kind(json_get(document, "resources")) == JSON_ARRAY)
-        catalog_follow(&proxy->api->catalog, api_version, json_get(document, "resources"));
-}
-
-static void on_discovery(void *context, const struct api_answer *answer)
-{
-    struct discovery *discovery = context;
-    struct text body = answer->problem ? NO_TEXT : answer->body;
-    proxy_learn(discovery->proxy, json_get_word(body, "groupVersion"), body);
-    if (json_get(body, "groups").size)
-        catalog_follow_groups(&discovery->proxy->api->catalog, json_get(body, "groups"));
-    JSON_ELEMENTS (group, json_get(body, "groups")) {
-        JSON_ELEMENTS (version, json_get(group.value, "versions")) {
-            AUTO_FREE char *path =
-                string_format("/apis/%.*s", TEXT_ARG(json_get_word(version.value, "groupVersion")));
-            discovery->unanswered++;
-            api_send(discovery->proxy->client, "GET", path, NO_TEXT, on_discovery, discovery);
-        }
-    }
-    discovery->unanswered--;
-    discovery->last_answer = discovery->proxy->api->clock->now;
-}
-
-static bool is_awaited(const struct discovery *discovery)
-{
-    return discovery->unanswered &&
-           discovery->proxy->api->clock->now - discovery->last_answer < DISCOVERY_PATIENCE;
-}
-
-/* Starts one if need be. */
-static bool has_discovered(struct proxy *proxy)
-{
-    struct discovery *discovery = proxy->discovery;
-    if (discovery) {
-        nanoseconds life = DISCOVERY_LIFE + (discovery->unanswered ? DISCOVERY_PATIENCE : 0);
-        if (proxy->api->clock->now - discovery->last_answer < life)
-            return !is_awaited(discovery);
-    } else {
-        discovery = NEW(struct discovery);
-        discovery->proxy = proxy;
-        proxy->discovery = discovery;
-    }
-    discovery->unanswered++;
-    discovery->last_answer = NEVER;
-    api_send(proxy->client, "GET", "/apis", NO_TEXT, on_discovery, discovery);
-    return false;
-}
-
-/* It needs the past, or the labels of an object that a request only names. */
-static bool reads_store(const struct fault *fault)
-{
-    return fault->kind->lists_past || (fault->kind->class == FAULT_REQUEST && fault->labels.count);
-}
-
-bool proxy_wants_mirror(const struct proxy *proxy, const struct request *request)
-{
-    if (mirror_find(proxy->mirror, request->collection))
-        return true;
-    bool is_reading = request->verb == VERB_LIST || request->verb == VERB_WATCH;
-    if (!resource_allows(request->resource, "watch") ||
-        !(is_reading || (request_is_write(request) && !request->is_housekeeping)))
-        return false;
-    VECTOR_EACH (fault, &proxy->api->faults->all)
-        if (!(*fault)->is_removed && reads_store(*fault) && fault_matches_watch(*fault, request))
-            return true;
-    return proxy->options.mirrors_all;
-}
 
 /* `names` are comma-separated. One that cannot be loaded counts as done. */
 static bool has_loaded(struct proxy *proxy, const char *names)
@@ -106,11 +31,11 @@ static bool prepare(struct upstream *upstream, const struct fault *fault)
 {
     struct proxy *proxy = (struct proxy *)upstream;
     struct error ignored;
-    if (!fault_check_resources(fault, &proxy->api->catalog, &ignored) && !has_discovered(proxy))
+    if (!fault_check_resources(fault, &proxy->api->catalog, &ignored) && !discovery_refresh(proxy))
         return false;
     if (fault->kind->recreates)
         return has_loaded(proxy, fault->deletes_pods ? "nodes,pods" : fault->kind->recreates);
-    return !reads_store(fault) || has_loaded(proxy, fault->resources);
+    return !fault_reads_store(fault) || has_loaded(proxy, fault->resources);
 }
 
 static void poke(struct upstream *upstream, const char *node, struct text patch)
@@ -144,7 +69,7 @@ static void poll_prepared(void *context)
     bool is_done = has_loaded(proxy, proxy->options.mirrored);
     /* No collector can resolve a reference in a version that this cluster does not serve. */
     if (proxy->options.is_for_collector)
-        is_done &= proxy->discovery ? !is_awaited(proxy->discovery) : has_discovered(proxy);
+        is_done &= discovery_ensure(proxy);
     VECTOR_EACH (fault, &proxy->api->faults->all)
         is_done &= prepare(&proxy->upstream, *fault);
     if (is_done)
@@ -235,6 +160,11 @@ void proxy_free(struct proxy *proxy)
     proxy->api->upstream = NULL;
     free(proxy->discovery);
     free(proxy);
+}
+
+void proxy_listen(struct upstream *upstream, const struct proxy_listener *listener, void *context)
+{
+    coverage_listen(((struct proxy *)upstream)->mirror, listener, context);
 }
 
 const char *proxy_server(const struct proxy *proxy)

@@ -10,15 +10,8 @@
 
 #include "common/net/loop.h"
 #include "fakeapi/fakeapi.h"
-
-struct proxy_options {
-    const char *kubeconfig, *context; /* each may be NULL */
-    bool is_read_only, may_poke;
-    /* The collections to mirror: these, comma-separated, from the start; and any that is used. */
-    const char *mirrored;
-    bool mirrors_all;
-    bool is_for_collector; /* checks will resolve owner references */
-};
+#include "fakeapi/proxy/listener.h"
+#include "fakeapi/proxy/options.h"
 
 struct proxy;
 
@@ -30,19 +23,6 @@ struct proxy *proxy_new(struct fakeapi *api, struct loop *loop, struct proxy_opt
 /* Runs the loop until the cluster has answered, and the mirror has what the options and the faults
  * need. */
 bool proxy_connect(struct proxy *proxy, struct error *error);
-
-/* Hears what the mirror misses. Times are wall times, and arguments are valid during the call. */
-struct proxy_listener {
-    /* It may lack changes since `from`. Any that a list finds follow. */
-    void (*on_gap)(void *context, const struct resource *resource, nanoseconds from,
-                   const char *reason);
-    /* That list has ended. */
-    void (*on_whole)(void *context, const struct resource *resource, nanoseconds until);
-    /* With a collection or the whole cluster. `message` is NULL when the problem is over. */
-    void (*on_problem)(void *context, const char *title, const char *message);
-    /* The run is over. The changes that follow had happened by now. */
-    void (*on_finish)(void *context);
-};
 
 /* The listener first hears of the problems that there are. It is borrowed; NULL removes it. */
 void proxy_listen(struct upstream *upstream, const struct proxy_listener *listener, void *context);

@@ -1,28 +1,12 @@
-/* One request on its way through the proxy. For use inside proxy/ only. */
+/* One request on its way through the proxy.  */
 #pragma once
 
-#include "fakeapi/proxy/mirror.h"
-#include "fakeapi/proxy/proxy.h"
+#include "fakeapi/proxy/pending_writes.h"
+#include "fakeapi/proxy/state.h"
 #include "fakeapi/proxy/wire.h"
-#include "fakeapi/request/upstream.h"
 
 /* The most bytes that are kept for a watch which is held, or whose client is slow. */
 enum { RELAY_BACKLOG = 64 * 1024 * 1024 };
-
-struct proxy {
-    struct upstream upstream; /* first, so that each leads to the other */
-    struct fakeapi *api;
-    struct loop *loop;
-    struct proxy_options options;
-    struct kubeconfig config, http1_config; /* the second borrows from the first */
-    struct api_client *client;              /* for requests of our own */
-    struct cluster_link *link, *http1_link;
-    struct mirror *mirror;
-    struct discovery *discovery;
-    LIST_HEAD(, relay) waiting; /* for the mirror */
-    uint64_t unjudged;
-    bool is_unreachable;
-};
 
 enum owner_lookup { LOOKUP_NOT_BEGUN, LOOKUP_BEGUN, LOOKUP_FAILED };
 
@@ -57,11 +41,11 @@ struct relay {
     struct feed *feed;
 };
 
-/* The members of `struct upstream`. */
-void relay_receive(struct request *request);
-void relay_forward(struct request *request);
-bool relay_respond(struct request *request);
-void relay_release(struct request *request);
+/* Becomes the request's `relay`. */
+struct relay *relay_new(struct request *request);
+
+/* Ends all that it has under way. Its feed must have been freed. */
+void relay_free(struct relay *relay);
 
 static inline struct mirrored *relay_mirrored(const struct relay *relay)
 {
@@ -77,29 +61,5 @@ static inline bool relay_await(struct relay *relay, bool is_there)
     return relay_await_in(relay, relay_mirrored(relay), is_there);
 }
 
-/* Calls `next` once the store is up to date on the owners of the object that the request names, or
- * with LOOKUP_FAILED if the cluster would not tell. */
-void owners_look_up(struct relay *relay, void (*next)(struct relay *relay));
-
-/* Sends the request, for `target`. `step` is called as its answer comes in. */
-void relay_send(struct relay *relay, const char *target);
-
-/* Starts the client's response with the status and the headers of the upstream one. */
-void relay_copy_head(struct relay *relay, bool is_decompressed);
-
-/* Whether it asks for a stream that only its two ends understand, and that may have no end. */
-bool relay_is_opaque(const struct request *request);
-
-/* Both take the request, and pass on its answer as it comes: as bytes, and as watch events. */
-void relay_pass_through(struct relay *relay);
-void feed_start(struct relay *relay);
-void feed_free(struct feed *feed);
-
-/* Queues a change that only the store knows of for the subject's watches. */
-void feeds_offer(void *proxy, struct mirrored *mirrored, const struct change *change);
-
-/* Adds what a discovery document of `api_version` describes to the catalog. */
-void proxy_learn(struct proxy *proxy, struct text api_version, struct text document);
-
-/* Whether anything needs the request's collection in the store. */
-bool proxy_wants_mirror(const struct proxy *proxy, const struct request *request);
+/* Whether it is a bind or a deletion of the subject's, of which checks should hear. */
+bool relay_is_judged(const struct relay *relay);

@@ -1,5 +1,4 @@
-/* A relay's bytes: its request upstream, and an answer that passes untouched. */
-#include "fakeapi/proxy/relay.h"
+#include "fakeapi/proxy/transport.h"
 
 #include "fakeapi/request/status.h"
 

@@ -1,15 +1,18 @@
 #include "fakeapi/request/state.h"
 
 #include "common/base/random.h"
+#include <assert.h>
 #include <openssl/crypto.h>
 
 void fakeapi_observe(struct fakeapi *api, const struct observer *observer, void *context)
 {
+    assert(!api->store.readers);
     VECTOR_PUSH(&api->observations, (struct observation){observer, context});
 }
 
 void fakeapi_ignore(struct fakeapi *api, const void *context)
 {
+    assert(!api->store.readers);
     for (size_t i = api->observations.count; i--;)
         if (api->observations.items[i].context == context)
             VECTOR_REMOVE(&api->observations, i);

@@ -33,6 +33,7 @@ struct fakeapi {
     struct catalog catalog;
     struct store store;
     struct faults *faults;
+    const struct delivery_hooks *delivery_hooks;
     /* The revision at which a list that need not be exact is answered: the faults have a say. */
     int64_t (*list_revision)(const struct request *request);
     /* Runs a verb, which may itself make internal requests. */
@@ -63,9 +64,13 @@ void fakeapi_observe(struct fakeapi *api, const struct observer *observer, void 
 void fakeapi_ignore(struct fakeapi *api, const void *context);
 
 #define FAKEAPI_NOTIFY(api, event, ...)                                                            \
-    VECTOR_EACH (observation, &(api)->observations)                                                \
-        if (observation->observer->event)                                                          \
-    observation->observer->event(observation->context, __VA_ARGS__)
+    do {                                                                                           \
+        (api)->store.readers++;                                                                    \
+        VECTOR_EACH (observation, &(api)->observations)                                            \
+            if (observation->observer->event)                                                      \
+                observation->observer->event(observation->context, __VA_ARGS__);                   \
+        (api)->store.readers--;                                                                    \
+    } while (0)
 
 /* Whether a bearer token is the subject's. */
 bool fakeapi_is_subject_token(const struct fakeapi *api, struct text token);

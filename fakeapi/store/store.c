@@ -1,6 +1,7 @@
 #include "fakeapi/store/store.h"
 
 #include "common/json/scan.h"
+#include <assert.h>
 
 struct entry {
     struct object *object; /* NULL once deleted */
@@ -32,6 +33,8 @@ static void forget_oldest(struct store *store)
     struct change *change = TAILQ_FIRST(&store->history);
     struct collection *collection = change->object->collection;
     struct entry *entry = change->entry->value;
+    assert(change == TAILQ_FIRST(&collection->changes) && change == TAILQ_FIRST(&entry->changes));
+    assert(change->object->revision > collection->compacted);
     TAILQ_REMOVE(&store->history, change, in_history);
     TAILQ_REMOVE(&collection->changes, change, in_collection);
     TAILQ_REMOVE(&entry->changes, change, in_entry);
@@ -53,6 +56,7 @@ static void free_entry(void *value)
 static void free_collection(void *value)
 {
     struct collection *collection = value;
+    assert(LIST_EMPTY(&collection->watches) && !collection->watch_index.count);
     map_clear(&collection->entries, free_entry);
     free(collection->name);
     free(collection);
@@ -69,7 +73,8 @@ struct collection *store_collection(struct store *store, const char *name)
 {
     struct map_entry *slot = map_slot(&store->collections, text_of(name));
     if (!slot->value) {
-        struct collection *collection = slot->value = NEW(struct collection);
+        struct collection *collection = NEW(struct collection);
+        slot->value = collection;
         collection->name = string_copy(name);
         TAILQ_INIT(&collection->changes);
     }
@@ -135,10 +140,13 @@ object_list store_list(const struct collection *collection)
 static struct object *commit(struct store *store, struct object *taken, bool is_deletion,
                              enum author author)
 {
+    assert(!store->readers);
+    assert(taken->revision == store->revision + 1);
     struct map_entry *slot = map_slot(&taken->collection->entries, text_of(taken->key));
     struct entry *entry = slot->value;
     if (!entry) {
-        entry = slot->value = NEW(struct entry);
+        entry = NEW(struct entry);
+        slot->value = entry;
         TAILQ_INIT(&entry->changes);
     }
     struct change *change = NEW(struct change);
@@ -158,14 +166,17 @@ static struct object *commit(struct store *store, struct object *taken, bool is_
     TAILQ_INSERT_TAIL(&taken->collection->changes, change, in_collection);
     TAILQ_INSERT_TAIL(&entry->changes, change, in_entry);
     store->history_size++;
+    store->readers++;
     if (store->on_change)
         store->on_change(store->context, change);
+    store->readers--;
     if (store->history_size > MAX(store->history_limit, 1)) {
         struct collection *losing = TAILQ_FIRST(&store->history)->object->collection;
         forget_oldest(store);
         if (store->on_loss)
             store->on_loss(losing);
     }
+    assert(store->history_size <= MAX(store->history_limit, 1));
     return taken;
 }
 
@@ -189,6 +200,7 @@ struct object *store_put(struct store *store, struct collection *collection, str
 struct object *store_remove(struct store *store, struct object *current, struct text last_json,
                             enum author author)
 {
+    assert(store_get(current->collection, current->key) == current);
     struct object *last =
         next_object(store, current->collection, last_json.size ? last_json : current->json,
                     current->is_verbatim, true);

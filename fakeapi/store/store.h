@@ -51,9 +51,9 @@ struct collection {
     struct changes changes;
     int64_t compacted;
 
-    /* The watch module's: all, those that a fault may be holding back, and all by audience. */
+    /* The watch module's: all, those that a fault may be holding back, and the index of all. */
     LIST_HEAD(, watch) watches, blocked;
-    struct map audiences;
+    struct map watch_index;
 };
 
 struct store {
@@ -62,6 +62,8 @@ struct store {
     struct map collections;
     struct changes history;
     size_t history_size, history_limit;
+    /* How many observers are being told of something. The store may change only while none is. */
+    int readers;
     /* Hears of each change once it is made. It must not write to the store. */
     void (*on_change)(void *context, const struct change *change);
     /* Hears that a collection's `compacted` has moved. It may be NULL. */

@@ -1,11 +1,14 @@
-#include "fakeapi/watch/audience.h"
+#include "fakeapi/watch/index.h"
 
-/* An audience's key is one of these, then the name that it is bound to. */
-enum bond { UNBOUND = '*', TO_NODE = 'o', TO_NAME = 'a', TO_NAMESPACE = 's' };
+#include <assert.h>
 
-struct audience {
+/* A bucket's key is one of these, then the name that its watches are confined to. */
+enum index_key { BY_NOTHING = '*', BY_NODE = 'o', BY_NAME = 'a', BY_NAMESPACE = 's' };
+
+struct watch_bucket {
+    struct map *index;
     struct text key; /* the map's */
-    LIST_HEAD(, watch) watches;
+    LIST_HEAD(, watch_index_entry) entries;
 };
 
 /* "" unless the field selector allows just one value. */
@@ -21,38 +24,44 @@ static const char *only_value(const struct request *request, const char *field)
 static char *key_for(const struct request *request)
 {
     const struct {
-        enum bond bond;
+        enum index_key by;
         const char *name;
-    } bonds[] = {{TO_NAME, request->name},
-                 {TO_NAME, only_value(request, "metadata.name")},
-                 {TO_NODE, only_value(request, "spec.nodeName")},
-                 {TO_NAMESPACE, request->namespace}};
-    ARRAY_EACH (each, bonds)
+    } keys[] = {{BY_NAME, request->name},
+                {BY_NAME, only_value(request, "metadata.name")},
+                {BY_NODE, only_value(request, "spec.nodeName")},
+                {BY_NAMESPACE, request->namespace}};
+    ARRAY_EACH (each, keys)
         if (*each->name)
-            return string_format("%c%s", each->bond, each->name);
-    return string_format("%c", UNBOUND);
+            return string_format("%c%s", each->by, each->name);
+    return string_format("%c", BY_NOTHING);
 }
 
-void audience_join(struct watch *watch)
+void watch_index_add(struct watch_index_entry *entry, struct watch *watch,
+                     const struct request *request)
 {
-    AUTO_FREE char *key = key_for(watch->request);
-    struct map_entry *slot = map_slot(&watch->request->collection->audiences, text_of(key));
-    if (!slot->value)
-        *(struct audience *)(slot->value = NEW(struct audience)) =
-            (struct audience){.key = slot->key};
-    watch->audience = slot->value;
-    LIST_INSERT_HEAD(&watch->audience->watches, watch, of_audience);
+    assert(!entry->bucket);
+    struct map *index = &request->collection->watch_index;
+    AUTO_FREE char *key = key_for(request);
+    struct map_entry *slot = map_slot(index, text_of(key));
+    if (!slot->value) {
+        struct watch_bucket *bucket = NEW(struct watch_bucket);
+        *bucket = (struct watch_bucket){.index = index, .key = slot->key};
+        slot->value = bucket;
+    }
+    entry->watch = watch;
+    entry->bucket = slot->value;
+    LIST_INSERT_HEAD(&entry->bucket->entries, entry, link);
 }
 
-void audience_leave(struct watch *watch)
+void watch_index_remove(struct watch_index_entry *entry)
 {
-    struct audience *audience = watch->audience;
-    if (!audience)
+    struct watch_bucket *bucket = entry->bucket;
+    if (!bucket)
         return;
-    watch->audience = NULL;
-    LIST_REMOVE(watch, of_audience);
-    if (LIST_EMPTY(&audience->watches))
-        free(map_remove(&watch->request->collection->audiences, audience->key));
+    entry->bucket = NULL;
+    LIST_REMOVE(entry, link);
+    if (LIST_EMPTY(&bucket->entries))
+        free(map_remove(bucket->index, bucket->key));
 }
 
 struct round {
@@ -61,17 +70,17 @@ struct round {
     struct buffer key;
 };
 
-static void visit_bound(struct round *round, enum bond bond, struct text name)
+static void visit_bucket(struct round *round, enum index_key by, struct text name)
 {
     buffer_truncate(&round->key, 0);
-    buffer_put(&round->key, (char)bond);
+    buffer_put(&round->key, (char)by);
     buffer_append(&round->key, name);
-    const struct audience *audience =
-        map_get(&round->change->object->collection->audiences, buffer_text(&round->key));
-    struct watch *watch, *following;
-    if (audience)
-        LIST_FOREACH_SAFE (watch, &audience->watches, of_audience, following)
-            round->visit(watch, round->change);
+    const struct watch_bucket *bucket =
+        map_get(&round->change->object->collection->watch_index, buffer_text(&round->key));
+    struct watch_index_entry *entry, *following;
+    if (bucket)
+        LIST_FOREACH_SAFE (entry, &bucket->entries, link, following)
+            round->visit(entry->watch, round->change);
 }
 
 /* As a field selector sees it. */
@@ -83,21 +92,21 @@ static struct text node_of(const struct object *object, struct buffer *room)
     return buffer_text(room);
 }
 
-void audience_visit(const struct change *change,
-                    void (*visit)(struct watch *watch, const struct change *change))
+void watch_index_visit(const struct change *change,
+                       void (*visit)(struct watch *watch, const struct change *change))
 {
     const struct object *object = change->object;
-    if (!object->collection->audiences.count)
+    if (!object->collection->watch_index.count)
         return;
     struct round round = {change, visit, {0}};
     AUTO_BUFFER room = {0}, earlier_room = {0};
     struct text node = node_of(object, &room);
     struct text earlier_node = change->previous ? node_of(change->previous, &earlier_room) : node;
-    visit_bound(&round, UNBOUND, NO_TEXT);
-    visit_bound(&round, TO_NAMESPACE, text_of(object->namespace));
-    visit_bound(&round, TO_NAME, text_of(object->name));
-    visit_bound(&round, TO_NODE, node);
+    visit_bucket(&round, BY_NOTHING, NO_TEXT);
+    visit_bucket(&round, BY_NAMESPACE, text_of(object->namespace));
+    visit_bucket(&round, BY_NAME, text_of(object->name));
+    visit_bucket(&round, BY_NODE, node);
     if (!text_equal(node, earlier_node))
-        visit_bound(&round, TO_NODE, earlier_node);
+        visit_bucket(&round, BY_NODE, earlier_node);
     buffer_free(&round.key);
 }

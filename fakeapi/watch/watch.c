@@ -1,10 +1,11 @@
 #include "fakeapi/watch/watch.h"
 
 #include "common/base/random.h"
+#include "fakeapi/request/state.h"
 #include "fakeapi/request/status.h"
-#include "fakeapi/watch/audience.h"
 
 #include "fakeapi/request/route.h"
+#include <assert.h>
 #include <inttypes.h>
 
 #define BOOKMARK_PERIOD MINUTE
@@ -42,7 +43,7 @@ static void watch_free(struct watch *watch)
     ARRAY_EACH (timer, timers)
         timer_stop(clock_of(watch), *timer);
     set_blocked(watch, false);
-    audience_leave(watch);
+    watch_index_remove(&watch->index_entry);
     LIST_REMOVE(watch, of_collection);
     TAILQ_REMOVE(&watch->request->api->watches, watch, of_server);
     VECTOR_EACH (event, &watch->shuffled)
@@ -85,6 +86,7 @@ static void send_bookmark(struct watch *watch, bool ends_listing)
         return;
     int64_t newest = MAX(request->api->store.revision, watch->cursor);
     int64_t revision = watch->next || ends_listing ? watch->cursor : newest;
+    assert(!watch->next || revision < watch->next_revision);
     AUTO_BUFFER json = {0};
     json_write(&json, "{'kind':%s,'apiVersion':%s,'metadata':{}}", request->resource->kind,
                request->resource->api_version);
@@ -149,8 +151,11 @@ static void deliver(struct watch *watch, struct watch_event event)
 
 bool watch_pass(struct watch *watch, const struct change *change, struct watch_event event)
 {
-    if (!watch->has_delivery)
-        watch->delivery = faults_plan_delivery(watch->request, change, watch->event_count++);
+    const struct delivery_hooks *hooks = watch->request->api->delivery_hooks;
+    if (!watch->has_delivery) {
+        watch->delivery = hooks->plan(watch->request, change, watch->event_count);
+        watch->event_count++;
+    }
     watch->has_delivery = watch->is_waiting = true;
     set_blocked(watch, true);
     if (watch->delivery.due > clock_of(watch)->now) {
@@ -158,7 +163,7 @@ bool watch_pass(struct watch *watch, const struct change *change, struct watch_e
         return false;
     }
     timer_stop(clock_of(watch), &watch->wake);
-    if (!faults_release(&watch->delivery))
+    if (!hooks->release(&watch->delivery))
         return false;
     deliver(watch, event);
     delivery_free(&watch->delivery);
@@ -187,6 +192,8 @@ bool watch_event_for(const struct request *request, const struct change *change,
 /* Sends the next change if it is for this watch. Returns false if a fault holds it back. */
 static bool handle_next(struct watch *watch)
 {
+    assert(watch->next_revision > watch->request->collection->compacted);
+    assert(watch->next->object->revision == watch->next_revision);
     struct watch_event event;
     if (!watch_event_for(watch->request, watch->next, &event))
         return true;
@@ -197,12 +204,15 @@ static bool handle_next(struct watch *watch)
 
 static void aim(struct watch *watch, const struct change *next)
 {
+    assert(!next || next->object->collection == watch->request->collection);
+    assert(!next || next->object->revision > watch->cursor);
     watch->next = next;
     watch->next_revision = next ? next->object->revision : 0;
 }
 
 void watch_continue_listing(struct watch *watch)
 {
+    assert(watch->is_listing);
     struct request *request = watch->request;
     object_list *objects = &request->listing.objects;
     while (watch->initial_sent < objects->count && body_of(watch)->size < WATCH_UNSENT)
@@ -284,12 +294,13 @@ struct watch *watch_open(struct request *request, const struct watch_feed *feed)
     stream->on_drain = feed->pump;
     stream->on_close = on_close;
     http_flush(stream);
-    if (faults_cut_new_watch(request))
-        watch_cut(watch);
-    else if (faults_expire_new_watch(request))
-        watch_expire(watch);
-    else
+    enum watch_opening opening = api->delivery_hooks->open(request);
+    if (opening == WATCH_OPENS)
         return watch;
+    if (opening == WATCH_IS_CUT)
+        watch_cut(watch);
+    else
+        watch_expire(watch);
     return NULL;
 }
 
@@ -314,6 +325,7 @@ static const struct watch_feed store_feed = {pump, lag_in_store};
 
 void watch_start(struct request *request)
 {
+    assert(request->verb == VERB_WATCH && request->answer.code == 200);
     struct clock *clock = request->api->clock;
     http_begin_response(request->stream, 200, view_content_type(&request->view, true));
     struct watch *watch = watch_open(request, &store_feed);
@@ -325,7 +337,7 @@ void watch_start(struct request *request)
         watch_expire(watch);
         return;
     }
-    audience_join(watch);
+    watch_index_add(&watch->index_entry, watch, request);
     aim(watch, store_change_after(request->collection, watch->cursor));
     int64_t seconds = 0;
     request_integer(request, "timeoutSeconds", &seconds);
@@ -349,7 +361,7 @@ static void offer(struct watch *watch, const struct change *change)
 
 void watches_offer(const struct change *change)
 {
-    audience_visit(change, offer);
+    watch_index_visit(change, offer);
 }
 
 void watches_notice_loss(struct collection *collection)

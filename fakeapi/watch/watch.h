@@ -12,7 +12,8 @@
  */
 #pragma once
 
-#include "fakeapi/faults/faults.h"
+#include "fakeapi/watch/delivery.h"
+#include "fakeapi/watch/index.h"
 
 /* No more is rendered while this many bytes are unsent. */
 enum { WATCH_UNSENT = 64 * 1024 };
@@ -53,9 +54,9 @@ struct watch {
     nanoseconds progressed;
 
     struct timer wake, bookmark, timeout, unshuffle;
-    struct audience *audience;
+    struct watch_index_entry index_entry;
     bool is_blocked; /* whether it is in that list */
-    LIST_ENTRY(watch) of_collection, of_audience, of_blocked;
+    LIST_ENTRY(watch) of_collection, of_blocked;
     TAILQ_ENTRY(watch) of_server;
 };
 
@@ -91,10 +92,13 @@ void watches_wake(struct fakeapi *api);
 /* Ends those whose resource has lost its definition. */
 void watches_end_unserved(struct collection *collection);
 
-/* Each frees the watch: at its proper end; telling its client to list again; breaking the stream.
- */
+/* Ends its response, and frees it. */
 void watch_finish(struct watch *watch);
+
+/* Tells its client to list again, and frees it. */
 void watch_expire(struct watch *watch);
+
+/* Breaks its stream, and frees it. */
 void watch_cut(struct watch *watch);
 
 /* Whether a fault is holding an event back until further notice. */

@@ -1,0 +1,16 @@
+/* A relay's bytes: its request upstream, and an answer that passes untouched. */
+#pragma once
+
+#include "fakeapi/proxy/relay.h"
+
+/* Sends the request, for `target`. `step` is called as its answer comes in. */
+void relay_send(struct relay *relay, const char *target);
+
+/* Starts the client's response with the status and the headers of the upstream one. */
+void relay_copy_head(struct relay *relay, bool is_decompressed);
+
+/* Whether it asks for a stream that only its two ends understand, and that may have no end. */
+bool relay_is_opaque(const struct request *request);
+
+/* Takes the request, and passes on the bytes of its answer as they come. */
+void relay_pass_through(struct relay *relay);
