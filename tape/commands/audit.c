@@ -338,7 +338,9 @@ static void take_unanswered(struct audit *audit, const struct audit_entry *entry
     if (entry->verb == AUDIT_UPDATE && is_another && is_stored_object(entry->request) &&
         !text_is(entry->subresource, "scale") &&
         known == find_object(audit, entry->storage, entry->request)) {
-        take_object(audit, entry, known, entry->request, is_gone_after(entry, entry->request));
+        AUTO_BUFFER sent = {0};
+        audit_write_updated(entry, &sent);
+        take_object(audit, entry, known, buffer_text(&sent), is_gone_after(entry, entry->request));
     } else if (entry->verb == AUDIT_CREATE) {
         /* A dump has it, unless that was taken before this began. */
         if (!exists(known) || known->dumped + SECOND <= entry->received)

@@ -5,16 +5,31 @@
 
 /* How kube-apiserver begins each event. */
 #define EVENT_START "{\"kind\":\"Event\",\"apiVersion\":\"audit.k8s.io/"
+/* And each batch that it sends to a webhook. */
+#define BATCH_START "{\"kind\":\"EventList\",\"apiVersion\":\"audit.k8s.io/"
 
 typedef bool export_reader(struct audit_log *log, struct text value, struct text member,
                            struct error *error);
 
-bool audit_is_in_line(struct text line)
+/* Whether a line that is not JSON holds a part of an audit event. */
+static bool audit_is_in_line(struct text line)
 {
     static const char *const words[] = {"auditID",      "stageTimestamp", "audit.k8s.io/",
                                         "protoPayload", "AuditId",        "kube-audit"};
     ARRAY_EACH (word, words)
         if (text_contains(line, *word))
+            return true;
+    return false;
+}
+
+bool audit_may_own_line(struct text line)
+{
+    bool names_type = text_contains(line, "\"kind\"") || text_contains(line, "\"apiVersion\"");
+    if (!names_type || audit_is_in_line(line))
+        return true;
+    const struct text starts[] = {TEXT(EVENT_START), TEXT(BATCH_START)};
+    ARRAY_EACH (start, starts)
+        if (line.size < start->size && memcmp(line.data, start->data, line.size) == 0)
             return true;
     return false;
 }

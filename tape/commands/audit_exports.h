@@ -13,5 +13,5 @@ bool audit_read_export(struct audit_log *log, struct text value, struct error *e
  * short. Any other line is counted as foreign. */
 bool audit_read_line(struct audit_log *log, struct text line, struct error *error);
 
-/* Whether a line that is not JSON holds a part of an audit event. */
-bool audit_is_in_line(struct text line);
+/* Whether a line that is not JSON may be a part of an audit log's, and not of another object. */
+bool audit_may_own_line(struct text line);

@@ -139,6 +139,24 @@ static tree *written(struct inference *inference, tree *target, const struct typ
     return json_object_get(is_strategic ? patched : merged);
 }
 
+/* The server never stores a Secret's stringData. */
+static void move_string_data(const struct audit_entry *entry, tree *object)
+{
+    if (text_is(entry->storage, "secrets"))
+        secret_complete(NULL, object);
+}
+
+void audit_write_updated(const struct audit_entry *entry, struct buffer *out)
+{
+    if (!json_get(entry->request, "stringData").size) {
+        buffer_append(out, entry->request);
+        return;
+    }
+    AUTO_TREE *object = tree_parse(entry->request);
+    move_string_data(entry, object);
+    tree_print(out, object);
+}
+
 static void write_object(struct inference *inference)
 {
     const struct audit_entry *entry = inference->entry;
@@ -153,6 +171,7 @@ static void write_object(struct inference *inference)
         inference->certainty = UNKNOWN;
         return;
     }
+    move_string_data(entry, result);
     adopt_all(result, SERVER_PATHS, inference->old);
     if (text_in_list(entry->subresource, "status,approval"))
         adopt_all(result, "spec", inference->old);

@@ -16,6 +16,9 @@ enum certainty {
 enum certainty audit_apply(const struct catalog *catalog, const struct audit_entry *entry,
                            struct text before, struct buffer *after);
 
+/* Appends the object that an update has sent, as the server stores it. */
+void audit_write_updated(const struct audit_entry *entry, struct buffer *out);
+
 /* Whether finalizers or a grace period keep an object that is being deleted. */
 bool audit_lingers(struct text object);
 

@@ -294,7 +294,7 @@ static bool import_line(void *context, struct text line, size_t number, struct e
     if (has_watch_events(importer) || !check_format(line, error))
         return false;
     /* An object that is cut short is a damaged dump. */
-    if (!has_audit_log(importer) && text_starts(line, "{") && !audit_is_in_line(line))
+    if (!has_audit_log(importer) && text_starts(line, "{") && !audit_may_own_line(line))
         return false;
     if (!importer->stray_line) {
         importer->stray_line = number;

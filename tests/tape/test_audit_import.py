@@ -290,6 +290,16 @@ def test_an_entry_may_be_cut_short_anywhere():
         assert [resource for resource, _ in reasons()] == ["pods"] * (not is_usable), size
 
 
+@pytest.mark.parametrize("wrap", [lambda event: event, gke, aks], ids=["plain", "gke", "aks"])
+def test_so_may_the_first(wrap: Callable[[Json], Json]) -> None:
+    whole = line(wrap(created(0.5, pod("lost"), 9, annotations={"a": "b"})))
+    for part in (whole[:1], whole[:12], whole[:30], whole[whole.rindex('{"') :], whole[150:]):
+        imports(f"{part}\n{lines(list(map(wrap, STORY)))}")
+        assert events() == TOLD, part
+        if whole.startswith(part):
+            assert reasons() == [("pods", "an entry of the audit log is cut short")], part
+
+
 def test_what_is_left_of_an_entry_is_used_and_a_whole_copy_is_better():
     web = stored(pod("web"), 1)
     deletion = line(entry(2, "delete", "pods/web", {"gracePeriodSeconds": 0}, web))
@@ -380,6 +390,20 @@ def test_a_custom_resource_is_no_review_by_its_name():
     reference = {"resource": "reviews", "apiGroup": "example.com", "apiVersion": "v1"}
     imports([created(1, review, 1, objectRef=reference)])
     assert events() == [("ADDED", "r")]
+
+
+@pytest.mark.parametrize("way", ["merge patch", "JSON patch", "update", "first seen"])
+def test_the_string_data_of_a_write_becomes_data(way: str) -> None:
+    secret = manifest("Secret", "s", metadata={"namespace": "default"}, data={"a": "b25l"})
+    more = {"stringData": {"b": "two"}}
+    verb, body = {
+        "merge patch": ("patch", more),
+        "JSON patch": ("patch", [{"op": "add", "path": "/stringData", "value": {"b": "two"}}]),
+    }.get(way, ("update", stored(secret, 1) | more))
+    earlier = [] if way == "first seen" else [created(1, secret, 1)]
+    imports([*earlier, entry(2, verb, "secrets/s", body, level="Request")])
+    assert set(state()["s"]["data"]) == {"a", "b"}
+    assert "stringData" not in state()["s"]
 
 
 def test_a_patch_is_applied_before_redaction_and_its_result_is_redacted():
