@@ -14,6 +14,9 @@ struct fold;
 struct fold *fold_new(struct tape_writer *writer, nanoseconds time, uint64_t record,
                       struct error *error);
 
+/* Removes the file that a fold of this tape has left, if its process was killed. */
+void fold_remove_leftover(const struct tape_writer *writer);
+
 /* Before the end, this leaves the tape as it was. */
 void fold_free(struct fold *fold);
 

@@ -12,6 +12,7 @@ sources = files(
   'commands/input.c',
   'commands/log.c',
   'filter.c',
+  'format/file.c',
   'format/fold.c',
   'format/layout.c',
   'format/ledger.c',

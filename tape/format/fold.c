@@ -1,10 +1,21 @@
 #include "tape/fold.h"
 
 #include "common/json/write.h"
+#include "common/os/file.h"
 #include "tape/format/ledger.h"
+#include "tape/format/reader.h"
+#include "tape/format/writer.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 struct fold {
     struct tape_writer *writer, *draft;
+    char *target; /* the real path of the tape, which the draft is to get */
     struct tape_reader *reader;
     nanoseconds time;
     uint64_t record;
@@ -27,17 +38,73 @@ void fold_free(struct fold *fold)
     ledger_free(&fold->ledger);
     buffer_free(&fold->ready);
     free(fold->revisions.items);
+    free(fold->target);
     free(fold);
+}
+
+/* The caller frees it. */
+static char *real_path_of(const struct tape_writer *writer)
+{
+    const char *path = tape_file_of(writer)->path;
+    char *real = realpath(path, NULL);
+    return real ? real : string_copy(path);
+}
+
+/* Whether it is what a killed writer leaves: an empty file, or a tape that was never closed. */
+static bool is_leftover(const char *path, const struct stat *status)
+{
+    if (!S_ISREG(status->st_mode))
+        return false;
+    struct error ignored;
+    struct tape_reader *reader = tape_open(path, &ignored);
+    bool is_abandoned = reader && !tape_facts(reader)->is_closed && !tape_facts(reader)->has_writer;
+    tape_reader_free(reader);
+    return is_abandoned || !status->st_size;
+}
+
+/* TAPE.folding; or TAPE.folding-2 and so on, if another kind of file has that name. A leftover
+ * that has it is removed. The caller frees it. */
+static char *clear_draft_path(const char *target)
+{
+    char *path = string_format("%s.folding", target);
+    struct stat status;
+    for (int number = 2; lstat(path, &status) == 0; number++) {
+        if (is_leftover(path, &status) && unlink(path) == 0)
+            break;
+        string_replace(&path, string_format("%s.folding-%d", target, number));
+    }
+    return path;
+}
+
+void fold_remove_leftover(const struct tape_writer *writer)
+{
+    AUTO_FREE char *target = real_path_of(writer);
+    free(clear_draft_path(target));
+}
+
+static bool begin(struct fold *fold, struct error *error)
+{
+    if (!tape_commit(fold->writer, 0, error))
+        return false;
+    fold->reader = tape_open(tape_file_of(fold->writer)->path, error);
+    if (!fold->reader || !tape_seek_before(fold->reader, fold->time, fold->record, error))
+        return false;
+    fold->target = real_path_of(fold->writer);
+    AUTO_FREE char *path = clear_draft_path(fold->target);
+    fold->draft = tape_create_like(fold->writer, path, error);
+    if (!fold->draft)
+        return false;
+    tape_hurry(fold->draft);
+    return true;
 }
 
 struct fold *fold_new(struct tape_writer *writer, nanoseconds time, uint64_t record,
                       struct error *error)
 {
+    assert(tape_extent(writer).starting_records);
     struct fold *fold = NEW(struct fold);
     *fold = (struct fold){.writer = writer, .time = time, .record = record};
-    if (tape_commit(writer, 0, error) && (fold->reader = tape_open(tape_path(writer), error)) &&
-        tape_seek_before(fold->reader, time, record, error) &&
-        (fold->draft = tape_draft(writer, error)))
+    if (begin(fold, error))
         return fold;
     fold_free(fold);
     return NULL;
@@ -105,6 +172,41 @@ static enum tape_status take_one(struct fold *fold, struct error *error)
     return status;
 }
 
+/* False once either file has been moved or deleted. */
+static bool is_in_place(const struct fold *fold)
+{
+    const struct tape_file *old = tape_file_of(fold->writer), *draft = tape_file_of(fold->draft);
+    AUTO_FREE char *real = real_path_of(fold->writer);
+    return string_equal(real, fold->target) && tape_file_is_at(old, old->path) &&
+           tape_file_is_at(draft, draft->name);
+}
+
+static void sync_folder_of(const char *path)
+{
+    AUTO_FREE char *folder = path_beside(path, ".");
+    int descriptor = open(folder, O_RDONLY | O_CLOEXEC);
+    if (descriptor >= 0) {
+        fsync(descriptor);
+        close(descriptor);
+    }
+}
+
+static bool replace_tape(struct fold *fold, struct error *error)
+{
+    if (!tape_sync(fold->draft, tape_extent(fold->writer).end, error) ||
+        !tape_check(fold->writer, error))
+        return false;
+    if (!is_in_place(fold))
+        return true;
+    if (rename(tape_file_of(fold->draft)->name, fold->target) != 0)
+        return fail(error, "cannot replace %s: %s", tape_file_of(fold->writer)->path,
+                    strerror(errno));
+    sync_folder_of(fold->target);
+    tape_take_over(fold->writer, fold->draft);
+    fold->draft = NULL;
+    return true;
+}
+
 enum tape_status fold_step(struct fold *fold, nanoseconds budget, struct error *error)
 {
     nanoseconds deadline = time_monotonic() + budget;
@@ -115,19 +217,13 @@ enum tape_status fold_step(struct fold *fold, nanoseconds budget, struct error *
                 break;
             if (!tape_commit(fold->writer, 0, error) || !tape_refresh(fold->reader, error))
                 return TAPE_ERROR;
-            if (!tape_is_beside(fold->writer, fold->draft))
+            if (!is_in_place(fold))
                 return TAPE_END;
         } else if (time_monotonic() > deadline) {
             /* Little by little, so that the last step has no long wait for the disk. */
-            return tape_write_back(fold->draft, error) ? TAPE_RECORD : TAPE_ERROR;
+            tape_file_write_back(tape_file_of(fold->draft));
+            return tape_check(fold->draft, error) ? TAPE_RECORD : TAPE_ERROR;
         }
     }
-    if (status == TAPE_ERROR || !tape_complete_draft(fold->writer, fold->draft, error))
-        return TAPE_ERROR;
-    if (!tape_is_beside(fold->writer, fold->draft))
-        return TAPE_END;
-    if (!tape_replace(fold->writer, fold->draft, error))
-        return TAPE_ERROR;
-    fold->draft = NULL;
-    return TAPE_END;
+    return status != TAPE_ERROR && replace_tape(fold, error) ? TAPE_END : TAPE_ERROR;
 }

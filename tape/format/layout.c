@@ -71,34 +71,19 @@ bool tape_expand(struct text frame, struct buffer *plain)
     return true;
 }
 
-int tape_shed_pages(MDB_env *environment)
-{
-    MDB_envinfo map;
-    int code = mdb_env_info(environment, &map);
-    return code ? code : mdb_env_set_mapsize(environment, map.me_mapsize);
-}
-
-int tape_descriptor(MDB_env *environment)
-{
-    mdb_filehandle_t descriptor = -1;
-    mdb_env_get_fd(environment, &descriptor);
-    return descriptor;
-}
-
 /* The claim is a lock on this byte, which belongs to the open file rather than to the process. */
 enum { WRITER_BYTE = 1 };
 
-bool tape_claim(MDB_env *environment)
+bool tape_claim(int descriptor)
 {
-    int descriptor = tape_descriptor(environment);
     /* LMDB would let a child process inherit the file, and the claim with it. */
     fcntl(descriptor, F_SETFD, FD_CLOEXEC);
     struct flock lock = {.l_type = F_WRLCK, .l_start = WRITER_BYTE, .l_len = 1};
     return fcntl(descriptor, F_OFD_SETLK, &lock) == 0 || (errno != EAGAIN && errno != EACCES);
 }
 
-bool tape_is_claimed(MDB_env *environment)
+bool tape_is_claimed(int descriptor)
 {
     struct flock lock = {.l_type = F_RDLCK, .l_start = WRITER_BYTE, .l_len = 1};
-    return fcntl(tape_descriptor(environment), F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    return fcntl(descriptor, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }

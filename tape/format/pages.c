@@ -1,6 +1,6 @@
 #include "tape/format/pages.h"
 
-#include "common/base/memory.h"
+#include "tape/format/layout.h"
 
 #include <errno.h>
 #include <lmdb.h>
@@ -40,13 +40,14 @@ struct node {
     uint16_t key_size;
 };
 
-enum { BRANCH = 1, LEAF = 2, OVERFLOW = 4, NODE_OVERFLOWS = 1, TREE_FLAGS = 0x7e };
+enum { BRANCH = 1, LEAF = 2, OVERFLOW = 4, META = 8, NODE_OVERFLOWS = 1, TREE_FLAGS = 0x7e };
 enum { METAS = 2, SMALLEST_PAGE = 512, LARGEST_PAGE = 64 * 1024, DEEPEST_TREE = 32 };
 
 /* Pages that were freed by the transaction that added them are never written. */
 enum { MOST_UNWRITTEN = 1024 };
 
 #define NO_PAGE SIZE_MAX
+#define MAGIC 0xBEEFC0DE
 
 struct walk {
     int descriptor;
@@ -145,50 +146,94 @@ static bool check_overflow(struct walk *walk, size_t from, size_t first, struct 
            check_free_list(walk, first, key, (struct text){list, size});
 }
 
-static bool check_page(struct walk *walk, size_t from, size_t page, int depth);
+/* A branch or a leaf, read from the file. */
+struct page {
+    size_t number, nodes;
+    bool is_leaf;
+    struct page_head head;
+    char *bytes;
+};
 
-/* `rest` runs from the node to the end of its page. Adds the node's size to `used`. */
-static bool check_node(struct walk *walk, size_t page, int depth, struct text rest, size_t *used)
+static void page_free(struct page *page)
 {
-    struct node node;
-    if (rest.size < sizeof node)
-        return senseless(walk, page);
-    memcpy(&node, rest.data, sizeof node);
-    bool is_leaf = depth == 1;
-    size_t value_size = !is_leaf ? 0 : node.flags ? sizeof(size_t) : node.size;
-    size_t size = sizeof node + node.key_size + value_size;
-    if (size > rest.size || value_size > rest.size || (is_leaf && node.flags > NODE_OVERFLOWS))
-        return senseless(walk, page);
-    *used += size + size % 2;
-    struct text key = {rest.data + sizeof node, node.key_size};
-    struct text value = {key.data + key.size, value_size};
-    if (!is_leaf)
-        return check_page(walk, page, (size_t)((uint64_t)node.flags << 32 | node.size), depth - 1);
-    if (node.flags)
-        return check_overflow(walk, page, word_at(value.data), key, node.size);
-    return !walk->is_in_free_tree || check_free_list(walk, page, key, value);
+    free(page->bytes);
 }
 
-static bool check_page(struct walk *walk, size_t from, size_t page, int depth)
+static bool read_page(const struct walk *walk, size_t number, int depth, struct page *page)
 {
-    size_t size = walk->page_size, used = 0;
-    AUTO_FREE char *bytes = memory_allocate(size);
-    if (!claim(walk, from, page, 1) || !read_at(walk, page * size, bytes, size))
+    size_t size = walk->page_size;
+    *page = (struct page){.number = number, .is_leaf = depth == 1, .bytes = memory_allocate(size)};
+    if (!read_at(walk, number * size, page->bytes, size))
         return false;
-    struct page_head head;
-    memcpy(&head, bytes, sizeof head);
-    if (head.number != page || head.kind != (depth == 1 ? LEAF : BRANCH) || head.lower % 2 ||
-        head.lower <= sizeof head || head.lower > head.upper || head.upper > size)
-        return senseless(walk, page);
-    for (size_t at = sizeof head; at < head.lower; at += sizeof(uint16_t)) {
-        uint16_t offset;
-        memcpy(&offset, bytes + at, sizeof offset);
-        if (offset < head.upper || offset >= size || offset % 2)
-            return senseless(walk, page);
-        if (!check_node(walk, page, depth, (struct text){bytes + offset, size - offset}, &used))
+    struct page_head *head = &page->head;
+    memcpy(head, page->bytes, sizeof *head);
+    if (head->number != number || head->kind != (page->is_leaf ? LEAF : BRANCH) ||
+        head->lower % 2 || head->lower <= sizeof *head || head->lower > head->upper ||
+        head->upper > size)
+        return senseless(walk, number);
+    page->nodes = (head->lower - sizeof *head) / sizeof(uint16_t);
+    return true;
+}
+
+/* A node that is known to lie within its page. */
+struct entry {
+    struct text key;
+    struct text value; /* if it is in the page */
+    size_t child;      /* the page that a branch points to, or on which the value starts */
+    bool overflows;
+    size_t value_size, node_size;
+};
+
+static bool read_entry(const struct walk *walk, const struct page *page, size_t index,
+                       struct entry *entry)
+{
+    uint16_t offset;
+    struct node node;
+    memcpy(&offset, page->bytes + sizeof page->head + index * sizeof offset, sizeof offset);
+    if (offset < page->head.upper || offset + sizeof node > walk->page_size || offset % 2)
+        return senseless(walk, page->number);
+    memcpy(&node, page->bytes + offset, sizeof node);
+    size_t room = walk->page_size - offset;
+    size_t inline_size = !page->is_leaf ? 0 : node.flags ? sizeof(size_t) : node.size;
+    size_t size = sizeof node + node.key_size + inline_size;
+    if (size > room || inline_size > room || (page->is_leaf && node.flags > NODE_OVERFLOWS))
+        return senseless(walk, page->number);
+    const char *key = page->bytes + offset + sizeof node;
+    *entry = (struct entry){.key = {key, node.key_size},
+                            .value = {key + node.key_size, inline_size},
+                            .overflows = page->is_leaf && node.flags,
+                            .value_size = node.size,
+                            .node_size = size + size % 2};
+    if (!page->is_leaf)
+        entry->child = (size_t)((uint64_t)node.flags << 32 | node.size);
+    else if (entry->overflows)
+        entry->child = word_at(entry->value.data);
+    return true;
+}
+
+static bool check_value(struct walk *walk, size_t page, const struct entry *entry)
+{
+    if (entry->overflows)
+        return check_overflow(walk, page, entry->child, entry->key, entry->value_size);
+    return !walk->is_in_free_tree || check_free_list(walk, page, entry->key, entry->value);
+}
+
+static bool check_page(struct walk *walk, size_t from, size_t number, int depth)
+{
+    SCOPED(page_free) struct page page = {0};
+    if (!claim(walk, from, number, 1) || !read_page(walk, number, depth, &page))
+        return false;
+    size_t used = 0;
+    for (size_t i = 0; i < page.nodes; i++) {
+        struct entry entry = {0};
+        if (!read_entry(walk, &page, i, &entry))
+            return false;
+        used += entry.node_size;
+        if (page.is_leaf ? !check_value(walk, number, &entry)
+                         : !check_page(walk, number, entry.child, depth - 1))
             return false;
     }
-    return used == size - head.upper || senseless(walk, page);
+    return used == walk->page_size - page.head.upper || senseless(walk, number);
 }
 
 static bool check_tree(struct walk *walk, const struct tree *tree)
@@ -206,8 +251,22 @@ static bool out_of_order(const struct walk *walk)
     return fail(walk->error, "pages 0 and 1 do not agree on which of its states is the newest");
 }
 
+static bool is_meta(const struct meta *meta)
+{
+    return meta->head.kind & META && meta->magic == MAGIC && meta->version == 1;
+}
+
+bool pages_are_lmdb(int descriptor)
+{
+    struct meta meta;
+    return pread(descriptor, &meta, sizeof meta, 0) == sizeof meta && is_meta(&meta);
+}
+
 static bool read_metas(struct walk *walk)
 {
+    struct stat status = {0};
+    fstat(walk->descriptor, &status);
+    walk->file_size = (size_t)status.st_size;
     struct meta metas[METAS];
     if (!read_at(walk, 0, &metas[0], sizeof *metas))
         return false;
@@ -216,7 +275,7 @@ static bool read_metas(struct walk *walk)
         return senseless(walk, 0);
     if (!read_at(walk, size, &metas[1], sizeof *metas))
         return false;
-    if (metas[1].free.page_size != size)
+    if (!is_meta(&metas[1]) || metas[1].free.page_size != size)
         return senseless(walk, 1);
     size_t newer = metas[0].transaction < metas[1].transaction;
     walk->state = metas[newer];
@@ -231,12 +290,7 @@ static bool read_metas(struct walk *walk)
 
 bool pages_check(int descriptor, bool is_thorough, struct error *error)
 {
-    struct stat status = {0};
-    fstat(descriptor, &status);
-    struct walk walk = {.descriptor = descriptor,
-                        .is_thorough = is_thorough,
-                        .file_size = (size_t)status.st_size,
-                        .error = error};
+    struct walk walk = {.descriptor = descriptor, .is_thorough = is_thorough, .error = error};
     if (!read_metas(&walk))
         return false;
     AUTO_FREE bool *is_claimed = memory_check(calloc(walk.state.last_page + 1, sizeof(bool)));
@@ -248,6 +302,64 @@ bool pages_check(int descriptor, bool is_thorough, struct error *error)
                          ? walk.other.values.root == NO_PAGE
                          : walk.last_list == walk.state.transaction && walk.follows_other;
     return is_newest || out_of_order(&walk);
+}
+
+/* LMDB's order of keys. */
+static bool is_after(struct text key, struct text other)
+{
+    int order = memcmp(key.data, other.data, MIN(key.size, other.size));
+    return order ? order > 0 : key.size > other.size;
+}
+
+/* The last one whose key is not after `key`, or else the first. */
+static bool find_entry(const struct walk *walk, const struct page *page, struct text key,
+                       struct entry *entry)
+{
+    size_t low = 0, high = page->nodes;
+    while (low + 1 < high) {
+        size_t middle = low + (high - low) / 2;
+        if (!read_entry(walk, page, middle, entry))
+            return false;
+        if (is_after(entry->key, key))
+            high = middle;
+        else
+            low = middle;
+    }
+    return read_entry(walk, page, low, entry);
+}
+
+static bool read_value(const struct walk *walk, const struct entry *entry, struct buffer *value)
+{
+    if (!entry->overflows) {
+        buffer_append(value, entry->value);
+        return true;
+    }
+    size_t offset = entry->child * walk->page_size + sizeof(struct page_head);
+    if (entry->child > walk->state.last_page || entry->value_size > LARGEST_BLOCK)
+        return senseless(walk, entry->child);
+    if (!read_at(walk, offset, buffer_reserve(value, entry->value_size), entry->value_size))
+        return false;
+    buffer_commit(value, entry->value_size);
+    return true;
+}
+
+bool pages_get(int descriptor, struct text key, struct buffer *value, struct error *error)
+{
+    struct walk walk = {.descriptor = descriptor, .error = error};
+    buffer_truncate(value, 0);
+    if (!read_metas(&walk))
+        return false;
+    size_t number = walk.state.values.root;
+    for (int depth = walk.state.values.depth; depth > 0; depth--) {
+        SCOPED(page_free) struct page page = {0};
+        struct entry entry = {0};
+        if (!read_page(&walk, number, depth, &page) || !find_entry(&walk, &page, key, &entry))
+            return false;
+        if (page.is_leaf && text_equal(entry.key, key))
+            return read_value(&walk, &entry, value);
+        number = entry.child;
+    }
+    return fail(error, "it is missing");
 }
 
 struct meta_copy pages_copy_metas(int descriptor)

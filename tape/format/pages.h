@@ -1,4 +1,6 @@
-/* Checks LMDB's own structures, which LMDB trusts and no checksum covers.
+/* Reads and checks LMDB's pages. LMDB trusts them and no checksum covers them, so it would fault on
+ * a page that is damaged, or that a writer is using again. Here each is copied from the file and
+ * checked before use. LMDB itself only writes, and only to a file that has passed `pages_check`.
  *
  * Pages 0 and 1 are meta pages. Each names a state: a transaction's number, and the roots of the
  * tree of values and the tree of free pages. LMDB opens the one with the higher number. The pages
@@ -11,7 +13,15 @@
  */
 #pragma once
 
+#include "common/base/buffer.h"
 #include "common/base/error.h"
+
+/* Whether the file starts with a meta page. */
+bool pages_are_lmdb(int descriptor);
+
+/* Replaces `value` with the key's in the newest state. The result says nothing if a writer has
+ * committed meanwhile. */
+bool pages_get(int descriptor, struct text key, struct buffer *value, struct error *error);
 
 /* `is_thorough` adds what only a writer relies on, at the cost of a read for each block. A failure
  * says nothing if a writer has committed meanwhile. */

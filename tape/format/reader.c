@@ -1,26 +1,27 @@
+#include "tape/format/reader.h"
+
 #include "common/json/scan.h"
 #include "tape/format/pages.h"
 #include "tape/format/remains.h"
 
+#include <assert.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
-#include <setjmp.h>
-#include <signal.h>
 #include <sys/stat.h>
+#include <unistd.h>
 #include <zstd.h>
 
 struct tape_reader {
     char *path;
-    MDB_env *environment;
-    MDB_txn *transaction;
-    struct remains *remains; /* in place of those two, when salvaging */
+    int descriptor;
+    struct remains *remains; /* in place of the pages, when salvaging */
     struct tape_facts facts;
     struct buffer stored, block;
     struct text unread; /* of the block */
     uint64_t block_start, next;
     uint32_t streams;
     bool skims;
-    size_t mapped; /* bytes read since the file was last mapped */
     /* After a seek: the records to recall, how many have been, and where reading goes on. */
     places recalled;
     size_t recall_count;
@@ -28,92 +29,20 @@ struct tape_reader {
     bool must_jump;
 };
 
-enum { MOST_MAPPED = 4 * 1024 * 1024 };
-
 #define ADVICE "; `kubetape tape cut --salvage` keeps what is whole"
-
-/* LMDB faults or aborts on pages that are damaged before they are checked, or after. That lands
- * here. */
-static sigjmp_buf escape;
-
-static void leave_lmdb(UNUSED int signal)
-{
-    siglongjmp(escape, 1); /* NOLINT(bugprone-signal-handler): LMDB's readers hold no lock */
-}
-
-static void on_assertion(UNUSED MDB_env *environment, UNUSED const char *message)
-{
-    leave_lmdb(SIGABRT);
-}
-
-static int guarded(int (*step)(struct tape_reader *reader, struct text key),
-                   struct tape_reader *reader, struct text key)
-{
-    static const int signals[] = {SIGBUS, SIGSEGV, SIGFPE};
-    struct sigaction ours = {.sa_handler = leave_lmdb}, theirs[COUNT(signals)];
-    for (size_t i = 0; i < COUNT(signals); i++)
-        sigaction(signals[i], &ours, &theirs[i]);
-    volatile int code = MDB_CORRUPTED;
-    if (sigsetjmp(escape, 1) == 0)
-        code = step(reader, key);
-    for (size_t i = 0; i < COUNT(signals); i++)
-        sigaction(signals[i], &theirs[i], NULL);
-    return code;
-}
-
-static int open_environment(struct tape_reader *reader, UNUSED struct text key)
-{
-    int code = mdb_env_create(&reader->environment);
-    if (code)
-        return code;
-    mdb_env_set_assert(reader->environment, on_assertion);
-    mdb_env_set_mapsize(reader->environment, reader->facts.bytes);
-    return mdb_env_open(reader->environment, reader->path, TAPE_OPEN_FLAGS | MDB_RDONLY, 0);
-}
-
-static int copy_value(struct tape_reader *reader, struct text key)
-{
-    MDB_env *environment = reader->environment;
-    int code = reader->mapped > MOST_MAPPED ? tape_shed_pages(environment) : 0;
-    if (code)
-        return code;
-    reader->mapped = reader->mapped > MOST_MAPPED ? 0 : reader->mapped;
-    code = mdb_txn_begin(environment, NULL, MDB_RDONLY, &reader->transaction);
-    if (code == MDB_MAP_RESIZED && !(code = mdb_env_set_mapsize(environment, 0))) /* it has grown */
-        code = mdb_txn_begin(environment, NULL, MDB_RDONLY, &reader->transaction);
-    MDB_dbi database;
-    MDB_val name = tape_value(key), value;
-    if (code || (code = mdb_dbi_open(reader->transaction, NULL, 0, &database)) ||
-        (code = mdb_get(reader->transaction, database, &name, &value)))
-        return code;
-    if (value.mv_size > LARGEST_BLOCK)
-        return MDB_CORRUPTED;
-    /* Byte by byte, so that a wild pointer faults here and not inside a sanitizer's memcpy. */
-    const volatile char *from = value.mv_data;
-    char *to = buffer_reserve(&reader->stored, value.mv_size);
-    for (size_t i = 0; i < value.mv_size; i++)
-        to[i] = from[i];
-    buffer_commit(&reader->stored, value.mv_size);
-    reader->mapped += value.mv_size;
-    return 0;
-}
 
 /* Into `reader->stored`. It takes no lock, which a stopped reader would keep from the writer. So
  * what it has read counts only if no commit came in between. */
-static int fetch(struct tape_reader *reader, struct text key)
+static bool fetch(struct tape_reader *reader, struct text key, struct error *error)
 {
-    int descriptor = tape_descriptor(reader->environment);
     struct meta_copy before;
-    int code;
+    struct error flaw;
+    bool is_read;
     do {
-        before = pages_copy_metas(descriptor);
-        buffer_truncate(&reader->stored, 0);
-        code = guarded(copy_value, reader, key);
-        if (reader->transaction)
-            mdb_txn_abort(reader->transaction);
-        reader->transaction = NULL;
-    } while (pages_have_changed(descriptor, &before));
-    return code;
+        before = pages_copy_metas(reader->descriptor);
+        is_read = pages_get(reader->descriptor, key, &reader->stored, &flaw);
+    } while (pages_have_changed(reader->descriptor, &before));
+    return is_read || fail(error, "%s", flaw.message);
 }
 
 static bool expand(struct text frame, struct buffer *plain, struct error *error)
@@ -127,11 +56,7 @@ static bool expand(struct text frame, struct buffer *plain, struct error *error)
 static bool fetch_plain(struct tape_reader *reader, struct text key, struct buffer *plain,
                         struct error *error)
 {
-    int code = fetch(reader, key);
-    if (code)
-        return fail(error, "%s",
-                    code == MDB_NOTFOUND ? "it is missing" : "its pages cannot be read");
-    return expand(buffer_text(&reader->stored), plain, error);
+    return fetch(reader, key, error) && expand(buffer_text(&reader->stored), plain, error);
 }
 
 /* Ends a message about damage. */
@@ -157,7 +82,7 @@ static bool fetch_document(struct tape_reader *reader, struct text key, struct b
 static bool check_pages(struct tape_reader *reader, bool is_thorough, struct error *error)
 {
     enum { MOST_WALKS = 10 };
-    int descriptor = tape_descriptor(reader->environment);
+    int descriptor = reader->descriptor;
     for (int walk = 0; walk < MOST_WALKS; walk++) {
         struct meta_copy before = pages_copy_metas(descriptor);
         struct error flaw;
@@ -176,7 +101,7 @@ bool tape_check_pages(struct tape_reader *reader, struct error *error)
     return check_pages(reader, true, error);
 }
 
-static bool measure_file(struct tape_reader *reader, struct error *error)
+static bool open_file(struct tape_reader *reader, struct error *error)
 {
     const char *path = reader->path;
     struct stat status;
@@ -186,29 +111,24 @@ static bool measure_file(struct tape_reader *reader, struct error *error)
         return fail(error, "%s is not a tape: it is %s", path,
                     S_ISREG(status.st_mode) ? "empty" : "not a regular file");
     reader->facts.bytes = (uint64_t)status.st_size;
-    return true;
+    reader->descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    return reader->descriptor >= 0 || fail(error, "cannot read %s: %s", path, strerror(errno));
 }
 
-static bool open_file(struct tape_reader *reader, struct error *error)
+static bool check_format(struct tape_reader *reader, struct error *error)
 {
     const char *path = reader->path;
-    int code = guarded(open_environment, reader, NO_TEXT);
-    if (code == EACCES || code == EMFILE || code == ENFILE)
-        return fail(error, "cannot read %s: %s", path, strerror(code));
-    if (code == MDB_INVALID)
+    if (!pages_are_lmdb(reader->descriptor))
         return fail(error,
                     "%s is not a tape, or its first pages are damaged; `kubetape tape import` "
                     "makes one from JSON lines, and `kubetape tape cut --salvage` keeps what is "
                     "whole",
                     path);
-    if (code)
-        return fail(error, "%s is damaged in its first pages (%s)" ADVICE, path,
-                    mdb_strerror(code));
     if (!check_pages(reader, false, error))
         return false;
     int64_t version = 0;
-    if (fetch(reader, KEY_VERSION) || !text_to_integer(buffer_text(&reader->stored), &version) ||
-        version < 1)
+    if (!fetch(reader, KEY_VERSION, error) ||
+        !text_to_integer(buffer_text(&reader->stored), &version) || version < 1)
         return fail(error, "%s is not a tape, or is damaged in its format version", path);
     return version == TAPE_VERSION ||
            fail(error,
@@ -220,7 +140,7 @@ static bool read_summary(struct tape_reader *reader, struct error *error)
 {
     struct tape_facts *facts = &reader->facts;
     AUTO_BUFFER stored = {0};
-    facts->has_writer = tape_is_claimed(reader->environment);
+    facts->has_writer = tape_is_claimed(reader->descriptor);
     if (!fetch_document(reader, KEY_SUMMARY, &stored, error))
         return false;
     struct text summary = buffer_text(&stored);
@@ -232,11 +152,18 @@ static bool read_summary(struct tape_reader *reader, struct error *error)
     return true;
 }
 
-struct tape_reader *tape_open(const char *path, struct error *error)
+static struct tape_reader *reader_new(const char *path)
 {
     struct tape_reader *reader = NEW(struct tape_reader);
     reader->path = string_copy(path);
-    if (measure_file(reader, error) && open_file(reader, error) &&
+    reader->descriptor = -1;
+    return reader;
+}
+
+struct tape_reader *tape_open(const char *path, struct error *error)
+{
+    struct tape_reader *reader = reader_new(path);
+    if (open_file(reader, error) && check_format(reader, error) &&
         fetch_document(reader, KEY_HEADER, &reader->facts.header, error) &&
         read_summary(reader, error))
         return reader;
@@ -246,10 +173,10 @@ struct tape_reader *tape_open(const char *path, struct error *error)
 
 struct tape_reader *tape_salvage(const char *path, struct error *error)
 {
-    struct tape_reader *reader = NEW(struct tape_reader);
-    reader->path = string_copy(path);
-    if (measure_file(reader, error) &&
-        (reader->remains = remains_find(path, &reader->facts, error)))
+    struct tape_reader *reader = reader_new(path);
+    if (open_file(reader, error))
+        reader->remains = remains_find(reader->descriptor, path, &reader->facts, error);
+    if (reader->remains)
         return reader;
     tape_reader_free(reader);
     return NULL;
@@ -259,8 +186,8 @@ void tape_reader_free(struct tape_reader *reader)
 {
     if (!reader)
         return;
-    if (reader->environment)
-        mdb_env_close(reader->environment);
+    if (reader->descriptor >= 0)
+        close(reader->descriptor);
     remains_free(reader->remains);
     buffer_free(&reader->facts.header);
     buffer_free(&reader->stored);
@@ -278,7 +205,8 @@ const struct tape_facts *tape_facts(const struct tape_reader *reader)
 static bool load_block(struct tape_reader *reader, uint64_t start, struct error *error)
 {
     struct numbered_key key = tape_key(KEY_BLOCK, start);
-    reader->block_start = reader->next = start;
+    reader->block_start = start;
+    reader->next = start;
     if (reader->remains ? !expand(remains_block(reader->remains, start), &reader->block, error)
                         : !fetch_plain(reader, KEY_TEXT(key), &reader->block, error))
         return fail_within(error, "the block that starts there");
@@ -294,8 +222,11 @@ static bool take_record(struct tape_reader *reader, struct record *record, struc
 
 static bool check_record(struct tape_reader *reader, struct record *record, struct error *error)
 {
-    if (record->type == RECORD_RESOURCE && record->stream != reader->streams++)
-        return fail(error, "its stream is out of turn");
+    if (record->type == RECORD_RESOURCE) {
+        if (record->stream != reader->streams)
+            return fail(error, "its stream is out of turn");
+        reader->streams++;
+    }
     bool needs_stream =
         record_is_event(record) || record->type == RECORD_GAP || record->type == RECORD_MARK;
     if (record->type < RECORD_RESOURCE || record->type > RECORD_MARK || record->time < 0 ||
@@ -342,9 +273,10 @@ static bool find_next(struct tape_reader *reader, struct error *error)
     if (!reader->must_jump)
         return true;
     reader->must_jump = tape_is_recalling(reader);
-    return jump(reader,
-                reader->must_jump ? reader->recalled.items[reader->recall_count++] : reader->rest,
-                error);
+    if (!reader->must_jump)
+        return jump(reader, reader->rest, error);
+    struct place place = reader->recalled.items[reader->recall_count++];
+    return jump(reader, place, error);
 }
 
 enum tape_status tape_read(struct tape_reader *reader, struct record *record, struct error *error)
@@ -383,7 +315,8 @@ void tape_revisit(struct tape_reader *reader, places recalled, struct place rest
 {
     free(reader->recalled.items);
     reader->recalled = recalled;
-    reader->recall_count = reader->streams = 0;
+    reader->recall_count = 0;
+    reader->streams = 0;
     reader->rest = rest;
     reader->must_jump = true;
 }
@@ -413,6 +346,7 @@ static bool load_index(struct tape_reader *reader, uint64_t number, struct buffe
 bool tape_seek_before(struct tape_reader *reader, nanoseconds time, uint64_t record,
                       struct error *error)
 {
+    assert(!reader->next && !reader->must_jump);
     AUTO_BUFFER room = {0};
     struct index index;
     uint64_t usable = 0; /* so many indexes are early enough */
@@ -420,7 +354,10 @@ bool tape_seek_before(struct tape_reader *reader, nanoseconds time, uint64_t rec
         uint64_t count = usable + (too_many - usable) / 2;
         if (!load_index(reader, count - 1, &room, &index, error))
             return false;
-        *(index.time <= time && index.next_record <= record ? &usable : &too_many) = count;
+        if (index.time <= time && index.next_record <= record)
+            usable = count;
+        else
+            too_many = count;
     }
     if (!usable)
         return true;

@@ -3,10 +3,7 @@
 #include "common/json/scan.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 #include <zstd.h>
 
 struct found_block {
@@ -24,7 +21,8 @@ struct remains {
 static void add_block(struct remains *remains, struct text frame, struct text plain)
 {
     struct found_block block = {.frame = frame};
-    block.start = block.end = tape_take_integer(&plain, BLOCK_HEAD);
+    block.start = tape_take_integer(&plain, BLOCK_HEAD);
+    block.end = block.start;
     for (struct record record; plain.size; block.end++) {
         if (!tape_take_record(&plain, &record) || !record.json.size)
             return; /* it is an index */
@@ -119,22 +117,6 @@ static void choose_blocks(struct remains *remains, struct tape_facts *facts)
     remains->blocks.count = kept;
 }
 
-static bool map_file(struct remains *remains, const char *path, struct error *error)
-{
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    struct stat status = {0};
-    void *map = descriptor >= 0 && fstat(descriptor, &status) == 0
-                    ? mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0)
-                    : MAP_FAILED;
-    if (map == MAP_FAILED)
-        error_set(error, "cannot read %s: %s", path, strerror(errno));
-    else
-        remains->file = (struct text){map, (size_t)status.st_size};
-    if (descriptor >= 0)
-        close(descriptor);
-    return map != MAP_FAILED;
-}
-
 static bool describe(struct remains *remains, const char *path, struct tape_facts *facts,
                      struct error *error)
 {
@@ -155,10 +137,17 @@ static bool describe(struct remains *remains, const char *path, struct tape_fact
                 path);
 }
 
-struct remains *remains_find(const char *path, struct tape_facts *facts, struct error *error)
+struct remains *remains_find(int descriptor, const char *path, struct tape_facts *facts,
+                             struct error *error)
 {
+    void *map = mmap(NULL, facts->bytes, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    if (map == MAP_FAILED) {
+        error_set(error, "cannot read %s: %s", path, strerror(errno));
+        return NULL;
+    }
     struct remains *remains = NEW(struct remains);
-    if (map_file(remains, path, error) && describe(remains, path, facts, error))
+    remains->file = (struct text){map, facts->bytes};
+    if (describe(remains, path, facts, error))
         return remains;
     remains_free(remains);
     return NULL;
@@ -168,8 +157,7 @@ void remains_free(struct remains *remains)
 {
     if (!remains)
         return;
-    if (remains->file.size)
-        munmap((void *)remains->file.data, remains->file.size);
+    munmap((void *)remains->file.data, remains->file.size);
     free(remains->blocks.items);
     buffer_free(&remains->summary);
     free(remains);

@@ -6,8 +6,10 @@
 
 struct remains;
 
-/* `facts` then describe the records up to the first that is lost. */
-struct remains *remains_find(const char *path, struct tape_facts *facts, struct error *error);
+/* `facts` must have the size of the file. They then describe the records up to the first that is
+ * lost. */
+struct remains *remains_find(int descriptor, const char *path, struct tape_facts *facts,
+                             struct error *error);
 void remains_free(struct remains *remains);
 
 /* The frame of the block that starts with this record, borrowed; or no text. */

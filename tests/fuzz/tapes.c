@@ -2,6 +2,7 @@
 #include "tape/commands/tapes.h"
 #include "common/base/random.h"
 #include "common/os/file.h"
+#include "tape/format/file.h"
 #include "tape/format/layout.h"
 #include "tests/fuzz/targets.h"
 

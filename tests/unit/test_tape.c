@@ -229,6 +229,32 @@ TEST(a_fold_never_replaces_a_file_that_took_the_place_of_its_tape)
     }
 }
 
+TEST(a_fold_removes_what_a_killed_one_left_and_no_other_file)
+{
+    struct error error;
+    AUTO_FREE char *folder = folder_create_temporary(&error);
+    AUTO_FREE char *path = string_format("%s/t.tape", folder);
+    AUTO_FREE char *notes = string_format("%s.folding", path);
+    AUTO_FREE char *closed = string_format("%s.folding-2", path);
+    AUTO_FREE char *leftover = string_format("%s.folding-3", path);
+    assert_true(file_write(notes, TEXT("precious"), 0600, &error));
+    assert_true(tape_close(begin(closed), 0, &error));
+    tape_release(begin(leftover));
+    struct tape_writer *writer = begin(path);
+    assert_true(commit_event(writer, 0));
+    struct fold *fold = fold_new(writer, SECOND, UINT64_MAX, &error);
+    assert_int_equal(fold_step(fold, NEVER, &error), TAPE_END);
+    fold_free(fold);
+    assert_int_equal(tape_extent(writer).starting_records, PREAMBLE + 1);
+    tape_release(writer);
+    AUTO_BUFFER kept = {0};
+    assert_true(file_read(notes, &kept, &error));
+    assert_string_equal(kept.data, "precious");
+    assert_holds(closed, 0);
+    assert_int_not_equal(access(leftover, F_OK), 0);
+    folder_remove(folder);
+}
+
 /* A stopped process stands still at any point, also between two of its reads. */
 static void (*interruption)(void);
 static int reads_left = -1;
@@ -278,6 +304,20 @@ TEST(a_reader_that_stands_still_anywhere_holds_nobody_up_and_reads_right)
     assert_true(round > 20);
 }
 
+/* As a file that is mapped would fault here, none is. */
+TEST(a_tape_that_is_emptied_under_a_reader_gives_an_error)
+{
+    struct error error;
+    AUTO_FREE char *folder = folder_create_temporary(&error);
+    AUTO_FREE char *path = string_format("%s/t.tape", folder);
+    tape_release(begin(path));
+    struct tape_reader *reader = tape_open(path, &error);
+    assert_int_equal(truncate(path, 0), 0);
+    assert_int_equal(count_events(reader, &error), REFUSED);
+    assert_non_null(strstr(error.message, "cut short"));
+    folder_remove(folder);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -286,7 +326,9 @@ int main(void)
         cmocka_unit_test(any_one_error_leaves_no_tape_that_could_be_made_again),
         cmocka_unit_test(any_one_error_in_a_fold_leaves_the_tape_as_it_was),
         cmocka_unit_test(a_reader_that_stands_still_anywhere_holds_nobody_up_and_reads_right),
+        cmocka_unit_test(a_tape_that_is_emptied_under_a_reader_gives_an_error),
         cmocka_unit_test(a_fold_never_replaces_a_file_that_took_the_place_of_its_tape),
+        cmocka_unit_test(a_fold_removes_what_a_killed_one_left_and_no_other_file),
         cmocka_unit_test(a_fold_without_room_leaves_the_tape_as_it_was)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,17 @@
+/* What the rest of the format needs of a reader, besides tape/tape.h. */
+#pragma once
+
+#include "tape/format/layout.h"
+
+/* Of the record that was read last. */
+struct place tape_place(const struct tape_reader *reader);
+
+/* As `tape_seek`, and to no index beyond that record. */
+bool tape_seek_before(struct tape_reader *reader, nanoseconds time, uint64_t record,
+                      struct error *error);
+
+/* Starts again: it recalls the records of `recalled`, which is taken, and goes on from `rest`. */
+void tape_revisit(struct tape_reader *reader, places recalled, struct place rest);
+
+/* Takes in what has been committed since it was opened. */
+bool tape_refresh(struct tape_reader *reader, struct error *error);
