@@ -3,6 +3,7 @@
 #include "common/kube/pod.h"
 #include "common/kube/selector.h"
 #include "fakeapi/codec/normalise.h"
+#include "fakeapi/resources/data.h"
 #include "fakeapi/resources/rules.h"
 #include "fakeapi/verbs/patch.h"
 
@@ -142,17 +143,18 @@ static tree *written(struct inference *inference, tree *target, const struct typ
 /* The server never stores a Secret's stringData. */
 static void move_string_data(const struct audit_entry *entry, tree *object)
 {
-    if (text_is(entry->storage, "secrets"))
+    if (text_is(entry->storage, "secrets") && tree_is_object(tree_get(object, "stringData")))
         secret_complete(NULL, object);
 }
 
 void audit_write_updated(const struct audit_entry *entry, struct buffer *out)
 {
-    if (!json_get(entry->request, "stringData").size) {
+    bool has_string_data = json_get(entry->request, "stringData").size > 0;
+    AUTO_TREE *object = has_string_data ? tree_parse(entry->request) : NULL;
+    if (!object) {
         buffer_append(out, entry->request);
         return;
     }
-    AUTO_TREE *object = tree_parse(entry->request);
     move_string_data(entry, object);
     tree_print(out, object);
 }
