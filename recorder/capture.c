@@ -6,6 +6,8 @@
 #include "common/kube/names.h"
 #include "recorder/problems.h"
 
+#include <assert.h>
+
 /* A server that is busy or restarting is not worth a warning at its first stumble. */
 enum { FAILURES_BEFORE_WARNING = 3 };
 enum { MOST_MISFITS = 3 };
@@ -233,6 +235,7 @@ static void on_list_end(void *context, struct text version)
 {
     struct capture *capture = context;
     go_on_listing(capture);
+    assert(capture->is_gap_marked || !capture->session->has_start);
     delete_unlisted(capture);
     on_bookmark(capture, version);
     if (!capture->has_listed && (!capture->is_ordered || !capture->session->has_start)) {

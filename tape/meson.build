@@ -8,6 +8,7 @@ sources = files(
   'commands/excerpt.c',
   'commands/export.c',
   'commands/import.c',
+  'commands/importer.c',
   'commands/info.c',
   'commands/input.c',
   'commands/log.c',

@@ -4,6 +4,8 @@
 #include "common/json/scan.h"
 #include "common/kube/names.h"
 
+#include <assert.h>
+
 /* The look-ahead: TIMELINE_AHEAD and the first of these, but never more than the second. */
 enum { AHEAD_BYTES = 8 * 1024 * 1024, MOST_BYTES = 128 * 1024 * 1024 };
 
@@ -18,10 +20,12 @@ static void add_stream(struct timeline *timeline, struct text json)
 
 static void enqueue(struct timeline *timeline, struct record record)
 {
+    assert(record.stream < timeline->streams.count);
     struct tape_stream *stream = timeline->streams.items[record.stream];
     struct timeline_event *event = memory_resize(NULL, sizeof *event + record.json.size, 1);
-    *event = (struct timeline_event){
-        .record = record, .stream = stream, .arrival = timeline->arrivals++};
+    *event =
+        (struct timeline_event){.record = record, .stream = stream, .arrival = timeline->arrivals};
+    timeline->arrivals++;
     event->record.json.data = memcpy(event->data, record.json.data, record.json.size);
     STAILQ_INSERT_TAIL(&stream->queue, event, link);
     timeline->buffered += record.json.size;
@@ -31,7 +35,9 @@ static void enqueue(struct timeline *timeline, struct record record)
 static struct timeline_event *dequeue(struct timeline *timeline, struct tape_stream *stream)
 {
     struct timeline_event *event = STAILQ_FIRST(&stream->queue);
+    assert(event && timeline->buffered >= event->record.json.size);
     STAILQ_REMOVE_HEAD(&stream->queue, link);
+    assert(STAILQ_EMPTY(&stream->queue) || STAILQ_FIRST(&stream->queue)->arrival > event->arrival);
     timeline->buffered -= event->record.json.size;
     if (stream->is_unordered)
         event->record.revision = 0;
@@ -104,7 +110,7 @@ static void apply(struct map *state, struct timeline_event *event)
         map_put(state, text_of(key), event);
 }
 
-static void fold(struct timeline *timeline, struct map *state)
+static void merge_into_start(struct timeline *timeline, struct map *state)
 {
     VECTOR_EACH (each, &timeline->streams) {
         struct tape_stream *stream = *each;
@@ -137,7 +143,8 @@ static struct timeline_event *take_next(struct timeline *timeline, nanoseconds u
         return NULL;
     bool is_overtaken = lowest && head_revision(lowest) < head_revision(earliest);
     struct timeline_event *event = dequeue(timeline, is_overtaken ? lowest : earliest);
-    event->offset = timeline->offset = offset;
+    event->offset = offset;
+    timeline->offset = offset;
     return event;
 }
 
@@ -153,9 +160,9 @@ static int compare_starting(const void *left, const void *right)
 static bool gather_start(struct timeline *timeline, struct error *error)
 {
     struct map state = {0};
-    fold(timeline, &state);
+    merge_into_start(timeline, &state);
     bool ok = look_ahead(timeline, error);
-    fold(timeline, &state);
+    merge_into_start(timeline, &state);
     for (struct timeline_event *event; ok && (event = take_next(timeline, timeline->from));) {
         apply(&state, event);
         ok = look_ahead(timeline, error);
@@ -197,7 +204,8 @@ static bool choose_span(struct timeline *timeline, struct error *error)
     const struct timeline_span *span = &timeline->span;
     const char *option = span->from_option ? span->from_option : "--from";
     timeline->length = MAX(tape_facts(timeline->reader)->end - timeline->start, 0);
-    nanoseconds length = timeline->until = MAX(timeline->length, MILLISECOND);
+    nanoseconds length = MAX(timeline->length, MILLISECOND);
+    timeline->until = length;
     if (!read_moment(timeline, option, span->from, &timeline->from, error) ||
         !read_moment(timeline, "--until", span->until, &timeline->until, error))
         return false;
@@ -271,8 +279,11 @@ void timeline_close(struct timeline *timeline)
 bool timeline_next(struct timeline *timeline, const struct timeline_event **event,
                    struct error *error)
 {
+    assert(timeline->is_ready);
+    nanoseconds previous = timeline->current ? timeline->current->offset : 0;
     free(timeline->current);
-    *event = timeline->current = NULL;
+    timeline->current = NULL;
+    *event = NULL;
     if (timeline->started < timeline->starting.count)
         timeline->current = timeline->starting.items[timeline->started++];
     else if (look_ahead(timeline, error))
@@ -280,6 +291,11 @@ bool timeline_next(struct timeline *timeline, const struct timeline_event **even
     else
         return false;
     *event = timeline->current;
+    if (*event) {
+        assert((*event)->offset >= previous && (*event)->offset <= timeline->until);
+        assert((*event)->is_start == ((*event)->offset == 0));
+        assert(!(*event)->is_start || (*event)->record.type == RECORD_ADDED);
+    }
     return true;
 }
 

@@ -1,5 +1,5 @@
-/* An audit log has requests and their answers, and no events. This keeps each object as the log
- * last showed it, unredacted, and works out what each write did to it. */
+#include "tape/commands/audit.h"
+
 #include "common/os/terminal.h"
 #include "tape/commands/audit_losses.h"
 #include "tape/commands/audit_requests.h"

@@ -1,5 +1,7 @@
 #include "tape/commands/audit_losses.h"
 
+#include "common/json/write.h"
+
 struct tally {
     long long counts[LOSS_KINDS];
     nanoseconds first, last;
