@@ -66,7 +66,7 @@ static void write_metrics(const struct metrics_endpoint *endpoint, struct buffer
                    time_seconds(tape.saved_until));
     metrics_single(out, NAME("folds_total"), METRIC_COUNTER,
                    "Times that old events were folded into the starting state.",
-                   (double)endpoint->retention->folds);
+                   (double)endpoint->retention->compactions);
     metrics_process(out);
 }
 

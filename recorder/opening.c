@@ -5,7 +5,7 @@
 #include "common/os/terminal.h"
 #include "recorder/capture.h"
 #include "recorder/problems.h"
-#include "tape/fold.h"
+#include "tape/compaction.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -138,7 +138,7 @@ bool opening_reopen_tape(struct session *session)
     progress_clear(&session->progress);
     if (!session->writer)
         return false;
-    fold_remove_leftover(session->writer);
+    compaction_remove_leftover(session->writer);
     struct text header = tape_extent(session->writer).header;
     struct text settings = json_get_word(header, "settings");
     if (!settings.size)

@@ -22,19 +22,20 @@ static void step(void *context)
     struct session *session = retention->session;
     /* Rather than overrun its limit, it lets the watches wait. */
     bool is_urgent = is_over(session, tape_extent(session->writer), 90);
-    enum tape_status status = fold_step(retention->fold, is_urgent ? NEVER : SLICE, session->error);
+    enum tape_status status =
+        compaction_step(retention->compaction, is_urgent ? NEVER : SLICE, session->error);
     if (status == TAPE_RECORD) {
         loop_refresh(session->loop);
         timer_after(session->clock, &retention->step, MILLISECOND);
         return;
     }
-    fold_free(retention->fold);
-    retention->fold = NULL;
-    retention->folds++;
+    compaction_free(retention->compaction);
+    retention->compaction = NULL;
+    retention->compactions++;
     if (status == TAPE_ERROR)
         session_give_up(session, OUTCOME_INCONCLUSIVE);
     else if (!is_over(session, tape_extent(session->writer), 75))
-        retention->folds_for_room = 0;
+        retention->compactions_for_room = 0;
 }
 
 void retention_check(struct retention *retention)
@@ -43,9 +44,10 @@ void retention_check(struct retention *retention)
     enum { HALVINGS = 3 };
     struct tape_extent extent = tape_extent(session->writer);
     bool needs_room = is_over(session, extent, 75);
-    if (retention->fold || !session->has_start || (!needs_room && !is_too_old(session, extent)))
+    if (retention->compaction || !session->has_start ||
+        (!needs_room && !is_too_old(session, extent)))
         return;
-    if (retention->folds_for_room > HALVINGS) {
+    if (retention->compactions_for_room > HALVINGS) {
         error_set(session->error,
                   "the cluster's state alone takes %lld KB, too much of --max-size; raise that, or "
                   "record less",
@@ -55,15 +57,15 @@ void retention_check(struct retention *retention)
     }
     /* For room, half of the events go; and all of them, if that has not helped. */
     uint64_t half = extent.starting_records + (extent.records - extent.starting_records + 1) / 2;
-    bool halves = needs_room && retention->folds_for_room < HALVINGS;
+    bool halves = needs_room && retention->compactions_for_room < HALVINGS;
     if (needs_room)
-        retention->folds_for_room++;
-    retention->fold =
-        fold_new(session->writer, needs_room ? NEVER : extent.end - session->options->keep,
-                 halves ? half : UINT64_MAX, session->error);
+        retention->compactions_for_room++;
+    retention->compaction =
+        compaction_new(session->writer, needs_room ? NEVER : extent.end - session->options->keep,
+                       halves ? half : UINT64_MAX, session->error);
     retention->step.fire = step;
     retention->step.context = retention;
-    if (retention->fold)
+    if (retention->compaction)
         timer_after(session->clock, &retention->step, 0);
     else
         session_give_up(session, OUTCOME_INCONCLUSIVE);
@@ -73,6 +75,6 @@ void retention_free(struct retention *retention)
 {
     struct session *session = retention->session;
     timer_stop(session->clock, &retention->step);
-    fold_free(retention->fold);
-    retention->fold = NULL;
+    compaction_free(retention->compaction);
+    retention->compaction = NULL;
 }

@@ -74,7 +74,7 @@ void tape_set_header(struct tape_writer *writer, struct text header);
 void tape_hurry(struct tape_writer *writer);
 
 struct tape_extent {
-    struct text header; /* the writer's; valid until it is set, freed or folded */
+    struct text header; /* the writer's; valid until it is set, freed or compacted */
     uint64_t records, bytes;
     uint64_t starting_records; /* up to and with RECORD_READY; 0 if that is yet to come */
     nanoseconds start, end;

@@ -1,13 +1,13 @@
 /* Makes a tape of a part of another, with more left out on request. */
 #include "common/json/write.h"
 #include "common/os/terminal.h"
-#include "tape/commands/excerpt.h"
+#include "tape/commands/selection.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 struct cutting {
-    struct excerpt excerpt;
+    struct selection selection;
     struct redactor *redactor;
     struct tape_writer *writer;
     VECTOR(uint32_t) streams; /* the new number of each old one */
@@ -17,11 +17,11 @@ struct cutting {
 
 static void declare_streams(struct cutting *cutting, nanoseconds time)
 {
-    const struct timeline *timeline = &cutting->excerpt.timeline;
+    const struct timeline *timeline = &cutting->selection.timeline;
     for (uint32_t old = (uint32_t)cutting->streams.count; old < timeline->streams.count; old++) {
         const struct tape_stream *stream = timeline->streams.items[old];
         VECTOR_PUSH(&cutting->streams,
-                    excerpt_wants_stream(&cutting->excerpt, old)
+                    selection_wants_stream(&cutting->selection, old)
                         ? tape_add_stream(cutting->writer, time, stream->api_version,
                                           text_of(stream->entry))
                         : UINT32_MAX);
@@ -37,14 +37,14 @@ static void end_start(struct cutting *cutting)
     json_write(&json, "{'unordered':[");
     for (size_t old = 0; old < cutting->streams.count; old++) {
         if (cutting->streams.items[old] != UINT32_MAX &&
-            cutting->excerpt.timeline.streams.items[old]->is_unordered) {
+            cutting->selection.timeline.streams.items[old]->is_unordered) {
             json_comma(&json);
             json_write(&json, "%d", (int)cutting->streams.items[old]);
         }
     }
     buffer_add(&json, "]}");
     tape_append(cutting->writer,
-                (struct record){RECORD_READY, 0, cutting->excerpt.start, 0, buffer_text(&json)});
+                (struct record){RECORD_READY, 0, cutting->selection.start, 0, buffer_text(&json)});
 }
 
 static void copy_note(struct cutting *cutting, struct record record)
@@ -73,7 +73,7 @@ static void copy_note(struct cutting *cutting, struct record record)
     tape_append(cutting->writer, record);
 }
 
-static void copy(struct cutting *cutting, const struct excerpt_item *item)
+static void copy(struct cutting *cutting, const struct selection_item *item)
 {
     struct record record = item->record;
     declare_streams(cutting, record.time);
@@ -86,18 +86,22 @@ static void copy(struct cutting *cutting, const struct excerpt_item *item)
     record.stream = cutting->streams.items[record.stream];
     if (record_is_event(&record)) {
         record.json = redactor_apply(cutting->redactor, record.json);
-        record.revision = item->is_start ? 0 : record.revision;
-        ++*(item->is_start ? &cutting->objects : &cutting->events);
+        if (item->is_start) {
+            record.revision = 0;
+            cutting->objects++;
+        } else {
+            cutting->events++;
+        }
     }
     tape_append(cutting->writer, record);
 }
 
 static bool create(struct cutting *cutting, const char *output, struct error *error)
 {
-    const struct tape_choice *choice = &cutting->excerpt.choice;
+    const struct tape_choice *choice = &cutting->selection.choice;
     AUTO_BUFFER header = {0};
     AUTO_BUFFER filter = {0};
-    const struct tape_facts *facts = tape_facts(cutting->excerpt.timeline.reader);
+    const struct tape_facts *facts = tape_facts(cutting->selection.timeline.reader);
     buffer_append(&header, buffer_text(&facts->header));
     json_unquote(&filter, json_get(buffer_text(&header), "filter"));
     size_t earlier = filter.size;
@@ -123,16 +127,16 @@ static bool create(struct cutting *cutting, const char *output, struct error *er
 
 static bool copy_all(struct cutting *cutting, struct error *error)
 {
-    struct excerpt_item item;
+    struct selection_item item;
     enum tape_status status;
     tape_hurry(cutting->writer);
-    while ((status = excerpt_next(&cutting->excerpt, &item, error)) == TAPE_RECORD &&
+    while ((status = selection_next(&cutting->selection, &item, error)) == TAPE_RECORD &&
            tape_check(cutting->writer, error))
         copy(cutting, &item);
-    progress_clear(&cutting->excerpt.timeline.progress);
-    declare_streams(cutting, cutting->excerpt.start);
+    progress_clear(&cutting->selection.timeline.progress);
+    declare_streams(cutting, cutting->selection.start);
     end_start(cutting);
-    return status == TAPE_END && tape_commit(cutting->writer, cutting->excerpt.end, error);
+    return status == TAPE_END && tape_commit(cutting->writer, cutting->selection.end, error);
 }
 
 static void tell_of_loss(const char *path, const struct tape_facts *facts)
@@ -154,7 +158,7 @@ static void tell_of_loss(const char *path, const struct tape_facts *facts)
 
 static void cutting_free(struct cutting *cutting)
 {
-    excerpt_close(&cutting->excerpt);
+    selection_close(&cutting->selection);
     redactor_free(cutting->redactor);
     free(cutting->streams.items);
 }
@@ -163,21 +167,23 @@ bool tape_cut(const char *path, struct tape_choice choice,
               const struct redaction_options *redaction, const char *output, struct error *error)
 {
     SCOPED(cutting_free) struct cutting cutting = {0};
-    if (!tape_check_new(output, error) || !(cutting.redactor = redactor_new(redaction, error)) ||
-        !excerpt_open(&cutting.excerpt, path, choice, "cutting", error) ||
+    if (!tape_check_new(output, error))
+        return false;
+    cutting.redactor = redactor_new(redaction, error);
+    if (!cutting.redactor || !selection_open(&cutting.selection, path, choice, "cutting", error) ||
         !create(&cutting, output, error))
         return false;
     if (!copy_all(&cutting, error)) {
         tape_discard(cutting.writer);
         return false;
     }
-    if (!tape_finish(cutting.writer, cutting.excerpt.end, error))
+    if (!tape_finish(cutting.writer, cutting.selection.end, error))
         return false;
     if (choice.salvages)
-        tell_of_loss(path, tape_facts(cutting.excerpt.timeline.reader));
+        tell_of_loss(path, tape_facts(cutting.selection.timeline.reader));
     redactor_warn_of_unused(cutting.redactor);
     terminal_tell("wrote %lld object%s and %lld event%s over %s to %s", cutting.objects,
                   noun_ending(cutting.objects), cutting.events, noun_ending(cutting.events),
-                  duration_format(cutting.excerpt.end - cutting.excerpt.start).text, output);
+                  duration_format(cutting.selection.end - cutting.selection.start).text, output);
     return true;
 }

@@ -2,15 +2,15 @@
 #include "common/base/printable.h"
 #include "common/json/yaml.h"
 #include "common/os/terminal.h"
-#include "tape/commands/excerpt.h"
 #include "tape/commands/importer.h"
+#include "tape/commands/selection.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <yaml.h>
 
-static void print_line(const struct catalog *catalog, const struct excerpt_item *item)
+static void print_line(const struct catalog *catalog, const struct selection_item *item)
 {
     struct text object = item->record.json;
     AUTO_FREE char *usual = usual_plural(catalog, object);
@@ -92,14 +92,14 @@ static bool print_document(struct text object, struct error *error)
 
 static bool export(const char *path, struct tape_choice choice, bool as_yaml, struct error *error)
 {
-    SCOPED(excerpt_close) struct excerpt excerpt = {0};
+    SCOPED(selection_close) struct selection selection = {0};
     SCOPED(catalog_free) struct catalog catalog = {0};
     catalog_load(&catalog, ANY_RELEASE);
-    if (!excerpt_open(&excerpt, path, choice, excerpt_activity(), error))
+    if (!selection_open(&selection, path, choice, selection_activity(), error))
         return false;
-    struct excerpt_item item;
+    struct selection_item item;
     enum tape_status status = TAPE_END;
-    while (!ferror(stdout) && (status = excerpt_next(&excerpt, &item, error)) == TAPE_RECORD) {
+    while (!ferror(stdout) && (status = selection_next(&selection, &item, error)) == TAPE_RECORD) {
         if (!record_is_event(&item.record))
             continue;
         if (!as_yaml)
@@ -107,10 +107,10 @@ static bool export(const char *path, struct tape_choice choice, bool as_yaml, st
         else if (!print_document(item.record.json, error))
             return false;
     }
-    progress_clear(&excerpt.timeline.progress);
-    if (excerpt.gaps)
+    progress_clear(&selection.timeline.progress);
+    if (selection.gaps)
         terminal_tell("%" PRIu64 " gap%s, which `kubetape tape log` shows, may hide %s",
-                      excerpt.gaps, noun_ending((long long)excerpt.gaps),
+                      selection.gaps, noun_ending((long long)selection.gaps),
                       as_yaml ? "changes from before that moment" : "events");
     return status != TAPE_ERROR;
 }

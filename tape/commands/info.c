@@ -1,6 +1,6 @@
 #include "common/json/write.h"
 #include "common/os/terminal.h"
-#include "tape/commands/excerpt.h"
+#include "tape/commands/selection.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -64,9 +64,12 @@ static void count(struct survey *survey, const struct timeline_event *event)
     if (!slot->value)
         slot->value = NEW(struct tally);
     struct tally *tallies[] = {slot->value, &survey->total};
-    ARRAY_EACH (tally, tallies)
-        ++*(event->is_start ? &(*tally)->starting
-                            : &(*tally)->changes[event->record.type - RECORD_ADDED]);
+    ARRAY_EACH (tally, tallies) {
+        if (event->is_start)
+            (*tally)->starting++;
+        else
+            (*tally)->changes[event->record.type - RECORD_ADDED]++;
+    }
     if (event->offset / SECOND != survey->second)
         survey->in_second = 0;
     survey->second = event->offset / SECOND;

@@ -2,7 +2,7 @@
 #include "common/json/write.h"
 #include "common/kube/names.h"
 #include "common/os/terminal.h"
-#include "tape/commands/excerpt.h"
+#include "tape/commands/selection.h"
 
 #include <stdio.h>
 
@@ -135,59 +135,60 @@ static void write_gist(struct buffer *out, struct text object)
         buffer_printf(out, "%s(terminating)", space);
 }
 
-static void print_item(const struct excerpt *excerpt, const struct excerpt_item *item,
+static void print_item(const struct selection *selection, const struct selection_item *item,
                        const char *word, const char *rest)
 {
     AUTO_FREE char *resource = item->stream ? discovered_name(stream_resource(item->stream))
                                             : json_get_string(item->record.json, "resource");
     terminal_print("%s %10.3fs  %-9s %s%s", time_format(item->record.time, 3).text,
-                   time_seconds(item->record.time - excerpt->timeline.start), word, resource, rest);
+                   time_seconds(item->record.time - selection->timeline.start), word, resource,
+                   rest);
 }
 
-static void print_event(const struct excerpt *excerpt, const struct excerpt_item *item)
+static void print_event(const struct selection *selection, const struct selection_item *item)
 {
     AUTO_FREE char *name = name_key_of(item->record.json);
     AUTO_BUFFER rest = {0};
     buffer_printf(&rest, " %s", name);
     write_gist(&rest, item->record.json);
-    print_item(excerpt, item, item->is_start ? "EXISTS" : record_type_name(item->record.type),
+    print_item(selection, item, item->is_start ? "EXISTS" : record_type_name(item->record.type),
                rest.data);
 }
 
-static void print_remark(const struct excerpt *excerpt, const struct excerpt_item *item)
+static void print_annotation(const struct selection *selection, const struct selection_item *item)
 {
     struct text json = item->record.json, kind = json_get_word(json, "note");
     AUTO_FREE char *words = json_get_string(json, item->stream ? "reason" : "message");
     if (item->record.type == RECORD_GAP) {
         AUTO_FREE char *rest = string_format("  events since %s may be missing: %s",
                                              time_format(gap_start(&item->record), 3).text, words);
-        print_item(excerpt, item, "GAP", rest);
+        print_item(selection, item, "GAP", rest);
     } else if (text_in_list(kind, "problem,recovered")) {
         AUTO_FREE char *rest = string_format("%s%s", *words ? "  " : "", words);
-        print_item(excerpt, item, *words ? "PROBLEM" : "RECOVERED", rest);
+        print_item(selection, item, *words ? "PROBLEM" : "RECOVERED", rest);
     }
 }
 
 bool tape_print_log(const char *path, struct tape_choice choice, bool shows_changes,
                     struct error *error)
 {
-    SCOPED(excerpt_close) struct excerpt excerpt = {0};
-    if (!excerpt_open(&excerpt, path, choice, excerpt_activity(), error))
+    SCOPED(selection_close) struct selection selection = {0};
+    if (!selection_open(&selection, path, choice, selection_activity(), error))
         return false;
     struct map latest = {0};
-    struct excerpt_item item;
+    struct selection_item item;
     enum tape_status status = TAPE_END;
-    while (!ferror(stdout) && (status = excerpt_next(&excerpt, &item, error)) == TAPE_RECORD) {
+    while (!ferror(stdout) && (status = selection_next(&selection, &item, error)) == TAPE_RECORD) {
         struct text object = item.record.json;
         if (!record_is_event(&item.record)) {
-            print_remark(&excerpt, &item);
+            print_annotation(&selection, &item);
             continue;
         }
         /* A replay needs what is in no namespace, but a reader who names one does not. */
         if (choice.filter.namespaces && !json_get_word(object, "metadata.namespace").size)
             continue;
         if (!item.is_start || choice.name)
-            print_event(&excerpt, &item);
+            print_event(&selection, &item);
         if (shows_changes)
             print_changes(&latest, &item.record);
     }

@@ -2,7 +2,7 @@
 
 #include "common/json/scan.h"
 #include "tape/format/pages.h"
-#include "tape/format/remains.h"
+#include "tape/format/salvage.h"
 
 #include <assert.h>
 #include <errno.h>
@@ -15,7 +15,7 @@
 struct tape_reader {
     char *path;
     int descriptor;
-    struct remains *remains; /* in place of the pages, when salvaging */
+    struct salvage *salvage; /* in place of the pages, when salvaging */
     struct tape_facts facts;
     struct buffer stored, block;
     struct text unread; /* of the block */
@@ -63,7 +63,7 @@ static bool fetch_plain(struct tape_reader *reader, struct text key, struct buff
 static bool advise(const struct tape_reader *reader, struct error *error)
 {
     struct error cause = *error;
-    return fail(error, "%s%s", cause.message, reader->remains ? "" : ADVICE);
+    return fail(error, "%s%s", cause.message, reader->salvage ? "" : ADVICE);
 }
 
 static bool fetch_document(struct tape_reader *reader, struct text key, struct buffer *json,
@@ -175,8 +175,8 @@ struct tape_reader *tape_salvage(const char *path, struct error *error)
 {
     struct tape_reader *reader = reader_new(path);
     if (open_file(reader, error))
-        reader->remains = remains_find(reader->descriptor, path, &reader->facts, error);
-    if (reader->remains)
+        reader->salvage = salvage_scan(reader->descriptor, path, &reader->facts, error);
+    if (reader->salvage)
         return reader;
     tape_reader_free(reader);
     return NULL;
@@ -188,7 +188,7 @@ void tape_reader_free(struct tape_reader *reader)
         return;
     if (reader->descriptor >= 0)
         close(reader->descriptor);
-    remains_free(reader->remains);
+    salvage_free(reader->salvage);
     buffer_free(&reader->facts.header);
     buffer_free(&reader->stored);
     buffer_free(&reader->block);
@@ -207,7 +207,7 @@ static bool load_block(struct tape_reader *reader, uint64_t start, struct error 
     struct numbered_key key = tape_key(KEY_BLOCK, start);
     reader->block_start = start;
     reader->next = start;
-    if (reader->remains ? !expand(remains_block(reader->remains, start), &reader->block, error)
+    if (reader->salvage ? !expand(salvage_block(reader->salvage, start), &reader->block, error)
                         : !fetch_plain(reader, KEY_TEXT(key), &reader->block, error))
         return fail_within(error, "the block that starts there");
     reader->unread = buffer_text(&reader->block);

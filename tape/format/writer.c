@@ -3,7 +3,7 @@
 
 #include "common/json/write.h"
 #include "common/os/interrupt.h"
-#include "tape/format/ledger.h"
+#include "tape/format/index.h"
 #include "tape/format/reader.h"
 #include "tape/redact.h"
 
@@ -27,7 +27,7 @@ struct tape_writer {
     uint32_t streams;
     uint64_t starting_records;
     nanoseconds start, end, saved_until;
-    struct ledger ledger;
+    struct index_builder index;
     uint64_t indexes, indexed; /* how many there are, and how many records the last has before it */
     bool has_new_header;
 };
@@ -55,7 +55,7 @@ static struct put make_summary(struct tape_writer *writer, bool is_closed)
 
 static bool is_index_due(const struct tape_writer *writer)
 {
-    size_t entries = writer->ledger.entries.count;
+    size_t entries = writer->index.entries.count;
     return writer->block.size >= FULL_BLOCK && writer->starting_records &&
            writer->records - writer->indexed >= MAX(entries, FEWEST_BETWEEN_INDEXES) &&
            INDEX_HEAD + entries * INDEX_ENTRY <= LARGEST_BLOCK;
@@ -68,7 +68,7 @@ static struct put make_index(struct tape_writer *writer, struct text key)
     writer->indexed = writer->records;
     tape_put_integer(&index, writer->indexed, 8);
     tape_put_integer(&index, (uint64_t)writer->end, 8);
-    places entries = ledger_list(&writer->ledger);
+    places entries = index_builder_list(&writer->index);
     VECTOR_EACH (place, &entries) {
         tape_put_integer(&index, place->block, 8);
         tape_put_integer(&index, place->record, 8);
@@ -82,6 +82,7 @@ static void save(struct tape_writer *writer, bool is_closed)
 {
     if (writer->file.has_failed)
         return;
+    assert(writer->committed == writer->records || writer->block.size > BLOCK_HEAD);
     struct numbered_key block_key = tape_key(KEY_BLOCK, writer->block_start);
     struct numbered_key index_key = tape_key(KEY_INDEX, writer->indexes);
     struct put puts[4];
@@ -109,7 +110,7 @@ void tape_release(struct tape_writer *writer)
 {
     tape_file_close(&writer->file);
     ZSTD_freeCCtx(writer->compressor);
-    ledger_free(&writer->ledger);
+    index_builder_free(&writer->index);
     buffer_free(&writer->header);
     buffer_free(&writer->block);
     free(writer);
@@ -198,7 +199,7 @@ struct tape_writer *tape_create(const char *path, struct text header, struct err
 
 static void enter(struct tape_writer *writer, const struct record *record, struct place place)
 {
-    ledger_enter(&writer->ledger, record, place);
+    index_builder_add(&writer->index, record, place);
     writer->streams += record->type == RECORD_RESOURCE;
     writer->end = MAX(writer->end, record->time);
     if (record->type == RECORD_READY && !writer->starting_records) {

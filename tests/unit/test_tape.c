@@ -1,5 +1,6 @@
-/* Moves the end of the disk, and a single error, through every write of a recording and a fold. */
-#include "tape/fold.h"
+/* Moves the end of the disk, and a single error, through every write of a recording and a
+ * compaction. */
+#include "tape/compaction.h"
 #include "tests/unit/sample_tape.h"
 
 #include <errno.h>
@@ -100,26 +101,27 @@ TEST(a_full_disk_keeps_every_commit_and_the_tape_can_go_on)
     assert_true(failures > EVENTS);
 }
 
-TEST(a_fold_without_room_leaves_the_tape_as_it_was)
+TEST(a_compaction_without_room_leaves_the_tape_as_it_was)
 {
     struct error error;
     AUTO_FREE char *folder = folder_create_temporary(&error);
     AUTO_FREE char *path = string_format("%s/t.tape", folder);
-    AUTO_FREE char *draft = string_format("%s.folding", path);
+    AUTO_FREE char *successor = string_format("%s.folding", path);
     struct tape_writer *writer = begin(path);
     for (int number = 0; number < EVENTS; number++)
         assert_true(commit_event(writer, number));
     int failures = 0;
     for (enum tape_status status = TAPE_ERROR; status != TAPE_END;) {
         limit_files((rlim_t)failures * STEP);
-        struct fold *fold = fold_new(writer, EVENTS / 2 * SECOND, UINT64_MAX, &error);
-        status = fold ? fold_step(fold, NEVER, &error) : TAPE_ERROR;
-        fold_free(fold);
+        struct compaction *compaction =
+            compaction_new(writer, EVENTS / 2 * SECOND, UINT64_MAX, &error);
+        status = compaction ? compaction_step(compaction, NEVER, &error) : TAPE_ERROR;
+        compaction_free(compaction);
         limit_files(RLIM_INFINITY);
         failures += status != TAPE_END;
         assert_true(failures < 100);
         assert_holds(path, EVENTS);
-        assert_int_not_equal(access(draft, F_OK), 0);
+        assert_int_not_equal(access(successor, F_OK), 0);
     }
     assert_int_equal(tape_extent(writer).starting_records, PREAMBLE + EVENTS / 2);
     tape_release(writer);
@@ -181,55 +183,56 @@ TEST(any_one_error_leaves_no_tape_that_could_be_made_again)
     assert_true(round > 20);
 }
 
-TEST(any_one_error_in_a_fold_leaves_the_tape_as_it_was)
+TEST(any_one_error_in_a_compaction_leaves_the_tape_as_it_was)
 {
     struct error error;
     AUTO_FREE char *folder = folder_create_temporary(&error);
     AUTO_FREE char *path = string_format("%s/t.tape", folder);
-    AUTO_FREE char *draft = string_format("%s.folding", path);
+    AUTO_FREE char *successor = string_format("%s.folding", path);
     struct tape_writer *writer = begin(path);
     for (int number = 0; number < EVENTS; number++)
         assert_true(commit_event(writer, number));
     int round = 0;
     for (enum tape_status status = TAPE_ERROR; status != TAPE_END; round++) {
         fail_in_round(round);
-        struct fold *fold = fold_new(writer, EVENTS / 2 * SECOND, UINT64_MAX, &error);
-        status = fold ? fold_step(fold, NEVER, &error) : TAPE_ERROR;
-        fold_free(fold);
+        struct compaction *compaction =
+            compaction_new(writer, EVENTS / 2 * SECOND, UINT64_MAX, &error);
+        status = compaction ? compaction_step(compaction, NEVER, &error) : TAPE_ERROR;
+        compaction_free(compaction);
         assert_int_equal(has_fired(), status != TAPE_END);
         assert_holds(path, EVENTS);
-        assert_int_not_equal(access(draft, F_OK), 0);
+        assert_int_not_equal(access(successor, F_OK), 0);
     }
     tape_release(writer);
     folder_remove(folder);
     assert_true(round > 10);
 }
 
-TEST(a_fold_never_replaces_a_file_that_took_the_place_of_its_tape)
+TEST(a_compaction_never_replaces_a_file_that_took_the_place_of_its_tape)
 {
     struct error error;
     for (int is_deleted = 0; is_deleted <= 1; is_deleted++) {
         AUTO_FREE char *folder = folder_create_temporary(&error);
         AUTO_FREE char *path = string_format("%s/t.tape", folder);
         AUTO_FREE char *moved = string_format("%s/moved.tape", folder);
-        AUTO_FREE char *draft = string_format("%s.folding", path);
+        AUTO_FREE char *successor = string_format("%s.folding", path);
         struct tape_writer *writer = begin(path);
         assert_true(commit_event(writer, 0));
-        struct fold *fold = fold_new(writer, SECOND, UINT64_MAX, &error);
+        struct compaction *compaction = compaction_new(writer, SECOND, UINT64_MAX, &error);
         assert_int_equal(is_deleted ? unlink(path) : rename(path, moved), 0);
         tape_release(begin(path));
         assert_true(commit_event(writer, 1));
-        assert_int_equal(fold_step(fold, NEVER, &error), TAPE_END);
-        fold_free(fold);
+        assert_int_equal(compaction_step(compaction, NEVER, &error), TAPE_END);
+        compaction_free(compaction);
         assert_holds(path, 0);
-        assert_int_not_equal(access(draft, F_OK), 0);
+        assert_int_not_equal(access(successor, F_OK), 0);
         assert_false(tape_close(writer, 0, &error));
         assert_holds(strrchr(error.message, ' ') + 1, 2);
         folder_remove(folder);
     }
 }
 
-TEST(a_fold_removes_what_a_killed_one_left_and_no_other_file)
+TEST(a_compaction_removes_what_a_killed_one_left_and_no_other_file)
 {
     struct error error;
     AUTO_FREE char *folder = folder_create_temporary(&error);
@@ -242,9 +245,9 @@ TEST(a_fold_removes_what_a_killed_one_left_and_no_other_file)
     tape_release(begin(leftover));
     struct tape_writer *writer = begin(path);
     assert_true(commit_event(writer, 0));
-    struct fold *fold = fold_new(writer, SECOND, UINT64_MAX, &error);
-    assert_int_equal(fold_step(fold, NEVER, &error), TAPE_END);
-    fold_free(fold);
+    struct compaction *compaction = compaction_new(writer, SECOND, UINT64_MAX, &error);
+    assert_int_equal(compaction_step(compaction, NEVER, &error), TAPE_END);
+    compaction_free(compaction);
     assert_int_equal(tape_extent(writer).starting_records, PREAMBLE + 1);
     tape_release(writer);
     AUTO_BUFFER kept = {0};
@@ -324,11 +327,11 @@ int main(void)
         cmocka_unit_test(a_full_disk_keeps_every_commit_and_the_tape_can_go_on),
         cmocka_unit_test(any_one_error_is_told_and_keeps_every_commit),
         cmocka_unit_test(any_one_error_leaves_no_tape_that_could_be_made_again),
-        cmocka_unit_test(any_one_error_in_a_fold_leaves_the_tape_as_it_was),
+        cmocka_unit_test(any_one_error_in_a_compaction_leaves_the_tape_as_it_was),
         cmocka_unit_test(a_reader_that_stands_still_anywhere_holds_nobody_up_and_reads_right),
         cmocka_unit_test(a_tape_that_is_emptied_under_a_reader_gives_an_error),
-        cmocka_unit_test(a_fold_never_replaces_a_file_that_took_the_place_of_its_tape),
-        cmocka_unit_test(a_fold_removes_what_a_killed_one_left_and_no_other_file),
-        cmocka_unit_test(a_fold_without_room_leaves_the_tape_as_it_was)};
+        cmocka_unit_test(a_compaction_never_replaces_a_file_that_took_the_place_of_its_tape),
+        cmocka_unit_test(a_compaction_removes_what_a_killed_one_left_and_no_other_file),
+        cmocka_unit_test(a_compaction_without_room_leaves_the_tape_as_it_was)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

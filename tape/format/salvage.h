@@ -4,13 +4,13 @@
 
 #include "tape/format/layout.h"
 
-struct remains;
+struct salvage;
 
 /* `facts` must have the size of the file. They then describe the records up to the first that is
  * lost. */
-struct remains *remains_find(int descriptor, const char *path, struct tape_facts *facts,
+struct salvage *salvage_scan(int descriptor, const char *path, struct tape_facts *facts,
                              struct error *error);
-void remains_free(struct remains *remains);
+void salvage_free(struct salvage *salvage);
 
 /* The frame of the block that starts with this record, borrowed; or no text. */
-struct text remains_block(const struct remains *remains, uint64_t start);
+struct text salvage_block(const struct salvage *salvage, uint64_t start);

@@ -1,4 +1,4 @@
-#include "tape/format/remains.h"
+#include "tape/format/salvage.h"
 
 #include "common/json/scan.h"
 
@@ -12,13 +12,13 @@ struct found_block {
     struct text frame;
 };
 
-struct remains {
+struct salvage {
     struct text file;
     VECTOR(struct found_block) blocks; /* a block that grew may be there at several lengths */
     struct buffer summary;             /* the newest */
 };
 
-static void add_block(struct remains *remains, struct text frame, struct text plain)
+static void add_block(struct salvage *salvage, struct text frame, struct text plain)
 {
     struct found_block block = {.frame = frame};
     block.start = tape_take_integer(&plain, BLOCK_HEAD);
@@ -29,7 +29,7 @@ static void add_block(struct remains *remains, struct text frame, struct text pl
         block.latest = MAX(block.latest, MIN(record.time, NEVER));
     }
     if (block.end > block.start)
-        VECTOR_PUSH(&remains->blocks, block);
+        VECTOR_PUSH(&salvage->blocks, block);
 }
 
 static bool is_newer(struct text summary, struct text than)
@@ -44,31 +44,31 @@ static bool is_newer(struct text summary, struct text than)
     return json_get_bool(summary, "closed");
 }
 
-static void add_value(struct remains *remains, struct text frame, struct text plain,
+static void add_value(struct salvage *salvage, struct text frame, struct text plain,
                       struct buffer *header)
 {
     struct error ignored;
     if (!text_starts(plain, "{") || !json_validate(&plain, &ignored)) {
-        add_block(remains, frame, plain);
+        add_block(salvage, frame, plain);
     } else if (!json_get(plain, "records").size) {
         buffer_truncate(header, 0);
         buffer_append(header, plain);
-    } else if (is_newer(plain, buffer_text(&remains->summary))) {
-        buffer_truncate(&remains->summary, 0);
-        buffer_append(&remains->summary, plain);
+    } else if (is_newer(plain, buffer_text(&salvage->summary))) {
+        buffer_truncate(&salvage->summary, 0);
+        buffer_append(&salvage->summary, plain);
     }
 }
 
-static void scan(struct remains *remains, struct buffer *header)
+static void scan(struct salvage *salvage, struct buffer *header)
 {
     static const char magic[] = {'\x28', '\xb5', '\x2f', '\xfd'};
     AUTO_BUFFER plain = {0};
-    const char *at = remains->file.data, *end = at + remains->file.size;
+    const char *at = salvage->file.data, *end = at + salvage->file.size;
     while ((at = memmem(at, (size_t)(end - at), magic, sizeof magic))) {
         struct text frame = {at, ZSTD_findFrameCompressedSize(at, (size_t)(end - at))};
         bool is_whole = !ZSTD_isError(frame.size) && tape_expand(frame, &plain);
         if (is_whole)
-            add_value(remains, frame, buffer_text(&plain), header);
+            add_value(salvage, frame, buffer_text(&plain), header);
         at += is_whole ? frame.size : 1;
     }
 }
@@ -85,21 +85,21 @@ static int compare_blocks(const void *left, const void *right)
     return a->start != b->start ? compare_starts(a, b) : (a->end > b->end) - (a->end < b->end);
 }
 
-struct text remains_block(const struct remains *remains, uint64_t start)
+struct text salvage_block(const struct salvage *salvage, uint64_t start)
 {
     struct found_block key = {.start = start};
     const struct found_block *block =
-        bsearch(&key, remains->blocks.items, remains->blocks.count, sizeof key, compare_starts);
+        bsearch(&key, salvage->blocks.items, salvage->blocks.count, sizeof key, compare_starts);
     return block ? block->frame : NO_TEXT;
 }
 
 /* Leaves one block for each start, from record 0 to the first hole. It is the longest that stops
  * before the next begins: a longer one was never committed, and the tape went on without it. */
-static void choose_blocks(struct remains *remains, struct tape_facts *facts)
+static void choose_blocks(struct salvage *salvage, struct tape_facts *facts)
 {
-    VECTOR_SORT(&remains->blocks, compare_blocks);
-    struct found_block *blocks = remains->blocks.items;
-    size_t count = remains->blocks.count, kept = 0;
+    VECTOR_SORT(&salvage->blocks, compare_blocks);
+    struct found_block *blocks = salvage->blocks.items;
+    size_t count = salvage->blocks.count, kept = 0;
     for (size_t first = 0, next = 0; first < count; first = next) {
         while (next < count && blocks[next].start == blocks[first].start)
             next++;
@@ -114,18 +114,18 @@ static void choose_blocks(struct remains *remains, struct tape_facts *facts)
         facts->records = block.end;
         facts->end = MAX(facts->end, block.latest);
     }
-    remains->blocks.count = kept;
+    salvage->blocks.count = kept;
 }
 
-static bool describe(struct remains *remains, const char *path, struct tape_facts *facts,
+static bool describe(struct salvage *salvage, const char *path, struct tape_facts *facts,
                      struct error *error)
 {
-    scan(remains, &facts->header);
+    scan(salvage, &facts->header);
     facts->lacks_header = !facts->header.size;
     if (facts->lacks_header)
         buffer_add(&facts->header, "{\"source\":\"salvage\",\"kubernetes\":\"\"}");
-    choose_blocks(remains, facts);
-    struct text summary = buffer_text(&remains->summary);
+    choose_blocks(salvage, facts);
+    struct text summary = buffer_text(&salvage->summary);
     uint64_t counted = (uint64_t)json_get_integer(summary, "records", 0);
     facts->known_records = MAX(facts->known_records, counted);
     if (counted == facts->records) {
@@ -137,7 +137,7 @@ static bool describe(struct remains *remains, const char *path, struct tape_fact
                 path);
 }
 
-struct remains *remains_find(int descriptor, const char *path, struct tape_facts *facts,
+struct salvage *salvage_scan(int descriptor, const char *path, struct tape_facts *facts,
                              struct error *error)
 {
     void *map = mmap(NULL, facts->bytes, PROT_READ, MAP_PRIVATE, descriptor, 0);
@@ -145,20 +145,20 @@ struct remains *remains_find(int descriptor, const char *path, struct tape_facts
         error_set(error, "cannot read %s: %s", path, strerror(errno));
         return NULL;
     }
-    struct remains *remains = NEW(struct remains);
-    remains->file = (struct text){map, facts->bytes};
-    if (describe(remains, path, facts, error))
-        return remains;
-    remains_free(remains);
+    struct salvage *salvage = NEW(struct salvage);
+    salvage->file = (struct text){map, facts->bytes};
+    if (describe(salvage, path, facts, error))
+        return salvage;
+    salvage_free(salvage);
     return NULL;
 }
 
-void remains_free(struct remains *remains)
+void salvage_free(struct salvage *salvage)
 {
-    if (!remains)
+    if (!salvage)
         return;
-    munmap((void *)remains->file.data, remains->file.size);
-    free(remains->blocks.items);
-    buffer_free(&remains->summary);
-    free(remains);
+    munmap((void *)salvage->file.data, salvage->file.size);
+    free(salvage->blocks.items);
+    buffer_free(&salvage->summary);
+    free(salvage);
 }
