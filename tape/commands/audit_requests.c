@@ -143,7 +143,9 @@ static tree *written(struct inference *inference, tree *target, const struct typ
 /* The server never stores a Secret's stringData. */
 static void move_string_data(const struct audit_entry *entry, tree *object)
 {
-    if (text_is(entry->storage, "secrets") && tree_is_object(tree_get(object, "stringData")))
+    tree *data = tree_get(object, "data");
+    if (text_is(entry->storage, "secrets") && tree_is_object(tree_get(object, "stringData")) &&
+        (!data || tree_is_object(data)))
         secret_complete(NULL, object);
 }
 

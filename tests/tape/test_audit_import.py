@@ -406,6 +406,13 @@ def test_the_string_data_of_a_write_becomes_data(way: str) -> None:
     assert "stringData" not in state()["s"]
 
 
+@pytest.mark.parametrize("odd", [{"data": "x"}, {"data": None}, {"stringData": {"b": [None]}}])
+def test_string_data_that_no_server_would_take_does_no_harm(odd: Json) -> None:
+    secret = manifest("Secret", "s", metadata={"namespace": "default"}, stringData={"b": None})
+    imports([entry(2, "update", "secrets/s", stored(secret, 1) | odd, level="Request")])
+    assert events() == [("ADDED", "s")]
+
+
 def test_a_patch_is_applied_before_redaction_and_its_result_is_redacted():
     secret = manifest("Secret", "s", metadata={"namespace": "default"}, data={"a": "b25l"})
     steps = [{"op": "test", "path": "/data/a", "value": "b25l"}]
