@@ -1,18 +1,32 @@
-/* Small objects of kubetape's own, by which it learns how far a subject has got.
- *
- * A scheduler's canary is a tiny pod that selects a fresh label on a tiny node of its own. Its bind
- * proves that the scheduler has followed both pods and nodes up to there. A collector's is a
- * ConfigMap whose owner does not exist. */
+/* Small objects of kubetape's own, by which it learns how far a subject has got. Each role that has
+ * canaries says in a `struct canary_kind` what they are. */
 #pragma once
 
-#include "checks/judge.h"
+#include "fakeapi/fakeapi.h"
+
+#define CANARY_NAME "kubetape-canary"
+/* It tells which of a program's controllers is the subject, and asks nothing else of it. */
+#define IDENTIFYING_CANARY CANARY_NAME "-0"
+
+struct canary;
+
+struct canary_kind {
+    /* Creates the object `name`, which the subject must deal with. */
+    bool (*release)(struct canary *canary, const char *name, struct error *error);
+    /* Whether it has dealt with the one under `key`. What is left of that is then cleared away. */
+    bool (*has_returned)(struct canary *canary, const char *key);
+    const char *streams; /* the collections that one travels on, comma-separated */
+    /* What the subject has not done, each as the end of a sentence that starts "the subject": with
+     * its first canary, and with one after the faults have ended. */
+    const char *first_shortfall, *later_shortfall;
+};
 
 /* It borrows its members, and needs no freeing. */
 struct canary {
+    const struct canary_kind *kind;
     struct fakeapi *api;
-    enum role role;
     const char *scheduler_name;
-    int number;
+    int number; /* of the last one */
 };
 
 bool canary_is(const char *name);
@@ -24,13 +38,3 @@ bool canary_has_returned(struct canary *canary);
 
 /* Whether a fault is holding back, until further notice, a stream that one must travel on. */
 bool canary_is_held_back(const struct canary *canary);
-
-/* What it means that it has not, as the end of a sentence that starts "the subject". */
-const char *canary_shortfall(const struct canary *canary);
-
-/* Sets a label on the node `name`, if that is there. The store's old version may be freed. */
-void canary_label(struct fakeapi *api, const char *name, const char *label, const char *value);
-
-/* Changes a node's label and raises its allocatable pod count by one. Between them those make every
- * known scheduler look again at the pods that it has refused. */
-void canary_poke(struct fakeapi *api, const char *name);

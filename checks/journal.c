@@ -29,25 +29,6 @@ struct journal {
     nanoseconds beginning;
 };
 
-void story_add(story *lines, nanoseconds time, char *text)
-{
-    VECTOR_PUSH(lines, (struct story_line){time, 0, text, string_copy("")});
-}
-
-static void free_line(struct story_line *line)
-{
-    free(line->text);
-    free(line->remark);
-}
-
-void story_free(story *lines)
-{
-    VECTOR_EACH (line, lines)
-        free_line(line);
-    free(lines->items);
-    *lines = (story){0};
-}
-
 char *journal_name(const struct object *object)
 {
     struct text kind = json_get_word(object->json, "kind");
@@ -277,23 +258,7 @@ void journal_tell_latest(const struct journal *journal, story *lines)
     tell_last(journal, "*", TOLD_OF_LATEST, lines);
 }
 
-static int compare_lines(const void *left, const void *right)
-{
-    const struct story_line *a = left, *b = right;
-    if (a->time != b->time)
-        return a->time < b->time ? -1 : 1;
-    return (a->order > b->order) - (a->order < b->order);
-}
-
 void journal_finish(const struct journal *journal, story *lines)
 {
-    VECTOR_SORT(lines, compare_lines);
-    for (size_t i = lines->count; i--;) {
-        struct story_line *line = &lines->items[i];
-        line->time = MAX(line->time - journal->beginning, 0);
-        if (i && line->order && line->order == line[-1].order) {
-            free_line(line);
-            VECTOR_REMOVE(lines, i);
-        }
-    }
+    story_finish(lines, journal->beginning);
 }

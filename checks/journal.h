@@ -1,20 +1,8 @@
 /* The recent events that are worth telling, from which a failure's story is picked. */
 #pragma once
 
+#include "checks/verdict/story.h"
 #include "fakeapi/fakeapi.h"
-
-/* It owns both strings. */
-struct story_line {
-    nanoseconds time;
-    uint64_t order;
-    char *text;
-    char *remark; /* "delivered 0.41s", a status code, or "" */
-};
-typedef VECTOR(struct story_line) story;
-
-/* Takes `text`. */
-void story_add(story *lines, nanoseconds time, char *text);
-void story_free(story *lines);
 
 struct journal;
 
@@ -31,7 +19,7 @@ void journal_tell_object(const struct journal *journal, const char *collection, 
 void journal_tell_faults(const struct journal *journal, story *lines);
 void journal_tell_latest(const struct journal *journal, story *lines);
 
-/* Sorts the story, drops what it has twice, and makes its times count from the beginning. */
+/* As `story_finish`, with the moment of `journal_begin`. */
 void journal_finish(const struct journal *journal, story *lines);
 
 /* "pod default/p". The caller frees it. */

@@ -1,70 +1,48 @@
 #include "checks/judge.h"
 
 #include "checks/canary.h"
-#include "checks/coverage.h"
-#include "checks/gc/agents.h"
-#include "checks/ownership.h"
-#include "checks/scheduler/placement.h"
 #include "fakeapi/faults/faults.h"
 #include "fakeapi/request/upstream.h"
 #include "fakeapi/watch/watch.h"
 
+#include <assert.h>
+
 #define POLL_PERIOD SECOND
-/* The longest that a client backs off after errors, and the longest that a lease outlives them. */
-#define LONGEST_BACKOFF MINUTE
 
-/* It has no observer: the harness reports an exit. */
-const struct check alive_check = {
-    .name = "alive", .roles = ~0U, .state_size = sizeof(struct check_state)};
-
-#define ADDRESS_OF(name) &name##_check,
-const struct check *const all_checks[] = {EACH_CHECK(ADDRESS_OF) NULL};
-
-static const char *const role_names[] = {[ROLE_NONE] = "",
-                                         [ROLE_SCHEDULER] = "scheduler",
-                                         [ROLE_GC] = "gc",
-                                         [ROLE_CONTROLLER] = "controller"};
-
-const char *role_name(enum role role)
+void judge_list_checks(const struct check_set *set, bool heals, struct buffer *out)
 {
-    return role_names[role];
-}
-
-bool role_parse(struct text name, const char *allowed, enum role *role, struct error *error)
-{
-    if (!text_in_list(name, allowed))
-        return fail_unknown(error, "role", name, allowed);
-    ARRAY_EACH (known, role_names)
-        if (text_is(name, *known))
-            *role = (enum role)(known - role_names);
-    return true;
-}
-
-static bool applies(const struct check *check, const struct judge_options *options)
-{
-    return check->roles & 1U << options->role && (options->heals || !check->needs_healing);
-}
-
-void judge_list_checks(const struct judge_options *options, struct buffer *out)
-{
-    for (const struct check *const *check = all_checks; *check; check++)
-        if (applies(*check, options))
+    for (const struct check *const *check = set->checks; *check; check++)
+        if (heals || !(*check)->needs_healing)
             buffer_printf(out, "%s,", (*check)->name);
 }
 
-bool judge_check_options(const struct judge_options *options, struct error *error)
+bool judge_check_options(const struct check_set *set, const struct judge_options *options,
+                         struct error *error)
 {
     AUTO_BUFFER known = {0};
-    judge_list_checks(options, &known);
+    judge_list_checks(set, options->heals, &known);
     TEXT_EACH (name, text_of(options->checks), ',')
         if (!text_in_list(name, buffer_string(&known)))
             return fail_unknown(error, "check for this role", name, buffer_string(&known));
     return true;
 }
 
-static bool is_chosen(const struct judge *judge, const char *name)
+static bool is_wanted(const struct judge *judge, const struct check *check)
 {
-    return !judge->options.checks || text_in_list(text_of(name), judge->options.checks);
+    const struct judge_options *options = &judge->options;
+    if (check->needs_healing && !options->heals)
+        return false;
+    if (options->checks && !text_in_list(text_of(check->name), options->checks))
+        return false;
+    return !check->can_run || check->can_run(judge);
+}
+
+bool judge_runs(const struct judge *judge, const char *check)
+{
+    VECTOR_EACH (running, &judge->checks)
+        if (string_equal(running->check->name, check))
+            return true;
+    return false;
 }
 
 static void disturb(struct judge *judge)
@@ -100,21 +78,6 @@ static void on_fault(void *judge, const struct fault *fault, UNUSED const char *
 {
     if (fault->kind->ends_watches)
         disturb(judge);
-}
-
-/* A collector's progress. A scheduler's is for its placement to say. Either may rewrite something
- * else for ever. */
-static void on_change(void *context, const struct change *change, const struct request *request)
-{
-    struct judge *judge = context;
-    if (!judge->agents || change->author != AUTHOR_SUBJECT || !change->previous ||
-        agents_identify(judge->agents, request) != AGENT_COLLECTOR)
-        return;
-    struct text before = change->previous->metadata, after = change->object->metadata;
-    if (ownership_is_collection(change, request) || change->type == CHANGE_DELETED ||
-        json_get(after, "ownerReferences").size < json_get(before, "ownerReferences").size ||
-        json_get(after, "finalizers").size < json_get(before, "finalizers").size)
-        judge->progressed = change->time;
 }
 
 /* Whether a fault that is in force has refused or held back something of the subject's. */
@@ -175,10 +138,8 @@ struct counts judge_counts(const struct judge *judge, const struct running_check
     pending_count(&running->state->pending, &counts,
                   judge->is_deadline_off ? "a fault or a refusal had turned the deadline off"
                                          : "its deadline had not passed yet");
-    if (running->check == &alive_check && !judge->options.has_process)
-        counts_pass_over(&counts, "kubetape did not start the subject");
-    else if (running->check == &alive_check)
-        counts.judged = judge->has_begun || judge_has_failed(judge, alive_check.name);
+    if (running->check->count)
+        running->check->count(running->state, &counts);
     return counts;
 }
 
@@ -186,7 +147,6 @@ void judge_finish(struct judge *judge)
 {
     judge->is_deadline_off = is_obstructed(judge);
     poll_checks(judge, false);
-    string_replace(&judge->doubt, coverage_doubt(judge));
 }
 
 bool judge_has_deadlines(const struct judge *judge)
@@ -205,38 +165,33 @@ static void poll(void *context)
     timer_after(judge->api->clock, &judge->poll, POLL_PERIOD);
 }
 
-struct judge *judge_new(struct fakeapi *api, struct judge_options options)
+struct judge *judge_new(struct fakeapi *api, const struct check_set *set,
+                        struct judge_options options)
 {
-    static const struct observer observer = {
-        .on_change = on_change, .on_answer = on_answer, .on_fault = on_fault};
-    bool is_scheduler = options.role == ROLE_SCHEDULER;
+    static const struct observer observer = {.on_answer = on_answer, .on_fault = on_fault};
     struct judge *judge = NEW(struct judge);
     *judge = (struct judge){
+        .set = set,
         .options = options,
         .api = api,
         .journal = journal_new(api),
-        .view = {api,
-                 is_scheduler              ? "pods,nodes"
-                 : options.role == ROLE_GC ? NULL
-                                           : "",
-                 .fingerprint = is_scheduler ? placement_fingerprint : ownership_fingerprint,
-                 .counts_hidden = is_scheduler},
+        .view = {.api = api,
+                 .collections = set->collections,
+                 .fingerprint = set->fingerprint,
+                 .counts_hidden = set->counts_hidden},
         .disturbed = -1,
         .lease_disturbed = -1,
         .poll = {.fire = poll, .context = judge},
     };
     view_start(&judge->view);
     fakeapi_observe(api, &observer, judge);
-    if (is_scheduler)
-        judge->placement = placement_new(judge);
-    if (options.role == ROLE_GC)
-        judge->agents = agents_new(judge);
-    for (const struct check *const *check = all_checks; *check; check++) {
-        if (!applies(*check, &options) || !is_chosen(judge, (*check)->name))
+    if (set->start)
+        judge->shared = set->start(judge);
+    for (const struct check *const *check = set->checks; *check; check++) {
+        if (!is_wanted(judge, *check))
             continue;
-        /* Unpoked, a healthy scheduler may leave a pod for minutes. */
-        if (*check == &fitting_pod_binds_check && api->upstream && !api->upstream->poke)
-            continue;
+        assert((*check)->state_size >= sizeof(struct check_state));
+        assert(!(*check)->poll == !(*check)->undone);
         struct check_state *state = memory_allocate((*check)->state_size);
         state->judge = judge;
         VECTOR_PUSH(&judge->checks, (struct running_check){*check, state});
@@ -257,26 +212,21 @@ void judge_free(struct judge *judge)
         pending_free(&running->state->pending);
         free(running->state);
     }
-    VECTOR_EACH (failure, &judge->failures) {
-        free(failure->check);
-        free(failure->message);
-        story_free(&failure->lines);
-    }
-    placement_free(judge->placement);
-    agents_free(judge->agents);
+    failure_list_free(&judge->failures);
+    if (judge->set->stop)
+        judge->set->stop(judge->shared);
     view_stop(&judge->view);
     journal_free(judge->journal);
     fakeapi_ignore(judge->api, judge);
     timer_stop(judge->api->clock, &judge->poll);
     free(judge->checks.items);
-    free(judge->failures.items);
     free(judge->barriers.items);
-    free(judge->doubt);
     free(judge);
 }
 
 void judge_begin(struct judge *judge)
 {
+    assert(!judge->has_begun);
     judge->has_begun = true;
     judge->progressed = judge->api->clock->now;
     journal_begin(judge->journal);
@@ -292,27 +242,9 @@ void judge_barrier(struct judge *judge)
 void judge_restarted(struct judge *judge)
 {
     view_forget(&judge->view);
-    if (judge->placement)
-        placement_forget(judge->placement);
+    if (judge->set->forget)
+        judge->set->forget(judge->shared);
     disturb(judge);
-}
-
-bool judge_exited(struct judge *judge, const char *how)
-{
-    bool is_renewal_paused = false;
-    const struct request *request;
-    TAILQ_FOREACH (request, &judge->api->faults->paused, paused)
-        is_renewal_paused |=
-            request->is_housekeeping && !string_equal(request->resource->storage, "events");
-    if (!is_chosen(judge, "alive") || is_renewal_paused ||
-        (judge->lease_disturbed >= 0 &&
-         judge->api->clock->now - judge->lease_disturbed < LONGEST_BACKOFF))
-        return false;
-    story lines = {0};
-    journal_tell_latest(judge->journal, &lines);
-    story_add(&lines, judge->api->clock->now, string_format("%-8s %s", "subject", how));
-    judge_fail(judge, "alive", &lines, "the subject %s", how);
-    return true;
 }
 
 nanoseconds judge_recent_stall(const struct judge *judge)
@@ -329,30 +261,38 @@ bool judge_has_failed(const struct judge *judge, const char *check)
     return false;
 }
 
-void judge_fail(struct judge *judge, const char *check, story *lines, const char *format, ...)
+void judge_add_failure(struct judge *judge, struct failure failure)
 {
-    if (judge_has_failed(judge, check)) {
-        story_free(lines);
+    if (judge_has_failed(judge, failure.check)) {
+        failure_free(&failure);
         return;
     }
+    if (!judge->failures.count)
+        judge->stall_before_failure = judge_recent_stall(judge);
+    journal_tell_faults(judge->journal, &failure.lines);
+    journal_finish(judge->journal, &failure.lines);
+    VECTOR_PUSH(&judge->failures, failure);
+    if (judge->on_failure)
+        judge->on_failure(judge->context, &judge->failures.items[judge->failures.count - 1]);
+}
+
+void judge_fail(struct judge *judge, const char *check, story *lines, const char *format, ...)
+{
     struct buffer message = {0};
     va_list arguments;
     va_start(arguments, format);
     buffer_vprintf(&message, format, arguments);
     va_end(arguments);
-    journal_tell_faults(judge->journal, lines);
-    journal_finish(judge->journal, lines);
-    VECTOR_PUSH(&judge->failures, (struct failure){string_copy(check), buffer_take(&message),
-                                                   *lines, judge_recent_stall(judge)});
-    if (judge->on_failure)
-        judge->on_failure(judge->context, &judge->failures.items[judge->failures.count - 1]);
+    judge_add_failure(judge, (struct failure){.check = string_copy(check),
+                                              .message = buffer_take(&message),
+                                              .lines = *lines});
 }
 
 bool judge_ignores(const struct judge *judge, const struct object *object)
 {
     /* The canaries of `sync` and `heal` are a scenario's own questions. */
     return canary_is(object->name) && (!judge->has_begun || !judge->options.is_scenario ||
-                                       string_equal(object->name, AGENTS_CANARY));
+                                       string_equal(object->name, IDENTIFYING_CANARY));
 }
 
 nanoseconds judge_known_by(const struct judge *judge, nanoseconds earliest)

@@ -4,7 +4,7 @@
  * forgotten. An object is counted once: when it is closed, or else as it was last noted. */
 #pragma once
 
-#include "checks/counts.h"
+#include "checks/verdict/counts.h"
 #include "common/base/times.h"
 
 enum pending_state {

@@ -1,13 +1,13 @@
 #include "explore/executor.h"
 
-#include "checks/verdict.h"
+#include "checks/verdict/verdict.h"
 #include "common/base/random.h"
 
 /* While experiments wait, the search gets one start in so many, and half of the jobs. */
 enum { SEARCH_SHARE = 4 };
 
 /* A worker knows it by its first member. */
-struct run {
+struct job {
     struct trial trial;
     struct experiment *experiment; /* NULL for one of the search */
     void *token;
@@ -23,7 +23,7 @@ void experiment_list_free(experiment_list *experiments)
 {
     VECTOR_EACH (experiment, experiments) {
         plan_free(&experiment->plan);
-        buffer_free(&experiment->verdict);
+        verdict_free(&experiment->verdict);
     }
     free(experiments->items);
     *experiments = (experiment_list){0};
@@ -40,14 +40,13 @@ static bool is_decided(const struct experiment *experiment)
 static void record(struct experiment *experiment, const struct series *series,
                    const struct worker *worker)
 {
-    struct text verdict = buffer_text(&worker->trial->verdict);
+    const struct verdict *verdict = &worker->trial->verdict;
     experiment->ended++;
     if (!string_equal(signature_symptom(verdict).text, series->symptom))
         return;
     if (!experiment->failed++)
-        buffer_append(&experiment->verdict, verdict);
-    double seconds = verdict_seconds(verdict);
-    experiment->longest = MAX(experiment->longest, (nanoseconds)(seconds * (double)SECOND));
+        experiment->verdict = verdict_copy(verdict);
+    experiment->longest = MAX(experiment->longest, verdict->duration);
     experiment->last_step = MAX(experiment->last_step, worker->step);
 }
 
@@ -55,37 +54,37 @@ static void on_end(void *context, const struct worker *worker)
 {
     struct turn *turn = context;
     struct executor *executor = turn->executor;
-    struct run *run = (struct run *)worker->trial;
-    if (run->experiment) {
-        record(run->experiment, turn->series, worker);
+    struct job *job = (struct job *)worker->trial;
+    if (job->experiment) {
+        record(job->experiment, turn->series, worker);
     } else {
         executor->searching--;
-        executor->search.on_end(executor->search.context, run->token,
-                                worker->is_cancelled ? NO_TEXT : buffer_text(&run->trial.verdict));
+        executor->search.on_end(executor->search.context, job->token,
+                                worker->is_cancelled ? NULL : &job->trial.verdict);
     }
-    scenario_free(run->trial.scenario);
-    buffer_free(&run->trial.verdict);
-    free(run);
+    scenario_free(job->trial.scenario);
+    verdict_free(&job->trial.verdict);
+    free(job);
 }
 
-static void start(struct turn *turn, struct run *run, const struct plan *plan, const char *name)
+static void start(struct turn *turn, struct job *job, const struct plan *plan, const char *name)
 {
     struct executor *executor = turn->executor;
     struct scenario_run_options options = executor->options;
     /* A scenario that is run later gets a seed of its own, so no rate may rest on one. */
-    options.harness.api.seed =
-        random_mix(options.harness.api.seed, executor->starts++) % 1000000000;
-    const struct series *series = run->experiment ? turn->series : NULL;
+    options.run.harness.api.seed =
+        random_mix(options.run.harness.api.seed, executor->starts++) % 1000000000;
+    const struct series *series = job->experiment ? turn->series : NULL;
     options.notes_orders = !series;
     if (series)
-        options.judge.deadline = series->deadline;
+        options.run.judge.deadline = series->deadline;
     struct error error;
-    run->trial.scenario = plan_read(plan, name, &error);
-    if (run->trial.scenario &&
-        pool_start(&executor->pool, &run->trial, options, series ? series->output : NULL, &error))
+    job->trial.scenario = plan_read(plan, name, &error);
+    if (job->trial.scenario &&
+        pool_start(&executor->pool, &job->trial, options, series ? series->output : NULL, &error))
         return;
-    verdict_write_bare(&run->trial.verdict, name, "inconclusive", error.message);
-    on_end(turn, &(struct worker){.trial = &run->trial});
+    job->trial.verdict = verdict_without_run(name, VERDICT_INCONCLUSIVE, error.message);
+    on_end(turn, &(struct worker){.trial = &job->trial});
 }
 
 static bool start_search(struct turn *turn)
@@ -97,10 +96,10 @@ static bool start_search(struct turn *turn)
     if ((turn->series && executor->searching >= executor->pool.jobs / 2) ||
         !executor->search.next(executor->search.context, &plan, &name, &token))
         return false;
-    struct run *run = NEW(struct run);
-    run->token = token;
+    struct job *job = NEW(struct job);
+    job->token = token;
     executor->searching++;
-    start(turn, run, plan, name);
+    start(turn, job, plan, name);
     return true;
 }
 
@@ -115,17 +114,17 @@ static bool start_experiment(struct turn *turn)
                 chosen = experiment;
     if (!chosen)
         return false;
-    struct run *run = NEW(struct run);
-    run->experiment = chosen;
-    run->trial.round = ++chosen->started;
-    start(turn, run, &chosen->plan, turn->series->name);
+    struct job *job = NEW(struct job);
+    job->experiment = chosen;
+    job->trial.round = ++chosen->started;
+    start(turn, job, &chosen->plan, turn->series->name);
     return true;
 }
 
 static void cancel_needless(const struct turn *turn)
 {
     VECTOR_EACH (worker, &turn->executor->pool.workers) {
-        const struct experiment *experiment = ((struct run *)worker->trial)->experiment;
+        const struct experiment *experiment = ((struct job *)worker->trial)->experiment;
         if (experiment &&
             (is_decided(experiment) ||
              (worker->ready && time_monotonic() - worker->ready > turn->series->limit)))
@@ -157,7 +156,7 @@ void executor_turn(struct executor *executor)
 void executor_cancel_search(struct executor *executor)
 {
     VECTOR_EACH (worker, &executor->pool.workers)
-        if (!((struct run *)worker->trial)->experiment)
+        if (!((struct job *)worker->trial)->experiment)
             worker_cancel(worker);
 }
 

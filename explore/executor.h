@@ -11,9 +11,9 @@ struct experiment {
     int tries, needed; /* with `needed` 0, all the tries are run */
 
     int started, ended, failed;
-    nanoseconds longest;   /* that a failure took to show */
-    size_t last_step;      /* that a failure needed */
-    struct buffer verdict; /* of the first failure */
+    nanoseconds longest;    /* that a failure took to show */
+    size_t last_step;       /* that a failure needed */
+    struct verdict verdict; /* of the first failure */
 };
 typedef VECTOR(struct experiment) experiment_list;
 void experiment_list_free(experiment_list *experiments);
@@ -32,11 +32,12 @@ struct series {
 
 /* The search. `next` gives false while it has no plan to offer; what it stores in `*token` comes
  * back to `on_end`, even if the run could not start. The plan, the name and the verdict are
- * borrowed. `before_series` is called while no experiment is under way, and may run others first.
+ * borrowed, and a cancelled run has no verdict. `before_series` is called while no experiment is
+ * under way, and may run others first.
  */
 struct search {
     bool (*next)(void *context, const struct plan **plan, const char **name, void **token);
-    void (*on_end)(void *context, void *token, struct text verdict);
+    void (*on_end)(void *context, void *token, const struct verdict *verdict);
     void (*on_turn)(void *context);
     void (*before_series)(void *context);
     void *context;

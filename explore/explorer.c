@@ -1,6 +1,6 @@
 #include "explore/explorer.h"
 
-#include "checks/verdict.h"
+#include "checks/verdict/explanation.h"
 #include "common/os/file.h"
 #include "common/os/terminal.h"
 #include "explore/findings.h"
@@ -44,7 +44,7 @@ struct explorer {
 static void search_run_free(struct search_run *run)
 {
     plan_free(&run->plan);
-    buffer_free(&run->finding.verdict);
+    verdict_free(&run->finding.verdict);
     free(run->name);
     free(run);
 }
@@ -147,23 +147,29 @@ static bool is_explained(struct explorer *self, struct search_run *run)
     return match && (run->is_remainder || !findings_add(&self->findings, finding));
 }
 
-static void on_run_end(void *context, void *token, struct text verdict)
+static void count_run(struct explorer *self, struct search_run *run, const struct verdict *verdict)
+{
+    struct findings *findings = &self->findings;
+    planner_learn(&self->planner, &run->seed, verdict);
+    findings->passed += verdict->outcome == VERDICT_PASS;
+    if (verdict->outcome == VERDICT_INCONCLUSIVE && !findings->inconclusive++)
+        findings->inconclusive_reason = verdict_gist(verdict);
+    if (verdict->outcome != VERDICT_FAIL)
+        return;
+    findings->failed++;
+    run->finding.signature = signature_of(signature_symptom(verdict), &run->plan);
+    run->finding.occurrences = 1;
+    run->finding.found = time_seconds(elapsed(self));
+    run->finding.verdict = verdict_copy(verdict);
+    string_list_free(&run->finding.verdict.orders);
+}
+
+static void on_run_end(void *context, void *token, const struct verdict *verdict)
 {
     struct explorer *self = context;
-    struct findings *findings = &self->findings;
     struct search_run *run = token;
-    struct text outcome = json_get_word(verdict, "outcome");
-    planner_learn(&self->planner, &run->seed, verdict);
-    findings->passed += text_is(outcome, "pass");
-    if (text_is(outcome, "inconclusive") && !findings->inconclusive++)
-        findings->inconclusive_reason = verdict_gist(verdict);
-    if (text_is(outcome, "fail")) {
-        findings->failed++;
-        run->finding.signature = signature_of(signature_symptom(verdict), &run->plan);
-        run->finding.occurrences = 1;
-        run->finding.found = time_seconds(elapsed(self));
-        json_replace(&run->finding.verdict, verdict, "orders", NO_TEXT);
-    }
+    if (verdict)
+        count_run(self, run, verdict);
     if (run->finding.occurrences && !is_explained(self, run))
         VECTOR_PUSH(&self->failed_runs, run);
     else
@@ -194,31 +200,31 @@ static void write_scenario(const struct explorer *self, const struct finding *fi
                            const struct plan *plan, struct buffer *yaml)
 {
     const struct scenario_run_options *options = &self->executor.options;
-    AUTO_FREE char *gist = verdict_gist(buffer_text(&finding->verdict));
+    AUTO_FREE char *gist = verdict_gist(&finding->verdict);
     buffer_printf(yaml,
                   "about: |\n  %s\n  " FINDING_ORIGIN " with seed %" PRIu64 ", in run %" PRId64 ".",
-                  gist, options->harness.api.seed, finding->run);
+                  gist, options->run.harness.api.seed, finding->run);
     if (finding->status == FINDING_UNCONFIRMED)
         buffer_add(yaml, self->executor.pool.is_interrupted ? " It was not confirmed in time."
                                                             : " It did not fail again.");
     else if (finding->tries)
         buffer_printf(yaml, " It failed %" PRId64 " of %" PRId64 " runs.", finding->failed,
                       finding->tries);
-    if (json_get_bool(buffer_text(&finding->verdict), "outOfContract"))
+    if (finding->verdict.is_out_of_contract)
         buffer_add(yaml, "\n  It is out of contract: a fault does what no real apiserver does.");
     buffer_put(yaml, '\n');
     if (signature_is_slow(&finding->signature) &&
-        options->judge.deadline >= JUDGE_DEFAULTS.deadline)
+        options->run.judge.deadline >= JUDGE_DEFAULTS.deadline)
         buffer_add(yaml, "tags: [slow]\n");
-    if (options->judge.deadline != JUDGE_DEFAULTS.deadline)
-        buffer_printf(yaml, "deadline: %s\n", duration_format(options->judge.deadline).text);
+    if (options->run.judge.deadline != JUDGE_DEFAULTS.deadline)
+        buffer_printf(yaml, "deadline: %s\n", duration_format(options->run.judge.deadline).text);
     plan_write(plan, yaml);
 }
 
 static void save_finding(struct explorer *self, struct finding *finding, const struct plan *plan)
 {
     struct finding *kept = findings_add(&self->findings, finding);
-    finding->verdict = (struct buffer){0};
+    finding->verdict = (struct verdict){0};
     if (!kept)
         return;
     AUTO_BUFFER yaml = {0};
@@ -232,7 +238,7 @@ static void save_finding(struct explorer *self, struct finding *finding, const s
         say(self, "%s. The scenario is:\n%s", self->error->message, yaml.data);
         return;
     }
-    json_edit_string(&kept->verdict, "scenario", path);
+    string_replace(&kept->verdict.files[FILE_SCENARIO], string_copy(path));
     if (kept->status == FINDING_CONFIRMED && kept->tries)
         say(self, "wrote %s, which fails %" PRId64 " of %" PRId64 " runs", path, kept->failed,
             kept->tries);
@@ -249,7 +255,7 @@ static void save_finding(struct explorer *self, struct finding *finding, const s
 static void investigate(struct explorer *self, struct search_run *run)
 {
     struct finding *finding = &run->finding;
-    AUTO_FREE char *gist = verdict_gist(buffer_text(&finding->verdict));
+    AUTO_FREE char *gist = verdict_gist(&finding->verdict);
     if (!run->is_remainder)
         say(self, "%s failed: %s", run->name, gist);
     finding->retries = findings_match(&self->findings, &finding->signature) != NULL;
@@ -259,8 +265,8 @@ static void investigate(struct explorer *self, struct search_run *run)
     const struct shrinker *suspended = self->shrinker;
     self->shrinker = &shrinker;
     if (shrinker_run(&shrinker)) {
-        buffer_free(&finding->verdict);
-        json_compact(&finding->verdict, buffer_text(&shrinker.verdict));
+        verdict_free(&finding->verdict);
+        finding->verdict = verdict_copy(&shrinker.verdict);
         finding->status = FINDING_CONFIRMED;
         finding->signature = shrinker.signature;
         finding->written = time_seconds(elapsed(self));
@@ -351,8 +357,8 @@ static bool read_recording(struct explorer *self)
     struct error warning = {""};
     self->recording.role = self->planner.role;
     self->planner.recording = &self->recording;
-    if (!recording_read(&options->recording, &options->suite->scenario_run.judge, &self->recording,
-                        &warning, self->error))
+    if (!recording_read(&options->recording, &options->suite->scenario_run.run.judge,
+                        &self->recording, &warning, self->error))
         return false;
     if (*warning.message)
         terminal_tell("%s", warning.message);
@@ -372,11 +378,11 @@ static bool prepare(struct explorer *self)
     struct suite_options *suite = options->suite;
     if (!planner_choose_kinds(options->kinds, &self->kinds, self->error))
         return fail_within(self->error, "--faults");
-    self->planner = (struct planner){suite->scenario_run.judge.role, buffer_string(&self->kinds),
-                                     .seed = suite->scenario_run.harness.api.seed};
+    self->planner = (struct planner){suite->scenario_run.run.role, buffer_string(&self->kinds),
+                                     .seed = suite->scenario_run.run.harness.api.seed};
     return (!suite->expect || read_expected(self, suite->expect)) &&
            (!options->recording.tape || read_recording(self)) &&
-           command_prepare(&suite->scenario_run.harness.command, self->error) &&
+           command_prepare(&suite->scenario_run.run.subject.command, self->error) &&
            findings_prepare_folder(suite->output, self->error);
 }
 

@@ -204,6 +204,7 @@ void recording_disturb(struct builder *builder, const struct plan_seed *seed)
         builder->segment++;
         builder->random = seed->segments[i];
         builder->section = SECTION_STEPS;
-        builder_act(builder, builder->plan->role == ROLE_SCHEDULER ? for_scheduler : for_collector);
+        builder_act(builder,
+                    builder->plan->role == &scheduler_role ? for_scheduler : for_collector);
     }
 }

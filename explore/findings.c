@@ -1,6 +1,6 @@
 #include "explore/findings.h"
 
-#include "checks/verdict.h"
+#include "checks/verdict/explanation.h"
 #include "common/os/file.h"
 #include "common/os/terminal.h"
 #include "replay/subject/log.h"
@@ -27,14 +27,14 @@ const struct outfile_kind found_scenario_file = {"a scenario that explore wrote"
                                                  is_found_scenario};
 const struct outfile_kind findings_file = {"the results of explore", 0644, is_findings};
 
-/* By their keys in a verdict. */
 static const struct {
-    const char *key, *extension;
+    enum verdict_file which;
+    const char *extension;
     const struct outfile_kind *kind;
-} files[] = {{"scenario", "yaml", &found_scenario_file},
-             {"report", "html", &report_file},
-             {"tape", "tape", &run_tape_file},
-             {"log", "log", &log_file}};
+} files[] = {{FILE_SCENARIO, "yaml", &found_scenario_file},
+             {FILE_REPORT, "html", &report_file},
+             {FILE_TAPE, "tape", &run_tape_file},
+             {FILE_LOG, "log", &log_file}};
 
 /* No finding has a name yet, so it checks each file that is named as one could be. */
 static bool check_files_in(const char *folder, struct error *error)
@@ -68,7 +68,7 @@ bool findings_prepare_folder(const char *folder, struct error *error)
 void findings_free(struct findings *findings)
 {
     VECTOR_EACH (finding, &findings->all)
-        buffer_free(&finding->verdict);
+        verdict_free(&finding->verdict);
     free(findings->all.items);
     free(findings->inconclusive_reason);
 }
@@ -130,7 +130,7 @@ static void count_with(struct finding *kept, struct finding *other)
     kept->occurrences += other->occurrences;
     kept->retries += other->retries;
     kept->remainders += other->remainders;
-    buffer_free(&other->verdict);
+    verdict_free(&other->verdict);
 }
 
 struct finding *findings_add(struct findings *findings, struct finding *finding)
@@ -165,19 +165,19 @@ bool finding_gather(const struct findings *findings, struct finding *finding, co
                     struct error *error)
 {
     ARRAY_EACH (file, files) {
-        AUTO_FREE char *source = json_get_string(buffer_text(&finding->verdict), file->key);
-        if (!*source)
+        char **named = &finding->verdict.files[file->which];
+        if (!*named)
             continue;
-        if (from)
-            string_replace(
-                &source, string_format("%s/%s%s", from, subfolder_of(finding), path_name(source)));
+        AUTO_FREE char *source =
+            from ? string_format("%s/%s%s", from, subfolder_of(finding), path_name(*named))
+                 : string_copy(*named);
         AUTO_FREE char *path = finding_path(findings, finding, file->extension);
         AUTO_FREE char *folder = path_beside(path, ".");
         AUTO_BUFFER contents = {0};
         if (!file_read(source, &contents, error) || !folder_create(folder, error) ||
             !outfile_write(file->kind, path, buffer_text(&contents), error))
             return false;
-        json_edit_string(&finding->verdict, file->key, path);
+        string_replace(named, string_copy(path));
     }
     return true;
 }
@@ -225,8 +225,10 @@ static void write_finding(const struct finding *finding, struct buffer *out)
         json_write(out, ",'writtenAfter':%f,'steps':%lld,'failed':%lld,'tries':%lld",
                    finding->written, (long long)finding->steps, (long long)finding->failed,
                    (long long)finding->tries);
-    if (finding->verdict.size)
-        json_write(out, ",'verdict':%.*s", TEXT_ARG(buffer_text(&finding->verdict)));
+    if (finding->verdict.name) {
+        json_write(out, ",'verdict':");
+        verdict_write(out, &finding->verdict);
+    }
     buffer_put(out, '}');
 }
 
@@ -265,7 +267,7 @@ static void print_finding(const struct finding *finding)
         printf(", first in run %lld", (long long)finding->run);
     AUTO_BUFFER lines = {0};
     if (finding->status != FINDING_KNOWN)
-        verdict_explain(&lines, buffer_text(&finding->verdict));
+        verdict_explain(&lines, &finding->verdict);
     printf(")\n%s", buffer_string(&lines));
 }
 
@@ -293,8 +295,7 @@ void findings_print(const struct findings *findings)
 
 static double seconds_at(struct text json, const char *key)
 {
-    struct text number = json_get(json, key);
-    return json_kind(number) == JSON_NUMBER ? strtod(number.data, NULL) : 0;
+    return time_seconds(verdict_read_seconds(json, key));
 }
 
 static bool absorb_finding(struct findings *findings, struct text json, const char *from,
@@ -315,7 +316,7 @@ static bool absorb_finding(struct findings *findings, struct text json, const ch
     if (!signature_parse(name.size ? name : json_get_word(json, "name"), &finding.signature, error))
         return false;
     if (json_kind(json_get(json, "verdict")) == JSON_OBJECT)
-        json_compact(&finding.verdict, json_get(json, "verdict"));
+        verdict_read(json_get(json, "verdict"), &finding.verdict);
     struct finding *kept = findings_add(findings, &finding);
     return !kept || finding_gather(findings, kept, from, error);
 }

@@ -20,10 +20,10 @@ struct finding {
     int64_t run;           /* the first of them */
     double found, written; /* after so many seconds */
     int64_t steps, failed, tries;
-    int retries;           /* further runs that were shrunk in the hope of a better rate */
-    int remainders;        /* runs that it explains, and that were searched for another failure */
-    bool has_full_name;    /* another finding has its name */
-    struct buffer verdict; /* it names the files */
+    int retries;            /* further runs that were shrunk in the hope of a better rate */
+    int remainders;         /* runs that it explains, and that were searched for another failure */
+    bool has_full_name;     /* another finding has its name */
+    struct verdict verdict; /* it names the files; empty if the finding was not seen */
 };
 
 struct findings {

@@ -152,8 +152,7 @@ static size_t write_lines(const struct plan *plan, struct buffer *yaml, int64_t 
 {
     static const char *const headings[] = {"", "given:\n", "faults:\n", "steps:\n"};
     size_t found = plan->lines.count;
-    buffer_printf(yaml, "role: %s\n%s", role_name(plan->role),
-                  plan->is_strict ? "" : "lenient: true\n");
+    buffer_printf(yaml, "role: %s\n%s", plan->role->name, plan->is_strict ? "" : "lenient: true\n");
     number -= 1 + !plan->is_strict;
     for (enum section section = 0; section < COUNT(headings); section++) {
         const char *heading = headings[section];

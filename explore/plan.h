@@ -4,6 +4,7 @@
  * is left out of a plan, a correct subject passes the rest. */
 #pragma once
 
+#include "replay/roles/roles.h"
 #include "scenario/scenario.h"
 
 enum section { SECTION_SETTINGS, SECTION_GIVEN, SECTION_FAULTS, SECTION_STEPS };
@@ -18,7 +19,7 @@ struct line {
 };
 
 struct plan {
-    enum role role;
+    const struct role *role;
     bool is_strict; /* a step that cannot be done is not passed over */
     VECTOR(struct line *) lines;
 };

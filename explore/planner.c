@@ -60,7 +60,7 @@ static struct plan build_plan(const struct planner *planner, const struct plan_s
     if (planner->recording)
         recording_disturb(&builder, seed);
     else
-        builder_compose(&builder, plan.role == ROLE_GC ? &collector_workload : &scheduler_workload,
+        builder_compose(&builder, plan.role == &gc_role ? &collector_workload : &scheduler_workload,
                         seed);
     return plan;
 }
@@ -133,14 +133,14 @@ struct plan planner_next(struct planner *planner, uint64_t number, struct plan_s
     return best;
 }
 
-void planner_learn(struct planner *planner, const struct plan_seed *seed, struct text verdict)
+void planner_learn(struct planner *planner, const struct plan_seed *seed,
+                   const struct verdict *verdict)
 {
     size_t before = planner->orders.count;
-    JSON_ELEMENTS (order, json_get(verdict, "orders"))
-        map_put(&planner->orders, json_word(order.value), planner);
+    VECTOR_EACH (order, &verdict->orders)
+        map_put(&planner->orders, text_of(*order), planner);
     /* The children of a failure would mostly fail in the same way. */
-    if (planner->orders.count == before || !seed->count ||
-        !text_is(json_get_word(verdict, "outcome"), "pass"))
+    if (planner->orders.count == before || !seed->count || verdict->outcome != VERDICT_PASS)
         return;
     if (planner->corpus.count == MOST_CORPUS)
         VECTOR_REMOVE(&planner->corpus, 0);

@@ -10,7 +10,7 @@
 #include "explore/signature.h"
 
 struct planner {
-    enum role role;
+    const struct role *role;
     const char *kinds; /* of faults, comma-separated */
     uint64_t seed;
     const struct plan *recording; /* borrowed; or NULL to make workloads up */
@@ -32,5 +32,6 @@ bool planner_choose_kinds(const char *wanted, struct buffer *out, struct error *
 struct plan planner_next(struct planner *planner, uint64_t number, struct plan_seed *seed);
 
 /* Hears how a plan did. */
-void planner_learn(struct planner *planner, const struct plan_seed *seed, struct text verdict);
+void planner_learn(struct planner *planner, const struct plan_seed *seed,
+                   const struct verdict *verdict);
 void planner_avoid(struct planner *planner, const struct signature *signature);

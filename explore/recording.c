@@ -86,13 +86,13 @@ static void add_creation(struct reader *self, const struct object *object)
 }
 
 /* New: the object without what changes for no reason that the role cares about. */
-static tree *relevant_fields(const struct object *object, enum role role)
+static tree *relevant_fields(const struct object *object, const struct role *role)
 {
     static const char *const of_ownership[] = {"metadata.ownerReferences", "metadata.finalizers",
                                                "metadata.deletionTimestamp",
                                                "metadata.deletionGracePeriodSeconds"};
     AUTO_TREE *whole = tree_parse(object->json);
-    if (role == ROLE_GC) {
+    if (role == &gc_role) {
         tree *fields = tree_format("{'metadata':{}}");
         ARRAY_EACH (path, of_ownership)
             tree_adopt(fields, *path, whole);
@@ -147,8 +147,8 @@ static void take_timed_steps(struct reader *self, nanoseconds time)
 static void add_change(struct reader *self, const struct change *change, const char *word)
 {
     const struct object *object = change->object;
-    AUTO_TREE *before = relevant_fields(change->previous, self->judge->role);
-    AUTO_TREE *after = relevant_fields(object, self->judge->role);
+    AUTO_TREE *before = relevant_fields(change->previous, self->builder.plan->role);
+    AUTO_TREE *after = relevant_fields(object, self->builder.plan->role);
     AUTO_TREE *patch = merge_patch_between(before, after);
     if (!json_object_object_length(patch))
         return;
@@ -287,9 +287,8 @@ bool recording_read(const struct recording_options *options, const struct judge_
     load_bootstrap(self.validator);
     struct player_options playing = options->player;
     playing.speed = 1;
-    playing.withholder = judge->role == ROLE_SCHEDULER
-                             ? withholder_for_scheduler(self.played, judge->scheduler_name)
-                             : withholder_for_collector(self.played, options->only_orphans);
+    playing.withholder = plan->role->withhold(
+        self.played, (struct withholding_options){judge->scheduler_name, options->only_orphans});
     struct player *player = player_new(self.played, options->tape, playing, error);
     bool ok = player && play_through(&self, player, &options->faults);
     player_free(player);

@@ -1,6 +1,6 @@
 #include "explore/shards.h"
 
-#include "checks/verdict.h"
+#include "checks/verdict/verdict.h"
 #include "common/os/file.h"
 #include "explore/findings.h"
 #include "scenario/suite/selection.h"
@@ -135,13 +135,13 @@ static enum outcome merge_findings(const struct suite_options *options, const sh
 /* The files stay in the shard's folder, wherever that is now. */
 static void repoint(struct trial *trial, const struct shard *shard)
 {
-    static const char *const keys[] = {"tape", "log", "report"};
+    static const enum verdict_file kept[] = {FILE_TAPE, FILE_LOG, FILE_REPORT};
     AUTO_FREE char *stem = string_format("%s/%s", shard->folder, trial->scenario->name);
-    ARRAY_EACH (key, keys) {
-        AUTO_FREE char *old = json_get_string(buffer_text(&trial->verdict), *key);
-        AUTO_FREE char *path = path_beside(stem, path_name(old));
-        if (*old && access(path, F_OK) == 0)
-            json_edit_string(&trial->verdict, *key, path);
+    ARRAY_EACH (which, kept) {
+        char **named = &trial->verdict.files[*which];
+        AUTO_FREE char *path = *named ? path_beside(stem, path_name(*named)) : NULL;
+        if (path && access(path, F_OK) == 0)
+            string_replace(named, string_copy(path));
     }
 }
 
@@ -149,7 +149,6 @@ static void repoint(struct trial *trial, const struct shard *shard)
 static void add_trial(scenario_list *scenarios, trial_list *trials, const struct shard *shard,
                       struct text result)
 {
-    static const char *const added[] = {"run", "advisory", "known"};
     int64_t round = json_get_integer(result, "run", 1);
     if (round <= 1 || !scenarios->count) {
         VECTOR_PUSH(scenarios, NEW(struct scenario));
@@ -160,28 +159,17 @@ static void add_trial(scenario_list *scenarios, trial_list *trials, const struct
     }
     struct trial trial = {scenarios->items[scenarios->count - 1], round > 1 ? (int)round : 0,
                           .is_known = json_get_bool(result, "known")};
-    json_compact(&trial.verdict, result);
-    ARRAY_EACH (key, added)
-        json_edit(&trial.verdict, *key, NO_TEXT);
+    verdict_read(result, &trial.verdict);
     repoint(&trial, shard);
     VECTOR_PUSH(trials, trial);
-}
-
-static bool is_verdict(struct text result)
-{
-    JSON_ELEMENTS (failure, json_get(result, "failures"))
-        JSON_ELEMENTS (line, json_get(failure.value, "story"))
-            if (json_kind(json_get(line.value, "seconds")) != JSON_NUMBER)
-                return false;
-    return json_get_word(result, "name").size && json_get_word(result, "outcome").size &&
-           json_kind(json_get(result, "seconds")) == JSON_NUMBER;
 }
 
 static bool check_verdicts(const struct shard *shard, struct error *error)
 {
     JSON_ELEMENTS (each, json_get(shard->json, is_exploration(shard) ? "findings" : "results")) {
         struct text verdict = is_exploration(shard) ? json_get(each.value, "verdict") : each.value;
-        if (verdict.size && !is_verdict(verdict))
+        AUTO_VERDICT whole = {0};
+        if (verdict.size && !verdict_read(verdict, &whole))
             return fail(error, "%s holds a verdict that is not whole", shard->path);
     }
     return true;
@@ -196,8 +184,7 @@ static enum outcome merge_results(const struct suite_options *options, const sha
     trial_list trials = {0};
     struct score score = {&trials, .shard = 1, .shards = 1, .cut_short = cut_short};
     VECTOR_EACH (shard, shards) {
-        double seconds = MIN(verdict_seconds(shard->json), 1e9);
-        score.duration = MAX(score.duration, (nanoseconds)(MAX(seconds, 0) * 1e9));
+        score.duration = MAX(score.duration, verdict_read_seconds(shard->json, "seconds"));
         if (!score.cut_short && json_get_bool(shard->json, "cutShort"))
             score.cut_short = "a shard was interrupted";
         JSON_ELEMENTS (result, json_get(shard->json, "results"))
@@ -208,7 +195,7 @@ static enum outcome merge_results(const struct suite_options *options, const sha
             results_print_trial(trial);
     enum outcome outcome = results_report(score, options->format, options->junit, error);
     VECTOR_EACH (trial, &trials)
-        buffer_free(&trial->verdict);
+        verdict_free(&trial->verdict);
     free(trials.items);
     return outcome;
 }

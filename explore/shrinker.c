@@ -21,7 +21,7 @@ struct threshold {
 void shrinker_free(struct shrinker *self)
 {
     plan_free(&self->plan);
-    buffer_free(&self->verdict);
+    verdict_free(&self->verdict);
 }
 
 static bool is_interrupted(const struct shrinker *self)
@@ -49,8 +49,8 @@ static struct threshold threshold_to_adopt(const struct shrinker *self, int runs
 static void adopt(struct shrinker *self, struct experiment *experiment)
 {
     plan_replace(&self->plan, &experiment->plan);
-    buffer_truncate(&self->verdict, 0);
-    buffer_append(&self->verdict, buffer_text(&experiment->verdict));
+    verdict_free(&self->verdict);
+    self->verdict = verdict_copy(&experiment->verdict);
     self->series.limit = 2 * experiment->longest + 5 * SECOND;
 }
 
@@ -279,8 +279,8 @@ static void measure(struct shrinker *self, const struct plan *plan)
     struct signature signature = signature_of(self->signature.symptom, plan);
     AUTO_FREE char *name = signature_name(&signature, false);
     AUTO_FREE char *output = string_format("%s/%d", self->output, (int)self->executor->starts);
-    struct series series = {name, signature.symptom.text, self->executor->options.judge.deadline,
-                            NEVER, output};
+    struct series series = {name, signature.symptom.text,
+                            self->executor->options.run.judge.deadline, NEVER, output};
     SCOPED(experiment_list_free) experiment_list experiments = {0};
     propose(&experiments, plan_copy(plan), (struct threshold){0, MEASUREMENTS});
     self->phase = "measuring";
@@ -337,7 +337,7 @@ static bool run_with(struct shrinker *self, nanoseconds deadline)
 
 bool shrinker_run(struct shrinker *self)
 {
-    nanoseconds deadline = self->executor->options.judge.deadline;
+    nanoseconds deadline = self->executor->options.run.judge.deadline;
     AUTO_PLAN original = plan_copy(&self->plan);
     bool is_hasty = signature_is_slow(&self->signature) && deadline > HASTY_DEADLINE;
     bool has_shown = run_with(self, is_hasty ? HASTY_DEADLINE : deadline);

@@ -19,8 +19,8 @@ struct shrinker {
     const char *output;              /* where the last runs leave their files */
     const char *phase;               /* for whoever shows progress */
 
-    int failed, tries;     /* how the final plan did; no tries if that was interrupted */
-    struct buffer verdict; /* of one of those failures */
+    int failed, tries;      /* how the final plan did; no tries if that was interrupted */
+    struct verdict verdict; /* of one of those failures */
 
     struct series series;
     bool is_sure; /* the plan failed every time that it was confirmed */

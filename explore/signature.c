@@ -1,7 +1,8 @@
 #include "explore/signature.h"
 
 #include "explore/traits.h"
-#include "scenario/healing.h"
+#include "replay/engine/healing.h"
+#include "replay/roles/roles.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -9,20 +10,26 @@
 /* The symptom of the `heal` step's own failure. */
 #define STALL "stall"
 
-static struct text symptom_of(struct text name)
+static const struct check *find_check(bool by_symptom, struct text word)
 {
-    for (const struct check *const *check = all_checks; *check; check++)
-        if ((*check)->symptom && text_is(name, (*check)->name))
-            return text_of((*check)->symptom);
-    return text_is(name, HEALING_CHECK) ? TEXT(STALL) : name;
+    for (const struct role *const *role = all_roles; *role; role++)
+        for (const struct check *const *check = (*role)->checks->checks; *check; check++)
+            if ((*check)->symptom && text_is(word, by_symptom ? (*check)->symptom : (*check)->name))
+                return *check;
+    return NULL;
+}
+
+static const char *symptom_of(const char *name)
+{
+    const struct check *check = find_check(false, text_of(name));
+    if (check)
+        return check->symptom;
+    return string_equal(name, HEALING_CHECK) ? STALL : name;
 }
 
 static const struct check *check_with(struct text symptom)
 {
-    for (const struct check *const *check = all_checks; *check; check++)
-        if ((*check)->symptom && text_is(symptom, (*check)->symptom))
-            return *check;
-    return NULL;
+    return find_check(true, symptom);
 }
 
 static bool deletes_node(const struct line *line)
@@ -70,21 +77,20 @@ static const struct {
     {"drop", "drop", NULL},
 };
 
-struct short_string signature_symptom(struct text verdict)
+struct short_string signature_symptom(const struct verdict *verdict)
 {
     struct short_string symptom = {""};
-    JSON_ELEMENTS (failure, json_get(verdict, "failures")) {
-        struct text check = symptom_of(json_get_word(failure.value, "check"));
-        /* The message of `alive` ends with the code or the signal. */
-        struct text how = NO_TEXT;
-        if (text_is(check, "alive"))
-            TEXT_EACH (word, json_get_word(failure.value, "message"), ' ')
-                how = word;
-        snprintf(symptom.text, sizeof symptom.text, how.size ? "exit-%.*s" : "%.*s",
-                 TEXT_ARG(how.size ? how : check));
-        string_lower(symptom.text);
-        break;
-    }
+    if (!verdict->failures.count)
+        return symptom;
+    const struct failure *first = verdict->failures.items;
+    const char *signal = sigabbrev_np(first->ending.number);
+    if (first->ending.kind == ENDING_SIGNAL)
+        snprintf(symptom.text, sizeof symptom.text, "exit-sig%s", signal ? signal : "nal");
+    else if (first->ending.kind == ENDING_EXIT)
+        snprintf(symptom.text, sizeof symptom.text, "exit-%d", first->ending.number);
+    else
+        snprintf(symptom.text, sizeof symptom.text, "%s", symptom_of(first->check));
+    string_lower(symptom.text);
     return symptom;
 }
 

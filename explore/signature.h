@@ -13,7 +13,7 @@ struct signature {
     unsigned traits;             /* see traits.h */
 };
 
-struct short_string signature_symptom(struct text verdict);
+struct short_string signature_symptom(const struct verdict *verdict);
 struct signature signature_of(struct short_string symptom, const struct plan *plan);
 unsigned signature_causes(const struct plan *plan);
 

@@ -1,11 +1,10 @@
 sources = files(
   'condition.c',
-  'healing.c',
   'objects.c',
   'orders.c',
-  'scenario_run.c',
   'reading.c',
   'scenario.c',
+  'scenario_run.c',
   'steps.c',
   'suite/pool.c',
   'suite/results.c',

@@ -116,12 +116,8 @@ void orders_free(struct orders *orders)
     free(orders);
 }
 
-void orders_write(const struct orders *orders, struct buffer *json)
+void orders_list(const struct orders *orders, string_list *list)
 {
-    buffer_put(json, '[');
-    MAP_EACH (entry, &orders->seen) {
-        json_comma(json);
-        json_quote(json, entry->key);
-    }
-    buffer_put(json, ']');
+    MAP_EACH (entry, &orders->seen)
+        VECTOR_PUSH(list, text_copy(entry->key));
 }

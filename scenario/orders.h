@@ -17,4 +17,4 @@ void orders_stop(struct orders *orders);
 void orders_free(struct orders *orders);
 
 /* Appends them as a JSON array of strings. */
-void orders_write(const struct orders *orders, struct buffer *json);
+void orders_list(const struct orders *orders, string_list *list);

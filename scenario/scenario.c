@@ -3,6 +3,7 @@
 #include "common/os/file.h"
 #include "fakeapi/load.h"
 #include "replay/player/player.h"
+#include "replay/roles/roles.h"
 #include "scenario/objects.h"
 
 #define KEYS                                                                                       \
@@ -88,16 +89,17 @@ static bool read_settings(const struct reading *reading, const struct yaml *root
 {
     const char *role = NULL, *ready = "canary";
     const struct yaml *tags = yaml_get(root, "tags");
+    AUTO_BUFFER roles = {0};
+    roles_list(&roles, false);
     if (!reading_mapping(reading, root, KEYS) ||
         !reading_string(reading, yaml_get(root, "about"), &scenario->about) ||
         !reading_string(reading, yaml_get(root, "source"), &scenario->source) ||
-        !reading_choice(reading, yaml_get(root, "role"), "scheduler,gc,controller", &role))
+        !reading_choice(reading, yaml_get(root, "role"), roles.data, &role))
         return false;
     if (!role || !yaml_get(root, "steps"))
         return reading_fail(reading, root, "a scenario needs \"%s\"", role ? "steps" : "role");
-    role_parse(text_of(role), role, &scenario->role, reading->error);
-    scenario->controllers = scenario->role == ROLE_GC ? COLLECTOR_CONTROLLER : NULL;
-    scenario->pokes = scenario->role == ROLE_SCHEDULER;
+    scenario->role = roles_find(text_of(role), false, reading->error);
+    scenario->pokes = scenario->role->pokes;
     scenario->given = yaml_get(root, "given");
     scenario->faults = yaml_get(root, "faults");
     bool ok = reading_string(reading, yaml_get(root, "controllers"), &scenario->controllers) &&
@@ -109,8 +111,7 @@ static bool read_settings(const struct reading *reading, const struct yaml *root
               (!scenario->given || reading_list(reading, scenario->given)) &&
               (!scenario->faults || reading_list(reading, scenario->faults)) &&
               reading_list(reading, yaml_get(root, "steps"));
-    scenario->is_ready_when_watching =
-        string_equal(ready, "watching") || scenario->role == ROLE_CONTROLLER;
+    scenario->is_ready_when_watching = string_equal(ready, "watching") || !scenario->role->canary;
     return ok;
 }
 

@@ -1,7 +1,6 @@
 /* A scenario file, read and checked. docs/reference/scenarios.md describes the language. */
 #pragma once
 
-#include "checks/judge.h"
 #include "scenario/steps.h"
 
 struct scenario {
@@ -10,11 +9,11 @@ struct scenario {
     struct yaml *documents; /* which the rest points into */
 
     const char *about, *source;
-    enum role role;
+    const struct role *role;
     bool is_slow, is_advisory;
     bool needs_extender;
     string_list needs_lists;
-    const char *controllers;
+    const char *controllers;     /* NULL for the role's */
     bool is_ready_when_watching; /* and not only once it has dealt with a canary */
     bool pokes;
     bool is_lenient;                   /* what cannot be done is passed over */

@@ -1,9 +1,6 @@
 #include "scenario/scenario_run.h"
 
-#include "checks/verdict.h"
-#include "replay/harness/activity.h"
-#include "replay/subject/log.h"
-#include "scenario/healing.h"
+#include "checks/scheduler/poke.h"
 #include "scenario/orders.h"
 
 #define POLL_PERIOD (20 * MILLISECOND)
@@ -15,34 +12,20 @@ enum { BATCH = 200 };
 struct scenario_run {
     struct scenario *scenario;
     struct scenario_run_options options;
-    struct harness harness;
-    struct activity activity;
+    struct run run;
     struct step_context steps;
     struct orders *orders;
     VECTOR(struct condition *) counting; /* those that count requests or deliveries */
     struct timer turn, poke;
-    size_t next;       /* step */
-    nanoseconds began; /* negative until the subject is ready */
-    bool has_canary, has_exited, is_over;
-    char *doubt, *skipped;
+    size_t next;   /* step */
+    char *skipped; /* why, or NULL */
     struct error error;
 };
 
-/* Takes `doubt`, which may be NULL. */
-static void conclude(struct scenario_run *self, char *doubt)
-{
-    if (!self->is_over)
-        self->doubt = doubt;
-    else
-        free(doubt);
-    self->is_over = true;
-    loop_stop(self->harness.loop);
-}
-
 static void take_turn_soon(struct scenario_run *self)
 {
-    if (self->began >= 0)
-        timer_after(self->harness.clock, &self->turn, 0);
+    if (self->run.phase == RUN_DRIVING)
+        timer_after(self->run.harness.clock, &self->turn, 0);
 }
 
 static void on_change(void *context, const struct change *change,
@@ -51,8 +34,8 @@ static void on_change(void *context, const struct change *change,
     struct scenario_run *self = context;
     /* Between two turns, a state may come and go. */
     if (!self->steps.is_first_turn && self->next < self->scenario->steps.count)
-        condition_see_change(&self->scenario->steps.items[self->next].condition, self->harness.api,
-                             change);
+        condition_see_change(&self->scenario->steps.items[self->next].condition,
+                             self->run.harness.api, change);
     take_turn_soon(self);
 }
 
@@ -86,23 +69,23 @@ static void on_shown(void *context, const struct request *request, enum change_t
 static void poke_nodes(void *context)
 {
     struct scenario_run *self = context;
-    struct fakeapi *api = self->harness.api;
+    struct fakeapi *api = self->run.harness.api;
     enum { MOST = 10 }; /* a tape may bring thousands */
     SCOPED(object_list_free) object_list nodes = store_list(store_collection(&api->store, "nodes"));
     for (size_t i = 0; i < MIN(nodes.count, MOST); i++)
-        canary_poke(api, nodes.items[i]->name);
+        poke_node(api, nodes.items[i]->name);
     timer_after(api->clock, &self->poke, POKE_PERIOD);
 }
 
 static void start_step(struct scenario_run *self, const struct step *step)
 {
-    self->steps.began = self->harness.clock->now;
+    self->steps.began = self->run.harness.clock->now;
     if (step->kind->acts)
         VECTOR_EACH (condition, &self->counting)
             if (!(*condition)->counts_from_start)
                 (*condition)->seen = 0;
     /* The probes are the same every time. */
-    if (step->kind->run == healing_run)
+    if (step->kind->heals)
         orders_stop(self->orders);
     self->options.on_step(self->options.context, self->next + 1);
 }
@@ -112,101 +95,83 @@ static void take_turn(void *context)
     struct scenario_run *self = context;
     enum step_result result = STEP_DONE;
     size_t end = MIN(self->next + BATCH, self->scenario->steps.count);
-    while (!self->is_over && result == STEP_DONE && self->next < end) {
+    while (self->run.phase == RUN_DRIVING && result == STEP_DONE && self->next < end) {
         struct step *step = &self->scenario->steps.items[self->next];
         if (self->steps.is_first_turn)
             start_step(self, step);
         result = step->kind->run(&self->steps, step);
-        if (result == STEP_STUCK && self->steps.is_lenient && step->kind->run != healing_run)
+        if (result == STEP_STUCK && self->steps.is_lenient && !step->kind->heals)
             result = STEP_DONE;
         self->steps.is_first_turn = result == STEP_DONE;
         self->next += result == STEP_DONE;
     }
     if (result == STEP_WAITING)
-        timer_after(self->harness.clock, &self->turn, POLL_PERIOD);
+        timer_after(self->run.harness.clock, &self->turn, POLL_PERIOD);
     else if (result == STEP_DONE && self->next < self->scenario->steps.count)
         take_turn_soon(self);
     else
-        conclude(self, result == STEP_STUCK ? string_copy(self->error.message) : NULL);
+        run_end(&self->run, result == STEP_STUCK ? string_copy(self->error.message) : NULL);
 }
 
-static void begin(struct scenario_run *self)
+static void on_canary(void *context)
 {
+    struct scenario_run *self = context;
+    if (self->scenario->pokes)
+        timer_after(self->run.harness.clock, &self->poke, POKE_PERIOD);
+}
+
+static void check_needs(void *context)
+{
+    struct scenario_run *self = context;
     VECTOR_EACH (plural, &self->scenario->needs_lists) {
-        if (!map_get(&self->activity.listed, text_of(*plural))) {
+        if (!map_get(&self->run.subject.activity.listed, text_of(*plural))) {
             self->skipped = string_format("the subject never lists %s", *plural);
-            conclude(self, NULL);
+            run_end(&self->run, NULL);
             return;
         }
     }
-    self->began = self->harness.clock->now;
-    judge_begin(self->steps.judge);
-    faults_follow_real_time(self->harness.api->faults, 0);
-    self->turn.fire = take_turn;
+}
+
+static void begin(void *context)
+{
+    struct scenario_run *self = context;
+    faults_follow_real_time(self->run.harness.api->faults, 0);
     take_turn_soon(self);
-}
-
-static void await_readiness(void *context)
-{
-    struct scenario_run *self = context;
-    nanoseconds patience = (nanoseconds)(READY_PATIENCE * self->options.patience);
-    bool is_watching = activity_is_ready(&self->activity);
-    if (is_watching && !self->scenario->is_ready_when_watching && !self->has_canary) {
-        self->has_canary = true;
-        if (!canary_release(&self->steps.canary, &self->error))
-            conclude(self, string_copy(self->error.message));
-        if (self->scenario->pokes)
-            timer_after(self->harness.clock, &self->poke, POKE_PERIOD);
-    }
-    if (self->has_canary ? canary_has_returned(&self->steps.canary) : is_watching)
-        begin(self);
-    else if (self->harness.clock->now < patience)
-        timer_after(self->harness.clock, &self->turn, POLL_PERIOD);
-    else
-        conclude(self, string_format("the subject %s in %s",
-                                     self->has_canary ? canary_shortfall(&self->steps.canary)
-                                                      : activity_shortfall(&self->activity),
-                                     duration_format(patience).text));
-}
-
-static void on_exit_of_subject(void *context, int status)
-{
-    struct scenario_run *self = context;
-    self->has_exited = true;
-    conclude(self, activity_judge_exit(&self->activity, self->steps.judge, status));
-}
-
-static void on_restart(void *context)
-{
-    struct scenario_run *self = context;
-    activity_restarted(&self->activity);
-    judge_restarted(self->steps.judge);
 }
 
 static void on_failure(void *self, UNUSED const struct failure *failure)
 {
-    conclude(self, NULL);
+    run_end(&((struct scenario_run *)self)->run, NULL);
 }
 
-static bool set_harness(struct scenario_run *self)
+static struct run_options run_options_of(const struct scenario_run *self)
+{
+    const struct scenario *scenario = self->scenario;
+    struct run_options options = self->options.run;
+    nanoseconds deadline = scenario->deadline ? scenario->deadline : options.judge.deadline;
+    options.role = scenario->role;
+    options.judge.is_scenario = true;
+    options.judge.heals = scenario->heals;
+    options.judge.deadline = (nanoseconds)((double)deadline * self->options.patience);
+    options.harness.api.usual_minor = options.subject.command.minor;
+    options.subject.has_extender = scenario->needs_extender;
+    options.subject.controllers = scenario->controllers;
+    return options;
+}
+
+static bool set_up(struct scenario_run *self)
 {
     static const struct observer observer = {on_change, on_request, on_answer,
                                              .on_shown = on_shown};
-    static const struct harness_events events = {on_exit_of_subject, on_restart};
     const struct scenario *scenario = self->scenario;
-    struct fakeapi *api = self->harness.api;
-    const char *scheduler_name = self->options.judge.scheduler_name;
+    struct fakeapi *api = self->run.harness.api;
+    run_add_checks(&self->run);
     self->steps = (struct step_context){.reading = {scenario->path, api, &self->error},
-                                        .harness = &self->harness,
-                                        .judge = judge_new(api, self->options.judge),
-                                        .activity = &self->activity,
-                                        .canary = {api, scenario->role, scheduler_name, 0},
+                                        .run = &self->run,
                                         .patience = self->options.patience,
+                                        .healing = {.run = &self->run, .error = &self->error},
                                         .is_lenient = scenario->is_lenient,
                                         .is_first_turn = true};
-    self->steps.judge->on_failure = on_failure;
-    self->steps.judge->context = self;
-    activity_start(&self->activity, api, scenario->role);
     fakeapi_observe(api, &observer, self);
     self->orders = self->options.notes_orders ? orders_new(api) : NULL;
     VECTOR_EACH (step, &scenario->steps)
@@ -216,73 +181,67 @@ static bool set_harness(struct scenario_run *self)
         YAML_EACH (fault, scenario->faults)
             if (!step_start_fault(&self->steps, buffer_string(&fault->scalar), NULL))
                 return false;
-    self->steps.standing_faults = api->faults->all.count;
-    return scenario_set_up(scenario, api, scheduler_name, &self->error) &&
-           harness_start(&self->harness, &events, self, &self->error);
+    self->steps.healing.standing_faults = api->faults->all.count;
+    return scenario_set_up(scenario, api, self->options.run.judge.scheduler_name, &self->error);
 }
 
-static void play(struct scenario_run *self, struct buffer *verdict)
+static bool start(struct scenario_run *self)
 {
-    struct clock *clock = self->harness.clock;
-    timer_after(clock, &self->turn, 0);
-    self->options.on_loop(self->options.context, true);
-    loop_run(self->harness.loop);
-    self->options.on_loop(self->options.context, false);
-    if (self->harness.interruption)
-        conclude(self, string_copy("the run was interrupted"));
-    judge_finish(self->steps.judge);
-    if (self->skipped)
-        verdict_write_bare(verdict, self->scenario->name, "skipped", self->skipped);
-    else
-        verdict_write(verdict, self->scenario->name, self->harness.api, self->steps.judge,
-                      self->doubt, clock->now - MAX(self->began, 0));
-    if (self->orders) {
-        AUTO_BUFFER orders = {0};
-        orders_write(self->orders, &orders);
-        json_edit(verdict, "orders", buffer_text(&orders));
-    }
+    struct run_options options = run_options_of(self);
+    struct driver driver = {.readiness = self->scenario->is_ready_when_watching
+                                             ? READY_WHEN_WATCHING
+                                             : READY_AFTER_CANARY,
+                            .patience = (nanoseconds)(READY_PATIENCE * self->options.patience),
+                            .on_canary = on_canary,
+                            .on_ready = check_needs,
+                            .begin = begin,
+                            .on_failure = on_failure,
+                            .context = self};
+    return run_open(&self->run, &options, &self->error) == OUTCOME_PASSED && set_up(self) &&
+           run_start(&self->run, driver, &self->error) == OUTCOME_PASSED;
 }
 
-void scenario_perform(struct scenario *scenario, struct scenario_run_options options,
-                      struct buffer *verdict)
+static struct verdict take_steps(struct scenario_run *self)
+{
+    struct run *run = &self->run;
+    self->options.on_loop(self->options.context, true);
+    bool has_ended = run_serve(run);
+    self->options.on_loop(self->options.context, false);
+    if (!has_ended)
+        run_add_reason(run, string_copy("the run was interrupted"));
+    /* Closing the connections is none of the subject's doing. */
+    orders_stop(self->orders);
+    run_stop(run);
+    if (self->skipped)
+        return verdict_without_run(self->scenario->name, VERDICT_SKIPPED, self->skipped);
+    struct verdict verdict = run_decide(run, self->scenario->name);
+    if (self->orders)
+        orders_list(self->orders, &verdict.orders);
+    return verdict;
+}
+
+struct verdict scenario_run(struct scenario *scenario, struct scenario_run_options options)
 {
     struct scenario_run self = {.scenario = scenario,
                                 .options = options,
-                                .turn = {.fire = await_readiness, .context = &self},
-                                .poke = {.fire = poke_nodes, .context = &self},
-                                .began = -1};
-    struct judge_options *judge = &self.options.judge;
-    judge->role = scenario->role;
-    judge->is_scenario = true;
-    judge->heals = scenario->heals;
-    judge->has_process = true;
-    judge->runs_alone =
-        command_runs_only_collector(&options.harness.command, scenario->controllers);
-    judge->deadline =
-        (nanoseconds)((double)(scenario->deadline ? scenario->deadline : judge->deadline) *
-                      options.patience);
-    self.options.harness.api.usual_minor = options.harness.command.minor;
-    self.options.harness.has_extender = scenario->needs_extender;
-    self.options.harness.controllers = scenario->controllers;
-    if (harness_open(&self.harness, &self.options.harness, &self.error) && set_harness(&self))
-        play(&self, verdict);
-    else
-        verdict_write_bare(verdict, scenario->name, "inconclusive", self.error.message);
-    harness_stop(&self.harness);
-    if (self.harness.loop) {
-        timer_stop(self.harness.clock, &self.turn);
-        timer_stop(self.harness.clock, &self.poke);
+                                .turn = {.fire = take_turn, .context = &self},
+                                .poke = {.fire = poke_nodes, .context = &self}};
+    struct verdict verdict =
+        start(&self)
+            ? take_steps(&self)
+            : verdict_without_run(scenario->name, VERDICT_INCONCLUSIVE, self.error.message);
+    run_release(&self.run);
+    if (self.run.harness.loop) {
+        timer_stop(self.run.harness.clock, &self.turn);
+        timer_stop(self.run.harness.clock, &self.poke);
     }
-    judge_free(self.steps.judge);
-    activity_stop(&self.activity);
     orders_free(self.orders);
     map_clear(&self.steps.faults, NULL);
     object_list_free(&self.steps.healing.probed);
     free(self.counting.items);
-    /* The verdict stands even if the tape could not be saved. */
-    harness_close(&self.harness, buffer_text(verdict), &self.error);
-    if (self.has_exited && options.harness.log)
-        log_add_tail(verdict, options.harness.log);
-    free(self.doubt);
     free(self.skipped);
+    /* The verdict stands even if the tape could not be saved. */
+    run_close(&self.run, &verdict, &self.error);
+    run_add_log_tail(&self.run, &verdict);
+    return verdict;
 }

@@ -1,8 +1,8 @@
 #include "scenario/steps.h"
 
+#include "checks/conclusion.h"
+#include "checks/scheduler/poke.h"
 #include "common/kube/names.h"
-#include "replay/harness/activity.h"
-#include "scenario/healing.h"
 #include "scenario/objects.h"
 
 #define SYNC_PATIENCE (30 * SECOND)
@@ -26,7 +26,7 @@ static nanoseconds stretched(const struct step_context *steps, nanoseconds span)
 
 static bool has_lasted(const struct step_context *steps, nanoseconds span)
 {
-    return steps->harness->clock->now - steps->began >= span;
+    return steps->run->harness.clock->now - steps->began >= span;
 }
 
 /* create, patch, amend, delete and bind */
@@ -36,10 +36,10 @@ static bool parse_create(struct parse_state *state, struct step *step)
     return objects_create(state->reading, step->node, "default-scheduler", true);
 }
 
-static enum step_result run_create(struct step_context *steps, struct step *step)
+static enum step_result take_create(struct step_context *steps, struct step *step)
 {
-    return done_if(
-        objects_create(&steps->reading, step->node, steps->judge->options.scheduler_name, false));
+    return done_if(objects_create(&steps->reading, step->node,
+                                  steps->run->judge->options.scheduler_name, false));
 }
 
 static bool parse_target(const struct reading *reading, struct step *step, const char *keys)
@@ -104,7 +104,7 @@ static bool parse_patch(struct parse_state *state, struct step *step)
            patch(reading, step, target_object(reading->api, &step->target));
 }
 
-static enum step_result run_patch(struct step_context *steps, struct step *step)
+static enum step_result take_patch(struct step_context *steps, struct step *step)
 {
     return done_if(patch(&steps->reading, step, true));
 }
@@ -129,9 +129,9 @@ static bool parse_amend(struct parse_state *state, struct step *step)
            reading_fail(reading, with, "metadata must be a mapping");
 }
 
-static enum step_result run_amend(struct step_context *steps, struct step *step)
+static enum step_result take_amend(struct step_context *steps, struct step *step)
 {
-    struct fakeapi *api = steps->harness->api;
+    struct fakeapi *api = steps->run->harness.api;
     const struct object *object = target_object(api, &step->target);
     if (!object)
         return done_if(reading_fail(&steps->reading, step->node, "there is no %s %s",
@@ -156,7 +156,7 @@ static bool parse_delete(struct parse_state *state, struct step *step)
            reading_duration(reading, yaml_get(step->node, "grace"), &step->span);
 }
 
-static enum step_result run_delete(struct step_context *steps, struct step *step)
+static enum step_result take_delete(struct step_context *steps, struct step *step)
 {
     AUTO_TREE *options = tree_format("{'propagationPolicy':%s,'gracePeriodSeconds':%lld}",
                                      step->word, (long long)(step->span / SECOND));
@@ -174,7 +174,7 @@ static bool parse_bind(struct parse_state *state, struct step *step)
            reading_string(reading, node, &step->word);
 }
 
-static enum step_result run_bind(struct step_context *steps, struct step *step)
+static enum step_result take_bind(struct step_context *steps, struct step *step)
 {
     AUTO_TREE *binding =
         tree_format("{'metadata':{'name':%s},'target':{'name':%s}}", step->target.name, step->word);
@@ -201,7 +201,7 @@ bool step_check_fault(struct parse_state *state, const struct yaml *node, const 
 
 bool step_start_fault(struct step_context *steps, const char *text, const char *name)
 {
-    struct fault *fault = harness_add_fault(steps->harness, text, steps->reading.error);
+    struct fault *fault = harness_add_fault(&steps->run->harness, text, steps->reading.error);
     if (!fault)
         return false;
     fault->is_optional |= steps->is_lenient && !text_contains(text_of(text), MUST_FIRE);
@@ -215,7 +215,7 @@ static bool parse_fault(struct parse_state *state, struct step *step)
     return step_check_fault(state, step->node, step->name);
 }
 
-static enum step_result run_fault(struct step_context *steps, struct step *step)
+static enum step_result take_fault(struct step_context *steps, struct step *step)
 {
     return done_if(step_start_fault(steps, step->word, step->name));
 }
@@ -235,13 +235,13 @@ static bool parse_fault_name(struct parse_state *state, struct step *step)
            check_fault_name(state, step->node, step->word);
 }
 
-static enum step_result run_end(struct step_context *steps, struct step *step)
+static enum step_result take_end(struct step_context *steps, struct step *step)
 {
     fault_stop(map_get(&steps->faults, text_of(step->word)));
     return STEP_DONE;
 }
 
-static enum step_result run_deliver(struct step_context *steps, struct step *step)
+static enum step_result take_deliver(struct step_context *steps, struct step *step)
 {
     struct fault *fault = map_get(&steps->faults, text_of(step->word));
     if (steps->is_first_turn)
@@ -275,14 +275,14 @@ static enum step_result test(struct step_context *steps, struct step *step, char
     bool is_followed =
         condition->target.resource && condition->timing != TIMING_WITHIN && !steps->is_first_turn;
     bool is_met = is_followed ? !condition->was_broken
-                              : condition_holds(condition, steps->harness->api) !=
+                              : condition_holds(condition, steps->run->harness.api) !=
                                     (condition->timing == TIMING_NEVER);
     if (condition->timing == TIMING_WITHIN ? !is_met && !is_over : is_met && !is_over)
         return STEP_WAITING;
     if (is_met)
         return STEP_DONE;
     AUTO_FREE char *what = condition_describe(condition);
-    struct short_string after = duration_format(steps->harness->clock->now - steps->began);
+    struct short_string after = duration_format(steps->run->harness.clock->now - steps->began);
     if (condition->timing == TIMING_WITHIN)
         *complaint = string_format("waited %s in vain for %s", duration_format(span).text, what);
     else if (condition->timing == TIMING_NEVER)
@@ -294,7 +294,7 @@ static enum step_result test(struct step_context *steps, struct step *step, char
     return STEP_FAILED;
 }
 
-static enum step_result run_await(struct step_context *steps, struct step *step)
+static enum step_result take_await(struct step_context *steps, struct step *step)
 {
     AUTO_FREE char *complaint = NULL;
     enum step_result result = test(steps, step, &complaint);
@@ -303,15 +303,17 @@ static enum step_result run_await(struct step_context *steps, struct step *step)
                : result;
 }
 
-static enum step_result run_expect(struct step_context *steps, struct step *step)
+static enum step_result take_expect(struct step_context *steps, struct step *step)
 {
     AUTO_FREE char *complaint = NULL;
     enum step_result result = test(steps, step, &complaint);
-    steps->judge->expectations += result != STEP_WAITING;
+    steps->run->judge->expectations += result != STEP_WAITING;
     if (result == STEP_FAILED) {
         story lines = {0};
-        condition_tell(&step->condition, steps->harness->api, steps->judge->journal, &lines);
-        judge_fail(steps->judge, EXPECT_CHECK, &lines, "%s (line %d)", complaint, step->node->line);
+        condition_tell(&step->condition, steps->run->harness.api, steps->run->judge->journal,
+                       &lines);
+        judge_fail(steps->run->judge, EXPECT_CHECK, &lines, "%s (line %d)", complaint,
+                   step->node->line);
     }
     return result;
 }
@@ -320,25 +322,23 @@ static enum step_result run_expect(struct step_context *steps, struct step *step
 
 static bool parse_sync(struct parse_state *state, struct step *step)
 {
-    if (state->role == ROLE_CONTROLLER)
+    if (!state->role->canary)
         return reading_fail(
             state->reading, step->node,
             "only a scheduler or a collector can be synced; await a delivery or a request");
-    return reading_choice(state->reading, step->node,
-                          state->role == ROLE_GC ? "subject,configmaps" : "subject,nodes,pods",
-                          &step->word);
+    return reading_choice(state->reading, step->node, state->role->sync_words, &step->word);
 }
 
-static enum step_result run_sync(struct step_context *steps, struct step *step)
+static enum step_result take_sync(struct step_context *steps, struct step *step)
 {
     nanoseconds patience =
         stretched(steps, steps->is_lenient ? LENIENT_SYNC_PATIENCE : SYNC_PATIENCE);
-    if (steps->is_lenient && canary_is_held_back(&steps->canary))
+    if (steps->is_lenient && canary_is_held_back(&steps->run->canary))
         return STEP_DONE;
-    if (steps->is_first_turn && !canary_release(&steps->canary, steps->reading.error))
+    if (steps->is_first_turn && !canary_release(&steps->run->canary, steps->reading.error))
         return STEP_STUCK;
-    if (canary_has_returned(&steps->canary)) {
-        judge_barrier(steps->judge);
+    if (canary_has_returned(&steps->run->canary)) {
+        judge_barrier(steps->run->judge);
         return STEP_DONE;
     }
     return !has_lasted(steps, patience)
@@ -351,11 +351,16 @@ static enum step_result run_sync(struct step_context *steps, struct step *step)
 static bool parse_heal(struct parse_state *state, struct step *step)
 {
     state->heals = true;
-    if (state->role == ROLE_CONTROLLER)
+    if (!state->role->canary)
         return reading_fail(state->reading, step->node,
                             "only a scheduler or a collector can be probed; end the faults, and "
                             "expect what should follow");
     return reading_choice(state->reading, step->node, "subject", &step->word);
+}
+
+static enum step_result take_heal(struct step_context *steps, UNUSED struct step *step)
+{
+    return healing_run(&steps->healing, steps->is_first_turn);
 }
 
 static bool parse_word(struct parse_state *state, struct step *step)
@@ -363,12 +368,12 @@ static bool parse_word(struct parse_state *state, struct step *step)
     return reading_string(state->reading, step->node, &step->word);
 }
 
-static enum step_result run_poke(struct step_context *steps, struct step *step)
+static enum step_result take_poke(struct step_context *steps, struct step *step)
 {
-    if (!store_find(&steps->harness->api->store, "nodes", step->word))
+    if (!store_find(&steps->run->harness.api->store, "nodes", step->word))
         return done_if(
             reading_fail(&steps->reading, step->node, "there is no node %s", step->word));
-    canary_poke(steps->harness->api, step->word);
+    poke_node(steps->run->harness.api, step->word);
     return STEP_DONE;
 }
 
@@ -377,13 +382,13 @@ static bool parse_restart(struct parse_state *state, struct step *step)
     return reading_choice(state->reading, step->node, "subject", &step->word);
 }
 
-static enum step_result run_restart(struct step_context *steps, struct step *step)
+static enum step_result take_restart(struct step_context *steps, struct step *step)
 {
     if (steps->is_first_turn) {
-        activity_restarted(steps->activity);
+        activity_restarted(&steps->run->subject.activity);
         return step_start_fault(steps, "restart", NULL) ? STEP_WAITING : STEP_STUCK;
     }
-    if (activity_is_ready(steps->activity))
+    if (activity_is_ready(&steps->run->subject.activity))
         return STEP_DONE;
     return !has_lasted(steps, stretched(steps, 2 * SYNC_PATIENCE))
                ? STEP_WAITING
@@ -396,27 +401,27 @@ static bool parse_wait(struct parse_state *state, struct step *step)
     return reading_duration(state->reading, step->node, &step->span);
 }
 
-static enum step_result run_wait(struct step_context *steps, struct step *step)
+static enum step_result take_wait(struct step_context *steps, struct step *step)
 {
     return has_lasted(steps, step->span) ? STEP_DONE : STEP_WAITING;
 }
 
 static const struct step_kind kinds[] = {
-    {"create", true, parse_create, run_create},
-    {"patch", true, parse_patch, run_patch},
-    {"amend", true, parse_amend, run_amend},
-    {"delete", true, parse_delete, run_delete},
-    {"bind", true, parse_bind, run_bind},
-    {"fault", true, parse_fault, run_fault},
-    {"end", true, parse_fault_name, run_end},
-    {"deliver", true, parse_fault_name, run_deliver},
-    {"poke", true, parse_word, run_poke},
-    {"restart", true, parse_restart, run_restart},
-    {"heal", true, parse_heal, healing_run},
-    {"await", false, parse_condition, run_await},
-    {"expect", false, parse_condition, run_expect},
-    {"sync", false, parse_sync, run_sync},
-    {"wait", false, parse_wait, run_wait},
+    {"create", .acts = true, .parse = parse_create, .run = take_create},
+    {"patch", .acts = true, .parse = parse_patch, .run = take_patch},
+    {"amend", .acts = true, .parse = parse_amend, .run = take_amend},
+    {"delete", .acts = true, .parse = parse_delete, .run = take_delete},
+    {"bind", .acts = true, .parse = parse_bind, .run = take_bind},
+    {"fault", .acts = true, .parse = parse_fault, .run = take_fault},
+    {"end", .acts = true, .parse = parse_fault_name, .run = take_end},
+    {"deliver", .acts = true, .parse = parse_fault_name, .run = take_deliver},
+    {"poke", .acts = true, .parse = parse_word, .run = take_poke},
+    {"restart", .acts = true, .parse = parse_restart, .run = take_restart},
+    {"heal", .acts = true, .heals = true, .parse = parse_heal, .run = take_heal},
+    {"await", .parse = parse_condition, .run = take_await},
+    {"expect", .parse = parse_condition, .run = take_expect},
+    {"sync", .parse = parse_sync, .run = take_sync},
+    {"wait", .parse = parse_wait, .run = take_wait},
 };
 
 bool step_parse(struct parse_state *state, const struct yaml *node, struct step *step)

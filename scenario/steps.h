@@ -1,8 +1,7 @@
 /* The steps of a scenario. A new kind is a row of the table in steps.c, and its two functions. */
 #pragma once
 
-#include "checks/canary.h"
-#include "replay/harness/harness.h"
+#include "replay/engine/healing.h"
 #include "scenario/condition.h"
 
 /* A fault that says so is not optional, even in a lenient scenario. */
@@ -21,44 +20,27 @@ struct step {
 /* What reading a step needs to know of the ones before it. */
 struct parse_state {
     const struct reading *reading;
-    enum role role;
+    const struct role *role;
     bool has_extender, heals;
     struct buffer fault_names; /* comma-separated */
 };
 void parse_state_free(struct parse_state *state);
 
-/* How far the `heal` step has got. */
-struct healing {
-    size_t phase;
-    nanoseconds since, next_look;
-    object_list probed; /* nodes, or owners */
-};
-
 /* What running a step needs. It borrows all that it points to, the faults included. */
 struct step_context {
     struct reading reading;
-    struct harness *harness;
-    struct judge *judge;
-    struct activity *activity;
-    struct canary canary;
-    struct map faults;      /* by name, or by kind for those that have none */
-    double patience;        /* the factor on deadlines */
-    nanoseconds began;      /* when the step did */
-    size_t standing_faults; /* how many were there before the steps began */
+    struct run *run;
+    struct map faults; /* by name, or by kind for those that have none */
+    double patience;   /* the factor on deadlines */
+    nanoseconds began; /* when the step did */
     struct healing healing;
     bool is_lenient, is_first_turn;
 };
 
-enum step_result {
-    STEP_DONE,
-    STEP_WAITING,
-    STEP_FAILED, /* the judge has been told */
-    STEP_STUCK,  /* the scenario cannot go on, and the reading's error says why */
-};
-
 struct step_kind {
     const char *name;
-    bool acts; /* it changes something, so that conditions count afresh after it */
+    bool acts;  /* it changes something, so that conditions count afresh after it */
+    bool heals; /* it is never passed over, and ends what `explore` takes note of */
     bool (*parse)(struct parse_state *state, struct step *step);
     /* Called again and again while it gives STEP_WAITING. */
     enum step_result (*run)(struct step_context *steps, struct step *step);

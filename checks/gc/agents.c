@@ -1,6 +1,6 @@
 #include "checks/gc/agents.h"
 
-#include "checks/canary.h"
+#include "checks/gc/canary.h"
 #include "checks/ownership.h"
 
 #include <assert.h>
@@ -78,10 +78,11 @@ void agents_blame(struct agents *agents, const struct request *request, const st
         free_suspicion(suspicion);
 }
 
+/* It is IDENTIFYING_CANARY. */
 static void send_canary(void *context)
 {
     struct agents *agents = context;
-    struct canary canary = {.api = agents->judge->api, .role = ROLE_GC, .number = -1};
+    struct canary canary = {.kind = &orphan_canary, .api = agents->judge->api, .number = -1};
     struct error ignored; /* the collector then stays unknown, which the verdict says */
     canary_release(&canary, &ignored);
 }
@@ -109,9 +110,9 @@ static bool marks_collector(struct fakeapi *api, const struct object *deleted)
     return !string_equal(deleted->collection->name, "pods") && ownership_is_orphan(api, deleted);
 }
 
-static void on_change(void *context, const struct change *change, const struct request *request)
+static void identify(struct agents *agents, const struct change *change,
+                     const struct request *request)
 {
-    struct agents *agents = context;
     if (agents->collector || !ownership_is_collection(change, request) ||
         !marks_collector(agents->judge->api, change->previous))
         return;
@@ -121,8 +122,30 @@ static void on_change(void *context, const struct change *change, const struct r
         fail_for(agents, suspicion);
 }
 
-char *agents_doubt(const struct agents *agents)
+/* Only a collector's own work puts off its deadline: it may rewrite something else for ever. */
+static bool is_progress(const struct agents *agents, const struct change *change,
+                        const struct request *request)
 {
+    if (change->author != AUTHOR_SUBJECT || !change->previous ||
+        agents_identify(agents, request) != AGENT_COLLECTOR)
+        return false;
+    struct text before = change->previous->metadata, after = change->object->metadata;
+    return ownership_is_collection(change, request) || change->type == CHANGE_DELETED ||
+           json_get(after, "ownerReferences").size < json_get(before, "ownerReferences").size ||
+           json_get(after, "finalizers").size < json_get(before, "finalizers").size;
+}
+
+static void on_change(void *context, const struct change *change, const struct request *request)
+{
+    struct agents *agents = context;
+    identify(agents, change, request);
+    if (is_progress(agents, change, request))
+        agents->judge->progressed = change->time;
+}
+
+char *agents_explain_blindness(const void *shared)
+{
+    const struct agents *agents = shared;
     if (!agents->collector)
         MAP_EACH (entry, &agents->by_name)
             if (entry->value)
@@ -132,7 +155,7 @@ char *agents_doubt(const struct agents *agents)
     return NULL;
 }
 
-struct agents *agents_new(struct judge *judge)
+void *agents_start(struct judge *judge)
 {
     static const struct observer observer = {.on_change = on_change, .on_request = on_request};
     struct agents *agents = NEW(struct agents);
@@ -141,10 +164,9 @@ struct agents *agents_new(struct judge *judge)
     return agents;
 }
 
-void agents_free(struct agents *agents)
+void agents_stop(void *shared)
 {
-    if (!agents)
-        return;
+    struct agents *agents = shared;
     fakeapi_ignore(agents->judge->api, agents);
     timer_stop(agents->judge->api->clock, &agents->canary);
     map_clear(&agents->by_name, free_suspicion);

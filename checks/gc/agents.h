@@ -8,14 +8,18 @@
 
 #include "checks/judge.h"
 
-/* It is sent once a program has shown several agents. */
-#define AGENTS_CANARY "kubetape-canary-0"
-
 enum agent_kind { AGENT_COLLECTOR, AGENT_OTHER, AGENT_UNKNOWN };
 
-/* The judge's own. */
-struct agents *agents_new(struct judge *judge);
-void agents_free(struct agents *agents);
+/* These three are members of a `struct check_set`. The last speaks if it never came out whom to
+ * blame for a deletion. */
+void *agents_start(struct judge *judge);
+void agents_stop(void *agents);
+char *agents_explain_blindness(const void *agents);
+
+static inline struct agents *agents_of(const struct judge *judge)
+{
+    return judge->shared;
+}
 
 /* `request` is the subject's. */
 enum agent_kind agents_identify(const struct agents *agents, const struct request *request);
@@ -24,7 +28,3 @@ enum agent_kind agents_identify(const struct agents *agents, const struct reques
  * the message. */
 void agents_blame(struct agents *agents, const struct request *request, const struct check *check,
                   story *lines, char *message);
-
-/* Why the run is no pass, if it never came out whom to blame for a deletion; or NULL. The caller
- * frees it. */
-char *agents_doubt(const struct agents *agents);

@@ -1,4 +1,5 @@
-/* The checks on a collector's own finalizers: orphaned-objects-survive and deletions-finish. */
+#include "checks/gc/finalizers.h"
+
 #include "checks/gc/agents.h"
 #include "checks/ownership.h"
 
@@ -49,7 +50,7 @@ static void on_change(void *context, const struct change *change, const struct r
     const struct object *object = change->object;
     const struct judge *judge = state->base.judge;
     if (ownership_is_collection(change, request) &&
-        agents_identify(judge->agents, request) == AGENT_COLLECTOR)
+        agents_identify(agents_of(judge), request) == AGENT_COLLECTOR)
         judge_deletion(state, change->previous);
     if (!judge->has_begun)
         return;
@@ -73,7 +74,6 @@ static void clear_orphanings(void *state)
 const struct check orphaned_objects_survive_check = {
     .name = "orphaned-objects-survive",
     .symptom = "lost-dependent",
-    .roles = 1U << ROLE_GC,
     .state_size = sizeof(struct orphanings),
     .observer.on_change = on_change,
     .clear = clear_orphanings,
@@ -158,7 +158,6 @@ static void on_release(void *context, const struct change *change,
 const struct check deletions_finish_check = {
     .name = "deletions-finish",
     .symptom = "stuck-finalizer",
-    .roles = 1U << ROLE_GC,
     .state_size = sizeof(struct check_state),
     .observer.on_change = on_release,
     .poll = poll,

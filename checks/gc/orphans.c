@@ -1,4 +1,5 @@
-/* orphans-collected. */
+#include "checks/gc/orphans.h"
+
 #include "checks/gc/agents.h"
 #include "checks/ownership.h"
 
@@ -159,7 +160,7 @@ static void on_change(void *context, const struct change *change, const struct r
         judge_ignores(judge, before) || !is_collectable(judge->api, before))
         return;
     if (ownership_is_collection(change, request) &&
-        agents_identify(judge->agents, request) == AGENT_COLLECTOR)
+        agents_identify(agents_of(judge), request) == AGENT_COLLECTOR)
         pending_finish(&state->pending, before->uid, &state->counts, change->time);
     else if (judge->has_begun)
         pending_cancel(&state->pending, before->uid, &state->counts,
@@ -171,7 +172,6 @@ static void on_change(void *context, const struct change *change, const struct r
 const struct check orphans_collected_check = {
     .name = "orphans-collected",
     .symptom = "uncollected-orphan",
-    .roles = 1U << ROLE_GC,
     .state_size = sizeof(struct check_state),
     .observer.on_change = on_change,
     .poll = poll,

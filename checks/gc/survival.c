@@ -1,4 +1,5 @@
-/* The checks that judge a collector's deletion: owned-objects-survive and no-stale-delete. */
+#include "checks/gc/survival.h"
+
 #include "checks/gc/agents.h"
 #include "checks/ownership.h"
 #include "common/kube/names.h"
@@ -76,7 +77,7 @@ static void blame(const struct deletion *deletion, struct owner owner, struct te
         journal_tell_object(judge->journal, owner.resource->storage, key, &lines);
     }
     story_add(&lines, judge->api->clock->now, string_format("%-8s deletes %s", "subject", name));
-    agents_blame(judge->agents, deletion->request, deletion->check, &lines,
+    agents_blame(agents_of(judge), deletion->request, deletion->check, &lines,
                  string_format("%s%s", name, why));
     free(why);
 }
@@ -163,7 +164,8 @@ static const char *judge_deletion(const struct deletion *deletion)
         const char *own_reason = judge_reference(deletion, reference.value);
         reason = reason ? reason : own_reason;
     }
-    if (agents_identify(deletion->state->base.judge->agents, deletion->request) != AGENT_COLLECTOR)
+    if (agents_identify(agents_of(deletion->state->base.judge), deletion->request) !=
+        AGENT_COLLECTOR)
         return "another controller of the subject's program deleted the object";
     return reason;
 }
@@ -277,7 +279,6 @@ static void clear_lives(void *state)
 const struct check owned_objects_survive_check = {
     .name = "owned-objects-survive",
     .symptom = "wrongful-deletion",
-    .roles = 1U << ROLE_GC,
     .state_size = sizeof(struct survival),
     .observer = {.on_change = on_change,
                  .on_answer = on_answer,
@@ -289,7 +290,6 @@ const struct check owned_objects_survive_check = {
 const struct check no_stale_delete_check = {
     .name = "no-stale-delete",
     .symptom = "stale-delete",
-    .roles = 1U << ROLE_GC,
     .state_size = sizeof(struct survival),
     .observer = {.on_change = on_change_of_owners, .on_answer = on_answer},
     .clear = clear_lives,

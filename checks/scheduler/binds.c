@@ -1,4 +1,5 @@
-/* The checks that judge one bind: no-overcommit and no-bind-to-deleted-node. */
+#include "checks/scheduler/binds.h"
+
 #include "checks/scheduler/placement.h"
 
 enum { PODS_TOLD = 6 };
@@ -33,7 +34,7 @@ static const struct seen_version *oldest_in_view(const struct seen_object *known
 static quantity known_share(const struct bind *bind, const struct object *pod, struct text resource)
 {
     const struct seen_object *known = view_of(&bind->judge->view, "pods", pod->key);
-    bool is_own = pod == bind->pod || placement_decisions(bind->judge->placement, pod).has_bound;
+    bool is_own = pod == bind->pod || placement_decisions(placement_of(bind->judge), pod).has_bound;
     if (!known || !known->latest || !text_equal(known->latest->uid, pod->uid))
         return 0;
     const struct seen_version *oldest = oldest_in_view(known, bind->known_by);
@@ -84,13 +85,13 @@ static void report_overcommit(const struct bind *bind, struct text resource, qua
     struct judge *judge = bind->judge;
     story lines = {0};
     int told = 0;
-    MAP_EACH (entry, placement_pods_on(judge->placement, text_of(bind->node))) {
+    MAP_EACH (entry, placement_pods_on(placement_of(judge), text_of(bind->node))) {
         const struct object *pod = entry->value;
         quantity share = known_share(bind, pod, resource);
         if (pod == bind->pod || !share || told++ >= PODS_TOLD)
             continue;
         const struct seen_object *known = view_of(&judge->view, "pods", pod->key);
-        if (placement_decisions(judge->placement, pod).has_bound)
+        if (placement_decisions(placement_of(judge), pod).has_bound)
             journal_tell_object(judge->journal, "pods", pod->key, &lines);
         else
             story_add(&lines, seen_object_last(known)->time,
@@ -110,7 +111,7 @@ static void report_overcommit(const struct bind *bind, struct text resource, qua
 /* Returns false if the node is overfull, and the subject need not have known. */
 static bool weigh(const struct bind *bind, struct text resource, quantity room)
 {
-    const struct map *pods = placement_pods_on(bind->judge->placement, text_of(bind->node));
+    const struct map *pods = placement_pods_on(placement_of(bind->judge), text_of(bind->node));
     quantity load = 0, known_load = 0;
     MAP_EACH (entry, pods)
         load += requested(bind, entry->value, resource);
@@ -128,10 +129,10 @@ static bool weigh(const struct bind *bind, struct text resource, quantity room)
 /* Returns why the bind cannot be judged, or NULL. */
 static const char *judge_room(struct check_state *state, struct bind *bind)
 {
-    const struct object *node = placement_node_of(bind->judge->placement, bind->pod);
+    const struct object *node = placement_node_of(placement_of(bind->judge), bind->pod);
     if (!node)
         return "the node is not there";
-    if (!placement_known_by(bind->judge->placement, bind->pod, &bind->known_by))
+    if (!placement_known_by(placement_of(bind->judge), bind->pod, &bind->known_by))
         return "the subject had not been shown the pod";
     bool is_excused = false;
     AUTO_AMOUNTS requests = pod_requests_in(bind->pod->json, bind->judge->api->catalog.minor);
@@ -169,7 +170,6 @@ static void check_room(void *context, const struct change *change, const struct 
 const struct check no_overcommit_check = {
     .name = "no-overcommit",
     .symptom = "overcommit",
-    .roles = 1U << ROLE_SCHEDULER,
     .state_size = sizeof(struct check_state),
     .observer.on_change = check_room,
 };
@@ -189,8 +189,9 @@ static void check_node_exists(void *context, const struct request *request)
         return;
     }
     const struct seen_object *node = view_of(&judge->view, "nodes", name);
-    if (node && (node->latest || !placement_known_by(judge->placement, bind.pod, &bind.known_by) ||
-                 seen_object_last(node)->time > bind.known_by)) {
+    if (node &&
+        (node->latest || !placement_known_by(placement_of(judge), bind.pod, &bind.known_by) ||
+         seen_object_last(node)->time > bind.known_by)) {
         counts_pass_over(&state->counts,
                          "the node is not there, but the subject need not have known");
         return;
@@ -212,8 +213,7 @@ static void check_node_exists(void *context, const struct request *request)
 const struct check no_bind_to_deleted_node_check = {
     .name = "no-bind-to-deleted-node",
     .symptom = "bind-to-deleted-node",
-    .is_ancillary = true,
-    .roles = 1U << ROLE_SCHEDULER,
+    .weight = WEIGHT_PART,
     .state_size = sizeof(struct check_state),
     .observer.on_request = check_node_exists,
 };

@@ -1,7 +1,9 @@
-/* fitting-pod-binds. */
-#include "checks/canary.h"
+#include "checks/scheduler/fitting.h"
+
 #include "checks/scheduler/fit.h"
+#include "checks/scheduler/poke.h"
 #include "checks/scheduler/vacancies.h"
+#include "fakeapi/request/upstream.h"
 
 /* A healthy scheduler may sleep on a refused pod until some node changes. */
 #define POKE_AFTER (2 * SECOND)
@@ -25,7 +27,7 @@ static bool is_ours(const struct judge *judge, const struct object *pod)
 static void count_bind(struct check_state *base, const struct object *pod)
 {
     struct counts uncounted = {0};
-    const struct object *node = placement_node_of(base->judge->placement, pod);
+    const struct object *node = placement_node_of(placement_of(base->judge), pod);
     bool is_unknown = node && placement_rests_on_unlisted(pod, node);
     pending_finish(&base->pending, pod->uid, is_unknown ? &uncounted : &base->counts,
                    base->judge->api->clock->now);
@@ -41,7 +43,7 @@ static void note_if_misfit(struct state *state, const struct object *pod)
     if (pending->has_had_work || pending->has_done_work)
         return;
     if (vacancies_find(&state->vacancies, pod).kind == VACANCY_NONE &&
-        state->base.judge->placement->has_had_nodes)
+        placement_of(state->base.judge)->has_had_nodes)
         pending_note(pending, pod->uid, PENDING_RIGHTLY, NULL, state->base.judge->api->clock->now);
     vacancies_forget(&state->vacancies);
 }
@@ -92,7 +94,7 @@ static struct finding assess(struct state *state, const struct object *pod, bool
     struct vacancy vacancy =
         is_gated ? (struct vacancy){VACANCY_NONE, NULL} : vacancies_find(&state->vacancies, pod);
     if (vacancy.kind == VACANCY_NONE) {
-        if (!judge->placement->has_had_nodes)
+        if (!placement_of(judge)->has_had_nodes)
             return (struct finding){PENDING_UNKNOWN, .reason = "the cluster has no nodes"};
         if (!known || !known->latest || known->is_hidden)
             return (struct finding){PENDING_UNKNOWN,
@@ -131,7 +133,7 @@ static void poll(void *context, bool enforces)
     struct state *state = context;
     struct judge *judge = state->base.judge;
     nanoseconds now = judge->api->clock->now;
-    const struct map *unbound = placement_pods_on(judge->placement, NO_TEXT);
+    const struct map *unbound = placement_pods_on(placement_of(judge), NO_TEXT);
     bool is_current = unbound->count && view_is_current(&judge->view, "pods");
     AUTO_FREE char *to_poke = NULL;
     MAP_EACH (entry, unbound) {
@@ -143,7 +145,7 @@ static void poll(void *context, bool enforces)
             pending_note(&state->base.pending, pod->uid, found.state, found.reason, now);
         /* A subject that has refused a pod has at least looked at it. */
         state->base.pending.has_untouched |=
-            found.may_be_work && placement_decisions(judge->placement, pod).refused < 0;
+            found.may_be_work && placement_decisions(placement_of(judge), pod).refused < 0;
         if (!enforces || found.state != PENDING_DUE || now - since < POKE_AFTER)
             continue;
         if (now - since >= POKE_AFTER + SECOND && judge_is_overdue(judge, since))
@@ -153,7 +155,7 @@ static void poll(void *context, bool enforces)
     }
     vacancies_forget(&state->vacancies);
     if (to_poke)
-        canary_poke(judge->api, to_poke);
+        poke_node(judge->api, to_poke);
 }
 
 static void clear(void *state)
@@ -161,10 +163,16 @@ static void clear(void *state)
     vacancies_free(&((struct state *)state)->vacancies);
 }
 
+/* Unpoked, a healthy scheduler may leave a pod for minutes. */
+static bool can_poke(const struct judge *judge)
+{
+    return !judge->api->upstream || judge->api->upstream->poke;
+}
+
 const struct check fitting_pod_binds_check = {
     .name = "fitting-pod-binds",
     .symptom = "unbound-pod",
-    .roles = 1U << ROLE_SCHEDULER,
+    .can_run = can_poke,
     .state_size = sizeof(struct state),
     .observer.on_change = on_change,
     .poll = poll,

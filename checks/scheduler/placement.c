@@ -92,7 +92,7 @@ static void on_answer(void *context, const struct request *request)
         decisions_of(context, pod)->has_bound = true;
 }
 
-struct placement *placement_new(struct judge *judge)
+void *placement_start(struct judge *judge)
 {
     static const struct observer observer = {.on_change = on_change, .on_answer = on_answer};
     struct placement *placement = NEW(struct placement);
@@ -101,20 +101,41 @@ struct placement *placement_new(struct judge *judge)
     return placement;
 }
 
-void placement_forget(struct placement *placement)
+void placement_forget(void *placement)
 {
-    map_clear(&placement->decisions, free);
+    map_clear(&((struct placement *)placement)->decisions, free);
 }
 
-void placement_free(struct placement *placement)
+void placement_stop(void *shared)
 {
-    if (!placement)
-        return;
+    struct placement *placement = shared;
     fakeapi_ignore(placement->judge->api, placement);
     placement_forget(placement);
     map_clear(&placement->by_node, free_pods);
     map_clear(&placement->schedulers, NULL);
     free(placement);
+}
+
+char *placement_explain_silence(const void *shared, bool has_judged)
+{
+    const struct placement *placement = shared;
+    const struct judge *judge = placement->judge;
+    /* In a replay, a bind of any other pod only races with the recorded one. */
+    if (placement->has_had_own_pod || (has_judged && !judge->options.is_replay))
+        return NULL;
+    const char *own = judge->options.scheduler_name;
+    const struct map *names = &placement->schedulers;
+    struct buffer out = {0};
+    buffer_printf(&out, "no pod waited for the scheduler \"%s\"", own);
+    if (names->count == (map_get(names, text_of(own)) ? 1U : 0U))
+        return buffer_take(&out);
+    const char *joint = ". The pods name ";
+    MAP_EACH (name, names) {
+        buffer_printf(&out, "%s\"%s\"", joint, name->key.data);
+        joint = ", ";
+    }
+    buffer_add(&out, "; choose with --scheduler-name");
+    return buffer_take(&out);
 }
 
 const struct map *placement_pods_on(const struct placement *placement, struct text node)

@@ -19,10 +19,16 @@ struct placement {
     bool has_had_own_pod;  /* an unbound one that names the subject, other than a canary */
 };
 
-/* The judge's own. */
-struct placement *placement_new(struct judge *judge);
-void placement_free(struct placement *placement);
-void placement_forget(struct placement *placement);
+/* These four are members of a `struct check_set`. */
+void *placement_start(struct judge *judge);
+void placement_forget(void *placement);
+void placement_stop(void *placement);
+char *placement_explain_silence(const void *placement, bool has_judged);
+
+static inline struct placement *placement_of(const struct judge *judge)
+{
+    return judge->shared;
+}
 
 /* Those that have not finished. Never NULL, and valid until a pod changes. */
 const struct map *placement_pods_on(const struct placement *placement, struct text node);

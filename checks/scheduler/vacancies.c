@@ -67,7 +67,7 @@ static const struct load *load_of(struct vacancies *vacancies, struct text node)
     if (slot->value)
         return slot->value;
     struct load *load = slot->value = NEW(struct load);
-    MAP_EACH (entry, placement_pods_on(vacancies->judge->placement, node)) {
+    MAP_EACH (entry, placement_pods_on(placement_of(vacancies->judge), node)) {
         const struct object *pod = entry->value;
         AUTO_AMOUNTS requests = pod_requests_at_most(pod->json);
         VECTOR_EACH (amount, &requests)
@@ -167,7 +167,7 @@ static struct survey *survey_nodes(struct vacancies *vacancies)
     const struct judge *judge = vacancies->judge;
     struct survey *survey = NEW(struct survey);
     struct map nominees = {0}; /* by node, to a size_t */
-    MAP_EACH (entry, placement_pods_on(judge->placement, NO_TEXT)) {
+    MAP_EACH (entry, placement_pods_on(placement_of(judge), NO_TEXT)) {
         struct map_entry *slot = map_slot(&nominees, nominated_node(entry->value));
         if (!slot->value)
             slot->value = NEW(size_t);

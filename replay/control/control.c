@@ -1,9 +1,11 @@
 #include "replay/control/control.h"
 
 #include "common/base/encoding.h"
-#include "fakeapi/request/status.h"
 #include "fakeapi/store/snapshot.h"
-#include "replay/control/endpoints.h"
+#include "replay/control/faults.h"
+#include "replay/control/inspection.h"
+#include "replay/control/metrics.h"
+#include "replay/control/steering.h"
 
 #define RETRY_PERIOD (10 * MILLISECOND)
 
@@ -48,27 +50,6 @@ static const struct route {
     {"DELETE", "snapshots/*", control_remove_snapshot, ""},
     {"POST", "reset", control_reset, "snapshot"},
 };
-
-enum call_result call_refuse(struct call *call, int code, const char *format, ...)
-{
-    AUTO_BUFFER message = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    buffer_vprintf(&message, format, arguments);
-    va_end(arguments);
-    status_answer(call->request, code, fault_usual_reason(code), message.data,
-                  TEXT("{\"group\":\"" CONTROL_GROUP "\"}"));
-    return CALL_DONE;
-}
-
-bool call_count(struct call *call, int64_t *count)
-{
-    enum { MOST = 100000 };
-    *count = json_get(call->body, "count").size ? json_get_integer(call->body, "count", 0) : 1;
-    if (*count < 1 || *count > MOST)
-        call_refuse(call, 400, "count must be a whole number from 1 to %d", MOST);
-    return call->request->answer.code < 400;
-}
 
 static bool matches(const char *pattern, struct text path, struct text *name)
 {

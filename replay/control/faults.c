@@ -1,6 +1,6 @@
-/* The control API's faults. */
+#include "replay/control/faults.h"
+
 #include "fakeapi/request/upstream.h"
-#include "replay/control/endpoints.h"
 
 static void write_fault(struct buffer *out, const struct fault *fault)
 {

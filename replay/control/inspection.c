@@ -1,7 +1,7 @@
-/* What the control API shows: clients, requests and checks. */
-#include "checks/verdict.h"
+#include "replay/control/inspection.h"
+
+#include "checks/conclusion.h"
 #include "fakeapi/watch/watch.h"
-#include "replay/control/endpoints.h"
 
 static void write_watch(struct buffer *out, const struct watch *watch)
 {
@@ -105,10 +105,11 @@ enum call_result control_show_checks(struct call *call)
     const struct judge *judge = call->control->parts.judge;
     if (!judge)
         return call_refuse(call, 409, "no checks are running; start the server with --as");
-    json_write(call->out, "{'role':%s,'ready':%.*s,'waiting':%.*s", role_name(judge->options.role),
+    AUTO_VERDICT so_far = {0};
+    conclusion_add_checks(&so_far, judge);
+    json_write(call->out, "{'role':%s,'ready':%.*s,'waiting':%.*s", call->control->parts.role,
                TEXT_ARG(json_truth(judge->has_begun)), TEXT_ARG(json_truth(judge->is_waiting)));
-    verdict_write_checks(call->out, judge);
-    verdict_write_failures(call->out, judge);
+    verdict_write_checks(call->out, &so_far);
     buffer_put(call->out, '}');
     return CALL_DONE;
 }

@@ -1,9 +1,8 @@
-/* The server's numbers, for Prometheus. */
-#include "common/os/metrics.h"
+#include "replay/control/metrics.h"
 
+#include "common/os/metrics.h"
 #include "fakeapi/request/upstream.h"
 #include "fakeapi/watch/watch.h"
-#include "replay/control/endpoints.h"
 
 static void write_requests(struct buffer *out, const struct traffic *traffic)
 {

@@ -1,7 +1,8 @@
-/* The control API's hold on time: the pace of a replay, and snapshots of the store. */
+#include "replay/control/steering.h"
+
 #include "common/kube/names.h"
 #include "fakeapi/store/snapshot.h"
-#include "replay/control/endpoints.h"
+#include "replay/control/faults.h"
 
 /* NULL if the call has been refused. */
 static struct player *player_of(struct call *call)

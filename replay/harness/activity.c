@@ -2,7 +2,6 @@
 
 #include "fakeapi/faults/faults.h"
 #include "fakeapi/watch/watch.h"
-#include "replay/subject/process.h"
 
 /* Informers start together. A client that never stops listing is ready after the longer time. */
 #define READY_PAUSE (250 * MILLISECOND)
@@ -70,11 +69,13 @@ static void on_change(void *context, const struct change *change,
     }
 }
 
-void activity_start(struct activity *activity, struct fakeapi *api, enum role role)
+void activity_start(struct activity *activity, struct fakeapi *api, struct needed_watches needed,
+                    bool is_judged)
 {
     static const struct observer observer = {on_change, on_request, on_answer,
                                              .on_shown = on_shown};
-    *activity = (struct activity){.api = api, .role = role, .first_watch = -1};
+    *activity =
+        (struct activity){.api = api, .needed = needed, .is_judged = is_judged, .first_watch = -1};
     fakeapi_observe(api, &observer, activity);
 }
 
@@ -95,9 +96,10 @@ void activity_restarted(struct activity *activity)
 
 bool activity_has_watched(const struct activity *activity)
 {
-    if (activity->role != ROLE_SCHEDULER)
-        return activity->watched.count;
-    return map_get(&activity->watched, TEXT("pods")) && map_get(&activity->watched, TEXT("nodes"));
+    TEXT_EACH (collection, text_of(activity->needed.collections), ',')
+        if (!map_get(&activity->watched, collection))
+            return false;
+    return activity->watched.count;
 }
 
 static bool has_open_watch(const struct activity *activity, const char *collection)
@@ -124,9 +126,14 @@ static bool is_watching_all(const struct activity *activity, const struct map *c
 {
     if (activity->first_watch < 0 || !activity_has_watched(activity))
         return false;
-    if (activity->role == ROLE_SCHEDULER)
-        return has_open_watch(activity, "pods") && has_open_watch(activity, "nodes");
-    return (activity->role == ROLE_NONE && !activity->api->faults->all.count) ||
+    if (activity->needed.collections) {
+        MAP_EACH (entry, &activity->watched)
+            if (text_in_list(entry->key, activity->needed.collections) &&
+                !has_open_watch(activity, entry->key.data))
+                return false;
+        return true;
+    }
+    return (!activity->is_judged && !activity->api->faults->all.count) ||
            count_open(activity, collections) == collections->count;
 }
 
@@ -141,7 +148,7 @@ bool activity_is_ready(const struct activity *activity)
     if (is_watching_all(activity, &activity->watched))
         return now - activity->last_read >= READY_PAUSE ||
                now - activity->first_watch >= READY_AT_LAST;
-    return activity->role != ROLE_SCHEDULER && count_open(activity, &activity->watched_anew) &&
+    return !activity->needed.collections && count_open(activity, &activity->watched_anew) &&
            (now - activity->last_read >= READY_WITHOUT_ALL ||
             now - activity->first_watch >= READY_WITHOUT_ALL + READY_AT_LAST);
 }
@@ -162,15 +169,6 @@ const char *activity_shortfall(const struct activity *activity)
     if (!activity->requests)
         return "never connected";
     if (!activity_has_watched(activity))
-        return activity->role == ROLE_SCHEDULER ? "never watched both pods and nodes"
-                                                : "never watched anything";
+        return activity->needed.collections ? activity->needed.shortfall : "never watched anything";
     return is_watching(activity) ? "never came to rest" : "stopped watching";
-}
-
-char *activity_judge_exit(const struct activity *activity, struct judge *judge, int status)
-{
-    AUTO_FREE char *how = process_describe(status);
-    if (!activity_has_watched(activity))
-        return string_format("the subject %s, and %s", how, activity_shortfall(activity));
-    return judge_exited(judge, how) ? NULL : string_format("the subject %s", how);
 }

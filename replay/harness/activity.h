@@ -1,11 +1,18 @@
 /* Tells from a subject's requests when it is ready, and when it has settled. */
 #pragma once
 
-#include "checks/judge.h"
+#include "fakeapi/fakeapi.h"
+
+/* What a subject must be watching, for it to count as watching. */
+struct needed_watches {
+    const char *collections; /* comma-separated; NULL for whichever it has begun to watch */
+    const char *shortfall;   /* with those: ends a sentence that starts "the subject" */
+};
 
 struct activity {
     struct fakeapi *api;
-    enum role role;
+    struct needed_watches needed;
+    bool is_judged;
     uint64_t requests;
     int unanswered;
     nanoseconds first_watch; /* since it last started; negative before that */
@@ -17,7 +24,8 @@ struct activity {
 };
 
 /* It observes `api`, and must not move until it is stopped. Zeros can be stopped too. */
-void activity_start(struct activity *activity, struct fakeapi *api, enum role role);
+void activity_start(struct activity *activity, struct fakeapi *api, struct needed_watches needed,
+                    bool is_judged);
 void activity_stop(struct activity *activity);
 void activity_restarted(struct activity *activity);
 
@@ -35,7 +43,3 @@ bool activity_has_settled(const struct activity *activity, nanoseconds quiet);
 
 /* What it has not done, as the end of a sentence that starts "the subject". */
 const char *activity_shortfall(const struct activity *activity);
-
-/* The subject has exited. That fails `alive` only once it had got going; otherwise this returns why
- * the run proves nothing, which the caller frees. */
-char *activity_judge_exit(const struct activity *activity, struct judge *judge, int status);

@@ -1,7 +1,7 @@
 #include "replay/player/gaps.h"
 
 #include "common/base/map.h"
-#include "common/json/write.h"
+#include "common/json/scan.h"
 
 void gaps_free(struct gaps *gaps)
 {
@@ -50,28 +50,24 @@ static int compare_starts(const void *left, const void *right)
     return (a->from > b->from) - (a->from < b->from);
 }
 
-void gaps_write(struct gaps *gaps, struct buffer *json)
+missed_span_list gaps_merge(struct gaps *gaps)
 {
+    missed_span_list spans = {0};
     VECTOR_SORT(&gaps->all, compare_starts);
-    buffer_put(json, '[');
     for (size_t next = 0; next < gaps->all.count;) {
         const struct gap *first = &gaps->all.items[next];
-        nanoseconds until = first->until;
+        struct missed_span span = {
+            .from = first->from, .until = first->until, .reason = string_copy(first->reason)};
         struct map resources = {0};
-        for (; next < gaps->all.count && gaps->all.items[next].from <= until; next++) {
+        for (; next < gaps->all.count && gaps->all.items[next].from <= span.until; next++) {
             const struct gap *gap = &gaps->all.items[next];
-            until = MAX(until, gap->until);
+            span.until = MAX(span.until, gap->until);
             map_slot(&resources, text_of(gaps->streams.items[gap->stream].resource));
         }
-        json_comma(json);
-        json_write(json, "{'from':%f,'until':%f,'reason':%s,'resources':[",
-                   time_seconds(first->from), time_seconds(until), first->reason);
-        MAP_EACH (resource, &resources) {
-            json_comma(json);
-            json_quote(json, resource->key);
-        }
-        buffer_add(json, "]}");
+        MAP_EACH (resource, &resources)
+            VECTOR_PUSH(&span.resources, text_copy(resource->key));
         map_clear(&resources, NULL);
+        VECTOR_PUSH(&spans, span);
     }
-    buffer_put(json, ']');
+    return spans;
 }

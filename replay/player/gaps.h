@@ -1,6 +1,7 @@
 /* The stretches that a recorder missed, of the part of its tape that is played. */
 #pragma once
 
+#include "checks/verdict/verdict.h"
 #include "tape/timeline.h"
 
 struct gap {
@@ -35,6 +36,6 @@ void gaps_note(struct gaps *gaps, const struct tape_reader *reader, const struct
  * still tell of one that began before. */
 bool gaps_may_follow(const struct gaps *gaps);
 
-/* Appends [{"from", "until", "reason", "resources"}], with times in seconds of the tape. Gaps that
- * overlap are one, with the reason of the first. */
-void gaps_write(struct gaps *gaps, struct buffer *json);
+/* In the order of time. Gaps that overlap are one, with the reason of the first. The caller frees
+ * the list. */
+missed_span_list gaps_merge(struct gaps *gaps);

@@ -416,9 +416,9 @@ void player_free(struct player *player)
     free(player);
 }
 
-void player_write_gaps(struct player *player, struct buffer *json)
+missed_span_list player_gaps(struct player *player)
 {
-    gaps_write(&player->gaps, json);
+    return gaps_merge(&player->gaps);
 }
 
 int player_release_of(const char *path)

@@ -4,6 +4,7 @@
  * applied on top instead, so that what the subject or a fault did stays done. */
 #pragma once
 
+#include "checks/verdict/verdict.h"
 #include "fakeapi/fakeapi.h"
 #include "tape/timeline.h"
 
@@ -29,12 +30,6 @@ struct withholder {
     void (*summarise)(struct withholder *self, struct buffer *lines, struct buffer *json);
     void (*free)(struct withholder *self);
 };
-
-/* The caller frees what these give by its `free`, after the player. Arguments must outlive it. */
-struct withholder *withholder_for_scheduler(struct fakeapi *api, const char *scheduler_name);
-
-/* With `only_orphans`, a deletion is withheld only if no owner of the object is there to stay. */
-struct withholder *withholder_for_collector(struct fakeapi *api, bool only_orphans);
 
 /* Whether the event is about the lock by which the recorded `leader` kept others out. */
 bool play_is_lock_of(const struct play *play, const char *leader);
@@ -73,8 +68,8 @@ void player_set_pace(struct player *player, double speed, bool is_paused);
 /* Plays the next event now, after any faults that come before it. False at the end of the tape. */
 bool player_step(struct player *player);
 
-/* Appends the gaps in the part that is played, as `gaps_write` does. */
-void player_write_gaps(struct player *player, struct buffer *json);
+/* Those of the part that is played. The caller frees the list. */
+missed_span_list player_gaps(struct player *player);
 
 /* The minor release of the cluster that a tape was made of; or ANY_RELEASE if it does not say. */
 int player_release_of(const char *path);

@@ -92,11 +92,3 @@ static bool is_log(const char *path, struct text head)
 }
 
 const struct outfile_kind log_file = {"a log", 0600, is_log};
-
-void log_add_tail(struct buffer *json, const char *log)
-{
-    AUTO_BUFFER lines = {0};
-    log_write_tail(&lines, log);
-    if (!json_is_empty(buffer_text(&lines)))
-        json_edit(json, "logTail", buffer_text(&lines));
-}

@@ -1,13 +1,14 @@
 #include "scenario/suite/results.h"
 
-#include "checks/verdict.h"
+#include "checks/verdict/explanation.h"
 #include "common/base/printable.h"
 #include "common/os/file.h"
 #include "common/os/terminal.h"
 
 #include <stdio.h>
 
-/* What a doubt of the whole run is called where only a test can carry it, as in TAP and JUnit. */
+/* What the run as a whole is called when it is inconclusive, where only a test can carry it, as in
+ * TAP and JUnit. */
 #define WHOLE_RUN "the whole run"
 
 /* A verdict, seen together with the scenario's tags and the list of known failures. */
@@ -31,22 +32,17 @@ static const struct {
     [SKIPPED] = {"skipped", "skipped", "", COLOUR_FAINT, JUNIT_SKIPPED},
 };
 
-static bool has_outcome(const struct trial *trial, const char *outcome)
-{
-    return text_is(json_get_word(buffer_text(&trial->verdict), "outcome"), outcome);
-}
-
 static enum standing standing_of(const struct trial *trial)
 {
-    if (has_outcome(trial, "skipped"))
+    if (trial->verdict.outcome == VERDICT_SKIPPED)
         return SKIPPED;
-    if (has_outcome(trial, "pass"))
+    if (trial->verdict.outcome == VERDICT_PASS)
         return trial->is_known ? FIXED : PASSED;
-    if (trial->is_known && has_outcome(trial, "fail"))
+    if (trial->is_known && trial->verdict.outcome == VERDICT_FAIL)
         return KNOWN;
-    return trial->scenario->is_advisory ? ADVISORY
-           : has_outcome(trial, "fail") ? FAILED
-                                        : INCONCLUSIVE;
+    return trial->scenario->is_advisory             ? ADVISORY
+           : trial->verdict.outcome == VERDICT_FAIL ? FAILED
+                                                    : INCONCLUSIVE;
 }
 
 static size_t count(const trial_list *trials, enum standing standing)
@@ -58,7 +54,7 @@ static size_t count(const trial_list *trials, enum standing standing)
 }
 
 /* Why the run is no pass although none of its trials stands against it; or NULL. */
-static const char *doubt_of(const struct score *score)
+static const char *whole_run_reason(const struct score *score)
 {
     const trial_list *trials = score->trials;
     if (count(trials, FAILED) || count(trials, FIXED) || count(trials, INCONCLUSIVE))
@@ -66,7 +62,7 @@ static const char *doubt_of(const struct score *score)
     if (score->cut_short)
         return score->cut_short;
     VECTOR_EACH (trial, trials)
-        if (has_outcome(trial, "pass") || has_outcome(trial, "fail"))
+        if (trial->verdict.outcome == VERDICT_PASS || trial->verdict.outcome == VERDICT_FAIL)
             return NULL;
     if (!trials->count && score->shards > 1) /* the others have every scenario to answer for */
         return NULL;
@@ -80,12 +76,13 @@ static enum outcome outcome_of(const struct score *score)
     const trial_list *trials = score->trials;
     if (count(trials, FAILED) || count(trials, FIXED))
         return OUTCOME_FAILED;
-    return count(trials, INCONCLUSIVE) || doubt_of(score) ? OUTCOME_INCONCLUSIVE : OUTCOME_PASSED;
+    return count(trials, INCONCLUSIVE) || whole_run_reason(score) ? OUTCOME_INCONCLUSIVE
+                                                                  : OUTCOME_PASSED;
 }
 
 static double seconds_of(const struct trial *trial)
 {
-    return verdict_seconds(buffer_text(&trial->verdict));
+    return time_seconds(trial->verdict.duration);
 }
 
 /* The caller frees it. */
@@ -98,7 +95,7 @@ static char *name_of(const struct trial *trial)
 
 static const char *word_of(const struct trial *trial)
 {
-    return verdict_word(buffer_text(&trial->verdict));
+    return verdict_word(&trial->verdict);
 }
 
 static void write_after_word(struct buffer *out, const struct trial *trial)
@@ -106,7 +103,7 @@ static void write_after_word(struct buffer *out, const struct trial *trial)
     AUTO_FREE char *name = name_of(trial);
     printable_line(out, " %s (%.1fs)%s", name, seconds_of(trial),
                    standings[standing_of(trial)].remark);
-    verdict_explain(out, buffer_text(&trial->verdict));
+    verdict_explain(out, &trial->verdict);
 }
 
 void results_write_trial(struct buffer *out, const struct trial *trial)
@@ -131,7 +128,7 @@ static void write_rates(struct buffer *out, const trial_list *trials)
         for (end = first;
              end < trials->count && trials->items[end].scenario == trials->items[first].scenario;
              end++)
-            failed += has_outcome(&trials->items[end], "fail");
+            failed += trials->items[end].verdict.outcome == VERDICT_FAIL;
         if (end - first > 1 && failed)
             printable_line(out, "%s failed %zu of %zu runs", trials->items[first].scenario->name,
                            failed, end - first);
@@ -169,7 +166,7 @@ static void write_test_point(struct buffer *out, const struct trial *trial, size
     buffer_printf(out, "%s %zu - ", is_ok ? "ok" : "not ok", number);
     write_tap_text(out, name);
     if (standing == SKIPPED) {
-        AUTO_FREE char *gist = verdict_gist(buffer_text(&trial->verdict));
+        AUTO_FREE char *gist = verdict_gist(&trial->verdict);
         buffer_add(out, " # SKIP ");
         write_tap_text(out, gist);
     } else if (standing == KNOWN || standing == ADVISORY) {
@@ -185,14 +182,14 @@ static void write_test_point(struct buffer *out, const struct trial *trial, size
 
 static void write_tap(struct buffer *out, const struct score *score)
 {
-    const char *doubt = doubt_of(score);
+    const char *reason = whole_run_reason(score);
     size_t total = score->trials->count;
-    buffer_printf(out, "TAP version 13\n1..%zu\n", total + (doubt != NULL));
+    buffer_printf(out, "TAP version 13\n1..%zu\n", total + (reason != NULL));
     for (size_t i = 0; i < total; i++)
         write_test_point(out, &score->trials->items[i], i + 1);
-    if (doubt) {
+    if (reason) {
         printable_line(out, "not ok %zu - " WHOLE_RUN, total + 1);
-        printable_line(out, "# %s", doubt);
+        printable_line(out, "# %s", reason);
     }
 }
 
@@ -203,8 +200,8 @@ void results_write_json(struct buffer *out, const struct score *score)
                verdict_outcome_name(outcome_of(score)), time_seconds(score->duration),
                (long long)score->shard, (long long)score->shards,
                TEXT_ARG(json_truth(score->cut_short)));
-    if (doubt_of(score))
-        json_write(out, "'reason':%s,", doubt_of(score));
+    if (whole_run_reason(score))
+        json_write(out, "'reason':%s,", whole_run_reason(score));
     json_write(out, "'counts':{");
     for (enum standing standing = 0; standing < STANDINGS; standing++) {
         json_key(out, text_of(standings[standing].key));
@@ -213,7 +210,8 @@ void results_write_json(struct buffer *out, const struct score *score)
     json_write(out, "},'results':[");
     VECTOR_EACH (trial, trials) {
         json_comma(out);
-        buffer_append(out, (struct text){trial->verdict.data, trial->verdict.size - 1});
+        buffer_put(out, '{');
+        verdict_write_members(out, &trial->verdict);
         json_write(out, ",'run':%d,'advisory':%.*s,'known':%.*s}", MAX(trial->round, 1),
                    TEXT_ARG(json_truth(trial->scenario->is_advisory)),
                    TEXT_ARG(json_truth(trial->is_known)));
@@ -279,7 +277,7 @@ static void write_testcase(struct buffer *out, struct testcase testcase)
 static void write_trial_as_testcase(struct buffer *out, const struct trial *trial, double seconds)
 {
     enum standing standing = standing_of(trial);
-    AUTO_FREE char *gist = verdict_gist(buffer_text(&trial->verdict));
+    AUTO_FREE char *gist = verdict_gist(&trial->verdict);
     const char *message = standing == FIXED ? "it passes, but is listed as a known failure" : gist;
     AUTO_BUFFER whole = {0};
     results_write_trial(&whole, trial);
@@ -290,14 +288,14 @@ static void write_trial_as_testcase(struct buffer *out, const struct trial *tria
 /* Where JUnit has one word for two runs, one that failed tells more than one that did not. */
 static int severity(const struct trial *trial)
 {
-    return 2 * (int)standings[standing_of(trial)].junit + has_outcome(trial, "fail");
+    return 2 * (int)standings[standing_of(trial)].junit + (trial->verdict.outcome == VERDICT_FAIL);
 }
 
 /* One testcase for each scenario, which shows the worst of its runs. */
 static void write_junit(struct buffer *out, const struct score *score)
 {
     const trial_list *trials = score->trials;
-    const char *doubt = doubt_of(score);
+    const char *reason = whole_run_reason(score);
     AUTO_BUFFER cases = {0};
     size_t totals[JUNIT_RESULTS] = {0}, total = 0;
     for (size_t end = 0; end < trials->count; total++) {
@@ -310,10 +308,10 @@ static void write_junit(struct buffer *out, const struct score *score)
         totals[standings[standing_of(worst)].junit]++;
         write_trial_as_testcase(&cases, worst, seconds);
     }
-    if (doubt) {
+    if (reason) {
         total++;
         totals[JUNIT_ERROR]++;
-        write_testcase(&cases, (struct testcase){WHOLE_RUN, 0, INCONCLUSIVE, doubt, doubt});
+        write_testcase(&cases, (struct testcase){WHOLE_RUN, 0, INCONCLUSIVE, reason, reason});
     }
     buffer_printf(out,
                   "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
@@ -357,7 +355,7 @@ enum outcome results_report(struct score score, enum report_format format, const
     else
         write_summary(&text, score.trials, score.duration);
     fputs(text.data, stdout);
-    const char *complaint = score.cut_short ? score.cut_short : doubt_of(&score);
+    const char *complaint = score.cut_short ? score.cut_short : whole_run_reason(&score);
     if (complaint)
         error_set(error, "%s", complaint);
     return outcome_of(&score);

@@ -8,9 +8,9 @@
 /* One run of one scenario. Whoever makes it frees the verdict and the scenario. */
 struct trial {
     struct scenario *scenario;
-    int round;             /* from 1; 0 if the scenario is not repeated */
-    bool is_known;         /* to fail */
-    struct buffer verdict; /* empty until it has ended */
+    int round;              /* from 1; 0 if the scenario is not repeated */
+    bool is_known;          /* to fail */
+    struct verdict verdict; /* empty until it has ended */
 };
 typedef VECTOR(struct trial) trial_list;
 

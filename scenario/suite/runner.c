@@ -1,6 +1,5 @@
 #include "scenario/suite/runner.h"
 
-#include "checks/verdict.h"
 #include "common/os/file.h"
 #include "common/os/terminal.h"
 #include "scenario/suite/pool.h"
@@ -24,7 +23,7 @@ static void announce(struct runner *runner, struct trial *trial)
 {
     runner->ended++;
     if (trial->scenario->source)
-        json_edit_string(&trial->verdict, "source", trial->scenario->source);
+        trial->verdict.source = string_copy(trial->scenario->source);
     pool_erase(&runner->pool);
     if (runner->options->format == REPORT_PLAIN) {
         results_print_trial(trial);
@@ -37,32 +36,32 @@ static void announce(struct runner *runner, struct trial *trial)
     fprintf(stderr, "%.*s\n", (int)strcspn(text.data, "\n"), text.data);
 }
 
-static void settle_unrun(struct runner *runner, struct trial *trial, const char *outcome,
+static void settle_unrun(struct runner *runner, struct trial *trial, enum verdict_outcome outcome,
                          const char *reason)
 {
-    verdict_write_bare(&trial->verdict, trial->scenario->name, outcome, reason);
+    trial->verdict = verdict_without_run(trial->scenario->name, outcome, reason);
     announce(runner, trial);
 }
 
 static void start_trials(struct runner *runner)
 {
     const struct suite_options *options = runner->options;
-    const struct command *command = &options->scenario_run.harness.command;
+    const struct command *command = &options->scenario_run.run.subject.command;
     bool has_extender =
         text_contains(command->launcher, "{extender}") || command_mentions(command, "{extender}");
     while (runner->started < runner->queue.count &&
            (runner->pool.is_interrupted || pool_has_room(&runner->pool))) {
         struct trial *trial = runner->queue.items[runner->started++];
-        struct scenario_run_options scenario_run = options->scenario_run;
-        scenario_run.harness.api.seed += (uint64_t)MAX(trial->round - 1, 0);
+        struct scenario_run_options run_options = options->scenario_run;
+        run_options.run.harness.api.seed += (uint64_t)MAX(trial->round - 1, 0);
         struct error error;
         if (runner->pool.is_interrupted)
-            settle_unrun(runner, trial, "inconclusive", INTERRUPTED);
+            settle_unrun(runner, trial, VERDICT_INCONCLUSIVE, INTERRUPTED);
         else if (trial->scenario->needs_extender && !has_extender)
-            settle_unrun(runner, trial, "skipped",
+            settle_unrun(runner, trial, VERDICT_SKIPPED,
                          "it needs a subject that calls the extender at {extender}");
-        else if (!pool_start(&runner->pool, trial, scenario_run, options->output, &error))
-            settle_unrun(runner, trial, "inconclusive", error.message);
+        else if (!pool_start(&runner->pool, trial, run_options, options->output, &error))
+            settle_unrun(runner, trial, VERDICT_INCONCLUSIVE, error.message);
     }
 }
 
@@ -174,7 +173,7 @@ static enum outcome plan_and_run(struct runner *runner, struct error *error)
         return OUTCOME_PASSED;
     }
     if (!check_outputs(runner, error) ||
-        !command_prepare(&options->scenario_run.harness.command, error))
+        !command_prepare(&options->scenario_run.run.subject.command, error))
         return OUTCOME_BAD_INPUT;
     VECTOR_EACH (trial, &runner->trials)
         if (trial->round <= 1)
@@ -182,7 +181,7 @@ static enum outcome plan_and_run(struct runner *runner, struct error *error)
                 terminal_tell("warning: %s: %s", trial->scenario->path, *warning);
     terminal_tell("%zu run%s with seed %" PRIu64, runner->trials.count,
                   noun_ending((long long)runner->trials.count),
-                  options->scenario_run.harness.api.seed);
+                  options->scenario_run.run.harness.api.seed);
     run_trials(runner);
     return report(runner, error);
 }
@@ -192,7 +191,7 @@ enum outcome suite_run(struct suite_options *options, struct error *error)
     struct runner runner = {.options = options};
     enum outcome outcome = plan_and_run(&runner, error);
     VECTOR_EACH (trial, &runner.trials)
-        buffer_free(&trial->verdict);
+        verdict_free(&trial->verdict);
     free(runner.trials.items);
     free(runner.queue.items);
     scenario_list_free(&runner.scenarios);

@@ -1,6 +1,6 @@
 #include "scenario/suite/worker.h"
 
-#include "checks/verdict.h"
+#include "checks/verdict/verdict.h"
 #include "common/os/file.h"
 #include "common/os/interrupt.h"
 #include "common/os/terminal.h"
@@ -42,12 +42,16 @@ static bool is_run_tape(const char *path, UNUSED struct text head)
 
 const struct outfile_kind run_tape_file = {"the tape of a scenario's run", 0600, is_run_tape};
 
-/* What a trial leaves unless it passes, by its key in the verdict. */
+/* What a trial leaves unless it passes. */
 static const struct artifact {
-    const char *key, *extension;
+    enum verdict_file file;
+    const char *extension;
     const struct outfile_kind *kind;
 } artifacts[] = {
-    {"report", "html", &report_file}, {"tape", "tape", &run_tape_file}, {"log", "log", &log_file}};
+    {FILE_REPORT, "html", &report_file},
+    {FILE_TAPE, "tape", &run_tape_file},
+    {FILE_LOG, "log", &log_file},
+};
 
 static void tell_step(void *pipe, size_t number)
 {
@@ -83,7 +87,7 @@ bool worker_check_output(const struct trial *trial, const char *output, struct e
 
 static bool leaves_files(const struct trial *trial)
 {
-    return !text_in_list(json_get_word(buffer_text(&trial->verdict), "outcome"), "pass,skipped");
+    return verdict_exit_code(&trial->verdict) != OUTCOME_PASSED;
 }
 
 /* Copies the file into the output folder and notes that in the verdict. After a pass it removes
@@ -102,7 +106,7 @@ static void keep(const struct artifact *artifact, const char *drafts, const char
         return;
     else if (file_read(draft, &contents, &error) && folder_create(folder, &error) &&
              outfile_write(artifact->kind, path, buffer_text(&contents), &error))
-        json_edit_string(&trial->verdict, artifact->key, path);
+        trial->verdict.files[artifact->file] = string_copy(path);
     else
         terminal_tell("%s", error.message);
 }
@@ -115,12 +119,12 @@ static void work(struct trial *trial, struct scenario_run_options options, const
     if (folder) {
         AUTO_FREE char *tape = string_format("%s/run.tape", folder);
         AUTO_FREE char *log = string_format("%s/run.log", folder);
-        options.harness.save = output ? tape : NULL;
-        options.harness.log = log;
+        options.run.harness.save = output ? tape : NULL;
+        options.run.subject.log = log;
         options.on_loop = admit_signals;
         options.on_step = tell_step;
         options.context = &pipe;
-        scenario_perform(trial->scenario, options, &trial->verdict);
+        trial->verdict = scenario_run(trial->scenario, options);
         if (output) {
             AUTO_FREE char *page = string_format("%s/run.html", folder);
             if (leaves_files(trial) && access(tape, F_OK) == 0 && !report_write(tape, page, &error))
@@ -130,9 +134,12 @@ static void work(struct trial *trial, struct scenario_run_options options, const
         }
         folder_remove(folder);
     } else {
-        verdict_write_bare(&trial->verdict, trial->scenario->name, "inconclusive", error.message);
+        trial->verdict =
+            verdict_without_run(trial->scenario->name, VERDICT_INCONCLUSIVE, error.message);
     }
-    dprintf(pipe, "%s\n", trial->verdict.data);
+    AUTO_BUFFER json = {0};
+    verdict_write(&json, &trial->verdict);
+    dprintf(pipe, "%s\n", json.data);
 }
 
 bool worker_start(struct worker *worker, struct trial *trial, struct scenario_run_options options,
@@ -171,11 +178,11 @@ static void reap(struct worker *worker)
     buffer_free(&worker->unread);
     while (waitpid(worker->process, &status, 0) < 0 && errno == EINTR)
         continue;
-    if (status || !trial->verdict.size) {
+    if (status || !trial->verdict.name) {
         AUTO_FREE char *how = process_describe(status);
         AUTO_FREE char *reason = string_format("kubetape's own process for this scenario %s", how);
-        buffer_truncate(&trial->verdict, 0);
-        verdict_write_bare(&trial->verdict, trial->scenario->name, "inconclusive", reason);
+        verdict_free(&trial->verdict);
+        trial->verdict = verdict_without_run(trial->scenario->name, VERDICT_INCONCLUSIVE, reason);
     }
 }
 
@@ -193,7 +200,7 @@ bool worker_listen(struct worker *worker)
         if (text_skip(&line, "step ") && text_to_integer(line, &step))
             worker->step = (size_t)step;
         else
-            buffer_append(&worker->trial->verdict, line);
+            verdict_read(line, &worker->trial->verdict);
         if (worker->step && !worker->ready)
             worker->ready = time_monotonic();
         buffer_consume(unread, unread->size - rest.size);

@@ -100,5 +100,5 @@ def test_the_job_runs_every_shard_once_although_one_fails(cluster, tmp_path):
     status = cluster.get("/apis/batch/v1/namespaces/default/jobs/explore")["status"]
     assert (status["completedIndexes"], status["failedIndexes"]) == ("0-2,4-7", "3")
     assert len(pods()) == 8
-    merged = kubetape("merge", *tmp_path.glob("shard-*"), "-o", "found").stdout
+    merged = kubetape("merge", *tmp_path.glob("shard-*"), "-o", "found", code=3).stdout
     assert "in 8 runs (7 passed, 0 failed, 1 inconclusive)" in merged

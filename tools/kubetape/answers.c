@@ -1,6 +1,6 @@
 #include "tools/kubetape/answers.h"
 
-#include "checks/verdict.h"
+#include "checks/verdict/explanation.h"
 #include "common/base/printable.h"
 #include "common/os/terminal.h"
 #include "replay/control/traffic.h"
@@ -120,14 +120,16 @@ int explain_requests(struct text answer, struct buffer *out, UNUSED struct error
 int explain_checks(struct text answer, struct buffer *out, struct error *error)
 {
     bool is_ready = json_get_bool(answer, "ready");
-    JSON_ELEMENTS (check, json_get(answer, "checks"))
-        buffer_printf(out, "%-4s %.*s\n",
-                      json_get_bool(check.value, "failed") ? "FAIL"
-                      : is_ready                           ? "ok"
-                                                           : "-",
-                      TEXT_ARG(json_get_word(check.value, "check")));
-    verdict_explain(out, answer);
-    if (!json_is_empty(json_get(answer, "failures")))
+    AUTO_VERDICT so_far = {0};
+    verdict_read(answer, &so_far);
+    VECTOR_EACH (check, &so_far.checks)
+        buffer_printf(out, "%-4s %s\n",
+                      check->has_failed ? "FAIL"
+                      : is_ready        ? "ok"
+                                        : "-",
+                      check->name);
+    verdict_explain(out, &so_far);
+    if (so_far.failures.count)
         return OUTCOME_FAILED;
     if (is_ready)
         return OUTCOME_PASSED;

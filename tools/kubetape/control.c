@@ -74,7 +74,7 @@ static char *join_words(const string_list *words)
 
 static int add_faults(struct settings *settings, struct error *error)
 {
-    string_list *texts = &settings->run.harness.faults;
+    string_list *texts = &settings->server.run.harness.faults;
     if (settings->line.operands.count)
         VECTOR_PUSH(texts, join_words(&settings->line.operands));
     if (!texts->count)

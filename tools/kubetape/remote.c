@@ -5,7 +5,7 @@
 
 #define HINT "set KUBECONFIG or --kubeconfig to the file that serve, replay or proxy wrote"
 
-struct exchange {
+struct pending_call {
     struct loop *loop;
     const char *server;
     struct buffer *out;
@@ -15,7 +15,7 @@ struct exchange {
 
 static void on_answer(void *context, const struct api_answer *answer)
 {
-    struct exchange *self = context;
+    struct pending_call *self = context;
     AUTO_FREE char *message = json_get_string(answer->body, "message");
     bool is_ours = text_is(json_get_word(answer->body, "details.group"), CONTROL_GROUP);
     loop_stop(self->loop);
@@ -43,7 +43,7 @@ int remote_call(const struct settings *settings, struct remote_call call, struct
         error_set(error, "%s; " HINT, cause.message);
         return OUTCOME_BAD_INPUT;
     }
-    struct exchange self = {loop_new(error), config.server, out, error, OUTCOME_INCONCLUSIVE};
+    struct pending_call self = {loop_new(error), config.server, out, error, OUTCOME_INCONCLUSIVE};
     struct api_client *client =
         self.loop ? api_client_new(self.loop, &config, "kubetape/" KUBETAPE_VERSION, error) : NULL;
     if (client) {

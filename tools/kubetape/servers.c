@@ -29,94 +29,100 @@ static bool read_nodes(void *slot, const char *value, struct error *error)
 }
 
 static const struct option serve_options[] = {
-    {"load", 0, "PATH", option_list, AT(run.loads),
+    {"load", 0, "PATH", option_list, AT(server.loads),
      "create the objects of a file or folder first (repeatable)"},
-    {"nodes", 0, "N", read_nodes, AT(run.nodes), "start with N ready nodes"},
-    {"simulate", 0, "PART,...", read_simulators, AT(run.harness.simulators),
+    {"nodes", 0, "N", read_nodes, AT(server.nodes), "start with N ready nodes"},
+    {"simulate", 0, "PART,...", read_simulators, AT(server.run.harness.simulators),
      "also play these parts of a cluster"},
     {0},
 };
 
 static const struct option server_options[] = {
-    {"listen", 0, "HOST:PORT", read_address, AT(run.harness.listen),
+    {"listen", 0, "HOST:PORT", read_address, AT(server.run.harness.listen),
      "where to listen (127.0.0.1:0, any free port)"},
-    {"kubeconfig-out", 0, "FILE", option_string, AT(run.harness.kubeconfig_out),
+    {"kubeconfig-out", 0, "FILE", option_string, AT(server.run.harness.kubeconfig_out),
      "write a kubeconfig here once ready"},
-    {"fault", 0, "FAULT", option_list, AT(run.harness.faults), "inject a fault (repeatable)"},
-    {"save", 0, "TAPE", option_string, AT(run.harness.save), "save the run as a new tape"},
-    {"history", 0, "N", read_history, AT(run.harness.api.history),
+    {"fault", 0, "FAULT", option_list, AT(server.run.harness.faults),
+     "inject a fault (repeatable)"},
+    {"save", 0, "TAPE", option_string, AT(server.run.harness.save), "save the run as a new tape"},
+    {"history", 0, "N", read_history, AT(server.run.harness.api.history),
      "revisions that a watch can resume from, or fall behind (10000)"},
-    {"verbose", 'v', NULL, option_flag, AT(run.logs_requests),
+    {"verbose", 'v', NULL, option_flag, AT(server.logs_requests),
      "log requests and faults on standard error"},
     {0},
 };
 
 static const struct option replay_options[] = {
-    {"speed", 0, "N|max", read_speed, AT(run.player.speed),
+    {"speed", 0, "N|max", read_speed, AT(server.playback.player.speed),
      "how many times faster than recorded (1)"},
-    {"from", 0, "T", option_string, AT(run.player.from), "start at this moment of the tape"},
-    {"until", 0, "T", option_string, AT(run.player.until), "end at this moment of the tape"},
-    {"paused", 0, NULL, option_flag, AT(run.player.is_paused),
+    {"from", 0, "T", option_string, AT(server.playback.player.from),
+     "start at this moment of the tape"},
+    {"until", 0, "T", option_string, AT(server.playback.player.until),
+     "end at this moment of the tape"},
+    {"paused", 0, NULL, option_flag, AT(server.playback.player.is_paused),
      "wait for `kubetape player resume` or `step`"},
-    {"only-orphans", 0, NULL, option_flag, AT(run.only_orphans),
+    {"only-orphans", 0, NULL, option_flag, AT(server.playback.only_orphans),
      "as gc: play deletions of objects whose owner stays"},
-    {"settle", 0, "D", option_duration, AT(run.settle),
+    {"settle", 0, "D", option_duration, AT(server.playback.settle),
      "how long the subject must be quiet at the end (2s)"},
-    {"timeout", 0, "D", read_length, AT(run.patience),
+    {"timeout", 0, "D", read_length, AT(server.playback.patience),
      "how long the subject may take to get ready, or to settle (1m)"},
     {0},
 };
 
 static const struct option proxy_options[] = {
-    {"kubeconfig", 0, "FILE", option_string, AT(run.proxy.kubeconfig), "that of the real cluster"},
-    {"context", 0, "NAME", option_string, AT(run.proxy.context), "the real cluster's context"},
-    {"read-only", 0, NULL, option_flag, AT(run.proxy.is_read_only),
+    {"kubeconfig", 0, "FILE", option_string, AT(server.proxy.kubeconfig),
+     "that of the real cluster"},
+    {"context", 0, "NAME", option_string, AT(server.proxy.context), "the real cluster's context"},
+    {"read-only", 0, NULL, option_flag, AT(server.proxy.is_read_only),
      "refuse every write, exec and port-forward with 403"},
-    {"poke", 0, NULL, option_flag, AT(run.proxy.may_poke),
+    {"poke", 0, NULL, option_flag, AT(server.proxy.may_poke),
      "let kubetape change real nodes, which fitting-pod-binds needs"},
-    {"keep-values", 0, "[KIND:]PATH", option_list, AT(run.harness.redaction.kept_paths),
+    {"keep-values", 0, "[KIND:]PATH", option_list, AT(server.run.harness.redaction.kept_paths),
      "save the values at this path unmasked (repeatable)"},
-    {"redact", 0, "[KIND:]PATH", option_list, AT(run.harness.redaction.paths),
+    {"redact", 0, "[KIND:]PATH", option_list, AT(server.run.harness.redaction.paths),
      "leave this field out of what is saved (repeatable)"},
-    {"drop-configmap-data", 0, NULL, option_flag, AT(run.harness.redaction.drops_configmap_data),
-     "leave out the data of ConfigMaps"},
+    {"drop-configmap-data", 0, NULL, option_flag,
+     AT(server.run.harness.redaction.drops_configmap_data), "leave out the data of ConfigMaps"},
     {0},
 };
 
 static const struct option subject_options[] = {
-    {"as", 0, "scheduler|gc", read_role, AT(run.judge.role),
+    {"as", 0, "scheduler|gc", read_role, AT(server.run.role),
      "judge the subject in that role, withholding a tape's own decisions"},
-    {"checks", 0, "CHECK,...", option_string, AT(run.judge.checks),
+    {"checks", 0, "CHECK,...", option_string, AT(server.run.judge.checks),
      "only these of the role's checks"},
-    {"subject", 0, "AGENT", option_string, AT(run.subject_agent),
+    {"subject", 0, "AGENT", option_string, AT(server.run.subject.agent),
      "the subject is the client with this in its User-Agent"},
-    {"log", 0, "FILE", option_string, AT(run.harness.log), "append the subject's output here"},
+    {"log", 0, "FILE", option_string, AT(server.run.subject.log),
+     "append the subject's output here"},
     {0},
 };
 
 static int serve(struct settings *settings, struct error *error)
 {
-    struct run_options *run = &settings->run;
-    struct command *command = &run->harness.command;
+    struct server_options *server = &settings->server;
+    struct run_options *run = &server->run;
+    struct command *command = &run->subject.command;
     command->words = settings->line.command;
-    run->prints_json = settings->prints_json;
-    bool has_role = run->judge.role != ROLE_NONE;
-    if (!has_role && (run->prints_json || run->judge.checks))
+    server->prints_json = settings->prints_json;
+    if (!run->role && (server->prints_json || run->judge.checks))
         return refuse(error, "--json and --checks are about a verdict, which needs --as");
-    if (has_role && !run->tape && !command->words.count && !run->subject_agent)
+    if (run->role && !server->playback.tape && !command->words.count && !run->subject.agent)
         return refuse(error,
                       "--as must know whom to judge: give a COMMAND after --, or part of the "
                       "subject's User-Agent with --subject");
-    return judge_check_options(&run->judge, error) && command_prepare(command, error)
-               ? run_server(run, error)
-               : OUTCOME_BAD_INPUT;
+    if (run->role && !judge_check_options(run->role->checks, &run->judge, error))
+        return OUTCOME_BAD_INPUT;
+    return command_prepare(command, error) ? server_run(server, error) : OUTCOME_BAD_INPUT;
 }
 
 static int replay(struct settings *settings, struct error *error)
 {
-    struct run_options *run = &settings->run;
-    run->tape = settings->line.operands.items[0];
-    if (run->judge.role != ROLE_GC && run->only_orphans)
+    struct server_options *server = &settings->server;
+    const struct role *role = server->run.role;
+    server->playback.tape = settings->line.operands.items[0];
+    if (server->playback.only_orphans && !(role && role->takes_only_orphans))
         return refuse(error, "--only-orphans needs --as gc");
     return serve(settings, error);
 }
@@ -132,9 +138,10 @@ static bool is_loopback(const char *host)
 
 static int proxy(struct settings *settings, struct error *error)
 {
-    struct run_options *run = &settings->run;
+    struct server_options *server = &settings->server;
+    struct run_options *run = &server->run;
     struct redaction_options *redaction = &run->harness.redaction;
-    run->is_proxy = true;
+    server->is_proxy = true;
     redaction->masks_values = true;
     if (!is_loopback(run->harness.listen.host))
         return refuse(error,
@@ -143,11 +150,11 @@ static int proxy(struct settings *settings, struct error *error)
     if (!run->harness.save &&
         (redaction->kept_paths.count || redaction->paths.count || redaction->drops_configmap_data))
         return refuse(error, "--keep-values, --redact and --drop-configmap-data need --save");
-    if (run->proxy.may_poke && (run->proxy.is_read_only || run->judge.role != ROLE_SCHEDULER))
+    if (server->proxy.may_poke && (server->proxy.is_read_only || !(run->role && run->role->pokes)))
         return refuse(error, "--poke needs --as scheduler, and cannot go with --read-only");
-    if (!run->proxy.may_poke && text_in_list(TEXT("fitting-pod-binds"), run->judge.checks))
+    if (!server->proxy.may_poke && text_in_list(TEXT("fitting-pod-binds"), run->judge.checks))
         return refuse(error, "fitting-pod-binds must change real nodes; allow that with --poke");
-    if (!run->proxy.is_read_only && !run->proxy.kubeconfig && !run->proxy.context)
+    if (!server->proxy.is_read_only && !server->proxy.kubeconfig && !server->proxy.context)
         return refuse(error, "a misled subject's writes reach the real cluster, so name it with "
                              "--context NAME or --kubeconfig FILE, or give --read-only");
     return serve(settings, error);

@@ -1,17 +1,16 @@
 #include "tools/kubetape/settings.h"
 
 #include "common/base/random.h"
+#include "replay/roles/roles.h"
 
 struct settings settings_defaults(void)
 {
     /* A short seed is easy to type again. */
     struct fakeapi_options api = {.history = 10000, .seed = random_entropy() % 1000000000};
     return (struct settings){
-        .run = {.harness = {.listen = {"127.0.0.1", 0}, .api = api},
-                .judge = JUDGE_DEFAULTS,
-                .player.speed = 1,
-                .settle = 2 * SECOND,
-                .patience = MINUTE},
+        .server = {.run = {.harness = {.listen = {"127.0.0.1", 0}, .api = api},
+                           .judge = JUDGE_DEFAULTS},
+                   .playback = {.player.speed = 1, .settle = 2 * SECOND, .patience = MINUTE}},
         .suite = {.scenario_run.patience = 1,
                   .output = "results",
                   .repeat = 1,
@@ -26,10 +25,10 @@ void settings_free(struct settings *settings)
     command_line_free(&settings->line);
     string_list_free(&settings->record.redaction.paths);
     string_list_free(&settings->record.redaction.kept_paths);
-    string_list_free(&settings->run.harness.redaction.paths);
-    string_list_free(&settings->run.harness.redaction.kept_paths);
-    string_list_free(&settings->run.loads);
-    string_list_free(&settings->run.harness.faults);
+    string_list_free(&settings->server.run.harness.redaction.paths);
+    string_list_free(&settings->server.run.harness.redaction.kept_paths);
+    string_list_free(&settings->server.loads);
+    string_list_free(&settings->server.run.harness.faults);
 }
 
 static bool read_release(void *slot, const char *value, struct error *error)
@@ -47,7 +46,9 @@ static bool read_seed(void *slot, const char *value, struct error *error)
 
 bool read_role(void *slot, const char *value, struct error *error)
 {
-    return role_parse(text_of(value), "scheduler,gc", slot, error);
+    const struct role **role = slot;
+    *role = roles_find(text_of(value), true, error);
+    return *role;
 }
 
 bool read_factor(void *slot, const char *value, struct error *error)
@@ -78,31 +79,31 @@ bool read_length(void *slot, const char *value, struct error *error)
 
 #define SEED_OPTION                                                                                \
     {                                                                                              \
-        "seed", 0, "N", read_seed, AT(run.harness.api.seed),                                       \
+        "seed", 0, "N", read_seed, AT(server.run.harness.api.seed),                                \
             "repeat the choices of an earlier run"                                                 \
     }
 
 const struct option seed_option[] = {SEED_OPTION, {0}};
 
 const struct option seed_options[] = {
-    {"api-version", 0, "1.NN", read_release, AT(run.harness.api.minor),
+    {"api-version", 0, "1.NN", read_release, AT(server.run.harness.api.minor),
      "be exactly this release, and serve nothing else"},
     SEED_OPTION,
     {0},
 };
 
 const struct option judge_options[] = {
-    {"scheduler-name", 0, "NAME", option_string, AT(run.judge.scheduler_name),
+    {"scheduler-name", 0, "NAME", option_string, AT(server.run.judge.scheduler_name),
      "the subject's schedulerName (default-scheduler)"},
-    {"grace", 0, "D", option_duration, AT(run.judge.grace),
+    {"grace", 0, "D", option_duration, AT(server.run.judge.grace),
      "the time the subject gets to take in an event (1s)"},
-    {"deadline", 0, "D", read_length, AT(run.judge.deadline),
+    {"deadline", 0, "D", read_length, AT(server.run.judge.deadline),
      "the time it gets to bind a pod or collect an orphan (45s)"},
     {0},
 };
 
 const struct option plan_options[] = {
-    {"faults-file", 0, "FILE", read_plan, AT(run.harness.faults),
+    {"faults-file", 0, "FILE", read_plan, AT(server.run.harness.faults),
      "read faults from here, one on each line"},
     {0},
 };

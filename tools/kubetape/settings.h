@@ -4,7 +4,7 @@
 #include "common/base/options.h"
 #include "explore/explorer.h"
 #include "recorder/recorder.h"
-#include "replay/run.h"
+#include "replay/server.h"
 
 /* Its lists own their strings. Other strings point into the arguments of `main`. */
 struct settings {
@@ -14,7 +14,7 @@ struct settings {
         const char *from, *until, *at, *name;
         bool shows_changes, salvages;
     } tape;
-    struct run_options run; /* `test` borrows its harness and its judge */
+    struct server_options server; /* `test` borrows its run */
     struct suite_options suite;
     struct explore_options explore;
     struct {
@@ -33,7 +33,7 @@ void settings_free(struct settings *settings);
 /* Into a `double` above 0, the same or 0 for "max", and `nanoseconds` above 0. */
 option_reader read_factor, read_speed, read_length;
 
-/* Into an `enum role`. */
+/* Into a `const struct role *`. */
 option_reader read_role;
 
 extern const struct option seed_option[]; /* without --api-version */

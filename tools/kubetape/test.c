@@ -27,7 +27,7 @@ static const struct option test_options[] = {
 };
 
 static const struct option explore_options[] = {
-    {"as", 0, "scheduler|gc", read_role, AT(run.judge.role), "the subject's role"},
+    {"as", 0, "scheduler|gc", read_role, AT(server.run.role), "the subject's role"},
     {"faults", 0, "FAULT-KIND,...", option_string, AT(explore.kinds),
      "the kinds to use (legal: all that real servers have)"},
     {"runs", 0, "N", option_count, AT(explore.runs), "search with N runs, across all shards"},
@@ -35,11 +35,13 @@ static const struct option explore_options[] = {
      "search for so long (5m, unless there is --runs)"},
     {"max-findings", 0, "N", option_count, AT(explore.most_findings),
      "stop once N findings are written"},
-    {"fault", 0, "FAULT", option_list, AT(run.harness.faults),
+    {"fault", 0, "FAULT", option_list, AT(server.run.harness.faults),
      "with a tape: have this fault in every run (repeatable)"},
-    {"from", 0, "T", option_string, AT(run.player.from), "start at this moment of the tape"},
-    {"until", 0, "T", option_string, AT(run.player.until), "end at this moment of the tape"},
-    {"only-orphans", 0, NULL, option_flag, AT(run.only_orphans),
+    {"from", 0, "T", option_string, AT(server.playback.player.from),
+     "start at this moment of the tape"},
+    {"until", 0, "T", option_string, AT(server.playback.player.until),
+     "end at this moment of the tape"},
+    {"only-orphans", 0, NULL, option_flag, AT(server.playback.only_orphans),
      "as gc: play deletions of objects whose owner stays"},
     {0},
 };
@@ -73,10 +75,9 @@ static bool fill_in(struct settings *settings, struct error *error)
     suite->format = settings->prints_json  ? REPORT_JSON
                     : settings->prints_tap ? REPORT_TAP
                                            : REPORT_PLAIN;
-    suite->scenario_run.harness = settings->run.harness;
-    suite->scenario_run.harness.faults = (string_list){0};
-    suite->scenario_run.harness.command.words = settings->line.command;
-    suite->scenario_run.judge = settings->run.judge;
+    suite->scenario_run.run = settings->server.run;
+    suite->scenario_run.run.harness.faults = (string_list){0};
+    suite->scenario_run.run.subject.command.words = settings->line.command;
     return !(settings->prints_json && settings->prints_tap) ||
            fail(error, "choose one of --json and --tap");
 }
@@ -97,25 +98,28 @@ static int test(struct settings *settings, struct error *error)
 static int explore(struct settings *settings, struct error *error)
 {
     struct explore_options *options = &settings->explore;
-    const struct run_options *run = &settings->run;
+    const struct run_options *run = &settings->server.run;
+    const struct playback_options *playback = &settings->server.playback;
     const string_list *tapes = &settings->line.operands;
     if (tapes->count > 1)
         return refuse(error, "name one tape at most, and put -- before the COMMAND");
     if (!settings->line.command.count)
         return refuse(error, "name the subject after --, as in `kubetape explore --as scheduler -- "
                              "kube-scheduler`");
-    if (run->judge.role == ROLE_NONE)
+    if (!run->role)
         return refuse(error, "say what the subject is, with --as scheduler or --as gc");
     if (!tapes->count && run->harness.faults.count)
         return refuse(error, "--fault needs a tape; to choose kinds of fault, say --faults");
-    if (!tapes->count && (run->player.from || run->player.until || run->only_orphans))
+    if (!tapes->count &&
+        (playback->player.from || playback->player.until || playback->only_orphans))
         return refuse(error, "--from, --until and --only-orphans need a tape");
     if (options->runs && options->runs < settings->suite.shards)
         return refuse(error,
                       "--runs counts across all shards, so it must be at least their number");
     options->suite = &settings->suite;
-    options->recording = (struct recording_options){
-        tapes->count ? tapes->items[0] : NULL, run->player, run->only_orphans, run->harness.faults};
+    options->recording =
+        (struct recording_options){tapes->count ? tapes->items[0] : NULL, playback->player,
+                                   playback->only_orphans, run->harness.faults};
     options->kinds = options->kinds ? options->kinds : "legal";
     options->duration = options->duration || options->runs ? options->duration : 5 * MINUTE;
     return fill_in(settings, error) ? (int)explore_run(options, error) : OUTCOME_BAD_INPUT;

@@ -1,6 +1,7 @@
 #include "tools/kubetape/values.h"
 
 #include "common/base/embedded.h"
+#include "replay/roles/roles.h"
 #include "scenario/suite/selection.h"
 
 #include <ctype.h>
@@ -75,9 +76,9 @@ static void offer_parts(struct offers *offers)
 static void offer_checks(struct offers *offers)
 {
     AUTO_BUFFER names = {0};
-    for (enum role role = ROLE_SCHEDULER; role <= ROLE_CONTROLLER; role++)
-        if (offers->role == ROLE_NONE || offers->role == role)
-            judge_list_checks(&(struct judge_options){.role = role}, &names);
+    for (const struct role *const *role = all_roles; *role; role++)
+        if (!offers->role || offers->role == *role)
+            judge_list_checks((*role)->checks, false, &names);
     offer_list(offers, buffer_string(&names));
 }
 

@@ -10,8 +10,8 @@ enum paths { NO_PATHS, ANY_FILE, ONLY_FOLDERS };
 
 /* What may be typed at one place. */
 struct offers {
-    struct text stem; /* what has been typed of it, borrowed */
-    enum role role;   /* that --as has named */
+    struct text stem;        /* what has been typed of it, borrowed */
+    const struct role *role; /* that --as has named */
     enum paths paths;
     struct buffer lines; /* an offer, a tab and its meaning, on each; the caller frees it */
 };

@@ -1,9 +1,24 @@
-/* What the files of the control API share. */
+/* One request to the control API, and what its endpoints work on. */
 #pragma once
 
+#include "checks/judge.h"
 #include "common/json/write.h"
-#include "replay/control/control.h"
 #include "replay/control/traffic.h"
+#include "replay/harness/harness.h"
+#include "replay/player/player.h"
+
+#define CONTROL_PATH "/kubetape/v1"
+/* The `details.group` of its failures, by which a client tells them from another server's. */
+#define CONTROL_GROUP "kubetape"
+
+/* All are borrowed. */
+struct control_parts {
+    struct harness *harness;
+    struct judge *judge;   /* or NULL */
+    const char *role;      /* the name of that judge's */
+    struct player *player; /* or NULL */
+    bool logs_requests;    /* on standard error */
+};
 
 struct control {
     struct control_parts parts;
@@ -32,15 +47,3 @@ enum call_result call_refuse(struct call *call, int code, const char *format, ..
 
 /* The body's "count", or 1. False if that has been refused. */
 bool call_count(struct call *call, int64_t *count);
-
-endpoint control_list_faults, control_show_fault, control_add_faults, control_remove_fault,
-    control_clear_faults, control_step_fault;
-endpoint control_list_clients, control_list_requests, control_show_checks, control_show_metrics;
-endpoint control_show_replay, control_pause, control_resume, control_step_replay, control_set_speed;
-endpoint control_list_snapshots, control_save_snapshot, control_remove_snapshot, control_reset;
-
-/* Returns how many it removed. */
-int control_remove_all_faults(struct control *control);
-
-/* A static sentence, or NULL if this server can go back to a snapshot. */
-const char *control_why_no_snapshots(const struct control *control);

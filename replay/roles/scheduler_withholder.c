@@ -1,9 +1,8 @@
-/* Withholds the recorded scheduler's decisions about the pods that the subject is to place: those
- * of its name that are first seen unbound. */
+#include "replay/roles/scheduler_withholder.h"
+
 #include "checks/scheduler/placement.h"
 #include "common/json/write.h"
 #include "common/kube/pod.h"
-#include "replay/player/player.h"
 
 /* A pod that the subject is to place. Times of binds are negative until they happen. */
 struct charge {
@@ -195,12 +194,12 @@ static void free_scheduling(struct withholder *withholder)
     free(self);
 }
 
-struct withholder *withholder_for_scheduler(struct fakeapi *api, const char *scheduler_name)
+struct withholder *scheduler_withholder_new(struct fakeapi *api, struct withholding_options options)
 {
     static const struct observer observer = {.on_change = on_change};
     struct scheduling *self = NEW(struct scheduling);
     *self = (struct scheduling){
-        {filter, begin, summarise, free_scheduling}, api, scheduler_name, .began = 0};
+        {filter, begin, summarise, free_scheduling}, api, options.scheduler_name, .began = 0};
     fakeapi_observe(api, &observer, self);
     return &self->withholder;
 }

@@ -1,9 +1,9 @@
-/* Withholds what the recorded collector may have done. An event names no author, so that is every
- * deletion of an object that has owners, and every removal of the collector's finalizers. */
+#include "replay/roles/gc_withholder.h"
+
 #include "checks/canary.h"
+#include "checks/journal.h"
 #include "checks/ownership.h"
 #include "common/json/write.h"
-#include "replay/player/player.h"
 
 enum { NAMES_TOLD = 10 };
 
@@ -168,12 +168,12 @@ static void free_collecting(struct withholder *withholder)
     free(self);
 }
 
-struct withholder *withholder_for_collector(struct fakeapi *api, bool only_orphans)
+struct withholder *gc_withholder_new(struct fakeapi *api, struct withholding_options options)
 {
     static const struct observer observer = {.on_change = on_change};
     struct collecting *self = NEW(struct collecting);
     *self = (struct collecting){
-        {filter, begin, summarise, free_collecting}, api, only_orphans, .fates = {0}};
+        {filter, begin, summarise, free_collecting}, api, options.only_orphans, .fates = {0}};
     fakeapi_observe(api, &observer, self);
     return &self->withholder;
 }

@@ -1,4 +1,4 @@
-#include "checks/counts.h"
+#include "checks/verdict/counts.h"
 
 /* A reason may quote a name from the cluster, which can have any number of them. */
 enum { MOST_REASONS = 32 };
@@ -8,7 +8,7 @@ void counts_free(struct counts *counts)
     map_clear(&counts->passed_over, free);
 }
 
-static int64_t *count_for(struct counts *counts, struct text reason)
+int64_t *counts_slot(struct counts *counts, struct text reason)
 {
     if (counts->passed_over.count >= MOST_REASONS && !map_get(&counts->passed_over, reason))
         reason = TEXT("there are further reasons");
@@ -20,12 +20,12 @@ static int64_t *count_for(struct counts *counts, struct text reason)
 
 void counts_pass_over(struct counts *counts, const char *reason)
 {
-    *count_for(counts, text_of(reason)) += 1;
+    *counts_slot(counts, text_of(reason)) += 1;
 }
 
 void counts_add(struct counts *sum, const struct counts *more)
 {
     sum->judged += more->judged;
     MAP_EACH (entry, &more->passed_over)
-        *count_for(sum, entry->key) += *(const int64_t *)entry->value;
+        *counts_slot(sum, entry->key) += *(const int64_t *)entry->value;
 }

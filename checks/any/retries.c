@@ -1,5 +1,5 @@
-/* no-retry-loop. */
-#include "checks/judge.h"
+#include "checks/any/retries.h"
+
 #include "common/base/random.h"
 
 #include <inttypes.h>
@@ -63,7 +63,7 @@ static void on_answer(void *context, const struct request *request)
 const struct check no_retry_loop_check = {
     .name = "no-retry-loop",
     .symptom = "retry-loop",
-    .roles = ~0U,
+    .weight = WEIGHT_ANY_ROLE,
     .state_size = sizeof(struct state),
     .observer.on_answer = on_answer,
     .clear = clear,

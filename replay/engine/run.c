@@ -1,0 +1,233 @@
+#include "replay/engine/run.h"
+
+#include "checks/any/alive.h"
+#include "checks/conclusion.h"
+#include "replay/subject/log.h"
+
+#include <assert.h>
+#include <sys/wait.h>
+
+#define POLL_PERIOD (20 * MILLISECOND)
+
+void run_add_reason(struct run *run, char *reason)
+{
+    assert(run->phase == RUN_ENDED);
+    if (run->inconclusive_reason)
+        free(reason);
+    else
+        run->inconclusive_reason = reason;
+}
+
+void run_end(struct run *run, char *reason)
+{
+    if (run->phase == RUN_ENDED) {
+        free(reason);
+        return;
+    }
+    run->phase = RUN_ENDED;
+    run->inconclusive_reason = reason;
+    timer_stop(run->harness.clock, &run->await);
+    loop_stop(run->harness.loop);
+}
+
+void run_give_up(struct run *run, const char *shortfall, nanoseconds patience)
+{
+    run_end(run, string_format("the subject %s in %s", shortfall, duration_format(patience).text));
+}
+
+static void begin(struct run *run)
+{
+    assert(run->phase == RUN_STARTING);
+    if (run->driver.on_ready)
+        run->driver.on_ready(run->driver.context);
+    if (run->phase == RUN_ENDED)
+        return;
+    run->phase = RUN_DRIVING;
+    run->began = run->harness.clock->now;
+    if (run->judge)
+        judge_begin(run->judge);
+    run->driver.begin(run->driver.context);
+}
+
+static bool has_sent_canary(const struct run *run)
+{
+    return run->canary.number > 0;
+}
+
+static void send_canary(struct run *run)
+{
+    struct error error;
+    if (!canary_release(&run->canary, &error))
+        run_end(run, string_copy(error.message));
+    else if (run->driver.on_canary)
+        run->driver.on_canary(run->driver.context);
+}
+
+static void await_subject(void *context)
+{
+    struct run *run = context;
+    const struct activity *activity = &run->subject.activity;
+    bool is_watching = activity_is_ready(activity);
+    if (is_watching && run->driver.readiness == READY_AFTER_CANARY && !has_sent_canary(run))
+        send_canary(run);
+    if (run->phase == RUN_ENDED)
+        return;
+    if (has_sent_canary(run) ? canary_has_returned(&run->canary) : is_watching)
+        begin(run);
+    else if (run->harness.clock->now - run->started < run->driver.patience)
+        timer_after(run->harness.clock, &run->await, POLL_PERIOD);
+    else if (has_sent_canary(run))
+        run_give_up(run, run->canary.kind->first_shortfall, run->driver.patience);
+    else
+        run_give_up(run, activity_shortfall(activity), run->driver.patience);
+}
+
+/* An exit fails `alive` only once the subject had got going. Returns why the run proves nothing. */
+static char *judge_exit(struct run *run, int status)
+{
+    const struct activity *activity = &run->subject.activity;
+    AUTO_FREE char *how = process_describe(status);
+    if (!activity_has_watched(activity))
+        return string_format("the subject %s, and %s", how, activity_shortfall(activity));
+    struct ending ending = WIFSIGNALED(status) ? (struct ending){ENDING_SIGNAL, WTERMSIG(status)}
+                                               : (struct ending){ENDING_EXIT, WEXITSTATUS(status)};
+    return alive_judge_exit(run->judge, ending, how) ? NULL : string_format("the subject %s", how);
+}
+
+static void on_exit_of_subject(void *context, int status)
+{
+    struct run *run = context;
+    run_end(run, run->judge ? judge_exit(run, status) : NULL);
+}
+
+static void on_restart_of_subject(void *context)
+{
+    struct run *run = context;
+    if (run->judge)
+        judge_restarted(run->judge);
+}
+
+static void on_failure(void *context, const struct failure *failure)
+{
+    struct run *run = context;
+    if (run->driver.on_failure)
+        run->driver.on_failure(run->driver.context, failure);
+}
+
+enum outcome run_open(struct run *run, const struct run_options *options, struct error *error)
+{
+    *run = (struct run){.options = *options,
+                        .await = {.fire = await_subject, .context = run},
+                        .started = -1,
+                        .began = -1};
+    const struct role *role = options->role;
+    if (role && !options->subject.controllers)
+        run->options.subject.controllers = role->controllers;
+    if (!harness_open(&run->harness, &run->options.harness, error))
+        return run->harness.loop ? OUTCOME_BAD_INPUT : OUTCOME_INCONCLUSIVE;
+    if (!participant_open(&run->subject, &run->options.subject, &run->harness, error))
+        return OUTCOME_BAD_INPUT;
+    activity_start(&run->subject.activity, run->harness.api,
+                   role ? role->watches : (struct needed_watches){0}, role);
+    VECTOR_EACH (text, &options->harness.faults)
+        if (!harness_add_fault(&run->harness, *text, error))
+            return OUTCOME_BAD_INPUT;
+    return OUTCOME_PASSED;
+}
+
+void run_add_checks(struct run *run)
+{
+    assert(run->phase == RUN_SETTING_UP && !run->judge);
+    const struct role *role = run->options.role;
+    const struct participant_options *subject = &run->options.subject;
+    if (!role)
+        return;
+    struct judge_options options = run->options.judge;
+    options.has_process = participant_has_command(subject);
+    options.runs_alone = command_runs_only_collector(&subject->command, subject->controllers);
+    run->judge = judge_new(run->harness.api, role->checks, options);
+    run->judge->on_failure = on_failure;
+    run->judge->context = run;
+    run->canary = (struct canary){
+        .kind = role->canary, .api = run->harness.api, .scheduler_name = options.scheduler_name};
+}
+
+enum outcome run_start(struct run *run, struct driver driver, struct error *error)
+{
+    static const struct participant_events events = {on_exit_of_subject, on_restart_of_subject};
+    assert(run->phase == RUN_SETTING_UP && !run->judge == !run->options.role);
+    assert(driver.readiness != READY_AFTER_CANARY || run->canary.kind);
+    run->driver = driver;
+    if (!harness_start(&run->harness, error) ||
+        !participant_start(&run->subject, &events, run, error))
+        return run->harness.server ? OUTCOME_BAD_INPUT : OUTCOME_INCONCLUSIVE;
+    run->phase = RUN_STARTING;
+    run->started = run->harness.clock->now;
+    return OUTCOME_PASSED;
+}
+
+bool run_serve(struct run *run)
+{
+    assert(run->phase == RUN_STARTING);
+    if (run->driver.readiness == READY_AT_ONCE)
+        begin(run);
+    else
+        timer_after(run->harness.clock, &run->await, 0);
+    loop_run(run->harness.loop);
+    bool has_ended = run->phase == RUN_ENDED;
+    run->phase = RUN_ENDED;
+    return has_ended;
+}
+
+void run_stop(struct run *run)
+{
+    assert(run->phase == RUN_ENDED);
+    if (run->judge)
+        judge_finish(run->judge);
+    harness_stop(&run->harness);
+    participant_stop(&run->subject);
+}
+
+struct verdict run_decide(struct run *run, const char *name)
+{
+    assert(!run->harness.server);
+    const struct activity *activity = &run->subject.activity;
+    if (run->judge && !activity_has_watched(activity))
+        run_add_reason(run, string_format("the subject %s", activity_shortfall(activity)));
+    struct verdict verdict = {.name = string_copy(name),
+                              .duration = run->harness.clock->now - MAX(run->began, 0)};
+    conclusion_draw(&verdict, run->harness.api, run->judge, run->inconclusive_reason);
+    return verdict;
+}
+
+void run_add_log_tail(const struct run *run, struct verdict *verdict)
+{
+    const char *log = run->options.subject.log;
+    if (!run->subject.has_exited || !log)
+        return;
+    AUTO_BUFFER lines = {0};
+    log_write_tail(&lines, log);
+    JSON_ELEMENTS (line, buffer_text(&lines))
+        VECTOR_PUSH(&verdict->log_tail, json_get_string(line.value, ""));
+}
+
+void run_release(struct run *run)
+{
+    harness_stop(&run->harness);
+    participant_close(&run->subject);
+    if (run->harness.loop)
+        timer_stop(run->harness.clock, &run->await);
+    judge_free(run->judge);
+    run->judge = NULL;
+    string_replace(&run->inconclusive_reason, NULL);
+}
+
+bool run_close(struct run *run, const struct verdict *verdict, struct error *error)
+{
+    assert(!verdict || !verdict->log_tail.count);
+    run_release(run);
+    AUTO_BUFFER json = {0};
+    if (verdict)
+        verdict_write(&json, verdict);
+    return harness_close(&run->harness, buffer_text(&json), error);
+}

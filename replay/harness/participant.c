@@ -1,0 +1,162 @@
+#include "replay/harness/participant.h"
+
+#include "common/kube/kubeconfig.h"
+#include "common/os/file.h"
+#include "fakeapi/extender.h"
+#include "replay/subject/log.h"
+
+#include <assert.h>
+#include <unistd.h>
+
+static void end_process(struct participant *participant, bool is_sudden)
+{
+    loop_poll_free(participant->exit_poll);
+    participant->exit_poll = NULL;
+    if (participant->process.guardian)
+        process_stop(&participant->process, is_sudden);
+}
+
+static void report_exit(struct participant *participant, int status)
+{
+    participant->has_exited = true;
+    participant->status = status;
+    participant->events->on_exit(participant->context, status);
+}
+
+static void on_process_exit(void *context)
+{
+    struct participant *participant = context;
+    int status = process_status(&participant->process);
+    end_process(participant, true);
+    report_exit(participant, status);
+}
+
+static bool start_process(struct participant *participant, struct error *error)
+{
+    assert(!participant->exit_poll);
+    struct process_options options = {participant->arguments.items, participant->kubeconfig,
+                                      participant->options->log};
+    if (!process_start(&participant->process, options, error))
+        return false;
+    participant->exit_poll = loop_poll_new(participant->harness->loop, participant->process.report,
+                                           LOOP_READABLE, on_process_exit, participant);
+    return true;
+}
+
+static void restart(void *context)
+{
+    enum { CANNOT_RUN = 127 << 8 };
+    struct participant *participant = context;
+    struct error ignored;
+    end_process(participant, true);
+    activity_restarted(&participant->activity);
+    participant->events->on_restart(participant->context);
+    if (!start_process(participant, &ignored))
+        report_exit(participant, CANNOT_RUN);
+}
+
+static void ask_for_restart(void *context)
+{
+    struct participant *participant = context;
+    timer_after(participant->harness->clock, &participant->restart, 0);
+}
+
+bool participant_open(struct participant *participant, const struct participant_options *options,
+                      struct harness *harness, struct error *error)
+{
+    *participant = (struct participant){.options = options,
+                                        .harness = harness,
+                                        .port_holder = -1,
+                                        .restart = {.fire = restart, .context = participant}};
+    harness->api->subject_agent = options->agent;
+    harness->api->has_seen_subject_token = options->needs_own_token;
+    if (participant_has_command(options)) {
+        harness->api->faults->restart = ask_for_restart;
+        harness->api->faults->restart_context = participant;
+    }
+    return !options->log || outfile_check(&log_file, options->log, error);
+}
+
+/* Returns its URL, which the caller frees; or NULL. */
+static char *start_extender(struct participant *participant, struct error *error)
+{
+    struct harness *harness = participant->harness;
+    struct address address = {"127.0.0.1", 0};
+    participant->extender =
+        http_server_new(harness->loop, &address, NULL, extender_serve, harness->api, error);
+    if (!participant->extender)
+        return NULL;
+    return string_format("http://127.0.0.1:%d/%s", address.port, harness->api->subject_token.text);
+}
+
+static bool is_same_file(const char *log, const char *path)
+{
+    return log && path && !file_is_stream(path) && file_is_same(log, path);
+}
+
+bool participant_start(struct participant *participant, const struct participant_events *events,
+                       void *context, struct error *error)
+{
+    const struct participant_options *options = participant->options;
+    const struct harness *harness = participant->harness;
+    assert(harness->server);
+    participant->events = events;
+    participant->context = context;
+    if (!participant_has_command(options))
+        return true;
+    if (is_same_file(options->log, harness->options->save) ||
+        is_same_file(options->log, harness->options->kubeconfig_out))
+        return fail(error, "--log names %s, which is another of this run's outputs", options->log);
+    AUTO_FREE char *extender = NULL;
+    if (options->has_extender || command_mentions(&options->command, "{extender}")) {
+        extender = start_extender(participant, error);
+        if (!extender)
+            return false;
+    }
+    int number = tcp_reserve_port(&participant->port_holder, error);
+    if (!number)
+        return false;
+    participant->folder = folder_create_temporary(error);
+    if (!participant->folder)
+        return false;
+    participant->kubeconfig = string_format("%s/kubeconfig", participant->folder);
+    AUTO_FREE char *port = string_format("%d", number);
+    struct placeholders values = {participant->kubeconfig, port, participant->folder,
+                                  options->controllers ? options->controllers : "*", extender};
+    /* Only Go's servers are sure to share a port with its holder. */
+    if (!options->command.launcher.size) {
+        close(participant->port_holder);
+        participant->port_holder = -1;
+    }
+    return kubeconfig_write(participant->kubeconfig, harness->url, buffer_text(&harness->authority),
+                            harness->api->subject_token.text, error) &&
+           command_expand(&options->command, &values, &participant->arguments, error) &&
+           start_process(participant, error);
+}
+
+void participant_stop(struct participant *participant)
+{
+    if (!participant->harness)
+        return;
+    http_server_free(participant->extender);
+    participant->extender = NULL;
+    /* One whose output we keep is under test, and has nothing left to say. */
+    end_process(participant, participant->options->log);
+}
+
+void participant_close(struct participant *participant)
+{
+    if (!participant->harness)
+        return;
+    participant_stop(participant);
+    activity_stop(&participant->activity);
+    timer_stop(participant->harness->clock, &participant->restart);
+    if (participant->folder)
+        folder_remove(participant->folder);
+    if (participant->port_holder >= 0)
+        close(participant->port_holder);
+    string_list_free(&participant->arguments);
+    free(participant->folder);
+    free(participant->kubeconfig);
+    participant->harness = NULL;
+}
