@@ -1,5 +1,6 @@
 cmocka = dependency('cmocka', required: false, disabler: true)
 names = [
+  'checks',
   'convergence',
   'damage',
   'gateway',
@@ -13,6 +14,7 @@ names = [
   'timeline',
   'tunnel',
   'values',
+  'verdict',
   'yaml',
 ]
 foreach name : names
