@@ -3,6 +3,7 @@
 #include "checks/any/alive.h"
 #include "checks/conclusion.h"
 #include "replay/subject/log.h"
+#include "tape/redact.h"
 
 #include <assert.h>
 #include <sys/wait.h>
@@ -188,6 +189,23 @@ void run_stop(struct run *run)
     participant_stop(&run->subject);
 }
 
+static void mask(char **text)
+{
+    if (*text)
+        string_replace(text, redact_credentials(*text));
+}
+
+/* A message may quote what the subject wrote, and a verdict ends up in CI logs. */
+static void mask_credentials(struct verdict *verdict)
+{
+    mask(&verdict->reason);
+    VECTOR_EACH (failure, &verdict->failures) {
+        mask(&failure->message);
+        VECTOR_EACH (line, &failure->lines)
+            mask(&line->text);
+    }
+}
+
 struct verdict run_decide(struct run *run, const char *name)
 {
     assert(!run->harness.server);
@@ -197,6 +215,7 @@ struct verdict run_decide(struct run *run, const char *name)
     struct verdict verdict = {.name = string_copy(name),
                               .duration = run->harness.clock->now - MAX(run->began, 0)};
     conclusion_draw(&verdict, run->harness.api, run->judge, run->inconclusive_reason);
+    mask_credentials(&verdict);
     return verdict;
 }
 
@@ -206,9 +225,16 @@ void run_add_log_tail(const struct run *run, struct verdict *verdict)
     if (!run->subject.has_exited || !log)
         return;
     AUTO_BUFFER lines = {0};
+    AUTO_BUFFER tail = {0}; /* in one piece, since a key spans lines */
     log_write_tail(&lines, log);
-    JSON_ELEMENTS (line, buffer_text(&lines))
-        VECTOR_PUSH(&verdict->log_tail, json_get_string(line.value, ""));
+    JSON_ELEMENTS (line, buffer_text(&lines)) {
+        AUTO_FREE char *text = json_get_string(line.value, "");
+        buffer_printf(&tail, "%s\n", text);
+    }
+    AUTO_FREE char *masked = redact_credentials(buffer_string(&tail));
+    TEXT_EACH (line, text_of(masked), '\n')
+        if (line.size)
+            VECTOR_PUSH(&verdict->log_tail, text_copy(line));
 }
 
 void run_release(struct run *run)

@@ -65,3 +65,20 @@ next(watch.Watch().stream(client.CoreV1Api().list_namespaced_config_map, "defaul
 def test_it_says_why_a_fault_never_fired(fault, why):
     options = ["--speed", "max", "--settle", "100ms", "--fault", fault]
     assert why in kubetape("replay", TAPE, *options, "--", SCHEDULER, code=3).stderr
+
+
+def test_a_verdict_quotes_no_credential(tmp_path):
+    address = "postgres://app:kV9x2mQ7pL@db/shop"
+    dying = script(tmp_path / "subject", f"echo cannot reach {address}; exit 1")
+    scenario = tmp_path / "address.yaml"
+    scenario.write_text(
+        "role: scheduler\n"
+        "steps:\n"
+        "  - create: {configmap: {name: c, with: {data: {url: none}}}}\n"
+        f"  - expect: {{configmap: c, matches: {{data: {{url: '{address}'}}}}, within: 1s}}\n"
+    )
+    for subject, code in [(dying, 3), (SCHEDULER, 1)]:
+        said = kubetape("test", scenario, "--junit", "junit.xml", "--", subject, code=code).stdout
+        for shown in said, (tmp_path / "junit.xml").read_text():
+            assert "postgres://" in shown
+            assert "kV9x2mQ7pL" not in shown
