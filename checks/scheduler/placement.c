@@ -39,9 +39,11 @@ static void move(struct placement *placement, const struct change *change)
 static struct pod_decisions *decisions_of(struct placement *placement, const struct object *pod)
 {
     struct map_entry *slot = map_slot(&placement->decisions, pod->uid);
-    if (!slot->value)
-        *(struct pod_decisions *)(slot->value = NEW(struct pod_decisions)) =
-            (struct pod_decisions){.refused = -1};
+    if (!slot->value) {
+        struct pod_decisions *made = NEW(struct pod_decisions);
+        *made = (struct pod_decisions){.refused = -1};
+        slot->value = made;
+    }
     return slot->value;
 }
 

@@ -21,12 +21,12 @@ enum call_result control_list_clients(struct call *call)
 {
     const struct control *control = call->control;
     json_write(call->out, "{'clients':[");
-    MAP_EACH (entry, &control->traffic.visitors) {
-        const struct visitor *visitor = entry->value;
+    MAP_EACH (entry, &control->traffic.clients) {
+        const struct seen_client *client = entry->value;
         AUTO_BUFFER watches = {0};
         buffer_put(&watches, '[');
         const struct watch *watch;
-        bool is_subject = visitor->is_subject; /* it may share its User-Agent with an onlooker */
+        bool is_subject = client->is_subject; /* it may share its User-Agent with an onlooker */
         TAILQ_FOREACH (watch, &control->api->watches, of_server) {
             if (text_is(entry->key, watch->request->agent)) {
                 write_watch(&watches, watch);
@@ -34,16 +34,16 @@ enum call_result control_list_clients(struct call *call)
             }
         }
         /* The controllers of one program share a connection, each under a name of its own. */
-        if (watches.size == 1 && !visitor->unanswered &&
+        if (watches.size == 1 && !client->unanswered &&
             !http_server_connections(control->parts.harness->server, entry->key.data))
             continue;
         json_comma(call->out);
         json_write(call->out,
                    "{'client':%s,'subject':%.*s,'requests':%lld,'unanswered':%lld,"
                    "'idleSeconds':%f,'watches':%.*s]}",
-                   entry->key.data, TEXT_ARG(json_truth(is_subject)), (long long)visitor->requests,
-                   (long long)visitor->unanswered,
-                   time_seconds(control->api->clock->now - visitor->last_seen),
+                   entry->key.data, TEXT_ARG(json_truth(is_subject)), (long long)client->requests,
+                   (long long)client->unanswered,
+                   time_seconds(control->api->clock->now - client->last_seen),
                    TEXT_ARG(buffer_text(&watches)));
     }
     buffer_add(call->out, "]}");

@@ -7,7 +7,7 @@
 #include <inttypes.h>
 
 /* A client may make up a new User-Agent for each request. */
-enum { MOST_VISITORS = 2000, LONGEST_TARGET = 2048 };
+enum { MOST_CLIENTS = 2000, LONGEST_TARGET = 2048 };
 
 /* "pods", "pods/binding" or "deployments.apps"; "" for another path. The caller frees it. */
 static char *resource_of(const struct request *request)
@@ -86,26 +86,28 @@ void exchange_explain(struct text json, struct buffer *out)
     printable_line(out, "%s", line.data);
 }
 
-static void forget_idle_visitors(struct traffic *traffic)
+static void forget_idle_clients(struct traffic *traffic)
 {
-    MAP_EACH (entry, &traffic->visitors) {
-        const struct visitor *visitor = entry->value;
-        if (!visitor->unanswered && visitor->requests == 1)
-            free(map_remove(&traffic->visitors, entry->key));
+    MAP_EACH (entry, &traffic->clients) {
+        const struct seen_client *client = entry->value;
+        if (!client->unanswered && client->requests == 1)
+            free(map_remove(&traffic->clients, entry->key));
     }
 }
 
 static void count_visit(struct traffic *traffic, const struct request *request)
 {
-    struct visitor *visitor = map_get(&traffic->visitors, text_of(request->agent));
-    if (!visitor && traffic->visitors.count && traffic->visitors.count % MOST_VISITORS == 0)
-        forget_idle_visitors(traffic);
-    if (!visitor)
-        map_put(&traffic->visitors, text_of(request->agent), visitor = NEW(struct visitor));
-    visitor->is_subject = request->author == AUTHOR_SUBJECT;
-    visitor->requests++;
-    visitor->unanswered++;
-    visitor->last_seen = request->arrived;
+    struct seen_client *client = map_get(&traffic->clients, text_of(request->agent));
+    if (!client && traffic->clients.count && traffic->clients.count % MOST_CLIENTS == 0)
+        forget_idle_clients(traffic);
+    if (!client) {
+        client = NEW(struct seen_client);
+        map_put(&traffic->clients, text_of(request->agent), client);
+    }
+    client->is_subject = request->author == AUTHOR_SUBJECT;
+    client->requests++;
+    client->unanswered++;
+    client->last_seen = request->arrived;
 }
 
 static struct exchange exchange_of(const struct request *request)
@@ -151,11 +153,13 @@ static void add_to_tally(struct traffic *traffic, const struct request *request)
     AUTO_FREE char *key =
         string_format("%s %s %d", resource, verb_name(request->verb), request->answer.code);
     struct map_entry *slot = map_slot(&traffic->tallies, text_of(key));
-    if (!slot->value)
-        *(struct tally *)(slot->value = NEW(struct tally)) =
-            (struct tally){.verb = verb_name(request->verb),
-                           .resource = string_copy(resource),
-                           .code = request->answer.code};
+    if (!slot->value) {
+        struct tally *made = NEW(struct tally);
+        *made = (struct tally){.verb = verb_name(request->verb),
+                               .resource = string_copy(resource),
+                               .code = request->answer.code};
+        slot->value = made;
+    }
     struct tally *tally = slot->value;
     tally->count++;
     tally->time += traffic->api->clock->now - request->arrived;
@@ -164,7 +168,7 @@ static void add_to_tally(struct traffic *traffic, const struct request *request)
 static void on_answer(void *context, const struct request *request)
 {
     struct traffic *traffic = context;
-    ((struct visitor *)map_get(&traffic->visitors, text_of(request->agent)))->unanswered--;
+    ((struct seen_client *)map_get(&traffic->clients, text_of(request->agent)))->unanswered--;
     add_to_tally(traffic, request);
     struct exchange *exchange = find(traffic, request->id);
     if (!exchange)
@@ -218,6 +222,6 @@ void traffic_stop(struct traffic *traffic)
     for (size_t i = 0; i < TRAFFIC_KEPT; i++)
         exchange_clear(&traffic->recent[i]);
     free(traffic->recent);
-    map_clear(&traffic->visitors, free);
+    map_clear(&traffic->clients, free);
     map_clear(&traffic->tallies, free_tally);
 }

@@ -19,7 +19,7 @@ struct exchange {
 };
 
 /* All that use one User-Agent. */
-struct visitor {
+struct seen_client {
     bool is_subject;
     uint64_t requests, unanswered;
     nanoseconds last_seen;
@@ -38,7 +38,7 @@ struct traffic {
     FILE *log;               /* or NULL */
     struct exchange *recent; /* a ring, by id */
     uint64_t forgotten;      /* the history starts after this id */
-    struct map visitors;     /* by User-Agent */
+    struct map clients;      /* by User-Agent */
     struct map tallies;      /* by verb, resource and code */
 };
 

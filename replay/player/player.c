@@ -69,9 +69,11 @@ static struct divergence *diverge(struct player *player, struct collection *coll
 {
     AUTO_FREE char *name = name_of(collection, key);
     struct map_entry *slot = map_slot(&player->divergences, text_of(name));
-    if (!slot->value)
-        *(struct divergence *)(slot->value = NEW(struct divergence)) =
-            (struct divergence){.collection = collection, .key = string_copy(key)};
+    if (!slot->value) {
+        struct divergence *made = NEW(struct divergence);
+        *made = (struct divergence){.collection = collection, .key = string_copy(key)};
+        slot->value = made;
+    }
     return slot->value;
 }
 

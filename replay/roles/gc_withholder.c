@@ -10,7 +10,7 @@ enum { NAMES_TOLD = 10 };
 static const char *const finalizers[] = {"orphan", "foregroundDeletion"};
 
 /* What became of an object that has owners. */
-struct fate {
+struct dependent {
     char *name;
     bool recording_deleted, subject_deleted;
 };
@@ -19,15 +19,17 @@ struct collecting {
     struct withholder withholder;
     struct fakeapi *api;
     bool only_orphans;
-    struct map fates; /* by UID */
+    struct map dependents; /* by UID */
 };
 
-static struct fate *fate_of(struct collecting *self, const struct object *object)
+static struct dependent *dependent_of(struct collecting *self, const struct object *object)
 {
-    struct map_entry *slot = map_slot(&self->fates, object->uid);
-    if (!slot->value)
-        *(struct fate *)(slot->value = NEW(struct fate)) =
-            (struct fate){.name = journal_name(object)};
+    struct map_entry *slot = map_slot(&self->dependents, object->uid);
+    if (!slot->value) {
+        struct dependent *made = NEW(struct dependent);
+        *made = (struct dependent){.name = journal_name(object)};
+        slot->value = made;
+    }
     return slot->value;
 }
 
@@ -35,9 +37,10 @@ static bool is_collectable(const struct collecting *self, const struct object *o
 {
     JSON_ELEMENTS (reference, self->only_orphans ? ownership_references(object) : NO_TEXT) {
         struct owner owner = ownership_resolve(self->api, object->namespace, reference.value);
-        const struct fate *fate = owner.object ? map_get(&self->fates, owner.object->uid) : NULL;
+        const struct dependent *dependent =
+            owner.object ? map_get(&self->dependents, owner.object->uid) : NULL;
         if (owner.object && !object_is_terminating(owner.object) &&
-            !(fate && fate->recording_deleted))
+            !(dependent && dependent->recording_deleted))
             return false;
     }
     return !json_is_empty(ownership_references(object));
@@ -84,9 +87,9 @@ static bool filter(struct withholder *withholder, struct play *play)
         play->type == CHANGE_DELETED || json_get_word(json, "metadata.deletionTimestamp").size;
     if (!deletes || (!play->offset && !play->is_repeat))
         return true;
-    struct fate *fate = map_get(&self->fates, json_get_word(json, "metadata.uid"));
-    if (fate)
-        fate->recording_deleted = true;
+    struct dependent *dependent = map_get(&self->dependents, json_get_word(json, "metadata.uid"));
+    if (dependent)
+        dependent->recording_deleted = true;
     if (!current)
         return true;
     bool is_withheld = !object_is_terminating(current) && is_collectable(self, current);
@@ -96,7 +99,7 @@ static bool filter(struct withholder *withholder, struct play *play)
     play->is_deferred = true;
     keep_finalizers(play);
     if (is_withheld) {
-        fate_of(self, current)->recording_deleted = true;
+        dependent_of(self, current)->recording_deleted = true;
         json_edit(&play->json, "metadata.deletionTimestamp", NO_TEXT);
         json_edit(&play->json, "metadata.deletionGracePeriodSeconds", NO_TEXT);
     }
@@ -106,7 +109,7 @@ static bool filter(struct withholder *withholder, struct play *play)
 static void on_change(void *self, const struct change *change, const struct request *request)
 {
     if (ownership_is_collection(change, request) && !canary_is(change->object->name))
-        fate_of(self, change->object)->subject_deleted = true;
+        dependent_of(self, change->object)->subject_deleted = true;
 }
 
 static void begin(UNUSED struct withholder *withholder)
@@ -131,11 +134,11 @@ static void summarise(struct withholder *withholder, struct buffer *lines, struc
     buffer_put(json, '{');
     ARRAY_EACH (group, groups) {
         VECTOR(char *) names = {0};
-        MAP_EACH (entry, &((struct collecting *)withholder)->fates) {
-            const struct fate *fate = entry->value;
-            if (fate->recording_deleted == group->recording &&
-                fate->subject_deleted == group->subject)
-                VECTOR_PUSH(&names, fate->name);
+        MAP_EACH (entry, &((struct collecting *)withholder)->dependents) {
+            const struct dependent *dependent = entry->value;
+            if (dependent->recording_deleted == group->recording &&
+                dependent->subject_deleted == group->subject)
+                VECTOR_PUSH(&names, dependent->name);
         }
         VECTOR_SORT(&names, compare_names);
         buffer_printf(lines, "  %s: %zu\n", group->words, names.count);
@@ -154,17 +157,17 @@ static void summarise(struct withholder *withholder, struct buffer *lines, struc
     buffer_put(json, '}');
 }
 
-static void free_fate(void *fate)
+static void free_dependent(void *dependent)
 {
-    free(((struct fate *)fate)->name);
-    free(fate);
+    free(((struct dependent *)dependent)->name);
+    free(dependent);
 }
 
 static void free_collecting(struct withholder *withholder)
 {
     struct collecting *self = (struct collecting *)withholder;
     fakeapi_ignore(self->api, self);
-    map_clear(&self->fates, free_fate);
+    map_clear(&self->dependents, free_dependent);
     free(self);
 }
 
@@ -173,7 +176,7 @@ struct withholder *gc_withholder_new(struct fakeapi *api, struct withholding_opt
     static const struct observer observer = {.on_change = on_change};
     struct collecting *self = NEW(struct collecting);
     *self = (struct collecting){
-        {filter, begin, summarise, free_collecting}, api, options.only_orphans, .fates = {0}};
+        {filter, begin, summarise, free_collecting}, api, options.only_orphans, .dependents = {0}};
     fakeapi_observe(api, &observer, self);
     return &self->withholder;
 }

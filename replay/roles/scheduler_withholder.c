@@ -5,7 +5,7 @@
 #include "common/kube/pod.h"
 
 /* A pod that the subject is to place. Times of binds are negative until they happen. */
-struct charge {
+struct withheld_pod {
     char *key, *uid;
     char *pending_status; /* the last from before the recording bound it */
     nanoseconds offset, recorded_bind;
@@ -18,8 +18,8 @@ struct scheduling {
     struct fakeapi *api;
     const char *scheduler_name;
     nanoseconds began;
-    VECTOR(struct charge *) charges;
-    struct map current; /* by key; NULL for a pod that is not a charge */
+    VECTOR(struct withheld_pod *) pods;
+    struct map current; /* by key; NULL for a pod that is not withheld */
 };
 
 static void withhold_decision(struct buffer *pod)
@@ -41,38 +41,38 @@ static void withhold_decision(struct buffer *pod)
     json_edit(pod, "spec.nodeName", NO_TEXT);
 }
 
-static struct charge *take_charge(struct scheduling *self, const struct play *play)
+static struct withheld_pod *withhold_pod(struct scheduling *self, const struct play *play)
 {
     struct text pod = buffer_text(&play->json), uid = json_get_word(pod, "metadata.uid");
-    struct charge *charge = map_get(&self->current, text_of(play->key));
-    if (charge && text_is(uid, charge->uid))
-        return charge;
-    if (charge)
-        charge->is_gone = true;
+    struct withheld_pod *withheld = map_get(&self->current, text_of(play->key));
+    if (withheld && text_is(uid, withheld->uid))
+        return withheld;
+    if (withheld)
+        withheld->is_gone = true;
     map_remove(&self->current, text_of(play->key));
     if (play->type == CHANGE_DELETED || json_get_word(pod, "spec.nodeName").size ||
         !text_is(pod_scheduler(pod), self->scheduler_name))
         return NULL;
-    charge = NEW(struct charge);
-    *charge = (struct charge){string_copy(play->key),
-                              text_copy(uid),
-                              NULL,
-                              play->offset,
-                              -1,
-                              self->api->clock->now,
-                              -1,
-                              false};
-    VECTOR_PUSH(&self->charges, charge);
-    map_put(&self->current, text_of(play->key), charge);
-    return charge;
+    withheld = NEW(struct withheld_pod);
+    *withheld = (struct withheld_pod){string_copy(play->key),
+                                      text_copy(uid),
+                                      NULL,
+                                      play->offset,
+                                      -1,
+                                      self->api->clock->now,
+                                      -1,
+                                      false};
+    VECTOR_PUSH(&self->pods, withheld);
+    map_put(&self->current, text_of(play->key), withheld);
+    return withheld;
 }
 
 /* What was decided before the run starts is history, and not the subject's to decide. */
-static void release_charge(struct scheduling *self, struct charge *charge)
+static void release_pod(struct scheduling *self, struct withheld_pod *withheld)
 {
-    map_remove(&self->current, text_of(charge->key));
-    charge->is_gone = true;
-    charge->arrived = NEVER;
+    map_remove(&self->current, text_of(withheld->key));
+    withheld->is_gone = true;
+    withheld->arrived = NEVER;
 }
 
 static bool filter(struct withholder *withholder, struct play *play)
@@ -80,28 +80,28 @@ static bool filter(struct withholder *withholder, struct play *play)
     struct scheduling *self = (struct scheduling *)withholder;
     if (play_is_lock_of(play, "kube-scheduler") || play_is_lock_of(play, self->scheduler_name))
         return false;
-    struct charge *charge =
-        string_equal(play->collection->name, "pods") ? take_charge(self, play) : NULL;
-    if (!charge)
+    struct withheld_pod *withheld =
+        string_equal(play->collection->name, "pods") ? withhold_pod(self, play) : NULL;
+    if (!withheld)
         return true;
     bool was_bound = json_get_word(buffer_text(&play->json), "spec.nodeName").size;
     if (!play->offset && !play->is_repeat && (was_bound || play->type == CHANGE_DELETED)) {
-        release_charge(self, charge);
+        release_pod(self, withheld);
         return true;
     }
-    if (was_bound && charge->recorded_bind < 0)
-        charge->recorded_bind = play->offset;
-    charge->is_gone = play->type == CHANGE_DELETED;
+    if (was_bound && withheld->recorded_bind < 0)
+        withheld->recorded_bind = play->offset;
+    withheld->is_gone = play->type == CHANGE_DELETED;
     withhold_decision(&play->json);
     if (!was_bound) {
-        string_replace(&charge->pending_status,
+        string_replace(&withheld->pending_status,
                        text_copy(json_get(buffer_text(&play->json), "status")));
-    } else if (charge->bound < 0) {
+    } else if (withheld->bound < 0) {
         /* What a kubelet said waits until the pod has one. */
-        json_edit(&play->json, "status", text_of(charge->pending_status));
-        play->is_deferred = !charge->is_gone;
+        json_edit(&play->json, "status", text_of(withheld->pending_status));
+        play->is_deferred = !withheld->is_gone;
     }
-    if (charge->is_gone)
+    if (withheld->is_gone)
         map_remove(&self->current, text_of(play->key));
     return true;
 }
@@ -109,10 +109,10 @@ static bool filter(struct withholder *withholder, struct play *play)
 static void on_change(void *context, const struct change *change, const struct request *request)
 {
     struct scheduling *self = context;
-    struct charge *charge =
+    struct withheld_pod *withheld =
         placement_is_bind(request) ? map_get(&self->current, text_of(change->object->key)) : NULL;
-    if (charge && charge->bound < 0)
-        charge->bound = change->time;
+    if (withheld && withheld->bound < 0)
+        withheld->bound = change->time;
 }
 
 static void begin(struct withholder *withholder)
@@ -165,12 +165,12 @@ static void summarise(struct withholder *withholder, struct buffer *lines, struc
 {
     struct scheduling *self = (struct scheduling *)withholder;
     struct tally subject = {0}, recording = {0};
-    VECTOR_EACH (each, &self->charges) {
-        const struct charge *charge = *each;
-        if (charge->arrived == NEVER)
+    VECTOR_EACH (each, &self->pods) {
+        const struct withheld_pod *withheld = *each;
+        if (withheld->arrived == NEVER)
             continue;
-        count(&subject, MAX(charge->arrived, self->began), charge->bound, charge->is_gone);
-        count(&recording, charge->offset, charge->recorded_bind, charge->is_gone);
+        count(&subject, MAX(withheld->arrived, self->began), withheld->bound, withheld->is_gone);
+        count(&recording, withheld->offset, withheld->recorded_bind, withheld->is_gone);
     }
     buffer_printf(lines, "  %-10s %10s %10s   %s\n", "", "pods bound", "pods left", "time to bind");
     buffer_put(json, '{');
@@ -183,13 +183,13 @@ static void free_scheduling(struct withholder *withholder)
 {
     struct scheduling *self = (struct scheduling *)withholder;
     fakeapi_ignore(self->api, self);
-    VECTOR_EACH (charge, &self->charges) {
-        free((*charge)->key);
-        free((*charge)->uid);
-        free((*charge)->pending_status);
-        free(*charge);
+    VECTOR_EACH (withheld, &self->pods) {
+        free((*withheld)->key);
+        free((*withheld)->uid);
+        free((*withheld)->pending_status);
+        free(*withheld);
     }
-    free(self->charges.items);
+    free(self->pods.items);
     map_clear(&self->current, NULL);
     free(self);
 }

@@ -12,7 +12,7 @@
 #define WHOLE_RUN "the whole run"
 
 /* A verdict, seen together with the scenario's tags and the list of known failures. */
-enum standing { PASSED, FAILED, FIXED, INCONCLUSIVE, KNOWN, ADVISORY, SKIPPED, STANDINGS };
+enum category { PASSED, FAILED, FIXED, INCONCLUSIVE, KNOWN, ADVISORY, SKIPPED, CATEGORIES };
 
 /* From best to worst. The last two turn CI red, so they are for what sets the exit code. */
 enum junit_result { JUNIT_PASSED, JUNIT_SKIPPED, JUNIT_ERROR, JUNIT_FAILURE, JUNIT_RESULTS };
@@ -21,7 +21,7 @@ static const struct {
     const char *key, *words, *remark;
     enum colour colour;
     enum junit_result junit;
-} standings[] = {
+} categories[] = {
     [PASSED] = {"passed", "passed", "", COLOUR_GREEN, JUNIT_PASSED},
     [FAILED] = {"failed", "failed", "", COLOUR_RED, JUNIT_FAILURE},
     [FIXED] = {"fixed", "fixed", ", but listed as a known failure: take it off the list",
@@ -32,7 +32,7 @@ static const struct {
     [SKIPPED] = {"skipped", "skipped", "", COLOUR_FAINT, JUNIT_SKIPPED},
 };
 
-static enum standing standing_of(const struct trial *trial)
+static enum category category_of(const struct trial *trial)
 {
     if (trial->verdict.outcome == VERDICT_SKIPPED)
         return SKIPPED;
@@ -45,11 +45,11 @@ static enum standing standing_of(const struct trial *trial)
                                                     : INCONCLUSIVE;
 }
 
-static size_t count(const trial_list *trials, enum standing standing)
+static size_t count(const trial_list *trials, enum category category)
 {
     size_t total = 0;
     VECTOR_EACH (trial, trials)
-        total += standing_of(trial) == standing;
+        total += category_of(trial) == category;
     return total;
 }
 
@@ -102,7 +102,7 @@ static void write_after_word(struct buffer *out, const struct trial *trial)
 {
     AUTO_FREE char *name = name_of(trial);
     printable_line(out, " %s (%.1fs)%s", name, seconds_of(trial),
-                   standings[standing_of(trial)].remark);
+                   categories[category_of(trial)].remark);
     verdict_explain(out, &trial->verdict);
 }
 
@@ -116,7 +116,7 @@ void results_print_trial(const struct trial *trial)
 {
     AUTO_BUFFER text = {0};
     write_after_word(&text, trial);
-    terminal_print_coloured(standings[standing_of(trial)].colour, word_of(trial));
+    terminal_print_coloured(categories[category_of(trial)].colour, word_of(trial));
     fputs(text.data, stdout);
 }
 
@@ -139,10 +139,10 @@ static void write_summary(struct buffer *out, const trial_list *trials, nanoseco
 {
     buffer_put(out, '\n');
     write_rates(out, trials);
-    for (enum standing standing = 0; standing < STANDINGS; standing++)
-        if (standing <= FAILED || count(trials, standing))
-            buffer_printf(out, "%s%zu %s", standing ? ", " : "", count(trials, standing),
-                          standings[standing].words);
+    for (enum category category = 0; category < CATEGORIES; category++)
+        if (category <= FAILED || count(trials, category))
+            buffer_printf(out, "%s%zu %s", category ? ", " : "", count(trials, category),
+                          categories[category].words);
     buffer_printf(out, " in %.1fs\n", time_seconds(duration));
 }
 
@@ -160,17 +160,17 @@ static void write_tap_text(struct buffer *out, const char *text)
 
 static void write_test_point(struct buffer *out, const struct trial *trial, size_t number)
 {
-    enum standing standing = standing_of(trial);
-    bool is_ok = standing == PASSED || standing == SKIPPED;
+    enum category category = category_of(trial);
+    bool is_ok = category == PASSED || category == SKIPPED;
     AUTO_FREE char *name = name_of(trial);
     buffer_printf(out, "%s %zu - ", is_ok ? "ok" : "not ok", number);
     write_tap_text(out, name);
-    if (standing == SKIPPED) {
+    if (category == SKIPPED) {
         AUTO_FREE char *gist = verdict_gist(&trial->verdict);
         buffer_add(out, " # SKIP ");
         write_tap_text(out, gist);
-    } else if (standing == KNOWN || standing == ADVISORY) {
-        buffer_printf(out, " # TODO %s", standings[standing].key);
+    } else if (category == KNOWN || category == ADVISORY) {
+        buffer_printf(out, " # TODO %s", categories[category].key);
     }
     buffer_put(out, '\n');
     AUTO_BUFFER whole = {0};
@@ -203,9 +203,9 @@ void results_write_json(struct buffer *out, const struct score *score)
     if (whole_run_reason(score))
         json_write(out, "'reason':%s,", whole_run_reason(score));
     json_write(out, "'counts':{");
-    for (enum standing standing = 0; standing < STANDINGS; standing++) {
-        json_key(out, text_of(standings[standing].key));
-        buffer_printf(out, "%zu", count(trials, standing));
+    for (enum category category = 0; category < CATEGORIES; category++) {
+        json_key(out, text_of(categories[category].key));
+        buffer_printf(out, "%zu", count(trials, category));
     }
     json_write(out, "},'results':[");
     VECTOR_EACH (trial, trials) {
@@ -251,7 +251,7 @@ static void write_attribute(struct buffer *out, const char *name, struct text va
 struct testcase {
     const char *name;
     double seconds;
-    enum standing standing;
+    enum category category;
     const char *message, *text;
 };
 
@@ -259,7 +259,7 @@ static void write_testcase(struct buffer *out, struct testcase testcase)
 {
     static const char *const elements[] = {
         [JUNIT_SKIPPED] = "skipped", [JUNIT_ERROR] = "error", [JUNIT_FAILURE] = "failure"};
-    const char *element = elements[standings[testcase.standing].junit];
+    const char *element = elements[categories[testcase.category].junit];
     struct text rest = text_of(testcase.name), suite = text_cut(&rest, '/');
     buffer_add(out, "    <testcase");
     write_attribute(out, "name", text_of(testcase.name));
@@ -267,7 +267,7 @@ static void write_testcase(struct buffer *out, struct testcase testcase)
     buffer_printf(out, " time=\"%.3f\"%s>\n", testcase.seconds, element ? "" : "/");
     if (!element)
         return;
-    buffer_printf(out, "      <%s type=\"%s\"", element, standings[testcase.standing].key);
+    buffer_printf(out, "      <%s type=\"%s\"", element, categories[testcase.category].key);
     write_attribute(out, "message", text_of(testcase.message));
     buffer_put(out, '>');
     write_xml(out, testcase.text);
@@ -276,19 +276,19 @@ static void write_testcase(struct buffer *out, struct testcase testcase)
 
 static void write_trial_as_testcase(struct buffer *out, const struct trial *trial, double seconds)
 {
-    enum standing standing = standing_of(trial);
+    enum category category = category_of(trial);
     AUTO_FREE char *gist = verdict_gist(&trial->verdict);
-    const char *message = standing == FIXED ? "it passes, but is listed as a known failure" : gist;
+    const char *message = category == FIXED ? "it passes, but is listed as a known failure" : gist;
     AUTO_BUFFER whole = {0};
     results_write_trial(&whole, trial);
     write_testcase(
-        out, (struct testcase){trial->scenario->name, seconds, standing, message, whole.data});
+        out, (struct testcase){trial->scenario->name, seconds, category, message, whole.data});
 }
 
 /* Where JUnit has one word for two runs, one that failed tells more than one that did not. */
 static int severity(const struct trial *trial)
 {
-    return 2 * (int)standings[standing_of(trial)].junit + (trial->verdict.outcome == VERDICT_FAIL);
+    return 2 * (int)categories[category_of(trial)].junit + (trial->verdict.outcome == VERDICT_FAIL);
 }
 
 /* One testcase for each scenario, which shows the worst of its runs. */
@@ -305,7 +305,7 @@ static void write_junit(struct buffer *out, const struct score *score)
             seconds += seconds_of(&trials->items[end]);
             worst = severity(&trials->items[end]) > severity(worst) ? &trials->items[end] : worst;
         }
-        totals[standings[standing_of(worst)].junit]++;
+        totals[categories[category_of(worst)].junit]++;
         write_trial_as_testcase(&cases, worst, seconds);
     }
     if (reason) {
