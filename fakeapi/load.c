@@ -206,5 +206,7 @@ bool load_paths(struct fakeapi *api, const string_list *paths, struct error *err
                 return false;
     }
     /* A command that failed leaves such a file, or such a pipe. */
-    return loader.documents || !files.count || fail(error, "%s holds no objects", files.items[0]);
+    if (loader.documents || !files.count)
+        return true;
+    return fail(error, "%s holds no objects", files.items[0]);
 }

@@ -90,7 +90,9 @@ static bool lacks_namespace(const struct request *request)
 
 static bool check_scope_code(const struct fault *fault, struct error *error)
 {
-    return fault->code == 400 || fault->code == 404 || fail(error, "code must be 400 or 404");
+    if (fault->code == 400 || fault->code == 404)
+        return true;
+    return fail(error, "code must be 400 or 404");
 }
 
 /* Servers answer 404 from 1.15.4 on. */
@@ -118,7 +120,9 @@ static bool check_rounds(const struct fault *fault, struct error *error)
 {
     if (fault->every && fault->every <= fault->span)
         return fail(error, "every= must be longer than down=");
-    return fault->nth <= 1 || fault->every || fail(error, "nth= needs every=");
+    if (fault->nth <= 1 || fault->every)
+        return true;
+    return fail(error, "nth= needs every=");
 }
 
 #define WHEN "at,every,nth,count,chance,optional"

@@ -9,7 +9,9 @@
 static bool read_string(void *slot, struct text value, struct error *error)
 {
     string_replace(slot, text_copy(value));
-    return value.size || fail(error, "it needs a value");
+    if (value.size)
+        return true;
+    return fail(error, "it needs a value");
 }
 
 bool fault_check_verbs(struct text verbs, struct error *error)
@@ -33,14 +35,17 @@ static bool read_labels(void *slot, struct text value, struct error *error)
 static bool read_yes(void *slot, struct text value, struct error *error)
 {
     *(bool *)slot = text_in_list(value, "yes,true");
-    return text_in_list(value, "yes,true,no,false") ||
-           fail_unknown(error, "value", value, "yes,no");
+    if (text_in_list(value, "yes,true,no,false"))
+        return true;
+    return fail_unknown(error, "value", value, "yes,no");
 }
 
 static bool read_pods(void *slot, struct text value, struct error *error)
 {
     *(bool *)slot = text_is(value, "delete");
-    return text_in_list(value, "keep,delete") || fail_unknown(error, "value", value, "keep,delete");
+    if (text_in_list(value, "keep,delete"))
+        return true;
+    return fail_unknown(error, "value", value, "keep,delete");
 }
 
 static bool read_time(void *slot, struct text value, struct error *error)
@@ -50,15 +55,20 @@ static bool read_time(void *slot, struct text value, struct error *error)
 
 static bool read_span(void *slot, struct text value, struct error *error)
 {
-    return duration_parse(value, slot, error) &&
-           (*(nanoseconds *)slot >= MILLISECOND || fail(error, "it must be at least 1ms"));
+    nanoseconds *span = slot;
+    if (!duration_parse(value, span, error))
+        return false;
+    if (*span < MILLISECOND)
+        return fail(error, "it must be at least 1ms");
+    return true;
 }
 
 static bool read_count(void *slot, struct text value, struct error *error)
 {
     int64_t *count = slot;
-    return (text_to_integer(value, count) && *count > 0 && *count <= INT32_MAX) ||
-           fail(error, "\"%.*s\" is not a whole number above 0", TEXT_ARG(value));
+    if (text_to_integer(value, count) && *count > 0 && *count <= INT32_MAX)
+        return true;
+    return fail(error, "\"%.*s\" is not a whole number above 0", TEXT_ARG(value));
 }
 
 static bool read_seconds(void *slot, struct text value, struct error *error)
@@ -76,8 +86,9 @@ static bool read_chance(void *slot, struct text value, struct error *error)
     if (is_percentage)
         chance /= 100;
     *(double *)slot = chance;
-    return (end > copy && (!*end || is_percentage) && chance >= 0 && chance <= 1) ||
-           fail(error, "\"%s\" is not a chance such as 0.25 or 25%%", copy);
+    if (end > copy && (!*end || is_percentage) && chance >= 0 && chance <= 1)
+        return true;
+    return fail(error, "\"%s\" is not a chance such as 0.25 or 25%%", copy);
 }
 
 #define KEY(word, member, reader)                                                                  \
@@ -143,7 +154,9 @@ static bool take_word(struct text *rest, struct buffer *word, struct error *erro
         else
             buffer_put(word, byte);
     }
-    return !quote || fail(error, "a %c is not closed", quote);
+    if (!quote)
+        return true;
+    return fail(error, "a %c is not closed", quote);
 }
 
 static bool read_word(struct fault *fault, struct text key, struct text value, struct error *error)
@@ -176,8 +189,9 @@ static bool read_words(struct fault *fault, struct text rest, struct error *erro
             return fail_within(error, "%.*s", TEXT_ARG(key));
         buffer_printf(&seen, "%.*s,", TEXT_ARG(key));
     }
-    return !kind->required || text_in_list(text_of(kind->required), buffer_string(&seen)) ||
-           fail(error, "%s needs %s=", kind->name, kind->required);
+    if (!kind->required || text_in_list(text_of(kind->required), buffer_string(&seen)))
+        return true;
+    return fail(error, "%s needs %s=", kind->name, kind->required);
 }
 
 static bool check_sense(const struct fault *fault, struct error *error)
@@ -229,7 +243,8 @@ static struct text without_comment(struct text line)
 {
     AUTO_BUFFER word = {0};
     struct error ignored;
-    struct text rest = line = text_trim(line);
+    line = text_trim(line);
+    struct text rest = line;
     while (rest.size && rest.data[0] != '#' && take_word(&rest, &word, &ignored))
         rest = text_trim(rest);
     line.size -= rest.size;
@@ -255,7 +270,9 @@ bool fault_read_plan(const char *path, string_list *texts, struct error *error)
             return fail_within(error, "%s:%zu", path, number);
         fault_free(fault);
     }
-    return texts->count > before || fail(error, "%s holds no fault", path);
+    if (texts->count > before)
+        return true;
+    return fail(error, "%s holds no fault", path);
 }
 
 struct fault *fault_parse_pattern(const char *text, struct error *error)

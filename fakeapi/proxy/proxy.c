@@ -124,7 +124,10 @@ struct proxy *proxy_new(struct fakeapi *api, struct loop *loop, struct proxy_opt
     static const struct mirror_events events = {on_progress, feeds_offer};
     struct proxy *proxy = NEW(struct proxy);
     *proxy = (struct proxy){
-        .upstream = {relay_receive, relay_forward, relay_respond, prepare,
+        .upstream = {.receive = relay_receive,
+                     .forward = relay_forward,
+                     .respond = relay_respond,
+                     .prepare = prepare,
                      .poke = options.may_poke ? poke : NULL},
         .api = api,
         .loop = loop,

@@ -38,8 +38,9 @@ struct request *request_new_internal(struct fakeapi *api, enum author author, co
 bool request_integer(struct request *request, const char *name, int64_t *value)
 {
     const char *given = request_query(request, name);
-    return !*given || text_to_integer(text_of(given), value) ||
-           status_bad_request(request, "strconv.ParseInt: parsing \"%s\": invalid syntax", given);
+    if (!*given || text_to_integer(text_of(given), value))
+        return true;
+    return status_bad_request(request, "strconv.ParseInt: parsing \"%s\": invalid syntax", given);
 }
 
 static void read_query(struct request *request)
@@ -300,6 +301,18 @@ static bool decode_yaml(struct text body, struct buffer *out, struct error *erro
     return yaml_each_document("body", body, keep_first, out, error) && out->size;
 }
 
+static bool decode_patch(struct request *request, struct text type, struct text body)
+{
+    if (!choose_patch_type(request, type))
+        return false;
+    struct error error = {.message = "the body is empty"};
+    bool ok = request->patch_type == PATCH_APPLY ? decode_yaml(body, &request->body, &error)
+                                                 : decode_json(body, &request->body, &error);
+    if (!ok)
+        return status_bad_request(request, "error decoding patch: %s", error.message);
+    return true;
+}
+
 bool request_decode(struct request *request, const char *content_type, struct text body)
 {
     bool is_deletion = string_equal(request->method, "DELETE");
@@ -311,12 +324,8 @@ bool request_decode(struct request *request, const char *content_type, struct te
                                      : request->endpoint->type;
     struct error error = {"the body is empty"};
     bool ok;
-    if (request->verb == VERB_PATCH) {
-        return choose_patch_type(request, type) &&
-               ((request->patch_type == PATCH_APPLY ? decode_yaml
-                                                    : decode_json)(body, &request->body, &error) ||
-                status_bad_request(request, "error decoding patch: %s", error.message));
-    }
+    if (request->verb == VERB_PATCH)
+        return decode_patch(request, type, body);
     if (!type.size || text_is(type, "application/json"))
         ok = decode_json(body, &request->body, &error);
     else if (text_is(type, "application/yaml"))
@@ -329,9 +338,10 @@ bool request_decode(struct request *request, const char *content_type, struct te
             "the body of the request was in an unknown format - accepted media types "
             "include: application/json, application/yaml%s",
             message ? ", " PROTOBUF_TYPE : "");
-    if (!ok)
-        buffer_free(&request->body);
-    return ok || status_bad_request(
-                     request, "the object provided is unrecognized (must be of type %s): %s",
-                     is_deletion ? "DeleteOptions" : request->endpoint->kind, error.message);
+    if (ok)
+        return true;
+    buffer_free(&request->body);
+    return status_bad_request(
+        request, "the object provided is unrecognized (must be of type %s): %s",
+        is_deletion ? "DeleteOptions" : request->endpoint->kind, error.message);
 }

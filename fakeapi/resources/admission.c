@@ -142,8 +142,9 @@ static bool apply_limit_ranges(struct request *request, tree *pod)
     AUTO_FREE char *note = string_format("LimitRanger plugin set: %s", buffer_string(&notes));
     if (notes.size)
         rules_set_entry(pod, "metadata.annotations", "kubernetes.io/limit-ranger", note);
-    return !breaches.size ||
-           status_forbidden(request, status_details_of(request, tree_string(pod, "metadata.name")),
+    if (!breaches.size)
+        return true;
+    return status_forbidden(request, status_details_of(request, tree_string(pod, "metadata.name")),
                             "%s", breaches.data);
 }
 

@@ -41,7 +41,8 @@ static struct resource *declare(struct catalog *catalog, struct text api_version
     struct map_entry *entry = map_slot(&catalog->resources, text_of(key));
     if (entry->value)
         return entry->value;
-    struct resource *resource = entry->value = NEW(struct resource);
+    struct resource *resource = NEW(struct resource);
+    entry->value = resource;
     resource->api_version = text_copy(api_version);
     resource->group = text_copy(name_group(api_version));
     resource->plural = text_copy(text_cut(&path, '/'));

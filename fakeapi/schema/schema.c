@@ -7,7 +7,8 @@ static struct type *declare(struct schema *schema, struct text name)
 {
     struct map_entry *entry = map_slot(&schema->types, name);
     if (!entry->value) {
-        struct type *type = entry->value = NEW(struct type);
+        struct type *type = NEW(struct type);
+        entry->value = type;
         type->name = entry->key.data;
     }
     return entry->value;

@@ -56,8 +56,13 @@ static void call(struct simulation *self, const char *method, const struct objec
 {
     const struct resource *resource = catalog_find_kind(&self->api->catalog, object->api_version,
                                                         json_get_word(object->json, "kind"));
-    struct own_call own = {AUTHOR_SERVER, method,      resource, object->namespace,
-                           object->name,  subresource, body};
+    struct own_call own = {.author = AUTHOR_SERVER,
+                           .method = method,
+                           .resource = resource,
+                           .namespace = object->namespace,
+                           .name = object->name,
+                           .subresource = subresource,
+                           .body = body};
     struct error ignored;
     if (resource)
         fakeapi_call(self->api, own, &ignored);

@@ -95,7 +95,9 @@ void validator_free(struct validator *self)
 
 bool validator_conclude(struct validator *self, struct status_details details)
 {
-    bool ok = !self->causes.count || status_invalid_for(self->request, details, &self->causes);
+    bool ok = !self->causes.count;
+    if (!ok)
+        status_invalid_for(self->request, details, &self->causes);
     validator_free(self);
     return ok;
 }

@@ -24,8 +24,9 @@ static bool check_bindable(struct request *request, tree *binding, struct text p
     if (*node)
         return status_conflict(request, details, "pod %s is already assigned to node \"%s\"", name,
                                node);
-    return json_is_empty(json_get(spec, "schedulingGates")) ||
-           status_conflict(request, details, "pod %s has non-empty .spec.schedulingGates", name);
+    if (json_is_empty(json_get(spec, "schedulingGates")))
+        return true;
+    return status_conflict(request, details, "pod %s has non-empty .spec.schedulingGates", name);
 }
 
 static void put(struct buffer *pod, const char *path, tree *value)

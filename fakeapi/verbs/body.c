@@ -55,7 +55,9 @@ static bool validate_fields(struct request *request, struct error *error)
         if (!is_strict)
             request_warn(request, "%s", *complaint);
     }
-    return !is_strict || !words.size || fail(error, "strict decoding error: %s", words.data);
+    if (!is_strict || !words.size)
+        return true;
+    return fail(error, "strict decoding error: %s", words.data);
 }
 
 tree *rest_read_json(struct request *request, struct text json, bool keeps_unknown,

@@ -35,8 +35,10 @@ bool fakeapi_call(struct fakeapi *api, struct own_call call, struct error *error
     if (request_route(request) && request_decode(request, type, call.body))
         api->execute(request);
     AUTO_FREE char *message = json_get_string(buffer_text(&request->answer.document), "message");
-    bool ok = request->answer.code < 300 || fail(error, "%s", message);
-    if (ok && request->unknown_fields.count)
+    bool ok = true;
+    if (request->answer.code >= 300)
+        ok = fail(error, "%s", message);
+    else if (request->unknown_fields.count)
         ok =
             fail(error, "%s has no field \"%s\"", resource->kind, request->unknown_fields.items[0]);
     VECTOR_EACH (header, &request->warnings) {

@@ -11,8 +11,12 @@ static void patch_definition(struct fakeapi *api, const char *name, const char *
     AUTO_BUFFER body = {0};
     tree_print(&body, patch);
     const struct resource *definitions = catalog_find_word(&api->catalog, TEXT(DEFINITIONS));
-    struct own_call call = {AUTHOR_SERVER, "PATCH",     definitions,       NULL,
-                            name,          subresource, buffer_text(&body)};
+    struct own_call call = {.author = AUTHOR_SERVER,
+                            .method = "PATCH",
+                            .resource = definitions,
+                            .name = name,
+                            .subresource = subresource,
+                            .body = buffer_text(&body)};
     struct error ignored;
     fakeapi_call(api, call, &ignored);
 }

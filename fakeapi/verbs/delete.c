@@ -24,8 +24,9 @@ static bool read_options(struct request *request, struct text body, struct delet
                                     : text_of(request_query(request, "orphanDependents"));
     if (!options->policy.size && text_in_list(orphans, "true,false"))
         options->policy = text_is(orphans, "true") ? TEXT("Orphan") : TEXT("Background");
-    return !options->policy.size || text_in_list(options->policy, "Foreground,Background,Orphan") ||
-           status_invalid(request, (struct status_details){"meta.k8s.io", "DeleteOptions", ""},
+    if (!options->policy.size || text_in_list(options->policy, "Foreground,Background,Orphan"))
+        return true;
+    return status_invalid(request, (struct status_details){"meta.k8s.io", "DeleteOptions", ""},
                           FIELD_UNSUPPORTED, "propagationPolicy",
                           "\"%.*s\": supported values: \"Foreground\", \"Background\", \"Orphan\", "
                           "\"nil\"",

@@ -40,9 +40,13 @@ static void charge(struct request *request, const struct object *budget, long lo
                    (long long)json_get_integer(budget->json, "status.observedGeneration", 0));
     buffer_add(&patch, "}}");
     const struct resource *budgets = catalog_find_word(&request->api->catalog, TEXT(BUDGETS));
-    struct own_call call = {AUTHOR_SERVER,      "PATCH",      budgets,
-                            budget->namespace,  budget->name, "status",
-                            buffer_text(&patch)};
+    struct own_call call = {.author = AUTHOR_SERVER,
+                            .method = "PATCH",
+                            .resource = budgets,
+                            .namespace = budget->namespace,
+                            .name = budget->name,
+                            .subresource = "status",
+                            .body = buffer_text(&patch)};
     struct error ignored;
     fakeapi_call(request->api, call, &ignored);
 }

@@ -124,7 +124,6 @@ static bool apply(tree *holder, tree *operation, size_t *budget)
 
 bool patch_json(tree **target, tree *operations, struct error *error)
 {
-
     AUTO_TREE *holder = json_object_new_array();
     json_object_array_add(holder, json_object_get(*target));
     size_t budget = HTTP_LARGEST_REQUEST;

@@ -69,8 +69,9 @@ static bool serve_openapi(struct request *request, struct text rest)
         return true;
     }
     bool is_versioned = text_skip(&rest, "/api/") || text_skip(&rest, "/apis/");
-    return (is_versioned && openapi_write_document(catalog, rest, out)) ||
-           status_no_route(request, true);
+    if (is_versioned && openapi_write_document(catalog, rest, out))
+        return true;
+    return status_no_route(request, true);
 }
 
 /* kubectl asks for this to apply a List, and is content with an empty document. */
@@ -85,7 +86,9 @@ static bool serve_old_openapi(struct request *request, UNUSED struct text rest)
 static bool serve_version(struct request *request, struct text rest)
 {
     discovery_write_version(&request->api->catalog, &request->answer.document);
-    return !rest.size || status_no_route(request, true);
+    if (!rest.size)
+        return true;
+    return status_no_route(request, true);
 }
 
 static const struct {

@@ -78,8 +78,9 @@ static bool read_token(struct request *request, const char *token, char **after)
         !rest.size || request->listing.revision > request->api->store.revision)
         return status_bad_request(request, "invalid continue token: continue key is not valid");
     string_replace(after, text_copy(rest));
-    return request->listing.revision >= request->collection->compacted ||
-           status_fail(request, 410, "Expired",
+    if (request->listing.revision >= request->collection->compacted)
+        return true;
+    return status_fail(request, 410, "Expired",
                        "The provided continue parameter is too old to display a consistent list "
                        "result. You can start a new list without the continue parameter.");
 }
@@ -113,8 +114,9 @@ static bool check_list_options(struct request *request)
     if (*request_query(request, "sendInitialEvents"))
         return refuse_option(request, "sendInitialEvents",
                              "sendInitialEvents is forbidden for list");
-    return !*request_query(request, "continue") || !*version || string_equal(version, "0") ||
-           status_bad_request(request,
+    if (!*request_query(request, "continue") || !*version || string_equal(version, "0"))
+        return true;
+    return status_bad_request(request,
                               "specifying resource version is not allowed when using continue");
 }
 
