@@ -219,6 +219,43 @@ static void decode_escapes(struct text text, struct buffer *decoded)
     }
 }
 
+/* Backslashes */
+
+/* The character that an escape such as "\u0022" at the start of `text` spells; or -1. */
+static int ascii_escape(struct text text)
+{
+    if (!text_skip(&text, "\\u00") || text.size < 2)
+        return -1;
+    int high = hex_digit(text.data[0]);
+    int low = hex_digit(text.data[1]);
+    return high < 0 || high > 7 || low < 0 ? -1 : high * 16 + low;
+}
+
+/* Returns the string that has the escape at `escape`, as far as its line goes, and appends what it
+ * spells. The search reads escaped quotes, but not lines or a structure. */
+static struct text read_quoted(struct text text, const char *escape, struct buffer *decoded)
+{
+    const char *start = escape;
+    while (start > text.data && start[-1] != '\n' &&
+           !(start[-1] == '"' && !text_ends(between(text.data, start), "\\\"")))
+        start--;
+    struct text rest = between(start, text.data + text.size);
+    while (rest.size && (rest.data <= escape || !starts_with_any(rest, "\"\n"))) {
+        int spelled = ascii_escape(rest);
+        if (spelled >= 0) {
+            buffer_put(decoded, (char)spelled);
+            rest = text_from(rest, strlen("\\u0022"));
+        } else if (text_skip(&rest, "\\n")) {
+            buffer_put(decoded, '\n');
+        } else {
+            bool is_escaped = text_starts(rest, "\\\"") || text_starts(rest, "\\\\");
+            buffer_put(decoded, rest.data[is_escaped]);
+            rest = text_from(rest, is_escaped ? 2 : 1);
+        }
+    }
+    return between(start, rest.data);
+}
+
 /* Reading */
 
 static bool is_secret(const struct decoder *decoder, struct text part, struct text decoded)
@@ -228,10 +265,10 @@ static bool is_secret(const struct decoder *decoder, struct text part, struct te
     return decoder->is_secret(decoder->context, decoded);
 }
 
-/* Passes over a run of letters and digits, an escape such as "\n", or one other byte. */
+/* Passes over a run of letters and digits, an escape such as "\t", or one other byte. */
 static struct text skip_token(struct text text)
 {
-    if (text_starts(text, "\\") && starts_with_any(text_from(text, 1), "nrt"))
+    if (text_starts(text, "\\") && starts_with_any(text_from(text, 1), "rt"))
         return text_from(text, 2);
     size_t size = 0;
     while (size < text.size && isalnum((unsigned char)text.data[size]))
@@ -250,6 +287,8 @@ bool encoded_mask(const struct decoder *decoder, struct text text, struct buffer
         if (starts_with_escape(rest)) {
             part = escaped_part(undecoded, rest.data);
             decode_escapes(part, &decoded);
+        } else if (text_starts(rest, "\\n") || ascii_escape(rest) >= 0) {
+            part = read_quoted(undecoded, rest.data, &decoded);
         } else if (text_starts(rest, GZIP_START) || starts_encoded_text(rest)) {
             part = read_base64(rest, &decoded);
         }

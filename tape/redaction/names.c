@@ -60,19 +60,24 @@ static const struct {
 
 /* These say only how an environment or a command is changed or held: envOverrides, argsList. */
 #define ADDITIONS                                                                                  \
-    "override,overrides,extra,extras,additional,append,prepend,patch,list,map,values,defaults"
+    "override,overrides,extra,extras,additional,append,prepend,patch,list,map,values,defaults,"    \
+    "template"
 
 /* After a credential, these say which one it is: API_TOKEN_PROD, passwordUser. */
 #define STAGES                                                                                     \
     "default,prod,production,staging,stage,dev,development,test,qa,live,sandbox,old,new,current,"  \
     "previous,primary,secondary"
-#define OWNERS "default,user,username,login,email,account,role,group,host,server,region,realm"
+#define OWNERS                                                                                     \
+    "default,user,username,login,email,account,role,group,host,hostname,server,region,realm"
+
+/* These mostly say where it comes from, but may say what it is for: PASSWORD_STORE. */
+#define ORIGINS "source,store,provider,env"
 
 /* A file of this type is about what its name says, and is not that thing: reset-password.html. */
 #define SOURCE_TYPES "html,htm,css,js,ts,svg,md,sh,py,rb,go,lua,php,sql,tpl,tmpl,ftl"
 
 #define PAIR_NAMES "name,key,header,param,parameter,variable"
-#define PAIR_VALUES "value,values,val,default"
+#define PAIR_VALUES "value,values,val,default,data,content,exact"
 #define VALUE_KINDS "default,string,str,literal,plain,raw,static,text"
 
 /* What the word before "key", "token" or "secret" makes of it. */
@@ -276,6 +281,9 @@ static void read_earlier_words(struct name_sense *sense, struct text name, struc
         sense->mentions_credential |= suspicion != SUSPICION_NONE;
         if (suspicion == SUSPICION_CERTAIN && !is_cleared)
             sense->suspicion = MAX(sense->suspicion, suspicion_within(name, topic, rest, next));
+        else if (suspicion == SUSPICION_CERTAIN && topic != TOPIC_SECRET &&
+                 ends_with_word(name, ORIGINS))
+            sense->suspicion = MAX(sense->suspicion, SUSPICION_POSSIBLE);
         if (word_in_list(word, "for,of"))
             is_cleared = false;
         else if (topic == TOPIC_DETAIL && word_in_list(word, "file,path,policy,length,url"))
@@ -289,7 +297,8 @@ static struct name_sense read_words(struct text name)
     struct name_sense sense = {.mentions_credential = has_stem(name),
                                .is_whose = ends_with_word(name, OWNERS),
                                .is_data = ends_with_word(name, "data"),
-                               .is_pair_name = ends_with_word(name, PAIR_NAMES),
+                               .is_pair_name =
+                                   ends_with_word(name, PAIR_NAMES) || word_is(name, "id"),
                                .is_pair_value = ends_with_word(name, PAIR_VALUES)};
     struct text rest = name;
     enum topic dotted = topic_of_dotted(name);

@@ -54,7 +54,7 @@ bool embedded_has_manifest(struct text text, bool or_values);
  * mapping under a credential's name, or such a name beside a value. */
 bool embedded_has_nested_credential(struct text text);
 
-/* Finds the parts of a text that are in base64 or percent-encoded. */
+/* Finds the parts of a text that are in base64, percent-encoded, or quoted with escapes. */
 struct decoder {
     struct masker *masker;
     bool masks_compressed;

@@ -132,7 +132,7 @@ bool place_is_plain_name(const struct place *string, struct text text)
         return true;
     /* "ldap:alice@corp" may name a user or a role. */
     bool may_be_user = place_is_element(string) || place_members(string->parent)->kind.size;
-    return may_be_user && consists_of(address, "-_.");
+    return may_be_user && consists_of(address, "-_.") && !text_contains(userinfo, "://");
 }
 
 /* Treatment */
@@ -158,7 +158,8 @@ static bool is_inline_configmap_value(struct place *member)
         member->topic == TOPIC_IDENTIFIER || member->topic == TOPIC_REFERENCE)
         return false;
     const struct siblings *siblings = place_members(member->parent);
-    return !siblings->has_name && !siblings->key.size && !siblings->kind.size;
+    bool is_reference = siblings->has_name || siblings->key.size || siblings->kind.size;
+    return !is_reference || text_contains(member->key, "."); /* as a file's name has */
 }
 
 /* Whether it is the "value" of a JSON patch or of a parameter that sets something masked. */
@@ -225,9 +226,12 @@ static enum suspicion paired_suspicion(struct place *member)
     const struct siblings *siblings = place_members(member->parent);
     if (siblings->pair_key.size && names_are_paired(siblings->pair_key, member->key))
         return siblings->pair_suspicion;
-    if (text_is(member->key, "value") && !siblings->name.size && !siblings->key.size)
+    if (!text_is(member->key, "value") || siblings->name.size || siblings->key.size)
+        return SUSPICION_NONE;
+    if (siblings->path.size) /* of a JSON patch */
         return name_read(siblings->path).suspicion;
-    return SUSPICION_NONE;
+    /* As in "passwordFrom": {"value": ...}. */
+    return name_read(member->parent->key).mentions_credential ? SUSPICION_POSSIBLE : SUSPICION_NONE;
 }
 
 /* Whether the string reads like the key of a Secret: "password", "tls.key". */
@@ -245,7 +249,7 @@ static enum suspicion suspicion_of_key(struct place *member, enum suspicion inhe
         return member->value.size < SHORTEST_KEY ? SUSPICION_NONE
                                                  : MAX(inherited, SUSPICION_POSSIBLE);
     const struct siblings *siblings = place_members(object);
-    if (siblings->is_selector || object->topic == TOPIC_REFERENCE)
+    if (siblings->is_selector)
         return SUSPICION_NONE;
     bool is_listed = place_is_element(object) && object->topic >= TOPIC_PASSWORD;
     if (is_listed && (object->topic == TOPIC_SECRET || names_a_key(member->value)))
@@ -253,7 +257,7 @@ static enum suspicion suspicion_of_key(struct place *member, enum suspicion inhe
                                                               : inherited;
     if (is_listed)
         return inherited;
-    if (!siblings->has_name)
+    if (!siblings->has_name && object->topic != TOPIC_REFERENCE)
         return word.size < SHORTEST_KEY ? SUSPICION_NONE : MAX(inherited, SUSPICION_POSSIBLE);
     bool is_unlike_a_name =
         word.size >= SHORTEST_NAMED_KEY && consists_of(word, "+/=") && !names_a_key(member->value);
@@ -265,7 +269,7 @@ static bool points_into_secret(struct place *member)
 {
     struct place *object = member->parent;
     bool is_in_reference = object->topic == TOPIC_REFERENCE;
-    if (!is_in_reference && member->topic != TOPIC_KEY)
+    if (json_kind(member->value) == JSON_OBJECT || (!is_in_reference && member->topic != TOPIC_KEY))
         return false;
     const struct siblings *siblings = place_members(object);
     if (is_in_reference && word_in_list(member->key, "secret,secrets,credentials"))
@@ -352,6 +356,9 @@ struct place place_of_member(struct place *object, struct text key, struct text 
     if (has_neutral_key(object, sense.topic, value))
         return member;
     member.topic = sense.topic;
+    if (sense.topic == TOPIC_NONE && object->topic == TOPIC_CONFIGMAP &&
+        text_ends(object->key, "s") && json_kind(value) == JSON_OBJECT)
+        member.topic = TOPIC_CONFIGMAP; /* one of "configMaps", by its name */
     member.is_data = sense.is_data;
     member.treatment = treatment_of(&member);
     member.suspicion = suspicion_of(&member, sense);

@@ -23,6 +23,7 @@ struct scan {
     /* What the last "name: X" raises for a value that comes soon after, and where it stood. */
     enum suspicion pair_suspicion;
     const char *pair_name;
+    bool is_in_secret_section; /* of an INI file: "[credentials]" */
     /* Within a tag of XML: what its names raise for the element's content. */
     bool is_in_tag;
     enum suspicion tag_suspicion;
@@ -199,18 +200,26 @@ static struct text given_name(struct text rest)
     return first_word(skip_any(text_from(sign, 1), QUOTES BLANKS "\\"));
 }
 
-/* What a "value" has from the "name" before it, or on the next line of the same mapping. */
+/* What the first "name" or "key" that follows in the same item or tag raises. */
+static enum suspicion suspicion_of_later_name(struct text rest)
+{
+    rest = until(until_any(head(rest, WINDOW), ">}"), "- ");
+    while (rest.size) {
+        struct text word = first_word(rest);
+        rest = text_from(rest, MAX(word.size, 1));
+        if (word_is(word, "name") || word_is(word, "key"))
+            return name_read(given_name(rest)).suspicion;
+    }
+    return SUSPICION_NONE;
+}
+
+/* What a "value" has from the name before or after it. */
 static enum suspicion paired_suspicion(const struct scan *scan, struct text word)
 {
     enum suspicion suspicion = name_read(scan->previous_word).suspicion;
     if (scan->pair_name && word.data - scan->pair_name < WINDOW)
         suspicion = MAX(suspicion, scan->pair_suspicion);
-    struct text below = head(after(scan->text, word), WINDOW);
-    text_cut(&below, '\n');
-    below = skip_any(below, BLANKS);
-    if (scan->is_line_start && text_skip(&below, "name"))
-        suspicion = MAX(suspicion, name_read(given_name(below)).suspicion);
-    return suspicion;
+    return MAX(suspicion, suspicion_of_later_name(after(scan->text, word)));
 }
 
 /* The suspicion that falls on the value that `name` is given. */
@@ -221,7 +230,9 @@ static enum suspicion suspicion_of(const struct scan *scan, struct text name)
         return SUSPICION_CERTAIN;
     enum suspicion suspicion = sense.suspicion;
     if (sense.is_pair_value)
-        return MAX(suspicion, paired_suspicion(scan, name));
+        suspicion = MAX(suspicion, paired_suspicion(scan, name));
+    if (scan->is_in_secret_section && scan->is_line_start && sense.topic == TOPIC_NONE)
+        suspicion = MAX(suspicion, SUSPICION_POSSIBLE);
     if (!is_one_of(byte_before(scan, name), "?&"))
         return suspicion;
     if (text_is(name, "code"))
@@ -255,6 +266,9 @@ static struct text find_after_equals(const struct scan *scan, struct text name, 
         return NO_TEXT;
     if (text_starts(skip_any(value, BLANKS), "[\"") || text_starts(skip_any(value, BLANKS), "[\n"))
         return suspicion >= SUSPICION_LIKELY ? until(skip_any(value, BLANKS "["), "]") : NO_TEXT;
+    struct text block = skip_any(value, BLANKS);
+    if (text_skip(&block, "{") && starts_with_any(block, SPACES))
+        return suspicion >= SUSPICION_LIKELY ? text_trim(until(block, "}")) : NO_TEXT;
     const char *stops = SPACES;
     if (is_one_of(before, "?&"))
         stops = SPACES "&";
@@ -288,8 +302,9 @@ static bool is_mapping_entry(struct text line)
 /* Whether a mapping that starts with `entry` is masked whole. One that names a Secret is not. */
 static bool is_masked_mapping(const struct scan *scan, struct text entry)
 {
-    enum topic topic = name_read(first_word(skip_any(entry, "{" QUOTES SPACES "\\"))).topic;
-    return scan->search->masks_mappings && topic != TOPIC_IDENTIFIER && topic != TOPIC_REFERENCE;
+    struct text key = first_word(skip_any(entry, "{" QUOTES SPACES "\\"));
+    return scan->search->masks_mappings && !word_is(key, "secretname") &&
+           name_read(key).topic != TOPIC_REFERENCE;
 }
 
 /* "NAME:" with its value on the lines below. */
@@ -512,7 +527,8 @@ static struct text find_quoted_command(struct scan *scan, struct text word, stru
     return NO_TEXT;
 }
 
-/* Variables as Go prints them, and the diff with which an apiserver refuses to change a pod. */
+/* Variables as Go prints them or as flags set them, and the diff with which an apiserver refuses to
+ * change a pod. */
 static struct text find_printed_variable(struct scan *scan, struct text word, struct text rest)
 {
     if (!scan->search->masks_values)
@@ -520,6 +536,12 @@ static struct text find_printed_variable(struct scan *scan, struct text word, st
     if (text_is(word, "Value") && text_skip(&rest, ":")) {
         rest = skip_any(rest, BLANKS);
         return starts_with_quote(rest) ? quoted_value(rest) : NO_TEXT;
+    }
+    if (word.data[0] == '-' && text_in_list(word, "-e,--env,--from-literal") &&
+        starts_with_any(rest, " =")) {
+        struct text name = first_word(skip_any(head(rest, WINDOW), " =" QUOTES));
+        struct text value = after(rest, name);
+        return text_skip(&value, "=") ? credential_at(value, SPACES, SUSPICION_CERTAIN) : NO_TEXT;
     }
     if (text_ends(word, "EnvVar") && text_skip(&rest, "{"))
         return until(rest, "}");
@@ -600,6 +622,8 @@ static struct text hide(struct scan *scan, struct text found)
 /* Notes what the word says of a value that is yet to come. */
 static void note_names(struct scan *scan, struct text word, struct text rest)
 {
+    if (word.data == scan->line + 1 && byte_before(scan, word) == '[')
+        scan->is_in_secret_section = name_read(word).suspicion >= SUSPICION_LIKELY;
     if (is_tag_name(scan, word)) {
         scan->is_in_tag = true;
         scan->tag_suspicion = suspicion_of(scan, word);

@@ -41,9 +41,9 @@ struct text bare_value(struct text text, const char *stops)
         if (is_one_of(text.data[size], QUOTES) &&
             (!next.size || starts_with_any(next, SPACES ",;:)]}")))
             break;
-        size += text.data[size] == '\\' && starts_with_any(next, " ");
+        size += text.data[size] == '\\' && starts_with_any(next, " \n");
     }
-    return trim_end(head(text, size), BLANKS ".,;)}\\");
+    return trim_end(head(text, size), BLANKS "\n.,;)}\\");
 }
 
 /* Whether a shell's word goes on with `text`. A quote there may instead close something else. */
@@ -111,6 +111,20 @@ static struct text braced_value(struct text text)
     return is_closed ? value : NO_TEXT;
 }
 
+/* A bare value, and the quoted part that starts within it, as in a"b c". */
+static struct text partly_quoted_value(struct text text, const char *stops)
+{
+    struct text bare = bare_value(text, stops);
+    struct text quoted = after(text, until_any(bare, "\"'"));
+    if (quoted.data == bare.data + bare.size)
+        return bare;
+    struct text line = until_any(head(quoted, WINDOW), "\n");
+    struct text closing = after(line, quoted_value(line));
+    if (!closing.size || closing.data < bare.data + bare.size)
+        return bare;
+    return between(text.data, after(text, shell_word(quoted)).data);
+}
+
 struct text value_at(struct text text, const char *stops)
 {
     if (text_starts(text, "$'"))
@@ -121,7 +135,7 @@ struct text value_at(struct text text, const char *stops)
     if (braced.size)
         return braced;
     if (!starts_with_quote(text))
-        return bare_value(text, stops);
+        return partly_quoted_value(text, stops);
     struct text inside = quoted_value(text);
     bool has_more_parts = starts_with_any(text, "\"'") && inside.data == text.data + 1 &&
                           continues_word(text_from(after(text, inside), 1));

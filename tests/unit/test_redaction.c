@@ -44,6 +44,8 @@ static const struct {
     {"a: |\n  IyBzZXR0aW5ncyBvZiBhCnBh\n  c3N3b3JkPVpxOVpxOQ==\nb: 1", "a: |\n  #\nb: 1"},
     {"data:,%7B%22token%22%3A%20%22Zq9%22%7D", "data:,#"},
     {"sent a=token%253A%2520%2522Zq9%2 and more", "sent a=# and more"},
+    {"bad \"tokens:\\n  ann: Zq9\\n\": no", "bad \"#\": no"},
+    {"{\\u0022token\\u0022:\\u0022Zq9\\u0022}", "#"},
     /* Sentences */
     {"login failed with password Zq9Zq9 for me", "login failed with password # for me"},
     {"the token is Zq9, the API key Zq9 and the password : Zq9",
@@ -66,6 +68,8 @@ static const struct {
     {"run SECRET_STAGING=word BOT_TOKEN_CHAT=word", "run SECRET_STAGING=# BOT_TOKEN_CHAT=#"},
     {"run PASS_DEFAULT=word PASSWORD_LOGIN=word", "run PASS_DEFAULT=# PASSWORD_LOGIN=#"},
     {"submit --conf spark.executorEnv.A=Zq9 a", "submit --conf spark.executorEnv.A=# a"},
+    {"run TOKEN=Zq9'Zq9 Zq9' now", "run TOKEN=# now"},
+    {"docker run -e A=Zq9 --env=B='Zq9 Zq9' a", "docker run -e A=# --env=B='#' a"},
     /* JSON that is not all of the text */
     {"sent {\"password\":\"Zq9\",\"a\":1}", "sent {\"password\":\"#\",\"a\":1}"},
     {"sent {\"apiKey\" : \"Zq9\"", "sent {\"apiKey\" : \"#\""},
@@ -90,6 +94,10 @@ static const struct {
     {"passwords:\n  ann: Zq9\nport: 1\n", "{\"passwords\":{\"ann\":\"#\"},\"port\":1}"},
     {"a: &a 1\ntokens:\n  ann: Zq9\nb: *a", "a: &a 1\ntokens:\n  #\nb: *a"},
     /* INI and its kin */
+    {"[secrets]\nann = Zq9\n[other]\nann = A1", "[secrets]\nann = #\n[other]\nann = A1"},
+    {"tokens = {\n  ann = \"Zq9\"\n}\na = 1", "tokens = {\n  #\n}\na = 1"},
+    {"password = Zq9\\\n  Zq9\na = 1", "password = #\na = 1"},
+    {"<add value=\"Zq9\" key=\"Token\"/>", "<add value=\"#\" key=\"Token\"/>"},
     {"ldap.bindpw = Zq9", "ldap.bindpw = #"},
     {"secret = <<-END\n  Zq9\n  ENDZq9\n  END\na = 1", "secret = <<-END\n  #\n  END\na = 1"},
     {"put(\"db.password\", \"Zq9\");", "put(\"db.password\", \"#\");"},
@@ -168,6 +176,7 @@ static const char *const harmless_texts[] = {
     "http://example.com:80 is down, tell me@example.com",
     "echo aGVsbG8sIGhlbGxvLCB3b3JsZA== to /a%20b?c=%7B%22d%22%3A1%7D at 100%",
     "want <password> or <token>, and one of [\"password\", \"user\"]",
+    "printf \"a:\\n  b: \\\"c\\\"\\n\" >C:\\new\\users\\u00",
     "2025-01-31T12:00:00Z fe80::1 10.0.0.1:53",
 };
 
@@ -227,6 +236,10 @@ static const char *const secret_objects[] = {
     "{'a':'apiKeys:\\n- name: a\\n  key: Zq9\\n','b':'- {value: Zq9, name: db-password}'}",
     "{'a':'credentials: # ours\\n  ann: Zq9\\n','b':'sent {\\'tokens\\':{\\'ann\\':\\'Zq9\\'}}'}",
     "{'a':'extra-args:\\n  a: Zq9\\n','b':'configMap:\\n  a: Zq9\\n'}",
+    "{'from':{'credentials':{'a':'a Zq9'}},'tokenFrom':{'value':'Zq9'},'passwordSource':'Zq9'}",
+    "{'a':[{'id':'token','value':'Zq9'},{'name':'token','content':'Zq9'}]}",
+    "{'configMaps':{'a':{'b':'Zq9'}},'configMap':{'name':'a','b.yaml':'Zq9'}}",
+    "{'kind':'A','name':'https://me:Zq9@a'}",
     "{'mirrors':{'https://a:Zq9@example.com':{}}}",
 };
 
