@@ -95,6 +95,8 @@ bool embedded_has_nested_credential(struct text text)
         struct text before = {text.data, (size_t)(colon - text.data)};
         struct text after = text_from(text, before.size + 1);
         struct name_sense sense = name_read(key_at_colon(before, after));
+        if (sense.suspicion == SUSPICION_NONE && !sense.is_pair_name)
+            continue;
         if (sense.suspicion != SUSPICION_NONE && opens_mapping(after))
             return true;
         struct text given = first_word(skip_any(head(after, WINDOW), BLANKS QUOTES));
@@ -274,6 +276,18 @@ static struct text skip_token(struct text text)
     while (size < text.size && isalnum((unsigned char)text.data[size]))
         size++;
     return text_from(text, MAX(size, 1));
+}
+
+bool encoded_may_be_in(struct text text)
+{
+    size_t run = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        char byte = text.data[i];
+        run = isalnum((unsigned char)byte) || byte == '+' || byte == '/' ? run + 1 : 0;
+        if (run == SHORTEST_BASE64 || byte == '%' || byte == '\\')
+            return true;
+    }
+    return false;
 }
 
 bool encoded_mask(const struct decoder *decoder, struct text text, struct buffer *out)

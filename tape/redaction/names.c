@@ -76,6 +76,9 @@ static const struct {
 /* A file of this type is about what its name says, and is not that thing: reset-password.html. */
 #define SOURCE_TYPES "html,htm,css,js,ts,svg,md,sh,py,rb,go,lua,php,sql,tpl,tmpl,ftl"
 
+#define SELECTOR_FIELDS                                                                            \
+    "secretname,configmapname,path,operator,effect,value,values,property,optional"
+
 #define PAIR_NAMES "name,key,header,param,parameter,variable"
 #define PAIR_VALUES "value,values,val,default,data,content,exact"
 #define VALUE_KINDS "default,string,str,literal,plain,raw,static,text"
@@ -297,6 +300,7 @@ static struct name_sense read_words(struct text name)
     struct name_sense sense = {.mentions_credential = has_stem(name),
                                .is_whose = ends_with_word(name, OWNERS),
                                .is_data = ends_with_word(name, "data"),
+                               .marks_selector = word_in_list(name, SELECTOR_FIELDS),
                                .is_pair_name =
                                    ends_with_word(name, PAIR_NAMES) || word_is(name, "id"),
                                .is_pair_value = ends_with_word(name, PAIR_VALUES)};

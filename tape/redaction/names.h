@@ -40,6 +40,7 @@ struct name_sense {
     bool mentions_credential; /* in any of its words */
     bool is_whose;            /* its last word may say whose a thing is: user, server, default */
     bool is_data;             /* its last word is "data" */
+    bool marks_selector;      /* a "key" beside it picks from a Secret, a ConfigMap or labels */
     bool is_pair_name;        /* it may name the value beside it: name, key, headerName */
     bool is_pair_value;       /* value, default, headerValue */
 };

@@ -62,6 +62,9 @@ struct decoder {
     void *context;
 };
 
+/* A quick test, which most strings fail. */
+bool encoded_may_be_in(struct text text);
+
 /* If any such part is secret, it appends `text` with a mask for each, and returns true. */
 bool encoded_mask(const struct decoder *decoder, struct text text, struct buffer *out);
 

@@ -9,9 +9,6 @@ enum {
     LONGEST_LABEL = 63,
 };
 
-#define SELECTOR_FIELDS                                                                            \
-    "secretname,configmapname,path,operator,effect,value,values,property,optional"
-
 bool place_is_element(const struct place *place)
 {
     return place->parent && json_kind(place->parent->value) == JSON_ARRAY;
@@ -50,11 +47,9 @@ static bool points_at_value(struct text pointer)
     return false;
 }
 
-/* Notes the member if it names a credential, which the value beside it then is. */
+/* Notes whether `name` is that of a credential, which the value beside it then is. */
 static void note_pair_name(struct siblings *siblings, struct text key, struct text name)
 {
-    if (!name.size || !name_read(key).is_pair_name)
-        return;
     enum suspicion suspicion =
         word_is(key, "key") ? name_read(name).suspicion : variable_suspicion(name);
     if (suspicion > siblings->pair_suspicion) {
@@ -81,12 +76,14 @@ const struct siblings *place_members(struct place *object)
             siblings->key = json_word(member.value);
         else if (text_is(member.key, "path"))
             siblings->path = json_word(member.value);
-        note_pair_name(siblings, member.key, json_word(member.value));
+        struct name_sense sense = name_read(member.key);
+        if (sense.is_pair_name)
+            note_pair_name(siblings, member.key, json_word(member.value));
         siblings->has_reference |= text_ends(member.key, "Ref");
         siblings->names_secret |= text_is(member.key, "secretName");
         siblings->has_name |= word_is(member.key, "name");
         siblings->has_value |= word_is(member.key, "value");
-        siblings->is_selector |= word_in_list(member.key, SELECTOR_FIELDS);
+        siblings->is_selector |= sense.marks_selector;
     }
     siblings->patches_a_value = siblings->has_value && points_at_value(siblings->path);
     siblings->is_public =

@@ -74,6 +74,8 @@ static bool is_secret_when_decoded(void *context, struct text decoded)
 static bool search_deeply(struct scrub_rules *rules, const struct place *string, struct text text,
                           struct search *search, struct buffer *out)
 {
+    if (!encoded_may_be_in(text))
+        return search_text(search, text, out);
     AUTO_BUFFER searched = {0};
     bool has_found = search_text(search, text, &searched);
     struct decoder decoder = {.masker = rules->masker,
@@ -334,6 +336,8 @@ static struct text visit_key(struct walk *walk, const struct place *object, stru
 static void visit_schema(struct walk *walk, const struct place *root, struct text name,
                          struct text schema)
 {
+    if (!text_contains(schema, "\"default\":") && !text_contains(schema, "\"example\":"))
+        return;
     JSON_ELEMENTS (alternative, schema)
         visit_schema(walk, root, name, alternative.value);
     JSON_MEMBERS (keyword, schema) {

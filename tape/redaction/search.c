@@ -327,6 +327,11 @@ static struct text find_in_entry(const struct scan *scan, struct text name, stru
     if (is_nested && starts_with_any(value, "#&"))
         return find_below(scan, name, value);
     struct text found = credential_at(value, "\r\n", suspicion);
+    if (found.data == value.data && !is_one_of(byte_before(scan, name), QUOTES)) {
+        /* No quote is open, so none ends the value. */
+        struct text line_rest = trim_end(until_any(after(value, found), "\r\n"), BLANKS ",");
+        found.size += line_rest.size;
+    }
     if (!found.size || is_nested || text_starts(below, "- "))
         return found;
     struct text block = indented_block(value, (size_t)(name.data - scan->line));
@@ -537,8 +542,8 @@ static struct text find_printed_variable(struct scan *scan, struct text word, st
         rest = skip_any(rest, BLANKS);
         return starts_with_quote(rest) ? quoted_value(rest) : NO_TEXT;
     }
-    if (word.data[0] == '-' && text_in_list(word, "-e,--env,--from-literal") &&
-        starts_with_any(rest, " =")) {
+    if (word.data[0] == '-' && starts_with_any(rest, " =") &&
+        text_in_list(word, "-e,--env,--from-literal")) {
         struct text name = first_word(skip_any(head(rest, WINDOW), " =" QUOTES));
         struct text value = after(rest, name);
         return text_skip(&value, "=") ? credential_at(value, SPACES, SUSPICION_CERTAIN) : NO_TEXT;

@@ -90,6 +90,7 @@ static const struct {
     {"- name: token\n  type: a\n  default: Zq9", "- name: token\n  type: a\n  default: #"},
     {"token: # of ours\n  Zq9\nnext: 1", "token: # of ours\n  #\nnext: 1"},
     {"token: Zq9\n  Zq9\nnext: 1", "token: #\nnext: 1"},
+    {"token: Zq9\", Zq9)\nnext: 1", "token: #\nnext: 1"},
     {"token: |2-\n  Zq9\nnext: 1", "token: |2-\n  #\nnext: 1"},
     {"passwords:\n  ann: Zq9\nport: 1\n", "{\"passwords\":{\"ann\":\"#\"},\"port\":1}"},
     {"a: &a 1\ntokens:\n  ann: Zq9\nb: *a", "a: &a 1\ntokens:\n  #\nb: *a"},
