@@ -46,6 +46,7 @@ kubetape_parts = [explore, recorder]
 
 kubetape = executable(
   'kubetape',
+  'tools/kubetape/about.c',
   'tools/kubetape/answers.c',
   'tools/kubetape/commands.c',
   'tools/kubetape/completion.c',

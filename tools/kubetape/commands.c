@@ -1,20 +1,14 @@
 #include "tools/kubetape/commands.h"
 
-const struct family families[] = {
-    {"Run a server", server_commands},      {"Test a program", test_commands},
-    {"Make and read tapes", tape_commands}, {"Steer a running server", control_commands},
-    {"Learn more", help_commands},          {0},
-};
-
 struct text subcommand_within(const struct subcommand *subcommand, const char *group)
 {
     struct text rest = text_of(subcommand->name);
     return text_is(text_cut(&rest, ' '), group) ? rest : NO_TEXT;
 }
 
-static void list_members(const char *group, struct buffer *members)
+static void list_members(const struct family *families, const char *group, struct buffer *members)
 {
-    SUBCOMMANDS_EACH (subcommand) {
+    SUBCOMMANDS_EACH (subcommand, families) {
         struct text member = subcommand_within(subcommand, group);
         if (member.size) {
             buffer_separate(members, ", ");
@@ -23,18 +17,19 @@ static void list_members(const char *group, struct buffer *members)
     }
 }
 
-bool subcommand_is_group(const char *word)
+bool subcommand_is_group(const struct family *families, const char *word)
 {
     AUTO_BUFFER members = {0};
-    list_members(word, &members);
+    list_members(families, word, &members);
     return members.size;
 }
 
-const struct subcommand *subcommand_find(char ***words, struct error *error)
+const struct subcommand *subcommand_find(const struct family *families, char ***words,
+                                         struct error *error)
 {
     const char *first = (*words)[0], *second = (*words)[1];
     AUTO_BUFFER members = {0};
-    list_members(first, &members);
+    list_members(families, first, &members);
     bool is_long = members.size;
     if (is_long && !second) {
         error_set(error, "%s needs one of these after it: %s", first, members.data);
@@ -43,7 +38,7 @@ const struct subcommand *subcommand_find(char ***words, struct error *error)
     AUTO_FREE char *name = is_long ? string_format("%s %s", first, second) : string_copy(first);
     AUTO_BUFFER known = {0};
     *words += 1 + is_long;
-    SUBCOMMANDS_EACH (subcommand) {
+    SUBCOMMANDS_EACH (subcommand, families) {
         struct text rest = text_of(subcommand->name), head = text_cut(&rest, ' ');
         struct text offered = is_long ? text_of(subcommand->name) : head;
         if (string_equal(subcommand->name, name))

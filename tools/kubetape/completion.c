@@ -1,6 +1,5 @@
-/* Works out what may come next on a command line. The scripts of fixtures/completion/ ask for this
- * at each Tab, so they hold no word of their own. */
-#include "tools/kubetape/help.h"
+#include "tools/kubetape/completion.h"
+
 #include "tools/kubetape/values.h"
 
 #include <ctype.h>
@@ -91,7 +90,7 @@ static void offer_operands(const struct subcommand *subcommand, struct place *pl
     struct text form = values_of_operands(subcommand);
     if (text_is(form, "TOPIC") && place->operands) {
         AUTO_FREE char *group = text_copy(text_trim(buffer_text(&place->said)));
-        if (subcommand_is_group(group))
+        if (subcommand_is_group(offers->families, group))
             offers_add_commands(offers, group);
         return;
     }
@@ -111,10 +110,11 @@ static void offer(char **words, struct place *place, struct offers *offers)
     if (!words[0] && starts_option) {
         offers_add(offers, TEXT("--help"), "list the commands");
         offers_add(offers, TEXT("--version"), "print the version");
-    } else if (!words[0] || (subcommand_is_group(words[0]) && !words[1])) {
+    } else if (!words[0] || (subcommand_is_group(offers->families, words[0]) && !words[1])) {
         offers_add_commands(offers, words[0]);
     }
-    const struct subcommand *subcommand = words[0] ? subcommand_find(&words, &ignored) : NULL;
+    const struct subcommand *subcommand =
+        words[0] ? subcommand_find(offers->families, &words, &ignored) : NULL;
     if (!subcommand)
         return;
     read_words(subcommand, words, place, offers);
@@ -129,7 +129,7 @@ static void offer(char **words, struct place *place, struct offers *offers)
         offer_operands(subcommand, place, offers);
 }
 
-void completion_write(const char *line, struct buffer *out)
+void completion_write(const struct family *families, const char *line, struct buffer *out)
 {
     static const char *const paths[] = {
         [NO_PATHS] = "nothing", [ANY_FILE] = "files", [ONLY_FOLDERS] = "folders"};
@@ -137,7 +137,7 @@ void completion_write(const char *line, struct buffer *out)
     split(line, &words);
     AUTO_FREE char *last = words.items[words.count - 1];
     words.items[words.count - 1] = NULL;
-    struct offers offers = {.stem = text_of(last)};
+    struct offers offers = {.families = families, .stem = text_of(last)};
     struct place place = {0};
     if (words.count > 1 && is_redirection(words.items[words.count - 2]))
         offers.paths = ANY_FILE;

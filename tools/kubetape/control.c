@@ -3,7 +3,7 @@
 #include "common/json/write.h"
 #include "replay/control/traffic.h"
 #include "tools/kubetape/answers.h"
-#include "tools/kubetape/commands.h"
+#include "tools/kubetape/families.h"
 #include "tools/kubetape/remote.h"
 
 #include <inttypes.h>

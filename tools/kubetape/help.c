@@ -1,7 +1,5 @@
-/* --help, and the commands that explain the others. */
 #include "tools/kubetape/help.h"
 
-#include "common/base/embedded.h"
 #include "tools/kubetape/values.h"
 
 #include <stdio.h>
@@ -13,7 +11,7 @@ static void write_summary(const struct subcommand *subcommand, struct buffer *ou
     options_write_row(out, subcommand->name, NAME_WIDTH, subcommand->summary);
 }
 
-void help_write_overview(struct buffer *out)
+void help_write_overview(const struct family *families, struct buffer *out)
 {
     buffer_add(out, "Usage: kubetape COMMAND [OPTION]...\n\n");
     options_wrap(out, "kubetape can " TAGLINE ".", 0);
@@ -30,11 +28,11 @@ void help_write_overview(struct buffer *out)
     buffer_add(out, "More: kubetape COMMAND --help, kubetape help faults, and man kubetape.\n");
 }
 
-static void write_group(const char *group, struct buffer *out)
+static void write_group(const struct family *families, const char *group, struct buffer *out)
 {
     AUTO_BUFFER examples = {0};
     buffer_printf(out, "Usage: kubetape %s COMMAND [OPTION]...\n\n", group);
-    SUBCOMMANDS_EACH (subcommand) {
+    SUBCOMMANDS_EACH (subcommand, families) {
         if (subcommand_within(subcommand, group).size) {
             write_summary(subcommand, out);
             buffer_printf(&examples, "  kubetape %s\n", subcommand->example);
@@ -110,96 +108,21 @@ static void write_faults(struct buffer *out)
     buffer_add(out, "\nA key with * is required. Out of contract is what no real server does.\n");
 }
 
-static int print(struct text text)
-{
-    fwrite(text.data, 1, text.size, stdout);
-    return OUTCOME_PASSED;
-}
-
-bool help_print(char **words, struct error *error)
+bool help_print(const struct family *families, char **words, struct error *error)
 {
     AUTO_BUFFER text = {0};
     if (!words[0]) {
-        help_write_overview(&text);
+        help_write_overview(families, &text);
     } else if (string_equal(words[0], "faults")) {
         write_faults(&text);
-    } else if (subcommand_is_group(words[0]) && !words[1]) {
-        write_group(words[0], &text);
+    } else if (subcommand_is_group(families, words[0]) && !words[1]) {
+        write_group(families, words[0], &text);
     } else {
-        const struct subcommand *subcommand = subcommand_find(&words, error);
+        const struct subcommand *subcommand = subcommand_find(families, &words, error);
         if (!subcommand)
             return false;
         help_write_command(subcommand, &text);
     }
-    print(buffer_text(&text));
+    fputs(text.data, stdout);
     return true;
 }
-
-static int help(struct settings *settings, struct error *error)
-{
-    VECTOR_PUSH(&settings->line.operands, NULL);
-    return code_for(help_print(settings->line.operands.items, error));
-}
-
-static int print_version(UNUSED struct settings *settings, UNUSED struct error *error)
-{
-    return print(TEXT("kubetape " KUBETAPE_VERSION "\n"));
-}
-
-static int print_manual(UNUSED struct settings *settings, struct error *error)
-{
-    AUTO_BUFFER page = {0};
-    return manual_write(&page, error) ? print(buffer_text(&page)) : OUTCOME_INCONCLUSIVE;
-}
-
-static int print_bash(UNUSED struct settings *settings, UNUSED struct error *error)
-{
-    return print(embedded_find("fixtures/completion/kubetape.bash"));
-}
-
-static int print_zsh(UNUSED struct settings *settings, UNUSED struct error *error)
-{
-    return print(embedded_find("fixtures/completion/kubetape.zsh"));
-}
-
-static int print_offers(struct settings *settings, UNUSED struct error *error)
-{
-    AUTO_BUFFER offers = {0};
-    completion_write(settings->line.operands.items[0], &offers);
-    return print(buffer_text(&offers));
-}
-
-const struct subcommand help_commands[] = {
-    {.name = "help",
-     .usage = "[TOPIC]",
-     .summary = "Explain a command, or the kinds of fault.",
-     .example = "help faults",
-     .operands = ANY_NUMBER,
-     .run = help},
-    {.name = "version",
-     .summary = "Print the version, as --version does.",
-     .example = "version",
-     .run = print_version},
-    {.name = "manual",
-     .summary = "Print the manual page, in roff.",
-     .example = "manual | man -l -",
-     .run = print_manual},
-    {.name = "completion bash",
-     .summary = "Print the script that makes Tab work in bash.",
-     .details = "An installed kubetape has this in place. Otherwise source it from ~/.bashrc.",
-     .example = "completion bash >kubetape.bash",
-     .run = print_bash},
-    {.name = "completion zsh",
-     .summary = "Print the script that makes Tab work in zsh.",
-     .details = "An installed kubetape has this in place. Otherwise put it in a folder of $fpath, "
-                "or source it after compinit.",
-     .example = "completion zsh >_kubetape",
-     .run = print_zsh},
-    {.name = "completion offers",
-     .usage = "LINE",
-     .summary = "List what may come next on a line, for those scripts.",
-     .example = "completion offers 'kubetape serve --fault ho'",
-     .operands = 1,
-     .run = print_offers},
-    {0},
-};

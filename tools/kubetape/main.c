@@ -1,10 +1,17 @@
 /* Finds the command that the words name, and runs or explains it. */
 #include "common/os/terminal.h"
+#include "tools/kubetape/families.h"
 #include "tools/kubetape/help.h"
 #include "tools/kubetape/output.h"
 
 #include <signal.h>
 #include <stdio.h>
+
+static const struct family families[] = {
+    {"Run a server", server_commands},      {"Test a program", test_commands},
+    {"Make and read tapes", tape_commands}, {"Steer a running server", control_commands},
+    {"Learn more", about_commands},         {0},
+};
 
 static bool check_operands(const struct subcommand *subcommand, const struct command_line *line,
                            struct error *error)
@@ -30,18 +37,18 @@ static int dispatch(char **words, struct error *error)
 {
     AUTO_BUFFER help = {0};
     if (!words[0]) {
-        help_write_overview(&help);
+        help_write_overview(families, &help);
         fputs(help.data, stderr);
         return OUTCOME_BAD_INPUT;
     }
     if (asks_for_help(words[0]))
-        return code_for(help_print(words + 1, error));
-    if (subcommand_is_group(words[0]) && asks_for_help(words[1]))
-        return code_for(help_print((char *[]){words[0], NULL}, error));
+        return code_for(help_print(families, words + 1, error));
+    if (subcommand_is_group(families, words[0]) && asks_for_help(words[1]))
+        return code_for(help_print(families, (char *[]){words[0], NULL}, error));
     char *version[] = {"version", NULL};
     words = string_equal(words[0], "--version") ? version : words;
     SCOPED(settings_free) struct settings settings = settings_defaults();
-    const struct subcommand *subcommand = subcommand_find(&words, error);
+    const struct subcommand *subcommand = subcommand_find(families, &words, error);
     if (!subcommand || !options_parse(subcommand->options, words, &settings, &settings.line, error))
         return OUTCOME_BAD_INPUT;
     if (settings.line.wants_help) {
@@ -51,8 +58,11 @@ static int dispatch(char **words, struct error *error)
     }
     if (subcommand->is_filter)
         signal(SIGPIPE, SIG_DFL);
-    return check_operands(subcommand, &settings.line, error) ? subcommand->run(&settings, error)
-                                                             : OUTCOME_BAD_INPUT;
+    if (!check_operands(subcommand, &settings.line, error))
+        return OUTCOME_BAD_INPUT;
+    if (subcommand->describe)
+        return subcommand->describe(families, &settings, error);
+    return subcommand->run(&settings, error);
 }
 
 int main(UNUSED int count, char **words)

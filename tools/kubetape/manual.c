@@ -1,4 +1,6 @@
-/* Writes kubetape(1). Only what no table holds is spelt out here. */
+/* Only what no table holds is spelt out here. */
+#include "tools/kubetape/manual.h"
+
 #include "tools/kubetape/help.h"
 #include "tools/kubetape/values.h"
 
@@ -153,7 +155,7 @@ static void write_faults(struct buffer *out)
     }
 }
 
-bool manual_write(struct buffer *out, struct error *error)
+bool manual_write(const struct family *families, struct buffer *out, struct error *error)
 {
     /* A hyphen of roff's inside an option would be copied with it. */
     buffer_add(out, ".TH KUBETAPE 1 " KUBETAPE_DATE " \"kubetape " KUBETAPE_VERSION "\"\n"

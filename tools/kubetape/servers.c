@@ -1,5 +1,5 @@
 /* The commands that run a server. */
-#include "tools/kubetape/commands.h"
+#include "tools/kubetape/families.h"
 
 #include <arpa/inet.h>
 

@@ -4,7 +4,7 @@
 #include "common/kube/quantity.h"
 #include "common/os/file.h"
 #include "report/report.h"
-#include "tools/kubetape/commands.h"
+#include "tools/kubetape/families.h"
 
 /* Below this, the file's own overhead would take most of it. */
 enum { SMALLEST_TAPE = 4 * 1024 * 1024 };

@@ -1,6 +1,6 @@
 /* The commands that run scenarios, make them up, and merge what comes of that. */
 #include "explore/shards.h"
-#include "tools/kubetape/commands.h"
+#include "tools/kubetape/families.h"
 
 static bool read_patience(void *slot, const char *value, struct error *error)
 {

@@ -4,6 +4,7 @@
 #include "replay/roles/roles.h"
 #include "scenario/suite/selection.h"
 
+#include <assert.h>
 #include <ctype.h>
 
 #define LIST_MARK ",..."
@@ -33,7 +34,8 @@ static void keep_last_piece(struct offers *offers, char separator)
 
 void offers_add_commands(struct offers *offers, const char *group)
 {
-    SUBCOMMANDS_EACH (subcommand) {
+    assert(offers->families);
+    SUBCOMMANDS_EACH (subcommand, offers->families) {
         struct text rest = text_of(subcommand->name), head = text_cut(&rest, ' ');
         if (!group)
             offers_add(offers, head, rest.size ? subcommand_family->title : subcommand->summary);

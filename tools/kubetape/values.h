@@ -10,8 +10,9 @@ enum paths { NO_PATHS, ANY_FILE, ONLY_FOLDERS };
 
 /* What may be typed at one place. */
 struct offers {
-    struct text stem;        /* what has been typed of it, borrowed */
-    const struct role *role; /* that --as has named */
+    const struct family *families; /* may be NULL unless commands are offered */
+    struct text stem;              /* what has been typed of it, borrowed */
+    const struct role *role;       /* that --as has named */
     enum paths paths;
     struct buffer lines; /* an offer, a tab and its meaning, on each; the caller frees it */
 };
