@@ -204,9 +204,7 @@ static bool start(struct scenario_run *self)
 static struct verdict take_steps(struct scenario_run *self)
 {
     struct run *run = &self->run;
-    self->options.on_loop(self->options.context, true);
     bool has_ended = run_serve(run);
-    self->options.on_loop(self->options.context, false);
     if (!has_ended)
         run_add_reason(run, string_copy("the run was interrupted"));
     /* Closing the connections is none of the subject's doing. */

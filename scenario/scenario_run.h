@@ -7,8 +7,6 @@ struct scenario_run_options {
     struct run_options run; /* the scenario supplies the role, the extender and the controllers */
     double patience;        /* the factor on every deadline */
     bool notes_orders;      /* in the verdict's "orders"; see orders.h */
-    /* Told when the run's loop starts and stops, between which a signal only stops the loop. */
-    void (*on_loop)(void *context, bool is_running);
     /* Told of each step as it starts, counted from 1. The first means that the subject is ready. */
     void (*on_step)(void *context, size_t number);
     void *context;

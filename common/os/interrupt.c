@@ -29,7 +29,8 @@ static bool has_handler(int number, void (*handler)(int))
     return sigaction(number, NULL, &current) == 0 && current.sa_handler == handler;
 }
 
-sigset_t interrupt_signals(void)
+/* The three, less SIGHUP under nohup. */
+static sigset_t interrupt_signals(void)
 {
     sigset_t set;
     sigemptyset(&set);

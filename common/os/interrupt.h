@@ -39,6 +39,3 @@ int interrupt_take(void);
     __attribute__((cleanup(interrupt_unblock), unused)) sigset_t mask_before = interrupt_block()
 sigset_t interrupt_block(void);
 void interrupt_unblock(const sigset_t *before);
-
-/* The three signals, less SIGHUP under nohup. */
-sigset_t interrupt_signals(void);

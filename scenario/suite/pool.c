@@ -98,7 +98,7 @@ void pool_listen(struct pool *pool, void (*on_end)(void *context, const struct w
     AUTO_FREE struct channel_poll *channels = memory_resize(NULL, count, sizeof *channels);
     for (size_t i = 0; i < count; i++) {
         channels[i] = (struct channel_poll){.loop = pool->loop};
-        channels[i].poll = loop_poll_new(pool->loop, pool->workers.items[i].pipe, LOOP_READABLE,
+        channels[i].poll = loop_poll_new(pool->loop, pool->workers.items[i].channel, LOOP_READABLE,
                                          on_readable, &channels[i]);
     }
     wait_a_moment(pool->loop);

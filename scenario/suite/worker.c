@@ -1,19 +1,17 @@
 #include "scenario/suite/worker.h"
 
 #include "checks/verdict/verdict.h"
+#include "common/os/child.h"
 #include "common/os/file.h"
-#include "common/os/interrupt.h"
 #include "common/os/terminal.h"
 #include "replay/subject/log.h"
 #include "report/report.h"
 #include "tape/tape.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 /* Whether its verdict is a scenario's. One that `--save` wrote names its own tape. */
@@ -53,16 +51,9 @@ static const struct artifact {
     {FILE_LOG, "log", &log_file},
 };
 
-static void tell_step(void *pipe, size_t number)
+static void tell_step(void *channel, size_t number)
 {
-    dprintf(*(int *)pipe, "step %zu\n", number);
-}
-
-/* At any other time a signal would end the worker before it has tidied up. */
-static void admit_signals(UNUSED void *context, bool is_running)
-{
-    sigset_t interrupts = interrupt_signals();
-    sigprocmask(is_running ? SIG_UNBLOCK : SIG_BLOCK, &interrupts, NULL);
+    dprintf(*(int *)channel, "step %zu\n", number);
 }
 
 static char *result_path(const char *output, const struct trial *trial, const char *extension)
@@ -111,9 +102,19 @@ static void keep(const struct artifact *artifact, const char *drafts, const char
         terminal_tell("%s", error.message);
 }
 
-static void work(struct trial *trial, struct scenario_run_options options, const char *output,
-                 int pipe)
+struct job {
+    struct trial *trial;
+    struct scenario_run_options options;
+    const char *output;
+};
+
+static void work(void *context, int channel)
 {
+    const struct job *job = context;
+    struct trial *trial = job->trial;
+    struct scenario_run_options options = job->options;
+    const char *output = job->output;
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
     struct error error;
     AUTO_FREE char *folder = folder_create_temporary(&error);
     if (folder) {
@@ -121,9 +122,8 @@ static void work(struct trial *trial, struct scenario_run_options options, const
         AUTO_FREE char *log = string_format("%s/run.log", folder);
         options.run.harness.save = output ? tape : NULL;
         options.run.subject.log = log;
-        options.on_loop = admit_signals;
         options.on_step = tell_step;
-        options.context = &pipe;
+        options.context = &channel;
         trial->verdict = scenario_run(trial->scenario, options);
         if (output) {
             AUTO_FREE char *page = string_format("%s/run.html", folder);
@@ -139,28 +139,16 @@ static void work(struct trial *trial, struct scenario_run_options options, const
     }
     AUTO_BUFFER json = {0};
     verdict_write(&json, &trial->verdict);
-    dprintf(pipe, "%s\n", json.data);
+    dprintf(channel, "%s\n", json.data);
 }
 
 bool worker_start(struct worker *worker, struct trial *trial, struct scenario_run_options options,
                   const char *output, struct error *error)
 {
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        return fail(error, "cannot make a pipe: %s", strerror(errno));
-    fflush(NULL);
-    *worker = (struct worker){
-        .trial = trial, .process = fork(), .pipe = ends[0], .started = time_monotonic()};
-    if (worker->process == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGTERM);
-        work(trial, options, output, ends[1]);
-        exit(0); /* and not _exit, so that a sanitizer looks for leaks */
-    }
-    int code = errno;
-    close(ends[1]);
-    if (worker->process < 0)
-        close(ends[0]);
-    return worker->process > 0 || fail(error, "cannot start a process: %s", strerror(code));
+    struct job job = {.trial = trial, .options = options, .output = output};
+    *worker = (struct worker){.trial = trial, .started = time_monotonic()};
+    worker->process = child_start(work, &job, &worker->channel, error);
+    return worker->process != 0;
 }
 
 void worker_cancel(struct worker *worker)
@@ -173,11 +161,8 @@ void worker_cancel(struct worker *worker)
 static void reap(struct worker *worker)
 {
     struct trial *trial = worker->trial;
-    int status = 0;
-    close(worker->pipe);
+    int status = child_wait(worker->process, worker->channel);
     buffer_free(&worker->unread);
-    while (waitpid(worker->process, &status, 0) < 0 && errno == EINTR)
-        continue;
     if (status || !trial->verdict.name) {
         AUTO_FREE char *how = process_describe(status);
         AUTO_FREE char *reason = string_format("kubetape's own process for this scenario %s", how);
@@ -190,7 +175,7 @@ bool worker_listen(struct worker *worker)
 {
     enum { CHUNK = 16 * 1024 };
     struct buffer *unread = &worker->unread;
-    ssize_t size = read(worker->pipe, buffer_reserve(unread, CHUNK), CHUNK);
+    ssize_t size = read(worker->channel, buffer_reserve(unread, CHUNK), CHUNK);
     buffer_commit(unread, (size_t)MAX(size, 0));
     for (;;) {
         struct text rest = buffer_text(unread), line = text_cut(&rest, '\n');

@@ -1,6 +1,7 @@
 /* A child process that performs one trial, so that trials run side by side and a crash costs one.
  *
- * It writes lines to a pipe: "step N" as each starts, and last the verdict. */
+ * It writes lines to a channel: "step N" as each starts, and last the verdict. It inherits the
+ * pool's `interrupt_defer`, so a signal ends its run and never keeps it from tidying up. */
 #pragma once
 
 #include "scenario/scenario_run.h"
@@ -9,7 +10,7 @@
 struct worker {
     struct trial *trial;
     pid_t process;
-    int pipe;
+    int channel;
     struct buffer unread;
     size_t step;                /* 0 while the subject is starting */
     nanoseconds started, ready; /* the second is 0 until then */
@@ -29,6 +30,7 @@ bool worker_start(struct worker *worker, struct trial *trial, struct scenario_ru
 /* Asks it to stop. Its verdict is then inconclusive, unless a check had failed. */
 void worker_cancel(struct worker *worker);
 
-/* Reads what the pipe has. Returns false once the worker has ended; its trial then has a verdict.
+/* Reads what the channel has. Returns false once the worker has ended; its trial then has a
+ * verdict.
  */
 bool worker_listen(struct worker *worker);
