@@ -26,13 +26,6 @@ add_project_arguments(
 )
 root = include_directories('.')
 
-# Fails the build if a folder includes from one that it may not use.
-layers = custom_target(
-  output: 'layers.checked',
-  depfile: 'layers.d',
-  command: [files('tools/layers'), meson.project_source_root(), '@OUTPUT@', '@DEPFILE@'],
-)
-
 subdir('common')
 subdir('fakeapi')
 subdir('tape')
@@ -84,8 +77,9 @@ endforeach
 install_data('README.md', install_dir: data / 'doc/kubetape')
 install_subdir('docs', install_dir: data / 'doc/kubetape')
 
+programs = [kubetape]
 foreach name : ['scheduler', 'collector']
-  executable(
+  programs += executable(
     'reference-' + name,
     'tools/reference' / name + '.c',
     'tools/reference/mirror.c',
@@ -93,6 +87,15 @@ foreach name : ['scheduler', 'collector']
     dependencies: common,
   )
 endforeach
+
+# Fails the build if a module uses one that it may not.
+custom_target(
+  input: programs,
+  output: 'layers.checked',
+  depfile: 'layers.d',
+  command: [files('tools/layers'), meson.project_source_root(), '@OUTPUT@', '@DEPFILE@'],
+  build_by_default: true,
+)
 
 subdir('tests/unit')
 subdir('tests/fuzz')

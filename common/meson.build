@@ -63,7 +63,6 @@ libraries = [
 library = static_library(
   'common',
   sources,
-  link_depends: layers,
   include_directories: root,
   implicit_include_directories: false,
   dependencies: libraries,

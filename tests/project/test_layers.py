@@ -1,5 +1,6 @@
-"""The build refuses an include that goes against the order of the folders."""
+"""The build refuses an include that goes against the order of the folders, and a circle."""
 
+import json
 import shutil
 import subprocess
 from pathlib import Path
@@ -7,6 +8,24 @@ from pathlib import Path
 import pytest
 
 from harness import BUILD, ROOT
+
+
+def layers(added):
+    """Runs it on a copy of the tree with those files. Gives its complaint, or None."""
+    for folder in {path.parts[len(ROOT.parts)] for path in ROOT.glob("*/meson.build")} | {"tools"}:
+        shutil.copytree(ROOT / folder, folder)
+    objects = []
+    for name, text in added.items():
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text(text)
+        if "#include" not in text:
+            objects.append({"file": f"../{name}", "output": f"{name}.o"})
+            subprocess.run(["cc", "-c", name, "-o", f"{name}.o"], check=True)
+    Path("compile_commands.json").write_text(json.dumps(objects, indent=2))
+    command = [ROOT / "tools/layers", ".", "stamp", "stamp.d"]
+    run = subprocess.run(command, capture_output=True, text=True)
+    assert Path("stamp").exists() == (run.returncode == 0)
+    return run.stderr if run.returncode else None
 
 
 @pytest.mark.parametrize(
@@ -21,16 +40,25 @@ from harness import BUILD, ROOT
     ],
 )
 def test_an_include(source, header, complaint):
-    for folder in {path.parts[len(ROOT.parts)] for path in ROOT.glob("*/meson.build")} | {"tools"}:
-        shutil.copytree(ROOT / folder, folder)
-    Path(source).parent.mkdir(exist_ok=True)
-    Path(source).write_text(f'#include "{header}"\n')
-    command = [ROOT / "tools/layers", ".", "stamp", "stamp.d"]
-    run = subprocess.run(command, capture_output=True, text=True)
-    assert Path("stamp").exists() == (run.returncode == 0) == (complaint is None)
-    assert not complaint or (run.stderr.startswith(f"{source}:1: ") and complaint in run.stderr)
+    said = layers({source: f'#include "{header}"\n'})
+    assert (said is None) == (complaint is None)
+    assert not said or (said.startswith(f"{source}:1: ") and complaint in said)
 
 
-def test_the_program_is_not_built_without_that_check():
-    command = ["ninja", "-C", BUILD, "-t", "commands", "kubetape"]
-    assert "tools/layers" in subprocess.check_output(command, text=True)
+@pytest.mark.parametrize("is_closed", [False, True])
+@pytest.mark.parametrize(
+    "use", ['#include "checks/{}.h"\n', "extern int {0}; int *to_{0} = &{0};\n"]
+)
+def test_a_circle_of_three_modules(use, is_closed):
+    uses = {"first": "second", "second": "third", "third": "first" if is_closed else "fourth"}
+    said = layers(
+        {f"checks/{name}.c": f"int {name} = 1;\n{use.format(uses[name])}" for name in uses}
+    )
+    assert (said is not None) == is_closed
+    assert not said or ("in a circle" in said and all(f"checks/{name}" in said for name in uses))
+
+
+def test_the_build_runs_that_check():
+    assert "tools/layers" in subprocess.check_output(
+        ["ninja", "-C", BUILD, "-t", "commands"], text=True
+    )
