@@ -134,6 +134,7 @@ def test_bad_inputs_are_explained(inputs, complaint):
     job = Job(**{"suites": "scheduler", "command": "true", **inputs}).ends(2)
     assert complaint in job.log
     assert (job.outputs["outcome"], job.outputs["junit"], len(job.commands)) == ("error", "", 1)
+    assert Path("results/junit.xml").read_text() == "of an earlier step"
 
 
 def test_a_cancelled_job_stops_its_subject(tmp_path):
