@@ -13,8 +13,8 @@ enum agent_kind { AGENT_COLLECTOR, AGENT_OTHER, AGENT_UNKNOWN };
 /* These three are members of a `struct check_set`. The last speaks if it never came out whom to
  * blame for a deletion. */
 void *agents_start(struct judge *judge);
-void agents_stop(void *agents);
-char *agents_explain_blindness(const void *agents);
+void agents_stop(void *shared);
+char *agents_explain_blindness(const void *shared);
 
 static inline struct agents *agents_of(const struct judge *judge)
 {

@@ -4,6 +4,8 @@
 #include "checks/ownership.h"
 #include "common/kube/names.h"
 
+#include <assert.h>
+
 /* What has happened to an object, as an owner and as a dependent. */
 struct life {
     nanoseconds born;
@@ -55,6 +57,7 @@ static bool was_known(const struct deletion *deletion, struct text reference, na
                                    json_get_word(reference, "uid"), &was_otherwise);
     if (*since == NEVER || !was_otherwise)
         return *since != NEVER;
+    assert(deletion->known); /* or nothing would have been shown */
     /* Unless it had no owner before, and so was never a candidate. */
     VECTOR_EACH (seen, &deletion->known->history)
         if (seen->object && seen->time < *since &&
