@@ -76,7 +76,9 @@ static bool read_credential(const struct plugin_run *run, struct buffer *credent
     bool is_read =
         yaml_each_document("output", buffer_text(&run->output), keep_first, credential, error);
     struct text json = buffer_text(credential);
-    if (!is_read || !text_is(json_get_word(json, "kind"), "ExecCredential"))
+    struct text kind = json_get_word(json, "kind"); /* client-go lets it be left out */
+    if (!is_read ||
+        !(kind.size ? text_is(kind, "ExecCredential") : json_get(json, "status").size > 0))
         return fail(error, "it did not print an ExecCredential in JSON or YAML");
     struct text version = json_get_word(json, "apiVersion");
     if (!text_is(version, run->exec->api_version))

@@ -123,6 +123,7 @@ def test_a_plugin_may_answer_as_it_may_for_kubectl(fake, tmp_path):
     Path("k").write_text(Path("k").read_text().replace("./plugin", str(tmp_path / "plugin")))
     for spelling in (
         yaml.safe_dump(json.loads(answer)),
+        json.dumps({key: value for key, value in json.loads(answer).items() if key != "kind"}),
         f"\ufeff{answer}",
         answer.replace("/", "\\/").replace("+", "\\u002B"),
     ):
