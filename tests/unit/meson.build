@@ -1,5 +1,6 @@
 cmocka = dependency('cmocka', required: false, disabler: true)
 names = [
+  'audit',
   'checks',
   'convergence',
   'damage',
