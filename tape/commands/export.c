@@ -2,7 +2,7 @@
 #include "common/base/printable.h"
 #include "common/json/yaml.h"
 #include "common/os/terminal.h"
-#include "tape/commands/importer.h"
+#include "tape/commands/import/importer.h"
 #include "tape/commands/selection.h"
 
 #include <ctype.h>

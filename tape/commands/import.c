@@ -2,10 +2,10 @@
  * may be followed by what happened to them. */
 #include "common/json/write.h"
 #include "common/os/terminal.h"
-#include "tape/commands/audit.h"
-#include "tape/commands/audit_exports.h"
-#include "tape/commands/importer.h"
-#include "tape/commands/input.h"
+#include "tape/commands/import/audit.h"
+#include "tape/commands/import/audit_exports.h"
+#include "tape/commands/import/importer.h"
+#include "tape/commands/import/input.h"
 #include "tape/commands/tapes.h"
 
 struct import {

@@ -1,8 +1,8 @@
 /* What an audit log's entries mean, and in which order they took effect. JSON here is written with
  * single quotes. */
-#include "tape/commands/audit_exports.h"
-#include "tape/commands/audit_requests.h"
-#include "tape/commands/importer.h"
+#include "tape/commands/import/audit_exports.h"
+#include "tape/commands/import/audit_requests.h"
+#include "tape/commands/import/importer.h"
 #include "tests/unit/unit.h"
 
 #define POD(metadata, spec)                                                                        \

@@ -1,4 +1,4 @@
-#include "tape/commands/audit_requests.h"
+#include "tape/commands/import/audit_requests.h"
 
 #include "common/kube/pod.h"
 #include "common/kube/selector.h"

@@ -1,4 +1,4 @@
-#include "tape/commands/audit_exports.h"
+#include "tape/commands/import/audit_exports.h"
 
 #include <math.h>
 #include <strings.h>

@@ -1,4 +1,4 @@
-#include "tape/commands/importer.h"
+#include "tape/commands/import/importer.h"
 
 #include "common/json/write.h"
 #include "common/kube/names.h"

@@ -1,4 +1,4 @@
-#include "tape/commands/audit_log.h"
+#include "tape/commands/import/audit_log.h"
 
 #include "common/base/encoding.h"
 #include "common/kube/names.h"

@@ -1,8 +1,8 @@
-#include "tape/commands/audit.h"
+#include "tape/commands/import/audit.h"
 
 #include "common/os/terminal.h"
-#include "tape/commands/audit_losses.h"
-#include "tape/commands/audit_requests.h"
+#include "tape/commands/import/audit_losses.h"
+#include "tape/commands/import/audit_requests.h"
 
 #include <inttypes.h>
 

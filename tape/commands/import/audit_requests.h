@@ -4,7 +4,7 @@
  * the object had, as only the server knows the new ones. */
 #pragma once
 
-#include "tape/commands/audit_log.h"
+#include "tape/commands/import/audit_log.h"
 
 enum certainty {
     CERTAIN,

@@ -1,7 +1,7 @@
 /* Finds audit events in what EKS, GKE and AKS export, and in lines that are not JSON. */
 #pragma once
 
-#include "tape/commands/audit_log.h"
+#include "tape/commands/import/audit_log.h"
 
 /* Whether a value is an audit event, or an export that wraps some. */
 bool audit_is_export(struct text value);

@@ -1,4 +1,4 @@
-#include "tape/commands/audit_losses.h"
+#include "tape/commands/import/audit_losses.h"
 
 #include "common/json/write.h"
 

@@ -1,4 +1,4 @@
-#include "tape/commands/input.h"
+#include "tape/commands/import/input.h"
 
 #include "tape/progress.h"
 

@@ -1,7 +1,7 @@
 /* What an audit log could not tell, by resource. */
 #pragma once
 
-#include "tape/commands/importer.h"
+#include "tape/commands/import/importer.h"
 
 enum loss {
     LOSS_MISSING,  /* a write that is not on the tape */

@@ -2,8 +2,8 @@
  * last showed it, unredacted, and works out what each write did to it. */
 #pragma once
 
-#include "tape/commands/audit_log.h"
-#include "tape/commands/importer.h"
+#include "tape/commands/import/audit_log.h"
+#include "tape/commands/import/importer.h"
 
 /* It borrows the importer, and copies what it keeps of objects. */
 struct audit *audit_new(struct importer *importer);
