@@ -6,6 +6,8 @@
 
 bool reading_blame(const struct reading *reading, const struct yaml *node)
 {
+    if (reading->blamed_line)
+        *reading->blamed_line = node->line;
     return fail_within(reading->error, "%s:%d", reading->path, node->line);
 }
 

@@ -8,6 +8,7 @@ struct reading {
     const char *path;
     struct fakeapi *api; /* whose catalog says which words name resources */
     struct error *error;
+    int *blamed_line; /* unless it is NULL, it gets the line that the error starts with */
 };
 
 /* Puts the node's place in front of the error that is set. Gives false. */

@@ -35,19 +35,32 @@ static bool give_file(const struct reading *reading, const struct yaml *node)
     return load_paths(reading->api, &paths, reading->error) || reading_blame(reading, node);
 }
 
-bool scenario_set_up(const struct scenario *scenario, struct fakeapi *api,
-                     const char *scheduler_name, struct error *error)
+static bool give(const struct reading *reading, const struct yaml *item, const char *scheduler_name)
 {
-    struct reading reading = {scenario->path, api, error};
-    load_bootstrap(api);
+    if (yaml_get(item, "tape"))
+        return give_tape(reading, item);
+    if (yaml_get(item, "file"))
+        return give_file(reading, item);
+    return objects_create(reading, item, scheduler_name, false);
+}
+
+static bool set_up(const struct reading *reading, const struct scenario *scenario,
+                   const char *scheduler_name)
+{
+    load_bootstrap(reading->api);
     if (!scenario->given)
         return true;
     YAML_EACH (item, scenario->given)
-        if (!(yaml_get(item, "tape")   ? give_tape(&reading, item)
-              : yaml_get(item, "file") ? give_file(&reading, item)
-                                       : objects_create(&reading, item, scheduler_name, false)))
+        if (!give(reading, item, scheduler_name))
             return false;
     return true;
+}
+
+bool scenario_set_up(const struct scenario *scenario, struct fakeapi *api,
+                     const char *scheduler_name, struct error *error)
+{
+    struct reading reading = {.path = scenario->path, .api = api, .error = error};
+    return set_up(&reading, scenario, scheduler_name);
 }
 
 static bool read_tags(const struct reading *reading, const struct yaml *tags,
@@ -59,7 +72,10 @@ static bool read_tags(const struct reading *reading, const struct yaml *tags,
         const char *tag = NULL;
         if (!reading_choice(reading, node, "slow,advisory", &tag))
             return false;
-        *(string_equal(tag, "slow") ? &scenario->is_slow : &scenario->is_advisory) = true;
+        if (string_equal(tag, "slow"))
+            scenario->is_slow = true;
+        else
+            scenario->is_advisory = true;
     }
     return true;
 }
@@ -137,15 +153,16 @@ static bool read_steps(const struct reading *reading, const struct yaml *root,
 }
 
 /* The objects are made once on a server of our own, which finds what is wrong with them. */
-static bool rehearse(struct scenario *scenario, const struct yaml *root, struct error *error)
+static bool read_root(struct scenario *scenario, int *blamed_line, struct error *error)
 {
+    const struct yaml *root = scenario->root;
     struct clock clock = {.epoch = time_wall()};
     struct fakeapi *api = fakeapi_new(&clock, (struct fakeapi_options){.history = 1});
-    struct reading reading = {scenario->path, api, error};
+    struct reading reading = {scenario->path, api, error, blamed_line};
     api->own_warnings = &scenario->warnings;
     const struct yaml *needs = yaml_get(root, "needs");
     bool ok = read_settings(&reading, root, scenario) &&
-              scenario_set_up(scenario, api, "default-scheduler", error) &&
+              set_up(&reading, scenario, "default-scheduler") &&
               (!needs || read_needs(&reading, needs, scenario)) &&
               read_steps(&reading, root, scenario);
     fakeapi_free(api);
@@ -153,20 +170,34 @@ static bool rehearse(struct scenario *scenario, const struct yaml *root, struct 
     return ok;
 }
 
-struct scenario *scenario_read(const char *name, const char *path, struct text source,
-                               struct error *error)
+struct scenario *scenario_from_nodes(const char *name, const char *path, struct yaml *root,
+                                     int *blamed_line, struct error *error)
 {
     struct scenario *scenario = NEW(struct scenario);
-    *scenario = (struct scenario){string_copy(name), string_copy(path),
-                                  yaml_parse(path, source, error), .about = ""};
-    const struct yaml *documents = scenario->documents;
-    if (documents && (documents->children.count == 1
-                          ? rehearse(scenario, documents->children.items[0], error)
-                          : fail(error, "%s holds %zu YAML documents, and a scenario is one", path,
-                                 documents->children.count)))
+    *scenario = (struct scenario){
+        .name = string_copy(name), .path = string_copy(path), .root = root, .about = ""};
+    *blamed_line = 0;
+    if (read_root(scenario, blamed_line, error))
         return scenario;
     scenario_free(scenario);
     return NULL;
+}
+
+struct scenario *scenario_read(const char *name, const char *path, struct text source,
+                               struct error *error)
+{
+    SCOPED(yaml_release) struct yaml *documents = yaml_parse(path, source, error);
+    if (!documents)
+        return NULL;
+    if (documents->children.count != 1) {
+        error_set(error, "%s holds %zu YAML documents, and a scenario is one", path,
+                  documents->children.count);
+        return NULL;
+    }
+    struct yaml *root = documents->children.items[0];
+    VECTOR_REMOVE(&documents->children, 0);
+    int blamed_line;
+    return scenario_from_nodes(name, path, root, &blamed_line, error);
 }
 
 void scenario_free(struct scenario *scenario)
@@ -178,7 +209,7 @@ void scenario_free(struct scenario *scenario)
     free(scenario->steps.items);
     string_list_free(&scenario->needs_lists);
     string_list_free(&scenario->warnings);
-    yaml_free(scenario->documents);
+    yaml_free(scenario->root);
     free(scenario->name);
     free(scenario->path);
     free(scenario);

@@ -6,7 +6,7 @@
 struct scenario {
     char *name; /* "scheduler/node-recreated" */
     char *path;
-    struct yaml *documents; /* which the rest points into */
+    struct yaml *root; /* which the rest points into */
 
     const char *about, *source;
     const struct role *role;
@@ -28,6 +28,12 @@ struct scenario {
  * what it needs of its arguments. */
 struct scenario *scenario_read(const char *name, const char *path, struct text source,
                                struct error *error);
+
+/* The same from the nodes of one document, which it takes. `*blamed_line` becomes the line of the
+ * node that is at fault, or 0. */
+struct scenario *scenario_from_nodes(const char *name, const char *path, struct yaml *root,
+                                     int *blamed_line, struct error *error);
+
 void scenario_free(struct scenario *scenario);
 
 /* Fills a new server's store with what is given. */

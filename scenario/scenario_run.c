@@ -166,12 +166,13 @@ static bool set_up(struct scenario_run *self)
     const struct scenario *scenario = self->scenario;
     struct fakeapi *api = self->run.harness.api;
     run_add_checks(&self->run);
-    self->steps = (struct step_context){.reading = {scenario->path, api, &self->error},
-                                        .run = &self->run,
-                                        .patience = self->options.patience,
-                                        .healing = {.run = &self->run, .error = &self->error},
-                                        .is_lenient = scenario->is_lenient,
-                                        .is_first_turn = true};
+    self->steps = (struct step_context){
+        .reading = {.path = scenario->path, .api = api, .error = &self->error},
+        .run = &self->run,
+        .patience = self->options.patience,
+        .healing = {.run = &self->run, .error = &self->error},
+        .is_lenient = scenario->is_lenient,
+        .is_first_turn = true};
     fakeapi_observe(api, &observer, self);
     self->orders = self->options.notes_orders ? orders_new(api) : NULL;
     VECTOR_EACH (step, &scenario->steps)
