@@ -1,7 +1,9 @@
 #include "explore/builder.h"
 
 #include "common/base/random.h"
+#include "common/json/write.h"
 
+#include <assert.h>
 #include <stdio.h>
 
 /* A client backs off further after each, and soon does little else. */
@@ -28,9 +30,18 @@ struct short_string builder_one_of(struct builder *builder, const char *words)
 {
     struct text chosen = NO_TEXT;
     size_t count = 0;
-    TEXT_EACH (word, text_of(words), ',')
-        chosen = builder_below(builder, ++count) ? chosen : word;
+    TEXT_EACH (word, text_of(words), ',') {
+        count++;
+        if (builder_below(builder, count) == 0)
+            chosen = word;
+    }
     return short_string_of(chosen);
+}
+
+bool builder_prefers(struct builder *builder, size_t weight, size_t *total)
+{
+    *total += weight;
+    return builder_below(builder, *total) < weight;
 }
 
 bool builder_allows(const struct builder *builder, const char *kind)
@@ -51,7 +62,8 @@ static struct short_string pick_kind(struct builder *builder, const char *kinds)
             buffer_printf(&usable, "%.*s,", TEXT_ARG(kind));
     }
     struct short_string kind = builder_one_of(builder, buffer_string(&usable));
-    builder->relists += *kind.text && text_in_list(text_of(kind.text), "gap,disconnect");
+    if (*kind.text && text_in_list(text_of(kind.text), "gap,disconnect"))
+        builder->relists++;
     return kind;
 }
 
@@ -69,12 +81,13 @@ bool builder_act(struct builder *builder, const struct action *actions)
     for (int tried = 0; tried < TRIES; tried++) {
         const struct action *chosen = actions;
         size_t total = 0;
-        for (const struct action *action = actions; action->weight; action++) {
-            size_t weight = weight_of(builder, action);
-            chosen = builder_below(builder, total += weight) < weight ? action : chosen;
-        }
+        for (const struct action *action = actions; action->weight; action++)
+            if (builder_prefers(builder, weight_of(builder, action), &total))
+                chosen = action;
+        size_t lines = builder->plan->lines.count;
         if (chosen->make(builder))
             return true;
+        assert(builder->plan->lines.count == lines);
     }
     return false;
 }
@@ -92,7 +105,8 @@ void builder_add(struct builder *builder, const char *resource, const char *key,
     /* What is created before the subject starts is simply given. */
     struct text line = builder->section == SECTION_GIVEN ? json_get(buffer_text(&json), "create")
                                                          : buffer_text(&json);
-    plan_insert(builder->plan, builder->position++, &like, line);
+    plan_insert(builder->plan, builder->position, &like, line);
+    builder->position++;
 }
 
 void builder_fault(struct builder *builder, const char *format, ...)
@@ -110,7 +124,9 @@ void builder_fault(struct builder *builder, const char *format, ...)
 
 struct window *builder_open(struct builder *builder, const char *kind, const char *streams)
 {
-    struct window *window = &builder->windows[builder->open_windows++];
+    assert(builder->open_windows < MOST_WINDOWS);
+    struct window *window = &builder->windows[builder->open_windows];
+    builder->open_windows++;
     *window = (struct window){short_string_of(text_of(kind)),
                               .streams = short_string_of(text_of(streams))};
     return window;
@@ -118,9 +134,11 @@ struct window *builder_open(struct builder *builder, const char *kind, const cha
 
 void builder_close(struct builder *builder)
 {
+    assert(builder->open_windows > 0);
     size_t index = builder_below(builder, builder->open_windows);
     struct window window = builder->windows[index];
-    builder->windows[index] = builder->windows[--builder->open_windows];
+    builder->open_windows--;
+    builder->windows[index] = builder->windows[builder->open_windows];
     if (*window.before_end.text)
         builder_add(builder, NULL, NULL, "{'wait':%s}", window.before_end.text);
     builder_add(builder, NULL, NULL, "{'end':%s}", window.kind.text);
@@ -215,11 +233,11 @@ static void take_actions(struct builder *builder, const struct workload *workloa
     }
 }
 
-static void play_segment(struct builder *builder, const struct workload *workload)
+static void add_segment(struct builder *builder, const struct workload *workload)
 {
-    size_t windows = builder_chance(builder, 20)   ? 0
-                     : builder_chance(builder, 65) ? 1
-                                                   : MOST_WINDOWS;
+    size_t windows = 0;
+    if (!builder_chance(builder, 20))
+        windows = builder_chance(builder, 65) ? 1 : MOST_WINDOWS;
     workload->clear_focus(builder);
     for (size_t i = 0; i < windows; i++)
         if (builder_act(builder, workload->windows) && i + 1 < windows)
@@ -239,6 +257,8 @@ static void play_segment(struct builder *builder, const struct workload *workloa
 void builder_compose(struct builder *builder, const struct workload *workload,
                      const struct plan_seed *seed)
 {
+    assert(!builder->plan->lines.count);
+    assert(seed->count <= MOST_SEGMENTS);
     AUTO_FREE void *model = memory_allocate(workload->model_size);
     builder->model = model;
     builder->random = seed->start;
@@ -248,7 +268,20 @@ void builder_compose(struct builder *builder, const struct workload *workload,
     for (size_t i = 0; i < seed->count; i++) {
         builder->segment++;
         builder->random = seed->segments[i];
-        play_segment(builder, workload);
+        add_segment(builder, workload);
     }
     builder->model = NULL;
+}
+
+void builder_add_faults(struct builder *builder, const struct workload *workload,
+                        const struct plan_seed *seed)
+{
+    assert(seed->count <= MOST_SEGMENTS);
+    for (size_t i = 0; i < seed->count; i++) {
+        builder->segment++;
+        builder->random = seed->segments[i];
+        builder->section = SECTION_STEPS;
+        builder_act(builder, workload->fault_targets);
+        assert(!builder->open_windows);
+    }
 }

@@ -1,8 +1,7 @@
-/* Workloads for a garbage collector: chains of owners across kinds and scopes.
- *
- * An object is owned only by older ones, so there are no cycles. The model takes it that the
- * subject collects at once. Where it has not, a step may be impossible, and is passed over. */
-#include "explore/builder.h"
+#include "explore/collector_workload.h"
+
+#include "common/json/write.h"
+#include "explore/fault_targets.h"
 
 #include <stdio.h>
 
@@ -31,7 +30,8 @@ struct model_object {
 struct model {
     struct model_object objects[OBJECTS];
     int births;
-    int focus, doomed; /* the second is the owner whose deletion is to provoke a request */
+    int focus;  /* or NONE */
+    int doomed; /* the owner whose deletion is to provoke a request */
 };
 
 static void clear_focus(struct builder *builder)
@@ -67,7 +67,8 @@ static int pick_object(struct builder *builder, int birth)
             continue;
         size_t weight = 1U + 2U * has_dependents(model, index) +
                         3U * is_in_window(builder, object->kind) + 8U * (index == model->focus);
-        chosen = builder_below(builder, total += weight) < weight ? index : chosen;
+        if (builder_prefers(builder, weight, &total))
+            chosen = index;
     }
     return chosen;
 }
@@ -126,8 +127,10 @@ static void create(struct builder *builder, int index, const struct kind *kind, 
 {
     struct model *model = builder->model;
     struct model_object *object = &model->objects[index];
-    *object = (struct model_object){true, owners && builder_chance(builder, 10), kind,
-                                    model->births++, owners};
+    bool is_held = owners && builder_chance(builder, 10);
+    *object = (struct model_object){
+        .exists = true, .is_held = is_held, .kind = kind, .birth = model->births, .owners = owners};
+    model->births++;
     AUTO_BUFFER fields = {0};
     if (owners || has_missing)
         write_owners(builder, object, has_missing, &fields);
@@ -164,7 +167,8 @@ static bool add_dependent(struct builder *builder)
         bit_of(owner) | (builder_chance(builder, 20) ? bit_of(pick_living(builder)) : 0);
     create(builder, index, kind, owners,
            builder->section == SECTION_STEPS && builder_chance(builder, 35));
-    model->focus = model->focus == NONE ? owner : model->focus;
+    if (model->focus == NONE)
+        model->focus = owner;
     return true;
 }
 
@@ -355,5 +359,24 @@ static void set_up(struct builder *builder)
     add_standing_faults(builder);
 }
 
-const struct workload collector_workload = {sizeof(struct model), set_up, clear_focus, windows,
-                                            actions};
+static tree *relevant_fields(struct text object)
+{
+    static const char *const paths[] = {"metadata.ownerReferences", "metadata.finalizers",
+                                        "metadata.deletionTimestamp",
+                                        "metadata.deletionGracePeriodSeconds"};
+    AUTO_TREE *whole = tree_parse(object);
+    tree *fields = tree_format("{'metadata':{}}");
+    ARRAY_EACH (path, paths)
+        tree_adopt(fields, *path, whole);
+    return fields;
+}
+
+const struct workload collector_workload = {
+    .model_size = sizeof(struct model),
+    .set_up = set_up,
+    .clear_focus = clear_focus,
+    .windows = windows,
+    .actions = actions,
+    .fault_targets = collector_fault_targets,
+    .relevant_fields = relevant_fields,
+};

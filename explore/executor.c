@@ -1,7 +1,10 @@
 #include "explore/executor.h"
 
-#include "checks/verdict/verdict.h"
 #include "common/base/random.h"
+#include "explore/plan_scenario.h"
+
+#include <assert.h>
+#include <inttypes.h>
 
 /* While experiments wait, the search gets one start in so many, and half of the jobs. */
 enum { SEARCH_SHARE = 4 };
@@ -17,37 +20,13 @@ struct turn {
     struct executor *executor;
     const struct series *series; /* NULL if there are no experiments */
     experiment_list *experiments;
+    const char *output; /* where their failures leave files, or NULL */
 };
 
-void experiment_list_free(experiment_list *experiments)
+static bool has_stopped(const void *context)
 {
-    VECTOR_EACH (experiment, experiments) {
-        plan_free(&experiment->plan);
-        verdict_free(&experiment->verdict);
-    }
-    free(experiments->items);
-    *experiments = (experiment_list){0};
-}
-
-static bool is_decided(const struct experiment *experiment)
-{
-    int spared = experiment->ended - experiment->failed;
-    return experiment->needed ? experiment->failed >= experiment->needed ||
-                                    spared > experiment->tries - experiment->needed
-                              : experiment->ended == experiment->tries;
-}
-
-static void record(struct experiment *experiment, const struct series *series,
-                   const struct worker *worker)
-{
-    const struct verdict *verdict = &worker->trial->verdict;
-    experiment->ended++;
-    if (!string_equal(signature_symptom(verdict).text, series->symptom))
-        return;
-    if (!experiment->failed++)
-        experiment->verdict = verdict_copy(verdict);
-    experiment->longest = MAX(experiment->longest, verdict->duration);
-    experiment->last_step = MAX(experiment->last_step, worker->step);
+    const struct executor *executor = context;
+    return executor->is_closed || executor->pool.is_interrupted;
 }
 
 static void on_end(void *context, const struct worker *worker)
@@ -56,8 +35,10 @@ static void on_end(void *context, const struct worker *worker)
     struct executor *executor = turn->executor;
     struct job *job = (struct job *)worker->trial;
     if (job->experiment) {
-        record(job->experiment, turn->series, worker);
+        experiment_record(job->experiment, turn->series->symptom, &job->trial.verdict,
+                          worker->step);
     } else {
+        assert(executor->searching > 0);
         executor->searching--;
         executor->search.on_end(executor->search.context, job->token,
                                 worker->is_cancelled ? NULL : &job->trial.verdict);
@@ -73,15 +54,16 @@ static void start(struct turn *turn, struct job *job, const struct plan *plan, c
     struct scenario_run_options options = executor->options;
     /* A scenario that is run later gets a seed of its own, so no rate may rest on one. */
     options.run.harness.api.seed =
-        random_mix(options.run.harness.api.seed, executor->starts++) % 1000000000;
+        random_mix(options.run.harness.api.seed, executor->starts) % 1000000000;
+    executor->starts++;
     const struct series *series = job->experiment ? turn->series : NULL;
     options.notes_orders = !series;
     if (series)
         options.run.judge.deadline = series->deadline;
     struct error error;
-    job->trial.scenario = plan_read(plan, name, &error);
+    job->trial.scenario = plan_to_scenario(plan, name, &error);
     if (job->trial.scenario &&
-        pool_start(&executor->pool, &job->trial, options, series ? series->output : NULL, &error))
+        pool_start(&executor->pool, &job->trial, options, series ? turn->output : NULL, &error))
         return;
     job->trial.verdict = verdict_without_run(name, VERDICT_INCONCLUSIVE, error.message);
     on_end(turn, &(struct worker){.trial = &job->trial});
@@ -103,22 +85,26 @@ static bool start_search(struct turn *turn)
     return true;
 }
 
-/* Each gets its first try before any gets its second, which may then be needless. */
 static bool start_experiment(struct turn *turn)
 {
-    struct experiment *chosen = NULL;
-    if (turn->series)
-        VECTOR_EACH (experiment, turn->experiments)
-            if (experiment->started < experiment->tries && !is_decided(experiment) &&
-                (!chosen || experiment->started < chosen->started))
-                chosen = experiment;
+    struct experiment *chosen = turn->series ? experiment_list_start_next(turn->experiments) : NULL;
     if (!chosen)
         return false;
     struct job *job = NEW(struct job);
     job->experiment = chosen;
-    job->trial.round = ++chosen->started;
+    job->trial.round = chosen->started;
     start(turn, job, &chosen->plan, turn->series->name);
     return true;
+}
+
+static bool start_any(struct turn *turn)
+{
+    bool is_turn_of_search = turn->executor->starts % SEARCH_SHARE == 0;
+    if (is_turn_of_search && start_search(turn))
+        return true;
+    if (start_experiment(turn))
+        return true;
+    return start_search(turn);
 }
 
 static void cancel_needless(const struct turn *turn)
@@ -126,7 +112,7 @@ static void cancel_needless(const struct turn *turn)
     VECTOR_EACH (worker, &turn->executor->pool.workers) {
         const struct experiment *experiment = ((struct job *)worker->trial)->experiment;
         if (experiment &&
-            (is_decided(experiment) ||
+            (experiment_is_decided(experiment) ||
              (worker->ready && time_monotonic() - worker->ready > turn->series->limit)))
             worker_cancel(worker);
     }
@@ -137,10 +123,9 @@ static void take_turn(struct turn *turn)
     struct executor *executor = turn->executor;
     /* The count is bounded for the sake of runs that cannot start, and so never fill the pool. */
     for (size_t i = 0; i < executor->pool.jobs; i++) {
-        if (executor_has_stopped(executor) || !pool_has_room(&executor->pool))
+        if (has_stopped(executor) || !pool_has_room(&executor->pool))
             break;
-        if (!(executor->starts % SEARCH_SHARE == 0 && start_search(turn)) &&
-            !start_experiment(turn) && !start_search(turn))
+        if (!start_any(turn))
             break;
     }
     executor->search.on_turn(executor->search.context);
@@ -150,6 +135,7 @@ static void take_turn(struct turn *turn)
 
 void executor_turn(struct executor *executor)
 {
+    assert(!executor->is_in_series);
     take_turn(&(struct turn){.executor = executor});
 }
 
@@ -164,18 +150,29 @@ static bool is_busy(const struct turn *turn)
 {
     VECTOR_EACH (experiment, turn->experiments)
         if (experiment->started > experiment->ended ||
-            (!is_decided(experiment) && !executor_has_stopped(turn->executor)))
+            (!experiment_is_decided(experiment) && !has_stopped(turn->executor)))
             return true;
     return false;
 }
 
-void executor_run(struct executor *executor, const struct series *series,
-                  experiment_list *experiments)
+static void run_series(void *context, const struct series *series, experiment_list *experiments)
 {
-    struct turn turn = {executor, series, experiments};
+    struct executor *executor = context;
+    assert(!executor->is_in_series);
     executor->search.before_series(executor->search.context);
+    AUTO_FREE char *output = NULL;
+    if (series->keeps_files)
+        output = string_format("%s/%" PRIu64, executor->scratch, executor->starts);
+    struct turn turn = {executor, series, experiments, output};
+    executor->is_in_series = true;
     while (is_busy(&turn)) {
         take_turn(&turn);
         cancel_needless(&turn);
     }
+    executor->is_in_series = false;
+}
+
+struct experiment_runner executor_runner(struct executor *executor)
+{
+    return (struct experiment_runner){run_series, has_stopped, executor};
 }

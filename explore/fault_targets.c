@@ -1,24 +1,18 @@
-/* Aims faults at the moments of a recording that matter. */
+#include "explore/fault_targets.h"
+
+#include "common/json/scan.h"
 #include "common/kube/names.h"
-#include "explore/recording.h"
 
 typedef bool line_test(const struct line *line);
 
-static struct text manifest_of(const struct line *line)
-{
-    struct text json = text_of(line->json);
-    return line->section == SECTION_GIVEN ? json : json_get(json, "create");
-}
-
 static struct text node_of(const struct line *line)
 {
-    return json_get_word(manifest_of(line), "spec.nodeName");
+    return json_get_word(line_new_object(line), "spec.nodeName");
 }
 
 static bool is_about(const struct line *line, const char *resource)
 {
-    struct text about = text_of(line->about);
-    return text_is(text_cut(&about, ' '), resource);
+    return text_is(line_resource(line), resource);
 }
 
 static bool is_event(const struct line *line)
@@ -33,7 +27,7 @@ static bool is_deletion(const struct line *line)
 
 static bool brings_node(const struct line *line)
 {
-    return is_about(line, "nodes") && manifest_of(line).size;
+    return is_about(line, "nodes") && line_new_object(line).size;
 }
 
 static bool brings_bound_pod(const struct line *line)
@@ -43,7 +37,7 @@ static bool brings_bound_pod(const struct line *line)
 
 static bool brings_pending_pod(const struct line *line)
 {
-    return is_event(line) && is_about(line, "pods") && manifest_of(line).size &&
+    return is_event(line) && is_about(line, "pods") && line_new_object(line).size &&
            !node_of(line).size;
 }
 
@@ -53,7 +47,7 @@ static size_t pick_line(struct builder *builder, line_test *test)
     const struct plan *plan = builder->plan;
     size_t chosen = plan->lines.count, count = 0;
     for (size_t i = 0; i < plan->lines.count; i++)
-        if (test(plan->lines.items[i]) && !builder_below(builder, ++count))
+        if (test(plan->lines.items[i]) && builder_prefers(builder, 1, &count))
             chosen = i;
     return chosen;
 }
@@ -66,7 +60,8 @@ static const struct line *line_at(const struct builder *builder, size_t index)
 /* Moves to just before such a line, and gives it; or NULL. */
 static const struct line *go_to(struct builder *builder, line_test *test)
 {
-    return line_at(builder, builder->position = pick_line(builder, test));
+    builder->position = pick_line(builder, test);
+    return line_at(builder, builder->position);
 }
 
 /* Moves to some time after a line, and after the start. */
@@ -92,7 +87,7 @@ static void close_later(struct builder *builder)
 /* "namespace=default name=p". The caller frees it. */
 static char *match_pod(const struct line *line)
 {
-    struct text key = text_of(strchr(line->about, ' ') + 1);
+    struct text key = line_key(line);
     return string_format("namespace=%.*s name=%.*s", TEXT_ARG(name_group(key)),
                          TEXT_ARG(name_version(key)));
 }
@@ -100,9 +95,10 @@ static char *match_pod(const struct line *line)
 static bool disturb_stream(struct builder *builder)
 {
     const struct line *line = go_to(builder, is_event);
-    struct text about = text_of(line ? line->about : NULL);
-    AUTO_FREE char *resource = text_copy(text_cut(&about, ' '));
-    if (!line || !builder_disturb_stream(builder, resource))
+    if (!line)
+        return false;
+    AUTO_FREE char *resource = text_copy(line_resource(line));
+    if (!builder_disturb_stream(builder, resource))
         return false;
     close_later(builder);
     return true;
@@ -139,7 +135,7 @@ static bool recreate_node(struct builder *builder)
     const struct line *line = line_at(builder, index);
     if (!line || !builder_allows(builder, "recreate-node"))
         return false;
-    struct text node = brings_node(line) ? text_of(strchr(line->about, ' ') + 1) : node_of(line);
+    struct text node = brings_node(line) ? line_key(line) : node_of(line);
     go_past(builder, index);
     builder_fault(builder, "recreate-node name=%.*s", TEXT_ARG(node));
     return true;
@@ -153,8 +149,7 @@ static bool recreate_pod(struct builder *builder)
     if (!line || !other || !builder_allows(builder, "recreate-pod"))
         return false;
     AUTO_FREE char *pod = match_pod(line);
-    struct text node =
-        builder_chance(builder, 35) ? node_of(line) : text_of(strchr(other->about, ' ') + 1);
+    struct text node = builder_chance(builder, 35) ? node_of(line) : line_key(other);
     go_past(builder, index);
     bool is_hidden = builder_disturb_stream(builder, "pods");
     builder_fault(builder, "recreate-pod %s node=%.*s", pod, TEXT_ARG(node));
@@ -185,26 +180,15 @@ static bool misanswer_scope(struct builder *builder)
     return true;
 }
 
-static const struct action for_scheduler[] = {
+const struct action scheduler_fault_targets[] = {
     {4, NULL, disturb_stream}, {3, NULL, disturb_bind}, {3, NULL, recreate_node},
     {3, NULL, recreate_pod},   {1, NULL, interrupt},    {0},
 };
 
-static const struct action for_collector[] = {
+const struct action collector_fault_targets[] = {
     {5, NULL, disturb_stream},
     {4, NULL, disturb_collection},
     {1, NULL, misanswer_scope},
     {1, NULL, interrupt},
     {0},
 };
-
-void recording_disturb(struct builder *builder, const struct plan_seed *seed)
-{
-    for (size_t i = 0; i < seed->count; i++) {
-        builder->segment++;
-        builder->random = seed->segments[i];
-        builder->section = SECTION_STEPS;
-        builder_act(builder,
-                    builder->plan->role == &scheduler_role ? for_scheduler : for_collector);
-    }
-}

@@ -1,11 +1,8 @@
-/* What an exploration comes to, or several together. Its JSON is in docs/reference/explore.md. */
+/* What an exploration comes to, or several together: its counts, and each failure once. */
 #pragma once
 
 #include "common/base/outcome.h"
-#include "common/os/outfile.h"
 #include "explore/signature.h"
-
-#define FINDINGS_FILE "explore.json"
 
 enum finding_status {
     FINDING_CONFIRMED,
@@ -16,10 +13,11 @@ enum finding_status {
 struct finding {
     struct signature signature;
     enum finding_status status;
-    int64_t occurrences;   /* runs of the search that showed it */
-    int64_t run;           /* the first of them */
-    double found, written; /* after so many seconds */
-    int64_t steps, failed, tries;
+    int64_t occurrences;    /* runs of the search that showed it */
+    int64_t run;            /* the first of them */
+    double found, written;  /* after so many seconds */
+    int64_t steps;          /* of its scenario */
+    int64_t failed, tries;  /* how that did when it was measured */
     int retries;            /* further runs that were shrunk in the hope of a better rate */
     int remainders;         /* runs that it explains, and that were searched for another failure */
     bool has_full_name;     /* another finding has its name */
@@ -27,7 +25,10 @@ struct finding {
 };
 
 struct findings {
-    const char *folder;                   /* borrowed */
+    const char *folder; /* of their files; borrowed */
+    /* Unless it is NULL, it hears of each finding that another is about to replace. */
+    void (*on_replace)(const struct findings *findings, const struct finding *old);
+
     int64_t passed, failed, inconclusive; /* runs of the search */
     int64_t orders;
     double seconds;
@@ -43,32 +44,24 @@ void findings_free(struct findings *findings);
 struct finding *findings_match(const struct findings *findings, const struct signature *signature);
 
 /* Takes its verdict. It is counted with one that explains it; or it replaces those that it
- * explains, and their files. Gives where it is kept, or NULL if it was only counted. */
+ * explains. Gives where it is kept, or NULL if it was only counted. */
 struct finding *findings_add(struct findings *findings, struct finding *finding);
 
-/* Where one of its files belongs. The caller frees it. */
-char *finding_path(const struct findings *findings, const struct finding *finding,
-                   const char *extension);
+/* Of those with that status, how many a run has shown. */
+int64_t findings_count(const struct findings *findings, enum finding_status status);
 
-/* Copies the files that its verdict names into the folder, and names them there. With `from`, they
- * are looked for in that folder, which an exploration has left. */
-bool finding_gather(const struct findings *findings, struct finding *finding, const char *from,
-                    struct error *error);
+/* Of the search. */
+int64_t findings_runs(const struct findings *findings);
 
-/* A failure that did not come again is no pass, nor is a search of which much proved nothing. */
+/* Why a search that has confirmed nothing is no pass, or NULL. A failure that did not come again is
+ * none, nor is a search of which much proved nothing. */
+const char *findings_why_inconclusive(const struct findings *findings);
+
 enum outcome findings_outcome(const struct findings *findings);
 
-/* `head` is further members, each with a comma after it. */
-void findings_write_json(const struct findings *findings, struct text head, struct buffer *out);
-void findings_print(const struct findings *findings);
+/* Its signature's name, or the full one if it needs that. The caller frees it. */
+char *finding_name(const struct finding *finding);
 
-/* Adds the runs and findings of what `findings_write_json` wrote into the folder `from`. */
-bool findings_absorb(struct findings *findings, struct text json, const char *from,
-                     struct error *error);
-
-/* Each scenario that explore writes says this of itself. */
-#define FINDING_ORIGIN "Found by kubetape explore"
-extern const struct outfile_kind found_scenario_file, findings_file;
-
-/* Makes the folder, and fails if a file of another kind has the place of one that may go there. */
-bool findings_prepare_folder(const char *folder, struct error *error);
+/* The same, but just the symptom of one that is unconfirmed: the causes of a plan that was not
+ * shrunk mean nothing. The caller frees it. */
+char *finding_title(const struct finding *finding);

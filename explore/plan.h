@@ -4,10 +4,12 @@
  * is left out of a plan, a correct subject passes the rest. */
 #pragma once
 
-#include "replay/roles/roles.h"
-#include "scenario/scenario.h"
+#include "common/base/text.h"
 
-enum section { SECTION_SETTINGS, SECTION_GIVEN, SECTION_FAULTS, SECTION_STEPS };
+struct role;
+
+/* In the order of the file. */
+enum section { SECTION_SETTINGS, SECTION_GIVEN, SECTION_FAULTS, SECTION_STEPS, SECTIONS };
 
 /* It never changes, and plans share it. */
 struct line {
@@ -39,22 +41,27 @@ void plan_insert(struct plan *plan, size_t index, const struct line *like, struc
 /* Appends a line of another plan, and holds a reference to it. */
 void plan_share(struct plan *plan, struct line *line);
 
+void plan_remove(struct plan *plan, size_t index);
+
 /* With `heal`. */
 size_t plan_steps(const struct plan *plan);
 
-/* "create", "fault" and so on for a step; nothing for any other line. This and the next borrow from
- * the line. */
+/* The texts below are borrowed from the line, and are empty where it has no such thing. */
+
+/* Of a step: "create", "fault" and so on. */
 struct text line_verb(const struct line *line);
 
-/* The words of the fault that it starts, or nothing. */
+/* The words of the fault that it starts. */
 struct text line_fault(const struct line *line);
 
-/* The scenario, from `role` on. */
-void plan_write(const struct plan *plan, struct buffer *yaml);
+/* The object that it gives or creates, as a scenario spells one. */
+struct text line_new_object(const struct line *line);
 
-/* The caller frees it. Gives NULL if it is no valid scenario. */
-struct scenario *plan_read(const struct plan *plan, const char *name, struct error *error);
+/* The plural of the object that it concerns. */
+struct text line_resource(const struct line *line);
 
-/* Leaves out the lines that make no sense without others that are gone, such as the end of a fault
- * that never starts. Fails if there are many. */
-bool plan_repair(struct plan *plan);
+/* The store's key of that object. */
+struct text line_key(const struct line *line);
+
+/* Whether it is a step that changes nothing. */
+bool line_only_waits(const struct line *line);

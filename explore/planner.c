@@ -1,10 +1,12 @@
 #include "explore/planner.h"
 
 #include "common/base/random.h"
-#include "explore/recording.h"
+#include "explore/workloads.h"
 #include "fakeapi/faults/fault.h"
 
-enum { CANDIDATES = 6, RUNS_WITHOUT_FEEDBACK = 24, MOST_CORPUS = 64, REACH = 3 };
+#include <assert.h>
+
+enum { CANDIDATES = 6, RUNS_WITHOUT_FEEDBACK = 24, LARGEST_CORPUS = 64, REACH = 3 };
 
 void planner_free(struct planner *planner)
 {
@@ -27,7 +29,9 @@ bool planner_choose_kinds(const char *wanted, struct buffer *out, struct error *
     TEXT_EACH (word, text_of(wanted), ',')
         if (!text_in_list(word, known.data))
             return fail_unknown(error, "kind of fault", word, known.data);
-    return *wanted || fail(error, "name kinds of fault, or \"none\"");
+    if (!*wanted)
+        return fail(error, "name kinds of fault, or \"none\"");
+    return true;
 }
 
 static struct plan_seed fresh_seed(uint64_t *random)
@@ -57,19 +61,20 @@ static struct plan build_plan(const struct planner *planner, const struct plan_s
     struct plan plan =
         planner->recording ? plan_copy(planner->recording) : (struct plan){.role = planner->role};
     struct builder builder = {.plan = &plan, .kinds = planner->kinds};
+    const struct workload *workload = workloads_find(planner->role);
+    assert(workload);
     if (planner->recording)
-        recording_disturb(&builder, seed);
+        builder_add_faults(&builder, workload, seed);
     else
-        builder_compose(&builder, plan.role == &gc_role ? &collector_workload : &scheduler_workload,
-                        seed);
+        builder_compose(&builder, workload, seed);
     return plan;
 }
 
 /* What a line does, and to what sort of thing, but not to which. */
 static uint64_t shape_of(const struct line *line)
 {
-    struct text about = text_of(line->about), verb = line_verb(line);
-    uint64_t shape = random_mix_text(random_mix_text(line->section, verb), text_cut(&about, ' '));
+    struct text verb = line_verb(line);
+    uint64_t shape = random_mix_text(random_mix_text(line->section, verb), line_resource(line));
     TEXT_EACH (word, line_fault(line), ' ') {
         bool is_telling = text_starts(word, "resource=") || text_starts(word, "verb=");
         shape = random_mix_text(shape, is_telling ? word : text_cut(&word, '='));
@@ -108,11 +113,13 @@ static bool invites_known_failure(const struct planner *planner, const struct pl
 
 struct plan planner_next(struct planner *planner, uint64_t number, struct plan_seed *seed)
 {
+    assert(number >= 1);
     *seed = (struct plan_seed){0};
     if (planner->recording && number == 1)
         return plan_copy(planner->recording);
     uint64_t random = random_mix(planner->seed, number);
-    bool heeds_feedback = planner->planned++ >= RUNS_WITHOUT_FEEDBACK;
+    bool heeds_feedback = planner->planned >= RUNS_WITHOUT_FEEDBACK;
+    planner->planned++;
     bool mutates = heeds_feedback && planner->corpus.count && random_next(&random) % 3 == 0;
     /* Not always: one cause may have several effects. */
     bool avoids = heeds_feedback && random_next(&random) % 2 == 0;
@@ -142,7 +149,7 @@ void planner_learn(struct planner *planner, const struct plan_seed *seed,
     /* The children of a failure would mostly fail in the same way. */
     if (planner->orders.count == before || !seed->count || verdict->outcome != VERDICT_PASS)
         return;
-    if (planner->corpus.count == MOST_CORPUS)
+    if (planner->corpus.count == LARGEST_CORPUS)
         VECTOR_REMOVE(&planner->corpus, 0);
     VECTOR_PUSH(&planner->corpus, *seed);
 }

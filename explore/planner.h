@@ -1,23 +1,24 @@
 /* Decides what to run next.
  *
  * Of several plans that the seed gives, it takes the one with the most pairs of steps that no plan
- * has had yet. After the first runs it also mutates from those that showed the subject new orders
- * of events, and turns away from what is known to fail. Only the first runs follow from the seed
+ * has had yet. After the first runs it also mutates those that showed the subject new orders of
+ * events, and turns away from what is known to fail. Only the first runs follow from the seed
  * alone. */
 #pragma once
 
+#include "common/base/map.h"
 #include "explore/builder.h"
 #include "explore/signature.h"
 
 struct planner {
-    const struct role *role;
-    const char *kinds; /* of faults, comma-separated */
+    const struct role *role; /* it must have a workload */
+    const char *kinds;       /* of faults, comma-separated */
     uint64_t seed;
     const struct plan *recording; /* borrowed; or NULL to make workloads up */
 
     size_t planned;
     struct map pairs, orders;
-    VECTOR(struct plan_seed) corpus;
+    VECTOR(struct plan_seed) corpus; /* of runs that passed, and showed new orders */
     VECTOR(unsigned) known_causes;
 };
 
@@ -34,4 +35,6 @@ struct plan planner_next(struct planner *planner, uint64_t number, struct plan_s
 /* Hears how a plan did. */
 void planner_learn(struct planner *planner, const struct plan_seed *seed,
                    const struct verdict *verdict);
+
+/* Makes plans that have the causes of that failure rarer. */
 void planner_avoid(struct planner *planner, const struct signature *signature);

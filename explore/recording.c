@@ -2,8 +2,13 @@
 
 #include "checks/canary.h"
 #include "common/json/tree.h"
+#include "explore/workloads.h"
 #include "fakeapi/load.h"
+#include "replay/engine/role.h"
 #include "replay/harness/activity.h"
+#include "scenario/steps.h"
+
+#include <assert.h>
 
 /* What other objects may need to exist first. */
 #define FOUNDATIONS "namespaces," DEFINITIONS ",priorityclasses.scheduling.k8s.io"
@@ -17,11 +22,13 @@ struct timed_step {
 
 struct reader {
     struct builder builder;
+    const struct workload *workload;
     const struct judge_options *judge;
     struct fakeapi *played;
     struct fakeapi *validator; /* where each object is created once, to see that it can be */
     VECTOR(struct timed_step) timed_steps;
-    nanoseconds last, quiet; /* the time of the last step; and the pause that earns a sync */
+    nanoseconds last;  /* the time of the last step */
+    nanoseconds quiet; /* the pause that earns a sync */
     size_t left_out;
     struct error *warning, *error;
     bool has_ended, has_failed;
@@ -79,32 +86,13 @@ static void add_creation(struct reader *self, const struct object *object)
     json_edit(&json, "metadata.managedFields", NO_TEXT);
     json_edit(&json, "metadata.resourceVersion", NO_TEXT);
     struct error error;
-    if (load_object(self->validator, buffer_text(&json), AUTHOR_SERVER, &error))
+    if (load_object(self->validator, buffer_text(&json), AUTHOR_SERVER, &error)) {
         give(self, collection, object->key, buffer_text(&json));
-    else if (!self->left_out++)
-        error_set(self->warning, "%s %s: %s", collection, object->key, error.message);
-}
-
-/* New: the object without what changes for no reason that the role cares about. */
-static tree *relevant_fields(const struct object *object, const struct role *role)
-{
-    static const char *const of_ownership[] = {"metadata.ownerReferences", "metadata.finalizers",
-                                               "metadata.deletionTimestamp",
-                                               "metadata.deletionGracePeriodSeconds"};
-    AUTO_TREE *whole = tree_parse(object->json);
-    if (role == &gc_role) {
-        tree *fields = tree_format("{'metadata':{}}");
-        ARRAY_EACH (path, of_ownership)
-            tree_adopt(fields, *path, whole);
-        return fields;
+        return;
     }
-    tree_set(whole, "apiVersion", NULL);
-    tree_set(whole, "metadata.managedFields", NULL);
-    tree_set(whole, "metadata.resourceVersion", NULL);
-    TREE_ELEMENTS (condition, tree_get(whole, "status.conditions"))
-        if (tree_is_object(condition))
-            tree_set(condition, "lastHeartbeatTime", NULL);
-    return json_object_get(whole);
+    if (!self->left_out)
+        error_set(self->warning, "%s %s: %s", collection, object->key, error.message);
+    self->left_out++;
 }
 
 /* New: the merge patch from one object to another. */
@@ -147,8 +135,8 @@ static void take_timed_steps(struct reader *self, nanoseconds time)
 static void add_change(struct reader *self, const struct change *change, const char *word)
 {
     const struct object *object = change->object;
-    AUTO_TREE *before = relevant_fields(change->previous, self->builder.plan->role);
-    AUTO_TREE *after = relevant_fields(object, self->builder.plan->role);
+    AUTO_TREE *before = self->workload->relevant_fields(change->previous->json);
+    AUTO_TREE *after = self->workload->relevant_fields(object->json);
     AUTO_TREE *patch = merge_patch_between(before, after);
     if (!json_object_object_length(patch))
         return;
@@ -249,7 +237,9 @@ static void on_end(void *context, const char *problem)
 {
     struct reader *self = context;
     self->has_ended = true;
-    self->has_failed = problem && !fail(self->error, "%s", problem);
+    self->has_failed = problem != NULL;
+    if (problem)
+        error_set(self->error, "%s", problem);
 }
 
 static bool play_through(struct reader *self, struct player *player, const string_list *faults)
@@ -279,11 +269,13 @@ bool recording_read(const struct recording_options *options, const struct judge_
     struct clock clock = {.epoch = time_wall()};
     struct fakeapi_options api = {.history = 1000};
     struct reader self = {.builder = {.plan = plan},
+                          .workload = workloads_find(plan->role),
                           .judge = judge,
                           .played = fakeapi_new(&clock, api),
                           .validator = fakeapi_new(&clock, api),
                           .warning = warning,
                           .error = error};
+    assert(self.workload);
     load_bootstrap(self.validator);
     struct player_options playing = options->player;
     playing.speed = 1;

@@ -4,7 +4,8 @@
  * quiet for long enough that the subject would have caught up, the plan has a `sync`. */
 #pragma once
 
-#include "explore/builder.h"
+#include "checks/judge.h"
+#include "explore/plan.h"
 #include "replay/player/player.h"
 
 struct recording_options {
@@ -14,10 +15,7 @@ struct recording_options {
     string_list faults; /* each becomes a step, where its at= falls on the tape */
 };
 
-/* Adds to `plan`, which the caller frees even after a failure. Objects that the server would not
- * create are left out, and `warning` then says so. */
+/* Adds to `plan`, whose role must have a workload, and which the caller frees even after a failure.
+ * Objects that the server would not create are left out, and `warning` then says so. */
 bool recording_read(const struct recording_options *options, const struct judge_options *judge,
                     struct plan *plan, struct error *warning, struct error *error);
-
-/* Adds faults to a builder whose plan is a recording: a segment of the seed for each. */
-void recording_disturb(struct builder *builder, const struct plan_seed *seed);

@@ -1,11 +1,15 @@
 #include "explore/reductions.h"
 
-/* Without these an object is nobody, or another thing altogether, or nothing that a cluster takes.
- */
+#include "common/base/map.h"
+#include "explore/plan_scenario.h"
+
+#include <assert.h>
+
+/* Without one of these fields an object is another one, or is invalid. */
 #define ESSENTIAL                                                                                  \
     "name,namespace,apiVersion,kind,uid,metadata,spec,status,object,missing,containers,image,"     \
     "resources,requests,cpu,pods,node,nodeName,capacity,allocatable,conditions,schedulerName"
-/* Nor do these make sense in part. */
+/* These make no sense in part. */
 #define INDIVISIBLE "conditions,affinity,topologySpreadConstraints,nodeSelector,versions,names"
 enum { DETAIL_DEPTH = 3 };
 
@@ -14,9 +18,16 @@ void reductions_free(struct reductions *reductions)
     free(reductions->all.items);
 }
 
-static bool only_waits(const struct line *line)
+/* The number of the unit that `units` has under the key. A new key gets the next. */
+static size_t unit_of(struct map *units, const char *key)
 {
-    return line_verb(line).size && text_in_list(line_verb(line), "sync,await,wait");
+    struct map_entry *slot = map_slot(units, text_of(key));
+    if (!slot->value) {
+        size_t *unit = NEW(size_t);
+        *unit = units->count - 1;
+        slot->value = unit;
+    }
+    return *(size_t *)slot->value;
 }
 
 /* `key_of` gives the unit of a line as a string that the caller frees, or NULL if it is to stay. */
@@ -27,12 +38,10 @@ static struct reductions group(const struct plan *plan,
     struct map units = {0};
     for (size_t i = 0; i < plan->lines.count; i++) {
         AUTO_FREE char *key = key_of(plan->lines.items[i], i);
-        struct map_entry *slot = key ? map_slot(&units, text_of(key)) : NULL;
-        if (slot && !slot->value)
-            *(size_t *)(slot->value = NEW(size_t)) = reductions.units++;
-        if (slot)
-            VECTOR_PUSH(&reductions.all, (struct removal){i, 0, *(size_t *)slot->value});
+        if (key)
+            VECTOR_PUSH(&reductions.all, (struct removal){.line = i, .unit = unit_of(&units, key)});
     }
+    reductions.units = units.count;
     map_clear(&units, free);
     return reductions;
 }
@@ -49,12 +58,12 @@ static char *object_of(const struct line *line, UNUSED size_t index)
 
 static char *action_of(const struct line *line, size_t index)
 {
-    return only_waits(line) ? NULL : string_format("%zu", index);
+    return line_only_waits(line) ? NULL : string_format("%zu", index);
 }
 
 static char *wait_of(const struct line *line, size_t index)
 {
-    return only_waits(line) ? string_format("%zu", index) : NULL;
+    return line_only_waits(line) ? string_format("%zu", index) : NULL;
 }
 
 struct reductions reductions_of_segments(const struct plan *plan)
@@ -97,12 +106,10 @@ static void walk_fields(struct walk *walk, struct text value, const char *path, 
         bool is_optional = kind == JSON_ARRAY ? index || json_next(&ahead)
                                               : depth && !text_in_list(field.key, ESSENTIAL);
         if (is_optional && (depth >= DETAIL_DEPTH) == walk->wants_details) {
-            struct map_entry *slot = map_slot(&walk->units, text_of(below));
-            if (!slot->value)
-                *(size_t *)(slot->value = NEW(size_t)) = walk->reductions->units++;
-            VECTOR_PUSH(&walk->reductions->all,
-                        (struct removal){walk->line, (size_t)(field.value.data - walk->start),
-                                         *(size_t *)slot->value});
+            struct removal removal = {.line = walk->line,
+                                      .offset = (size_t)(field.value.data - walk->start),
+                                      .unit = unit_of(&walk->units, below)};
+            VECTOR_PUSH(&walk->reductions->all, removal);
         } else if (kind == JSON_ARRAY || !text_in_list(field.key, INDIVISIBLE)) {
             walk_fields(walk, field.value, below, depth + 1);
         }
@@ -116,14 +123,16 @@ static struct reductions list_fields(const struct plan *plan, bool wants_details
     struct walk walk = {&reductions, .wants_details = wants_details};
     for (; walk.line < plan->lines.count; walk.line++) {
         const struct line *line = plan->lines.items[walk.line];
-        struct text json = text_of(walk.start = line->json), verb = line_verb(line);
-        struct text object = line->section == SECTION_GIVEN ? json : json_get(json, "create");
+        walk.start = line->json;
+        struct text json = text_of(line->json), verb = line_verb(line);
+        struct text object = line_new_object(line);
         AUTO_FREE char *own = string_format("%zu", plan->lines.count <= FEW_LINES ? walk.line : 0);
         if (object.size)
             walk_fields(&walk, object, own, 0);
         else if (verb.size && text_in_list(verb, "amend,patch"))
             walk_fields(&walk, json_get(json_member(json, verb), "with"), own, 0);
     }
+    reductions.units = walk.units.count;
     map_clear(&walk.units, free);
     return reductions;
 }
@@ -197,5 +206,6 @@ bool reductions_apply(const struct plan *plan, const struct reductions *reductio
             plan_insert(result, result->lines.count, line, buffer_text(&json));
         }
     }
+    assert(next == reductions->all.count); /* they are this plan's, and in order */
     return plan_repair(result);
 }

@@ -6,7 +6,7 @@
 /* A whole line, or one value inside it, which is known by where it starts. */
 struct removal {
     size_t line, offset; /* an offset of 0 stands for the whole line */
-    size_t unit;         /* the reductions of one unit are made together; counted from 0 */
+    size_t unit;         /* the removals of one unit are made together; counted from 0 */
 };
 
 struct reductions {
@@ -15,13 +15,15 @@ struct reductions {
 };
 void reductions_free(struct reductions *reductions);
 
-/* A unit for each segment; for each object; for each line that does something; and for each that
- * only waits. The caller frees the reductions. */
+/* Lists what could be taken out of a plan. The caller frees the result. */
 typedef struct reductions reducer(const struct plan *plan);
-reducer reductions_of_segments, reductions_of_objects, reductions_of_actions, reductions_of_waits;
 
-/* For each optional field near the top of an object; and for each one deeper down. */
-reducer reductions_of_fields, reductions_of_details;
+reducer reductions_of_segments; /* a unit for each segment but the start */
+reducer reductions_of_objects;  /* for all the lines about one object */
+reducer reductions_of_actions;  /* for each line that does something */
+reducer reductions_of_waits;    /* for each line that only waits */
+reducer reductions_of_fields;   /* for each optional field near the top of an object */
+reducer reductions_of_details;  /* for each one deeper down */
 
 /* The plan without the units that `is_removed` marks. Gives false if that is no valid scenario. The
  * caller frees `result` either way. */

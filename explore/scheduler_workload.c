@@ -1,8 +1,7 @@
-/* Workloads for a scheduler: a few small nodes that fill up, and pods whose names are used again.
- *
- * The model does not know where the subject puts a pod. It need not be right: a step that turns out
- * to be impossible is passed over. */
-#include "explore/builder.h"
+#include "explore/scheduler_workload.h"
+
+#include "common/json/write.h"
+#include "explore/fault_targets.h"
 
 #include <stdio.h>
 
@@ -26,7 +25,8 @@ struct model {
 static void clear_focus(struct builder *builder)
 {
     struct model *model = builder->model;
-    model->pod = model->node = NONE;
+    model->pod = NONE;
+    model->node = NONE;
 }
 
 static int room_on(const struct model *model, int node)
@@ -37,8 +37,7 @@ static int room_on(const struct model *model, int node)
     return room;
 }
 
-/* Each of these gives NONE if there is no such thing. */
-
+/* Gives NONE if there is no such pod. */
 static int pick_pod(struct builder *builder, bool exists)
 {
     struct model *model = builder->model;
@@ -53,12 +52,14 @@ static int pick_pod(struct builder *builder, bool exists)
         if (!exists)
             return pod;
         size_t weight = model->node != NONE && model->pods[pod].node == model->node ? 6 : 1;
-        chosen = builder_below(builder, total += weight) < weight ? pod : chosen;
+        if (builder_prefers(builder, weight, &total))
+            chosen = pod;
     }
     return chosen;
 }
 
-/* With `likes_busy`, one that has pods on it is likelier; and otherwise one that has room. */
+/* Gives NONE if there is no such node. With `likes_busy`, one that has pods on it is likelier; and
+ * otherwise one that has room. */
 static int pick_node(struct builder *builder, bool exists, bool likes_busy)
 {
     struct model *model = builder->model;
@@ -66,12 +67,12 @@ static int pick_node(struct builder *builder, bool exists, bool likes_busy)
     size_t total = 0;
     for (int node = 0; node < NODES; node++) {
         int room = room_on(model, node);
-        bool is_liked = !exists      ? model->nodes[node].has_existed
-                        : likes_busy ? room < model->nodes[node].cpu
-                                     : room > 0;
+        bool is_liked = model->nodes[node].has_existed;
+        if (exists)
+            is_liked = likes_busy ? room < model->nodes[node].cpu : room > 0;
         size_t weight = is_liked ? 6 : 1;
-        if (model->nodes[node].exists == exists)
-            chosen = builder_below(builder, total += weight) < weight ? node : chosen;
+        if (model->nodes[node].exists == exists && builder_prefers(builder, weight, &total))
+            chosen = node;
     }
     return chosen;
 }
@@ -137,7 +138,8 @@ static void create_pod(struct builder *builder, int pod, int cpu, int node, stru
     model->pods[pod].exists = true;
     model->pods[pod].cpu = cpu;
     model->pods[pod].node = node;
-    model->pod = model->pod == NONE ? pod : model->pod;
+    if (model->pod == NONE)
+        model->pod = pod;
 }
 
 static bool submit_pod(struct builder *builder)
@@ -253,7 +255,8 @@ static void create_node(struct builder *builder, int node, const char *zone)
     builder_add(builder, "nodes", node_names[node],
                 "{'create':{'node':{'name':%s,'cpu':%d,'labels':{'zone':%s}}}}", node_names[node],
                 cores, zone);
-    model->nodes[node].exists = model->nodes[node].has_existed = true;
+    model->nodes[node].exists = true;
+    model->nodes[node].has_existed = true;
     model->nodes[node].cpu = 1000 * cores;
 }
 
@@ -276,7 +279,8 @@ static bool recreate_node(struct builder *builder)
                   builder_chance(builder, 20) ? " down=300ms" : "",
                   deletes_pods ? " pods=delete" : "");
     ARRAY_EACH (pod, model->pods)
-        pod->exists &= !deletes_pods || pod->node != node;
+        if (deletes_pods && pod->node == node)
+            pod->exists = false;
     model->node = node;
     return true;
 }
@@ -437,7 +441,9 @@ static void add_standing_faults(struct builder *builder)
 static void set_up(struct builder *builder)
 {
     builder->section = SECTION_GIVEN;
-    int nodes = builder_chance(builder, 15) ? 1 : builder_chance(builder, 70) ? 2 : 3;
+    int nodes = 1;
+    if (!builder_chance(builder, 15))
+        nodes = builder_chance(builder, 70) ? 2 : 3;
     for (int node = 0; node < nodes; node++)
         create_node(builder, node, node % 2 ? "west" : "east");
     for (size_t count = 1 + builder_below(builder, 3); count; count--)
@@ -446,5 +452,24 @@ static void set_up(struct builder *builder)
         add_standing_faults(builder);
 }
 
-const struct workload scheduler_workload = {sizeof(struct model), set_up, clear_focus, windows,
-                                            actions};
+static tree *relevant_fields(struct text object)
+{
+    tree *fields = tree_parse(object);
+    tree_set(fields, "apiVersion", NULL);
+    tree_set(fields, "metadata.managedFields", NULL);
+    tree_set(fields, "metadata.resourceVersion", NULL);
+    TREE_ELEMENTS (condition, tree_get(fields, "status.conditions"))
+        if (tree_is_object(condition))
+            tree_set(condition, "lastHeartbeatTime", NULL);
+    return fields;
+}
+
+const struct workload scheduler_workload = {
+    .model_size = sizeof(struct model),
+    .set_up = set_up,
+    .clear_focus = clear_focus,
+    .windows = windows,
+    .actions = actions,
+    .fault_targets = scheduler_fault_targets,
+    .relevant_fields = relevant_fields,
+};

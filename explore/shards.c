@@ -2,7 +2,8 @@
 
 #include "checks/verdict/verdict.h"
 #include "common/os/file.h"
-#include "explore/findings.h"
+#include "explore/finding_files.h"
+#include "explore/summary.h"
 #include "scenario/suite/selection.h"
 
 #include <stdio.h>
@@ -40,12 +41,12 @@ static bool locate(struct shard *shard, const char *word, struct error *error)
     }
     AUTO_FREE char *other = string_format("%s/" RESULTS_FILE, word);
     shard->folder = string_copy(word);
-    shard->path = string_format("%s/" FINDINGS_FILE, word);
+    shard->path = string_format("%s/" SUMMARY_FILE, word);
     bool has_findings = access(shard->path, F_OK) == 0, has_results = access(other, F_OK) == 0;
     if (has_findings == has_results)
         return fail(error,
-                    has_results ? "%s holds both " FINDINGS_FILE " and " RESULTS_FILE "; name one"
-                                : "%s holds neither " FINDINGS_FILE " nor " RESULTS_FILE
+                    has_results ? "%s holds both " SUMMARY_FILE " and " RESULTS_FILE "; name one"
+                                : "%s holds neither " SUMMARY_FILE " nor " RESULTS_FILE
                                   "; did that shard finish?",
                     word);
     if (has_results)
@@ -61,9 +62,13 @@ static bool read_shard(struct shard *shard, const char *word, struct error *erro
     if (!json_validate(&shard->json, error))
         return fail_within(error, "%s", shard->path);
     shard->number = json_get_integer(shard->json, "shard", 0);
-    return ((is_exploration(shard) || json_kind(json_get(shard->json, "results")) == JSON_ARRAY) &&
-            shard->number >= 1 && shard->number <= json_get_integer(shard->json, "shards", 0)) ||
-           fail(error, "%s is not what `kubetape test` or `kubetape explore` writes", shard->path);
+    bool has_results =
+        is_exploration(shard) || json_kind(json_get(shard->json, "results")) == JSON_ARRAY;
+    if (!has_results || shard->number < 1 ||
+        shard->number > json_get_integer(shard->json, "shards", 0))
+        return fail(error, "%s is not what `kubetape test` or `kubetape explore` writes",
+                    shard->path);
+    return true;
 }
 
 static bool check_together(const struct shard *one, const struct shard *other, struct error *error)
@@ -73,10 +78,11 @@ static bool check_together(const struct shard *one, const struct shard *other, s
     if (!text_equal(json_get(one->json, "shards"), json_get(other->json, "shards")))
         return fail(error, "%s and %s are of different numbers of shards", one->path, other->path);
     /* Explorations with different seeds have no run in common. */
-    return one->number != other->number ||
-           !text_equal(json_get(one->json, "seed"), json_get(other->json, "seed")) ||
-           fail(error, "%s and %s are both shard %lld", one->path, other->path,
-                (long long)one->number);
+    if (one->number == other->number &&
+        text_equal(json_get(one->json, "seed"), json_get(other->json, "seed")))
+        return fail(error, "%s and %s are both shard %lld", one->path, other->path,
+                    (long long)one->number);
+    return true;
 }
 
 static bool read_shards(const string_list *words, shard_list *shards, struct error *error)
@@ -107,28 +113,39 @@ static bool is_whole(const shard_list *shards, struct error *error)
     return true;
 }
 
+static bool read_findings(const struct suite_options *options, const shard_list *shards,
+                          struct findings *findings, struct error *error)
+{
+    VECTOR_EACH (shard, shards)
+        if (file_is_same(shard->folder, options->output))
+            return fail(error, "%s is a shard's own folder; give another with -o", options->output);
+    if (options->junit)
+        return fail(error, "--junit is for the results of `kubetape test`");
+    if (!summary_prepare_folder(options->output, error))
+        return false;
+    VECTOR_EACH (shard, shards)
+        if (!summary_merge(findings, shard->json, shard->folder, error))
+            return fail_within(error, "%s", shard->path);
+    return true;
+}
+
 static enum outcome merge_findings(const struct suite_options *options, const shard_list *shards,
                                    bool is_cut_short, struct error *error)
 {
     SCOPED(findings_free)
-    struct findings findings = {.folder = options->output, .is_cut_short = is_cut_short};
-    bool ok = !options->junit || fail(error, "--junit is for the results of `kubetape test`");
-    VECTOR_EACH (shard, shards)
-        if (file_is_same(shard->folder, options->output))
-            ok = fail(error, "%s is a shard's own folder; give another with -o", options->output);
-    ok = ok && findings_prepare_folder(options->output, error);
-    VECTOR_EACH (shard, shards)
-        ok = ok && (findings_absorb(&findings, shard->json, shard->folder, error) ||
-                    fail_within(error, "%s", shard->path));
+    struct findings findings = {.folder = options->output,
+                                .on_replace = finding_files_remove,
+                                .is_cut_short = is_cut_short};
+    if (!read_findings(options, shards, &findings, error))
+        return OUTCOME_BAD_INPUT;
     AUTO_BUFFER json = {0};
-    AUTO_FREE char *path = string_format("%s/" FINDINGS_FILE, options->output);
-    findings_write_json(&findings, TEXT("\"shard\":1,\"shards\":1,"), &json);
-    if (!ok || !outfile_write(&findings_file, path, buffer_text(&json), error))
+    summary_write_json(&findings, TEXT("\"shard\":1,\"shards\":1,"), &json);
+    if (!summary_save(options->output, buffer_text(&json), error))
         return OUTCOME_BAD_INPUT;
     if (options->format == REPORT_JSON)
         fputs(json.data, stdout);
     else
-        findings_print(&findings);
+        summary_print(&findings);
     return findings_outcome(&findings);
 }
 

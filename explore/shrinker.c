@@ -1,6 +1,10 @@
 #include "explore/shrinker.h"
 
+#include "common/json/write.h"
 #include "explore/reductions.h"
+#include "scenario/steps.h"
+
+#include <assert.h>
 
 enum {
     CONFIRMATIONS = 4,
@@ -13,11 +17,6 @@ enum {
 /* Longer than a healthy scheduler backs off. The result is measured with the real deadline. */
 #define HASTY_DEADLINE (12 * SECOND)
 
-/* How many runs must fail, of how many. */
-struct threshold {
-    int needed, tries;
-};
-
 void shrinker_free(struct shrinker *self)
 {
     plan_free(&self->plan);
@@ -26,28 +25,36 @@ void shrinker_free(struct shrinker *self)
 
 static bool is_interrupted(const struct shrinker *self)
 {
-    return executor_has_stopped(self->executor);
+    return self->runner.has_stopped(self->runner.context);
+}
+
+static void run_series(const struct shrinker *self, const struct series *series,
+                       experiment_list *experiments)
+{
+    self->runner.run(self->runner.context, series, experiments);
 }
 
 /* Takes the plan. */
 static void propose(experiment_list *experiments, struct plan plan, struct threshold threshold)
 {
-    VECTOR_PUSH(experiments,
-                (struct experiment){plan, .tries = threshold.tries, .needed = threshold.needed});
+    VECTOR_PUSH(experiments, (struct experiment){.plan = plan, .threshold = threshold});
 }
 
 static struct threshold threshold_to_screen(const struct shrinker *self)
 {
-    return (struct threshold){1, self->is_sure ? 1 : 3};
+    return (struct threshold){.needed = 1, .tries = self->is_sure ? 1 : 3};
 }
 
 static struct threshold threshold_to_adopt(const struct shrinker *self, int runs)
 {
-    return (struct threshold){self->is_sure ? runs : 2, self->is_sure ? runs : 4};
+    if (self->is_sure)
+        return (struct threshold){.needed = runs, .tries = runs};
+    return (struct threshold){.needed = 2, .tries = 4};
 }
 
 static void adopt(struct shrinker *self, struct experiment *experiment)
 {
+    assert(experiment_has_shown(experiment));
     plan_replace(&self->plan, &experiment->plan);
     verdict_free(&self->verdict);
     self->verdict = verdict_copy(&experiment->verdict);
@@ -57,7 +64,7 @@ static void adopt(struct shrinker *self, struct experiment *experiment)
 /* Takes the first of the experiments that shows the failure, and gives its index or their count. */
 static size_t adopt_first(struct shrinker *self, experiment_list *experiments)
 {
-    executor_run(self->executor, &self->series, experiments);
+    run_series(self, &self->series, experiments);
     size_t index = 0;
     while (index < experiments->count && !experiment_has_shown(&experiments->items[index]))
         index++;
@@ -80,13 +87,14 @@ struct pass {
     struct plan base;
     struct reductions reductions;
     bool *is_removed;
-    VECTOR(size_t) open; /* the units that are neither cut nor found to be needed */
+    VECTOR(size_t) open; /* the units that are neither removed nor found to be needed */
     size_t chunks;       /* into which those are divided */
     int runs;
 };
 
 static size_t chunk_of(const struct pass *pass, size_t place)
 {
+    assert(place < pass->open.count);
     return place * pass->chunks / pass->open.count;
 }
 
@@ -96,7 +104,7 @@ static bool is_explained(const struct shrinker *self, const struct plan *plan)
     return findings_match(self->findings, &signature);
 }
 
-/* Proposes to cut the chunks that `is_chosen` marks, unless that gives no valid scenario, or one
+/* Proposes to remove the chunks that `is_chosen` marks, unless that gives no valid scenario, or one
  * that would fail for a reason that has been found already. */
 static void propose_chunks(const struct pass *pass, const bool *is_chosen,
                            struct threshold threshold, experiment_list *experiments)
@@ -109,8 +117,9 @@ static void propose_chunks(const struct pass *pass, const bool *is_chosen,
     bool is_valid =
         reductions_apply(&pass->base, &pass->reductions, is_removed, &plan) &&
         (!is_explained(pass->shrinker, &plan) || is_explained(pass->shrinker, &pass->base));
-    propose(experiments, plan,
-            (struct threshold){threshold.needed, is_valid ? threshold.tries : 0});
+    if (!is_valid)
+        threshold.tries = 0;
+    propose(experiments, plan, threshold);
 }
 
 /* Marks each chunk that can go by itself, and gives their count. */
@@ -123,21 +132,25 @@ static size_t screen(const struct pass *pass, bool *can_go)
         propose_chunks(pass, can_go, threshold_to_screen(self), &experiments);
         can_go[chunk] = false;
     }
-    executor_run(self->executor, &self->series, &experiments);
+    run_series(self, &self->series, &experiments);
     size_t count = 0;
-    for (size_t chunk = 0; chunk < pass->chunks; chunk++)
-        count += can_go[chunk] = experiment_has_shown(&experiments.items[chunk]);
+    for (size_t chunk = 0; chunk < pass->chunks; chunk++) {
+        can_go[chunk] = experiment_has_shown(&experiments.items[chunk]);
+        count += can_go[chunk];
+    }
     return count;
 }
 
-/* Tries to cut all that can go by themselves, then half of them and so on. Marks those that went;
- * or, if not even the first could, marks that one and gives false. */
+/* Tries to remove all that can go by themselves, then half of them and so on. Marks those that
+ * went; or, if not even the first could, marks that one and gives false. */
 static bool remove_together(const struct pass *pass, const bool *can_go, size_t count,
                             bool *is_chosen)
 {
     for (; count; count /= 2) {
-        for (size_t chunk = 0, taken = 0; chunk < pass->chunks; chunk++)
-            taken += is_chosen[chunk] = can_go[chunk] && taken < count;
+        for (size_t chunk = 0, taken = 0; chunk < pass->chunks; chunk++) {
+            is_chosen[chunk] = can_go[chunk] && taken < count;
+            taken += is_chosen[chunk];
+        }
         SCOPED(experiment_list_free) experiment_list experiments = {0};
         propose_chunks(pass, is_chosen, threshold_to_adopt(pass->shrinker, pass->runs),
                        &experiments);
@@ -147,25 +160,27 @@ static bool remove_together(const struct pass *pass, const bool *can_go, size_t 
     return false;
 }
 
-/* Gives whether anything was cut. */
+/* Gives whether anything was removed. */
 static bool take_round(struct pass *pass)
 {
     AUTO_FREE bool *can_go = memory_allocate(pass->chunks);
     AUTO_FREE bool *is_chosen = memory_allocate(pass->chunks);
     bool is_single = pass->chunks == pass->open.count;
-    bool has_reduced = remove_together(pass, can_go, screen(pass, can_go), is_chosen);
+    size_t count = screen(pass, can_go);
+    bool has_reduced = remove_together(pass, can_go, count, is_chosen);
     size_t kept = 0;
     for (size_t place = 0; place < pass->open.count; place++) {
         size_t chunk = chunk_of(pass, place), unit = pass->open.items[place];
         pass->is_removed[unit] = has_reduced && is_chosen[chunk];
-        if (!pass->is_removed[unit] && !(is_single && (is_chosen[chunk] || !can_go[chunk])))
+        bool is_needed = is_single && (is_chosen[chunk] || !can_go[chunk]);
+        if (!pass->is_removed[unit] && !is_needed)
             pass->open.items[kept++] = unit;
     }
     pass->open.count = kept;
     return has_reduced;
 }
 
-/* `runs` is how often what is left must fail. Gives whether anything was cut. */
+/* `runs` is how often what is left must fail. Gives whether anything was removed. */
 static bool reduce(struct shrinker *self, reducer *list_reductions, int runs)
 {
     struct pass pass = {self, plan_copy(&self->plan), list_reductions(&self->plan), .runs = runs};
@@ -176,9 +191,11 @@ static bool reduce(struct shrinker *self, reducer *list_reductions, int runs)
     for (size_t chunks = FEWEST_CHUNKS;
          pass.open.count && chunks <= MOST_CHUNKS && !is_interrupted(self);) {
         pass.chunks = pass.open.count <= MAX(SINGLY, chunks) ? pass.open.count : chunks;
-        bool is_single = pass.chunks == pass.open.count, has_progressed = take_round(&pass);
-        chunks *= has_progressed || is_single ? 1 : 2;
-        has_reduced |= has_progressed;
+        bool is_single = pass.chunks == pass.open.count;
+        if (take_round(&pass))
+            has_reduced = true;
+        else if (!is_single)
+            chunks *= 2;
     }
     plan_free(&pass.base);
     reductions_free(&pass.reductions);
@@ -192,16 +209,19 @@ static struct plan truncated(const struct plan *plan, size_t last_step)
 {
     struct plan result = {.role = plan->role};
     size_t step = 0;
-    VECTOR_EACH (line, &plan->lines)
-        if ((*line)->section != SECTION_STEPS || ++step <= last_step)
+    VECTOR_EACH (line, &plan->lines) {
+        bool is_step = (*line)->section == SECTION_STEPS;
+        step += is_step;
+        if (!is_step || step <= last_step)
             plan_share(&result, *line);
+    }
     return result;
 }
 
 static bool confirm(struct shrinker *self)
 {
     SCOPED(experiment_list_free) experiment_list experiments = {0};
-    propose(&experiments, plan_copy(&self->plan), (struct threshold){0, CONFIRMATIONS});
+    propose(&experiments, plan_copy(&self->plan), (struct threshold){.tries = CONFIRMATIONS});
     self->phase = "confirming";
     self->series.limit = NEVER;
     if (adopt_first(self, &experiments))
@@ -214,7 +234,7 @@ static bool confirm(struct shrinker *self)
 }
 
 /* What the first steps create reads better as given. */
-static void hoist(struct shrinker *self)
+static void move_creations_to_given(struct shrinker *self)
 {
     struct plan plan = {.role = self->plan.role};
     bool is_leading = true;
@@ -223,7 +243,7 @@ static void hoist(struct shrinker *self)
         is_leading &= like.section != SECTION_STEPS || text_is(line_verb(&like), "create");
         if (is_leading && like.section == SECTION_STEPS) {
             like.section = SECTION_GIVEN;
-            plan_insert(&plan, plan.lines.count, &like, json_get(text_of(like.json), "create"));
+            plan_insert(&plan, plan.lines.count, &like, line_new_object(*each));
         } else {
             plan_share(&plan, *each);
         }
@@ -259,8 +279,11 @@ static void shrink(struct shrinker *self, struct plan *before_waits)
     self->phase = "shrinking";
     reduce(self, reductions_of_segments, 2);
     for (int pass = 0; pass < MOST_PASSES; pass++) {
-        bool has_reduced = self->plan.lines.count > LARGE && reduce(self, reductions_of_objects, 2);
-        if (!(reduce(self, reductions_of_actions, 2) || has_reduced))
+        bool has_reduced = false;
+        if (self->plan.lines.count > LARGE)
+            has_reduced = reduce(self, reductions_of_objects, 2);
+        has_reduced |= reduce(self, reductions_of_actions, 2);
+        if (!has_reduced)
             break;
     }
     reduce(self, reductions_of_fields, 2);
@@ -269,7 +292,7 @@ static void shrink(struct shrinker *self, struct plan *before_waits)
     /* A wait may have been for a step's sake, and the step for the wait's. */
     if (reduce(self, reductions_of_waits, 5))
         reduce(self, reductions_of_actions, 5);
-    hoist(self);
+    move_creations_to_given(self);
     make_strict(self);
 }
 
@@ -278,13 +301,15 @@ static void measure(struct shrinker *self, const struct plan *plan)
 {
     struct signature signature = signature_of(self->signature.symptom, plan);
     AUTO_FREE char *name = signature_name(&signature, false);
-    AUTO_FREE char *output = string_format("%s/%d", self->output, (int)self->executor->starts);
-    struct series series = {name, signature.symptom.text,
-                            self->executor->options.run.judge.deadline, NEVER, output};
+    struct series series = {.name = name,
+                            .symptom = signature.symptom.text,
+                            .deadline = self->deadline,
+                            .limit = NEVER,
+                            .keeps_files = true};
     SCOPED(experiment_list_free) experiment_list experiments = {0};
-    propose(&experiments, plan_copy(plan), (struct threshold){0, MEASUREMENTS});
+    propose(&experiments, plan_copy(plan), (struct threshold){.tries = MEASUREMENTS});
     self->phase = "measuring";
-    executor_run(self->executor, &series, &experiments);
+    run_series(self, &series, &experiments);
     if (is_interrupted(self))
         return;
     self->tries = MEASUREMENTS;
@@ -306,7 +331,7 @@ static struct plan with_wait(const struct plan *plan, size_t index)
 static void stabilize(struct shrinker *self, const struct plan *before_waits)
 {
     enum { RUNS = 5, MOST_PLACES = 16 };
-    struct threshold threshold = {RUNS, RUNS};
+    struct threshold threshold = {.needed = RUNS, .tries = RUNS};
     SCOPED(experiment_list_free) experiment_list experiments = {0};
     size_t count = self->plan.lines.count;
     for (size_t i = count - MIN(count, MOST_PLACES); i <= count; i++)
@@ -315,7 +340,7 @@ static void stabilize(struct shrinker *self, const struct plan *before_waits)
     propose(&experiments, plan_copy(before_waits), threshold);
     self->phase = "steadying";
     self->series.limit += 10 * SECOND;
-    executor_run(self->executor, &self->series, &experiments);
+    run_series(self, &self->series, &experiments);
     VECTOR_EACH (experiment, &experiments)
         if (experiment_has_shown(experiment) && self->failed < GOOD_RATE)
             measure(self, &experiment->plan);
@@ -324,7 +349,8 @@ static void stabilize(struct shrinker *self, const struct plan *before_waits)
 static bool run_with(struct shrinker *self, nanoseconds deadline)
 {
     AUTO_PLAN before_waits = {0};
-    self->series = (struct series){self->signature.symptom.text, self->signature.symptom.text,
+    self->series = (struct series){.name = self->signature.symptom.text,
+                                   .symptom = self->signature.symptom.text,
                                    .deadline = deadline};
     if (!confirm(self))
         return false;
@@ -337,7 +363,7 @@ static bool run_with(struct shrinker *self, nanoseconds deadline)
 
 bool shrinker_run(struct shrinker *self)
 {
-    nanoseconds deadline = self->executor->options.run.judge.deadline;
+    nanoseconds deadline = self->deadline;
     AUTO_PLAN original = plan_copy(&self->plan);
     bool is_hasty = signature_is_slow(&self->signature) && deadline > HASTY_DEADLINE;
     bool has_shown = run_with(self, is_hasty ? HASTY_DEADLINE : deadline);

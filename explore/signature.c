@@ -4,6 +4,7 @@
 #include "replay/engine/healing.h"
 #include "replay/roles/roles.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <stdio.h>
 
@@ -34,7 +35,7 @@ static const struct check *check_with(struct text symptom)
 
 static bool deletes_node(const struct line *line)
 {
-    return text_is(line_verb(line), "delete") && text_starts(text_of(line->about), "nodes ");
+    return text_is(line_verb(line), "delete") && text_is(line_resource(line), "nodes");
 }
 
 static bool loses_answer(const struct line *line)
@@ -50,7 +51,7 @@ static bool crosses_scopes(const struct line *line)
     struct text json = text_of(line->json), verb = line_verb(line);
     struct text inside = verb.size ? json_member(json, verb) : json;
     struct text fields = text_is(verb, "patch") ? inside : json_get(inside, "clusterrole");
-    if (text_starts(text_of(line->about), "clusterroles "))
+    if (text_is(line_resource(line), "clusterroles"))
         JSON_ELEMENTS (owner, json_get(fields, "owners"))
             if (!text_contains(owner.value, "\"clusterrole/"))
                 return true;
@@ -76,6 +77,8 @@ static const struct {
     {"duplicate", "duplicate", NULL},
     {"drop", "drop", NULL},
 };
+
+static_assert(COUNT(causes) <= 32, "each cause has a bit");
 
 struct short_string signature_symptom(const struct verdict *verdict)
 {

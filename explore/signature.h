@@ -5,6 +5,7 @@
  * adds its traits, as in "exit-1-after-gap-with-unseen-pod-replacement". */
 #pragma once
 
+#include "checks/verdict/verdict.h"
 #include "explore/plan.h"
 
 struct signature {
@@ -13,6 +14,7 @@ struct signature {
     unsigned traits;             /* see traits.h */
 };
 
+/* Of its first failure, such as "overcommit" or "exit-1". */
 struct short_string signature_symptom(const struct verdict *verdict);
 struct signature signature_of(struct short_string symptom, const struct plan *plan);
 unsigned signature_causes(const struct plan *plan);

@@ -1,12 +1,23 @@
 #include "explore/traits.h"
 
-/* The first three each stand for three: of a pod, of a node and of any other object. Those nine
- * come again from UNSEEN on, for what happens while a fault withholds events. */
+#include "common/base/map.h"
+#include "common/json/scan.h"
+
+#include <assert.h>
+
+/* The first nine are in rows of three: of a pod, of a node and of any other object. They come again
+ * from UNSEEN on, for what happens while a fault withholds events. */
 enum trait {
     POD_DELETION,
-    POD_REPLACEMENT = 3,
-    POD_CHANGE = 6,
-    UNSEEN = 9,
+    NODE_DELETION,
+    DELETION,
+    POD_REPLACEMENT,
+    NODE_REPLACEMENT,
+    REPLACEMENT,
+    POD_CHANGE,
+    NODE_CHANGE,
+    CHANGE,
+    UNSEEN,
 
     FOREIGN_BIND = 2 * UNSEEN,
     FOREIGN_POD,
@@ -19,6 +30,8 @@ enum trait {
     FAULT_ON_LIST,
     TRAITS
 };
+
+static_assert(TRAITS <= 32, "each trait has a bit");
 
 #define OF_OBJECTS ((1U << UNSEEN) - 1)
 #define REPLACEMENTS (7U << POD_REPLACEMENT)
@@ -56,10 +69,9 @@ static const char *const names[TRAITS] = {
 /* `of_pod` is the first of a row of three. */
 static unsigned for_object(enum trait of_pod, const struct line *line)
 {
-    struct text about = text_of(line->about);
-    return 1U << (of_pod + (text_starts(about, "pods ")    ? 0
-                            : text_starts(about, "nodes ") ? 1
-                                                           : 2));
+    if (text_is(line_resource(line), "pods"))
+        return 1U << of_pod;
+    return 1U << (of_pod + (text_is(line_resource(line), "nodes") ? 1 : 2));
 }
 
 static unsigned of_fault(struct text fault)
@@ -67,7 +79,7 @@ static unsigned of_fault(struct text fault)
     if (text_starts(fault, "recreate-pod"))
         return 1U << POD_REPLACEMENT;
     if (text_starts(fault, "recreate-node"))
-        return 1U << (POD_REPLACEMENT + 1);
+        return 1U << NODE_REPLACEMENT;
     if (text_contains(fault, "/binding"))
         return 1U << FAULT_ON_BIND;
     if (text_contains(fault, "/status"))
@@ -119,7 +131,7 @@ static void mark_unseen(const struct plan *plan, unsigned *traits)
             is_behind |= withholding.count > 0;
             map_remove(&withholding, json_get_word(text_of(line->json), "end"));
         }
-        if (line->section == SECTION_STEPS && text_in_list(line_verb(line), "sync,await,wait"))
+        if (line_only_waits(line))
             is_behind = false;
         if (withholding.count || is_behind)
             traits[i] = (traits[i] & ~OF_OBJECTS) | (traits[i] & OF_OBJECTS) << UNSEEN;
@@ -136,7 +148,7 @@ static unsigned *of_lines(const struct plan *plan)
         const struct line *line = plan->lines.items[i];
         struct text verb = line_verb(line), about = text_of(line->about);
         if (line->section == SECTION_GIVEN || text_is(verb, "create")) {
-            traits[i] = text_starts(about, "pods ") ? of_new_pod(text_of(line->json)) : 0;
+            traits[i] = text_is(line_resource(line), "pods") ? of_new_pod(text_of(line->json)) : 0;
             map_put(&created, about, &traits[i]);
         } else if (text_is(verb, "delete")) {
             unsigned *successor = map_remove(&created, about);
@@ -170,7 +182,7 @@ static unsigned with_implied(unsigned traits)
     traits |= traits >> UNSEEN & OF_OBJECTS;
     traits |= (traits & REPLACEMENTS) >> (POD_REPLACEMENT - POD_DELETION);
     if (traits & (1U << ORPHANING | 1U << FOREGROUND_DELETION))
-        traits |= 1U << (POD_DELETION + 2);
+        traits |= 1U << DELETION;
     return traits;
 }
 

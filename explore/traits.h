@@ -4,6 +4,7 @@
  * A set of traits has a bit for each. */
 #pragma once
 
+#include "common/base/buffer.h"
 #include "explore/plan.h"
 
 unsigned traits_of(const struct plan *plan);
