@@ -30,7 +30,7 @@ sources = files(
   'kube/selector.c',
   'net/client.c',
   'net/connection.c',
-  'net/gateway.c',
+  'net/forward_proxy.c',
   'net/http1.c',
   'net/http2.c',
   'net/loop.c',

@@ -193,7 +193,7 @@ static void ask(struct discoverer *discoverer, bool is_hurried)
     discoverer->is_hurried = is_hurried;
     discoverer->asked_at = session_now(session);
     discoverer->run = discovery_start(session->client, on_discovery, discoverer);
-    discovery_set_patience(discoverer->run, is_hurried ? SHORT_PATIENCE : LONG_PATIENCE);
+    discovery_set_timeout(discoverer->run, is_hurried ? SHORT_PATIENCE : LONG_PATIENCE);
 }
 
 /* Whether a group that was given too little time may have what --resources names. */

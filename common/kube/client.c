@@ -190,7 +190,7 @@ static int retries_for(const struct api_call *call, const struct api_answer *ans
 static bool try_again(struct api_call *call, const struct api_answer *answer)
 {
     struct api_client *client = call->client;
-    bool has_other_credentials = cluster_link_heard(client->link, answer->code);
+    bool has_other_credentials = cluster_link_note_status(client->link, answer->code);
     if (client->is_closing ||
         call->retries >= (has_other_credentials ? 1 : retries_for(call, answer)))
         return false;

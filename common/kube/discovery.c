@@ -152,7 +152,7 @@ struct discovery_run *discovery_start(struct api_client *client, discovery_done 
     return run;
 }
 
-void discovery_set_patience(struct discovery_run *run, nanoseconds timeout)
+void discovery_set_timeout(struct discovery_run *run, nanoseconds timeout)
 {
     run->timeout = timeout;
 }

@@ -31,6 +31,6 @@ struct discovery_run *discovery_start(struct api_client *client, discovery_done 
 
 /* Once the core group has answered, a group counts as broken if it is silent for this long after
  * the latest answer of any other. */
-void discovery_set_patience(struct discovery_run *run, nanoseconds timeout);
+void discovery_set_timeout(struct discovery_run *run, nanoseconds timeout);
 
 void discovery_cancel(struct discovery_run *run);

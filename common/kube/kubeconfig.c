@@ -223,10 +223,11 @@ static bool read_cluster(struct entry cluster, struct kubeconfig *config, struct
     config->tls.server_name = bare_name(
         text_of(*config->tls_server_name ? config->tls_server_name : config->address.host));
     config->proxy_url = json_get_string(cluster.json, "proxy-url");
-    if (*config->proxy_url && !gateway_parse(text_of(config->proxy_url), &config->gateway, error))
+    if (*config->proxy_url &&
+        !forward_proxy_parse(text_of(config->proxy_url), &config->proxy, error))
         return fail_within(error, "%s: proxy-url", cluster.path);
     if (!*config->proxy_url &&
-        !gateway_from_environment(&config->address, config->uses_tls, &config->gateway, error))
+        !forward_proxy_from_environment(&config->address, config->uses_tls, &config->proxy, error))
         return false;
     AUTO_FREE char *path = NULL;
     if (!read_pem(cluster, "certificate-authority", &config->tls.authority, &path, error))

@@ -20,7 +20,7 @@ struct kubeconfig {
     bool uses_tls;
     struct tls_client_settings tls;
     char *tls_server_name, *proxy_url; /* as they are written */
-    struct gateway gateway;            /* from `proxy_url`, or else from the environment */
+    struct forward_proxy proxy;        /* from `proxy_url`, or else from the environment */
 
     char *token;
     char *basic;                                    /* "USER:PASSWORD", or NULL */

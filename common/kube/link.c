@@ -12,7 +12,7 @@ struct cluster_link {
     struct loop *loop;
     const struct kubeconfig *config;
     struct http_client *http;
-    struct tls_context *tls, *gateway_tls;
+    struct tls_context *tls, *proxy_tls;
     struct buffer certificate, key; /* those of `tls` */
     struct buffer authorization;
 
@@ -136,18 +136,18 @@ static void sign(void *context, struct http_message *request)
         http_add_header(request, header->name, text_of(header->value));
 }
 
-static bool trust_gateway(struct cluster_link *link, struct error *error)
+static bool trust_forward_proxy(struct cluster_link *link, struct error *error)
 {
-    struct gateway gateway = link->config->gateway;
-    if (gateway.kind != GATEWAY_HTTPS)
+    struct forward_proxy proxy = link->config->proxy;
+    if (proxy.kind != FORWARD_PROXY_HTTPS)
         return true;
     /* As for kubectl, the cluster's authority vouches for the proxy too. */
     struct tls_client_settings settings = {.authority = link->config->tls.authority,
-                                           .server_name = gateway.address.host,
+                                           .server_name = proxy.address.host,
                                            .insecure = link->config->tls.insecure,
                                            .is_http1_only = true};
-    link->gateway_tls = tls_client_new(&settings, error);
-    return link->gateway_tls != NULL;
+    link->proxy_tls = tls_client_new(&settings, error);
+    return link->proxy_tls != NULL;
 }
 
 struct cluster_link *cluster_link_new(struct loop *loop, const struct kubeconfig *config,
@@ -161,12 +161,12 @@ struct cluster_link *cluster_link_new(struct loop *loop, const struct kubeconfig
         buffer_add(&link->authorization, "Basic ");
         base64_encode(&link->authorization, text_of(config->basic));
     }
-    if (!read_files(link, error) || !trust_gateway(link, error)) {
+    if (!read_files(link, error) || !trust_forward_proxy(link, error)) {
         cluster_link_free(link);
         return NULL;
     }
     link->http = http_client_new(loop, &config->address, link->tls);
-    http_client_use_gateway(link->http, &config->gateway, link->gateway_tls);
+    http_client_use_forward_proxy(link->http, &config->proxy, link->proxy_tls);
     http_client_use_gate(link->http, &gate, link);
     return link;
 }
@@ -178,7 +178,7 @@ void cluster_link_free(struct cluster_link *link)
     plugin_cancel(link->plugin);
     http_client_free(link->http);
     tls_context_free(link->tls);
-    tls_context_free(link->gateway_tls);
+    tls_context_free(link->proxy_tls);
     buffer_free(&link->certificate);
     buffer_free(&link->key);
     buffer_free(&link->authorization);
@@ -193,7 +193,7 @@ struct http_stream *cluster_link_request(struct cluster_link *link, const char *
     return http_client_request(link->http, method, target);
 }
 
-bool cluster_link_heard(struct cluster_link *link, int status)
+bool cluster_link_note_status(struct cluster_link *link, int status)
 {
     if (status / 100 == 2 && time_wall() < link->expiry - EXPIRY_MARGIN)
         link->pause = 0;

@@ -21,7 +21,7 @@ struct http_stream *cluster_link_request(struct cluster_link *link, const char *
 
 /* Tells it the status of an answer. Returns true if that was a 401, and other credentials may be
  * had, so that asking once more is worth while. */
-bool cluster_link_heard(struct cluster_link *link, int status);
+bool cluster_link_note_status(struct cluster_link *link, int status);
 
 /* Whether a plugin is running, which a person may be keeping waiting. */
 bool cluster_link_is_signing_in(const struct cluster_link *link);

@@ -17,18 +17,18 @@ struct http_client {
     struct connection *newest;
     struct timer dispatch, handshake_deadline, health;
     int ping_after, ping_timeout; /* seconds */
-    const struct gateway *gateway;
-    struct tls_context *gateway_tls;
+    const struct forward_proxy *proxy;
+    struct tls_context *proxy_tls;
     const struct http_gate *gate;
     void *gate_context;
 };
 
 static void fail_waiting(struct http_client *client, const char *reason)
 {
-    AUTO_FREE char *proxy = client->gateway ? address_format(&client->gateway->address) : NULL;
+    AUTO_FREE char *via = client->proxy ? address_format(&client->proxy->address) : NULL;
     AUTO_FREE char *failure =
         string_format("cannot connect to %s%s%s: %s", client->authority,
-                      proxy ? " through the proxy " : "", proxy ? proxy : "", reason);
+                      via ? " through the proxy " : "", via ? via : "", reason);
     /* An owner may ask again from `on_close`; that request gets an attempt of its own. */
     struct http_streams failed = TAILQ_HEAD_INITIALIZER(failed);
     TAILQ_CONCAT(&failed, &client->waiting, link);
@@ -110,8 +110,8 @@ static void on_dialled(void *context, int descriptor, const char *failure)
     client->dial = NULL;
     if (!failure)
         client->newest = connection_new(client->loop, descriptor, client->tls, &type, client);
-    if (client->newest && client->gateway)
-        client->newest->tunnel = tunnel_new(client->gateway, client->gateway_tls, &client->address);
+    if (client->newest && client->proxy)
+        client->newest->tunnel = tunnel_new(client->proxy, client->proxy_tls, &client->address);
     if (!client->newest)
         fail_waiting(client, failure ? failure : "too many open sockets");
     else if (client->tls)
@@ -154,8 +154,7 @@ static void dispatch(void *context)
             http_flush(stream);
         }
     }
-    const struct address *first_hop =
-        client->gateway ? &client->gateway->address : &client->address;
+    const struct address *first_hop = client->proxy ? &client->proxy->address : &client->address;
     if (!TAILQ_EMPTY(&client->waiting) && !client->dial && !client->newest)
         client->dial = tcp_dial(client->loop, first_hop, on_dialled, client);
 }
@@ -206,11 +205,11 @@ void http_client_free(struct http_client *client)
     free(client);
 }
 
-void http_client_use_gateway(struct http_client *client, const struct gateway *gateway,
-                             struct tls_context *tls)
+void http_client_use_forward_proxy(struct http_client *client, const struct forward_proxy *proxy,
+                                   struct tls_context *tls)
 {
-    client->gateway = gateway->kind == GATEWAY_NONE ? NULL : gateway;
-    client->gateway_tls = tls;
+    client->proxy = proxy->kind == FORWARD_PROXY_NONE ? NULL : proxy;
+    client->proxy_tls = tls;
 }
 
 void http_client_change_tls(struct http_client *client, struct tls_context *tls)

@@ -14,8 +14,8 @@ struct http_client *http_client_new(struct loop *loop, const struct address *add
 void http_client_free(struct http_client *client);
 
 /* Goes through a proxy. Both are borrowed; `tls` is NULL unless the proxy itself speaks it. */
-void http_client_use_gateway(struct http_client *client, const struct gateway *gateway,
-                             struct tls_context *tls);
+void http_client_use_forward_proxy(struct http_client *client, const struct forward_proxy *proxy,
+                                   struct tls_context *tls);
 
 /* Cuts the connections that were made with the last context, which may then be freed. */
 void http_client_change_tls(struct http_client *client, struct tls_context *tls);

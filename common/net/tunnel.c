@@ -7,7 +7,7 @@ enum { SOCKS = 5, SOCKS_OPEN = 0, SOCKS_PASSWORD = 2, SOCKS_CONNECT = 1 };
 enum { SOCKS_IPV4 = 1, SOCKS_NAME = 3, SOCKS_IPV6 = 4 };
 
 struct tunnel {
-    const struct gateway *gateway;
+    const struct forward_proxy *proxy;
     const struct address *target;
     struct tls_session *tls;
     /* Consumes the answer that is due, if all of it is in `received`. NULL once the way is open. */
@@ -36,9 +36,8 @@ static void ask_http(struct tunnel *tunnel)
 {
     AUTO_FREE char *target = address_format(tunnel->target);
     buffer_printf(&tunnel->unsent, "CONNECT %s HTTP/1.1\r\nHost: %s\r\n", target, target);
-    if (*tunnel->gateway->user) {
-        AUTO_FREE char *pair =
-            string_format("%s:%s", tunnel->gateway->user, tunnel->gateway->password);
+    if (*tunnel->proxy->user) {
+        AUTO_FREE char *pair = string_format("%s:%s", tunnel->proxy->user, tunnel->proxy->password);
         buffer_add(&tunnel->unsent, "Proxy-Authorization: Basic ");
         base64_encode(&tunnel->unsent, text_of(pair));
         buffer_add(&tunnel->unsent, "\r\n");
@@ -113,24 +112,24 @@ static bool expect_socks_method(struct tunnel *tunnel, struct error *error)
         ask_socks(tunnel);
         return true;
     }
-    if (method != SOCKS_PASSWORD || !*tunnel->gateway->user)
+    if (method != SOCKS_PASSWORD || !*tunnel->proxy->user)
         return fail(error, "the proxy wants credentials that its URL does not give");
     buffer_put(&tunnel->unsent, 1);
-    put_counted(&tunnel->unsent, tunnel->gateway->user);
-    put_counted(&tunnel->unsent, tunnel->gateway->password);
+    put_counted(&tunnel->unsent, tunnel->proxy->user);
+    put_counted(&tunnel->unsent, tunnel->proxy->password);
     tunnel->expect = expect_socks_welcome;
     return true;
 }
 
-struct tunnel *tunnel_new(const struct gateway *gateway, struct tls_context *tls,
+struct tunnel *tunnel_new(const struct forward_proxy *proxy, struct tls_context *tls,
                           const struct address *target)
 {
     struct tunnel *tunnel = NEW(struct tunnel);
-    *tunnel = (struct tunnel){gateway, target, tls ? tls_session_new(tls) : NULL,
+    *tunnel = (struct tunnel){proxy, target, tls ? tls_session_new(tls) : NULL,
                               .expect = expect_socks_method};
-    if (gateway->kind != GATEWAY_SOCKS)
+    if (proxy->kind != FORWARD_PROXY_SOCKS)
         ask_http(tunnel);
-    else if (*gateway->user)
+    else if (*proxy->user)
         buffer_printf(&tunnel->unsent, "%c%c%c%c", SOCKS, 2, SOCKS_OPEN, SOCKS_PASSWORD);
     else
         buffer_printf(&tunnel->unsent, "%c%c%c", SOCKS, 1, SOCKS_OPEN);

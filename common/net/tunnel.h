@@ -2,13 +2,13 @@
  * socket and what would otherwise use that socket. */
 #pragma once
 
-#include "common/net/gateway.h"
+#include "common/net/forward_proxy.h"
 #include "common/net/tls.h"
 
 struct tunnel;
 
 /* All are borrowed. `tls` is for talking to an HTTPS proxy, and otherwise NULL. */
-struct tunnel *tunnel_new(const struct gateway *gateway, struct tls_context *tls,
+struct tunnel *tunnel_new(const struct forward_proxy *proxy, struct tls_context *tls,
                           const struct address *target);
 void tunnel_free(struct tunnel *tunnel);
 

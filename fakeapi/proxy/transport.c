@@ -45,8 +45,8 @@ static void take_input(struct relay *relay)
         VECTOR_EACH (header, &incoming->headers)
             http_add_header(response, header->name, text_of(header->value));
         struct proxy *proxy = relay->proxy;
-        cluster_link_heard(relay_is_opaque(relay->request) ? proxy->http1_link : proxy->link,
-                           response->status);
+        cluster_link_note_status(relay_is_opaque(relay->request) ? proxy->http1_link : proxy->link,
+                                 response->status);
     }
     move_body(&incoming->body, &response->body);
     response->is_complete = incoming->is_complete;

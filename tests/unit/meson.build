@@ -6,7 +6,7 @@ names = [
   'damage',
   'fault_words',
   'findings',
-  'gateway',
+  'forward_proxy',
   'json',
   'patch',
   'plans',

@@ -3,11 +3,11 @@
 
 static const struct address target = {"api", 6443};
 
-static struct tunnel *open_tunnel(const char *url, struct gateway *gateway)
+static struct tunnel *open_tunnel(const char *url, struct forward_proxy *proxy)
 {
     struct error error;
-    assert_true(gateway_parse(text_of(url), gateway, &error));
-    return tunnel_new(gateway, NULL, &target);
+    assert_true(forward_proxy_parse(text_of(url), proxy, &error));
+    return tunnel_new(proxy, NULL, &target);
 }
 
 static void check_sent(struct tunnel *tunnel, struct text payload, struct text expected)
@@ -33,8 +33,8 @@ static void check_received(struct tunnel *tunnel, struct text wire, const char *
 
 TEST(the_payload_waits_for_an_http_proxy_to_connect)
 {
-    struct gateway gateway;
-    struct tunnel *tunnel = open_tunnel("http://proxy:3128", &gateway);
+    struct forward_proxy proxy;
+    struct tunnel *tunnel = open_tunnel("http://proxy:3128", &proxy);
     check_sent(tunnel, TEXT("hello"), TEXT("CONNECT api:6443 HTTP/1.1\r\nHost: api:6443\r\n\r\n"));
     check_received(tunnel, TEXT("HTTP/1.1 200 OK\r\nVia: x\r\n\r\nearly"), "early");
     check_sent(tunnel, TEXT("!"), TEXT("hello!"));
@@ -43,8 +43,8 @@ TEST(the_payload_waits_for_an_http_proxy_to_connect)
 
 TEST(a_refusal_is_passed_on)
 {
-    struct gateway gateway;
-    struct tunnel *tunnel = open_tunnel("http://proxy:3128", &gateway);
+    struct forward_proxy proxy;
+    struct tunnel *tunnel = open_tunnel("http://proxy:3128", &proxy);
     struct text payload;
     struct error error;
     assert_false(tunnel_receive(tunnel, TEXT("HTTP/1.1 403 Forbidden\r\n\r\n"), &payload, &error));
@@ -54,8 +54,8 @@ TEST(a_refusal_is_passed_on)
 
 TEST(a_socks_proxy_is_given_the_name_to_resolve)
 {
-    struct gateway gateway;
-    struct tunnel *tunnel = open_tunnel("socks5://proxy:1080", &gateway);
+    struct forward_proxy proxy;
+    struct tunnel *tunnel = open_tunnel("socks5://proxy:1080", &proxy);
     check_sent(tunnel, TEXT("hello"), TEXT("\5\1\0"));
     check_received(tunnel, TEXT("\5\0"), "");
     check_sent(tunnel, NO_TEXT, TEXT("\5\1\0\3\3api\x19\x2b"));

@@ -1,4 +1,4 @@
-#include "common/net/gateway.h"
+#include "common/net/forward_proxy.h"
 
 #include "common/base/encoding.h"
 
@@ -12,33 +12,33 @@ static bool decode_into(char *slot, size_t room, struct text encoded)
            (size_t)snprintf(slot, room, "%s", buffer_string(&decoded)) < room;
 }
 
-bool gateway_parse(struct text url, struct gateway *gateway, struct error *error)
+bool forward_proxy_parse(struct text url, struct forward_proxy *proxy, struct error *error)
 {
     static const struct {
         const char *scheme;
-        enum gateway_kind kind;
+        enum forward_proxy_kind kind;
         int port;
-    } schemes[] = {{"http://", GATEWAY_HTTP, 80},
-                   {"https://", GATEWAY_HTTPS, 443},
-                   {"socks5://", GATEWAY_SOCKS, 1080},
-                   {"socks5h://", GATEWAY_SOCKS, 1080}};
-    *gateway = (struct gateway){.kind = GATEWAY_HTTP, .address.port = 80};
+    } schemes[] = {{"http://", FORWARD_PROXY_HTTP, 80},
+                   {"https://", FORWARD_PROXY_HTTPS, 443},
+                   {"socks5://", FORWARD_PROXY_SOCKS, 1080},
+                   {"socks5h://", FORWARD_PROXY_SOCKS, 1080}};
+    *proxy = (struct forward_proxy){.kind = FORWARD_PROXY_HTTP, .address.port = 80};
     ARRAY_EACH (known, schemes)
         if (text_skip_caseless(&url, known->scheme))
-            *gateway = (struct gateway){.kind = known->kind, .address.port = known->port};
+            *proxy = (struct forward_proxy){.kind = known->kind, .address.port = known->port};
     if (text_contains(url, "://"))
         return fail(error, "a proxy's scheme must be http, https or socks5");
     const char *at = url.size ? memrchr(url.data, '@', url.size) : NULL;
     if (at) {
         struct text password = {url.data, (size_t)(at - url.data)};
         url = text_from(url, password.size + 1);
-        if (!decode_into(gateway->user, sizeof gateway->user, text_cut(&password, ':')) ||
-            !decode_into(gateway->password, sizeof gateway->password, password))
+        if (!decode_into(proxy->user, sizeof proxy->user, text_cut(&password, ':')) ||
+            !decode_into(proxy->password, sizeof proxy->password, password))
             return fail(error, "the proxy's user or password is too long, or has a bad %% escape");
     }
     struct error ignored;
-    if (address_parse(text_cut(&url, '/'), gateway->address.port, &gateway->address, &ignored) &&
-        gateway->address.host[0])
+    if (address_parse(text_cut(&url, '/'), proxy->address.port, &proxy->address, &ignored) &&
+        proxy->address.host[0])
         return true;
     return fail(error, "it is not a URL such as http://HOST:3128");
 }
@@ -83,12 +83,12 @@ static struct text either_variable(const char *upper, const char *lower)
     return value.size ? value : text_trim(text_of(getenv(lower)));
 }
 
-bool gateway_from_environment(const struct address *target, bool uses_tls, struct gateway *gateway,
-                              struct error *error)
+bool forward_proxy_from_environment(const struct address *target, bool uses_tls,
+                                    struct forward_proxy *proxy, struct error *error)
 {
     const char *name = uses_tls ? "HTTPS_PROXY" : "HTTP_PROXY";
     struct text url = either_variable(name, uses_tls ? "https_proxy" : "http_proxy");
-    *gateway = (struct gateway){0};
+    *proxy = (struct forward_proxy){0};
     if (!url.size || string_equal(target->host, "localhost") ||
         is_in_network(target->host, TEXT("127.0.0.0/8")) ||
         is_in_network(target->host, TEXT("::1")))
@@ -96,7 +96,7 @@ bool gateway_from_environment(const struct address *target, bool uses_tls, struc
     TEXT_EACH (entry, either_variable("NO_PROXY", "no_proxy"), ',')
         if (is_exempt(target, text_trim(entry)))
             return true;
-    if (!gateway_parse(url, gateway, error))
+    if (!forward_proxy_parse(url, proxy, error))
         return fail_within(error, "%s", name);
     return true;
 }

@@ -1,5 +1,5 @@
 /* Which servers the environment sends through a proxy. Nothing here opens a socket. */
-#include "common/net/gateway.h"
+#include "common/net/forward_proxy.h"
 #include "tests/unit/unit.h"
 
 TEST(no_proxy_follows_the_rules_of_go)
@@ -36,11 +36,11 @@ TEST(no_proxy_follows_the_rules_of_go)
     ARRAY_EACH (each, cases) {
         struct address target = {.port = each->port};
         memcpy(target.host, each->host, strlen(each->host));
-        struct gateway gateway;
+        struct forward_proxy proxy;
         struct error error;
         setenv("no_proxy", each->exempt, 1);
-        assert_true(gateway_from_environment(&target, true, &gateway, &error));
-        if (gateway.address.port != (each->is_proxied ? 3128 : 0))
+        assert_true(forward_proxy_from_environment(&target, true, &proxy, &error));
+        if (proxy.address.port != (each->is_proxied ? 3128 : 0))
             buffer_printf(&wrong, "%s with no_proxy=%s; ", each->host, each->exempt);
     }
     assert_string_equal(buffer_string(&wrong), "");
