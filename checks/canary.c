@@ -1,6 +1,6 @@
 #include "checks/canary.h"
 
-#include "fakeapi/watch/watch.h"
+#include "fakeapi/watch/watches.h"
 
 bool canary_is(const char *name)
 {
@@ -22,10 +22,5 @@ bool canary_has_returned(struct canary *canary)
 
 bool canary_is_held_back(const struct canary *canary)
 {
-    const struct watch *watch;
-    TAILQ_FOREACH (watch, &canary->api->watches, of_server)
-        if (watch->request->author == AUTHOR_SUBJECT && watch_is_held(watch) &&
-            text_in_list(text_of(watch->request->collection->name), canary->kind->streams))
-            return true;
-    return false;
+    return watches_are_held(canary->api, AUTHOR_SUBJECT, canary->kind->streams);
 }

@@ -76,7 +76,7 @@ static char *explain_checks(const struct judge *judge)
 
 static char *explain_idle_fault(const struct faults *faults)
 {
-    VECTOR_EACH (each, &faults->all) {
+    VECTOR_EACH (each, faults_all(faults)) {
         const struct fault *fault = *each;
         if (!fault_proves_nothing(fault))
             continue;
@@ -91,7 +91,7 @@ static char *explain_idle_fault(const struct faults *faults)
 
 static void add_faults(struct verdict *verdict, const struct faults *faults)
 {
-    VECTOR_EACH (each, &faults->all) {
+    VECTOR_EACH (each, faults_all(faults)) {
         const struct fault *fault = *each;
         verdict->is_out_of_contract |= fault->fired && fault->kind->is_out_of_contract;
         VECTOR_PUSH(&verdict->faults,
@@ -120,11 +120,11 @@ void conclusion_draw(struct verdict *verdict, const struct fakeapi *api, const s
                      const char *reason)
 {
     verdict->has_seed = true;
-    verdict->seed = (int64_t)api->seed;
-    add_faults(verdict, api->faults);
+    verdict->seed = (int64_t)fakeapi_seed(api);
+    add_faults(verdict, fakeapi_faults(api));
     bool has_failed = judge && judge->failures.count;
     if (!has_failed)
-        verdict->reason = reason ? string_copy(reason) : explain_idle_fault(api->faults);
+        verdict->reason = reason ? string_copy(reason) : explain_idle_fault(fakeapi_faults(api));
     nanoseconds stall = 0;
     if (judge && !verdict->reason)
         stall = has_failed ? judge->stall_before_failure : judge_recent_stall(judge);

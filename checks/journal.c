@@ -67,7 +67,7 @@ static void add(struct journal *journal, struct entry entry)
     if (journal->entries.count == 2 * (size_t)KEPT)
         forget(journal, KEPT);
     entry.order = ++journal->count;
-    entry.revision = journal->api->store.revision;
+    entry.revision = store_revision(fakeapi_store(journal->api));
     entry.delivered = -1;
     VECTOR_PUSH(&journal->entries, entry);
 }
@@ -87,7 +87,7 @@ static const char *verb_for(const struct change *change, bool has_node)
                        !json_is_empty(json_get(metadata, "finalizers"));
         return lingers ? "is marked for deletion" : NULL;
     }
-    if (!text_equal(ownership_references(change->previous), ownership_references(change->object)))
+    if (!text_equal(owner_references(change->previous), owner_references(change->object)))
         return "gets other owners";
     return change->author == AUTHOR_SCENARIO ? "is changed" : NULL;
 }
@@ -98,20 +98,20 @@ static void on_change(void *journal, const struct change *change,
     const struct object *object = change->object;
     if (change->author == AUTHOR_SUBJECT || change->author == AUTHOR_SERVER)
         return;
-    bool is_pod = string_equal(object->collection->name, "pods");
+    bool is_pod = string_equal(collection_name(object->collection), "pods");
     struct text node = is_pod ? json_word(object->node) : NO_TEXT;
     const char *verb = verb_for(change, node.size);
     if (!verb)
         return;
     AUTO_FREE char *name = journal_name(object);
     add(journal,
-        (struct entry){.time = change->time,
-                       .about = string_format("%s %s", object->collection->name, object->key),
-                       .text =
-                           string_format("%-8s %s %s%.*s", author_name(change->author), name, verb,
-                                         TEXT_ARG(text_ends(text_of(verb), " ") ? node : NO_TEXT)),
-                       .is_change = true,
-                       .object = object_retain(change->object)});
+        (struct entry){
+            .time = change->time,
+            .about = string_format("%s %s", collection_name(object->collection), object->key),
+            .text = string_format("%-8s %s %s%.*s", author_name(change->author), name, verb,
+                                  TEXT_ARG(text_ends(text_of(verb), " ") ? node : NO_TEXT)),
+            .is_change = true,
+            .object = object_retain(change->object)});
 }
 
 static void on_answer(void *context, const struct request *request)
@@ -151,7 +151,7 @@ static size_t seek(const struct journal *journal, int64_t revision)
 
 static void note_delivery(const struct journal *journal, struct entry *entry)
 {
-    entry->delivered = journal->api->clock->now;
+    entry->delivered = fakeapi_clock(journal->api)->now;
     object_assign(&entry->object, NULL);
 }
 
@@ -183,7 +183,7 @@ static void on_fault(void *context, const struct fault *fault, UNUSED const char
     struct journal *journal = context;
     /* One that acts on an event is told before that event. */
     if (fault->fired == 1 || fault->kind->class == FAULT_ACTION)
-        add(journal, (struct entry){.time = journal->api->clock->now -
+        add(journal, (struct entry){.time = fakeapi_clock(journal->api)->now -
                                             (fault->kind->class == FAULT_DELIVERY),
                                     .text = string_format("%-8s %s", "fault", fault->text)});
 }
@@ -208,7 +208,7 @@ void journal_free(struct journal *journal)
 
 void journal_begin(struct journal *journal)
 {
-    journal->beginning = journal->api->clock->now;
+    journal->beginning = fakeapi_clock(journal->api)->now;
 }
 
 static void tell(const struct journal *journal, const struct entry *entry, story *lines)

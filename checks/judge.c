@@ -2,8 +2,7 @@
 
 #include "checks/canary.h"
 #include "fakeapi/faults/faults.h"
-#include "fakeapi/request/upstream.h"
-#include "fakeapi/watch/watch.h"
+#include "fakeapi/watch/watches.h"
 
 #include <assert.h>
 
@@ -47,7 +46,7 @@ bool judge_runs(const struct judge *judge, const char *check)
 
 static void disturb(struct judge *judge)
 {
-    nanoseconds now = judge->api->clock->now;
+    nanoseconds now = fakeapi_clock(judge->api)->now;
     if (judge->disturbed < 0 || now - judge->disturbed > LONGEST_BACKOFF)
         judge->first_disturbed = now;
     judge->disturbed = now;
@@ -57,11 +56,11 @@ static void on_answer(void *context, const struct request *request)
 {
     struct judge *judge = context;
     int code = request->answer.code;
-    bool has_waited = judge->api->clock->now - request->arrived > judge->options.grace;
+    bool has_waited = fakeapi_clock(judge->api)->now - request->arrived > judge->options.grace;
     /* What we do not support is no more the subject's doing than a fault is. */
     bool is_unsupported = code == 501 || code == 415 || code == 406;
     /* Nor are a real cluster's outages, limits, roles and webhooks. */
-    bool is_real = judge->api->upstream && !request->spoiled_by;
+    bool is_real = fakeapi_is_proxy(judge->api) && !request->spoiled_by;
     bool is_denied =
         is_real && (code == 403 || (request_is_write(request) && (code == 400 || code == 422)));
     is_unsupported |= is_denied || (is_real && (code >= 500 || code == 401 || code == 429));
@@ -71,7 +70,7 @@ static void on_answer(void *context, const struct request *request)
     if (!request->is_housekeeping)
         disturb(judge);
     else if (!string_equal(request->resource->storage, "events"))
-        judge->lease_disturbed = judge->api->clock->now;
+        judge->lease_disturbed = fakeapi_clock(judge->api)->now;
 }
 
 static void on_fault(void *judge, const struct fault *fault, UNUSED const char *target)
@@ -83,22 +82,17 @@ static void on_fault(void *judge, const struct fault *fault, UNUSED const char *
 /* Whether a fault that is in force has refused or held back something of the subject's. */
 static bool is_obstructed(const struct judge *judge)
 {
-    const struct upstream *upstream = judge->api->upstream;
-    if (!TAILQ_EMPTY(&judge->api->faults->paused) || judge->is_forbidden ||
-        (upstream && upstream->is_out_of_sight))
+    if (faults_have_paused(fakeapi_faults(judge->api), NULL) || judge->is_forbidden ||
+        fakeapi_is_out_of_sight(judge->api))
         return true;
-    VECTOR_EACH (each, &judge->api->faults->all) {
+    VECTOR_EACH (each, faults_all(fakeapi_faults(judge->api))) {
         const struct fault *fault = *each;
         bool refuses = fault->kind->refuses && fault->is_active && !fault_is_spent(fault);
         /* After disorder inside a stream, no cache can be expected to be right. */
         if (fault->fired && (fault->kind->is_out_of_contract || refuses))
             return true;
     }
-    const struct watch *watch;
-    TAILQ_FOREACH (watch, &judge->api->watches, of_server)
-        if (watch->request->author == AUTHOR_SUBJECT && watch_is_held(watch))
-            return true;
-    return false;
+    return watches_are_held(judge->api, AUTHOR_SUBJECT, NULL);
 }
 
 /* Returns since when something has been due, or NEVER. */
@@ -125,9 +119,9 @@ bool judge_is_waiting(struct judge *judge)
         disturb(judge);
     nanoseconds oldest = poll_checks(judge, enforces);
     /* With its deadline off, the subject still gets as long to do the work. */
-    judge->is_waiting =
-        oldest != NEVER && (enforces || judge->api->clock->now - MAX(oldest, judge->progressed) <
-                                            judge->options.deadline);
+    judge->is_waiting = oldest != NEVER && (enforces || fakeapi_clock(judge->api)->now -
+                                                                MAX(oldest, judge->progressed) <
+                                                            judge->options.deadline);
     return judge->is_waiting;
 }
 
@@ -160,9 +154,9 @@ bool judge_has_deadlines(const struct judge *judge)
 static void poll(void *context)
 {
     struct judge *judge = context;
-    if (judge->api->clock->now - judge->progressed >= POLL_PERIOD)
+    if (fakeapi_clock(judge->api)->now - judge->progressed >= POLL_PERIOD)
         judge_is_waiting(judge);
-    timer_after(judge->api->clock, &judge->poll, POLL_PERIOD);
+    timer_after(fakeapi_clock(judge->api), &judge->poll, POLL_PERIOD);
 }
 
 struct judge *judge_new(struct fakeapi *api, const struct check_set *set,
@@ -218,7 +212,7 @@ void judge_free(struct judge *judge)
     view_stop(&judge->view);
     journal_free(judge->journal);
     fakeapi_ignore(judge->api, judge);
-    timer_stop(judge->api->clock, &judge->poll);
+    timer_stop(fakeapi_clock(judge->api), &judge->poll);
     free(judge->checks.items);
     free(judge->barriers.items);
     free(judge);
@@ -228,15 +222,15 @@ void judge_begin(struct judge *judge)
 {
     assert(!judge->has_begun);
     judge->has_begun = true;
-    judge->progressed = judge->api->clock->now;
+    judge->progressed = fakeapi_clock(judge->api)->now;
     journal_begin(judge->journal);
     judge_barrier(judge);
-    timer_after(judge->api->clock, &judge->poll, POLL_PERIOD);
+    timer_after(fakeapi_clock(judge->api), &judge->poll, POLL_PERIOD);
 }
 
 void judge_barrier(struct judge *judge)
 {
-    VECTOR_PUSH(&judge->barriers, judge->api->clock->now);
+    VECTOR_PUSH(&judge->barriers, fakeapi_clock(judge->api)->now);
 }
 
 void judge_restarted(struct judge *judge)
@@ -249,7 +243,7 @@ void judge_restarted(struct judge *judge)
 
 nanoseconds judge_recent_stall(const struct judge *judge)
 {
-    const struct clock *clock = judge->api->clock;
+    const struct clock *clock = fakeapi_clock(judge->api);
     return clock->now - clock->stall_end < LONGEST_BACKOFF ? clock->stall_length : 0;
 }
 
@@ -312,5 +306,5 @@ bool judge_is_overdue(const struct judge *judge, nanoseconds since)
     if (judge->disturbed >= 0)
         start = MAX(start, judge->disturbed +
                                MIN(judge->disturbed - judge->first_disturbed, LONGEST_BACKOFF));
-    return judge->has_begun && judge->api->clock->now - start >= judge->options.deadline;
+    return judge->has_begun && fakeapi_clock(judge->api)->now - start >= judge->options.deadline;
 }

@@ -1,46 +1,22 @@
 #include "checks/ownership.h"
 
 #include "common/base/random.h"
-#include "common/kube/names.h"
-
-char *ownership_key(struct owner owner, const char *namespace, struct text reference)
-{
-    AUTO_FREE char *name = json_get_string(reference, "name");
-    return name_key(owner.resource->is_namespaced ? namespace : "", name);
-}
 
 struct owner ownership_resolve(struct fakeapi *api, const char *namespace, struct text reference)
 {
-    struct owner owner = {.resource = catalog_find_kind(&api->catalog,
-                                                        json_get_word(reference, "apiVersion"),
-                                                        json_get_word(reference, "kind"))};
-    /* A collector knows only what discovery advertises, and only what can be read. */
-    if (!owner.resource || !owner.resource->is_advertised ||
-        !resource_allows(owner.resource, "watch"))
+    struct owner owner = owner_resolve(api, namespace, reference);
+    if (owner.resource &&
+        (!owner.resource->is_advertised || !resource_allows(owner.resource, "watch")))
         return (struct owner){.state = OWNER_UNKNOWN_KIND};
-    if (owner.resource->is_namespaced && !*namespace) {
-        owner.state = OWNER_OUT_OF_SCOPE;
-        return owner;
-    }
-    AUTO_FREE char *key = ownership_key(owner, namespace, reference);
-    owner.object = store_find(&api->store, owner.resource->storage, key);
-    if (owner.object && !text_equal(owner.object->uid, json_get_word(reference, "uid")))
-        owner.object = NULL;
-    owner.state = owner.object ? OWNER_THERE : OWNER_GONE;
     return owner;
-}
-
-struct text ownership_references(const struct object *object)
-{
-    return json_get(object->metadata, "ownerReferences");
 }
 
 bool ownership_is_orphan(struct fakeapi *api, const struct object *object)
 {
-    JSON_ELEMENTS (reference, ownership_references(object))
+    JSON_ELEMENTS (reference, owner_references(object))
         if (ownership_resolve(api, object->namespace, reference.value).state != OWNER_GONE)
             return false;
-    return !json_is_empty(ownership_references(object));
+    return !json_is_empty(owner_references(object));
 }
 
 bool ownership_has_finalizer(struct text object, const char *finalizer)
@@ -50,7 +26,7 @@ bool ownership_has_finalizer(struct text object, const char *finalizer)
 
 bool ownership_waits_for(const struct object *object, const char *finalizer)
 {
-    return object_is_terminating(object) && ownership_has_finalizer(object->json, finalizer);
+    return object_is_terminating(object) && object_has_finalizer(object, finalizer);
 }
 
 bool ownership_is_collection(const struct change *change, const struct request *request)
@@ -69,7 +45,7 @@ nanoseconds ownership_shown_since(const struct seen_object *known, struct text d
         const struct seen_version *seen = &known->history.items[i];
         if (!seen->object || !text_equal(seen->object->uid, dependent))
             break;
-        *was_otherwise = !json_find(ownership_references(seen->object), "uid", uid).size;
+        *was_otherwise = !json_find(owner_references(seen->object), "uid", uid).size;
         since = *was_otherwise ? since : seen->time;
     }
     return since;
@@ -78,7 +54,7 @@ nanoseconds ownership_shown_since(const struct seen_object *known, struct text d
 uint64_t ownership_fingerprint(const struct object *object)
 {
     uint64_t sum = random_mix_text(1, object->uid);
-    JSON_ELEMENTS (reference, ownership_references(object))
+    JSON_ELEMENTS (reference, owner_references(object))
         sum = random_mix_text(sum, json_get_word(reference.value, "uid"));
     return sum;
 }

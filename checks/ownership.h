@@ -2,28 +2,11 @@
 #pragma once
 
 #include "checks/view.h"
+#include "fakeapi/owner.h"
 
-enum owner_state {
-    OWNER_THERE,
-    OWNER_GONE,         /* or another object has its name */
-    OWNER_UNKNOWN_KIND, /* nothing serves it, so nobody can tell */
-    OWNER_OUT_OF_SCOPE, /* a namespaced kind, named by a cluster-scoped object */
-};
-
-struct owner {
-    enum owner_state state;
-    const struct resource *resource; /* unless its kind is unknown */
-    struct object *object;           /* if it is there; the store's, until that changes */
-};
-
-/* `reference` is one of the `ownerReferences` of an object in `namespace`. */
+/* As `owner_resolve`, but a collector knows only the kinds that discovery advertises, and that can
+ * be watched. */
 struct owner ownership_resolve(struct fakeapi *api, const char *namespace, struct text reference);
-
-/* Where the owner would be in its collection. The caller frees it. */
-char *ownership_key(struct owner owner, const char *namespace, struct text reference);
-
-/* Borrowed from the object; absent if it has none. */
-struct text ownership_references(const struct object *object);
 
 /* Whether it names owners, and all of them are gone. */
 bool ownership_is_orphan(struct fakeapi *api, const struct object *object);

@@ -41,7 +41,7 @@ static void free_collection(void *value)
 static struct seen_collection *collection_for(struct subject_view *view,
                                               const struct request *request)
 {
-    struct text collection = text_of(request->collection->name);
+    struct text collection = text_of(collection_name(request->collection));
     if (request->author != AUTHOR_SUBJECT || request_is_write(request) ||
         (view->collections && !text_in_list(collection, view->collections)))
         return NULL;
@@ -91,7 +91,7 @@ static struct seen_object *see(struct subject_view *view, struct seen_collection
     if (!known->history.count || seen_object_last(known)->fingerprint != fingerprint ||
         !seen_object_last(known)->object != !object)
         VECTOR_PUSH(&known->history, (struct seen_version){.object = object_retain(object),
-                                                           .time = view->api->clock->now,
+                                                           .time = fakeapi_clock(view->api)->now,
                                                            .fingerprint = fingerprint});
     object_assign(&known->latest, object);
     known->revision = revision;
@@ -115,7 +115,7 @@ static void see_gone(struct subject_view *view, struct seen_collection *shown,
     if (is_hidden(view, shown, truth))
         see_hidden(view, shown, truth);
     /* A long run would otherwise remember every pod. Only nodes matter once they are gone. */
-    else if (truth || string_equal(collection->name, "nodes"))
+    else if (truth || string_equal(collection_name(collection), "nodes"))
         see(view, shown, key, NULL, revision);
     else
         free_seen_object(map_remove(&shown->names, text_of(key)));
@@ -169,7 +169,7 @@ static void on_change(void *context, const struct change *change,
     struct subject_view *view = context;
     struct object *object = change->object;
     struct seen_collection *shown =
-        map_get(&view->by_collection, text_of(object->collection->name));
+        map_get(&view->by_collection, text_of(collection_name(object->collection)));
     if (!shown || !view->counts_hidden || !shown->watches.count)
         return;
     struct seen_object *known = map_get(&shown->names, text_of(object->key));
@@ -249,7 +249,7 @@ bool view_follows(const struct subject_view *view, const char *collection)
 bool view_watches(const struct subject_view *view, const struct object *object)
 {
     const struct seen_collection *shown =
-        map_get(&view->by_collection, text_of(object->collection->name));
+        map_get(&view->by_collection, text_of(collection_name(object->collection)));
     return shown && is_watched(shown, object);
 }
 
@@ -276,7 +276,8 @@ bool view_is_current(const struct subject_view *view, const char *collection)
         return false;
     MAP_EACH (entry, &shown->names) {
         const struct seen_object *known = entry->value;
-        const struct object *truth = store_find(&view->api->store, collection, entry->key.data);
+        const struct object *truth =
+            store_find(fakeapi_store(view->api), collection, entry->key.data);
         if (truth != known->latest && !view_matches(view, known, truth))
             return false;
     }

@@ -41,7 +41,7 @@ static bool is_noise(const struct object *object)
 
 static const struct resource *resource_of(struct fakeapi *api, const struct object *object)
 {
-    return catalog_find_kind(&api->catalog, object->api_version,
+    return catalog_find_kind(fakeapi_catalog(api), object->api_version,
                              json_get_word(object->json, "kind"));
 }
 
@@ -72,13 +72,13 @@ static void define(struct reader *self, const struct resource *resource)
 
 static void add_creation(struct reader *self, const struct object *object)
 {
-    const char *collection = object->collection->name;
+    const char *collection = collection_name(object->collection);
     const struct resource *resource = resource_of(self->played, object);
-    struct object *existing = store_find(&self->validator->store, collection, object->key);
+    struct object *existing = store_find(fakeapi_store(self->validator), collection, object->key);
     if (existing && self->builder.section == SECTION_GIVEN)
         return; /* every cluster has it */
     if (existing)
-        store_remove(&self->validator->store, existing, NO_TEXT, AUTHOR_SERVER);
+        store_remove(fakeapi_store(self->validator), existing, NO_TEXT, AUTHOR_SERVER);
     if (resource && *resource->group && !resource_of(self->validator, object))
         define(self, resource);
     AUTO_BUFFER json = {0};
@@ -143,7 +143,7 @@ static void add_change(struct reader *self, const struct change *change, const c
     AUTO_BUFFER json = {0};
     tree_print(&json, patch);
     reach(self, change->time);
-    builder_add(&self->builder, object->collection->name, object->key,
+    builder_add(&self->builder, collection_name(object->collection), object->key,
                 "{'amend':{%s:%s,'with':%.*s}}", word, object->key, TEXT_ARG(buffer_text(&json)));
 }
 
@@ -152,7 +152,7 @@ static void on_change(void *context, const struct change *change,
 {
     struct reader *self = context;
     const struct object *object = change->object;
-    const char *collection = object->collection->name;
+    const char *collection = collection_name(object->collection);
     if (is_noise(object))
         return;
     take_timed_steps(self, change->time);
@@ -161,7 +161,7 @@ static void on_change(void *context, const struct change *change,
         add_creation(self, object);
         return;
     }
-    if (!store_find(&self->validator->store, collection, object->key))
+    if (!store_find(fakeapi_store(self->validator), collection, object->key))
         return;
     const char *word = text_in_list(text_of(collection), "pods,nodes")
                            ? resource_of(self->validator, object)->singular
@@ -181,10 +181,10 @@ static void give_start(struct reader *self)
 {
     self->builder.section = SECTION_GIVEN;
     for (int is_foundation = 1; is_foundation >= 0; is_foundation--) {
-        MAP_EACH (entry, &self->played->store.collections) {
-            if (text_in_list(entry->key, FOUNDATIONS) != is_foundation)
+        STORE_EACH_COLLECTION (collection, fakeapi_store(self->played)) {
+            if (text_in_list(text_of(collection_name(collection)), FOUNDATIONS) != is_foundation)
                 continue;
-            SCOPED(object_list_free) object_list objects = store_list(entry->value);
+            SCOPED(object_list_free) object_list objects = store_list(collection);
             VECTOR_EACH (object, &objects)
                 if (!is_noise(*object))
                     add_creation(self, *object);
@@ -245,7 +245,7 @@ static void on_end(void *context, const char *problem)
 static bool play_through(struct reader *self, struct player *player, const string_list *faults)
 {
     static const struct observer observer = {.on_change = on_change};
-    struct clock *clock = self->played->clock;
+    struct clock *clock = fakeapi_clock(self->played);
     VECTOR_EACH (fault, faults)
         if (!add_fault(self, *fault))
             return false;

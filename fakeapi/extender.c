@@ -2,6 +2,8 @@
 
 #include "fakeapi/request/status.h"
 
+#include "fakeapi/pipeline.h"
+#include "fakeapi/request/state.h"
 #include <strings.h>
 
 #define ENDPOINT(verb)                                                                             \

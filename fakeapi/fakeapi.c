@@ -7,7 +7,9 @@
 #include "fakeapi/watch/watch.h"
 
 #include "fakeapi/faults/intercept.h"
+#include "fakeapi/pipeline.h"
 #include "fakeapi/request/route.h"
+#include "fakeapi/request/state.h"
 #include "fakeapi/verbs/dispatch.h"
 #include <assert.h>
 
@@ -89,87 +91,6 @@ static bool authenticate(struct request *request)
     return request->user;
 }
 
-static void on_abandoned(void *owner, UNUSED const char *failure)
-{
-    struct request *request = owner;
-    request->answer.code = 0;
-    FAKEAPI_NOTIFY(request->api, on_answer, request);
-    faults_forget_request(request);
-    request_free(request);
-}
-
-static void respond(struct request *request)
-{
-    struct fakeapi *api = request->api;
-    if (request->answer.resets_stream) {
-        http_abort(request->stream);
-        on_abandoned(request, NULL);
-        return;
-    }
-    FAKEAPI_NOTIFY(api, on_answer, request);
-    if (api->upstream && api->upstream->respond(request))
-        return;
-    if (request->verb == VERB_WATCH && request->answer.code == 200) {
-        watch_start(request);
-        return;
-    }
-    if (request->answer.is_list)
-        FAKEAPI_NOTIFY(api, on_listed, request);
-    request_respond(request);
-}
-
-/* Returns false if the request waits: for a fault, or for the upstream. */
-static bool execute(struct request *request)
-{
-    struct fakeapi *api = request->api;
-    if (faults_detain(api->faults, request))
-        return false;
-    if (request->answer.code || request->answer.resets_stream)
-        return true;
-    request_enter(request, PHASE_EXECUTE);
-    if (api->upstream) {
-        api->upstream->forward(request);
-        return false;
-    }
-    fakeapi_execute(request);
-    return true;
-}
-
-void fakeapi_resume(struct request *request)
-{
-    if (request->phase == PHASE_FAULT_BEFORE && !execute(request))
-        return;
-    if (request->phase != PHASE_FAULT_AFTER)
-        request_enter(request, PHASE_FAULT_AFTER);
-    if (!faults_detain(request->api->faults, request))
-        respond(request);
-}
-
-static bool is_housekeeping(const struct request *request)
-{
-    if (!request->resource || request->verb == VERB_LIST || request->verb == VERB_WATCH)
-        return false;
-    struct text storage = text_of(request->resource->storage);
-    if (!text_in_list(storage, "endpoints,configmaps"))
-        return text_in_list(storage, "events,leases.coordination.k8s.io");
-    const struct object *stored = request_object(request);
-    return text_contains(stored ? stored->metadata : buffer_text(&request->body),
-                         LEADER_ANNOTATION);
-}
-
-void fakeapi_admit(struct request *request)
-{
-    assert(request->user);
-    request_enter(request, PHASE_FAULT_BEFORE);
-    request->id = ++request->api->request_count;
-    request->agent = http_header(&request->stream->incoming, "user-agent");
-    request->is_housekeeping = is_housekeeping(request);
-    request->stream->owner = request;
-    request->stream->on_close = on_abandoned;
-    FAKEAPI_NOTIFY(request->api, on_request, request);
-    fakeapi_resume(request);
-}
-
 void fakeapi_serve(void *context, struct http_stream *stream)
 {
     struct fakeapi *api = context;
@@ -194,4 +115,85 @@ void fakeapi_serve(void *context, struct http_stream *stream)
                            buffer_text(&message->body));
     }
     fakeapi_admit(request);
+}
+
+struct clock *fakeapi_clock(const struct fakeapi *api)
+{
+    return api->clock;
+}
+
+struct catalog *fakeapi_catalog(struct fakeapi *api)
+{
+    return &api->catalog;
+}
+
+struct store *fakeapi_store(struct fakeapi *api)
+{
+    return &api->store;
+}
+
+struct faults *fakeapi_faults(const struct fakeapi *api)
+{
+    return api->faults;
+}
+
+uint64_t fakeapi_seed(const struct fakeapi *api)
+{
+    return api->seed;
+}
+
+struct fakeapi_counts fakeapi_counts(const struct fakeapi *api)
+{
+    return (struct fakeapi_counts){.requests = api->request_count,
+                                   .events = api->event_count,
+                                   .upstream_failures =
+                                       api->upstream ? api->upstream->failures : 0};
+}
+
+const char *fakeapi_token(const struct fakeapi *api, enum author author)
+{
+    assert(author == AUTHOR_SUBJECT || author == AUTHOR_CLIENT);
+    return author == AUTHOR_SUBJECT ? api->subject_token.text : api->token.text;
+}
+
+void fakeapi_expect_subject(struct fakeapi *api, const char *agent, bool needs_own_token)
+{
+    api->subject_agent = agent;
+    api->has_seen_subject_token = needs_own_token;
+}
+
+void fakeapi_set_address(struct fakeapi *api, const char *address)
+{
+    string_replace(&api->address, string_copy(address));
+}
+
+void fakeapi_gather_warnings(struct fakeapi *api, string_list *warnings)
+{
+    api->own_warnings = warnings;
+}
+
+bool fakeapi_is_proxy(const struct fakeapi *api)
+{
+    return api->upstream;
+}
+
+bool fakeapi_is_out_of_sight(const struct fakeapi *api)
+{
+    return api->upstream && api->upstream->is_out_of_sight;
+}
+
+bool fakeapi_can_poke(const struct fakeapi *api)
+{
+    return !api->upstream || api->upstream->poke;
+}
+
+void fakeapi_poke(struct fakeapi *api, const char *node, struct text patch)
+{
+    assert(api->upstream && api->upstream->poke);
+    api->upstream->poke(api->upstream, node, patch);
+}
+
+bool fakeapi_prepare_fault(struct fakeapi *api, const struct fault *fault)
+{
+    return !api->upstream || api->upstream->prepare(api->upstream, fault);
 }

@@ -1,6 +1,8 @@
 /* The fake apiserver. It does no I/O: it is given requests and a clock, and fills in responses. */
 #pragma once
 
+#include "fakeapi/request/metadata.h"
+#include "fakeapi/request/observer.h"
 #include "fakeapi/request/route.h"
 #include "fakeapi/verbs/call.h"
 
@@ -21,9 +23,49 @@ bool fakeapi_accepts(const struct fakeapi *api, const struct http_message *messa
 /* Answers a client's request, now or later. `context` is a `struct fakeapi`. */
 void fakeapi_serve(void *context, struct http_stream *stream);
 
-/* Takes a request that has been understood, and perhaps answered, through the faults and out. The
- * server frees it, perhaps before this returns. */
-void fakeapi_admit(struct request *request);
+/* Its parts, which last as long as it does. */
+struct clock *fakeapi_clock(const struct fakeapi *api);
+struct catalog *fakeapi_catalog(struct fakeapi *api);
+struct store *fakeapi_store(struct fakeapi *api);
+struct faults *fakeapi_faults(const struct fakeapi *api);
 
-/* Takes up a request that has waited: for a fault, or for its upstream's answer. */
-void fakeapi_resume(struct request *request);
+/* That of its options. */
+uint64_t fakeapi_seed(const struct fakeapi *api);
+
+struct fakeapi_counts {
+    uint64_t requests;          /* of clients; also the id of the newest */
+    uint64_t events;            /* sent on watches */
+    uint64_t upstream_failures; /* requests that a real apiserver did not answer */
+};
+
+/* What it has done since it was made. */
+struct fakeapi_counts fakeapi_counts(const struct fakeapi *api);
+
+/* The bearer token for AUTHOR_SUBJECT or AUTHOR_CLIENT. */
+const char *fakeapi_token(const struct fakeapi *api, enum author author);
+
+/* Says how to know the subject: by `agent`, a borrowed part of its User-Agent; or if that is NULL,
+ * by its token. Unless `needs_own_token`, any client is the subject until that token is used. */
+void fakeapi_expect_subject(struct fakeapi *api, const char *agent, bool needs_own_token);
+
+/* Copies the "HOST:PORT" that discovery names. */
+void fakeapi_set_address(struct fakeapi *api, const char *address);
+
+/* From now on `warnings` gains what a client would be warned of in kubetape's own calls. It is
+ * borrowed; NULL ends that. */
+void fakeapi_gather_warnings(struct fakeapi *api, string_list *warnings);
+
+/* Whether a real apiserver is behind it, of which its store is a mirror. */
+bool fakeapi_is_proxy(const struct fakeapi *api);
+
+/* Whether it is a proxy whose store may be far behind the cluster. */
+bool fakeapi_is_out_of_sight(const struct fakeapi *api);
+
+/* False for a proxy whose user has not allowed pokes. */
+bool fakeapi_can_poke(const struct fakeapi *api);
+
+/* Has a proxy that can poke apply a merge patch to a real node's status. */
+void fakeapi_poke(struct fakeapi *api, const char *node, struct text patch);
+
+/* Whether it knows all that the fault needs. If not, it is a proxy and has started to find out. */
+bool fakeapi_prepare_fault(struct fakeapi *api, const struct fault *fault);

@@ -7,6 +7,7 @@
 #include "common/os/file.h"
 #include "fakeapi/recipes.h"
 
+#include "fakeapi/request/state.h"
 #include <unistd.h>
 
 #define BOOTSTRAP "fixtures/api/bootstrap.yaml"

@@ -7,7 +7,7 @@
 void load_bootstrap(struct fakeapi *api);
 
 /* Files and folders of YAML or JSON, in any order. An error names its file and line, and each of
- * the server's `own_warnings` its file. */
+ * the warnings that the server gathers its file. */
 bool load_paths(struct fakeapi *api, const string_list *paths, struct error *error);
 
 /* Creates one object, and its namespace if need be. */

@@ -19,7 +19,8 @@ static void poll_settled(void *context)
         playback->rested = clock->now;
         if (!is_judging || !judge_is_waiting(judge))
             run_end(run, NULL);
-    } else if ((is_judging && judge->is_waiting) || faults_are_busy(run->harness.api->faults)) {
+    } else if ((is_judging && judge->is_waiting) ||
+               faults_are_busy(fakeapi_faults(run->harness.api))) {
         playback->rested = clock->now; /* our own pokes or faults stir it, and both will end */
     } else if (clock->now - MAX(playback->rested, judge ? judge->progressed : 0) >=
                playback->options->patience) {
@@ -44,7 +45,7 @@ static void on_tape_end(void *context, const char *problem)
     terminal_tell("played %" PRIu64 " event%s%s", events, noun_ending((long long)events),
                   has_command ? "" : "; serving until stopped");
     if (has_command) {
-        faults_wind_down(run->harness.api->faults);
+        faults_wind_down(fakeapi_faults(run->harness.api));
         timer_after(run->harness.clock, &playback->poll, 0);
     }
 }

@@ -111,9 +111,9 @@ static bool add_proxy(struct server *server, struct error *error)
 static bool load(struct fakeapi *api, const string_list *paths, struct error *error)
 {
     SCOPED(string_list_free) string_list warnings = {0};
-    api->own_warnings = &warnings;
+    fakeapi_gather_warnings(api, &warnings);
     bool ok = load_paths(api, paths, error);
-    api->own_warnings = NULL;
+    fakeapi_gather_warnings(api, NULL);
     VECTOR_EACH (warning, &warnings)
         terminal_tell("warning: %s", *warning);
     return ok;
@@ -146,7 +146,7 @@ static void begin(void *context)
     }
     if (is_judged(server))
         terminal_tell("the subject is watching, and its checks have begun");
-    faults_follow_real_time(server->run.harness.api->faults, 0);
+    faults_follow_real_time(fakeapi_faults(server->run.harness.api), 0);
 }
 
 static void on_failure(void *server, const struct failure *failure)
@@ -178,8 +178,8 @@ static struct driver driver_of(struct server *server)
 static void announce(const struct server *server)
 {
     const struct harness *harness = &server->run.harness;
-    terminal_tell("serving Kubernetes %s on %s with seed %" PRIu64, harness->api->catalog.version,
-                  harness->url, harness->options->api.seed);
+    terminal_tell("serving Kubernetes %s on %s with seed %" PRIu64,
+                  fakeapi_catalog(harness->api)->version, harness->url, harness->options->api.seed);
     if (server->proxy)
         terminal_tell("%s go to the real cluster at %s",
                       server->options->proxy.is_read_only ? "reads" : "reads and WRITES",
@@ -238,14 +238,15 @@ static char *explain_unjudged(const struct server *server)
 
 static void report_faults(const struct run *run)
 {
-    VECTOR_EACH (each, &run->harness.api->faults->all) {
+    VECTOR_EACH (each, faults_all(fakeapi_faults(run->harness.api))) {
         const struct fault *fault = *each;
         terminal_tell("fault '%s' fired %" PRId64 " time%s%s", fault->text, fault->fired,
                       noun_ending(fault->fired),
                       fault->kind->is_out_of_contract ? " (out of contract)" : "");
         /* Only now is it sure that no definition will bring the resource. */
         struct error error;
-        if (!fault->fired && !fault_check_resources(fault, &run->harness.api->catalog, &error))
+        if (!fault->fired &&
+            !fault_check_resources(fault, fakeapi_catalog(run->harness.api), &error))
             terminal_tell("%s", error.message);
     }
 }

@@ -47,7 +47,8 @@ static bool parse_pattern(const struct reading *reading, const struct yaml *node
     condition->counts_from_start = string_equal(since, "start");
     condition->pattern = fault_parse_pattern(text, reading->error);
     return (condition->pattern &&
-            fault_check_resources(condition->pattern, &reading->api->catalog, reading->error)) ||
+            fault_check_resources(condition->pattern, fakeapi_catalog(reading->api),
+                                  reading->error)) ||
            reading_blame(reading, member);
 }
 
@@ -100,7 +101,7 @@ static bool parse_objects(const struct reading *reading, const struct yaml *node
         yaml_to_json(&json, matches);
     condition->matches = tree_parse(buffer_text(&json));
     const struct resource *resource =
-        catalog_find_word(&reading->api->catalog, text_of(member->key));
+        catalog_find_word(fakeapi_catalog(reading->api), text_of(member->key));
     condition->is_secret = string_equal(resource->storage, "secrets");
     if (yaml_get(node, "never") && !check_fields(reading, matches, resource->type))
         return false;
@@ -250,10 +251,11 @@ static bool selects(const struct condition *condition, const struct object *obje
 static object_list select_objects(const struct condition *condition, struct fakeapi *api)
 {
     const struct target *target = &condition->target;
-    const struct resource *resource = catalog_find_word(&api->catalog, text_of(target->resource));
+    const struct resource *resource =
+        catalog_find_word(fakeapi_catalog(api), text_of(target->resource));
     SCOPED(object_list_free) object_list all = {0};
     if (resource && string_equal(target->name, "*"))
-        all = store_list(store_collection(&api->store, resource->storage));
+        all = store_list(store_collection(fakeapi_store(api), resource->storage));
     else if (target_object(api, target))
         object_list_add(&all, target_object(api, target));
     object_list selected = {0};
@@ -272,7 +274,7 @@ bool condition_holds(const struct condition *condition, struct fakeapi *api)
     if (condition->is_gone)
         return !objects.count;
     const struct resource *resource =
-        catalog_find_word(&api->catalog, text_of(condition->target.resource));
+        catalog_find_word(fakeapi_catalog(api), text_of(condition->target.resource));
     size_t passing = 0;
     VECTOR_EACH (object, &objects)
         passing += passes(condition, resource, *object);
@@ -287,8 +289,8 @@ void condition_see_change(struct condition *condition, struct fakeapi *api,
     if (!condition->target.resource || condition->timing == TIMING_WITHIN || condition->was_broken)
         return;
     const struct resource *resource =
-        catalog_find_word(&api->catalog, text_of(condition->target.resource));
-    if (!resource || !string_equal(resource->storage, change->object->collection->name))
+        catalog_find_word(fakeapi_catalog(api), text_of(condition->target.resource));
+    if (!resource || !string_equal(resource->storage, collection_name(change->object->collection)))
         return;
     bool is_never = condition->timing == TIMING_NEVER;
     bool was_in = selects(condition, change->previous);
@@ -374,7 +376,8 @@ void condition_tell(const struct condition *condition, struct fakeapi *api,
                     const struct journal *journal, story *lines)
 {
     const struct target *target = &condition->target;
-    const struct resource *resource = catalog_find_word(&api->catalog, text_of(target->resource));
+    const struct resource *resource =
+        catalog_find_word(fakeapi_catalog(api), text_of(target->resource));
     journal_tell_latest(journal, lines);
     if (resource) {
         AUTO_FREE char *key = name_key(target->namespace, target->name);

@@ -79,7 +79,7 @@ static bool add_owner(const struct reading *reading, const struct yaml *node, co
         return false;
     struct text name = text_of(written);
     const struct resource *resource =
-        catalog_find_word(&reading->api->catalog, text_cut(&name, '/'));
+        catalog_find_word(fakeapi_catalog(reading->api), text_cut(&name, '/'));
     if (!resource || !name.size)
         return reading_fail(reading, node, "\"%s\" is not an owner such as configmap/parent",
                             written);
@@ -87,7 +87,7 @@ static bool add_owner(const struct reading *reading, const struct yaml *node, co
                                    : *namespace             ? namespace
                                                             : "default",
                                    name.data);
-    const struct object *owner = store_find(&reading->api->store, resource->storage, key);
+    const struct object *owner = store_find(fakeapi_store(reading->api), resource->storage, key);
     if (!owner && !is_missing)
         return reading_fail(reading, node, "there is no %s; say \"missing: true\" if that is meant",
                             written);
@@ -203,16 +203,16 @@ static bool store_object(const struct reading *reading, const struct yaml *node,
     AUTO_BUFFER json = {0};
     tree_print(&json, object);
     const struct resource *resource =
-        catalog_find_kind(&api->catalog, text_of(tree_string(object, "apiVersion")),
+        catalog_find_kind(fakeapi_catalog(api), text_of(tree_string(object, "apiVersion")),
                           text_of(tree_string(object, "kind")));
     const char *namespace = tree_string(object, "metadata.namespace");
     AUTO_FREE char *key =
         name_key(*namespace || !resource || !resource->is_namespaced ? namespace : "default",
                  tree_string(object, "metadata.name"));
     struct object *old =
-        resource && replaces ? store_find(&api->store, resource->storage, key) : NULL;
+        resource && replaces ? store_find(fakeapi_store(api), resource->storage, key) : NULL;
     if (old)
-        store_remove(&api->store, old, NO_TEXT, AUTHOR_SCENARIO);
+        store_remove(fakeapi_store(api), old, NO_TEXT, AUTHOR_SCENARIO);
     return load_object(api, buffer_text(&json), AUTHOR_SCENARIO, reading->error) ||
            reading_blame(reading, node);
 }
@@ -221,7 +221,7 @@ static bool create_from_shorthand(const struct reading *reading, const struct ya
                                   const char *scheduler_name, bool replaces)
 {
     const struct resource *resource =
-        catalog_find_word(&reading->api->catalog, text_of(fields->key));
+        catalog_find_word(fakeapi_catalog(reading->api), text_of(fields->key));
     const struct shorthand *special = NULL;
     ARRAY_EACH (row, shorthands)
         if (string_equal(row->storage, resource->storage))

@@ -43,7 +43,7 @@ static void leave_mark(struct orders *orders, const struct object *object, uint6
                                 4U * !*object->namespace);
     extend(orders, text_of(object->name), mark);
     extend(orders, node, ~mark);
-    JSON_ELEMENTS (reference, ownership_references(object))
+    JSON_ELEMENTS (reference, owner_references(object))
         extend(orders, json_get_word(reference.value, "name"), ~mark);
 }
 
@@ -63,8 +63,9 @@ static void on_shown(void *orders, const struct request *request, enum change_ty
                      struct object *object)
 {
     /* Pokes come by the clock, and would make every run look new. */
-    bool is_poke = type == CHANGE_MODIFIED && string_equal(object->collection->name, "nodes");
-    if (!is_poke && !string_equal(object->collection->name, "events"))
+    bool is_poke =
+        type == CHANGE_MODIFIED && string_equal(collection_name(object->collection), "nodes");
+    if (!is_poke && !string_equal(collection_name(object->collection), "events"))
         show(orders, request, change_type_name(type), object);
 }
 

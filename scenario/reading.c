@@ -53,11 +53,11 @@ bool reading_mapping_with_resource(const struct reading *reading, const struct y
     YAML_EACH (member, node) {
         if (text_in_list(text_of(member->key), keys))
             continue;
-        if (*found || !catalog_find_word(&reading->api->catalog, text_of(member->key))) {
+        if (*found || !catalog_find_word(fakeapi_catalog(reading->api), text_of(member->key))) {
             AUTO_BUFFER known = {0};
             buffer_printf(&known, "%s%s", keys, *keys ? "," : "");
             if (!*found)
-                list_resource_words(&reading->api->catalog, &known);
+                list_resource_words(fakeapi_catalog(reading->api), &known);
             return fail_key(reading, member, known.data);
         }
         *found = member;
@@ -117,7 +117,7 @@ bool reading_target(const struct reading *reading, const struct yaml *member, st
     if (!reading_string(reading, member, &key))
         return false;
     const struct resource *resource =
-        catalog_find_word(&reading->api->catalog, text_of(member->key));
+        catalog_find_word(fakeapi_catalog(reading->api), text_of(member->key));
     struct text namespace = name_group(text_of(key));
     if (namespace.size && !resource->is_namespaced)
         return reading_fail(reading, member, "%s have no namespace", resource->plural);
@@ -141,7 +141,8 @@ void target_free(struct target *target)
 
 struct object *target_object(struct fakeapi *api, const struct target *target)
 {
-    const struct resource *resource = catalog_find_word(&api->catalog, text_of(target->resource));
+    const struct resource *resource =
+        catalog_find_word(fakeapi_catalog(api), text_of(target->resource));
     AUTO_FREE char *key = name_key(target->namespace, target->name);
-    return resource ? store_find(&api->store, resource->storage, key) : NULL;
+    return resource ? store_find(fakeapi_store(api), resource->storage, key) : NULL;
 }

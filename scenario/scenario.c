@@ -89,7 +89,7 @@ static bool read_needs(const struct reading *reading, const struct yaml *needs,
         (lists && !reading_list(reading, lists)))
         return false;
     AUTO_BUFFER plurals = {0};
-    catalog_list_plurals(&reading->api->catalog, &plurals);
+    catalog_list_plurals(fakeapi_catalog(reading->api), &plurals);
     if (lists)
         YAML_EACH (node, lists) {
             const char *plural = NULL;
@@ -159,7 +159,7 @@ static bool read_root(struct scenario *scenario, int *blamed_line, struct error 
     struct clock clock = {.epoch = time_wall()};
     struct fakeapi *api = fakeapi_new(&clock, (struct fakeapi_options){.history = 1});
     struct reading reading = {scenario->path, api, error, blamed_line};
-    api->own_warnings = &scenario->warnings;
+    fakeapi_gather_warnings(api, &scenario->warnings);
     const struct yaml *needs = yaml_get(root, "needs");
     bool ok = read_settings(&reading, root, scenario) &&
               set_up(&reading, scenario, "default-scheduler") &&

@@ -71,10 +71,11 @@ static void poke_nodes(void *context)
     struct scenario_run *self = context;
     struct fakeapi *api = self->run.harness.api;
     enum { MOST = 10 }; /* a tape may bring thousands */
-    SCOPED(object_list_free) object_list nodes = store_list(store_collection(&api->store, "nodes"));
+    SCOPED(object_list_free)
+    object_list nodes = store_list(store_collection(fakeapi_store(api), "nodes"));
     for (size_t i = 0; i < MIN(nodes.count, MOST); i++)
         poke_node(api, nodes.items[i]->name);
-    timer_after(api->clock, &self->poke, POKE_PERIOD);
+    timer_after(fakeapi_clock(api), &self->poke, POKE_PERIOD);
 }
 
 static void start_step(struct scenario_run *self, const struct step *step)
@@ -135,7 +136,7 @@ static void check_needs(void *context)
 static void begin(void *context)
 {
     struct scenario_run *self = context;
-    faults_follow_real_time(self->run.harness.api->faults, 0);
+    faults_follow_real_time(fakeapi_faults(self->run.harness.api), 0);
     take_turn_soon(self);
 }
 
@@ -182,7 +183,7 @@ static bool set_up(struct scenario_run *self)
         YAML_EACH (fault, scenario->faults)
             if (!step_start_fault(&self->steps, buffer_string(&fault->scalar), NULL))
                 return false;
-    self->steps.healing.standing_faults = api->faults->all.count;
+    self->steps.healing.standing_faults = faults_all(fakeapi_faults(api))->count;
     return scenario_set_up(scenario, api, self->options.run.judge.scheduler_name, &self->error);
 }
 

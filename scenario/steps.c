@@ -54,7 +54,8 @@ static bool call_on(const struct reading *reading, struct own_call own, tree *bo
 {
     AUTO_TREE *sent = tree_copy(body);
     AUTO_FREE char *key = name_key(own.namespace, own.name);
-    const struct object *object = store_find(&reading->api->store, own.resource->storage, key);
+    const struct object *object =
+        store_find(fakeapi_store(reading->api), own.resource->storage, key);
     if (object && own.resource->type && string_equal(own.method, "PATCH"))
         objects_make_strategic(sent, object);
     AUTO_BUFFER json = {0};
@@ -69,7 +70,7 @@ static bool call(const struct reading *reading, const struct step *step, const c
 {
     const struct target *target = &step->target;
     const struct resource *resource =
-        catalog_find_word(&reading->api->catalog, text_of(target->resource));
+        catalog_find_word(fakeapi_catalog(reading->api), text_of(target->resource));
     if (!resource)
         return reading_fail(reading, step->node, "%s is no longer served", target->resource);
     struct own_call own = {AUTHOR_SCENARIO, method,      resource, target->namespace,
@@ -77,7 +78,7 @@ static bool call(const struct reading *reading, const struct step *step, const c
     if (!string_equal(target->name, "*"))
         return call_on(reading, own, body) || reading_blame(reading, step->node);
     SCOPED(object_list_free)
-    object_list all = store_list(store_collection(&reading->api->store, resource->storage));
+    object_list all = store_list(store_collection(fakeapi_store(reading->api), resource->storage));
     bool is_done = string_equal(method, "DELETE");
     VECTOR_EACH (object, &all) {
         own.name = (*object)->name;
@@ -142,7 +143,7 @@ static enum step_result take_amend(struct step_context *steps, struct step *step
     AUTO_TREE *amended = tree_merge_patch(tree_parse(object->json), changes);
     buffer_truncate(&json, 0);
     tree_print(&json, amended);
-    store_put(&api->store, object->collection, buffer_text(&json), true, AUTHOR_SCENARIO);
+    store_put(fakeapi_store(api), object->collection, buffer_text(&json), true, AUTHOR_SCENARIO);
     return STEP_DONE;
 }
 
@@ -190,7 +191,7 @@ bool step_check_fault(struct parse_state *state, const struct yaml *node, const 
     if (!reading_string(reading, node, &text))
         return false;
     struct fault *fault = fault_parse(text, reading->error);
-    bool ok = fault && fault_check_resources(fault, &reading->api->catalog, reading->error);
+    bool ok = fault && fault_check_resources(fault, fakeapi_catalog(reading->api), reading->error);
     if (ok && !state->has_extender && text_contains(text_of(fault->resources), "extender/"))
         ok = fail(reading->error, "a fault on the extender needs \"needs: {extender: true}\"");
     if (ok)
@@ -370,7 +371,7 @@ static bool parse_word(struct parse_state *state, struct step *step)
 
 static enum step_result take_poke(struct step_context *steps, struct step *step)
 {
-    if (!store_find(&steps->run->harness.api->store, "nodes", step->word))
+    if (!store_find(fakeapi_store(steps->run->harness.api), "nodes", step->word))
         return done_if(
             reading_fail(&steps->reading, step->node, "there is no node %s", step->word));
     poke_node(steps->run->harness.api, step->word);

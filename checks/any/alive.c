@@ -2,14 +2,17 @@
 
 #include "fakeapi/faults/faults.h"
 
+static bool is_for_lease(const struct request *request)
+{
+    return request->is_housekeeping && !string_equal(request->resource->storage, "events");
+}
+
 static bool was_kept_from_lease(const struct judge *judge)
 {
-    const struct request *request;
-    TAILQ_FOREACH (request, &judge->api->faults->paused, paused)
-        if (request->is_housekeeping && !string_equal(request->resource->storage, "events"))
-            return true;
+    if (faults_have_paused(fakeapi_faults(judge->api), is_for_lease))
+        return true;
     return judge->lease_disturbed >= 0 &&
-           judge->api->clock->now - judge->lease_disturbed < LONGEST_BACKOFF;
+           fakeapi_clock(judge->api)->now - judge->lease_disturbed < LONGEST_BACKOFF;
 }
 
 bool alive_judge_exit(struct judge *judge, struct ending ending, const char *how)
@@ -20,7 +23,8 @@ bool alive_judge_exit(struct judge *judge, struct ending ending, const char *how
                               .message = string_format("the subject %s", how),
                               .ending = ending};
     journal_tell_latest(judge->journal, &failure.lines);
-    story_add(&failure.lines, judge->api->clock->now, string_format("%-8s %s", "subject", how));
+    story_add(&failure.lines, fakeapi_clock(judge->api)->now,
+              string_format("%-8s %s", "subject", how));
     judge_add_failure(judge, failure);
     return true;
 }

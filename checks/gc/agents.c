@@ -95,9 +95,10 @@ static void on_request(void *context, const struct request *request)
         agents->by_name.count >= MOST_AGENTS)
         return;
     map_slot(&agents->by_name, text_of(request->agent));
-    if (!agents->has_sent_canary && !api->upstream && has_siblings(agents, request->agent)) {
+    if (!agents->has_sent_canary && !fakeapi_is_proxy(api) &&
+        has_siblings(agents, request->agent)) {
         agents->has_sent_canary = true;
-        timer_after(api->clock, &agents->canary, 0);
+        timer_after(fakeapi_clock(api), &agents->canary, 0);
     }
 }
 
@@ -105,9 +106,10 @@ static void on_request(void *context, const struct request *request)
  * controllers clear those away. */
 static bool marks_collector(struct fakeapi *api, const struct object *deleted)
 {
-    if (!api->upstream)
+    if (!fakeapi_is_proxy(api))
         return canary_is(deleted->name);
-    return !string_equal(deleted->collection->name, "pods") && ownership_is_orphan(api, deleted);
+    return !string_equal(collection_name(deleted->collection), "pods") &&
+           ownership_is_orphan(api, deleted);
 }
 
 static void identify(struct agents *agents, const struct change *change,
@@ -168,7 +170,7 @@ void agents_stop(void *shared)
 {
     struct agents *agents = shared;
     fakeapi_ignore(agents->judge->api, agents);
-    timer_stop(agents->judge->api->clock, &agents->canary);
+    timer_stop(fakeapi_clock(agents->judge->api), &agents->canary);
     map_clear(&agents->by_name, free_suspicion);
     free(agents->collector);
     free(agents);

@@ -15,7 +15,7 @@ static bool release(struct canary *canary, const char *name, struct error *error
 
 static bool has_returned(struct canary *canary, const char *key)
 {
-    return !store_find(&canary->api->store, "configmaps", key);
+    return !store_find(fakeapi_store(canary->api), "configmaps", key);
 }
 
 const struct canary_kind orphan_canary = {

@@ -15,8 +15,8 @@ static void judge_deletion(struct orphanings *state, const struct object *depend
 {
     struct judge *judge = state->base.judge;
     const struct seen_object *known =
-        view_of(&judge->view, dependent->collection->name, dependent->key);
-    JSON_ELEMENTS (reference, ownership_references(dependent)) {
+        view_of(&judge->view, collection_name(dependent->collection), dependent->key);
+    JSON_ELEMENTS (reference, owner_references(dependent)) {
         struct text uid = json_get_word(reference.value, "uid");
         const nanoseconds *asked = map_get(&state->asked, uid);
         bool was_otherwise;
@@ -27,11 +27,12 @@ static void judge_deletion(struct orphanings *state, const struct object *depend
         if (owner.state != OWNER_GONE)
             continue;
         AUTO_FREE char *name = journal_name(dependent);
-        AUTO_FREE char *key = ownership_key(owner, dependent->namespace, reference.value);
+        AUTO_FREE char *key = owner_key(owner, dependent->namespace, reference.value);
         story lines = {0};
-        journal_tell_object(judge->journal, dependent->collection->name, dependent->key, &lines);
+        journal_tell_object(judge->journal, collection_name(dependent->collection), dependent->key,
+                            &lines);
         journal_tell_object(judge->journal, owner.resource->storage, key, &lines);
-        story_add(&lines, judge->api->clock->now,
+        story_add(&lines, fakeapi_clock(judge->api)->now,
                   string_format("%-8s deletes %s", "subject", name));
         judge_fail(judge, orphaned_objects_survive_check.name, &lines,
                    "%s was deleted, although its owner, %s %s, was to leave it behind", name,
@@ -88,10 +89,10 @@ static bool awaits_collector(const struct object *object)
 /* Collects the objects that wait for a collector, and the UIDs that a dependent is blocking. */
 static void survey(struct store *store, object_list *waiting, struct map *blocked)
 {
-    MAP_EACH (collection, &store->collections) {
-        SCOPED(object_list_free) object_list all = store_list(collection->value);
+    STORE_EACH_COLLECTION (collection, store) {
+        SCOPED(object_list_free) object_list all = store_list(collection);
         VECTOR_EACH (object, &all) {
-            JSON_ELEMENTS (reference, ownership_references(*object))
+            JSON_ELEMENTS (reference, owner_references(*object))
                 if (json_get_bool(reference.value, "blockOwnerDeletion"))
                     map_put(blocked, json_get_word(reference.value, "uid"), store);
             if (awaits_collector(*object))
@@ -105,11 +106,11 @@ static void report_deletion(struct judge *judge, const struct object *object, na
     AUTO_FREE char *name = journal_name(object);
     story lines = {0};
     journal_tell_latest(judge->journal, &lines);
-    journal_tell_object(judge->journal, object->collection->name, object->key, &lines);
+    journal_tell_object(judge->journal, collection_name(object->collection), object->key, &lines);
     judge_fail(judge, deletions_finish_check.name, &lines,
                "%s still has the finalizer %s, although nothing has blocked it for %s", name,
                is_orphaning(object) ? "orphan" : "foregroundDeletion",
-               duration_format(judge->api->clock->now - since).text);
+               duration_format(fakeapi_clock(judge->api)->now - since).text);
 }
 
 static void poll(void *context, bool enforces)
@@ -118,11 +119,11 @@ static void poll(void *context, bool enforces)
     struct judge *judge = state->judge;
     SCOPED(object_list_free) object_list waiting = {0};
     struct map blocked = {0};
-    survey(&judge->api->store, &waiting, &blocked);
+    survey(fakeapi_store(judge->api), &waiting, &blocked);
     VECTOR_EACH (each, &waiting) {
         const struct object *object = *each;
         const struct seen_object *known =
-            view_of(&judge->view, object->collection->name, object->key);
+            view_of(&judge->view, collection_name(object->collection), object->key);
         enum pending_state found = PENDING_DUE;
         if (!known && !view_watches(&judge->view, object))
             found = PENDING_UNKNOWN;
@@ -132,8 +133,8 @@ static void poll(void *context, bool enforces)
             found = PENDING_WITHHELD;
         const char *reason =
             found == PENDING_UNKNOWN ? "the subject does not watch the object" : NULL;
-        nanoseconds since =
-            pending_note(&state->pending, object->uid, found, reason, judge->api->clock->now);
+        nanoseconds since = pending_note(&state->pending, object->uid, found, reason,
+                                         fakeapi_clock(judge->api)->now);
         if (enforces && found == PENDING_DUE && judge_is_overdue(judge, since)) {
             pending_fail(&state->pending, object->uid, &state->counts);
             report_deletion(judge, object, since);

@@ -32,7 +32,8 @@ static bool is_anywhere(struct inquiry *inquiry, const char *collection, struct 
 {
     if (!map_put(&inquiry->present, text_of(collection), inquiry)) {
         SCOPED(object_list_free)
-        object_list all = store_list(store_collection(&inquiry->judge->api->store, collection));
+        object_list all =
+            store_list(store_collection(fakeapi_store(inquiry->judge->api), collection));
         VECTOR_EACH (object, &all)
             map_put(&inquiry->present, key_in(inquiry, collection, (*object)->uid), inquiry);
     }
@@ -54,7 +55,7 @@ static struct duty find_duty(struct inquiry *inquiry, const char *namespace, str
         return (struct duty){DUTY_UNKNOWN, "the owner is in another namespace"};
     if (!view_follows(&judge->view, collection))
         return (struct duty){DUTY_UNKNOWN, "the subject does not watch the owner's kind"};
-    AUTO_FREE char *key = ownership_key(owner, namespace, reference);
+    AUTO_FREE char *key = owner_key(owner, namespace, reference);
     const struct seen_object *known = view_of(&judge->view, collection, key);
     bool is_believed_in = known && known->latest && text_equal(known->latest->uid, uid);
     return (struct duty){.kind = is_believed_in ? DUTY_WITHHELD : DUTY_DUE};
@@ -62,7 +63,7 @@ static struct duty find_duty(struct inquiry *inquiry, const char *namespace, str
 
 static struct duty duty_for(struct inquiry *inquiry, const struct object *object)
 {
-    struct text references = ownership_references(object);
+    struct text references = owner_references(object);
     if (json_is_empty(references) || object_is_terminating(object))
         return (struct duty){.kind = DUTY_NONE};
     struct duty least = {.kind = DUTY_DUE};
@@ -84,15 +85,15 @@ static void report_orphan(struct judge *judge, const struct object *object, nano
 {
     AUTO_FREE char *name = journal_name(object);
     story lines = {0};
-    journal_tell_object(judge->journal, object->collection->name, object->key, &lines);
-    JSON_ELEMENTS (reference, ownership_references(object)) {
+    journal_tell_object(judge->journal, collection_name(object->collection), object->key, &lines);
+    JSON_ELEMENTS (reference, owner_references(object)) {
         struct owner owner = ownership_resolve(judge->api, object->namespace, reference.value);
-        AUTO_FREE char *key = ownership_key(owner, object->namespace, reference.value);
+        AUTO_FREE char *key = owner_key(owner, object->namespace, reference.value);
         journal_tell_object(judge->journal, owner.resource->storage, key, &lines);
     }
     judge_fail(judge, orphans_collected_check.name, &lines,
                "%s is still there, although all its owners have been gone for %s", name,
-               duration_format(judge->api->clock->now - since).text);
+               duration_format(fakeapi_clock(judge->api)->now - since).text);
 }
 
 static void assess(struct check_state *state, struct inquiry *inquiry, const struct object *object,
@@ -102,7 +103,8 @@ static void assess(struct check_state *state, struct inquiry *inquiry, const str
     struct duty duty = duty_for(inquiry, object);
     if (duty.kind == DUTY_NONE || judge_ignores(judge, object))
         return;
-    const struct seen_object *known = view_of(&judge->view, object->collection->name, object->key);
+    const struct seen_object *known =
+        view_of(&judge->view, collection_name(object->collection), object->key);
     if (!known && !view_watches(&judge->view, object))
         duty = (struct duty){DUTY_UNKNOWN, "the subject does not watch the orphan"};
     else if (duty.kind == DUTY_DUE && !view_matches(&judge->view, known, object))
@@ -112,7 +114,7 @@ static void assess(struct check_state *state, struct inquiry *inquiry, const str
                                                 [DUTY_WITHHELD] = PENDING_WITHHELD,
                                                 [DUTY_UNKNOWN] = PENDING_UNKNOWN};
     nanoseconds since = pending_note(&state->pending, object->uid, states[duty.kind], duty.reason,
-                                     judge->api->clock->now);
+                                     fakeapi_clock(judge->api)->now);
     if (enforces && duty.kind == DUTY_DUE && judge_is_overdue(judge, since)) {
         pending_fail(&state->pending, object->uid, &state->counts);
         report_orphan(judge, object, since);
@@ -122,15 +124,12 @@ static void assess(struct check_state *state, struct inquiry *inquiry, const str
 static void poll(void *context, bool enforces)
 {
     struct check_state *state = context;
-    struct store *store = &state->judge->api->store;
+    struct store *store = fakeapi_store(state->judge->api);
     struct inquiry inquiry = {.judge = state->judge};
-    MAP_EACH (collection, &store->collections) {
-        MAP_EACH (entry, &((struct collection *)collection->value)->entries) {
-            const struct object *object = store_entry_at(entry, store->revision);
-            if (object)
-                assess(state, &inquiry, object, enforces);
-        }
-    }
+    STORE_EACH_COLLECTION (collection, store)
+        STORE_EACH (each, collection)
+            if (each.object)
+                assess(state, &inquiry, each.object, enforces);
     map_clear(&inquiry.duties, free);
     map_clear(&inquiry.present, NULL);
     buffer_free(&inquiry.key);
@@ -139,13 +138,13 @@ static void poll(void *context, bool enforces)
 /* Whether a collector has the right to delete it. */
 static bool is_collectable(struct fakeapi *api, const struct object *object)
 {
-    JSON_ELEMENTS (reference, ownership_references(object)) {
+    JSON_ELEMENTS (reference, owner_references(object)) {
         struct owner owner = ownership_resolve(api, object->namespace, reference.value);
         if (owner.state != OWNER_GONE &&
             !(owner.object && ownership_waits_for(owner.object, "foregroundDeletion")))
             return false;
     }
-    return !json_is_empty(ownership_references(object));
+    return !json_is_empty(owner_references(object));
 }
 
 static void on_change(void *context, const struct change *change, const struct request *request)
@@ -155,7 +154,7 @@ static void on_change(void *context, const struct change *change, const struct r
     const struct object *before = change->previous;
     bool is_deleted = change->type == CHANGE_DELETED || object_is_terminating(change->object);
     bool is_freed =
-        change->author == AUTHOR_SUBJECT && json_is_empty(ownership_references(change->object));
+        change->author == AUTHOR_SUBJECT && json_is_empty(owner_references(change->object));
     if (!before || !(is_deleted || is_freed) || object_is_terminating(before) ||
         judge_ignores(judge, before) || !is_collectable(judge->api, before))
         return;

@@ -33,13 +33,13 @@ static struct deletion deletion_of(struct survival *state, const struct check *c
                                    const struct change *change, const struct request *request)
 {
     const struct object *object = change->previous;
-    return (struct deletion){
-        .state = state,
-        .check = check,
-        .request = request,
-        .object = object,
-        .life = map_get(&state->lives, object->uid),
-        .known = view_of(&state->base.judge->view, object->collection->name, object->key)};
+    return (struct deletion){.state = state,
+                             .check = check,
+                             .request = request,
+                             .object = object,
+                             .life = map_get(&state->lives, object->uid),
+                             .known = view_of(&state->base.judge->view,
+                                              collection_name(object->collection), object->key)};
 }
 
 /* Whether the subject should have heeded this reference. It can always ask whether the owner is
@@ -60,8 +60,7 @@ static bool was_known(const struct deletion *deletion, struct text reference, na
     assert(deletion->known); /* or nothing would have been shown */
     /* Unless it had no owner before, and so was never a candidate. */
     VECTOR_EACH (seen, &deletion->known->history)
-        if (seen->object && seen->time < *since &&
-            !json_is_empty(ownership_references(seen->object)))
+        if (seen->object && seen->time < *since && !json_is_empty(owner_references(seen->object)))
             return false;
     return true;
 }
@@ -74,12 +73,13 @@ static void blame(const struct deletion *deletion, struct owner owner, struct te
     const struct object *object = deletion->object;
     AUTO_FREE char *name = journal_name(object);
     story lines = {0};
-    journal_tell_object(judge->journal, object->collection->name, object->key, &lines);
+    journal_tell_object(judge->journal, collection_name(object->collection), object->key, &lines);
     if (owner.resource) {
-        AUTO_FREE char *key = ownership_key(owner, object->namespace, reference);
+        AUTO_FREE char *key = owner_key(owner, object->namespace, reference);
         journal_tell_object(judge->journal, owner.resource->storage, key, &lines);
     }
-    story_add(&lines, judge->api->clock->now, string_format("%-8s deletes %s", "subject", name));
+    story_add(&lines, fakeapi_clock(judge->api)->now,
+              string_format("%-8s deletes %s", "subject", name));
     agents_blame(agents_of(judge), deletion->request, deletion->check, &lines,
                  string_format("%s%s", name, why));
     free(why);
@@ -88,7 +88,7 @@ static void blame(const struct deletion *deletion, struct owner owner, struct te
 static void blame_for_owner(const struct deletion *deletion, struct owner owner,
                             struct text reference)
 {
-    AUTO_FREE char *key = ownership_key(owner, deletion->object->namespace, reference);
+    AUTO_FREE char *key = owner_key(owner, deletion->object->namespace, reference);
     blame(deletion, owner, reference,
           string_format(
               owner.object
@@ -99,20 +99,20 @@ static void blame_for_owner(const struct deletion *deletion, struct owner owner,
 
 /* Whether the subject may have seen such an owner go, or have been told that it is not there,
  * before the kind stopped being served or under another version. */
-static bool may_have_been_served(const struct fakeapi *api, struct text reference)
+static bool may_have_been_served(struct fakeapi *api, struct text reference)
 {
     struct text group = name_group(json_get_word(reference, "apiVersion"));
     AUTO_FREE char *kind = json_get_string(reference, "kind");
-    MAP_EACH (entry, &api->catalog.resources) {
+    MAP_EACH (entry, &fakeapi_catalog(api)->resources) {
         const struct resource *resource = entry->value;
         /* client-go also knows each kind in lower case. */
         if (strcasecmp(kind, resource->kind) == 0 &&
             (text_is(group, resource->group) ||
-             (resource->release && catalog_has_group(&api->catalog, group))))
+             (resource->release && catalog_has_group(fakeapi_catalog(api), group))))
             return true;
     }
     /* A real cluster may serve a kind before we hear of it. */
-    return api->upstream;
+    return fakeapi_is_proxy(api);
 }
 
 /* Each of the next three returns why the deletion cannot be judged, or NULL. */
@@ -161,7 +161,7 @@ static const char *judge_ownerless(const struct deletion *deletion)
 
 static const char *judge_deletion(const struct deletion *deletion)
 {
-    struct text references = ownership_references(deletion->object);
+    struct text references = owner_references(deletion->object);
     const char *reason = json_is_empty(references) ? judge_ownerless(deletion) : NULL;
     JSON_ELEMENTS (reference, references) {
         const char *own_reason = judge_reference(deletion, reference.value);
@@ -187,16 +187,15 @@ static void follow_life(struct survival *state, const struct change *change)
         life->born = change->time;
     }
     life->is_doubtful |= ownership_waits_for(object, "foregroundDeletion");
-    life->has_changed_owners |=
-        change->previous &&
-        !text_equal(ownership_references(change->previous), ownership_references(object));
+    life->has_changed_owners |= change->previous && !text_equal(owner_references(change->previous),
+                                                                owner_references(object));
 }
 
 /* An object that has owners is judged from when the subject is shown it: it must leave it alone. */
 static void count_shown(struct survival *state, const struct object *object)
 {
     struct life *life = map_get(&state->lives, object->uid);
-    if (life && !life->is_counted && !json_is_empty(ownership_references(object)) &&
+    if (life && !life->is_counted && !json_is_empty(owner_references(object)) &&
         !judge_ignores(state->base.judge, object)) {
         life->is_counted = true;
         state->base.counts.judged++;
@@ -241,7 +240,7 @@ static void on_change(void *context, const struct change *change, const struct r
 static void judge_staleness(const struct deletion *deletion)
 {
     struct survival *state = deletion->state;
-    JSON_ELEMENTS (reference, ownership_references(deletion->object)) {
+    JSON_ELEMENTS (reference, owner_references(deletion->object)) {
         struct owner owner =
             ownership_resolve(state->base.judge->api, deletion->object->namespace, reference.value);
         const struct life *life = owner.object ? map_get(&state->lives, owner.object->uid) : NULL;

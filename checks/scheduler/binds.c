@@ -15,7 +15,7 @@ struct bind {
 /* The server keeps fields that its release lacks, and no scheduler of that release counts those. */
 static quantity requested(const struct bind *bind, const struct object *pod, struct text resource)
 {
-    AUTO_AMOUNTS requests = pod_requests_in(pod->json, bind->judge->api->catalog.minor);
+    AUTO_AMOUNTS requests = pod_requests_in(pod->json, fakeapi_catalog(bind->judge->api)->minor);
     return amounts_get(&requests, resource);
 }
 
@@ -75,7 +75,7 @@ static void tell_bind(const struct bind *bind, story *lines)
     journal_tell_object(bind->judge->journal, "nodes", bind->node, lines);
     journal_tell_object(bind->judge->journal, "pods", bind->pod->key, lines);
     story_add(
-        lines, bind->judge->api->clock->now,
+        lines, fakeapi_clock(bind->judge->api)->now,
         string_format("%-8s POST pods/%s/binding %s", "subject", bind->pod->name, bind->node));
 }
 
@@ -135,7 +135,8 @@ static const char *judge_room(struct check_state *state, struct bind *bind)
     if (!placement_known_by(placement_of(bind->judge), bind->pod, &bind->known_by))
         return "the subject had not been shown the pod";
     bool is_excused = false;
-    AUTO_AMOUNTS requests = pod_requests_in(bind->pod->json, bind->judge->api->catalog.minor);
+    AUTO_AMOUNTS requests =
+        pod_requests_in(bind->pod->json, fakeapi_catalog(bind->judge->api)->minor);
     VECTOR_EACH (amount, &requests) {
         if (amount->value <= 0)
             continue;
@@ -184,7 +185,7 @@ static void check_node_exists(void *context, const struct request *request)
     struct bind bind = {judge, request_object(request), name, .arrived = request->arrived};
     if (!bind.pod || !*name || judge_ignores(judge, bind.pod))
         return;
-    if (store_find(&judge->api->store, "nodes", name)) {
+    if (store_find(fakeapi_store(judge->api), "nodes", name)) {
         state->counts.judged++;
         return;
     }

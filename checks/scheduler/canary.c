@@ -12,15 +12,15 @@ static bool release(struct canary *canary, const char *name, struct error *error
     /* The node must have room. The last canary may be late, and the taint keeps off other pods that
      * ask for nothing. */
     AUTO_FREE char *last_key = string_format("default/" NAME "-%d", canary->number - 1);
-    struct object *last = store_find(&api->store, "pods", last_key);
+    struct object *last = store_find(fakeapi_store(api), "pods", last_key);
     if (last)
-        store_remove(&api->store, last, NO_TEXT, AUTHOR_SERVER);
+        store_remove(fakeapi_store(api), last, NO_TEXT, AUTHOR_SERVER);
     AUTO_BUFFER json = {0};
     json_write(&json, "{'apiVersion':'v1','kind':'Node','metadata':{'name':'" NAME "'},"
                       "'spec':{'taints':[{'key':'" NAME "','effect':'NoSchedule'}]},'status':{"
                       "'capacity':{'cpu':'2m','memory':'1Mi','pods':'110'},"
                       "'conditions':[{'type':'Ready','status':'True'}]}}");
-    if (!store_find(&api->store, "nodes", NAME) &&
+    if (!store_find(fakeapi_store(api), "nodes", NAME) &&
         !load_object(api, buffer_text(&json), AUTHOR_SERVER, error))
         return false;
     poke_label(api, NAME, NAME, name);
@@ -36,7 +36,7 @@ static bool release(struct canary *canary, const char *name, struct error *error
 
 static bool has_returned(struct canary *canary, const char *key)
 {
-    struct store *store = &canary->api->store;
+    struct store *store = fakeapi_store(canary->api);
     struct object *pod = store_find(store, "pods", key);
     if (!pod || !json_word(pod->node).size)
         return false;

@@ -3,7 +3,6 @@
 #include "checks/scheduler/fit.h"
 #include "checks/scheduler/poke.h"
 #include "checks/scheduler/vacancies.h"
-#include "fakeapi/request/upstream.h"
 
 /* A healthy scheduler may sleep on a refused pod until some node changes. */
 #define POKE_AFTER (2 * SECOND)
@@ -30,7 +29,7 @@ static void count_bind(struct check_state *base, const struct object *pod)
     const struct object *node = placement_node_of(placement_of(base->judge), pod);
     bool is_unknown = node && placement_rests_on_unlisted(pod, node);
     pending_finish(&base->pending, pod->uid, is_unknown ? &uncounted : &base->counts,
-                   base->judge->api->clock->now);
+                   fakeapi_clock(base->judge->api)->now);
     if (is_unknown)
         counts_pass_over(&base->counts, "the pod asks only for what its node does not list");
 }
@@ -44,7 +43,8 @@ static void note_if_misfit(struct state *state, const struct object *pod)
         return;
     if (vacancies_find(&state->vacancies, pod).kind == VACANCY_NONE &&
         placement_of(state->base.judge)->has_had_nodes)
-        pending_note(pending, pod->uid, PENDING_RIGHTLY, NULL, state->base.judge->api->clock->now);
+        pending_note(pending, pod->uid, PENDING_RIGHTLY, NULL,
+                     fakeapi_clock(state->base.judge->api)->now);
     vacancies_forget(&state->vacancies);
 }
 
@@ -55,7 +55,7 @@ static void on_change(void *context, const struct change *change, const struct r
     const struct object *pod = change->object;
     state->vacancies.judge = base->judge;
     vacancies_note(&state->vacancies, change);
-    if (!string_equal(pod->collection->name, "pods") || judge_ignores(base->judge, pod))
+    if (!string_equal(collection_name(pod->collection), "pods") || judge_ignores(base->judge, pod))
         return;
     bool waited = is_waiting(change->previous);
     bool waits = change->type != CHANGE_DELETED && is_waiting(pod);
@@ -101,7 +101,7 @@ static struct finding assess(struct state *state, const struct object *pod, bool
                                     .reason = "the subject was not shown a pod that fits nowhere"};
         return (struct finding){.state = PENDING_RIGHTLY};
     }
-    const char *reason = fit_unknown_because(pod->json, judge->api->catalog.minor);
+    const char *reason = fit_unknown_because(pod->json, fakeapi_catalog(judge->api)->minor);
     if (!reason && vacancy.kind == VACANCY_DOUBTFUL)
         reason = "the pod fits only on nodes that some schedulers refuse";
     if (!reason && vacancy.kind == VACANCY_HIDDEN)
@@ -124,7 +124,7 @@ static void report(struct check_state *base, const struct object *pod, const str
     pending_fail(&base->pending, pod->uid, &base->counts);
     judge_fail(judge, fitting_pod_binds_check.name, &lines,
                "%s is still unbound, although it has fitted on node %s for %s%s", pod->key,
-               node->name, duration_format(judge->api->clock->now - since).text,
+               node->name, duration_format(fakeapi_clock(judge->api)->now - since).text,
                is_hidden ? "; the subject's own selector leaves the pod out" : "");
 }
 
@@ -132,7 +132,7 @@ static void poll(void *context, bool enforces)
 {
     struct state *state = context;
     struct judge *judge = state->base.judge;
-    nanoseconds now = judge->api->clock->now;
+    nanoseconds now = fakeapi_clock(judge->api)->now;
     const struct map *unbound = placement_pods_on(placement_of(judge), NO_TEXT);
     bool is_current = unbound->count && view_is_current(&judge->view, "pods");
     AUTO_FREE char *to_poke = NULL;
@@ -166,7 +166,7 @@ static void clear(void *state)
 /* Unpoked, a healthy scheduler may leave a pod for minutes. */
 static bool can_poke(const struct judge *judge)
 {
-    return !judge->api->upstream || judge->api->upstream->poke;
+    return fakeapi_can_poke(judge->api);
 }
 
 const struct check fitting_pod_binds_check = {

@@ -60,9 +60,9 @@ static void on_change(void *context, const struct change *change, const struct r
 {
     struct placement *placement = context;
     const struct object *pod = change->object;
-    if (string_equal(pod->collection->name, "nodes"))
+    if (string_equal(collection_name(pod->collection), "nodes"))
         placement->has_had_nodes |= !canary_is(pod->name);
-    if (!string_equal(pod->collection->name, "pods"))
+    if (!string_equal(collection_name(pod->collection), "pods"))
         return;
     move(placement, change);
     if (change->type == CHANGE_ADDED && !canary_is(pod->name))
@@ -150,7 +150,7 @@ const struct map *placement_pods_on(const struct placement *placement, struct te
 const struct object *placement_node_of(const struct placement *placement, const struct object *pod)
 {
     AUTO_FREE char *name = json_get_string(pod->json, "spec.nodeName");
-    return store_find(&placement->judge->api->store, "nodes", name);
+    return store_find(fakeapi_store(placement->judge->api), "nodes", name);
 }
 
 bool placement_is_unlisted(const struct object *node, struct text resource)
@@ -200,7 +200,7 @@ bool placement_is_bind(const struct request *request)
 uint64_t placement_fingerprint(const struct object *object)
 {
     uint64_t sum = random_mix_text(1, object->uid);
-    if (string_equal(object->collection->name, "nodes"))
+    if (string_equal(collection_name(object->collection), "nodes"))
         return random_mix_text(sum, node_allocatable(object->json));
     if (pod_is_finished(object->json))
         return 0;

@@ -2,22 +2,21 @@
 
 #include "common/json/write.h"
 #include "common/kube/pod.h"
-#include "fakeapi/request/upstream.h"
 
 #define LABEL "kubetape-poke"
 
 static void set_field(struct fakeapi *api, const char *name, const char *path, const char *value)
 {
-    const struct object *node = store_find(&api->store, "nodes", name);
+    const struct object *node = store_find(fakeapi_store(api), "nodes", name);
     if (!node)
         return;
     AUTO_BUFFER json = {0};
-    buffer_append(&json, api->upstream ? TEXT("{}") : node->json);
+    buffer_append(&json, fakeapi_is_proxy(api) ? TEXT("{}") : node->json);
     json_edit_string(&json, path, value);
-    if (api->upstream)
-        api->upstream->poke(api->upstream, node->name, buffer_text(&json));
+    if (fakeapi_is_proxy(api))
+        fakeapi_poke(api, node->name, buffer_text(&json));
     else
-        store_put(&api->store, node->collection, buffer_text(&json), true, AUTHOR_SERVER);
+        store_put(fakeapi_store(api), node->collection, buffer_text(&json), true, AUTHOR_SERVER);
 }
 
 void poke_label(struct fakeapi *api, const char *name, const char *label, const char *value)
@@ -31,9 +30,9 @@ void poke_label(struct fakeapi *api, const char *name, const char *label, const 
 void poke_node(struct fakeapi *api, const char *name)
 {
     AUTO_FREE char *own_name = string_copy(name); /* it may be part of the node that is replaced */
-    AUTO_FREE char *value = string_format("%lld", (long long)api->store.revision);
+    AUTO_FREE char *value = string_format("%lld", (long long)store_revision(fakeapi_store(api)));
     poke_label(api, own_name, LABEL, value);
-    const struct object *node = store_find(&api->store, "nodes", own_name);
+    const struct object *node = store_find(fakeapi_store(api), "nodes", own_name);
     struct text pods = node ? json_get(node->json, "status.allocatable.pods") : NO_TEXT;
     if (pods.size)
         set_field(api, own_name, "status.allocatable.pods",

@@ -98,9 +98,10 @@ void vacancies_note(struct vacancies *vacancies, const struct change *change)
 {
     assert(!vacancies->survey);
     const struct object *object = change->object;
-    if (string_equal(object->collection->name, "nodes") && change->type == CHANGE_DELETED)
+    if (string_equal(collection_name(object->collection), "nodes") &&
+        change->type == CHANGE_DELETED)
         free_load(map_remove(&vacancies->loads, text_of(object->key)));
-    if (!vacancies->loads.count || !string_equal(object->collection->name, "pods") ||
+    if (!vacancies->loads.count || !string_equal(collection_name(object->collection), "pods") ||
         (change->type == CHANGE_MODIFIED && weighs_the_same(change->previous, object)))
         return;
     free_load(map_remove(&vacancies->loads, json_word(object->node)));
@@ -173,12 +174,12 @@ static struct survey *survey_nodes(struct vacancies *vacancies)
             slot->value = NEW(size_t);
         *(size_t *)slot->value += 1;
     }
-    struct store *store = &judge->api->store;
-    MAP_EACH (entry, &store_collection(store, "nodes")->entries) {
-        const struct load *load = load_of(vacancies, entry->key);
-        const struct seen_object *known = view_of(&judge->view, "nodes", entry->key.data);
-        const size_t *count = map_get(&nominees, entry->key);
-        struct candidate candidate = {.node = store_entry_at(entry, store->revision),
+    struct store *store = fakeapi_store(judge->api);
+    STORE_EACH (each, store_collection(store, "nodes")) {
+        const struct load *load = load_of(vacancies, each.key);
+        const struct seen_object *known = view_of(&judge->view, "nodes", each.key.data);
+        const size_t *count = map_get(&nominees, each.key);
+        struct candidate candidate = {.node = each.object,
                                       .shown = known ? known->latest : NULL,
                                       .used = &load->used,
                                       .is_hidden = known && known->is_hidden,
@@ -294,7 +295,7 @@ struct vacancy vacancies_find(struct vacancies *vacancies, const struct object *
         vacancies->survey = survey_nodes(vacancies);
     struct survey *survey = vacancies->survey;
     const struct object *namespace =
-        store_find(&vacancies->judge->api->store, "namespaces", pod->namespace);
+        store_find(fakeapi_store(vacancies->judge->api), "namespaces", pod->namespace);
     struct applicant applicant = {.pod = pod, .requests = pod_requests_at_most(pod->json)};
     MAP_EACH (entry, &survey->exclusions)
         if (is_aimed_at(entry->value, pod, namespace))

@@ -6,7 +6,7 @@
 struct faults {
     struct fakeapi *api;
     void (*resume)(struct request *request);
-    VECTOR(struct fault *) all;                           /* also those that have ended */
+    fault_list all;                                       /* also those that have ended */
     TAILQ_HEAD(waiting_requests, request) paused, slowed; /* until a fault ends; for a time */
     nanoseconds time; /* on the run's clock; negative until that starts */
     bool is_real_time, is_winding_down;

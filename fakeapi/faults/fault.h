@@ -1,7 +1,10 @@
 /* One fault: its kind, the words that describe it, and what it has done. */
 #pragma once
 
-#include "fakeapi/watch/delivery.h"
+#include "fakeapi/request/request.h"
+
+struct delivery;
+struct fault;
 
 enum fault_class {
     FAULT_DELIVERY, /* changes what watches are shown, while it is in force */
@@ -12,9 +15,6 @@ enum fault_class {
 struct fault_kind {
     const char *name;
     enum fault_class class;
-    const char *required; /* the key that it cannot do without, or NULL */
-    const char *keys;     /* all that it takes, comma-separated */
-    const char *summary;
 
     /* What the rest of the program must know of it. */
     bool is_out_of_contract; /* no real apiserver does this */
@@ -27,6 +27,10 @@ struct fault_kind {
     bool needs_subject;    /* it acts on the subject's process */
     bool counts_window;    /* its window= is a number of events, and not a time */
     const char *recreates; /* the collection whose objects it replaces, or NULL */
+
+    const char *required; /* the key that it cannot do without, or NULL */
+    const char *keys;     /* all that it takes, comma-separated */
+    const char *summary;
 
     /* Refuses values that make no sense for this kind. It may be NULL. */
     bool (*check)(const struct fault *fault, struct error *error);
@@ -73,6 +77,8 @@ struct fault {
     struct timer end, repeat, revive;
     struct object *removed; /* until it is created again */
 };
+
+typedef VECTOR(struct fault *) fault_list;
 
 /* "KIND KEY=VALUE...". The caller frees the result, which is NULL on failure. */
 struct fault *fault_parse(const char *text, struct error *error);

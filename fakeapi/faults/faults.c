@@ -1,5 +1,6 @@
 #include "fakeapi/faults/faults.h"
 
+#include "fakeapi/faults/engine.h"
 #include "fakeapi/request/state.h"
 #include "fakeapi/watch/watch.h"
 #include <assert.h>
@@ -234,6 +235,32 @@ bool faults_are_busy(const struct faults *faults)
 {
     VECTOR_EACH (fault, &faults->all)
         if (timer_is_set(&(*fault)->revive) || (timer_is_set(&(*fault)->end) && (*fault)->fired))
+            return true;
+    return false;
+}
+
+const fault_list *faults_all(const struct faults *faults)
+{
+    return &faults->all;
+}
+
+void faults_on_restart(struct faults *faults, void (*restart)(void *context), void *context)
+{
+    faults->restart = restart;
+    faults->restart_context = context;
+}
+
+bool faults_can_restart(const struct faults *faults)
+{
+    return faults->restart;
+}
+
+bool faults_have_paused(const struct faults *faults,
+                        bool (*is_wanted)(const struct request *request))
+{
+    const struct request *request;
+    TAILQ_FOREACH (request, &faults->paused, paused)
+        if (!is_wanted || is_wanted(request))
             return true;
     return false;
 }

@@ -5,12 +5,24 @@
  * other duration is real time. */
 #pragma once
 
-#include "fakeapi/faults/engine.h"
 #include "fakeapi/faults/fault.h"
 
 /* `resume` takes up a request that a fault has kept waiting. */
 struct faults *faults_new(struct fakeapi *api, void (*resume)(struct request *request));
 void faults_free(struct faults *faults);
+
+/* All that have been added, in that order, also those that have ended. An id counts from 1. */
+const fault_list *faults_all(const struct faults *faults);
+
+/* Says how to kill the subject and start it again. */
+void faults_on_restart(struct faults *faults, void (*restart)(void *context), void *context);
+
+/* Whether that has been said. */
+bool faults_can_restart(const struct faults *faults);
+
+/* Whether a request waits until a fault ends: one that `is_wanted` accepts, or any for NULL. */
+bool faults_have_paused(const struct faults *faults,
+                        bool (*is_wanted)(const struct request *request));
 
 /* Takes the fault. If the run's clock is going, `at=` counts from now. It stays valid, ended or
  * not, until `faults_free`. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fakeapi/faults/fault.h"
+#include "fakeapi/watch/delivery.h"
 
 struct faults;
 

@@ -1,5 +1,6 @@
 /* The end of a proxy's run: the mirror catches up with the cluster, for the listener's sake. */
 #include "common/kube/drain.h"
+#include "fakeapi/faults/engine.h"
 #include "fakeapi/faults/faults.h"
 #include "fakeapi/proxy/coverage.h"
 #include "fakeapi/proxy/mirror.h"

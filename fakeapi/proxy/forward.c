@@ -6,8 +6,9 @@
 #include "fakeapi/request/status.h"
 #include "fakeapi/verbs/rest.h"
 
-#include "fakeapi/fakeapi.h"
+#include "fakeapi/faults/engine.h"
 #include "fakeapi/faults/intercept.h"
+#include "fakeapi/pipeline.h"
 #include "fakeapi/proxy/discovery.h"
 #include "fakeapi/proxy/feed.h"
 #include "fakeapi/proxy/guard.h"

@@ -1,6 +1,7 @@
 #include "fakeapi/proxy/proxy.h"
 
 #include "common/base/encoding.h"
+#include "fakeapi/faults/engine.h"
 #include "fakeapi/faults/faults.h"
 #include "fakeapi/proxy/coverage.h"
 #include "fakeapi/proxy/discovery.h"
@@ -165,9 +166,9 @@ void proxy_free(struct proxy *proxy)
     free(proxy);
 }
 
-void proxy_listen(struct upstream *upstream, const struct proxy_listener *listener, void *context)
+void proxy_listen(struct fakeapi *api, const struct proxy_listener *listener, void *context)
 {
-    coverage_listen(((struct proxy *)upstream)->mirror, listener, context);
+    coverage_listen(((struct proxy *)api->upstream)->mirror, listener, context);
 }
 
 const char *proxy_server(const struct proxy *proxy)

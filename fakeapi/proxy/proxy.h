@@ -24,8 +24,9 @@ struct proxy *proxy_new(struct fakeapi *api, struct loop *loop, struct proxy_opt
  * need. */
 bool proxy_connect(struct proxy *proxy, struct error *error);
 
-/* The listener first hears of the problems that there are. It is borrowed; NULL removes it. */
-void proxy_listen(struct upstream *upstream, const struct proxy_listener *listener, void *context);
+/* `api` must be a proxy. The listener first hears of the problems that there are. It is borrowed;
+ * NULL removes it. */
+void proxy_listen(struct fakeapi *api, const struct proxy_listener *listener, void *context);
 
 /* If there is a listener: ends the faults, runs the loop until the mirror has all that has happened
  * so far, and tells of a gap where it could not get that. Stopping the loop ends the wait. Close

@@ -5,6 +5,7 @@
 #include "fakeapi/codec/convert.h"
 
 #include "common/json/write.h"
+#include "fakeapi/store/state.h"
 #include <assert.h>
 #include <strings.h>
 

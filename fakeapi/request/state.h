@@ -1,27 +1,10 @@
 /* What a server holds, which each of its parts reaches through a request. */
 #pragma once
 
+#include "fakeapi/request/metadata.h"
+#include "fakeapi/request/observer.h"
 #include "fakeapi/request/request.h"
-
-struct fault;
-
-/* Hears what happens. Each member may be NULL. None may write to the store or end a fault: one
- * that wants to sets a timer. Arguments are valid during the call, but an object may be retained.
- */
-struct observer {
-    /* `request` made the change, or is NULL. */
-    void (*on_change)(void *context, const struct change *change, const struct request *request);
-    /* A client's request has arrived; and its answer has left, with code 0 if there was none. */
-    void (*on_request)(void *context, const struct request *request);
-    void (*on_answer)(void *context, const struct request *request);
-    /* A client has been sent `request->listing`; and one event of the watch that `request` opened.
-     */
-    void (*on_listed)(void *context, const struct request *request);
-    void (*on_shown)(void *context, const struct request *request, enum change_type type,
-                     struct object *object);
-    /* A fault has done something, to `target`. */
-    void (*on_fault)(void *context, const struct fault *fault, const char *target);
-};
+#include "fakeapi/store/state.h"
 
 struct observation {
     const struct observer *observer;
@@ -59,10 +42,6 @@ struct fakeapi {
     VECTOR(struct observation) observations;
 };
 
-/* Observers are told in the order they were added. Both are borrowed until `fakeapi_ignore`. */
-void fakeapi_observe(struct fakeapi *api, const struct observer *observer, void *context);
-void fakeapi_ignore(struct fakeapi *api, const void *context);
-
 #define FAKEAPI_NOTIFY(api, event, ...)                                                            \
     do {                                                                                           \
         (api)->store.readers++;                                                                    \
@@ -77,9 +56,3 @@ bool fakeapi_is_subject_token(const struct fakeapi *api, struct text token);
 
 /* Whose a bearer token is, or NULL. */
 const struct user *fakeapi_user_of(const struct fakeapi *api, struct text token);
-
-/* A UID that depends on the seed, the store's revision and `salt`. */
-struct short_string fakeapi_new_uid(const struct fakeapi *api, struct text salt);
-
-/* The present, as objects spell it. */
-struct short_string fakeapi_now(const struct fakeapi *api);

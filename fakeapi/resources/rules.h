@@ -5,8 +5,7 @@
 #pragma once
 
 #include "fakeapi/request/state.h"
-#include "fakeapi/resources/definitions.h"
-#include "fakeapi/resources/pods.h"
+#include "fakeapi/resources/rule.h"
 
 enum rule_flags {
     COUNTS_GENERATIONS = 1 << 0,

@@ -1,6 +1,7 @@
 /* What a simulator is, and what it can do. */
 #pragma once
 
+#include "fakeapi/request/state.h"
 #include "fakeapi/verbs/call.h"
 
 struct simulation {

@@ -1,6 +1,7 @@
 #include "fakeapi/store/snapshot.h"
 
 #include "common/json/scan.h"
+#include "fakeapi/store/state.h"
 
 static char *name_of(const struct object *object)
 {

@@ -1,25 +1,13 @@
 #include "fakeapi/store/store.h"
 
 #include "common/json/scan.h"
+#include "fakeapi/store/state.h"
 #include <assert.h>
 
 struct entry {
     struct object *object; /* NULL once deleted */
     struct changes changes;
 };
-
-const char *author_name(enum author author)
-{
-    static const char *const names[] = {"server",  "tape",   "fault",  "scenario",
-                                        "subject", "client", "cluster"};
-    return names[author];
-}
-
-const char *change_type_name(enum change_type type)
-{
-    static const char *const names[] = {"ADDED", "MODIFIED", "DELETED"};
-    return names[type];
-}
 
 void store_init(struct store *store, const struct clock *clock, size_t history_limit)
 {
@@ -126,14 +114,55 @@ struct object *store_entry_at(const struct map_entry *slot, int64_t revision)
     return object;
 }
 
+int64_t store_revision(const struct store *store)
+{
+    return store->revision;
+}
+
+size_t store_history_limit(const struct store *store)
+{
+    return store->history_limit;
+}
+
+const char *collection_name(const struct collection *collection)
+{
+    return collection->name;
+}
+
+struct collection *store_next_collection(const struct store *store,
+                                         const struct collection *previous)
+{
+    struct map_entry *slot =
+        map_seek(&store->collections, previous ? text_of(previous->name) : NO_TEXT);
+    if (previous)
+        slot = map_next(slot);
+    return slot ? slot->value : NULL;
+}
+
+static struct store_cursor cursor_at(struct map_entry *slot)
+{
+    if (!slot)
+        return (struct store_cursor){0};
+    const struct entry *entry = slot->value;
+    return (struct store_cursor){.key = slot->key, .object = entry->object, .entry = slot};
+}
+
+struct store_cursor store_first(const struct collection *collection)
+{
+    return cursor_at(map_seek(&collection->entries, NO_TEXT));
+}
+
+struct store_cursor store_next(struct store_cursor cursor)
+{
+    return cursor_at(map_next(cursor.entry));
+}
+
 object_list store_list(const struct collection *collection)
 {
     object_list objects = {0};
-    MAP_EACH (slot, &collection->entries) {
-        const struct entry *entry = slot->value;
-        if (entry->object)
-            object_list_add(&objects, entry->object);
-    }
+    STORE_EACH (each, collection)
+        if (each.object)
+            object_list_add(&objects, each.object);
     return objects;
 }
 

@@ -1,5 +1,6 @@
 /* The binding of a pod to a node. */
-#include "fakeapi/resources/rules.h"
+#include "fakeapi/request/state.h"
+#include "fakeapi/resources/pods.h"
 #include "fakeapi/verbs/rest.h"
 
 static bool check_bindable(struct request *request, tree *binding, struct text pod,

@@ -3,6 +3,7 @@
 #include "common/base/encoding.h"
 #include "common/kube/names.h"
 #include "fakeapi/request/route.h"
+#include "fakeapi/request/state.h"
 
 void fakeapi_warn(struct fakeapi *api, struct text object, const char *warning)
 {

@@ -1,7 +1,7 @@
 /* kubetape's own requests, which reach the verbs as a real apiserver's loopback client does. */
 #pragma once
 
-#include "fakeapi/request/state.h"
+#include "fakeapi/request/request.h"
 
 /* A request of kubetape's own, which no fault touches. It is trusted: a new object keeps the UID,
  * times and status that it is given. A PATCH is a strategic merge where the resource has them.
@@ -15,5 +15,5 @@ struct own_call {
 };
 bool fakeapi_call(struct fakeapi *api, struct own_call call, struct error *error);
 
-/* Adds to the server's `own_warnings`, if it has them. `object` is JSON. */
+/* Adds to the warnings that the server gathers, if it does. `object` is JSON. */
 void fakeapi_warn(struct fakeapi *api, struct text object, const char *warning);

@@ -1,6 +1,7 @@
 /* What the real server's own controllers do for CustomResourceDefinitions: they establish them, and
  * delete their objects with them. */
-#include "fakeapi/resources/rules.h"
+#include "fakeapi/resources/definitions.h"
+#include "fakeapi/request/state.h"
 #include "fakeapi/verbs/call.h"
 #include "fakeapi/verbs/rest.h"
 

@@ -1,6 +1,7 @@
 /* The subresource "eviction": a deletion that a PodDisruptionBudget may refuse. */
 #include "common/kube/pod.h"
-#include "fakeapi/resources/rules.h"
+#include "fakeapi/request/state.h"
+#include "fakeapi/resources/pods.h"
 #include "fakeapi/verbs/call.h"
 #include "fakeapi/verbs/rest.h"
 

@@ -1,5 +1,6 @@
 #include "fakeapi/watch/index.h"
 
+#include "fakeapi/store/state.h"
 #include <assert.h>
 
 /* A bucket's key is one of these, then the name that its watches are confined to. */

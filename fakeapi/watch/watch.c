@@ -10,7 +10,6 @@
 
 #define BOOKMARK_PERIOD MINUTE
 #define SHUFFLE_PATIENCE (250 * MILLISECOND)
-#define STALLED_AFTER (10 * SECOND)
 
 static struct clock *clock_of(const struct watch *watch)
 {
@@ -397,16 +396,4 @@ bool watch_is_caught_up(const struct watch *watch)
 {
     return !watch->is_listing && !watch->next && !watch->shuffled.count && !body_of(watch)->size &&
            !watch_lag(watch).events;
-}
-
-bool watches_are_congested(const struct fakeapi *api)
-{
-    const struct watch *watch;
-    TAILQ_FOREACH (watch, &api->watches, of_server) {
-        bool is_moving = watch->is_waiting || api->clock->now - watch->progressed < STALLED_AFTER;
-        if (watch->next && !watch_is_held(watch) && is_moving &&
-            (size_t)(api->store.revision - watch->next_revision) > api->store.history_limit / 2)
-            return true;
-    }
-    return false;
 }

@@ -111,6 +111,3 @@ static inline struct watch_lag watch_lag(const struct watch *watch)
 {
     return watch->feed->lag(watch);
 }
-
-/* Whether a client that is reading would lose its place if the history moved on much further. */
-bool watches_are_congested(const struct fakeapi *api);

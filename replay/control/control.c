@@ -12,15 +12,16 @@
 static enum call_result show_server(struct call *call)
 {
     const struct control *control = call->control;
-    const struct fakeapi *api = control->api;
+    struct fakeapi *api = control->api;
     json_write(call->out,
                "{'kubetape':%s,'mode':%s,'kubernetes':%s,'seed':%lld,'revision':%lld,'seconds':%f}",
                KUBETAPE_VERSION,
-               api->upstream           ? "proxy"
+               fakeapi_is_proxy(api)   ? "proxy"
                : control->parts.player ? "replay"
                                        : "serve",
-               api->catalog.version, (long long)api->seed, (long long)api->store.revision,
-               time_seconds(api->clock->now - control->started));
+               fakeapi_catalog(api)->version, (long long)fakeapi_seed(api),
+               (long long)store_revision(fakeapi_store(api)),
+               time_seconds(fakeapi_clock(api)->now - control->started));
     return CALL_DONE;
 }
 
@@ -138,7 +139,7 @@ struct pending_call {
 static void on_abandoned(void *owner, UNUSED const char *failure)
 {
     struct pending_call *pending = owner;
-    timer_stop(pending->call.control->api->clock, &pending->retry);
+    timer_stop(fakeapi_clock(pending->call.control->api), &pending->retry);
     request_free(pending->call.request);
     free(pending);
 }
@@ -149,7 +150,7 @@ static void attempt(void *context)
     struct call *call = &pending->call;
     answer_reset(call->request, 200);
     if (pending->serve(call) == CALL_AGAIN) {
-        timer_after(call->control->api->clock, &pending->retry, RETRY_PERIOD);
+        timer_after(fakeapi_clock(call->control->api), &pending->retry, RETRY_PERIOD);
         return;
     }
     if (!call->request->answer.is_status && !call->request->answer.content_type)
@@ -189,10 +190,10 @@ struct control *control_new(struct control_parts parts)
 {
     struct fakeapi *api = parts.harness->api;
     struct control *control = NEW(struct control);
-    *control = (struct control){.parts = parts, .api = api, .started = api->clock->now};
+    *control = (struct control){.parts = parts, .api = api, .started = fakeapi_clock(api)->now};
     traffic_start(&control->traffic, api, parts.logs_requests ? stderr : NULL);
     if (!control_why_no_snapshots(control))
-        map_put(&control->snapshots, TEXT("start"), snapshot_take(&api->store));
+        map_put(&control->snapshots, TEXT("start"), snapshot_take(fakeapi_store(api)));
     parts.harness->intercept = intercept;
     parts.harness->interceptor = control;
     return control;

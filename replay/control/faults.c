@@ -1,7 +1,5 @@
 #include "replay/control/faults.h"
 
-#include "fakeapi/request/upstream.h"
-
 static void write_fault(struct buffer *out, const struct fault *fault)
 {
     json_write(
@@ -12,12 +10,12 @@ static void write_fault(struct buffer *out, const struct fault *fault)
 
 static void write_faults_from(struct call *call, size_t first)
 {
-    const struct faults *faults = call->control->api->faults;
+    const fault_list *faults = faults_all(fakeapi_faults(call->control->api));
     json_write(call->out, "{'faults':[");
-    for (size_t i = first; i < faults->all.count; i++) {
-        if (!faults->all.items[i]->is_removed) {
+    for (size_t i = first; i < faults->count; i++) {
+        if (!faults->items[i]->is_removed) {
             json_comma(call->out);
-            write_fault(call->out, faults->all.items[i]);
+            write_fault(call->out, faults->items[i]);
         }
     }
     buffer_add(call->out, "]}");
@@ -32,11 +30,11 @@ enum call_result control_list_faults(struct call *call)
 /* NULL if the call has been refused. */
 static struct fault *named_fault(struct call *call)
 {
-    const struct faults *faults = call->control->api->faults;
+    const fault_list *faults = faults_all(fakeapi_faults(call->control->api));
     int64_t id;
-    if (text_to_integer(text_of(call->name), &id) && id > 0 && (size_t)id <= faults->all.count &&
-        !faults->all.items[id - 1]->is_removed)
-        return faults->all.items[id - 1];
+    if (text_to_integer(text_of(call->name), &id) && id > 0 && (size_t)id <= faults->count &&
+        !faults->items[id - 1]->is_removed)
+        return faults->items[id - 1];
     call_refuse(call, 404, "no fault has the ID \"%s\"; `kubetape fault list` shows them",
                 call->name);
     return NULL;
@@ -49,8 +47,6 @@ enum call_result control_show_fault(struct call *call)
         write_fault(call->out, fault);
     return CALL_DONE;
 }
-
-typedef VECTOR(struct fault *) fault_list;
 
 static void fault_list_free(fault_list *list)
 {
@@ -102,20 +98,20 @@ enum call_result control_add_faults(struct call *call)
         return call_refuse(call, 400, "%s", error.message);
     bool is_prepared = true;
     VECTOR_EACH (fault, &list)
-        is_prepared &= !api->upstream || api->upstream->prepare(api->upstream, *fault);
+        is_prepared &= fakeapi_prepare_fault(api, *fault);
     if (!is_prepared)
         return CALL_AGAIN;
     VECTOR_EACH (fault, &list)
-        if (!(*fault)->is_optional && !fault_check_resources(*fault, &api->catalog, &error))
+        if (!(*fault)->is_optional && !fault_check_resources(*fault, fakeapi_catalog(api), &error))
             return call_refuse(call, 400, "fault '%s': %s", (*fault)->text, error.message);
-    size_t first = api->faults->all.count;
+    size_t first = faults_all(fakeapi_faults(api))->count;
     rouse_player(call->control->parts.player);
     VECTOR_EACH (fault, &list)
-        faults_add_now(api->faults, *fault);
+        faults_add_now(fakeapi_faults(api), *fault);
     list.count = 0;
     call->request->answer.code = 201;
     if (json_get(call->body, "fault").size)
-        write_fault(call->out, api->faults->all.items[first]);
+        write_fault(call->out, faults_all(fakeapi_faults(api))->items[first]);
     else
         write_faults_from(call, first);
     return CALL_DONE;
@@ -133,12 +129,12 @@ enum call_result control_remove_fault(struct call *call)
 
 int control_remove_all_faults(struct control *control)
 {
-    const struct faults *faults = control->api->faults;
+    const fault_list *faults = faults_all(fakeapi_faults(control->api));
     int count = 0;
     /* Newest first, or what one lets go of would meet those after it. */
-    for (size_t i = faults->all.count; i--;) {
-        if (!faults->all.items[i]->is_removed) {
-            fault_remove(faults->all.items[i]);
+    for (size_t i = faults->count; i--;) {
+        if (!faults->items[i]->is_removed) {
+            fault_remove(faults->items[i]);
             count++;
         }
     }

@@ -1,33 +1,31 @@
 #include "replay/control/inspection.h"
 
 #include "checks/conclusion.h"
-#include "fakeapi/watch/watch.h"
+#include "fakeapi/watch/watches.h"
 
-static void write_watch(struct buffer *out, const struct watch *watch)
+static void write_watch(struct buffer *out, const struct watch_status *watch)
 {
     const struct request *request = watch->request;
-    struct watch_lag lag = watch_lag(watch);
     json_comma(out);
     json_write(out,
                "{'request':%lld,'resource':%s,'namespace':%s,'path':%s,'sent':%lld,'behind':%lld,"
                "'lagSeconds':%f,'held':%.*s}",
                (long long)request->id, request->resource->full_name, request->namespace,
-               request->target, (long long)watch->sent, (long long)lag.events,
-               lag.events ? time_seconds(request->api->clock->now - lag.since) : 0,
-               TEXT_ARG(json_truth(watch_is_held(watch))));
+               request->target, (long long)watch->sent, (long long)watch->behind,
+               time_seconds(watch->lag), TEXT_ARG(json_truth(watch->is_held)));
 }
 
 enum call_result control_list_clients(struct call *call)
 {
     const struct control *control = call->control;
+    watch_status_list open = watches_describe(control->api);
     json_write(call->out, "{'clients':[");
     MAP_EACH (entry, &control->traffic.clients) {
         const struct seen_client *client = entry->value;
         AUTO_BUFFER watches = {0};
         buffer_put(&watches, '[');
-        const struct watch *watch;
         bool is_subject = client->is_subject; /* it may share its User-Agent with an onlooker */
-        TAILQ_FOREACH (watch, &control->api->watches, of_server) {
+        VECTOR_EACH (watch, &open) {
             if (text_is(entry->key, watch->request->agent)) {
                 write_watch(&watches, watch);
                 is_subject |= watch->request->author == AUTHOR_SUBJECT;
@@ -43,9 +41,10 @@ enum call_result control_list_clients(struct call *call)
                    "'idleSeconds':%f,'watches':%.*s]}",
                    entry->key.data, TEXT_ARG(json_truth(is_subject)), (long long)client->requests,
                    (long long)client->unanswered,
-                   time_seconds(control->api->clock->now - client->last_seen),
+                   time_seconds(fakeapi_clock(control->api)->now - client->last_seen),
                    TEXT_ARG(buffer_text(&watches)));
     }
+    free(open.items);
     buffer_add(call->out, "]}");
     return CALL_DONE;
 }
@@ -81,7 +80,7 @@ enum call_result control_list_requests(struct call *call)
     struct error error;
     if (!fault_check_verbs(text_of(request_query(request, "verb")), &error))
         return call_refuse(call, 400, "%s", error.message);
-    uint64_t newest = call->control->api->request_count, id = newest;
+    uint64_t newest = fakeapi_counts(call->control->api).requests, id = newest;
     const struct exchange *exchange;
     while (last && id > (uint64_t)after && (exchange = traffic_find(traffic, id))) {
         last -= is_wanted(request, exchange);
@@ -93,7 +92,7 @@ enum call_result control_list_requests(struct call *call)
     while ((exchange = traffic_find(traffic, ++id))) {
         if (is_wanted(request, exchange)) {
             json_comma(call->out);
-            exchange_write(exchange, call->control->api->clock, call->out);
+            exchange_write(exchange, fakeapi_clock(call->control->api), call->out);
         }
     }
     buffer_add(call->out, "]}");

@@ -1,8 +1,7 @@
 #include "replay/control/metrics.h"
 
 #include "common/os/metrics.h"
-#include "fakeapi/request/upstream.h"
-#include "fakeapi/watch/watch.h"
+#include "fakeapi/watch/watches.h"
 
 static void write_requests(struct buffer *out, const struct traffic *traffic)
 {
@@ -24,18 +23,17 @@ static void write_requests(struct buffer *out, const struct traffic *traffic)
 
 static void write_watches(struct buffer *out, const struct fakeapi *api)
 {
-    size_t open = 0, behind = 0;
+    size_t behind = 0;
     nanoseconds longest = 0;
-    const struct watch *watch;
-    TAILQ_FOREACH (watch, &api->watches, of_server) {
-        struct watch_lag lag = watch_lag(watch);
-        open++;
-        behind += lag.events;
-        longest = MAX(longest, lag.events ? api->clock->now - lag.since : 0);
+    watch_status_list open = watches_describe(api);
+    VECTOR_EACH (watch, &open) {
+        behind += watch->behind;
+        longest = MAX(longest, watch->lag);
     }
-    metrics_single(out, "kubetape_watches", METRIC_GAUGE, "Open watches.", (double)open);
+    metrics_single(out, "kubetape_watches", METRIC_GAUGE, "Open watches.", (double)open.count);
+    free(open.items);
     metrics_single(out, "kubetape_watch_events_total", METRIC_COUNTER, "Events sent on watches.",
-                   (double)api->event_count);
+                   (double)fakeapi_counts(api).events);
     metrics_single(out, "kubetape_watch_backlog_events", METRIC_GAUGE,
                    "Events that have happened and are not sent yet.", (double)behind);
     metrics_single(out, "kubetape_watch_lag_seconds", METRIC_GAUGE,
@@ -45,13 +43,13 @@ static void write_watches(struct buffer *out, const struct fakeapi *api)
 static void write_store(struct buffer *out, const struct store *store)
 {
     metrics_single(out, "kubetape_store_revision", METRIC_GAUGE, "The newest revision.",
-                   (double)store->revision);
+                   (double)store_revision(store));
     metrics_family(out, "kubetape_store_objects", METRIC_GAUGE, "Objects in the store.");
-    MAP_EACH (entry, &store->collections) {
-        SCOPED(object_list_free) object_list objects = store_list(entry->value);
+    STORE_EACH_COLLECTION (collection, store) {
+        SCOPED(object_list_free) object_list objects = store_list(collection);
         if (objects.count)
             metrics_sample(out, "kubetape_store_objects", (double)objects.count, "resource",
-                           entry->key.data, NULL);
+                           collection_name(collection), NULL);
     }
 }
 
@@ -60,7 +58,7 @@ static void write_faults(struct buffer *out, const struct faults *faults)
     metrics_family(out, "kubetape_faults_fired_total", METRIC_COUNTER, "Times that faults fired.");
     for (const struct fault_kind *kind = fault_kinds; kind->name; kind++) {
         int64_t fired = 0;
-        VECTOR_EACH (fault, &faults->all)
+        VECTOR_EACH (fault, faults_all(faults))
             fired += (*fault)->kind == kind ? (*fault)->fired : 0;
         metrics_sample(out, "kubetape_faults_fired_total", (double)fired, "kind", kind->name, NULL);
     }
@@ -77,25 +75,25 @@ static void write_checks(struct buffer *out, const struct judge *judge)
 enum call_result control_show_metrics(struct call *call)
 {
     const struct control *control = call->control;
-    const struct fakeapi *api = control->api;
+    struct fakeapi *api = control->api;
     struct buffer *out = call->out;
     call->request->answer.content_type = METRICS_CONTENT_TYPE;
     write_requests(out, &control->traffic);
     metrics_single(out, "kubetape_connections", METRIC_GAUGE, "Open connections of clients.",
                    (double)http_server_connections(control->parts.harness->server, NULL));
     write_watches(out, api);
-    write_store(out, &api->store);
-    write_faults(out, api->faults);
+    write_store(out, fakeapi_store(api));
+    write_faults(out, fakeapi_faults(api));
     if (control->parts.judge)
         write_checks(out, control->parts.judge);
     if (control->parts.player)
         metrics_single(out, "kubetape_replay_position_seconds", METRIC_GAUGE,
                        "How much of the tape has been played.",
                        time_seconds(player_state(control->parts.player).position));
-    if (api->upstream)
+    if (fakeapi_is_proxy(api))
         metrics_single(out, "kubetape_upstream_failures_total", METRIC_COUNTER,
                        "Requests that the real apiserver did not answer.",
-                       (double)api->upstream->failures);
+                       (double)fakeapi_counts(api).upstream_failures);
     metrics_process(out);
     return CALL_DONE;
 }

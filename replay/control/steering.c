@@ -80,7 +80,7 @@ enum call_result control_set_speed(struct call *call)
 
 const char *control_why_no_snapshots(const struct control *control)
 {
-    if (control->api->upstream)
+    if (fakeapi_is_proxy(control->api))
         return "the objects are a real cluster's, which kubetape does not change";
     if (control->parts.judge)
         return "a reset to a snapshot brings back deleted objects, as no cluster does, so the "
@@ -122,7 +122,7 @@ enum call_result control_save_snapshot(struct call *call)
     if (!name_is_label_value(text_of(call->name)))
         return call_refuse(
             call, 400, "a snapshot's name has at most 63 letters, digits, \"-\", \"_\" and \".\"");
-    struct snapshot *snapshot = snapshot_take(&call->control->api->store);
+    struct snapshot *snapshot = snapshot_take(fakeapi_store(call->control->api));
     snapshot_free(map_put(&call->control->snapshots, text_of(call->name), snapshot));
     write_snapshot(call->out, call->name, snapshot);
     return CALL_DONE;
@@ -164,9 +164,9 @@ enum call_result control_reset(struct call *call)
     if (!snapshot)
         return CALL_DONE;
     int faults = control_remove_all_faults(control);
-    int64_t changes = snapshot_restore(snapshot, &control->api->store);
-    control->traffic.forgotten = control->api->request_count;
+    int64_t changes = snapshot_restore(snapshot, fakeapi_store(control->api));
+    control->traffic.forgotten = fakeapi_counts(control->api).requests;
     json_write(call->out, "{'changes':%lld,'faultsRemoved':%d,'revision':%lld}", (long long)changes,
-               faults, (long long)control->api->store.revision);
+               faults, (long long)store_revision(fakeapi_store(control->api)));
     return CALL_DONE;
 }

@@ -162,7 +162,7 @@ static void add_to_tally(struct traffic *traffic, const struct request *request)
     }
     struct tally *tally = slot->value;
     tally->count++;
-    tally->time += traffic->api->clock->now - request->arrived;
+    tally->time += fakeapi_clock(traffic->api)->now - request->arrived;
 }
 
 static void on_answer(void *context, const struct request *request)
@@ -173,7 +173,7 @@ static void on_answer(void *context, const struct request *request)
     struct exchange *exchange = find(traffic, request->id);
     if (!exchange)
         return;
-    exchange->answered = traffic->api->clock->now;
+    exchange->answered = fakeapi_clock(traffic->api)->now;
     exchange->code = request->answer.code;
     /* A leader renews its lease every two seconds, which would drown the rest. */
     if (!traffic->log ||
@@ -181,7 +181,7 @@ static void on_answer(void *context, const struct request *request)
         return;
     AUTO_BUFFER json = {0};
     AUTO_BUFFER line = {0};
-    exchange_write(exchange, traffic->api->clock, &json);
+    exchange_write(exchange, fakeapi_clock(traffic->api), &json);
     exchange_explain(buffer_text(&json), &line);
     fputs(line.data, traffic->log);
 }
@@ -194,7 +194,7 @@ static void on_fault(void *context, const struct fault *fault, const char *targe
         exchange->fault = fault->id;
     if (!traffic->log)
         return;
-    struct short_string now = time_format(clock_wall(traffic->api->clock), 3);
+    struct short_string now = time_format(clock_wall(fakeapi_clock(traffic->api)), 3);
     AUTO_BUFFER line = {0};
     printable_line(&line, "%.*s  fault %-10d %s: %s", TEXT_ARG(time_of_day(text_of(now.text))),
                    fault->id, fault->kind->name, target);

@@ -21,10 +21,10 @@ static bool is_overdue(const struct healing *healing)
 
 static enum step_result lift_from(struct healing *healing, size_t first)
 {
-    struct faults *faults = healing->run->harness.api->faults;
-    for (size_t i = first; i < faults->all.count; i++)
-        if (!faults->all.items[i]->kind->is_mode)
-            fault_stop(faults->all.items[i]);
+    struct faults *faults = fakeapi_faults(healing->run->harness.api);
+    for (size_t i = first; i < faults_all(faults)->count; i++)
+        if (!faults_all(faults)->items[i]->kind->is_mode)
+            fault_stop(faults_all(faults)->items[i]);
     return STEP_DONE;
 }
 
@@ -78,9 +78,9 @@ enum step_result healing_await_rest(struct healing *healing, bool is_first_turn)
 
 void healing_remove_probe(struct fakeapi *api, const char *collection, const char *key)
 {
-    struct object *old = store_find(&api->store, collection, key);
+    struct object *old = store_find(fakeapi_store(api), collection, key);
     if (old)
-        store_remove(&api->store, old, NO_TEXT, AUTHOR_SERVER);
+        store_remove(fakeapi_store(api), old, NO_TEXT, AUTHOR_SERVER);
 }
 
 char *healing_probe_name(const char *purpose, const struct object *object)

@@ -1,7 +1,7 @@
 #include "replay/harness/activity.h"
 
 #include "fakeapi/faults/faults.h"
-#include "fakeapi/watch/watch.h"
+#include "fakeapi/watch/watches.h"
 
 /* Informers start together. A client that never stops listing is ready after the longer time. */
 #define READY_PAUSE (250 * MILLISECOND)
@@ -27,7 +27,7 @@ static void on_request(void *context, const struct request *request)
 static void on_answer(void *context, const struct request *request)
 {
     struct activity *activity = context;
-    nanoseconds now = activity->api->clock->now;
+    nanoseconds now = fakeapi_clock(activity->api)->now;
     if (!counts(request))
         return;
     activity->unanswered--;
@@ -36,8 +36,8 @@ static void on_answer(void *context, const struct request *request)
     else if (request->verb != VERB_GET)
         activity->last_read = now;
     if (request->verb == VERB_WATCH && request->answer.code == 200) {
-        map_put(&activity->watched, text_of(request->collection->name), activity);
-        map_put(&activity->watched_anew, text_of(request->collection->name), activity);
+        map_put(&activity->watched, text_of(collection_name(request->collection)), activity);
+        map_put(&activity->watched_anew, text_of(collection_name(request->collection)), activity);
         if (activity->first_watch < 0)
             activity->last_stir = activity->first_watch = now;
     }
@@ -45,7 +45,8 @@ static void on_answer(void *context, const struct request *request)
 
 bool activity_is_routine(const struct object *object)
 {
-    return text_in_list(text_of(object->collection->name), "events,leases.coordination.k8s.io") ||
+    return text_in_list(text_of(collection_name(object->collection)),
+                        "events,leases.coordination.k8s.io") ||
            text_contains(object->metadata, LEADER_ANNOTATION);
 }
 
@@ -55,15 +56,15 @@ static void on_shown(void *context, const struct request *request, UNUSED enum c
     struct activity *activity = context;
     /* A scheduler's own lease and events come back to one that watches everything. */
     if (request->author == AUTHOR_SUBJECT && !activity_is_routine(object))
-        activity->last_stir = activity->api->clock->now;
+        activity->last_stir = fakeapi_clock(activity->api)->now;
 }
 
 static void on_change(void *context, const struct change *change,
                       UNUSED const struct request *request)
 {
     struct activity *activity = context;
-    if (string_equal(change->object->collection->name, DEFINITIONS) &&
-        !catalog_find_word(&activity->api->catalog, text_of(change->object->name))) {
+    if (string_equal(collection_name(change->object->collection), DEFINITIONS) &&
+        !catalog_find_word(fakeapi_catalog(activity->api), text_of(change->object->name))) {
         map_remove(&activity->watched, text_of(change->object->name));
         map_remove(&activity->watched_anew, text_of(change->object->name));
     }
@@ -104,12 +105,8 @@ bool activity_has_watched(const struct activity *activity)
 
 static bool has_open_watch(const struct activity *activity, const char *collection)
 {
-    const struct watch *watch;
-    LIST_FOREACH (watch, &store_collection(&activity->api->store, collection)->watches,
-                  of_collection)
-        if (watch->request->author == AUTHOR_SUBJECT && !watch->is_listing)
-            return true;
-    return false;
+    return watches_follow(store_collection(fakeapi_store(activity->api), collection),
+                          AUTHOR_SUBJECT);
 }
 
 static size_t count_open(const struct activity *activity, const struct map *collections)
@@ -133,7 +130,7 @@ static bool is_watching_all(const struct activity *activity, const struct map *c
                 return false;
         return true;
     }
-    return (!activity->is_judged && !activity->api->faults->all.count) ||
+    return (!activity->is_judged && !faults_all(fakeapi_faults(activity->api))->count) ||
            count_open(activity, collections) == collections->count;
 }
 
@@ -144,7 +141,7 @@ static bool is_watching(const struct activity *activity)
 
 bool activity_is_ready(const struct activity *activity)
 {
-    nanoseconds now = activity->api->clock->now;
+    nanoseconds now = fakeapi_clock(activity->api)->now;
     if (is_watching_all(activity, &activity->watched))
         return now - activity->last_read >= READY_PAUSE ||
                now - activity->first_watch >= READY_AT_LAST;
@@ -155,13 +152,11 @@ bool activity_is_ready(const struct activity *activity)
 
 bool activity_has_settled(const struct activity *activity, nanoseconds quiet)
 {
-    const struct watch *watch;
-    TAILQ_FOREACH (watch, &activity->api->watches, of_server)
-        if (watch->request->author == AUTHOR_SUBJECT && !watch_is_caught_up(watch))
-            return false;
+    if (!watches_are_caught_up(activity->api, AUTHOR_SUBJECT))
+        return false;
     return !activity->unanswered && is_watching(activity) &&
-           !faults_are_busy(activity->api->faults) &&
-           activity->api->clock->now - activity->last_stir >= quiet;
+           !faults_are_busy(fakeapi_faults(activity->api)) &&
+           fakeapi_clock(activity->api)->now - activity->last_stir >= quiet;
 }
 
 const char *activity_shortfall(const struct activity *activity)

@@ -16,7 +16,7 @@ struct fault *harness_parse_fault(const struct harness *harness, const char *tex
                                   struct error *error)
 {
     struct fault *fault = fault_parse(text, error);
-    if (fault && fault->kind->needs_subject && !harness->api->faults->restart) {
+    if (fault && fault->kind->needs_subject && !faults_can_restart(fakeapi_faults(harness->api))) {
         error_set(error, "there is no subject to restart; give a COMMAND after --");
         fault_free(fault);
         fault = NULL;
@@ -30,7 +30,7 @@ struct fault *harness_add_fault(struct harness *harness, const char *text, struc
 {
     struct fault *fault = harness_parse_fault(harness, text, error);
     if (fault)
-        faults_add(harness->api->faults, fault);
+        faults_add(fakeapi_faults(harness->api), fault);
     return fault;
 }
 
@@ -73,15 +73,16 @@ bool harness_start(struct harness *harness, struct error *error)
         return false;
     if (text_in_list(text_of(address.host), ",0.0.0.0,::"))
         strcpy(address.host, "127.0.0.1"); /* NOLINT: it fits */
-    harness->api->address = address_format(&address);
-    harness->url = string_format("https://%s", harness->api->address);
+    AUTO_FREE char *host_and_port = address_format(&address);
+    fakeapi_set_address(harness->api, host_and_port);
+    harness->url = string_format("https://%s", host_and_port);
     if (options->save &&
         !(harness->saver = saver_new(harness->api, options->save, harness->redactor, error)))
         return false;
     harness->simulation = simulation_start(harness->api, options->simulators);
     return !options->kubeconfig_out ||
            kubeconfig_write(options->kubeconfig_out, harness->url, buffer_text(&harness->authority),
-                            harness->api->token.text, error);
+                            fakeapi_token(harness->api, AUTHOR_CLIENT), error);
 }
 
 void harness_stop(struct harness *harness)

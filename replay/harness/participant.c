@@ -68,12 +68,9 @@ bool participant_open(struct participant *participant, const struct participant_
                                         .harness = harness,
                                         .port_holder = -1,
                                         .restart = {.fire = restart, .context = participant}};
-    harness->api->subject_agent = options->agent;
-    harness->api->has_seen_subject_token = options->needs_own_token;
-    if (participant_has_command(options)) {
-        harness->api->faults->restart = ask_for_restart;
-        harness->api->faults->restart_context = participant;
-    }
+    fakeapi_expect_subject(harness->api, options->agent, options->needs_own_token);
+    if (participant_has_command(options))
+        faults_on_restart(fakeapi_faults(harness->api), ask_for_restart, participant);
     return !options->log || outfile_check(&log_file, options->log, error);
 }
 
@@ -86,7 +83,8 @@ static char *start_extender(struct participant *participant, struct error *error
         http_server_new(harness->loop, &address, NULL, extender_serve, harness->api, error);
     if (!participant->extender)
         return NULL;
-    return string_format("http://127.0.0.1:%d/%s", address.port, harness->api->subject_token.text);
+    return string_format("http://127.0.0.1:%d/%s", address.port,
+                         fakeapi_token(harness->api, AUTHOR_SUBJECT));
 }
 
 static bool is_same_file(const char *log, const char *path)
@@ -129,7 +127,7 @@ bool participant_start(struct participant *participant, const struct participant
         participant->port_holder = -1;
     }
     return kubeconfig_write(participant->kubeconfig, harness->url, buffer_text(&harness->authority),
-                            harness->api->subject_token.text, error) &&
+                            fakeapi_token(harness->api, AUTHOR_SUBJECT), error) &&
            command_expand(&options->command, &values, &participant->arguments, error) &&
            start_process(participant, error);
 }

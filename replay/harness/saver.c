@@ -21,7 +21,7 @@ struct saver {
 
 static nanoseconds now(const struct saver *saver)
 {
-    return saver->end ? saver->end : clock_wall(saver->api->clock);
+    return saver->end ? saver->end : clock_wall(fakeapi_clock(saver->api));
 }
 
 /* What a stream declares. A definition may come back with another kind or scope. */
@@ -45,7 +45,7 @@ static uint32_t find_stream(struct saver *saver, struct declaration declared)
     AUTO_FREE char *api_version = text_copy(declared.api_version);
     AUTO_FREE char *kind = text_copy(declared.kind);
     const struct resource *resource =
-        catalog_find(&saver->api->catalog, declared.api_version, text_of(plural));
+        catalog_find(fakeapi_catalog(saver->api), declared.api_version, text_of(plural));
     AUTO_BUFFER entry = {0};
     /* The catalog may have moved on to another definition. */
     if (resource && (resource->release || (string_equal(resource->kind, kind) &&
@@ -62,9 +62,9 @@ static uint32_t find_stream(struct saver *saver, struct declaration declared)
 
 static uint32_t stream_of(struct saver *saver, const struct object *object)
 {
-    return find_stream(saver, (struct declaration){object->api_version, object->collection->name,
-                                                   json_get_word(object->json, "kind"),
-                                                   *object->namespace});
+    return find_stream(
+        saver, (struct declaration){object->api_version, collection_name(object->collection),
+                                    json_get_word(object->json, "kind"), *object->namespace});
 }
 
 static uint32_t stream_of_resource(struct saver *saver, const struct resource *resource)
@@ -188,7 +188,7 @@ static void commit(void *context)
     struct saver *saver = context;
     struct error told_at_close;
     if (tape_commit(saver->writer, now(saver), &told_at_close))
-        timer_after(saver->api->clock, &saver->commit, COMMIT_PERIOD);
+        timer_after(fakeapi_clock(saver->api), &saver->commit, COMMIT_PERIOD);
 }
 
 struct saver *saver_new(struct fakeapi *api, const char *path, struct redactor *redactor,
@@ -198,7 +198,7 @@ struct saver *saver_new(struct fakeapi *api, const char *path, struct redactor *
                                              on_listed, on_shown,   on_fault};
     static const struct proxy_listener listener = {on_gap, on_whole, on_problem, on_finish};
     AUTO_BUFFER header = {0};
-    json_write(&header, "{'source':'run','kubernetes':%s}", api->catalog.version);
+    json_write(&header, "{'source':'run','kubernetes':%s}", fakeapi_catalog(api)->version);
     redactor_describe(redactor, &header);
     struct tape_writer *writer = tape_create(path, buffer_text(&header), error);
     if (!writer)
@@ -206,15 +206,15 @@ struct saver *saver_new(struct fakeapi *api, const char *path, struct redactor *
     tape_hurry(writer); /* while we wait for a disk, nobody is served */
     struct saver *saver = NEW(struct saver);
     *saver = (struct saver){api, writer, redactor, .commit = {.fire = commit, .context = saver}};
-    MAP_EACH (collection, &api->store.collections) {
-        SCOPED(object_list_free) object_list objects = store_list(collection->value);
+    STORE_EACH_COLLECTION (collection, fakeapi_store(api)) {
+        SCOPED(object_list_free) object_list objects = store_list(collection);
         VECTOR_EACH (object, &objects)
             save_object(saver, RECORD_ADDED, *object, 0);
     }
     tape_append(writer, (struct record){RECORD_READY, 0, now(saver), 0, TEXT("{}")});
-    note(saver, "{'note':'seed','seed':'%lld'}", (long long)api->seed);
-    if (api->upstream)
-        proxy_listen(api->upstream, &listener, saver);
+    note(saver, "{'note':'seed','seed':'%lld'}", (long long)fakeapi_seed(api));
+    if (fakeapi_is_proxy(api))
+        proxy_listen(api, &listener, saver);
     commit(saver);
     fakeapi_observe(api, &observer, saver);
     return saver;
@@ -223,12 +223,12 @@ struct saver *saver_new(struct fakeapi *api, const char *path, struct redactor *
 bool saver_close(struct saver *saver, struct error *error)
 {
     fakeapi_ignore(saver->api, saver);
-    if (saver->api->upstream)
-        proxy_listen(saver->api->upstream, NULL, NULL);
+    if (fakeapi_is_proxy(saver->api))
+        proxy_listen(saver->api, NULL, NULL);
     if (saver->gaps)
         terminal_tell("the saved tape has %lld gap%s that `kubetape tape info` lists", saver->gaps,
                       noun_ending(saver->gaps));
-    timer_stop(saver->api->clock, &saver->commit);
+    timer_stop(fakeapi_clock(saver->api), &saver->commit);
     bool ok = tape_close(saver->writer, now(saver), error);
     redactor_warn_of_unused(saver->redactor);
     map_clear(&saver->streams, free);

@@ -16,8 +16,8 @@ static bool gets_values(const struct request *request)
 {
     const struct view *view = &request->view;
     return request->author == AUTHOR_SUBJECT && request->collection &&
-           string_equal(request->collection->name, "configmaps") && !view->metadata_version &&
-           (!view->table_version || view->rows_hold == ROWS_HOLD_OBJECT);
+           string_equal(collection_name(request->collection), "configmaps") &&
+           !view->metadata_version && (!view->table_version || view->rows_hold == ROWS_HOLD_OBJECT);
 }
 
 static void note_read(struct masked_reads *reads, const struct object *object)

@@ -3,7 +3,7 @@
 #include "common/kube/names.h"
 #include "fakeapi/faults/faults.h"
 #include "fakeapi/load.h"
-#include "fakeapi/watch/watch.h"
+#include "fakeapi/watch/watches.h"
 #include "replay/player/gaps.h"
 #include "replay/player/merge.h"
 
@@ -43,7 +43,7 @@ bool play_is_lock_of(const struct play *play, const char *leader)
 {
     struct text key = text_of(play->key);
     return text_skip(&key, "kube-system/") && text_is(key, leader) &&
-           text_in_list(text_of(play->collection->name),
+           text_in_list(text_of(collection_name(play->collection)),
                         "leases.coordination.k8s.io,endpoints,configmaps");
 }
 
@@ -61,7 +61,7 @@ static void free_divergence(void *value)
 /* The caller frees it. */
 static char *name_of(const struct collection *collection, const char *key)
 {
-    return string_format("%s %s", collection->name, key);
+    return string_format("%s %s", collection_name(collection), key);
 }
 
 static struct divergence *diverge(struct player *player, struct collection *collection,
@@ -89,7 +89,7 @@ static void on_change(void *context, const struct change *change,
         divergence->base = text_copy(change->previous->json);
     if (change->author == AUTHOR_SUBJECT && player->options.withholder) {
         VECTOR_PUSH(&player->stirred, name_of(divergence->collection, divergence->key));
-        timer_after(player->api->clock, &player->follow_up, 0);
+        timer_after(fakeapi_clock(player->api), &player->follow_up, 0);
     }
 }
 
@@ -108,13 +108,14 @@ static void apply_on_top(struct player *player, struct play *play, struct diverg
     merge_change(text_of(divergence->base), buffer_text(&play->json), play->current->json, &merged);
     string_replace(&divergence->base, text_copy(buffer_text(&play->json)));
     if (!is_same(buffer_text(&merged), play->current))
-        store_put(&player->api->store, play->collection, buffer_text(&merged), true, AUTHOR_TAPE);
+        store_put(fakeapi_store(player->api), play->collection, buffer_text(&merged), true,
+                  AUTHOR_TAPE);
 }
 
 static void apply(struct player *player, struct play *play, struct divergence *divergence,
                   bool is_edited)
 {
-    struct store *store = &player->api->store;
+    struct store *store = fakeapi_store(player->api);
     struct text json = buffer_text(&play->json), uid = json_get_word(json, "metadata.uid");
     struct text base = divergence && divergence->base ? text_of(divergence->base) : NO_TEXT;
     struct object *current = play->current;
@@ -173,11 +174,12 @@ static void follow_up(void *context)
         if (*deferred)
             perform(player, &play, text_of(deferred));
         /* No kubelet is there to see off a pod that the subject has deleted. */
-        struct object *pod =
-            string_equal(play.collection->name, "pods") ? store_get(play.collection, key) : NULL;
+        struct object *pod = string_equal(collection_name(play.collection), "pods")
+                                 ? store_get(play.collection, key)
+                                 : NULL;
         if (pod && object_is_terminating(pod) &&
             json_is_empty(json_get(pod->metadata, "finalizers")))
-            store_remove(&player->api->store, pod, NO_TEXT, AUTHOR_TAPE);
+            store_remove(fakeapi_store(player->api), pod, NO_TEXT, AUTHOR_TAPE);
     }
 }
 
@@ -189,22 +191,23 @@ static void play_event(struct player *player, const struct timeline_event *event
     struct fakeapi *api = player->api;
     struct text json = event->record.json;
     const struct resource *resource = catalog_add(
-        &api->catalog, text_of(event->stream->api_version), text_of(event->stream->entry));
+        fakeapi_catalog(api), text_of(event->stream->api_version), text_of(event->stream->entry));
     AUTO_FREE char *key = name_key_of(json);
     AUTO_FREE char *namespace = json_get_string(json, "metadata.namespace");
     struct error ignored; /* a name that we would refuse just goes without its namespace */
     if (*namespace && !player->has_namespaces)
         load_namespace(api, namespace, &ignored);
-    struct play play = {types[event->record.type], store_collection(&api->store, resource->storage),
-                        key, .offset = MAX(event->offset - player->from, 0)};
+    struct play play = {types[event->record.type],
+                        store_collection(fakeapi_store(api), resource->storage), key,
+                        .offset = MAX(event->offset - player->from, 0)};
     perform(player, &play, json);
 }
 
 static void finish(struct player *player, const char *problem)
 {
-    struct faults *faults = player->api->faults;
+    struct faults *faults = fakeapi_faults(player->api);
     player->has_ended = true;
-    timer_stop(player->api->clock, &player->tick);
+    timer_stop(fakeapi_clock(player->api), &player->tick);
     faults_follow_real_time(faults, player->until - player->from);
     player->on_end(player->context, problem);
 }
@@ -212,7 +215,7 @@ static void finish(struct player *player, const char *problem)
 /* Whether the run's clock has reached `time`. If not, the next tick is set for then. */
 static bool has_reached(struct player *player, nanoseconds time)
 {
-    struct clock *clock = player->api->clock;
+    struct clock *clock = fakeapi_clock(player->api);
     double speed = player->options.speed;
     nanoseconds due =
         speed > 0 ? player->origin +
@@ -235,15 +238,15 @@ static nanoseconds next_event_time(const struct player *player)
 
 static nanoseconds next_time(const struct player *player)
 {
-    return MIN(next_event_time(player), faults_next_start(player->api->faults));
+    return MIN(next_event_time(player), faults_next_start(fakeapi_faults(player->api)));
 }
 
 /* Starts the next fault, plays the next event, or ends. */
 static void advance(struct player *player)
 {
-    bool is_fault_next = faults_next_start(player->api->faults) <= next_event_time(player);
+    bool is_fault_next = faults_next_start(fakeapi_faults(player->api)) <= next_event_time(player);
     player->reached = MAX(player->reached, next_time(player));
-    faults_advance(player->api->faults, player->reached);
+    faults_advance(fakeapi_faults(player->api), player->reached);
     if (is_fault_next)
         return;
     if (!has_event(player)) {
@@ -265,10 +268,10 @@ static void tick(void *context)
     if (player->options.is_paused)
         return;
     if (watches_are_congested(api)) {
-        timer_after(api->clock, &player->tick, MILLISECOND);
+        timer_after(fakeapi_clock(api), &player->tick, MILLISECOND);
         return;
     }
-    size_t most = MIN(BATCH, api->store.history_limit / 4 + 1);
+    size_t most = MIN(BATCH, store_history_limit(fakeapi_store(api)) / 4 + 1);
     for (uint64_t start = player->bytes; most-- && player->bytes - start < BATCH_BYTES;) {
         if (!has_reached(player, next_time(player)))
             return;
@@ -276,7 +279,7 @@ static void tick(void *context)
         if (player->has_ended)
             return;
     }
-    timer_after(api->clock, &player->tick, 0);
+    timer_after(fakeapi_clock(api), &player->tick, 0);
 }
 
 struct player_state player_state(const struct player *player)
@@ -284,7 +287,7 @@ struct player_state player_state(const struct player *player)
     struct player_state state = {player->reached, player->options.speed, player->on_end,
                                  player->options.is_paused, player->has_ended};
     if (state.has_started && !state.is_paused && !state.has_ended) {
-        double run = (double)(player->api->clock->now - player->origin) * state.speed;
+        double run = (double)(fakeapi_clock(player->api)->now - player->origin) * state.speed;
         nanoseconds due = player->anchor + (nanoseconds)MIN(run, (double)NEVER / 2);
         state.position = MAX(state.position, MIN(due, next_time(player)));
     }
@@ -294,12 +297,12 @@ struct player_state player_state(const struct player *player)
 void player_set_pace(struct player *player, double speed, bool is_paused)
 {
     player->reached = player->anchor = player_state(player).position;
-    player->origin = player->api->clock->now;
+    player->origin = fakeapi_clock(player->api)->now;
     player->options.speed = speed;
     player->options.is_paused = is_paused;
     if (player->on_end && !player->has_ended) {
-        faults_advance(player->api->faults, player->reached);
-        timer_after(player->api->clock, &player->tick, 0);
+        faults_advance(fakeapi_faults(player->api), player->reached);
+        timer_after(fakeapi_clock(player->api), &player->tick, 0);
     }
 }
 
@@ -316,10 +319,10 @@ void player_start(struct player *player, void (*on_end)(void *context, const cha
 {
     player->on_end = on_end;
     player->context = context;
-    player->origin = player->api->clock->now;
+    player->origin = fakeapi_clock(player->api)->now;
     if (player->options.withholder)
         player->options.withholder->begin(player->options.withholder);
-    timer_after(player->api->clock, &player->tick, 0);
+    timer_after(fakeapi_clock(player->api), &player->tick, 0);
 }
 
 static bool open_span(struct player *player, const char *path, struct error *error)
@@ -338,8 +341,8 @@ static bool open_span(struct player *player, const char *path, struct error *err
 static void declare_stream(struct player *player, const struct record *record)
 {
     AUTO_FREE char *api_version = json_get_string(record->json, "apiVersion");
-    const struct resource *resource = catalog_add(&player->api->catalog, text_of(api_version),
-                                                  json_get(record->json, "resource"));
+    const struct resource *resource = catalog_add(
+        fakeapi_catalog(player->api), text_of(api_version), json_get(record->json, "resource"));
     player->has_namespaces |= string_equal(resource->storage, "namespaces");
     gaps_add_stream(&player->gaps, resource->full_name);
 }
@@ -409,8 +412,8 @@ void player_free(struct player *player)
     if (!player)
         return;
     fakeapi_ignore(player->api, player);
-    timer_stop(player->api->clock, &player->tick);
-    timer_stop(player->api->clock, &player->follow_up);
+    timer_stop(fakeapi_clock(player->api), &player->tick);
+    timer_stop(fakeapi_clock(player->api), &player->follow_up);
     timeline_close(&player->timeline);
     gaps_free(&player->gaps);
     map_clear(&player->divergences, free_divergence);

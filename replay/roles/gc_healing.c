@@ -11,17 +11,17 @@ enum { MOST_OWNERS = 20 };
 static bool can_be_probed(const struct object *owner)
 {
     return owner && !object_is_terminating(owner) &&
-           !text_in_list(text_of(owner->collection->name), "namespaces," DEFINITIONS);
+           !text_in_list(text_of(collection_name(owner->collection)), "namespaces," DEFINITIONS);
 }
 
 static enum step_result choose_owners(struct healing *healing, UNUSED bool is_first_turn)
 {
     struct fakeapi *api = healing->run->harness.api;
     struct map owners = {0}; /* by UID */
-    MAP_EACH (collection, &api->store.collections) {
-        SCOPED(object_list_free) object_list all = store_list(collection->value);
+    STORE_EACH_COLLECTION (collection, fakeapi_store(api)) {
+        SCOPED(object_list_free) object_list all = store_list(collection);
         VECTOR_EACH (object, &all) {
-            JSON_ELEMENTS (reference, ownership_references(*object)) {
+            JSON_ELEMENTS (reference, owner_references(*object)) {
                 /* The scope of a dependent that has none is anyone's guess. */
                 const char *namespace = *(*object)->namespace ? (*object)->namespace : "default";
                 struct object *owner = ownership_resolve(api, namespace, reference.value).object;
@@ -39,7 +39,7 @@ static enum step_result choose_owners(struct healing *healing, UNUSED bool is_fi
 
 static char *dependent_key(const struct object *owner)
 {
-    struct text resource = text_of(owner->collection->name);
+    struct text resource = text_of(collection_name(owner->collection));
     AUTO_FREE char *purpose = string_format("of-%.*s", TEXT_ARG(text_cut(&resource, '.')));
     AUTO_FREE char *name = healing_probe_name(purpose, owner);
     return name_key(*owner->namespace ? owner->namespace : "default", name);
@@ -75,8 +75,8 @@ static enum step_result await_examination(struct healing *healing, UNUSED bool i
     VECTOR_EACH (owner, &healing->probed) {
         AUTO_FREE char *key = dependent_key(*owner);
         const struct object *probe =
-            store_find(&healing->run->harness.api->store, "configmaps", key);
-        if (probe && json_find(ownership_references(probe), "name", PROBE).size)
+            store_find(fakeapi_store(healing->run->harness.api), "configmaps", key);
+        if (probe && json_find(owner_references(probe), "name", PROBE).size)
             return healing_waited(healing) < 2 * healing->run->judge->options.grace ? STEP_WAITING
                                                                                     : STEP_DONE;
     }
@@ -91,7 +91,7 @@ static enum step_result delete_owners(struct healing *healing, UNUSED bool is_fi
         struct own_call call = {
             AUTHOR_SCENARIO,
             "DELETE",
-            catalog_find_kind(&api->catalog, owner->api_version,
+            catalog_find_kind(fakeapi_catalog(api), owner->api_version,
                               json_get_word(owner->json, "kind")),
             owner->namespace,
             owner->name,

@@ -35,7 +35,7 @@ static struct dependent *dependent_of(struct collecting *self, const struct obje
 
 static bool is_collectable(const struct collecting *self, const struct object *object)
 {
-    JSON_ELEMENTS (reference, self->only_orphans ? ownership_references(object) : NO_TEXT) {
+    JSON_ELEMENTS (reference, self->only_orphans ? owner_references(object) : NO_TEXT) {
         struct owner owner = ownership_resolve(self->api, object->namespace, reference.value);
         const struct dependent *dependent =
             owner.object ? map_get(&self->dependents, owner.object->uid) : NULL;
@@ -43,7 +43,7 @@ static bool is_collectable(const struct collecting *self, const struct object *o
             !(dependent && dependent->recording_deleted))
             return false;
     }
-    return !json_is_empty(ownership_references(object));
+    return !json_is_empty(owner_references(object));
 }
 
 /* Makes the collector's finalizers on the event what they are in the store. */

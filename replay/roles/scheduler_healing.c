@@ -21,7 +21,8 @@ static int compare_newest_first(const void *left, const void *right)
 static enum step_result choose_nodes(struct healing *healing, UNUSED bool is_first_turn)
 {
     struct fakeapi *api = healing->run->harness.api;
-    SCOPED(object_list_free) object_list nodes = store_list(store_collection(&api->store, "nodes"));
+    SCOPED(object_list_free)
+    object_list nodes = store_list(store_collection(fakeapi_store(api), "nodes"));
     VECTOR_SORT(&nodes, compare_newest_first);
     object_list_free(&healing->probed);
     VECTOR_EACH (node, &nodes) {

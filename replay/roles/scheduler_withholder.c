@@ -59,7 +59,7 @@ static struct withheld_pod *withhold_pod(struct scheduling *self, const struct p
                                       NULL,
                                       play->offset,
                                       -1,
-                                      self->api->clock->now,
+                                      fakeapi_clock(self->api)->now,
                                       -1,
                                       false};
     VECTOR_PUSH(&self->pods, withheld);
@@ -81,7 +81,7 @@ static bool filter(struct withholder *withholder, struct play *play)
     if (play_is_lock_of(play, "kube-scheduler") || play_is_lock_of(play, self->scheduler_name))
         return false;
     struct withheld_pod *withheld =
-        string_equal(play->collection->name, "pods") ? withhold_pod(self, play) : NULL;
+        string_equal(collection_name(play->collection), "pods") ? withhold_pod(self, play) : NULL;
     if (!withheld)
         return true;
     bool was_bound = json_get_word(buffer_text(&play->json), "spec.nodeName").size;
@@ -118,7 +118,7 @@ static void on_change(void *context, const struct change *change, const struct r
 static void begin(struct withholder *withholder)
 {
     struct scheduling *self = (struct scheduling *)withholder;
-    self->began = self->api->clock->now;
+    self->began = fakeapi_clock(self->api)->now;
 }
 
 struct tally {

@@ -1,8 +1,8 @@
 /* Targets for what clients send. */
+#include "fakeapi/codec/patch.h"
 #include "fakeapi/codec/protobuf.h"
 #include "fakeapi/load.h"
 #include "fakeapi/store/snapshot.h"
-#include "fakeapi/verbs/patch.h"
 #include "tests/fuzz/targets.h"
 #include "tests/unit/client.h"
 
@@ -54,25 +54,25 @@ void fuzz_request(struct text input)
     static struct snapshot *start;
     struct fakeapi *api = server();
     if (!start)
-        start = snapshot_take(&api->store);
+        start = snapshot_take(fakeapi_store(api));
     struct http_stream *streams[MOST_REQUESTS];
     size_t count = 0;
     while (input.size && count < MOST_REQUESTS) {
         streams[count++] = send_request(api, text_cut(&input, '\f'));
-        clock_advance(api->clock, api->clock->now + MILLISECOND);
+        clock_advance(fakeapi_clock(api), fakeapi_clock(api)->now + MILLISECOND);
     }
     for (size_t index = 0; index < count; index++) {
         check_answer(streams[index]);
         http_stream_close(streams[index], NULL);
     }
-    snapshot_restore(start, &api->store);
+    snapshot_restore(start, fakeapi_store(api));
 }
 
 /* The first line of an input names a type, such as "core/v1.Pod". */
 static const struct type *take_type(struct text *input)
 {
     AUTO_FREE char *name = text_copy(text_cut(input, '\n'));
-    return schema_type(&server()->catalog.schema, name);
+    return schema_type(&fakeapi_catalog(server())->schema, name);
 }
 
 static void encode(const struct type *type, struct text json, struct buffer *out)

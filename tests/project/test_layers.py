@@ -31,7 +31,10 @@ def layers(added):
 @pytest.mark.parametrize(
     ("source", "header", "complaint"),
     [
-        ("checks/new.c", "fakeapi/watch/watch.h", None),
+        ("checks/new.c", "fakeapi/watch/watches.h", None),
+        ("checks/new.c", "fakeapi/watch/watch.h", "is private to fakeapi"),
+        ("fakeapi/extender.h", "fakeapi/request/state.h", "is private to fakeapi"),
+        ("fakeapi/watch/new.c", "fakeapi/faults/faults.h", "may not use fakeapi/faults"),
         ("recorder/new.c", "fakeapi/watch/watch.h", "recorder may not use fakeapi"),
         ("checks/new.h", "replay/run.h", "checks may not use replay"),
         ("tools/reference/new.c", "replay/run.h", "tools/reference may not use replay"),

@@ -13,7 +13,7 @@ static inline struct http_stream *client_prepare(const struct fakeapi *api, stru
                                              .target = text_copy(target),
                                              .has_head = true,
                                              .is_complete = true};
-    AUTO_FREE char *bearer = string_format("Bearer %s", api->token.text);
+    AUTO_FREE char *bearer = string_format("Bearer %s", fakeapi_token(api, AUTHOR_CLIENT));
     http_add_header(&stream->incoming, "authorization", text_of(bearer));
     return stream;
 }

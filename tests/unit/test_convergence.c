@@ -135,7 +135,7 @@ static void follow(struct fakeapi *api, struct follower *follower)
 static bool sees_the_truth(struct fakeapi *api, const struct follower *follower)
 {
     SCOPED(object_list_free)
-    object_list truth = store_list(store_collection(&api->store, follower->plural));
+    object_list truth = store_list(store_collection(fakeapi_store(api), follower->plural));
     size_t count = 0;
     VECTOR_EACH (object, &truth) {
         if (follower->colour &&
@@ -156,7 +156,7 @@ static void write_something(struct world *world)
     AUTO_FREE char *name = string_format("n%d", below(world, NAMES));
     AUTO_FREE char *key = string_format("%s%s", is_pod ? "default/" : "", name);
     const char *plural = is_pod ? "pods" : "nodes";
-    bool exists = store_find(&world->api->store, plural, key);
+    bool exists = store_find(fakeapi_store(world->api), plural, key);
     bool deletes = exists && !below(world, 3);
     AUTO_BUFFER body = {0};
     if (!deletes)
@@ -168,7 +168,7 @@ static void write_something(struct world *world)
     struct own_call call = {
         .author = AUTHOR_SCENARIO,
         .method = deletes ? "DELETE" : (exists ? "PATCH" : "POST"),
-        .resource = catalog_find(&world->api->catalog, TEXT("v1"), text_of(plural)),
+        .resource = catalog_find(fakeapi_catalog(world->api), TEXT("v1"), text_of(plural)),
         .namespace = is_pod ? "default" : NULL,
         .name = exists ? name : NULL,
         .body = buffer_text(&body),
@@ -183,7 +183,7 @@ static void add_fault(struct world *world, const char *text)
     struct error error = {""};
     struct fault *fault = fault_parse(text, &error);
     assert_string_equal(error.message, "");
-    faults_add(world->api->faults, fault);
+    faults_add(fakeapi_faults(world->api), fault);
 }
 
 /* Of the legal kinds it leaves out `restart`, which needs a process, and `scope-error`, which
@@ -251,7 +251,7 @@ static bool converges(uint64_t seed, const char *extra, struct buffer *plan)
         add_legal_fault(&world, plan);
     if (extra)
         add_fault(&world, extra);
-    faults_follow_real_time(world.api->faults, 0);
+    faults_follow_real_time(fakeapi_faults(world.api), 0);
 
     /* Writing stops at some moment while faults act, so that no later write hides a lost one. */
     int last_write = BUSY_TICKS / 3 + below(&world, 2 * BUSY_TICKS / 3);
@@ -260,7 +260,7 @@ static bool converges(uint64_t seed, const char *extra, struct buffer *plan)
             write_something(&world);
         tick(&world);
     }
-    faults_wind_down(world.api->faults);
+    faults_wind_down(fakeapi_faults(world.api));
     for (int count = 0; count < QUIET_TICKS; count++)
         tick(&world);
 

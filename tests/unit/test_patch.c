@@ -1,5 +1,5 @@
+#include "fakeapi/codec/patch.h"
 #include "fakeapi/schema/catalog.h"
-#include "fakeapi/verbs/patch.h"
 #include "tests/unit/unit.h"
 
 /* JSON is written with single quotes. A NULL `result` means that the patch must be refused. */

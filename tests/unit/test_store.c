@@ -1,5 +1,6 @@
 #include "common/base/random.h"
 #include "common/json/write.h"
+#include "fakeapi/store/state.h"
 #include "fakeapi/store/store.h"
 #include "tests/unit/unit.h"
 

@@ -3,9 +3,10 @@
 #include "common/kube/pod.h"
 #include "common/kube/selector.h"
 #include "fakeapi/codec/normalise.h"
+#include "fakeapi/codec/patch.h"
 #include "fakeapi/resources/data.h"
-#include "fakeapi/resources/rules.h"
-#include "fakeapi/verbs/patch.h"
+#include "fakeapi/resources/definitions.h"
+#include "fakeapi/resources/pods.h"
 
 #include <assert.h>
 

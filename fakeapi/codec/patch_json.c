@@ -1,4 +1,4 @@
-#include "fakeapi/verbs/patch.h"
+#include "fakeapi/codec/patch.h"
 
 #include "common/net/stream.h"
 

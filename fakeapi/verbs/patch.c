@@ -1,8 +1,8 @@
 /* The verb PATCH, in its four types. */
+#include "fakeapi/codec/patch.h"
 #include "fakeapi/codec/normalise.h"
 #include "fakeapi/managedfields/managers.h"
 #include "fakeapi/resources/rules.h"
-#include "fakeapi/verbs/patch.h"
 #include "fakeapi/verbs/rest.h"
 
 enum { MOST_OPERATIONS = 10000 };

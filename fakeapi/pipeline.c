@@ -1,0 +1,90 @@
+#include "fakeapi/pipeline.h"
+
+#include "fakeapi/faults/engine.h"
+#include "fakeapi/faults/intercept.h"
+#include "fakeapi/request/state.h"
+#include "fakeapi/request/upstream.h"
+#include "fakeapi/verbs/dispatch.h"
+#include "fakeapi/watch/watch.h"
+#include <assert.h>
+
+static void on_abandoned(void *owner, UNUSED const char *failure)
+{
+    struct request *request = owner;
+    request->answer.code = 0;
+    FAKEAPI_NOTIFY(request->api, on_answer, request);
+    faults_forget_request(request);
+    request_free(request);
+}
+
+static void respond(struct request *request)
+{
+    struct fakeapi *api = request->api;
+    if (request->answer.resets_stream) {
+        http_abort(request->stream);
+        on_abandoned(request, NULL);
+        return;
+    }
+    FAKEAPI_NOTIFY(api, on_answer, request);
+    if (api->upstream && api->upstream->respond(request))
+        return;
+    if (request->verb == VERB_WATCH && request->answer.code == 200) {
+        watch_start(request);
+        return;
+    }
+    if (request->answer.is_list)
+        FAKEAPI_NOTIFY(api, on_listed, request);
+    request_respond(request);
+}
+
+/* Returns false if the request waits: for a fault, or for the upstream. */
+static bool execute(struct request *request)
+{
+    struct fakeapi *api = request->api;
+    if (faults_detain(api->faults, request))
+        return false;
+    if (request->answer.code || request->answer.resets_stream)
+        return true;
+    request_enter(request, PHASE_EXECUTE);
+    if (api->upstream) {
+        api->upstream->forward(request);
+        return false;
+    }
+    fakeapi_execute(request);
+    return true;
+}
+
+void fakeapi_resume(struct request *request)
+{
+    if (request->phase == PHASE_FAULT_BEFORE && !execute(request))
+        return;
+    if (request->phase != PHASE_FAULT_AFTER)
+        request_enter(request, PHASE_FAULT_AFTER);
+    if (!faults_detain(request->api->faults, request))
+        respond(request);
+}
+
+static bool is_housekeeping(const struct request *request)
+{
+    if (!request->resource || request->verb == VERB_LIST || request->verb == VERB_WATCH)
+        return false;
+    struct text storage = text_of(request->resource->storage);
+    if (!text_in_list(storage, "endpoints,configmaps"))
+        return text_in_list(storage, "events,leases.coordination.k8s.io");
+    const struct object *stored = request_object(request);
+    return text_contains(stored ? stored->metadata : buffer_text(&request->body),
+                         LEADER_ANNOTATION);
+}
+
+void fakeapi_admit(struct request *request)
+{
+    assert(request->user);
+    request_enter(request, PHASE_FAULT_BEFORE);
+    request->id = ++request->api->request_count;
+    request->agent = http_header(&request->stream->incoming, "user-agent");
+    request->is_housekeeping = is_housekeeping(request);
+    request->stream->owner = request;
+    request->stream->on_close = on_abandoned;
+    FAKEAPI_NOTIFY(request->api, on_request, request);
+    fakeapi_resume(request);
+}
