@@ -417,6 +417,29 @@ def test_the_readme_links_to_every_page():
     assert set(ROOT.glob("docs/**/*.md")) <= {target for target, _ in links(ROOT / "README.md")}
 
 
+def source_files():
+    folders = [path.parent for path in ROOT.glob("*/meson.build")]
+    folders += [ROOT / name for name in ("fixtures", "suites", "tests", "tools")]
+    return [path for folder in folders for path in folder.rglob("*")]
+
+
+@pytest.mark.parametrize("name", ["architecture.md", "contributing.md"])
+def test_the_internals_name_only_what_exists(name):
+    files = source_files()
+    paths = [f"/{name_of(path)}{'/' * path.is_dir()}" for path in files]
+    paths += [f"/{name_of(path)}/" for path in ROOT.iterdir()]
+    code = "".join(path.read_text() for path in files if path.suffix in (".c", ".h"))
+    known = set(re.findall(r"\w+", code)) | set(re.findall(r"struct \w+", code))
+    quoted = re.findall(r"`([^`]+)`", prose(ROOT / "docs/internals" / name))
+    file_name = r"[\w/-]+(/|\.(c|h|py|txt|json|yaml))|tools/[\w-]+"
+    named_files = [word for word in quoted if re.fullmatch(file_name, word)]
+    identifiers = [word for word in quoted if re.fullmatch(r"struct \w+|\w+_\w+", word)]
+    assert named_files
+    assert identifiers
+    assert [f for f in named_files if not any(path.endswith(f"/{f}") for path in paths)] == []
+    assert [word for word in identifiers if word not in known] == []
+
+
 def table_after(heading, path):
     section = path.read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
     rows = [line.split("|")[1:-1] for line in section.splitlines() if line.startswith("|")]
