@@ -3,6 +3,8 @@
 #include "common/kube/quantity.h"
 #include "tape/redaction/spans.h"
 
+#include <assert.h>
+
 enum {
     SHORTEST_KEY = 6,        /* what is shorter under a bare "key" is a name */
     SHORTEST_NAMED_KEY = 20, /* the same, beside a "name" */
@@ -347,6 +349,7 @@ static bool has_neutral_key(const struct place *object, enum topic topic, struct
 
 struct place place_of_member(struct place *object, struct text key, struct text value)
 {
+    assert(key.data);
     struct place member = {
         .parent = object, .key = key, .value = value, .copy_depth = object->copy_depth};
     struct name_sense sense = name_read(key);
@@ -378,6 +381,7 @@ struct place place_of_element(struct place *array, struct text value)
 
 struct place place_of_copy(struct place *string, struct text json)
 {
+    assert(json_kind(json) == JSON_OBJECT || json_kind(json) == JSON_ARRAY);
     return (struct place){.parent = string,
                           .value = json,
                           .topic = string->topic,

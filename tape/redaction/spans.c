@@ -1,5 +1,7 @@
 #include "tape/redaction/spans.h"
 
+#include <assert.h>
+
 enum { LONGEST_PROSE_WORD = 15 };
 
 bool starts_with_digest(struct text text)
@@ -16,6 +18,7 @@ struct text quoted_value(struct text text)
 {
     struct text inside = skip_any(text, "\\");
     size_t escapes = text.size - inside.size;
+    assert(starts_with_any(inside, QUOTES));
     char quote = inside.data[0];
     const char triple[] = {quote, quote, quote, '\0'};
     if (text_skip(&inside, triple))
