@@ -52,7 +52,6 @@ libraries = [
   dependency('json-c'),
   dependency('libnghttp2'),
   dependency('libuv'),
-  dependency('libwebsockets'),
   dependency('openssl', version: '>=3'),
   dependency('yaml-0.1'),
   compiler.find_library('http_parser', has_headers: 'http_parser.h'),

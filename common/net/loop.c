@@ -63,17 +63,18 @@ static void run_timers(uv_prepare_t *handle)
     loop_refresh(loop);
     if (!loop->is_stopping)
         clock_advance(&loop->clock, loop->clock.now);
-    socket_layer_flush(loop->sockets);
+    bool has_more = socket_layer_flush(loop->sockets);
     loop_refresh(loop);
     uv_update_time(&loop->uv);
-    nanoseconds wait = loop->is_stopping ? 0 : MAX(clock_next(&loop->clock) - loop->clock.now, 0);
+    nanoseconds wait =
+        loop->is_stopping || has_more ? 0 : MAX(clock_next(&loop->clock) - loop->clock.now, 0);
     wait = MIN(wait, PULSE);
     loop->expected = loop->clock.now + wait;
     uv_timer_start(&loop->timer, wake_up, (uint64_t)((wait + MILLISECOND - 1) / MILLISECOND), 0);
 }
 
-/* libwebsockets sizes its tables by the limit, which is too low on some systems and in the
- * millions on others. */
+/* The usual 1,024 is too few for a big cluster's watches. A subject inherits the limit, and some
+ * programs close every descriptor below theirs, so it is not raised into the millions. */
 static void choose_descriptor_limit(void)
 {
     struct rlimit limit;
@@ -112,11 +113,8 @@ struct loop *loop_new(struct error *error)
     uv_prepare_start(&loop->before_waiting, run_timers);
     uv_async_init(&loop->uv, &loop->interrupted, pass_interrupt);
     loop->interrupted.data = loop;
-    loop->sockets = socket_layer_new(&loop->uv, refresh, loop, error);
-    if (loop->sockets)
-        return loop;
-    loop_free(loop);
-    return NULL;
+    loop->sockets = socket_layer_new(&loop->uv, refresh, loop);
+    return loop;
 }
 
 void loop_free(struct loop *loop)
@@ -129,8 +127,8 @@ void loop_free(struct loop *loop)
     if (loop->on_interrupt)
         interrupt_stop_listening();
     uv_close((uv_handle_t *)&loop->interrupted, NULL);
-    socket_layer_free(loop->sockets);
     uv_run(&loop->uv, UV_RUN_DEFAULT);
+    socket_layer_free(loop->sockets);
     uv_loop_close(&loop->uv);
     clock_free(&loop->clock);
     free(loop);

@@ -1,4 +1,4 @@
-/* The event loop: one thread, one clock. libwebsockets serves its sockets on top of libuv. */
+/* The event loop: one thread, one clock. It is libuv's. */
 #pragma once
 
 #include "common/base/clock.h"

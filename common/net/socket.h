@@ -1,23 +1,24 @@
-/* A connected socket, served by libwebsockets in its raw role. Its HTTP roles hang on what
- * Kubernetes clients send, so TLS and HTTP are layered on top of this.
+/* A connected socket, on which TLS and HTTP are layered.
  *
- * libwebsockets reads, and says when a full socket has room again. Every write is one `send`, and
- * never `lws_write`. That is safe only after asking for room, which costs four changes to epoll's
- * set for each answer, and a socket nearly always has room. */
+ * An owner does not push bytes. It asks for a turn, and gets one when all that it gave before is
+ * with the kernel. So a slow peer costs one turn's bytes, and a long answer keeps nobody waiting.
+ */
 #pragma once
 
 #include "common/base/buffer.h"
-#include "common/base/error.h"
 
 struct uv_loop_s;
 
 /* The sockets of one loop. `before_event` is called before each event of any of them. */
 struct socket_layer *socket_layer_new(struct uv_loop_s *uv, void (*before_event)(void *context),
-                                      void *context, struct error *error);
+                                      void *context);
+
+/* Each socket must have closed, or have been released. */
 void socket_layer_free(struct socket_layer *layer);
 
-/* Writes for the sockets that have asked. The loop calls this before it waits. */
-void socket_layer_flush(struct socket_layer *layer);
+/* Gives one turn to each socket that has asked. The loop calls this before it waits, and must not
+ * wait if it returns true: some have asked again. */
+bool socket_layer_flush(struct socket_layer *layer);
 
 struct socket;
 
@@ -26,7 +27,7 @@ struct socket_events {
     void (*on_data)(void *owner, struct text bytes);
     /* Appends what there is to send. Returning false closes the socket once that has gone. */
     bool (*on_writable)(void *owner, struct buffer *out);
-    /* The socket has been freed. */
+    /* The socket is gone. */
     void (*on_close)(void *owner);
 };
 

@@ -1,5 +1,4 @@
-/* Listening and connecting. libwebsockets could do both, but it resolves names synchronously and
- * does not say why it failed. */
+/* Listening and connecting. */
 #pragma once
 
 #include "common/net/loop.h"

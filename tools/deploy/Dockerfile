@@ -9,8 +9,7 @@ RUN meson setup build -Dbuildtype=release && ninja -C build kubetape
 FROM debian:12-slim
 RUN apt-get update \
     && apt-get install -y --no-install-recommends ca-certificates libhttp-parser2.9 libjson-c5 \
-        liblmdb0 libnghttp2-14 libpcre2-8-0 libssl3 libuv1 libwebsockets17 libwebsockets-evlib-uv \
-        libyaml-0-2 libzstd1 zlib1g \
+        liblmdb0 libnghttp2-14 libpcre2-8-0 libssl3 libuv1 libyaml-0-2 libzstd1 zlib1g \
     && rm -rf /var/lib/apt/lists/*
 COPY --from=build /source/build/kubetape /usr/local/bin/kubetape
 USER 65532:65532
