@@ -10,9 +10,9 @@ struct socket_layer {
     uv_loop_t *uv;
     void (*before_event)(void *context);
     void *context;
-    TAILQ_HEAD(, socket) queue; /* those that want to write, and have nothing on its way */
+    TAILQ_HEAD(, socket) queue; /* those that have something to do at the next flush */
     uint64_t flushes;
-    char input[64 * 1024];
+    char input[SOCKET_READ_SIZE];
 };
 
 struct socket {
@@ -25,6 +25,7 @@ struct socket {
     bool wants_write;
     bool is_finishing; /* it closes once `unsent` has gone */
     bool is_held;
+    bool has_read_its_share; /* of this turn of the loop */
     bool is_queued;
     uint64_t queued_at; /* the layer's `flushes` then */
     TAILQ_ENTRY(socket) in_queue;
@@ -47,9 +48,15 @@ static void dequeue(struct socket *socket)
     socket->is_queued = false;
 }
 
+static bool is_due_a_turn(const struct socket *socket)
+{
+    return socket->wants_write && !socket->unsent.size;
+}
+
 static void enqueue_if_ready(struct socket *socket)
 {
-    if (!socket->wants_write || socket->is_queued || socket->unsent.size || is_closing(socket))
+    if (socket->is_queued || is_closing(socket) ||
+        !(is_due_a_turn(socket) || socket->has_read_its_share))
         return;
     TAILQ_INSERT_TAIL(&socket->layer->queue, socket, in_queue);
     socket->is_queued = true;
@@ -76,6 +83,35 @@ void socket_abort(struct socket *socket)
     if (uv_fileno((uv_handle_t *)&socket->handle, &descriptor) == 0)
         shutdown(descriptor, SHUT_RDWR);
     uv_close((uv_handle_t *)&socket->handle, on_closed);
+}
+
+static void lend_input(uv_handle_t *handle, UNUSED size_t suggested, uv_buf_t *room)
+{
+    struct socket_layer *layer = ((struct socket *)handle->data)->layer;
+    *room = (uv_buf_t){.base = layer->input, .len = sizeof layer->input};
+}
+
+static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *room)
+{
+    struct socket *socket = stream->data;
+    if (size < 0)
+        socket_abort(socket);
+    if (size <= 0)
+        return;
+    /* libuv would go on for 32 buffers, and a proxy would take in more than it can pass on. */
+    if ((size_t)size == room->len) {
+        socket->has_read_its_share = true;
+        uv_read_stop(stream);
+        enqueue_if_ready(socket);
+    }
+    socket->layer->before_event(socket->layer->context);
+    socket->events->on_data(socket->owner, (struct text){room->base, (size_t)size});
+}
+
+static void read_if_allowed(struct socket *socket)
+{
+    if (!socket->is_held && !socket->has_read_its_share)
+        uv_read_start(stream_of(socket), lend_input, on_read);
 }
 
 static void on_written(uv_write_t *write, int status)
@@ -113,8 +149,14 @@ bool socket_layer_flush(struct socket_layer *layer)
     struct socket *socket;
     while ((socket = TAILQ_FIRST(&layer->queue)) && socket->queued_at < layer->flushes) {
         dequeue(socket);
-        layer->before_event(layer->context);
-        take_turn(socket);
+        if (socket->has_read_its_share) {
+            socket->has_read_its_share = false;
+            read_if_allowed(socket);
+        }
+        if (is_due_a_turn(socket)) {
+            layer->before_event(layer->context);
+            take_turn(socket);
+        }
     }
     return socket != NULL;
 }
@@ -137,23 +179,6 @@ void socket_layer_free(struct socket_layer *layer)
     free(layer);
 }
 
-static void lend_input(uv_handle_t *handle, UNUSED size_t suggested, uv_buf_t *room)
-{
-    struct socket_layer *layer = ((struct socket *)handle->data)->layer;
-    *room = (uv_buf_t){.base = layer->input, .len = sizeof layer->input};
-}
-
-static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *room)
-{
-    struct socket *socket = stream->data;
-    if (size < 0) {
-        socket_abort(socket);
-    } else if (size) {
-        socket->layer->before_event(socket->layer->context);
-        socket->events->on_data(socket->owner, (struct text){room->base, (size_t)size});
-    }
-}
-
 struct socket *socket_adopt(struct socket_layer *layer, int descriptor,
                             const struct socket_events *events, void *owner)
 {
@@ -168,7 +193,7 @@ struct socket *socket_adopt(struct socket_layer *layer, int descriptor,
     }
     socket->events = events;
     uv_tcp_nodelay(&socket->handle, true);
-    uv_read_start(stream_of(socket), lend_input, on_read);
+    read_if_allowed(socket);
     return socket;
 }
 
@@ -186,7 +211,7 @@ void socket_hold_input(struct socket *socket, bool is_held)
     if (is_held)
         uv_read_stop(stream_of(socket));
     else
-        uv_read_start(stream_of(socket), lend_input, on_read);
+        read_if_allowed(socket);
 }
 
 void socket_release(struct socket *socket)

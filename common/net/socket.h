@@ -9,6 +9,9 @@
 
 struct uv_loop_s;
 
+/* The most that is read from one socket between two flushes. */
+enum { SOCKET_READ_SIZE = 64 * 1024 };
+
 /* The sockets of one loop. `before_event` is called before each event of any of them. */
 struct socket_layer *socket_layer_new(struct uv_loop_s *uv, void (*before_event)(void *context),
                                       void *context);

@@ -18,6 +18,7 @@ names = [
   'selector',
   'shrinker',
   'signatures',
+  'socket',
   'store',
   'tape',
   'timeline',
