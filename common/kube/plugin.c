@@ -211,6 +211,22 @@ static string_list make_environment(const struct kubeconfig *config, bool is_int
     return variables;
 }
 
+/* libuv hears of an exit by that signal, which our own parent may have left blocked. */
+static void unblock_sigchld(void)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGCHLD);
+    sigprocmask(SIG_UNBLOCK, &signals, NULL);
+}
+
+/* libuv does not pass on that a signal is ignored, so a plugin must then keep out of its way. */
+static bool is_under_nohup(void)
+{
+    struct sigaction action;
+    return sigaction(SIGHUP, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
 /* Returns 0 or an errno. Standard error stays ours, as plugins prompt and complain there. */
 static int spawn(struct plugin_run *run, const struct kubeconfig *config, bool is_interactive)
 {
@@ -237,6 +253,9 @@ static int spawn(struct plugin_run *run, const struct kubeconfig *config, bool i
                                     .env = variables.items,
                                     .stdio_count = COUNT(streams),
                                     .stdio = streams};
+    if (is_under_nohup() && !is_interactive)
+        options.flags = UV_PROCESS_DETACHED;
+    unblock_sigchld();
     run->process = NEW(uv_process_t);
     run->process->data = run;
     INTERRUPTS_WAIT;

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from harness import MAPS, brief, configmap, exported, kubetape, real, script
+from harness import KUBETAPE, MAPS, brief, configmap, exported, kubetape, real, script
 from lib.client import wait_for
 from lib.cluster import make_certificate, write_kubeconfig
 from lib.releases import NEWEST
@@ -129,6 +129,16 @@ def test_a_plugin_may_answer_as_it_may_for_kubectl(fake, tmp_path):
     ):
         Path("answer").write_text(spelling)
         assert works_for_both()
+
+
+@pytest.mark.parametrize(
+    ("setting", "act"), [("--block-signal=CHLD", ":"), ("--ignore-signal=HUP", "kill -HUP -$PPID")]
+)
+def test_a_plugin_works_under_the_signal_settings_of_a_launcher(fake, tmp_path, setting, act):
+    body = f"{act}; echo '{credential(token=fake.token)}'"
+    configure(fake, user=plugin(tmp_path / "plugin", body, interactiveMode="Never"))
+    command = ["env", setting, KUBETAPE, *RECORD, "--duration", "1ms", "--kubeconfig", "k"]
+    subprocess.run(command, check=True, timeout=120, start_new_session=True)
 
 
 def test_in_a_pod_over_ipv6(serve, tmp_path):
