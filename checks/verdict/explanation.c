@@ -41,6 +41,12 @@ static void explain_counts(struct buffer *out, const struct verdict *verdict)
                            (long long)*(const int64_t *)entry->value, entry->key.data);
 }
 
+/* To the millisecond, as in a verdict's JSON. */
+static struct short_string format_offset(nanoseconds offset)
+{
+    return duration_format((offset + MILLISECOND / 2) / MILLISECOND * MILLISECOND);
+}
+
 char *missed_spans_describe(const missed_span_list *gaps)
 {
     enum { NAMES_TOLD = 3 };
@@ -57,7 +63,7 @@ char *missed_spans_describe(const missed_span_list *gaps)
                          "to %s, in %s",
                          gaps->count, noun_ending((long long)gaps->count),
                          gaps->count == 1 ? "it is" : "the first is",
-                         duration_format(first->from).text, duration_format(first->until).text,
+                         format_offset(first->from).text, format_offset(first->until).text,
                          buffer_string(&names));
 }
 
