@@ -74,7 +74,7 @@ foreach made : [
     install_dir: made[2],
   )
 endforeach
-install_data('README.md', install_dir: data / 'doc/kubetape')
+install_data('README.md', 'CHANGELOG.md', install_dir: data / 'doc/kubetape')
 install_subdir('docs', install_dir: data / 'doc/kubetape')
 
 programs = [kubetape]
