@@ -114,14 +114,18 @@ static void read_if_allowed(struct socket *socket)
         uv_read_start(stream_of(socket), lend_input, on_read);
 }
 
-static void on_written(uv_write_t *write, int status)
+static void end_turn(struct socket *socket, bool has_failed)
 {
-    struct socket *socket = write->handle->data;
     buffer_truncate(&socket->unsent, 0);
-    if (status || socket->is_finishing)
+    if (has_failed || socket->is_finishing)
         socket_abort(socket);
     else
         enqueue_if_ready(socket);
+}
+
+static void on_written(uv_write_t *write, int status)
+{
+    end_turn(write->handle->data, status != 0);
 }
 
 static void take_turn(struct socket *socket)
@@ -132,15 +136,17 @@ static void take_turn(struct socket *socket)
     socket->is_finishing = !socket->events->on_writable(socket->owner, unsent);
     if (is_closing(socket))
         return;
-    if (!unsent->size) {
-        if (socket->is_finishing)
-            socket_abort(socket);
+    /* A socket nearly always has room, and a queued write costs another turn of the loop. */
+    uv_buf_t bytes = {.base = unsent->data, .len = unsent->size};
+    int written = bytes.len ? uv_try_write(stream_of(socket), &bytes, 1) : 0;
+    if (written == (ssize_t)bytes.len) {
+        end_turn(socket, false);
         return;
     }
-    dequeue(socket); /* if it has just asked for another turn, that comes after this write */
-    uv_buf_t bytes = {.base = unsent->data, .len = unsent->size};
+    size_t sent = (size_t)MAX(written, 0); /* an error comes again */
+    bytes = (uv_buf_t){.base = unsent->data + sent, .len = unsent->size - sent};
     if (uv_write(&socket->write, stream_of(socket), &bytes, 1, on_written))
-        socket_abort(socket);
+        end_turn(socket, true);
 }
 
 bool socket_layer_flush(struct socket_layer *layer)
