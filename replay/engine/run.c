@@ -224,13 +224,8 @@ void run_add_log_tail(const struct run *run, struct verdict *verdict)
     const char *log = run->options.subject.log;
     if (!run->subject.has_exited || !log)
         return;
-    AUTO_BUFFER lines = {0};
     AUTO_BUFFER tail = {0}; /* in one piece, since a key spans lines */
-    log_write_tail(&lines, log);
-    JSON_ELEMENTS (line, buffer_text(&lines)) {
-        AUTO_FREE char *text = json_get_string(line.value, "");
-        buffer_printf(&tail, "%s\n", text);
-    }
+    log_write_tail(&tail, log);
     AUTO_FREE char *masked = redact_credentials(buffer_string(&tail));
     TEXT_EACH (line, text_of(masked), '\n')
         if (line.size)

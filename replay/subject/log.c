@@ -26,29 +26,26 @@ static void read_tail(const char *path, struct buffer *tail)
     close(file);
 }
 
-static void write_line(struct buffer *json, struct text line)
+static void write_line(struct buffer *out, struct text line)
 {
-    AUTO_BUFFER brief = {0};
-    buffer_append(&brief, utf8_truncate(line, TAIL_LINE_BYTES));
-    if (line.size > TAIL_LINE_BYTES)
-        buffer_add(&brief, "...");
-    json_comma(json);
-    json_quote(json, buffer_text(&brief));
+    buffer_printf(out, "%.*s%s\n", TEXT_ARG(utf8_truncate(line, TAIL_LINE_BYTES)),
+                  line.size > TAIL_LINE_BYTES ? "..." : "");
 }
 
-void log_write_tail(struct buffer *json, const char *path)
+void log_write_tail(struct buffer *out, const char *path)
 {
     AUTO_BUFFER tail = {0};
     read_tail(path, &tail);
+    for (size_t i = 0; i < tail.size; i++)
+        if (!tail.data[i])
+            tail.data[i] = '\x1a'; /* SUB, since a NUL would end the string */
     struct text last[TAIL_LINES];
     size_t count = 0;
     TEXT_EACH (line, buffer_text(&tail), '\n')
         if (text_trim(line).size)
             last[count++ % TAIL_LINES] = text_trim(line);
-    buffer_put(json, '[');
     for (size_t i = count - MIN(count, TAIL_LINES); i < count; i++)
-        write_line(json, last[i % TAIL_LINES]);
-    buffer_put(json, ']');
+        write_line(out, last[i % TAIL_LINES]);
 }
 
 /* Notes whether the first document is of a kind that is known by two keys, and reads no further. */

@@ -4,7 +4,7 @@
 #include "common/base/buffer.h"
 #include "common/os/outfile.h"
 
-/* Appends its last few lines as a JSON array of strings, which is empty if it cannot be read. */
-void log_write_tail(struct buffer *json, const char *path);
+/* Appends its last few lines without a NUL, or nothing if it cannot be read. */
+void log_write_tail(struct buffer *out, const char *path);
 
 extern const struct outfile_kind log_file;

@@ -24,7 +24,13 @@ def test_the_last_words_of_a_subject_are_shown_and_kept_off_the_tape(command, sa
 
 
 @pytest.mark.parametrize(
-    ("words", "tail"), [("echo one; printf two", ["one", "two"]), ("echo", None), (":", None)]
+    ("words", "tail"),
+    [
+        ("echo one; printf two", ["one", "two"]),
+        (r"printf 'a\0b\nc'", ["a\x1ab", "c"]),
+        ("echo", None),
+        (":", None),
+    ],
 )
 def test_they_are_in_the_json(words, tail):
     run = kubetape(*COMMANDS["replay"][0], "--json", "--", "sh", "-c", words, code=3)
