@@ -10,6 +10,7 @@ bool canary_is(const char *name)
 bool canary_release(struct canary *canary, struct error *error)
 {
     canary->number++;
+    canary->settled = NEVER;
     AUTO_FREE char *name = string_format(CANARY_NAME "-%d", canary->number);
     return canary->kind->release(canary, name, error);
 }
@@ -17,7 +18,10 @@ bool canary_release(struct canary *canary, struct error *error)
 bool canary_has_returned(struct canary *canary)
 {
     AUTO_FREE char *key = string_format("default/" CANARY_NAME "-%d", canary->number);
-    return canary->kind->has_returned(canary, key);
+    nanoseconds now = fakeapi_clock(canary->api)->now;
+    if (canary->settled == NEVER && canary->kind->has_returned(canary, key))
+        canary->settled = now + CANARY_SETTLING;
+    return now >= canary->settled;
 }
 
 bool canary_is_held_back(const struct canary *canary)

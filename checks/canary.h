@@ -8,6 +8,10 @@
 /* It tells which of a program's controllers is the subject, and asks nothing else of it. */
 #define IDENTIFYING_CANARY CANARY_NAME "-0"
 
+/* A canary proves only that the thread which took it has caught up. A subject has others, such as
+ * one for bound pods and one for each further resource, and they get this long to follow. */
+#define CANARY_SETTLING (200 * MILLISECOND)
+
 struct canary;
 
 struct canary_kind {
@@ -26,14 +30,15 @@ struct canary {
     const struct canary_kind *kind;
     struct fakeapi *api;
     const char *scheduler_name;
-    int number; /* of the last one */
+    int number;          /* of the last one */
+    nanoseconds settled; /* when that one counts as dealt with; NEVER until it has been */
 };
 
 bool canary_is(const char *name);
 
 bool canary_release(struct canary *canary, struct error *error);
 
-/* Whether the subject has dealt with the last one, which is then cleared away. */
+/* Whether the subject has dealt with the last one, at least CANARY_SETTLING ago. */
 bool canary_has_returned(struct canary *canary);
 
 /* Whether a fault is holding back, until further notice, a stream that one must travel on. */

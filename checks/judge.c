@@ -292,10 +292,9 @@ bool judge_ignores(const struct judge *judge, const struct object *object)
 nanoseconds judge_known_by(const struct judge *judge, nanoseconds earliest)
 {
     nanoseconds known = earliest - judge->options.grace;
-    /* What is shown in the barrier's own instant comes after it. */
     VECTOR_EACH (barrier, &judge->barriers)
         if (*barrier <= earliest)
-            known = MAX(known, *barrier - 1);
+            known = MAX(known, *barrier - CANARY_SETTLING);
     return known;
 }
 

@@ -73,7 +73,7 @@ void judge_free(struct judge *judge);
 /* The subject is ready: deadlines start, and so does the story's clock. */
 void judge_begin(struct judge *judge);
 
-/* The subject has shown that it has taken in all that it was sent so far. */
+/* The subject has shown that it has taken in all that it was sent up to CANARY_SETTLING ago. */
 void judge_barrier(struct judge *judge);
 
 void judge_restarted(struct judge *judge);
