@@ -21,6 +21,7 @@ sources = files(
   'scheduler/fitting.c',
   'scheduler/placement.c',
   'scheduler/poke.c',
+  'scheduler/unknowns.c',
   'scheduler/vacancies.c',
   'verdict/counts.c',
   'verdict/explanation.c',

@@ -1,5 +1,6 @@
 #include "checks/scheduler/fit.h"
 
+#include "checks/scheduler/unknowns.h"
 #include "common/json/write.h"
 #include "common/kube/names.h"
 #include "common/kube/selector.h"
@@ -82,11 +83,8 @@ const char *fit_unknown_because(struct text pod, int minor)
     if (uses_host_ports(json_get(spec, "containers")) ||
         uses_host_ports(json_get(spec, "initContainers")))
         return "the pod has a host port";
-    if (!json_is_empty(json_get(spec, "resourceClaims")))
-        return "the pod has a resource claim";
-    if (!json_is_empty(json_get(spec, "workloadRef")))
-        return "the pod is one of a group";
-    return NULL;
+    const char *group = unknowns_group(pod);
+    return group ? group : unknowns_in_spec(spec);
 }
 
 /* Before 1.17 a scheduler read these conditions itself, and did not wait for their taints. Any

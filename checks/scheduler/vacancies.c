@@ -48,9 +48,12 @@ static void free_load(void *value)
     free(load);
 }
 
-/* Whether it is being resized, and does not say what it holds meanwhile. */
+/* Whether it is being resized, and does not say what it holds meanwhile; or, from 1.36, has cpu or
+ * memory through a resource claim. */
 static bool has_unknown_size(struct text status)
 {
+    if (!json_is_empty(json_get(status, "nodeAllocatableResourceClaimStatuses")))
+        return true;
     bool is_resizing = text_contains(json_get(status, "conditions"), "PodResize") ||
                        json_get_word(status, "resize").size;
     if (is_resizing)

@@ -114,6 +114,7 @@ DOUBTFUL = {
     "unready": [with_condition("Ready", "Unknown"), web()],
     "pressure": [with_condition("DiskPressure", "True"), web()],
     "size-unknown": [A, holding("1m", resize="InProgress"), web()],
+    "size-by-claim": [A, holding("1m", nodeAllocatableResourceClaimStatuses=[{}]), web()],
     "tolerated-cordon": [{**A, "spec": {"unschedulable": True}}, TOLERANT],
 }
 
@@ -133,6 +134,13 @@ UNKNOWN = {
         web(volumes=[{"name": "v", "persistentVolumeClaim": {"claimName": "c"}}]),
     ],
     "the pod has a host port": [A, web(containers=[container("1m", ports=[{"hostPort": 80}])])],
+    "the pod is one of a gang": [A, web(schedulingGroup={"podGroupName": "g"})],
+    "the pod is in a queue, which may have a quota": [
+        A,
+        pod("p", metadata={"labels": {"kai.scheduler/queue": "q"}}),
+    ],
+    "the pod has a field that kubetape does not know": [A, web(ofALaterRelease=True)],
+    "the pod needs a feature that a node must declare": [A, web(hostNetwork=True, hostUsers=False)],
     'the pod names the scheduler "other"': [A, web(schedulerName="other")],
     "the cluster has no nodes": [web()],
 }

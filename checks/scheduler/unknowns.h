@@ -1,0 +1,16 @@
+/* What a pod may have that bears on its placement, and that no rule here evaluates. */
+#pragma once
+
+#include "common/json/scan.h"
+
+/* Each function takes JSON, and gives a static clause that names such a thing, or NULL. */
+
+/* The pod is in a gang or a queue. So it may rightly wait although it fits, and rightly be evicted
+ * for a pod of any priority. */
+const char *unknowns_group(struct text pod);
+
+/* Its spec has a field or a claim for which a scheduler may refuse any node. */
+const char *unknowns_in_spec(struct text spec);
+
+/* Whether each member of the object is among the comma-separated `fields`. */
+bool unknowns_are_absent(struct text object, const char *fields);
