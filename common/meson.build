@@ -40,6 +40,7 @@ sources = files(
   'net/tcp.c',
   'net/tls.c',
   'net/tunnel.c',
+  'net/websocket.c',
   'os/child.c',
   'os/file.c',
   'os/interrupt.c',

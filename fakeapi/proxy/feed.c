@@ -1,5 +1,6 @@
 #include "fakeapi/proxy/feed.h"
 
+#include "common/net/websocket.h"
 #include "fakeapi/proxy/mirror.h"
 #include "fakeapi/proxy/overlay.h"
 #include "fakeapi/proxy/transport.h"
@@ -95,7 +96,7 @@ static bool send_queued(struct relay *relay, const struct queued_event *queued)
     struct text frame =
         queued->kind == QUEUED_OVERLAY_CHANGE ? NO_TEXT : buffer_text(&queued->frame);
     if (!is_event(queued))
-        buffer_append(&relay->request->stream->outgoing.body, frame);
+        watch_send_frame(watch, frame);
     else if (!watch_pass(watch, &queued->change,
                          (struct watch_event){queued->change.type, shown, frame}))
         return false;
@@ -299,7 +300,10 @@ void feed_start(struct relay *relay)
                           .is_reading_list = request_lists(request) && !relay->lists_locally};
     TAILQ_INIT(&feed->queue);
     request->view.is_protobuf = feed->format == FORMAT_PROTOBUF;
-    relay_copy_head(relay, true);
+    if (relay_ends_websocket(request))
+        websocket_accept(request->stream);
+    else
+        relay_copy_head(relay, true);
     struct watch *watch = watch_open(request, &upstream_feed);
     if (!watch)
         return;

@@ -1,5 +1,6 @@
 #include "fakeapi/proxy/transport.h"
 
+#include "common/net/websocket.h"
 #include "fakeapi/request/status.h"
 
 /* One side is not read while this much waits for the other. */
@@ -12,9 +13,17 @@ enum { UNSENT_LIMIT = 1024 * 1024 };
 /* And these would say who the client is. */
 #define OF_CLIENT "host,expect,authorization,proxy-authorization"
 
+bool relay_ends_websocket(const struct request *request)
+{
+    const struct http_message *message = &request->stream->incoming;
+    return request->verb == VERB_WATCH && request->resource && websocket_is_asked(message) &&
+           !websocket_check(message).status &&
+           !text_contains(text_of(http_header(message, "accept")), "cbor");
+}
+
 static bool is_upgrade(const struct request *request)
 {
-    return *http_header(&request->stream->incoming, "upgrade");
+    return *http_header(&request->stream->incoming, "upgrade") && !relay_ends_websocket(request);
 }
 
 bool relay_is_opaque(const struct request *request)

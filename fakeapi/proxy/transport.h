@@ -3,6 +3,10 @@
 
 #include "fakeapi/proxy/relay.h"
 
+/* Whether it is a watch over a WebSocket that ends here. The cluster is then asked for a plain
+ * watch, whose events faults can reach. A bad handshake is left for the cluster to refuse. */
+bool relay_ends_websocket(const struct request *request);
+
 /* Sends the request, for `target`. `step` is called as its answer comes in. */
 void relay_send(struct relay *relay, const char *target);
 

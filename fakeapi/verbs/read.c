@@ -1,5 +1,6 @@
 /* Get, list, and the start of a watch. */
 #include "common/base/encoding.h"
+#include "common/net/websocket.h"
 #include "fakeapi/request/state.h"
 #include "fakeapi/verbs/rest.h"
 
@@ -161,6 +162,16 @@ bool rest_list(struct request *request)
     return true;
 }
 
+static bool check_websocket(struct request *request)
+{
+    if (request->is_internal || !websocket_is_asked(&request->stream->incoming))
+        return true;
+    struct websocket_refusal refusal = websocket_check(&request->stream->incoming);
+    if (refusal.status)
+        answer_text(request, refusal.status, refusal.body);
+    return !refusal.status;
+}
+
 bool rest_watch(struct request *request)
 {
     const char *match = request_query(request, "resourceVersionMatch");
@@ -176,6 +187,8 @@ bool rest_watch(struct request *request)
         return refuse_option(
             request, "resourceVersionMatch",
             "resourceVersionMatch is forbidden for watch unless sendInitialEvents is provided");
+    if (!check_websocket(request))
+        return false;
     if (is_explicit ? request_flag(request, "sendInitialEvents") : !version) {
         if (!check_reached(request, version))
             return false;

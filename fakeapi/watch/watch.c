@@ -1,6 +1,7 @@
 #include "fakeapi/watch/watch.h"
 
 #include "common/base/random.h"
+#include "common/net/websocket.h"
 #include "fakeapi/request/state.h"
 #include "fakeapi/request/status.h"
 
@@ -19,6 +20,38 @@ static struct clock *clock_of(const struct watch *watch)
 static struct buffer *body_of(const struct watch *watch)
 {
     return &watch->request->stream->outgoing.body;
+}
+
+static bool is_websocket(const struct watch *watch)
+{
+    return watch->request->stream->outgoing.status == 101;
+}
+
+/* Follows each event that is added to the body, at `start`. Over a WebSocket an event is one
+ * message, which has a length of its own. */
+static void end_event(struct watch *watch, size_t start)
+{
+    enum { PROTOBUF_LENGTH_SIZE = 4 };
+    if (!is_websocket(watch))
+        return;
+    bool is_protobuf = watch->request->view.is_protobuf;
+    if (is_protobuf)
+        buffer_splice(body_of(watch), start, PROTOBUF_LENGTH_SIZE, TEXT(""));
+    websocket_wrap(body_of(watch), start, !is_protobuf);
+}
+
+static void send_object(struct watch *watch, const char *type, struct object *object)
+{
+    size_t start = body_of(watch)->size;
+    render_event(&watch->request->view, type, object, body_of(watch));
+    end_event(watch, start);
+}
+
+void watch_send_frame(struct watch *watch, struct text frame)
+{
+    size_t start = body_of(watch)->size;
+    buffer_append(body_of(watch), frame);
+    end_event(watch, start);
 }
 
 static void event_free(struct watch_event event)
@@ -55,6 +88,8 @@ static void watch_free(struct watch *watch)
 
 void watch_finish(struct watch *watch)
 {
+    if (is_websocket(watch))
+        websocket_close(body_of(watch));
     http_disown(watch->request->stream);
     http_finish(watch->request->stream);
     watch_free(watch);
@@ -74,7 +109,9 @@ void watch_expire(struct watch *watch)
         string_format("too old resource version: %" PRId64 " (%" PRId64 ")", watch->cursor, oldest);
     AUTO_BUFFER status = {0};
     status_write(&status, 410, "Expired", message, NO_TEXT);
+    size_t start = body_of(watch)->size;
     render_error_event(&request->view, buffer_text(&status), body_of(watch));
+    end_event(watch, start);
     watch_finish(watch);
 }
 
@@ -92,16 +129,16 @@ static void send_bookmark(struct watch *watch, bool ends_listing)
     if (ends_listing)
         json_edit(&json, "metadata.annotations", TEXT("{\"k8s.io/initial-events-end\":\"true\"}"));
     AUTO_OBJECT *bookmark = object_new(request->collection, buffer_text(&json), revision, false);
-    render_event(&request->view, "BOOKMARK", bookmark, body_of(watch));
+    send_object(watch, "BOOKMARK", bookmark);
 }
 
 static void send_event(struct watch *watch, struct watch_event event)
 {
     struct request *request = watch->request;
     if (event.frame.data)
-        buffer_append(body_of(watch), event.frame);
+        watch_send_frame(watch, event.frame);
     else
-        render_event(&request->view, change_type_name(event.type), event.object, body_of(watch));
+        send_object(watch, change_type_name(event.type), event.object);
     watch->sent++;
     request->api->event_count++;
     if (event.object)
@@ -215,8 +252,7 @@ void watch_continue_listing(struct watch *watch)
     struct request *request = watch->request;
     object_list *objects = &request->listing.objects;
     while (watch->initial_sent < objects->count && body_of(watch)->size < WATCH_UNSENT)
-        render_event(&request->view, "ADDED", objects->items[watch->initial_sent++],
-                     body_of(watch));
+        send_object(watch, "ADDED", objects->items[watch->initial_sent++]);
     if (watch->initial_sent < objects->count)
         return;
     if (request_lists(request))
@@ -272,6 +308,15 @@ static void on_close(void *watch, UNUSED const char *failure)
     watch_free(watch);
 }
 
+static void on_websocket_input(void *context)
+{
+    struct watch *watch = context;
+    if (websocket_receive(watch->request->stream, &watch->input_to_skip))
+        http_flush(watch->request->stream);
+    else
+        watch_finish(watch);
+}
+
 struct watch *watch_open(struct request *request, const struct watch_feed *feed)
 {
     struct fakeapi *api = request->api;
@@ -292,6 +337,8 @@ struct watch *watch_open(struct request *request, const struct watch_feed *feed)
     stream->owner = watch;
     stream->on_drain = feed->pump;
     stream->on_close = on_close;
+    if (is_websocket(watch))
+        stream->on_input = on_websocket_input;
     http_flush(stream);
     enum watch_opening opening = api->delivery_hooks->open(request);
     if (opening == WATCH_OPENS)
@@ -326,7 +373,10 @@ void watch_start(struct request *request)
 {
     assert(request->verb == VERB_WATCH && request->answer.code == 200);
     struct clock *clock = request->api->clock;
-    http_begin_response(request->stream, 200, view_content_type(&request->view, true));
+    if (websocket_is_asked(&request->stream->incoming))
+        websocket_accept(request->stream);
+    else
+        http_begin_response(request->stream, 200, view_content_type(&request->view, true));
     struct watch *watch = watch_open(request, &store_feed);
     if (!watch)
         return;

@@ -52,6 +52,7 @@ struct watch {
     bool is_waiting;                     /* because of a fault */
     VECTOR(struct watch_event) shuffled; /* it owns their objects and frames */
     nanoseconds progressed;
+    uint64_t input_to_skip; /* of what a WebSocket's client is sending */
 
     struct timer wake, bookmark, timeout, unshuffle;
     struct watch_index_entry index_entry;
@@ -63,12 +64,16 @@ struct watch {
 /* Takes a request that `rest_watch` has accepted. */
 void watch_start(struct request *request);
 
-/* For another feed. Takes a request whose response has begun. NULL if a fault has cut it. */
+/* For another feed. Takes a request whose response has begun, as a stream or as a WebSocket.
+ * NULL if a fault has cut it. */
 struct watch *watch_open(struct request *request, const struct watch_feed *feed);
 
 /* Puts `event`, which shows `change`, through the faults. If this returns false a fault is holding
  * it back, and the feed offers it again when it is next pumped. */
 bool watch_pass(struct watch *watch, const struct change *change, struct watch_event event);
+
+/* Sends one event, given as the bytes that a plain stream would carry. No fault sees it. */
+void watch_send_frame(struct watch *watch, struct text frame);
 
 /* How the watch that `request` opened sees a change, if at all. The caller releases the object. */
 bool watch_event_for(const struct request *request, const struct change *change,

@@ -22,6 +22,7 @@ from harness import (
 )
 from lib.client import wait_for
 from live import Live, start_proxy, unique
+from socket_watch import SocketWatch
 
 BROKEN = (OSError, http.client.HTTPException)
 
@@ -189,6 +190,24 @@ def test_no_delivery_fault_touches_a_streaming_list(live):
         assert take(watch, 3) == [*added("ab"), ("BOOKMARK", None)]
         live.create("cd")
         assert take(watch, 1) == added("d")
+
+
+def test_faults_reach_a_watch_over_a_websocket(live: Live) -> None:
+    live.create("a")
+    with SocketWatch(live.client, f"{live.maps}?{STREAMING}") as watch:
+        assert take(watch, 2) == [*added("a"), ("BOOKMARK", None)]
+        live.add("duplicate name=b")
+        live.create("b")
+        assert take(watch, 2) == added("bb")
+        gap = live.add("gap resource=configmaps")
+        live.create("c")
+        await_backlog(live, gap, 1)
+        live.remove(gap)
+        assert [(event["type"], event["object"]["code"]) for event in watch] == [("ERROR", 410)]
+    with SocketWatch(live.client, live.from_now(live.maps)) as watch:
+        live.add("disconnect")
+        with pytest.raises(BROKEN):
+            next(watch)
 
 
 def test_faults_match_objects_inside_protobuf(live):

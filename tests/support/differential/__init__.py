@@ -1,6 +1,16 @@
 """Importing a module of cases adds them to CASES."""
 
-from differential import apply, basics, custom, kinds, refusals, sequences, subresources, tables
+from differential import (
+    apply,
+    basics,
+    custom,
+    kinds,
+    refusals,
+    sequences,
+    subresources,
+    tables,
+    websockets,
+)
 from differential.transcript import CASES, Transcript, contrast, converse
 
 __all__ = [
@@ -16,4 +26,5 @@ __all__ = [
     "sequences",
     "subresources",
     "tables",
+    "websockets",
 ]
