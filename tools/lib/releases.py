@@ -1,9 +1,11 @@
 """Installs programs from conda-forge into a cache outside the checkout."""
 
+import contextlib
 import fcntl
 import os
 import shutil
 import subprocess
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 RELEASES = (
@@ -47,27 +49,41 @@ def cache() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "kubetape"
 
 
-def install(name: str, package: str) -> Path:
-    """Returns the bin folder of `package`, installed once under `name`. Safe in parallel."""
-    prefix = cache() / name
-    finished = prefix / ".installed"
+@contextlib.contextmanager
+def locked(name: str) -> Iterator[Path]:
+    """Keeps other processes away from this entry of the cache, and gives its path."""
     cache().mkdir(parents=True, exist_ok=True)
     with (cache() / f"{name}.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if finished.exists():
-            return prefix / "bin"
+        yield cache() / name
+
+
+def made_once(name: str, make: Callable[[Path], object]) -> Path:
+    """A folder in the cache, which `make` creates the first time. Safe in parallel."""
+    with locked(name) as folder:
+        finished = folder / ".installed"
+        if not finished.exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            make(folder)
+            finished.touch()
+    return folder
+
+
+def install(name: str, package: str) -> Path:
+    """Returns the bin folder of `package`, installed once under `name`."""
+
+    def create(prefix: Path) -> None:
         found = (shutil.which(name) for name in ("micromamba", "mamba", "conda"))
         installer = next((path for path in found if path), None)
         if installer is None:
             raise UnavailableError(f"installing {package} needs micromamba, mamba or conda")
-        shutil.rmtree(prefix, ignore_errors=True)
         channel = ["--override-channels", "-c", "conda-forge"]
         command = [installer, "create", "-q", "-y", "-p", str(prefix), *channel, package]
         result = subprocess.run(command, capture_output=True, text=True, check=False)
         if result.returncode != 0:
             raise RuntimeError(f"{' '.join(command)} failed:\n{result.stdout}{result.stderr}")
-        finished.touch()
-    return prefix / "bin"
+
+    return made_once(name, create) / "bin"
 
 
 def binary(release: str, program: str) -> Path:
