@@ -1,4 +1,10 @@
 sources = files(
+  'clock/gate.c',
+  'clock/member.c',
+  'clock/proc.c',
+  'clock/shift.c',
+  'clock/skipper.c',
+  'clock/wires.c',
   'control/call.c',
   'control/control.c',
   'control/faults.c',

@@ -6,6 +6,7 @@
 struct playback_options {
     const char *tape; /* NULL to serve without one */
     struct player_options player;
+    bool has_speed; /* the user has chosen one */
     bool only_orphans;
     nanoseconds settle;   /* how long the subject must be quiet */
     nanoseconds patience; /* how long it may take to get ready, and to settle with no progress */

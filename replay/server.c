@@ -282,7 +282,7 @@ static void print_verdict(struct server *server, struct verdict *verdict)
         return;
     }
     verdict_explain(&text, &shown);
-    terminal_print("%s %s (%.1fs)", verdict_word(&shown), shown.name, time_seconds(shown.duration));
+    terminal_print("%s %s (%s)", verdict_word(&shown), shown.name, verdict_times(&shown).text);
     printf("%s%s", buffer_string(&text), server->run.began >= 0 ? buffer_string(&summary) : "");
 }
 
@@ -337,6 +337,8 @@ static int serve(struct server *server, const struct run_options *options, struc
         return outcome;
     announce(server);
     run_serve(run);
+    if (run->spoiled_by)
+        return OUTCOME_INCONCLUSIVE;
     if (run->judge && !run->inconclusive_reason)
         run_add_reason(run, explain_stop(server));
     run_stop(run);
@@ -344,6 +346,7 @@ static int serve(struct server *server, const struct run_options *options, struc
         run_add_reason(run, explain_unjudged(server));
     report_faults(run);
     *verdict = run_decide(run, name_of(server));
+    verdict_tell_of_real_time(verdict);
     return report(server, verdict, error);
 }
 
@@ -358,7 +361,8 @@ static bool close_run(struct server *server, const struct verdict *verdict, stru
     return run_close(&server->run, is_judged(server) && verdict->name ? verdict : NULL, error);
 }
 
-int server_run(const struct server_options *options, struct error *error)
+/* Returns the exit code. `*spoiled_by` is as in `struct run`, and the caller frees it. */
+static int run_once(const struct server_options *options, char **spoiled_by, struct error *error)
 {
     struct server server = {.options = options};
     struct run_options run = options->run;
@@ -377,5 +381,19 @@ int server_run(const struct server_options *options, struct error *error)
     }
     free(server.kubeconfig);
     free(server.log);
+    *spoiled_by = server.run.spoiled_by;
     return code;
+}
+
+int server_run(const struct server_options *options, struct error *error)
+{
+    AUTO_FREE char *spoiled_by = NULL;
+    int code = run_once(options, &spoiled_by, error);
+    if (!spoiled_by)
+        return code;
+    terminal_tell("starting again on real time, because %s", spoiled_by);
+    free(spoiled_by);
+    struct server_options again = *options;
+    again.run.harness.clock = CLOCK_CHOICE_REAL;
+    return run_once(&again, &spoiled_by, error);
 }

@@ -176,9 +176,12 @@ static bool set_up(struct scenario_run *self)
         .is_first_turn = true};
     fakeapi_observe(api, &observer, self);
     self->orders = self->options.notes_orders ? orders_new(api) : NULL;
-    VECTOR_EACH (step, &scenario->steps)
+    VECTOR_EACH (step, &scenario->steps) {
+        step->condition.seen = 0;
+        step->condition.was_broken = false;
         if (step->condition.pattern)
             VECTOR_PUSH(&self->counting, &step->condition);
+    }
     if (scenario->faults)
         YAML_EACH (fault, scenario->faults)
             if (!step_start_fault(&self->steps, buffer_string(&fault->scalar), NULL))
@@ -220,7 +223,9 @@ static struct verdict take_steps(struct scenario_run *self)
     return verdict;
 }
 
-struct verdict scenario_run(struct scenario *scenario, struct scenario_run_options options)
+/* `*spoiled_by` is as in `struct run`, and the caller frees it. */
+static struct verdict run_once(struct scenario *scenario, struct scenario_run_options options,
+                               char **spoiled_by)
 {
     struct scenario_run self = {.scenario = scenario,
                                 .options = options,
@@ -243,5 +248,19 @@ struct verdict scenario_run(struct scenario *scenario, struct scenario_run_optio
     /* The verdict stands even if the tape could not be saved. */
     run_close(&self.run, &verdict, &self.error);
     run_add_log_tail(&self.run, &verdict);
+    *spoiled_by = self.run.spoiled_by;
+    return verdict;
+}
+
+struct verdict scenario_run(struct scenario *scenario, struct scenario_run_options options)
+{
+    char *spoiled_by, *none;
+    struct verdict verdict = run_once(scenario, options, &spoiled_by);
+    if (!spoiled_by)
+        return verdict;
+    verdict_free(&verdict);
+    options.run.harness.clock = CLOCK_CHOICE_REAL;
+    verdict = run_once(scenario, options, &none);
+    verdict.real_time_reason = spoiled_by;
     return verdict;
 }

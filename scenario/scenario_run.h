@@ -12,5 +12,5 @@ struct scenario_run_options {
     void *context;
 };
 
-/* The caller frees the verdict. The scenario's steps keep count, so it can be run only once. */
+/* The caller frees the verdict. The scenario's steps keep count, so one run uses it at a time. */
 struct verdict scenario_run(struct scenario *scenario, struct scenario_run_options options);

@@ -1,8 +1,10 @@
 #include "checks/verdict/explanation.h"
 
 #include "common/base/printable.h"
+#include "common/os/terminal.h"
 
 #include <assert.h>
+#include <stdio.h>
 
 const char *verdict_word(const struct verdict *verdict)
 {
@@ -11,6 +13,24 @@ const char *verdict_word(const struct verdict *verdict)
                                         [VERDICT_INCONCLUSIVE] = "INCONCLUSIVE",
                                         [VERDICT_SKIPPED] = "SKIP"};
     return words[verdict->outcome];
+}
+
+struct short_string verdict_times(const struct verdict *verdict)
+{
+    struct short_string times;
+    int size = snprintf(times.text, sizeof times.text, "%.1fs", time_seconds(verdict->duration));
+    if (verdict->skipped)
+        snprintf(times.text + size, sizeof times.text - (size_t)size, " in %.1fs",
+                 time_seconds(verdict_wall_duration(verdict)));
+    return times;
+}
+
+void verdict_tell_of_real_time(const struct verdict *verdict)
+{
+    static bool has_told;
+    if (verdict->real_time_reason && !has_told)
+        terminal_tell("on real time, because %s", verdict->real_time_reason);
+    has_told |= verdict->real_time_reason != NULL;
 }
 
 void failure_explain(struct buffer *out, const struct failure *failure)

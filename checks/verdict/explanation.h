@@ -6,6 +6,13 @@
 /* "PASS", "FAIL", "INCONCLUSIVE" or "SKIP". */
 const char *verdict_word(const struct verdict *verdict);
 
+/* "5.3s", or "45.0s in 0.3s" if time was skipped. */
+struct short_string verdict_times(const struct verdict *verdict);
+
+/* Says on standard error why the run kept to real time, if there is a reason. A process says that
+ * only once. */
+void verdict_tell_of_real_time(const struct verdict *verdict);
+
 /* Appends the indented lines that follow a verdict's headline. */
 void verdict_explain(struct buffer *out, const struct verdict *verdict);
 

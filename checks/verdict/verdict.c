@@ -69,6 +69,7 @@ void verdict_free(struct verdict *verdict)
     free(verdict->faults.items);
     free(verdict->name);
     free(verdict->reason);
+    free(verdict->real_time_reason);
     free(verdict->summary);
     free(verdict->source);
     *verdict = (struct verdict){0};
@@ -165,8 +166,11 @@ static void write_gaps(struct buffer *json, const missed_span_list *gaps)
 void verdict_write_members(struct buffer *json, const struct verdict *verdict)
 {
     assert(verdict->name);
-    json_write(json, "'name':%s,'outcome':%s,'seconds':%f", verdict->name,
-               outcomes[verdict->outcome], time_seconds(verdict->duration));
+    json_write(json, "'name':%s,'outcome':%s,'seconds':%f,'wallSeconds':%f", verdict->name,
+               outcomes[verdict->outcome], time_seconds(verdict->duration),
+               time_seconds(verdict_wall_duration(verdict)));
+    if (verdict->real_time_reason)
+        json_write(json, ",'realTimeReason':%s", verdict->real_time_reason);
     if (verdict->has_seed)
         json_write(json, ",'seed':%lld", (long long)verdict->seed);
     if (verdict->reason)
@@ -278,12 +282,15 @@ bool verdict_read(struct text json, struct verdict *verdict)
                                 .outcome = VERDICT_INCONCLUSIVE,
                                 .reason = read_optional(json, "reason"),
                                 .duration = verdict_read_seconds(json, "seconds"),
+                                .real_time_reason = read_optional(json, "realTimeReason"),
                                 .has_seed = json_get(json, "seed").size,
                                 .seed = json_get_integer(json, "seed", 0),
                                 .is_out_of_contract = json_get_bool(json, "outOfContract"),
                                 .is_replay = json_get(json, "gaps").size,
                                 .summary = summary.size ? text_copy(summary) : NULL,
                                 .source = read_optional(json, "source")};
+    if (json_get(json, "wallSeconds").size)
+        verdict->skipped = MAX(verdict->duration - verdict_read_seconds(json, "wallSeconds"), 0);
     ARRAY_EACH (name, outcomes)
         if (text_is(outcome, *name))
             verdict->outcome = (enum verdict_outcome)(name - outcomes);

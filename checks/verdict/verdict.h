@@ -50,9 +50,11 @@ enum verdict_file { FILE_SCENARIO, FILE_REPORT, FILE_TAPE, FILE_LOG, VERDICT_FIL
 struct verdict {
     char *name;
     enum verdict_outcome outcome;
-    char *reason; /* why it is inconclusive or skipped */
-    nanoseconds duration;
-    bool has_seed; /* a run that never had a server has none */
+    char *reason;           /* why it is inconclusive or skipped */
+    nanoseconds duration;   /* on the run's clock */
+    nanoseconds skipped;    /* how much of that did not really pass */
+    char *real_time_reason; /* why idle time was not skipped, where it should have been */
+    bool has_seed;          /* a run that never had a server has none */
     int64_t seed;
 
     failure_list failures; /* the first of each check */
@@ -82,6 +84,11 @@ struct verdict verdict_without_run(const char *name, enum verdict_outcome outcom
 
 /* The caller frees it. */
 struct verdict verdict_copy(const struct verdict *verdict);
+
+static inline nanoseconds verdict_wall_duration(const struct verdict *verdict)
+{
+    return verdict->duration - verdict->skipped;
+}
 
 /* A skipped run has 0. */
 enum outcome verdict_exit_code(const struct verdict *verdict);

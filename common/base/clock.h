@@ -14,8 +14,9 @@ struct timer {
 };
 
 struct clock {
-    nanoseconds now;   /* since the clock began */
-    nanoseconds epoch; /* the wall time at which it began */
+    nanoseconds now;     /* since the clock began */
+    nanoseconds epoch;   /* the wall time at which it began */
+    nanoseconds skipped; /* how much of `now` has not really passed */
     /* When this process last went on after it had stood still, and for how long it had. */
     nanoseconds stall_end, stall_length;
     uint64_t next_order;

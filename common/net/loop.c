@@ -4,6 +4,7 @@
 #include "common/os/interrupt.h"
 
 #include <assert.h>
+#include <poll.h>
 #include <sys/resource.h>
 #include <uv.h>
 
@@ -20,6 +21,9 @@ struct loop {
     void (*on_interrupt)(void *context, int signal);
     void *context;
     nanoseconds deaf_until; /* to interrupts */
+    nanoseconds (*on_idle)(void *context);
+    void *idle_context;
+    uint64_t poll_events;
 };
 
 struct loop_poll {
@@ -39,7 +43,7 @@ struct loop_poll {
 void loop_refresh(struct loop *loop)
 {
     struct clock *clock = &loop->clock;
-    clock->now = time_monotonic() - loop->origin;
+    clock->now = time_monotonic() - loop->origin + clock->skipped;
     if (loop->is_running && clock->now - loop->expected >= STALL) {
         clock->stall_end = clock->now;
         clock->stall_length = clock->now - loop->expected;
@@ -57,6 +61,11 @@ static void wake_up(UNUSED uv_timer_t *timer)
 {
 }
 
+static nanoseconds time_to_next_timer(const struct loop *loop)
+{
+    return MAX(clock_next(&loop->clock) - loop->clock.now, 0);
+}
+
 static void run_timers(uv_prepare_t *handle)
 {
     struct loop *loop = handle->data;
@@ -65,10 +74,13 @@ static void run_timers(uv_prepare_t *handle)
         clock_advance(&loop->clock, loop->clock.now);
     bool has_more = socket_layer_flush(loop->sockets);
     loop_refresh(loop);
-    uv_update_time(&loop->uv);
-    nanoseconds wait =
-        loop->is_stopping || has_more ? 0 : MAX(clock_next(&loop->clock) - loop->clock.now, 0);
+    nanoseconds wait = loop->is_stopping || has_more ? 0 : time_to_next_timer(loop);
+    if (wait && loop->on_idle) {
+        nanoseconds longest = loop->on_idle(loop->idle_context);
+        wait = MIN(longest, time_to_next_timer(loop));
+    }
     wait = MIN(wait, PULSE);
+    uv_update_time(&loop->uv);
     loop->expected = loop->clock.now + wait;
     uv_timer_start(&loop->timer, wake_up, (uint64_t)((wait + MILLISECOND - 1) / MILLISECOND), 0);
 }
@@ -152,7 +164,7 @@ struct socket_layer *loop_sockets(struct loop *loop)
 void loop_run(struct loop *loop)
 {
     assert(!loop->is_running);
-    loop->expected = time_monotonic() - loop->origin;
+    loop->expected = time_monotonic() - loop->origin + loop->clock.skipped;
     loop->is_running = true;
     while (!loop->is_stopping)
         uv_run(&loop->uv, UV_RUN_ONCE);
@@ -179,9 +191,37 @@ void loop_on_interrupt(struct loop *loop, void (*handler)(void *context, int sig
     loop->context = context;
 }
 
+void loop_on_idle(struct loop *loop, nanoseconds (*on_idle)(void *context), void *context)
+{
+    loop->on_idle = on_idle;
+    loop->idle_context = context;
+}
+
+uint64_t loop_events(const struct loop *loop)
+{
+    return loop->poll_events + socket_layer_events(loop->sockets);
+}
+
+bool loop_has_input(struct loop *loop, nanoseconds patience)
+{
+    struct pollfd backend = {.fd = uv_backend_fd(&loop->uv), .events = POLLIN};
+    struct timespec timeout = {.tv_sec = patience / SECOND, .tv_nsec = patience % SECOND};
+    return ppoll(&backend, 1, &timeout, NULL) != 0;
+}
+
+void loop_skip_to(struct loop *loop, nanoseconds time)
+{
+    loop_refresh(loop);
+    nanoseconds span = MAX(time - loop->clock.now, 0);
+    loop->clock.skipped += span;
+    loop->clock.now += span;
+    loop->expected += span;
+}
+
 static void pass_readiness(uv_poll_t *handle, UNUSED int status, UNUSED int events)
 {
     struct loop_poll *poll = handle->data;
+    poll->loop->poll_events++;
     loop_refresh(poll->loop);
     poll->ready(poll->context);
 }

@@ -29,6 +29,19 @@ struct loop_poll *loop_poll_new(struct loop *loop, int descriptor, enum loop_eve
                                 void (*ready)(void *context), void *context);
 void loop_poll_free(struct loop_poll *poll);
 
+/* Calls `on_idle`, unless it is NULL, each time that the loop is about to wait. It returns for how
+ * long the loop may wait at most. */
+void loop_on_idle(struct loop *loop, nanoseconds (*on_idle)(void *context), void *context);
+
+/* Grows whenever a socket or a poll has an event. Timers do not count. */
+uint64_t loop_events(const struct loop *loop);
+
+/* Whether an event is there to be handled. It waits up to `patience` for one, in real time. */
+bool loop_has_input(struct loop *loop, nanoseconds patience);
+
+/* Sets the clock ahead to `time`, unless that has passed. */
+void loop_skip_to(struct loop *loop, nanoseconds time);
+
 /* For code that hands libuv or the sockets a callback. Each such starts with `loop_refresh`, which
  * brings the clock up to date. */
 struct uv_loop_s *loop_uv(struct loop *loop);

@@ -11,7 +11,7 @@ struct socket_layer {
     void (*before_event)(void *context);
     void *context;
     TAILQ_HEAD(, socket) queue; /* those that have something to do at the next flush */
-    uint64_t flushes;
+    uint64_t flushes, events;
     char input[SOCKET_READ_SIZE];
 };
 
@@ -30,6 +30,12 @@ struct socket {
     uint64_t queued_at; /* the layer's `flushes` then */
     TAILQ_ENTRY(socket) in_queue;
 };
+
+static void begin_event(struct socket_layer *layer)
+{
+    layer->events++;
+    layer->before_event(layer->context);
+}
 
 static uv_stream_t *stream_of(struct socket *socket)
 {
@@ -69,7 +75,7 @@ static void on_closed(uv_handle_t *handle)
     buffer_free(&socket->unsent);
     if (!socket->events)
         return;
-    socket->layer->before_event(socket->layer->context);
+    begin_event(socket->layer);
     socket->events->on_close(socket->owner);
 }
 
@@ -78,6 +84,7 @@ void socket_abort(struct socket *socket)
     if (is_closing(socket))
         return;
     dequeue(socket);
+    socket->layer->events++;
     /* A forked child may still hold the descriptor, and the peer must hear at once. */
     uv_os_fd_t descriptor;
     if (uv_fileno((uv_handle_t *)&socket->handle, &descriptor) == 0)
@@ -104,7 +111,7 @@ static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *room)
         uv_read_stop(stream);
         enqueue_if_ready(socket);
     }
-    socket->layer->before_event(socket->layer->context);
+    begin_event(socket->layer);
     socket->events->on_data(socket->owner, (struct text){room->base, (size_t)size});
 }
 
@@ -160,7 +167,7 @@ bool socket_layer_flush(struct socket_layer *layer)
             read_if_allowed(socket);
         }
         if (is_due_a_turn(socket)) {
-            layer->before_event(layer->context);
+            begin_event(layer);
             take_turn(socket);
         }
     }
@@ -183,6 +190,11 @@ void socket_layer_free(struct socket_layer *layer)
 {
     assert(TAILQ_EMPTY(&layer->queue));
     free(layer);
+}
+
+uint64_t socket_layer_events(const struct socket_layer *layer)
+{
+    return layer->events;
 }
 
 struct socket *socket_adopt(struct socket_layer *layer, int descriptor,

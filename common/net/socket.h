@@ -23,6 +23,9 @@ void socket_layer_free(struct socket_layer *layer);
  * wait if it returns true: some have asked again. */
 bool socket_layer_flush(struct socket_layer *layer);
 
+/* Grows whenever a socket has an event, or does what its peer can notice. */
+uint64_t socket_layer_events(const struct socket_layer *layer);
+
 struct socket;
 
 /* None of these is called from inside a function below. `bytes` are valid during the call. */

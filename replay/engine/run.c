@@ -7,6 +7,7 @@
 
 #include <assert.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #define POLL_PERIOD (20 * MILLISECOND)
 
@@ -45,6 +46,7 @@ static void begin(struct run *run)
         return;
     run->phase = RUN_DRIVING;
     run->began = run->harness.clock->now;
+    run->skipped_before = run->harness.clock->skipped;
     if (run->judge)
         judge_begin(run->judge);
     run->driver.begin(run->driver.context);
@@ -115,6 +117,22 @@ static void on_failure(void *context, const struct failure *failure)
         run->driver.on_failure(run->driver.context, failure);
 }
 
+/* A program that is starting is the likeliest to wait for what kubetape cannot see, as a file. */
+static bool may_skip(void *context)
+{
+    const struct run *run = context;
+    return run->subject.activity.watched.count;
+}
+
+static void on_spoiled(void *context)
+{
+    struct run *run = context;
+    if (!run->judge || run->phase == RUN_ENDED)
+        return;
+    run->spoiled_by = redact_credentials(skipper_hindrance(run->harness.skipper));
+    run_end(run, string_copy(run->spoiled_by));
+}
+
 enum outcome run_open(struct run *run, const struct run_options *options, struct error *error)
 {
     *run = (struct run){.options = *options,
@@ -126,6 +144,9 @@ enum outcome run_open(struct run *run, const struct run_options *options, struct
         run->options.subject.controllers = role->controllers;
     if (!harness_open(&run->harness, &run->options.harness, error))
         return run->harness.loop ? OUTCOME_BAD_INPUT : OUTCOME_INCONCLUSIVE;
+    static const struct skipper_events skipper_events = {may_skip, on_spoiled};
+    if (options->harness.clock == CLOCK_CHOICE_SKIP)
+        run->harness.skipper = skipper_new(run->harness.loop, &skipper_events, run);
     if (!participant_open(&run->subject, &run->options.subject, &run->harness, error))
         return OUTCOME_BAD_INPUT;
     activity_start(&run->subject.activity, run->harness.api,
@@ -162,13 +183,16 @@ enum outcome run_start(struct run *run, struct driver driver, struct error *erro
     if (!harness_start(&run->harness, error) ||
         !participant_start(&run->subject, &events, run, error))
         return run->harness.server ? OUTCOME_BAD_INPUT : OUTCOME_INCONCLUSIVE;
-    run->phase = RUN_STARTING;
+    if (run->phase != RUN_ENDED)
+        run->phase = RUN_STARTING;
     run->started = run->harness.clock->now;
     return OUTCOME_PASSED;
 }
 
 bool run_serve(struct run *run)
 {
+    if (run->phase == RUN_ENDED)
+        return true;
     assert(run->phase == RUN_STARTING);
     if (run->driver.readiness == READY_AT_ONCE)
         begin(run);
@@ -199,6 +223,7 @@ static void mask(char **text)
 static void mask_credentials(struct verdict *verdict)
 {
     mask(&verdict->reason);
+    mask(&verdict->real_time_reason);
     VECTOR_EACH (failure, &verdict->failures) {
         mask(&failure->message);
         VECTOR_EACH (line, &failure->lines)
@@ -212,8 +237,13 @@ struct verdict run_decide(struct run *run, const char *name)
     const struct activity *activity = &run->subject.activity;
     if (run->judge && !activity_has_watched(activity))
         run_add_reason(run, string_format("the subject %s", activity_shortfall(activity)));
+    const struct clock *clock = run->harness.clock;
     struct verdict verdict = {.name = string_copy(name),
-                              .duration = run->harness.clock->now - MAX(run->began, 0)};
+                              .duration = clock->now - MAX(run->began, 0),
+                              .skipped = clock->skipped - run->skipped_before};
+    const char *hindrance = run->harness.skipper ? skipper_hindrance(run->harness.skipper) : NULL;
+    if (hindrance)
+        verdict.real_time_reason = string_copy(hindrance);
     conclusion_draw(&verdict, run->harness.api, run->judge, run->inconclusive_reason);
     mask_credentials(&verdict);
     return verdict;
@@ -236,6 +266,8 @@ void run_release(struct run *run)
 {
     harness_stop(&run->harness);
     participant_close(&run->subject);
+    skipper_free(run->harness.skipper);
+    run->harness.skipper = NULL;
     if (run->harness.loop)
         timer_stop(run->harness.clock, &run->await);
     judge_free(run->judge);
@@ -250,5 +282,9 @@ bool run_close(struct run *run, const struct verdict *verdict, struct error *err
     AUTO_BUFFER json = {0};
     if (verdict)
         verdict_write(&json, verdict);
-    return harness_close(&run->harness, buffer_text(&json), error);
+    bool has_tape = run->harness.saver;
+    bool ok = harness_close(&run->harness, buffer_text(&json), error);
+    if (has_tape && run->spoiled_by)
+        unlink(run->options.harness.save);
+    return ok;
 }

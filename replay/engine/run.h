@@ -57,7 +57,11 @@ struct run {
 
     struct timer await;
     nanoseconds started, began; /* when it entered STARTING and DRIVING; negative until then */
+    nanoseconds skipped_before; /* it began */
     char *inconclusive_reason;  /* or NULL */
+    /* Why it must be done again on real time, or NULL. It has then ended, if it has a role. Its
+     * driver takes this, even after `run_close`. */
+    char *spoiled_by;
 };
 
 /* What `options` point to is borrowed, and `run` must not move. The outcome is OUTCOME_PASSED, or
@@ -93,7 +97,7 @@ struct verdict run_decide(struct run *run, const char *name);
 void run_release(struct run *run);
 
 /* The same, and then frees the server. Puts the verdict, unless it is NULL, onto the run's tape.
- * Fails if the run could not be saved. */
+ * A spoiled run leaves no tape. Fails if the run could not be saved. */
 bool run_close(struct run *run, const struct verdict *verdict, struct error *error);
 
 /* If the subject has exited, adds the end of its log to a verdict that is not to go onto a tape. It

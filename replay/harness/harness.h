@@ -7,6 +7,7 @@
 #include "common/net/server.h"
 #include "fakeapi/faults/faults.h"
 #include "fakeapi/simulate/simulation.h"
+#include "replay/clock/skipper.h"
 #include "tape/redact.h"
 
 struct harness_options {
@@ -14,6 +15,7 @@ struct harness_options {
     struct fakeapi_options api;
     string_list faults;
     unsigned simulators;
+    enum clock_choice clock;
     const char *kubeconfig_out, *save;  /* each may be NULL */
     struct redaction_options redaction; /* of what is saved */
 };
@@ -22,6 +24,7 @@ struct harness {
     const struct harness_options *options;
     struct loop *loop;
     struct clock *clock;
+    struct skipper *skipper; /* the engine's; NULL on real time */
     struct fakeapi *api;
     struct saver *saver;
     struct redactor *redactor;

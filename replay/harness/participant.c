@@ -35,7 +35,7 @@ static bool start_process(struct participant *participant, struct error *error)
 {
     assert(!participant->exit_poll);
     struct process_options options = {participant->arguments.items, participant->kubeconfig,
-                                      participant->options->log};
+                                      participant->options->log, participant->harness->skipper};
     if (!process_start(&participant->process, options, error))
         return false;
     participant->exit_poll = loop_poll_new(participant->harness->loop, participant->process.report,

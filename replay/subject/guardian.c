@@ -4,6 +4,7 @@
 #include "common/base/times.h"
 #include "common/os/child.h"
 #include "common/os/file.h"
+#include "replay/clock/gate.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -22,7 +23,7 @@ enum { LOG_PART = 4 * 1024 * 1024, CHUNK = 64 * 1024 };
 #define TIME_TO_STOP (2 * SECOND)
 
 /* The guardian's descriptors have fixed numbers, so that it can close all that it inherited. */
-enum { CHANNEL = 3, LOG, FIRST_FREE };
+enum { CHANNEL = 3, LOG, GATE, FIRST_FREE };
 
 struct guardian {
     pid_t command;
@@ -164,14 +165,16 @@ static void become_command(const struct guardian_options *options, int output, i
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
+    if (options->gate >= 0)
+        gate_install(GATE);
     execvp(options->arguments[0], options->arguments);
     guardian_send(failure, errno);
     _exit(127);
 }
 
-static void keep_only(int channel, int log)
+static void keep_only(int channel, int log, int gate)
 {
-    int kept[] = {channel, log};
+    int kept[] = {channel, log, gate};
     ARRAY_EACH (descriptor, kept)
         *descriptor = fcntl(*descriptor, F_DUPFD, FIRST_FREE);
     for (int i = 0; i < (int)COUNT(kept); i++)
@@ -203,6 +206,7 @@ static void guard(const struct guardian_options *options)
         become_command(options, output[1], failure[1]);
     close(output[1]);
     close(failure[1]);
+    close(GATE);
     self.output = output[0];
     guardian_receive(failure[0], &code);
     guardian_send(CHANNEL, code);
@@ -218,7 +222,7 @@ static void guard(const struct guardian_options *options)
 static void run_guardian(void *context, int channel)
 {
     const struct guardian_options *options = context;
-    keep_only(channel, options->log);
+    keep_only(channel, options->log, options->gate);
     guard(options);
     _exit(0); /* the exit handlers of libraries would use descriptors that are gone */
 }

@@ -17,6 +17,7 @@ struct guardian_options {
     char *const *arguments; /* ended by NULL */
     const char *kubeconfig; /* may be NULL */
     int log;                /* a descriptor, or -1 to share our input and output */
+    int gate;               /* a socket for `gate_install`, or -1 */
     bool takes_terminal;
 };
 

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "common/base/error.h"
-#include "common/base/times.h"
+#include "replay/clock/skipper.h"
 
 #include <sys/types.h>
 
@@ -17,12 +17,14 @@ struct process_options {
     /* The output is appended here, with its middle left out if it is long. With NULL the command
      * shares kubetape's input, output and terminal. */
     const char *log;
+    struct skipper *skipper; /* that is to move its clock; may be NULL */
 };
 
 struct process {
     pid_t guardian; /* 0 unless it has been started, and not yet stopped */
     int report;     /* the channel to the guardian; readable when the command has exited */
     bool has_terminal;
+    struct skipper *skipper;
 };
 
 /* Keeps nothing of `options`. A process that has started must be stopped, even once it has exited.

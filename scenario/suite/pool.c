@@ -1,5 +1,6 @@
 #include "scenario/suite/pool.h"
 
+#include "checks/verdict/explanation.h"
 #include "common/base/printable.h"
 #include "common/os/interrupt.h"
 #include "common/os/terminal.h"
@@ -106,6 +107,9 @@ void pool_listen(struct pool *pool, void (*on_end)(void *context, const struct w
         struct worker *worker = &pool->workers.items[i];
         loop_poll_free(channels[i].poll);
         if (channels[i].is_readable && !worker_listen(worker)) {
+            if (worker->trial->verdict.real_time_reason)
+                pool_erase(pool);
+            verdict_tell_of_real_time(&worker->trial->verdict);
             on_end(context, worker);
             VECTOR_REMOVE(&pool->workers, i);
         }

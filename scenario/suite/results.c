@@ -82,7 +82,7 @@ static enum outcome outcome_of(const struct score *score)
 
 static double seconds_of(const struct trial *trial)
 {
-    return time_seconds(trial->verdict.duration);
+    return time_seconds(verdict_wall_duration(&trial->verdict));
 }
 
 /* The caller frees it. */
@@ -101,7 +101,7 @@ static const char *word_of(const struct trial *trial)
 static void write_after_word(struct buffer *out, const struct trial *trial)
 {
     AUTO_FREE char *name = name_of(trial);
-    printable_line(out, " %s (%.1fs)%s", name, seconds_of(trial),
+    printable_line(out, " %s (%s)%s", name, verdict_times(&trial->verdict).text,
                    categories[category_of(trial)].remark);
     verdict_explain(out, &trial->verdict);
 }

@@ -28,6 +28,13 @@ static bool read_nodes(void *slot, const char *value, struct error *error)
            (*(int64_t *)slot <= MOST_NODES || fail(error, "it may be at most %d", MOST_NODES));
 }
 
+static bool read_replay_speed(void *slot, const char *value, struct error *error)
+{
+    struct playback_options *playback = slot;
+    playback->has_speed = true;
+    return read_speed(&playback->player.speed, value, error);
+}
+
 static const struct option serve_options[] = {
     {"load", 0, "PATH", option_list, AT(server.loads),
      "create the objects of a file or folder first (repeatable)"},
@@ -53,7 +60,7 @@ static const struct option server_options[] = {
 };
 
 static const struct option replay_options[] = {
-    {"speed", 0, "N|max", read_speed, AT(server.playback.player.speed),
+    {"speed", 0, "N|max", read_replay_speed, AT(server.playback),
      "how many times faster than recorded (1)"},
     {"from", 0, "T", option_string, AT(server.playback.player.from),
      "start at this moment of the tape"},
@@ -117,6 +124,14 @@ static int serve(struct settings *settings, struct error *error)
     return command_prepare(command, error) ? server_run(server, error) : OUTCOME_BAD_INPUT;
 }
 
+/* Whether the user has asked for a pace, or for a way in from outside, where time is real. */
+static bool is_on_real_time(const struct server_options *server)
+{
+    const struct harness_options *harness = &server->run.harness;
+    return server->playback.has_speed || server->playback.player.is_paused ||
+           harness->kubeconfig_out || harness->listen.port || server->run.subject.agent;
+}
+
 static int replay(struct settings *settings, struct error *error)
 {
     struct server_options *server = &settings->server;
@@ -124,6 +139,11 @@ static int replay(struct settings *settings, struct error *error)
     server->playback.tape = settings->line.operands.items[0];
     if (server->playback.only_orphans && !(role && role->takes_only_orphans))
         return refuse(error, "--only-orphans needs --as gc");
+    enum clock_choice *clock = &server->run.harness.clock;
+    if (*clock == CLOCK_CHOICE_SKIP && !settings->line.command.count)
+        return refuse(error, "--clock skip needs a COMMAND after --");
+    if (*clock == CLOCK_CHOICE_USUAL && settings->line.command.count && !is_on_real_time(server))
+        *clock = CLOCK_CHOICE_SKIP;
     return serve(settings, error);
 }
 
@@ -179,8 +199,8 @@ const struct subcommand server_commands[] = {
          "replay incident.tape --as scheduler --fault 'recreate-node at=1s' -- kube-scheduler",
      .operands = 1,
      .run = replay,
-     .options = {replay_options, server_options, plan_options, seed_options, subject_options,
-                 judge_options, json_options}},
+     .options = {replay_options, clock_options, server_options, plan_options, seed_options,
+                 subject_options, judge_options, json_options}},
     {.name = "proxy",
      .usage = "[-- COMMAND...]",
      .summary = "Inject faults between a program and a real cluster.",

@@ -71,6 +71,15 @@ static bool read_plan(void *slot, const char *value, struct error *error)
     return fault_read_plan(value, slot, error);
 }
 
+static bool read_clock(void *slot, const char *value, struct error *error)
+{
+    if (!text_in_list(text_of(value), "skip,real"))
+        return fail_unknown(error, "clock", text_of(value), "skip,real");
+    *(enum clock_choice *)slot =
+        string_equal(value, "skip") ? CLOCK_CHOICE_SKIP : CLOCK_CHOICE_REAL;
+    return true;
+}
+
 bool read_length(void *slot, const char *value, struct error *error)
 {
     return option_duration(slot, value, error) &&
@@ -99,6 +108,12 @@ const struct option judge_options[] = {
      "the time the subject gets to take in an event (1s)"},
     {"deadline", 0, "D", read_length, AT(server.run.judge.deadline),
      "the time it gets to bind a pod or collect an orphan (45s)"},
+    {0},
+};
+
+const struct option clock_options[] = {
+    {"clock", 0, "skip|real", read_clock, AT(server.run.harness.clock),
+     "skip the time in which a Go program only waits, or do not (skip)"},
     {0},
 };
 

@@ -38,3 +38,4 @@ option_reader read_role;
 
 extern const struct option seed_option[]; /* without --api-version */
 extern const struct option seed_options[], judge_options[], json_options[], plan_options[];
+extern const struct option clock_options[];

@@ -75,6 +75,8 @@ static bool fill_in(struct settings *settings, struct error *error)
     suite->format = settings->prints_json  ? REPORT_JSON
                     : settings->prints_tap ? REPORT_TAP
                                            : REPORT_PLAIN;
+    if (settings->server.run.harness.clock == CLOCK_CHOICE_USUAL)
+        settings->server.run.harness.clock = CLOCK_CHOICE_SKIP;
     suite->scenario_run.run = settings->server.run;
     suite->scenario_run.run.harness.faults = (string_list){0};
     suite->scenario_run.run.subject.command.words = settings->line.command;
@@ -144,7 +146,7 @@ const struct subcommand test_commands[] = {
      .operands = ANY_NUMBER,
      .run = test,
      .options = {test_options, running_options, output_options, format_options, json_options,
-                 judge_options, seed_options}},
+                 judge_options, clock_options, seed_options}},
     {.name = "explore",
      .usage = "[TAPE] --as scheduler|gc -- COMMAND...",
      .summary = "Search for new failures, and shrink each to a scenario.",
@@ -154,7 +156,7 @@ const struct subcommand test_commands[] = {
      .operands = ANY_NUMBER,
      .run = explore,
      .options = {explore_options, running_options, output_options, json_options, judge_options,
-                 seed_options}},
+                 clock_options, seed_options}},
     {.name = "merge",
      .usage = "DIR...",
      .summary = "Put together the shards of test or explore.",

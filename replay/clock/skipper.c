@@ -1,0 +1,430 @@
+#include "replay/clock/skipper.h"
+
+#include "replay/clock/gate.h"
+#include "replay/clock/member.h"
+#include "replay/clock/shift.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <poll.h>
+#include <unistd.h>
+
+/* By how much a thread may be woken late, so that it seldom finds that its time has not come. */
+#define LATENESS MILLISECOND
+/* The clocks of two machines may differ by as much. */
+#define HARMLESS_SKEW SECOND
+/* The pause before the next look at a busy run. It doubles from one to the other. */
+#define SHORTEST_PAUSE (MILLISECOND / 8)
+#define LONGEST_PAUSE (8 * MILLISECOND)
+/* What holds the clock back for less than this is not worth a word. */
+#define NOTICEABLE SECOND
+
+struct skipper {
+    struct loop *loop;
+    struct clock *clock;
+    const struct skipper_events *events;
+    void *context;
+    struct wires wires;
+    char *hindrance;
+    bool has_given_up, is_spoiled;
+
+    /* Of the command that it follows. */
+    int handover; /* our end of the socket, until the gate is open */
+    struct gate gate;
+    struct loop_poll *gate_poll;
+    struct timer tracees, wake;
+    VECTOR(struct member *) members; /* the guardian is the first */
+    bool needs_survey;
+    char *obstacle; /* a reason to hold the clock back that the last survey found; or NULL */
+
+    bool is_idle;           /* at the last look */
+    uint64_t loop_events;   /* at the last turn of the loop */
+    nanoseconds pause;      /* in real time */
+    nanoseconds held_since; /* or NEVER */
+};
+
+/* Takes `reason`. From now on nothing is skipped. */
+static void give_up(struct skipper *self, char *reason, bool spoils)
+{
+    spoils = !self->is_spoiled && (spoils || self->clock->skipped > HARMLESS_SKEW);
+    if (spoils || !self->has_given_up)
+        string_replace(&self->hindrance, reason);
+    else
+        free(reason);
+    self->has_given_up = true;
+    self->is_spoiled |= spoils;
+    if (spoils)
+        self->events->on_spoiled(self->context);
+}
+
+/* Members */
+
+static struct member *find_member(const struct skipper *self, pid_t process)
+{
+    VECTOR_EACH (member, &self->members)
+        if ((*member)->process == process)
+            return *member;
+    return NULL;
+}
+
+static struct member *member_of(struct skipper *self, pid_t process)
+{
+    struct member *member = find_member(self, process);
+    if (!member) {
+        member = member_new(process, self->clock->now);
+        VECTOR_PUSH(&self->members, member);
+    }
+    return member;
+}
+
+/* Whether it has the run's time, which it is given anew. */
+static bool set_clock(const struct skipper *self, struct member *member)
+{
+    if (member->is_shifted && !shift_set(&member->shift, self->clock->skipped))
+        member_unshift(member);
+    return member->is_shifted;
+}
+
+static void on_exec(void *context)
+{
+    struct skipper *self = context;
+    self->needs_survey = true;
+}
+
+static void on_go_program(void *context, pid_t process)
+{
+    struct skipper *self = context;
+    struct member *member = member_of(self, process);
+    struct error error;
+    member_unshift(member);
+    member->is_shifted = shift_install(&member->shift, process, self->clock->skipped, &error);
+    AUTO_FREE char *name = proc_name(process);
+    if (!member->is_shifted)
+        give_up(self, string_format("%s: %s", name, error.message), false);
+}
+
+static void on_trouble(void *self, char *reason, bool spoils)
+{
+    give_up(self, reason, spoils);
+}
+
+static void on_connect(void *context, pid_t process, const struct sockaddr_storage *address)
+{
+    struct skipper *self = context;
+    struct member *member = find_member(self, process);
+    self->needs_survey = true;
+    if (self->has_given_up && !self->clock->skipped)
+        return;
+    AUTO_FREE char *outside = wires_note_call(&self->wires, address);
+    AUTO_FREE char *name = proc_name(process);
+    bool is_ip = address->ss_family == AF_INET || address->ss_family == AF_INET6;
+    if (outside)
+        give_up(self, string_format("%s connects to %s, outside the run", name, outside), false);
+    else if (is_ip && !(member && set_clock(self, member)))
+        give_up(self, string_format("%s is not a Go program", name), false);
+}
+
+static bool has_any_run(const struct skipper *self)
+{
+    bool has_run = false;
+    VECTOR_EACH (member, &self->members)
+        has_run |= member_has_run(*member);
+    return has_run;
+}
+
+/* Finds the processes anew, and the sockets that they have. */
+static void survey_members(struct skipper *self, inode_list *sockets)
+{
+    SCOPED(number_list_free) number_list found = {0};
+    VECTOR_EACH (member, &self->members)
+        (*member)->is_found = false;
+    string_replace(&self->obstacle, NULL);
+    VECTOR_PUSH(&found, self->members.items[0]->process);
+    for (size_t i = 0; i < found.count; i++) {
+        struct member *member = member_of(self, found.items[i]);
+        member->is_found = true;
+        set_clock(self, member);
+        AUTO_FREE char *path = member_survey(member, &found, sockets);
+        AUTO_FREE char *name = path ? proc_name(member->process) : NULL;
+        if (path)
+            string_replace(&self->obstacle, string_format("%s has opened %s", name, path));
+    }
+    /* A list of children may miss one while they come and go, and a clock must not be lost. */
+    for (size_t i = self->members.count; i--;) {
+        struct member *member = self->members.items[i];
+        if (!member->is_found && !set_clock(self, member)) {
+            member_free(member);
+            VECTOR_REMOVE(&self->members, i);
+        }
+    }
+}
+
+/* A process that starts or ends has sockets that seem to be nobody's, so an outsider is believed
+ * only if all `are_known`, and asleep. */
+static void survey(struct skipper *self, bool are_known)
+{
+    inode_list sockets = {0};
+    size_t count = self->members.count;
+    survey_members(self, &sockets);
+    member_add_own_sockets(&sockets);
+    int port = wires_survey(&self->wires, &sockets);
+    free(sockets.items);
+    bool is_steady = !has_any_run(self) && self->members.count == count;
+    /* With only the guardian left, the run is about to end. */
+    self->needs_survey = !is_steady || count == 1 || (port > 0 && !are_known);
+    if (self->needs_survey)
+        return;
+    if (port < 0) {
+        give_up(self, string_copy("this system does not show its sockets"), false);
+    } else if (port) {
+        give_up(self, string_format("port %d has a connection from outside the run", port), false);
+    } else if (self->wires.called.count) {
+        char *reason = string_format("the subject connects to port %d, outside the run",
+                                     self->wires.called.items[0]);
+        if (self->clock->skipped > HARMLESS_SKEW)
+            give_up(self, reason, false);
+        else /* a companion may yet listen there */
+            string_replace(&self->obstacle, reason);
+    }
+}
+
+/* Looking */
+
+/* Something other than work holds the clock back. Takes `reason`. */
+static void hold_back(struct skipper *self, char *reason)
+{
+    self->held_since = MIN(self->held_since, self->clock->now);
+    if (!self->hindrance && self->clock->now - self->held_since >= NOTICEABLE)
+        self->hindrance = reason;
+    else
+        free(reason);
+}
+
+static void blame(struct skipper *self, const struct member *member)
+{
+    AUTO_FREE char *name = proc_name(member->process);
+    hold_back(self, string_format("%s %s", name,
+                                  member->is_shifted ? "waits in a way that Go's runtime does not"
+                                                     : "is not a Go program"));
+}
+
+/* The order matters: bytes that have arrived have woken a thread, which the next step sees. */
+static bool look(struct skipper *self)
+{
+    if (!wires_are_quiet(&self->wires))
+        return false;
+    bool are_known = true;
+    VECTOR_EACH (member, &self->members) {
+        enum member_state state = member_look(*member, self->clock->now);
+        if (state == MEMBER_OPAQUE)
+            blame(self, *member);
+        if (state == MEMBER_OPAQUE || state == MEMBER_BUSY)
+            return false;
+        are_known &= state != MEMBER_CHANGED;
+    }
+    if (self->needs_survey || !are_known) {
+        survey(self, are_known);
+        self->pause = self->needs_survey ? self->pause : 0;
+        return false;
+    }
+    if (self->obstacle)
+        hold_back(self, string_copy(self->obstacle));
+    return !self->obstacle && !has_any_run(self);
+}
+
+static bool is_idle(struct skipper *self)
+{
+    VECTOR_EACH (member, &self->members) {
+        if (member_has_run(*member)) {
+            self->is_idle = false;
+            /* It may have forked, where Go would also have called `exec`. */
+            self->needs_survey |= !(*member)->is_shifted && !(*member)->is_guardian;
+        }
+    }
+    if (!self->is_idle)
+        self->is_idle = look(self);
+    return self->is_idle && !loop_has_input(self->loop, 0);
+}
+
+/* Moving */
+
+static void plan_waking(struct skipper *self)
+{
+    nanoseconds first = NEVER;
+    VECTOR_EACH (member, &self->members)
+        first = MIN(first, member_next_due(*member));
+    if (first == NEVER)
+        timer_stop(self->clock, &self->wake);
+    else
+        timer_at(self->clock, &self->wake, first + LATENESS);
+}
+
+static void wake_due(void *context)
+{
+    struct skipper *self = context;
+    VECTOR_EACH (member, &self->members)
+        member_wake(*member, self->clock->now);
+    self->is_idle = false;
+    self->pause = 0;
+    plan_waking(self);
+}
+
+static void skip(struct skipper *self)
+{
+    nanoseconds next = clock_next(self->clock);
+    assert(next != NEVER); /* the server always has a timer */
+    loop_skip_to(self->loop, next);
+    VECTOR_EACH (member, &self->members) {
+        set_clock(self, *member);
+        (*member)->unchanged = self->clock->now;
+    }
+    self->held_since = NEVER;
+    self->pause = 0;
+}
+
+/* Returns how long the loop may wait. */
+static nanoseconds on_idle(void *context)
+{
+    struct skipper *self = context;
+    if (self->has_given_up || !self->members.count || !self->events->may_skip(self->context))
+        return NEVER;
+    /* After an event the loop first takes a turn without one, so that it has nothing put off. */
+    uint64_t events = loop_events(self->loop);
+    if (events != self->loop_events) {
+        self->loop_events = events;
+        self->is_idle = false;
+        self->pause = 0;
+        return 0;
+    }
+    if (self->pause < MILLISECOND && !self->is_idle) {
+        /* The loop cannot wait for less than a millisecond, and most work takes less. */
+        self->pause = MAX(2 * self->pause, SHORTEST_PAUSE);
+        if (loop_has_input(self->loop, self->pause))
+            return 0;
+        loop_refresh(self->loop);
+    }
+    bool was_idle = self->is_idle;
+    bool can_skip = !self->gate.tracees.count && is_idle(self);
+    if (!was_idle || !can_skip)
+        plan_waking(self);
+    if (can_skip)
+        skip(self);
+    if (self->pause < MILLISECOND)
+        return 0;
+    self->pause = MIN(2 * self->pause, LONGEST_PAUSE);
+    return self->pause;
+}
+
+/* The command */
+
+static void serve_gate(void *context)
+{
+    struct skipper *self = context;
+    if (!gate_serve(&self->gate)) {
+        loop_poll_free(self->gate_poll);
+        self->gate_poll = NULL;
+    }
+    if (self->gate.tracees.count)
+        timer_after(self->clock, &self->tracees, MILLISECOND);
+}
+
+struct skipper *skipper_new(struct loop *loop, const struct skipper_events *events, void *context)
+{
+    struct skipper *self = NEW(struct skipper);
+    *self = (struct skipper){.loop = loop,
+                             .clock = loop_clock(loop),
+                             .events = events,
+                             .context = context,
+                             .handover = -1,
+                             .gate.listener = -1,
+                             .tracees = {.fire = serve_gate, .context = self},
+                             .wake = {.fire = wake_due, .context = self},
+                             .held_since = NEVER};
+    struct error error;
+    if (!wires_open(&self->wires, &error))
+        give_up(self, string_copy(error.message), false);
+    else if (!shift_is_supported)
+        give_up(self, string_copy("this processor is not x86-64"), false);
+    else if (access("/proc/thread-self/children", R_OK))
+        give_up(self, string_copy("this system does not show a process's children"), false);
+    loop_on_idle(loop, on_idle, self);
+    return self;
+}
+
+void skipper_free(struct skipper *self)
+{
+    if (!self)
+        return;
+    assert(!self->members.count);
+    loop_on_idle(self->loop, NULL, NULL);
+    wires_close(&self->wires);
+    free(self->members.items);
+    free(self->hindrance);
+    free(self);
+}
+
+const char *skipper_hindrance(const struct skipper *self)
+{
+    return self->hindrance;
+}
+
+int skipper_expect(struct skipper *self)
+{
+    assert(!self->members.count && self->handover < 0);
+    int ends[2];
+    if (self->has_given_up && !self->clock->skipped)
+        return -1;
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)) {
+        give_up(self, string_format("cannot make a socket: %s", strerror(errno)), false);
+        return -1;
+    }
+    self->handover = ends[0];
+    return ends[1];
+}
+
+void skipper_follow(struct skipper *self, pid_t guardian, int socket)
+{
+    static const struct gate_events events = {on_exec, on_go_program, on_trouble, on_connect};
+    close(socket);
+    struct error error;
+    bool is_open = gate_open(&self->gate, self->handover, &events, self, &error);
+    close(self->handover);
+    self->handover = -1;
+    if (!is_open) {
+        give_up(self, string_copy(error.message), false);
+        return;
+    }
+    member_of(self, guardian)->is_guardian = true;
+    self->needs_survey = true;
+    self->is_idle = false;
+    self->gate_poll =
+        loop_poll_new(self->loop, self->gate.listener, LOOP_READABLE, serve_gate, self);
+}
+
+void skipper_await(struct skipper *self, int descriptor)
+{
+    struct pollfd sources[] = {{.fd = descriptor, .events = POLLIN}, {.events = POLLIN}};
+    while (self->members.count && !sources[0].revents) {
+        sources[1].fd = self->gate_poll ? self->gate.listener : -1;
+        poll(sources, COUNT(sources), self->gate.tracees.count ? 1 : -1);
+        serve_gate(self);
+    }
+}
+
+void skipper_await_end(struct skipper *self, int descriptor)
+{
+    if (!self->members.count)
+        return;
+    VECTOR_EACH (member, &self->members)
+        member_wake(*member, NEVER);
+    skipper_await(self, descriptor);
+    VECTOR_EACH (member, &self->members)
+        member_free(*member);
+    self->members.count = 0;
+    string_replace(&self->obstacle, NULL);
+    timer_stop(self->clock, &self->tracees);
+    timer_stop(self->clock, &self->wake);
+    loop_poll_free(self->gate_poll);
+    self->gate_poll = NULL;
+    gate_close(&self->gate);
+}

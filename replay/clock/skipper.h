@@ -1,0 +1,54 @@
+/* Skips the time in which a run only waits, by setting all its clocks ahead together.
+ *
+ * The run's time is the real time plus an offset that only grows. kubetape's loop has that offset,
+ * and so has each Go program among the command's descendants, from its first instruction.
+ *
+ *  1. Time is skipped only while kubetape has nothing to do, every thread of the run sleeps, and
+ *     no bytes are on their way. One that is ready to run, however starved, is not asleep.
+ *  2. The threads are looked at one by one. The result counts only if no process has used a
+ *     processor from before the first to after the last, for none can then have woken another.
+ *  3. A skip goes no further than the first timer of anyone, but for the millisecond by which
+ *     timers are late anyway. A thread whose timer is due is woken, also when nothing can be
+ *     skipped, since the kernel counts its sleep in real time.
+ *  4. A process that is not on the run's clock is idle only while it waits for another of the run.
+ *  5. Once the run has dealt with anything that keeps real time, such as a database or a client
+ * that is not Go, nothing more is skipped. If the clocks already differ by much, the run is
+ * spoiled.
+ *
+ * gate.h hears of programs and connections, shift.h changes a program's clock, member.h looks at a
+ * process, and wires.h at the connections. */
+#pragma once
+
+#include "common/net/loop.h"
+
+#include <sys/types.h>
+
+enum clock_choice { CLOCK_CHOICE_USUAL, CLOCK_CHOICE_SKIP, CLOCK_CHOICE_REAL };
+
+struct skipper_events {
+    /* Whether the time may be skipped for now. */
+    bool (*may_skip)(void *context);
+    /* The run may go otherwise than it would on real time. `skipper_hindrance` says why. */
+    void (*on_spoiled)(void *context);
+};
+
+/* `events` are borrowed. Free it before the loop, and after its command has ended. */
+struct skipper *skipper_new(struct loop *loop, const struct skipper_events *events, void *context);
+void skipper_free(struct skipper *skipper);
+
+/* Why time was not skipped, at least for a while; or NULL. */
+const char *skipper_hindrance(const struct skipper *skipper);
+
+/* For replay/subject/process.c. It follows one command at a time.
+ *
+ * `skipper_expect` returns a socket or -1. The command's process passes a socket to `gate_install`,
+ * and `skipper_follow` then takes our copy. From then until the command's end, kubetape may wait
+ * only in the loop or in `skipper_await`, since the command waits for kubetape. */
+int skipper_expect(struct skipper *skipper);
+void skipper_follow(struct skipper *skipper, pid_t guardian, int socket);
+
+/* Returns once the descriptor is readable. */
+void skipper_await(struct skipper *skipper, int descriptor);
+
+/* The same for a command that has been told to end, which it then follows no more. */
+void skipper_await_end(struct skipper *skipper, int descriptor);
