@@ -88,7 +88,7 @@ static void start_step(struct scenario_run *self, const struct step *step)
     /* The probes are the same every time. */
     if (step->kind->heals)
         orders_stop(self->orders);
-    self->options.on_step(self->options.context, self->next + 1);
+    self->options.on_step(self->options.run.context, self->next + 1);
 }
 
 static void take_turn(void *context)

@@ -7,9 +7,9 @@ struct scenario_run_options {
     struct run_options run; /* the scenario supplies the role, the extender and the controllers */
     double patience;        /* the factor on every deadline */
     bool notes_orders;      /* in the verdict's "orders"; see orders.h */
-    /* Told of each step as it starts, counted from 1. The first means that the subject is ready. */
+    /* Told of each step as it starts, counted from 1. The first means that the subject is ready.
+     * Its context is the run's. */
     void (*on_step)(void *context, size_t number);
-    void *context;
 };
 
 /* The caller frees the verdict. The scenario's steps keep count, so one run uses it at a time. */

@@ -43,12 +43,21 @@ struct skipper {
     nanoseconds held_since; /* or NEVER */
 };
 
+/* Takes `reason`. */
+static void set_hindrance(struct skipper *self, char *reason)
+{
+    bool is_first = !self->hindrance;
+    string_replace(&self->hindrance, reason);
+    if (is_first)
+        self->events->on_hindered(self->context);
+}
+
 /* Takes `reason`. From now on nothing is skipped. */
 static void give_up(struct skipper *self, char *reason, bool spoils)
 {
     spoils = !self->is_spoiled && (spoils || self->clock->skipped > HARMLESS_SKEW);
     if (spoils || !self->has_given_up)
-        string_replace(&self->hindrance, reason);
+        set_hindrance(self, reason);
     else
         free(reason);
     self->has_given_up = true;
@@ -195,7 +204,7 @@ static void hold_back(struct skipper *self, char *reason)
 {
     self->held_since = MIN(self->held_since, self->clock->now);
     if (!self->hindrance && self->clock->now - self->held_since >= NOTICEABLE)
-        self->hindrance = reason;
+        set_hindrance(self, reason);
     else
         free(reason);
 }

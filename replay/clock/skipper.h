@@ -28,6 +28,8 @@ enum clock_choice { CLOCK_CHOICE_USUAL, CLOCK_CHOICE_SKIP, CLOCK_CHOICE_REAL };
 struct skipper_events {
     /* Whether the time may be skipped for now. */
     bool (*may_skip)(void *context);
+    /* It has a hindrance, for the first time. */
+    void (*on_hindered)(void *context);
     /* The run may go otherwise than it would on real time. `skipper_hindrance` says why. */
     void (*on_spoiled)(void *context);
 };

@@ -124,6 +124,13 @@ static bool may_skip(void *context)
     return run->subject.activity.watched.count;
 }
 
+static void on_hindered(void *context)
+{
+    const struct run *run = context;
+    if (run->options.on_real_time)
+        run->options.on_real_time(run->options.context);
+}
+
 static void on_spoiled(void *context)
 {
     struct run *run = context;
@@ -144,7 +151,7 @@ enum outcome run_open(struct run *run, const struct run_options *options, struct
         run->options.subject.controllers = role->controllers;
     if (!harness_open(&run->harness, &run->options.harness, error))
         return run->harness.loop ? OUTCOME_BAD_INPUT : OUTCOME_INCONCLUSIVE;
-    static const struct skipper_events skipper_events = {may_skip, on_spoiled};
+    static const struct skipper_events skipper_events = {may_skip, on_hindered, on_spoiled};
     if (options->harness.clock == CLOCK_CHOICE_SKIP)
         run->harness.skipper = skipper_new(run->harness.loop, &skipper_events, run);
     if (!participant_open(&run->subject, &run->options.subject, &run->harness, error))

@@ -21,6 +21,9 @@ struct run_options {
     struct participant_options subject;
     const struct role *role; /* NULL if nobody is judged */
     struct judge_options judge;
+    /* Unless it is NULL, it is told once if a run that was to skip time keeps to the real one. */
+    void (*on_real_time)(void *context);
+    void *context;
 };
 
 enum run_phase { RUN_SETTING_UP, RUN_STARTING, RUN_DRIVING, RUN_ENDED };

@@ -41,14 +41,18 @@ void pool_close(struct pool *pool)
     free(pool->workers.items);
 }
 
-/* Subjects that start together starve each other, and a starved one misses deadlines. */
+/* Subjects that start together starve each other, and a starved one misses deadlines. One that
+ * skips its idle time wants a processor for about half of the time. */
 bool pool_has_room(const struct pool *pool)
 {
-    cpu_set_t cores;
-    int free_cores = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-    VECTOR_EACH (worker, &pool->workers)
-        free_cores -= !worker->step && time_monotonic() - worker->started < STARTING_AT_MOST;
-    return free_cores > 0 && pool->workers.count < pool->jobs;
+    cpu_set_t set;
+    int cores = sched_getaffinity(0, sizeof set, &set) == 0 ? CPU_COUNT(&set) : 1;
+    int starting = 0, skipping = 0;
+    VECTOR_EACH (worker, &pool->workers) {
+        starting += !worker->step && time_monotonic() - worker->started < STARTING_AT_MOST;
+        skipping += worker->step && worker->skips;
+    }
+    return starting < cores && starting + skipping < 3 * cores && pool->workers.count < pool->jobs;
 }
 
 bool pool_start(struct pool *pool, struct trial *trial, struct scenario_run_options options,

@@ -56,6 +56,11 @@ static void tell_step(void *channel, size_t number)
     dprintf(*(int *)channel, "step %zu\n", number);
 }
 
+static void tell_real_time(void *channel)
+{
+    dprintf(*(int *)channel, "real\n");
+}
+
 static char *result_path(const char *output, const struct trial *trial, const char *extension)
 {
     struct buffer path = {0};
@@ -123,7 +128,8 @@ static void work(void *context, int channel)
         options.run.harness.save = output ? tape : NULL;
         options.run.subject.log = log;
         options.on_step = tell_step;
-        options.context = &channel;
+        options.run.on_real_time = tell_real_time;
+        options.run.context = &channel;
         trial->verdict = scenario_run(trial->scenario, options);
         if (output) {
             AUTO_FREE char *page = string_format("%s/run.html", folder);
@@ -146,7 +152,9 @@ bool worker_start(struct worker *worker, struct trial *trial, struct scenario_ru
                   const char *output, struct error *error)
 {
     struct job job = {.trial = trial, .options = options, .output = output};
-    *worker = (struct worker){.trial = trial, .started = time_monotonic()};
+    *worker = (struct worker){.trial = trial,
+                              .started = time_monotonic(),
+                              .skips = options.run.harness.clock == CLOCK_CHOICE_SKIP};
     worker->process = child_start(work, &job, &worker->channel, error);
     return worker->process != 0;
 }
@@ -184,6 +192,8 @@ bool worker_listen(struct worker *worker)
             break;
         if (text_skip(&line, "step ") && text_to_integer(line, &step))
             worker->step = (size_t)step;
+        else if (text_is(line, "real"))
+            worker->skips = false;
         else
             verdict_read(line, &worker->trial->verdict);
         if (worker->step && !worker->ready)

@@ -1,7 +1,8 @@
 /* A child process that performs one trial, so that trials run side by side and a crash costs one.
  *
- * It writes lines to a channel: "step N" as each starts, and last the verdict. It inherits the
- * pool's `interrupt_defer`, so a signal ends its run and never keeps it from tidying up. */
+ * It writes lines to a channel: "step N" as each starts, "real" if it cannot skip time, and last
+ * the verdict. It inherits the pool's `interrupt_defer`, so a signal ends its run and never keeps
+ * it from tidying up. */
 #pragma once
 
 #include "scenario/scenario_run.h"
@@ -14,6 +15,7 @@ struct worker {
     struct buffer unread;
     size_t step;                /* 0 while the subject is starting */
     nanoseconds started, ready; /* the second is 0 until then */
+    bool skips;                 /* idle time, and so keeps a processor busy */
     bool is_cancelled;
 };
 
