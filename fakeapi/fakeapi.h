@@ -8,7 +8,7 @@
 
 struct fakeapi_options {
     int minor;       /* the one release to be, or ANY_RELEASE */
-    int usual_minor; /* failing that, the one to be like; or ANY_RELEASE for the newest */
+    int usual_minor; /* failing that, the one to be like; or ANY_RELEASE for the usual one */
     size_t history;  /* how many revisions are kept */
     uint64_t seed;
 };

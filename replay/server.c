@@ -75,7 +75,7 @@ static int usual_release(const struct server_options *options)
     int recorded = tape ? player_release_of(tape) : ANY_RELEASE;
     if (recorded != ANY_RELEASE || options->is_proxy)
         return recorded;
-    return options->run.subject.command.minor;
+    return command_release(&options->run.subject.command);
 }
 
 static bool complete_options(struct server *server, struct run_options *run, struct error *error)

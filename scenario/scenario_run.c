@@ -154,7 +154,7 @@ static struct run_options run_options_of(const struct scenario_run *self)
     options.judge.is_scenario = true;
     options.judge.heals = scenario->heals;
     options.judge.deadline = (nanoseconds)((double)deadline * self->options.patience);
-    options.harness.api.usual_minor = options.subject.command.minor;
+    options.harness.api.usual_minor = command_release(&options.subject.command);
     options.subject.has_extender = scenario->needs_extender;
     options.subject.controllers = scenario->controllers;
     return options;

@@ -90,24 +90,20 @@ static void free_resource(void *value)
     free(r);
 }
 
-/* Which releases' lines of the table are read. */
-struct choice {
-    int advertised, newest;
-    bool is_exact; /* what only other releases have is not served */
-};
-
 /* APIVERSION PATH KIND TYPE OPTION... Of a resource's lines, the advertised release's is taken, or
  * else the newest. */
 static void load_resource(struct catalog *catalog, struct text releases, struct text line,
-                          struct choice choice)
+                          int advertised)
 {
-    bool is_on = !table_option(line, "off").data;
-    bool is_current = is_on && releases_include(releases, choice.advertised);
-    if (choice.is_exact && !is_current)
+    bool is_on = !text_ends(line, " off");
+    bool is_current = is_on && releases_include(releases, advertised);
+    if (catalog->is_exact && !is_current)
         return;
     struct text api_version = text_cut(&line, ' ');
     struct resource *resource = declare(catalog, api_version, text_cut(&line, ' '));
-    resource->is_usual |= choice.is_exact || (is_on && releases_include(releases, choice.newest));
+    bool is_usual = releases_include(releases, USUAL_RELEASE);
+    resource->is_usual |= catalog->is_exact || (is_on && is_usual);
+    resource->is_off |= !is_on && is_usual;
     if (!is_current && (resource->is_advertised || releases_newest(releases) < resource->release))
         return;
     struct text kind = text_cut(&line, ' ');
@@ -123,38 +119,37 @@ static void note_status(struct catalog *catalog, struct resource *resource)
     resource->has_status = catalog_find(catalog, text_of(resource->api_version), text_of(path));
 }
 
-/* Takes the oldest release of the table that is no older than `minor`, or else the newest. */
-static struct choice choose_release(struct catalog *catalog, int minor)
+/* Returns the oldest release of the table that is no older than `minor`, or else the newest. */
+static int choose_release(struct catalog *catalog, int minor)
 {
-    struct choice choice = {0};
+    int chosen = ANY_RELEASE;
     TEXT_EACH (line, embedded_find(RESOURCE_TABLE), '\n') {
         int release = releases_newest(text_cut(&line, ' '));
         if (!text_skip(&line, "release "))
             continue;
-        if (!choice.newest) /* it comes first */
-            choice.newest = release;
-        else if (minor == ANY_RELEASE || release < minor)
+        if (chosen != ANY_RELEASE && release < minor) /* the newest comes first */
             break;
-        choice.advertised = release;
+        chosen = release;
         string_replace(&catalog->version, text_copy(text_cut(&line, ' ')));
         string_replace(&catalog->order, text_copy(line));
     }
-    catalog->minor = minor == ANY_RELEASE ? choice.newest : MIN(minor, choice.newest);
-    if (catalog->minor != choice.advertised)
+    catalog->minor = MIN(minor, chosen);
+    catalog->is_behind = minor > chosen;
+    if (minor < chosen)
         string_replace(&catalog->version, string_format("v1.%d.0", minor));
-    return choice;
+    return chosen;
 }
 
 static void load(struct catalog *catalog, int minor, bool is_exact)
 {
-    *catalog = (struct catalog){0};
-    schema_load(&catalog->schema, is_exact ? minor : ANY_RELEASE);
-    struct choice choice = choose_release(catalog, minor);
-    choice.is_exact = is_exact;
+    *catalog = (struct catalog){.is_exact = is_exact};
+    int advertised = choose_release(catalog, minor == ANY_RELEASE ? USUAL_RELEASE : minor);
+    int base = is_exact ? advertised : MAX(advertised, USUAL_RELEASE);
+    schema_load(&catalog->schema, (struct schema_choice){base, advertised, is_exact});
     TEXT_EACH (line, embedded_find(RESOURCE_TABLE), '\n') {
         struct text releases = text_cut(&line, ' ');
         if (text_skip(&line, "resource "))
-            load_resource(catalog, releases, line, choice);
+            load_resource(catalog, releases, line, advertised);
     }
     MAP_EACH (entry, &catalog->resources)
         note_status(catalog, entry->value);
@@ -226,9 +221,11 @@ const struct resource *catalog_find_kind(const struct catalog *catalog, struct t
 /* A word means the same whichever release is advertised, as what is written beside it must fit. */
 static int preference(const struct resource *resource)
 {
+    enum { RELEASES = 1000 };
     bool is_usual = resource->release ? resource->is_usual : resource->is_advertised;
-    return 4 * is_usual + 2 * resource->is_advertised +
-           string_equal(resource->full_name, resource->storage);
+    int rank = 4 * is_usual + 2 * resource->is_advertised +
+               string_equal(resource->full_name, resource->storage);
+    return rank * RELEASES + (is_usual || resource->is_off ? RELEASES - 1 : resource->release);
 }
 
 const struct resource *catalog_find_word(const struct catalog *catalog, struct text word)

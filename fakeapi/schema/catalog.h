@@ -30,15 +30,18 @@ struct resource {
     bool prunes;
     bool is_namespaced, has_status;
     bool is_advertised;
-    bool is_usual;  /* the newest release has it, or the real server that the catalog follows */
+    bool is_usual;  /* the usual release has it, or the real server that the catalog follows */
     bool is_served; /* false once its definition is gone */
+    bool is_off;    /* the usual release has it, but only when it is turned on */
     int release;    /* the minor that its line of the table describes; 0 if it has none */
 };
 
 struct catalog {
-    int minor;     /* that the server says it is */
-    char *version; /* "v1.34.3" */
-    char *order;   /* the built-in group versions, most preferred first */
+    int minor;      /* that the server says it is */
+    bool is_exact;  /* it has only what that release has */
+    bool is_behind; /* it was asked for a release that is newer than all its tables */
+    char *version;  /* "v1.34.3" */
+    char *order;    /* the built-in group versions, most preferred first */
     struct schema schema;
     struct map resources; /* by "APIVERSION/PLURAL[/SUBRESOURCE]" */
 };
@@ -46,11 +49,11 @@ struct catalog {
 /* Reads "1.NN", "v1.NN" or "1.NN.P", and accepts a release that the tables have. */
 bool catalog_parse_release(const char *text, int *minor, struct error *error);
 
-/* With ANY_RELEASE it advertises the newest, and also serves what only others have. */
+/* With ANY_RELEASE it advertises the usual release, and also serves what only others have. */
 void catalog_load(struct catalog *catalog, int minor);
 
 /* Advertises that release, which may be any, and also serves what only others have. For a release
- * that the tables lack, the next newer one's stand in. */
+ * that the tables lack, the next newer one's stand in, or else the newest's. */
 void catalog_load_like(struct catalog *catalog, int minor);
 
 void catalog_free(struct catalog *catalog);

@@ -126,6 +126,8 @@ static tree *field_schema(struct document *self, const struct field *field)
 static void add_fields(struct document *self, const struct type *type, tree *schema)
 {
     VECTOR_EACH (field, &type->fields) {
+        if (field->is_foreign)
+            continue;
         if (field->is_inline) {
             add_fields(self, field->type, schema);
             continue;

@@ -3,6 +3,8 @@
 #include "common/base/embedded.h"
 #include "fakeapi/schema/tables.h"
 
+#include <ctype.h>
+
 static struct type *declare(struct schema *schema, struct text name)
 {
     struct map_entry *entry = map_slot(&schema->types, name);
@@ -30,9 +32,9 @@ static void read_spelling(struct schema *schema, struct text spelling, struct fi
 }
 
 /* NAME NUMBER TYPE FLAG... */
-static void add_field(struct schema *schema, struct type *type, struct text line)
+static struct field read_field(struct schema *schema, struct text line, int release)
 {
-    struct field field = {.name = text_cut(&line, ' ')};
+    struct field field = {.name = text_cut(&line, ' '), .release = release};
     int64_t number = 0;
     text_to_integer(text_cut(&line, ' '), &number);
     field.number = (int)number;
@@ -44,14 +46,85 @@ static void add_field(struct schema *schema, struct type *type, struct text line
     field.is_replaced = table_option(line, "replace").data;
     field.retains_keys = table_option(line, "retainKeys").data;
     field.merge_key = table_option(line, "key");
-    type->is_union = table_option(line, "alternative").data;
-    type->has_inline |= field.is_inline;
-    VECTOR_PUSH(&type->fields, field);
+    return field;
+}
+
+static bool is_taken(const struct type *type, const struct field *wanted)
+{
+    VECTOR_EACH (field, &type->fields)
+        if (field->number == wanted->number || text_equal(field->name, wanted->name))
+            return true;
+    VECTOR_EACH (field, &type->hidden)
+        if (field->number == wanted->number || text_equal(field->name, wanted->name))
+            return true;
+    return false;
+}
+
+/* A line of a type that its own release lacks. */
+struct foreign_line {
+    struct text releases, words;
+};
+typedef VECTOR(struct foreign_line) foreign_lines;
+
+static int compare_newest_first(const void *left, const void *right)
+{
+    const struct foreign_line *a = left, *b = right;
+    int lead = releases_newest(b->releases) - releases_newest(a->releases);
+    return lead ? lead : (a->words.data > b->words.data) - (a->words.data < b->words.data);
+}
+
+/* Empties `lines`. */
+static void add_foreign(struct schema *schema, struct type *type, foreign_lines *lines,
+                        struct schema_choice choice)
+{
+    VECTOR_SORT(lines, compare_newest_first);
+    VECTOR_EACH (line, lines) {
+        struct field field = read_field(schema, line->words, releases_newest(line->releases));
+        if (field.is_inline || is_taken(type, &field))
+            continue;
+        field.is_foreign = true;
+        field.omits_empty = true;
+        field.omits_zero = true;
+        bool is_wanted =
+            field.release > choice.base || releases_include(line->releases, choice.advertised);
+        if (is_wanted && !choice.is_exact)
+            VECTOR_PUSH(&type->fields, field);
+        else
+            VECTOR_PUSH(&type->hidden, field);
+    }
+    lines->count = 0;
+}
+
+static void read_types(struct schema *schema, struct schema_choice choice)
+{
+    struct type *type = NULL;
+    foreign_lines others = {0};
+    TEXT_EACH (line, embedded_find("fixtures/api/types.txt"), '\n') {
+        bool is_field = text_skip(&line, " ") && type;
+        struct text releases = text_cut(&line, ' ');
+        if (is_field && releases_include(releases, type->release)) {
+            struct field field = read_field(schema, line, type->release);
+            type->is_union = text_ends(line, " alternative");
+            type->has_inline |= field.is_inline;
+            VECTOR_PUSH(&type->fields, field);
+        } else if (is_field) {
+            VECTOR_PUSH(&others, (struct foreign_line){releases, line});
+        } else if (text_skip(&line, "type ")) {
+            if (type)
+                add_foreign(schema, type, &others, choice);
+            type = declare(schema, line);
+            type->release =
+                releases_include(releases, choice.base) ? choice.base : releases_newest(releases);
+        }
+    }
+    if (type)
+        add_foreign(schema, type, &others, choice);
+    free(others.items);
 }
 
 static void read_default(UNUSED struct type *type, struct field *field, struct text words)
 {
-    if (!field)
+    if (!field || field->is_foreign)
         return;
     field->fallback = text_cut(&words, ' ');
     if (text_skip(&words, "unless "))
@@ -74,43 +147,35 @@ static void read_traits(struct type *type, struct field *field, struct text word
     field->list_type = table_option(words, "list");
     field->list_keys = table_option(words, "keys");
     field->map_type = table_option(words, "map");
-    field->fallback = field->declared_default = table_option(words, "default");
+    if (!field->is_foreign)
+        field->fallback = field->declared_default = table_option(words, "default");
     /* These come last, and may hold spaces. */
     field->values = table_option(words, "enum");
     if (field->values.data)
         field->values = text_from(words, (size_t)(field->values.data - words.data));
 }
 
-/* Lines are TYPE[,TYPE...] FIELD WORD..., where the field "." is the type itself. */
+/* Lines are [RELEASES] TYPE[,TYPE...] FIELD WORD..., where the field "." is the type itself. */
 static void annotate(struct schema *schema, const char *path,
                      void (*read)(struct type *type, struct field *field, struct text words))
 {
     TEXT_EACH (line, embedded_find(path), '\n') {
+        bool has_releases = line.size && isdigit((unsigned char)line.data[0]);
+        struct text releases = has_releases ? text_cut(&line, ' ') : TEXT("1-");
         struct text types = text_cut(&line, ' '), name = text_cut(&line, ' ');
         TEXT_EACH (type_name, types, ',') {
             struct type *type = map_get(&schema->types, type_name);
             struct field *field = (struct field *)type_field(type, name);
-            if (field || (type && text_is(name, ".")))
+            if ((field || (type && text_is(name, "."))) &&
+                releases_include(releases, field ? field->release : type->release))
                 read(type, field, line);
         }
     }
 }
 
-void schema_load(struct schema *schema, int minor)
+void schema_load(struct schema *schema, struct schema_choice choice)
 {
-    struct type *type = NULL;
-    int release = minor;
-    TEXT_EACH (line, embedded_find("fixtures/api/types.txt"), '\n') {
-        bool is_field = text_skip(&line, " ");
-        struct text releases = text_cut(&line, ' ');
-        if (is_field) {
-            if (type && releases_include(releases, release))
-                add_field(schema, type, line);
-        } else if (text_skip(&line, "type ")) {
-            release = minor == ANY_RELEASE ? releases_newest(releases) : minor;
-            type = releases_include(releases, release) ? declare(schema, line) : NULL;
-        }
-    }
+    read_types(schema, choice);
     annotate(schema, "fixtures/api/traits.txt", read_traits);
     annotate(schema, "fixtures/api/defaults.txt", read_default);
     annotate(schema, "fixtures/api/validation.txt", read_checks);
@@ -119,6 +184,7 @@ void schema_load(struct schema *schema, int minor)
 static void free_type(void *type)
 {
     free(((struct type *)type)->fields.items);
+    free(((struct type *)type)->hidden.items);
     free(type);
 }
 
@@ -148,5 +214,18 @@ const struct field *type_field(const struct type *type, struct text name)
         VECTOR_EACH (field, &type->fields)
             if (!found && field->is_inline)
                 found = type_field(field->type, name);
+    return found;
+}
+
+const struct field *type_wire_field(const struct type *type, struct text name)
+{
+    const struct field *found = type_own_field(type, name);
+    VECTOR_EACH (field, &type->hidden)
+        if (!found && text_equal(field->name, name))
+            found = field;
+    if (type->has_inline)
+        VECTOR_EACH (field, &type->fields)
+            if (!found && field->is_inline)
+                found = type_wire_field(field->type, name);
     return found;
 }

@@ -28,6 +28,8 @@ struct field {
     enum field_shape shape;
     enum value_kind kind;    /* of the value, or of each element */
     const struct type *type; /* of a message */
+    int release;             /* the minor whose tables it is taken from */
+    bool is_foreign;         /* only other releases than its type's have it */
     bool omits_empty, omits_zero;
     bool is_inline; /* JSON has its members in the parent; protobuf nests it */
     bool merges;    /* in a strategic patch */
@@ -43,7 +45,11 @@ struct field {
 
 struct type {
     const char *name;
+    int release;
     VECTOR(struct field) fields;
+    /* Foreign fields that the server does not have. Protobuf knows them, so that a tape's objects
+     * lose none. */
+    VECTOR(struct field) hidden;
     bool is_atomic; /* to server-side apply */
     bool is_union;  /* in JSON it is just one of its fields, told apart by kind */
     bool has_inline;
@@ -53,14 +59,24 @@ struct schema {
     struct map types;
 };
 
-/* For one minor release, or ANY_RELEASE. Texts point into the compiled-in tables. The schema owns
- * its types and their fields. */
-void schema_load(struct schema *schema, int minor);
+/* Each type is that of the release `base`, or else of the newest that has it. It also knows the
+ * fields that only other releases have, unless it has their name or number already. Unless
+ * `is_exact`, those of `advertised` and of releases after `base` are among its `fields`. */
+struct schema_choice {
+    int base, advertised;
+    bool is_exact;
+};
+
+/* Texts point into the compiled-in tables. The schema owns its types and their fields. */
+void schema_load(struct schema *schema, struct schema_choice choice);
 void schema_free(struct schema *schema);
 
-/* By a name such as "core/v1.Pod". NULL if the release has none. */
+/* By a name such as "core/v1.Pod". NULL if no release has it. */
 const struct type *schema_type(const struct schema *schema, const char *name);
 
 /* Among the type's own fields; and among those of its inline members too. `type` may be NULL. */
 const struct field *type_own_field(const struct type *type, struct text name);
 const struct field *type_field(const struct type *type, struct text name);
+
+/* As `type_field`, but among the hidden fields too. */
+const struct field *type_wire_field(const struct type *type, struct text name);

@@ -4,7 +4,7 @@ static void read_range(struct text range, int64_t *first, int64_t *last)
 {
     *first = 0;
     text_to_integer(text_cut(&range, '-'), first);
-    *last = *first;
+    *last = range.data ? INT32_MAX : *first;
     text_to_integer(range, last);
 }
 

@@ -3,10 +3,14 @@
 
 #include "common/base/text.h"
 
-/* In place of a minor release: whichever is the newest to have the thing. */
+/* In place of a minor release, when none is named. */
 enum { ANY_RELEASE = 0 };
 
-/* Releases are written as "9-16,34". */
+/* The one that the server is like unless something names another: the newest that the tests compare
+ * with a real server. */
+enum { USUAL_RELEASE = 34 };
+
+/* Releases are written as "9-16,34". Only `releases_include` also reads "35-", which has no end. */
 bool releases_include(struct text releases, int minor);
 int releases_newest(struct text releases);
 

@@ -21,6 +21,11 @@ bool command_mentions(const struct command *command, const char *part)
     return false;
 }
 
+int command_release(const struct command *command)
+{
+    return command->minor == NEWEST ? ANY_RELEASE : command->minor;
+}
+
 static int minor_in(const char *output)
 {
     const char *line = strstr(output, "Kubernetes v1.");

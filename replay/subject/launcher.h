@@ -18,6 +18,9 @@ struct command {
  * kubeconfig is gets none. Fails if the program cannot be run. */
 bool command_prepare(struct command *command, struct error *error);
 
+/* The release that the program has said it is, or ANY_RELEASE. */
+int command_release(const struct command *command);
+
 bool command_mentions(const struct command *command, const char *part);
 
 /* Whether a launcher, given these `controllers`, starts the collector and no other. */

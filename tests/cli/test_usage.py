@@ -40,7 +40,7 @@ def test_the_manual_has_every_option_and_fault():
         ("serve kubectl", "put -- before a COMMAND"),
         ("serve --", "no COMMAND follows"),
         ("serve --listen 8080", "not an address"),
-        ("serve --api-version 1.19", "choose from 1.34, 1.33"),
+        ("serve --api-version 1.12", "choose from 1.37, 1.36"),
         ("serve --seed=-1", "not a whole number"),
         ("serve --kubeconfig-out absent/k", "cannot write absent/k"),
         ("record", "-o TAPE"),

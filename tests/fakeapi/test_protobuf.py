@@ -15,7 +15,6 @@ from harness import (
     NODES,
     PODS,
     PROTOBUF,
-    ROOT,
     configmap,
     container,
     definition,
@@ -25,7 +24,9 @@ from harness import (
     pod,
     version_of,
 )
+from lib import apitables
 from lib.client import wait_for
+from lib.releases import NEWEST, minor
 
 AS_PROTOBUF = {"Accept": PROTOBUF}
 IN_PROTOBUF = {"Content-Type": PROTOBUF}
@@ -102,11 +103,6 @@ def test_each_server_reads_what_the_other_writes(oracle, fake, path):
         assert content(reader.send("POST", draft, wire, IN_PROTOBUF)) == expected
 
 
-def read_table(name):
-    lines = (ROOT / "fixtures/api" / name).read_text().splitlines()[1:]
-    return [line.split()[1:] for line in lines if line.split()[0].endswith("34")]
-
-
 def full_value(types, spelling):
     """A value with every field set."""
     if spelling.startswith("[]"):
@@ -141,14 +137,10 @@ def full_value(types, spelling):
 
 def full_objects():
     """Each stored kind of the newest release, by its path and its key in etcd."""
-    types = {}
-    for words in read_table("types.txt"):
-        if words[0] == "type" and len(words) == 2:
-            fields = types[words[1]] = []
-        else:
-            fields.append(words)
+    usual = minor(NEWEST)
+    types = {name: [*map(str.split, lines)] for name, lines in apitables.types_of(usual).items()}
     for _, version, plural, kind, type_, scope, *options in (
-        w for w in read_table("resources.txt") if w[0] == "resource"
+        line.split() for line in apitables.lines_of("resources.txt", usual) if "verbs=" in line
     ):
         if "watch" not in options[0] or (version, kind) in OTHER_VIEWS:
             continue
