@@ -1,8 +1,11 @@
 #include "fakeapi/schema/catalog.h"
 
 #include "common/base/embedded.h"
+#include "common/base/encoding.h"
 #include "common/json/write.h"
 #include "common/kube/names.h"
+
+#include <openssl/sha.h>
 
 #define EVERY_VERB "delete,deletecollection,get,list,patch,create,update,watch"
 
@@ -379,6 +382,23 @@ static void note_selectable(struct resource *resource)
     string_replace(&resource->selectable, buffer_take(&fields));
 }
 
+/* As k8s.io/apiserver's pkg/endpoints/discovery/storageversionhash.go makes it. */
+static void note_storage_hash(struct resource *resource, struct text spec)
+{
+    enum { KEPT_BYTES = 8 };
+    struct text stored = json_get_word(spec, "version");
+    JSON_ELEMENTS (version, json_get(spec, "versions"))
+        if (json_get_bool(version.value, "storage"))
+            stored = json_get_word(version.value, "name");
+    AUTO_FREE char *kind =
+        string_format("%s/%.*s/%s", resource->group, TEXT_ARG(stored), resource->kind);
+    unsigned char digest[SHA256_DIGEST_LENGTH];
+    SHA256((const unsigned char *)kind, strlen(kind), digest);
+    struct buffer hash = {0};
+    base64_encode(&hash, (struct text){(const char *)digest, KEPT_BYTES});
+    string_replace(&resource->storage_hash, buffer_take(&hash));
+}
+
 static void serve_version(struct catalog *catalog, struct text definition, struct text name,
                           struct text version)
 {
@@ -402,6 +422,7 @@ static void serve_version(struct catalog *catalog, struct text definition, struc
     resource->prunes = preserves.size ? text_is(preserves, "false")
                                       : !text_contains(json_get(definition, "apiVersion"), "beta");
     note_selectable(resource);
+    note_storage_hash(resource, spec);
     if (tree_get(entry, "subresources.scale"))
         serve_scale(catalog, resource);
 }

@@ -13,21 +13,31 @@ static tree *review_token(const struct fakeapi *api, tree *review)
     return status;
 }
 
+/* Unlike the other reviews, its answer does not repeat the question. */
+static bool review_rules(struct request *request, tree *review)
+{
+    if (!*tree_string(review, "spec.namespace"))
+        return status_bad_request(request, "no namespace on request");
+    tree_set(review, "metadata", tree_format("{}"));
+    tree_set(review, "spec", tree_format("{}"));
+    tree_set(review, "status",
+             tree_format("{'resourceRules':[{'verbs':['*'],'apiGroups':['*'],'resources':['*']}],"
+                         "'nonResourceRules':[{'verbs':['*'],'nonResourceURLs':['*']}]}"));
+    return rest_answer_with(request, 201, review);
+}
+
 bool rest_review(struct request *request)
 {
     AUTO_TREE *review = rest_read_body(request);
     if (!review)
         return false;
     const char *kind = request->endpoint->kind;
+    if (string_equal(kind, "SelfSubjectRulesReview"))
+        return review_rules(request, review);
     if (string_equal(kind, "TokenReview"))
         tree_set(review, "status", review_token(request->api, review));
     else if (string_equal(kind, "SelfSubjectReview"))
         tree_set(review, "status.userInfo", user_info(request->user));
-    else if (string_equal(kind, "SelfSubjectRulesReview"))
-        tree_set(
-            review, "status",
-            tree_format("{'resourceRules':[{'verbs':['*'],'apiGroups':['*'],'resources':['*']}],"
-                        "'nonResourceRules':[{'verbs':['*'],'nonResourceURLs':['*']}]}"));
     else
         tree_set(review, "status", tree_format("{'allowed':true}"));
     return rest_answer_with(request, 201, review);

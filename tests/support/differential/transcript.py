@@ -21,7 +21,7 @@ def steady(value, key=None):
     if key in VOLATILE and value != "None" and not isinstance(value, dict):
         return bool(value)
     if isinstance(value, dict):
-        return {name: steady(member, name) for name, member in value.items()}
+        return {steady(name): steady(member, name) for name, member in value.items()}
     if isinstance(value, list):
         elements = [steady(element) for element in value]
         # Managers are ordered by their times, and conflicts with several of them by chance.
