@@ -9,6 +9,7 @@ import json
 import os
 import random
 import re
+import shlex
 import shutil
 from pathlib import Path
 
@@ -35,9 +36,10 @@ from harness import (
     real,
     script,
 )
+from lib import golang
 from lib.client import wait_for
 from lib.cluster import real_cluster, running
-from lib.releases import NEWEST, RELEASES
+from lib.releases import NEWEST, RELEASES, UnavailableError
 from pages import FENCE, PAGES, SHELLS, Reader, Shell, shell_blocks
 from tapefile import find_blocks, flipped
 
@@ -225,6 +227,17 @@ def controller(page):
     }
     by_hand(edits, {"kubetape clients": arrival})
     page.excuse("kubetape test", "it has just run")
+
+
+@walks("docs/guides/libraries.md")
+def libraries(page: Desk) -> None:
+    try:
+        link(".bin/go", golang.go())
+    except UnavailableError as reason:
+        pytest.skip(str(reason))
+    with golang.quick_builds() as variables:
+        assert page.shell.run(shlex.join(["export", *map("=".join, variables.items())])) == 0
+        page.run("go build")
 
 
 @walks("docs/reference/checks.md")
