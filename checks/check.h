@@ -28,7 +28,9 @@ struct check {
     /* `state_size` bytes, zeros but for the judge, are the context of the rest. */
     size_t state_size;
     struct observer observer;
-    /* Called each second while the subject is idle, to note what is pending. It fails the subject,
+    /* Notes what is pending. It is called while the subject gets nothing done: within a second of a
+     * change that may matter, and each second while something is due. A change may matter if it is
+     * to a fingerprint, to a pending object, or to one that is being deleted. It fails the subject,
      * or changes the store, only if it `enforces`. */
     void (*poll)(void *state, bool enforces);
     const char *undone; /* with a poll: a clause that says what was left to do */

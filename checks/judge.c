@@ -79,6 +79,52 @@ static void on_fault(void *judge, const struct fault *fault, UNUSED const char *
         disturb(judge);
 }
 
+static bool is_judged_collection(const struct judge *judge, const struct collection *collection)
+{
+    const char *judged = judge->set->collections;
+    return judge->set->fingerprint && collection &&
+           (!judged || text_in_list(text_of(collection_name(collection)), judged));
+}
+
+/* Whether a check is waiting for the object, or for anything to be shown. */
+static bool is_awaited(const struct judge *judge, const struct object *object)
+{
+    VECTOR_EACH (running, &judge->checks)
+        if (running->state->pending.withheld || pending_has(&running->state->pending, object->uid))
+            return true;
+    return false;
+}
+
+/* Most changes are heartbeats and reports of status, which leave a poll's findings as they are. */
+static void on_change(void *context, const struct change *change,
+                      UNUSED const struct request *request)
+{
+    struct judge *judge = context;
+    const struct object *object = change->object;
+    if (judge->is_stale || !is_judged_collection(judge, object->collection))
+        return;
+    judge->is_stale = change->type != CHANGE_MODIFIED || is_awaited(judge, object) ||
+                      object_is_terminating(object) ||
+                      judge->set->fingerprint(object) != judge->set->fingerprint(change->previous);
+}
+
+static void on_shown(void *context, const struct request *request, UNUSED enum change_type type,
+                     struct object *object)
+{
+    struct judge *judge = context;
+    if (!judge->is_stale && request->author == AUTHOR_SUBJECT)
+        judge->is_stale =
+            is_judged_collection(judge, object->collection) && is_awaited(judge, object);
+}
+
+static void on_list_or_watch(void *context, const struct request *request)
+{
+    struct judge *judge = context;
+    judge->is_stale |= request->author == AUTHOR_SUBJECT &&
+                       (request->verb == VERB_LIST || request->verb == VERB_WATCH) &&
+                       is_judged_collection(judge, request->collection);
+}
+
 /* Whether a fault that is in force has refused or held back something of the subject's. */
 static bool is_obstructed(const struct judge *judge)
 {
@@ -95,10 +141,10 @@ static bool is_obstructed(const struct judge *judge)
     return watches_are_held(judge->api, AUTHOR_SUBJECT, NULL);
 }
 
-/* Returns since when something has been due, or NEVER. */
-static nanoseconds poll_checks(struct judge *judge, bool enforces)
+static void poll_checks(struct judge *judge, bool enforces)
 {
-    nanoseconds oldest = NEVER;
+    judge->is_stale = false;
+    judge->oldest_due = NEVER;
     VECTOR_EACH (running, &judge->checks) {
         if (!running->check->poll || judge_has_failed(judge, running->check->name))
             continue;
@@ -106,9 +152,8 @@ static nanoseconds poll_checks(struct judge *judge, bool enforces)
         pending_begin(pending);
         running->check->poll(running->state, enforces);
         pending_end(pending);
-        oldest = MIN(oldest, pending->oldest);
+        judge->oldest_due = MIN(judge->oldest_due, pending->oldest);
     }
-    return oldest;
 }
 
 bool judge_is_waiting(struct judge *judge)
@@ -117,7 +162,9 @@ bool judge_is_waiting(struct judge *judge)
     bool enforces = !judge->is_deadline_off;
     if (!enforces)
         disturb(judge);
-    nanoseconds oldest = poll_checks(judge, enforces);
+    if (judge->is_stale || judge->oldest_due != NEVER)
+        poll_checks(judge, enforces);
+    nanoseconds oldest = judge->oldest_due;
     /* With its deadline off, the subject still gets as long to do the work. */
     judge->is_waiting = oldest != NEVER && (enforces || fakeapi_clock(judge->api)->now -
                                                                 MAX(oldest, judge->progressed) <
@@ -151,6 +198,7 @@ bool judge_has_deadlines(const struct judge *judge)
     return false;
 }
 
+/* A fault stands in the way for as long as it lasts, which no event tells. */
 static void poll(void *context)
 {
     struct judge *judge = context;
@@ -162,7 +210,12 @@ static void poll(void *context)
 struct judge *judge_new(struct fakeapi *api, const struct check_set *set,
                         struct judge_options options)
 {
-    static const struct observer observer = {.on_answer = on_answer, .on_fault = on_fault};
+    static const struct observer observer = {.on_change = on_change,
+                                             .on_request = on_list_or_watch,
+                                             .on_answer = on_answer,
+                                             .on_listed = on_list_or_watch,
+                                             .on_shown = on_shown,
+                                             .on_fault = on_fault};
     struct judge *judge = NEW(struct judge);
     *judge = (struct judge){
         .set = set,
@@ -173,6 +226,7 @@ struct judge *judge_new(struct fakeapi *api, const struct check_set *set,
                  .collections = set->collections,
                  .fingerprint = set->fingerprint,
                  .counts_hidden = set->counts_hidden},
+        .is_stale = true,
         .disturbed = -1,
         .lease_disturbed = -1,
         .poll = {.fire = poll, .context = judge},
@@ -222,6 +276,7 @@ void judge_begin(struct judge *judge)
 {
     assert(!judge->has_begun);
     judge->has_begun = true;
+    judge->is_stale = true;
     judge->progressed = fakeapi_clock(judge->api)->now;
     journal_begin(judge->journal);
     judge_barrier(judge);
@@ -236,6 +291,7 @@ void judge_barrier(struct judge *judge)
 void judge_restarted(struct judge *judge)
 {
     view_forget(&judge->view);
+    judge->is_stale = true;
     if (judge->set->forget)
         judge->set->forget(judge->shared);
     disturb(judge);

@@ -52,8 +52,10 @@ struct judge {
     nanoseconds first_disturbed, disturbed; /* when it was given cause to back off; or negative */
     nanoseconds lease_disturbed;
     bool has_begun, is_waiting;
-    bool is_deadline_off; /* at the last poll, as something stood in the subject's way */
-    bool is_forbidden;    /* a real cluster has refused the subject something, perhaps for good */
+    bool is_stale;          /* the checks' last poll no longer holds */
+    nanoseconds oldest_due; /* by that poll; or NEVER */
+    bool is_deadline_off;   /* at the last poll, as something stood in the subject's way */
+    bool is_forbidden;      /* a real cluster has refused the subject something, perhaps for good */
     struct timer poll;
 };
 

@@ -32,6 +32,11 @@ struct pending {
 
 void pending_free(struct pending *pending);
 
+static inline bool pending_has(const struct pending *pending, struct text uid)
+{
+    return map_get(&pending->items, uid);
+}
+
 void pending_begin(struct pending *pending);
 void pending_end(struct pending *pending);
 

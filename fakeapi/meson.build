@@ -73,6 +73,7 @@ sources = files(
   'simulate/volumes.c',
   'store/change.c',
   'store/object.c',
+  'store/object_index.c',
   'store/snapshot.c',
   'store/store.c',
   'validation/custom.c',

@@ -2,10 +2,24 @@
 
 #include "checks/gc/agents.h"
 #include "checks/ownership.h"
+#include "fakeapi/store/object_index.h"
+
+struct state {
+    struct check_state base;
+    struct map dependents; /* an index, by the UID of each owner */
+    /* The objects that may be orphans, by collection and key. It holds a reference to each. */
+    struct map candidates;
+};
 
 /* What the subject is to do about a dependent, by one of its references. Later ones ask less. */
 struct duty {
-    enum { DUTY_DUE, DUTY_WITHHELD, DUTY_UNKNOWN, DUTY_NONE } kind;
+    enum {
+        DUTY_DUE,
+        DUTY_WITHHELD,
+        DUTY_UNKNOWN,
+        DUTY_NONE_YET, /* it depends on which kinds are served */
+        DUTY_NONE,
+    } kind;
     const char *reason; /* why it is unknown */
 };
 
@@ -48,7 +62,7 @@ static struct duty find_duty(struct inquiry *inquiry, const char *namespace, str
     if (owner.object && ownership_waits_for(owner.object, "foregroundDeletion"))
         return (struct duty){DUTY_UNKNOWN, "the owner is being deleted in the foreground"};
     if (owner.state != OWNER_GONE)
-        return (struct duty){.kind = DUTY_NONE};
+        return (struct duty){.kind = owner.state == OWNER_THERE ? DUTY_NONE : DUTY_NONE_YET};
     const char *collection = owner.resource->storage;
     struct text uid = json_get_word(reference, "uid");
     if (is_anywhere(inquiry, collection, uid))
@@ -96,13 +110,16 @@ static void report_orphan(struct judge *judge, const struct object *object, nano
                duration_format(fakeapi_clock(judge->api)->now - since).text);
 }
 
-static void assess(struct check_state *state, struct inquiry *inquiry, const struct object *object,
+/* Returns whether it must be looked at again, even if neither it nor an owner changes. */
+static bool assess(struct check_state *state, struct inquiry *inquiry, const struct object *object,
                    bool enforces)
 {
     struct judge *judge = state->judge;
     struct duty duty = duty_for(inquiry, object);
-    if (duty.kind == DUTY_NONE || judge_ignores(judge, object))
-        return;
+    if (duty.kind == DUTY_NONE)
+        return false;
+    if (duty.kind == DUTY_NONE_YET || judge_ignores(judge, object))
+        return true;
     const struct seen_object *known =
         view_of(&judge->view, collection_name(object->collection), object->key);
     if (!known && !view_watches(&judge->view, object))
@@ -119,17 +136,16 @@ static void assess(struct check_state *state, struct inquiry *inquiry, const str
         pending_fail(&state->pending, object->uid, &state->counts);
         report_orphan(judge, object, since);
     }
+    return true;
 }
 
 static void poll(void *context, bool enforces)
 {
-    struct check_state *state = context;
-    struct store *store = fakeapi_store(state->judge->api);
-    struct inquiry inquiry = {.judge = state->judge};
-    STORE_EACH_COLLECTION (collection, store)
-        STORE_EACH (each, collection)
-            if (each.object)
-                assess(state, &inquiry, each.object, enforces);
+    struct state *state = context;
+    struct inquiry inquiry = {.judge = state->base.judge};
+    MAP_EACH (entry, &state->candidates)
+        if (!assess(&state->base, &inquiry, entry->value, enforces))
+            object_release(map_remove(&state->candidates, entry->key));
     map_clear(&inquiry.duties, free);
     map_clear(&inquiry.present, NULL);
     buffer_free(&inquiry.key);
@@ -147,8 +163,51 @@ static bool is_collectable(struct fakeapi *api, const struct object *object)
     return !json_is_empty(owner_references(object));
 }
 
+/* The caller frees it. */
+static char *candidate_key(const struct object *object)
+{
+    return string_format("%s %s", collection_name(object->collection), object->key);
+}
+
+static void add_candidate(struct state *state, struct object *object)
+{
+    AUTO_FREE char *key = candidate_key(object);
+    object_release(map_put(&state->candidates, text_of(key), object_retain(object)));
+}
+
+/* An object can become an orphan only when it changes, or when an owner goes or begins to. */
+static void follow_owners(struct state *state, const struct change *change)
+{
+    struct object *before = change->previous;
+    struct object *after = change->type == CHANGE_DELETED ? NULL : change->object;
+    struct text old_owners = owner_references(before), owners = owner_references(after);
+    JSON_ELEMENTS (reference, old_owners)
+        index_remove(&state->dependents, json_get_word(reference.value, "uid"), before);
+    JSON_ELEMENTS (reference, owners)
+        index_put(&state->dependents, json_get_word(reference.value, "uid"), after);
+    if (owners.size) {
+        add_candidate(state, after);
+    } else if (old_owners.size) {
+        AUTO_FREE char *key = candidate_key(before);
+        object_release(map_remove(&state->candidates, text_of(key)));
+    }
+    if (!before || (after && text_equal(after->uid, before->uid) && !object_is_terminating(after)))
+        return;
+    SCOPED(object_list_free) object_list dependents = index_list(&state->dependents, before->uid);
+    VECTOR_EACH (dependent, &dependents)
+        add_candidate(state, *dependent);
+}
+
+static void clear(void *context)
+{
+    struct state *state = context;
+    map_clear(&state->dependents, object_release_value);
+    map_clear(&state->candidates, object_release_value);
+}
+
 static void on_change(void *context, const struct change *change, const struct request *request)
 {
+    follow_owners(context, change);
     struct check_state *state = context;
     struct judge *judge = state->judge;
     const struct object *before = change->previous;
@@ -171,8 +230,9 @@ static void on_change(void *context, const struct change *change, const struct r
 const struct check orphans_collected_check = {
     .name = "orphans-collected",
     .symptom = "uncollected-orphan",
-    .state_size = sizeof(struct check_state),
+    .state_size = sizeof(struct state),
     .observer.on_change = on_change,
     .poll = poll,
     .undone = "orphans stayed uncollected",
+    .clear = clear,
 };

@@ -1,6 +1,7 @@
 /* The garbage collector. It sees the truth, so it has none of the real one's races. */
 #include "fakeapi/owner.h"
 #include "fakeapi/simulate/simulators.h"
+#include "fakeapi/store/object_index.h"
 
 #define FOREGROUND "foregroundDeletion"
 

@@ -3,6 +3,7 @@
 #include "common/kube/pod.h"
 #include "fakeapi/resources/pods.h"
 #include "fakeapi/simulate/simulators.h"
+#include "fakeapi/store/object_index.h"
 
 enum { LEASE_SECONDS = 40, RENEWAL_SECONDS = 10 };
 

@@ -33,11 +33,6 @@ static inline bool object_is(const struct object *object, const char *collection
     return object && string_equal(object->collection->name, collection);
 }
 
-/* An index holds a reference to each object, under "GROUP/UID". The caller frees a list of them. */
-void index_put(struct map *index, struct text group, struct object *object);
-void index_remove(struct map *index, struct text group, const struct object *object);
-object_list index_list(const struct map *index, struct text group);
-
 /* Writes. A failure is no matter: whatever caused it is a change, which brings another visit. */
 void simulation_create(struct simulation *self, const char *format, ...) PRINTF(2, 3);
 void simulation_delete(struct simulation *self, const struct object *object, const char *options);

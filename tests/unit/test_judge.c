@@ -1,0 +1,80 @@
+#include "checks/judge.h"
+#include "checks/ownership.h"
+#include "tests/unit/unit.h"
+
+/* A check that finds the ConfigMap "due" due, and "left" rightly left alone. */
+static int polls;
+
+static void poll(void *context, UNUSED bool enforces)
+{
+    struct check_state *state = context;
+    struct fakeapi *api = state->judge->api;
+    polls++;
+    const struct object *due = store_find(fakeapi_store(api), "configmaps", "default/due");
+    const struct object *left = store_find(fakeapi_store(api), "configmaps", "default/left");
+    if (due)
+        pending_note(&state->pending, due->uid, PENDING_DUE, NULL, fakeapi_clock(api)->now);
+    if (left)
+        pending_note(&state->pending, left->uid, PENDING_RIGHTLY, NULL, fakeapi_clock(api)->now);
+}
+
+static const struct check counting_check = {
+    .name = "counting", .state_size = sizeof(struct check_state), .poll = poll, .undone = "none"};
+static const struct check *const checks[] = {&counting_check, NULL};
+static const struct check_set set = {
+    .checks = checks, .collections = "configmaps", .fingerprint = ownership_fingerprint};
+
+static void put(struct fakeapi *api, const char *collection, const char *name, const char *more)
+{
+    AUTO_FREE char *json =
+        string_format("{\"kind\":\"K\",\"apiVersion\":\"v1\",\"metadata\":{"
+                      "\"name\":\"%s\",\"namespace\":\"default\",\"uid\":\"%s\"%s}}",
+                      name, name, more);
+    struct store *store = fakeapi_store(api);
+    store_put(store, store_collection(store, collection), text_of(json), true, AUTHOR_SERVER);
+}
+
+static int polls_in_a_minute(struct clock *clock)
+{
+    polls = 0;
+    for (int i = 0; i < 60; i++)
+        clock_advance(clock, clock->now + SECOND);
+    return polls;
+}
+
+TEST(checks_look_only_after_a_change_that_matters_or_while_something_is_due)
+{
+    static const struct {
+        const char *collection, *name, *more;
+        int polls;
+    } changes[] = {
+        {"configmaps", "plain", "", 1},
+        {"configmaps", "plain", ",\"labels\":{\"beat\":\"1\"}", 0},
+        {"secrets", "other", "", 0},
+        {"configmaps", "plain", ",\"ownerReferences\":[{\"uid\":\"o\"}]", 1},
+        {"configmaps", "left", "", 1},
+        {"configmaps", "left", ",\"labels\":{\"beat\":\"1\"}", 1},
+        {"configmaps", "due", "", 60},
+    };
+    struct clock clock = {0};
+    struct fakeapi *api = fakeapi_new(&clock, (struct fakeapi_options){.history = 100});
+    struct judge *judge = judge_new(api, &set, JUDGE_DEFAULTS);
+    judge_begin(judge);
+    assert_int_equal(polls_in_a_minute(&clock), 1);
+    assert_int_equal(polls_in_a_minute(&clock), 0);
+    ARRAY_EACH (change, changes) {
+        put(api, change->collection, change->name, change->more);
+        assert_int_equal(polls_in_a_minute(&clock), change->polls);
+    }
+    judge_free(judge);
+    fakeapi_free(api);
+    clock_free(&clock);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(checks_look_only_after_a_change_that_matters_or_while_something_is_due),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
