@@ -34,6 +34,7 @@ static void on_end(void *context, const struct worker *worker)
     struct turn *turn = context;
     struct executor *executor = turn->executor;
     struct job *job = (struct job *)worker->trial;
+    executor->has_skipped |= job->trial.verdict.skipped && !job->trial.verdict.real_time_reason;
     if (job->experiment) {
         experiment_record(job->experiment, turn->series->symptom, &job->trial.verdict,
                           worker->step);
@@ -58,8 +59,12 @@ static void start(struct turn *turn, struct job *job, const struct plan *plan, c
     executor->starts++;
     const struct series *series = job->experiment ? turn->series : NULL;
     options.notes_orders = !series;
-    if (series)
+    if (series) {
         options.run.judge.deadline = series->deadline;
+        options.limit = series->limit;
+        if (series->is_on_real_time)
+            options.run.harness.clock = CLOCK_CHOICE_REAL;
+    }
     struct error error;
     job->trial.scenario = plan_to_scenario(plan, name, &error);
     if (job->trial.scenario &&
@@ -75,7 +80,7 @@ static bool start_search(struct turn *turn)
     const struct plan *plan;
     const char *name;
     void *token;
-    if ((turn->series && executor->searching >= executor->pool.jobs / 2) ||
+    if ((turn->series && executor->searching >= pool_width(&executor->pool) / 2) ||
         !executor->search.next(executor->search.context, &plan, &name, &token))
         return false;
     struct job *job = NEW(struct job);
@@ -111,9 +116,7 @@ static void cancel_needless(const struct turn *turn)
 {
     VECTOR_EACH (worker, &turn->executor->pool.workers) {
         const struct experiment *experiment = ((struct job *)worker->trial)->experiment;
-        if (experiment &&
-            (experiment_is_decided(experiment) ||
-             (worker->ready && time_monotonic() - worker->ready > turn->series->limit)))
+        if (experiment && experiment_is_decided(experiment))
             worker_cancel(worker);
     }
 }

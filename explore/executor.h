@@ -25,6 +25,7 @@ struct executor {
     const char *scratch; /* the folder for the files of failures; borrowed */
     size_t searching;    /* runs of the search that have not ended */
     uint64_t starts;
+    bool has_skipped; /* some run has skipped time, with nothing in its way */
     bool is_in_series;
     bool is_closed; /* nothing more is wanted of it */
 };

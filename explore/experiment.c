@@ -47,6 +47,8 @@ void experiment_record(struct experiment *experiment, const char *symptom,
     assert(*symptom);
     assert(experiment->ended < experiment->started);
     experiment->ended++;
+    if (verdict->outcome == VERDICT_PASS)
+        experiment->longest_pass = MAX(experiment->longest_pass, verdict->duration);
     if (!string_equal(signature_symptom(verdict).text, symptom))
         return;
     if (!experiment->failed)

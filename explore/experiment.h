@@ -15,7 +15,8 @@ struct experiment {
     struct threshold threshold;
 
     int started, ended, failed;
-    nanoseconds longest;    /* that a failure took to show */
+    nanoseconds longest; /* that a failure took to show */
+    nanoseconds longest_pass;
     size_t last_step;       /* that a failure needed */
     struct verdict verdict; /* of the first failure */
 };
@@ -39,8 +40,9 @@ void experiment_record(struct experiment *experiment, const char *symptom,
 struct series {
     const char *name, *symptom;
     nanoseconds deadline; /* of the checks */
-    nanoseconds limit;    /* after which a run that has not failed is given up; or NEVER */
-    bool keeps_files;     /* the verdict of a failure names a tape, a log and a report */
+    nanoseconds limit;    /* after which a run that has not failed is given up; 0 for never */
+    bool is_on_real_time;
+    bool keeps_files; /* the verdict of a failure names a tape, a log and a report */
 };
 
 struct experiment_runner {

@@ -100,12 +100,17 @@ void finding_write_scenario(const struct finding *finding, const struct plan *pl
     buffer_printf(yaml,
                   "about: |\n  %s\n  " FINDING_ORIGIN " with seed %" PRIu64 ", in run %" PRId64 ".",
                   gist, options->run.harness.api.seed, finding->run);
-    if (finding->status == FINDING_UNCONFIRMED)
+    AUTO_FREE char *healing = finding_healing(finding);
+    if (finding->real_time == REAL_TIME_PASSED)
+        buffer_add(yaml, " It did not fail on real time.");
+    else if (finding->status == FINDING_UNCONFIRMED)
         buffer_add(yaml,
                    is_interrupted ? " It was not confirmed in time." : " It did not fail again.");
     else if (finding->tries)
         buffer_printf(yaml, " It failed %" PRId64 " of %" PRId64 " runs.", finding->failed,
                       finding->tries);
+    if (healing)
+        buffer_printf(yaml, "\n  %s", healing);
     if (finding->verdict.is_out_of_contract)
         buffer_add(yaml, "\n  It is out of contract: a fault does what no real apiserver does.");
     buffer_put(yaml, '\n');

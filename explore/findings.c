@@ -118,3 +118,16 @@ enum outcome findings_outcome(const struct findings *findings)
         return OUTCOME_FAILED;
     return findings_why_inconclusive(findings) ? OUTCOME_INCONCLUSIVE : OUTCOME_PASSED;
 }
+
+char *finding_healing(const struct finding *finding)
+{
+    nanoseconds unit = finding->healed_after < 3 * MINUTE ? SECOND : MINUTE;
+    if (finding->healed_after)
+        return string_format(
+            "Given more time, the subject gets over it after about %s.",
+            duration_format((finding->healed_after + unit / 2) / unit * unit).text);
+    if (finding->unhealed_after)
+        return string_format("Given %s, the subject does not get over it.",
+                             duration_format(finding->unhealed_after).text);
+    return NULL;
+}

@@ -10,14 +10,20 @@ enum finding_status {
     FINDING_UNCONFIRMED, /* it did not show again */
 };
 
+/* How a finding that was made with skipped time did on real time. */
+enum real_time_trial { REAL_TIME_UNTRIED, REAL_TIME_FAILED, REAL_TIME_PASSED };
+
 struct finding {
     struct signature signature;
     enum finding_status status;
-    int64_t occurrences;    /* runs of the search that showed it */
-    int64_t run;            /* the first of them */
-    double found, written;  /* after so many seconds */
-    int64_t steps;          /* of its scenario */
-    int64_t failed, tries;  /* how that did when it was measured */
+    int64_t occurrences;   /* runs of the search that showed it */
+    int64_t run;           /* the first of them */
+    double found, written; /* after so many seconds */
+    int64_t steps;         /* of its scenario */
+    int64_t failed, tries; /* how that did when it was measured */
+    enum real_time_trial real_time;
+    /* Of work that was overdue, given more time: when it was done, or was still not. Else 0. */
+    nanoseconds healed_after, unhealed_after;
     int retries;            /* further runs that were shrunk in the hope of a better rate */
     int remainders;         /* runs that it explains, and that were searched for another failure */
     bool has_full_name;     /* another finding has its name */
@@ -58,6 +64,10 @@ int64_t findings_runs(const struct findings *findings);
 const char *findings_why_inconclusive(const struct findings *findings);
 
 enum outcome findings_outcome(const struct findings *findings);
+
+/* A sentence that says whether the subject gets over it in time; NULL if that is not known. The
+ * caller frees it. */
+char *finding_healing(const struct finding *finding);
 
 /* Its signature's name, or the full one if it needs that. The caller frees it. */
 char *finding_name(const struct finding *finding);

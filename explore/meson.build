@@ -7,6 +7,7 @@ sources = files(
   'fault_targets.c',
   'finding_files.c',
   'findings.c',
+  'follow_up.c',
   'plan.c',
   'plan_scenario.c',
   'plan_yaml.c',

@@ -14,7 +14,8 @@ enum {
     MOST_CHUNKS = 128,
     MOST_PASSES = 3,
 };
-/* Longer than a healthy scheduler backs off. The result is measured with the real deadline. */
+/* For a subject on real time. It is longer than a healthy scheduler backs off, and the result is
+ * measured with the true deadline. */
 #define HASTY_DEADLINE (12 * SECOND)
 
 void shrinker_free(struct shrinker *self)
@@ -223,7 +224,7 @@ static bool confirm(struct shrinker *self)
     SCOPED(experiment_list_free) experiment_list experiments = {0};
     propose(&experiments, plan_copy(&self->plan), (struct threshold){.tries = CONFIRMATIONS});
     self->phase = "confirming";
-    self->series.limit = NEVER;
+    self->series.limit = 0;
     if (adopt_first(self, &experiments))
         return false;
     self->is_sure = experiments.items[0].failed == CONFIRMATIONS;
@@ -304,7 +305,6 @@ static void measure(struct shrinker *self, const struct plan *plan)
     struct series series = {.name = name,
                             .symptom = signature.symptom.text,
                             .deadline = self->deadline,
-                            .limit = NEVER,
                             .keeps_files = true};
     SCOPED(experiment_list_free) experiment_list experiments = {0};
     propose(&experiments, plan_copy(plan), (struct threshold){.tries = MEASUREMENTS});
@@ -365,7 +365,8 @@ bool shrinker_run(struct shrinker *self)
 {
     nanoseconds deadline = self->deadline;
     AUTO_PLAN original = plan_copy(&self->plan);
-    bool is_hasty = signature_is_slow(&self->signature) && deadline > HASTY_DEADLINE;
+    bool is_hasty =
+        !self->skips && signature_is_slow(&self->signature) && deadline > HASTY_DEADLINE;
     bool has_shown = run_with(self, is_hasty ? HASTY_DEADLINE : deadline);
     /* Haste may have led to a plan after which the subject is only slow. */
     if (is_hasty && self->tries && !has_shown) {

@@ -11,10 +11,11 @@
 
 enum { GOOD_RATE = 9 }; /* of ten runs */
 
-/* Set the first five members. It takes the plan, and borrows the rest. */
+/* Set the first six members. It takes the plan, and borrows the rest. */
 struct shrinker {
     struct experiment_runner runner;
     nanoseconds deadline;            /* of the checks */
+    bool skips;                      /* the subject's idle time costs nothing */
     struct plan plan;                /* the smallest so far */
     struct signature signature;      /* its causes follow the plan */
     const struct findings *findings; /* which the plan must not come to be explained by */

@@ -43,6 +43,13 @@ static void write_finding(const struct finding *finding, struct buffer *out)
         json_write(out, ",'writtenAfter':%f,'steps':%lld,'failed':%lld,'tries':%lld",
                    finding->written, (long long)finding->steps, (long long)finding->failed,
                    (long long)finding->tries);
+    if (finding->real_time != REAL_TIME_UNTRIED)
+        json_write(out, ",'failedOnRealTime':%.*s",
+                   TEXT_ARG(json_truth(finding->real_time == REAL_TIME_FAILED)));
+    if (finding->healed_after)
+        json_write(out, ",'healedAfter':%f", time_seconds(finding->healed_after));
+    if (finding->unhealed_after)
+        json_write(out, ",'unhealedAfter':%f", time_seconds(finding->unhealed_after));
     if (finding->verdict.name) {
         json_write(out, ",'verdict':");
         verdict_write(out, &finding->verdict);
@@ -80,10 +87,15 @@ static void print_finding(const struct finding *finding)
         printf("fails %lld of %lld runs; ", (long long)finding->failed, (long long)finding->tries);
     else if (is_confirmed)
         printf("interrupted while shrinking; ");
+    if (finding->real_time != REAL_TIME_UNTRIED)
+        printf("%s on real time; ", finding->real_time == REAL_TIME_FAILED ? "also" : "not");
     printf("seen %lld time%s", (long long)finding->occurrences, noun_ending(finding->occurrences));
     if (finding->occurrences)
         printf(", first in run %lld", (long long)finding->run);
     AUTO_BUFFER lines = {0};
+    AUTO_FREE char *healing = finding_healing(finding);
+    if (healing)
+        buffer_printf(&lines, "  %s\n", healing);
     if (finding->status != FINDING_KNOWN)
         verdict_explain(&lines, &finding->verdict);
     printf(")\n%s", buffer_string(&lines));
@@ -126,7 +138,12 @@ static bool merge_finding(struct findings *findings, struct text json, const cha
                               .written = seconds_at(json, "writtenAfter"),
                               .steps = json_get_integer(json, "steps", 0),
                               .failed = json_get_integer(json, "failed", 0),
-                              .tries = json_get_integer(json, "tries", 0)};
+                              .tries = json_get_integer(json, "tries", 0),
+                              .healed_after = verdict_read_seconds(json, "healedAfter"),
+                              .unhealed_after = verdict_read_seconds(json, "unhealedAfter")};
+    if (json_get(json, "failedOnRealTime").size)
+        finding.real_time =
+            json_get_bool(json, "failedOnRealTime") ? REAL_TIME_FAILED : REAL_TIME_PASSED;
     for (enum finding_status status = 0; status < COUNT(statuses); status++)
         if (text_is(json_get_word(json, "status"), statuses[status]))
             finding.status = status;

@@ -2,6 +2,7 @@
 
 #include "checks/verdict/explanation.h"
 #include "explore/finding_files.h"
+#include "explore/follow_up.h"
 #include "explore/plan_scenario.h"
 #include "explore/traits.h"
 
@@ -125,6 +126,7 @@ static void investigate(struct triage *self, struct failed_run *run)
     SCOPED(shrinker_free)
     struct shrinker shrinker = {.runner = executor_runner(self->executor),
                                 .deadline = self->executor->options.run.judge.deadline,
+                                .skips = self->executor->has_skipped,
                                 .plan = plan_copy(&run->plan),
                                 .signature = finding->signature,
                                 .findings = self->findings};
@@ -135,10 +137,13 @@ static void investigate(struct triage *self, struct failed_run *run)
         finding->verdict = verdict_copy(&shrinker.verdict);
         finding->status = FINDING_CONFIRMED;
         finding->signature = shrinker.signature;
-        finding->written = time_seconds(progress_elapsed(self->progress));
         finding->steps = (int64_t)plan_steps(&shrinker.plan);
         finding->failed = shrinker.failed;
         finding->tries = shrinker.tries;
+        shrinker.phase = "following up";
+        if (finding->tries && finding->verdict.skipped)
+            follow_up(shrinker.runner, &shrinker.plan, shrinker.deadline, finding);
+        finding->written = time_seconds(progress_elapsed(self->progress));
     }
     self->shrinker = suspended;
     struct signature found = finding->signature;

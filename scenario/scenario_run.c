@@ -16,7 +16,7 @@ struct scenario_run {
     struct step_context steps;
     struct orders *orders;
     VECTOR(struct condition *) counting; /* those that count requests or deliveries */
-    struct timer turn, poke;
+    struct timer turn, poke, limit;
     size_t next;   /* step */
     char *skipped; /* why, or NULL */
     struct error error;
@@ -64,6 +64,12 @@ static void on_shown(void *context, const struct request *request, enum change_t
     if (request->author == AUTHOR_SUBJECT)
         VECTOR_EACH (condition, &self->counting)
             condition_see_delivery(*condition, request, type, object);
+    take_turn_soon(self);
+}
+
+static void on_fault(void *self, UNUSED const struct fault *fault, UNUSED const char *target)
+{
+    take_turn_soon(self);
 }
 
 static void poke_nodes(void *context)
@@ -100,6 +106,7 @@ static void take_turn(void *context)
         struct step *step = &self->scenario->steps.items[self->next];
         if (self->steps.is_first_turn)
             start_step(self, step);
+        self->steps.waits_until = self->run.harness.clock->now + POLL_PERIOD;
         result = step->kind->run(&self->steps, step);
         if (result == STEP_STUCK && self->steps.is_lenient && !step->kind->heals)
             result = STEP_DONE;
@@ -107,7 +114,7 @@ static void take_turn(void *context)
         self->next += result == STEP_DONE;
     }
     if (result == STEP_WAITING)
-        timer_after(self->run.harness.clock, &self->turn, POLL_PERIOD);
+        timer_at(self->run.harness.clock, &self->turn, self->steps.waits_until);
     else if (result == STEP_DONE && self->next < self->scenario->steps.count)
         take_turn_soon(self);
     else
@@ -133,9 +140,17 @@ static void check_needs(void *context)
     }
 }
 
+static void give_up(void *context)
+{
+    struct scenario_run *self = context;
+    run_give_up(&self->run, "did not fail", self->options.limit);
+}
+
 static void begin(void *context)
 {
     struct scenario_run *self = context;
+    if (self->options.limit)
+        timer_after(self->run.harness.clock, &self->limit, self->options.limit);
     faults_follow_real_time(fakeapi_faults(self->run.harness.api), 0);
     take_turn_soon(self);
 }
@@ -162,8 +177,8 @@ static struct run_options run_options_of(const struct scenario_run *self)
 
 static bool set_up(struct scenario_run *self)
 {
-    static const struct observer observer = {on_change, on_request, on_answer,
-                                             .on_shown = on_shown};
+    static const struct observer observer = {on_change, on_request, on_answer, .on_shown = on_shown,
+                                             .on_fault = on_fault};
     const struct scenario *scenario = self->scenario;
     struct fakeapi *api = self->run.harness.api;
     run_add_checks(&self->run);
@@ -230,6 +245,7 @@ static struct verdict run_once(struct scenario *scenario, struct scenario_run_op
     struct scenario_run self = {.scenario = scenario,
                                 .options = options,
                                 .turn = {.fire = take_turn, .context = &self},
+                                .limit = {.fire = give_up, .context = &self},
                                 .poke = {.fire = poke_nodes, .context = &self}};
     struct verdict verdict =
         start(&self)
@@ -239,6 +255,7 @@ static struct verdict run_once(struct scenario *scenario, struct scenario_run_op
     if (self.run.harness.loop) {
         timer_stop(self.run.harness.clock, &self.turn);
         timer_stop(self.run.harness.clock, &self.poke);
+        timer_stop(self.run.harness.clock, &self.limit);
     }
     orders_free(self.orders);
     map_clear(&self.steps.faults, NULL);

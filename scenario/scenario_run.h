@@ -6,6 +6,7 @@
 struct scenario_run_options {
     struct run_options run; /* the scenario supplies the role, the extender and the controllers */
     double patience;        /* the factor on every deadline */
+    nanoseconds limit;      /* after which its steps are given up, inconclusive; 0 for never */
     bool notes_orders;      /* in the verdict's "orders"; see orders.h */
     /* Told of each step as it starts, counted from 1. The first means that the subject is ready.
      * Its context is the run's. */

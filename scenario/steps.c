@@ -272,6 +272,7 @@ static enum step_result test(struct step_context *steps, struct step *step, char
         condition->fault = map_get(&steps->faults, text_of(condition->fault_name));
     nanoseconds span = stretched(steps, condition->span);
     bool is_over = has_lasted(steps, span);
+    steps->waits_until = steps->began + span;
     /* After the first look, the changes tell whether stored objects have broken it. */
     bool is_followed =
         condition->target.resource && condition->timing != TIMING_WITHIN && !steps->is_first_turn;
@@ -404,6 +405,7 @@ static bool parse_wait(struct parse_state *state, struct step *step)
 
 static enum step_result take_wait(struct step_context *steps, struct step *step)
 {
+    steps->waits_until = steps->began + step->span;
     return has_lasted(steps, step->span) ? STEP_DONE : STEP_WAITING;
 }
 

@@ -33,6 +33,9 @@ struct step_context {
     struct map faults; /* by name, or by kind for those that have none */
     double patience;   /* the factor on deadlines */
     nanoseconds began; /* when the step did */
+    /* When a step that waits gets its next turn, unless the server has an event first. It starts as
+     * a moment from now, and the step may put it off. */
+    nanoseconds waits_until;
     struct healing healing;
     bool is_lenient, is_first_turn;
 };

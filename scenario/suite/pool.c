@@ -10,6 +10,8 @@
 #include <stdio.h>
 
 enum { MOST_LIVE_LINES = 12 };
+/* A run that skips its idle time wants a processor for much of the time. */
+enum { SKIPPING_PER_CORE = 3 };
 #define REDRAW (200 * MILLISECOND)
 /* A subject that takes longer than this to start is waiting for something other than a core. */
 #define STARTING_AT_MOST (4 * SECOND)
@@ -41,18 +43,30 @@ void pool_close(struct pool *pool)
     free(pool->workers.items);
 }
 
-/* Subjects that start together starve each other, and a starved one misses deadlines. One that
- * skips its idle time wants a processor for about half of the time. */
+static size_t count_cores(void)
+{
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
+}
+
+size_t pool_width(const struct pool *pool)
+{
+    VECTOR_EACH (worker, &pool->workers)
+        if (worker->step && worker->skips)
+            return MIN(pool->jobs, SKIPPING_PER_CORE * count_cores());
+    return pool->jobs;
+}
+
+/* Subjects that start together starve each other, and a starved one misses deadlines. */
 bool pool_has_room(const struct pool *pool)
 {
-    cpu_set_t set;
-    int cores = sched_getaffinity(0, sizeof set, &set) == 0 ? CPU_COUNT(&set) : 1;
-    int starting = 0, skipping = 0;
+    size_t cores = count_cores(), starting = 0, skipping = 0;
     VECTOR_EACH (worker, &pool->workers) {
         starting += !worker->step && time_monotonic() - worker->started < STARTING_AT_MOST;
         skipping += worker->step && worker->skips;
     }
-    return starting < cores && starting + skipping < 3 * cores && pool->workers.count < pool->jobs;
+    return starting < cores && starting + skipping < SKIPPING_PER_CORE * cores &&
+           pool->workers.count < pool->jobs;
 }
 
 bool pool_start(struct pool *pool, struct trial *trial, struct scenario_run_options options,

@@ -23,6 +23,9 @@ void pool_close(struct pool *pool);
 
 bool pool_has_room(const struct pool *pool);
 
+/* About how many trials like those that are running it takes at once. */
+size_t pool_width(const struct pool *pool);
+
 /* See `worker_start`. */
 bool pool_start(struct pool *pool, struct trial *trial, struct scenario_run_options options,
                 const char *output, struct error *error);

@@ -196,8 +196,6 @@ bool worker_listen(struct worker *worker)
             worker->skips = false;
         else
             verdict_read(line, &worker->trial->verdict);
-        if (worker->step && !worker->ready)
-            worker->ready = time_monotonic();
         buffer_consume(unread, unread->size - rest.size);
     }
     if (size > 0 || (size < 0 && errno == EINTR))

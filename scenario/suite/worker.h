@@ -13,9 +13,9 @@ struct worker {
     pid_t process;
     int channel;
     struct buffer unread;
-    size_t step;                /* 0 while the subject is starting */
-    nanoseconds started, ready; /* the second is 0 until then */
-    bool skips;                 /* idle time, and so keeps a processor busy */
+    size_t step; /* 0 while the subject is starting */
+    nanoseconds started;
+    bool skips; /* idle time, and so keeps a processor busy */
     bool is_cancelled;
 };
 

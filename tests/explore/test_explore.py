@@ -55,6 +55,14 @@ def test_it_finds_the_node_that_a_real_scheduler_overfills(tmp_path):
     assert finding["sightings"] == report["runs"]["failed"] > 0
 
 
+def test_a_finding_with_skipped_time_is_confirmed_on_real_time():
+    options = ["--as", "gc", "--faults", "none", "--seed", 1, "--runs", 1, "--max-findings", 1]
+    report = explore(*options, "--", real("1.18.8", "kube-controller-manager"), code=1)
+    [finding] = report["findings"]
+    assert finding["name"] == "wrongful-deletion-after-cross-scope-owner"
+    assert finding["failedOnRealTime"]
+
+
 def test_it_finds_what_a_collector_deletes_wrongly(tmp_path):
     options = ["--as", "gc", "--faults", "none", "--seed", 1, "--runs", 1, "--max-findings", 1]
     report = explore(*options, "--", COLLECTOR, "--bug", "wrong-scope", code=1)
