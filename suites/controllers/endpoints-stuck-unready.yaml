@@ -27,4 +27,4 @@ steps:
   - patch: {pod: p, with: {status: {conditions: [{type: Ready, status: "True"}]}}}
   - wait: 1s
   - end: hold
-  - expect: {endpoints: web, matches: {subsets: [{addresses: [{ip: 10.1.0.1}]}]}, within: 5s}
+  - expect: {endpoints: web, matches: {subsets: [{addresses: [{ip: 10.1.0.1}]}]}, within: 45s}

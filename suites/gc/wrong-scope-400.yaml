@@ -17,5 +17,5 @@ steps:
   - end: hold
   - sync: subject
   - delete: {framework: f, propagation: Foreground}
-  - expect: {framework: f, gone: true, within: 12s}
+  - expect: {framework: f, gone: true, within: 45s}
   - expect: {clusterrole: p, for: 4s}

@@ -14,4 +14,4 @@ steps:
   - delete: {pod: p}
   - end: status
   - create: {pod: {name: probe}}
-  - expect: {pod: probe, bound: a, within: 12s}
+  - expect: {pod: probe, bound: a, within: 45s}

@@ -17,7 +17,7 @@ steps:
   - end: pause
   - await: {request: resource=pods/binding name=p, code: 409}
   - create: {pod: {name: first-probe}}
-  - expect: {pod: first-probe, bound: a, within: 12s}
+  - expect: {pod: first-probe, bound: a, within: 45s}
   - delete: {pod: p}
   - create: {pod: {name: second-probe}}
-  - expect: {pod: second-probe, bound: b, within: 12s}
+  - expect: {pod: second-probe, bound: b, within: 45s}

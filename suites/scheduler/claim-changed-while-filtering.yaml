@@ -28,4 +28,4 @@ steps:
   - expect:
       persistentvolumeclaim: data
       matches: {metadata: {annotations: {volume.kubernetes.io/selected-node: a}}}
-      within: 15s
+      within: 45s

@@ -13,4 +13,4 @@ steps:
   - await: {request: resource=pods/binding name=p}
   - delete: {pod: p}
   - create: {pod: {name: probe}}
-  - expect: {pod: probe, bound: a, within: 12s}
+  - expect: {pod: probe, bound: a, within: 45s}

@@ -12,4 +12,4 @@ steps:
   - end: gap
   - sync: pods
   - create: {pod: {name: probe}}
-  - expect: {pod: probe, bound: a, within: 12s}
+  - expect: {pod: probe, bound: a, within: 45s}

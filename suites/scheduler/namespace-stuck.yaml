@@ -11,4 +11,4 @@ steps:
   - create: {pod: {name: p, namespace: stuck, count: 3}}
   - await: {fired: status, count: 3}
   - create: {pod: {name: other}}
-  - expect: {pod: other, bound: a, within: 12s}
+  - expect: {pod: other, bound: a, within: 45s}

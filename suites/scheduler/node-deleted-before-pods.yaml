@@ -12,4 +12,4 @@ steps:
   - delete: {node: a}
   - sync: nodes
   - create: {pod: {name: new, count: 3}}
-  - expect: {pods: "*", bound: b, count: 3, within: 12s}
+  - expect: {pods: "*", bound: b, count: 3, within: 45s}

@@ -13,5 +13,4 @@ steps:
   - create: {pod: {name: q, node: a}}
   - delete: {pod: p}
   - sync: pods
-  - wait: 500ms # the canary and the bound pods may reach the scheduler by different paths
   - sync: pods

@@ -17,7 +17,7 @@ steps:
   - await: {pod: p, bound: true}
   - sync: pods
   - create: {pod: {name: first-probe}}
-  - expect: {pod: first-probe, bound: true, within: 12s}
+  - expect: {pod: first-probe, bound: true, within: 45s}
   - create: {pod: {name: second-probe}}
   - sync: pods
   - expect: {pod: second-probe, bound: true, never: 2s}

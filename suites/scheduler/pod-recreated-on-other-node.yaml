@@ -14,5 +14,4 @@ steps:
   - create: {pod: {name: p, node: b}}
   - end: gap
   - sync: pods
-  - wait: 500ms # the canary and the moved pod may reach the scheduler by different paths
   - sync: pods

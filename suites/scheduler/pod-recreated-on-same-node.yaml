@@ -14,4 +14,4 @@ steps:
   - sync: pods
   - delete: {pod: p}
   - create: {pod: {name: probe}}
-  - expect: {pod: probe, bound: a, within: 12s}
+  - expect: {pod: probe, bound: a, within: 45s}

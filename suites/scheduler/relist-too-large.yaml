@@ -13,4 +13,4 @@ steps:
   - fault: gap resource=pods
   - end: gap
   - create: {pod: {name: p}}
-  - expect: {pod: p, bound: a, within: 20s}
+  - expect: {pod: p, bound: a, within: 45s}

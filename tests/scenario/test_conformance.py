@@ -131,7 +131,10 @@ def test_the_reference_passes_every_required_scenario(suite):
 @pytest.mark.parametrize("bug", sorted({bug for bug, _, _ in BUGS.values()}))
 def test_a_bug_switch_fails_its_scenarios(bug):
     names = [name for name in BUGS if BUGS[name][0] == bug]
-    found = {r["name"]: r for r in results(*names, "--", *reference(names[0]), "--bug", bug)}
+    # It runs on real time, and any deadline will do for what never happens.
+    patience = 1 if bug == "expire-assumed" else 0.4
+    command = ("--patience", patience, "--", *reference(names[0]), "--bug", bug)
+    found = {result["name"]: result for result in results(*names, *command)}
     for name in names:
         assert is_just(found[name], *BUGS[name][1:]), findings(found[name])
 
