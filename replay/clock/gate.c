@@ -136,6 +136,12 @@ static bool is_traced(const struct gate *gate, pid_t thread)
     return false;
 }
 
+/* Whether the thread has not been killed meanwhile. If so, errno stays as it is. */
+static bool is_waiting(const struct gate *gate, const struct seccomp_notif *call)
+{
+    return ioctl(gate->listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &call->id) == 0;
+}
+
 static void see_exec(struct gate *gate, const struct seccomp_notif *call, pid_t process)
 {
     pid_t thread = (pid_t)call->pid;
@@ -150,7 +156,7 @@ static void see_exec(struct gate *gate, const struct seccomp_notif *call, pid_t 
         return;
     else if (ptrace(PTRACE_SEIZE, thread, 0, PTRACE_O_TRACEEXEC) == 0)
         VECTOR_PUSH(&gate->tracees, (struct gate_tracee){thread, process});
-    else if (errno != ESRCH)
+    else if (is_waiting(gate, call))
         gate->events->on_trouble(
             gate->context,
             string_format("%s cannot be traced: %s", path_name(program), strerror(errno)), false);
@@ -161,7 +167,8 @@ static void see_connect(struct gate *gate, const struct seccomp_notif *call, pid
     struct sockaddr_storage address = {.ss_family = AF_MAX}; /* if it cannot be read */
     read_argument((pid_t)call->pid, call->data.args[1], &address,
                   MIN(call->data.args[2], sizeof address - 1));
-    gate->events->on_connect(gate->context, process, &address);
+    if (is_waiting(gate, call))
+        gate->events->on_connect(gate->context, process, &address);
 }
 
 static void let_through(struct gate *gate)

@@ -102,6 +102,14 @@ static bool stat_descriptor(pid_t process, int descriptor, struct stat *status)
     return stat(path, status) == 0;
 }
 
+/* The guardian closes all that kubetape has inherited, but for its input and output. */
+static bool is_inner_pipe(pid_t process, int descriptor)
+{
+    AUTO_FREE char *target = proc_descriptor_target(process, descriptor);
+    AUTO_FREE char *input = proc_descriptor_target(getpid(), STDIN_FILENO);
+    return text_starts(text_of(target), "pipe:") && !string_equal(target, input);
+}
+
 /* Returns as `member_survey` does. */
 static char *survey_descriptors(pid_t process, const number_list *descriptors, inode_list *sockets)
 {
@@ -115,7 +123,7 @@ static char *survey_descriptors(pid_t process, const number_list *descriptors, i
         if (*descriptor <= STDERR_FILENO || !(S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode)))
             continue;
         AUTO_FREE char *target = proc_descriptor_target(process, *descriptor);
-        if (S_ISFIFO(status.st_mode) ? target[0] == '/'
+        if (S_ISFIFO(status.st_mode) ? !is_inner_pipe(process, *descriptor)
                                      : text_starts(text_of(target), "/dev/tty") ||
                                            text_starts(text_of(target), "/dev/pts/"))
             string_replace(&outside, string_copy(target));
@@ -162,14 +170,6 @@ enum wait {
     WAIT_NONE,      /* the thread is at work */
     WAIT_FOR_OTHER, /* for anything else */
 };
-
-/* The guardian closes all that kubetape has inherited, but for its input and output. */
-static bool is_inner_pipe(pid_t process, int descriptor)
-{
-    AUTO_FREE char *target = proc_descriptor_target(process, descriptor);
-    AUTO_FREE char *input = proc_descriptor_target(getpid(), STDIN_FILENO);
-    return text_starts(text_of(target), "pipe:") && !string_equal(target, input);
-}
 
 static nanoseconds read_timeout(const struct member *member, uint64_t address)
 {

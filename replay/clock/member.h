@@ -43,7 +43,7 @@ void member_free(struct member *member);
 void member_unshift(struct member *member);
 
 /* Learns its threads and descriptors anew. Adds the ids of its children, and the inodes of its
- * sockets. Returns the path of a terminal or a named pipe that it has opened, which the caller
+ * sockets. Returns the path of a terminal or an outer pipe that it has opened, which the caller
  * frees; or NULL. */
 char *member_survey(struct member *member, number_list *children, inode_list *sockets);
 

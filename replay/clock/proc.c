@@ -76,8 +76,9 @@ pid_t proc_process_of(pid_t thread)
 char *proc_name(pid_t process)
 {
     AUTO_BUFFER words = {0};
-    proc_read(process, "cmdline", &words);
-    return string_copy(words.size ? path_name(words.data) : "a program");
+    if (!proc_read(process, "cmdline", &words) || !words.size)
+        return string_copy("");
+    return string_copy(*path_name(words.data) ? path_name(words.data) : "a program");
 }
 
 char *proc_descriptor_target(pid_t process, int descriptor)

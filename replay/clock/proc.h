@@ -30,7 +30,7 @@ bool proc_read(pid_t process, const char *name, struct buffer *out);
 /* The process that a thread belongs to, or 0. */
 pid_t proc_process_of(pid_t thread);
 
-/* The name of its program. The caller frees it. */
+/* The name of its program, which is empty once that has ended. The caller frees it. */
 char *proc_name(pid_t process);
 
 /* Where one of its descriptors leads, such as "socket:[123]". The caller frees it. */

@@ -108,7 +108,7 @@ static void on_go_program(void *context, pid_t process)
     member_unshift(member);
     member->is_shifted = shift_install(&member->shift, process, self->clock->skipped, &error);
     AUTO_FREE char *name = proc_name(process);
-    if (!member->is_shifted)
+    if (!member->is_shifted && *name)
         give_up(self, string_format("%s: %s", name, error.message), false);
 }
 
@@ -124,12 +124,15 @@ static void on_connect(void *context, pid_t process, const struct sockaddr_stora
     self->needs_survey = true;
     if (self->has_given_up && !self->clock->skipped)
         return;
-    AUTO_FREE char *outside = wires_note_call(&self->wires, address);
-    AUTO_FREE char *name = proc_name(process);
+    bool is_shifted = member && set_clock(self, member);
     bool is_ip = address->ss_family == AF_INET || address->ss_family == AF_INET6;
+    AUTO_FREE char *name = proc_name(process);
+    if (!*name)
+        return;
+    AUTO_FREE char *outside = wires_note_call(&self->wires, address);
     if (outside)
         give_up(self, string_format("%s connects to %s, outside the run", name, outside), false);
-    else if (is_ip && !(member && set_clock(self, member)))
+    else if (is_ip && !is_shifted)
         give_up(self, string_format("%s is not a Go program", name), false);
 }
 
@@ -185,15 +188,15 @@ static void survey(struct skipper *self, bool are_known)
         return;
     if (port < 0) {
         give_up(self, string_copy("this system does not show its sockets"), false);
-    } else if (port) {
-        give_up(self, string_format("port %d has a connection from outside the run", port), false);
     } else if (self->wires.called.count) {
         char *reason = string_format("the subject connects to port %d, outside the run",
                                      self->wires.called.items[0]);
-        if (self->clock->skipped > HARMLESS_SKEW)
+        if (port || self->clock->skipped > HARMLESS_SKEW)
             give_up(self, reason, false);
         else /* a companion may yet listen there */
             string_replace(&self->obstacle, reason);
+    } else if (port) {
+        give_up(self, string_format("port %d has a connection from outside the run", port), false);
     }
 }
 
