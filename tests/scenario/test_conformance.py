@@ -132,7 +132,7 @@ def test_the_reference_passes_every_required_scenario(suite):
 def test_a_bug_switch_fails_its_scenarios(bug):
     names = [name for name in BUGS if BUGS[name][0] == bug]
     # It runs on real time, and any deadline will do for what never happens.
-    patience = 1 if bug == "expire-assumed" else 0.4
+    patience = 0.4 if all(BUGS[name][1] == "expect" for name in names) else 1
     command = ("--patience", patience, "--", *reference(names[0]), "--bug", bug)
     found = {result["name"]: result for result in results(*names, *command)}
     for name in names:
