@@ -78,6 +78,43 @@ void pod_set_condition(tree *pod, const char *now, tree *taken)
     tree_append(pod, "status.conditions", taken);
 }
 
+/* Adds to the term's selector an expression for each of those keys that the pod has a label for. */
+static void merge_label_keys(tree *pod, tree *term, const char *field, const char *test)
+{
+    TREE_ELEMENTS (each, tree_get(term, "labelSelector") ? tree_get(term, field) : NULL) {
+        const char *key = tree_string(each, ""), *path = "labelSelector.matchExpressions";
+        tree *value = tree_member(tree_get(pod, "metadata.labels"), key);
+        /* A dump of a cluster has it already. */
+        if (value && !tree_find(tree_get(term, path), "key", key))
+            tree_append(term, path,
+                        tree_format("{'key':%s,'operator':%s,'values':[%s]}", key, test,
+                                    json_object_get_string(value)));
+    }
+}
+
+static void merge_all_label_keys(const struct request *request, tree *pod)
+{
+    enum { AFFINITY_SINCE = 31, SPREAD_SINCE = 34 };
+    static const char *const lists[] = {
+        "spec.affinity.podAffinity.requiredDuringSchedulingIgnoredDuringExecution",
+        "spec.affinity.podAffinity.preferredDuringSchedulingIgnoredDuringExecution",
+        "spec.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution",
+        "spec.affinity.podAntiAffinity.preferredDuringSchedulingIgnoredDuringExecution"};
+    int minor = request->api->catalog.minor;
+    if (minor >= AFFINITY_SINCE && tree_get(pod, "spec.affinity")) {
+        ARRAY_EACH (list, lists) {
+            TREE_ELEMENTS (each, tree_get(pod, *list)) {
+                tree *weighted = tree_get(each, "podAffinityTerm");
+                merge_label_keys(pod, weighted ? weighted : each, "matchLabelKeys", "In");
+                merge_label_keys(pod, weighted ? weighted : each, "mismatchLabelKeys", "NotIn");
+            }
+        }
+    }
+    if (minor >= SPREAD_SINCE)
+        TREE_ELEMENTS (each, tree_get(pod, "spec.topologySpreadConstraints"))
+            merge_label_keys(pod, each, "matchLabelKeys", "In");
+}
+
 bool pod_prepare(struct request *request, tree *pod, tree *old)
 {
     if (*request->endpoint->subresource) {
@@ -89,6 +126,7 @@ bool pod_prepare(struct request *request, tree *pod, tree *old)
         return false;
     if (old)
         return true;
+    merge_all_label_keys(request, pod);
     tree_default(pod, "status.phase", json_object_new_string("Pending"));
     tree_default(pod, "status.qosClass", json_object_new_string(quality_of_service(pod)));
     if (tree_length(tree_get(pod, "spec.schedulingGates")))

@@ -42,11 +42,31 @@ def status(ask, row):
 
 QUANTITIES = {"cpu": "0.0001", "memory": "1.5Gi", "ephemeral-storage": "1e3"}
 PROBE = {"grpc": {"port": 1}}
+BY_RELEASE = {"topologyKey": "zone", "labelSelector": {}, "matchLabelKeys": ["release", "absent"]}
+KEYED = pod_with(
+    affinity={
+        "podAffinity": {
+            "preferredDuringSchedulingIgnoredDuringExecution": [
+                {"weight": 1, "podAffinityTerm": BY_RELEASE}
+            ]
+        },
+        "podAntiAffinity": {
+            "requiredDuringSchedulingIgnoredDuringExecution": [
+                {**BY_RELEASE, "mismatchLabelKeys": ["tenant"]}
+            ]
+        },
+    },
+    topologySpreadConstraints=[{**BY_RELEASE, "maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule"}],
+)
 
 
 @cases(
     "defaults_of",
     {
+        "label-keys": {
+            **KEYED,
+            "metadata": {**KEYED["metadata"], "labels": {"release": "1", "tenant": "red"}},
+        },
         "quantities": box_with(resources={"limits": QUANTITIES}),
         "volumes": pod_with(
             serviceAccountName="s",
