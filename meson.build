@@ -78,10 +78,18 @@ install_data('README.md', 'CHANGELOG.md', install_dir: data / 'doc/kubetape')
 install_subdir('docs', install_dir: data / 'doc/kubetape')
 
 programs = [kubetape]
-foreach name : ['scheduler', 'collector']
+foreach name, parts : {
+  'scheduler': files(
+    'tools/reference/filters.c',
+    'tools/reference/scheduler_bugs.c',
+    'tools/reference/victims.c',
+  ),
+  'collector': [],
+}
   programs += executable(
     'reference-' + name,
     'tools/reference' / name + '.c',
+    parts,
     'tools/reference/mirror.c',
     'tools/reference/subject.c',
     dependencies: common,

@@ -22,6 +22,7 @@ struct check {
     const char *name;
     const char *symptom; /* what `explore` calls its failure; NULL if the failure itself says */
     enum check_weight weight;
+    bool is_occasional; /* many runs give it no case, and their verdicts leave it out */
     bool needs_healing; /* it asks for more than the standing checks do, as an `expect` may */
     bool (*can_run)(const struct judge *judge);
 

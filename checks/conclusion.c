@@ -110,8 +110,13 @@ void conclusion_add_checks(struct verdict *verdict, const struct judge *judge)
 {
     VECTOR_EACH (failure, &judge->failures)
         VECTOR_PUSH(&verdict->failures, failure_copy(failure));
-    VECTOR_EACH (running, &judge->checks)
-        add_check(verdict, judge, running->check->name, judge_counts(judge, running));
+    VECTOR_EACH (running, &judge->checks) {
+        const struct check *check = running->check;
+        struct counts counts = judge_counts(judge, running);
+        if (!check->is_occasional || judge->options.checks || counts.judged ||
+            counts.passed_over.count || judge_has_failed(judge, check->name))
+            add_check(verdict, judge, check->name, counts);
+    }
     if (judge->expectations)
         add_check(verdict, judge, EXPECT_CHECK, (struct counts){.judged = judge->expectations});
 }

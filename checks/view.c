@@ -17,9 +17,11 @@ static void free_seen_object(void *value)
 
 /* What the subject has of one collection. */
 struct seen_collection {
+    const struct collection *collection;
     struct map names;   /* by key, to seen objects */
     struct map watches; /* by selectors, to a copy of each request. One that has ended stays. */
     struct map listed;  /* a set of the selectors that it has listed with while starting */
+    struct map behind;  /* a set of the names whose latest version is not the store's */
     nanoseconds first_asked;
 };
 
@@ -34,6 +36,7 @@ static void free_collection(void *value)
     map_clear(&shown->names, free_seen_object);
     map_clear(&shown->watches, free_watch);
     map_clear(&shown->listed, NULL);
+    map_clear(&shown->behind, NULL);
     free(shown);
 }
 
@@ -48,6 +51,7 @@ static struct seen_collection *collection_for(struct subject_view *view,
     struct map_entry *slot = map_slot(&view->by_collection, collection);
     if (!slot->value) {
         struct seen_collection *shown = slot->value = NEW(struct seen_collection);
+        shown->collection = request->collection;
         shown->first_asked = request->arrived;
     }
     return slot->value;
@@ -80,6 +84,30 @@ static bool is_hidden(const struct subject_view *view, const struct seen_collect
     return view->counts_hidden && object && shown->watches.count && !is_watched(shown, object);
 }
 
+static void compare_with_store(struct seen_collection *shown, const struct seen_object *known,
+                               const char *key)
+{
+    if (known->latest == store_get(shown->collection, key))
+        map_remove(&shown->behind, text_of(key));
+    else
+        map_put(&shown->behind, text_of(key), shown);
+}
+
+static void outdate(const struct subject_view *view, const struct seen_object *known)
+{
+    if (view->on_outdated && known->history.count && seen_object_last(known)->fingerprint)
+        view->on_outdated(view->context, known);
+}
+
+static void forget(struct subject_view *view, struct seen_collection *shown, const char *key)
+{
+    struct seen_object *known = map_get(&shown->names, text_of(key));
+    if (known)
+        outdate(view, known);
+    map_remove(&shown->behind, text_of(key));
+    free_seen_object(map_remove(&shown->names, text_of(key)));
+}
+
 static struct seen_object *see(struct subject_view *view, struct seen_collection *shown,
                                const char *key, struct object *object, int64_t revision)
 {
@@ -89,11 +117,14 @@ static struct seen_object *see(struct subject_view *view, struct seen_collection
     struct seen_object *known = slot->value;
     uint64_t fingerprint = object ? view->fingerprint(object) : 0;
     if (!known->history.count || seen_object_last(known)->fingerprint != fingerprint ||
-        !seen_object_last(known)->object != !object)
+        !seen_object_last(known)->object != !object) {
+        outdate(view, known);
         VECTOR_PUSH(&known->history, (struct seen_version){.object = object_retain(object),
                                                            .time = fakeapi_clock(view->api)->now,
                                                            .fingerprint = fingerprint});
+    }
     object_assign(&known->latest, object);
+    compare_with_store(shown, known, key);
     known->revision = revision;
     known->is_hidden = false;
     return known;
@@ -118,7 +149,7 @@ static void see_gone(struct subject_view *view, struct seen_collection *shown,
     else if (truth || string_equal(collection_name(collection), "nodes"))
         see(view, shown, key, NULL, revision);
     else
-        free_seen_object(map_remove(&shown->names, text_of(key)));
+        forget(view, shown, key);
 }
 
 static void on_shown(void *context, const struct request *request, enum change_type type,
@@ -162,7 +193,8 @@ static void on_listed(void *context, const struct request *request)
     }
 }
 
-/* Follows the changes of which no event will tell. */
+/* Notes what the subject has yet to be shown, and follows the changes of which no event will tell.
+ */
 static void on_change(void *context, const struct change *change,
                       UNUSED const struct request *request)
 {
@@ -170,9 +202,11 @@ static void on_change(void *context, const struct change *change,
     struct object *object = change->object;
     struct seen_collection *shown =
         map_get(&view->by_collection, text_of(collection_name(object->collection)));
+    struct seen_object *known = shown ? map_get(&shown->names, text_of(object->key)) : NULL;
+    if (known)
+        compare_with_store(shown, known, object->key);
     if (!shown || !view->counts_hidden || !shown->watches.count)
         return;
-    struct seen_object *known = map_get(&shown->names, text_of(object->key));
     if (known && known->latest && !known->is_hidden && is_watched(shown, known->latest))
         return;
     if (change->type != CHANGE_DELETED && !is_watched(shown, object))
@@ -180,7 +214,7 @@ static void on_change(void *context, const struct change *change,
     else if (change->type == CHANGE_DELETED && known && known->latest)
         see_gone(view, shown, object->collection, object->key, object->revision);
     else if (known && known->is_hidden) /* an event is on its way, which a fault may hold back */
-        free_seen_object(map_remove(&shown->names, text_of(object->key)));
+        forget(view, shown, object->key);
 }
 
 /* After a new watch, some objects are hidden no longer, and those that a first one omits are. */
@@ -193,7 +227,7 @@ static void review_hidden(struct subject_view *view, struct seen_collection *sho
         if (!known && is_hidden(view, shown, *object))
             mark_initial(see_hidden(view, shown, *object));
         else if (known && known->is_hidden && is_watched(shown, *object))
-            free_seen_object(map_remove(&shown->names, text_of((*object)->key)));
+            forget(view, shown, (*object)->key);
     }
 }
 
@@ -253,13 +287,21 @@ bool view_watches(const struct subject_view *view, const struct object *object)
     return shown && is_watched(shown, object);
 }
 
-nanoseconds seen_object_first_shown(const struct seen_object *known)
+const struct seen_version *seen_object_at(const struct seen_object *known, nanoseconds time)
+{
+    const struct seen_version *version = seen_object_last(known);
+    while (version > known->history.items && version->time > time)
+        version--;
+    return version;
+}
+
+const struct seen_version *seen_object_first(const struct seen_object *known)
 {
     const struct seen_version *first = seen_object_last(known);
     while (first > known->history.items && first->object && first[-1].object &&
            text_equal(first[-1].object->uid, first->object->uid))
         first--;
-    return first->time;
+    return first;
 }
 
 bool view_matches(const struct subject_view *view, const struct seen_object *known,
@@ -269,17 +311,29 @@ bool view_matches(const struct subject_view *view, const struct seen_object *kno
            (truth ? view->fingerprint(truth) : 0);
 }
 
-bool view_is_current(const struct subject_view *view, const char *collection)
+const struct map *view_names(const struct subject_view *view, const char *collection)
+{
+    static const struct map none;
+    const struct seen_collection *shown = map_get(&view->by_collection, text_of(collection));
+    return shown ? &shown->names : &none;
+}
+
+void view_list_stale(const struct subject_view *view, const char *collection, seen_list *stale)
 {
     const struct seen_collection *shown = map_get(&view->by_collection, text_of(collection));
     if (!shown)
-        return false;
-    MAP_EACH (entry, &shown->names) {
-        const struct seen_object *known = entry->value;
-        const struct object *truth =
-            store_find(fakeapi_store(view->api), collection, entry->key.data);
-        if (truth != known->latest && !view_matches(view, known, truth))
-            return false;
+        return;
+    MAP_EACH (entry, &shown->behind) {
+        const struct seen_object *known = map_get(&shown->names, entry->key);
+        if (!view_matches(view, known, store_get(shown->collection, entry->key.data)))
+            VECTOR_PUSH(stale, known);
     }
-    return true;
+}
+
+bool view_is_current(const struct subject_view *view, const char *collection)
+{
+    seen_list stale = {0};
+    view_list_stale(view, collection, &stale);
+    free(stale.items);
+    return view_follows(view, collection) && !stale.count;
 }

@@ -35,6 +35,10 @@ struct subject_view {
     const char *collections; /* comma-separated; NULL for all */
     fingerprinter *fingerprint;
     bool counts_hidden;
+    /* Hears that the last version of an object, whose fingerprint is not 0, is about to be replaced
+     * or forgotten. It may be NULL. */
+    void (*on_outdated)(void *context, const struct seen_object *known);
+    void *context;
     struct map by_collection;
 };
 
@@ -62,12 +66,28 @@ static inline const struct seen_version *seen_object_last(const struct seen_obje
     return &known->history.items[known->history.count - 1];
 }
 
-/* When the subject was first shown the object that it now has under that name. */
-nanoseconds seen_object_first_shown(const struct seen_object *known);
+/* The version that the subject had at that time, or else the first that it was shown. */
+const struct seen_version *seen_object_at(const struct seen_object *known, nanoseconds time);
+
+/* The first version of the object that the subject now has under that name. */
+const struct seen_version *seen_object_first(const struct seen_object *known);
+
+static inline nanoseconds seen_object_first_shown(const struct seen_object *known)
+{
+    return seen_object_first(known)->time;
+}
 
 /* Whether, in what matters, the subject has been shown the object as it is. `truth` may be NULL. */
 bool view_matches(const struct subject_view *view, const struct seen_object *known,
                   const struct object *truth);
 
-/* The same for every name that it has been shown in a collection. */
+/* By key, to seen objects. It is never NULL, and is valid as `view_of` is. */
+const struct map *view_names(const struct subject_view *view, const char *collection);
+
+typedef VECTOR(const struct seen_object *) seen_list;
+
+/* Adds those that do not match the store. The others cost nothing. */
+void view_list_stale(const struct subject_view *view, const char *collection, seen_list *stale);
+
+/* Whether it follows the collection, and none of what it has been shown there is stale. */
 bool view_is_current(const struct subject_view *view, const char *collection);

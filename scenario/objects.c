@@ -25,6 +25,23 @@ static tree *draft_node(const struct yaml *fields, UNUSED const char *scheduler_
                        word_or(fields, "pods", "110"));
 }
 
+#define HOSTNAME "kubernetes.io/hostname"
+
+static void complete_node(tree *node)
+{
+    const char *name = tree_string(node, "metadata.name");
+    tree_default(node, "metadata.labels", json_object_new_object());
+    tree *labels = tree_get(node, "metadata.labels"), *given = NULL;
+    if (tree_is_object(labels) && json_object_object_get_ex(labels, HOSTNAME, &given) && !given)
+        json_object_object_del(labels, HOSTNAME);
+    else if (tree_is_object(labels) && !given && name_is_label_value(text_of(name)))
+        json_object_object_add(labels, HOSTNAME, json_object_new_string(name));
+    tree *allocatable = tree_get(node, "status.allocatable");
+    if (tree_is_object(allocatable))
+        tree_set(node, "status.allocatable",
+                 tree_merge_patch(tree_copy(tree_get(node, "status.capacity")), allocatable));
+}
+
 static tree *draft_pod(const struct yaml *fields, const char *scheduler_name)
 {
     tree *pod = tree_format("{'spec':{'schedulerName':%s}}", scheduler_name);
@@ -32,6 +49,12 @@ static tree *draft_pod(const struct yaml *fields, const char *scheduler_name)
         tree_format("{'name':'main','image':'pause','resources':{'requests':{'cpu':%s}}}",
                     word_or(fields, "cpu", "1"));
     tree_set(container, "resources.requests.memory", tree_of(yaml_get(fields, "memory")));
+    if (yaml_get(fields, "hostPort")) {
+        tree *port = json_object_new_object();
+        tree_set(port, "containerPort", tree_of(yaml_get(fields, "hostPort")));
+        tree_set(port, "hostPort", tree_of(yaml_get(fields, "hostPort")));
+        tree_append(container, "ports", port);
+    }
     tree_append(pod, "spec.containers", container);
     tree_set(pod, "spec.priority", tree_of(yaml_get(fields, "priority")));
     if (yaml_get(fields, "node")) {
@@ -60,10 +83,11 @@ static tree *draft_definition(const struct yaml *fields, UNUSED const char *sche
 static const struct shorthand {
     const char *storage, *keys;
     tree *(*draft)(const struct yaml *fields, const char *scheduler_name);
+    void (*complete)(tree *object); /* once it has all that the scenario gives it; may be NULL */
 } shorthands[] = {
-    {"nodes", "cpu,memory,pods", draft_node},
-    {"pods", "cpu,memory,node,priority,claim", draft_pod},
-    {DEFINITIONS, "kind,scope", draft_definition},
+    {"nodes", "cpu,memory,pods", draft_node, complete_node},
+    {"pods", "cpu,memory,node,priority,claim,hostPort", draft_pod, NULL},
+    {DEFINITIONS, "kind,scope", draft_definition, NULL},
 };
 
 /* "configmap/parent", or {object: configmap/parent, block: true, missing: true}. */
@@ -246,8 +270,11 @@ static bool create_from_shorthand(const struct reading *reading, const struct ya
         tree_set_string(object, "kind", resource->kind);
         tree_set_string(object, "metadata.name", numbered);
         tree_set_string(object, "metadata.namespace", namespace);
-        if (!apply_fields(reading, fields, namespace, object) ||
-            !store_object(reading, fields, object, replaces))
+        if (!apply_fields(reading, fields, namespace, object))
+            return false;
+        if (special && special->complete)
+            special->complete(object);
+        if (!store_object(reading, fields, object, replaces))
             return false;
     }
     return true;

@@ -84,10 +84,16 @@ static bool read_needs(const struct reading *reading, const struct yaml *needs,
                        struct scenario *scenario)
 {
     const struct yaml *lists = yaml_get(needs, "lists");
-    if (!reading_mapping(reading, needs, "extender,lists") ||
+    const char *release = NULL;
+    if (!reading_mapping(reading, needs, "extender,lists,release") ||
+        !reading_string(reading, yaml_get(needs, "release"), &release) ||
         !reading_bool(reading, yaml_get(needs, "extender"), &scenario->needs_extender) ||
         (lists && !reading_list(reading, lists)))
         return false;
+    struct text minor = text_of(release);
+    if (release && !(text_skip(&minor, "1.") && text_to_integer(minor, &scenario->needs_minor)))
+        return reading_fail(reading, yaml_get(needs, "release"),
+                            "\"%s\" is not a release such as 1.27", release);
     AUTO_BUFFER plurals = {0};
     catalog_list_plurals(fakeapi_catalog(reading->api), &plurals);
     if (lists)

@@ -205,6 +205,16 @@ static bool set_up(struct scenario_run *self)
     return scenario_set_up(scenario, api, self->options.run.judge.scheduler_name, &self->error);
 }
 
+static bool has_release(struct scenario_run *self)
+{
+    long long needed = self->scenario->needs_minor;
+    int minor = fakeapi_catalog(self->run.harness.api)->minor;
+    if (minor < needed)
+        self->skipped =
+            string_format("it needs Kubernetes 1.%lld, and the server is 1.%d", needed, minor);
+    return !self->skipped;
+}
+
 static bool start(struct scenario_run *self)
 {
     struct run_options options = run_options_of(self);
@@ -217,8 +227,8 @@ static bool start(struct scenario_run *self)
                             .begin = begin,
                             .on_failure = on_failure,
                             .context = self};
-    return run_open(&self->run, &options, &self->error) == OUTCOME_PASSED && set_up(self) &&
-           run_start(&self->run, driver, &self->error) == OUTCOME_PASSED;
+    return run_open(&self->run, &options, &self->error) == OUTCOME_PASSED && has_release(self) &&
+           set_up(self) && run_start(&self->run, driver, &self->error) == OUTCOME_PASSED;
 }
 
 static struct verdict take_steps(struct scenario_run *self)
@@ -248,8 +258,9 @@ static struct verdict run_once(struct scenario *scenario, struct scenario_run_op
                                 .limit = {.fire = give_up, .context = &self},
                                 .poke = {.fire = poke_nodes, .context = &self}};
     struct verdict verdict =
-        start(&self)
-            ? take_steps(&self)
+        start(&self) ? take_steps(&self)
+        : self.skipped
+            ? verdict_without_run(scenario->name, VERDICT_SKIPPED, self.skipped)
             : verdict_without_run(scenario->name, VERDICT_INCONCLUSIVE, self.error.message);
     run_release(&self.run);
     if (self.run.harness.loop) {

@@ -7,6 +7,13 @@
 #   saying    part of the failure's message, which tells one expectation from another
 #   why       what the release does. k#N is an issue or pull request of kubernetes/kubernetes
 
+scheduler/anti-affinity: []
+scheduler/anti-affinity-across-namespaces:
+  - releases: 1.9.8 to 1.30.3
+    check: skipped
+    saying: Kubernetes 1.31
+    why: mismatchLabelKeys is on by default from 1.31.
+scheduler/anti-affinity-of-resident: []
 scheduler/assumed-pod-recreated:
   - releases: 1.23.5 to 1.34.3
     check: expect
@@ -26,12 +33,15 @@ scheduler/claim-changed-while-filtering:
     check: skipped
     saying: storageclasses
     why: It does not list storage classes, so it cannot choose a node for a claim.
+scheduler/cordoned-node: []
 scheduler/deleted-while-binding:
   - releases: all
     check: expect
     saying: pod default/probe to be bound to a
     why: A deleted pod stays assumed until its bind returns (k#134157).
 scheduler/extender-error: []
+scheduler/first-of-group: []
+scheduler/host-port: []
 scheduler/lagging-watch:
   - releases: 1.9.8 to 1.22.4
     check: no-overcommit
@@ -45,17 +55,21 @@ scheduler/missed-delete:
     saying: pod default/probe to be bound to a
     why: A pod whose deletion shows only in a new list stays in the cache (k#69926).
 scheduler/namespace-stuck: []
+scheduler/node-affinity: []
 scheduler/node-deleted-before-pods: []
 scheduler/node-recreated:
   - releases: 1.18.2 to 1.18.8
     check: no-overcommit
     saying: default/probe was bound to node a
     why: The cache drops a deleted node together with its pods. Fixed by k#93938.
+scheduler/node-selector: []
+scheduler/other-scheduler: []
 scheduler/pod-added-to-deleted-node:
   - releases: 1.18.2 to 1.18.8
     check: alive
     saying: code 2
     why: It panics on a cache entry that has pods and no node (k#97609).
+scheduler/pod-affinity: []
 scheduler/pod-queued-twice: []
 scheduler/pod-recreated-on-other-node:
   - releases: 1.9.8 to 1.18.8
@@ -71,6 +85,13 @@ scheduler/pod-recreated-on-same-node:
     check: expect
     saying: pod default/probe to be bound to a
     why: The replacement arrives as an update, and the old pod's room is never freed (k#85726).
+scheduler/preempt-higher-priority: []
+scheduler/preempt-too-many: []
+scheduler/preemption-policy-never:
+  - releases: 1.9.8 to 1.18.8
+    check: skipped
+    saying: Kubernetes 1.19
+    why: The policy is on by default from 1.19.
 scheduler/relist-too-large:
   - releases: 1.18.2 to 1.18.8
     check: expect
@@ -78,11 +99,32 @@ scheduler/relist-too-large:
     why: >-
       The reflector lists again from its last version, and does not recognise this form of "Too large
       resource version". Fixed by k#94316.
+scheduler/scheduling-gate:
+  - releases: 1.9.8 to 1.25.3
+    check: skipped
+    saying: Kubernetes 1.27
+    why: Scheduling gates are on by default from 1.27.
+scheduler/single-pod-claim:
+  - releases: 1.9.8 to 1.25.3
+    check: skipped
+    saying: Kubernetes 1.27
+    why: ReadWriteOncePod is on by default from 1.27.
 scheduler/slow-extender:
   - releases: 1.15.0 to 1.34.3
     check: expect
     saying: name=humble
     why: The queue is ordered by priority, and a pod backs off for at most 10 s. 1.9 has a plain queue.
+scheduler/tainted-node: []
+scheduler/topology-spread:
+  - releases: 1.9.8 to 1.17.5
+    check: skipped
+    saying: Kubernetes 1.18
+    why: Spread constraints are on by default from 1.18.
+scheduler/volume-affinity:
+  - releases: 1.9.8
+    check: skipped
+    saying: Kubernetes 1.10
+    why: A volume has a node affinity from 1.10.
 
 gc/cascade: []
 gc/orphaned-too-early:

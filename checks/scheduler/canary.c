@@ -24,10 +24,12 @@ static bool release(struct canary *canary, const char *name, struct error *error
         !load_object(api, buffer_text(&json), AUTHOR_SERVER, error))
         return false;
     poke_label(api, NAME, NAME, name);
+    /* It tolerates everything, so that if it comes before its node it is refused for a label. Some
+     * releases try a pod again only after a change that bears on why they refused it. */
     buffer_truncate(&json, 0);
     json_write(&json,
                "{'apiVersion':'v1','kind':'Pod','metadata':{'name':%s},'spec':{'schedulerName':%s,"
-               "'tolerations':[{'key':'" NAME "','operator':'Exists'}],"
+               "'tolerations':[{'operator':'Exists'}],"
                "'nodeSelector':{'" NAME "':%s},'containers':[{'name':'main','image':'pause',"
                "'resources':{'requests':{'cpu':'1m'}}}]}}",
                name, canary->scheduler_name, name);

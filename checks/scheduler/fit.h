@@ -1,32 +1,60 @@
-/* Whether a node would take a pod, by the rules that kubetape evaluates. Objects are JSON.
+/* Whether a pod may go to a node: yes, no or unknown. Every check asks here.
  *
- * Where releases differ, each function takes the strictest reading. So true means that every
- * correct scheduler agrees, and false that a correct one may refuse. */
+ * Yes means that every correct scheduler agrees, in every one of some views, and so does no. The
+ * rules follow what the API documents. Where releases of kube-scheduler depart from that, or from
+ * each other, the answer is unknown. Room is a matter of amounts, and is in load.h. */
 #pragma once
 
-#include "common/kube/pod.h"
+#include "checks/scheduler/rule.h"
 
-/* Why no answer here is the whole answer for this pod: it has a hard constraint that is not
- * evaluated. The reason is static. NULL if it has none. The server is the release 1.`minor`. */
-const char *fit_unknown_because(struct text pod, int minor);
-
-/* Whether the node is in a state to take any pod. If not, some schedulers refuse it for that alone,
- * and others go by its taints. */
-bool fit_is_open(struct text node);
-
-/* `requests` are the pod's, and `used` those of the pods that are on the node. */
-bool fit_has_room(const amounts *requests, const amounts *used, struct text node);
-
-/* The pod's node selector, its required node affinity, and the node's taints and cordon. */
-bool fit_allows(struct text pod, struct text node);
-
-/* What a node must have, for finding it fast: a label, or with an absent key its name. */
-struct pin {
-    struct text key, value; /* with their escapes left in */
+/* The cheapest come first. */
+enum rule_id {
+    RULE_NODE_SELECTOR,
+    RULE_CORDON,
+    RULE_TAINTS,
+    RULE_NODE_AFFINITY,
+    RULE_NODE_HEALTH,
+    RULE_VOLUME_AFFINITY,
+    RULE_VOLUME_READINESS,
+    RULE_SINGLE_POD_CLAIM, /* from here on, they depend on other pods */
+    RULE_POD_AFFINITY,
+    RULE_ANTI_AFFINITY,
+    RULE_SPREAD,
+    RULE_HOST_PORTS,
+    RULES
 };
 
-/* One that the pod asks for, which lies inside it. Its value is absent if there is none. */
-struct pin fit_pin_of(struct text pod);
+/* Sets of rules, with a bit for each. */
+#define RULE_BIT(id) (1U << (id))
+#define ALL_RULES (RULE_BIT(RULES) - 1)
+#define RULES_OF_NODES (RULE_BIT(RULE_SINGLE_POD_CLAIM) - 1)
+#define RULES_OF_VOLUMES (RULE_BIT(RULE_VOLUME_AFFINITY) | RULE_BIT(RULE_VOLUME_READINESS))
+#define RULES_OF_PODS (ALL_RULES & ~RULES_OF_NODES)
 
-/* Appends all that `fit_allows` reads of a pod. */
-void fit_write_wishes(struct buffer *out, struct text pod);
+/* What has been worked out about one pod. It borrows the pod and the views, and is valid only until
+ * the store or the subject's view changes. */
+struct fit_query {
+    struct applicant applicant;
+    void *prepared[RULES];
+    unsigned is_prepared;
+    /* Of the last answer that was unknown: why, as a static clause. */
+    const char *doubt;
+};
+
+struct fit_query fit_query_of(const struct views *views, const struct object *pod);
+void fit_query_free(struct fit_query *query);
+#define AUTO_QUERY SCOPED(fit_query_free) struct fit_query
+
+/* What these rules say of the node, in all its versions. With FIT_NO, `objection` says why, unless
+ * it is NULL. The caller frees its clause in any case. */
+enum fit fit(struct fit_query *query, unsigned rules, struct text node,
+             struct objection *objection);
+
+/* Whether any of these rules has something to say about the pod. */
+bool fit_is_at_stake(struct fit_query *query, unsigned rules);
+
+/* Why a scheduler may refuse the pod whatever the rules say, as a static clause; or NULL. */
+const char *fit_unknown_because(const struct object *pod);
+
+/* Appends all that the rules read of a pod. Two pods that give the same fit the same nodes. */
+void fit_write_needs(struct buffer *out, const struct fit_query *query);

@@ -7,10 +7,10 @@
 /* A healthy scheduler may sleep on a refused pod until some node changes. */
 #define POKE_AFTER (2 * SECOND)
 
-struct state {
-    struct check_state base;
-    struct vacancies vacancies;
-};
+/* A poke makes no difference to a pod that waits for other pods or for a volume. If kube-scheduler
+ * misses the event that it was waiting for, it looks at the pod again after 5 minutes, which it
+ * tests every 30 s. */
+#define LONGEST_SLEEP (5 * MINUTE + 30 * SECOND)
 
 static bool is_waiting(const struct object *pod)
 {
@@ -23,54 +23,51 @@ static bool is_ours(const struct judge *judge, const struct object *pod)
     return text_is(pod_scheduler(pod->json), judge->options.scheduler_name);
 }
 
-static void count_bind(struct check_state *base, const struct object *pod)
+static void count_bind(struct check_state *state, const struct object *pod)
 {
     struct counts uncounted = {0};
-    const struct object *node = placement_node_of(placement_of(base->judge), pod);
+    const struct object *node = placement_node_of(placement_of(state->judge), pod);
     bool is_unknown = node && placement_rests_on_unlisted(pod, node);
-    pending_finish(&base->pending, pod->uid, is_unknown ? &uncounted : &base->counts,
-                   fakeapi_clock(base->judge->api)->now);
+    pending_finish(&state->pending, pod->uid, is_unknown ? &uncounted : &state->counts,
+                   fakeapi_clock(state->judge->api)->now);
     if (is_unknown)
-        counts_pass_over(&base->counts, "the pod asks only for what its node does not list");
+        counts_pass_over(&state->counts, "the pod asks only for what its node does not list");
 }
 
 /* A pod that comes and goes between two polls is taken for work that was missed. While that can
  * still decide the verdict, it is worth a look. */
-static void note_if_misfit(struct state *state, const struct object *pod)
+static void note_if_misfit(struct check_state *state, const struct object *pod)
 {
-    struct pending *pending = &state->base.pending;
+    struct pending *pending = &state->pending;
     if (pending->has_had_work || pending->has_done_work)
         return;
-    if (vacancies_find(&state->vacancies, pod).kind == VACANCY_NONE &&
-        placement_of(state->base.judge)->has_had_nodes)
+    struct survey *survey = survey_new(state->judge);
+    if (survey_find(survey, pod).kind == VACANCY_NONE && placement_of(state->judge)->has_had_nodes)
         pending_note(pending, pod->uid, PENDING_RIGHTLY, NULL,
-                     fakeapi_clock(state->base.judge->api)->now);
-    vacancies_forget(&state->vacancies);
+                     fakeapi_clock(state->judge->api)->now);
+    survey_free(survey);
 }
 
 static void on_change(void *context, const struct change *change, const struct request *request)
 {
-    struct state *state = context;
-    struct check_state *base = &state->base;
+    struct check_state *state = context;
     const struct object *pod = change->object;
-    state->vacancies.judge = base->judge;
-    vacancies_note(&state->vacancies, change);
-    if (!string_equal(collection_name(pod->collection), "pods") || judge_ignores(base->judge, pod))
+    if (!string_equal(collection_name(pod->collection), "pods") || judge_ignores(state->judge, pod))
         return;
     bool waited = is_waiting(change->previous);
     bool waits = change->type != CHANGE_DELETED && is_waiting(pod);
     if (waited == waits)
         return;
-    if (!is_ours(base->judge, pod)) {
+    if (!is_ours(state->judge, pod)) {
         AUTO_FREE char *reason = string_format("the pod names the scheduler \"%.*s\"",
                                                TEXT_ARG(pod_scheduler(pod->json)));
         if (waits)
-            counts_pass_over(&base->counts, reason);
+            counts_pass_over(&state->counts, reason);
     } else if (waited && change->author == AUTHOR_SUBJECT && placement_is_bind(request)) {
-        count_bind(base, pod);
-    } else if (waited && base->judge->has_begun) {
+        count_bind(state, pod);
+    } else if (waited && state->judge->has_begun) {
         note_if_misfit(state, change->previous);
-        pending_cancel(&base->pending, pod->uid, &base->counts,
+        pending_cancel(&state->pending, pod->uid, &state->counts,
                        json_word(pod->node).size ? "someone else bound the pod before its deadline"
                                                  : "the pod was deleted before its deadline",
                        change->time);
@@ -86,13 +83,13 @@ struct finding {
 };
 
 /* `is_current` says whether the subject has been shown every pod as it is. */
-static struct finding assess(struct state *state, const struct object *pod, bool is_current)
+static struct finding assess(const struct judge *judge, struct survey *survey,
+                             const struct object *pod, bool is_current)
 {
-    const struct judge *judge = state->base.judge;
     const struct seen_object *known = view_of(&judge->view, "pods", pod->key);
     bool is_gated = !json_is_empty(json_get(pod->json, "spec.schedulingGates"));
     struct vacancy vacancy =
-        is_gated ? (struct vacancy){VACANCY_NONE, NULL} : vacancies_find(&state->vacancies, pod);
+        is_gated ? (struct vacancy){.kind = VACANCY_NONE} : survey_find(survey, pod);
     if (vacancy.kind == VACANCY_NONE) {
         if (!placement_of(judge)->has_had_nodes)
             return (struct finding){PENDING_UNKNOWN, .reason = "the cluster has no nodes"};
@@ -101,11 +98,9 @@ static struct finding assess(struct state *state, const struct object *pod, bool
                                     .reason = "the subject was not shown a pod that fits nowhere"};
         return (struct finding){.state = PENDING_RIGHTLY};
     }
-    const char *reason = fit_unknown_because(pod->json, fakeapi_catalog(judge->api)->minor);
-    if (!reason && vacancy.kind == VACANCY_DOUBTFUL)
-        reason = "the pod fits only on nodes that some schedulers refuse";
-    if (!reason && vacancy.kind == VACANCY_HIDDEN)
-        reason = "the pod fits only on nodes that the subject does not watch";
+    const char *reason = fit_unknown_because(pod);
+    if (!reason)
+        reason = vacancy.doubt;
     if (reason)
         return (struct finding){PENDING_UNKNOWN, reason, .may_be_work = true};
     if (vacancy.kind == VACANCY_WITHHELD || !is_current || !known || known->latest != pod)
@@ -113,15 +108,27 @@ static struct finding assess(struct state *state, const struct object *pod, bool
     return (struct finding){PENDING_DUE, .node = vacancy.node};
 }
 
-static void report(struct check_state *base, const struct object *pod, const struct object *node,
+static nanoseconds sleep_allowed(const struct judge *judge, const struct object *pod)
+{
+    struct views store = views_of_store(judge);
+    AUTO_QUERY query = fit_query_of(&store, pod);
+    /* After a restart, a scheduler does not say again that it refuses a pod. */
+    bool is_refused =
+        placement_decisions(placement_of(judge), pod).has_failed ||
+        json_find(json_get(pod->json, "status.conditions"), "reason", "Unschedulable").size;
+    return is_refused && fit_is_at_stake(&query, RULES_OF_PODS | RULES_OF_VOLUMES) ? LONGEST_SLEEP
+                                                                                   : 0;
+}
+
+static void report(struct check_state *state, const struct object *pod, const struct object *node,
                    nanoseconds since)
 {
-    struct judge *judge = base->judge;
+    struct judge *judge = state->judge;
     bool is_hidden = view_of(&judge->view, "pods", pod->key)->is_hidden;
     story lines = {0};
     journal_tell_latest(judge->journal, &lines);
     journal_tell_object(judge->journal, "pods", pod->key, &lines);
-    pending_fail(&base->pending, pod->uid, &base->counts);
+    pending_fail(&state->pending, pod->uid, &state->counts);
     judge_fail(judge, fitting_pod_binds_check.name, &lines,
                "%s is still unbound, although it has fitted on node %s for %s%s", pod->key,
                node->name, duration_format(fakeapi_clock(judge->api)->now - since).text,
@@ -130,37 +137,35 @@ static void report(struct check_state *base, const struct object *pod, const str
 
 static void poll(void *context, bool enforces)
 {
-    struct state *state = context;
-    struct judge *judge = state->base.judge;
+    struct check_state *state = context;
+    struct judge *judge = state->judge;
     nanoseconds now = fakeapi_clock(judge->api)->now;
-    const struct map *unbound = placement_pods_on(placement_of(judge), NO_TEXT);
+    const struct map *unbound = census_on(census_of(judge), NO_TEXT);
     bool is_current = unbound->count && view_is_current(&judge->view, "pods");
     AUTO_FREE char *to_poke = NULL;
+    struct survey *survey = NULL;
     MAP_EACH (entry, unbound) {
-        const struct object *pod = entry->value;
+        const struct object *pod = ((const struct counted_pod *)entry->value)->object;
         if (!is_waiting(pod) || !is_ours(judge, pod) || judge_ignores(judge, pod))
             continue;
-        struct finding found = assess(state, pod, is_current);
-        nanoseconds since =
-            pending_note(&state->base.pending, pod->uid, found.state, found.reason, now);
+        if (!survey)
+            survey = survey_new(judge);
+        struct finding found = assess(judge, survey, pod, is_current);
+        nanoseconds since = pending_note(&state->pending, pod->uid, found.state, found.reason, now);
         /* A subject that has refused a pod has at least looked at it. */
-        state->base.pending.has_untouched |=
+        state->pending.has_untouched |=
             found.may_be_work && placement_decisions(placement_of(judge), pod).refused < 0;
         if (!enforces || found.state != PENDING_DUE || now - since < POKE_AFTER)
             continue;
-        if (now - since >= POKE_AFTER + SECOND && judge_is_overdue(judge, since))
-            report(&state->base, pod, found.node, since);
+        if (now - since >= POKE_AFTER + SECOND && judge_is_overdue(judge, since) &&
+            judge_is_overdue(judge, since + sleep_allowed(judge, pod)))
+            report(state, pod, found.node, since);
         if (!to_poke)
             to_poke = string_copy(found.node->name);
     }
-    vacancies_forget(&state->vacancies);
+    survey_free(survey);
     if (to_poke)
         poke_node(judge->api, to_poke);
-}
-
-static void clear(void *state)
-{
-    vacancies_free(&((struct state *)state)->vacancies);
 }
 
 /* Unpoked, a healthy scheduler may leave a pod for minutes. */
@@ -173,9 +178,8 @@ const struct check fitting_pod_binds_check = {
     .name = "fitting-pod-binds",
     .symptom = "unbound-pod",
     .can_run = can_poke,
-    .state_size = sizeof(struct state),
+    .state_size = sizeof(struct check_state),
     .observer.on_change = on_change,
     .poll = poll,
     .undone = "pods that may fit stayed unbound",
-    .clear = clear,
 };

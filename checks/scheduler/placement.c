@@ -1,39 +1,17 @@
 #include "checks/scheduler/placement.h"
 
 #include "checks/canary.h"
-#include "common/base/random.h"
+#include "checks/scheduler/fingerprint.h"
 
 #include <stdio.h>
 
-enum { MOST_SCHEDULERS = 10 };
+enum { MOST_SCHEDULERS = 10, FEWEST_FORMER = 8192 };
+
+static const struct pod_decisions undecided = {.refused = -1, .bound = -1};
 
 static struct text node_of(const struct object *pod)
 {
     return json_word(pod->node);
-}
-
-static void free_pods(void *pods)
-{
-    if (pods)
-        map_clear(pods, NULL);
-    free(pods);
-}
-
-static void move(struct placement *placement, const struct change *change)
-{
-    struct object *pod = change->object;
-    struct map *pods =
-        change->previous ? map_get(&placement->by_node, node_of(change->previous)) : NULL;
-    if (pods)
-        map_remove(pods, text_of(pod->key));
-    if (pods && !pods->count)
-        free_pods(map_remove(&placement->by_node, node_of(change->previous)));
-    if (change->type == CHANGE_DELETED || pod_is_finished(pod->json))
-        return;
-    struct map_entry *slot = map_slot(&placement->by_node, node_of(pod));
-    if (!slot->value)
-        slot->value = NEW(struct map);
-    map_put(slot->value, text_of(pod->key), pod);
 }
 
 static struct pod_decisions *decisions_of(struct placement *placement, const struct object *pod)
@@ -41,7 +19,7 @@ static struct pod_decisions *decisions_of(struct placement *placement, const str
     struct map_entry *slot = map_slot(&placement->decisions, pod->uid);
     if (!slot->value) {
         struct pod_decisions *made = NEW(struct pod_decisions);
-        *made = (struct pod_decisions){.refused = -1};
+        *made = undecided;
         slot->value = made;
     }
     return slot->value;
@@ -56,15 +34,73 @@ static void note_scheduler(struct placement *placement, const struct object *pod
         map_put(&placement->schedulers, name, placement);
 }
 
+static void drop_former(struct placement *placement, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        placement->forgotten = MAX(placement->forgotten, placement->former.items[i].until);
+        object_release(placement->former.items[i].object);
+    }
+    placement->former.count -= count;
+    if (count)
+        memmove(placement->former.items, placement->former.items + count,
+                placement->former.count * sizeof(struct former_pod));
+}
+
+static void add_former(struct placement *placement, struct object *pod, nanoseconds first_shown)
+{
+    if (placement->former.count == 2 * (size_t)FEWEST_FORMER)
+        drop_former(placement, FEWEST_FORMER);
+    VECTOR_PUSH(&placement->former, (struct former_pod){object_retain(pod), first_shown,
+                                                        fakeapi_clock(placement->judge->api)->now});
+}
+
+static void on_outdated(void *placement, const struct seen_object *known)
+{
+    struct object *object = seen_object_last(known)->object;
+    if (string_equal(collection_name(object->collection), "pods"))
+        add_former(placement, object, seen_object_first_shown(known));
+}
+
+/* The caller frees it. */
+static char *full_key(const struct object *object)
+{
+    return string_format("%s %s", collection_name(object->collection), object->key);
+}
+
+static void note_looked_up(struct placement *placement, const struct change *change)
+{
+    if (change->type == CHANGE_MODIFIED &&
+        scheduler_fingerprint(change->previous) == scheduler_fingerprint(change->object))
+        return;
+    AUTO_FREE char *key = full_key(change->object);
+    free(map_remove(&placement->changed, text_of(key)));
+    if (change->type == CHANGE_DELETED || !placement->judge->has_begun)
+        return;
+    nanoseconds *time = NEW(nanoseconds);
+    *time = change->time;
+    map_put(&placement->changed, text_of(key), time);
+}
+
+bool placement_has_changed(const struct placement *placement, const struct object *object,
+                           nanoseconds since)
+{
+    AUTO_FREE char *key = full_key(object);
+    const nanoseconds *time = map_get(&placement->changed, text_of(key));
+    return time && *time > since;
+}
+
 static void on_change(void *context, const struct change *change, const struct request *request)
 {
     struct placement *placement = context;
     const struct object *pod = change->object;
-    if (string_equal(collection_name(pod->collection), "nodes"))
-        placement->has_had_nodes |= !canary_is(pod->name);
-    if (!string_equal(collection_name(pod->collection), "pods"))
+    const char *collection = collection_name(pod->collection);
+    census_note(&placement->census, change);
+    if (!string_equal(collection, "pods")) {
+        placement->has_had_nodes |= string_equal(collection, "nodes") && !canary_is(pod->name);
+        if (text_in_list(text_of(collection), LOOKED_UP))
+            note_looked_up(placement, change);
         return;
-    move(placement, change);
+    }
     if (change->type == CHANGE_ADDED && !canary_is(pod->name))
         note_scheduler(placement, pod);
     if (change->author == AUTHOR_SUBJECT) {
@@ -83,38 +119,85 @@ static void on_change(void *context, const struct change *change, const struct r
         free(map_remove(&placement->decisions, pod->uid));
 }
 
+static struct text id_of(const struct request *request)
+{
+    return (struct text){(const char *)&request->id, sizeof request->id};
+}
+
+static void on_request(void *context, const struct request *request)
+{
+    struct placement *placement = context;
+    if (request->author != AUTHOR_SUBJECT || !request->collection)
+        return;
+    struct text collection = text_of(collection_name(request->collection));
+    if (request->verb == VERB_LIST || request->verb == VERB_WATCH)
+        map_put(&placement->asked, collection, placement);
+    if (request->verb == VERB_WATCH && text_is(collection, "nodes"))
+        map_put(&placement->agents, text_of(request->agent), placement);
+    struct object *pod =
+        request_is_write(request) && text_is(collection, "pods") ? request_object(request) : NULL;
+    if (pod && placement_is_bind(request))
+        map_put(&placement->binding, id_of(request), object_retain(pod));
+    else if (pod && !node_of(pod).size && string_equal(request->endpoint->subresource, "status"))
+        decisions_of(placement, pod)->has_failed = true;
+}
+
 static void on_answer(void *context, const struct request *request)
 {
-    if (request->author != AUTHOR_SUBJECT || !placement_is_bind(request) ||
-        request->answer.code != 201)
+    struct placement *placement = context;
+    if (request->author != AUTHOR_SUBJECT || !placement_is_bind(request))
         return;
-    /* The answer may have been held while another pod took the name. */
+    AUTO_OBJECT *meant = map_remove(&placement->binding, id_of(request));
     const struct object *pod = request_object(request);
-    if (pod && map_get(&((struct placement *)context)->decisions, pod->uid))
-        decisions_of(context, pod)->has_bound = true;
+    /* The answer may have been held while another pod took the name. */
+    bool is_there = pod && (meant ? text_equal(pod->uid, meant->uid)
+                                  : map_get(&placement->decisions, pod->uid) != NULL);
+    if (is_there && request->answer.code == 201)
+        decisions_of(placement, pod)->bound = request->arrived;
+    else if (pod)
+        decisions_of(placement, pod)->has_failed = true;
+    /* Until now the subject has counted the pod on its node, even if that is long gone. */
+    if (meant && !is_there)
+        add_former(placement, meant, request->arrived);
+    else if (!meant && request->answer.code != 201)
+        placement->forgotten = fakeapi_clock(placement->judge->api)->now;
 }
 
 void *placement_start(struct judge *judge)
 {
-    static const struct observer observer = {.on_change = on_change, .on_answer = on_answer};
+    static const struct observer observer = {
+        .on_change = on_change, .on_request = on_request, .on_answer = on_answer};
     struct placement *placement = NEW(struct placement);
     placement->judge = judge;
+    placement->census.minor = fakeapi_catalog(judge->api)->minor;
+    placement->forgotten = -1;
+    judge->view.on_outdated = on_outdated;
+    judge->view.context = placement;
     fakeapi_observe(judge->api, &observer, placement);
     return placement;
 }
 
-void placement_forget(void *placement)
+void placement_forget(void *shared)
 {
-    map_clear(&((struct placement *)placement)->decisions, free);
+    struct placement *placement = shared;
+    map_clear(&placement->decisions, free);
+    map_clear(&placement->binding, object_release_value);
+    drop_former(placement, placement->former.count);
+    placement->forgotten = -1;
 }
 
 void placement_stop(void *shared)
 {
     struct placement *placement = shared;
     fakeapi_ignore(placement->judge->api, placement);
+    placement->judge->view.on_outdated = NULL;
     placement_forget(placement);
-    map_clear(&placement->by_node, free_pods);
+    census_free(&placement->census);
+    free(placement->former.items);
     map_clear(&placement->schedulers, NULL);
+    map_clear(&placement->asked, NULL);
+    map_clear(&placement->agents, NULL);
+    map_clear(&placement->changed, free);
     free(placement);
 }
 
@@ -138,13 +221,6 @@ char *placement_explain_silence(const void *shared, bool has_judged)
     }
     buffer_add(&out, "; choose with --scheduler-name");
     return buffer_take(&out);
-}
-
-const struct map *placement_pods_on(const struct placement *placement, struct text node)
-{
-    static const struct map none;
-    const struct map *pods = map_get(&placement->by_node, node);
-    return pods ? pods : &none;
 }
 
 const struct object *placement_node_of(const struct placement *placement, const struct object *pod)
@@ -177,42 +253,21 @@ struct pod_decisions placement_decisions(const struct placement *placement,
                                          const struct object *pod)
 {
     const struct pod_decisions *decisions = map_get(&placement->decisions, pod->uid);
-    return decisions ? *decisions : (struct pod_decisions){.refused = -1};
+    return decisions ? *decisions : undecided;
 }
 
-bool placement_known_by(const struct placement *placement, const struct object *pod,
-                        nanoseconds *time)
+/* A pod that was bound at the first try has never been counted anywhere else. */
+struct text placement_assumed_node(const struct placement *placement, const struct object *version,
+                                   const struct object *stored)
 {
-    const struct judge *judge = placement->judge;
-    const struct seen_object *known = view_of(&judge->view, "pods", pod->key);
-    if (!known || !known->latest || !text_equal(known->latest->uid, pod->uid))
-        return false;
-    *time = MAX(judge_known_by(judge, seen_object_first_shown(known)),
-                placement_decisions(placement, pod).refused - judge->options.grace);
-    return true;
+    struct pod_decisions decisions = placement_decisions(placement, stored);
+    bool is_as_chosen = !node_of(version).size && decisions.bound >= 0 && !decisions.has_failed;
+    return node_of(is_as_chosen ? stored : version);
 }
 
 bool placement_is_bind(const struct request *request)
 {
     return request && request->endpoint && string_equal(request->endpoint->kind, "Binding");
-}
-
-uint64_t placement_fingerprint(const struct object *object)
-{
-    uint64_t sum = random_mix_text(1, object->uid);
-    if (string_equal(collection_name(object->collection), "nodes"))
-        return random_mix_text(sum, node_allocatable(object->json));
-    if (pod_is_finished(object->json))
-        return 0;
-    AUTO_AMOUNTS least = pod_requests(object->json);
-    AUTO_AMOUNTS most = pod_requests_at_most(object->json);
-    sum = random_mix_text(sum, node_of(object));
-    VECTOR_EACH (amount, &most) {
-        uint64_t both =
-            random_mix((uint64_t)amount->value, (uint64_t)amounts_get(&least, amount->name));
-        sum += random_mix_text(both, amount->name);
-    }
-    return sum;
 }
 
 struct short_string placement_format(struct text resource, quantity amount)

@@ -1,34 +1,25 @@
 /* Finds a node on which a pod surely fits, as the cluster is and as the subject was shown it. */
 #pragma once
 
-#include "checks/scheduler/placement.h"
-
-/* Set `judge`, which is borrowed; the rest starts as zeros. */
-struct vacancies {
-    const struct judge *judge;
-    struct map loads; /* by node; one is dropped when a change may alter it */
-    struct survey *survey;
-};
+#include "checks/judge.h"
 
 /* Later ones are better. */
 enum vacancy_kind {
-    VACANCY_NONE,
+    VACANCY_NONE,     /* a correct scheduler may find no room, or the rules say no */
     VACANCY_DOUBTFUL, /* correct schedulers differ about the node */
     VACANCY_HIDDEN,   /* the subject's own selector leaves the node out */
-    VACANCY_WITHHELD, /* the subject has not been shown the node as it is */
+    VACANCY_WITHHELD, /* the subject has not been shown all that makes it fit */
     VACANCY_SHOWN,
 };
 
 struct vacancy {
     enum vacancy_kind kind;
     const struct object *node; /* the store's; NULL with VACANCY_NONE */
+    const char *doubt;         /* of one that is doubtful or hidden: a static clause */
 };
 
-void vacancies_free(struct vacancies *vacancies);
+/* Looks the nodes over. Neither the store nor the subject's view may change until it is freed. */
+struct survey *survey_new(const struct judge *judge);
+void survey_free(struct survey *survey); /* accepts NULL */
 
-/* It must hear of each change to the store. */
-void vacancies_note(struct vacancies *vacancies, const struct change *change);
-
-/* The first call surveys the nodes. Nothing may change from then until `vacancies_forget`. */
-struct vacancy vacancies_find(struct vacancies *vacancies, const struct object *pod);
-void vacancies_forget(struct vacancies *vacancies);
+struct vacancy survey_find(struct survey *survey, const struct object *pod);

@@ -60,12 +60,9 @@ static enum step_result fill_nodes(struct healing *healing, UNUSED bool is_first
 {
     VECTOR_EACH (node, &healing->probed) {
         quantity room = quantity_from_json(json_get(node_allocatable((*node)->json), "cpu"));
-        MAP_EACH (entry,
-                  placement_pods_on(placement_of(healing->run->judge), text_of((*node)->name))) {
-            AUTO_AMOUNTS requests =
-                pod_requests_at_most(((const struct object *)entry->value)->json);
-            room -= amounts_get(&requests, TEXT("cpu"));
-        }
+        const struct load *load =
+            census_load(census_of(healing->run->judge), text_of((*node)->name));
+        room -= amounts_get(&load->used, TEXT("cpu"));
         AUTO_FREE char *name = healing_probe_name("to-fill", *node);
         if (room >= MILLICORE && !send_pod(healing, name, node, room - room % MILLICORE))
             return STEP_STUCK;
@@ -88,8 +85,8 @@ static enum step_result overfill_nodes(struct healing *healing, UNUSED bool is_f
 static enum step_result await_refusals(struct healing *healing, UNUSED bool is_first_turn)
 {
     const struct judge *judge = healing->run->judge;
-    MAP_EACH (entry, placement_pods_on(placement_of(judge), NO_TEXT)) {
-        const struct object *pod = entry->value;
+    MAP_EACH (entry, census_on(census_of(judge), NO_TEXT)) {
+        const struct object *pod = ((const struct counted_pod *)entry->value)->object;
         if (json_get(pod->labels, PROBE).size &&
             placement_decisions(placement_of(judge), pod).refused < 0)
             return healing_waited(healing) < 2 * judge->options.grace ? STEP_WAITING : STEP_DONE;

@@ -183,7 +183,7 @@ def test_its_own_binds_take_room_once_they_have_left_its_selector(trial):
 def test_a_hidden_pod_that_has_gone_takes_no_room(trial):
     unbound = f"{PODS}?fieldSelector=spec.nodeName="
     run = trial("scheduler", [node("a"), pod("old", on="a"), pod("p")], paths=(unbound, NODES))
-    run.client.call("DELETE", f"{PODS}/old?gracePeriodSeconds=0")
+    run.running.client("kubectl").call("DELETE", f"{PODS}/old?gracePeriodSeconds=0")
     assert run.bind("p", "a") == 201
     assert run.verdict()["outcome"] == "pass"
 

@@ -2,24 +2,25 @@
 
 import pytest
 
-from harness import NODES, PODS, container, manifest, node, pod
+from harness import NODES, PODS, manifest, node, pod
+from placing import (
+    PREFERRED,
+    REQUIRED,
+    TERM,
+    attracted,
+    claimed,
+    listening,
+    repelled,
+    spreading,
+    volume,
+    web,
+    zoned,
+)
 from trial import counts
 
 CHECK = "fitting-pod-binds"
 REFUSABLE = "the pod fits only on nodes that some schedulers refuse"
-REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
-PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
-TO_WEB = {"matchExpressions": [{"key": "app", "operator": "In", "values": ["web"]}]}
 TO_DNS = {"matchExpressions": [{"key": "app", "operator": "In", "values": ["dns"]}]}
-TERM = {"labelSelector": TO_WEB, "topologyKey": "zone"}
-
-
-def web(cpu="1m", **spec):
-    return pod("p", cpu, metadata={"labels": {"app": "web"}}, **spec)
-
-
-def zoned(name, zone="east", cpu="1"):
-    return node(name, cpu, labels={"zone": zone, "rank": "5"})
 
 
 def with_status(thing, **status):
@@ -44,10 +45,6 @@ def expression(key, operator, *values, of="matchExpressions"):
     return {of: [{"key": key, "operator": operator, "values": list(values)}]}
 
 
-def spread(when):
-    return web(topologySpreadConstraints=[{**TERM, "maxSkew": 1, "whenUnsatisfiable": when}])
-
-
 def asking(name, requests, **more):
     return pod(name, containers=[{"name": "c", "resources": {"requests": requests}}], **more)
 
@@ -61,11 +58,14 @@ DEFAULT = manifest("Namespace", "default", metadata={"labels": {"team": "web"}})
 HELD = {"containerStatuses": [{"name": "main", "resources": {"requests": {"cpu": "900m"}}}]}
 ALLOCATED = {"containerStatuses": [{"name": "main", "allocatedResources": {"cpu": "900m"}}]}
 A = zoned("a")
+FULL_WEST = [zoned("b", "west"), pod("filler", on="b")]
+WEB_ON_A = web(name="resident", on="a")
+DYING = {"deletionTimestamp": "2025-01-01T00:00:00Z"}
 
 FITS = {
     "preferred-node": [A, web(affinity={"nodeAffinity": {PREFERRED: [{"weight": 1}]}})],
     "preferred-pod": [A, web(affinity={"podAntiAffinity": {PREFERRED: [{"weight": 1}]}})],
-    "soft-spread": [A, spread("ScheduleAnyway")],
+    "soft-spread": [A, web(**spreading(whenUnsatisfiable="ScheduleAnyway"))],
     "required-node": [
         A,
         requiring(expression("zone", "In", "west"), expression("rank", "Gt", "4")),
@@ -83,6 +83,16 @@ FITS = {
         repelling("shop", namespaceSelector={"matchLabels": {"team": "shop"}}),
     ],
     "repels-in-its-zone": [zoned("a"), zoned("b", "west"), repelling(on="b"), web()],
+    "beside-its-like": [A, WEB_ON_A, web(**attracted())],
+    "first-of-its-like": [A, web(**attracted())],
+    "away-from-its-like": [A, zoned("b", "west"), WEB_ON_A, web(**repelled())],
+    "spread": [A, *FULL_WEST, web(**spreading())],
+    "spread-over-its-nodes": [
+        *(A, *FULL_WEST, WEB_ON_A),
+        web(nodeSelector={"zone": "east"}, **spreading()),
+    ],
+    "other-port": [A, pod("resident", on="a", **listening(81)), web(**listening(80))],
+    "bound-claim": [A, *volume("east"), web(**claimed())],
     "own-nomination": [A, with_status(web(), nominatedNodeName="a")],
     "beside-unlisted": [A, asking("resident", {"example.com/gpu": "1"}, on="a"), web()],
     "beside-shrinking": [A, holding("1m", resize="InProgress", **HELD), web("100m")],
@@ -99,6 +109,16 @@ FITS_NOWHERE = {
     "cordoned": [{**A, "spec": {"unschedulable": True}}, web()],
     "repelled": [A, zoned("b"), repelling(), web()],
     "repelled-from-afar": [A, repelling("shop", namespaceSelector={}), web()],
+    "drawn-to-none": [A, pod("p", **attracted())],
+    "repels-all": [A, WEB_ON_A, web(**repelled())],
+    "skewed": [A, *FULL_WEST, WEB_ON_A, web(**spreading())],
+    "too-few-domains": [A, WEB_ON_A, web(**spreading(minDomains=2))],
+    "port-taken": [A, pod("resident", on="a", **listening(80)), web(**listening(80))],
+    "volume-elsewhere": [A, *volume("west"), web(**claimed())],
+    "claim-taken": [
+        *(A, *volume(mode="ReadWriteOncePod"), web(**claimed())),
+        web(name="resident", on="a", **claimed()),
+    ],
     "overfull": [A, asking("resident", {"memory": "1Ti"}, on="a"), web()],
     "unlisted": [A, asking("p", {"example.com/gpu": "1"})],
     "not-shrunk-yet": [A, holding("1m", **HELD), web("101m")],
@@ -109,13 +129,11 @@ FITS_NOWHERE = {
     ],
 }
 
-TOLERANT = web(tolerations=[{"operator": "Exists"}])
 DOUBTFUL = {
     "unready": [with_condition("Ready", "Unknown"), web()],
     "pressure": [with_condition("DiskPressure", "True"), web()],
     "size-unknown": [A, holding("1m", resize="InProgress"), web()],
     "size-by-claim": [A, holding("1m", nodeAllocatableResourceClaimStatuses=[{}]), web()],
-    "tolerated-cordon": [{**A, "spec": {"unschedulable": True}}, TOLERANT],
 }
 
 UNREADABLE = {"nodeAffinity": {PREFERRED: [{"preference": expression("rank", "Gt", "1.5")}]}}
@@ -124,16 +142,30 @@ UNKNOWN = {
         A,
         web(affinity=UNREADABLE),
     ],
-    "the pod requires an affinity or anti-affinity to other pods": [
-        A,
-        web(affinity={"podAntiAffinity": {REQUIRED: [TERM]}}),
+    "the pod tolerates a cordon, which not every scheduler honours": [
+        {**A, "spec": {"unschedulable": True}},
+        web(tolerations=[{"operator": "Exists"}]),
     ],
-    "the pod has a hard spread constraint": [A, spread("DoNotSchedule")],
-    "the pod has a volume claim or a disk": [
-        A,
-        web(volumes=[{"name": "v", "persistentVolumeClaim": {"claimName": "c"}}]),
+    "schedulers differ about which pods satisfy the pod's affinity": [
+        *(A, web(name="resident", on="a", metadata=DYING)),
+        pod("p", "1m", **attracted()),
     ],
-    "the pod has a host port": [A, web(containers=[container("1m", ports=[{"hostPort": 80}])])],
+    "schedulers differ about which pods an anti-affinity keeps apart": [
+        *(A, web(name="resident", on="a", metadata=DYING)),
+        web(**repelled()),
+    ],
+    "schedulers differ about which pods and nodes a spread constraint counts": [
+        *(A, *FULL_WEST, web(name="resident", on="a", metadata=DYING)),
+        web(**spreading()),
+    ],
+    "the pod has a claim that is not bound, or whose volume's reach is unclear": [
+        A,
+        web(**claimed()),
+    ],
+    "the pod has a volume that a scheduler may limit, or may have to wait for": [
+        A,
+        web(volumes=[{"name": "v", "gcePersistentDisk": {"pdName": "d"}}]),
+    ],
     "the pod is one of a gang": [A, web(schedulingGroup={"podGroupName": "g"})],
     "the pod is in a queue, which may have a quota": [
         A,
@@ -173,11 +205,29 @@ def test_a_pod_is_passed_over_where_schedulers_differ_about_the_node(trial, thin
 
 @pytest.mark.parametrize(("refuses", "outcome"), [(False, "inconclusive"), (True, "pass")])
 def test_a_subject_that_only_leaves_pods_waiting_must_have_looked_at_them(trial, refuses, outcome):
-    run = trial("scheduler", [*UNKNOWN["the pod has a host port"], pod("large", "9")])
+    run = trial("scheduler", [*UNKNOWN["the pod is one of a gang"], pod("large", "9")])
     refusal = {"type": "PodScheduled", "status": "False", "reason": "Unschedulable"}
     if refuses:
         run.client.call("PATCH", f"{PODS}/p/status", {"status": {"conditions": [refusal]}})
     assert run.verdict()["outcome"] == outcome
+
+
+def test_room_may_be_kept_for_a_pod_that_waits_for_its_gang(trial):
+    member = pod("member", schedulingGroup={"podGroupName": "g"})
+    assert counts(trial("scheduler", [A, member, web()]).verdict(), CHECK)[1] == {
+        "the pod is one of a gang": 1,
+        "the room may be kept for a pod that waits for a volume or a gang": 1,
+    }
+
+
+def test_a_pod_is_not_due_while_its_volume_is_withheld(trial):
+    paths = (PODS, NODES, "/api/v1/persistentvolumes")
+    disk, claim = volume("east")
+    things = [A, claim, web(**claimed())]
+    run = trial("scheduler", things, "--fault", "hold resource=persistentvolumes", paths=paths)
+    run.client.call("POST", paths[2], disk)
+    reason = "the subject had not been shown all that it needed"
+    assert counts(run.verdict(), CHECK) == (0, {reason: 1})
 
 
 def test_a_brief_pod_that_fits_nowhere_is_no_work(trial):

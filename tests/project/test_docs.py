@@ -260,6 +260,11 @@ def conformance(page):
     page.run("kubetape test", edits=edits)
 
 
+@walks("docs/reference/placement.md")
+def placement(page):
+    page.run("kubetape test", 1)
+
+
 @walks("docs/reference/control.md")
 def control(page):
     page.run("kubetape serve")
@@ -277,7 +282,7 @@ def explore(page):
     Path("found/overcommit-after-node-loss.yaml").write_text(page.yaml())
     [result] = json.loads(kubetape("test", "found", "--json", "--", old, code=1).stdout)["results"]
     assert [failure["check"] for failure in result["failures"]] == ["no-overcommit"]
-    short = f"--faults recreate-node,reorder --seed 1 --runs 4 --expect known -- {old}"
+    short = f"--faults recreate-node,reorder --seed 2 --runs 4 --expect known -- {old}"
     page.run("kubetape explore", edits={"-- kube-scheduler": short})
     found = json.loads(Path("found/explore.json").read_text())["findings"]
     assert [(f["name"], f["status"]) for f in found] == [("overcommit-after-node-loss", "known")]

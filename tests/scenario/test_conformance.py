@@ -6,7 +6,7 @@ import re
 import pytest
 import yaml
 
-from harness import COLLECTOR, ROOT, SCHEDULER, kubetape, real
+from harness import COLLECTOR, ROOT, SCHEDULER, kubetape, real, script
 from lib.client import Json
 from lib.conformance import SUITES, differences, expectations, findings, is_just, spanned
 
@@ -33,11 +33,73 @@ BUGS = {
     "scheduler/pod-recreated-on-other-node": ("exit-on-moved-pod", "alive", "code 1"),
     "scheduler/pod-recreated-on-same-node": ("ignore-uid", "expect", "default/probe to be bound"),
     "scheduler/relist-too-large": ("pin-lists", "expect", "default/p to be bound"),
+    "scheduler/anti-affinity": (
+        "ignore-anti-affinity",
+        "respects-anti-affinity",
+        "pod default/db is in zone=east",
+    ),
+    "scheduler/anti-affinity-across-namespaces": (
+        "own-namespace-only",
+        "respects-anti-affinity",
+        "shop/theirs",
+    ),
+    "scheduler/anti-affinity-of-resident": (
+        "one-way-anti-affinity",
+        "respects-anti-affinity",
+        "hostname=a",
+    ),
+    "scheduler/cordoned-node": ("ignore-cordons", "respects-cordon", "to node a"),
+    "scheduler/first-of-group": ("refuse-first-of-group", "expect", "default/p to be bound"),
+    "scheduler/host-port": ("ignore-host-ports", "respects-host-ports", "8080/TCP"),
+    "scheduler/node-affinity": ("ignore-node-affinity", "respects-node-affinity", "to node a"),
+    "scheduler/node-selector": ("ignore-node-selectors", "respects-node-selector", "disk=fast"),
+    "scheduler/other-scheduler": ("ignore-scheduler-name", "respects-scheduler-name", "default/p"),
+    "scheduler/pod-affinity": (
+        "ignore-pod-affinity",
+        "respects-pod-affinity",
+        "app=db in zone=east",
+    ),
+    "scheduler/preempt-higher-priority": (
+        "evict-any-priority",
+        "respects-priority",
+        "default/vital",
+    ),
+    "scheduler/preempt-too-many": ("evict-too-many", "no-needless-eviction", "after 1 eviction"),
+    "scheduler/preemption-policy-never": (
+        "ignore-preemption-policy",
+        "respects-preemption-policy",
+        "default/lesser",
+    ),
+    "scheduler/scheduling-gate": ("ignore-gates", "respects-gates", "example.com/quota"),
+    "scheduler/single-pod-claim": (
+        "share-single-pod-claims",
+        "respects-single-pod-claim",
+        "default/first",
+    ),
+    "scheduler/tainted-node": ("ignore-taints", "respects-taints", "team=red"),
+    "scheduler/topology-spread": ("ignore-spread", "respects-topology-spread", "zone=west has 0"),
+    "scheduler/volume-affinity": (
+        "ignore-volume-affinity",
+        "respects-volume-affinity",
+        "volume disk",
+    ),
     "gc/cascade": ("ignore-orphaning", "expect", "default/orphan-child"),
     "gc/reparented": ("no-precondition", "expect", "default/d to be there"),
     "gc/unlistable-kind": ("wait-for-all-kinds", "expect", "default/d to be gone"),
     "gc/wrong-scope-400": ("wrong-scope", "no-retry-loop", "/v1/frameworks/f"),
     "gc/wrong-scope-404": ("wrong-scope", "owned-objects-survive", "clusterrole p"),
+}
+# A plugin of kube-scheduler, and the scenarios that fail without it.
+PLUGINS = {
+    "InterPodAffinity": "pod-affinity anti-affinity anti-affinity-of-resident",
+    "NodeAffinity": "node-selector node-affinity",
+    "NodePorts": "host-port",
+    "NodeUnschedulable": "cordoned-node",
+    "PodTopologySpread": "topology-spread",
+    "SchedulingGates": "scheduling-gate",
+    "TaintToleration": "tainted-node",
+    "VolumeBinding": "volume-affinity",
+    "VolumeRestrictions": "single-pod-claim",
 }
 
 
@@ -135,6 +197,26 @@ def test_a_bug_switch_fails_its_scenarios(bug):
     patience = 0.4 if all(BUGS[name][1] == "expect" for name in names) else 1
     command = ("--patience", patience, "--", *reference(names[0]), "--bug", bug)
     found = {result["name"]: result for result in results(*names, *command)}
+    for name in names:
+        assert is_just(found[name], *BUGS[name][1:]), findings(found[name])
+
+
+@pytest.mark.parametrize("plugin", PLUGINS)
+def test_a_real_scheduler_without_a_plugin_fails_that_plugin_s_check(tmp_path, plugin):
+    config = {
+        "apiVersion": "kubescheduler.config.k8s.io/v1",
+        "kind": "KubeSchedulerConfiguration",
+        "clientConnection": {"kubeconfig": "$KUBECONFIG"},
+        "leaderElection": {"leaderElect": False},
+        "profiles": [{"plugins": {"multiPoint": {"disabled": [{"name": plugin}]}}}],
+    }
+    start = script(
+        tmp_path / "start",
+        f'cat >"$1/config" <<END\n{json.dumps(config)}\nEND\n'
+        f'exec {real("1.34.3", "kube-scheduler")} --config "$1/config" --secure-port=0',
+    )
+    names = [f"scheduler/{name}" for name in PLUGINS[plugin].split()]
+    found = {r["name"]: r for r in results(*names, "--api-version=1.34", "--", start, "{folder}")}
     for name in names:
         assert is_just(found[name], *BUGS[name][1:]), findings(found[name])
 

@@ -43,12 +43,12 @@ def listed(*arguments):
 
 def test_choosing_scenarios():
     everything = listed("scheduler")
-    assert len(everything) == 18
+    assert len(everything) == 36
     assert listed("gc/cascade", "gc/cascade", "mine/good.yaml") == ["gc/cascade", "good"]
     slow = {"scheduler/assumed-pod-recreated", "scheduler/lagging-watch", "scheduler/slow-extender"}
     assert set(everything) - set(listed("scheduler", "--quick")) == slow
     shares = [listed("scheduler", "--shard", f"{number}/4") for number in (1, 2, 3, 4)]
-    assert sorted(name for share in shares for name in share) == everything
+    assert sorted(name for share in shares for name in share) == sorted(everything)
     assert (
         'did you mean "scheduler/node-recreated"?' in run("scheduler/node-recreate", code=2).stderr
     )

@@ -23,11 +23,24 @@ def perform(tmp_path, text, code):
 
 def test_the_schema_takes_every_scenario_that_ships():
     files = list(ROOT.glob("suites/*/*.yaml"))
-    assert len(files) == len(kubetape("test", "--list").stdout.splitlines()) == 26
+    assert len(files) == len(kubetape("test", "--list").stdout.splitlines()) == 44
     for file in files:
         scenario = yaml.safe_load(file.read_text())
         jsonschema.validate(scenario, SCHEMA)
         assert scenario["source"].startswith("https://")
+
+
+def test_a_node_has_a_hostname_and_keeps_the_resources_that_with_does_not_name(tmp_path):
+    text = """role: scheduler
+given:
+  - node: {name: a, labels: {zone: east}, with: {status: {allocatable: {example.com/gpu: 1}}}}
+  - node: {name: b, labels: {kubernetes.io/hostname: null}}
+steps:
+  - expect: {node: a, labels: "zone=east,kubernetes.io/hostname=a"}
+  - expect: {node: a, matches: {status: {allocatable: {cpu: 1, example.com/gpu: 1}}}}
+  - expect: {node: b, labels: "!kubernetes.io/hostname"}
+"""
+    perform(tmp_path, text, 0)
 
 
 def test_the_schema_knows_the_steps_that_kubetape_does(tmp_path):

@@ -6,6 +6,7 @@ names = [
   'damage',
   'fault_words',
   'findings',
+  'fit',
   'follow_up',
   'forward_proxy',
   'json',

@@ -1,54 +1,16 @@
 /* A small, correct scheduler, with a switch for each bug that the scheduler suite looks for.
  *
- * It weighs resources, node selectors, taints and cordons, asks an extender, and marks claims that
- * wait for a node. One pod at a time is filtered; binds go on side by side. For each node it
- * keeps every pod that is on it or is being bound to it, and that outlives the node object. */
+ * It keeps the rules of filters.h, preempts, asks an extender, and marks claims that wait for a
+ * node. One pod at a time is filtered; binds go on side by side. For each node it keeps every pod
+ * that is on it or is being bound to it, and that outlives the node object. */
 #include "common/base/outcome.h"
 #include "common/json/write.h"
 #include "common/kube/names.h"
 #include "common/kube/pod.h"
 #include "tools/reference/mirror.h"
-#include "tools/reference/subject.h"
+#include "tools/reference/victims.h"
 
 #include <stdio.h>
-
-enum {
-    FORGET_PODS_OF_DELETED_NODE,
-    KEEP_DELETED_NODE,
-    CRASH_ON_DELETED_NODE,
-    TRUST_ASSUMED_NODE,
-    EXIT_ON_MOVED_POD,
-    IGNORE_UID,
-    MISS_DELETIONS,
-    KEEP_RESERVATION,
-    ASSUME_TWICE,
-    EXPIRE_ASSUMED,
-    RETRY_FIRST,
-    DROP_AFTER_CLAIM_ERROR,
-    PIN_LISTS,
-};
-
-static const struct bug bugs[] = {
-    [FORGET_PODS_OF_DELETED_NODE] = {"forget-pods-of-deleted-node",
-                                     "a node that comes back seems empty"},
-    [KEEP_DELETED_NODE] = {"keep-deleted-node",
-                           "a deleted node stays a candidate while pods name it"},
-    [CRASH_ON_DELETED_NODE] = {"crash-on-deleted-node",
-                               "removing a pod from a deleted node crashes"},
-    [TRUST_ASSUMED_NODE] = {"trust-assumed-node", "exit when a pod lands elsewhere than assumed"},
-    [EXIT_ON_MOVED_POD] = {"exit-on-moved-pod", "exit when a pod's name turns up on another node"},
-    [IGNORE_UID] = {"ignore-uid", "a pod that is created again is taken for the old one"},
-    [MISS_DELETIONS] = {"miss-deletions", "a new list does not remove what is gone"},
-    [KEEP_RESERVATION] = {"keep-reservation", "a refused bind keeps its room"},
-    [ASSUME_TWICE] = {"assume-twice", "an update queues a pod that is being bound"},
-    [EXPIRE_ASSUMED] = {"expire-assumed",
-                        "a bound pod is forgotten unless the watch confirms it soon"},
-    [RETRY_FIRST] = {"retry-first", "a pod that fails goes back to the head of the queue"},
-    [DROP_AFTER_CLAIM_ERROR] = {"drop-after-claim-error",
-                                "a pod whose claim changed is never tried again"},
-    [PIN_LISTS] = {"pin-lists", "every new list insists on the last version seen"},
-    {0},
-};
 
 #define SELECTED_NODE "volume.kubernetes.io/selected-node"
 #define ASSUMED_LIFE (3 * SECOND)
@@ -67,12 +29,14 @@ struct scheduler {
     struct subject subject;
     struct api_client *extender;
     struct kubeconfig extender_address;
-    struct mirror pod_mirror, node_mirror, claim_mirror, class_mirror;
+    struct mirror pod_mirror, node_mirror, claim_mirror, class_mirror, volume_mirror,
+        namespace_mirror;
     struct map pods;          /* by key */
     struct map node_pods;     /* by node, to maps from UID to the pod's JSON */
     struct map deleted_nodes; /* for KEEP_DELETED_NODE */
+    struct map evicted;       /* a set of the UIDs of its victims that are not yet gone */
     bool is_filtering;
-    struct timer turn;
+    struct timer turn, retry;
 };
 
 /* One try at one pod. The pod may be gone or replaced by the time an answer comes. */
@@ -125,12 +89,24 @@ static void release(struct scheduler *self, struct pod *pod)
     unpark_all(self);
 }
 
+/* To the pods that are waiting. */
+static bool looks_the_same(struct text before, struct text after)
+{
+    static const char *const paths[] = {"spec", "metadata.labels", "metadata.deletionTimestamp"};
+    ARRAY_EACH (path, paths)
+        if (!text_equal(json_get(before, *path), json_get(after, *path)))
+            return false;
+    return true;
+}
+
 static void reserve(struct scheduler *self, struct pod *pod, const char *node, struct text json)
 {
     if (!string_equal(pod->node, node))
         release(self, pod);
     string_replace(&pod->node, string_copy(node));
-    free(map_put(pods_on(self, node), text_of(pod->uid), text_copy(json)));
+    AUTO_FREE char *before = map_put(pods_on(self, node), text_of(pod->uid), text_copy(json));
+    if (!before || !looks_the_same(text_of(before), json))
+        unpark_all(self);
 }
 
 /* Following the cluster */
@@ -139,6 +115,7 @@ static void forget_pod(struct scheduler *self, struct pod *pod)
 {
     release(self, pod);
     map_remove(&self->pods, text_of(pod->key));
+    map_remove(&self->evicted, text_of(pod->uid));
     free(pod->key);
     free(pod->uid);
     free(pod);
@@ -184,8 +161,7 @@ static void on_pod(void *context, const char *key, struct text before, struct te
     } else if (pod->phase == TRYING && has(self, ASSUME_TWICE)) {
         string_replace(&pod->node, NULL);
         pod->phase = QUEUED;
-    } else if (pod->phase == PARKED &&
-               !text_equal(json_get(before, "spec"), json_get(after, "spec"))) {
+    } else if (pod->phase == PARKED && !looks_the_same(before, after)) {
         pod->phase = QUEUED;
     }
     wake(self);
@@ -201,7 +177,7 @@ static void on_node(void *context, const char *name, struct text before, struct 
     unpark_all(self);
 }
 
-static void on_claim(void *self, UNUSED const char *key, UNUSED struct text before,
+static void on_other(void *self, UNUSED const char *key, UNUSED struct text before,
                      UNUSED struct text after)
 {
     unpark_all(self);
@@ -209,34 +185,15 @@ static void on_claim(void *self, UNUSED const char *key, UNUSED struct text befo
 
 /* Choosing a node */
 
-static bool admits(struct text node, struct text pod)
+static struct cluster cluster_of(const struct scheduler *self)
 {
-    JSON_MEMBERS (label, json_get(pod, "spec.nodeSelector"))
-        if (!text_equal(json_member(json_get(node, "metadata.labels"), label.key), label.value))
-            return false;
-    JSON_ELEMENTS (taint, json_get(node, "spec.taints"))
-        if (!pod_tolerates(pod, taint.value))
-            return false;
-    return !json_get_bool(node, "spec.unschedulable");
-}
-
-/* The CPU that would be left, or a negative amount if the pod does not fit. */
-static quantity room_after(struct scheduler *self, const char *name, struct text node,
-                           struct text pod)
-{
-    AUTO_AMOUNTS wanted = pod_requests_at_most(pod);
-    AUTO_AMOUNTS left = {0};
-    JSON_MEMBERS (resource, node_allocatable(node))
-        amounts_add(&left, resource.key, quantity_from_json(resource.value));
-    MAP_EACH (entry, pods_on(self, name)) {
-        AUTO_AMOUNTS taken = pod_requests_at_most(text_of(entry->value));
-        VECTOR_EACH (amount, &taken)
-            amounts_add(&left, amount->name, -amount->value);
-    }
-    VECTOR_EACH (amount, &wanted)
-        if (amount->value > 0 && amount->value > amounts_get(&left, amount->name))
-            return -1;
-    return MAX(amounts_get(&left, TEXT("cpu")) - amounts_get(&wanted, TEXT("cpu")), 0);
+    return (struct cluster){&self->subject,
+                            &self->node_mirror.objects,
+                            &self->node_pods,
+                            &self->claim_mirror.objects,
+                            &self->volume_mirror.objects,
+                            &self->namespace_mirror.objects,
+                            NULL};
 }
 
 static const struct map_entry *choose_node(struct scheduler *self, struct text pod)
@@ -244,10 +201,11 @@ static const struct map_entry *choose_node(struct scheduler *self, struct text p
     const struct map *sources[] = {&self->node_mirror.objects, &self->deleted_nodes};
     const struct map_entry *best = NULL;
     quantity most = -1;
+    struct cluster cluster = cluster_of(self);
     ARRAY_EACH (nodes, sources) {
         MAP_EACH (entry, *nodes) {
             struct text node = text_of(entry->value);
-            quantity room = admits(node, pod) ? room_after(self, entry->key.data, node, pod) : -1;
+            quantity room = filters_room_after(&cluster, pod, node);
             if (room > most) {
                 most = room;
                 best = entry;
@@ -418,18 +376,49 @@ static void refuse(struct scheduler *self, struct pod *pod, struct text json)
             TEXT_ARG(json_get(json, "metadata.resourceVersion")));
 }
 
+static void on_evicted(void *context, const struct api_answer *answer)
+{
+    struct attempt *attempt = context;
+    if (answer->problem && map_remove(&attempt->scheduler->evicted, text_of(attempt->uid)))
+        timer_after(attempt->scheduler->subject.clock, &attempt->scheduler->retry, SECOND);
+    end_attempt(attempt);
+}
+
+static void retry(void *self)
+{
+    unpark_all(self);
+}
+
+/* The pod is tried again when its victims are gone. */
+static void preempt(struct scheduler *self, struct text pod)
+{
+    struct cluster cluster = cluster_of(self);
+    victim_list victims = victims_choose(&cluster, pod, &self->evicted);
+    VECTOR_EACH (victim, &victims) {
+        struct attempt *attempt = NEW(struct attempt);
+        *attempt = (struct attempt){self, name_key_of(*victim),
+                                    .uid = json_get_string(*victim, "metadata.uid")};
+        map_put(&self->evicted, text_of(attempt->uid), self);
+        AUTO_FREE char *path = path_of(attempt->key, "pods", "");
+        subject_send(self->subject.client, "DELETE", path, on_evicted, attempt,
+                     "{'preconditions':{'uid':%s}}", attempt->uid);
+    }
+    free(victims.items);
+}
+
 static void try_pod(struct scheduler *self, struct pod *pod)
 {
     struct text json = mirror_get(&self->pod_mirror, pod->key);
-    if (!text_is(pod_scheduler(json), "default-scheduler") ||
+    if ((!text_is(pod_scheduler(json), "default-scheduler") && !has(self, IGNORE_SCHEDULER_NAME)) ||
         json_get(json, "metadata.deletionTimestamp").size ||
-        !json_is_empty(json_get(json, "spec.schedulingGates"))) {
+        (!json_is_empty(json_get(json, "spec.schedulingGates")) && !has(self, IGNORE_GATES))) {
         pod->phase = PARKED;
         return;
     }
     const struct map_entry *node = choose_node(self, json);
     if (!node) {
         refuse(self, pod, json);
+        preempt(self, json);
         return;
     }
     pod->phase = TRYING;
@@ -448,11 +437,22 @@ static void try_pod(struct scheduler *self, struct pod *pod)
         mark_claim(attempt);
 }
 
+/* It can do without what only some pods need. */
+static bool has_listed(const struct scheduler *self)
+{
+    const struct mirror *others[] = {&self->claim_mirror, &self->volume_mirror,
+                                     &self->namespace_mirror};
+    ARRAY_EACH (other, others)
+        if (!(*other)->has_listed && !(*other)->has_failed)
+            return false;
+    return self->pod_mirror.has_listed && self->node_mirror.has_listed;
+}
+
 static void take_turn(void *context)
 {
     struct scheduler *self = context;
     struct clock *clock = self->subject.clock;
-    if (self->is_filtering || !self->pod_mirror.has_listed || !self->node_mirror.has_listed)
+    if (self->is_filtering || !has_listed(self))
         return;
     struct pod *next = NULL;
     MAP_EACH (entry, &self->pods) {
@@ -490,17 +490,21 @@ int main(UNUSED int count, char **words)
          "ask this before each bind"},
         {0},
     };
-    subject_start(&self.subject, "reference-scheduler", options, bugs, words);
+    subject_start(&self.subject, "reference-scheduler", options, scheduler_bugs, words);
     if (self.subject.extender)
         connect_extender(&self);
     self.turn = (struct timer){.fire = take_turn, .context = &self};
+    self.retry = (struct timer){.fire = retry, .context = &self};
     self.pod_mirror =
         (struct mirror){on_pod, wake, &self, .misses_deletions = has(&self, MISS_DELETIONS)};
     self.node_mirror = (struct mirror){on_node, wake, .context = &self};
-    self.claim_mirror = (struct mirror){on_claim, .context = &self};
+    self.claim_mirror = (struct mirror){on_other, wake, .context = &self};
+    self.volume_mirror = self.namespace_mirror = self.claim_mirror;
     struct api_client *client = self.subject.client;
     mirror_start(&self.class_mirror, client, "/apis/storage.k8s.io/v1/storageclasses");
     mirror_start(&self.claim_mirror, client, "/api/v1/persistentvolumeclaims");
+    mirror_start(&self.volume_mirror, client, "/api/v1/persistentvolumes");
+    mirror_start(&self.namespace_mirror, client, "/api/v1/namespaces");
     mirror_start(&self.node_mirror, client, "/api/v1/nodes");
     mirror_start(
         &self.pod_mirror, client,

@@ -22,7 +22,7 @@ static bool choose_bugs(struct subject *subject, const struct bug *bugs, struct 
             buffer_printf(&known, "%s,", bug->name);
         if (!bug->name)
             return fail_unknown(error, "bug", text_of(*name), known.data);
-        subject->bugs |= 1U << (bug - bugs);
+        subject->bugs |= UINT64_C(1) << (bug - bugs);
     }
     return true;
 }

@@ -13,7 +13,7 @@ struct subject {
     const char *kubeconfig_path, *extender;
     string_list bug_names;
 
-    unsigned bugs; /* a bit for each that is on, by its place in the table */
+    uint64_t bugs; /* a bit for each that is on, by its place in the table */
     struct loop *loop;
     struct clock *clock;
     struct kubeconfig config;
@@ -30,7 +30,7 @@ _Noreturn void subject_run(struct subject *subject);
 
 static inline bool subject_has(const struct subject *subject, int bug)
 {
-    return subject->bugs & 1U << bug;
+    return subject->bugs & UINT64_C(1) << bug;
 }
 
 /* Sends a template of `json_write`. `on_answer` may be NULL. */

@@ -1,0 +1,256 @@
+#include "checks/scheduler/eviction.h"
+
+#include "checks/scheduler/residents.h"
+#include "checks/scheduler/unknowns.h"
+
+/* The first release whose scheduler honours `preemptionPolicy` by default. */
+enum { POLICY_SINCE = 19 };
+
+/* How long before it sends an eviction a subject may have decided on it, if nothing held it up. It
+ * evicts one pod after another, within a rate limit. */
+#define LONGEST_LEAD MINUTE
+
+static int64_t priority_of(const struct object *pod)
+{
+    return json_get_integer(pod->json, "spec.priority", 0);
+}
+
+/* Who was waiting */
+
+static void add_waiter(struct eviction *eviction, const struct object *pod, nanoseconds shown)
+{
+    if (json_word(pod->node).size || !json_is_empty(json_get(pod->json, "spec.schedulingGates")))
+        return;
+    struct waiter waiter = {pod, .priority = priority_of(pod)};
+    VECTOR_PUSH(&eviction->waiters, waiter);
+    if (waiter.priority > eviction->priority)
+        eviction->views.earliest = MIN(eviction->views.earliest, shown);
+}
+
+/* Notes a version that the subject may have had, and the store has not. */
+static void add_outdated(struct eviction *eviction, struct former_pod former)
+{
+    const struct object *pod = former.object, *victim = eviction->victim;
+    add_waiter(eviction, pod, former.first_shown);
+    if (!string_equal(pod->key, victim->key))
+        return;
+    if (!text_equal(pod->uid, victim->uid))
+        eviction->settled = NEVER;
+    else if (!text_equal(placement_assumed_node(placement_of(eviction->views.judge), pod, victim),
+                         eviction->node))
+        eviction->settled = MAX(eviction->settled, former.until);
+}
+
+static void find_waiters(struct eviction *eviction, nanoseconds since)
+{
+    const struct judge *judge = eviction->views.judge;
+    const struct placement *placement = placement_of(judge);
+    MAP_EACH (entry, census_on(&placement->census, NO_TEXT)) {
+        const struct seen_object *known = view_of(&judge->view, "pods", entry->key.data);
+        add_waiter(eviction, ((const struct counted_pod *)entry->value)->object,
+                   known ? seen_object_first_shown(known) : eviction->views.latest);
+    }
+    seen_list stale = {0};
+    view_list_stale(&judge->view, "pods", &stale);
+    VECTOR_EACH (known, &stale)
+        if ((*known)->latest)
+            add_outdated(eviction, (struct former_pod){(*known)->latest,
+                                                       seen_object_first_shown(*known), NEVER});
+    free(stale.items);
+    for (size_t i = placement->former.count; i-- && placement->former.items[i].until > since;)
+        add_outdated(eviction, placement->former.items[i]);
+}
+
+/* Who can use the room */
+
+/* Whether a pod that is on the node would stay there, whatever the waiter evicts. */
+static bool outranks(const struct resident *resident, const struct waiter *waiter)
+{
+    return resident->is_earlier && !resident->is_terminating &&
+           priority_of(resident->pod) >= waiter->priority;
+}
+
+/* Whether the node has too little for it, even beside only those of the residents that outrank it.
+ */
+static bool is_too_large(const struct residents *residents, struct text name,
+                         const struct waiter *waiter)
+{
+    const struct views *views = residents->views;
+    AUTO_AMOUNTS requests =
+        pod_requests_in(waiter->pod->json, fakeapi_catalog(views->judge->api)->minor);
+    VECTOR_EACH (amount, &requests) {
+        quantity load = amount->value;
+        VECTOR_EACH (resident, &residents->list)
+            if (outranks(resident, waiter))
+                load += resident_least_share(views, resident, amount->name);
+        bool is_short = amount->value > 0;
+        VERSIONS_EACH (node, views, "nodes", name) {
+            if (!node.object)
+                continue;
+            struct text room = json_member(node_allocatable(node.object->json), amount->name);
+            is_short &= !placement_is_unlisted(node.object, amount->name) &&
+                        load > resource_round_up(amount->name, quantity_from_json(room));
+        }
+        if (is_short)
+            return true;
+    }
+    return false;
+}
+
+/* Evicting a pod cannot change what the node's own rules say. But it may free a domain or a claim,
+ * and so make way on another node. */
+static enum fit can_use(const struct eviction *eviction, const struct residents *residents,
+                        const struct waiter *waiter)
+{
+    const unsigned far_reaching =
+        RULE_BIT(RULE_ANTI_AFFINITY) | RULE_BIT(RULE_SPREAD) | RULE_BIT(RULE_SINGLE_POD_CLAIM);
+    AUTO_QUERY query = fit_query_of(&eviction->views, waiter->pod);
+    if (fit(&query, RULES_OF_NODES, eviction->node, NULL) != FIT_NO &&
+        !is_too_large(residents, eviction->node, waiter))
+        return FIT_YES;
+    return fit_is_at_stake(&query, far_reaching) ? FIT_UNKNOWN : FIT_NO;
+}
+
+static const char *find_excuse(const struct eviction *eviction, const struct residents *residents,
+                               const struct request *request)
+{
+    const struct judge *judge = eviction->views.judge;
+    const struct seen_object *known = view_of(&judge->view, "pods", eviction->victim->key);
+    if (!map_get(&placement_of(judge)->agents, text_of(request->agent)))
+        return "the pod was deleted by a client that does not watch nodes, such as kubectl";
+    if (!known || seen_object_first_shown(known) > eviction->views.latest)
+        return "the subject had not been shown the pod";
+    if (eviction->settled > eviction->views.known_by)
+        return "the subject may have meant the pod as it was before";
+    if (views_have(&eviction->views, "nodes", eviction->node) != FIT_YES)
+        return "the pod's node may have been gone";
+    AUTO_QUERY query = fit_query_of(&eviction->views, eviction->victim);
+    if (fit(&query, RULES_OF_NODES & ~RULES_OF_VOLUMES, eviction->node, NULL) != FIT_YES)
+        return "the pod may have been evicted for its node's taints, labels or state";
+    /* From 1.37 a pod may also preempt in order to grow where it is. */
+    VECTOR_EACH (resident, &residents->list)
+        if (text_contains(json_get(resident->pod->json, "status.conditions"), "PodResizePending"))
+            return "a pod on the node is waiting to be resized";
+    const char *group = unknowns_group(eviction->victim->json);
+    VECTOR_EACH (waiter, &eviction->waiters)
+        if (!group)
+            group = unknowns_group(waiter->pod->json);
+    return group ? "a gang or a queue may have had a claim to the room" : NULL;
+}
+
+bool eviction_of_change(const struct judge *judge, const struct change *change,
+                        const struct request *request, struct eviction *eviction)
+{
+    const struct object *victim = change->previous;
+    if (change->author != AUTHOR_SUBJECT || !request || !victim ||
+        !string_equal(collection_name(victim->collection), "pods") ||
+        !json_word(victim->node).size ||
+        (change->type != CHANGE_DELETED && !object_is_terminating(change->object)) ||
+        object_is_terminating(victim) || pod_is_finished(victim->json) ||
+        judge_ignores(judge, victim))
+        return false;
+    *eviction = (struct eviction){views_between(judge, request->arrived, request->arrived), victim,
+                                  json_word(victim->node), .priority = priority_of(victim),
+                                  .settled = INT64_MIN};
+    nanoseconds since = request->arrived - LONGEST_LEAD;
+    if (judge->disturbed >= 0 && judge->disturbed > since)
+        since = MIN(since, judge->first_disturbed - LONGEST_LEAD);
+    find_waiters(eviction, since);
+    eviction->views = views_between(judge, eviction->views.earliest, request->arrived);
+    AUTO_RESIDENTS residents = {&eviction->views, .beside = victim};
+    residents_add_group(&residents, census_on(census_of(judge), eviction->node));
+    VECTOR_EACH (waiter, &eviction->waiters)
+        if (waiter->priority > eviction->priority)
+            waiter->can_use = can_use(eviction, &residents, waiter);
+    nanoseconds forgotten = placement_of(judge)->forgotten;
+    eviction->excuse =
+        (forgotten >= 0 && forgotten > since) || !views_are_complete(&eviction->views)
+            ? "kubetape no longer knows all the pods that the subject may have had"
+            : find_excuse(eviction, &residents, request);
+    return true;
+}
+
+void eviction_free(struct eviction *eviction)
+{
+    free(eviction->waiters.items);
+}
+
+bool waiter_may_preempt(const struct eviction *eviction, const struct waiter *waiter)
+{
+    return fakeapi_catalog(eviction->views.judge->api)->minor < POLICY_SINCE ||
+           !text_is(json_get_word(waiter->pod->json, "spec.preemptionPolicy"), "Never");
+}
+
+/* Whether it was needed */
+
+/* `largest` is by UID, to the most that any version of that pod asks for. */
+static void add_version(struct map *largest, const struct object *pod, bool *is_in_doubt)
+{
+    struct map_entry *slot = map_slot(largest, pod->uid);
+    if (!slot->value)
+        slot->value = NEW(amounts);
+    AUTO_AMOUNTS requests = pod_requests_at_most(pod->json);
+    VECTOR_EACH (amount, &requests)
+        amounts_add(slot->value, amount->name,
+                    MAX(amount->value - amounts_get(slot->value, amount->name), 0));
+    *is_in_doubt |= load_is_unknown(pod->json);
+}
+
+static void free_amounts(void *list)
+{
+    amounts_free(list);
+    free(list);
+}
+
+/* A subject does not choose a node for a pod that could not go there even if it were empty. */
+static bool may_be_on(const struct eviction *eviction, const struct object *pod, struct text node)
+{
+    struct residents none = {.views = &eviction->views};
+    AUTO_QUERY query = fit_query_of(&eviction->views, pod);
+    return fit(&query, RULES_OF_NODES, node, NULL) != FIT_NO &&
+           !is_too_large(&none, node, &(struct waiter){.pod = pod});
+}
+
+/* Every pod that was waiting counts, since the subject may have kept room there for any of them. */
+static bool has_room_for_all(const struct eviction *eviction, struct text name,
+                             const struct map *gone)
+{
+    AUTO_RESIDENTS residents = {.views = &eviction->views};
+    residents_add_on(&residents, name);
+    struct map largest = {0};
+    bool is_in_doubt = false;
+    VECTOR_EACH (resident, &residents.list)
+        if (!map_get(gone, resident->pod->uid) &&
+            (resident->node.size || may_be_on(eviction, resident->pod, name)))
+            add_version(&largest, resident->pod, &is_in_doubt);
+    if (text_equal(name, eviction->node))
+        add_version(&largest, eviction->victim, &is_in_doubt);
+    VECTOR_EACH (waiter, &eviction->waiters)
+        if (waiter->can_use != FIT_NO)
+            add_version(&largest, waiter->pod, &is_in_doubt);
+    AUTO_AMOUNTS all = {0};
+    MAP_EACH (entry, &largest)
+        VECTOR_EACH (amount, (amounts *)entry->value)
+            amounts_add(&all, amount->name, amount->value);
+    map_clear(&largest, free_amounts);
+    VERSIONS_EACH (node, &eviction->views, "nodes", name) {
+        AUTO_AMOUNTS limits = load_limits_of(node.object ? node.object->json : NO_TEXT);
+        if (!load_has_room(&(amounts){0}, &all, &limits))
+            return false;
+    }
+    return !is_in_doubt;
+}
+
+bool eviction_could_spare(const struct eviction *eviction, struct text node, const struct map *gone)
+{
+    if (!has_room_for_all(eviction, node, gone))
+        return false;
+    VECTOR_EACH (waiter, &eviction->waiters) {
+        if (waiter->can_use == FIT_NO || !waiter_may_preempt(eviction, waiter))
+            continue;
+        AUTO_QUERY query = fit_query_of(&eviction->views, waiter->pod);
+        if (fit_unknown_because(waiter->pod) || fit(&query, ALL_RULES, node, NULL) != FIT_YES)
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,218 @@
+#include "checks/scheduler/preemption.h"
+
+#include "checks/scheduler/bind.h"
+#include "checks/scheduler/eviction.h"
+
+/* So many other nodes that seem to have room are looked at closely. */
+enum { MOST_ALTERNATIVES = 8 };
+
+struct state {
+    struct check_state base;
+    struct map own_pods; /* a set of the UIDs of those that the subject created */
+    /* For no-needless-eviction: the victims that the subject has just evicted from one node. */
+    struct map victims; /* a set of their UIDs */
+    char *node;
+    nanoseconds last_evicted;
+};
+
+/* Whether there is an eviction to judge, which the caller then frees. */
+static bool take_eviction(struct state *state, const struct change *change,
+                          const struct request *request, struct eviction *eviction)
+{
+    const struct object *object = change->object;
+    /* A scheduler may keep room with pods of its own making, and delete those as it likes. */
+    if (change->author == AUTHOR_SUBJECT && change->type == CHANGE_ADDED &&
+        string_equal(collection_name(object->collection), "pods"))
+        map_put(&state->own_pods, object->uid, state);
+    if (change->type == CHANGE_DELETED ? map_remove(&state->own_pods, object->uid)
+                                       : map_get(&state->own_pods, object->uid))
+        return false;
+    if (!eviction_of_change(state->base.judge, change, request, eviction))
+        return false;
+    if (eviction->excuse) {
+        counts_pass_over(&state->base.counts, eviction->excuse);
+        eviction_free(eviction);
+    }
+    return !eviction->excuse;
+}
+
+static void clear(void *context)
+{
+    struct state *state = context;
+    map_clear(&state->own_pods, NULL);
+    map_clear(&state->victims, NULL);
+    free(state->node);
+}
+
+/* Takes `clause`. */
+static void report(struct judge *judge, const struct check *check, const struct eviction *eviction,
+                   const struct request *request, const struct waiter *waiter, char *clause)
+{
+    AUTO_FREE char *action = request_describe(request);
+    story lines = {0};
+    bind_tell_resident(judge, eviction->victim, "", &lines);
+    if (waiter)
+        journal_tell_object(judge->journal, "pods", waiter->pod->key, &lines);
+    story_add(&lines, fakeapi_clock(judge->api)->now, string_format("%-8s %s", "subject", action));
+    judge_fail(judge, check->name, &lines,
+               "%s (priority %lld) was evicted from node %.*s, although %s", eviction->victim->key,
+               (long long)eviction->priority, TEXT_ARG(eviction->node), clause);
+    free(clause);
+}
+
+/* The one of the highest priority among those that are at least so able to use the room; or NULL.
+ */
+static const struct waiter *foremost(const struct eviction *eviction, enum fit can_use,
+                                     bool must_preempt)
+{
+    const struct waiter *found = NULL;
+    VECTOR_EACH (waiter, &eviction->waiters)
+        if (waiter->can_use >= can_use && (!found || waiter->priority > found->priority) &&
+            (!must_preempt || waiter_may_preempt(eviction, waiter)))
+            found = waiter;
+    return found;
+}
+
+static char *explain_rank(const struct eviction *eviction, const struct waiter *first)
+{
+    if (!first)
+        return string_copy("no pod was waiting");
+    if (first->priority <= eviction->priority)
+        return string_format("no waiting pod has a higher priority; %s has %lld", first->pod->key,
+                             (long long)first->priority);
+    return string_format("no waiting pod of a higher priority, such as %s, can use the room",
+                         first->pod->key);
+}
+
+static void check_priority(void *context, const struct change *change,
+                           const struct request *request)
+{
+    struct state *state = context;
+    struct eviction eviction;
+    if (!take_eviction(state, change, request, &eviction))
+        return;
+    bool may_be_right = foremost(&eviction, FIT_UNKNOWN, false);
+    if (may_be_right && !foremost(&eviction, FIT_YES, false))
+        counts_pass_over(&state->base.counts, "the eviction may have made way on another node");
+    else
+        state->base.counts.judged++;
+    const struct waiter *first = foremost(&eviction, FIT_NO, false);
+    if (!may_be_right)
+        report(state->base.judge, &respects_priority_check, &eviction, request, first,
+               explain_rank(&eviction, first));
+    eviction_free(&eviction);
+}
+
+static void check_policy(void *context, const struct change *change, const struct request *request)
+{
+    struct state *state = context;
+    struct eviction eviction;
+    if (!take_eviction(state, change, request, &eviction))
+        return;
+    const struct waiter *waiter = foremost(&eviction, FIT_UNKNOWN, false);
+    state->base.counts.judged += waiter != NULL;
+    if (waiter && !foremost(&eviction, FIT_UNKNOWN, true))
+        report(state->base.judge, &respects_preemption_policy_check, &eviction, request, waiter,
+               string_format("%s, which could use the room, has the preemptionPolicy Never",
+                             waiter->pod->key));
+    eviction_free(&eviction);
+}
+
+/* Another node on which the waiters would go as it is; or absent. */
+static struct text find_alternative(const struct eviction *eviction, const struct waiter *waiter)
+{
+    const struct judge *judge = eviction->views.judge;
+    struct views store = views_of_store(judge);
+    AUTO_QUERY query = fit_query_of(&store, waiter->pod);
+    AUTO_AMOUNTS requests = pod_requests_at_most(waiter->pod->json);
+    int tries = 0;
+    STORE_EACH (each, store_collection(fakeapi_store(judge->api), "nodes")) {
+        if (!each.object || text_equal(each.key, eviction->node))
+            continue;
+        AUTO_AMOUNTS limits = load_limits_of(each.object->json);
+        if (!load_has_room(&census_load(census_of(judge), each.key)->used, &requests, &limits) ||
+            fit(&query, ALL_RULES, each.key, NULL) != FIT_YES)
+            continue;
+        const struct seen_object *known = view_of(&judge->view, "nodes", each.key.data);
+        if (known && !known->is_hidden &&
+            eviction_could_spare(eviction, each.key, &(struct map){0}))
+            return each.key;
+        if (++tries == MOST_ALTERNATIVES)
+            break;
+    }
+    return NO_TEXT;
+}
+
+/* Victims of an earlier try do not count as gone. A scheduler that tries a pod again, before it has
+ * seen what came of the last try, may choose others. */
+static void begin_or_continue(struct state *state, const struct eviction *eviction)
+{
+    const struct judge *judge = state->base.judge;
+    nanoseconds arrived = eviction->views.latest;
+    if (!text_is(eviction->node, state->node) ||
+        arrived - state->last_evicted > judge->options.grace / 2 ||
+        (judge->disturbed >= 0 && judge->disturbed >= state->last_evicted))
+        map_clear(&state->victims, NULL);
+    string_replace(&state->node, text_copy(eviction->node));
+    state->last_evicted = arrived;
+}
+
+/* Returns a clause that says why it was needless, which the caller frees; or NULL. */
+static char *explain_excess(const struct state *state, const struct eviction *eviction,
+                            const struct waiter *waiter)
+{
+    size_t count = state->victims.count;
+    if (eviction_could_spare(eviction, eviction->node, &state->victims))
+        return count ? string_format("%s already had room there, after %zu eviction%s",
+                                     waiter->pod->key, count, noun_ending((long long)count))
+                     : string_format("%s had room beside it", waiter->pod->key);
+    struct text other = count ? NO_TEXT : find_alternative(eviction, waiter);
+    return other.size ? string_format("%s fitted on node %.*s as it was", waiter->pod->key,
+                                      TEXT_ARG(other))
+                      : NULL;
+}
+
+static void check_need(void *context, const struct change *change, const struct request *request)
+{
+    struct state *state = context;
+    struct eviction eviction;
+    if (!take_eviction(state, change, request, &eviction))
+        return;
+    begin_or_continue(state, &eviction);
+    const struct waiter *waiter = foremost(&eviction, FIT_UNKNOWN, true);
+    struct eviction in_store = eviction;
+    in_store.views = views_of_store(state->base.judge);
+    AUTO_FREE char *suspicion = waiter ? explain_excess(state, &in_store, waiter) : NULL;
+    char *clause = suspicion ? explain_excess(state, &eviction, waiter) : NULL;
+    if (suspicion && !clause)
+        counts_pass_over(&state->base.counts,
+                         "the eviction may be needless, but the subject need not have known");
+    else
+        state->base.counts.judged += waiter != NULL;
+    if (clause)
+        report(state->base.judge, &no_needless_eviction_check, &eviction, request, waiter, clause);
+    map_put(&state->victims, eviction.victim->uid, state);
+    eviction_free(&eviction);
+}
+
+#define OF_EVICTIONS(judge_change)                                                                 \
+    .weight = WEIGHT_PART, .is_occasional = true, .state_size = sizeof(struct state),              \
+    .observer.on_change = (judge_change), .clear = clear
+
+const struct check respects_priority_check = {
+    .name = "respects-priority",
+    .symptom = "ignored-priority",
+    OF_EVICTIONS(check_priority),
+};
+
+const struct check respects_preemption_policy_check = {
+    .name = "respects-preemption-policy",
+    .symptom = "ignored-preemption-policy",
+    OF_EVICTIONS(check_policy),
+};
+
+const struct check no_needless_eviction_check = {
+    .name = "no-needless-eviction",
+    .symptom = "needless-eviction",
+    OF_EVICTIONS(check_need),
+};
