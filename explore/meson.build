@@ -1,6 +1,7 @@
 sources = files(
   'builder.c',
   'collector_workload.c',
+  'constraints.c',
   'executor.c',
   'experiment.c',
   'explorer.c',

@@ -1,11 +1,12 @@
 #include "explore/scheduler_workload.h"
 
 #include "common/json/write.h"
+#include "explore/constraints.h"
 #include "explore/fault_targets.h"
 
 #include <stdio.h>
 
-enum { NODES = 4, PODS = 8, NONE = -1 };
+enum { NODES = 4, PODS = 8, NONE = -1, RULES_PERCENT = 40 };
 
 static const char *const node_names[NODES] = {"a", "b", "c", "d"};
 static const char *const pod_names[PODS] = {"p", "q", "r", "s", "t", "u", "v", "w"};
@@ -19,7 +20,8 @@ struct model {
         bool exists;
         int cpu, node; /* NONE unless the plan itself has placed it */
     } pods[PODS];
-    int pod, node; /* in focus, or NONE */
+    int pod, node;  /* in focus, or NONE */
+    bool has_rules; /* the plan is mainly about those of placement */
 };
 
 static void clear_focus(struct builder *builder)
@@ -96,8 +98,12 @@ static int pick_size(struct builder *builder)
 #define REQUIRED "{'requiredDuringSchedulingIgnoredDuringExecution':" TERM "}"
 
 /* Adds what a scheduler keeps indexes of. */
-static void add_constraints(struct builder *builder, struct buffer *fields)
+static void add_constraints(struct builder *builder, bool is_placed, struct buffer *fields)
 {
+    if (((const struct model *)builder->model)->has_rules) {
+        constraints_write_pod(builder, is_placed, fields);
+        return;
+    }
     switch (builder_below(builder, 16)) {
     case 0:
         json_write(fields, ",'with':{'spec':{'affinity':{'podAffinity':" REQUIRED "}}}");
@@ -148,7 +154,7 @@ static bool submit_pod(struct builder *builder)
     if (pod == NONE)
         return false;
     AUTO_BUFFER constraints = {0};
-    add_constraints(builder, &constraints);
+    add_constraints(builder, false, &constraints);
     create_pod(builder, pod, pick_size(builder), NONE, buffer_text(&constraints));
     return true;
 }
@@ -162,7 +168,7 @@ static bool place_pod(struct builder *builder)
     if (pod == NONE || node == NONE || room_on(model, node) <= 0)
         return false;
     AUTO_BUFFER constraints = {0};
-    add_constraints(builder, &constraints);
+    add_constraints(builder, true, &constraints);
     int cpu = pick_size(builder);
     create_pod(builder, pod, MIN(cpu, room_on(model, node)), node, buffer_text(&constraints));
     return true;
@@ -252,9 +258,12 @@ static void create_node(struct builder *builder, int node, const char *zone)
 {
     struct model *model = builder->model;
     int cores = builder_chance(builder, 70) ? 1 : 2;
+    AUTO_BUFFER more = {0};
+    if (model->has_rules)
+        constraints_write_node(builder, &more);
     builder_add(builder, "nodes", node_names[node],
-                "{'create':{'node':{'name':%s,'cpu':%d,'labels':{'zone':%s}}}}", node_names[node],
-                cores, zone);
+                "{'create':{'node':{'name':%s,'cpu':%d,'labels':{'zone':%s}%.*s}}}",
+                node_names[node], cores, zone, TEXT_ARG(buffer_text(&more)));
     model->nodes[node].exists = true;
     model->nodes[node].has_existed = true;
     model->nodes[node].cpu = 1000 * cores;
@@ -327,14 +336,22 @@ static bool cordon_node(struct builder *builder)
     return true;
 }
 
+static bool test_rules(struct builder *builder)
+{
+    if (!((const struct model *)builder->model)->has_rules)
+        return false;
+    int node = pick_node(builder, true, true), pod = pick_pod(builder, true);
+    if (node != NONE)
+        constraints_act(builder, node_names[node], pod == NONE ? NULL : pod_names[pod]);
+    return node != NONE;
+}
+
 static const struct action actions[] = {
-    {5, "pods", submit_pod},      {3, "pods", place_pod},
-    {5, "pods", delete_pod},      {2, "pods", wind_pod_down},
-    {3, "pods", relabel_pod},     {6, "pods", replace_pod},
-    {3, "pods", bind_elsewhere},  {2, "nodes", add_node},
-    {5, "nodes", recreate_node},  {3, "nodes", delete_node},
-    {1, "nodes", resize_node},    {1, "nodes", cordon_node},
-    {2, NULL, builder_interrupt}, {0},
+    {5, "pods", submit_pod},      {3, "pods", place_pod},    {5, "pods", delete_pod},
+    {2, "pods", wind_pod_down},   {3, "pods", relabel_pod},  {6, "pods", replace_pod},
+    {3, "pods", bind_elsewhere},  {2, "nodes", add_node},    {5, "nodes", recreate_node},
+    {3, "nodes", delete_node},    {1, "nodes", resize_node}, {1, "nodes", cordon_node},
+    {2, NULL, builder_interrupt}, {30, "pods", test_rules},  {0},
 };
 
 /* Windows */
@@ -441,9 +458,14 @@ static void add_standing_faults(struct builder *builder)
 static void set_up(struct builder *builder)
 {
     builder->section = SECTION_GIVEN;
+    struct model *model = builder->model;
+    model->has_rules = builder_chance(builder, RULES_PERCENT);
+    if (model->has_rules)
+        constraints_set_up(builder);
     int nodes = 1;
     if (!builder_chance(builder, 15))
         nodes = builder_chance(builder, 70) ? 2 : 3;
+    nodes += model->has_rules;
     for (int node = 0; node < nodes; node++)
         create_node(builder, node, node % 2 ? "west" : "east");
     for (size_t count = 1 + builder_below(builder, 3); count; count--)

@@ -93,7 +93,8 @@ static unsigned of_new_pod(struct text json)
     if (text_contains(json, "\"schedulerName\"") && !text_contains(json, "\"default-scheduler\""))
         traits |= 1U << FOREIGN_POD;
     if (text_contains(json, "\"affinity\"") || text_contains(json, "\"nodeSelector\"") ||
-        text_contains(json, "\"topologySpreadConstraints\""))
+        text_contains(json, "\"topologySpreadConstraints\"") ||
+        text_contains(json, "\"hostPort\"") || text_contains(json, "\"claim\""))
         traits |= 1U << CONSTRAINED_POD;
     return traits;
 }

@@ -48,7 +48,7 @@ def only_finding(report):
 def test_it_finds_the_node_that_a_real_scheduler_overfills(tmp_path):
     # Shrinking would start it some hundred times.
     (tmp_path / "known").write_text(f"scheduler/missed-delete\r\n{OVERCOMMIT}  # for now\r\n")
-    options = ["--as", "scheduler", "--faults", "recreate-node,reorder", "--seed", 1, "--runs", 4]
+    options = ["--as", "scheduler", "--faults", "recreate-node,reorder", "--seed", 2, "--runs", 4]
     report = explore(*options, "--expect", "known", "--", real("1.18.8", "kube-scheduler"), code=0)
     [finding] = report["findings"]
     assert (finding["name"], finding["status"]) == (OVERCOMMIT, "known")
