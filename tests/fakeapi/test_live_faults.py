@@ -22,7 +22,7 @@ from harness import (
 )
 from lib.client import wait_for
 from live import Live, start_proxy, unique
-from socket_watch import SocketWatch
+from socket_watch import CLOSE, HANDSHAKE, PING, SocketWatch, frame
 
 BROKEN = (OSError, http.client.HTTPException)
 
@@ -208,6 +208,16 @@ def test_faults_reach_a_watch_over_a_websocket(live: Live) -> None:
         live.add("disconnect")
         with pytest.raises(BROKEN):
             next(watch)
+
+
+def test_a_websocket_may_say_goodbye_before_it_is_open(live: Live) -> None:
+    connection = live.client.connect()
+    connection.connect()
+    head = "".join(f"{k}: {v}\r\n" for k, v in (live.client.headers | HANDSHAKE).items())
+    request = f"GET {live.maps}?watch=true HTTP/1.1\r\nHost: a\r\n{head}\r\n".encode()
+    connection.sock.sendall(request + frame(PING, b"hi") + frame(CLOSE))
+    head, _, frames = connection.sock.makefile("rb").read().partition(b"\r\n\r\n")
+    assert (head.split()[1], frames) == (b"101", b"\x8a\x02hi\x88\x02\x03\xe8")
 
 
 def test_faults_match_objects_inside_protobuf(live):

@@ -40,7 +40,8 @@ static void check_answer(struct http_stream *stream)
     AUTO_BUFFER body = {0};
     while (stream->outgoing.body.size)
         client_read(stream, &body);
-    REQUIRE(stream->outgoing.status >= 200 && stream->outgoing.status < 600);
+    int status = stream->outgoing.status;
+    REQUIRE(status == 101 || (status >= 200 && status < 600));
     if (!text_starts(text_of(http_header(&stream->outgoing, "content-type")), "application/json"))
         return;
     struct error error;

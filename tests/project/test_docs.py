@@ -36,7 +36,7 @@ from harness import (
     real,
     script,
 )
-from lib import golang
+from lib import golang, notes
 from lib.client import wait_for
 from lib.cluster import real_cluster, running
 from lib.releases import NEWEST, RELEASES, UnavailableError
@@ -235,6 +235,9 @@ def libraries(page: Desk) -> None:
         link(".bin/go", golang.go())
     except UnavailableError as reason:
         pytest.skip(str(reason))
+    # A first build takes longer than a page's command may.
+    Path("warm").mkdir()
+    notes.build_go(notes.copy("go", Path("warm")))
     with golang.quick_builds() as variables:
         assert page.shell.run(shlex.join(["export", *map("=".join, variables.items())])) == 0
         page.run("go build")
