@@ -3,7 +3,7 @@ project(
   'c',
   version: '0.1.0',
   license: 'Apache-2.0',
-  meson_version: '>=1.0',
+  meson_version: '>=0.61', # that of Ubuntu 22.04, for the GitHub Action
   default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'],
 )
 
@@ -107,3 +107,4 @@ custom_target(
 
 subdir('tests/unit')
 subdir('tests/fuzz')
+subdir('tests/fakeapi')

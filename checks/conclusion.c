@@ -89,6 +89,19 @@ static char *explain_idle_fault(const struct faults *faults)
     return NULL;
 }
 
+static char *explain_losses(const string_list *fields)
+{
+    enum { MOST_NAMED = 10 };
+    AUTO_BUFFER names = {0};
+    for (size_t i = 0; i < MIN(fields->count, MOST_NAMED); i++) {
+        buffer_separate(&names, ", ");
+        buffer_add(&names, fields->items[i]);
+    }
+    return string_format("kubetape has no protobuf for %s%s, so the run is not what a real server "
+                         "would give; have its clients use JSON, or upgrade kubetape",
+                         names.data, fields->count > MOST_NAMED ? " and more" : "");
+}
+
 static void add_faults(struct verdict *verdict, const struct faults *faults)
 {
     VECTOR_EACH (each, faults_all(faults)) {
@@ -128,6 +141,12 @@ void conclusion_draw(struct verdict *verdict, const struct fakeapi *api, const s
     verdict->seed = (int64_t)fakeapi_seed(api);
     add_faults(verdict, fakeapi_faults(api));
     bool has_failed = judge && judge->failures.count;
+    const string_list *lost = fakeapi_lost_fields(api);
+    if (has_failed ? judge->has_lost_before_failure : lost->count) {
+        verdict->outcome = VERDICT_INCONCLUSIVE;
+        verdict->reason = explain_losses(lost);
+        return;
+    }
     if (!has_failed)
         verdict->reason = reason ? string_copy(reason) : explain_idle_fault(fakeapi_faults(api));
     nanoseconds stall = 0;

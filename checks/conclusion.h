@@ -13,10 +13,11 @@ void conclusion_add_checks(struct verdict *verdict, const struct judge *judge);
  * finished, or is NULL. `reason` says why the run proves nothing, or is NULL. The first of these
  * decides the outcome:
  *
- * 1. kubetape stood still just before the first failure, or before an end that has no `reason`.
- * 2. A check failed.
- * 3. There is a `reason`.
- * 4. A fault never fired.
- * 5. The checks have seen too little. */
+ * 1. Protobuf lost a field, before the first failure if there is one.
+ * 2. kubetape stood still just before the first failure, or before an end that has no `reason`.
+ * 3. A check failed.
+ * 4. There is a `reason`.
+ * 5. A fault never fired.
+ * 6. The checks have seen too little. */
 void conclusion_draw(struct verdict *verdict, const struct fakeapi *api, const struct judge *judge,
                      const char *reason);

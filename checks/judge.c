@@ -317,8 +317,10 @@ void judge_add_failure(struct judge *judge, struct failure failure)
         failure_free(&failure);
         return;
     }
-    if (!judge->failures.count)
+    if (!judge->failures.count) {
         judge->stall_before_failure = judge_recent_stall(judge);
+        judge->has_lost_before_failure = fakeapi_lost_fields(judge->api)->count;
+    }
     journal_tell_faults(judge->journal, &failure.lines);
     journal_finish(judge->journal, &failure.lines);
     VECTOR_PUSH(&judge->failures, failure);

@@ -42,6 +42,7 @@ struct judge {
 
     failure_list failures;            /* the first of each check */
     nanoseconds stall_before_failure; /* judge_recent_stall, at the first of them */
+    bool has_lost_before_failure;     /* there were fakeapi_lost_fields by then */
     /* Hears of each. It is called from inside the server, as an observer is, and `failure` is valid
      * only until the next one. */
     void (*on_failure)(void *context, const struct failure *failure);

@@ -58,6 +58,8 @@ void fakeapi_free(struct fakeapi *api)
     faults_free(api->faults);
     store_free(&api->store);
     catalog_free(&api->catalog);
+    string_list_free(&api->told_losses);
+    string_list_free(&api->lost_fields);
     free(api->observations.items);
     free(api->address);
     free(api);
@@ -196,4 +198,9 @@ void fakeapi_poke(struct fakeapi *api, const char *node, struct text patch)
 bool fakeapi_prepare_fault(struct fakeapi *api, const struct fault *fault)
 {
     return !api->upstream || api->upstream->prepare(api->upstream, fault);
+}
+
+const string_list *fakeapi_lost_fields(const struct fakeapi *api)
+{
+    return &api->lost_fields;
 }

@@ -41,6 +41,9 @@ struct fakeapi_counts {
 /* What it has done since it was made. */
 struct fakeapi_counts fakeapi_counts(const struct fakeapi *api);
 
+/* The fields, such as "Pod.spec.x", that protobuf has kept from the subject or from the store. */
+const string_list *fakeapi_lost_fields(const struct fakeapi *api);
+
 /* The bearer token for AUTHOR_SUBJECT or AUTHOR_CLIENT. */
 const char *fakeapi_token(const struct fakeapi *api, enum author author);
 

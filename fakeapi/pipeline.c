@@ -2,6 +2,7 @@
 
 #include "fakeapi/faults/engine.h"
 #include "fakeapi/faults/intercept.h"
+#include "fakeapi/request/loss.h"
 #include "fakeapi/request/state.h"
 #include "fakeapi/request/upstream.h"
 #include "fakeapi/verbs/dispatch.h"
@@ -28,12 +29,17 @@ static void respond(struct request *request)
     FAKEAPI_NOTIFY(api, on_answer, request);
     if (api->upstream && api->upstream->respond(request))
         return;
+    loss_choose_encoding(request);
     if (request->verb == VERB_WATCH && request->answer.code == 200) {
         watch_start(request);
         return;
     }
-    if (request->answer.is_list)
+    loss_note_sent(request, request->answer.object);
+    if (request->answer.is_list) {
+        VECTOR_EACH (object, &request->listing.objects)
+            loss_note_sent(request, *object);
         FAKEAPI_NOTIFY(api, on_listed, request);
+    }
     request_respond(request);
 }
 

@@ -178,6 +178,9 @@ static struct driver driver_of(struct server *server)
 static void announce(const struct server *server)
 {
     const struct harness *harness = &server->run.harness;
+    if (fakeapi_catalog(server->run.harness.api)->is_behind)
+        terminal_tell(
+            "the release is newer than kubetape's tables, so clients that accept JSON get it");
     terminal_tell("serving Kubernetes %s on %s with seed %" PRIu64,
                   fakeapi_catalog(harness->api)->version, harness->url, harness->options->api.seed);
     if (server->proxy)

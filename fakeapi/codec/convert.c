@@ -3,6 +3,7 @@
 #include "common/json/tree.h"
 #include "fakeapi/codec/custom.h"
 #include "fakeapi/codec/normalise.h"
+#include "fakeapi/codec/unknown.h"
 
 static const struct {
     const char *core, *grouped;
@@ -40,10 +41,28 @@ static void convert_autoscaler(tree *scaler, const char *list, const char *side,
     }
 }
 
-void convert_version(const struct schema *schema, const struct resource *resource,
-                     struct text object, struct buffer *out)
+/* The object is the last thing in `out`, from `start` on. */
+static void add_unknown(const struct resource *resource, const struct object *original,
+                        struct buffer *out, size_t start)
 {
-    AUTO_TREE *converted = tree_parse(object);
+    const struct resource *source =
+        catalog_find(resource->catalog, original->api_version, text_of(resource->plural));
+    if (!source || !source->type)
+        return;
+    AUTO_TREE *from = tree_parse(original->json);
+    AUTO_TREE *to = tree_parse(text_from(buffer_text(out), start));
+    SCOPED(string_list_free) string_list fields = {0};
+    unknown_carry(source->type, from, to, &fields);
+    if (fields.count) {
+        buffer_truncate(out, start);
+        tree_print(out, to);
+    }
+}
+
+void convert_version(const struct schema *schema, const struct resource *resource,
+                     const struct object *object, struct buffer *out)
+{
+    AUTO_TREE *converted = tree_parse(object->json);
     if (string_equal(resource->storage, "events"))
         convert_event(converted, !*resource->group);
     if (string_equal(resource->storage, "horizontalpodautoscalers.autoscaling")) {
@@ -58,12 +77,15 @@ void convert_version(const struct schema *schema, const struct resource *resourc
     struct error ignored;
     size_t start = out->size;
     if (normalise_object(schema, resource, buffer_text(&json), (struct normalise_options){0}, out,
-                         &ignored))
+                         &ignored)) {
+        if (object->is_verbatim)
+            add_unknown(resource, object, out, start);
         return;
+    }
     /* A field has another type in this version. The client gets it as it is. */
     buffer_truncate(out, start);
     AUTO_FREE char *version = string_format("\"%s\"", resource->api_version);
-    json_replace(out, object, "apiVersion", text_of(version));
+    json_replace(out, object->json, "apiVersion", text_of(version));
 }
 
 char *convert_selector_path(struct text api_version, const char *storage, const char *field)

@@ -2,18 +2,12 @@
 
 #include "common/base/encoding.h"
 #include "common/kube/quantity.h"
+#include "fakeapi/codec/place.h"
 
 struct normaliser {
     struct normalise_options options;
     struct buffer *out;
     struct error *error;
-};
-
-/* Where we are, for messages. */
-struct place {
-    const struct place *parent;
-    struct text key; /* absent in a list */
-    size_t index;
 };
 
 struct member {
@@ -78,25 +72,13 @@ static struct text take_member(members *list, struct text key)
     return json_kind(value) == JSON_NULL ? NO_TEXT : value;
 }
 
-static void write_place(struct buffer *out, const struct place *place)
-{
-    if (!place)
-        return;
-    write_place(out, place->parent);
-    if (place->key.data)
-        buffer_printf(out, "%s%.*s", out->size ? "." : "", TEXT_ARG(place->key));
-    else
-        buffer_printf(out, "[%zu]", place->index);
-}
-
 static bool mismatch(struct normaliser *self, const struct place *place, struct text value,
                      const char *wanted)
 {
-    AUTO_BUFFER path = {0};
-    write_place(&path, place);
+    AUTO_FREE char *path = place_path(place);
     /* The value itself is left out: it may be a secret. */
     return fail(self->error, "cannot unmarshal %s into field %s: it must be %s",
-                json_kind_name(json_kind(value)), buffer_string(&path), wanted);
+                json_kind_name(json_kind(value)), path, wanted);
 }
 
 void normalise_untyped(struct buffer *out, struct text value)
@@ -217,7 +199,7 @@ static const struct {
     [VALUE_QUANTITY] = {"\"0\"", "a quantity such as 100m or 2Gi", true},
     [VALUE_INT_OR_STRING] = {"0", "an integer or a string", true},
     [VALUE_RAW] = {"null", "", true},
-    [VALUE_OPAQUE] = {"null", "", true},
+    [VALUE_FIELD_SET] = {"null", "", true},
     [VALUE_STRINGS] = {"null", "a list of strings", false},
     [VALUE_MESSAGE] = {"{}", "an object", true},
 };
@@ -236,9 +218,7 @@ static void handle_unknown(struct normaliser *self, const members *list, const s
             json_key(self->out, member->key);
             normalise_untyped(self->out, member->value);
         } else if (self->options.unknown) {
-            struct buffer path = {0};
-            write_place(&path, &(struct place){place, member->key, 0});
-            VECTOR_PUSH(self->options.unknown, buffer_take(&path));
+            VECTOR_PUSH(self->options.unknown, place_path(&(struct place){place, member->key, 0}));
         }
     }
 }

@@ -10,12 +10,16 @@
 enum wire_type { WIRE_VARINT = 0, WIRE_FIXED64 = 1, WIRE_BYTES = 2, WIRE_FIXED32 = 5 };
 
 /* Appends a whole body as a JSON object, with its `kind` and `apiVersion` and with every zero value
- * that the sender wrote. Fields that the type lacks are skipped. */
+ * that the sender wrote. Numbers that the type lacks are skipped. Unless `left_out` is NULL, it
+ * gains those that hold anything but zeros, as in "spec.#45". */
 bool protobuf_decode(const struct type *type, struct text body, struct buffer *out,
-                     struct error *error);
+                     string_list *left_out, struct error *error);
 
-/* Appends the fields of a JSON object. What the type lacks, or has as another kind, is skipped. */
-void protobuf_write_fields(struct buffer *out, const struct type *type, struct text object);
+/* Appends the fields of a JSON object, and returns whether that was all of them. What the type
+ * lacks, or has as another kind of value, is skipped. Unless `left_out` is NULL, it gains the path
+ * of each. */
+bool protobuf_write_fields(struct buffer *out, const struct type *type, struct text object,
+                           string_list *left_out);
 
 /* A nested message: open it, append its fields, and close it with what opening returned. */
 size_t protobuf_open(struct buffer *out, int number);

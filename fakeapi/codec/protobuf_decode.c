@@ -2,6 +2,7 @@
 
 #include "common/base/encoding.h"
 #include "common/base/times.h"
+#include "fakeapi/codec/place.h"
 
 #include <math.h>
 
@@ -17,6 +18,8 @@ struct decoder {
     struct buffer *out;
     int depth; /* of the JSON written */
     bool is_damaged;
+    const struct place *place;
+    string_list *left_out;
 };
 
 static bool take_varint(struct text *rest, uint64_t *value)
@@ -153,12 +156,17 @@ static void write_message(struct decoder *self, const struct type *type, struct 
     leave(self, '}');
 }
 
+static bool is_varint(const struct field *field)
+{
+    return field->kind >= VALUE_BOOL && field->kind <= VALUE_INT64;
+}
+
 static void write_single(struct decoder *self, const struct field *field, struct item item)
 {
     static const struct field strings = {.number = 1, .shape = FIELD_LIST, .kind = VALUE_STRING};
+    static const struct field members = {.number = 1, .shape = FIELD_MAP, .kind = VALUE_FIELD_SET};
     struct buffer *out = self->out;
-    bool is_varint = field->kind >= VALUE_BOOL && field->kind <= VALUE_INT64;
-    enum wire_type wire = is_varint                     ? WIRE_VARINT
+    enum wire_type wire = is_varint(field)              ? WIRE_VARINT
                           : field->kind == VALUE_DOUBLE ? WIRE_FIXED64
                                                         : WIRE_BYTES;
     self->is_damaged |= item.number && item.wire != wire;
@@ -199,8 +207,11 @@ static void write_single(struct decoder *self, const struct field *field, struct
     case VALUE_RAW:
         write_raw(self, last_item(self, item.bytes, 1).bytes);
         break;
-    case VALUE_OPAQUE:
-        buffer_add(out, "null");
+    case VALUE_FIELD_SET:
+        if (item.bytes.size)
+            write_shaped(self, &members, item.bytes);
+        else
+            buffer_add(out, "null");
         break;
     case VALUE_STRINGS:
         write_shaped(self, &strings, item.bytes);
@@ -213,8 +224,7 @@ static void write_single(struct decoder *self, const struct field *field, struct
 
 static void write_elements(struct decoder *self, const struct field *field, struct item item)
 {
-    bool is_packed =
-        item.wire == WIRE_BYTES && (field->kind == VALUE_INT32 || field->kind == VALUE_INT64);
+    bool is_packed = item.wire == WIRE_BYTES && is_varint(field);
     for (struct item element = {0}; is_packed && item.bytes.size && !self->is_damaged;) {
         self->is_damaged = !take_varint(&item.bytes, &element.integer);
         write_elements(self, field, element);
@@ -247,26 +257,94 @@ static void write_shaped(struct decoder *self, const struct field *field, struct
     }
 }
 
-static void write_fields(struct decoder *self, const struct type *type, struct text message)
+/* Go writes each field that is no pointer even when it is not set: as a zero, an empty string or a
+ * message of those. */
+static bool is_blank(struct item item, int depth)
 {
-    VECTOR_EACH (field, &type->fields) {
-        struct item item = last_item(self, message, field->number);
-        if (item.number && field->is_inline) {
-            write_fields(self, field->type, item.bytes);
-        } else if (item.number) {
-            json_key(self->out, field->name);
-            write_shaped(self, field, message);
-        }
+    enum { DEEPEST = 8 };
+    if (item.wire != WIRE_BYTES) {
+        for (size_t i = 0; i < item.bytes.size; i++)
+            item.integer |= (unsigned char)item.bytes.data[i];
+        return !item.integer;
+    }
+    struct decoder reader = {0};
+    struct item inner;
+    while (next_item(&reader, &item.bytes, &inner))
+        if (depth == DEEPEST || !is_blank(inner, depth + 1))
+            return false;
+    return !reader.is_damaged;
+}
+
+/* A set of field numbers, in which all that are high are one. */
+static uint64_t bit_of(int number)
+{
+    return UINT64_C(1) << MIN(number, 63);
+}
+
+static bool has_number(const struct type *type, int number)
+{
+    VECTOR_EACH (field, &type->fields)
+        if (field->number == number)
+            return true;
+    VECTOR_EACH (field, &type->hidden)
+        if (field->number == number)
+            return true;
+    return false;
+}
+
+static void note_unknown(struct decoder *self, const struct type *type, struct text message)
+{
+    struct item item;
+    while (next_item(self, &message, &item)) {
+        if (has_number(type, item.number) || is_blank(item, 0))
+            continue;
+        AUTO_FREE char *key = string_format("#%d", item.number);
+        place_note_field(&(struct place){self->place, text_of(key), 0}, self->left_out);
     }
 }
 
+static void write_field(struct decoder *self, const struct field *field, struct text message)
+{
+    struct item item = last_item(self, message, field->number);
+    if (!item.number || (field->is_foreign && field->shape == FIELD_VALUE && is_blank(item, 0)))
+        return;
+    if (field->is_inline) {
+        write_fields(self, field->type, item.bytes);
+        return;
+    }
+    const struct place *outer = self->place, inner = {outer, field->name, 0};
+    self->place = &inner;
+    json_key(self->out, field->name);
+    write_shaped(self, field, message);
+    self->place = outer;
+}
+
+static void write_fields(struct decoder *self, const struct type *type, struct text message)
+{
+    uint64_t present = 0, known = 0;
+    struct item item;
+    for (struct text rest = message; next_item(self, &rest, &item);)
+        present |= bit_of(item.number);
+    VECTOR_EACH (field, &type->fields) {
+        known |= bit_of(field->number);
+        if (present & bit_of(field->number))
+            write_field(self, field, message);
+    }
+    if (!(present & (~known | bit_of(INT32_MAX))))
+        return;
+    VECTOR_EACH (field, &type->hidden)
+        write_field(self, field, message);
+    if (self->left_out)
+        note_unknown(self, type, message);
+}
+
 bool protobuf_decode(const struct type *type, struct text body, struct buffer *out,
-                     struct error *error)
+                     string_list *left_out, struct error *error)
 {
     struct text magic = PROTOBUF_MAGIC;
     if (!text_equal((struct text){body.data, MIN(body.size, magic.size)}, magic))
         return fail(error, "provided data does not appear to be a protobuf message");
-    struct decoder self = {.out = out};
+    struct decoder self = {.out = out, .left_out = left_out};
     struct text envelope = text_from(body, magic.size), names = last_item(&self, envelope, 1).bytes;
     size_t start = out->size;
     enter(&self, '{');

@@ -2,6 +2,7 @@
 
 #include "common/base/encoding.h"
 #include "common/base/times.h"
+#include "fakeapi/codec/place.h"
 
 enum { LONGEST_VARINT = 10 };
 
@@ -71,71 +72,135 @@ static void write_string(struct buffer *out, int number, struct text value)
     protobuf_close(out, start);
 }
 
-static void write_field(struct buffer *out, const struct field *field, struct text value);
+struct encoder {
+    struct buffer *out;
+    string_list *left_out;
+    bool is_whole;
+};
 
-static void write_union(struct buffer *out, const struct type *type, struct text value)
+static void leave_out(struct encoder *self, const struct place *place)
+{
+    self->is_whole = false;
+    place_note_field(place, self->left_out);
+}
+
+static void write_field(struct encoder *self, const struct field *field, struct text value,
+                        const struct place *place);
+
+static void write_union(struct encoder *self, const struct type *type, struct text value,
+                        const struct place *place)
 {
     enum json_kind given = json_kind(value);
     VECTOR_EACH (field, &type->fields) {
-        if (field->kind == VALUE_BOOL)
-            write_integer(out, field->number, !text_is(value, "false")); /* a schema allows too */
+        if (field->kind == VALUE_BOOL) /* a schema allows too */
+            write_integer(self->out, field->number, !text_is(value, "false"));
         else if (given == (field->shape == FIELD_LIST ? JSON_ARRAY : JSON_OBJECT))
-            write_field(out, field, value);
+            write_field(self, field, value, place);
     }
 }
 
-/* The contents of a value that protobuf sends with a length. */
-static void write_contents(struct buffer *out, const struct field *field, struct text value)
+static const struct field *hidden_field(const struct type *type, struct text name)
 {
-    bool is_string = json_kind(value) == JSON_STRING;
+    VECTOR_EACH (field, &type->hidden)
+        if (text_equal(field->name, name))
+            return field;
+    return NULL;
+}
+
+/* An inline member gets the whole of its parent's object, in which the rest is not unknown. */
+static void write_members(struct encoder *self, const struct type *type, struct text object,
+                          bool is_inline, const struct place *place)
+{
+    JSON_MEMBERS (member, object) {
+        const struct place inner = {place, member.key, 0};
+        const struct field *field = type_own_field(type, member.key);
+        if (!field)
+            field = hidden_field(type, member.key);
+        if (field)
+            write_field(self, field, member.value, &inner);
+        else if (!is_inline && json_kind(member.value) != JSON_NULL &&
+                 !type_implies(type, member.key) && !type_wire_field(type, member.key))
+            leave_out(self, &inner);
+    }
+    if (!type->has_inline)
+        return;
+    VECTOR_EACH (field, &type->fields) {
+        if (field->is_inline) {
+            size_t start = protobuf_open(self->out, field->number);
+            write_members(self, field->type, object, true, place);
+            protobuf_close(self->out, start);
+        }
+    }
+}
+
+/* The contents of a value that protobuf sends with a length. Returns whether it is of its kind. */
+static bool write_contents(struct encoder *self, const struct field *field, struct text value,
+                           const struct place *place)
+{
+    struct buffer *out = self->out;
+    enum json_kind given = json_kind(value);
     struct timestamp timestamp;
     int64_t integer = 0;
     switch (field->kind) {
     case VALUE_STRING:
         json_unquote(out, value);
-        break;
-    case VALUE_BYTES:
-        base64_decode(out, json_word(value));
-        break;
+        return given == JSON_STRING;
+    case VALUE_BYTES: {
+        AUTO_BUFFER encoded = {0};
+        json_unquote(&encoded, value);
+        return base64_decode(out, buffer_text(&encoded)) && given == JSON_STRING;
+    }
     case VALUE_TIME:
     case VALUE_MICROTIME:
-        if (timestamp_parse(json_word(value), &timestamp)) {
-            write_integer(out, 1, timestamp.seconds);
-            write_integer(out, 2, field->kind == VALUE_MICROTIME ? timestamp.nanos : 0);
-        }
-        break;
+        if (!timestamp_parse(json_word(value), &timestamp))
+            return false;
+        write_integer(out, 1, timestamp.seconds);
+        write_integer(out, 2, field->kind == VALUE_MICROTIME ? timestamp.nanos : 0);
+        return true;
     case VALUE_QUANTITY:
-        protobuf_write_bytes(out, 1, is_string ? json_word(value) : value);
-        break;
-    case VALUE_INT_OR_STRING:
-        text_to_integer(value, &integer);
-        write_integer(out, 1, is_string);
+        protobuf_write_bytes(out, 1, given == JSON_STRING ? json_word(value) : value);
+        return true;
+    case VALUE_INT_OR_STRING: {
+        bool is_integer = text_to_integer(value, &integer);
+        write_integer(out, 1, given == JSON_STRING);
         write_integer(out, 2, integer);
         write_string(out, 3, value);
-        break;
+        return is_integer || given == JSON_STRING;
+    }
     case VALUE_RAW:
         protobuf_write_bytes(out, 1, value);
-        break;
+        return true;
+    case VALUE_FIELD_SET:
+        write_field(self, &(struct field){.number = 1, .shape = FIELD_MAP, .kind = VALUE_FIELD_SET},
+                    value, place);
+        return true;
     case VALUE_STRINGS:
         JSON_ELEMENTS (element, value)
             write_string(out, 1, element.value);
-        break;
+        return given == JSON_ARRAY;
     case VALUE_MESSAGE:
-        (field->type->is_union ? write_union : protobuf_write_fields)(out, field->type, value);
-        break;
+        if (field->type->is_union)
+            write_union(self, field->type, value, place);
+        else
+            write_members(self, field->type, value, false, place);
+        return field->type->is_union || given == JSON_OBJECT;
     default:
-        break;
+        return false;
     }
 }
 
-static void write_single(struct buffer *out, int number, const struct field *field,
-                         struct text value)
+static void write_single(struct encoder *self, int number, const struct field *field,
+                         struct text value, const struct place *place)
 {
-    int64_t integer;
+    struct buffer *out = self->out;
+    bool fits;
     if (field->kind == VALUE_BOOL) {
         write_integer(out, number, text_is(value, "true"));
+        fits = json_kind(value) == JSON_BOOL;
     } else if (field->kind == VALUE_INT32 || field->kind == VALUE_INT64) {
-        if (text_to_integer(value, &integer))
+        int64_t integer;
+        fits = text_to_integer(value, &integer);
+        if (fits)
             write_integer(out, number, integer);
     } else if (field->kind == VALUE_DOUBLE) {
         double real = strtod(value.data, NULL); /* the enclosing object ends the number */
@@ -144,39 +209,43 @@ static void write_single(struct buffer *out, int number, const struct field *fie
         put_tag(out, number, WIRE_FIXED64);
         for (int shift = 0; shift < 64; shift += 8)
             buffer_put(out, (char)(bits >> shift));
+        fits = json_kind(value) == JSON_NUMBER;
     } else {
         size_t start = protobuf_open(out, number);
-        write_contents(out, field, value);
+        fits = write_contents(self, field, value, place);
         protobuf_close(out, start);
     }
+    if (!fits && json_kind(value) != JSON_NULL)
+        leave_out(self, place);
 }
 
-static void write_field(struct buffer *out, const struct field *field, struct text value)
+static void write_field(struct encoder *self, const struct field *field, struct text value,
+                        const struct place *place)
 {
-    if (field->shape == FIELD_LIST) {
+    enum json_kind given = json_kind(value);
+    if (given == JSON_NULL)
+        return;
+    if (field->shape == FIELD_LIST && given == JSON_ARRAY) {
         JSON_ELEMENTS (element, value)
-            write_single(out, field->number, field, element.value);
-    } else if (field->shape == FIELD_MAP) {
+            write_single(self, field->number, field, element.value, place);
+    } else if (field->shape == FIELD_MAP && given == JSON_OBJECT) {
         JSON_MEMBERS (member, value) {
-            size_t start = protobuf_open(out, field->number);
-            write_string(out, 1, (struct text){member.key.data - 1, member.key.size + 2});
-            write_single(out, 2, field, member.value);
-            protobuf_close(out, start);
+            size_t start = protobuf_open(self->out, field->number);
+            write_string(self->out, 1, (struct text){member.key.data - 1, member.key.size + 2});
+            write_single(self, 2, field, member.value, place);
+            protobuf_close(self->out, start);
         }
-    } else if (json_kind(value) != JSON_NULL && field->kind != VALUE_OPAQUE) {
-        write_single(out, field->number, field, value);
+    } else if (field->shape == FIELD_LIST || field->shape == FIELD_MAP) {
+        leave_out(self, place);
+    } else {
+        write_single(self, field->number, field, value, place);
     }
 }
 
-void protobuf_write_fields(struct buffer *out, const struct type *type, struct text object)
+bool protobuf_write_fields(struct buffer *out, const struct type *type, struct text object,
+                           string_list *left_out)
 {
-    JSON_MEMBERS (member, object) {
-        const struct field *field = type_own_field(type, member.key);
-        if (field)
-            write_field(out, field, member.value);
-    }
-    if (type->has_inline)
-        VECTOR_EACH (field, &type->fields)
-            if (field->is_inline)
-                write_field(out, field, object);
+    struct encoder self = {out, left_out, .is_whole = true};
+    write_members(&self, type, object, false, NULL);
+    return self.is_whole;
 }

@@ -16,7 +16,7 @@ static struct text json_in(const struct view *view, const struct object *object,
 {
     if (text_is(object->api_version, view->resource->api_version))
         return object->json;
-    convert_version(view->schema, view->resource, object->json, scratch);
+    convert_version(view->schema, view->resource, object, scratch);
     return buffer_text(scratch);
 }
 
@@ -28,17 +28,21 @@ void render_json(const struct schema *schema, const struct resource *resource,
     buffer_append(out, json_in(&view, object, &scratch));
 }
 
-static void encode_fields(const struct view *view, const struct object *object, struct buffer *out)
+/* Returns whether no field is left out. */
+static bool encode_fields(const struct view *view, const struct object *object, struct buffer *out,
+                          string_list *left_out)
 {
-    if (view->metadata_version) {
-        size_t start = protobuf_open(out, 1);
-        protobuf_write_fields(out, schema_type(view->schema, "meta/v1.ObjectMeta"),
-                              object->metadata);
-        protobuf_close(out, start);
-    } else {
-        AUTO_BUFFER scratch = {0};
-        protobuf_write_fields(out, view->resource->type, json_in(view, object, &scratch));
-    }
+    AUTO_BUFFER scratch = {0};
+    if (!view->metadata_version)
+        return protobuf_write_fields(out, view->resource->type, json_in(view, object, &scratch),
+                                     left_out);
+    struct field metadata = {.name = TEXT("metadata"),
+                             .number = 1,
+                             .kind = VALUE_MESSAGE,
+                             .type = schema_type(view->schema, "meta/v1.ObjectMeta")};
+    const struct type partial = {.fields = {&metadata, 1, 1}};
+    json_write(&scratch, "{'metadata':%.*s}", TEXT_ARG(object->metadata));
+    return protobuf_write_fields(out, &partial, buffer_text(&scratch), left_out);
 }
 
 static const char *api_version_of(const struct view *view)
@@ -52,12 +56,24 @@ static struct text fields_of(const struct view *view, struct object *object)
     if (object->encoded_as != api_version_of(view)) {
         AUTO_BUFFER fields = {0};
         buffer_reserve(&fields, object->json.size);
-        encode_fields(view, object, &fields);
+        object->is_encoded_whole = encode_fields(view, object, &fields, NULL);
         free((char *)object->encoded.data);
         object->encoded = (struct text){text_copy(buffer_text(&fields)), fields.size};
         object->encoded_as = api_version_of(view);
     }
     return object->encoded;
+}
+
+bool render_is_whole(const struct view *view, struct object *object)
+{
+    fields_of(view, object);
+    return object->is_encoded_whole;
+}
+
+void render_list_left_out(const struct view *view, const struct object *object, string_list *fields)
+{
+    AUTO_BUFFER ignored = {0};
+    encode_fields(view, object, &ignored, fields);
 }
 
 static void write_table(const struct view *view, struct text metadata,
@@ -133,7 +149,7 @@ void render_list(const struct view *view, struct text metadata, const object_lis
     }
     size_t body = protobuf_open_body(out, api_version_of(view), kind);
     size_t start = protobuf_open(out, 1);
-    protobuf_write_fields(out, schema_type(view->schema, "meta/v1.ListMeta"), metadata);
+    protobuf_write_fields(out, schema_type(view->schema, "meta/v1.ListMeta"), metadata, NULL);
     protobuf_close(out, start);
     VECTOR_EACH (object, objects)
         protobuf_write_bytes(out, 2, fields_of(view, *object));
@@ -147,7 +163,7 @@ void render_document(const struct view *view, const struct type *type, struct te
         AUTO_FREE char *version = json_get_string(document, "apiVersion"),
                        *kind = json_get_string(document, "kind");
         size_t start = protobuf_open_body(out, version, kind);
-        protobuf_write_fields(out, type, document);
+        protobuf_write_fields(out, type, document, NULL);
         protobuf_close(out, start);
     } else {
         json_write(out, "%.*s\n", TEXT_ARG(document));

@@ -24,6 +24,12 @@ const char *view_content_type(const struct view *view, bool is_watch);
 void render_json(const struct schema *schema, const struct resource *resource,
                  const struct object *object, struct buffer *out);
 
+/* For a view in protobuf: whether that carries every field of the object; and the paths of those
+ * that it does not. */
+bool render_is_whole(const struct view *view, struct object *object);
+void render_list_left_out(const struct view *view, const struct object *object,
+                          string_list *fields);
+
 void render_object(const struct view *view, struct object *object, struct buffer *out);
 
 /* `metadata` is the JSON of a ListMeta. */

@@ -270,7 +270,7 @@ static void excuse_last_applied(const struct managed_fields *managed_fields, tre
         return;
     AUTO_TREE *last = tree_parse(json);
     AUTO_FIELDSET written = {0}, changed = {0}, removed = {0};
-    fields_applied(managed_fields->shape, last, &written, &ignored);
+    fields_applied(managed_fields->shape, last, false, &written, &ignored);
     fields_compare(managed_fields->shape, last, live, &changed, &removed);
     fieldset_subtract(&written, &changed);
     fieldset_subtract(&written, &removed);
@@ -373,7 +373,8 @@ tree *managers_apply(struct request *request, tree *live, tree *configuration)
     struct managed_fields managed_fields = managed_fields_read(request, tree_get(live, RECORD));
     AUTO_FIELDSET applied = {0}, changed = {0}, removed = {0}, contested = {0};
     struct error error;
-    if (!fields_applied(managed_fields.shape, configuration, &applied, &error)) {
+    bool allows_unknown = request->api->catalog.is_behind && request->resource->type;
+    if (!fields_applied(managed_fields.shape, configuration, allows_unknown, &applied, &error)) {
         status_fail(request, 500, "",
                     "failed to create typed patch object (%s/%s; %s, Kind=%s): %s",
                     request->namespace, request->name, request->resource->api_version,

@@ -75,6 +75,7 @@ static const char *key_of(const struct part *member)
 struct walk {
     struct buffer path;
     fieldset *found, *removed;
+    bool allows_unknown;
     struct error *error;
 };
 
@@ -96,7 +97,7 @@ static bool add_applied(struct walk *walk, struct shape shape, tree *value)
             return refuse(walk,
                           "associative list with keys has an element that omits all key fields");
         size_t size = path_descend(&walk->path, "", part->step);
-        if (part->shape.is_unknown)
+        if (part->shape.is_unknown && !walk->allows_unknown)
             return refuse(walk, "field not declared in schema");
         if (part->is_repeated)
             return refuse(walk, "duplicate entries for key");
@@ -107,9 +108,10 @@ static bool add_applied(struct walk *walk, struct shape shape, tree *value)
     return true;
 }
 
-bool fields_applied(struct shape shape, tree *configuration, fieldset *applied, struct error *error)
+bool fields_applied(struct shape shape, tree *configuration, bool allows_unknown, fieldset *applied,
+                    struct error *error)
 {
-    struct walk walk = {.found = applied, .error = error};
+    struct walk walk = {.found = applied, .allows_unknown = allows_unknown, .error = error};
     bool ok = add_applied(&walk, shape, configuration);
     buffer_free(&walk.path);
     return ok;

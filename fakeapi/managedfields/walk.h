@@ -5,8 +5,8 @@
 #include "fakeapi/managedfields/shape.h"
 
 /* Adds the paths that an applied configuration sets. Fails if it has a field that its type
- * lacks, or a list whose elements cannot be told apart. */
-bool fields_applied(struct shape shape, tree *configuration, fieldset *applied,
+ * lacks and `allows_unknown` is false, or a list whose elements cannot be told apart. */
+bool fields_applied(struct shape shape, tree *configuration, bool allows_unknown, fieldset *applied,
                     struct error *error);
 
 /* Adds the paths that are new or different in `after`, and those that only `before` has. */

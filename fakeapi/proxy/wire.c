@@ -131,7 +131,7 @@ static bool decode(const struct request *request, struct text body, enum wire_de
     return protobuf_decode(text_is(kind, "Status")   ? schema_type(schema, "meta/v1.Status")
                            : text_ends(kind, "List") ? &list
                                                      : item,
-                           body, out, &ignored);
+                           body, out, NULL, &ignored);
 }
 
 struct text wire_read(const struct request *request, enum wire_format format, struct text bytes,

@@ -25,6 +25,7 @@ void request_free(struct request *request)
     selector_free(&request->fields);
     buffer_free(&request->body);
     object_list_free(&request->listing.objects);
+    string_list_free(&request->undecoded_fields);
     string_list_free(&request->unknown_fields);
     string_list_free(&request->warnings);
     free(request);

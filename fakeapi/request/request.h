@@ -107,7 +107,10 @@ struct request {
     bool is_housekeeping;
     selector labels, fields;
     struct view view;
+    bool accepts_json;  /* in place of the protobuf that it prefers */
     struct buffer body; /* as compact JSON */
+    bool is_body_protobuf;
+    string_list undecoded_fields; /* of that body */
     enum patch_type patch_type;
 
     struct answer answer;

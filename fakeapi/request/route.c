@@ -4,6 +4,7 @@
 #include "common/json/yaml.h"
 #include "common/kube/names.h"
 #include "fakeapi/codec/protobuf.h"
+#include "fakeapi/request/loss.h"
 #include "fakeapi/request/state.h"
 #include "fakeapi/request/status.h"
 
@@ -248,13 +249,45 @@ static bool accept_media(struct request *request, struct text media)
     return true;
 }
 
+/* Before 1.17, client-go reads a watch as the type that it prefers, whichever it is sent. */
+static bool reads_only_first_type(const struct request *request)
+{
+    enum { NEGOTIATES_WATCHES_SINCE = 17 };
+    if (request->verb != VERB_WATCH || !request->stream)
+        return false;
+    struct text agent = text_of(http_header(&request->stream->incoming, "user-agent"));
+    text_cut(&agent, '/');
+    int minor = release_of(agent);
+    return minor != ANY_RELEASE && minor < NEGOTIATES_WATCHES_SINCE;
+}
+
+/* Whether one of the media is the JSON of what the request has been granted in protobuf. */
+static bool offers_json(struct request *request, struct text accept)
+{
+    const struct view granted = request->view;
+    bool is_offered = false;
+    TEXT_EACH (media, accept, ',') {
+        request->view.metadata_version = NULL;
+        is_offered |= accept_media(request, media) && !request->view.is_protobuf &&
+                      request->view.metadata_version == granted.metadata_version;
+        request->view = granted;
+    }
+    return is_offered && !reads_only_first_type(request);
+}
+
 bool request_negotiate(struct request *request, const char *accept)
 {
     if (!*accept || !request->resource)
         return true;
-    TEXT_EACH (media, text_of(accept), ',')
-        if (accept_media(request, media))
+    TEXT_EACH (media, text_of(accept), ',') {
+        if (accept_media(request, media)) {
+            request->accepts_json =
+                request->view.is_protobuf && offers_json(request, text_of(accept));
             return true;
+        }
+    }
+    if (strstr(accept, PROTOBUF_TYPE))
+        loss_note_refused(request);
     return status_fail(request, 406, "NotAcceptable",
                        "only the following media types are accepted: application/json%s",
                        request->resource->type ? ", " PROTOBUF_TYPE : "");
@@ -326,12 +359,15 @@ bool request_decode(struct request *request, const char *content_type, struct te
     bool ok;
     if (request->verb == VERB_PATCH)
         return decode_patch(request, type, body);
+    request->is_body_protobuf = text_is(type, PROTOBUF_TYPE);
+    if (request->is_body_protobuf && !message)
+        loss_note_refused(request);
     if (!type.size || text_is(type, "application/json"))
         ok = decode_json(body, &request->body, &error);
     else if (text_is(type, "application/yaml"))
         ok = decode_yaml(body, &request->body, &error);
-    else if (text_is(type, PROTOBUF_TYPE) && message)
-        ok = protobuf_decode(message, body, &request->body, &error);
+    else if (request->is_body_protobuf && message)
+        ok = protobuf_decode(message, body, &request->body, &request->undecoded_fields, &error);
     else
         return status_fail(
             request, 415, "UnsupportedMediaType",

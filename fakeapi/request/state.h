@@ -36,6 +36,10 @@ struct fakeapi {
      * itself, each with its object's name. It is borrowed. */
     string_list *own_warnings;
 
+    /* The fields that protobuf has lost: each that the user has been told of, and those that the
+     * verdict depends on. */
+    string_list told_losses, lost_fields;
+
     uint64_t request_count, event_count;
     const struct request *serving;
     TAILQ_HEAD(, watch) watches;

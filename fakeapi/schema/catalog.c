@@ -46,6 +46,7 @@ static struct resource *declare(struct catalog *catalog, struct text api_version
         return entry->value;
     struct resource *resource = NEW(struct resource);
     entry->value = resource;
+    resource->catalog = catalog;
     resource->api_version = text_copy(api_version);
     resource->group = text_copy(name_group(api_version));
     resource->plural = text_copy(text_cut(&path, '/'));

@@ -13,6 +13,7 @@
 /* One version of a resource or subresource. It lives as long as its catalog. No string is NULL. A
  * change to its definition replaces its trees, and its strings from `kind` on. */
 struct resource {
+    const struct catalog *catalog;
     char *api_version, *group;
     char *plural, *subresource;
     char *full_name; /* "deployments.apps", as errors spell it */

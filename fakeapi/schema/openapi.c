@@ -31,7 +31,7 @@ static const struct {
          "{\"format\":\"int-or-string\",\"oneOf\":[{\"type\":\"integer\"},{\"type\":\"string\"}]}",
          NULL},
     [VALUE_RAW] = {MACHINERY "runtime.RawExtension", "{\"type\":\"object\"}", NULL},
-    [VALUE_OPAQUE] = {NULL, "{}", NULL},
+    [VALUE_FIELD_SET] = {NULL, "{}", NULL},
     [VALUE_STRINGS] = {NULL,
                        "{\"type\":\"array\",\"items\":{\"type\":\"string\",\"default\":\"\"}}",
                        NULL},

@@ -19,8 +19,8 @@ static struct type *declare(struct schema *schema, struct text name)
 static void read_spelling(struct schema *schema, struct text spelling, struct field *field)
 {
     static const char *const names[VALUE_MESSAGE] = {
-        "string",    "bool",     "int32",       "int64", "double", "bytes",  "time",
-        "microtime", "quantity", "intorstring", "raw",   "opaque", "strings"};
+        "string",    "bool",     "int32",       "int64", "double",   "bytes",  "time",
+        "microtime", "quantity", "intorstring", "raw",   "fieldset", "strings"};
     field->shape = text_skip(&spelling, "*")    ? FIELD_POINTER
                    : text_skip(&spelling, "[]") ? FIELD_LIST
                    : text_skip(&spelling, "{}") ? FIELD_MAP
@@ -49,56 +49,74 @@ static struct field read_field(struct schema *schema, struct text line, int rele
     return field;
 }
 
-static bool is_taken(const struct type *type, const struct field *wanted)
+static const struct field *find_clash(const struct type *type, const struct field *wanted)
 {
     VECTOR_EACH (field, &type->fields)
         if (field->number == wanted->number || text_equal(field->name, wanted->name))
-            return true;
+            return field;
     VECTOR_EACH (field, &type->hidden)
         if (field->number == wanted->number || text_equal(field->name, wanted->name))
-            return true;
-    return false;
+            return field;
+    return NULL;
 }
 
-/* A line of a type that its own release lacks. */
-struct foreign_line {
-    struct text releases, words;
+/* A field that its type has only in those other releases. */
+struct foreign {
+    struct type *owner;
+    struct text releases;
+    struct field field;
 };
-typedef VECTOR(struct foreign_line) foreign_lines;
+typedef VECTOR(struct foreign) foreign_list;
 
 static int compare_newest_first(const void *left, const void *right)
 {
-    const struct foreign_line *a = left, *b = right;
-    int lead = releases_newest(b->releases) - releases_newest(a->releases);
-    return lead ? lead : (a->words.data > b->words.data) - (a->words.data < b->words.data);
+    const struct field *a = &((const struct foreign *)left)->field;
+    const struct field *b = &((const struct foreign *)right)->field;
+    int lead = b->release - a->release;
+    return lead ? lead : (a->name.data > b->name.data) - (a->name.data < b->name.data);
 }
 
-/* Empties `lines`. */
-static void add_foreign(struct schema *schema, struct type *type, foreign_lines *lines,
-                        struct schema_choice choice)
+/* Returns the field that stands in its way, or NULL. */
+static const struct field *add_foreign(struct foreign foreign, struct schema_choice choice)
 {
-    VECTOR_SORT(lines, compare_newest_first);
-    VECTOR_EACH (line, lines) {
-        struct field field = read_field(schema, line->words, releases_newest(line->releases));
-        if (field.is_inline || is_taken(type, &field))
+    struct field *field = &foreign.field;
+    const struct field *clash = find_clash(foreign.owner, field);
+    if (clash || field->is_inline)
+        return clash;
+    field->is_foreign = true;
+    field->omits_empty = true;
+    field->omits_zero = true;
+    bool is_wanted =
+        field->release > choice.base || releases_include(foreign.releases, choice.advertised);
+    if (is_wanted && !choice.is_exact)
+        VECTOR_PUSH(&foreign.owner->fields, *field);
+    else
+        VECTOR_PUSH(&foreign.owner->hidden, *field);
+    return NULL;
+}
+
+static void add_all_foreign(foreign_list *list, struct schema_choice choice)
+{
+    VECTOR_SORT(list, compare_newest_first);
+    VECTOR_EACH (foreign, list) {
+        const struct field *clash = add_foreign(*foreign, choice);
+        const struct type *former = foreign->field.type;
+        if (!clash || !clash->type || !former || clash->type == former ||
+            !text_equal(clash->name, foreign->field.name) ||
+            !releases_include(foreign->releases, choice.advertised))
             continue;
-        field.is_foreign = true;
-        field.omits_empty = true;
-        field.omits_zero = true;
-        bool is_wanted =
-            field.release > choice.base || releases_include(line->releases, choice.advertised);
-        if (is_wanted && !choice.is_exact)
-            VECTOR_PUSH(&type->fields, field);
-        else
-            VECTOR_PUSH(&type->hidden, field);
+        /* The field has been given another type since, which may lack members of the former. */
+        struct type *present = (struct type *)clash->type;
+        VECTOR_EACH (member, &former->fields)
+            if (!member->is_foreign)
+                add_foreign((struct foreign){present, foreign->releases, *member}, choice);
     }
-    lines->count = 0;
 }
 
 static void read_types(struct schema *schema, struct schema_choice choice)
 {
     struct type *type = NULL;
-    foreign_lines others = {0};
+    foreign_list others = {0};
     TEXT_EACH (line, embedded_find("fixtures/api/types.txt"), '\n') {
         bool is_field = text_skip(&line, " ") && type;
         struct text releases = text_cut(&line, ' ');
@@ -108,17 +126,15 @@ static void read_types(struct schema *schema, struct schema_choice choice)
             type->has_inline |= field.is_inline;
             VECTOR_PUSH(&type->fields, field);
         } else if (is_field) {
-            VECTOR_PUSH(&others, (struct foreign_line){releases, line});
+            struct field field = read_field(schema, line, releases_newest(releases));
+            VECTOR_PUSH(&others, (struct foreign){type, releases, field});
         } else if (text_skip(&line, "type ")) {
-            if (type)
-                add_foreign(schema, type, &others, choice);
             type = declare(schema, line);
             type->release =
                 releases_include(releases, choice.base) ? choice.base : releases_newest(releases);
         }
     }
-    if (type)
-        add_foreign(schema, type, &others, choice);
+    add_all_foreign(&others, choice);
     free(others.items);
 }
 
@@ -228,4 +244,9 @@ const struct field *type_wire_field(const struct type *type, struct text name)
             if (!found && field->is_inline)
                 found = type_wire_field(field->type, name);
     return found;
+}
+
+bool type_implies(const struct type *type, struct text key)
+{
+    return (text_is(key, "kind") || text_is(key, "apiVersion")) && !type_own_field(type, key);
 }

@@ -14,9 +14,9 @@ enum value_kind {
     VALUE_MICROTIME,
     VALUE_QUANTITY,
     VALUE_INT_OR_STRING,
-    VALUE_RAW,     /* any JSON, which protobuf carries as bytes */
-    VALUE_OPAQUE,  /* any JSON, which we leave out of protobuf */
-    VALUE_STRINGS, /* a list of strings that protobuf wraps in a message */
+    VALUE_RAW,       /* any JSON, which protobuf carries as bytes */
+    VALUE_FIELD_SET, /* objects within objects, as in 1.15's managedFields */
+    VALUE_STRINGS,   /* a list of strings that protobuf wraps in a message */
     VALUE_MESSAGE,
 };
 
@@ -80,3 +80,6 @@ const struct field *type_field(const struct type *type, struct text name);
 
 /* As `type_field`, but among the hidden fields too. */
 const struct field *type_wire_field(const struct type *type, struct text name);
+
+/* Whether the key is `kind` or `apiVersion` and no field: the tables leave an object's own out. */
+bool type_implies(const struct type *type, struct text key);

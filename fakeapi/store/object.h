@@ -9,6 +9,7 @@ struct object {
     struct collection *collection;
     /* It came from a tape and not through our codecs, so it may have fields that we do not know. */
     bool is_verbatim;
+    bool is_encoded_whole; /* `encoded` leaves no field out */
 
     struct text json; /* compact; starts with `kind`, then `apiVersion` */
     struct text api_version, uid;

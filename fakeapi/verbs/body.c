@@ -3,6 +3,9 @@
 #include "common/kube/names.h"
 #include "fakeapi/codec/custom.h"
 #include "fakeapi/codec/normalise.h"
+#include "fakeapi/codec/unknown.h"
+#include "fakeapi/request/loss.h"
+#include "fakeapi/request/state.h"
 #include "fakeapi/resources/rules.h"
 #include "fakeapi/verbs/rest.h"
 
@@ -48,7 +51,7 @@ static bool validate_fields(struct request *request, struct error *error)
         string_replace(path, string_format("duplicate field \"%s\"", *path));
     VECTOR_EACH (path, &request->unknown_fields)
         VECTOR_PUSH(&complaints, string_format("unknown field \"%s\"", *path));
-    bool is_strict = string_equal(validation, "Strict");
+    bool is_strict = string_equal(validation, "Strict") && !request->is_body_protobuf;
     VECTOR_EACH (complaint, &complaints) {
         buffer_separate(&words, ", ");
         buffer_add(&words, *complaint);
@@ -58,6 +61,13 @@ static bool validate_fields(struct request *request, struct error *error)
     if (!is_strict || !words.size)
         return true;
     return fail(error, "strict decoding error: %s", words.data);
+}
+
+bool rest_keeps_unknown(const struct request *request, const struct object *stored)
+{
+    if (stored && stored->is_verbatim)
+        return true;
+    return request->api->catalog.is_behind && request->endpoint->type && !request->is_internal;
 }
 
 tree *rest_read_json(struct request *request, struct text json, bool keeps_unknown,
@@ -76,18 +86,54 @@ tree *rest_read_json(struct request *request, struct text json, bool keeps_unkno
     return validate_fields(request, error) ? json_object_get(object) : NULL;
 }
 
+/* A tape's object may have members that the release does not. */
+static bool has_unknown_fields(const struct request *request, const struct object *stored)
+{
+    AUTO_BUFFER json = {0}, typed = {0};
+    SCOPED(string_list_free) string_list unknown = {0};
+    struct error ignored;
+    render_json(request->view.schema, request->resource, stored, &json);
+    normalise_object(request->view.schema, request->resource, buffer_text(&json),
+                     (struct normalise_options){.unknown = &unknown}, &typed, &ignored);
+    return unknown.count;
+}
+
+/* An update in protobuf cannot say what becomes of the fields that have no number. They stay. */
+static void restore_unknown(struct request *request, const struct object *stored, string_list *kept)
+{
+    AUTO_TREE *old = rest_read_object(request, stored);
+    AUTO_TREE *body = tree_parse(buffer_text(&request->body));
+    unknown_carry(request->resource->type, old, body, kept);
+    buffer_truncate(&request->body, 0);
+    tree_print(&request->body, body);
+}
+
+/* Returns whether the body's unknown fields are to be kept. A client's are dropped as mistakes,
+ * unless the tables are known to be behind the release, or the object that the body replaces. */
+static bool settle_unknown(struct request *request)
+{
+    bool replaces = request->verb == VERB_UPDATE && request->resource->type &&
+                    request->endpoint->type == request->resource->type;
+    const struct object *stored = replaces || request->is_internal ? request_object(request) : NULL;
+    bool is_newer = stored && stored->is_verbatim &&
+                    (request->is_internal || has_unknown_fields(request, stored));
+    SCOPED(string_list_free) string_list kept = {0};
+    if (is_newer && request->is_body_protobuf)
+        restore_unknown(request, stored, &kept);
+    loss_note_written(request, &kept);
+    return is_newer || rest_keeps_unknown(request, NULL);
+}
+
 tree *rest_read_body(struct request *request)
 {
     const struct resource *endpoint = request->endpoint;
+    bool keeps_unknown = settle_unknown(request);
     struct text body = buffer_text(&request->body), kind = json_get_word(body, "kind");
     struct text version = json_get_word(body, "apiVersion");
     bool may_omit = endpoint->type;
     /* An eviction is the same in both its versions, and clients send either. */
     bool has_version = text_is(version, endpoint->kind_api_version) ||
                        (text_is(kind, "Eviction") && text_starts(version, "policy/"));
-    /* A client's update drops the fields that we do not know. Our own must not, from a tape's
-     * object. */
-    const struct object *stored = request->is_internal ? request_object(request) : NULL;
     struct error error;
     tree *object = NULL;
     if (!text_is(kind, endpoint->kind) && (kind.size || !may_omit))
@@ -95,7 +141,7 @@ tree *rest_read_body(struct request *request)
     else if (!has_version && (version.size || !may_omit))
         error_set(&error, "its apiVersion is \"%.*s\"", TEXT_ARG(version));
     else
-        object = rest_read_json(request, body, stored && stored->is_verbatim, &error);
+        object = rest_read_json(request, body, keeps_unknown, &error);
     if (!object)
         status_bad_request(request, "%s in version \"%.*s\" cannot be handled as a %s: %s",
                            endpoint->kind,
@@ -133,6 +179,7 @@ bool rest_answer_with(struct request *request, int code, tree *document)
     tree_print(&loose, document);
     answer_reset(request, code);
     request->answer.type = request->endpoint->type;
-    return normalise_object(request->view.schema, request->endpoint, buffer_text(&loose),
-                            (struct normalise_options){0}, &request->answer.document, &ignored);
+    struct normalise_options options = {.keeps_unknown = rest_keeps_unknown(request, NULL)};
+    return normalise_object(request->view.schema, request->endpoint, buffer_text(&loose), options,
+                            &request->answer.document, &ignored);
 }

@@ -1,5 +1,6 @@
 #include "fakeapi/verbs/dispatch.h"
 
+#include "fakeapi/request/loss.h"
 #include "fakeapi/request/state.h"
 #include "fakeapi/verbs/rest.h"
 #include <assert.h>
@@ -37,6 +38,8 @@ static bool dispatch(struct request *request)
         return rest_serve_path(request);
     if (request_is_write(request) && !rest_check_options(request))
         return false;
+    if (request->verb >= VERB_DELETE) /* any other body is the verb's to read */
+        loss_note_written(request, &(string_list){0});
     ARRAY_EACH (row, kinds)
         if (endpoint->type && text_in_list(text_of(endpoint->kind), row->words))
             return row->serve(request);

@@ -87,7 +87,7 @@ static tree *read_applied(struct request *request, tree *old, bool keeps_unknown
 
 static bool apply_to_nothing(struct request *request)
 {
-    AUTO_TREE *object = read_applied(request, NULL, false);
+    AUTO_TREE *object = read_applied(request, NULL, rest_keeps_unknown(request, NULL));
     if (!object || !rest_settle_identity(request, object))
         return false;
     const char *uid = tree_string(object, "metadata.uid");
@@ -106,8 +106,8 @@ bool rest_patch(struct request *request)
         return is_apply && !*request->endpoint->subresource ? apply_to_nothing(request)
                                                             : status_not_found(request);
     AUTO_TREE *old = rest_read_object(request, stored);
-    AUTO_TREE *object =
-        (is_apply ? read_applied : rest_read_patched)(request, old, stored->is_verbatim);
+    AUTO_TREE *object = (is_apply ? read_applied : rest_read_patched)(
+        request, old, rest_keeps_unknown(request, stored));
     return object && rest_settle_identity(request, object) &&
            rest_change(request, object, stored, old);
 }

@@ -29,8 +29,13 @@ bool rest_serve_path(struct request *request);
 /* The request's body as a new tree of the endpoint's type, or NULL. */
 tree *rest_read_body(struct request *request);
 
-/* The same of other JSON, with the failure in `error`; of `old` with the body as its patch; and of
- * the body of an apply, as it is. */
+/* Whether a write keeps the members that the tables lack: one to a tape's object does, and so does
+ * a client's while the server stands in for a release that is newer than the tables. `stored` may
+ * be NULL. */
+bool rest_keeps_unknown(const struct request *request, const struct object *stored);
+
+/* As `rest_read_body`, of other JSON, with the failure in `error`; of `old` with the body as its
+ * patch; and of the body of an apply, as it is. */
 tree *rest_read_json(struct request *request, struct text json, bool keeps_unknown,
                      struct error *error);
 tree *rest_read_patched(struct request *request, tree *old, bool keeps_unknown);

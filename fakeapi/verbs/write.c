@@ -38,7 +38,7 @@ bool rest_save(struct request *request, tree *changed, struct object *old, int c
 
 bool rest_save_json(struct request *request, struct text changed, struct object *old, int code)
 {
-    bool is_verbatim = old && old->is_verbatim;
+    bool is_verbatim = rest_keeps_unknown(request, old);
     AUTO_BUFFER json = {0};
     struct error error;
     buffer_reserve(&json, changed.size);
@@ -208,6 +208,7 @@ static void adopt_sizes(tree *pod, tree *source, const char *list)
 /* A new tree that differs from `old` only in what the endpoint may change. */
 static tree *confine(const struct request *request, tree *object, tree *old)
 {
+    enum { POD_LEVEL_RESIZE_SINCE = 36 }; /* InPlacePodLevelResourcesVerticalScaling */
     struct text subresource = text_of(request->endpoint->subresource);
     bool is_custom_status = text_is(subresource, "status") && !request->resource->type;
     if (is_custom_status || text_in_list(subresource, "resize,ephemeralcontainers")) {
@@ -216,6 +217,8 @@ static tree *confine(const struct request *request, tree *object, tree *old)
         if (text_is(subresource, "resize")) {
             adopt_sizes(confined, object, "spec.containers");
             adopt_sizes(confined, object, "spec.initContainers");
+            if (request->api->catalog.minor >= POD_LEVEL_RESIZE_SINCE)
+                tree_adopt(confined, "spec.resources", object);
         } else {
             tree_adopt(confined, is_custom_status ? "status" : "spec.ephemeralContainers", object);
         }

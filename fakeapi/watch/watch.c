@@ -2,6 +2,7 @@
 
 #include "common/base/random.h"
 #include "common/net/websocket.h"
+#include "fakeapi/request/loss.h"
 #include "fakeapi/request/state.h"
 #include "fakeapi/request/status.h"
 
@@ -42,6 +43,7 @@ static void end_event(struct watch *watch, size_t start)
 
 static void send_object(struct watch *watch, const char *type, struct object *object)
 {
+    loss_note_sent(watch->request, object);
     size_t start = body_of(watch)->size;
     render_event(&watch->request->view, type, object, body_of(watch));
     end_event(watch, start);
@@ -225,7 +227,8 @@ bool watch_event_for(const struct request *request, const struct change *change,
     return true;
 }
 
-/* Sends the next change if it is for this watch. Returns false if a fault holds it back. */
+/* Sends the next change if it is for this watch. Returns false if it has to wait: for a fault, or
+ * for the client's next watch. */
 static bool handle_next(struct watch *watch)
 {
     assert(watch->next_revision > watch->request->collection->compacted);
@@ -233,7 +236,10 @@ static bool handle_next(struct watch *watch)
     struct watch_event event;
     if (!watch_event_for(watch->request, watch->next, &event))
         return true;
-    bool has_passed = watch_pass(watch, watch->next, event);
+    bool must_end = loss_needs_new_watch(watch->request, event.object);
+    if (must_end)
+        timer_after(clock_of(watch), &watch->timeout, 0);
+    bool has_passed = !must_end && watch_pass(watch, watch->next, event);
     object_release(event.object);
     return has_passed;
 }

@@ -79,7 +79,9 @@ static const struct type *take_type(struct text *input)
 static void encode(const struct type *type, struct text json, struct buffer *out)
 {
     size_t start = protobuf_open_body(out, "v1", "Kind");
-    protobuf_write_fields(out, type, json);
+    SCOPED(string_list_free) string_list left_out = {0};
+    bool is_whole = protobuf_write_fields(out, type, json, &left_out);
+    REQUIRE(is_whole == !left_out.count);
     protobuf_close(out, start);
 }
 
@@ -91,15 +93,16 @@ void fuzz_protobuf(struct text input)
         return;
     struct error error;
     AUTO_BUFFER json = {0};
+    SCOPED(string_list_free) string_list left_out = {0};
     if (json_validate(&input, &error))
         json_compact(&json, input);
-    else if (!protobuf_decode(type, input, &json, &error))
+    else if (!protobuf_decode(type, input, &json, &left_out, &error))
         return;
     REQUIRE(is_json(buffer_text(&json)));
     AUTO_BUFFER encoded = {0};
     encode(type, buffer_text(&json), &encoded);
     AUTO_BUFFER decoded = {0};
-    if (protobuf_decode(type, buffer_text(&encoded), &decoded, &error))
+    if (protobuf_decode(type, buffer_text(&encoded), &decoded, NULL, &error))
         REQUIRE(is_json(buffer_text(&decoded)));
 }
 
