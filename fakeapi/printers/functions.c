@@ -1,5 +1,6 @@
 #include "fakeapi/printers/functions.h"
 
+#include "common/json/write.h"
 #include "common/kube/names.h"
 #include "common/kube/selector.h"
 
@@ -31,6 +32,25 @@ static void age(struct cell cell)
 static void capital(struct cell cell)
 {
     buffer_add(cell.out, text_is(cell.value, "true") ? "True" : "False");
+}
+
+static void established(struct cell cell)
+{
+    struct text condition = json_find(json_get(cell.value, "conditions"), "type", "Established");
+    buffer_append(cell.out, json_truth(text_is(json_get_word(condition, "status"), "True")));
+}
+
+static void served_versions(struct cell cell)
+{
+    SCOPED(string_list_free) string_list names = {0};
+    JSON_ELEMENTS (version, cell.value)
+        if (json_get_bool(version.value, "served"))
+            VECTOR_PUSH(&names,
+                        string_format("%.*s%s", TEXT_ARG(json_get_word(version.value, "name")),
+                                      json_get_bool(version.value, "storage") ? "(storage)" : ""));
+    string_list_sort(&names);
+    VECTOR_EACH (name, &names)
+        buffer_printf(cell.out, "%s%s", name == names.items ? "" : ",", *name);
 }
 
 static void write_selector(struct cell cell, void (*read)(struct text json, selector *out))
@@ -209,6 +229,7 @@ static const struct function {
     {"class-name", .write = class_name},
     {"endpoints", .write = endpoints},
     {"entries", .write = entries},
+    {"established", .write = established},
     {"event-source", .write = event_source},
     {"job-duration", .write = cell_job_duration},
     {"job-status", .write = cell_job_status},
@@ -227,6 +248,7 @@ static const struct function {
     {"scaler-targets", .write = cell_scaler_targets},
     {"secure-port", .write = secure_port},
     {"selector", .write = label_selector},
+    {"served-versions", .write = served_versions},
     {"service-address", .write = service_address},
     {"service-ports", service_port, .joint = ","},
 };

@@ -53,9 +53,11 @@ static columns columns_of(const struct resource *resource)
         add_custom(&list, tree_get(resource->defined_as, "additionalPrinterColumns"));
     TEXT_EACH (line, embedded_find("fixtures/api/columns.txt"), '\n') {
         if (!text_skip(&line, " ")) {
+            struct text names = text_cut(&line, ' ');
+            bool holds = !line.size || releases_include(line, resource->catalog->minor);
             is_wanted = false;
-            TEXT_EACH (name, line, ',')
-                is_wanted |= resource->type && text_is(name, resource->storage);
+            TEXT_EACH (name, names, ',')
+                is_wanted |= holds && resource->type && text_is(name, resource->storage);
         } else if (is_wanted) {
             add_line(&list, line);
         }

@@ -50,10 +50,13 @@ static void weigh(tree *holder, bool *asks_anything, bool *is_guaranteed)
     }
 }
 
-static const char *quality_of_service(tree *pod)
+static const char *quality_of_service(const struct request *request, tree *pod)
 {
+    enum { IGNORES_EMPTY_RESOURCES_SINCE = 37 }; /* kubernetes#137150 */
     bool asks_anything = false, is_guaranteed = true;
-    if (tree_get(pod, "spec.resources"))
+    if (request->api->catalog.minor < IGNORES_EMPTY_RESOURCES_SINCE
+            ? tree_get(pod, "spec.resources") != NULL
+            : tree_get(pod, "spec.resources.requests") || tree_get(pod, "spec.resources.limits"))
         weigh(tree_get(pod, "spec"), &asks_anything, &is_guaranteed);
     else
         ARRAY_EACH (list, container_lists)
@@ -128,7 +131,7 @@ bool pod_prepare(struct request *request, tree *pod, tree *old)
         return true;
     merge_all_label_keys(request, pod);
     tree_default(pod, "status.phase", json_object_new_string("Pending"));
-    tree_default(pod, "status.qosClass", json_object_new_string(quality_of_service(pod)));
+    tree_default(pod, "status.qosClass", json_object_new_string(quality_of_service(request, pod)));
     if (tree_length(tree_get(pod, "spec.schedulingGates")))
         pod_set_condition(
             pod, fakeapi_now(request->api).text,
@@ -207,6 +210,8 @@ static tree *unsized(tree *pod)
     static const char *const paths[] = {"requests.cpu", "requests.memory", "limits.cpu",
                                         "limits.memory"};
     tree *copy = tree_copy(pod);
+    ARRAY_EACH (path, paths)
+        tree_set_string(copy, AT("spec.resources.%s", *path), "");
     ARRAY_EACH (list, container_lists) {
         TREE_ELEMENTS (container, tree_get(copy, *list)) {
             ARRAY_EACH (path, paths)
@@ -219,10 +224,11 @@ static tree *unsized(tree *pod)
 static void check_resize(struct validator *self, tree *pod, tree *old)
 {
     static const char *const sides[] = {"resources.requests", "resources.limits"};
-    if (!string_equal(quality_of_service(pod), quality_of_service(old)))
+    if (!string_equal(quality_of_service(self->request, pod),
+                      quality_of_service(self->request, old)))
         field_error(self, FIELD_INVALID, "spec",
                     "\"%s\": Pod QOS Class may not change as a result of resizing",
-                    quality_of_service(old));
+                    quality_of_service(self->request, old));
     TREE_ELEMENTS (before, tree_get(old, "spec.containers")) {
         tree *after =
             tree_find(tree_get(pod, "spec.containers"), "name", tree_string(before, "name"));

@@ -147,10 +147,18 @@ static void drop_outgrown(tree *service, tree *old)
         tree_set(port, "nodePort", NULL);
 }
 
+enum {
+    RELAXED_NAMES_SINCE = 36, /* RelaxedServiceNameValidation */
+    EXTERNAL_IPS_DEPRECATED_SINCE = 36,
+};
+
 bool service_prepare(struct request *request, tree *service, tree *old)
 {
     if (*request->endpoint->subresource)
         return true;
+    if (tree_get(service, "spec.externalIPs") && !request->is_internal &&
+        request->api->catalog.minor >= EXTERNAL_IPS_DEPRECATED_SINCE)
+        request_warn(request, "spec.externalIPs is deprecated");
     if (old)
         drop_outgrown(service, old);
     if (is_of_type(service, "ExternalName"))
@@ -189,7 +197,7 @@ void service_check(struct validator *self, tree *service, tree *old)
                *kept = tree_string(old, "spec.clusterIP");
     const char *name = tree_string(service, "metadata.name");
     bool is_headless = string_equal(address, "None");
-    if (*name >= '0' && *name <= '9')
+    if (*name >= '0' && *name <= '9' && self->request->api->catalog.minor < RELAXED_NAMES_SINCE)
         field_error(self, FIELD_INVALID, "metadata.name",
                     "\"%s\": a DNS-1035 label must start with a letter", name);
     check_ports(self, service);

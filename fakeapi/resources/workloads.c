@@ -172,6 +172,31 @@ static void check_job_spec(struct validator *self, tree *spec)
         field_error(self, FIELD_REQUIRED, "completions", "when completion mode is Indexed");
 }
 
+/* MutablePodResourcesForSuspendedJobs and MutableSchedulingDirectivesForSuspendedJobs */
+enum { MUTABLE_WHEN_SUSPENDED_SINCE = 36 };
+
+/* Where its pods may run can change until it has started, or later once it is suspended again. */
+static bool is_at_rest(tree *job, int minor)
+{
+    tree *suspended = tree_find(tree_get(job, "status.conditions"), "type", "Suspended");
+    bool has_stopped = minor >= MUTABLE_WHEN_SUSPENDED_SINCE &&
+                       !tree_integer(job, "status.active", 0) &&
+                       string_equal(tree_string(suspended, "status"), "True");
+    return json_object_get_boolean(tree_get(job, "spec.suspend")) &&
+           (has_stopped || !tree_get(job, "status.startTime"));
+}
+
+/* A new tree of what an update must leave alone in the job's template. */
+static tree *fixed_part(tree *job, bool is_resting, int minor)
+{
+    tree *part =
+        tree_copy(tree_get(job, is_resting ? "spec.template.spec.containers" : "spec.template"));
+    if (is_resting && minor >= MUTABLE_WHEN_SUSPENDED_SINCE)
+        TREE_ELEMENTS (container, part)
+            tree_set(container, "resources", NULL);
+    return part;
+}
+
 void job_check(struct validator *self, tree *job, tree *old)
 {
     size_t mark = validator_enter(self, "spec");
@@ -181,15 +206,15 @@ void job_check(struct validator *self, tree *job, tree *old)
     if (!old)
         return;
     bool is_indexed = string_equal(tree_string(job, "spec.completionMode"), "Indexed");
-    /* Where its pods may run can still change until it has started. */
-    bool is_waiting = json_object_get_boolean(tree_get(old, "spec.suspend")) &&
-                      !tree_get(old, "status.startTime");
-    const char *fixed[] = {is_indexed ? "kind" : "spec.completions",
-                           is_waiting ? "spec.template.spec.containers" : "spec.template"};
-    ARRAY_EACH (path, fixed)
-        if (!json_object_equal(tree_get(job, *path), tree_get(old, *path)))
-            field_invalid(self, path == fixed ? *path : "spec.template", tree_get(job, *path),
-                          "field is immutable");
+    const char *path = "spec.completions";
+    if (!is_indexed && !json_object_equal(tree_get(job, path), tree_get(old, path)))
+        field_invalid(self, path, tree_get(job, path), "field is immutable");
+    int minor = self->request->api->catalog.minor;
+    bool is_resting = is_at_rest(old, minor);
+    AUTO_TREE *before = fixed_part(old, is_resting, minor);
+    AUTO_TREE *after = fixed_part(job, is_resting, minor);
+    if (!json_object_equal(before, after))
+        field_invalid(self, "spec.template", after, "field is immutable");
 }
 
 void cron_job_check(struct validator *self, tree *cron_job, tree *old)

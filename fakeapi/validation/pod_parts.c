@@ -1,4 +1,5 @@
 /* Rules that tie several fields together, in a pod or wherever its parts appear. */
+#include "fakeapi/request/state.h"
 #include "fakeapi/validation/validator.h"
 
 static const char *const container_lists[] = {"containers", "initContainers",
@@ -186,6 +187,7 @@ static void check_variable(struct validator *self, const struct type *type, tree
 static void check_toleration(struct validator *self, UNUSED const struct type *type,
                              tree *toleration)
 {
+    enum { NUMERIC_TOLERATIONS_SINCE = 35 }; /* TaintTolerationComparisonOperators */
     bool tests_existence = string_equal(tree_string(toleration, "operator"), "Exists");
     if (!*tree_string(toleration, "key") && !tests_existence)
         field_error(self, FIELD_INVALID, "operator",
@@ -194,6 +196,12 @@ static void check_toleration(struct validator *self, UNUSED const struct type *t
     if (tests_existence && *tree_string(toleration, "value"))
         field_invalid(self, "operator", tree_get(toleration, "value"),
                       "value must be empty when `operator` is 'Exists'");
+    int64_t number;
+    if (text_in_list(text_of(tree_string(toleration, "operator")), "Gt,Lt") &&
+        self->request->api->catalog.minor >= NUMERIC_TOLERATIONS_SINCE &&
+        !text_to_integer(text_of(tree_string(toleration, "value")), &number))
+        field_invalid(self, "value", tree_get(toleration, "value"),
+                      "must be an integer when `operator` is 'Gt' or 'Lt'");
     if (tree_get(toleration, "tolerationSeconds") &&
         !string_equal(tree_string(toleration, "effect"), "NoExecute"))
         field_error(self, FIELD_INVALID, "effect",

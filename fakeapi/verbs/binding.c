@@ -37,6 +37,27 @@ static void put(struct buffer *pod, const char *path, tree *value)
     json_edit(pod, path, buffer_text(&json));
 }
 
+enum {
+    CLEARS_NOMINATION_SINCE = 35, /* ClearingNominatedNodeNameAfterBinding */
+    COPIES_TOPOLOGY_SINCE = 35,   /* PodTopologyLabelsAdmission */
+};
+
+static void copy_topology(const struct request *request, struct buffer *pod, const char *name)
+{
+    static const char *const keys[] = {"topology.kubernetes.io/zone",
+                                       "topology.kubernetes.io/region"};
+    const struct object *node = store_find(&request->api->store, "nodes", name);
+    ARRAY_EACH (key, keys) {
+        struct text value = node ? json_member(node->labels, text_of(*key)) : NO_TEXT;
+        if (!value.size)
+            continue;
+        AUTO_TREE *added = tree_format("{%s:%.*s}", *key, TEXT_ARG(value));
+        AUTO_TREE *labels =
+            tree_merge_patch(tree_parse(json_get(buffer_text(pod), "metadata.labels")), added);
+        put(pod, "metadata.labels", labels);
+    }
+}
+
 /* Only the parts that change become trees: a tree of the whole pod would double a bind's cost. */
 static void assign(const struct request *request, struct buffer *pod, tree *binding)
 {
@@ -47,6 +68,11 @@ static void assign(const struct request *request, struct buffer *pod, tree *bind
                       tree_format("{'type':'PodScheduled','status':'True'}"));
     put(pod, "status.conditions", tree_get(part, "status.conditions"));
     put(pod, "spec.nodeName", tree_get(binding, "target.name"));
+    int minor = request->api->catalog.minor;
+    if (minor >= CLEARS_NOMINATION_SINCE)
+        json_edit(pod, "status.nominatedNodeName", TEXT("\"\""));
+    if (minor >= COPIES_TOPOLOGY_SINCE)
+        copy_topology(request, pod, tree_string(binding, "target.name"));
     tree *annotations = tree_get(binding, "metadata.annotations");
     if (annotations) {
         AUTO_TREE *merged = tree_merge_patch(
