@@ -70,7 +70,7 @@ void loss_note_sent(struct request *request, struct object *object)
 /* An update leaves either the status alone, or all but the status and the metadata. */
 static bool can_change(const struct request *request, const char *field)
 {
-    struct text path = text_of(field), top = text_cut(&path, '.');
+    struct text top = {field, strcspn(field, ".")};
     if (request->verb != VERB_UPDATE || !request->resource->has_status)
         return true;
     if (string_equal(request->endpoint->subresource, "status"))

@@ -105,11 +105,11 @@ struct request {
     bool lacks_namespace;   /* it names a namespaced object without saying where */
     /* It writes an event, or reads or writes a leader's lock: what a client does even at rest. */
     bool is_housekeeping;
+    bool accepts_json; /* in place of the protobuf that it prefers */
+    bool is_body_protobuf;
     selector labels, fields;
     struct view view;
-    bool accepts_json;  /* in place of the protobuf that it prefers */
-    struct buffer body; /* as compact JSON */
-    bool is_body_protobuf;
+    struct buffer body;           /* as compact JSON */
     string_list undecoded_fields; /* of that body */
     enum patch_type patch_type;
 

@@ -45,7 +45,7 @@ def a_toleration_compares_numbers(client: Client) -> object:
 
 
 def service(name: str, **spec: Any) -> Json:
-    return manifest("Service", name, spec={"ports": [{"port": 80}], **spec})
+    return dict(manifest("Service", name, spec={"ports": [{"port": 80}], **spec}))
 
 
 @changed_in(36, 422, 201)

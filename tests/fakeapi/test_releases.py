@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 from base64 import b64decode
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -69,9 +70,7 @@ def test_no_field_of_a_served_kind_is_lost_either_way(minor: int, mode: str) -> 
     """`exact` is --api-version. `like` is a tape of that release, with the kinds that are off."""
     release = RELEASES[minor]
     if mode == "exact":
-        release = Release(
-            **vars(release) | {"resources": [r for r in release.resources if r.is_on]}
-        )
+        release = replace(release, resources=[row for row in release.resources if row.is_on])
     stems = pairs_of(release)
     assert len(stems) > 50
     command = [str(BUILD / "tests/fakeapi/transcode"), str(minor), mode, *map(str, stems)]

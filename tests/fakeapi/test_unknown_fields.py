@@ -4,7 +4,6 @@ import json
 import struct
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import pytest
 
@@ -35,8 +34,8 @@ JSON = "application/json"
 SPEC, UNKNOWN_NUMBER = 2, 99
 
 
-def future_pod(name: str = "p", **more: Any) -> Json:
-    return pod(name, on="a", containers=[container("0", depth=[1])], future={"a": 1}, **more)
+def future_pod(name: str = "p") -> Json:
+    return dict(pod(name, on="a", containers=[container("0", depth=[1])], future={"a": 1}))
 
 
 def newer_tape(path: str, start: list[Json], *events: Json, release: str = "v1.60.1") -> str:
