@@ -12,6 +12,13 @@
  * tests every 30 s. */
 #define LONGEST_SLEEP (5 * MINUTE + 30 * SECOND)
 
+struct state {
+    struct check_state base;
+    /* A set of the UIDs of waiting pods that were refused while an anti-affinity was aimed at them.
+     * By the time that such a pod fits, the pod that had it is gone. */
+    struct map repelled;
+};
+
 static bool is_waiting(const struct object *pod)
 {
     return pod && !json_word(pod->node).size && !object_is_terminating(pod) &&
@@ -48,6 +55,16 @@ static void note_if_misfit(struct check_state *state, const struct object *pod)
     survey_free(survey);
 }
 
+static void note_refusal(struct state *state, const struct object *pod, nanoseconds arrived)
+{
+    if (map_get(&state->repelled, pod->uid))
+        return;
+    struct views views = views_between(state->base.judge, arrived, arrived);
+    AUTO_QUERY query = fit_query_of(&views, pod);
+    if (fit_is_at_stake(&query, RULE_BIT(RULE_ANTI_AFFINITY)))
+        map_put(&state->repelled, pod->uid, state);
+}
+
 static void on_change(void *context, const struct change *change, const struct request *request)
 {
     struct check_state *state = context;
@@ -56,6 +73,10 @@ static void on_change(void *context, const struct change *change, const struct r
         return;
     bool waited = is_waiting(change->previous);
     bool waits = change->type != CHANGE_DELETED && is_waiting(pod);
+    if (waits && change->author == AUTHOR_SUBJECT && request)
+        note_refusal(context, pod, request->arrived);
+    else if (waited && !waits)
+        map_remove(&((struct state *)context)->repelled, pod->uid);
     if (waited == waits)
         return;
     if (!is_ours(state->judge, pod)) {
@@ -108,8 +129,11 @@ static struct finding assess(const struct judge *judge, struct survey *survey,
     return (struct finding){PENDING_DUE, .node = vacancy.node};
 }
 
-static nanoseconds sleep_allowed(const struct judge *judge, const struct object *pod)
+static nanoseconds sleep_allowed(const struct state *state, const struct object *pod)
 {
+    const struct judge *judge = state->base.judge;
+    if (map_get(&state->repelled, pod->uid))
+        return LONGEST_SLEEP;
     struct views store = views_of_store(judge);
     AUTO_QUERY query = fit_query_of(&store, pod);
     /* After a restart, a scheduler does not say again that it refuses a pod. */
@@ -158,7 +182,7 @@ static void poll(void *context, bool enforces)
         if (!enforces || found.state != PENDING_DUE || now - since < POKE_AFTER)
             continue;
         if (now - since >= POKE_AFTER + SECOND && judge_is_overdue(judge, since) &&
-            judge_is_overdue(judge, since + sleep_allowed(judge, pod)))
+            judge_is_overdue(judge, since + sleep_allowed(context, pod)))
             report(state, pod, found.node, since);
         if (!to_poke)
             to_poke = string_copy(found.node->name);
@@ -166,6 +190,11 @@ static void poll(void *context, bool enforces)
     survey_free(survey);
     if (to_poke)
         poke_node(judge->api, to_poke);
+}
+
+static void clear(void *state)
+{
+    map_clear(&((struct state *)state)->repelled, NULL);
 }
 
 /* Unpoked, a healthy scheduler may leave a pod for minutes. */
@@ -178,8 +207,9 @@ const struct check fitting_pod_binds_check = {
     .name = "fitting-pod-binds",
     .symptom = "unbound-pod",
     .can_run = can_poke,
-    .state_size = sizeof(struct check_state),
+    .state_size = sizeof(struct state),
     .observer.on_change = on_change,
     .poll = poll,
     .undone = "pods that may fit stayed unbound",
+    .clear = clear,
 };

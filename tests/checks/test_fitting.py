@@ -230,6 +230,15 @@ def test_a_pod_is_not_due_while_its_volume_is_withheld(trial):
     assert counts(run.verdict(), CHECK) == (0, {reason: 1})
 
 
+def test_a_pod_that_another_kept_out_may_sleep_past_the_deadline(trial):
+    run = trial("scheduler", [A, repelling(), web()], "--deadline", "1ms")
+    refusal = {"type": "PodScheduled", "status": "False", "reason": "Unschedulable"}
+    run.client.call("PATCH", f"{PODS}/p/status", {"status": {"conditions": [refusal]}})
+    run.running.client("kubectl").call("DELETE", f"{PODS}/resident?gracePeriodSeconds=0")
+    run.comes_to_wait(True)
+    assert run.outcome_past_the_deadline() == "inconclusive"
+
+
 def test_a_brief_pod_that_fits_nowhere_is_no_work(trial):
     run = trial("scheduler", [A])
     run.client.call("POST", PODS, web("9"))
