@@ -42,6 +42,11 @@ scheduler/deleted-while-binding:
 scheduler/extender-error: []
 scheduler/first-of-group: []
 scheduler/host-port: []
+scheduler/host-port-freed-early:
+  - releases: all
+    check: respects-host-ports
+    saying: default/first has the host port 8080
+    why: The cache keeps a set of each node's ports, and removes a port along with any pod that has it.
 scheduler/lagging-watch:
   - releases: 1.9.8 to 1.22.4
     check: no-overcommit

@@ -11,8 +11,11 @@ struct state {
     struct map own_pods; /* a set of the UIDs of those that the subject created */
     /* For no-needless-eviction: the victims that the subject has just evicted from one node. */
     struct map victims; /* a set of their UIDs */
-    char *node;
-    nanoseconds last_evicted;
+    char *attempt;      /* the UID of the pod that they were for, and the node; or NULL */
+    nanoseconds first_evicted, last_evicted;
+    size_t enough; /* how many of them it took; SIZE_MAX until there is room */
+    nanoseconds
+        stirred; /* when it was last shown something that makes a scheduler try again; or 0 */
 };
 
 /* Whether there is an eviction to judge, which the caller then frees. */
@@ -41,7 +44,7 @@ static void clear(void *context)
     struct state *state = context;
     map_clear(&state->own_pods, NULL);
     map_clear(&state->victims, NULL);
-    free(state->node);
+    free(state->attempt);
 }
 
 /* Takes `clause`. */
@@ -143,18 +146,65 @@ static struct text find_alternative(const struct eviction *eviction, const struc
     return NO_TEXT;
 }
 
-/* Victims of an earlier try do not count as gone. A scheduler that tries a pod again, before it has
- * seen what came of the last try, may choose others. */
+/* The pod that the eviction must have been for; NULL if there are several, or none. */
+static const struct object *sole_preemptor(const struct eviction *eviction)
+{
+    const struct object *found = NULL;
+    VECTOR_EACH (waiter, &eviction->waiters) {
+        if (waiter->can_use == FIT_NO || !waiter_may_preempt(eviction, waiter))
+            continue;
+        if (found && !text_equal(found->uid, waiter->pod->uid))
+            return NULL;
+        found = waiter->pod;
+    }
+    return found;
+}
+
+/* Only the victims of one try at one pod count as gone. To kube-scheduler a pod takes room until it
+ * has terminated, so at another try it may rightly choose others. */
 static void begin_or_continue(struct state *state, const struct eviction *eviction)
 {
     const struct judge *judge = state->base.judge;
+    const struct object *pod = sole_preemptor(eviction);
     nanoseconds arrived = eviction->views.latest;
-    if (!text_is(eviction->node, state->node) ||
+    char *attempt =
+        pod ? string_format("%.*s %.*s", TEXT_ARG(pod->uid), TEXT_ARG(eviction->node)) : NULL;
+    if (!pod || !string_equal(attempt, state->attempt) ||
         arrived - state->last_evicted > judge->options.grace / 2 ||
-        (judge->disturbed >= 0 && judge->disturbed >= state->last_evicted))
+        MAX(judge->disturbed, placement_decisions(placement_of(judge), pod).refused) >
+            state->last_evicted) {
         map_clear(&state->victims, NULL);
-    string_replace(&state->node, text_copy(eviction->node));
+        state->first_evicted = arrived;
+        state->enough = SIZE_MAX;
+    }
+    string_replace(&state->attempt, attempt);
     state->last_evicted = arrived;
+}
+
+static void note_stir(void *context, const struct request *request, enum change_type type,
+                      struct object *object)
+{
+    struct state *state = context;
+    const struct judge *judge = state->base.judge;
+    if (request->author != AUTHOR_SUBJECT)
+        return;
+    nanoseconds now = fakeapi_clock(judge->api)->now;
+    const char *collection = collection_name(object->collection);
+    bool is_pod = string_equal(collection, "pods");
+    const struct seen_object *known =
+        is_pod ? NULL : view_of(&judge->view, collection, object->key);
+    if ((is_pod && type == CHANGE_DELETED) ||
+        (known && seen_object_last(known)->time == now && !seen_object_last(known)->is_initial))
+        state->stirred = now;
+}
+
+/* From 1.33 kube-scheduler tries a pod again at once after such an event, and may not yet have
+ * taken in its own evictions. Nothing tells that second try from the first. */
+static bool may_be_second_try(const struct state *state)
+{
+    return state->stirred &&
+           state->stirred > state->first_evicted - state->base.judge->options.grace / 2 &&
+           state->victims.count < 2 * state->enough;
 }
 
 /* Returns a clause that says why it was needless, which the caller frees; or NULL. */
@@ -184,6 +234,10 @@ static void check_need(void *context, const struct change *change, const struct 
     in_store.views = views_of_store(state->base.judge);
     AUTO_FREE char *suspicion = waiter ? explain_excess(state, &in_store, waiter) : NULL;
     char *clause = suspicion ? explain_excess(state, &eviction, waiter) : NULL;
+    if (clause)
+        state->enough = MIN(state->enough, state->victims.count);
+    if (clause && may_be_second_try(state))
+        string_replace(&clause, NULL);
     if (suspicion && !clause)
         counts_pass_over(&state->base.counts,
                          "the eviction may be needless, but the subject need not have known");
@@ -215,4 +269,5 @@ const struct check no_needless_eviction_check = {
     .name = "no-needless-eviction",
     .symptom = "needless-eviction",
     OF_EVICTIONS(check_need),
+    .observer.on_shown = note_stir,
 };

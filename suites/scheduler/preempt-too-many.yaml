@@ -3,9 +3,16 @@ about: |
   A scheduler need not preempt. If it does, two of the three must stay.
 source: https://kubernetes.io/docs/concepts/scheduling-eviction/pod-priority-preemption/
 role: scheduler
+poke: false
 given:
   - node: {name: a, cpu: 3}
-  - pod: {name: lesser, count: 3, node: a, labels: {rank: low}, with: {spec: {terminationGracePeriodSeconds: 0}}}
+  - pod: {name: lesser, count: 3, node: a}
 steps:
+  - wait: 1s # the canary's going could make a scheduler try twice
   - create: {pod: {name: p, priority: 1000}}
-  - expect: {pods: "*", labels: rank=low, count: 2, for: 5s}
+  - expect:
+      pods: "*"
+      bound: a
+      matches: {metadata: {deletionTimestamp: null}}
+      count: 2
+      for: 5s

@@ -7,7 +7,7 @@ from placing import listening, repelled, web, zoned
 from trial import counts
 
 A = zoned("a", cpu="2")
-LOW = [pod("low", on="a", priority=1), pod("next", on="a", priority=1)]
+LOW = [pod(name, on="a", priority=1, terminationGracePeriodSeconds=30) for name in ("low", "next")]
 CHECKS = ["respects-priority", "respects-preemption-policy", "no-needless-eviction"]
 
 
@@ -98,6 +98,21 @@ def test_an_eviction_that_may_have_another_reason_is_passed_over(trial, things):
     verdict = run.verdict()
     judged, passed_over = counts(verdict, CHECKS[0])
     assert (verdict["failures"], judged, list(passed_over.values())) == ([], 0, [1])
+
+
+@pytest.mark.parametrize(("victims", "is_wrong"), [("low next", False), ("low next last", True)])
+def test_a_second_try_may_double_the_victims(trial, victims, is_wrong):
+    things = [zoned("a", cpu="3"), *LOW, pod("last", on="a"), urgent()]
+    run = trial("scheduler", things, "--grace", "1h")
+    run.client.call("PATCH", f"{NODES}/a", {"metadata": {"labels": {"stirred": "yes"}}})
+    evict(run, victims)
+    assert bool(run.failures()) == is_wrong
+
+
+def test_it_need_not_count_on_the_victim_of_another_pod(trial):
+    run = trial("scheduler", [A, *LOW, urgent("1m"), urgent("1m", "q")], "--grace", "1h")
+    evict(run, "low next")
+    assert run.failures() == []
 
 
 def test_the_eviction_subresource_is_judged_too(trial):
