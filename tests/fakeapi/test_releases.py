@@ -145,3 +145,10 @@ def test_one_command_adds_a_release_and_makes_the_tables_that_are_there(tmp_path
     subprocess.run([generator, RELEASES[36].version], check=True)
     for path in [*(ROOT / "fixtures/api").iterdir(), RELEASES[36].path]:
         assert (tmp_path / path.relative_to(ROOT)).read_text() == path.read_text(), path
+
+
+@pytest.mark.usefixtures("usual_modules")
+def test_a_group_that_has_moved_to_another_module_is_not_left_out() -> None:
+    modules = [module for module in USUAL.modules if "apiextensions" not in module]
+    with pytest.raises(LookupError, match="has apiextensions"):
+        Drafter(USUAL.version, modules, [RELEASES[USUAL.minor - 1]])

@@ -105,6 +105,11 @@ class Drafter:
         self.modules = Modules(modules)
         self.packages = self.modules.group_versions()
         self.others = sorted(others, key=lambda other: (abs(other.minor - self.minor), other.minor))
+        nearest = self.others[0]
+        for name in nearest.order:
+            is_stable = not any(preference(name)[:2])
+            if is_stable and nearest.minor < self.minor and name not in self.packages:
+                raise LookupError(f"none of the modules has {name}; name its new one with --module")
 
     def types_of(self, group_version: str) -> dict[str, Declaration]:
         package = self.packages.get(group_version)
