@@ -130,6 +130,9 @@ void conclusion_add_checks(struct verdict *verdict, const struct judge *judge)
             counts.passed_over.count || judge_has_failed(judge, check->name))
             add_check(verdict, judge, check->name, counts);
     }
+    for (const struct check *const *check = judge->set->checks; *check; check++)
+        if (text_in_list(text_of((*check)->name), judge->options.unclaimed))
+            VECTOR_PUSH(&verdict->unclaimed, string_copy((*check)->name));
     if (judge->expectations)
         add_check(verdict, judge, EXPECT_CHECK, (struct counts){.judged = judge->expectations});
 }

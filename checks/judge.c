@@ -33,6 +33,8 @@ static bool is_wanted(const struct judge *judge, const struct check *check)
         return false;
     if (options->checks && !text_in_list(text_of(check->name), options->checks))
         return false;
+    if (text_in_list(text_of(check->name), options->unclaimed))
+        return false;
     return !check->can_run || check->can_run(judge);
 }
 

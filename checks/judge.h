@@ -12,7 +12,8 @@
 #define LONGEST_BACKOFF MINUTE
 
 struct judge_options {
-    const char *checks; /* comma-separated; NULL for all of the role's */
+    const char *checks;    /* comma-separated; NULL for all of the role's */
+    const char *unclaimed; /* the same, of those that the subject does not claim to keep; or NULL */
     const char *scheduler_name;
     nanoseconds grace;    /* what was shown more recently may not have been acted on */
     nanoseconds deadline; /* for what must happen in the end */

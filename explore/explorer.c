@@ -30,7 +30,7 @@ static bool read_expected(struct explorer *self, const char *path)
         struct text name = text_trim(text_cut(&line, '#'));
         struct finding finding = {.status = FINDING_KNOWN};
         number++;
-        if (!name.size || text_contains(name, "/"))
+        if (!name.size || text_contains(name, "/") || text_starts(name, KNOWN_INCONCLUSIVE))
             continue;
         if (!signature_parse(name, &finding.signature, self->error))
             return fail_within(self->error, "%s:%d", path, number);
@@ -61,6 +61,15 @@ static bool read_recording(struct explorer *self)
     return true;
 }
 
+static bool check_preload(const struct preload *preload, struct error *error)
+{
+    struct scenario *empty =
+        scenario_read("", "", TEXT("{role: controller, steps: [wait: 0s]}"), preload, error);
+    bool ok = empty;
+    scenario_free(empty);
+    return ok;
+}
+
 static bool prepare(struct explorer *self)
 {
     const struct explore_options *options = self->options;
@@ -72,11 +81,13 @@ static bool prepare(struct explorer *self)
         return fail(self->error, "explore has no workloads for the role %s", run->role->name);
     self->planner = (struct planner){
         .role = run->role, .kinds = buffer_string(&self->kinds), .seed = run->harness.api.seed};
+    if (!check_preload(&run->harness.preload, self->error))
+        return false;
     if (suite->expect && !read_expected(self, suite->expect))
         return false;
     if (options->recording.tape && !read_recording(self))
         return false;
-    return command_prepare(&run->subject.command, self->error) &&
+    return run_options_prepare(run, self->error) &&
            summary_prepare_folder(suite->output, self->error);
 }
 

@@ -175,7 +175,9 @@ static void add_trial(scenario_list *scenarios, trial_list *trials, const struct
         trials->items[trials->count - 1].round = 1;
     }
     struct trial trial = {scenarios->items[scenarios->count - 1], round > 1 ? (int)round : 0,
-                          .is_known = json_get_bool(result, "known")};
+                          .expected = json_get_bool(result, "known") ? VERDICT_FAIL : VERDICT_PASS};
+    if (json_get_bool(result, "knownInconclusive"))
+        trial.expected = VERDICT_INCONCLUSIVE;
     verdict_read(result, &trial.verdict);
     repoint(&trial, shard);
     VECTOR_PUSH(trials, trial);

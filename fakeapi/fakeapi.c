@@ -36,7 +36,8 @@ struct fakeapi *fakeapi_new(struct clock *clock, struct fakeapi_options options)
                             .seed = options.seed,
                             .random = options.seed,
                             .token = random_token(),
-                            .subject_token = random_token()};
+                            .subject_token = random_token(),
+                            .companion_token = random_token()};
     if (options.minor != ANY_RELEASE)
         catalog_load(&api->catalog, options.minor);
     else
@@ -82,13 +83,16 @@ static bool authenticate(struct request *request)
     struct fakeapi *api = request->api;
     const struct http_message *message = &request->stream->incoming;
     struct text token = bearer_token(message);
-    bool is_subject = fakeapi_is_subject_token(api, token);
+    enum author holder = fakeapi_author_of(api, token);
+    bool is_subject = holder == AUTHOR_SUBJECT;
     api->has_seen_subject_token |= is_subject;
     if (api->subject_agent)
         is_subject = strstr(http_header(message, "user-agent"), api->subject_agent);
     else
         is_subject |= !api->has_seen_subject_token;
     request->author = is_subject ? AUTHOR_SUBJECT : AUTHOR_CLIENT;
+    if (holder == AUTHOR_COMPANION)
+        request->author = holder;
     request->user = fakeapi_user_of(api, token);
     return request->user;
 }
@@ -154,6 +158,8 @@ struct fakeapi_counts fakeapi_counts(const struct fakeapi *api)
 
 const char *fakeapi_token(const struct fakeapi *api, enum author author)
 {
+    if (author == AUTHOR_COMPANION)
+        return api->companion_token.text;
     assert(author == AUTHOR_SUBJECT || author == AUTHOR_CLIENT);
     return author == AUTHOR_SUBJECT ? api->subject_token.text : api->token.text;
 }

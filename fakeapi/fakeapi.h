@@ -17,7 +17,7 @@ struct fakeapi_options {
 struct fakeapi *fakeapi_new(struct clock *clock, struct fakeapi_options options);
 void fakeapi_free(struct fakeapi *api);
 
-/* Whether the message carries either token. */
+/* Whether the message carries one of its tokens. */
 bool fakeapi_accepts(const struct fakeapi *api, const struct http_message *message);
 
 /* Answers a client's request, now or later. `context` is a `struct fakeapi`. */
@@ -44,7 +44,7 @@ struct fakeapi_counts fakeapi_counts(const struct fakeapi *api);
 /* The fields, such as "Pod.spec.x", that protobuf has kept from the subject or from the store. */
 const string_list *fakeapi_lost_fields(const struct fakeapi *api);
 
-/* The bearer token for AUTHOR_SUBJECT or AUTHOR_CLIENT. */
+/* The bearer token for AUTHOR_SUBJECT, AUTHOR_COMPANION or AUTHOR_CLIENT. */
 const char *fakeapi_token(const struct fakeapi *api, enum author author);
 
 /* Says how to know the subject: by `agent`, a borrowed part of its User-Agent; or if that is NULL,

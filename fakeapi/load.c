@@ -211,3 +211,16 @@ bool load_paths(struct fakeapi *api, const string_list *paths, struct error *err
         return true;
     return fail(error, "%s holds no objects", files.items[0]);
 }
+
+bool load_preload(struct fakeapi *api, const struct preload *preload, struct error *error)
+{
+    if (!preload)
+        return true;
+    if (!load_paths(api, &preload->paths, error))
+        return false;
+    VECTOR_EACH (json, &preload->objects)
+        if (!load_object(api, text_of(*json), AUTHOR_SERVER, error))
+            return fail_within(error, "object %td of the launcher",
+                               json - preload->objects.items + 1);
+    return true;
+}

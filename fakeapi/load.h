@@ -10,6 +10,15 @@ void load_bootstrap(struct fakeapi *api);
  * the warnings that the server gathers its file. */
 bool load_paths(struct fakeapi *api, const string_list *paths, struct error *error);
 
+/* What the user wants in each cluster. */
+struct preload {
+    string_list paths;
+    string_list objects; /* JSON; they come after the files' */
+};
+
+/* `preload` may be NULL. */
+bool load_preload(struct fakeapi *api, const struct preload *preload, struct error *error);
+
 /* Creates one object, and its namespace if need be. */
 bool load_object(struct fakeapi *api, struct text json, enum author author, struct error *error);
 

@@ -5,7 +5,6 @@
 #include "common/os/file.h"
 #include "common/os/interrupt.h"
 #include "common/os/terminal.h"
-#include "fakeapi/load.h"
 #include "replay/control/control.h"
 
 #include <inttypes.h>
@@ -108,11 +107,11 @@ static bool add_proxy(struct server *server, struct error *error)
     return server->proxy;
 }
 
-static bool load(struct fakeapi *api, const string_list *paths, struct error *error)
+static bool load(struct fakeapi *api, const struct preload *preload, struct error *error)
 {
     SCOPED(string_list_free) string_list warnings = {0};
     fakeapi_gather_warnings(api, &warnings);
-    bool ok = load_paths(api, paths, error);
+    bool ok = load_preload(api, preload, error);
     fakeapi_gather_warnings(api, NULL);
     VECTOR_EACH (warning, &warnings)
         terminal_tell("warning: %s", *warning);
@@ -130,9 +129,11 @@ static bool set_up(struct server *server, struct error *error)
         return true;
     if (is_live(server))
         load_bootstrap(api);
-    else if (!playback_open(&server->playback, &server->run, &options->playback, error))
+    if (!load(api, &options->run.harness.preload, error))
         return false;
-    return load(api, &options->loads, error) && simulation_add_nodes(api, options->nodes, error);
+    if (is_live(server))
+        return simulation_add_nodes(api, options->nodes, error);
+    return playback_open(&server->playback, &server->run, &options->playback, error);
 }
 
 /* Driving */

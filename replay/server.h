@@ -7,7 +7,6 @@
 struct server_options {
     struct run_options run;
     struct playback_options playback;
-    string_list loads;
     int64_t nodes;
     bool is_proxy;
     struct proxy_options proxy;

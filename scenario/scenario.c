@@ -45,9 +45,11 @@ static bool give(const struct reading *reading, const struct yaml *item, const c
 }
 
 static bool set_up(const struct reading *reading, const struct scenario *scenario,
-                   const char *scheduler_name)
+                   const struct preload *preload, const char *scheduler_name)
 {
     load_bootstrap(reading->api);
+    if (!load_preload(reading->api, preload, reading->error))
+        return false;
     if (!scenario->given)
         return true;
     YAML_EACH (item, scenario->given)
@@ -57,10 +59,10 @@ static bool set_up(const struct reading *reading, const struct scenario *scenari
 }
 
 bool scenario_set_up(const struct scenario *scenario, struct fakeapi *api,
-                     const char *scheduler_name, struct error *error)
+                     const struct preload *preload, const char *scheduler_name, struct error *error)
 {
     struct reading reading = {.path = scenario->path, .api = api, .error = error};
-    return set_up(&reading, scenario, scheduler_name);
+    return set_up(&reading, scenario, preload, scheduler_name);
 }
 
 static bool read_tags(const struct reading *reading, const struct yaml *tags,
@@ -159,7 +161,8 @@ static bool read_steps(const struct reading *reading, const struct yaml *root,
 }
 
 /* The objects are made once on a server of our own, which finds what is wrong with them. */
-static bool read_root(struct scenario *scenario, int *blamed_line, struct error *error)
+static bool read_root(struct scenario *scenario, const struct preload *preload, int *blamed_line,
+                      struct error *error)
 {
     const struct yaml *root = scenario->root;
     struct clock clock = {.epoch = time_wall()};
@@ -168,7 +171,7 @@ static bool read_root(struct scenario *scenario, int *blamed_line, struct error 
     fakeapi_gather_warnings(api, &scenario->warnings);
     const struct yaml *needs = yaml_get(root, "needs");
     bool ok = read_settings(&reading, root, scenario) &&
-              set_up(&reading, scenario, "default-scheduler") &&
+              set_up(&reading, scenario, preload, "default-scheduler") &&
               (!needs || read_needs(&reading, needs, scenario)) &&
               read_steps(&reading, root, scenario);
     fakeapi_free(api);
@@ -176,21 +179,28 @@ static bool read_root(struct scenario *scenario, int *blamed_line, struct error 
     return ok;
 }
 
-struct scenario *scenario_from_nodes(const char *name, const char *path, struct yaml *root,
-                                     int *blamed_line, struct error *error)
+static struct scenario *from_nodes(const char *name, const char *path, struct yaml *root,
+                                   const struct preload *preload, int *blamed_line,
+                                   struct error *error)
 {
     struct scenario *scenario = NEW(struct scenario);
     *scenario = (struct scenario){
         .name = string_copy(name), .path = string_copy(path), .root = root, .about = ""};
     *blamed_line = 0;
-    if (read_root(scenario, blamed_line, error))
+    if (read_root(scenario, preload, blamed_line, error))
         return scenario;
     scenario_free(scenario);
     return NULL;
 }
 
+struct scenario *scenario_from_nodes(const char *name, const char *path, struct yaml *root,
+                                     int *blamed_line, struct error *error)
+{
+    return from_nodes(name, path, root, NULL, blamed_line, error);
+}
+
 struct scenario *scenario_read(const char *name, const char *path, struct text source,
-                               struct error *error)
+                               const struct preload *preload, struct error *error)
 {
     SCOPED(yaml_release) struct yaml *documents = yaml_parse(path, source, error);
     if (!documents)
@@ -203,7 +213,7 @@ struct scenario *scenario_read(const char *name, const char *path, struct text s
     struct yaml *root = documents->children.items[0];
     VECTOR_REMOVE(&documents->children, 0);
     int blamed_line;
-    return scenario_from_nodes(name, path, root, &blamed_line, error);
+    return from_nodes(name, path, root, preload, &blamed_line, error);
 }
 
 void scenario_free(struct scenario *scenario)

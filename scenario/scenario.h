@@ -26,9 +26,9 @@ struct scenario {
 };
 
 /* Every mistake that can be found without a subject is found here. Gives NULL on failure. It copies
- * what it needs of its arguments. */
+ * what it needs of its arguments. `preload`, which may be NULL, is what the run will start with. */
 struct scenario *scenario_read(const char *name, const char *path, struct text source,
-                               struct error *error);
+                               const struct preload *preload, struct error *error);
 
 /* The same from the nodes of one document, which it takes. `*blamed_line` becomes the line of the
  * node that is at fault, or 0. */
@@ -37,6 +37,7 @@ struct scenario *scenario_from_nodes(const char *name, const char *path, struct 
 
 void scenario_free(struct scenario *scenario);
 
-/* Fills a new server's store with what is given. */
+/* Fills a new server's store with `preload`, and then with what is given. */
 bool scenario_set_up(const struct scenario *scenario, struct fakeapi *api,
-                     const char *scheduler_name, struct error *error);
+                     const struct preload *preload, const char *scheduler_name,
+                     struct error *error);

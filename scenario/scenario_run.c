@@ -39,9 +39,15 @@ static void on_change(void *context, const struct change *change,
     take_turn_soon(self);
 }
 
+/* A companion's match only a condition that names its client. */
+static bool is_counted(const struct request *request)
+{
+    return request->author == AUTHOR_SUBJECT || request->author == AUTHOR_COMPANION;
+}
+
 static void see_request(struct scenario_run *self, const struct request *request, bool is_answered)
 {
-    if (request->author == AUTHOR_SUBJECT)
+    if (is_counted(request))
         VECTOR_EACH (condition, &self->counting)
             condition_see_request(*condition, request, is_answered);
     take_turn_soon(self);
@@ -61,7 +67,7 @@ static void on_shown(void *context, const struct request *request, enum change_t
                      struct object *object)
 {
     struct scenario_run *self = context;
-    if (request->author == AUTHOR_SUBJECT)
+    if (is_counted(request))
         VECTOR_EACH (condition, &self->counting)
             condition_see_delivery(*condition, request, type, object);
     take_turn_soon(self);
@@ -170,6 +176,7 @@ static struct run_options run_options_of(const struct scenario_run *self)
     options.judge.heals = scenario->heals;
     options.judge.deadline = (nanoseconds)((double)deadline * self->options.patience);
     options.harness.api.usual_minor = command_release(&options.subject.command);
+    options.harness.simulators |= scenario->role->simulators;
     options.subject.has_extender = scenario->needs_extender;
     options.subject.controllers = scenario->controllers;
     return options;
@@ -202,7 +209,9 @@ static bool set_up(struct scenario_run *self)
             if (!step_start_fault(&self->steps, buffer_string(&fault->scalar), NULL))
                 return false;
     self->steps.healing.standing_faults = faults_all(fakeapi_faults(api))->count;
-    return scenario_set_up(scenario, api, self->options.run.judge.scheduler_name, &self->error);
+    const struct run_options *options = &self->options.run;
+    return scenario_set_up(scenario, api, &options->harness.preload, options->judge.scheduler_name,
+                           &self->error);
 }
 
 static bool has_release(struct scenario_run *self)

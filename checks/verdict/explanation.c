@@ -55,6 +55,13 @@ static void explain_counts(struct buffer *out, const struct verdict *verdict)
     }
     if (judged.size)
         printable_line(out, "  judged: %s", judged.data);
+    AUTO_BUFFER unclaimed = {0};
+    VECTOR_EACH (name, &verdict->unclaimed) {
+        buffer_separate(&unclaimed, ", ");
+        buffer_add(&unclaimed, *name);
+    }
+    if (unclaimed.size)
+        printable_line(out, "  skipped, as the launcher does not claim them: %s", unclaimed.data);
     VECTOR_EACH (check, &verdict->checks)
         MAP_EACH (entry, &check->counts.passed_over)
             printable_line(out, "  %s passed over %lld: %s", check->name,

@@ -65,6 +65,7 @@ void verdict_free(struct verdict *verdict)
         free(*file);
     string_list_free(&verdict->log_tail);
     string_list_free(&verdict->orders);
+    string_list_free(&verdict->unclaimed);
     free(verdict->checks.items);
     free(verdict->faults.items);
     free(verdict->name);
@@ -191,6 +192,8 @@ void verdict_write_members(struct buffer *json, const struct verdict *verdict)
             json_write(json, ",%s:%s", file_keys[file], verdict->files[file]);
     if (verdict->source)
         json_write(json, ",'source':%s", verdict->source);
+    if (verdict->unclaimed.count)
+        write_strings(json, "unclaimed", &verdict->unclaimed);
     if (verdict->log_tail.count)
         write_strings(json, "logTail", &verdict->log_tail);
     if (verdict->orders.count)
@@ -304,6 +307,7 @@ bool verdict_read(struct text json, struct verdict *verdict)
         VECTOR_PUSH(&verdict->faults,
                     (struct fault_result){json_get_string(fault.value, "fault"),
                                           json_get_integer(fault.value, "fired", 0)});
+    read_strings(json_get(json, "unclaimed"), &verdict->unclaimed);
     JSON_ELEMENTS (gap, json_get(json, "gaps"))
         read_gap(gap.value, verdict);
     for (enum verdict_file file = 0; file < VERDICT_FILES; file++)

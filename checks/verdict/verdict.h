@@ -59,6 +59,7 @@ struct verdict {
 
     failure_list failures; /* the first of each check */
     VECTOR(struct check_result) checks;
+    string_list unclaimed; /* the role's checks that were skipped, as a launcher asks */
     VECTOR(struct fault_result) faults;
     bool is_out_of_contract; /* a fault did what no real apiserver does */
 

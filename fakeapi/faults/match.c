@@ -18,9 +18,11 @@ static bool matches_resource(const struct fault *fault, const struct resource *e
     return !fault->resources;
 }
 
+/* A companion that was misled would make the subject look broken, so it must be asked for. */
 static bool matches_client(const struct fault *fault, const struct request *request)
 {
-    return !fault->client || strstr(request->agent, fault->client);
+    return fault->client ? strstr(request->agent, fault->client) != NULL
+                         : request->author != AUTHOR_COMPANION;
 }
 
 bool fault_matches_object(const struct fault *fault, const struct object *object)

@@ -34,13 +34,15 @@ static bool is_token(struct text given, const struct short_string *token)
     return given.size == strlen(token->text) && !CRYPTO_memcmp(given.data, token->text, given.size);
 }
 
-bool fakeapi_is_subject_token(const struct fakeapi *api, struct text token)
+enum author fakeapi_author_of(const struct fakeapi *api, struct text token)
 {
-    return is_token(token, &api->subject_token);
+    if (is_token(token, &api->subject_token))
+        return AUTHOR_SUBJECT;
+    return is_token(token, &api->companion_token) ? AUTHOR_COMPANION : AUTHOR_CLIENT;
 }
 
 const struct user *fakeapi_user_of(const struct fakeapi *api, struct text token)
 {
-    return is_token(token, &api->subject_token) || is_token(token, &api->token) ? &admin_user
-                                                                                : NULL;
+    bool is_known = fakeapi_author_of(api, token) != AUTHOR_CLIENT || is_token(token, &api->token);
+    return is_known ? &admin_user : NULL;
 }

@@ -27,7 +27,7 @@ struct fakeapi {
 
     /* The subject has a token of its own, so that others may look on without being judged. Until
      * that token is first used, whoever comes with the other one is taken for the subject. */
-    struct short_string token, subject_token;
+    struct short_string token, subject_token, companion_token;
     bool has_seen_subject_token;
     /* Unless NULL, part of a User-Agent that marks the subject instead. It is borrowed. */
     const char *subject_agent;
@@ -55,8 +55,8 @@ struct fakeapi {
         (api)->store.readers--;                                                                    \
     } while (0)
 
-/* Whether a bearer token is the subject's. */
-bool fakeapi_is_subject_token(const struct fakeapi *api, struct text token);
+/* The subject or a companion, if the bearer token is theirs; or else AUTHOR_CLIENT. */
+enum author fakeapi_author_of(const struct fakeapi *api, struct text token);
 
 /* Whose a bearer token is, or NULL. */
 const struct user *fakeapi_user_of(const struct fakeapi *api, struct text token);

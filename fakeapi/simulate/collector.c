@@ -121,6 +121,8 @@ static void judge_dependent(struct simulation *self, const struct object *object
 
 static void visit(struct simulation *self, struct object *object)
 {
+    if (self->only_tidies && !map_get(&self->of_clients, object->uid))
+        return;
     if (!object_is_terminating(object))
         judge_dependent(self, object);
     else if (object_has_finalizer(object, "orphan"))

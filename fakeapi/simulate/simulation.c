@@ -7,6 +7,7 @@
 /* In the order of SIMULATORS. */
 static const struct simulator *const simulators[] = {&kubelet_simulator, &collector_simulator,
                                                      &namespace_simulator, &volume_simulator};
+enum { COLLECTOR_BIT = 1 << 1 };
 
 #define EACH_SIMULATOR(self, member, ...)                                                          \
     ARRAY_EACH (simulator, simulators)                                                             \
@@ -56,9 +57,13 @@ static void note(struct simulation *self, struct object *before, struct object *
     simulation_visit(self, after);
 }
 
-static void on_change(void *context, const struct change *change,
-                      UNUSED const struct request *request)
+static void on_change(void *context, const struct change *change, const struct request *request)
 {
+    struct simulation *self = context;
+    if (self->only_tidies && change->type == CHANGE_DELETED)
+        map_remove(&self->of_clients, change->object->uid);
+    else if (self->only_tidies && change->type == CHANGE_ADDED && request && !request->is_internal)
+        map_put(&self->of_clients, change->object->uid, self);
     note(context, change->previous, change->type == CHANGE_DELETED ? NULL : change->object);
 }
 
@@ -72,6 +77,8 @@ struct simulation *simulation_start(struct fakeapi *api, unsigned chosen)
                                 .chosen = chosen,
                                 .drain = {.fire = drain, .context = self},
                                 .tick = {.fire = tick, .context = self}};
+    self->only_tidies = (chosen & SIMULATE_TIDYING) && !(chosen & COLLECTOR_BIT);
+    self->chosen |= self->only_tidies ? COLLECTOR_BIT : 0;
     MAP_EACH (entry, &api->store.collections) {
         SCOPED(object_list_free) object_list objects = store_list(entry->value);
         VECTOR_EACH (object, &objects)
@@ -93,6 +100,7 @@ void simulation_free(struct simulation *simulation)
     map_clear(&simulation->queued, NULL);
     map_clear(&simulation->dependents, object_release_value);
     map_clear(&simulation->pods, object_release_value);
+    map_clear(&simulation->of_clients, NULL);
     free(simulation);
 }
 

@@ -6,6 +6,10 @@
 
 #define SIMULATORS "kubelet,gc,namespaces,volumes"
 
+/* A further bit: a collector that deletes only what clients have created, such as the group of a
+ * pod that has gone. What the user has put there stays as it was given. */
+enum { SIMULATE_TIDYING = 1 << 8 };
+
 /* Reads comma-separated names, or "all", into a set of bits. */
 bool simulation_parse(const char *names, unsigned *chosen, struct error *error);
 

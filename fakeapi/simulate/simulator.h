@@ -13,6 +13,8 @@ struct simulation {
 
     struct map dependents; /* by "OWNER-UID/UID" */
     struct map pods;       /* that are bound, by "NODE/UID" */
+    bool only_tidies;      /* its collector is that of SIMULATE_TIDYING */
+    struct map of_clients; /* then the set of the UIDs that clients have created */
     uint32_t addresses_given;
 };
 

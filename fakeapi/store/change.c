@@ -2,8 +2,8 @@
 
 const char *author_name(enum author author)
 {
-    static const char *const names[] = {"server",  "tape",   "fault",  "scenario",
-                                        "subject", "client", "cluster"};
+    static const char *const names[] = {"server",  "tape",   "fault",   "scenario",
+                                        "subject", "client", "cluster", "companion"};
     return names[author];
 }
 

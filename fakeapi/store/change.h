@@ -11,8 +11,9 @@ enum author {
     AUTHOR_FAULT,
     AUTHOR_SCENARIO,
     AUTHOR_SUBJECT,
-    AUTHOR_CLIENT,  /* any other client */
-    AUTHOR_CLUSTER, /* behind a proxy, anyone who did not come through it */
+    AUTHOR_CLIENT,    /* any other client */
+    AUTHOR_CLUSTER,   /* behind a proxy, anyone who did not come through it */
+    AUTHOR_COMPANION, /* a program that kubetape starts beside the subject */
 };
 const char *author_name(enum author author);
 

@@ -216,7 +216,8 @@ bool gate_serve(struct gate *gate)
 
 void gate_close(struct gate *gate)
 {
-    close(gate->listener);
+    if (gate->listener >= 0)
+        close(gate->listener);
     free(gate->tracees.items);
     *gate = (struct gate){.listener = -1};
 }

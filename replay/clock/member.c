@@ -260,29 +260,30 @@ static bool has_kernel_timer(const struct member *member)
 }
 
 /* The state comes from `stat`, because a thread that is being woken still shows its last call. */
-static enum member_state look_at_states(const struct member *member, bool *has_ended)
+static enum member_state look_at_states(struct member *member)
 {
-    *has_ended = true;
+    enum member_state state = member->threads.count ? MEMBER_ENDED : MEMBER_CHANGED;
     VECTOR_EACH (thread, &member->threads) {
         struct proc_stat stat;
         if (!proc_stat_read(thread->stat, &stat) || stat.threads != member->threads.count)
             return MEMBER_CHANGED;
+        member->parent = stat.parent;
         if (stat.state == 'Z')
             continue;
         if (stat.state != 'S')
             return MEMBER_BUSY;
         if (member->is_shifted && !(stat.caught_signals >> (WAKE_SIGNAL - 1) & 1))
             return MEMBER_OPAQUE;
-        *has_ended = false;
+        state = MEMBER_IDLE;
     }
-    return member->threads.count ? MEMBER_IDLE : MEMBER_CHANGED;
+    return state;
 }
 
 enum member_state member_look(struct member *member, nanoseconds now)
 {
-    bool has_ended, is_blocked = false;
-    enum member_state state = look_at_states(member, &has_ended);
-    if (state != MEMBER_IDLE || has_ended)
+    bool is_blocked = false;
+    enum member_state state = look_at_states(member);
+    if (state != MEMBER_IDLE)
         return state;
     struct thread *monitor = NULL;
     VECTOR_EACH (thread, &member->threads) {

@@ -16,7 +16,7 @@ struct thread {
 };
 
 struct member {
-    pid_t process;
+    pid_t process, parent;
     bool is_guardian;
     bool is_shifted;    /* it is a Go program on the run's clock */
     struct shift shift; /* if so */
@@ -31,7 +31,8 @@ struct member {
 enum member_state {
     MEMBER_IDLE,
     MEMBER_BUSY,
-    MEMBER_CHANGED, /* it has ended, or its threads or descriptors are not the known ones */
+    MEMBER_ENDED,   /* and its parent has not reaped it */
+    MEMBER_CHANGED, /* it has gone, or its threads or descriptors are not the known ones */
     MEMBER_OPAQUE,  /* it waits for something that may be a time, or outside the run */
 };
 

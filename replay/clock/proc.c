@@ -15,7 +15,7 @@ static bool read_anew(int descriptor, char *text, size_t room)
 
 static bool parse_stat(const char *line, struct proc_stat *stat)
 {
-    enum { STATE = 3, THREADS = 20, CODE_START = 26, CODE_END, CAUGHT_SIGNALS = 34 };
+    enum { STATE = 3, PARENT, THREADS = 20, CODE_START = 26, CODE_END, CAUGHT_SIGNALS = 34 };
     /* "PID (NAME) STATE ...", where the name may hold anything. */
     char *rest = strrchr(line, ')');
     if (!rest || strlen(rest) < strlen(") S"))
@@ -26,6 +26,7 @@ static bool parse_stat(const char *line, struct proc_stat *stat)
     for (int field = STATE + 1; field <= CAUGHT_SIGNALS; field++)
         fields[field] = strtoull(rest, &rest, 10);
     *stat = (struct proc_stat){.state = state,
+                               .parent = (pid_t)fields[PARENT],
                                .threads = fields[THREADS],
                                .code_start = fields[CODE_START],
                                .code_end = fields[CODE_END],

@@ -8,6 +8,7 @@
 /* See proc_pid_stat(5). */
 struct proc_stat {
     char state; /* 'S' asleep, 'Z' ended; any other is at work, or waits for a disk or a debugger */
+    pid_t parent;
     size_t threads;
     uint64_t code_start, code_end;
     uint64_t caught_signals;

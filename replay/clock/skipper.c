@@ -19,6 +19,15 @@
 /* What holds the clock back for less than this is not worth a word. */
 #define NOTICEABLE SECOND
 
+struct followed {
+    struct skipper *skipper;
+    pid_t guardian; /* 0 unless the gate is open */
+    int handover;   /* our end of the socket, until then */
+    struct gate gate;
+    struct loop_poll *poll;
+    struct timer tracees;
+};
+
 struct skipper {
     struct loop *loop;
     struct clock *clock;
@@ -28,12 +37,9 @@ struct skipper {
     char *hindrance;
     bool has_given_up, is_spoiled;
 
-    /* Of the command that it follows. */
-    int handover; /* our end of the socket, until the gate is open */
-    struct gate gate;
-    struct loop_poll *gate_poll;
-    struct timer tracees, wake;
-    VECTOR(struct member *) members; /* the guardian is the first */
+    VECTOR(struct followed *) commands;
+    VECTOR(struct member *) members;
+    struct timer wake;
     bool needs_survey;
     char *obstacle; /* a reason to hold the clock back that the last survey found; or NULL */
 
@@ -151,7 +157,8 @@ static void survey_members(struct skipper *self, inode_list *sockets)
     VECTOR_EACH (member, &self->members)
         (*member)->is_found = false;
     string_replace(&self->obstacle, NULL);
-    VECTOR_PUSH(&found, self->members.items[0]->process);
+    VECTOR_EACH (command, &self->commands)
+        VECTOR_PUSH(&found, (*command)->guardian);
     for (size_t i = 0; i < found.count; i++) {
         struct member *member = member_of(self, found.items[i]);
         member->is_found = true;
@@ -182,8 +189,7 @@ static void survey(struct skipper *self, bool are_known)
     int port = wires_survey(&self->wires, &sockets);
     free(sockets.items);
     bool is_steady = !has_any_run(self) && self->members.count == count;
-    /* With only the guardian left, the run is about to end. */
-    self->needs_survey = !is_steady || count == 1 || (port > 0 && !are_known);
+    self->needs_survey = !is_steady || (port > 0 && !are_known);
     if (self->needs_survey)
         return;
     if (port < 0) {
@@ -220,6 +226,13 @@ static void blame(struct skipper *self, const struct member *member)
                                                      : "is not a Go program"));
 }
 
+/* Its guardian may not have been woken yet. */
+static bool is_about_to_be_reaped(const struct skipper *self, const struct member *member)
+{
+    const struct member *parent = find_member(self, member->parent);
+    return parent && parent->is_guardian;
+}
+
 /* The order matters: bytes that have arrived have woken a thread, which the next step sees. */
 static bool look(struct skipper *self)
 {
@@ -230,7 +243,8 @@ static bool look(struct skipper *self)
         enum member_state state = member_look(*member, self->clock->now);
         if (state == MEMBER_OPAQUE)
             blame(self, *member);
-        if (state == MEMBER_OPAQUE || state == MEMBER_BUSY)
+        if (state == MEMBER_OPAQUE || state == MEMBER_BUSY ||
+            (state == MEMBER_ENDED && is_about_to_be_reaped(self, *member)))
             return false;
         are_known &= state != MEMBER_CHANGED;
     }
@@ -246,6 +260,9 @@ static bool look(struct skipper *self)
 
 static bool is_idle(struct skipper *self)
 {
+    VECTOR_EACH (command, &self->commands)
+        if ((*command)->gate.tracees.count)
+            return false;
     VECTOR_EACH (member, &self->members) {
         if (member_has_run(*member)) {
             self->is_idle = false;
@@ -298,7 +315,7 @@ static void skip(struct skipper *self)
 static nanoseconds on_idle(void *context)
 {
     struct skipper *self = context;
-    if (self->has_given_up || !self->members.count || !self->events->may_skip(self->context))
+    if (self->has_given_up || !self->commands.count || !self->events->may_skip(self->context))
         return NEVER;
     /* After an event the loop first takes a turn without one, so that it has nothing put off. */
     uint64_t events = loop_events(self->loop);
@@ -316,7 +333,7 @@ static nanoseconds on_idle(void *context)
         loop_refresh(self->loop);
     }
     bool was_idle = self->is_idle;
-    bool can_skip = !self->gate.tracees.count && is_idle(self);
+    bool can_skip = is_idle(self);
     if (!was_idle || !can_skip)
         plan_waking(self);
     if (can_skip)
@@ -327,19 +344,6 @@ static nanoseconds on_idle(void *context)
     return self->pause;
 }
 
-/* The command */
-
-static void serve_gate(void *context)
-{
-    struct skipper *self = context;
-    if (!gate_serve(&self->gate)) {
-        loop_poll_free(self->gate_poll);
-        self->gate_poll = NULL;
-    }
-    if (self->gate.tracees.count)
-        timer_after(self->clock, &self->tracees, MILLISECOND);
-}
-
 struct skipper *skipper_new(struct loop *loop, const struct skipper_events *events, void *context)
 {
     struct skipper *self = NEW(struct skipper);
@@ -347,9 +351,6 @@ struct skipper *skipper_new(struct loop *loop, const struct skipper_events *even
                              .clock = loop_clock(loop),
                              .events = events,
                              .context = context,
-                             .handover = -1,
-                             .gate.listener = -1,
-                             .tracees = {.fire = serve_gate, .context = self},
                              .wake = {.fire = wake_due, .context = self},
                              .held_since = NEVER};
     struct error error;
@@ -367,8 +368,13 @@ void skipper_free(struct skipper *self)
 {
     if (!self)
         return;
-    assert(!self->members.count);
+    assert(!self->commands.count);
     loop_on_idle(self->loop, NULL, NULL);
+    timer_stop(self->clock, &self->wake);
+    VECTOR_EACH (member, &self->members)
+        member_free(*member);
+    string_replace(&self->obstacle, NULL);
+    free(self->commands.items);
     wires_close(&self->wires);
     free(self->members.items);
     free(self->hindrance);
@@ -380,63 +386,79 @@ const char *skipper_hindrance(const struct skipper *self)
     return self->hindrance;
 }
 
-int skipper_expect(struct skipper *self)
+/* Commands */
+
+static void serve_gate(void *context)
 {
-    assert(!self->members.count && self->handover < 0);
-    int ends[2];
-    if (self->has_given_up && !self->clock->skipped)
-        return -1;
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)) {
-        give_up(self, string_format("cannot make a socket: %s", strerror(errno)), false);
-        return -1;
+    struct followed *followed = context;
+    if (!gate_serve(&followed->gate)) {
+        loop_poll_free(followed->poll);
+        followed->poll = NULL;
     }
-    self->handover = ends[0];
-    return ends[1];
+    if (followed->gate.tracees.count)
+        timer_after(followed->skipper->clock, &followed->tracees, MILLISECOND);
 }
 
-void skipper_follow(struct skipper *self, pid_t guardian, int socket)
+struct followed *skipper_expect(struct skipper *self, int *socket)
+{
+    int ends[2];
+    if (self->has_given_up && !self->clock->skipped)
+        return NULL;
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)) {
+        give_up(self, string_format("cannot make a socket: %s", strerror(errno)), false);
+        return NULL;
+    }
+    struct followed *followed = NEW(struct followed);
+    *followed = (struct followed){
+        .skipper = self, .handover = ends[0], .tracees = {.fire = serve_gate, .context = followed}};
+    *socket = ends[1];
+    return followed;
+}
+
+void followed_start(struct followed *followed, pid_t guardian, int socket)
 {
     static const struct gate_events events = {on_exec, on_go_program, on_trouble, on_connect};
-    close(socket);
+    struct skipper *self = followed->skipper;
     struct error error;
-    bool is_open = gate_open(&self->gate, self->handover, &events, self, &error);
-    close(self->handover);
-    self->handover = -1;
+    close(socket);
+    bool is_open = gate_open(&followed->gate, followed->handover, &events, self, &error);
+    close(followed->handover);
     if (!is_open) {
         give_up(self, string_copy(error.message), false);
         return;
     }
+    followed->guardian = guardian;
+    followed->poll =
+        loop_poll_new(self->loop, followed->gate.listener, LOOP_READABLE, serve_gate, followed);
+    VECTOR_PUSH(&self->commands, followed);
     member_of(self, guardian)->is_guardian = true;
     self->needs_survey = true;
     self->is_idle = false;
-    self->gate_poll =
-        loop_poll_new(self->loop, self->gate.listener, LOOP_READABLE, serve_gate, self);
 }
 
-void skipper_await(struct skipper *self, int descriptor)
+void followed_await(struct followed *followed, int descriptor)
 {
     struct pollfd sources[] = {{.fd = descriptor, .events = POLLIN}, {.events = POLLIN}};
-    while (self->members.count && !sources[0].revents) {
-        sources[1].fd = self->gate_poll ? self->gate.listener : -1;
-        poll(sources, COUNT(sources), self->gate.tracees.count ? 1 : -1);
-        serve_gate(self);
+    while (followed->guardian && !sources[0].revents) {
+        sources[1].fd = followed->poll ? followed->gate.listener : -1;
+        poll(sources, COUNT(sources), followed->gate.tracees.count ? 1 : -1);
+        serve_gate(followed);
     }
 }
 
-void skipper_await_end(struct skipper *self, int descriptor)
+void followed_end(struct followed *followed, int descriptor)
 {
-    if (!self->members.count)
-        return;
+    struct skipper *self = followed->skipper;
     VECTOR_EACH (member, &self->members)
         member_wake(*member, NEVER);
-    skipper_await(self, descriptor);
-    VECTOR_EACH (member, &self->members)
-        member_free(*member);
-    self->members.count = 0;
-    string_replace(&self->obstacle, NULL);
-    timer_stop(self->clock, &self->tracees);
-    timer_stop(self->clock, &self->wake);
-    loop_poll_free(self->gate_poll);
-    self->gate_poll = NULL;
-    gate_close(&self->gate);
+    followed_await(followed, descriptor);
+    for (size_t i = self->commands.count; i--;)
+        if (self->commands.items[i] == followed)
+            VECTOR_REMOVE(&self->commands, i);
+    self->needs_survey = true;
+    self->is_idle = false;
+    timer_stop(self->clock, &followed->tracees);
+    loop_poll_free(followed->poll);
+    gate_close(&followed->gate);
+    free(followed);
 }

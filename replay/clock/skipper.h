@@ -1,7 +1,7 @@
 /* Skips the time in which a run only waits, by setting all its clocks ahead together.
  *
  * The run's time is the real time plus an offset that only grows. kubetape's loop has that offset,
- * and so has each Go program among the command's descendants, from its first instruction.
+ * and so has each Go program among the commands' descendants, from its first instruction.
  *
  *  1. Time is skipped only while kubetape has nothing to do, every thread of the run sleeps, and
  *     no bytes are on their way. One that is ready to run, however starved, is not asleep.
@@ -34,23 +34,25 @@ struct skipper_events {
     void (*on_spoiled)(void *context);
 };
 
-/* `events` are borrowed. Free it before the loop, and after its command has ended. */
+/* `events` are borrowed. Free it before the loop, and after its commands have ended. */
 struct skipper *skipper_new(struct loop *loop, const struct skipper_events *events, void *context);
 void skipper_free(struct skipper *skipper);
 
 /* Why time was not skipped, at least for a while; or NULL. */
 const char *skipper_hindrance(const struct skipper *skipper);
 
-/* For replay/subject/process.c. It follows one command at a time.
+/* For replay/subject/process.c: one command, whose processes it follows.
  *
- * `skipper_expect` returns a socket or -1. The command's process passes a socket to `gate_install`,
- * and `skipper_follow` then takes our copy. From then until the command's end, kubetape may wait
- * only in the loop or in `skipper_await`, since the command waits for kubetape. */
-int skipper_expect(struct skipper *skipper);
-void skipper_follow(struct skipper *skipper, pid_t guardian, int socket);
+ * `skipper_expect` gives NULL if there is no need. Otherwise the command's process passes `*socket`
+ * to `gate_install`, and `followed_start` then closes our copy. From then on kubetape may wait for
+ * the command only in the loop or in the two functions below, since the command waits for kubetape.
+ */
+struct followed *skipper_expect(struct skipper *skipper, int *socket);
+void followed_start(struct followed *followed, pid_t guardian, int socket);
 
 /* Returns once the descriptor is readable. */
-void skipper_await(struct skipper *skipper, int descriptor);
+void followed_await(struct followed *followed, int descriptor);
 
-/* The same for a command that has been told to end, which it then follows no more. */
-void skipper_await_end(struct skipper *skipper, int descriptor);
+/* The same for a command that has been told to end, or for -1 and one that could not start. It
+ * frees `followed`. */
+void followed_end(struct followed *followed, int descriptor);

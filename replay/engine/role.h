@@ -37,6 +37,7 @@ struct role {
 
     /* In a scenario. */
     bool pokes;                        /* unless the scenario says otherwise; also under --poke */
+    unsigned simulators;               /* that run beside those that the user chooses */
     const char *sync_words;            /* with a canary: what `sync` may name, comma-separated */
     healing_phase *const *heal_phases; /* with a canary: ends with NULL */
 

@@ -66,6 +66,13 @@ static void send_canary(struct run *run)
         run->driver.on_canary(run->driver.context);
 }
 
+/* Some programs ask for an optional resource for ever, and some wait out a lease first. So it is
+ * given a third of its time even then. */
+static bool is_hopeless(const struct run *run, nanoseconds waited)
+{
+    return waited >= run->driver.patience / 3 && unserved_is_insistent(&run->unserved);
+}
+
 static void await_subject(void *context)
 {
     struct run *run = context;
@@ -75,14 +82,17 @@ static void await_subject(void *context)
         send_canary(run);
     if (run->phase == RUN_ENDED)
         return;
+    nanoseconds waited = run->harness.clock->now - run->started;
+    const char *shortfall =
+        has_sent_canary(run) ? run->canary.kind->first_shortfall : activity_shortfall(activity);
     if (has_sent_canary(run) ? canary_has_returned(&run->canary) : is_watching)
         begin(run);
-    else if (run->harness.clock->now - run->started < run->driver.patience)
+    else if (is_hopeless(run, waited))
+        run_give_up(run, shortfall, waited / SECOND * SECOND);
+    else if (waited < run->driver.patience)
         timer_after(run->harness.clock, &run->await, POLL_PERIOD);
-    else if (has_sent_canary(run))
-        run_give_up(run, run->canary.kind->first_shortfall, run->driver.patience);
     else
-        run_give_up(run, activity_shortfall(activity), run->driver.patience);
+        run_give_up(run, shortfall, run->driver.patience);
 }
 
 /* An exit fails `alive` only once the subject had got going. Returns why the run proves nothing. */
@@ -140,10 +150,26 @@ static void on_spoiled(void *context)
     run_end(run, string_copy(run->spoiled_by));
 }
 
+static void on_failure_of_companion(void *context, char *how)
+{
+    struct run *run = context;
+    run->has_lost_companion |= run->phase != RUN_ENDED;
+    run_end(run, how);
+}
+
+bool run_options_prepare(struct run_options *options, struct error *error)
+{
+    VECTOR_EACH (command, &options->companions)
+        if (!command_prepare(command, error))
+            return false;
+    return command_prepare(&options->subject.command, error);
+}
+
 enum outcome run_open(struct run *run, const struct run_options *options, struct error *error)
 {
     *run = (struct run){.options = *options,
                         .await = {.fire = await_subject, .context = run},
+                        .companions = {.on_failure = on_failure_of_companion, .context = run},
                         .started = -1,
                         .began = -1};
     const struct role *role = options->role;
@@ -187,7 +213,11 @@ enum outcome run_start(struct run *run, struct driver driver, struct error *erro
     assert(run->phase == RUN_SETTING_UP && !run->judge == !run->options.role);
     assert(driver.readiness != READY_AFTER_CANARY || run->canary.kind);
     run->driver = driver;
+    const struct run_options *options = &run->options;
+    unserved_start(&run->unserved, run->harness.api);
     if (!harness_start(&run->harness, error) ||
+        !companions_start(&run->companions, &options->companions, options->subject.log,
+                          &run->harness, error) ||
         !participant_start(&run->subject, &events, run, error))
         return run->harness.server ? OUTCOME_BAD_INPUT : OUTCOME_INCONCLUSIVE;
     if (run->phase != RUN_ENDED)
@@ -218,6 +248,7 @@ void run_stop(struct run *run)
         judge_finish(run->judge);
     harness_stop(&run->harness);
     participant_stop(&run->subject);
+    companions_close(&run->companions);
 }
 
 static void mask(char **text)
@@ -245,6 +276,10 @@ struct verdict run_decide(struct run *run, const char *name)
     if (run->judge && !activity_has_watched(activity))
         run_add_reason(run, string_format("the subject %s", activity_shortfall(activity)));
     const struct clock *clock = run->harness.clock;
+    AUTO_FREE char *unserved = run->began < 0 ? unserved_explain(&run->unserved) : NULL;
+    if (run->inconclusive_reason && unserved)
+        string_replace(&run->inconclusive_reason,
+                       string_format("%s; %s", run->inconclusive_reason, unserved));
     struct verdict verdict = {.name = string_copy(name),
                               .duration = clock->now - MAX(run->began, 0),
                               .skipped = clock->skipped - run->skipped_before};
@@ -259,7 +294,7 @@ struct verdict run_decide(struct run *run, const char *name)
 void run_add_log_tail(const struct run *run, struct verdict *verdict)
 {
     const char *log = run->options.subject.log;
-    if (!run->subject.has_exited || !log)
+    if (!(run->subject.has_exited || run->has_lost_companion) || !log)
         return;
     AUTO_BUFFER tail = {0}; /* in one piece, since a key spans lines */
     log_write_tail(&tail, log);
@@ -273,6 +308,8 @@ void run_release(struct run *run)
 {
     harness_stop(&run->harness);
     participant_close(&run->subject);
+    companions_close(&run->companions);
+    unserved_stop(&run->unserved);
     skipper_free(run->harness.skipper);
     run->harness.skipper = NULL;
     if (run->harness.loop)

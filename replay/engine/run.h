@@ -13,12 +13,14 @@
 #pragma once
 
 #include "checks/judge.h"
+#include "replay/engine/companions.h"
 #include "replay/engine/role.h"
-#include "replay/harness/participant.h"
+#include "replay/harness/unserved.h"
 
 struct run_options {
     struct harness_options harness;
     struct participant_options subject;
+    command_list companions;
     const struct role *role; /* NULL if nobody is judged */
     struct judge_options judge;
     /* Unless it is NULL, it is told once if a run that was to skip time keeps to the real one. */
@@ -54,6 +56,9 @@ struct run {
     enum run_phase phase;
     struct harness harness;
     struct participant subject;
+    struct companions companions;
+    bool has_lost_companion;
+    struct unserved unserved;
     struct judge *judge; /* NULL without a role */
     struct canary canary;
     struct driver driver;
@@ -67,6 +72,9 @@ struct run {
     char *spoiled_by;
 };
 
+/* Finds out how to start each of the programs, as `command_prepare` does. */
+bool run_options_prepare(struct run_options *options, struct error *error);
+
 /* What `options` point to is borrowed, and `run` must not move. The outcome is OUTCOME_PASSED, or
  * else the exit code for the error. Close the run either way. */
 enum outcome run_open(struct run *run, const struct run_options *options, struct error *error);
@@ -74,7 +82,7 @@ enum outcome run_open(struct run *run, const struct run_options *options, struct
 /* Makes the judge, if there is a role. It must come before the store is filled. */
 void run_add_checks(struct run *run);
 
-/* Starts the server and the subject. The outcome is as for `run_open`. */
+/* Starts the server, the companions and the subject. The outcome is as for `run_open`. */
 enum outcome run_start(struct run *run, struct driver driver, struct error *error);
 
 /* Serves until the run has ended. Returns false if a signal has ended it. */
@@ -103,6 +111,6 @@ void run_release(struct run *run);
  * A spoiled run leaves no tape. Fails if the run could not be saved. */
 bool run_close(struct run *run, const struct verdict *verdict, struct error *error);
 
-/* If the subject has exited, adds the end of its log to a verdict that is not to go onto a tape. It
- * may come after `run_close`. */
+/* If the subject or a companion has exited, adds the end of their log to a verdict that is not to
+ * go onto a tape. It may come after `run_close`. */
 void run_add_log_tail(const struct run *run, struct verdict *verdict);

@@ -6,6 +6,7 @@
 
 #include "common/net/server.h"
 #include "fakeapi/faults/faults.h"
+#include "fakeapi/load.h"
 #include "fakeapi/simulate/simulation.h"
 #include "replay/clock/skipper.h"
 #include "tape/redact.h"
@@ -14,6 +15,7 @@ struct harness_options {
     struct address listen;
     struct fakeapi_options api;
     string_list faults;
+    struct preload preload; /* for the driver to load */
     unsigned simulators;
     enum clock_choice clock;
     const char *kubeconfig_out, *save;  /* each may be NULL */

@@ -34,8 +34,11 @@ static void on_process_exit(void *context)
 static bool start_process(struct participant *participant, struct error *error)
 {
     assert(!participant->exit_poll);
-    struct process_options options = {participant->arguments.items, participant->kubeconfig,
-                                      participant->options->log, participant->harness->skipper};
+    struct process_options options = {.arguments = participant->arguments.items,
+                                      .kubeconfig = participant->kubeconfig,
+                                      .log = participant->options->log,
+                                      .is_in_background = participant->options->is_companion,
+                                      .skipper = participant->harness->skipper};
     if (!process_start(&participant->process, options, error))
         return false;
     participant->exit_poll = loop_poll_new(participant->harness->loop, participant->process.report,
@@ -68,6 +71,8 @@ bool participant_open(struct participant *participant, const struct participant_
                                         .harness = harness,
                                         .port_holder = -1,
                                         .restart = {.fire = restart, .context = participant}};
+    if (options->is_companion)
+        return true;
     fakeapi_expect_subject(harness->api, options->agent, options->needs_own_token);
     if (participant_has_command(options))
         faults_on_restart(fakeapi_faults(harness->api), ask_for_restart, participant);
@@ -121,13 +126,14 @@ bool participant_start(struct participant *participant, const struct participant
     AUTO_FREE char *port = string_format("%d", number);
     struct placeholders values = {participant->kubeconfig, port, participant->folder,
                                   options->controllers ? options->controllers : "*", extender};
+    enum author author = options->is_companion ? AUTHOR_COMPANION : AUTHOR_SUBJECT;
     /* Only Go's servers are sure to share a port with its holder. */
     if (!options->command.launcher.size) {
         close(participant->port_holder);
         participant->port_holder = -1;
     }
     return kubeconfig_write(participant->kubeconfig, harness->url, buffer_text(&harness->authority),
-                            fakeapi_token(harness->api, AUTHOR_SUBJECT), error) &&
+                            fakeapi_token(harness->api, author), error) &&
            command_expand(&options->command, &values, &participant->arguments, error) &&
            start_process(participant, error);
 }

@@ -1,5 +1,6 @@
 /* A program that takes part in a run: how the server knows it, its process if kubetape starts it,
- * and what it has been doing. The subject is one. What it has been shown is the judge's view. */
+ * and what it has been doing. The subject is one, and so is each companion, of which nothing is
+ * noted. What the subject has been shown is the judge's view. */
 #pragma once
 
 #include "replay/harness/activity.h"
@@ -12,6 +13,7 @@ struct participant_options {
     const char *log;         /* for its output; with NULL it shares ours */
     const char *controllers; /* for a launcher; NULL for all */
     bool has_extender;
+    bool is_companion;
 
     /* Unless NULL, it is whoever has this in their User-Agent, and not whoever has its token. */
     const char *agent;

@@ -5,6 +5,7 @@
 #include "checks/gc/checks.h"
 #include "checks/scheduler/canary.h"
 #include "checks/scheduler/checks.h"
+#include "fakeapi/simulate/simulation.h"
 #include "replay/roles/gc_healing.h"
 #include "replay/roles/gc_withholder.h"
 #include "replay/roles/scheduler_healing.h"
@@ -17,6 +18,7 @@ const struct role scheduler_role = {
     .watches = {"pods,nodes", "never watched both pods and nodes"},
     .canary = &pod_canary,
     .pokes = true,
+    .simulators = SIMULATE_TIDYING,
     .sync_words = "subject,nodes,pods",
     .heal_phases = scheduler_healing,
     .withhold = scheduler_withholder_new,

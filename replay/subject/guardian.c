@@ -3,7 +3,6 @@
 #include "common/base/buffer.h"
 #include "common/base/times.h"
 #include "common/os/child.h"
-#include "common/os/file.h"
 #include "replay/clock/gate.h"
 
 #include <dirent.h>
@@ -80,17 +79,6 @@ static void finish_log(struct guardian *self)
     write_log(buffer_text(&self->tail));
 }
 
-static pid_t parent_of(const char *process)
-{
-    AUTO_FREE char *path = string_format("/proc/%s/stat", process);
-    AUTO_BUFFER line = {0};
-    struct error ignored;
-    /* "PID (NAME) STATE PARENT ...", where the name may hold anything. */
-    const char *name_end =
-        file_read(path, &line, &ignored) ? strrchr(buffer_string(&line), ')') : NULL;
-    return name_end && strlen(name_end) > 4 ? (pid_t)strtol(name_end + 4, NULL, 10) : 0;
-}
-
 /* Each death makes orphans of the next generation, and they become our children. */
 static void kill_descendants(void)
 {
@@ -100,8 +88,9 @@ static void kill_descendants(void)
             return;
         for (const struct dirent *entry; (entry = readdir(processes));) {
             int64_t id;
-            if (text_to_integer(text_of(entry->d_name), &id) &&
-                parent_of(entry->d_name) == getpid())
+            struct proc_stat stat;
+            if (text_to_integer(text_of(entry->d_name), &id) && proc_stat_of((pid_t)id, &stat) &&
+                stat.parent == getpid())
                 kill((pid_t)id, SIGKILL);
         }
         closedir(processes);

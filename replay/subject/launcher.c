@@ -18,6 +18,10 @@ bool command_mentions(const struct command *command, const char *part)
     VECTOR_EACH (word, &command->words)
         if (strstr(*word, part))
             return true;
+    if (command->files)
+        YAML_EACH (file, command->files)
+            if (strstr(buffer_string(&file->scalar), part))
+                return true;
     return false;
 }
 
@@ -116,47 +120,54 @@ static bool applies(const struct yaml *entry, int minor, bool has_extender)
            (!extender || text_is(buffer_text(&extender->scalar), "true") == has_extender);
 }
 
+/* Adds to the text of each file, by its name. `named` may be NULL. */
+static void add_files(struct map *files, const struct yaml *named,
+                      const struct placeholders *values)
+{
+    if (!named)
+        return;
+    YAML_EACH (file, named) {
+        struct map_entry *slot = map_slot(files, text_of(file->key));
+        struct buffer longer = {0};
+        buffer_add(&longer, slot->value);
+        fill(&longer, buffer_text(&file->scalar), values);
+        free(slot->value);
+        slot->value = buffer_take(&longer);
+    }
+}
+
 static bool follow_launcher(const struct command *command, const struct placeholders *values,
-                            string_list *arguments, struct error *error)
+                            string_list *arguments, struct map *files, struct error *error)
 {
     SCOPED(yaml_release) struct yaml *documents = yaml_parse("launcher", command->launcher, error);
     if (!documents)
         return false;
-    struct map files = {0};
     YAML_EACH (entry, documents->children.items[0]) {
         if (!applies(entry, command->minor, values->extender))
             continue;
         if (yaml_get(entry, "args"))
             YAML_EACH (word, yaml_get(entry, "args"))
                 add_argument(arguments, buffer_text(&word->scalar), values);
-        if (yaml_get(entry, "files"))
-            YAML_EACH (file, yaml_get(entry, "files")) {
-                struct map_entry *slot = map_slot(&files, text_of(file->key));
-                struct buffer longer = {0};
-                buffer_add(&longer, slot->value);
-                fill(&longer, buffer_text(&file->scalar), values);
-                free(slot->value);
-                slot->value = buffer_take(&longer);
-            }
+        add_files(files, yaml_get(entry, "files"), values);
     }
-    bool ok = true;
-    MAP_EACH (file, &files) {
-        AUTO_FREE char *path = string_format("%s/%s", values->folder, file->key.data);
-        ok = ok && file_write(path, text_of(file->value), 0600, error);
-    }
-    map_clear(&files, free);
-    return ok;
+    return true;
 }
 
 bool command_expand(const struct command *command, const struct placeholders *values,
                     string_list *arguments, struct error *error)
 {
+    struct map files = {0};
     VECTOR_PUSH(arguments, string_copy(command->words.items[0]));
-    if (command->launcher.size && !follow_launcher(command, values, arguments, error))
-        return false;
+    bool ok = !command->launcher.size || follow_launcher(command, values, arguments, &files, error);
+    add_files(&files, command->files, values);
+    MAP_EACH (file, &files) {
+        AUTO_FREE char *path = string_format("%s/%s", values->folder, file->key.data);
+        ok = ok && file_write(path, text_of(file->value), 0600, error);
+    }
+    map_clear(&files, free);
     /* The user's own come last, and so win. */
     for (size_t i = 1; i < command->words.count; i++)
         add_argument(arguments, text_of(command->words.items[i]), values);
     VECTOR_PUSH(arguments, NULL);
-    return true;
+    return ok;
 }

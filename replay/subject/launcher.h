@@ -5,14 +5,18 @@
 
 #include "common/base/error.h"
 
+struct yaml;
+
 /* In the words of kube-controller-manager's --controllers. */
 #define COLLECTOR_CONTROLLER "garbagecollector"
 
 struct command {
-    string_list words;    /* borrowed */
-    struct text launcher; /* absent unless one applies */
-    int minor;            /* ANY_RELEASE without a launcher */
+    string_list words;        /* borrowed */
+    struct text launcher;     /* absent unless one applies */
+    int minor;                /* ANY_RELEASE without a launcher */
+    const struct yaml *files; /* a mapping of names to what is written into {folder}; or NULL */
 };
+typedef VECTOR(struct command) command_list;
 
 /* Finds the launcher, and asks the program for its release. A command that already says where its
  * kubeconfig is gets none. Fails if the program cannot be run. */
@@ -21,6 +25,7 @@ bool command_prepare(struct command *command, struct error *error);
 /* The release that the program has said it is, or ANY_RELEASE. */
 int command_release(const struct command *command);
 
+/* In its words, or in its files. */
 bool command_mentions(const struct command *command, const char *part);
 
 /* Whether a launcher, given these `controllers`, starts the collector and no other. */

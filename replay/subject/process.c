@@ -17,23 +17,26 @@ bool process_start(struct process *process, struct process_options options, stru
     int log = options.log ? open(options.log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600) : -1;
     if (options.log && log < 0)
         return fail(error, "cannot write %s: %s", options.log, strerror(errno));
-    struct skipper *skipper = options.skipper;
-    *process = (struct process){.has_terminal = log < 0 && tcgetpgrp(STDIN_FILENO) == getpgrp(),
-                                .skipper = skipper};
     struct guardian_options orders = {.arguments = options.arguments,
                                       .kubeconfig = options.kubeconfig,
                                       .log = log,
-                                      .gate = skipper ? skipper_expect(skipper) : -1,
-                                      .takes_terminal = process->has_terminal};
+                                      .gate = -1,
+                                      .takes_terminal = log < 0 && !options.is_in_background &&
+                                                        tcgetpgrp(STDIN_FILENO) == getpgrp()};
+    *process = (struct process){.has_terminal = orders.takes_terminal};
+    if (options.skipper)
+        process->followed = skipper_expect(options.skipper, &orders.gate);
     process->guardian = guardian_start(orders, &process->report, error);
     if (log >= 0)
         close(log);
-    if (orders.gate >= 0)
-        skipper_follow(skipper, process->guardian, orders.gate);
+    if (process->followed)
+        followed_start(process->followed, process->guardian, orders.gate);
+    if (process->followed && process->guardian)
+        followed_await(process->followed, process->report);
+    else if (process->followed)
+        followed_end(process->followed, -1);
     if (!process->guardian)
         return fail_within(error, "cannot run %s", options.arguments[0]);
-    if (skipper)
-        skipper_await(skipper, process->report);
     int code = ECHILD; /* if the guardian is killed before it has said */
     if (guardian_receive(process->report, &code) && !code)
         return true;
@@ -61,8 +64,8 @@ void process_stop(struct process *process, bool is_sudden)
 {
     assert(process->guardian);
     guardian_send(process->report, is_sudden);
-    if (process->skipper)
-        skipper_await_end(process->skipper, process->report);
+    if (process->followed)
+        followed_end(process->followed, process->report);
     child_wait(process->guardian, process->report);
     if (process->has_terminal)
         take_back_terminal();

@@ -17,6 +17,7 @@ struct process_options {
     /* The output is appended here, with its middle left out if it is long. With NULL the command
      * shares kubetape's input, output and terminal. */
     const char *log;
+    bool is_in_background;   /* it never gets the terminal */
     struct skipper *skipper; /* that is to move its clock; may be NULL */
 };
 
@@ -24,7 +25,7 @@ struct process {
     pid_t guardian; /* 0 unless it has been started, and not yet stopped */
     int report;     /* the channel to the guardian; readable when the command has exited */
     bool has_terminal;
-    struct skipper *skipper;
+    struct followed *followed; /* by the skipper; or NULL */
 };
 
 /* Keeps nothing of `options`. A process that has started must be stopped, even once it has exited.

@@ -37,8 +37,8 @@ static enum category category_of(const struct trial *trial)
     if (trial->verdict.outcome == VERDICT_SKIPPED)
         return SKIPPED;
     if (trial->verdict.outcome == VERDICT_PASS)
-        return trial->is_known ? FIXED : PASSED;
-    if (trial->is_known && trial->verdict.outcome == VERDICT_FAIL)
+        return trial->expected != VERDICT_PASS ? FIXED : PASSED;
+    if (trial->expected == trial->verdict.outcome)
         return KNOWN;
     return trial->scenario->is_advisory             ? ADVISORY
            : trial->verdict.outcome == VERDICT_FAIL ? FAILED
@@ -212,9 +212,12 @@ void results_write_json(struct buffer *out, const struct score *score)
         json_comma(out);
         buffer_put(out, '{');
         verdict_write_members(out, &trial->verdict);
-        json_write(out, ",'run':%d,'advisory':%.*s,'known':%.*s}", MAX(trial->round, 1),
+        json_write(out, ",'run':%d,'advisory':%.*s,'known':%.*s", MAX(trial->round, 1),
                    TEXT_ARG(json_truth(trial->scenario->is_advisory)),
-                   TEXT_ARG(json_truth(trial->is_known)));
+                   TEXT_ARG(json_truth(trial->expected == VERDICT_FAIL)));
+        if (trial->expected == VERDICT_INCONCLUSIVE)
+            json_write(out, ",'knownInconclusive':true");
+        buffer_put(out, '}');
     }
     buffer_add(out, "]}\n");
 }

@@ -5,12 +5,15 @@
 #include "common/os/outfile.h"
 #include "scenario/scenario.h"
 
+/* It starts a line of the file of --expect. */
+#define KNOWN_INCONCLUSIVE "inconclusive:"
+
 /* One run of one scenario. Whoever makes it frees the verdict and the scenario. */
 struct trial {
     struct scenario *scenario;
-    int round;              /* from 1; 0 if the scenario is not repeated */
-    bool is_known;          /* to fail */
-    struct verdict verdict; /* empty until it has ended */
+    int round;                     /* from 1; 0 if the scenario is not repeated */
+    enum verdict_outcome expected; /* a pass, unless --expect names it */
+    struct verdict verdict;        /* empty until it has ended */
 };
 typedef VECTOR(struct trial) trial_list;
 

@@ -89,16 +89,25 @@ static void run_trials(struct runner *runner)
     pool_close(pool);
 }
 
+static bool has_name(const string_list *names, const char *wanted)
+{
+    VECTOR_EACH (name, names)
+        if (string_equal(*name, wanted))
+            return true;
+    return false;
+}
+
 static bool plan(struct runner *runner, struct error *error)
 {
     const struct suite_options *options = runner->options;
-    SCOPED(string_list_free) string_list known = {0};
+    SCOPED(string_list_free) string_list known = {0}, inconclusive = {0};
+    runner->scenarios.preload = &options->scenario_run.run.harness.preload;
     VECTOR_EACH (word, &options->words)
         if (!selection_add(&runner->scenarios, *word, error))
             return false;
     if ((!options->words.count && !selection_add(&runner->scenarios, NULL, error)) ||
         (options->expect &&
-         !selection_read_names(options->expect, &runner->scenarios, &known, error)))
+         !selection_read_names(options->expect, &runner->scenarios, &known, &inconclusive, error)))
         return false;
     int64_t place = 0;
     VECTOR_EACH (scenario, &runner->scenarios) {
@@ -106,8 +115,10 @@ static bool plan(struct runner *runner, struct error *error)
             place++ % options->shards != options->shard - 1)
             continue;
         struct trial trial = {.scenario = *scenario};
-        VECTOR_EACH (name, &known)
-            trial.is_known |= string_equal(*name, (*scenario)->name);
+        if (has_name(&inconclusive, (*scenario)->name))
+            trial.expected = VERDICT_INCONCLUSIVE;
+        if (has_name(&known, (*scenario)->name))
+            trial.expected = VERDICT_FAIL;
         for (int round = 1; round <= (options->only_lists ? 1 : options->repeat); round++) {
             trial.round = options->repeat > 1 ? round : 0;
             VECTOR_PUSH(&runner->trials, trial);
@@ -172,8 +183,7 @@ static enum outcome plan_and_run(struct runner *runner, struct error *error)
         list(runner);
         return OUTCOME_PASSED;
     }
-    if (!check_outputs(runner, error) ||
-        !command_prepare(&options->scenario_run.run.subject.command, error))
+    if (!check_outputs(runner, error) || !run_options_prepare(&options->scenario_run.run, error))
         return OUTCOME_BAD_INPUT;
     VECTOR_EACH (trial, &runner->trials)
         if (trial->round <= 1)

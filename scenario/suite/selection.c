@@ -2,6 +2,7 @@
 
 #include "common/base/embedded.h"
 #include "common/os/file.h"
+#include "scenario/suite/results.h"
 
 #include <unistd.h>
 
@@ -29,7 +30,7 @@ static bool add(scenario_list *scenarios, struct text name, const char *path, st
                fail(error, "%s and %s would both be called %s; rename one", namesake->path, path,
                     namesake->name);
     AUTO_FREE char *copy = text_copy(name);
-    struct scenario *scenario = scenario_read(copy, path, source, error);
+    struct scenario *scenario = scenario_read(copy, path, source, scenarios->preload, error);
     if (scenario)
         VECTOR_PUSH(scenarios, scenario);
     return scenario;
@@ -123,8 +124,8 @@ static struct text name_on(struct text line, const scenario_list *chosen)
     return name;
 }
 
-bool selection_read_names(const char *path, const scenario_list *chosen, string_list *names,
-                          struct error *error)
+bool selection_read_names(const char *path, const scenario_list *chosen, string_list *failing,
+                          string_list *inconclusive, struct error *error)
 {
     AUTO_BUFFER text = {0};
     AUTO_BUFFER shipped = {0};
@@ -137,6 +138,8 @@ bool selection_read_names(const char *path, const scenario_list *chosen, string_
         buffer_printf(&known, "%s,", (*scenario)->name);
     int number = 0;
     TEXT_EACH (line, buffer_text(&text), '\n') {
+        line = text_trim(line);
+        string_list *names = text_skip(&line, KNOWN_INCONCLUSIVE) ? inconclusive : failing;
         struct text name = name_on(line, chosen), rest = name;
         number++;
         /* The file may serve several runs, so only a name in a suite that ships must exist. */

@@ -3,7 +3,11 @@
 
 #include "scenario/scenario.h"
 
-typedef VECTOR(struct scenario *) scenario_list;
+typedef struct {
+    struct scenario **items;
+    size_t count, capacity;
+    const struct preload *preload; /* with which the user's own are read; borrowed */
+} scenario_list;
 void scenario_list_free(scenario_list *scenarios);
 
 /* `word` is a suite that ships, SUITE/NAME, a file, or a folder of files. NULL stands for every
@@ -13,6 +17,7 @@ bool selection_add(scenario_list *scenarios, const char *word, struct error *err
 /* Appends the names of the suites and scenarios that ship, each with a comma after it. */
 void selection_list_shipped(struct buffer *out);
 
-/* Reads a file of scenario names, one a line, with "#" for comments. */
-bool selection_read_names(const char *path, const scenario_list *chosen, string_list *names,
-                          struct error *error);
+/* Reads a file of scenario names, one a line, with "#" for comments. Those after
+ * KNOWN_INCONCLUSIVE go into the second list. */
+bool selection_read_names(const char *path, const scenario_list *chosen, string_list *failing,
+                          string_list *inconclusive, struct error *error);

@@ -128,7 +128,7 @@ void fuzz_fault(struct text input)
 void fuzz_scenario(struct text input)
 {
     struct error error = {""};
-    struct scenario *scenario = scenario_read("input", "input.yaml", input, &error);
+    struct scenario *scenario = scenario_read("input", "input.yaml", input, NULL, &error);
     REQUIRE(scenario || *error.message);
     scenario_free(scenario);
 }

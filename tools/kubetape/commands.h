@@ -22,7 +22,7 @@ struct subcommand {
     int (*run)(struct settings *settings, struct error *error); /* returns the exit code */
     /* In place of `run`, for a command that describes the others. */
     int (*describe)(const struct family *families, struct settings *settings, struct error *error);
-    const struct option *options[12];
+    const struct option *options[14];
 };
 
 /* A list of them ends with a row whose title is NULL. */

@@ -2,6 +2,7 @@
 #include "common/os/terminal.h"
 #include "tools/kubetape/families.h"
 #include "tools/kubetape/help.h"
+#include "tools/kubetape/launcher_file.h"
 #include "tools/kubetape/output.h"
 
 #include <signal.h>
@@ -62,6 +63,8 @@ static int dispatch(char **words, struct error *error)
         return OUTCOME_BAD_INPUT;
     if (subcommand->describe)
         return subcommand->describe(families, &settings, error);
+    if (!launcher_file_apply(&settings, error))
+        return OUTCOME_BAD_INPUT;
     return subcommand->run(&settings, error);
 }
 

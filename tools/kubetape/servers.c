@@ -16,11 +16,6 @@ static bool read_history(void *slot, const char *value, struct error *error)
     return ok;
 }
 
-static bool read_simulators(void *slot, const char *value, struct error *error)
-{
-    return simulation_parse(value, slot, error);
-}
-
 static bool read_nodes(void *slot, const char *value, struct error *error)
 {
     enum { MOST_NODES = 100000 };
@@ -36,11 +31,7 @@ static bool read_replay_speed(void *slot, const char *value, struct error *error
 }
 
 static const struct option serve_options[] = {
-    {"load", 0, "PATH", option_list, AT(server.loads),
-     "create the objects of a file or folder first (repeatable)"},
     {"nodes", 0, "N", read_nodes, AT(server.nodes), "start with N ready nodes"},
-    {"simulate", 0, "PART,...", read_simulators, AT(server.run.harness.simulators),
-     "also play these parts of a cluster"},
     {0},
 };
 
@@ -111,7 +102,6 @@ static int serve(struct settings *settings, struct error *error)
     struct server_options *server = &settings->server;
     struct run_options *run = &server->run;
     struct command *command = &run->subject.command;
-    command->words = settings->line.command;
     server->prints_json = settings->prints_json;
     if (!run->role && (server->prints_json || run->judge.checks))
         return refuse(error, "--json and --checks are about a verdict, which needs --as");
@@ -121,7 +111,7 @@ static int serve(struct settings *settings, struct error *error)
                       "subject's User-Agent with --subject");
     if (run->role && !judge_check_options(run->role->checks, &run->judge, error))
         return OUTCOME_BAD_INPUT;
-    return command_prepare(command, error) ? server_run(server, error) : OUTCOME_BAD_INPUT;
+    return run_options_prepare(run, error) ? server_run(server, error) : OUTCOME_BAD_INPUT;
 }
 
 /* Whether the user has asked for a pace, or for a way in from outside, where time is real. */
@@ -162,6 +152,9 @@ static int proxy(struct settings *settings, struct error *error)
     struct run_options *run = &server->run;
     struct redaction_options *redaction = &run->harness.redaction;
     server->is_proxy = true;
+    /* What a launcher says of the cluster is for the fake. */
+    run->harness.simulators = 0;
+    run->harness.api.minor = ANY_RELEASE;
     redaction->masks_values = true;
     if (!is_loopback(run->harness.listen.host))
         return refuse(error,
@@ -188,8 +181,8 @@ const struct subcommand server_commands[] = {
                 "Without one, the server says where its kubeconfig is and runs until Ctrl-C.",
      .example = "serve --load manifests/ -- kubectl get pods -o name",
      .run = serve,
-     .options = {serve_options, server_options, plan_options, seed_options, subject_options,
-                 judge_options, json_options}},
+     .options = {cluster_options, serve_options, server_options, plan_options, seed_options,
+                 subject_options, launcher_options, judge_options, json_options}},
     {.name = "replay",
      .usage = "TAPE [-- COMMAND...]",
      .summary = "Play a tape through the fake apiserver.",
@@ -199,8 +192,8 @@ const struct subcommand server_commands[] = {
          "replay incident.tape --as scheduler --fault 'recreate-node at=1s' -- kube-scheduler",
      .operands = 1,
      .run = replay,
-     .options = {replay_options, clock_options, server_options, plan_options, seed_options,
-                 subject_options, judge_options, json_options}},
+     .options = {replay_options, cluster_options, clock_options, server_options, plan_options,
+                 seed_options, subject_options, launcher_options, judge_options, json_options}},
     {.name = "proxy",
      .usage = "[-- COMMAND...]",
      .summary = "Inject faults between a program and a real cluster.",
@@ -211,6 +204,6 @@ const struct subcommand server_commands[] = {
          "proxy --context staging --kubeconfig-out proxy.yaml --read-only -- ./my-controller",
      .run = proxy,
      .options = {proxy_options, server_options, plan_options, seed_option, subject_options,
-                 judge_options, json_options}},
+                 launcher_options, judge_options, json_options}},
     {0},
 };

@@ -7,9 +7,10 @@ struct settings settings_defaults(void)
 {
     /* A short seed is easy to type again. */
     struct fakeapi_options api = {.history = 10000, .seed = random_entropy() % 1000000000};
+    struct judge_options judge = JUDGE_DEFAULTS;
+    judge.scheduler_name = NULL; /* until a launcher has had its say */
     return (struct settings){
-        .server = {.run = {.harness = {.listen = {"127.0.0.1", 0}, .api = api},
-                           .judge = JUDGE_DEFAULTS},
+        .server = {.run = {.harness = {.listen = {"127.0.0.1", 0}, .api = api}, .judge = judge},
                    .playback = {.player.speed = 1, .settle = 2 * SECOND, .patience = MINUTE}},
         .suite = {.scenario_run.patience = 1,
                   .output = "results",
@@ -27,7 +28,13 @@ void settings_free(struct settings *settings)
     string_list_free(&settings->record.redaction.kept_paths);
     string_list_free(&settings->server.run.harness.redaction.paths);
     string_list_free(&settings->server.run.harness.redaction.kept_paths);
-    string_list_free(&settings->server.loads);
+    string_list_free(&settings->server.run.harness.preload.paths);
+    string_list_free(&settings->server.run.harness.preload.objects);
+    VECTOR_EACH (companion, &settings->server.run.companions)
+        string_list_free(&companion->words);
+    free(settings->server.run.companions.items);
+    yaml_free(settings->launcher.documents);
+    buffer_free(&settings->launcher.unclaimed);
     string_list_free(&settings->server.run.harness.faults);
 }
 
@@ -80,6 +87,23 @@ static bool read_clock(void *slot, const char *value, struct error *error)
     return true;
 }
 
+static bool read_simulators(void *slot, const char *value, struct error *error)
+{
+    return simulation_parse(value, slot, error);
+}
+
+static bool read_companion(void *slot, const char *value, struct error *error)
+{
+    struct command command = {0};
+    TEXT_EACH (word, text_of(value), ' ')
+        if (word.size)
+            VECTOR_PUSH(&command.words, text_copy(word));
+    VECTOR_PUSH((command_list *)slot, command);
+    if (strpbrk(value, "'\""))
+        return fail(error, "it is split at spaces, and knows no quotes; use a --launcher");
+    return command.words.count || fail(error, "it needs a program");
+}
+
 bool read_length(void *slot, const char *value, struct error *error)
 {
     return option_duration(slot, value, error) &&
@@ -114,6 +138,22 @@ const struct option judge_options[] = {
 const struct option clock_options[] = {
     {"clock", 0, "skip|real", read_clock, AT(server.run.harness.clock),
      "skip the time in which a Go program only waits, or do not (skip)"},
+    {0},
+};
+
+const struct option cluster_options[] = {
+    {"load", 0, "PATH", option_list, AT(server.run.harness.preload.paths),
+     "create the objects of a file or folder first (repeatable)"},
+    {"simulate", 0, "PART,...", read_simulators, AT(server.run.harness.simulators),
+     "also play these parts of a cluster"},
+    {0},
+};
+
+const struct option launcher_options[] = {
+    {"launcher", 0, "FILE", option_string, AT(launcher.path),
+     "read the subject's command, companions and needs from here"},
+    {"companion", 0, "WORDS", read_companion, AT(server.run.companions),
+     "start this program too, and do not judge it (repeatable)"},
     {0},
 };
 

@@ -15,6 +15,11 @@ struct settings {
         bool shows_changes, salvages;
     } tape;
     struct server_options server; /* `test` borrows its run */
+    struct {
+        const char *path;
+        struct yaml *documents; /* which the run's options point into */
+        struct buffer unclaimed;
+    } launcher;
     struct suite_options suite;
     struct explore_options explore;
     struct {
@@ -38,4 +43,4 @@ option_reader read_role;
 
 extern const struct option seed_option[]; /* without --api-version */
 extern const struct option seed_options[], judge_options[], json_options[], plan_options[];
-extern const struct option clock_options[];
+extern const struct option clock_options[], cluster_options[], launcher_options[];

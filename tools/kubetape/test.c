@@ -1,4 +1,5 @@
 /* The commands that run scenarios, make them up, and merge what comes of that. */
+#include "common/os/file.h"
 #include "explore/shards.h"
 #include "tools/kubetape/families.h"
 
@@ -79,7 +80,9 @@ static bool fill_in(struct settings *settings, struct error *error)
         settings->server.run.harness.clock = CLOCK_CHOICE_SKIP;
     suite->scenario_run.run = settings->server.run;
     suite->scenario_run.run.harness.faults = (string_list){0};
-    suite->scenario_run.run.subject.command.words = settings->line.command;
+    VECTOR_EACH (path, &settings->server.run.harness.preload.paths)
+        if (string_equal(*path, "-") || file_is_stream(*path))
+            return fail(error, "each run reads what is to be loaded, so %s must be a file", *path);
     return !(settings->prints_json && settings->prints_tap) ||
            fail(error, "choose one of --json and --tap");
 }
@@ -146,7 +149,7 @@ const struct subcommand test_commands[] = {
      .operands = ANY_NUMBER,
      .run = test,
      .options = {test_options, running_options, output_options, format_options, json_options,
-                 judge_options, clock_options, seed_options}},
+                 judge_options, clock_options, launcher_options, cluster_options, seed_options}},
     {.name = "explore",
      .usage = "[TAPE] --as scheduler|gc -- COMMAND...",
      .summary = "Search for new failures, and shrink each to a scenario.",
@@ -156,7 +159,7 @@ const struct subcommand test_commands[] = {
      .operands = ANY_NUMBER,
      .run = explore,
      .options = {explore_options, running_options, output_options, json_options, judge_options,
-                 clock_options, seed_options}},
+                 clock_options, launcher_options, cluster_options, seed_options}},
     {.name = "merge",
      .usage = "DIR...",
      .summary = "Put together the shards of test or explore.",

@@ -183,6 +183,7 @@ const struct value values[] = {
     {"TAPE", "a file that record, --save, tape cut or tape import writes", .is_obvious = true,
      .paths = ANY_FILE},
     {"TOPIC", "a command, a group of them, or faults", .offer = offer_topics},
+    {"WORDS", "a program and its arguments, with spaces between them", .offer = NULL},
     {0},
 };
 
