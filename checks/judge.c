@@ -1,6 +1,7 @@
 #include "checks/judge.h"
 
 #include "checks/canary.h"
+#include "common/base/random.h"
 #include "fakeapi/faults/faults.h"
 #include "fakeapi/watch/watches.h"
 
@@ -97,7 +98,33 @@ static bool is_awaited(const struct judge *judge, const struct object *object)
     return false;
 }
 
-/* Most changes are heartbeats and reports of status, which leave a poll's findings as they are. */
+static uint64_t sum_up_conditions(const struct object *object)
+{
+    uint64_t sum = 0;
+    JSON_ELEMENTS (condition, json_get(object->json, "status.conditions"))
+        sum = random_mix_text(random_mix_text(sum, json_get(condition.value, "type")),
+                              json_get(condition.value, "status"));
+    return sum;
+}
+
+/* Most changes are only heartbeats and reports, which leave a poll's findings as they are. */
+static bool is_heartbeat(const struct judge *judge, const struct object *before,
+                         const struct object *after)
+{
+    static const char *const paths[] = {"spec",
+                                        "status.phase",
+                                        "metadata.labels",
+                                        "metadata.annotations",
+                                        "metadata.ownerReferences",
+                                        "metadata.finalizers",
+                                        "metadata.deletionTimestamp"};
+    ARRAY_EACH (path, paths)
+        if (!text_equal(json_get(before->json, *path), json_get(after->json, *path)))
+            return false;
+    return sum_up_conditions(before) == sum_up_conditions(after) &&
+           judge->set->fingerprint(before) == judge->set->fingerprint(after);
+}
+
 static void on_change(void *context, const struct change *change,
                       UNUSED const struct request *request)
 {
@@ -106,8 +133,7 @@ static void on_change(void *context, const struct change *change,
     if (judge->is_stale || !is_judged_collection(judge, object->collection))
         return;
     judge->is_stale = change->type != CHANGE_MODIFIED || is_awaited(judge, object) ||
-                      object_is_terminating(object) ||
-                      judge->set->fingerprint(object) != judge->set->fingerprint(change->previous);
+                      !is_heartbeat(judge, change->previous, object);
 }
 
 static void on_shown(void *context, const struct request *request, UNUSED enum change_type type,

@@ -116,7 +116,8 @@ static void cancel_needless(const struct turn *turn)
 {
     VECTOR_EACH (worker, &turn->executor->pool.workers) {
         const struct experiment *experiment = ((struct job *)worker->trial)->experiment;
-        if (experiment && experiment_is_decided(experiment))
+        if (experiment &&
+            (experiment_is_decided(experiment) || (turn->series->must_skip && !worker->skips)))
             worker_cancel(worker);
     }
 }

@@ -42,6 +42,7 @@ struct series {
     nanoseconds deadline; /* of the checks */
     nanoseconds limit;    /* after which a run that has not failed is given up; 0 for never */
     bool is_on_real_time;
+    bool must_skip;   /* a run that turns out to be on real time is given up */
     bool keeps_files; /* the verdict of a failure names a tape, a log and a report */
 };
 

@@ -27,7 +27,7 @@ static void confirm_on_real_time(struct experiment_runner runner, const struct p
               &experiments);
     if (experiment_has_shown(experiments.items)) {
         finding->real_time = REAL_TIME_FAILED;
-    } else if (!runner.has_stopped(runner.context)) {
+    } else if (experiments.items->longest_pass && !runner.has_stopped(runner.context)) {
         finding->real_time = REAL_TIME_PASSED;
         finding->status = FINDING_UNCONFIRMED;
     }
@@ -37,7 +37,8 @@ static void wait_out(struct experiment_runner runner, const struct plan *plan, n
                      struct finding *finding)
 {
     SCOPED(experiment_list_free) experiment_list experiments = {0};
-    struct series series = {.symptom = finding->signature.symptom.text, .deadline = LONG_DEADLINE};
+    struct series series = {
+        .symptom = finding->signature.symptom.text, .deadline = LONG_DEADLINE, .must_skip = true};
     run_alone(runner, plan, 1, series, &experiments);
     const struct experiment *experiment = experiments.items;
     /* A pass that is over sooner than the failure was has not met the bug. */

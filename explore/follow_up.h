@@ -6,6 +6,6 @@
 #include "explore/findings.h"
 
 /* `plan` is the finding's, and `deadline` that of the checks. It sets what the finding says of both
- * questions. One that does not show on real time becomes unconfirmed. */
+ * questions. One that passes on real time, and never fails there, becomes unconfirmed. */
 void follow_up(struct experiment_runner runner, const struct plan *plan, nanoseconds deadline,
                struct finding *finding);

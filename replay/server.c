@@ -159,12 +159,19 @@ static void on_failure(void *server, const struct failure *failure)
             buffer_string(&explanation));
 }
 
+static bool is_paused(void *context)
+{
+    const struct server *server = context;
+    return server->playback.player && player_state(server->playback.player).is_paused;
+}
+
 static struct driver driver_of(struct server *server)
 {
     const struct role *role = server->options->run.role;
     struct driver driver = {.readiness = READY_WHEN_WATCHING,
                             .patience = NEVER,
                             .begin = begin,
+                            .is_paused = is_paused,
                             .on_failure = on_failure,
                             .context = server};
     if (is_live(server) ? !role : !has_command(server)) {

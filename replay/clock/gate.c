@@ -10,6 +10,7 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <poll.h>
+#include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
@@ -59,11 +60,11 @@ static int install_filter(void)
     return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program);
 }
 
-void gate_install(int socket)
+/* With a negative `listener`, it sends errno. */
+static void send_listener(int socket, int listener)
 {
     struct handover handover;
     handover_prepare(&handover);
-    int listener = install_filter();
     if (listener < 0) {
         handover.code = errno;
         handover.message.msg_controllen = 0;
@@ -75,22 +76,41 @@ void gate_install(int socket)
         memcpy(CMSG_DATA(rights), &listener, sizeof listener);
     }
     sendmsg(socket, &handover.message, MSG_NOSIGNAL);
-    close(listener);
+}
+
+/* Gives -1 and sets errno if there is none. */
+static int receive_listener(int socket, int flags)
+{
+    struct handover handover;
+    handover_prepare(&handover);
+    ssize_t size = TEMP_FAILURE_RETRY(recvmsg(socket, &handover.message, flags | MSG_CMSG_CLOEXEC));
+    const struct cmsghdr *rights = size > 0 ? CMSG_FIRSTHDR(&handover.message) : NULL;
+    int listener = -1;
+    if (rights)
+        memcpy(&listener, CMSG_DATA(rights), sizeof listener);
+    errno = handover.code ? handover.code : ECHILD;
+    return listener;
+}
+
+void gate_install(int socket)
+{
+    send_listener(socket, install_filter()); /* which closes at the `exec` */
 }
 
 bool gate_open(struct gate *gate, int socket, const struct gate_events *events, void *context,
                struct error *error)
 {
-    *gate = (struct gate){.listener = -1, .events = events, .context = context};
-    struct handover handover;
-    handover_prepare(&handover);
-    ssize_t size = TEMP_FAILURE_RETRY(recvmsg(socket, &handover.message, MSG_CMSG_CLOEXEC));
-    const struct cmsghdr *rights = size > 0 ? CMSG_FIRSTHDR(&handover.message) : NULL;
-    if (!rights)
-        return fail(error, "this system refuses a seccomp filter: %s",
-                    strerror(handover.code ? handover.code : ECHILD));
-    memcpy(&gate->listener, CMSG_DATA(rights), sizeof gate->listener);
+    *gate = (struct gate){
+        .listener = receive_listener(socket, 0), .events = events, .context = context};
+    if (gate->listener < 0)
+        return fail(error, "this system refuses a seccomp filter: %s", strerror(errno));
+    send_listener(socket, gate->listener); /* for `gate_inherit` */
     return true;
+}
+
+int gate_inherit(int socket)
+{
+    return receive_listener(socket, MSG_DONTWAIT);
 }
 
 /* Reads as much as is there. */
@@ -120,12 +140,15 @@ static char *program_of(const struct seccomp_notif *call)
     return string_format("/proc/%d/fd/%d%s%s", thread, folder, path[0] ? "/" : "", path);
 }
 
-static bool needs_privileges(const char *program)
+static bool needs_privileges(const char *program, pid_t thread)
 {
-    struct stat status;
-    return geteuid() != 0 && stat(program, &status) == 0 &&
-           ((status.st_mode & (S_ISUID | S_ISGID)) ||
-            getxattr(program, "security.capability", NULL, 0) > 0);
+    AUTO_FREE char *folder = string_format("/proc/%d", thread); /* which its user owns */
+    struct stat file, user;
+    if (stat(program, &file) || stat(folder, &user))
+        return false;
+    return ((file.st_mode & S_ISUID) && file.st_uid != user.st_uid) ||
+           ((file.st_mode & S_ISGID) && file.st_gid != user.st_gid) ||
+           (user.st_uid && getxattr(program, "security.capability", NULL, 0) > 0);
 }
 
 static bool is_traced(const struct gate *gate, pid_t thread)
@@ -149,13 +172,16 @@ static void see_exec(struct gate *gate, const struct seccomp_notif *call, pid_t 
     gate->events->on_exec(gate->context);
     if (!program || !file_is_program(program) || is_traced(gate, thread))
         return;
-    if (needs_privileges(program))
+    if (needs_privileges(program, thread)) {
         gate->events->on_trouble(
             gate->context, string_format("%s needs more privileges", path_name(program)), true);
-    else if (!shift_suits(program))
+        kill(process, SIGKILL);
         return;
-    else if (ptrace(PTRACE_SEIZE, thread, 0, PTRACE_O_TRACEEXEC) == 0)
-        VECTOR_PUSH(&gate->tracees, (struct gate_tracee){thread, process});
+    }
+    if (!shift_suits(program))
+        return;
+    if (ptrace(PTRACE_SEIZE, thread, 0, PTRACE_O_TRACEEXEC) == 0)
+        VECTOR_PUSH(&gate->tracees, (struct gate_tracee){.thread = thread, .process = process});
     else if (is_waiting(gate, call))
         gate->events->on_trouble(
             gate->context,
@@ -168,10 +194,23 @@ static void see_connect(struct gate *gate, const struct seccomp_notif *call, pid
     read_argument((pid_t)call->pid, call->data.args[1], &address,
                   MIN(call->data.args[2], sizeof address - 1));
     if (is_waiting(gate, call))
-        gate->events->on_connect(gate->context, process, &address);
+        gate->events->on_connect(gate->context, process, (int)call->data.args[0], &address);
 }
 
-static void let_through(struct gate *gate)
+static void answer(int listener, const struct seccomp_notif *call)
+{
+    struct seccomp_notif_resp go_on = {.id = call->id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};
+    ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &go_on);
+}
+
+void gate_wave_through(int listener)
+{
+    struct seccomp_notif call = {0};
+    if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &call) == 0)
+        answer(listener, &call);
+}
+
+static void see_call(struct gate *gate)
 {
     struct seccomp_notif call = {0};
     if (ioctl(gate->listener, SECCOMP_IOCTL_NOTIF_RECV, &call))
@@ -181,18 +220,22 @@ static void let_through(struct gate *gate)
         see_connect(gate, &call, process);
     else if (process)
         see_exec(gate, &call, process);
-    struct seccomp_notif_resp answer = {.id = call.id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};
-    ioctl(gate->listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
+    answer(gate->listener, &call);
 }
 
 /* Returns whether it is traced no more. One that a signal has stopped instead of the `exec` will
  * make that call again, if it still means to. */
-static bool release(struct gate *gate, struct gate_tracee tracee)
+static bool release(struct gate *gate, struct gate_tracee *tracee)
 {
+    /* After an `exec` that has failed, nothing would stop it. */
+    enum { PATIENCE = 50 };
+    tracee->looks++;
+    if (tracee->looks == PATIENCE)
+        ptrace(PTRACE_INTERRUPT, tracee->thread, 0, 0);
     int status = 0;
-    pid_t found = waitpid(tracee.thread, &status, __WALL | WNOHANG);
+    pid_t found = waitpid(tracee->thread, &status, __WALL | WNOHANG);
     if (found < 0) /* a thread takes the id of its process by an `exec` */
-        found = waitpid(tracee.process, &status, __WALL | WNOHANG);
+        found = waitpid(tracee->process, &status, __WALL | WNOHANG);
     if (found <= 0 || !WIFSTOPPED(status))
         return found != 0;
     int event = status >> 16;
@@ -206,11 +249,11 @@ static bool release(struct gate *gate, struct gate_tracee tracee)
 bool gate_serve(struct gate *gate)
 {
     for (size_t i = gate->tracees.count; i--;)
-        if (release(gate, gate->tracees.items[i]))
+        if (release(gate, &gate->tracees.items[i]))
             VECTOR_REMOVE(&gate->tracees, i);
     struct pollfd waiting = {.fd = gate->listener, .events = POLLIN};
     if (poll(&waiting, 1, 0) > 0 && (waiting.revents & POLLIN))
-        let_through(gate);
+        see_call(gate);
     return !(waiting.revents & POLLHUP);
 }
 

@@ -2,7 +2,8 @@
  *
  * A seccomp filter holds the call until kubetape has seen it. A thread is traced only while it
  * starts a Go program, so a debugger or a leak checker can still trace the rest. The kernel gives
- * no privileges to a set-user-ID program under such a filter. */
+ * no privileges to a set-user-ID program under such a filter, and a signal can interrupt a call
+ * that is held. */
 #pragma once
 
 #include "replay/clock/proc.h"
@@ -16,15 +17,17 @@ struct gate_events {
     void (*on_exec)(void *context);
     /* One has become a Go program, which has not run yet. It is stopped and traced. */
     void (*on_go_program)(void *context, pid_t process);
-    /* A Go program will keep the real clock; or, if it `spoils`, the filter itself will make a
-     * program go wrong. The reason is taken. */
+    /* A Go program will keep the real clock; or, if it `spoils`, the filter would make a
+     * program go wrong, which is then killed before it starts. The reason is taken. */
     void (*on_trouble)(void *context, char *reason, bool spoils);
-    void (*on_connect)(void *context, pid_t process, const struct sockaddr_storage *address);
+    void (*on_connect)(void *context, pid_t process, int socket,
+                       const struct sockaddr_storage *address);
 };
 
 /* A thread that is traced until its `exec` has ended. */
 struct gate_tracee {
     pid_t thread, process;
+    int looks;
 };
 
 struct gate {
@@ -46,3 +49,8 @@ bool gate_open(struct gate *gate, int socket, const struct gate_events *events, 
 bool gate_serve(struct gate *gate);
 
 void gate_close(struct gate *gate);
+
+/* For the guardian, which has the command's end of the socket, once kubetape has gone: gives a copy
+ * of the listener, or -1; and lets one call through when that is readable. */
+int gate_inherit(int socket);
+void gate_wave_through(int listener);

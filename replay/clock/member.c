@@ -15,9 +15,9 @@ enum { WAKE_SIGNAL = SIGURG };
 #define SHORTEST_NAP MILLISECOND
 #define LONGEST_NAP (10 * MILLISECOND)
 
-/* Arm has none of these three calls. */
+/* Arm has neither call. */
 #ifndef SYS_epoll_wait
-enum { SYS_epoll_wait = -2, SYS_poll = -3, SYS_pause = -4 };
+enum { SYS_epoll_wait = -2, SYS_poll = -3 };
 #endif
 
 struct member *member_new(pid_t process, nanoseconds now)
@@ -110,25 +110,56 @@ static bool is_inner_pipe(pid_t process, int descriptor)
     return text_starts(text_of(target), "pipe:") && !string_equal(target, input);
 }
 
-/* Returns as `member_survey` does. */
+/* The path of a Unix socket that has accepted a connection, or NULL. Only an outsider can have made
+ * that, since a `connect` of the run's own to such a socket ends all skipping. */
+static char *accepted_path(pid_t process, uint64_t inode)
+{
+    AUTO_BUFFER table = {0};
+    proc_read(process, "net/unix", &table);
+    /* "... TYPE STATE INODE PATH", where the state 03 is "connected". */
+    AUTO_FREE char *columns = string_format(" 03 %5llu ", (unsigned long long)inode);
+    const char *found = strstr(buffer_string(&table), columns);
+    struct text rest = text_of(found ? found + strlen(columns) : NULL);
+    return found ? text_copy(text_cut(&rest, '\n')) : NULL;
+}
+
+/* What may bring news from outside the run, in words; or NULL. */
+static char *describe_if_outer(pid_t process, int descriptor, const struct stat *status)
+{
+    if (S_ISSOCK(status->st_mode)) {
+        struct short_string protocol = proc_socket_protocol(process, descriptor);
+        if (text_starts(text_of(protocol.text), "UNIX"))
+            return accepted_path(process, status->st_ino);
+        if (text_in_list(text_of(protocol.text), "TCP,TCPv6,MPTCP,MPTCPv6,NETLINK"))
+            return NULL;
+        return string_format("a %s socket", protocol.text);
+    }
+    if (!S_ISFIFO(status->st_mode) && !S_ISCHR(status->st_mode))
+        return NULL;
+    AUTO_FREE char *target = proc_descriptor_target(process, descriptor);
+    bool is_terminal =
+        text_starts(text_of(target), "/dev/tty") || text_starts(text_of(target), "/dev/pts/");
+    if (is_terminal || (S_ISFIFO(status->st_mode) && !is_inner_pipe(process, descriptor)))
+        return string_copy(descriptor == STDIN_FILENO ? "kubetape's input" : target);
+    return NULL;
+}
+
+/* Returns as `member_survey` does. A read of a standard input that blocks shows as such. */
 static char *survey_descriptors(pid_t process, const number_list *descriptors, inode_list *sockets)
 {
-    char *outside = NULL;
+    bool may_poll_input = fcntl(STDIN_FILENO, F_GETFL) & O_NONBLOCK;
+    char *outer = NULL;
     VECTOR_EACH (descriptor, descriptors) {
         struct stat status;
         if (!stat_descriptor(process, *descriptor, &status))
             continue;
         if (S_ISSOCK(status.st_mode))
             VECTOR_PUSH(sockets, status.st_ino);
-        if (*descriptor <= STDERR_FILENO || !(S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode)))
-            continue;
-        AUTO_FREE char *target = proc_descriptor_target(process, *descriptor);
-        if (S_ISFIFO(status.st_mode) ? !is_inner_pipe(process, *descriptor)
-                                     : text_starts(text_of(target), "/dev/tty") ||
-                                           text_starts(text_of(target), "/dev/pts/"))
-            string_replace(&outside, string_copy(target));
+        if (!outer &&
+            (*descriptor > STDERR_FILENO || (*descriptor == STDIN_FILENO && may_poll_input)))
+            outer = describe_if_outer(process, *descriptor, &status);
     }
-    return outside;
+    return outer;
 }
 
 char *member_survey(struct member *member, number_list *children, inode_list *sockets)
@@ -204,6 +235,11 @@ static enum wait classify_go(const struct member *member, const struct proc_call
     }
 }
 
+static bool catches(const struct member *member, int signal)
+{
+    return member->caught_signals >> (signal - 1) & 1;
+}
+
 static enum wait classify(const struct member *member, const struct proc_call *call,
                           nanoseconds *timeout)
 {
@@ -215,9 +251,9 @@ static enum wait classify(const struct member *member, const struct proc_call *c
     switch (call->number) {
     case SYS_wait4:
     case SYS_waitid:
-    case SYS_rt_sigsuspend:
-    case SYS_pause:
         return WAIT_FOR_RUN;
+    case SYS_rt_sigsuspend: /* as a shell waits for its jobs, and timeout(1) for its alarm */
+        return catches(member, SIGALRM) ? WAIT_FOR_OTHER : WAIT_FOR_RUN;
     case SYS_read:
         return is_inner_pipe(member->process, (int)call->arguments[0]) ? WAIT_FOR_RUN
                                                                        : WAIT_FOR_OTHER;
@@ -251,14 +287,6 @@ static bool has_same_descriptors(const struct member *member)
             memcmp(now.items, member->descriptors.items, now.count * sizeof *now.items) == 0);
 }
 
-/* Such as timeout(1), which sleeps until the kernel signals it. */
-static bool has_kernel_timer(const struct member *member)
-{
-    AUTO_BUFFER timers = {0};
-    proc_read(member->process, "timers", &timers);
-    return timers.size;
-}
-
 /* The state comes from `stat`, because a thread that is being woken still shows its last call. */
 static enum member_state look_at_states(struct member *member)
 {
@@ -268,11 +296,12 @@ static enum member_state look_at_states(struct member *member)
         if (!proc_stat_read(thread->stat, &stat) || stat.threads != member->threads.count)
             return MEMBER_CHANGED;
         member->parent = stat.parent;
+        member->caught_signals = stat.caught_signals;
         if (stat.state == 'Z')
             continue;
         if (stat.state != 'S')
-            return MEMBER_BUSY;
-        if (member->is_shifted && !(stat.caught_signals >> (WAKE_SIGNAL - 1) & 1))
+            return stat.state == 'T' ? MEMBER_STOPPED : MEMBER_BUSY;
+        if (member->is_shifted && !catches(member, WAKE_SIGNAL))
             return MEMBER_OPAQUE;
         state = MEMBER_IDLE;
     }
@@ -302,11 +331,7 @@ enum member_state member_look(struct member *member, nanoseconds now)
     if (monitor && !is_blocked)
         monitor->due = NEVER;
     member->unchanged = now;
-    if (member->is_guardian)
-        return MEMBER_IDLE;
-    if (!has_same_descriptors(member))
-        return MEMBER_CHANGED;
-    return !member->is_shifted && has_kernel_timer(member) ? MEMBER_OPAQUE : MEMBER_IDLE;
+    return member->is_guardian || has_same_descriptors(member) ? MEMBER_IDLE : MEMBER_CHANGED;
 }
 
 nanoseconds member_next_due(const struct member *member)

@@ -22,6 +22,7 @@ struct member {
     struct shift shift; /* if so */
     VECTOR(struct thread) threads;
     number_list descriptors;
+    uint64_t caught_signals;
     clockid_t work_clock;
     nanoseconds work;      /* the CPU time that it had used, at the last `member_has_run` */
     nanoseconds unchanged; /* its threads were as they are noted at this time, or later */
@@ -31,6 +32,7 @@ struct member {
 enum member_state {
     MEMBER_IDLE,
     MEMBER_BUSY,
+    MEMBER_STOPPED, /* by a signal */
     MEMBER_ENDED,   /* and its parent has not reaped it */
     MEMBER_CHANGED, /* it has gone, or its threads or descriptors are not the known ones */
     MEMBER_OPAQUE,  /* it waits for something that may be a time, or outside the run */
@@ -44,7 +46,7 @@ void member_free(struct member *member);
 void member_unshift(struct member *member);
 
 /* Learns its threads and descriptors anew. Adds the ids of its children, and the inodes of its
- * sockets. Returns the path of a terminal or an outer pipe that it has opened, which the caller
+ * sockets. Returns words for what else it has open that may lead outside the run, which the caller
  * frees; or NULL. */
 char *member_survey(struct member *member, number_list *children, inode_list *sockets);
 

@@ -4,6 +4,7 @@
 
 #include <dirent.h>
 #include <limits.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 static bool read_anew(int descriptor, char *text, size_t room)
@@ -88,6 +89,14 @@ char *proc_descriptor_target(pid_t process, int descriptor)
     char target[PATH_MAX];
     ssize_t size = readlink(path, target, sizeof target);
     return text_copy((struct text){target, (size_t)MAX(size, 0)});
+}
+
+struct short_string proc_socket_protocol(pid_t process, int descriptor)
+{
+    AUTO_FREE char *path = string_format("/proc/%d/fd/%d", process, descriptor);
+    struct short_string name = {""};
+    getxattr(path, "system.sockprotoname", name.text, sizeof name.text - 1);
+    return name;
 }
 
 bool proc_list(pid_t process, const char *folder, number_list *numbers)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/base/buffer.h"
+#include "common/base/times.h"
 
 #include <sys/types.h>
 
@@ -36,6 +37,9 @@ char *proc_name(pid_t process);
 
 /* Where one of its descriptors leads, such as "socket:[123]". The caller frees it. */
 char *proc_descriptor_target(pid_t process, int descriptor);
+
+/* The protocol of one of its sockets, such as "TCPv6" or "UNIX-STREAM". */
+struct short_string proc_socket_protocol(pid_t process, int descriptor);
 
 /* Adds the numbers that are the names in /proc/PROCESS/FOLDER. */
 typedef VECTOR(int) number_list;

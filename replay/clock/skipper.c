@@ -35,7 +35,8 @@ struct skipper {
     void *context;
     struct wires wires;
     char *hindrance;
-    bool has_given_up, is_spoiled;
+    bool has_given_up;
+    enum harm harm;
 
     VECTOR(struct followed *) commands;
     VECTOR(struct member *) members;
@@ -58,18 +59,20 @@ static void set_hindrance(struct skipper *self, char *reason)
         self->events->on_hindered(self->context);
 }
 
-/* Takes `reason`. From now on nothing is skipped. */
-static void give_up(struct skipper *self, char *reason, bool spoils)
+/* Takes `reason`. From now on nothing is skipped. The harm is at least that of the clocks' skew. */
+static void give_up(struct skipper *self, char *reason, enum harm harm)
 {
-    spoils = !self->is_spoiled && (spoils || self->clock->skipped > HARMLESS_SKEW);
-    if (spoils || !self->has_given_up)
+    if (harm == HARM_NONE && self->clock->skipped > HARMLESS_SKEW)
+        harm = HARM_SKEWED;
+    bool is_worse = harm > self->harm;
+    if (is_worse || !self->has_given_up)
         set_hindrance(self, reason);
     else
         free(reason);
     self->has_given_up = true;
-    self->is_spoiled |= spoils;
-    if (spoils)
-        self->events->on_spoiled(self->context);
+    self->harm = MAX(self->harm, harm);
+    if (is_worse)
+        self->events->on_harm(self->context, harm);
 }
 
 /* Members */
@@ -100,56 +103,6 @@ static bool set_clock(const struct skipper *self, struct member *member)
     return member->is_shifted;
 }
 
-static void on_exec(void *context)
-{
-    struct skipper *self = context;
-    self->needs_survey = true;
-}
-
-static void on_go_program(void *context, pid_t process)
-{
-    struct skipper *self = context;
-    struct member *member = member_of(self, process);
-    struct error error;
-    member_unshift(member);
-    member->is_shifted = shift_install(&member->shift, process, self->clock->skipped, &error);
-    AUTO_FREE char *name = proc_name(process);
-    if (!member->is_shifted && *name)
-        give_up(self, string_format("%s: %s", name, error.message), false);
-}
-
-static void on_trouble(void *self, char *reason, bool spoils)
-{
-    give_up(self, reason, spoils);
-}
-
-static void on_connect(void *context, pid_t process, const struct sockaddr_storage *address)
-{
-    struct skipper *self = context;
-    struct member *member = find_member(self, process);
-    self->needs_survey = true;
-    if (self->has_given_up && !self->clock->skipped)
-        return;
-    bool is_shifted = member && set_clock(self, member);
-    bool is_ip = address->ss_family == AF_INET || address->ss_family == AF_INET6;
-    AUTO_FREE char *name = proc_name(process);
-    if (!*name)
-        return;
-    AUTO_FREE char *outside = wires_note_call(&self->wires, address);
-    if (outside)
-        give_up(self, string_format("%s connects to %s, outside the run", name, outside), false);
-    else if (is_ip && !is_shifted)
-        give_up(self, string_format("%s is not a Go program", name), false);
-}
-
-static bool has_any_run(const struct skipper *self)
-{
-    bool has_run = false;
-    VECTOR_EACH (member, &self->members)
-        has_run |= member_has_run(*member);
-    return has_run;
-}
-
 /* Finds the processes anew, and the sockets that they have. */
 static void survey_members(struct skipper *self, inode_list *sockets)
 {
@@ -163,11 +116,12 @@ static void survey_members(struct skipper *self, inode_list *sockets)
         struct member *member = member_of(self, found.items[i]);
         member->is_found = true;
         set_clock(self, member);
-        AUTO_FREE char *path = member_survey(member, &found, sockets);
-        AUTO_FREE char *name = path ? proc_name(member->process) : NULL;
-        if (path)
-            string_replace(&self->obstacle, string_format("%s has opened %s", name, path));
+        AUTO_FREE char *outer = member_survey(member, &found, sockets);
+        AUTO_FREE char *name = outer ? proc_name(member->process) : NULL;
+        if (outer)
+            string_replace(&self->obstacle, string_format("%s has %s open", name, outer));
     }
+    member_add_own_sockets(sockets);
     /* A list of children may miss one while they come and go, and a clock must not be lost. */
     for (size_t i = self->members.count; i--;) {
         struct member *member = self->members.items[i];
@@ -178,6 +132,95 @@ static void survey_members(struct skipper *self, inode_list *sockets)
     }
 }
 
+/* What happens at the gate */
+
+static void on_exec(void *context)
+{
+    struct skipper *self = context;
+    self->needs_survey = true;
+}
+
+/* Whether no program needs its clock set, now or later. */
+static bool is_over(const struct skipper *self)
+{
+    return self->has_given_up && !self->clock->skipped;
+}
+
+static void on_go_program(void *context, pid_t process)
+{
+    struct skipper *self = context;
+    if (is_over(self))
+        return;
+    /* No survey may come to let go of those that have ended. */
+    for (size_t i = self->members.count; i--;) {
+        if (self->members.items[i]->is_shifted && !set_clock(self, self->members.items[i])) {
+            member_free(self->members.items[i]);
+            VECTOR_REMOVE(&self->members, i);
+        }
+    }
+    struct member *member = member_of(self, process);
+    struct error error;
+    member_unshift(member);
+    member->is_shifted = shift_install(&member->shift, process, self->clock->skipped, &error);
+    AUTO_FREE char *name = proc_name(process);
+    if (!member->is_shifted && *name)
+        give_up(self, string_format("%s: %s", name, error.message), HARM_NONE);
+}
+
+static void on_trouble(void *self, char *reason, bool spoils)
+{
+    give_up(self, reason, spoils ? HARM_BROKEN : HARM_NONE);
+}
+
+/* It is decided while the call is held, since the whole exchange may be over before the next look.
+ */
+static bool is_served_outside(struct skipper *self, int port)
+{
+    inode_list sockets = {0};
+    member_add_own_sockets(&sockets);
+    enum listener listener = wires_find_listener(&self->wires, port, &sockets);
+    if (listener == LISTENER_OUTSIDE) {
+        survey_members(self, &sockets);
+        listener = wires_find_listener(&self->wires, port, &sockets);
+    }
+    free(sockets.items);
+    return listener == LISTENER_OUTSIDE;
+}
+
+static void on_connect(void *context, pid_t process, int socket,
+                       const struct sockaddr_storage *address)
+{
+    struct skipper *self = context;
+    self->needs_survey = true;
+    /* Resolvers connect datagram sockets only to sort addresses. One that stays open is found. */
+    if (is_over(self) || text_starts(text_of(proc_socket_protocol(process, socket).text), "UDP"))
+        return;
+    struct member *member = find_member(self, process);
+    bool is_shifted = member && set_clock(self, member);
+    AUTO_FREE char *name = proc_name(process);
+    struct destination to = wires_destination(address);
+    AUTO_FREE char *outside = to.outside;
+    if (!*name)
+        return;
+    if (outside)
+        give_up(self, string_format("%s connects to %s", name, outside), HARM_NONE);
+    else if (to.port && !is_shifted)
+        give_up(self, string_format("%s is not a Go program", name), HARM_NONE);
+    else if (to.port && is_served_outside(self, to.port))
+        give_up(self, string_format("%s connects to port %d, outside the run", name, to.port),
+                HARM_NONE);
+}
+
+/* Looking */
+
+static bool has_any_run(const struct skipper *self)
+{
+    bool has_run = false;
+    VECTOR_EACH (member, &self->members)
+        has_run |= member_has_run(*member);
+    return has_run;
+}
+
 /* A process that starts or ends has sockets that seem to be nobody's, so an outsider is believed
  * only if all `are_known`, and asleep. */
 static void survey(struct skipper *self, bool are_known)
@@ -185,28 +228,22 @@ static void survey(struct skipper *self, bool are_known)
     inode_list sockets = {0};
     size_t count = self->members.count;
     survey_members(self, &sockets);
-    member_add_own_sockets(&sockets);
     int port = wires_survey(&self->wires, &sockets);
     free(sockets.items);
     bool is_steady = !has_any_run(self) && self->members.count == count;
     self->needs_survey = !is_steady || (port > 0 && !are_known);
     if (self->needs_survey)
         return;
-    if (port < 0) {
-        give_up(self, string_copy("this system does not show its sockets"), false);
-    } else if (self->wires.called.count) {
-        char *reason = string_format("the subject connects to port %d, outside the run",
-                                     self->wires.called.items[0]);
-        if (port || self->clock->skipped > HARMLESS_SKEW)
-            give_up(self, reason, false);
-        else /* a companion may yet listen there */
-            string_replace(&self->obstacle, reason);
-    } else if (port) {
-        give_up(self, string_format("port %d has a connection from outside the run", port), false);
-    }
+    if (port < 0)
+        give_up(self, string_copy("this system does not show its sockets"), HARM_NONE);
+    else if (port)
+        give_up(self, string_format("port %d has a connection from outside the run", port),
+                HARM_NONE);
+    else if (self->wires.called.count) /* a companion may yet listen there, or a database */
+        string_replace(&self->obstacle,
+                       string_format("the subject has tried port %d, where nobody listens",
+                                     self->wires.called.items[0]));
 }
-
-/* Looking */
 
 /* Something other than work holds the clock back. Takes `reason`. */
 static void hold_back(struct skipper *self, char *reason)
@@ -218,12 +255,12 @@ static void hold_back(struct skipper *self, char *reason)
         free(reason);
 }
 
-static void blame(struct skipper *self, const struct member *member)
+static void blame(struct skipper *self, const struct member *member, enum member_state state)
 {
     AUTO_FREE char *name = proc_name(member->process);
-    hold_back(self, string_format("%s %s", name,
-                                  member->is_shifted ? "waits in a way that Go's runtime does not"
-                                                     : "is not a Go program"));
+    const char *how =
+        member->is_shifted ? "waits in a way that Go's runtime does not" : "is not a Go program";
+    hold_back(self, string_format("%s %s", name, state == MEMBER_STOPPED ? "is stopped" : how));
 }
 
 /* Its guardian may not have been woken yet. */
@@ -234,17 +271,21 @@ static bool is_about_to_be_reaped(const struct skipper *self, const struct membe
 }
 
 /* The order matters: bytes that have arrived have woken a thread, which the next step sees. */
-static bool look(struct skipper *self)
+static bool look(struct skipper *self, bool has_run)
 {
-    if (!wires_are_quiet(&self->wires))
+    if (!wires_are_quiet(&self->wires)) {
+        if (!has_run)
+            hold_back(self, string_copy("the subject leaves a connection unread"));
         return false;
+    }
     bool are_known = true;
     VECTOR_EACH (member, &self->members) {
         enum member_state state = member_look(*member, self->clock->now);
-        if (state == MEMBER_OPAQUE)
-            blame(self, *member);
-        if (state == MEMBER_OPAQUE || state == MEMBER_BUSY ||
-            (state == MEMBER_ENDED && is_about_to_be_reaped(self, *member)))
+        if (state == MEMBER_OPAQUE || state == MEMBER_STOPPED) {
+            blame(self, *member, state);
+            return false;
+        }
+        if (state == MEMBER_BUSY || (state == MEMBER_ENDED && is_about_to_be_reaped(self, *member)))
             return false;
         are_known &= state != MEMBER_CHANGED;
     }
@@ -263,15 +304,16 @@ static bool is_idle(struct skipper *self)
     VECTOR_EACH (command, &self->commands)
         if ((*command)->gate.tracees.count)
             return false;
+    bool has_run = false;
     VECTOR_EACH (member, &self->members) {
         if (member_has_run(*member)) {
-            self->is_idle = false;
+            has_run = true;
             /* It may have forked, where Go would also have called `exec`. */
             self->needs_survey |= !(*member)->is_shifted && !(*member)->is_guardian;
         }
     }
-    if (!self->is_idle)
-        self->is_idle = look(self);
+    if (has_run || !self->is_idle)
+        self->is_idle = look(self, has_run);
     return self->is_idle && !loop_has_input(self->loop, 0);
 }
 
@@ -332,10 +374,8 @@ static nanoseconds on_idle(void *context)
             return 0;
         loop_refresh(self->loop);
     }
-    bool was_idle = self->is_idle;
     bool can_skip = is_idle(self);
-    if (!was_idle || !can_skip)
-        plan_waking(self);
+    plan_waking(self);
     if (can_skip)
         skip(self);
     if (self->pause < MILLISECOND)
@@ -355,11 +395,11 @@ struct skipper *skipper_new(struct loop *loop, const struct skipper_events *even
                              .held_since = NEVER};
     struct error error;
     if (!wires_open(&self->wires, &error))
-        give_up(self, string_copy(error.message), false);
+        give_up(self, string_copy(error.message), HARM_NONE);
     else if (!shift_is_supported)
-        give_up(self, string_copy("this processor is not x86-64"), false);
+        give_up(self, string_copy("this processor is not x86-64"), HARM_NONE);
     else if (access("/proc/thread-self/children", R_OK))
-        give_up(self, string_copy("this system does not show a process's children"), false);
+        give_up(self, string_copy("this system does not show a process's children"), HARM_NONE);
     loop_on_idle(loop, on_idle, self);
     return self;
 }
@@ -402,10 +442,10 @@ static void serve_gate(void *context)
 struct followed *skipper_expect(struct skipper *self, int *socket)
 {
     int ends[2];
-    if (self->has_given_up && !self->clock->skipped)
+    if (is_over(self))
         return NULL;
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)) {
-        give_up(self, string_format("cannot make a socket: %s", strerror(errno)), false);
+        give_up(self, string_format("cannot make a socket: %s", strerror(errno)), HARM_NONE);
         return NULL;
     }
     struct followed *followed = NEW(struct followed);
@@ -424,7 +464,7 @@ void followed_start(struct followed *followed, pid_t guardian, int socket)
     bool is_open = gate_open(&followed->gate, followed->handover, &events, self, &error);
     close(followed->handover);
     if (!is_open) {
-        give_up(self, string_copy(error.message), false);
+        give_up(self, string_copy(error.message), HARM_NONE);
         return;
     }
     followed->guardian = guardian;

@@ -12,8 +12,7 @@
  *     skipped, since the kernel counts its sleep in real time.
  *  4. A process that is not on the run's clock is idle only while it waits for another of the run.
  *  5. Once the run has dealt with anything that keeps real time, such as a database or a client
- * that is not Go, nothing more is skipped. If the clocks already differ by much, the run is
- * spoiled.
+ * that is not Go, nothing more is skipped.
  *
  * gate.h hears of programs and connections, shift.h changes a program's clock, member.h looks at a
  * process, and wires.h at the connections. */
@@ -25,13 +24,20 @@
 
 enum clock_choice { CLOCK_CHOICE_USUAL, CLOCK_CHOICE_SKIP, CLOCK_CHOICE_REAL };
 
+/* What following the clock has done to a run. */
+enum harm {
+    HARM_NONE,
+    HARM_SKEWED, /* it has met something on real time, and the clocks differ by much */
+    HARM_BROKEN, /* a program cannot start */
+};
+
 struct skipper_events {
     /* Whether the time may be skipped for now. */
     bool (*may_skip)(void *context);
     /* It has a hindrance, for the first time. */
     void (*on_hindered)(void *context);
-    /* The run may go otherwise than it would on real time. `skipper_hindrance` says why. */
-    void (*on_spoiled)(void *context);
+    /* `skipper_hindrance` says why. */
+    void (*on_harm)(void *context, enum harm harm);
 };
 
 /* `events` are borrowed. Free it before the loop, and after its commands have ended. */

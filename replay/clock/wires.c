@@ -50,16 +50,13 @@ static bool is_loopback(int family, const void *bytes)
     return IN6_IS_ADDR_LOOPBACK(&ip) || IN6_IS_ADDR_UNSPECIFIED(&ip);
 }
 
-static char *note_ip_call(struct wires *wires, int family, const void *ip, in_port_t port)
+static struct destination ip_destination(int family, const void *ip, in_port_t port)
 {
     struct address address = {.port = ntohs(port)};
-    if (!is_loopback(family, ip)) {
-        inet_ntop(family, ip, address.host, sizeof address.host);
-        return address_format(&address);
-    }
-    if (!has_number(&wires->called, address.port))
-        VECTOR_PUSH(&wires->called, address.port);
-    return NULL;
+    if (is_loopback(family, ip))
+        return (struct destination){.port = address.port};
+    inet_ntop(family, ip, address.host, sizeof address.host);
+    return (struct destination){.outside = address_format(&address)};
 }
 
 /* Libraries use these unasked, for the names of users and for logs. Nothing waits for them. */
@@ -74,7 +71,7 @@ static bool is_system_service(const char *path)
     return false;
 }
 
-char *wires_note_call(struct wires *wires, const struct sockaddr_storage *address)
+struct destination wires_destination(const struct sockaddr_storage *address)
 {
     const struct sockaddr_in *four = (const void *)address;
     const struct sockaddr_in6 *six = (const void *)address;
@@ -82,17 +79,18 @@ char *wires_note_call(struct wires *wires, const struct sockaddr_storage *addres
     switch (address->ss_family) {
     case AF_UNSPEC: /* it disconnects */
     case AF_NETLINK:
-        return NULL;
+        return (struct destination){0};
     case AF_INET:
-        return note_ip_call(wires, AF_INET, &four->sin_addr, four->sin_port);
+        return ip_destination(AF_INET, &four->sin_addr, four->sin_port);
     case AF_INET6:
-        return note_ip_call(wires, AF_INET6, &six->sin6_addr, six->sin6_port);
+        return ip_destination(AF_INET6, &six->sin6_addr, six->sin6_port);
     case AF_UNIX:
         if (is_system_service(path))
-            return NULL;
-        return path[0] ? string_copy(path) : string_format("@%s", path + 1);
+            return (struct destination){0};
+        return (struct destination){
+            .outside = string_format("the Unix socket %s%s", path[0] ? "" : "@", path + !path[0])};
     default:
-        return string_copy("a socket of another kind");
+        return (struct destination){.outside = string_copy("a socket of another kind")};
     }
 }
 
@@ -197,15 +195,36 @@ static int find_outsider(const struct wires *wires, const socket_table *table,
     return 0;
 }
 
+/* Those whose state has its bit in `states`. */
+static bool dump(const struct wires *wires, unsigned states, socket_table *table)
+{
+    struct inet_diag_req_v2 query = {
+        .sdiag_family = AF_INET, .sdiag_protocol = IPPROTO_TCP, .idiag_states = states};
+    bool is_shown = ask(wires, query, true, add_socket, table);
+    query.sdiag_family = AF_INET6; /* which a kernel may lack */
+    ask(wires, query, true, add_socket, table);
+    return is_shown;
+}
+
+enum listener wires_find_listener(struct wires *wires, int port, inode_list *inodes)
+{
+    socket_table table = {0};
+    dump(wires, 1U << LISTEN, &table);
+    VECTOR_SORT(inodes, compare_inodes);
+    enum listener found = LISTENER_NONE;
+    VECTOR_EACH (socket, &table)
+        if (ntohs(socket->id.idiag_sport) == port && found != LISTENER_INSIDE)
+            found = is_inside(inodes, socket) ? LISTENER_INSIDE : LISTENER_OUTSIDE;
+    free(table.items);
+    if (found == LISTENER_NONE && !has_number(&wires->called, port))
+        VECTOR_PUSH(&wires->called, port);
+    return found;
+}
+
 int wires_survey(struct wires *wires, inode_list *inodes)
 {
     socket_table table = {0};
-    struct inet_diag_req_v2 query = {
-        .sdiag_family = AF_INET, .sdiag_protocol = IPPROTO_TCP, .idiag_states = ~(1U << TIME_WAIT)};
-    bool is_shown = ask(wires, query, true, add_socket, &table);
-    query.sdiag_family = AF_INET6; /* which a kernel may lack */
-    ask(wires, query, true, add_socket, &table);
-
+    bool is_shown = dump(wires, ~(1U << TIME_WAIT), &table);
     VECTOR_SORT(inodes, compare_inodes);
     SCOPED(number_list_free) number_list served = {0};
     VECTOR_EACH (socket, &table)

@@ -9,7 +9,7 @@ static void on_exit_of_companion(void *context, int status)
         return;
     AUTO_FREE char *how = process_describe(status);
     const char *name = path_name(companion->options.command.words.items[0]);
-    companion->all->on_failure(companion->all->context,
+    companion->all->on_failure(companion->all->context, status,
                                string_format("the companion %s %s", name, how));
 }
 

@@ -14,7 +14,7 @@ struct companions {
     size_t count;
     /* One has failed. It takes `how`, such as "the companion x exited with code 1". One that exits
      * with 0 has done its job. */
-    void (*on_failure)(void *context, char *how);
+    void (*on_failure)(void *context, int status, char *how);
     void *context;
 };
 

@@ -107,9 +107,26 @@ static char *judge_exit(struct run *run, int status)
     return alive_judge_exit(run->judge, ending, how) ? NULL : string_format("the subject %s", how);
 }
 
+static void spoil(struct run *run, const char *reason)
+{
+    if (run->phase == RUN_ENDED)
+        return;
+    run->spoiled_by = redact_credentials(reason);
+    run_end(run, string_copy(run->spoiled_by));
+}
+
+/* A shell gives up if a signal comes while its `exec` is held at the skipper's gate. */
+static void spoil_if_exec_failed(struct run *run, int status)
+{
+    enum { CANNOT_EXECUTE = 126 };
+    if (run->harness.skipper && process_exit_code(status) == CANNOT_EXECUTE)
+        spoil(run, "a script could not start its program");
+}
+
 static void on_exit_of_subject(void *context, int status)
 {
     struct run *run = context;
+    spoil_if_exec_failed(run, status);
     run_end(run, run->judge ? judge_exit(run, status) : NULL);
 }
 
@@ -131,7 +148,8 @@ static void on_failure(void *context, const struct failure *failure)
 static bool may_skip(void *context)
 {
     const struct run *run = context;
-    return run->subject.activity.watched.count;
+    return run->subject.activity.watched.count &&
+           !(run->driver.is_paused && run->driver.is_paused(run->driver.context));
 }
 
 static void on_hindered(void *context)
@@ -141,18 +159,18 @@ static void on_hindered(void *context)
         run->options.on_real_time(run->options.context);
 }
 
-static void on_spoiled(void *context)
+/* A command that is not judged may do anything, so it is run twice only if it cannot go on. */
+static void on_harm(void *context, enum harm harm)
 {
     struct run *run = context;
-    if (!run->judge || run->phase == RUN_ENDED)
-        return;
-    run->spoiled_by = redact_credentials(skipper_hindrance(run->harness.skipper));
-    run_end(run, string_copy(run->spoiled_by));
+    if (run->judge || harm == HARM_BROKEN)
+        spoil(run, skipper_hindrance(run->harness.skipper));
 }
 
-static void on_failure_of_companion(void *context, char *how)
+static void on_failure_of_companion(void *context, int status, char *how)
 {
     struct run *run = context;
+    spoil_if_exec_failed(run, status);
     run->has_lost_companion |= run->phase != RUN_ENDED;
     run_end(run, how);
 }
@@ -177,7 +195,7 @@ enum outcome run_open(struct run *run, const struct run_options *options, struct
         run->options.subject.controllers = role->controllers;
     if (!harness_open(&run->harness, &run->options.harness, error))
         return run->harness.loop ? OUTCOME_BAD_INPUT : OUTCOME_INCONCLUSIVE;
-    static const struct skipper_events skipper_events = {may_skip, on_hindered, on_spoiled};
+    static const struct skipper_events skipper_events = {may_skip, on_hindered, on_harm};
     if (options->harness.clock == CLOCK_CHOICE_SKIP)
         run->harness.skipper = skipper_new(run->harness.loop, &skipper_events, run);
     if (!participant_open(&run->subject, &run->options.subject, &run->harness, error))

@@ -46,6 +46,8 @@ struct driver {
     /* The subject is ready. It may end the run instead, before the checks have begun. */
     void (*on_ready)(void *context);
     void (*begin)(void *context);
+    /* Whether it waits for a person, so that no time may be skipped. */
+    bool (*is_paused)(void *context);
     /* As the judge's. */
     void (*on_failure)(void *context, const struct failure *failure);
     void *context;
@@ -67,7 +69,7 @@ struct run {
     nanoseconds started, began; /* when it entered STARTING and DRIVING; negative until then */
     nanoseconds skipped_before; /* it began */
     char *inconclusive_reason;  /* or NULL */
-    /* Why it must be done again on real time, or NULL. It has then ended, if it has a role. Its
+    /* Why it must be done again on real time, or NULL. It has then ended. Its
      * driver takes this, even after `run_close`. */
     char *spoiled_by;
 };

@@ -28,6 +28,7 @@ struct guardian {
     pid_t command;
     int output;   /* the command's, or -1 */
     int children; /* a signalfd for SIGCHLD */
+    bool has_gate;
     size_t logged, dropped;
     struct buffer tail;
 };
@@ -119,16 +120,21 @@ static bool has_exited(struct guardian *self)
 static void watch_over(struct guardian *self)
 {
     nanoseconds deadline = NEVER;
+    int gate = -1;
     while (!has_exited(self) && time_monotonic() < deadline) {
         struct pollfd sources[] = {{.fd = deadline == NEVER ? CHANNEL : -1, .events = POLLIN},
                                    {.fd = self->output, .events = POLLIN},
-                                   {.fd = self->children, .events = POLLIN}};
+                                   {.fd = self->children, .events = POLLIN},
+                                   {.fd = gate, .events = POLLIN}};
         poll(sources, COUNT(sources), deadline == NEVER ? -1 : 50);
         if (sources[1].revents)
             copy_output(self);
+        if (sources[3].revents & POLLIN)
+            gate_wave_through(gate);
         if (sources[0].revents) {
             int is_sudden = 0;
-            guardian_receive(CHANNEL, &is_sudden);
+            if (!guardian_receive(CHANNEL, &is_sudden) && self->has_gate)
+                gate = gate_inherit(GATE);
             deadline = time_monotonic() + (is_sudden ? 0 : TIME_TO_STOP);
             kill(-self->command, is_sudden ? SIGKILL : SIGTERM);
         }
@@ -179,7 +185,8 @@ static void guard(const struct guardian_options *options)
     sigset_t children;
     sigemptyset(&children);
     sigaddset(&children, SIGCHLD);
-    struct guardian self = {.children = signalfd(-1, &children, SFD_CLOEXEC | SFD_NONBLOCK)};
+    struct guardian self = {.children = signalfd(-1, &children, SFD_CLOEXEC | SFD_NONBLOCK),
+                            .has_gate = options->gate >= 0};
     int output[2], failure[2], code = 0;
     if (pipe2(output, O_CLOEXEC) || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, failure)) {
         guardian_send(CHANNEL, errno);
@@ -195,7 +202,6 @@ static void guard(const struct guardian_options *options)
         become_command(options, output[1], failure[1]);
     close(output[1]);
     close(failure[1]);
-    close(GATE);
     self.output = output[0];
     guardian_receive(failure[0], &code);
     guardian_send(CHANNEL, code);

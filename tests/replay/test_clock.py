@@ -4,6 +4,9 @@ import ctypes
 import fcntl
 import json
 import os
+import re
+import shutil
+import signal
 import socket
 import struct
 import subprocess
@@ -18,6 +21,7 @@ import pytest
 
 from harness import ROOT, SCHEDULER, configmap, kubetape, make_tape, node, pod, real, script
 from lib import golang, releases
+from lib.client import wait_for
 
 HOUR = 3600
 # For how long something outside the run keeps the subject waiting. No test depends on its length.
@@ -152,13 +156,13 @@ def test_a_subject_that_cannot_be_woken_is_not_left_asleep(sleeper):
     assert "sleeper waits in a way" in reason_for_real_time(result)
 
 
-@pytest.mark.parametrize("source", ["/dev/stdin", "fifo"])
-def test_a_subject_that_reads_from_outside_is_not_rushed(sleeper, start, source):
+@pytest.mark.parametrize("action", ["read=/dev/stdin", "read=fifo"])
+def test_a_subject_that_reads_from_outside_is_not_rushed(sleeper, start, action):
     os.mkfifo("fifo")
     tape = make_tape(Path("t.tape"), [configmap("early")], (600, "ADDED", configmap("late")))
-    command = ("replay", tape, "--clock", "skip", "--", sleeper, f"read={source}")
+    command = ("replay", tape, "--clock", "skip", "--", sleeper, action)
     running = start(*command, stdin=subprocess.PIPE)
-    with running.process.stdin if source == "/dev/stdin" else Path("fifo").open("wb"):
+    with running.process.stdin if "stdin" in action else Path("fifo").open("wb"):
         running.says("serving")
         time.sleep(A_WHILE)
         assert "played" not in running.stderr
@@ -175,7 +179,7 @@ def test_a_subject_is_not_rushed_while_its_database_thinks(sleeper, database):
 def test_nor_while_its_database_is_not_up_yet(sleeper):
     steps = "{expect: {configmap: done, never: 2s}}"
     result = run(sleeper, f"ask={free_address()}", steps=steps)
-    assert "outside the run" in reason_for_real_time(result)
+    assert "where nobody listens" in reason_for_real_time(result)
 
 
 def test_a_run_whose_clock_is_ahead_when_it_meets_the_outside_starts_again(sleeper, database):
@@ -187,6 +191,11 @@ def test_a_run_whose_clock_is_ahead_when_it_meets_the_outside_starts_again(sleep
     assert "outside the run" in reason_for_real_time(run(*subject, steps=steps))
 
 
+def test_however_briefly_it_meets_it(sleeper, database):
+    result = run(sleeper, "sleep=2s", f"touch={database}", "create=done")
+    assert "outside the run" in reason_for_real_time(result)
+
+
 def test_so_does_a_replay_and_it_saves_only_the_second_run(sleeper, database):
     tape = make_tape(Path("t.tape"), [node("a")], (3, "ADDED", pod("p")))
     wrapper = script(
@@ -196,10 +205,66 @@ def test_so_does_a_replay_and_it_saves_only_the_second_run(sleeper, database):
     )
     options = ("--as", "scheduler", "--save", "saved.tape", "--json")
     done = kubetape("replay", tape, *options, "--", wrapper)
-    assert "starting again on real time, because the subject connects to port" in done.stderr
+    assert "starting again on real time, because sleeper connects to port" in done.stderr
     verdict = json.loads(done.stdout)
     assert verdict["seconds"] == verdict["wallSeconds"]
     assert kubetape("tape", "log", "saved.tape").stdout.count("ADDED     pods default/p") == 1
+
+
+def test_a_datagram_s_answer_is_waited_for(sleeper):
+    def answer():
+        sender = server.recvfrom(1)[1]
+        time.sleep(A_WHILE)
+        server.sendto(b"!", sender)
+
+    with socket.socket(type=socket.SOCK_DGRAM) as server:
+        server.bind(("127.0.0.1", 0))
+        threading.Thread(target=answer, daemon=True).start()
+        result = run(sleeper, f"query=127.0.0.1:{server.getsockname()[1]}", "create=done")
+    assert result["seconds"] == result["wallSeconds"]
+
+
+def test_what_only_looks_like_the_outside_holds_nothing_back(sleeper):
+    address = free_address()
+    late = ("--companion", f"{sleeper} compute serve={address}")
+    actions = (f"probe={free_address()}", "misexec", f"ask={address}", "sleep=10m", "create=done")
+    assert has_skipped(run(sleeper, *actions, options=late), 600)
+
+
+def test_an_alarm_is_waited_for(sleeper):
+    alarm = "perl -e '$SIG{ALRM} = sub { exit }; alarm 1; sleep'"
+    assert run(sleeper, f"run={alarm}", "sleep=10m", "create=done")["seconds"] > 500
+
+
+def test_a_script_whose_exec_has_failed_is_run_again_on_real_time(sleeper):
+    body = f"grep -q 'Seccomp_filters:.{filters_now() + 1}' /proc/$$/status && exit 126"
+    wrapper = script(Path("start").absolute(), f"{body}\nexec {sleeper} create=done")
+    assert "could not start" in reason_for_real_time(run(wrapper))
+
+
+def filters_now():
+    return int(re.search(r"Seccomp_filters:.(.*)", Path("/proc/self/status").read_text())[1])
+
+
+def test_a_set_user_id_program_keeps_its_privileges():
+    if os.geteuid() != 0:
+        pytest.skip("only root can make one")
+    program = Path(shutil.copy("/usr/bin/id", "as-daemon")).absolute()
+    shutil.chown(program, "daemon")
+    program.chmod(0o4755)
+    wanted = subprocess.check_output([program, "-un"], text=True)
+    done = kubetape("replay", make_tape(Path("t.tape"), [node("a")]), "--", program, "-un")
+    assert done.stdout == wanted
+    assert "starting again on real time, because as-daemon needs more privileges" in done.stderr
+
+
+def test_a_script_can_tidy_up_after_kubetape_is_killed(start):
+    tape = make_tape(Path("t.tape"), [node("a")])
+    body = "trap 'touch tidied; exit' TERM; touch started; sleep 100 & wait"
+    running = start("replay", tape, "--clock", "skip", "--", "sh", "-c", body)
+    wait_for("the script", Path("started").exists)
+    running.stop(-signal.SIGKILL, signal.SIGKILL)
+    wait_for("its trap", Path("tidied").exists)
 
 
 def test_another_language_runs_on_real_time_and_one_line_says_so():

@@ -42,6 +42,9 @@ static int polls_in_a_minute(struct clock *clock)
     return polls;
 }
 
+#define CONDITION(status, beat)                                                                    \
+    "},\"status\":{\"conditions\":[{\"status\":\"" status "\",\"beat\":" beat "}]"
+
 TEST(checks_look_only_after_a_change_that_matters_or_while_something_is_due)
 {
     static const struct {
@@ -49,11 +52,16 @@ TEST(checks_look_only_after_a_change_that_matters_or_while_something_is_due)
         int polls;
     } changes[] = {
         {"configmaps", "plain", "", 1},
-        {"configmaps", "plain", ",\"labels\":{\"beat\":\"1\"}", 0},
+        {"configmaps", "plain", ",\"generation\":2", 0},
+        {"configmaps", "plain", ",\"labels\":{\"a\":\"b\"}", 1},
+        {"configmaps", "plain", "},\"spec\":{\"unschedulable\":true", 1},
+        {"configmaps", "plain", CONDITION("False", "1"), 1},
+        {"configmaps", "plain", CONDITION("False", "2"), 0},
+        {"configmaps", "plain", CONDITION("True", "3"), 1},
         {"secrets", "other", "", 0},
         {"configmaps", "plain", ",\"ownerReferences\":[{\"uid\":\"o\"}]", 1},
         {"configmaps", "left", "", 1},
-        {"configmaps", "left", ",\"labels\":{\"beat\":\"1\"}", 1},
+        {"configmaps", "left", ",\"generation\":2", 1},
         {"configmaps", "due", "", 60},
     };
     struct clock clock = {0};

@@ -112,6 +112,14 @@ func serve(address string) {
 	}()
 }
 
+// query sends a datagram, and waits for one.
+func query(address string) {
+	connection := must(net.ListenPacket("udp", "127.0.0.1:0"))
+	must(connection.WriteTo([]byte("?"), must(net.ResolveUDPAddr("udp", address))))
+	_, _, err := connection.ReadFrom(make([]byte, 1))
+	check(err)
+}
+
 var actions = map[string]func(string){
 	"sleep":  func(span string) { time.Sleep(must(time.ParseDuration(span))) },
 	"create": create,
@@ -119,7 +127,19 @@ var actions = map[string]func(string){
 	"serve":  serve,
 	"read":   func(path string) { must(os.ReadFile(path)) },
 	"run":    func(line string) { check(exec.Command("sh", "-c", line).Run()) },
-	"deaf":   func(string) { signal.Ignore(syscall.SIGURG) },
+	"query":  query,
+	// As a resolver does, to sort addresses.
+	"probe": func(address string) { check(must(net.Dial("udp", address)).Close()) },
+	"touch": func(address string) {
+		check(must(net.Dial("tcp", address)).Close())
+		if ahead, _ := skipped(); ahead > time.Second {
+			fail("we are %v ahead of the database", ahead)
+		}
+	},
+	"misexec": func(string) {
+		fmt.Println(syscall.Exec("/proc/self/exe", []string{strings.Repeat("x", 200_000)}, nil))
+	},
+	"deaf": func(string) { signal.Ignore(syscall.SIGURG) },
 	"list": func(string) {
 		for range 20 {
 			must(io.Copy(io.Discard, request("GET", configMaps, "")))
