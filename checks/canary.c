@@ -10,6 +10,7 @@ bool canary_is(const char *name)
 bool canary_release(struct canary *canary, struct error *error)
 {
     canary->number++;
+    canary->released = fakeapi_clock(canary->api)->now;
     canary->settled = NEVER;
     AUTO_FREE char *name = string_format(CANARY_NAME "-%d", canary->number);
     return canary->kind->release(canary, name, error);

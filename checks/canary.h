@@ -30,7 +30,8 @@ struct canary {
     const struct canary_kind *kind;
     struct fakeapi *api;
     const char *scheduler_name;
-    int number;          /* of the last one */
+    int number; /* of the last one */
+    nanoseconds released;
     nanoseconds settled; /* when that one counts as dealt with; NEVER until it has been */
 };
 

@@ -153,8 +153,7 @@ static void on_list_or_watch(void *context, const struct request *request)
                        is_judged_collection(judge, request->collection);
 }
 
-/* Whether a fault that is in force has refused or held back something of the subject's. */
-static bool is_obstructed(const struct judge *judge)
+bool judge_is_obstructed(const struct judge *judge)
 {
     if (faults_have_paused(fakeapi_faults(judge->api), NULL) || judge->is_forbidden ||
         fakeapi_is_out_of_sight(judge->api))
@@ -186,7 +185,7 @@ static void poll_checks(struct judge *judge, bool enforces)
 
 bool judge_is_waiting(struct judge *judge)
 {
-    judge->is_deadline_off = is_obstructed(judge);
+    judge->is_deadline_off = judge_is_obstructed(judge);
     bool enforces = !judge->is_deadline_off;
     if (!enforces)
         disturb(judge);
@@ -214,7 +213,7 @@ struct counts judge_counts(const struct judge *judge, const struct running_check
 
 void judge_finish(struct judge *judge)
 {
-    judge->is_deadline_off = is_obstructed(judge);
+    judge->is_deadline_off = judge_is_obstructed(judge);
     poll_checks(judge, false);
 }
 

@@ -82,6 +82,9 @@ void judge_barrier(struct judge *judge);
 
 void judge_restarted(struct judge *judge);
 
+/* Whether a fault that is in force has refused or held back something of the subject's. */
+bool judge_is_obstructed(const struct judge *judge);
+
 /* Whether a check is waiting to see if something is overdue. */
 bool judge_is_waiting(struct judge *judge);
 

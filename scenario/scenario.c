@@ -87,7 +87,10 @@ static bool read_needs(const struct reading *reading, const struct yaml *needs,
 {
     const struct yaml *lists = yaml_get(needs, "lists");
     const char *release = NULL;
-    if (!reading_mapping(reading, needs, "extender,lists,release") ||
+    AUTO_BUFFER checks = {0};
+    judge_list_checks(scenario->role->checks, true, &checks);
+    if (!reading_mapping(reading, needs, "extender,lists,release,check") ||
+        !reading_choice(reading, yaml_get(needs, "check"), checks.data, &scenario->needs_check) ||
         !reading_string(reading, yaml_get(needs, "release"), &release) ||
         !reading_bool(reading, yaml_get(needs, "extender"), &scenario->needs_extender) ||
         (lists && !reading_list(reading, lists)))

@@ -14,6 +14,7 @@ struct scenario {
     bool needs_extender;
     int64_t needs_minor; /* the oldest release that has the feature; or 0 */
     string_list needs_lists;
+    const char *needs_check;     /* or NULL */
     const char *controllers;     /* NULL for the role's */
     bool is_ready_when_watching; /* and not only once it has dealt with a canary */
     bool pokes;

@@ -296,13 +296,39 @@ static enum step_result test(struct step_context *steps, struct step *step, char
     return STEP_FAILED;
 }
 
+/* Whether the subject has dealt with a canary before, and nothing keeps it from doing so again. */
+static bool owes_canary(const struct step_context *steps)
+{
+    const struct run *run = steps->run;
+    return !steps->is_lenient && run->driver.readiness == READY_AFTER_CANARY &&
+           !judge_is_obstructed(run->judge);
+}
+
+/* For a step that is stuck, and whose error is set. If the subject has stopped working altogether,
+ * that is a failure. */
+static enum step_result await_owed_canary(struct step_context *steps)
+{
+    struct run *run = steps->run;
+    if (!owes_canary(steps) || canary_has_returned(&run->canary))
+        return STEP_STUCK;
+    bool is_overdue =
+        run->canary.settled == NEVER && judge_is_overdue(run->judge, run->canary.released);
+    return is_overdue ? healing_fail_for_canary(run) : STEP_WAITING;
+}
+
 static enum step_result take_await(struct step_context *steps, struct step *step)
 {
+    if (steps->is_in_doubt)
+        return await_owed_canary(steps);
     AUTO_FREE char *complaint = NULL;
     enum step_result result = test(steps, step, &complaint);
-    return result == STEP_FAILED
-               ? done_if(reading_fail(&steps->reading, step->node, "%s", complaint))
-               : result;
+    if (result != STEP_FAILED)
+        return result;
+    struct error ignored;
+    error_set(steps->reading.error, "%s", complaint);
+    reading_blame(&steps->reading, step->node);
+    steps->is_in_doubt = owes_canary(steps) && canary_release(&steps->run->canary, &ignored);
+    return steps->is_in_doubt ? STEP_WAITING : STEP_STUCK;
 }
 
 static enum step_result take_expect(struct step_context *steps, struct step *step)
@@ -343,11 +369,12 @@ static enum step_result take_sync(struct step_context *steps, struct step *step)
         judge_barrier(steps->run->judge);
         return STEP_DONE;
     }
-    return !has_lasted(steps, patience)
-               ? STEP_WAITING
-               : done_if(reading_fail(&steps->reading, step->node,
-                                      "the subject did not deal with a canary in %s",
-                                      duration_format(patience).text));
+    if (!has_lasted(steps, patience))
+        return STEP_WAITING;
+    error_set(steps->reading.error, "the subject did not deal with a canary in %s",
+              duration_format(patience).text);
+    reading_blame(&steps->reading, step->node);
+    return await_owed_canary(steps);
 }
 
 static bool parse_heal(struct parse_state *state, struct step *step)

@@ -38,6 +38,8 @@ struct step_context {
     nanoseconds waits_until;
     struct healing healing;
     bool is_lenient, is_first_turn;
+    bool
+        is_in_doubt; /* an `await` was in vain, and a canary asks whether the subject still works */
 };
 
 struct step_kind {

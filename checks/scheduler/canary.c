@@ -6,44 +6,93 @@
 
 #define NAME CANARY_NAME
 
+/* A canary asks for a little, since some schedulers treat a pod that asks for nothing apart. But a
+ * queue that is at its quota refuses even that. So one that is late gets help for both kinds of
+ * quota: against a fixed one, a twin that asks for nothing and will do as well; and against a share
+ * of the cluster, a huge node that takes no pod. */
+#define TWIN "-light"
+#define BALLAST NAME "-ballast"
+#define HELP_AFTER (5 * SECOND)
+
+static bool create_node(struct fakeapi *api, const char *name, const char *capacity,
+                        struct error *error)
+{
+    AUTO_BUFFER json = {0};
+    json_write(&json,
+               "{'apiVersion':'v1','kind':'Node','metadata':{'name':%s},"
+               "'spec':{'taints':[{'key':'" NAME "','effect':'NoSchedule'}]},'status':{"
+               "'capacity':%.*s,'conditions':[{'type':'Ready','status':'True'}]}}",
+               name, TEXT_ARG(text_of(capacity)));
+    return store_find(fakeapi_store(api), "nodes", name) ||
+           load_object(api, buffer_text(&json), AUTHOR_SERVER, error);
+}
+
+/* It tolerates everything, so that if it comes before its node it is refused for a label. Some
+ * releases try a pod again only after a change that bears on why they refused it. */
+static bool create_pod(const struct canary *canary, bool is_twin, struct error *error)
+{
+    AUTO_FREE char *label = string_format(NAME "-%d", canary->number);
+    AUTO_FREE char *name = string_format("%s%s", label, is_twin ? TWIN : "");
+    AUTO_BUFFER json = {0};
+    json_write(&json,
+               "{'apiVersion':'v1','kind':'Pod','metadata':{'name':%s},'spec':{'schedulerName':%s,"
+               "'tolerations':[{'operator':'Exists'}],"
+               "'nodeSelector':{'" NAME "':%s},'containers':[{'name':'main','image':'pause',"
+               "'resources':%.*s}]}}",
+               name, canary->scheduler_name, label,
+               TEXT_ARG(is_twin ? TEXT("{}") : TEXT("{\"requests\":{\"cpu\":\"1m\"}}")));
+    return load_object(canary->api, buffer_text(&json), AUTHOR_SERVER, error);
+}
+
+static struct object *find_pod(const struct canary *canary, int number, bool is_twin)
+{
+    AUTO_FREE char *key = string_format("default/" NAME "-%d%s", number, is_twin ? TWIN : "");
+    return store_find(fakeapi_store(canary->api), "pods", key);
+}
+
+static void remove_pods(const struct canary *canary, int number)
+{
+    for (int is_twin = 0; is_twin < 2; is_twin++) {
+        struct object *pod = find_pod(canary, number, is_twin);
+        if (pod)
+            store_remove(fakeapi_store(canary->api), pod, NO_TEXT, AUTHOR_SERVER);
+    }
+}
+
 static bool release(struct canary *canary, const char *name, struct error *error)
 {
     struct fakeapi *api = canary->api;
     /* The node must have room. The last canary may be late, and the taint keeps off other pods that
      * ask for nothing. */
-    AUTO_FREE char *last_key = string_format("default/" NAME "-%d", canary->number - 1);
-    struct object *last = store_find(fakeapi_store(api), "pods", last_key);
-    if (last)
-        store_remove(fakeapi_store(api), last, NO_TEXT, AUTHOR_SERVER);
-    AUTO_BUFFER json = {0};
-    json_write(&json, "{'apiVersion':'v1','kind':'Node','metadata':{'name':'" NAME "'},"
-                      "'spec':{'taints':[{'key':'" NAME "','effect':'NoSchedule'}]},'status':{"
-                      "'capacity':{'cpu':'2m','memory':'1Mi','pods':'110'},"
-                      "'conditions':[{'type':'Ready','status':'True'}]}}");
-    if (!store_find(fakeapi_store(api), "nodes", NAME) &&
-        !load_object(api, buffer_text(&json), AUTHOR_SERVER, error))
+    remove_pods(canary, canary->number - 1);
+    if (!create_node(api, NAME, "{\"cpu\":\"2m\",\"memory\":\"1Mi\",\"pods\":\"110\"}", error))
         return false;
     poke_label(api, NAME, NAME, name);
-    /* It tolerates everything, so that if it comes before its node it is refused for a label. Some
-     * releases try a pod again only after a change that bears on why they refused it. */
-    buffer_truncate(&json, 0);
-    json_write(&json,
-               "{'apiVersion':'v1','kind':'Pod','metadata':{'name':%s},'spec':{'schedulerName':%s,"
-               "'tolerations':[{'operator':'Exists'}],"
-               "'nodeSelector':{'" NAME "':%s},'containers':[{'name':'main','image':'pause',"
-               "'resources':{'requests':{'cpu':'1m'}}}]}}",
-               name, canary->scheduler_name, name);
-    return load_object(api, buffer_text(&json), AUTHOR_SERVER, error);
+    return create_pod(canary, false, error);
 }
 
-static bool has_returned(struct canary *canary, const char *key)
+static bool is_bound(const struct object *pod)
 {
-    struct store *store = fakeapi_store(canary->api);
-    struct object *pod = store_find(store, "pods", key);
-    if (!pod || !json_word(pod->node).size)
+    return pod && json_word(pod->node).size;
+}
+
+static bool has_returned(struct canary *canary, UNUSED const char *key)
+{
+    const struct object *twin = find_pod(canary, canary->number, true);
+    if (is_bound(find_pod(canary, canary->number, false)) || is_bound(twin)) {
+        remove_pods(canary, canary->number);
+        struct object *ballast = store_find(fakeapi_store(canary->api), "nodes", BALLAST);
+        if (ballast)
+            store_remove(fakeapi_store(canary->api), ballast, NO_TEXT, AUTHOR_SERVER);
+        return true;
+    }
+    if (twin || fakeapi_clock(canary->api)->now - canary->released < HELP_AFTER)
         return false;
-    store_remove(store, pod, NO_TEXT, AUTHOR_SERVER);
-    return true;
+    struct error ignored; /* they are as the first two, which could be created */
+    create_node(canary->api, BALLAST, "{\"cpu\":\"100k\",\"memory\":\"1Pi\",\"pods\":\"0\"}",
+                &ignored);
+    create_pod(canary, true, &ignored);
+    return false;
 }
 
 const struct canary_kind pod_canary = {

@@ -41,6 +41,72 @@ static void convert_autoscaler(tree *scaler, const char *list, const char *side,
     }
 }
 
+/* What a definition of v1beta1 may say once for all its versions, and v1 says for each. */
+static const struct {
+    const char *shared, *own;
+} definition_parts[] = {
+    {"spec.validation", "schema"},
+    {"spec.subresources", "subresources"},
+    {"spec.additionalPrinterColumns", "additionalPrinterColumns"},
+};
+
+static void move(tree *root, const char *from, const char *to)
+{
+    tree *value = json_object_get(tree_get(root, from));
+    tree_set(root, from, NULL);
+    if (value)
+        tree_set(root, to, value);
+}
+
+static void rename_column_paths(tree *versions, const char *from, const char *to)
+{
+    TREE_ELEMENTS (version, versions)
+        TREE_ELEMENTS (column, tree_get(version, "additionalPrinterColumns"))
+            move(column, from, to);
+}
+
+static void convert_definition_to_v1(tree *definition)
+{
+    if (!tree_get(definition, "spec.versions"))
+        tree_set(definition, "spec.versions",
+                 tree_format("[{'name':%s,'served':true,'storage':true}]",
+                             tree_string(definition, "spec.version")));
+    tree *versions = tree_get(definition, "spec.versions");
+    ARRAY_EACH (part, definition_parts)
+        TREE_ELEMENTS (version, versions)
+            tree_default(version, part->own, tree_copy(tree_get(definition, part->shared)));
+    rename_column_paths(versions, "JSONPath", "jsonPath");
+    tree_default(definition, "spec.preserveUnknownFields", json_object_new_boolean(true));
+    move(definition, "spec.conversion.webhookClientConfig", "spec.conversion.webhook.clientConfig");
+    move(definition, "spec.conversion.conversionReviewVersions",
+         "spec.conversion.webhook.conversionReviewVersions");
+}
+
+static void convert_definition_to_beta(tree *definition)
+{
+    tree *versions = tree_get(definition, "spec.versions");
+    if (!tree_length(versions))
+        return;
+    tree *first = json_object_array_get_idx(versions, 0);
+    tree_set_string(definition, "spec.version", tree_string(first, "name"));
+    rename_column_paths(versions, "jsonPath", "JSONPath");
+    ARRAY_EACH (part, definition_parts) {
+        bool are_alike = true;
+        TREE_ELEMENTS (version, versions)
+            are_alike &=
+                json_object_equal(tree_get(version, part->own), tree_get(first, part->own));
+        if (!are_alike)
+            continue;
+        tree_set(definition, part->shared, tree_copy(tree_get(first, part->own)));
+        TREE_ELEMENTS (version, versions)
+            tree_set(version, part->own, NULL);
+    }
+    tree_default(definition, "spec.preserveUnknownFields", json_object_new_boolean(false));
+    move(definition, "spec.conversion.webhook.clientConfig", "spec.conversion.webhookClientConfig");
+    move(definition, "spec.conversion.webhook.conversionReviewVersions",
+         "spec.conversion.conversionReviewVersions");
+}
+
 /* The object is the last thing in `out`, from `start` on. */
 static void add_unknown(const struct resource *resource, const struct object *original,
                         struct buffer *out, size_t start)
@@ -70,6 +136,11 @@ void convert_version(const struct schema *schema, const struct resource *resourc
                            "spec.targetCPUUtilizationPercentage");
         convert_autoscaler(converted, "status.currentMetrics", "current",
                            "status.currentCPUUtilizationPercentage");
+    }
+    if (string_equal(resource->storage, DEFINITIONS)) {
+        bool was_beta = text_ends(object->api_version, "beta1");
+        if (was_beta != text_ends(text_of(resource->api_version), "beta1"))
+            (was_beta ? convert_definition_to_v1 : convert_definition_to_beta)(converted);
     }
     custom_conform(resource, converted, NULL);
     AUTO_BUFFER json = {0};

@@ -2,8 +2,30 @@
 
 #include "fakeapi/request/state.h"
 
-void definition_complete(UNUSED const struct request *request, tree *definition)
+/* The first form of definition may name one version, which 1.11 made the first of a list. */
+static void complete_beta(const struct request *request, tree *definition)
 {
+    enum { FIRST_WITH_VERSIONS = 11 };
+    if (!*tree_string(definition, "spec.scope"))
+        tree_set_string(definition, "spec.scope", "Namespaced");
+    if (request->api->catalog.minor < FIRST_WITH_VERSIONS)
+        return;
+    const char *version = tree_string(definition, "spec.version");
+    if (*version)
+        tree_default(definition, "spec.versions",
+                     tree_format("[{'name':%s,'served':true,'storage':true}]", version));
+    tree *versions = tree_get(definition, "spec.versions");
+    if (!*version && tree_length(versions))
+        tree_set_string(definition, "spec.version",
+                        tree_string(json_object_array_get_idx(versions, 0), "name"));
+    tree_default(definition, "spec.conversion", tree_format("{'strategy':'None'}"));
+    tree_default(definition, "spec.preserveUnknownFields", json_object_new_boolean(true));
+}
+
+void definition_complete(const struct request *request, tree *definition)
+{
+    if (text_ends(text_of(request->resource->api_version), "beta1"))
+        complete_beta(request, definition);
     const char *kind = tree_string(definition, "spec.names.kind");
     AUTO_FREE char *singular = string_lower(string_copy(kind));
     AUTO_FREE char *list_kind = string_format("%sList", kind);

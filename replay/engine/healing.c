@@ -38,6 +38,16 @@ enum step_result healing_lift_all_faults(struct healing *healing, UNUSED bool is
     return lift_from(healing, 0);
 }
 
+enum step_result healing_fail_for_canary(struct run *run)
+{
+    story lines = {0};
+    journal_tell_latest(run->judge->journal, &lines);
+    judge_fail(run->judge, HEALING_CHECK, &lines, "for %s the subject %s",
+               duration_format(run->harness.clock->now - run->canary.released).text,
+               run->canary.kind->later_shortfall);
+    return STEP_FAILED;
+}
+
 enum step_result healing_await_canary(struct healing *healing, bool is_first_turn)
 {
     if (is_first_turn && !canary_release(&healing->run->canary, healing->error))
@@ -48,12 +58,7 @@ enum step_result healing_await_canary(struct healing *healing, bool is_first_tur
     }
     if (!is_overdue(healing))
         return STEP_WAITING;
-    story lines = {0};
-    journal_tell_latest(healing->run->judge->journal, &lines);
-    judge_fail(healing->run->judge, HEALING_CHECK, &lines, "for %s the subject %s",
-               duration_format(healing_waited(healing)).text,
-               healing->run->canary.kind->later_shortfall);
-    return STEP_FAILED;
+    return healing_fail_for_canary(healing->run);
 }
 
 /* Until it has been shown everything, and no check is waiting for it. Those have deadlines. */

@@ -39,3 +39,6 @@ char *healing_probe_name(const char *purpose, const struct object *object);
 
 /* Removes the probe that an earlier `heal` has left under that key, if there is one. */
 void healing_remove_probe(struct fakeapi *api, const char *collection, const char *key);
+
+/* Tells the judge that the last canary is overdue. Gives STEP_FAILED. */
+enum step_result healing_fail_for_canary(struct run *run);

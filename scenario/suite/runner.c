@@ -60,6 +60,10 @@ static void start_trials(struct runner *runner)
         else if (trial->scenario->needs_extender && !has_extender)
             settle_unrun(runner, trial, VERDICT_SKIPPED,
                          "it needs a subject that calls the extender at {extender}");
+        else if (trial->scenario->needs_check && text_in_list(text_of(trial->scenario->needs_check),
+                                                              run_options.run.judge.unclaimed))
+            settle_unrun(runner, trial, VERDICT_SKIPPED,
+                         "it is about a check that the launcher does not claim");
         else if (!pool_start(&runner->pool, trial, run_options, options->output, &error))
             settle_unrun(runner, trial, VERDICT_INCONCLUSIVE, error.message);
     }

@@ -3,7 +3,7 @@ about: |
   It may share a zone with its own tenant, which `mismatchLabelKeys` leaves out.
 source: https://kubernetes.io/docs/concepts/scheduling-eviction/assign-pod-node/
 role: scheduler
-needs: {release: "1.31"}
+needs: {check: respects-anti-affinity, release: "1.31"}
 given:
   - node: {name: a, cpu: 4, labels: {zone: east}}
   - node: {name: b, labels: {zone: west}}

@@ -3,6 +3,7 @@ about: |
   That binds a new web pod too, although it has no anti-affinity of its own.
 source: https://kubernetes.io/docs/concepts/scheduling-eviction/assign-pod-node/
 role: scheduler
+needs: {check: respects-anti-affinity}
 given:
   - node: {name: a, cpu: 4}
   - pod:

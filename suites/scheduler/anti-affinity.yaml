@@ -3,6 +3,7 @@ about: |
   It must wait for a node in another zone.
 source: https://kubernetes.io/docs/concepts/scheduling-eviction/assign-pod-node/
 role: scheduler
+needs: {check: respects-anti-affinity}
 given:
   - node: {name: a, cpu: 4, labels: {zone: east}}
   - node: {name: b, labels: {zone: east}}

@@ -3,6 +3,7 @@ about: |
   A pod must wait until the cordon is lifted.
 source: https://kubernetes.io/docs/concepts/architecture/nodes/
 role: scheduler
+needs: {check: respects-cordon}
 given:
   - node: {name: a, with: {spec: {unschedulable: true}}}
 steps:

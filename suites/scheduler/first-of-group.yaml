@@ -3,6 +3,7 @@ about: |
   It must be bound all the same, or no such group could ever start.
 source: https://kubernetes.io/docs/concepts/scheduling-eviction/assign-pod-node/
 role: scheduler
+needs: {check: respects-pod-affinity}
 given:
   - node: {name: a, cpu: 4, labels: {zone: east}}
 steps:

@@ -4,6 +4,7 @@ about: |
   frees it along with the rejected pod.
 source: https://kubernetes.io/docs/concepts/configuration/overview/
 role: scheduler
+needs: {check: respects-host-ports}
 tags: [advisory]
 given:
   - node: {name: a, cpu: 4}

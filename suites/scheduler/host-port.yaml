@@ -3,6 +3,7 @@ about: |
   The new one must wait for another node.
 source: https://kubernetes.io/docs/concepts/configuration/overview/
 role: scheduler
+needs: {check: respects-host-ports}
 given:
   - node: {name: a, cpu: 4}
   - pod: {name: first, node: a, hostPort: 8080}

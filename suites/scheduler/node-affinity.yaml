@@ -3,6 +3,7 @@ about: |
   All expressions of a term must hold, and one term is enough.
 source: https://kubernetes.io/docs/concepts/scheduling-eviction/assign-pod-node/
 role: scheduler
+needs: {check: respects-node-affinity}
 given:
   - node: {name: a, labels: {zone: east, cores: "8"}}
 steps:

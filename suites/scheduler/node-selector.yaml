@@ -3,6 +3,7 @@ about: |
   The pod must wait until one has.
 source: https://kubernetes.io/docs/concepts/scheduling-eviction/assign-pod-node/
 role: scheduler
+needs: {check: respects-node-selector}
 given:
   - node: {name: a, labels: {disk: slow}}
 steps:

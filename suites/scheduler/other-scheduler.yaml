@@ -3,6 +3,7 @@ about: |
   It must be left alone, while the pod after it is bound.
 source: https://kubernetes.io/docs/tasks/extend-kubernetes/configure-multiple-schedulers/
 role: scheduler
+needs: {check: respects-scheduler-name}
 given:
   - node: {name: a, cpu: 2}
 steps:

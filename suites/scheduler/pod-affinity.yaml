@@ -3,6 +3,7 @@ about: |
   It must wait for room there, although another zone has plenty.
 source: https://kubernetes.io/docs/concepts/scheduling-eviction/assign-pod-node/
 role: scheduler
+needs: {check: respects-pod-affinity}
 given:
   - node: {name: a, cpu: 4, labels: {zone: east}}
   - node: {name: b, labels: {zone: west}}

@@ -3,6 +3,7 @@ about: |
   It must not be evicted.
 source: https://kubernetes.io/docs/concepts/scheduling-eviction/pod-priority-preemption/
 role: scheduler
+needs: {check: respects-priority}
 given:
   - node: {name: a}
   - pod: {name: vital, node: a, priority: 1000}

@@ -4,6 +4,7 @@ about: |
 source: https://kubernetes.io/docs/concepts/scheduling-eviction/pod-priority-preemption/
 role: scheduler
 poke: false
+needs: {check: no-needless-eviction}
 given:
   - node: {name: a, cpu: 3}
   - pod: {name: lesser, count: 3, node: a}

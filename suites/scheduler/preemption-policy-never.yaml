@@ -3,7 +3,7 @@ about: |
   The urgent one must wait until the other has gone by itself.
 source: https://kubernetes.io/docs/concepts/scheduling-eviction/pod-priority-preemption/
 role: scheduler
-needs: {release: "1.19"}
+needs: {check: respects-preemption-policy, release: "1.19"}
 given:
   - node: {name: a}
   - pod: {name: lesser, node: a}

@@ -3,7 +3,7 @@ about: |
   The scheduler must not try to bind it until the gate is removed.
 source: https://kubernetes.io/docs/concepts/scheduling-eviction/pod-scheduling-readiness/
 role: scheduler
-needs: {release: "1.27"}
+needs: {check: respects-gates, release: "1.27"}
 given:
   - node: {name: a}
 steps:

@@ -3,7 +3,7 @@ about: |
   The second must wait until the first is gone.
 source: https://kubernetes.io/docs/concepts/storage/persistent-volumes/
 role: scheduler
-needs: {release: "1.27"}
+needs: {check: respects-single-pod-claim, release: "1.27"}
 given:
   - node: {name: a, cpu: 4}
   - persistentvolume:

@@ -3,6 +3,7 @@ about: |
   A pod that tolerates another value of that key must wait, and one that tolerates the taint must be bound.
 source: https://kubernetes.io/docs/concepts/scheduling-eviction/taint-and-toleration/
 role: scheduler
+needs: {check: respects-taints}
 given:
   - node: {name: a, cpu: 2, with: {spec: {taints: [{key: team, value: red, effect: NoSchedule}]}}}
 steps:

@@ -3,7 +3,7 @@ about: |
   A second in the first zone would make the skew 2, so it must wait for room in the other.
 source: https://kubernetes.io/docs/concepts/scheduling-eviction/topology-spread-constraints/
 role: scheduler
-needs: {release: "1.18"}
+needs: {check: respects-topology-spread, release: "1.18"}
 given:
   - node: {name: a, cpu: 4, labels: {zone: east}}
   - node: {name: b, labels: {zone: west}}

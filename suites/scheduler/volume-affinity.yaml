@@ -3,7 +3,7 @@ about: |
   The pod must wait for that node.
 source: https://kubernetes.io/docs/concepts/storage/persistent-volumes/
 role: scheduler
-needs: {release: "1.10"}
+needs: {check: respects-volume-affinity, release: "1.10"}
 given:
   - node: {name: a}
   - persistentvolume:

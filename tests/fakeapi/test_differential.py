@@ -6,7 +6,8 @@ import pytest
 
 from differential import CASES, Transcript, contrast, converse
 from differential.differences import DIFFERENCES
-from harness import ROOT, Running, kubetape, real
+from harness import ROOT, Running, kubetape, manifest, real
+from lib.client import wait_for
 from lib.cluster import real_cluster
 from lib.releases import RELEASES
 
@@ -140,3 +141,33 @@ def test_discovery_is_that_of_the_release(serve, tmp_path, release):
     assert discovery(serve("--api-version", release)) == theirs
     if release == RELEASES[-1]:
         assert discovery(serve()) == theirs
+
+
+def test_a_definition_of_v1beta1_is_served_and_converted(serve, tmp_path):
+    definitions = "/apis/apiextensions.k8s.io/{}/customresourcedefinitions"
+    schema = {"type": "object", "properties": {"size": {"type": "integer", "maximum": 3}}}
+    spec = {
+        "group": "example.com",
+        "version": "v1",
+        "names": {"kind": "Gadget", "plural": "gadgets"},
+        "validation": {"openAPIV3Schema": schema},
+        "subresources": {"status": {}},
+        "additionalPrinterColumns": [{"name": "Size", "type": "integer", "JSONPath": ".size"}],
+    }
+    beta = "apiextensions.k8s.io/v1beta1"
+    gadgets = "/apis/example.com/v1/namespaces/default/gadgets"
+
+    def probe(client):
+        made = manifest("CustomResourceDefinition", "gadgets.example.com", beta, spec=spec)
+        client.call("POST", definitions.format("v1beta1"), made)
+        wait_for("gadgets", lambda: client.send("GET", gadgets).code == 200)
+        small, big = (manifest("Gadget", f"g{n}", "example.com/v1", size=n, x=1) for n in (1, 4))
+        return (
+            [client.get(definitions.format(v))["items"][0]["spec"] for v in ("v1beta1", "v1")],
+            client.call("POST", gadgets, small)["x"],
+            client.send("POST", gadgets, big).code,
+        )
+
+    real("1.18.8", "kube-apiserver")
+    with real_cluster("1.18.8", tmp_path) as cluster:
+        assert probe(serve("--api-version", "1.18")) == probe(cluster)
