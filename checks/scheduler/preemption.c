@@ -186,15 +186,14 @@ static void note_stir(void *context, const struct request *request, enum change_
 {
     struct state *state = context;
     const struct judge *judge = state->base.judge;
-    if (request->author != AUTHOR_SUBJECT)
+    if (request->author != AUTHOR_SUBJECT || request->listing.objects.count)
         return;
     nanoseconds now = fakeapi_clock(judge->api)->now;
     const char *collection = collection_name(object->collection);
     bool is_pod = string_equal(collection, "pods");
     const struct seen_object *known =
         is_pod ? NULL : view_of(&judge->view, collection, object->key);
-    if ((is_pod && type == CHANGE_DELETED) ||
-        (known && seen_object_last(known)->time == now && !seen_object_last(known)->is_initial))
+    if ((is_pod && type == CHANGE_DELETED) || (known && seen_object_last(known)->time == now))
         state->stirred = now;
 }
 

@@ -239,6 +239,12 @@ def test_a_pod_that_another_kept_out_may_sleep_past_the_deadline(trial):
     assert run.outcome_past_the_deadline() == "inconclusive"
 
 
+def test_a_pod_whose_node_is_gone_may_be_in_any_domain(trial):
+    verdict = trial("scheduler", [A, web(name="resident", on="gone"), web(**repelled())]).verdict()
+    reason = "schedulers differ about which pods an anti-affinity keeps apart"
+    assert counts(verdict, CHECK) == (0, {reason: 1})
+
+
 def test_a_brief_pod_that_fits_nowhere_is_no_work(trial):
     run = trial("scheduler", [A])
     run.client.call("POST", PODS, web("9"))

@@ -7,7 +7,8 @@ from placing import listening, repelled, web, zoned
 from trial import counts
 
 A = zoned("a", cpu="2")
-LOW = [pod(name, on="a", priority=1, terminationGracePeriodSeconds=30) for name in ("low", "next")]
+LINGERING = {"finalizers": ["example.com/hold"]}
+LOW = [pod(name, on="a", priority=1, metadata=LINGERING) for name in ("low", "next")]
 CHECKS = ["respects-priority", "respects-preemption-policy", "no-needless-eviction"]
 
 

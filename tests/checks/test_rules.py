@@ -196,7 +196,6 @@ UNCLEAR = {
         [zoned("a", unschedulable=True), web(tolerations=[{"operator": "Exists"}])],
     ),
     "terminating-rival": ("anti-affinity", [A, other(metadata=DYING), web(**repelled())]),
-    "rival-without-node": ("anti-affinity", [A, other("gone"), web(**repelled())]),
     "unmerged-keys": (
         "anti-affinity",
         [
