@@ -22,6 +22,17 @@ static struct tally *add_exclusion(exclusion_list *all, const struct term *term,
     return &all->items[all->count - 1].pods;
 }
 
+/* The set of the nodes in the only node's domain; NULL if any node may be asked about. */
+static const struct map *neighbourhood(const struct applicant *applicant, const struct term *term)
+{
+    const struct judge *judge = applicant->views->judge;
+    if (!applicant->only_node || !term->topology_key.size)
+        return NULL;
+    struct text value = json_member(applicant->only_node->labels, term->topology_key);
+    return census_domain(census_of(judge), store_collection(fakeapi_store(judge->api), "nodes"),
+                         term->topology_key, value);
+}
+
 static void add_own(const struct applicant *applicant, struct text json, exclusion_list *all)
 {
     const struct views *views = applicant->views;
@@ -29,7 +40,7 @@ static void add_own(const struct applicant *applicant, struct text json, exclusi
     struct term term =
         term_read(TERM_AFFINITY, json, identity_of(applicant->pod), applicant->minor);
     struct tally *pods = add_exclusion(all, &term, true);
-    AUTO_RESIDENTS residents = {views, .beside = applicant->pod};
+    AUTO_RESIDENTS residents = {views, applicant->pod, .within = neighbourhood(applicant, &term)};
     residents_add_for(&residents, &term);
     VECTOR_EACH (resident, &residents.list)
         tally_add(pods, views, resident,
@@ -43,9 +54,10 @@ static void add_repeller(const struct applicant *applicant, const struct repelle
     enum fit is_aimed = views_select(views, &repeller->term, applicant->pod);
     if (is_aimed == FIT_NO)
         return;
-    AUTO_RESIDENTS residents = {views, .beside = applicant->pod};
+    AUTO_RESIDENTS residents = {views, applicant->pod,
+                                .within = neighbourhood(applicant, &repeller->term)};
     residents_add_group(&residents, &repeller->pods);
-    struct tally *pods = residents.list.count ? add_exclusion(all, &repeller->term, false) : NULL;
+    struct tally *pods = add_exclusion(all, &repeller->term, false);
     VECTOR_EACH (resident, &residents.list)
         tally_add(pods, views, resident, fit_both(presence_of(resident), is_aimed));
 }

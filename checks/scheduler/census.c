@@ -205,6 +205,7 @@ static void note_node(struct census *census, const struct change *change)
         text_equal(change->previous->labels, node->labels))
         return;
     map_clear(&census->node_memos, free_inner);
+    map_clear(&census->domains, free_index);
     if (change->type == CHANGE_DELETED)
         free_load(map_remove(&census->loads, text_of(node->key)));
     if (!canary_is(node->name)) {
@@ -235,6 +236,7 @@ void census_free(struct census *census)
     ARRAY_EACH (map, maps)
         map_clear(*map, free_inner);
     map_clear(&census->by_label, free_index);
+    map_clear(&census->domains, free_index);
     map_clear(&census->repelled_keys, NULL);
     map_clear(&census->loads, free_load);
 }
@@ -345,4 +347,19 @@ repeller_list census_repellers(const struct census *census, struct text labels)
 struct map *census_node_memo(struct census *census, struct text name)
 {
     return inner_map(&census->node_memos, name);
+}
+
+const struct map *census_domain(struct census *census, const struct collection *nodes,
+                                struct text key, struct text value)
+{
+    struct map *index = map_get(&census->domains, key);
+    if (!index) {
+        index = inner_map(&census->domains, key);
+        STORE_EACH (each, nodes) {
+            struct text label = each.object ? json_member(each.object->labels, key) : NO_TEXT;
+            if (label.size)
+                map_put(inner_map(index, label), each.key, index);
+        }
+    }
+    return inner_or_none(index, value);
 }

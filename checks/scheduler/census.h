@@ -30,6 +30,7 @@ struct census {
     struct map repellers;     /* by a label that they need, or "", then by spelling */
     struct map repelled_keys; /* a set of the label keys that they have ever read */
     struct map loads;         /* by node, once it is asked for */
+    struct map domains;       /* by a label's key, once it is asked for, then by value, to sets */
     struct map node_memos;
     size_t tainted_nodes, cordoned_nodes; /* other than a canary's */
 };
@@ -65,3 +66,8 @@ repeller_list census_repellers(const struct census *census, struct text labels);
 /* A map for what follows from the nodes' labels and specs. It is empty until the caller fills it,
  * and again after those change. Its values are not freed. */
 struct map *census_node_memo(struct census *census, struct text name);
+
+/* The set of the nodes whose label `key` has this value, which is JSON. There are none for an
+ * absent value. */
+const struct map *census_domain(struct census *census, const struct collection *nodes,
+                                struct text key, struct text value);

@@ -40,22 +40,35 @@ static void find_out_if_known(const struct views *views, struct resident *reside
     resident->end = seen_object_last(known) + 1;
 }
 
-void residents_add_group(struct residents *residents, const struct map *group)
+static void add_counted(struct residents *residents, const struct counted_pod *counted)
 {
     const struct views *views = residents->views;
-    MAP_EACH (entry, group) {
-        const struct counted_pod *counted = entry->value;
-        struct resident resident = {counted->object, json_word(counted->object->node),
-                                    .is_terminating = counted->is_terminating};
-        if (is_left_out(residents, resident.pod) ||
-            (!resident.node.size && views->kind != VIEWS_DECISION))
-            continue;
-        if (views->kind == VIEWS_STORE)
-            resident.is_known = resident.is_earlier = true;
-        else if (resident.node.size)
-            find_out_if_known(views, &resident);
-        VECTOR_PUSH(&residents->list, resident);
+    struct resident resident = {counted->object, json_word(counted->object->node),
+                                .is_terminating = counted->is_terminating};
+    if ((residents->within && !map_get(residents->within, resident.node)) ||
+        (!resident.node.size && views->kind != VIEWS_DECISION) ||
+        is_left_out(residents, resident.pod))
+        return;
+    if (views->kind == VIEWS_STORE)
+        resident.is_known = resident.is_earlier = true;
+    else if (resident.node.size)
+        find_out_if_known(views, &resident);
+    VECTOR_PUSH(&residents->list, resident);
+}
+
+/* It goes through the group or through the nodes' pods, whichever are likely to be fewer. */
+void residents_add_group(struct residents *residents, const struct map *group)
+{
+    enum { PODS_PER_NODE = 30 };
+    if (!residents->within || residents->within->count * PODS_PER_NODE >= group->count) {
+        MAP_EACH (entry, group)
+            add_counted(residents, entry->value);
+        return;
     }
+    MAP_EACH (node, residents->within)
+        MAP_EACH (entry, census_on(census_of(residents->views->judge), node->key))
+            if (map_get(group, entry->key))
+                add_counted(residents, entry->value);
 }
 
 static void add_outdated(struct residents *residents, const struct object *pod)

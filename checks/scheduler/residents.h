@@ -23,6 +23,7 @@ struct resident {
 struct residents {
     const struct views *views;
     const struct object *beside; /* the pod that is being placed, which is left out; or NULL */
+    const struct map *within;    /* a set of nodes to which groups are narrowed; or NULL */
     VECTOR(struct resident) list;
 };
 

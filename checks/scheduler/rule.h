@@ -9,6 +9,8 @@ struct applicant {
     const struct object *pod;
     struct text spec;
     int minor; /* of the server's release */
+    /* The one node that will be asked about, or NULL. It is only for the store's view. */
+    const struct object *only_node;
 };
 
 /* Why a rule says no. */

@@ -67,6 +67,7 @@ static void on_change(void *context, const struct change *change, const struct r
     const struct rule_check *check = check_with(state);
     struct views store = views_of_store(state->judge);
     AUTO_QUERY query = fit_query_of(&store, bind.pod);
+    query.applicant.only_node = placement_node_of(placement_of(state->judge), bind.pod);
     if (!fit_is_at_stake(&query, RULE_BIT(check->rule)))
         return;
     enum fit answer = fit(&query, RULE_BIT(check->rule), bind.node, NULL);
@@ -74,8 +75,7 @@ static void on_change(void *context, const struct change *change, const struct r
     if (answer == FIT_NO)
         reason = blame(&bind, check);
     else if (answer == FIT_UNKNOWN)
-        reason = placement_node_of(placement_of(state->judge), bind.pod) ? query.doubt
-                                                                         : "the node is not there";
+        reason = query.applicant.only_node ? query.doubt : "the node is not there";
     if (answer != FIT_NO && canary_is(bind.pod->name))
         return;
     if (reason)

@@ -64,7 +64,8 @@ static enum fit is_eligible(const struct applicant *applicant, const struct term
     return fit;
 }
 
-/* Sets of the nodes that surely count, and of the domains that surely do and that may. */
+/* Sets of the domains that surely count and that may; and the nodes that surely do, each to its
+ * entry among the first. */
 struct layout {
     struct map *nodes, *sure_domains, *domains;
 };
@@ -83,8 +84,9 @@ static void lay_out_node(const struct applicant *applicant, const struct constra
         sure = domain;
     }
     if (is_sure) {
-        map_put(layout.nodes, name, layout.nodes);
-        map_put(layout.sure_domains, sure, layout.sure_domains);
+        struct map_entry *domain = map_slot(layout.sure_domains, sure);
+        domain->value = domain;
+        map_put(layout.nodes, name, domain);
     }
 }
 
@@ -155,12 +157,13 @@ static void count_pods(const struct applicant *applicant, struct constraint *con
     residents_add_for(&residents, &constraint->term);
     VECTOR_EACH (resident, &residents.list) {
         enum fit counts = resident_matches(views, resident, &constraint->term);
-        if (counts == FIT_YES && (!resident->is_known || resident->is_terminating ||
-                                  !map_get(layout.nodes, resident->node) ||
-                                  (!resident->is_earlier && !is_twin(applicant, &constraint->term,
-                                                                     resident->first->object))))
-            counts = FIT_UNKNOWN;
-        tally_add(&constraint->pods, views, resident, counts);
+        const struct map_entry *domain = map_get(layout.nodes, resident->node);
+        if (counts == FIT_YES && domain && resident->is_known && !resident->is_terminating &&
+            (resident->is_earlier ||
+             is_twin(applicant, &constraint->term, resident->first->object)))
+            tally_add_sure(&constraint->pods, domain->key, resident->pod);
+        else
+            tally_add(&constraint->pods, views, resident, fit_both(counts, FIT_UNKNOWN));
     }
 }
 

@@ -18,6 +18,23 @@ static struct domain_count *count_of(struct tally *tally, struct text domain)
     return slot->value;
 }
 
+static void add_least(struct tally *tally, struct domain_count *count, const struct object *pod)
+{
+    struct domain_count *sums[] = {count, &tally->in_all};
+    ARRAY_EACH (sum, sums) {
+        (*sum)->least++;
+        (*sum)->witness = pod;
+    }
+}
+
+void tally_add_sure(struct tally *tally, struct text domain, const struct object *pod)
+{
+    struct domain_count *count = count_of(tally, domain);
+    count->most++;
+    tally->in_all.most++;
+    add_least(tally, count, pod);
+}
+
 void tally_add(struct tally *tally, const struct views *views, const struct resident *resident,
                enum fit counts)
 {
@@ -44,13 +61,8 @@ void tally_add(struct tally *tally, const struct views *views, const struct resi
     }
     /* Its node is gone, so its domain is not known. kube-scheduler 1.9 then refuses every node. */
     tally->anywhere += !has_node;
-    if (counts != FIT_YES || changes != 1)
-        return;
-    struct domain_count *sums[] = {count_of(tally, last), &tally->in_all};
-    ARRAY_EACH (sum, sums) {
-        (*sum)->least++;
-        (*sum)->witness = resident->pod;
-    }
+    if (counts == FIT_YES && changes == 1)
+        add_least(tally, count_of(tally, last), resident->pod);
 }
 
 struct domain_count tally_get(const struct tally *tally, struct text domain)

@@ -22,6 +22,9 @@ void tally_free(struct tally *tally);
 void tally_add(struct tally *tally, const struct views *views, const struct resident *resident,
                enum fit counts);
 
+/* The same for one that is known to be of the sort, and in that domain. */
+void tally_add_sure(struct tally *tally, struct text domain, const struct object *pod);
+
 /* Absent if the node is NULL, or in no domain. An empty value is a domain too. */
 struct text tally_domain_of(const struct tally *tally, const struct object *node);
 
