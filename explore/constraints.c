@@ -33,6 +33,9 @@ void constraints_set_up(struct builder *builder)
     give_claim(builder, "single", "ReadWriteOncePod", NULL);
     builder_add(builder, "namespaces", "shop",
                 "{'create':{'namespace':{'name':'shop','labels':{'team':'red'}}}}");
+    builder_add(builder, "pods", "shop/web",
+                "{'create':{'pod':{'name':'web','namespace':'shop','cpu':0,'node':'a','labels':{'"
+                "app':'web'}}}}");
 }
 
 /* Pods. Each of these adds to a pod's shorthand. */
@@ -208,6 +211,8 @@ void constraints_write_node(struct builder *builder, struct buffer *fields)
         json_write(
             fields, ",'with':{'spec':{'taints':[" TAINT "]}}",
             builder_one_of(builder, "NoSchedule,NoSchedule,NoExecute,PreferNoSchedule").text);
+    else if (builder_chance(builder, 10))
+        json_write(fields, ",'with':{'spec':{'unschedulable':true}}");
 }
 
 /* Actions */
@@ -230,6 +235,9 @@ static void scale_up(struct builder *builder)
     if (builder_chance(builder, 20))
         tree_set_string(fields, "namespace", "shop");
     fill_in(&(struct sketch){builder, fields, false});
+    /* Otherwise a wrong bind is mostly excused by what has only just changed. */
+    if (builder_chance(builder, 50))
+        builder_add(builder, NULL, NULL, "{'sync':'subject'}");
     create_pod(builder, "replica", fields);
 }
 
@@ -249,10 +257,12 @@ static void change_node(struct builder *builder, const char *node)
     if (builder_chance(builder, 50))
         json_write(&change, "'labels':{'zone':%s}",
                    builder_one_of(builder, "east,west,north").text);
+    else if (builder_chance(builder, 40))
+        json_write(&change, "'with':{'spec':{'unschedulable':true}}");
     else if (builder_chance(builder, 50))
         json_write(&change, "'with':{'spec':{'taints':[" TAINT "]}}", "NoSchedule");
     else
-        json_write(&change, "'with':{'spec':{'taints':[]}}");
+        json_write(&change, "'with':{'spec':{'taints':[],'unschedulable':false}}");
     builder_add(builder, "nodes", node, "{'patch':{'node':%s,%.*s}}", node,
                 TEXT_ARG(buffer_text(&change)));
 }

@@ -5,7 +5,8 @@
 
 #include "explore/builder.h"
 
-/* Adds the volumes, claims and namespace that the constraints name. */
+/* Adds the volumes, claims and namespace that the constraints name, and a pod in that namespace on
+ * the node `a`. */
 void constraints_set_up(struct builder *builder);
 
 /* Each appends members of an object's shorthand, with a comma before each. */
