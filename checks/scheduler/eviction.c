@@ -19,7 +19,8 @@ static int64_t priority_of(const struct object *pod)
 
 static void add_waiter(struct eviction *eviction, const struct object *pod, nanoseconds shown)
 {
-    if (json_word(pod->node).size || !json_is_empty(json_get(pod->json, "spec.schedulingGates")))
+    if (json_word(pod->node).size || (placement_has_gates(eviction->views.judge) &&
+                                      !json_is_empty(json_get(pod->json, "spec.schedulingGates"))))
         return;
     struct waiter waiter = {pod, .priority = priority_of(pod)};
     VECTOR_PUSH(&eviction->waiters, waiter);

@@ -265,6 +265,12 @@ struct text placement_assumed_node(const struct placement *placement, const stru
     return node_of(is_as_chosen ? stored : version);
 }
 
+bool placement_has_gates(const struct judge *judge)
+{
+    enum { GATES_SINCE = 27 };
+    return fakeapi_catalog(judge->api)->minor >= GATES_SINCE;
+}
+
 bool placement_is_bind(const struct request *request)
 {
     return request && request->endpoint && string_equal(request->endpoint->kind, "Binding");

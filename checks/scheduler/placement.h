@@ -73,6 +73,9 @@ struct pod_decisions placement_decisions(const struct placement *placement,
 struct text placement_assumed_node(const struct placement *placement, const struct object *version,
                                    const struct object *stored);
 
+/* Whether schedulers of the server's release leave a pod alone that has a scheduling gate. */
+bool placement_has_gates(const struct judge *judge);
+
 bool placement_is_bind(const struct request *request);
 
 /* "900m" of cpu, "2Gi" of memory. */

@@ -2,9 +2,6 @@
 
 #include "checks/scheduler/bind.h"
 
-/* The first release whose scheduler honours gates by default. */
-enum { GATES_SINCE = 27 };
-
 static void check_node_exists(void *context, const struct request *request)
 {
     struct check_state *state = context;
@@ -54,18 +51,13 @@ static struct text first_gate(const struct object *pod)
     return NO_TEXT;
 }
 
-static bool honours_gates(const struct judge *judge)
-{
-    return fakeapi_catalog(judge->api)->minor >= GATES_SINCE;
-}
-
 /* Gates can only be removed, so a pod that has one has had it in every view. */
 static void check_gates(void *context, const struct request *request)
 {
     struct check_state *state = context;
     struct bind bind;
     if (!bind_of_request(state->judge, request, &bind) || !first_gate(bind.pod).size ||
-        !honours_gates(state->judge))
+        !placement_has_gates(state->judge))
         return;
     bool was_gated = bind_find_views(&bind);
     if (was_gated)
@@ -91,7 +83,7 @@ static void count_gated(void *context, const struct change *change,
     if (change->type != CHANGE_ADDED || pod->node.size ||
         !string_equal(collection_name(pod->collection), "pods") || !first_gate(pod).size)
         return;
-    if (honours_gates(state->judge))
+    if (placement_has_gates(state->judge))
         state->counts.judged++;
     else
         counts_pass_over(&state->counts, "the server's release has no scheduling gates");

@@ -86,7 +86,10 @@ static enum fit covers_namespace(const struct term *term, struct text name, stru
                        ? fit_if(selector_object_holds(term->namespace_selector,
                                                       json_get(namespace, "metadata.labels")))
                        : FIT_UNKNOWN;
-    return term->knows_namespace_selector ? selected : fit_agree(selected, by_default);
+    if (term->knows_namespace_selector)
+        return selected;
+    /* Earlier releases read it as the pod's own namespace, except that 1.21 reads it as none. */
+    return fit_both(fit_either(selected, by_default), FIT_UNKNOWN);
 }
 
 enum fit term_selects(const struct term *term, struct pod_identity pod, struct text namespace)

@@ -116,6 +116,14 @@ def test_it_need_not_count_on_the_victim_of_another_pod(trial):
     assert run.failures() == []
 
 
+@pytest.mark.parametrize(("release", "is_wrong"), [("1.25", False), ("1.34", True)])
+def test_a_gated_pod_waits_only_in_a_release_without_gates(trial, release, is_wrong):
+    gated = urgent(schedulingGates=[{"name": "quota"}])
+    run = trial("scheduler", [A, *LOW, gated], "--api-version", release)
+    evict(run, "low")
+    assert bool(run.failures()) == is_wrong
+
+
 def test_the_eviction_subresource_is_judged_too(trial):
     run = trial("scheduler", [A, *LOW])
     run.client.call("POST", f"{PODS}/low/eviction", manifest("Eviction", "low", "policy/v1"))

@@ -133,6 +133,7 @@ TEST(a_term_selects_what_every_scheduler_of_the_release_takes_it_to)
         {TERM(",'namespaces':['other']"), "own", NULL, TERM_AFFINITY, 34, FIT_NO},
         {TERM(",'namespaceSelector':{}"), "other", NULL, TERM_AFFINITY, 22, FIT_YES},
         {TERM(",'namespaceSelector':{}"), "other", NULL, TERM_AFFINITY, 21, FIT_UNKNOWN},
+        {TERM(",'namespaceSelector':{}"), "own", NULL, TERM_AFFINITY, 21, FIT_UNKNOWN},
         {TERM(BY_TEAM), "other", RED, TERM_AFFINITY, 34, FIT_YES},
         {TERM(BY_TEAM), "other", NULL, TERM_AFFINITY, 34, FIT_UNKNOWN},
         {TERM(BY_TEAM), "own", "{}", TERM_AFFINITY, 34, FIT_NO},
