@@ -185,9 +185,9 @@ static void follow_owners(struct state *state, const struct change *change)
         index_remove(&state->dependents, json_get_word(reference.value, "uid"), before);
     JSON_ELEMENTS (reference, owners)
         index_put(&state->dependents, json_get_word(reference.value, "uid"), after);
-    if (owners.size) {
+    if (after && owners.size) {
         add_candidate(state, after);
-    } else if (old_owners.size) {
+    } else if (before && old_owners.size) {
         AUTO_FREE char *key = candidate_key(before);
         object_release(map_remove(&state->candidates, text_of(key)));
     }

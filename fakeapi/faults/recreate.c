@@ -18,12 +18,41 @@ static struct object *pick(struct fault *fault, const char *collection)
     return matching.count ? matching.items[bits % matching.count] : NULL;
 }
 
+static void undo_additions(struct buffer *pod, const struct change *change, const char *path)
+{
+    AUTO_TREE *now = tree_parse(json_get(buffer_text(pod), path));
+    if (!tree_is_object(now))
+        return;
+    AUTO_TREE *before = tree_parse(json_get(change->previous->json, path));
+    AUTO_TREE *after = tree_parse(json_get(change->object->json, path));
+    TREE_MEMBERS (key, value, now)
+        if (value && tree_member(after, key) && !tree_member(before, key))
+            json_object_object_del(now, key);
+    AUTO_BUFFER json = {0};
+    tree_print(&json, now);
+    json_edit(pod, path, json_object_object_length(now) ? buffer_text(&json) : NO_TEXT);
+}
+
+/* What the run's programs have noted on a pod, such as its group, does not hold for the next. */
+static void forget_notes(const struct object *old, struct buffer *pod)
+{
+    for (const struct change *change = store_last_change(old->collection, old->key);
+         change && change->previous && text_equal(change->previous->uid, old->uid);
+         change = TAILQ_PREV(change, changes, in_entry)) {
+        if (change->author == AUTHOR_SUBJECT || change->author == AUTHOR_COMPANION) {
+            undo_additions(pod, change, "metadata.annotations");
+            undo_additions(pod, change, "metadata.labels");
+        }
+    }
+}
+
 /* A pod comes back as its controller would create it: not started, and with no node unless asked.
  */
-static void reset_pod(const struct fault *fault, struct text old, struct buffer *pod)
+static void reset_pod(const struct fault *fault, const struct object *old, struct buffer *pod)
 {
+    forget_notes(old, pod);
     json_edit(pod, "status", TEXT("{\"phase\":\"Pending\"}"));
-    json_edit(pod, "status.qosClass", json_get(old, "status.qosClass"));
+    json_edit(pod, "status.qosClass", json_get(old->json, "status.qosClass"));
     if (fault->node)
         json_edit_string(pod, "spec.nodeName", fault->node);
     else
@@ -45,7 +74,7 @@ static void revive(void *context)
     json_edit(&json, "metadata.deletionTimestamp", NO_TEXT);
     json_edit(&json, "metadata.deletionGracePeriodSeconds", NO_TEXT);
     if (string_equal(old->collection->name, "pods"))
-        reset_pod(fault, old->json, &json);
+        reset_pod(fault, old, &json);
     store_put(&api->store, old->collection, buffer_text(&json), true, AUTHOR_FAULT);
 }
 

@@ -38,6 +38,9 @@ struct store {
 void store_init(struct store *store, const struct clock *clock, size_t history_limit);
 void store_free(struct store *store);
 
+/* The newest change to that name, or NULL. Older ones precede it by `in_entry`. */
+const struct change *store_last_change(const struct collection *collection, const char *key);
+
 /* The object with that resourceVersion, which is JSON, as far back as the history goes; or NULL. */
 struct object *store_get_version(const struct collection *collection, const char *key,
                                  struct text version);

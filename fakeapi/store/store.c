@@ -85,6 +85,12 @@ static bool has_version(const struct object *object, struct text version)
     return object && text_equal(json_get(object->metadata, "resourceVersion"), version);
 }
 
+const struct change *store_last_change(const struct collection *collection, const char *key)
+{
+    const struct entry *entry = map_get(&collection->entries, text_of(key));
+    return entry ? TAILQ_LAST(&entry->changes, changes) : NULL;
+}
+
 struct object *store_get_version(const struct collection *collection, const char *key,
                                  struct text version)
 {

@@ -42,10 +42,10 @@ struct skipper_events {
 
 /* `events` are borrowed. Free it before the loop, and after its commands have ended. */
 struct skipper *skipper_new(struct loop *loop, const struct skipper_events *events, void *context);
-void skipper_free(struct skipper *skipper);
+void skipper_free(struct skipper *self);
 
 /* Why time was not skipped, at least for a while; or NULL. */
-const char *skipper_hindrance(const struct skipper *skipper);
+const char *skipper_hindrance(const struct skipper *self);
 
 /* For replay/subject/process.c: one command, whose processes it follows.
  *
@@ -53,7 +53,7 @@ const char *skipper_hindrance(const struct skipper *skipper);
  * to `gate_install`, and `followed_start` then closes our copy. From then on kubetape may wait for
  * the command only in the loop or in the two functions below, since the command waits for kubetape.
  */
-struct followed *skipper_expect(struct skipper *skipper, int *socket);
+struct followed *skipper_expect(struct skipper *self, int *socket);
 void followed_start(struct followed *followed, pid_t guardian, int socket);
 
 /* Returns once the descriptor is readable. */

@@ -10,11 +10,11 @@ struct unserved {
 };
 
 /* It observes `api`, and must not move until it is stopped. Zeros can be stopped too. */
-void unserved_start(struct unserved *unserved, struct fakeapi *api);
-void unserved_stop(struct unserved *unserved);
+void unserved_start(struct unserved *self, struct fakeapi *api);
+void unserved_stop(struct unserved *self);
 
 /* Whether one that is still missing has been asked for again and again. */
-bool unserved_is_insistent(const struct unserved *unserved);
+bool unserved_is_insistent(const struct unserved *self);
 
 /* A clause that names those that are still missing, or NULL. The caller frees it. */
-char *unserved_explain(const struct unserved *unserved);
+char *unserved_explain(const struct unserved *self);

@@ -142,6 +142,13 @@ def readme(page):
     assert "starting over after 500" in page.shell.output
 
 
+@walks("docs/guides/schedulers.md")
+def schedulers(page):
+    page.excuse("kubetape test", "Volcano is not ours to build")
+    shipped = yaml.safe_load((ROOT / "examples/launchers/volcano.yaml").read_text())
+    assert yaml.safe_load(page.yaml()).items() <= shipped.items()
+
+
 @walks("docs/guides/incident.md")
 def incident(page):
     """The incident is a real one, of a cluster of 1.18.8."""

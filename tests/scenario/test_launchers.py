@@ -158,6 +158,24 @@ def test_a_scheduler_s_scenario_collects_what_clients_have_made(options, fate):
     run(scenario, *options, *launcher(companions=[helper(GROUP)]), "--", SCHEDULER)
 
 
+NOTE = """
+path = "/api/v1/namespaces/default/pods/p"
+client.call("PATCH", path, {"metadata": {"annotations": {"example.com/group": "of-p"}}})
+"""
+
+
+def test_a_recreated_pod_lacks_what_a_companion_had_noted():
+    def has(group):
+        notes = {"a": "b", "example.com/group": group}
+        return json.dumps({"pod": "p", "matches": {"metadata": {"annotations": notes}}})
+
+    scenario = (
+        "given: [pod: {name: p, annotations: {a: b}}]\n"
+        f"steps: [await: {has('of-p')}, fault: recreate-pod, expect: {has(None)}]"
+    )
+    run(scenario, *launcher(companions=[helper(NOTE)]), "--", SCHEDULER)
+
+
 def test_an_unclaimed_check_is_skipped_and_named():
     careless = [str(SCHEDULER), "--bug", "ignore-cordons"]
     cordoned = BINDS.replace("name: a", "name: a, with: {spec: {unschedulable: true}}")

@@ -53,6 +53,7 @@ def commands(text):
 
 
 def timeless(line):
+    line = re.sub(r"s in [\d.]+s\)", "s)", line)  # a short run may skip no time
     return " ".join(re.sub(r"\d{4}-\d\d-\d\dT\S+Z|[\d.]+(ns|µs|us|ms|s)\b", "TIME", line).split())
 
 
