@@ -201,7 +201,7 @@ static void note_node(struct census *census, const struct change *change)
     const struct object *node = change->object;
     struct text before = change->previous ? json_get(change->previous->json, "spec") : NO_TEXT;
     struct text after = change->type == CHANGE_DELETED ? NO_TEXT : json_get(node->json, "spec");
-    if (change->type == CHANGE_MODIFIED && text_equal(before, after) &&
+    if (change->previous && change->type != CHANGE_DELETED && text_equal(before, after) &&
         text_equal(change->previous->labels, node->labels))
         return;
     map_clear(&census->node_memos, free_inner);

@@ -38,7 +38,7 @@ struct placement {
 
 /* These four are members of a `struct check_set`. */
 void *placement_start(struct judge *judge);
-void placement_forget(void *placement);
+void placement_forget(void *shared);
 void placement_stop(void *shared);
 char *placement_explain_silence(const void *shared, bool has_judged);
 

@@ -7,7 +7,7 @@
 enum { SPREAD_SINCE = 18, POLICIES_SINCE = 26, MIN_DOMAINS_SINCE = 27 };
 
 /* All that decides which nodes a pod is spread over. */
-static const char *const deciding_fields[] = {"nodeSelector", "affinity.nodeAffinity." REQUIRED,
+static const char *const deciding_fields[] = {"nodeSelector", ("affinity.nodeAffinity." REQUIRED),
                                               "tolerations"};
 
 struct constraint {
