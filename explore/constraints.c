@@ -148,7 +148,7 @@ static void take_port(const struct sketch *sketch)
 static void claim(const struct sketch *sketch)
 {
     if (!tree_get(sketch->fields, "namespace"))
-        tree_set_string(sketch->fields, "claim", one_of(sketch, "zonal,single").text);
+        tree_set_string(sketch->fields, "claim", one_of(sketch, "zonal,zonal,single").text);
 }
 
 static void gate(const struct sketch *sketch)
@@ -251,6 +251,19 @@ static void send_urgent_pod(struct builder *builder)
     create_pod(builder, "urgent", fields);
 }
 
+/* A node of its own is full of lesser pods, of which the urgent one needs a few. */
+static void send_pod_into_crowd(struct builder *builder)
+{
+    AUTO_FREE char *node = string_format("crowded-%zu", builder->position);
+    builder_add(builder, "nodes", node, "{'create':{'node':{'name':%s,'cpu':'500m'}}}", node);
+    create_pod(builder, "lesser", tree_format("{'cpu':'100m','count':5,'node':%s}", node));
+    builder_add(builder, NULL, NULL, "{'sync':'subject'}");
+    create_pod(builder, "urgent",
+               tree_format("{'cpu':%s,'priority':100,'with':{'spec':{'nodeSelector':{'" HOSTNAME
+                           "':%s}}}}",
+                           builder_one_of(builder, "100m,200m").text, node));
+}
+
 static void change_node(struct builder *builder, const char *node)
 {
     AUTO_BUFFER change = {0};
@@ -270,7 +283,9 @@ static void change_node(struct builder *builder, const char *node)
 void constraints_act(struct builder *builder, const char *node, const char *pod)
 {
     size_t choice = builder_below(builder, 20);
-    if (choice < 4)
+    if (choice < 1)
+        send_pod_into_crowd(builder);
+    else if (choice < 4)
         send_urgent_pod(builder);
     else if (choice < 7)
         change_node(builder, node);
