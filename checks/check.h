@@ -29,11 +29,12 @@ struct check {
     /* `state_size` bytes, zeros but for the judge, are the context of the rest. */
     size_t state_size;
     struct observer observer;
-    /* Notes what is pending. It is called while the subject gets nothing done: each second while
-     * something is due, and else within a second of a change in the set's collections. Of the
-     * status of an object that is not pending, only the phase, the conditions and what is in its
-     * fingerprint count. It fails the subject, or changes the store, only if it `enforces`. */
+    /* Notes what is pending. It is called while the subject gets nothing done: within a second of a
+     * change in the set's collections, and when something is overdue. Of the status of an object
+     * that is not pending, only the phase, the conditions and what is in its fingerprint count as a
+     * change. It fails the subject, or changes the store, only if it `enforces`. */
     void (*poll)(void *state, bool enforces);
+    bool prods; /* its poll stirs the subject, so it is called each second while work is due */
     const char *undone; /* with a poll: a clause that says what was left to do */
     /* Adds what follows from the run as a whole to what it has counted on the way. */
     void (*count)(const void *state, struct counts *counts);

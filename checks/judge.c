@@ -183,13 +183,24 @@ static void poll_checks(struct judge *judge, bool enforces)
     }
 }
 
+static bool has_work_to_press(const struct judge *judge)
+{
+    VECTOR_EACH (running, &judge->checks) {
+        const struct pending *pending = &running->state->pending;
+        if (pending->due && !judge_has_failed(judge, running->check->name) &&
+            (running->check->prods || judge_is_overdue(judge, pending->oldest)))
+            return true;
+    }
+    return false;
+}
+
 bool judge_is_waiting(struct judge *judge)
 {
     judge->is_deadline_off = judge_is_obstructed(judge);
     bool enforces = !judge->is_deadline_off;
     if (!enforces)
         disturb(judge);
-    if (judge->is_stale || judge->oldest_due != NEVER)
+    if (judge->is_stale || (enforces && has_work_to_press(judge)))
         poll_checks(judge, enforces);
     nanoseconds oldest = judge->oldest_due;
     /* With its deadline off, the subject still gets as long to do the work. */
@@ -351,6 +362,7 @@ void judge_add_failure(struct judge *judge, struct failure failure)
     journal_tell_faults(judge->journal, &failure.lines);
     journal_finish(judge->journal, &failure.lines);
     VECTOR_PUSH(&judge->failures, failure);
+    judge->is_stale = true; /* nothing is waited for on that check's behalf any more */
     if (judge->on_failure)
         judge->on_failure(judge->context, &judge->failures.items[judge->failures.count - 1]);
 }

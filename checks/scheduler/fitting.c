@@ -210,6 +210,7 @@ const struct check fitting_pod_binds_check = {
     .state_size = sizeof(struct state),
     .observer.on_change = on_change,
     .poll = poll,
+    .prods = true,
     .undone = "pods that may fit stayed unbound",
     .clear = clear,
 };

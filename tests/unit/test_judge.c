@@ -45,7 +45,7 @@ static int polls_in_a_minute(struct clock *clock)
 #define CONDITION(status, beat)                                                                    \
     "},\"status\":{\"conditions\":[{\"status\":\"" status "\",\"beat\":" beat "}]"
 
-TEST(checks_look_only_after_a_change_that_matters_or_while_something_is_due)
+TEST(checks_look_only_after_a_change_that_matters_or_at_a_deadline)
 {
     static const struct {
         const char *collection, *name, *more;
@@ -62,7 +62,7 @@ TEST(checks_look_only_after_a_change_that_matters_or_while_something_is_due)
         {"configmaps", "plain", ",\"ownerReferences\":[{\"uid\":\"o\"}]", 1},
         {"configmaps", "left", "", 1},
         {"configmaps", "left", ",\"generation\":2", 1},
-        {"configmaps", "due", "", 60},
+        {"configmaps", "due", "", 1 + 15}, /* it is overdue after 45 s, and never fails */
     };
     struct clock clock = {0};
     struct fakeapi *api = fakeapi_new(&clock, (struct fakeapi_options){.history = 100});
@@ -82,7 +82,7 @@ TEST(checks_look_only_after_a_change_that_matters_or_while_something_is_due)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(checks_look_only_after_a_change_that_matters_or_while_something_is_due),
+        cmocka_unit_test(checks_look_only_after_a_change_that_matters_or_at_a_deadline),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
