@@ -27,8 +27,8 @@ struct field {
     int number;
     enum field_shape shape;
     enum value_kind kind;    /* of the value, or of each element */
-    const struct type *type; /* of a message */
     int release;             /* the minor whose tables it is taken from */
+    const struct type *type; /* of a message */
     bool is_foreign;         /* only other releases than its type's have it */
     bool omits_empty, omits_zero;
     bool is_inline; /* JSON has its members in the parent; protobuf nests it */
