@@ -141,7 +141,7 @@ static void investigate(struct triage *self, struct failed_run *run)
         finding->failed = shrinker.failed;
         finding->tries = shrinker.tries;
         shrinker.phase = "following up";
-        if (finding->tries && finding->verdict.skipped)
+        if (finding->tries && (shrinker.skips || finding->verdict.skipped))
             follow_up(shrinker.runner, &shrinker.plan, shrinker.deadline, finding);
         finding->written = time_seconds(progress_elapsed(self->progress));
     }
