@@ -98,30 +98,42 @@ static bool is_awaited(const struct judge *judge, const struct object *object)
     return false;
 }
 
-static uint64_t sum_up_conditions(const struct object *object)
+/* What a poll may read of an object, beside its fingerprint. It is found in one pass, as each
+ * change of a big cluster pays for that. */
+static const char *const read_members[] = {
+    "spec", "phase", "labels", "annotations", "finalizers", "ownerReferences", "deletionTimestamp"};
+struct outline {
+    struct text members[COUNT(read_members)];
+    uint64_t conditions;
+};
+
+static void add_to_outline(struct outline *outline, struct text json, bool is_root)
 {
-    uint64_t sum = 0;
-    JSON_ELEMENTS (condition, json_get(object->json, "status.conditions"))
-        sum = random_mix_text(random_mix_text(sum, json_get(condition.value, "type")),
-                              json_get(condition.value, "status"));
-    return sum;
+    JSON_MEMBERS (member, json) {
+        ARRAY_EACH (name, read_members)
+            if (text_is(member.key, *name))
+                outline->members[name - read_members] = member.value;
+        if (is_root && (text_is(member.key, "metadata") || text_is(member.key, "status")))
+            add_to_outline(outline, member.value, false);
+        if (text_is(member.key, "conditions"))
+            JSON_ELEMENTS (condition, member.value)
+                outline->conditions = random_mix_text(
+                    random_mix_text(outline->conditions, json_get(condition.value, "type")),
+                    json_get(condition.value, "status"));
+    }
 }
 
 /* Most changes are only heartbeats and reports, which leave a poll's findings as they are. */
 static bool is_heartbeat(const struct judge *judge, const struct object *before,
                          const struct object *after)
 {
-    static const char *const paths[] = {"spec",
-                                        "status.phase",
-                                        "metadata.labels",
-                                        "metadata.annotations",
-                                        "metadata.ownerReferences",
-                                        "metadata.finalizers",
-                                        "metadata.deletionTimestamp"};
-    ARRAY_EACH (path, paths)
-        if (!text_equal(json_get(before->json, *path), json_get(after->json, *path)))
+    struct outline old = {0}, new = {0};
+    add_to_outline(&old, before->json, true);
+    add_to_outline(&new, after->json, true);
+    for (size_t i = 0; i < COUNT(read_members); i++)
+        if (!text_equal(old.members[i], new.members[i]))
             return false;
-    return sum_up_conditions(before) == sum_up_conditions(after) &&
+    return old.conditions == new.conditions &&
            judge->set->fingerprint(before) == judge->set->fingerprint(after);
 }
 

@@ -6,8 +6,9 @@
 
 struct state {
     struct check_state base;
+    /* Both hold a reference to some version of each object, which stands for its name. */
     struct map dependents; /* an index, by the UID of each owner */
-    /* The objects that may be orphans, by collection and key. It holds a reference to each. */
+    /* The objects that may be orphans, by collection and key. */
     struct map candidates;
 };
 
@@ -143,9 +144,12 @@ static void poll(void *context, bool enforces)
 {
     struct state *state = context;
     struct inquiry inquiry = {.judge = state->base.judge};
-    MAP_EACH (entry, &state->candidates)
-        if (!assess(&state->base, &inquiry, entry->value, enforces))
+    MAP_EACH (entry, &state->candidates) {
+        const struct object *noted = entry->value;
+        const struct object *current = store_get(noted->collection, noted->key);
+        if (!current || !assess(&state->base, &inquiry, current, enforces))
             object_release(map_remove(&state->candidates, entry->key));
+    }
     map_clear(&inquiry.duties, free);
     map_clear(&inquiry.present, NULL);
     buffer_free(&inquiry.key);
@@ -181,6 +185,9 @@ static void follow_owners(struct state *state, const struct change *change)
     struct object *before = change->previous;
     struct object *after = change->type == CHANGE_DELETED ? NULL : change->object;
     struct text old_owners = owner_references(before), owners = owner_references(after);
+    if (before && after && text_equal(after->uid, before->uid) && text_equal(owners, old_owners) &&
+        !object_is_terminating(before) && !object_is_terminating(after))
+        return;
     JSON_ELEMENTS (reference, old_owners)
         index_remove(&state->dependents, json_get_word(reference.value, "uid"), before);
     JSON_ELEMENTS (reference, owners)
