@@ -36,8 +36,7 @@ struct fakeapi *fakeapi_new(struct clock *clock, struct fakeapi_options options)
                             .seed = options.seed,
                             .random = options.seed,
                             .token = random_token(),
-                            .subject_token = random_token(),
-                            .companion_token = random_token()};
+                            .subject_token = random_token()};
     if (options.minor != ANY_RELEASE)
         catalog_load(&api->catalog, options.minor);
     else
@@ -61,6 +60,7 @@ void fakeapi_free(struct fakeapi *api)
     catalog_free(&api->catalog);
     string_list_free(&api->told_losses);
     string_list_free(&api->lost_fields);
+    free(api->companion_tokens.items);
     free(api->observations.items);
     free(api->address);
     free(api);
@@ -158,10 +158,15 @@ struct fakeapi_counts fakeapi_counts(const struct fakeapi *api)
 
 const char *fakeapi_token(const struct fakeapi *api, enum author author)
 {
-    if (author == AUTHOR_COMPANION)
-        return api->companion_token.text;
     assert(author == AUTHOR_SUBJECT || author == AUTHOR_CLIENT);
     return author == AUTHOR_SUBJECT ? api->subject_token.text : api->token.text;
+}
+
+struct short_string fakeapi_add_companion(struct fakeapi *api)
+{
+    struct short_string token = random_token();
+    VECTOR_PUSH(&api->companion_tokens, token);
+    return token;
 }
 
 void fakeapi_expect_subject(struct fakeapi *api, const char *agent, bool needs_own_token)

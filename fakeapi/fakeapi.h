@@ -44,8 +44,11 @@ struct fakeapi_counts fakeapi_counts(const struct fakeapi *api);
 /* The fields, such as "Pod.spec.x", that protobuf has kept from the subject or from the store. */
 const string_list *fakeapi_lost_fields(const struct fakeapi *api);
 
-/* The bearer token for AUTHOR_SUBJECT, AUTHOR_COMPANION or AUTHOR_CLIENT. */
+/* The bearer token for AUTHOR_SUBJECT or AUTHOR_CLIENT. */
 const char *fakeapi_token(const struct fakeapi *api, enum author author);
+
+/* Makes a bearer token for one more companion. */
+struct short_string fakeapi_add_companion(struct fakeapi *api);
 
 /* Says how to know the subject: by `agent`, a borrowed part of its User-Agent; or if that is NULL,
  * by its token. Unless `needs_own_token`, any client is the subject until that token is used. */

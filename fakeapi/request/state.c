@@ -38,7 +38,10 @@ enum author fakeapi_author_of(const struct fakeapi *api, struct text token)
 {
     if (is_token(token, &api->subject_token))
         return AUTHOR_SUBJECT;
-    return is_token(token, &api->companion_token) ? AUTHOR_COMPANION : AUTHOR_CLIENT;
+    VECTOR_EACH (each, &api->companion_tokens)
+        if (is_token(token, each))
+            return AUTHOR_COMPANION;
+    return AUTHOR_CLIENT;
 }
 
 const struct user *fakeapi_user_of(const struct fakeapi *api, struct text token)

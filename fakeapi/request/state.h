@@ -27,7 +27,8 @@ struct fakeapi {
 
     /* The subject has a token of its own, so that others may look on without being judged. Until
      * that token is first used, whoever comes with the other one is taken for the subject. */
-    struct short_string token, subject_token, companion_token;
+    struct short_string token, subject_token;
+    VECTOR(struct short_string) companion_tokens;
     bool has_seen_subject_token;
     /* Unless NULL, part of a User-Agent that marks the subject instead. It is borrowed. */
     const char *subject_agent;

@@ -60,16 +60,16 @@ bool rest_issue_token(struct request *request)
                               "%lld: may not specify a duration less than 10 minutes", seconds);
     struct fakeapi *api = request->api;
     bool is_subject = request->author == AUTHOR_SUBJECT && api->has_seen_subject_token;
-    const struct short_string *token = is_subject ? &api->subject_token : &api->token;
-    if (request->author == AUTHOR_COMPANION)
-        token = &api->companion_token;
+    const char *token = is_subject ? api->subject_token.text : api->token.text;
+    if (request->author == AUTHOR_COMPANION) /* the one that it came with */
+        token = http_header(&request->stream->incoming, "authorization") + strlen("Bearer ");
     tree_set_string(asked, "metadata.name", request->name);
     tree_set_string(asked, "metadata.namespace", request->namespace);
     tree_set_string(asked, "metadata.creationTimestamp", fakeapi_now(request->api).text);
     tree_set_string(asked, "metadata.uid", fakeapi_new_uid(api, text_of(request->target)).text);
     tree_default(asked, "spec.audiences", tree_format("['https://kubernetes.default.svc']"));
     tree_set(asked, "status",
-             tree_format("{'token':%s,'expirationTimestamp':%s}", token->text,
+             tree_format("{'token':%s,'expirationTimestamp':%s}", token,
                          time_format(clock_wall(api->clock) + seconds * SECOND, 0).text));
     return rest_answer_with(request, 201, asked);
 }

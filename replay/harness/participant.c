@@ -126,14 +126,17 @@ bool participant_start(struct participant *participant, const struct participant
     AUTO_FREE char *port = string_format("%d", number);
     struct placeholders values = {participant->kubeconfig, port, participant->folder,
                                   options->controllers ? options->controllers : "*", extender};
-    enum author author = options->is_companion ? AUTHOR_COMPANION : AUTHOR_SUBJECT;
+    struct short_string own = {0};
+    if (options->is_companion)
+        own = fakeapi_add_companion(harness->api);
+    const char *token = *own.text ? own.text : fakeapi_token(harness->api, AUTHOR_SUBJECT);
     /* Only Go's servers are sure to share a port with its holder. */
     if (!options->command.launcher.size) {
         close(participant->port_holder);
         participant->port_holder = -1;
     }
     return kubeconfig_write(participant->kubeconfig, harness->url, buffer_text(&harness->authority),
-                            fakeapi_token(harness->api, author), error) &&
+                            token, error) &&
            command_expand(&options->command, &values, &participant->arguments, error) &&
            start_process(participant, error);
 }

@@ -121,6 +121,14 @@ def test_a_companion_is_not_judged_nor_faulted_and_may_finish():
     run(scenario, *launcher(companions=[helper(OVERFILL)]), "--", SCHEDULER)
 
 
+def test_each_companion_has_a_token_of_its_own():
+    tell = 'grep token: "$KUBECONFIG" >$0.tmp && mv $0.tmp $0'
+    wait = f"{tell}; until [ -e one ] && [ -e two ]; do sleep 0.05; done; exec {SCHEDULER}"
+    companions = [["sh", "-c", tell, name] for name in ("one", "two")]
+    run(BINDS, *launcher(command=["sh", "-c", wait, "own"], companions=companions))
+    assert len({Path(name).read_text() for name in ("own", "one", "two")}) == 3
+
+
 def test_a_companion_that_fails_makes_the_run_inconclusive():
     options = launcher(companions=[["sh", "-c", "echo no licence; exit 4"]])
     result = run("steps: [expect: {pod: p, never: 1h}]", *options, "--", SCHEDULER, code=3)
