@@ -1,4 +1,7 @@
 sources = files(
+  'admission/attributes.c',
+  'admission/chain.c',
+  'admission/match.c',
   'codec/convert.c',
   'codec/custom.c',
   'codec/normalise.c',
@@ -94,6 +97,7 @@ sources = files(
   'verbs/eviction.c',
   'verbs/patch.c',
   'verbs/paths.c',
+  'verbs/phases.c',
   'verbs/read.c',
   'verbs/reviews.c',
   'verbs/scale.c',

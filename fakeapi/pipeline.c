@@ -53,6 +53,7 @@ static bool execute(struct request *request)
         return true;
     request_enter(request, PHASE_EXECUTE);
     if (api->upstream) {
+        request->skips_admission = true;
         api->upstream->forward(request);
         return false;
     }
@@ -85,6 +86,7 @@ static bool is_housekeeping(const struct request *request)
 void fakeapi_admit(struct request *request)
 {
     assert(request->user);
+    request_enter(request, PHASE_AUTHORIZE);
     request_enter(request, PHASE_FAULT_BEFORE);
     request->id = ++request->api->request_count;
     request->agent = http_header(&request->stream->incoming, "user-agent");

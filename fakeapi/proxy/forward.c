@@ -304,7 +304,7 @@ static void send_upstream(struct relay *relay)
     }
     if (mirrored && mirrored->state == MIRROR_CURRENT && request_is_write(request) &&
         !relay_is_opaque(request) && request->verb != VERB_DELETE_COLLECTION &&
-        !rest_is_dry_run(request) && relay->owner_lookup != LOOKUP_FAILED)
+        !request_is_dry_run(request) && relay->owner_lookup != LOOKUP_FAILED)
         pending_write_begin(&relay->write, mirrored, request);
     AUTO_FREE char *target = relay->lists_locally ? watch_target(relay) : NULL;
     relay->sent_revision = request->api->store.revision;

@@ -75,5 +75,5 @@ bool relay_is_judged(const struct relay *relay)
     const struct request *request = relay->request;
     return request->author == AUTHOR_SUBJECT && relay_mirrored(relay) &&
            (request_binds(request) || string_equal(request->method, "DELETE")) &&
-           !rest_is_dry_run(request);
+           !request_is_dry_run(request);
 }

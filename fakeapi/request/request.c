@@ -14,6 +14,9 @@ void request_free(struct request *request)
     assert(!request->paused_by);
     if (request->on_free)
         request->on_free(request);
+    VECTOR_EACH (possession, &request->possessions)
+        possession->release(possession->owned);
+    free(request->possessions.items);
     answer_reset(request, 0);
     free(request->method);
     free(request->target);
@@ -31,24 +34,32 @@ void request_free(struct request *request)
     free(request);
 }
 
+void request_own(struct request *request, void *owned, void (*release)(void *owned))
+{
+    VECTOR_PUSH(&request->possessions, (struct possession){owned, release});
+}
+
 #define TO(phase) (1U << (phase))
 
 void request_enter(struct request *request, enum phase phase)
 {
     UNUSED static const unsigned successors[] = {
         [PHASE_AUTHENTICATE] = TO(PHASE_ROUTE) | TO(PHASE_RESPOND),
-        [PHASE_ROUTE] = TO(PHASE_FAULT_BEFORE) | TO(PHASE_RESPOND),
+        [PHASE_ROUTE] = TO(PHASE_AUTHORIZE) | TO(PHASE_RESPOND),
+        [PHASE_AUTHORIZE] = TO(PHASE_FAULT_BEFORE),
         [PHASE_FAULT_BEFORE] = TO(PHASE_EXECUTE) | TO(PHASE_FAULT_AFTER),
-        [PHASE_EXECUTE] = TO(PHASE_MUTATE) | TO(PHASE_COMMIT) | TO(PHASE_FAULT_AFTER),
-        [PHASE_MUTATE] = TO(PHASE_VALIDATE) | TO(PHASE_FAULT_AFTER),
-        [PHASE_VALIDATE] = TO(PHASE_COMMIT) | TO(PHASE_FAULT_AFTER),
-        [PHASE_COMMIT] = TO(PHASE_COMMIT) | TO(PHASE_FAULT_AFTER),
+        [PHASE_EXECUTE] = TO(PHASE_MUTATE) | TO(PHASE_FAULT_AFTER),
+        [PHASE_MUTATE] = TO(PHASE_PREPARE) | TO(PHASE_FAULT_AFTER),
+        [PHASE_PREPARE] = TO(PHASE_VALIDATE) | TO(PHASE_FAULT_AFTER),
+        [PHASE_VALIDATE] = TO(PHASE_ENCODE) | TO(PHASE_FAULT_AFTER),
+        [PHASE_ENCODE] = TO(PHASE_COMMIT) | TO(PHASE_EXECUTE) | TO(PHASE_FAULT_AFTER),
+        [PHASE_COMMIT] = TO(PHASE_EXECUTE) | TO(PHASE_FAULT_AFTER),
         [PHASE_FAULT_AFTER] = TO(PHASE_RESPOND),
         [PHASE_RESPOND] = 0,
     };
     assert(successors[request->phase] & TO(phase));
-    assert(!request->paused_by);
-    assert(phase < PHASE_MUTATE || phase > PHASE_COMMIT || request_is_write(request));
+    assert(!request->paused_by && !request->is_waiting);
+    assert(phase < PHASE_MUTATE || phase > PHASE_COMMIT || request->write);
     assert(!request->is_internal || (phase >= PHASE_EXECUTE && phase <= PHASE_COMMIT));
     request->phase = phase;
     request->next_fault = 0;
@@ -64,6 +75,15 @@ const char *verb_name(enum verb verb)
 bool request_is_write(const struct request *request)
 {
     return request->verb >= VERB_CREATE;
+}
+
+bool request_is_dry_run(const struct request *request)
+{
+    bool is_eviction = string_equal(request->endpoint->subresource, "eviction");
+    return *request_query(request, "dryRun") ||
+           ((is_eviction || string_equal(request->method, "DELETE")) &&
+            !json_is_empty(json_get(buffer_text(&request->body),
+                                    is_eviction ? "deleteOptions.dryRun" : "dryRun")));
 }
 
 bool request_lists(const struct request *request)
@@ -229,7 +249,10 @@ void request_warn(struct request *request, const char *format, ...)
     struct buffer header = {0};
     buffer_add(&header, "299 - ");
     json_quote(&header, (struct text){words.data, MIN(words.size, LONGEST_WARNING)});
-    if (request->warnings.count < MOST_WARNINGS)
+    bool is_new = true;
+    VECTOR_EACH (earlier, &request->warnings)
+        is_new &= !string_equal(*earlier, header.data);
+    if (is_new && request->warnings.count < MOST_WARNINGS)
         VECTOR_PUSH(&request->warnings, buffer_take(&header));
     buffer_free(&header);
 }

@@ -4,24 +4,33 @@
  *          |                                                 |
  *        ROUTE *                                             |
  *          |                                                 |
+ *      AUTHORIZE                                             |
+ *          |                                                 |
  *     FAULT_BEFORE * ----- answered already ----+            |
  *          |                                    |            |
- *       EXECUTE * -------- a read, a refusal ---+            |
- *        |     |                                |            |
- *        |   MUTATE ------ refused -------------+            |
- *        |     |                                |            |
- *        |  VALIDATE ----- refused, no change --+            |
- *        |     |                                v            v
- *        +-> COMMIT ----------------------> FAULT_AFTER * -> RESPOND
+ *  +--> EXECUTE * -------- a read, a refusal ---+            |
+ *  |       |                                    |            |
+ *  |    MUTATE * --------- refused -------------+            |
+ *  |       |                                    |            |
+ *  |    PREPARE ---------- invalid -------------+            |
+ *  |       |                                    |            |
+ *  |   VALIDATE * -------- refused -------------+            |
+ *  |       |                                    |            |
+ *  +--- ENCODE * --------- not converted -------+            |
+ *  |       |                                    v            v
+ *  +--- COMMIT ---------------------------> FAULT_AFTER * -> RESPOND
  *
- * 1. A request can wait only in a phase with a star: for a fault, or for the cluster behind a
- *    proxy. So the store does not change between a verb's reading an object and its commit.
- * 2. A deletion, a binding and an eviction go from EXECUTE straight to COMMIT, and may commit more
- *    than once. A request that the proxy forwards stays in EXECUTE until the cluster has answered.
- * 3. An internal request is only ever in the phases from EXECUTE to COMMIT: no fault meets it.
- * 4. No phase authorizes, as each user may do everything.
+ * 1. A request can wait only in a phase with a star: for a fault, for a webhook, or for the cluster
+ *    behind a proxy. Other requests are served meanwhile.
+ * 2. So a write that has waited looks at the store again before it commits. If the object that it
+ *    read has changed, it goes back to EXECUTE.
+ * 3. Nothing before COMMIT changes the request's object in the store, and COMMIT never waits. It
+ * may make several changes. Deleting a collection goes from there to EXECUTE for each next object.
+ * 4. A request that the proxy forwards stays in EXECUTE until the cluster has answered.
+ * 5. An internal request is only ever in the phases from EXECUTE to COMMIT.
  *
- * A function that takes a request and returns false has put the failure into the answer. */
+ * A function that takes a request and returns false has put the failure into the answer; or,
+ * where its comment says that it may wait, has left the request with `is_waiting`. */
 #pragma once
 
 #include "common/kube/selector.h"
@@ -36,10 +45,13 @@
 enum phase {
     PHASE_AUTHENTICATE, /* its token gives it a user and an author */
     PHASE_ROUTE,        /* its path, query, Accept header and body are read */
+    PHASE_AUTHORIZE,    /* its user may or may not do that */
     PHASE_FAULT_BEFORE, /* faults may hold it, or answer in the server's place */
     PHASE_EXECUTE,      /* its verb runs, or the proxy forwards it */
-    PHASE_MUTATE,       /* admission and the server add to the object */
-    PHASE_VALIDATE,     /* the result is checked */
+    PHASE_MUTATE,       /* mutating admission adds to the object */
+    PHASE_PREPARE,      /* the server's own rules add to it, and check it */
+    PHASE_VALIDATE,     /* validating admission has its say */
+    PHASE_ENCODE,       /* it is brought into the version in which it is stored */
     PHASE_COMMIT,       /* the store changes */
     PHASE_FAULT_AFTER,  /* faults with commit=yes may hold the answer, or spoil it */
     PHASE_RESPOND,      /* the answer leaves; a watch stays here until it ends */
@@ -80,6 +92,11 @@ struct listing {
     bool is_first_page, is_last_page;
 };
 
+struct possession {
+    void *owned;
+    void (*release)(void *owned);
+};
+
 /* It owns all that it points to but its server, stream, user, resources, collection and faults, and
  * `agent`, which is the stream's. */
 struct request {
@@ -88,6 +105,9 @@ struct request {
     /* It is kubetape's own, and trusted: a new object keeps the UID, times and status it is given.
      */
     bool is_internal;
+    /* No webhook or policy judges it: it is kubetape's own and cannot wait, or it is a proxy's. */
+    bool skips_admission;
+    bool is_waiting;            /* for a webhook */
     struct http_stream *stream; /* NULL if it is internal */
     uint64_t id;
     const struct user *user; /* NULL until it is authenticated */
@@ -117,6 +137,9 @@ struct request {
     struct listing listing;
     string_list unknown_fields, warnings;
 
+    struct write *write; /* NULL unless its verb has begun one */
+    VECTOR(struct possession) possessions;
+
     /* The proxy's, or NULL. */
     struct relay *relay;
     void (*on_free)(struct request *request);
@@ -131,6 +154,9 @@ struct request {
 
 void request_free(struct request *request);
 
+/* Has `release(owned)` called when the request is freed. */
+void request_own(struct request *request, void *owned, void (*release)(void *owned));
+
 /* Moves it along an arrow of the diagram. */
 void request_enter(struct request *request, enum phase phase);
 
@@ -138,6 +164,7 @@ void request_enter(struct request *request, enum phase phase);
 void request_respond(struct request *request);
 
 bool request_is_write(const struct request *request);
+bool request_is_dry_run(const struct request *request);
 
 /* A list, or a watch that stands for one. */
 bool request_lists(const struct request *request);

@@ -31,6 +31,7 @@ struct request *request_new_internal(struct fakeapi *api, enum author author, co
     struct request *request = request_new(api, method, target);
     request->phase = PHASE_EXECUTE;
     request->is_internal = true;
+    request->skips_admission = true;
     request->user = &apiserver_user;
     request->author = author;
     return request;

@@ -160,8 +160,13 @@ static bool apply_runtime_class(struct request *request, tree *pod)
     AUTO_TREE *class = tree_parse(stored->json);
     fill_from(pod, "spec.overhead", tree_get(class, "overhead.podFixed"));
     fill_from(pod, "spec.nodeSelector", tree_get(class, "scheduling.nodeSelector"));
-    TREE_ELEMENTS (toleration, tree_get(class, "scheduling.tolerations"))
-        tree_append(pod, "spec.tolerations", tree_copy(toleration));
+    TREE_ELEMENTS (toleration, tree_get(class, "scheduling.tolerations")) {
+        bool is_new = true;
+        TREE_ELEMENTS (own, tree_get(pod, "spec.tolerations"))
+            is_new &= !json_object_equal(own, toleration);
+        if (is_new)
+            tree_append(pod, "spec.tolerations", tree_copy(toleration));
+    }
     return true;
 }
 
@@ -222,9 +227,14 @@ bool admit_claim(struct request *request, tree *claim, tree *old)
 
 bool admit_volume(struct request *request, tree *volume, tree *old)
 {
-    const char *path = "status.lastPhaseTransitionTime";
     if (!old && !request->is_internal)
         protect(request, volume, VOLUME_PROTECTION);
+    return true;
+}
+
+bool volume_prepare(struct request *request, tree *volume, tree *old)
+{
+    const char *path = "status.lastPhaseTransitionTime";
     if (!old)
         tree_default(volume, path, json_object_new_string(fakeapi_now(request->api).text));
     else if (string_equal(tree_string(volume, "status.phase"), tree_string(old, "status.phase")))

@@ -4,4 +4,4 @@
 
 #include "fakeapi/resources/rule.h"
 
-rule_prepare admit_pod, admit_claim, admit_volume, admit_ingress;
+rule_prepare admit_pod, admit_claim, admit_volume, admit_ingress, volume_prepare;

@@ -2,7 +2,6 @@
 
 #include "common/kube/pod.h"
 #include "fakeapi/request/state.h"
-#include "fakeapi/resources/admission.h"
 
 static const char *const container_lists[] = {"spec.containers", "spec.initContainers"};
 
@@ -125,8 +124,6 @@ bool pod_prepare(struct request *request, tree *pod, tree *old)
 
         return true;
     }
-    if (!admit_pod(request, pod, old))
-        return false;
     if (old)
         return true;
     merge_all_label_keys(request, pod);

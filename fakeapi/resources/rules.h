@@ -1,7 +1,8 @@
 /* How writes to one resource differ from writes to any other.
  *
- * A write goes through `complete`, the record of field managers, `prepare`, and `check`, in the
- * real server's order. So a client owns the defaults, and not what admission adds. */
+ * A write goes through `complete`, the record of field managers, `admit`, `prepare`, and `check`,
+ * in the real server's order. So a client owns the defaults, and not what admission adds.
+ * Mutating webhooks come between `admit` and `prepare`. */
 #pragma once
 
 #include "fakeapi/request/state.h"
@@ -17,7 +18,7 @@ enum rule_flags {
     NAME_IS_LABEL = 1 << 6, /* a DNS label, and not a subdomain */
     NAME_IS_FREE = 1 << 7,  /* anything that a path can hold */
     TAKES_ANY_FINALIZER = 1 << 8,
-
+    ALLOCATES = 1 << 9, /* `prepare` takes what no other object has, and refuses what one has */
 };
 
 /* `old` is NULL on creation. Lists of paths are comma-separated. Trees are borrowed, and all but
@@ -27,7 +28,7 @@ struct rules {
     unsigned flags;
     /* Defaults that depend on more than defaults.txt can say. */
     void (*complete)(const struct request *request, tree *object);
-    /* What admission and the server itself add, or refuse. */
+    /* What the server itself adds, or refuses. */
     bool (*prepare)(struct request *request, tree *object, tree *old);
     void (*check)(struct validator *self, tree *object, tree *old);
     const char *immutable;
@@ -35,6 +36,8 @@ struct rules {
     const char *beyond_status; /* what a write to the status cannot change; "spec" if NULL */
     const char *idle;          /* what kubetape fails to do with such an object, for a warning */
     int64_t generations_since; /* the release from which it has COUNTS_GENERATIONS too, or 0 */
+    /* What built-in admission adds or refuses, outside subresources. It may be called twice. */
+    bool (*admit)(struct request *request, tree *object, tree *old);
     /* The seconds that it gets to stop. `asked` is negative if the request does not say. */
     int64_t (*grace_period)(const struct object *object, int64_t asked);
     /* Starts a deletion, on an object that has just been marked. */

@@ -81,16 +81,22 @@ static void assign(const struct request *request, struct buffer *pod, tree *bind
     }
 }
 
-bool rest_bind(struct request *request)
+static bool check_binding(struct write *write)
 {
-    AUTO_TREE *binding = rest_read_body(request);
-    if (!binding)
-        return false;
-    const char *name = tree_string(binding, "metadata.name");
-    if (*request->name && !string_equal(name, request->name))
+    struct request *request = write->request;
+    tree *binding = write->admission.object;
+    if (*request->name && !string_equal(tree_string(binding, "metadata.name"), request->name))
         return status_bad_request(request, "name in URL does not match name in Binding object");
     if (!*tree_string(binding, "target.name"))
         return status_fail(request, 500, "", "target.name: Required value");
+    return true;
+}
+
+static bool commit_binding(struct write *write)
+{
+    struct request *request = write->request;
+    tree *binding = write->admission.object;
+    const char *name = tree_string(binding, "metadata.name");
     request_aim_at_pod(request, name);
     struct object *stored = request_object(request);
     if (!stored)
@@ -102,4 +108,11 @@ bool rest_bind(struct request *request)
     assign(request, &pod, binding);
     return rest_save_json(request, buffer_text(&pod), stored, 201) &&
            status_success(request, 201, NULL);
+}
+
+bool rest_bind(struct request *request)
+{
+    static const struct write_steps steps = {.prepare = check_binding, .commit = commit_binding};
+    AUTO_TREE *binding = rest_read_body(request);
+    return binding && write_begin(request, &steps, OPERATION_CREATE, NULL, binding, NULL);
 }

@@ -90,35 +90,40 @@ static void mark(const struct request *request, tree *object, int64_t grace)
 static bool remove_now(struct request *request, struct object *stored, unsigned flags)
 {
     struct object *last = stored;
-    if (!rest_is_dry_run(request)) {
-        request_enter(request, PHASE_COMMIT);
+    if (!request_is_dry_run(request))
         last = store_remove(&request->api->store, stored, NO_TEXT, request->author);
-    }
     if (flags & RETURNS_DELETED)
         answer_object(request, 200, last);
     else
         status_success(request, 200, last);
     /* A second deletion can lift the collector's finalizer, for which a definition was waiting. */
-    if (object_is_terminating(last) && !rest_is_dry_run(request))
+    if (object_is_terminating(last) && !request_is_dry_run(request))
         rest_release_definition(request);
     return true;
 }
 
-static bool delete_one(struct request *request, struct object *stored,
+static int64_t granted_grace(const struct object *stored)
+{
+    return json_get_integer(stored->metadata, "deletionGracePeriodSeconds", 0);
+}
+
+/* Whether an earlier deletion has done all that this one asks for. */
+static bool is_repeated(const struct object *stored, struct delete_options options)
+{
+    int64_t granted = granted_grace(stored);
+    return object_is_terminating(stored) && granted > 0 &&
+           (options.grace < 0 || options.grace >= granted);
+}
+
+/* `object` is a tree of `stored`, which it changes. */
+static bool delete_one(struct request *request, struct object *stored, tree *object,
                        struct delete_options options)
 {
     struct rules rules = rules_of(request);
-    if (!rest_check_deletable(request, stored, options.preconditions))
-        return false;
-    bool is_terminating = object_is_terminating(stored);
-    int64_t granted = json_get_integer(stored->metadata, "deletionGracePeriodSeconds", 0);
-    if (is_terminating && granted > 0 && (options.grace < 0 || options.grace >= granted))
-        return answer_object(request, 200, stored);
     int64_t grace = !rules.grace_period ? 0
-                    : is_terminating    ? MAX(MIN(options.grace, granted), 0)
-                                        : rules.grace_period(stored, options.grace);
-
-    AUTO_TREE *object = rest_read_object(request, stored);
+                    : object_is_terminating(stored)
+                        ? MAX(MIN(options.grace, granted_grace(stored)), 0)
+                        : rules.grace_period(stored, options.grace);
     set_finalizers(object, options.policy, rules.flags);
     mark(request, object, grace);
     if (rules.begin_deletion && !rules.begin_deletion(request, object))
@@ -136,7 +141,33 @@ static bool delete_one(struct request *request, struct object *stored,
 bool rest_remove(struct request *request, struct object *stored, struct text options)
 {
     struct delete_options read;
-    return read_options(request, options, &read) && delete_one(request, stored, read);
+    if (!read_options(request, options, &read))
+        return false;
+    if (is_repeated(stored, read))
+        return answer_object(request, 200, stored);
+    AUTO_TREE *object = rest_read_object(request, stored);
+    return delete_one(request, stored, object, read);
+}
+
+static bool commit_deletion(struct write *write)
+{
+    struct request *request = write->request;
+    struct delete_options options;
+    if (!read_options(request, buffer_text(&request->body), &options) ||
+        !delete_one(request, write->stored, write->admission.old, options))
+        return false;
+    if (request->verb == VERB_DELETE_COLLECTION) {
+        write->deleted++;
+        write_start_again(write);
+    }
+    return true;
+}
+
+static bool begin_deletion(struct request *request, struct object *stored)
+{
+    static const struct write_steps steps = {.commit = commit_deletion, .rests_on_stored = true};
+    AUTO_TREE *old = rest_read_object(request, stored);
+    return write_begin(request, &steps, OPERATION_DELETE, stored, NULL, old);
 }
 
 bool rest_delete(struct request *request)
@@ -145,24 +176,37 @@ bool rest_delete(struct request *request)
     if (!read_options(request, buffer_text(&request->body), &options))
         return false;
     struct object *stored = request_object(request);
-    return stored ? delete_one(request, stored, options) : status_not_found(request);
+    if (!stored)
+        return status_not_found(request);
+    if (!rest_check_deletable(request, stored, options.preconditions))
+        return false;
+    return is_repeated(stored, options) ? answer_object(request, 200, stored)
+                                        : begin_deletion(request, stored);
 }
 
+/* It is called again after each object, and lists only the first time. */
 bool rest_delete_collection(struct request *request)
 {
+    struct write *write = write_of(request);
     struct delete_options options;
-    if (!read_options(request, buffer_text(&request->body), &options) || !rest_list(request))
+    if (!read_options(request, buffer_text(&request->body), &options))
         return false;
-    struct answer list = request->answer;
-    request->answer = (struct answer){0};
-    VECTOR_EACH (listed, &request->listing.objects) {
-        struct object *stored = store_get(request->collection, (*listed)->key);
-        if (stored && !delete_one(request, stored, options)) {
-            buffer_free(&list.document);
+    if (!write->list_metadata.size) {
+        if (!rest_list(request))
             return false;
-        }
+        buffer_append(&write->list_metadata, buffer_text(&request->answer.document));
+        answer_reset(request, 0);
     }
-    answer_reset(request, 0);
-    request->answer = list;
+    const object_list *listed = &request->listing.objects;
+    for (; write->deleted < listed->count; write->deleted++) {
+        struct object *stored = store_get(request->collection, listed->items[write->deleted]->key);
+        if (stored && !rest_check_deletable(request, stored, options.preconditions))
+            return false;
+        if (stored && !is_repeated(stored, options))
+            return begin_deletion(request, stored);
+    }
+    answer_reset(request, 200);
+    request->answer.is_list = true;
+    buffer_append(&request->answer.document, buffer_text(&write->list_metadata));
     return true;
 }

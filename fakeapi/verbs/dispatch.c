@@ -53,11 +53,15 @@ static bool dispatch(struct request *request)
 
 void fakeapi_execute(struct request *request)
 {
-    assert(request->phase == PHASE_EXECUTE);
+    assert(request->phase >= PHASE_EXECUTE && request->phase <= PHASE_COMMIT);
     struct fakeapi *api = request->api;
     const struct request *outer = api->serving;
     api->serving = request;
-    dispatch(request);
+    while (!request->answer.code && !request->is_waiting) {
+        if (request->phase == PHASE_EXECUTE)
+            dispatch(request);
+        else
+            write_advance(request->write);
+    }
     api->serving = outer;
-    assert(request->answer.code);
 }

@@ -73,7 +73,7 @@ static bool spend(struct request *request, const struct object *budget, const st
     if (allowed <= 0)
         return refuse(request, budget,
                       AT("needs %lld healthy pods and has %lld currently", desired, current));
-    if (!rest_is_dry_run(request))
+    if (!request_is_dry_run(request))
         charge(request, budget, allowed - 1);
     return true;
 }
@@ -93,7 +93,7 @@ static bool check_budgets(struct request *request, const struct object *pod)
 
 static bool mark_disrupted(struct request *request, struct object *stored)
 {
-    if (request->api->catalog.minor < 26 || rest_is_dry_run(request))
+    if (request->api->catalog.minor < 26 || request_is_dry_run(request))
         return true;
     AUTO_TREE *pod = rest_read_object(request, stored);
     pod_set_condition(
@@ -103,13 +103,18 @@ static bool mark_disrupted(struct request *request, struct object *stored)
     return rest_save(request, pod, stored, 200);
 }
 
-bool rest_evict(struct request *request)
+static bool check_eviction(struct write *write)
 {
-    AUTO_TREE *eviction = rest_read_body(request);
-    if (!eviction)
-        return false;
-    if (!string_equal(tree_string(eviction, "metadata.name"), request->name))
-        return status_bad_request(request, "name in URL does not match name in Eviction object");
+    struct request *request = write->request;
+    if (string_equal(tree_string(write->admission.object, "metadata.name"), request->name))
+        return true;
+    return status_bad_request(request, "name in URL does not match name in Eviction object");
+}
+
+static bool commit_eviction(struct write *write)
+{
+    struct request *request = write->request;
+    tree *eviction = write->admission.object;
     struct object *pod = request_object(request);
     if (!pod)
         return status_not_found(request);
@@ -121,8 +126,13 @@ bool rest_evict(struct request *request)
     if (!rest_check_deletable(request, pod, json_get(buffer_text(&json), "preconditions")) ||
         !check_budgets(request, pod) || !mark_disrupted(request, pod))
         return false;
-    /* They held a moment ago, and the mark has made a new version. */
-    json_edit(&json, "preconditions", NO_TEXT);
     return rest_remove(request, request_object(request), buffer_text(&json)) &&
            status_success(request, 201, NULL);
+}
+
+bool rest_evict(struct request *request)
+{
+    static const struct write_steps steps = {.prepare = check_eviction, .commit = commit_eviction};
+    AUTO_TREE *eviction = rest_read_body(request);
+    return eviction && write_begin(request, &steps, OPERATION_CREATE, NULL, eviction, NULL);
 }

@@ -1,10 +1,11 @@
-/* The verbs. Each takes a routed request, leaves an answer in it, and returns whether that is a
- * success. */
+/* The verbs. Each takes a routed request, and leaves an answer in it or begins a write (phases.h).
+ * It returns false for a failure. */
 #pragma once
 
 #include "common/json/tree.h"
 #include "fakeapi/request/route.h"
 #include "fakeapi/request/status.h"
+#include "fakeapi/verbs/phases.h"
 
 bool rest_get(struct request *request);
 bool rest_list(struct request *request);
@@ -47,12 +48,18 @@ bool rest_check_options(struct request *request);
 /* Checks the object's name against the path, and gives it the path's namespace. */
 bool rest_settle_identity(struct request *request, tree *object);
 
-/* Take an object through the rules of its kind and into the store, as a new one or in place of
- * `stored`, of which `old` is a tree. They may change both trees. */
+/* Begin the write of an object, as a new one or in place of `stored`, of which `old` is a tree. The
+ * write retains both trees, and may change them. */
 bool rest_add(struct request *request, tree *object);
 bool rest_change(struct request *request, tree *object, struct object *stored, tree *old);
 
-/* Checks the JSON of Preconditions; and deletes an object as the JSON of DeleteOptions says. */
+/* The steps of a change, for a write whose endpoint shows something else than the stored object.
+ * The first makes the write's result of `incoming`, and may change both trees. */
+bool rest_prepare_change(struct write *write, tree *incoming, tree *old);
+bool rest_commit_change(struct write *write);
+
+/* Checks the JSON of Preconditions; and, within PHASE_COMMIT, deletes an object as the JSON of
+ * DeleteOptions says, whatever their preconditions. */
 bool rest_check_deletable(struct request *request, const struct object *object, struct text given);
 bool rest_remove(struct request *request, struct object *stored, struct text options);
 
@@ -68,8 +75,6 @@ tree *rest_read_object(const struct request *request, const struct object *objec
  * a dry run. The result becomes the answer. */
 bool rest_save(struct request *request, tree *changed, struct object *old, int code);
 bool rest_save_json(struct request *request, struct text changed, struct object *old, int code);
-
-bool rest_is_dry_run(const struct request *request);
 
 /* Whether nothing holds back a deletion that has begun. */
 bool rest_may_go(const struct request *request, tree *object);

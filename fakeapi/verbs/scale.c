@@ -21,7 +21,8 @@ static tree *scale_of(const struct request *request, tree *parent)
 {
     static const char *const shown[] = {"name", "namespace", "uid", "resourceVersion",
                                         "creationTimestamp"};
-    tree *scale = json_object_new_object();
+    tree *scale =
+        tree_format("{'kind':'Scale','apiVersion':%s}", request->endpoint->kind_api_version);
     ARRAY_EACH (key, shown)
         tree_adopt(scale, AT("metadata.%s", *key), parent);
     tree_set_integer(scale, "spec.replicas", resource_replicas(request->resource, parent));
@@ -37,14 +38,13 @@ static tree *scale_of(const struct request *request, tree *parent)
 }
 
 /* The Scale that the request asks for: new, or NULL. */
-static tree *read_scale(struct request *request, tree *parent)
+static tree *read_scale(struct request *request, tree *old)
 {
     if (request->verb != VERB_PATCH)
         return rest_read_body(request);
     if (request->patch_type == PATCH_APPLY)
         return rest_read_configuration(request);
-    AUTO_TREE *scale = scale_of(request, parent);
-    return rest_read_patched(request, scale, false);
+    return rest_read_patched(request, old, false);
 }
 
 /* The parent with those replicas: new, or NULL. */
@@ -62,25 +62,46 @@ static tree *scaled(struct request *request, tree *parent, tree *scale)
     if (!is_apply || tree_get(scale, "spec.replicas"))
         tree_set_integer(changed, resource_replicas_path(request->resource), replicas);
     tree_adopt(changed, "metadata.resourceVersion", scale);
-    return is_apply ? managers_apply(request, parent, changed) : json_object_get(changed);
+    if (is_apply)
+        return managers_apply(request, parent, changed);
+    managers_note_update(request, changed, parent);
+    return json_object_get(changed);
+}
+
+static bool prepare_scale(struct write *write)
+{
+    AUTO_TREE *changed = scaled(write->request, write->parent, write->admission.object);
+    if (!changed || !rest_prepare_change(write, changed, write->parent))
+        return false;
+    json_object_put(write->admission.object);
+    write->admission.object = scale_of(write->request, write->result);
+    return true;
+}
+
+static bool commit_scale(struct write *write)
+{
+    struct request *request = write->request;
+    if (!rest_commit_change(write))
+        return false;
+    tree *scale = write->admission.object;
+    tree_set(scale, "metadata.resourceVersion",
+             tree_parse(json_get(request->answer.object->metadata, "resourceVersion")));
+    return rest_answer_with(request, 200, scale);
 }
 
 bool rest_scale(struct request *request)
 {
+    static const struct write_steps steps = {prepare_scale, commit_scale, .rests_on_stored = true};
     struct object *stored = request_object(request);
     if (!stored)
         return status_not_found(request);
     AUTO_TREE *parent = rest_read_object(request, stored);
-    if (request_is_write(request)) {
-        AUTO_TREE *wanted = read_scale(request, parent);
-        AUTO_TREE *changed = wanted && rest_settle_identity(request, wanted)
-                                 ? scaled(request, parent, wanted)
-                                 : NULL;
-        if (!changed || !rest_change(request, changed, stored, parent))
-            return false;
-        json_object_put(parent);
-        parent = rest_read_object(request, request->answer.object);
-    }
-    AUTO_TREE *scale = scale_of(request, parent);
-    return rest_answer_with(request, 200, scale);
+    AUTO_TREE *old = scale_of(request, parent);
+    if (!request_is_write(request))
+        return rest_answer_with(request, 200, old);
+    AUTO_TREE *wanted = read_scale(request, old);
+    if (!wanted || !rest_settle_identity(request, wanted))
+        return false;
+    write_of(request)->parent = json_object_get(parent);
+    return write_begin(request, &steps, OPERATION_UPDATE, stored, wanted, old);
 }

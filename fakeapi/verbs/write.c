@@ -1,21 +1,10 @@
-/* Create and update, and the path that every write takes into the store. */
+/* Create and update, and the saving of any write's result. */
 #include "common/base/random.h"
 #include "common/kube/names.h"
-#include "fakeapi/codec/custom.h"
 #include "fakeapi/codec/normalise.h"
 #include "fakeapi/managedfields/managers.h"
-#include "fakeapi/resources/cluster.h"
 #include "fakeapi/resources/rules.h"
 #include "fakeapi/verbs/rest.h"
-
-bool rest_is_dry_run(const struct request *request)
-{
-    bool is_eviction = string_equal(request->endpoint->subresource, "eviction");
-    return *request_query(request, "dryRun") ||
-           ((is_eviction || string_equal(request->method, "DELETE")) &&
-            !json_is_empty(json_get(buffer_text(&request->body),
-                                    is_eviction ? "deleteOptions.dryRun" : "dryRun")));
-}
 
 static bool is_unchanged(const struct request *request, struct text json, const struct object *old)
 {
@@ -47,12 +36,11 @@ bool rest_save_json(struct request *request, struct text changed, struct object 
         return status_bad_request(request, "%s", error.message);
     if (old && is_unchanged(request, buffer_text(&json), old))
         return answer_object(request, code, old);
-    if (rest_is_dry_run(request)) {
+    if (request_is_dry_run(request)) {
         AUTO_OBJECT *draft =
             object_new(request->collection, buffer_text(&json), old ? old->revision : 0, false);
         return answer_object(request, code, draft);
     }
-    request_enter(request, PHASE_COMMIT);
     struct object *stored = store_put(&request->api->store, request->collection, buffer_text(&json),
                                       is_verbatim, request->author);
     answer_object(request, code, stored);
@@ -107,29 +95,24 @@ static void note_managers(const struct request *request, tree *object, tree *old
         managers_note_update(request, object, old);
 }
 
-static bool admit(struct request *request, struct rules rules, tree *object, tree *old)
+static bool apply_rules(struct request *request, struct rules rules, tree *object, tree *old)
 {
-    request_enter(request, PHASE_MUTATE);
     if (rules.idle && !old)
         request_warn(request, "kubetape stores this, but does not %s", rules.idle);
-    if (rules.prepare && !rules.prepare(request, object, old))
-        return false;
-    request_enter(request, PHASE_VALIDATE);
-    if (!rules_validate(request, object, old))
-        return false;
-    custom_prune_for_storage(request->resource, object);
-    return true;
+    return (!rules.prepare || rules.prepare(request, object, old)) &&
+           rules_validate(request, object, old);
 }
 
-bool rest_add(struct request *request, tree *object)
+static bool prepare_addition(struct write *write)
 {
+    struct request *request = write->request;
     struct rules rules = rules_of(request);
-
+    tree *object = write->admission.object;
+    if (!rest_settle_identity(request, object))
+        return false;
     bool has_version = *tree_string(object, "metadata.resourceVersion");
-    note_managers(request, object, NULL);
     generate_name(request, object);
-    AUTO_FREE char *name = string_copy(tree_string(object, "metadata.name"));
-    AUTO_FREE char *key = name_key(request->namespace, name);
+    AUTO_FREE char *key = name_key(request->namespace, tree_string(object, "metadata.name"));
     if (!request->is_internal) {
         ARRAY_EACH (path, own_metadata)
             tree_set(object, *path, NULL);
@@ -142,16 +125,33 @@ bool rest_add(struct request *request, tree *object)
                  json_object_new_string(fakeapi_now(request->api).text));
     if (rules.flags & COUNTS_GENERATIONS)
         tree_default(object, "metadata.generation", json_object_new_int(1));
-    if (!namespace_admits(request, name) || !admit(request, rules, object, NULL))
+    if (!apply_rules(request, rules, object, NULL))
         return false;
     if (has_version && !request->is_internal && request->verb == VERB_CREATE)
         return status_fail(request, 500, "",
                            "resourceVersion should not be set on objects to be created");
+    write->result = json_object_get(object);
+    return true;
+}
+
+static bool commit_addition(struct write *write)
+{
+    struct request *request = write->request;
+    const char *name = tree_string(write->result, "metadata.name");
+    AUTO_FREE char *key = name_key(request->namespace, name);
     const struct object *present = store_get(request->collection, key);
     if (present)
         return status_exists(request, status_details_of(request, name),
                              object_is_terminating(present));
-    return rest_save(request, object, NULL, 201);
+    return rest_save(request, write->result, NULL, 201);
+}
+
+bool rest_add(struct request *request, tree *object)
+{
+    static const struct write_steps steps = {prepare_addition, commit_addition,
+                                             .rests_on_stored = true};
+    note_managers(request, object, NULL);
+    return write_begin(request, &steps, OPERATION_CREATE, NULL, object, NULL);
 }
 
 bool rest_create(struct request *request)
@@ -172,15 +172,11 @@ bool rest_precondition_failed(struct request *request, const char *name, const c
                            field, wanted, field, actual);
 }
 
-static bool check_preconditions(struct request *request, tree *object, tree *old)
+static bool check_version(struct request *request, tree *object, tree *old)
 {
-    const char *uid = tree_string(object, "metadata.uid"),
-               *old_uid = tree_string(old, "metadata.uid");
     const char *version = tree_string(object, "metadata.resourceVersion");
     version += strspn(version, "0"); /* it is read as a number */
     struct status_details details = status_details_of(request, request->name);
-    if (*uid && !string_equal(uid, old_uid) && request->verb == VERB_UPDATE)
-        return rest_precondition_failed(request, request->name, "UID", uid, old_uid);
     if (!*version) {
         if (rules_of(request).flags & NEEDS_VERSION_ON_UPDATE && !request->is_internal &&
             !string_equal(request->endpoint->subresource, "scale"))
@@ -270,8 +266,7 @@ static bool finish_deletion(struct request *request, tree *object, struct object
     tree_print(&json, object);
     AUTO_OBJECT *last =
         object_new(request->collection, buffer_text(&json), stored->revision, false);
-    if (!rest_is_dry_run(request)) {
-        request_enter(request, PHASE_COMMIT);
+    if (!request_is_dry_run(request)) {
         store_remove(&request->api->store, stored, NO_TEXT, request->author);
         rest_release_definition(request);
     }
@@ -289,25 +284,53 @@ static bool is_new_generation(const struct request *request, struct rules rules,
            (more && !json_object_equal(tree_get(object, more), tree_get(old, more)));
 }
 
-bool rest_change(struct request *request, tree *incoming, struct object *stored, tree *old)
+bool rest_prepare_change(struct write *write, tree *incoming, tree *old)
 {
+    struct request *request = write->request;
     struct rules rules = rules_of(request);
-    if (!check_preconditions(request, incoming, old))
+    if (!rest_settle_identity(request, incoming) || !check_version(request, incoming, old))
         return false;
-    /* What comes from a tape may lack defaults, which must not count as changes. */
-    if (stored->is_verbatim && rules.complete && !*request->endpoint->subresource)
-        rules.complete(request, old);
     restore_own_metadata(incoming, old);
-    note_managers(request, incoming, old);
-    AUTO_TREE *object = confine(request, incoming, old);
-    if (!admit(request, rules, object, old))
+    tree *object = write->result = confine(request, incoming, old);
+    if (!apply_rules(request, rules, object, old))
         return false;
     if (is_new_generation(request, rules, object, old))
         tree_set_integer(object, "metadata.generation",
                          MIN(tree_integer(old, "metadata.generation", 0), INT64_MAX - 1) + 1);
-    if (object_is_terminating(stored) && rest_may_go(request, object))
-        return finish_deletion(request, object, stored);
-    return rest_save(request, object, stored, 200);
+    return true;
+}
+
+static bool prepare_change(struct write *write)
+{
+    struct admission *admission = &write->admission;
+    if (!rest_prepare_change(write, admission->object, admission->old))
+        return false;
+    json_object_put(admission->object);
+    admission->object = json_object_get(write->result);
+    return true;
+}
+
+bool rest_commit_change(struct write *write)
+{
+    if (object_is_terminating(write->stored) && rest_may_go(write->request, write->result))
+        return finish_deletion(write->request, write->result, write->stored);
+    return rest_save(write->request, write->result, write->stored, 200);
+}
+
+bool rest_change(struct request *request, tree *object, struct object *stored, tree *old)
+{
+    static const struct write_steps steps = {prepare_change, rest_commit_change,
+                                             .rests_on_stored = true};
+    const char *uid = tree_string(object, "metadata.uid"),
+               *old_uid = tree_string(old, "metadata.uid");
+    if (*uid && !string_equal(uid, old_uid) && request->verb == VERB_UPDATE)
+        return rest_precondition_failed(request, request->name, "UID", uid, old_uid);
+    /* What comes from a tape may lack defaults, which must not count as changes. */
+    rule_complete *complete = stored->is_verbatim ? rules_of(request).complete : NULL;
+    if (complete && !*request->endpoint->subresource)
+        complete(request, old);
+    note_managers(request, object, old);
+    return write_begin(request, &steps, OPERATION_UPDATE, stored, object, old);
 }
 
 bool rest_update(struct request *request)

@@ -1,0 +1,128 @@
+#include "fakeapi/verbs/phases.h"
+
+#include "fakeapi/admission/chain.h"
+#include "fakeapi/codec/custom.h"
+#include "fakeapi/resources/rules.h"
+#include <assert.h>
+
+/* requestTimeoutUpperBound, in k8s.io/apiserver's pkg/endpoints/handlers/rest.go. */
+#define LONGEST_WRITE (34 * SECOND)
+
+static void forget(struct write *write)
+{
+    object_release(write->stored);
+    json_object_put(write->admission.object);
+    json_object_put(write->admission.old);
+    json_object_put(write->parent);
+    json_object_put(write->result);
+    *write = (struct write){.request = write->request,
+                            .deleted = write->deleted,
+                            .list_metadata = write->list_metadata};
+}
+
+static void write_free(void *context)
+{
+    struct write *write = context;
+    forget(write);
+    buffer_free(&write->list_metadata);
+    free(write);
+}
+
+struct write *write_of(struct request *request)
+{
+    if (!request->write) {
+        request->write = NEW(struct write);
+        request->write->request = request;
+        request_own(request, request->write, write_free);
+    }
+    return request->write;
+}
+
+bool write_begin(struct request *request, const struct write_steps *steps, enum operation operation,
+                 struct object *stored, tree *object, tree *old)
+{
+    struct write *write = write_of(request);
+    assert(!write->steps);
+    write->steps = steps;
+    write->stored = object_retain(stored);
+    write->admission = (struct admission){.request = request,
+                                          .operation = operation,
+                                          .object = json_object_get(object),
+                                          .old = json_object_get(old),
+                                          .is_dry_run = request_is_dry_run(request)};
+    request_enter(request, PHASE_MUTATE);
+    return true;
+}
+
+void write_start_again(struct write *write)
+{
+    struct request *request = write->request;
+    forget(write);
+    answer_reset(request, 0);
+    string_list_free(&request->unknown_fields);
+    request_enter(request, PHASE_EXECUTE);
+}
+
+/* Whether another write has meanwhile changed the object, or taken what this one has allocated. */
+static bool is_outdated(struct write *write)
+{
+    struct request *request = write->request;
+    const struct object *current = write->stored
+                                       ? store_get(request->collection, write->stored->key)
+                                       : request_object(request);
+    if (write->steps->rests_on_stored && current != write->stored)
+        return true;
+    struct rules rules = rules_of(request);
+    return rules.flags & ALLOCATES && write->result &&
+           !rules.prepare(request, write->result, write->admission.old);
+}
+
+/* After a wait: whether the write may commit. If not, it has an answer or starts again. */
+static bool check_again(struct write *write)
+{
+    struct request *request = write->request;
+    if (!request->resource->is_served)
+        return status_no_route(request, true);
+    if (!is_outdated(write))
+        return true;
+    if (request->api->clock->now - request->arrived >= LONGEST_WRITE)
+        return status_answer(request, 504, "Timeout",
+                             "Timeout: request did not complete within requested timeout - "
+                             "context deadline exceeded",
+                             TEXT("{}"));
+    write_start_again(write);
+    return false;
+}
+
+static bool encode(struct write *write)
+{
+    if (write->result)
+        custom_prune_for_storage(write->request->resource, write->result);
+    return !write->has_waited || check_again(write);
+}
+
+void write_advance(struct write *write)
+{
+    struct request *request = write->request;
+    bool is_done = false;
+    switch (request->phase) {
+    case PHASE_MUTATE:
+        is_done = admission_mutate(&write->admission);
+        break;
+    case PHASE_PREPARE:
+        is_done = !write->steps->prepare || write->steps->prepare(write);
+        break;
+    case PHASE_VALIDATE:
+        is_done = admission_validate(&write->admission);
+        break;
+    case PHASE_ENCODE:
+        is_done = encode(write);
+        break;
+    default:
+        assert(request->phase == PHASE_COMMIT);
+        write->steps->commit(write);
+    }
+    write->has_waited |= request->is_waiting;
+    if (is_done)
+        request_enter(request, request->phase + 1);
+}
