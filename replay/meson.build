@@ -1,9 +1,13 @@
 sources = files(
+  'clock/calls.c',
+  'clock/followed.c',
   'clock/gate.c',
+  'clock/idle.c',
   'clock/member.c',
   'clock/proc.c',
   'clock/shift.c',
   'clock/skipper.c',
+  'clock/state.c',
   'clock/wires.c',
   'control/call.c',
   'control/control.c',

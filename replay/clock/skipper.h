@@ -12,33 +12,17 @@
  *     skipped, since the kernel counts its sleep in real time.
  *  4. A process that is not on the run's clock is idle only while it waits for another of the run.
  *  5. Once the run has dealt with anything that keeps real time, such as a database or a client
- * that is not Go, nothing more is skipped.
+ *     that is not Go, nothing more is skipped.
  *
- * gate.h hears of programs and connections, shift.h changes a program's clock, member.h looks at a
- * process, and wires.h at the connections. */
+ * followed.h takes a command in. gate.h hears of its programs and connections, and calls.h acts on
+ * those; shift.h changes a program's clock. idle.h looks at each process (member.h) and at the
+ * connections (wires.h). */
 #pragma once
 
 #include "common/net/loop.h"
-
-#include <sys/types.h>
+#include "replay/clock/events.h"
 
 enum clock_choice { CLOCK_CHOICE_USUAL, CLOCK_CHOICE_SKIP, CLOCK_CHOICE_REAL };
-
-/* What following the clock has done to a run. */
-enum harm {
-    HARM_NONE,
-    HARM_SKEWED, /* it has met something on real time, and the clocks differ by much */
-    HARM_BROKEN, /* a program cannot start */
-};
-
-struct skipper_events {
-    /* Whether the time may be skipped for now. */
-    bool (*may_skip)(void *context);
-    /* It has a hindrance, for the first time. */
-    void (*on_hindered)(void *context);
-    /* `skipper_hindrance` says why. */
-    void (*on_harm)(void *context, enum harm harm);
-};
 
 /* `events` are borrowed. Free it before the loop, and after its commands have ended. */
 struct skipper *skipper_new(struct loop *loop, const struct skipper_events *events, void *context);
@@ -46,19 +30,3 @@ void skipper_free(struct skipper *self);
 
 /* Why time was not skipped, at least for a while; or NULL. */
 const char *skipper_hindrance(const struct skipper *self);
-
-/* For replay/subject/process.c: one command, whose processes it follows.
- *
- * `skipper_expect` gives NULL if there is no need. Otherwise the command's process passes `*socket`
- * to `gate_install`, and `followed_start` then closes our copy. From then on kubetape may wait for
- * the command only in the loop or in the two functions below, since the command waits for kubetape.
- */
-struct followed *skipper_expect(struct skipper *self, int *socket);
-void followed_start(struct followed *followed, pid_t guardian, int socket);
-
-/* Returns once the descriptor is readable. */
-void followed_await(struct followed *followed, int descriptor);
-
-/* The same for a command that has been told to end, or for -1 and one that could not start. It
- * frees `followed`. */
-void followed_end(struct followed *followed, int descriptor);

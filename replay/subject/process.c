@@ -1,4 +1,5 @@
 #include "replay/subject/process.h"
+#include "replay/clock/followed.h"
 
 #include "common/os/child.h"
 #include "common/os/interrupt.h"
