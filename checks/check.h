@@ -30,9 +30,9 @@ struct check {
     size_t state_size;
     struct observer observer;
     /* Notes what is pending. It is called while the subject gets nothing done: within a second of a
-     * change in the set's collections, and when something is overdue. Of the status of an object
-     * that is not pending, only the phase, the conditions and what is in its fingerprint count as a
-     * change. It fails the subject, or changes the store, only if it `enforces`. */
+     * change in the set's collections, and when something is overdue. A heartbeat of an object
+     * that is not pending is no change. It fails the subject, or changes the store, only if it
+     * `enforces`. */
     void (*poll)(void *state, bool enforces);
     bool prods; /* its poll stirs the subject, so it is called each second while work is due */
     const char *undone; /* with a poll: a clause that says what was left to do */
@@ -49,6 +49,8 @@ struct check_set {
     const char *collections;
     fingerprinter *fingerprint;
     bool counts_hidden;
+    /* Whether an update leaves all that their polls read as it was. */
+    bool (*is_heartbeat)(const struct object *before, const struct object *after);
 
     /* State that they share, which becomes the judge's `shared`. It hears of each change before any
      * of them does, and tells the judge of the subject's progress. */

@@ -1,7 +1,6 @@
 #include "checks/judge.h"
 
 #include "checks/canary.h"
-#include "common/base/random.h"
 #include "fakeapi/faults/faults.h"
 #include "fakeapi/watch/watches.h"
 
@@ -53,6 +52,7 @@ static void disturb(struct judge *judge)
     if (judge->disturbed < 0 || now - judge->disturbed > LONGEST_BACKOFF)
         judge->first_disturbed = now;
     judge->disturbed = now;
+    judge->lag.returns_by = now + LONGEST_BACKOFF;
 }
 
 static void on_answer(void *context, const struct request *request)
@@ -98,45 +98,6 @@ static bool is_awaited(const struct judge *judge, const struct object *object)
     return false;
 }
 
-/* What a poll may read of an object, beside its fingerprint. It is found in one pass, as each
- * change of a big cluster pays for that. */
-static const char *const read_members[] = {
-    "spec", "phase", "labels", "annotations", "finalizers", "ownerReferences", "deletionTimestamp"};
-struct outline {
-    struct text members[COUNT(read_members)];
-    uint64_t conditions;
-};
-
-static void add_to_outline(struct outline *outline, struct text json, bool is_root)
-{
-    JSON_MEMBERS (member, json) {
-        ARRAY_EACH (name, read_members)
-            if (text_is(member.key, *name))
-                outline->members[name - read_members] = member.value;
-        if (is_root && (text_is(member.key, "metadata") || text_is(member.key, "status")))
-            add_to_outline(outline, member.value, false);
-        if (text_is(member.key, "conditions"))
-            JSON_ELEMENTS (condition, member.value)
-                outline->conditions = random_mix_text(
-                    random_mix_text(outline->conditions, json_get(condition.value, "type")),
-                    json_get(condition.value, "status"));
-    }
-}
-
-/* Most changes are only heartbeats and reports, which leave a poll's findings as they are. */
-static bool is_heartbeat(const struct judge *judge, const struct object *before,
-                         const struct object *after)
-{
-    struct outline old = {0}, new = {0};
-    add_to_outline(&old, before->json, true);
-    add_to_outline(&new, after->json, true);
-    for (size_t i = 0; i < COUNT(read_members); i++)
-        if (!text_equal(old.members[i], new.members[i]))
-            return false;
-    return old.conditions == new.conditions &&
-           judge->set->fingerprint(before) == judge->set->fingerprint(after);
-}
-
 static void on_change(void *context, const struct change *change,
                       UNUSED const struct request *request)
 {
@@ -144,8 +105,9 @@ static void on_change(void *context, const struct change *change,
     const struct object *object = change->object;
     if (judge->is_stale || !is_judged_collection(judge, object->collection))
         return;
-    judge->is_stale = change->type != CHANGE_MODIFIED || is_awaited(judge, object) ||
-                      !is_heartbeat(judge, change->previous, object);
+    judge->is_stale = change->type != CHANGE_MODIFIED || !judge->set->is_heartbeat ||
+                      is_awaited(judge, object) ||
+                      !judge->set->is_heartbeat(change->previous, object);
 }
 
 static void on_shown(void *context, const struct request *request, UNUSED enum change_type type,
@@ -276,12 +238,14 @@ struct judge *judge_new(struct fakeapi *api, const struct check_set *set,
                  .collections = set->collections,
                  .fingerprint = set->fingerprint,
                  .counts_hidden = set->counts_hidden},
+        .lag = {.api = api, .collections = set->collections},
         .is_stale = true,
         .disturbed = -1,
         .lease_disturbed = -1,
         .poll = {.fire = poll, .context = judge},
     };
     view_start(&judge->view);
+    lag_start(&judge->lag);
     fakeapi_observe(api, &observer, judge);
     if (set->start)
         judge->shared = set->start(judge);
@@ -314,6 +278,7 @@ void judge_free(struct judge *judge)
     if (judge->set->stop)
         judge->set->stop(judge->shared);
     view_stop(&judge->view);
+    lag_stop(&judge->lag);
     journal_free(judge->journal);
     fakeapi_ignore(judge->api, judge);
     timer_stop(fakeapi_clock(judge->api), &judge->poll);
@@ -341,6 +306,7 @@ void judge_barrier(struct judge *judge)
 void judge_restarted(struct judge *judge)
 {
     view_forget(&judge->view);
+    lag_forget(&judge->lag);
     judge->is_stale = true;
     if (judge->set->forget)
         judge->set->forget(judge->shared);
@@ -404,12 +370,12 @@ nanoseconds judge_known_by(const struct judge *judge, nanoseconds earliest)
     VECTOR_EACH (barrier, &judge->barriers)
         if (*barrier <= earliest)
             known = MAX(known, *barrier - CANARY_SETTLING);
-    return known;
+    return lag_level_by(&judge->lag, known);
 }
 
 bool judge_is_overdue(const struct judge *judge, nanoseconds since)
 {
-    nanoseconds start = MAX(since, judge->progressed);
+    nanoseconds start = MAX(since + judge->lag.longest_delay, judge->progressed);
     /* Backing off doubles, so it lasts about as long as the trouble did. */
     if (judge->disturbed >= 0)
         start = MAX(start, judge->disturbed +

@@ -6,6 +6,7 @@
 
 #include "checks/check.h"
 #include "checks/journal.h"
+#include "checks/lag.h"
 #include "checks/verdict/verdict.h"
 
 /* The longest that a client backs off after errors, and the longest that a lease outlives them. */
@@ -37,6 +38,7 @@ struct judge {
     struct fakeapi *api;
     struct journal *journal;
     struct subject_view view;
+    struct lag lag;
     void *shared; /* among its checks; see `struct check_set` */
     VECTOR(struct running_check) checks;
     int64_t expectations; /* of a scenario, that have been met or have failed */

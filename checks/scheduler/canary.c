@@ -44,16 +44,16 @@ static bool create_pod(const struct canary *canary, bool is_twin, struct error *
     return load_object(canary->api, buffer_text(&json), AUTHOR_SERVER, error);
 }
 
-static struct object *find_pod(const struct canary *canary, int number, bool is_twin)
+static struct object *find_pod(const struct canary *canary, const char *key, bool is_twin)
 {
-    AUTO_FREE char *key = string_format("default/" NAME "-%d%s", number, is_twin ? TWIN : "");
-    return store_find(fakeapi_store(canary->api), "pods", key);
+    AUTO_FREE char *own_key = string_format("%s%s", key, is_twin ? TWIN : "");
+    return store_find(fakeapi_store(canary->api), "pods", own_key);
 }
 
-static void remove_pods(const struct canary *canary, int number)
+static void remove_pods(const struct canary *canary, const char *key)
 {
     for (int is_twin = 0; is_twin < 2; is_twin++) {
-        struct object *pod = find_pod(canary, number, is_twin);
+        struct object *pod = find_pod(canary, key, is_twin);
         if (pod)
             store_remove(fakeapi_store(canary->api), pod, NO_TEXT, AUTHOR_SERVER);
     }
@@ -64,7 +64,8 @@ static bool release(struct canary *canary, const char *name, struct error *error
     struct fakeapi *api = canary->api;
     /* The node must have room. The last canary may be late, and the taint keeps off other pods that
      * ask for nothing. */
-    remove_pods(canary, canary->number - 1);
+    AUTO_FREE char *last = string_format("default/" NAME "-%d", canary->number - 1);
+    remove_pods(canary, last);
     if (!create_node(api, NAME, "{\"cpu\":\"2m\",\"memory\":\"1Mi\",\"pods\":\"110\"}", error))
         return false;
     poke_label(api, NAME, NAME, name);
@@ -76,11 +77,11 @@ static bool is_bound(const struct object *pod)
     return pod && json_word(pod->node).size;
 }
 
-static bool has_returned(struct canary *canary, UNUSED const char *key)
+static bool has_returned(struct canary *canary, const char *key)
 {
-    const struct object *twin = find_pod(canary, canary->number, true);
-    if (is_bound(find_pod(canary, canary->number, false)) || is_bound(twin)) {
-        remove_pods(canary, canary->number);
+    const struct object *twin = find_pod(canary, key, true);
+    if (is_bound(find_pod(canary, key, false)) || is_bound(twin)) {
+        remove_pods(canary, key);
         struct object *ballast = store_find(fakeapi_store(canary->api), "nodes", BALLAST);
         if (ballast)
             store_remove(fakeapi_store(canary->api), ballast, NO_TEXT, AUTHOR_SERVER);

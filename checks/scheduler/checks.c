@@ -4,6 +4,8 @@
 #include "checks/any/retries.h"
 #include "checks/scheduler/fingerprint.h"
 #include "checks/scheduler/fitting.h"
+#include "checks/scheduler/gangs.h"
+#include "checks/scheduler/heartbeat.h"
 #include "checks/scheduler/placement.h"
 #include "checks/scheduler/preemption.h"
 #include "checks/scheduler/requests.h"
@@ -37,9 +39,10 @@ static const struct check *const checks[] = {
 
 const struct check_set scheduler_checks = {
     .checks = checks,
-    .collections = "pods,nodes," LOOKED_UP,
+    .collections = "pods,nodes," LOOKED_UP "," GANG_COLLECTIONS,
     .fingerprint = scheduler_fingerprint,
     .counts_hidden = true,
+    .is_heartbeat = scheduler_is_heartbeat,
     .start = placement_start,
     .forget = placement_forget,
     .stop = placement_stop,

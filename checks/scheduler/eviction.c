@@ -132,10 +132,10 @@ static const char *find_excuse(const struct eviction *eviction, const struct res
     VECTOR_EACH (resident, &residents->list)
         if (text_contains(json_get(resident->pod->json, "status.conditions"), "PodResizePending"))
             return "a pod on the node is waiting to be resized";
-    const char *group = unknowns_group(eviction->victim->json);
+    const char *group = unknowns_group(eviction->victim->json, NULL);
     VECTOR_EACH (waiter, &eviction->waiters)
         if (!group)
-            group = unknowns_group(waiter->pod->json);
+            group = unknowns_group(waiter->pod->json, NULL);
     return group ? "a gang or a queue may have had a claim to the room" : NULL;
 }
 
@@ -250,7 +250,7 @@ bool eviction_could_spare(const struct eviction *eviction, struct text node, con
         if (waiter->can_use == FIT_NO || !waiter_may_preempt(eviction, waiter))
             continue;
         AUTO_QUERY query = fit_query_of(&eviction->views, waiter->pod);
-        if (fit_unknown_because(waiter->pod) || fit(&query, ALL_RULES, node, NULL) != FIT_YES)
+        if (unknowns_in_spec(query.applicant.spec) || fit(&query, ALL_RULES, node, NULL) != FIT_YES)
             return false;
     }
     return true;

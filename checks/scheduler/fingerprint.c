@@ -50,5 +50,6 @@ uint64_t scheduler_fingerprint(const struct object *object)
         return text_is(phase, "Succeeded") || text_is(phase, "Failed") ? 0 : mix_sizes(sum, status);
     if (string_equal(collection, "nodes"))
         return mix(sum + node_is_healthy(object->json), node_allocatable(object->json));
+    sum = mix(sum, json_get(status, "state")); /* of a queue */
     return mix(mix(sum, phase), json_get(object->metadata, "annotations"));
 }

@@ -5,7 +5,6 @@
 #include "checks/scheduler/pod_affinity.h"
 #include "checks/scheduler/ports.h"
 #include "checks/scheduler/spread.h"
-#include "checks/scheduler/unknowns.h"
 #include "checks/scheduler/volumes.h"
 
 static const struct rule *const all_rules[RULES] = {
@@ -99,12 +98,6 @@ bool fit_is_at_stake(struct fit_query *query, unsigned rules)
             return true;
     }
     return false;
-}
-
-const char *fit_unknown_because(const struct object *pod)
-{
-    const char *group = unknowns_group(pod->json);
-    return group ? group : unknowns_in_spec(json_get(pod->json, "spec"));
 }
 
 /* Replicas differ in labels that no term reads, and in the name of their token's volume. */

@@ -53,8 +53,5 @@ enum fit fit(struct fit_query *query, unsigned rules, struct text node,
 /* Whether any of these rules has something to say about the pod. */
 bool fit_is_at_stake(struct fit_query *query, unsigned rules);
 
-/* Why a scheduler may refuse the pod whatever the rules say, as a static clause; or NULL. */
-const char *fit_unknown_because(const struct object *pod);
-
 /* Appends all that the rules read of a pod. Two pods that give the same fit the same nodes. */
 void fit_write_needs(struct buffer *out, const struct fit_query *query);

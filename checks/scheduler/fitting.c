@@ -2,6 +2,7 @@
 
 #include "checks/scheduler/fit.h"
 #include "checks/scheduler/poke.h"
+#include "checks/scheduler/unknowns.h"
 #include "checks/scheduler/vacancies.h"
 
 /* A healthy scheduler may sleep on a refused pod until some node changes. */
@@ -100,17 +101,41 @@ struct finding {
     enum pending_state state;
     const char *reason;
     const struct object *node;
-    bool may_be_work; /* of PENDING_UNKNOWN */
+    bool may_be_work;        /* of PENDING_UNKNOWN */
+    const struct gang *gang; /* of PENDING_DUE; or NULL */
 };
 
-/* `is_current` says whether the subject has been shown every pod as it is. */
-static struct finding assess(const struct judge *judge, struct survey *survey,
-                             const struct object *pod, bool is_current)
+/* What one poll looks things up in. */
+struct lookups {
+    struct survey *survey;
+    struct gangs *gangs;
+    bool is_current; /* the subject has been shown every pod as it is */
+};
+
+/* Why a scheduler may refuse the pod whatever the rules say, as a static clause; or NULL. */
+static const char *find_doubt(const struct judge *judge, const struct object *pod,
+                              const struct gang *gang)
+{
+    const char *reason = gang ? gang->doubt : unknowns_group(pod->json, NULL);
+    if (!reason && gang_has_namespace_quota(judge, pod))
+        reason = IN_QUEUE;
+    return reason ? reason : unknowns_in_spec(json_get(pod->json, "spec"));
+}
+
+static struct finding assess(const struct judge *judge, const struct lookups *lookups,
+                             const struct object *pod)
 {
     const struct seen_object *known = view_of(&judge->view, "pods", pod->key);
     bool is_gated = !json_is_empty(json_get(pod->json, "spec.schedulingGates"));
     struct vacancy vacancy =
-        is_gated ? (struct vacancy){.kind = VACANCY_NONE} : survey_find(survey, pod);
+        is_gated ? (struct vacancy){.kind = VACANCY_NONE} : survey_find(lookups->survey, pod);
+    const struct gang *gang = vacancy.kind ? gangs_find(lookups->gangs, pod) : NULL;
+    /* A scheduler may give up on a group at the first of its pods that does not fit. */
+    if (gang && (gang->needed > 1 || gang->waiting.count > 1)) {
+        struct vacancy for_all = survey_find_for_gang(lookups->survey, gang);
+        if (for_all.kind < vacancy.kind)
+            vacancy = for_all;
+    }
     if (vacancy.kind == VACANCY_NONE) {
         if (!placement_of(judge)->has_had_nodes)
             return (struct finding){PENDING_UNKNOWN, .reason = "the cluster has no nodes"};
@@ -119,17 +144,19 @@ static struct finding assess(const struct judge *judge, struct survey *survey,
                                     .reason = "the subject was not shown a pod that fits nowhere"};
         return (struct finding){.state = PENDING_RIGHTLY};
     }
-    const char *reason = fit_unknown_because(pod);
+    const char *reason = find_doubt(judge, pod, gang);
     if (!reason)
         reason = vacancy.doubt;
     if (reason)
         return (struct finding){PENDING_UNKNOWN, reason, .may_be_work = true};
-    if (vacancy.kind == VACANCY_WITHHELD || !is_current || !known || known->latest != pod)
+    if (vacancy.kind == VACANCY_WITHHELD || !lookups->is_current || !known ||
+        known->latest != pod || (gang && !gang->is_shown))
         return (struct finding){.state = PENDING_WITHHELD};
-    return (struct finding){PENDING_DUE, .node = vacancy.node};
+    return (struct finding){PENDING_DUE, .node = vacancy.node, .gang = gang};
 }
 
-static nanoseconds sleep_allowed(const struct state *state, const struct object *pod)
+static nanoseconds sleep_allowed(const struct state *state, const struct object *pod,
+                                 const struct gang *gang)
 {
     const struct judge *judge = state->base.judge;
     if (map_get(&state->repelled, pod->uid))
@@ -140,11 +167,12 @@ static nanoseconds sleep_allowed(const struct state *state, const struct object 
     bool is_refused =
         placement_decisions(placement_of(judge), pod).has_failed ||
         json_find(json_get(pod->json, "status.conditions"), "reason", "Unschedulable").size;
-    return is_refused && fit_is_at_stake(&query, RULES_OF_PODS | RULES_OF_VOLUMES) ? LONGEST_SLEEP
-                                                                                   : 0;
+    bool may_sleep = (gang && gang->may_sleep && (is_refused || gang->needed > 1)) ||
+                     (is_refused && fit_is_at_stake(&query, RULES_OF_PODS | RULES_OF_VOLUMES));
+    return may_sleep ? LONGEST_SLEEP : 0;
 }
 
-static void report(struct check_state *state, const struct object *pod, const struct object *node,
+static void report(struct check_state *state, const struct object *pod, const struct finding *found,
                    nanoseconds since)
 {
     struct judge *judge = state->judge;
@@ -152,11 +180,16 @@ static void report(struct check_state *state, const struct object *pod, const st
     story lines = {0};
     journal_tell_latest(judge->journal, &lines);
     journal_tell_object(judge->journal, "pods", pod->key, &lines);
+    AUTO_FREE char *company =
+        found->gang && found->gang->needed > 1
+            ? string_format(", with room for the %zu pods that its PodGroup %s needs",
+                            found->gang->needed, found->gang->group->name)
+            : string_copy("");
     pending_fail(&state->pending, pod->uid, &state->counts);
     judge_fail(judge, fitting_pod_binds_check.name, &lines,
-               "%s is still unbound, although it has fitted on node %s for %s%s", pod->key,
-               node->name, duration_format(fakeapi_clock(judge->api)->now - since).text,
-               is_hidden ? "; the subject's own selector leaves the pod out" : "");
+               "%s is still unbound, although it has fitted on node %s for %s%s%s", pod->key,
+               found->node->name, duration_format(fakeapi_clock(judge->api)->now - since).text,
+               company, is_hidden ? "; the subject's own selector leaves the pod out" : "");
 }
 
 static void poll(void *context, bool enforces)
@@ -165,16 +198,16 @@ static void poll(void *context, bool enforces)
     struct judge *judge = state->judge;
     nanoseconds now = fakeapi_clock(judge->api)->now;
     const struct map *unbound = census_on(census_of(judge), NO_TEXT);
-    bool is_current = unbound->count && view_is_current(&judge->view, "pods");
     AUTO_FREE char *to_poke = NULL;
-    struct survey *survey = NULL;
+    struct lookups lookups = {0};
     MAP_EACH (entry, unbound) {
         const struct object *pod = ((const struct counted_pod *)entry->value)->object;
         if (!is_waiting(pod) || !is_ours(judge, pod) || judge_ignores(judge, pod))
             continue;
-        if (!survey)
-            survey = survey_new(judge);
-        struct finding found = assess(judge, survey, pod, is_current);
+        if (!lookups.survey)
+            lookups = (struct lookups){survey_new(judge), gangs_new(judge),
+                                       view_is_current(&judge->view, "pods")};
+        struct finding found = assess(judge, &lookups, pod);
         nanoseconds since = pending_note(&state->pending, pod->uid, found.state, found.reason, now);
         /* A subject that has refused a pod has at least looked at it. */
         state->pending.has_untouched |=
@@ -182,12 +215,13 @@ static void poll(void *context, bool enforces)
         if (!enforces || found.state != PENDING_DUE || now - since < POKE_AFTER)
             continue;
         if (now - since >= POKE_AFTER + SECOND && judge_is_overdue(judge, since) &&
-            judge_is_overdue(judge, since + sleep_allowed(context, pod)))
-            report(state, pod, found.node, since);
+            judge_is_overdue(judge, since + sleep_allowed(context, pod, found.gang)))
+            report(state, pod, &found, since);
         if (!to_poke)
             to_poke = string_copy(found.node->name);
     }
-    survey_free(survey);
+    survey_free(lookups.survey);
+    gangs_free(lookups.gangs);
     if (to_poke)
         poke_node(judge->api, to_poke);
 }

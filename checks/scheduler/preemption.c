@@ -13,9 +13,11 @@ struct state {
     struct map victims; /* a set of their UIDs */
     char *attempt;      /* the UID of the pod that they were for, and the node; or NULL */
     nanoseconds first_evicted, last_evicted;
-    size_t enough; /* how many of them it took; SIZE_MAX until there is room */
-    nanoseconds
-        stirred; /* when it was last shown something that makes a scheduler try again; or 0 */
+    bool is_second_try;
+    /* What the subject was shown that makes a scheduler try a pod again: when it last was anything
+     * but the end of one of those victims, or 0; and the UID of the first such victim, or NULL. */
+    nanoseconds stirred;
+    char *ended_victim;
 };
 
 /* Whether there is an eviction to judge, which the caller then frees. */
@@ -45,6 +47,7 @@ static void clear(void *context)
     map_clear(&state->own_pods, NULL);
     map_clear(&state->victims, NULL);
     free(state->attempt);
+    free(state->ended_victim);
 }
 
 /* Takes `clause`. */
@@ -175,10 +178,25 @@ static void begin_or_continue(struct state *state, const struct eviction *evicti
             state->last_evicted) {
         map_clear(&state->victims, NULL);
         state->first_evicted = arrived;
-        state->enough = SIZE_MAX;
+        state->is_second_try = false;
+        string_replace(&state->ended_victim, NULL);
     }
     string_replace(&state->attempt, attempt);
     state->last_evicted = arrived;
+}
+
+/* Whether the event may have made room for some pod. A heartbeat leaves the fingerprint alone. */
+static bool is_stir(const struct judge *judge, enum change_type type, const struct object *object)
+{
+    const char *collection = collection_name(object->collection);
+    if (string_equal(collection, "pods")) {
+        /* A pod that is bound also leaves a watch of the unbound ones. */
+        const struct object *stored = store_get(object->collection, object->key);
+        return type == CHANGE_DELETED &&
+               (!stored || !text_equal(stored->uid, object->uid) || pod_is_finished(stored->json));
+    }
+    const struct seen_object *known = view_of(&judge->view, collection, object->key);
+    return known && seen_object_last(known)->object == object;
 }
 
 static void note_stir(void *context, const struct request *request, enum change_type type,
@@ -186,24 +204,32 @@ static void note_stir(void *context, const struct request *request, enum change_
 {
     struct state *state = context;
     const struct judge *judge = state->base.judge;
-    if (request->author != AUTHOR_SUBJECT || request->listing.objects.count)
+    if (request->author != AUTHOR_SUBJECT || request->listing.objects.count ||
+        !is_stir(judge, type, object))
         return;
-    nanoseconds now = fakeapi_clock(judge->api)->now;
-    const char *collection = collection_name(object->collection);
-    bool is_pod = string_equal(collection, "pods");
-    const struct seen_object *known =
-        is_pod ? NULL : view_of(&judge->view, collection, object->key);
-    if ((is_pod && type == CHANGE_DELETED) || (known && seen_object_last(known)->time == now))
-        state->stirred = now;
+    if (!map_get(&state->victims, object->uid))
+        state->stirred = fakeapi_clock(judge->api)->now;
+    else if (!state->ended_victim)
+        state->ended_victim = text_copy(object->uid);
 }
 
-/* From 1.33 kube-scheduler tries a pod again at once after such an event, and may not yet have
- * taken in its own evictions. Nothing tells that second try from the first. */
-static bool may_be_second_try(const struct state *state)
+/* From 1.33 kube-scheduler tries a pod again at once after a stir, and may not yet have taken in
+ * its own evictions. Nothing tells that second try from the first, but that it has refused the pod
+ * in between. Returns whether one may begin here; the victims are then those that it must know of.
+ */
+static bool begin_second_try(struct state *state, const struct waiter *waiter)
 {
-    return state->stirred &&
-           state->stirred > state->first_evicted - state->base.judge->options.grace / 2 &&
-           state->victims.count < 2 * state->enough;
+    const struct judge *judge = state->base.judge;
+    bool is_by_other =
+        state->stirred && state->stirred > state->first_evicted - judge->options.grace / 2;
+    if (state->is_second_try || !state->victims.count || !(is_by_other || state->ended_victim) ||
+        !placement_decisions(placement_of(judge), waiter->pod).has_failed)
+        return false;
+    state->is_second_try = true;
+    map_clear(&state->victims, NULL);
+    if (!is_by_other)
+        map_put(&state->victims, text_of(state->ended_victim), state);
+    return true;
 }
 
 /* Returns a clause that says why it was needless, which the caller frees; or NULL. */
@@ -233,10 +259,8 @@ static void check_need(void *context, const struct change *change, const struct 
     in_store.views = views_of_store(state->base.judge);
     AUTO_FREE char *suspicion = waiter ? explain_excess(state, &in_store, waiter) : NULL;
     char *clause = suspicion ? explain_excess(state, &eviction, waiter) : NULL;
-    if (clause)
-        state->enough = MIN(state->enough, state->victims.count);
-    if (clause && may_be_second_try(state))
-        string_replace(&clause, NULL);
+    if (clause && begin_second_try(state, waiter))
+        string_replace(&clause, explain_excess(state, &eviction, waiter));
     if (suspicion && !clause)
         counts_pass_over(&state->base.counts,
                          "the eviction may be needless, but the subject need not have known");

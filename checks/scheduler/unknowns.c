@@ -1,7 +1,6 @@
 #include "checks/scheduler/unknowns.h"
 
 #define IN_GANG "the pod is one of a gang"
-#define IN_QUEUE "the pod is in a queue, which may have a quota"
 
 /* Labels and annotations. Kueue is not here, as it holds a pod back with a scheduling gate. */
 static const struct {
@@ -53,24 +52,24 @@ bool unknowns_are_absent(struct text object, const char *fields)
     return true;
 }
 
-static const char *group_among(struct text marks)
+static const char *group_among(struct text marks, const char *besides)
 {
     JSON_MEMBERS (member, marks)
         ARRAY_EACH (mark, group_marks)
-            if (text_is(member.key, mark->key))
+            if (text_is(member.key, mark->key) && !text_in_list(member.key, besides))
                 return mark->reason;
     return NULL;
 }
 
-const char *unknowns_group(struct text pod)
+const char *unknowns_group(struct text pod, const char *besides)
 {
     struct text metadata = json_get(pod, "metadata");
     /* 1.35 has `workloadRef`, and 1.36 replaced it. */
     JSON_MEMBERS (member, json_get(pod, "spec"))
         if (text_in_list(member.key, "workloadRef,schedulingGroup") && !json_is_empty(member.value))
             return IN_GANG;
-    const char *reason = group_among(json_get(metadata, "labels"));
-    return reason ? reason : group_among(json_get(metadata, "annotations"));
+    const char *reason = group_among(json_get(metadata, "labels"), besides);
+    return reason ? reason : group_among(json_get(metadata, "annotations"), besides);
 }
 
 static const char *unknown_in_containers(struct text containers)

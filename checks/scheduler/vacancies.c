@@ -20,10 +20,11 @@ struct survey {
     /* Pods that a scheduler may have set room aside for, on any node, while it waits for a volume
      * or for the rest of a gang. */
     struct load reserved;
-    struct map reserving; /* a set of their keys */
-    struct map indexes;   /* by a pin's key, to maps from its value to a candidate_list */
-    struct map roomy;     /* by a pin and requests, to a candidate_list */
-    struct map found;     /* by all that a pod needs, to a vacancy */
+    struct map reserving;       /* a set of their keys */
+    struct map indexes;         /* by a pin's key, to maps from its value to a candidate_list */
+    struct map roomy;           /* by a pin and requests, to a candidate_list */
+    struct map found;           /* by all that a pod needs, to a vacancy */
+    struct map found_for_gangs; /* by the UID of its group, to a vacancy */
 };
 
 static struct text nominated_node(const struct object *pod)
@@ -44,7 +45,8 @@ static bool may_reserve(const struct survey *survey, const struct object *pod)
         if (claim && !text_is(json_get_word(claim->json, "status.phase"), "Bound"))
             return true;
     }
-    return unknowns_group(pod->json) || !json_is_empty(json_get(pod->json, "spec.resourceClaims"));
+    return (unknowns_group(pod->json, NULL) && !gang_is_of_one(judge, pod)) ||
+           !json_is_empty(json_get(pod->json, "spec.resourceClaims"));
 }
 
 struct survey *survey_new(const struct judge *judge)
@@ -82,6 +84,19 @@ struct seeker {
     amounts requests;
     struct fit_query in_store, as_shown;
 };
+
+static struct seeker seeker_of(const struct survey *survey, const struct object *pod)
+{
+    return (struct seeker){pod, pod_requests_at_most(pod->json), fit_query_of(&survey->store, pod),
+                           fit_query_of(&survey->shown, pod)};
+}
+
+static void seeker_free(struct seeker *seeker)
+{
+    amounts_free(&seeker->requests);
+    fit_query_free(&seeker->in_store);
+    fit_query_free(&seeker->as_shown);
+}
 
 static bool has_room_beside_reserved(const struct survey *survey, const struct seeker *seeker,
                                      const struct candidate *candidate)
@@ -208,8 +223,7 @@ static struct vacancy search(const struct survey *survey, struct seeker *seeker,
 /* Replicas need the same, so the nodes are gone through once for all of them. */
 struct vacancy survey_find(struct survey *survey, const struct object *pod)
 {
-    struct seeker seeker = {pod, pod_requests_at_most(pod->json), fit_query_of(&survey->store, pod),
-                            fit_query_of(&survey->shown, pod)};
+    struct seeker seeker = seeker_of(survey, pod);
     AUTO_BUFFER needs = {0};
     const candidate_list *roomy = find_room(survey, &seeker, &needs);
     struct vacancy vacancy = {.kind = VACANCY_NONE};
@@ -224,10 +238,127 @@ struct vacancy survey_find(struct survey *survey, const struct object *pod)
         }
         vacancy = *(struct vacancy *)slot->value;
     }
-    amounts_free(&seeker.requests);
-    fit_query_free(&seeker.in_store);
-    fit_query_free(&seeker.as_shown);
+    seeker_free(&seeker);
     return vacancy;
+}
+
+/* Gangs */
+
+/* The members that differ in what they need. */
+typedef VECTOR(struct seeker) seeker_list;
+
+static void add_seeker(struct survey *survey, seeker_list *seekers, struct map *seen,
+                       const struct object *pod)
+{
+    struct seeker seeker = seeker_of(survey, pod);
+    AUTO_BUFFER needs = {0};
+    find_room(survey, &seeker, &needs);
+    fit_write_needs(&needs, &seeker.in_store);
+    if (map_put(seen, buffer_text(&needs), survey))
+        seeker_free(&seeker);
+    else
+        VECTOR_PUSH(seekers, seeker);
+}
+
+/* How many pods of that size, up to `most`, have room beside `kept`. */
+static size_t count_places(const struct candidate *candidate, const amounts *size,
+                           const amounts *kept, size_t most)
+{
+    quantity places = (quantity)most;
+    VECTOR_EACH (amount, size) {
+        quantity room = amounts_get(&candidate->limits, amount->name) -
+                        amounts_get(&candidate->load->used, amount->name) -
+                        amounts_get(kept, amount->name);
+        if (amount->value > 0)
+            places = MIN(places, MAX(room, 0) / amount->value);
+    }
+    return (size_t)places;
+}
+
+/* What may be set aside for pods other than these. The caller frees the list. */
+static amounts kept_for_others(const struct survey *survey, const pod_list *pods)
+{
+    amounts kept = {0};
+    VECTOR_EACH (amount, &survey->reserved.used)
+        amounts_add(&kept, amount->name, amount->value);
+    VECTOR_EACH (pod, pods) {
+        if (!map_get(&survey->reserving, text_of((*pod)->key)))
+            continue;
+        AUTO_AMOUNTS own = pod_requests_at_most((*pod)->json);
+        VECTOR_EACH (amount, &own)
+            amounts_add(&kept, amount->name, -amount->value);
+    }
+    return kept;
+}
+
+/* A place is room for the largest member, on a node that suits them all. Wherever a scheduler puts
+ * a member, that takes at most one place. So with enough places the gang fits in any order. */
+static struct vacancy count_for_all(struct survey *survey, seeker_list *seekers,
+                                    const amounts *kept, size_t needed)
+{
+    AUTO_AMOUNTS largest = {0};
+    VECTOR_EACH (seeker, seekers)
+        VECTOR_EACH (amount, &seeker->requests)
+            amounts_add(&largest, amount->name,
+                        MAX(amount->value - amounts_get(&largest, amount->name), 0));
+    AUTO_BUFFER needs = {0};
+    size_t possible = 0, sure = 0, shown = 0;
+    const candidate_list *roomy = find_room(survey, &seekers->items[0], &needs);
+    VECTOR_EACH (each, roomy) {
+        enum vacancy_kind kind = VACANCY_SHOWN;
+        VECTOR_EACH (seeker, seekers) {
+            struct vacancy found = weigh(survey, seeker, *each);
+            kind = MIN(kind, found.kind);
+        }
+        size_t places = count_places(*each, &largest, kept, needed);
+        possible += kind > VACANCY_NONE ? count_places(*each, &largest, &(amounts){0}, needed) : 0;
+        sure += kind >= VACANCY_WITHHELD ? places : 0;
+        shown += kind == VACANCY_SHOWN ? places : 0;
+        if (shown >= needed)
+            return (struct vacancy){VACANCY_SHOWN, (*each)->node, NULL};
+    }
+    if (sure >= needed)
+        return (struct vacancy){.kind = VACANCY_WITHHELD};
+    if (possible < needed && seekers->count == 1)
+        return (struct vacancy){.kind = VACANCY_NONE};
+    return (struct vacancy){VACANCY_DOUBTFUL, .doubt = "the pod's gang may not fit whole"};
+}
+
+static struct vacancy search_for_gang(struct survey *survey, const struct gang *gang)
+{
+    if (gang->waiting.count < gang->needed)
+        return (struct vacancy){.kind = VACANCY_NONE};
+    seeker_list seekers = {0};
+    struct map seen = {0};
+    const char *doubt = NULL;
+    VECTOR_EACH (pod, &gang->waiting) {
+        add_seeker(survey, &seekers, &seen, *pod);
+        struct text spec = json_get((*pod)->json, "spec");
+        if (!text_is(pod_scheduler((*pod)->json), survey->store.judge->options.scheduler_name) ||
+            !json_is_empty(json_get(spec, "schedulingGates")) || unknowns_in_spec(spec))
+            doubt = "another pod of the gang may have to wait";
+    }
+    VECTOR_EACH (seeker, &seekers)
+        if (gang->needed > 1 && fit_is_at_stake(&seeker->in_store, RULES_OF_PODS))
+            doubt = "the pods of the gang may be in each other's way";
+    AUTO_AMOUNTS kept = kept_for_others(survey, &gang->waiting);
+    struct vacancy vacancy = doubt ? (struct vacancy){VACANCY_DOUBTFUL, .doubt = doubt}
+                                   : count_for_all(survey, &seekers, &kept, gang->needed);
+    VECTOR_EACH (seeker, &seekers)
+        seeker_free(seeker);
+    free(seekers.items);
+    map_clear(&seen, NULL);
+    return vacancy;
+}
+
+struct vacancy survey_find_for_gang(struct survey *survey, const struct gang *gang)
+{
+    struct map_entry *slot = map_slot(&survey->found_for_gangs, gang->group->uid);
+    if (!slot->value) {
+        slot->value = NEW(struct vacancy);
+        *(struct vacancy *)slot->value = search_for_gang(survey, gang);
+    }
+    return *(struct vacancy *)slot->value;
 }
 
 void survey_free(struct survey *survey)
@@ -242,5 +373,6 @@ void survey_free(struct survey *survey)
     map_clear(&survey->indexes, free_index);
     map_clear(&survey->roomy, free_list);
     map_clear(&survey->found, free);
+    map_clear(&survey->found_for_gangs, free);
     free(survey);
 }

@@ -1,7 +1,7 @@
 /* Finds a node on which a pod surely fits, as the cluster is and as the subject was shown it. */
 #pragma once
 
-#include "checks/judge.h"
+#include "checks/scheduler/gangs.h"
 
 /* Later ones are better. */
 enum vacancy_kind {
@@ -14,7 +14,7 @@ enum vacancy_kind {
 
 struct vacancy {
     enum vacancy_kind kind;
-    const struct object *node; /* the store's; NULL with VACANCY_NONE */
+    const struct object *node; /* the store's; only VACANCY_SHOWN is sure to have one */
     const char *doubt;         /* of one that is doubtful or hidden: a static clause */
 };
 
@@ -23,3 +23,6 @@ struct survey *survey_new(const struct judge *judge);
 void survey_free(struct survey *survey); /* accepts NULL */
 
 struct vacancy survey_find(struct survey *survey, const struct object *pod);
+
+/* Whether as many of its waiting pods as it needs have room together, on that node and others. */
+struct vacancy survey_find_for_gang(struct survey *survey, const struct gang *gang);

@@ -33,7 +33,8 @@ bool views_of_bind(const struct judge *judge, const struct object *pod, const st
     /* A refusal may leave the subject only when it has begun its next try. */
     nanoseconds refused = placement_decisions(placement_of(judge), pod).refused;
     if (refused >= 0 && refused <= bind->arrived) {
-        views->known_by = MAX(views->known_by, refused - judge->options.grace);
+        views->known_by =
+            MAX(views->known_by, lag_level_by(&judge->lag, refused - judge->options.grace));
         views->earliest = MAX(views->earliest, refused - judge->options.grace);
     }
     return true;

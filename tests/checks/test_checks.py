@@ -542,3 +542,15 @@ def test_nobody_is_judged_for_a_stall_of_kubetapes(start, tmp_path, dies):
         running.process.send_signal(signal.SIGINT)
     running.ends(3)
     assert "kubetape itself stood still" in running.stdout + running.stderr
+
+
+@pytest.mark.parametrize(("held", "is_wrong"), [("slow", False), ("nobody", True)])
+def test_a_subject_of_two_programs_knows_what_both_were_shown(trial, held, is_wrong):
+    fault = f"hold resource=nodes client={held} optional=yes"
+    run = trial("scheduler", [node("a")], "--grace", "0", "--fault", fault)
+    with run.running.client("slow").watch(NODES):
+        run.client.call("DELETE", f"{NODES}/a")
+        run.wait(1)
+        run.client.call("POST", PODS, pod("p"))
+        run.bind("p", "a")
+        assert bool(run.failures()) == is_wrong

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import NODES, PODS, manifest, pod
+from harness import NODES, PODS, manifest, node, pod
 from placing import listening, repelled, web, zoned
 from trial import counts
 
@@ -101,13 +101,38 @@ def test_an_eviction_that_may_have_another_reason_is_passed_over(trial, things):
     assert (verdict["failures"], judged, list(passed_over.values())) == ([], 0, [1])
 
 
-@pytest.mark.parametrize(("victims", "is_wrong"), [("low next", False), ("low next last", True)])
-def test_a_second_try_may_double_the_victims(trial, victims, is_wrong):
-    things = [zoned("a", cpu="3"), *LOW, pod("last", on="a"), urgent()]
+REFUSAL = {"conditions": [{"type": "PodScheduled", "status": "False", "reason": "Unschedulable"}]}
+BEAT = {
+    "conditions": [{"type": "Ready", "status": "True", "lastHeartbeatTime": "2030-01-01T00:00:00Z"}]
+}
+HAPPENINGS = {
+    "refusal": ("PATCH", f"{PODS}/p/status", {"status": REFUSAL}),
+    "label": ("PATCH", f"{NODES}/a", {"metadata": {"labels": {"stirred": "yes"}}}),
+    "heartbeat": ("PATCH", f"{NODES}/a/status", {"status": BEAT}),
+    "other-pod-goes": ("DELETE", f"{PODS}/other"),
+    "victim-goes": ("DELETE", f"{PODS}/brief?gracePeriodSeconds=0"),
+}
+
+
+@pytest.mark.parametrize(
+    ("happenings", "victims", "is_wrong"),
+    [
+        ("refusal label", "low next", False),
+        ("refusal other-pod-goes", "low next", False),
+        ("refusal label", "low next brief", True),
+        ("label", "low next", True),
+        ("refusal heartbeat", "low next", True),
+        ("refusal victim-goes", "next", True),
+    ],
+)
+def test_a_second_try_needs_a_refusal_and_a_reason(trial, happenings, victims, is_wrong):
+    as_written = {**node("a", "3"), "spec": {}}
+    things = [as_written, *LOW, pod("brief", on="a"), pod("other", "9"), urgent()]
     run = trial("scheduler", things, "--grace", "1h")
-    run.client.call("PATCH", f"{NODES}/a", {"metadata": {"labels": {"stirred": "yes"}}})
+    for name in happenings.split():
+        run.client.call(*HAPPENINGS[name])
     evict(run, victims)
-    assert bool(run.failures()) == is_wrong
+    assert [each.split(":")[0] for each in run.failures()] == CHECKS[2:] * is_wrong
 
 
 def test_it_need_not_count_on_the_victim_of_another_pod(trial):

@@ -105,6 +105,24 @@ def test_what_a_companion_is_shown_is_not_held_against_the_subject():
     assert result["wallSeconds"] < result["seconds"]
 
 
+@pytest.mark.parametrize("fault", ["hold", "delay by=20s"])
+def test_nor_is_what_only_another_program_of_its_script_was_shown(fault):
+    manager, scheduler = (
+        real("1.34.3", f"kube-{it}") for it in ("controller-manager", "scheduler")
+    )
+    flags = '--kubeconfig="$KUBECONFIG" --secure-port=0 --leader-elect=false'
+    both = f"{manager} {flags} --controllers=nodelifecycle &\nexec {scheduler} {flags}"
+    scenario = (
+        "poke: false\ngiven: [node: {name: a}]\nsteps:\n"
+        "- await: {request: client=kube-controller-manager resource=nodes verb=watch,"
+        " since: start, within: 2m}\n"
+        f"- fault: {fault} resource=nodes client=kube-scheduler\n- delete: {{node: a}}\n"
+        "- await: {delivered: client=kube-controller-manager resource=nodes name=a}\n"
+        "- wait: 3s\n- create: {pod: {name: p}}\n- expect: {pod: p, bound: a}"
+    )
+    run(scenario, "--", script(Path("start").absolute(), both))
+
+
 OVERFILL = """
 wait_for("p", lambda: client.send("GET", "/api/v1/namespaces/default/pods/p").code == 200)
 binding = {"metadata": {"name": "p"}, "target": {"name": "a"}}

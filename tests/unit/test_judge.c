@@ -1,5 +1,6 @@
 #include "checks/judge.h"
 #include "checks/ownership.h"
+#include "checks/scheduler/heartbeat.h"
 #include "tests/unit/unit.h"
 
 /* A check that finds the ConfigMap "due" due, and "left" rightly left alone. */
@@ -21,8 +22,10 @@ static void poll(void *context, UNUSED bool enforces)
 static const struct check counting_check = {
     .name = "counting", .state_size = sizeof(struct check_state), .poll = poll, .undone = "none"};
 static const struct check *const checks[] = {&counting_check, NULL};
-static const struct check_set set = {
-    .checks = checks, .collections = "configmaps", .fingerprint = ownership_fingerprint};
+static const struct check_set set = {.checks = checks,
+                                     .collections = "configmaps",
+                                     .fingerprint = ownership_fingerprint,
+                                     .is_heartbeat = scheduler_is_heartbeat};
 
 static void put(struct fakeapi *api, const char *collection, const char *name, const char *more)
 {
