@@ -27,6 +27,7 @@ add_project_arguments(
 root = include_directories('.')
 
 subdir('common')
+subdir('cel')
 subdir('fakeapi')
 subdir('tape')
 subdir('recorder')

@@ -112,7 +112,7 @@ embedded = custom_target(
   depfile: 'embedded.d',
   command: [files('../tools/embed'), meson.project_source_root(), '@OUTPUT@', '@DEPFILE@'],
 )
-libraries = [common, dependency('libpcre2-8'), dependency('zlib')]
+libraries = [cel, dependency('libpcre2-8'), dependency('zlib')]
 fakeapi = declare_dependency(
   link_with: static_library('fakeapi', sources, embedded, dependencies: libraries),
   dependencies: libraries,
