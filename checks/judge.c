@@ -62,8 +62,9 @@ static void on_answer(void *context, const struct request *request)
     bool has_waited = fakeapi_clock(judge->api)->now - request->arrived > judge->options.grace;
     /* What we do not support is no more the subject's doing than a fault is. */
     bool is_unsupported = code == 501 || code == 415 || code == 406;
-    /* Nor are a real cluster's outages, limits, roles and webhooks. */
-    bool is_real = fakeapi_is_proxy(judge->api) && !request->spoiled_by;
+    /* Nor are a real cluster's outages, limits and roles, or anybody's webhooks. */
+    bool is_real =
+        (fakeapi_is_proxy(judge->api) || request->is_answered_for_webhook) && !request->spoiled_by;
     bool is_denied =
         is_real && (code == 403 || (request_is_write(request) && (code == 400 || code == 422)));
     is_unsupported |= is_denied || (is_real && (code >= 500 || code == 401 || code == 429));

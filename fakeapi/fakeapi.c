@@ -11,12 +11,14 @@
 #include "fakeapi/request/route.h"
 #include "fakeapi/request/state.h"
 #include "fakeapi/verbs/dispatch.h"
+#include "fakeapi/webhooks/registry.h"
 #include <assert.h>
 
 static void on_change(void *context, const struct change *change)
 {
     struct fakeapi *api = context;
     const struct object *object = change->object;
+    webhooks_note_change(api->webhooks, change);
     if (string_equal(object->collection->name, DEFINITIONS)) {
         catalog_define(&api->catalog, object->json, change->type != CHANGE_DELETED);
         watches_end_unserved(store_collection(&api->store, object->name));
@@ -31,6 +33,8 @@ struct fakeapi *fakeapi_new(struct clock *clock, struct fakeapi_options options)
     struct fakeapi *api = NEW(struct fakeapi);
     *api = (struct fakeapi){.clock = clock,
                             .list_revision = faults_list_revision,
+                            .fault_hooks = &faults_request_hooks,
+                            .webhooks = webhooks_new(options.seed),
                             .delivery_hooks = &faults_delivery_hooks,
                             .execute = fakeapi_execute,
                             .seed = options.seed,
@@ -46,7 +50,7 @@ struct fakeapi *fakeapi_new(struct clock *clock, struct fakeapi_options options)
     api->store.on_loss = watches_notice_loss;
     api->store.context = api;
     TAILQ_INIT(&api->watches);
-    api->faults = faults_new(api, fakeapi_resume);
+    api->faults = faults_new(api);
     return api;
 }
 
@@ -56,6 +60,7 @@ void fakeapi_free(struct fakeapi *api)
         return;
     assert(TAILQ_EMPTY(&api->watches));
     faults_free(api->faults);
+    webhooks_free(api->webhooks);
     store_free(&api->store);
     catalog_free(&api->catalog);
     string_list_free(&api->told_losses);

@@ -2,6 +2,9 @@ sources = files(
   'admission/attributes.c',
   'admission/chain.c',
   'admission/match.c',
+  'admission/review.c',
+  'admission/versions.c',
+  'admission/webhooks.c',
   'codec/convert.c',
   'codec/custom.c',
   'codec/normalise.c',
@@ -106,6 +109,10 @@ sources = files(
   'watch/index.c',
   'watch/watch.c',
   'watch/watches.c',
+  'webhooks/conversion.c',
+  'webhooks/destination.c',
+  'webhooks/exchange.c',
+  'webhooks/registry.c',
 )
 embedded = custom_target(
   output: 'embedded.c',

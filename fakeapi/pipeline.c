@@ -43,32 +43,41 @@ static void respond(struct request *request)
     request_respond(request);
 }
 
-/* Returns false if the request waits: for a fault, or for the upstream. */
+/* Returns false if the request waits: for a fault, a webhook or the upstream. */
 static bool execute(struct request *request)
 {
     struct fakeapi *api = request->api;
-    if (faults_detain(api->faults, request))
-        return false;
-    if (request->answer.code || request->answer.resets_stream)
-        return true;
-    request_enter(request, PHASE_EXECUTE);
-    if (api->upstream) {
-        request->skips_admission = true;
-        api->upstream->forward(request);
-        return false;
+    if (request->phase == PHASE_FAULT_BEFORE) {
+        if (faults_detain(request))
+            return false;
+        if (request->answer.code || request->answer.resets_stream)
+            return true;
+        request_enter(request, PHASE_EXECUTE);
+        if (api->upstream) {
+            request->skips_admission = true;
+            api->upstream->forward(request);
+            return false;
+        }
     }
-    fakeapi_execute(request);
-    return true;
+    if (!api->upstream)
+        fakeapi_execute(request);
+    return !request->awaited;
 }
 
 void fakeapi_resume(struct request *request)
 {
-    if (request->phase == PHASE_FAULT_BEFORE && !execute(request))
-        return;
-    if (request->phase != PHASE_FAULT_AFTER)
+    if (request->phase != PHASE_FAULT_AFTER) {
+        if (!execute(request))
+            return;
         request_enter(request, PHASE_FAULT_AFTER);
-    if (!faults_detain(request->api->faults, request))
+    }
+    if (!faults_detain(request))
         respond(request);
+}
+
+static void go_on(void *request)
+{
+    fakeapi_resume(request);
 }
 
 static bool is_housekeeping(const struct request *request)
@@ -91,6 +100,8 @@ void fakeapi_admit(struct request *request)
     request->id = ++request->api->request_count;
     request->agent = http_header(&request->stream->incoming, "user-agent");
     request->is_housekeeping = is_housekeeping(request);
+    request->go_on = go_on;
+    request->go_on_context = request;
     request->stream->owner = request;
     request->stream->on_close = on_abandoned;
     FAKEAPI_NOTIFY(request->api, on_request, request);

@@ -7,5 +7,5 @@
  * server frees it, perhaps before this returns. */
 void fakeapi_admit(struct request *request);
 
-/* Takes up a request that has waited: for a fault, or for its upstream's answer. */
+/* Takes up a request that has waited: for a fault, for webhooks, or for its upstream's answer. */
 void fakeapi_resume(struct request *request);

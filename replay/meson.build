@@ -20,6 +20,7 @@ sources = files(
   'engine/healing.c',
   'engine/run.c',
   'harness/activity.c',
+  'harness/dialer.c',
   'harness/harness.c',
   'harness/participant.c',
   'harness/saver.c',

@@ -39,10 +39,12 @@ static void on_change(void *context, const struct change *change,
     take_turn_soon(self);
 }
 
-/* A companion's match only a condition that names its client. */
+/* A companion's match only a condition that names its client, and a call to a webhook only one that
+ * names it. */
 static bool is_counted(const struct request *request)
 {
-    return request->author == AUTHOR_SUBJECT || request->author == AUTHOR_COMPANION;
+    return request->author == AUTHOR_SUBJECT || request->author == AUTHOR_COMPANION ||
+           request->webhook;
 }
 
 static void see_request(struct scenario_run *self, const struct request *request, bool is_answered)
@@ -113,7 +115,7 @@ static void take_turn(void *context)
         if (self->steps.is_first_turn)
             start_step(self, step);
         self->steps.waits_until = self->run.harness.clock->now + POLL_PERIOD;
-        result = step->kind->run(&self->steps, step);
+        result = step_take(&self->steps, step);
         if (result == STEP_STUCK && self->steps.is_lenient && !step->kind->heals)
             result = STEP_DONE;
         self->steps.is_first_turn = result == STEP_DONE;
@@ -194,6 +196,7 @@ static bool set_up(struct scenario_run *self)
         .run = &self->run,
         .patience = self->options.patience,
         .healing = {.run = &self->run, .error = &self->error},
+        .writes = own_queue_new(api),
         .is_lenient = scenario->is_lenient,
         .is_first_turn = true};
     fakeapi_observe(api, &observer, self);
@@ -271,6 +274,7 @@ static struct verdict run_once(struct scenario *scenario, struct scenario_run_op
         : self.skipped
             ? verdict_without_run(scenario->name, VERDICT_SKIPPED, self.skipped)
             : verdict_without_run(scenario->name, VERDICT_INCONCLUSIVE, self.error.message);
+    own_queue_free(self.steps.writes);
     run_release(&self.run);
     if (self.run.harness.loop) {
         timer_stop(self.run.harness.clock, &self.turn);

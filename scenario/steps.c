@@ -437,11 +437,11 @@ static enum step_result take_wait(struct step_context *steps, struct step *step)
 }
 
 static const struct step_kind kinds[] = {
-    {"create", .acts = true, .parse = parse_create, .run = take_create},
-    {"patch", .acts = true, .parse = parse_patch, .run = take_patch},
+    {"create", .acts = true, .writes = true, .parse = parse_create, .run = take_create},
+    {"patch", .acts = true, .writes = true, .parse = parse_patch, .run = take_patch},
     {"amend", .acts = true, .parse = parse_amend, .run = take_amend},
-    {"delete", .acts = true, .parse = parse_delete, .run = take_delete},
-    {"bind", .acts = true, .parse = parse_bind, .run = take_bind},
+    {"delete", .acts = true, .writes = true, .parse = parse_delete, .run = take_delete},
+    {"bind", .acts = true, .writes = true, .parse = parse_bind, .run = take_bind},
     {"fault", .acts = true, .parse = parse_fault, .run = take_fault},
     {"end", .acts = true, .parse = parse_fault_name, .run = take_end},
     {"deliver", .acts = true, .parse = parse_fault_name, .run = take_deliver},
@@ -478,6 +478,23 @@ bool step_parse(struct parse_state *state, const struct yaml *node, struct step 
     }
     return step->kind ? step->kind->parse(state, step)
                       : reading_fail(reading, node, "this step is empty");
+}
+
+enum step_result step_take(struct step_context *steps, struct step *step)
+{
+    if (!step->kind->writes)
+        return step->kind->run(steps, step);
+    if (steps->is_first_turn) {
+        fakeapi_use_queue(steps->reading.api, steps->writes);
+        enum step_result result = step->kind->run(steps, step);
+        fakeapi_use_queue(steps->reading.api, NULL);
+        if (result != STEP_DONE)
+            return result;
+    }
+    if (own_queue_is_busy(steps->writes))
+        return STEP_WAITING;
+    return done_if(own_queue_check(steps->writes, steps->reading.error) ||
+                   reading_blame(&steps->reading, step->node));
 }
 
 void step_free(struct step *step)

@@ -37,6 +37,7 @@ struct step_context {
      * a moment from now, and the step may put it off. */
     nanoseconds waits_until;
     struct healing healing;
+    struct own_queue *writes; /* of the step, which may wait for webhooks */
     bool is_lenient, is_first_turn;
     bool
         is_in_doubt; /* an `await` was in vain, and a canary asks whether the subject still works */
@@ -44,8 +45,9 @@ struct step_context {
 
 struct step_kind {
     const char *name;
-    bool acts;  /* it changes something, so that conditions count afresh after it */
-    bool heals; /* it is never passed over, and ends what `explore` takes note of */
+    bool acts;   /* it changes something, so that conditions count afresh after it */
+    bool writes; /* through the API: it is taken once, and is over when its writes are */
+    bool heals;  /* it is never passed over, and ends what `explore` takes note of */
     bool (*parse)(struct parse_state *state, struct step *step);
     /* Called again and again while it gives STEP_WAITING. */
     enum step_result (*run)(struct step_context *steps, struct step *step);
@@ -54,6 +56,9 @@ struct step_kind {
 /* `step` starts as zeros, and borrows from `node`. Free it even after a failure. */
 bool step_parse(struct parse_state *state, const struct yaml *node, struct step *step);
 void step_free(struct step *step);
+
+/* Gives the step a turn. It gets more for as long as this returns STEP_WAITING. */
+enum step_result step_take(struct step_context *steps, struct step *step);
 
 /* `name` may be NULL. */
 bool step_check_fault(struct parse_state *state, const struct yaml *node, const char *name);

@@ -21,6 +21,8 @@ struct http_client {
     struct tls_context *proxy_tls;
     const struct http_gate *gate;
     void *gate_context;
+    void (*on_dial)(void *context, const struct address *address);
+    void *dial_context;
 };
 
 static void fail_waiting(struct http_client *client, const char *reason)
@@ -155,8 +157,11 @@ static void dispatch(void *context)
         }
     }
     const struct address *first_hop = client->proxy ? &client->proxy->address : &client->address;
-    if (!TAILQ_EMPTY(&client->waiting) && !client->dial && !client->newest)
-        client->dial = tcp_dial(client->loop, first_hop, on_dialled, client);
+    if (TAILQ_EMPTY(&client->waiting) || client->dial || client->newest)
+        return;
+    client->dial = tcp_dial(client->loop, first_hop, on_dialled, client);
+    if (client->on_dial)
+        client->on_dial(client->dial_context, first_hop);
 }
 
 static int seconds_from_environment(const char *name, int otherwise)
@@ -233,15 +238,48 @@ void http_client_resume(struct http_client *client)
     timer_after(loop_clock(client->loop), &client->dispatch, 0);
 }
 
+void http_client_on_dial(struct http_client *client,
+                         void (*on_dial)(void *context, const struct address *address),
+                         void *context)
+{
+    client->on_dial = on_dial;
+    client->dial_context = context;
+}
+
+void http_client_never_ping(struct http_client *client)
+{
+    client->ping_after = 0;
+}
+
+bool http_client_is_dialling(const struct http_client *client)
+{
+    return client->dial;
+}
+
+bool http_client_is_at_rest(const struct http_client *client)
+{
+    const struct connection *connection;
+    LIST_FOREACH (connection, &client->connections, link)
+        if (connection->stream_count)
+            return false;
+    return TAILQ_EMPTY(&client->waiting);
+}
+
 struct http_stream *http_client_request(struct http_client *client, const char *method,
                                         const char *target)
+{
+    return http_client_request_for(client, client->authority, method, target);
+}
+
+struct http_stream *http_client_request_for(struct http_client *client, const char *authority,
+                                            const char *method, const char *target)
 {
     struct http_stream *stream = NEW(struct http_stream);
     stream->outgoing = (struct http_message){.method = string_copy(method),
                                              .target = string_copy(target),
                                              .has_head = true,
                                              .is_complete = true};
-    http_add_header(&stream->outgoing, "host", text_of(client->authority));
+    http_add_header(&stream->outgoing, "host", text_of(authority));
     TAILQ_INSERT_TAIL(&client->waiting, stream, link);
     timer_after(loop_clock(client->loop), &client->dispatch, 0);
     return stream;

@@ -30,7 +30,25 @@ struct http_gate {
 void http_client_use_gate(struct http_client *client, const struct http_gate *gate, void *context);
 void http_client_resume(struct http_client *client);
 
+/* Calls `on_dial` each time that it starts to make a connection. */
+void http_client_on_dial(struct http_client *client,
+                         void (*on_dial)(void *context, const struct address *address),
+                         void *context);
+
+/* Leaves a silent connection alone. */
+void http_client_never_ping(struct http_client *client);
+
+/* Whether it is making a connection that TCP has yet to establish. */
+bool http_client_is_dialling(const struct http_client *client);
+
+/* Whether it has no stream. */
+bool http_client_is_at_rest(const struct http_client *client);
+
 /* Queues a request. The caller adds headers, a body and callbacks before it returns to the loop.
  * The client owns the stream, which is gone after its `on_close`. */
 struct http_stream *http_client_request(struct http_client *client, const char *method,
                                         const char *target);
+
+/* The same for a server that goes by another "HOST:PORT" than its address. */
+struct http_stream *http_client_request_for(struct http_client *client, const char *authority,
+                                            const char *method, const char *target);

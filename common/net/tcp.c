@@ -31,6 +31,15 @@ char *address_format(const struct address *address)
                                       : string_format("%s:%d", address->host, address->port);
 }
 
+bool host_is_loopback(const char *host)
+{
+    struct in_addr four;
+    struct in6_addr six;
+    return string_equal(host, "localhost") ||
+           (inet_pton(AF_INET, host, &four) == 1 && ntohl(four.s_addr) >> 24 == IN_LOOPBACKNET) ||
+           (inet_pton(AF_INET6, host, &six) == 1 && IN6_IS_ADDR_LOOPBACK(&six));
+}
+
 int ip_parse(const char *host, struct in6_addr *ip)
 {
     *ip = (struct in6_addr){.s6_addr = {[10] = 0xff, [11] = 0xff}};

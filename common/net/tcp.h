@@ -15,6 +15,9 @@ bool address_parse(struct text text, int default_port, struct address *address,
                    struct error *error);
 char *address_format(const struct address *address); /* the caller frees it */
 
+/* Whether it is "localhost" or a loopback address. No name is looked up. */
+bool host_is_loopback(const char *host);
+
 /* IPv4 is mapped into IPv6. Returns the address's own width in bits, or 0 for a name. */
 int ip_parse(const char *host, struct in6_addr *ip);
 

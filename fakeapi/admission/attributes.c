@@ -10,8 +10,7 @@ const char *operation_name(enum operation operation)
 
 const char *admission_name(const struct admission *self)
 {
-    const char *name = self->request->name;
-    return *name ? name : tree_string(self->object, "metadata.name");
+    return *self->given_name ? self->given_name : tree_string(self->object, "metadata.name");
 }
 
 const char *admission_namespace(const struct admission *self)
@@ -56,6 +55,8 @@ tree *admission_options(const struct admission *self)
     tree_set_string(options, "apiVersion", "meta.k8s.io/v1");
     if (self->is_dry_run)
         tree_set(options, "dryRun", tree_format("['All']"));
+    if (self->grace)
+        tree_set_integer(options, "gracePeriodSeconds", self->grace);
     if (!is_deletion) {
         adopt_parameter(options, request, "fieldManager");
         adopt_parameter(options, request, "fieldValidation");

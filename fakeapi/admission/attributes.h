@@ -17,14 +17,17 @@ struct admission {
     enum operation operation; /* a patch is an update, or a creation if it finds nothing */
     tree *object;             /* NULL in a deletion. A mutating plugin may change or replace it. */
     tree *old;                /* NULL in a creation and a connection */
+    char *given_name;         /* in the path, or else in the body; it may be "" */
+    int64_t grace; /* the seconds that a deletion grants, if the server has chosen them; or 0 */
     bool is_dry_run;
 
     /* The chain's. A mutating plugin sets `wants_second_round` to have all of them run again. */
     size_t next_plugin;
     bool is_second_round, wants_second_round;
+    struct webhook_round *mutating, *validating; /* each is NULL until its webhooks are asked */
 };
 
-/* The name in the path; in a creation without one, the object's so far. It may be "". It lasts
+/* The name that the client has given; failing that, the object's so far. It may be "". It lasts
  * until the object changes. */
 const char *admission_name(const struct admission *self);
 

@@ -1,5 +1,6 @@
 #include "fakeapi/admission/chain.h"
 
+#include "fakeapi/admission/webhooks.h"
 #include "fakeapi/resources/cluster.h"
 #include "fakeapi/resources/rules.h"
 #include <assert.h>
@@ -40,6 +41,8 @@ static const struct plugin plugins[] = {
     {"NamespaceLifecycle", .mutate = admit_to_namespace, .is_unavoidable = true},
     /* It stands for all those in resources/admission.c, which are each for one resource. */
     {"LimitRanger", .mutate = admit_by_resource, .is_unavoidable = true},
+    {"MutatingAdmissionWebhook", .mutate = webhooks_mutate},
+    {"ValidatingAdmissionWebhook", .validate = webhooks_validate},
 };
 
 static bool run_round(struct admission *admission, bool is_mutating)
@@ -51,7 +54,7 @@ static bool run_round(struct admission *admission, bool is_mutating)
         if (!function || (request->skips_admission && !plugin->is_unavoidable))
             continue;
         if (!function(admission)) {
-            assert(request->answer.code || request->is_waiting);
+            assert(request->answer.code || request->awaited);
             return false;
         }
     }
@@ -74,4 +77,13 @@ bool admission_validate(struct admission *admission)
 {
     assert(admission->request->phase == PHASE_VALIDATE);
     return run_round(admission, false);
+}
+
+void admission_free(struct admission *admission)
+{
+    webhook_round_free(admission->mutating);
+    webhook_round_free(admission->validating);
+    json_object_put(admission->object);
+    json_object_put(admission->old);
+    free(admission->given_name);
 }

@@ -8,3 +8,6 @@
  * called again when it no longer does. */
 bool admission_mutate(struct admission *admission);
 bool admission_validate(struct admission *admission);
+
+/* Frees what it owns, and breaks off its calls. */
+void admission_free(struct admission *admission);

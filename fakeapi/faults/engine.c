@@ -57,7 +57,7 @@ void faults_resume_request(struct request *request)
 {
     assert(request->paused_by);
     faults_forget_request(request);
-    request->api->faults->resume(request);
+    request->go_on(request->go_on_context);
 }
 
 static void on_resume_due(void *request)

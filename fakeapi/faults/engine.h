@@ -5,7 +5,6 @@
 
 struct faults {
     struct fakeapi *api;
-    void (*resume)(struct request *request);
     fault_list all;                                       /* also those that have ended */
     TAILQ_HEAD(waiting_requests, request) paused, slowed; /* until a fault ends; for a time */
     nanoseconds time; /* on the run's clock; negative until that starts */

@@ -4,9 +4,9 @@ void fault_free(struct fault *fault)
 {
     if (!fault)
         return;
-    char *strings[] = {fault->text,  fault->resources, fault->verbs,  fault->namespace,
-                       fault->name,  fault->client,    fault->reason, fault->message,
-                       fault->cause, fault->node};
+    char *strings[] = {fault->text,    fault->resources, fault->verbs,   fault->namespace,
+                       fault->name,    fault->client,    fault->webhook, fault->reason,
+                       fault->message, fault->cause,     fault->node};
     ARRAY_EACH (string, strings)
         free(*string);
     selector_free(&fault->labels);

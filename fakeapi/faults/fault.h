@@ -53,7 +53,7 @@ struct fault {
     char *text; /* as it was written */
 
     char *resources, *verbs; /* comma-separated */
-    char *namespace, *name, *client;
+    char *namespace, *name, *client, *webhook;
     selector labels;
     bool only_pinned;
 

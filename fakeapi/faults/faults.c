@@ -7,7 +7,8 @@
 
 static void resume_all(struct waiting_requests *queue, const struct fault *fault)
 {
-    /* Resuming one request frees no other, and can only add to the end. */
+    /* Resuming one request frees no other, and can only add to the end. (A call to a webhook takes
+     * up its waiter later, from a timer.) */
     struct request *request, *following;
     TAILQ_FOREACH_SAFE (request, queue, paused, following)
         if (request->paused_by == fault)
@@ -169,11 +170,11 @@ void faults_follow_real_time(struct faults *faults, nanoseconds time)
     tick(faults);
 }
 
-struct faults *faults_new(struct fakeapi *api, void (*resume)(struct request *request))
+struct faults *faults_new(struct fakeapi *api)
 {
     struct faults *faults = NEW(struct faults);
-    *faults = (struct faults){
-        .api = api, .resume = resume, .time = -1, .next_start = {.fire = tick, .context = faults}};
+    *faults =
+        (struct faults){.api = api, .time = -1, .next_start = {.fire = tick, .context = faults}};
     TAILQ_INIT(&faults->paused);
     TAILQ_INIT(&faults->slowed);
     return faults;

@@ -7,8 +7,7 @@
 
 #include "fakeapi/faults/fault.h"
 
-/* `resume` takes up a request that a fault has kept waiting. */
-struct faults *faults_new(struct fakeapi *api, void (*resume)(struct request *request));
+struct faults *faults_new(struct fakeapi *api);
 void faults_free(struct faults *faults);
 
 /* All that have been added, in that order, also those that have ended. An id counts from 1. */

@@ -6,8 +6,9 @@
 #include "fakeapi/request/state.h"
 #include <assert.h>
 
-bool faults_detain(struct faults *faults, struct request *request)
+bool faults_detain(struct request *request)
 {
+    struct faults *faults = request->api->faults;
     assert(request->phase == PHASE_FAULT_BEFORE || request->phase == PHASE_FAULT_AFTER);
     if (faults->lost.count && request->collection && request_lists(request))
         gap_note_list(request);
@@ -101,6 +102,9 @@ static bool release_delivery(struct delivery *delivery)
     }
     return true;
 }
+
+const struct fault_hooks faults_request_hooks = {.detain = faults_detain,
+                                                 .forget = faults_forget_request};
 
 const struct delivery_hooks faults_delivery_hooks = {
     .open = open_watch, .plan = plan_delivery, .release = release_delivery};

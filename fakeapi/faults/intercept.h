@@ -4,13 +4,12 @@
 #include "fakeapi/faults/fault.h"
 #include "fakeapi/watch/delivery.h"
 
-struct faults;
-
 /* Lets faults see a request in one of its two fault phases, each fault once. If this returns true
- * the request waits, and the engine's `resume` is called later. */
-bool faults_detain(struct faults *faults, struct request *request);
+ * the request waits, and its `go_on` is called later. */
+bool faults_detain(struct request *request);
 
 /* The revision at which a list that need not be exact is answered. */
 int64_t faults_list_revision(const struct request *request);
 
+extern const struct fault_hooks faults_request_hooks;
 extern const struct delivery_hooks faults_delivery_hooks;

@@ -129,7 +129,7 @@ static bool check_rounds(const struct fault *fault, struct error *error)
 #define OF_WATCHES "resource,namespace,client,for," WHEN
 #define OF_EVENTS "name,labels," OF_WATCHES
 #define OF_READS "verb,pinned," OF_EVENTS
-#define OF_REQUESTS "commit," OF_READS
+#define OF_REQUESTS "commit,webhook," OF_READS
 
 const struct fault_kind fault_kinds[] = {
     {"hold", FAULT_DELIVERY, .required = NULL, OF_EVENTS, "events wait until the fault ends",

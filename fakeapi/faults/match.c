@@ -46,10 +46,19 @@ static bool matches_verb(const struct fault *fault, const struct request *reques
            (request_lists(request) && text_in_list(TEXT("list"), fault->verbs));
 }
 
+/* A call to a webhook must be asked for, by its resource or by the webhook's name. */
+static bool matches_webhook(const struct fault *fault, const struct request *request)
+{
+    if (!fault->webhook)
+        return !request->webhook || fault->resources;
+    return string_equal(fault->webhook, request->webhook);
+}
+
 bool fault_matches_request(const struct fault *fault, const struct request *request)
 {
-    if (!matches_resource(fault, request->endpoint) || !matches_client(fault, request) ||
-        !matches_verb(fault, request) || !allows(fault->namespace, request->namespace))
+    if (!matches_webhook(fault, request) || !matches_resource(fault, request->endpoint) ||
+        !matches_client(fault, request) || !matches_verb(fault, request) ||
+        !allows(fault->namespace, request->namespace))
         return false;
     /* What is being created has its name and labels in the body. */
     struct text metadata = json_get(buffer_text(&request->body), "metadata");
@@ -68,7 +77,9 @@ bool fault_check_resources(const struct fault *fault, const struct catalog *cata
                            struct error *error)
 {
     AUTO_BUFFER known = {0};
-    buffer_add(&known, "extender/filter,extender/prioritize");
+    buffer_add(
+        &known,
+        "extender/filter,extender/prioritize,webhook/mutate,webhook/validate,webhook/convert");
     MAP_EACH (entry, &catalog->resources) {
         const struct resource *resource = entry->value;
         const char *slash = *resource->subresource ? "/" : "";

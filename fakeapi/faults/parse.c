@@ -106,6 +106,7 @@ static const struct key {
     KEY("name", name, read_string),
     KEY("labels", labels, read_labels),
     KEY("client", client, read_string),
+    KEY("webhook", webhook, read_string),
     KEY("verb", verbs, read_verbs),
     KEY("pinned", only_pinned, read_yes),
     KEY("at", at, read_time),
@@ -278,6 +279,6 @@ bool fault_read_plan(const char *path, string_list *texts, struct error *error)
 struct fault *fault_parse_pattern(const char *text, struct error *error)
 {
     static const struct fault_kind pattern = {
-        .name = "", .keys = "resource,namespace,name,labels,client,verb,pinned"};
+        .name = "", .keys = "resource,namespace,name,labels,client,verb,pinned,webhook"};
     return parse_as(&pattern, text, text_of(text), error);
 }

@@ -23,6 +23,7 @@ void request_free(struct request *request)
     free(request->path);
     free(request->namespace);
     free(request->name);
+    free(request->webhook);
     map_clear(&request->query, free);
     selector_free(&request->labels);
     selector_free(&request->fields);
@@ -48,17 +49,18 @@ void request_enter(struct request *request, enum phase phase)
         [PHASE_ROUTE] = TO(PHASE_AUTHORIZE) | TO(PHASE_RESPOND),
         [PHASE_AUTHORIZE] = TO(PHASE_FAULT_BEFORE),
         [PHASE_FAULT_BEFORE] = TO(PHASE_EXECUTE) | TO(PHASE_FAULT_AFTER),
-        [PHASE_EXECUTE] = TO(PHASE_MUTATE) | TO(PHASE_FAULT_AFTER),
+        [PHASE_EXECUTE] = TO(PHASE_MUTATE) | TO(PHASE_DECODE) | TO(PHASE_FAULT_AFTER),
         [PHASE_MUTATE] = TO(PHASE_PREPARE) | TO(PHASE_FAULT_AFTER),
         [PHASE_PREPARE] = TO(PHASE_VALIDATE) | TO(PHASE_FAULT_AFTER),
         [PHASE_VALIDATE] = TO(PHASE_ENCODE) | TO(PHASE_FAULT_AFTER),
         [PHASE_ENCODE] = TO(PHASE_COMMIT) | TO(PHASE_EXECUTE) | TO(PHASE_FAULT_AFTER),
-        [PHASE_COMMIT] = TO(PHASE_EXECUTE) | TO(PHASE_FAULT_AFTER),
+        [PHASE_COMMIT] = TO(PHASE_EXECUTE) | TO(PHASE_DECODE) | TO(PHASE_FAULT_AFTER),
+        [PHASE_DECODE] = TO(PHASE_FAULT_AFTER),
         [PHASE_FAULT_AFTER] = TO(PHASE_RESPOND),
         [PHASE_RESPOND] = 0,
     };
     assert(successors[request->phase] & TO(phase));
-    assert(!request->paused_by && !request->is_waiting);
+    assert(!request->paused_by && !request->awaited);
     assert(phase < PHASE_MUTATE || phase > PHASE_COMMIT || request->write);
     assert(!request->is_internal || (phase >= PHASE_EXECUTE && phase <= PHASE_COMMIT));
     request->phase = phase;
@@ -143,8 +145,11 @@ bool request_selects(const struct request *request, const struct object *object)
         (*request->name && !string_equal(request->name, object->name)) ||
         !selector_matches_labels(&request->labels, object->labels))
         return false;
+    bool is_opaque =
+        request->is_converted && !text_is(object->api_version, request->resource->api_version);
     VECTOR_EACH (requirement, &request->fields)
-        if (!field_holds(requirement, object))
+        if ((!is_opaque || text_starts(text_of(requirement->key), "metadata.")) &&
+            !field_holds(requirement, object))
             return false;
     return true;
 }
@@ -238,23 +243,44 @@ char *request_describe(const struct request *request)
     return buffer_take(&text);
 }
 
+/* Appends the value of a Warning header (RFC 7234, 5.5). A control character becomes a space. */
+static void write_warning(struct buffer *out, struct text words)
+{
+    buffer_add(out, "299 - \"");
+    while (words.size) {
+        uint32_t point;
+        size_t size = utf8_decode(words, &point);
+        if (size && (point == '"' || point == '\\'))
+            buffer_put(out, '\\');
+        buffer_append(out, !size ? TEXT(UTF8_REPLACEMENT)
+                           : point < ' ' || (point >= 0x7f && point < 0xa0)
+                               ? TEXT(" ")
+                               : (struct text){words.data, size});
+        words = text_from(words, MAX(size, 1));
+    }
+    buffer_put(out, '"');
+}
+
 void request_warn(struct request *request, const char *format, ...)
 {
-    enum { MOST_WARNINGS = 32, LONGEST_WARNING = 256 };
-    AUTO_BUFFER words = {0};
+    /* Upstream's figures: warnings are cut short only when together they are too long. */
+    enum { ALL_WARNINGS = 4096, CUT_WARNING = 256, MOST_WARNINGS = 100 };
+    AUTO_BUFFER words = {0}, header = {0};
     va_list arguments;
     va_start(arguments, format);
     buffer_vprintf(&words, format, arguments);
     va_end(arguments);
-    struct buffer header = {0};
-    buffer_add(&header, "299 - ");
-    json_quote(&header, (struct text){words.data, MIN(words.size, LONGEST_WARNING)});
-    bool is_new = true;
+    size_t used = 0;
     VECTOR_EACH (earlier, &request->warnings)
-        is_new &= !string_equal(*earlier, header.data);
-    if (is_new && request->warnings.count < MOST_WARNINGS)
+        used += strlen(*earlier) - strlen("299 - \"\"");
+    struct text whole = buffer_text(&words);
+    write_warning(&header,
+                  used + whole.size > ALL_WARNINGS ? utf8_truncate(whole, CUT_WARNING) : whole);
+    VECTOR_EACH (earlier, &request->warnings)
+        if (string_equal(*earlier, header.data))
+            return;
+    if (used < ALL_WARNINGS && request->warnings.count < MOST_WARNINGS)
         VECTOR_PUSH(&request->warnings, buffer_take(&header));
-    buffer_free(&header);
 }
 
 void answer_reset(struct request *request, int code)

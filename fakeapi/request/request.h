@@ -12,13 +12,15 @@
  *  |       |                                    |            |
  *  |    MUTATE * --------- refused -------------+            |
  *  |       |                                    |            |
- *  |    PREPARE ---------- invalid -------------+            |
+ *  |    PREPARE * -------- invalid -------------+            |
  *  |       |                                    |            |
  *  |   VALIDATE * -------- refused -------------+            |
  *  |       |                                    |            |
  *  +--- ENCODE * --------- not converted -------+            |
- *  |       |                                    v            v
- *  +--- COMMIT ---------------------------> FAULT_AFTER * -> RESPOND
+ *  |       |                                    v            |
+ *  +--- COMMIT ----------------------------> DECODE *        |
+ *                                               |            v
+ *                                           FAULT_AFTER * -> RESPOND
  *
  * 1. A request can wait only in a phase with a star: for a fault, for a webhook, or for the cluster
  *    behind a proxy. Other requests are served meanwhile.
@@ -28,9 +30,10 @@
  * may make several changes. Deleting a collection goes from there to EXECUTE for each next object.
  * 4. A request that the proxy forwards stays in EXECUTE until the cluster has answered.
  * 5. An internal request is only ever in the phases from EXECUTE to COMMIT.
+ * 6. A request that has no need of DECODE skips it.
  *
  * A function that takes a request and returns false has put the failure into the answer; or,
- * where its comment says that it may wait, has left the request with `is_waiting`. */
+ * where its comment says that it may wait, has left the request with calls `awaited`. */
 #pragma once
 
 #include "common/kube/selector.h"
@@ -53,6 +56,7 @@ enum phase {
     PHASE_VALIDATE,     /* validating admission has its say */
     PHASE_ENCODE,       /* it is brought into the version in which it is stored */
     PHASE_COMMIT,       /* the store changes */
+    PHASE_DECODE,       /* a webhook converts the answer's objects to the request's version */
     PHASE_FAULT_AFTER,  /* faults with commit=yes may hold the answer, or spoil it */
     PHASE_RESPOND,      /* the answer leaves; a watch stays here until it ends */
 };
@@ -107,7 +111,6 @@ struct request {
     bool is_internal;
     /* No webhook or policy judges it: it is kubetape's own and cannot wait, or it is a proxy's. */
     bool skips_admission;
-    bool is_waiting;            /* for a webhook */
     struct http_stream *stream; /* NULL if it is internal */
     uint64_t id;
     const struct user *user; /* NULL until it is authenticated */
@@ -139,6 +142,15 @@ struct request {
 
     struct write *write; /* NULL unless its verb has begun one */
     VECTOR(struct possession) possessions;
+
+    /* Takes it up when it has waited for a fault or for webhooks. NULL if it cannot wait. */
+    void (*go_on)(void *context);
+    void *go_on_context;
+    size_t awaited;                  /* calls to webhooks that have not ended */
+    bool is_converted;               /* its resource has a conversion webhook */
+    struct conversions *conversions; /* what that has done for it, or NULL */
+    bool is_answered_for_webhook;    /* one has refused it, or could not be asked */
+    char *webhook;                   /* NULL unless it stands for a call to the webhook so named */
 
     /* The proxy's, or NULL. */
     struct relay *relay;
@@ -175,7 +187,8 @@ bool request_flag(const struct request *request, const char *name);
 /* The stored object that the path names, or NULL. It is borrowed, as from `store_get`. */
 struct object *request_object(const struct request *request);
 
-/* Whether an object is within the namespace, name and selectors of a list or watch. */
+/* Whether an object is within the namespace, name and selectors of a list or watch. Of one that a
+ * webhook has yet to convert, only the metadata is looked at. */
 bool request_selects(const struct request *request, const struct object *object);
 
 /* The path and query for a tape, a log or a verdict. What is meant for a container, or for whatever

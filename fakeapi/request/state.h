@@ -11,12 +11,21 @@ struct observation {
     void *context;
 };
 
+/* What the faults do for a request that is not a client's. */
+struct fault_hooks {
+    /* Lets them see it in one of its two fault phases. Returns whether it must wait. */
+    bool (*detain)(struct request *request);
+    void (*forget)(struct request *request); /* it waits no longer */
+};
+
 struct fakeapi {
     struct clock *clock;
     struct catalog catalog;
     struct store store;
     struct faults *faults;
+    const struct fault_hooks *fault_hooks;
     const struct delivery_hooks *delivery_hooks;
+    struct webhooks *webhooks;
     /* The revision at which a list that need not be exact is answered: the faults have a say. */
     int64_t (*list_revision)(const struct request *request);
     /* Runs a verb, which may itself make internal requests. */
@@ -36,6 +45,7 @@ struct fakeapi {
     /* Unless NULL, it gathers what a client would be warned of in the calls that kubetape makes
      * itself, each with its object's name. It is borrowed. */
     string_list *own_warnings;
+    struct own_queue *own_queue; /* borrowed, or NULL */
 
     /* The fields that protobuf has lost: each that the user has been told of, and those that the
      * verdict depends on. */

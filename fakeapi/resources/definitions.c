@@ -139,11 +139,8 @@ bool custom_prepare(struct request *request, UNUSED tree *object, tree *old)
                        "create not allowed while custom resource definition is terminating");
 }
 
-bool definition_prepare(struct request *request, tree *definition, UNUSED tree *old)
+bool definition_prepare(UNUSED struct request *request, tree *definition, UNUSED tree *old)
 {
-    if (string_equal(tree_string(definition, "spec.conversion.strategy"), "Webhook"))
-        request_warn(request,
-                     "kubetape does not call conversion webhooks: only apiVersion will change");
     TREE_ELEMENTS (version, tree_get(definition, "spec.versions")) {
         const char *name = tree_string(version, "name");
         if (json_object_get_boolean(tree_get(version, "storage")) &&

@@ -8,6 +8,7 @@
 #include "fakeapi/request/state.h"
 #include "fakeapi/resources/rules.h"
 #include "fakeapi/verbs/rest.h"
+#include "fakeapi/webhooks/conversion.h"
 
 bool rest_check_options(struct request *request)
 {
@@ -170,6 +171,17 @@ tree *rest_read_object(const struct request *request, const struct object *objec
     tree *read = tree_parse(buffer_text(&json));
     custom_conform(request->resource, read, NULL);
     return read;
+}
+
+tree *rest_fetch(struct request *request, const struct object *stored)
+{
+    const char *version = request->resource->api_version;
+    if (!request->is_converted || text_is(stored->api_version, version))
+        return rest_read_object(request, stored);
+    AUTO_BUFFER json = {0};
+    return conversion_of_json(request, stored->json, version, &json)
+               ? tree_parse(buffer_text(&json))
+               : NULL;
 }
 
 bool rest_answer_with(struct request *request, int code, tree *document)

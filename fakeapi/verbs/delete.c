@@ -1,6 +1,7 @@
 /* Deletion: preconditions, grace periods, finalizers and propagation. */
 #include "fakeapi/resources/rules.h"
 #include "fakeapi/verbs/rest.h"
+#include "fakeapi/webhooks/conversion.h"
 
 #include <inttypes.h>
 
@@ -115,17 +116,22 @@ static bool is_repeated(const struct object *stored, struct delete_options optio
            (options.grace < 0 || options.grace >= granted);
 }
 
+/* The seconds that it gets to stop. `asked` is negative if the request does not say. */
+static int64_t grace_for(struct rules rules, const struct object *stored, int64_t asked)
+{
+    if (!rules.grace_period)
+        return 0;
+    return object_is_terminating(stored) ? MAX(MIN(asked, granted_grace(stored)), 0)
+                                         : rules.grace_period(stored, asked);
+}
+
 /* `object` is a tree of `stored`, which it changes. */
 static bool delete_one(struct request *request, struct object *stored, tree *object,
                        struct delete_options options)
 {
     struct rules rules = rules_of(request);
-    int64_t grace = !rules.grace_period ? 0
-                    : object_is_terminating(stored)
-                        ? MAX(MIN(options.grace, granted_grace(stored)), 0)
-                        : rules.grace_period(stored, options.grace);
     set_finalizers(object, options.policy, rules.flags);
-    mark(request, object, grace);
+    mark(request, object, grace_for(rules, stored, options.grace));
     if (rules.begin_deletion && !rules.begin_deletion(request, object))
         return false;
     if (!rest_may_go(request, object))
@@ -153,8 +159,11 @@ static bool commit_deletion(struct write *write)
 {
     struct request *request = write->request;
     struct delete_options options;
+    /* Only the metadata changes, which is the same in the version that is stored. */
+    AUTO_TREE *object = request->is_converted ? tree_parse(write->stored->json)
+                                              : json_object_get(write->admission.old);
     if (!read_options(request, buffer_text(&request->body), &options) ||
-        !delete_one(request, write->stored, write->admission.old, options))
+        !delete_one(request, write->stored, object, options))
         return false;
     if (request->verb == VERB_DELETE_COLLECTION) {
         write->deleted++;
@@ -163,11 +172,16 @@ static bool commit_deletion(struct write *write)
     return true;
 }
 
-static bool begin_deletion(struct request *request, struct object *stored)
+static bool begin_deletion(struct request *request, struct object *stored, int64_t asked_grace)
 {
     static const struct write_steps steps = {.commit = commit_deletion, .rests_on_stored = true};
-    AUTO_TREE *old = rest_read_object(request, stored);
-    return write_begin(request, &steps, OPERATION_DELETE, stored, NULL, old);
+    bool needs_no_version = request->is_converted && request->skips_admission;
+    AUTO_TREE *old = needs_no_version ? tree_parse(stored->json) : rest_fetch(request, stored);
+    if (!old)
+        return false;
+    write_begin(request, &steps, OPERATION_DELETE, stored, NULL, old);
+    request->write->admission.grace = grace_for(rules_of(request), stored, asked_grace);
+    return true;
 }
 
 bool rest_delete(struct request *request)
@@ -181,7 +195,7 @@ bool rest_delete(struct request *request)
     if (!rest_check_deletable(request, stored, options.preconditions))
         return false;
     return is_repeated(stored, options) ? answer_object(request, 200, stored)
-                                        : begin_deletion(request, stored);
+                                        : begin_deletion(request, stored, options.grace);
 }
 
 /* It is called again after each object, and lists only the first time. */
@@ -197,13 +211,18 @@ bool rest_delete_collection(struct request *request)
         buffer_append(&write->list_metadata, buffer_text(&request->answer.document));
         answer_reset(request, 0);
     }
-    const object_list *listed = &request->listing.objects;
+    object_list *listed = &request->listing.objects;
+    if (request->is_converted && !write->deleted &&
+        !conversion_of_objects(request, listed->items, listed->count))
+        return false;
     for (; write->deleted < listed->count; write->deleted++) {
-        struct object *stored = store_get(request->collection, listed->items[write->deleted]->key);
+        const struct object *item = listed->items[write->deleted];
+        struct object *stored =
+            request_selects(request, item) ? store_get(request->collection, item->key) : NULL;
         if (stored && !rest_check_deletable(request, stored, options.preconditions))
             return false;
         if (stored && !is_repeated(stored, options))
-            return begin_deletion(request, stored);
+            return begin_deletion(request, stored, options.grace);
     }
     answer_reset(request, 200);
     request->answer.is_list = true;

@@ -3,6 +3,8 @@
 #include "fakeapi/request/loss.h"
 #include "fakeapi/request/state.h"
 #include "fakeapi/verbs/rest.h"
+#include "fakeapi/webhooks/conversion.h"
+#include "fakeapi/webhooks/registry.h"
 #include <assert.h>
 
 static bool refuse(struct request *request)
@@ -36,6 +38,7 @@ static bool dispatch(struct request *request)
     const struct resource *endpoint = request->endpoint;
     if (!endpoint)
         return rest_serve_path(request);
+    request->is_converted = webhooks_converter(request->api, request->resource);
     if (request_is_write(request) && !rest_check_options(request))
         return false;
     if (request->verb >= VERB_DELETE) /* any other body is the verb's to read */
@@ -51,17 +54,41 @@ static bool dispatch(struct request *request)
     return verbs[request->verb](request);
 }
 
+/* Brings the objects of an answer into the request's version. It may wait. */
+static void decode(struct request *request)
+{
+    struct answer *answer = &request->answer;
+    object_list *listed = &request->listing.objects;
+    if (request->phase != PHASE_DECODE)
+        request_enter(request, PHASE_DECODE);
+    if (answer->object ? !conversion_of_objects(request, &answer->object, 1)
+                       : !conversion_of_objects(request, listed->items, listed->count))
+        return;
+    conversion_forget(request);
+    /* Only now can a field selector read them. */
+    size_t kept = 0;
+    VECTOR_EACH (object, listed) {
+        if (request_selects(request, *object))
+            listed->items[kept++] = *object;
+        else
+            object_release(*object);
+    }
+    listed->count = kept;
+}
+
 void fakeapi_execute(struct request *request)
 {
-    assert(request->phase >= PHASE_EXECUTE && request->phase <= PHASE_COMMIT);
+    assert(request->phase >= PHASE_EXECUTE && request->phase <= PHASE_DECODE);
     struct fakeapi *api = request->api;
     const struct request *outer = api->serving;
     api->serving = request;
-    while (!request->answer.code && !request->is_waiting) {
+    while (!request->answer.code && !request->awaited) {
         if (request->phase == PHASE_EXECUTE)
             dispatch(request);
         else
             write_advance(request->write);
     }
     api->serving = outer;
+    if (request->is_converted && !request->is_internal && request->answer.code / 100 == 2)
+        decode(request);
 }

@@ -134,5 +134,6 @@ bool rest_evict(struct request *request)
 {
     static const struct write_steps steps = {.prepare = check_eviction, .commit = commit_eviction};
     AUTO_TREE *eviction = rest_read_body(request);
-    return eviction && write_begin(request, &steps, OPERATION_CREATE, NULL, eviction, NULL);
+    return eviction && rest_settle_namespace(request, eviction) &&
+           write_begin(request, &steps, OPERATION_CREATE, NULL, eviction, NULL);
 }

@@ -105,7 +105,9 @@ bool rest_patch(struct request *request)
     if (!stored)
         return is_apply && !*request->endpoint->subresource ? apply_to_nothing(request)
                                                             : status_not_found(request);
-    AUTO_TREE *old = rest_read_object(request, stored);
+    AUTO_TREE *old = rest_fetch(request, stored);
+    if (!old)
+        return false;
     AUTO_TREE *object = (is_apply ? read_applied : rest_read_patched)(
         request, old, rest_keeps_unknown(request, stored));
     return object && rest_settle_identity(request, object) &&

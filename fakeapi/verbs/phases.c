@@ -3,16 +3,14 @@
 #include "fakeapi/admission/chain.h"
 #include "fakeapi/codec/custom.h"
 #include "fakeapi/resources/rules.h"
+#include "fakeapi/webhooks/conversion.h"
+#include "fakeapi/webhooks/exchange.h"
 #include <assert.h>
-
-/* requestTimeoutUpperBound, in k8s.io/apiserver's pkg/endpoints/handlers/rest.go. */
-#define LONGEST_WRITE (34 * SECOND)
 
 static void forget(struct write *write)
 {
     object_release(write->stored);
-    json_object_put(write->admission.object);
-    json_object_put(write->admission.old);
+    admission_free(&write->admission);
     json_object_put(write->parent);
     json_object_put(write->result);
     *write = (struct write){.request = write->request,
@@ -45,11 +43,14 @@ bool write_begin(struct request *request, const struct write_steps *steps, enum 
     assert(!write->steps);
     write->steps = steps;
     write->stored = object_retain(stored);
-    write->admission = (struct admission){.request = request,
-                                          .operation = operation,
-                                          .object = json_object_get(object),
-                                          .old = json_object_get(old),
-                                          .is_dry_run = request_is_dry_run(request)};
+    write->admission = (struct admission){
+        .request = request,
+        .operation = operation,
+        .object = json_object_get(object),
+        .old = json_object_get(old),
+        .given_name =
+            string_copy(*request->name ? request->name : tree_string(object, "metadata.name")),
+        .is_dry_run = request_is_dry_run(request)};
     request_enter(request, PHASE_MUTATE);
     return true;
 }
@@ -85,20 +86,28 @@ static bool check_again(struct write *write)
         return status_no_route(request, true);
     if (!is_outdated(write))
         return true;
-    if (request->api->clock->now - request->arrived >= LONGEST_WRITE)
-        return status_answer(request, 504, "Timeout",
-                             "Timeout: request did not complete within requested timeout - "
-                             "context deadline exceeded",
-                             TEXT("{}"));
-    write_start_again(write);
+    if (!exchange_is_too_late(request))
+        write_start_again(write);
     return false;
 }
 
+/* Brings the result into the version in which it is stored. It may wait. */
 static bool encode(struct write *write)
 {
-    if (write->result)
-        custom_prune_for_storage(write->request->resource, write->result);
-    return !write->has_waited || check_again(write);
+    struct request *request = write->request;
+    if (!write->result)
+        return true;
+    if (!request->is_converted) {
+        custom_prune_for_storage(request->resource, write->result);
+        return true;
+    }
+    tree *converted;
+    if (!conversion_of_tree(request, write->result, conversion_storage_version(request),
+                            &converted))
+        return false;
+    json_object_put(write->result);
+    write->result = converted;
+    return true;
 }
 
 void write_advance(struct write *write)
@@ -116,13 +125,13 @@ void write_advance(struct write *write)
         is_done = admission_validate(&write->admission);
         break;
     case PHASE_ENCODE:
-        is_done = encode(write);
+        is_done = encode(write) && (!write->has_waited || check_again(write));
         break;
     default:
         assert(request->phase == PHASE_COMMIT);
         write->steps->commit(write);
     }
-    write->has_waited |= request->is_waiting;
+    write->has_waited |= request->awaited > 0;
     if (is_done)
         request_enter(request, request->phase + 1);
 }

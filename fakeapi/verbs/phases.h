@@ -11,7 +11,7 @@ struct write;
 /* Each returns false if it has put a failure into the answer. */
 struct write_steps {
     /* PHASE_PREPARE: applies the server's own rules to what admission has made, and validates the
-     * outcome. It changes nothing but the write. It may be NULL. */
+     * outcome. It changes nothing but the write. If it waits it is called again. It may be NULL. */
     bool (*prepare)(struct write *write);
     /* PHASE_COMMIT: changes the store, and gives the answer. It never waits. */
     bool (*commit)(struct write *write);

@@ -45,8 +45,10 @@ tree *rest_read_configuration(struct request *request);
 /* The query parameters that every write may have. */
 bool rest_check_options(struct request *request);
 
-/* Checks the object's name against the path, and gives it the path's namespace. */
+/* Checks the object's name against the path, and gives it the path's namespace; and only
+ * the latter. */
 bool rest_settle_identity(struct request *request, tree *object);
+bool rest_settle_namespace(struct request *request, tree *object);
 
 /* Begin the write of an object, as a new one or in place of `stored`, of which `old` is a tree. The
  * write retains both trees, and may change them. */
@@ -66,7 +68,10 @@ bool rest_remove(struct request *request, struct object *stored, struct text opt
 /* Answers with a tree of the endpoint's kind, which is not stored. Returns true. */
 bool rest_answer_with(struct request *request, int code, tree *document);
 
-/* A stored object in the request's version: as JSON in an empty buffer, and as a new tree. */
+/* A new tree of a stored object in the request's version, or NULL. It may wait. */
+tree *rest_fetch(struct request *request, const struct object *stored);
+
+/* The same for one that no webhook need convert: as JSON in an empty buffer, and as a new tree. */
 void rest_print_object(const struct request *request, const struct object *object,
                        struct buffer *out);
 tree *rest_read_object(const struct request *request, const struct object *object);

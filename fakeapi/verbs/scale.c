@@ -95,7 +95,9 @@ bool rest_scale(struct request *request)
     struct object *stored = request_object(request);
     if (!stored)
         return status_not_found(request);
-    AUTO_TREE *parent = rest_read_object(request, stored);
+    AUTO_TREE *parent = rest_fetch(request, stored);
+    if (!parent)
+        return false;
     AUTO_TREE *old = scale_of(request, parent);
     if (!request_is_write(request))
         return rest_answer_with(request, 200, old);

@@ -8,7 +8,8 @@
 
 static bool is_unchanged(const struct request *request, struct text json, const struct object *old)
 {
-    if (!old->is_verbatim && text_is(old->api_version, request->resource->api_version))
+    bool is_alike = text_is(old->api_version, request->resource->api_version);
+    if (is_alike ? !old->is_verbatim : request->is_converted)
         return managers_differ_only_in_times(json, old->json);
     AUTO_TREE *before = rest_read_object(request, old);
     AUTO_BUFFER printed = {0};
@@ -31,7 +32,12 @@ bool rest_save_json(struct request *request, struct text changed, struct object 
     AUTO_BUFFER json = {0};
     struct error error;
     buffer_reserve(&json, changed.size);
-    if (!normalise_object(request->view.schema, request->resource, changed,
+    /* What a webhook has converted stays in the version that it has. */
+    struct resource as = *request->resource;
+    AUTO_FREE char *version = request->is_converted ? json_get_string(changed, "apiVersion") : NULL;
+    if (version)
+        as.kind_api_version = version;
+    if (!normalise_object(request->view.schema, &as, changed,
                           (struct normalise_options){.keeps_unknown = is_verbatim}, &json, &error))
         return status_bad_request(request, "%s", error.message);
     if (old && is_unchanged(request, buffer_text(&json), old))
@@ -52,11 +58,16 @@ bool rest_save_json(struct request *request, struct text changed, struct object 
 bool rest_settle_identity(struct request *request, tree *object)
 {
     const char *name = tree_string(object, "metadata.name");
-    const char *namespace = tree_string(object, "metadata.namespace");
     if (*request->name && !string_equal(name, request->name))
         return status_bad_request(
             request, "the name of the object (%s) does not match the name on the URL (%s)", name,
             request->name);
+    return rest_settle_namespace(request, object);
+}
+
+bool rest_settle_namespace(struct request *request, tree *object)
+{
+    const char *namespace = tree_string(object, "metadata.namespace");
     if (*namespace && *request->namespace && !string_equal(namespace, request->namespace))
         return status_bad_request(request, "the namespace of the provided object does not match "
                                            "the namespace sent on the request");
@@ -82,11 +93,16 @@ static void generate_name(struct request *request, tree *object)
     }
 }
 
-/* What only the server may set. */
+/* What only the server may set. A new object loses the first few before admission sees it. */
 static const char *const own_metadata[] = {
-    "metadata.uid",        "metadata.creationTimestamp", "metadata.deletionTimestamp",
-    "metadata.generation", "metadata.resourceVersion",   "metadata.deletionGracePeriodSeconds",
+    "metadata.uid",
+    "metadata.creationTimestamp",
+    "metadata.deletionTimestamp",
+    "metadata.deletionGracePeriodSeconds",
+    "metadata.generation",
+    "metadata.resourceVersion",
 };
+enum { HIDDEN_FROM_ADMISSION = 4 };
 
 /* An apply has settled who owns what by now. */
 static void note_managers(const struct request *request, tree *object, tree *old)
@@ -150,6 +166,8 @@ bool rest_add(struct request *request, tree *object)
 {
     static const struct write_steps steps = {prepare_addition, commit_addition,
                                              .rests_on_stored = true};
+    for (size_t i = 0; i < HIDDEN_FROM_ADMISSION && !request->is_internal; i++)
+        tree_set(object, own_metadata[i], NULL);
     note_managers(request, object, NULL);
     return write_begin(request, &steps, OPERATION_CREATE, NULL, object, NULL);
 }
@@ -340,8 +358,8 @@ bool rest_update(struct request *request)
         return false;
     struct object *stored = request_object(request);
     if (stored) {
-        AUTO_TREE *old = rest_read_object(request, stored);
-        return rest_change(request, object, stored, old);
+        AUTO_TREE *old = rest_fetch(request, stored);
+        return old && rest_change(request, object, stored, old);
     }
     const char *uid = tree_string(object, "metadata.uid");
     if (!(rules_of(request).flags & CREATES_ON_UPDATE) || *request->endpoint->subresource)

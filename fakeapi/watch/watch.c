@@ -7,6 +7,8 @@
 #include "fakeapi/request/status.h"
 
 #include "fakeapi/request/route.h"
+#include "fakeapi/webhooks/conversion.h"
+#include "fakeapi/webhooks/registry.h"
 #include <assert.h>
 #include <inttypes.h>
 
@@ -103,6 +105,15 @@ void watch_cut(struct watch *watch)
     watch_free(watch);
 }
 
+/* Ends it with an event of the type ERROR, and frees it. */
+static void watch_fail(struct watch *watch, struct text status)
+{
+    size_t start = body_of(watch)->size;
+    render_error_event(&watch->request->view, status, body_of(watch));
+    end_event(watch, start);
+    watch_finish(watch);
+}
+
 void watch_expire(struct watch *watch)
 {
     const struct request *request = watch->request;
@@ -111,10 +122,7 @@ void watch_expire(struct watch *watch)
         string_format("too old resource version: %" PRId64 " (%" PRId64 ")", watch->cursor, oldest);
     AUTO_BUFFER status = {0};
     status_write(&status, 410, "Expired", message, NO_TEXT);
-    size_t start = body_of(watch)->size;
-    render_error_event(&request->view, buffer_text(&status), body_of(watch));
-    end_event(watch, start);
-    watch_finish(watch);
+    watch_fail(watch, buffer_text(&status));
 }
 
 static void send_bookmark(struct watch *watch, bool ends_listing)
@@ -227,20 +235,45 @@ bool watch_event_for(const struct request *request, const struct change *change,
     return true;
 }
 
-/* Sends the next change if it is for this watch. Returns false if it has to wait: for a fault, or
- * for the client's next watch. */
+/* Makes `event` anew, of the next change's objects in the watch's version. Its object is NULL if
+ * they show that the change is not for this watch after all. It may wait. */
+static bool convert_event(struct watch *watch, struct watch_event *event)
+{
+    struct request *request = watch->request;
+    struct change change = *watch->next;
+    bool needs_previous = request->fields.count || event->object != change.object;
+    struct object *objects[] = {object_retain(change.object),
+                                needs_previous ? object_retain(change.previous) : NULL};
+    object_assign(&event->object, NULL);
+    bool is_ready = conversion_of_objects(request, objects, COUNT(objects));
+    change.object = objects[0];
+    change.previous = needs_previous ? objects[1] : change.previous;
+    if (is_ready)
+        watch_event_for(request, &change, event);
+    ARRAY_EACH (object, objects)
+        object_release(*object);
+    return is_ready;
+}
+
+/* Sends the next change if it is for this watch. Returns false if it has to wait: for a fault, a
+ * webhook, or the client's next watch; or if the request has a failure for its answer. */
 static bool handle_next(struct watch *watch)
 {
-    assert(watch->next_revision > watch->request->collection->compacted);
+    struct request *request = watch->request;
+    assert(watch->next_revision > request->collection->compacted);
     assert(watch->next->object->revision == watch->next_revision);
     struct watch_event event;
-    if (!watch_event_for(watch->request, watch->next, &event))
+    if (!watch_event_for(request, watch->next, &event))
         return true;
-    bool must_end = loss_needs_new_watch(watch->request, event.object);
+    if (request->is_converted && !convert_event(watch, &event))
+        return false;
+    bool must_end = loss_needs_new_watch(request, event.object);
     if (must_end)
         timer_after(clock_of(watch), &watch->timeout, 0);
-    bool has_passed = !must_end && watch_pass(watch, watch->next, event);
+    bool has_passed = !event.object || (!must_end && watch_pass(watch, watch->next, event));
     object_release(event.object);
+    if (has_passed && request->is_converted)
+        conversion_forget(request);
     return has_passed;
 }
 
@@ -284,6 +317,10 @@ static void pump(void *context)
             break;
         watch->cursor = watch->next_revision;
         aim(watch, TAILQ_NEXT(watch->next, in_collection));
+    }
+    if (watch->request->answer.is_status) {
+        watch_fail(watch, buffer_text(&watch->request->answer.document));
+        return;
     }
     if (body_of(watch)->size > unsent) {
         watch->progressed = clock_of(watch)->now;
@@ -342,6 +379,8 @@ struct watch *watch_open(struct request *request, const struct watch_feed *feed)
     struct http_stream *stream = request->stream;
     stream->owner = watch;
     stream->on_drain = feed->pump;
+    request->go_on = feed->pump;
+    request->go_on_context = watch;
     stream->on_close = on_close;
     if (is_websocket(watch))
         stream->on_input = on_websocket_input;
@@ -427,11 +466,17 @@ void watches_notice_loss(struct collection *collection)
             timer_after(clock_of(watch), &watch->wake, 0);
 }
 
+static bool is_outdated(const struct request *request)
+{
+    bool is_converted = webhooks_converter(request->api, request->resource);
+    return !request->resource->is_served || is_converted != request->is_converted;
+}
+
 void watches_end_unserved(struct collection *collection)
 {
     struct watch *watch, *following;
     LIST_FOREACH_SAFE (watch, &collection->watches, of_collection, following)
-        if (watch->feed == &store_feed && !watch->request->resource->is_served)
+        if (watch->feed == &store_feed && is_outdated(watch->request))
             watch_finish(watch);
 }
 

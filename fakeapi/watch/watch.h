@@ -94,7 +94,7 @@ void watches_notice_loss(struct collection *collection);
 /* Makes every waiting watch look again, as a fault has ended. */
 void watches_wake(struct fakeapi *api);
 
-/* Ends those whose resource has lost its definition. */
+/* Ends those whose resource has lost its definition, or has gained or lost a conversion webhook. */
 void watches_end_unserved(struct collection *collection);
 
 /* Ends its response, and frees it. */

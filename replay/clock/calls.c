@@ -50,6 +50,16 @@ static bool is_served_outside(struct skipper *self, int port)
     return listener == LISTENER_OUTSIDE;
 }
 
+void calls_judge_own(struct skipper *self, const struct address *address)
+{
+    size_t called = self->wires.called.count;
+    bool is_outside = !host_is_loopback(address->host) || is_served_outside(self, address->port);
+    self->wires.called.count = called; /* kubetape does not wait for somebody to listen there */
+    AUTO_FREE char *name = address_format(address);
+    if (is_outside)
+        skipper_give_up(self, string_format("a webhook at %s is outside the run", name), HARM_NONE);
+}
+
 static void on_connect(void *context, pid_t process, int socket,
                        const struct sockaddr_storage *address)
 {

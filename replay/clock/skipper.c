@@ -1,5 +1,6 @@
 #include "replay/clock/skipper.h"
 
+#include "replay/clock/calls.h"
 #include "replay/clock/idle.h"
 #include "replay/clock/shift.h"
 
@@ -113,6 +114,14 @@ void skipper_free(struct skipper *self)
     free(self->members.items);
     free(self->hindrance);
     free(self);
+}
+
+void skipper_note_dial(struct skipper *self, const struct address *address)
+{
+    self->needs_survey = true;
+    self->is_idle = false;
+    if (!skipper_is_over(self))
+        calls_judge_own(self, address);
 }
 
 const char *skipper_hindrance(const struct skipper *self)

@@ -19,7 +19,7 @@
  * connections (wires.h). */
 #pragma once
 
-#include "common/net/loop.h"
+#include "common/net/tcp.h"
 #include "replay/clock/events.h"
 
 enum clock_choice { CLOCK_CHOICE_USUAL, CLOCK_CHOICE_SKIP, CLOCK_CHOICE_REAL };
@@ -27,6 +27,10 @@ enum clock_choice { CLOCK_CHOICE_USUAL, CLOCK_CHOICE_SKIP, CLOCK_CHOICE_REAL };
 /* `events` are borrowed. Free it before the loop, and after its commands have ended. */
 struct skipper *skipper_new(struct loop *loop, const struct skipper_events *events, void *context);
 void skipper_free(struct skipper *self);
+
+/* kubetape itself starts to connect, to a webhook. Until TCP has made the connection, `may_skip`
+ * must say no. */
+void skipper_note_dial(struct skipper *self, const struct address *address);
 
 /* Why time was not skipped, at least for a while; or NULL. */
 const char *skipper_hindrance(const struct skipper *self);

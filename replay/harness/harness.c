@@ -50,6 +50,8 @@ bool harness_open(struct harness *harness, const struct harness_options *options
         return false;
     harness->clock = loop_clock(harness->loop);
     harness->api = fakeapi_new(harness->clock, options->api);
+    harness->dialer =
+        dialer_new(harness->loop, harness->api, &options->webhooks, &harness->skipper);
     return check_outputs(options, error) &&
            (harness->redactor = redactor_new(&options->redaction, error));
 }
@@ -103,6 +105,7 @@ bool harness_close(struct harness *harness, struct text verdict, struct error *e
     redactor_free(harness->redactor);
     simulation_free(harness->simulation);
     fakeapi_free(harness->api);
+    dialer_free(harness->dialer);
     tls_context_free(harness->tls);
     loop_free(harness->loop);
     buffer_free(&harness->authority);

@@ -9,6 +9,7 @@
 #include "fakeapi/load.h"
 #include "fakeapi/simulate/simulation.h"
 #include "replay/clock/skipper.h"
+#include "replay/harness/dialer.h"
 #include "tape/redact.h"
 
 struct harness_options {
@@ -17,6 +18,7 @@ struct harness_options {
     string_list faults;
     struct preload preload; /* for the driver to load */
     unsigned simulators;
+    webhook_mappings webhooks;
     enum clock_choice clock;
     const char *kubeconfig_out, *save;  /* each may be NULL */
     struct redaction_options redaction; /* of what is saved */
@@ -28,6 +30,7 @@ struct harness {
     struct clock *clock;
     struct skipper *skipper; /* the engine's; NULL on real time */
     struct fakeapi *api;
+    struct dialer *dialer;
     struct saver *saver;
     struct redactor *redactor;
     struct simulation *simulation;

@@ -30,6 +30,7 @@ void settings_free(struct settings *settings)
     string_list_free(&settings->server.run.harness.redaction.kept_paths);
     string_list_free(&settings->server.run.harness.preload.paths);
     string_list_free(&settings->server.run.harness.preload.objects);
+    webhook_mappings_free(&settings->server.run.harness.webhooks);
     VECTOR_EACH (companion, &settings->server.run.companions)
         string_list_free(&companion->words);
     free(settings->server.run.companions.items);
@@ -92,6 +93,11 @@ static bool read_simulators(void *slot, const char *value, struct error *error)
     return simulation_parse(value, slot, error);
 }
 
+static bool read_webhook(void *slot, const char *value, struct error *error)
+{
+    return webhook_mappings_add(slot, value, error);
+}
+
 static bool read_companion(void *slot, const char *value, struct error *error)
 {
     struct command command = {0};
@@ -146,6 +152,8 @@ const struct option cluster_options[] = {
      "create the objects of a file or folder first (repeatable)"},
     {"simulate", 0, "PART,...", read_simulators, AT(server.run.harness.simulators),
      "also play these parts of a cluster"},
+    {"webhook", 0, "MAPPING|off", read_webhook, AT(server.run.harness.webhooks),
+     "where to call a webhook, or not to (repeatable)"},
     {0},
 };
 

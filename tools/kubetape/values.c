@@ -168,6 +168,8 @@ const struct value values[] = {
     {"[KIND:]PATH", "a field, such as Pod:spec.containers.args", .offer = NULL},
     {"LABELS", "a label selector, such as app=web,tier!=cache", .offer = NULL},
     {"LINE", "a command line, up to the cursor", .is_obvious = true},
+    {"MAPPING", "NAMESPACE/SERVICE or a URL's HOST, then =PORT, =HOST:PORT, =off or nothing",
+     .offer = NULL},
     {"N", "a number", .is_obvious = true},
     {"NAME", "a name", .is_obvious = true},
     {"NAMESPACE", "the name of a namespace", .is_obvious = true},

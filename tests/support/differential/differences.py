@@ -1,6 +1,6 @@
 """The rows of docs/reference/differences.md: a probe, the real server's answer, and kubetape's."""
 
-from differential.samples import BOX, HOOK, sample
+from differential.samples import BOX, sample
 from differential.transcript import TABLE, merged
 from harness import DEFINITIONS, definition, manifest
 from lib.client import wait_for
@@ -32,15 +32,11 @@ def widgets(ask, **properties):
     return ask.define(definition("widgets", "Widget", schema=schema))
 
 
-@differs("admission webhooks and policies", [False] * 3, [True] * 3)
+@differs("admission policies", False, True)
 def idle_admission(ask):
     spec = {"policyName": "none", "validationActions": ["Deny"]}
-    things = [
-        manifest(f"{verb}WebhookConfiguration", "x", ADMISSION, webhooks=[HOOK])
-        for verb in ("Validating", "Mutating")
-    ]
-    things.append(manifest("ValidatingAdmissionPolicyBinding", "x", ADMISSION, spec=spec))
-    return [warns(post(ask, thing, DRY)) for thing in things]
+    thing = manifest("ValidatingAdmissionPolicyBinding", "x", ADMISSION, spec=spec)
+    return warns(post(ask, thing, DRY))
 
 
 @differs("quotas and pod security levels", [False] * 2, [True] * 2)
@@ -58,7 +54,7 @@ def idle_api_service(ask):
     return warns(ask.client.send("POST", ask.collection(thing) + DRY, thing))
 
 
-@differs("CEL rules and conversion webhooks", (False, 422), (True, 201))
+@differs("CEL rules", (False, 422), (True, 201))
 def idle_rules(ask):
     size = {"type": "integer", "x-kubernetes-validations": [{"rule": "self < 3"}]}
     schema = {"type": "object", "properties": {"size": size}}
