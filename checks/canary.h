@@ -2,9 +2,9 @@
  * canaries says in a `struct canary_kind` what they are. */
 #pragma once
 
+#include "common/kube/names.h"
 #include "fakeapi/fakeapi.h"
 
-#define CANARY_NAME "kubetape-canary"
 /* It tells which of a program's controllers is the subject, and asks nothing else of it. */
 #define IDENTIFYING_CANARY CANARY_NAME "-0"
 

@@ -280,7 +280,8 @@ bool recording_read(const struct recording_options *options, const struct judge_
     struct player_options playing = options->player;
     playing.speed = 1;
     playing.withholder = plan->role->withhold(
-        self.played, (struct withholding_options){judge->scheduler_name, options->only_orphans});
+        self.played, (struct withholding_options){judge->scheduler_name, options->taken_over,
+                                                  options->only_orphans, .has_no_subject = true});
     struct player *player = player_new(self.played, options->tape, playing, error);
     bool ok = player && play_through(&self, player, &options->faults);
     player_free(player);

@@ -12,6 +12,7 @@ struct recording_options {
     const char *tape;
     struct player_options player; /* only the span is heeded */
     bool only_orphans;
+    const char *taken_over;
     string_list faults; /* each becomes a step, where its at= falls on the tape */
 };
 

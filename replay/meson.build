@@ -26,9 +26,11 @@ sources = files(
   'harness/saver.c',
   'harness/unserved.c',
   'playback.c',
+  'player/applier.c',
   'player/gaps.c',
   'player/masked_reads.c',
   'player/merge.c',
+  'player/play.c',
   'player/player.c',
   'roles/gc_healing.c',
   'roles/gc_withholder.c',
@@ -40,6 +42,11 @@ sources = files(
   'subject/launcher.c',
   'subject/log.c',
   'subject/process.c',
+  'withholding/claims.c',
+  'withholding/ends.c',
+  'withholding/pods.c',
+  'withholding/provisioner.c',
+  'withholding/summary.c',
 )
 libraries = [checks, tape]
 replay = declare_dependency(

@@ -1,11 +1,21 @@
 #include "replay/playback.h"
 
 #include "common/os/terminal.h"
+#include "replay/harness/saver.h"
 #include "replay/player/masked_reads.h"
 
 #include <inttypes.h>
 
 #define POLL_PERIOD (200 * MILLISECOND)
+
+static void tell_of_overtime(struct playback *playback)
+{
+    nanoseconds over = player_now(playback->player) - player_length(playback->player);
+    if (!playback->has_told_of_overtime && over > playback->options->settle) {
+        terminal_tell("waiting for pods that end later than they did on the tape");
+        playback->has_told_of_overtime = true;
+    }
+}
 
 static void poll_settled(void *context)
 {
@@ -15,7 +25,10 @@ static void poll_settled(void *context)
     struct clock *clock = run->harness.clock;
     bool is_judging = judge && !judge->failures.count;
     timer_after(clock, &playback->poll, POLL_PERIOD);
-    if (activity_has_settled(&run->subject.activity, playback->options->settle)) {
+    if (player_is_in_overtime(playback->player)) {
+        tell_of_overtime(playback);
+        playback->rested = clock->now;
+    } else if (activity_has_settled(&run->subject.activity, playback->options->settle)) {
         playback->rested = clock->now;
         if (!is_judging || !judge_is_waiting(judge))
             run_end(run, NULL);
@@ -50,6 +63,13 @@ static void on_tape_end(void *context, const char *problem)
     }
 }
 
+static void save_pace(void *context, struct text note)
+{
+    struct saver *saver = ((struct playback *)context)->run->harness.saver;
+    if (saver)
+        saver_note(saver, note);
+}
+
 bool playback_open(struct playback *playback, struct run *run,
                    const struct playback_options *options, struct error *error)
 {
@@ -60,9 +80,12 @@ bool playback_open(struct playback *playback, struct run *run,
     if (role)
         playback->withholder = role->withhold(
             api, (struct withholding_options){.scheduler_name = run->options.judge.scheduler_name,
+                                              .taken_over = options->taken_over,
                                               .only_orphans = options->only_orphans});
     struct player_options playing = options->player;
     playing.withholder = playback->withholder;
+    playing.on_pace = save_pace;
+    playing.context = playback;
     playback->player = player_new(api, options->tape, playing, error);
     if (!playback->player)
         return false;

@@ -8,8 +8,9 @@ struct playback_options {
     struct player_options player;
     bool has_speed; /* the user has chosen one */
     bool only_orphans;
-    nanoseconds settle;   /* how long the subject must be quiet */
-    nanoseconds patience; /* how long it may take to get ready, and to settle with no progress */
+    const char *taken_over; /* see `struct withholding_options` */
+    nanoseconds settle;     /* how long the subject must be quiet */
+    nanoseconds patience;   /* how long it may take to get ready, and to settle with no progress */
 };
 
 struct playback {
@@ -19,7 +20,7 @@ struct playback {
     struct withholder *withholder; /* NULL without a role */
     struct masked_reads *masked_reads;
     struct timer poll;
-    bool has_played;
+    bool has_played, has_told_of_overtime;
     nanoseconds rested; /* when the subject was last found to have settled */
     char *problem;      /* why the rest of the tape could not be read, or NULL */
 };

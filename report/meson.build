@@ -1,7 +1,19 @@
 sources = files(
+  'compare/chart.c',
+  'compare/comparison.c',
+  'compare/json.c',
+  'compare/making.c',
+  'compare/markup.c',
+  'compare/measuring.c',
+  'compare/pace.c',
+  'compare/page.c',
+  'compare/sides.c',
+  'compare/text.c',
+  'compare/usage.c',
+  'compare/wording.c',
   'report.c',
 )
-libraries = [tape]
+libraries = [tape, compiler.find_library('m')]
 report = declare_dependency(
   link_with: static_library('report', sources, dependencies: libraries),
   dependencies: libraries,

@@ -188,3 +188,9 @@ struct short_string time_format(nanoseconds time, int fraction_digits)
     struct timestamp timestamp = {time / SECOND, (int32_t)(time % SECOND)};
     return timestamp_format(timestamp, fraction_digits);
 }
+
+int time_compare(const void *left, const void *right)
+{
+    nanoseconds a = *(const nanoseconds *)left, b = *(const nanoseconds *)right;
+    return (a > b) - (a < b);
+}

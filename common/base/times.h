@@ -24,6 +24,9 @@ static inline double time_seconds(nanoseconds duration)
     return (double)duration / (double)SECOND;
 }
 
+/* For qsort. */
+int time_compare(const void *left, const void *right);
+
 /* Go's syntax, without a sign: "0", "250ms", "1.5s", "1h30m". At most ten years. */
 bool duration_parse(struct text text, nanoseconds *duration, struct error *error);
 struct short_string duration_format(nanoseconds duration);

@@ -3,6 +3,13 @@
 
 #include "common/json/scan.h"
 
+/* How the name of each of kubetape's own small objects starts. */
+#define CANARY_NAME "kubetape-canary"
+
+/* The taints by which the cluster autoscaler and Karpenter close a node before they drain it. */
+#define DRAIN_NOTICES                                                                              \
+    "ToBeDeletedByClusterAutoscaler,karpenter.sh/disrupted,karpenter.sh/disruption"
+
 /* RFC 1123, in lower case, of any length. */
 bool name_is_dns_label(struct text name);
 bool name_is_dns_subdomain(struct text name);

@@ -176,21 +176,52 @@ struct text pod_scheduler(struct text pod)
     return name.size ? name : TEXT("default-scheduler");
 }
 
+static bool toleration_matches(struct text toleration, struct text taint)
+{
+    struct text key = json_get_word(toleration, "key"),
+                effect = json_get_word(toleration, "effect");
+    struct text test = json_get_word(toleration, "operator");
+    bool takes_any = text_is(test, "Exists");
+    bool takes_value =
+        (!test.size || text_is(test, "Equal")) &&
+        text_equal(json_get_word(toleration, "value"), json_get_word(taint, "value"));
+    return (!effect.size || text_equal(effect, json_get_word(taint, "effect"))) &&
+           (key.size ? text_equal(key, json_get_word(taint, "key")) && (takes_any || takes_value)
+                     : takes_any);
+}
+
 bool pod_tolerates(struct text pod, struct text taint)
 {
-    struct text effect = json_get_word(taint, "effect");
-    JSON_ELEMENTS (each, json_get(pod, "spec.tolerations")) {
-        struct text key = json_get_word(each.value, "key"),
-                    wanted = json_get_word(each.value, "effect");
-        struct text test = json_get_word(each.value, "operator");
-        bool takes_any = text_is(test, "Exists");
-        bool takes_value =
-            (!test.size || text_is(test, "Equal")) &&
-            text_equal(json_get_word(each.value, "value"), json_get_word(taint, "value"));
-        if ((!wanted.size || text_equal(wanted, effect)) &&
-            (key.size ? text_equal(key, json_get_word(taint, "key")) && (takes_any || takes_value)
-                      : takes_any))
+    JSON_ELEMENTS (each, json_get(pod, "spec.tolerations"))
+        if (toleration_matches(each.value, taint))
             return true;
-    }
-    return text_is(effect, "PreferNoSchedule");
+    return text_is(json_get_word(taint, "effect"), "PreferNoSchedule");
+}
+
+/* So long a time is as good as forever, and still safe to add to another. */
+static nanoseconds from_seconds(int64_t seconds)
+{
+    return MIN(MAX(seconds, 0), NEVER / 2 / SECOND) * SECOND;
+}
+
+nanoseconds pod_tolerance(struct text pod, struct text taint)
+{
+    JSON_ELEMENTS (each, json_get(pod, "spec.tolerations"))
+        if (toleration_matches(each.value, taint))
+            return from_seconds(json_get_integer(each.value, "tolerationSeconds", INT64_MAX));
+    return 0;
+}
+
+nanoseconds pod_grace(struct text pod)
+{
+    enum { USUAL_SECONDS = 30 };
+    int64_t asked = json_get_integer(pod, "spec.terminationGracePeriodSeconds", USUAL_SECONDS);
+    return from_seconds(json_get_integer(pod, "metadata.deletionGracePeriodSeconds", asked));
+}
+
+bool pod_stays_with_node(struct text pod)
+{
+    struct text metadata = json_get(pod, "metadata");
+    return json_find(json_get(metadata, "ownerReferences"), "kind", "DaemonSet").size ||
+           json_member(json_get(metadata, "annotations"), TEXT("kubernetes.io/config.mirror")).size;
 }

@@ -1,6 +1,7 @@
 /* What a pod asks of a node. Objects are JSON. */
 #pragma once
 
+#include "common/base/times.h"
 #include "common/json/scan.h"
 #include "common/kube/quantity.h"
 
@@ -52,3 +53,12 @@ struct text pod_scheduler(struct text pod);
 
 /* Whether a node's taint leaves the pod free to be placed there. */
 bool pod_tolerates(struct text pod, struct text taint);
+
+/* For how long a pod may stay under a NoExecute taint: 0, or many years if it has no limit. */
+nanoseconds pod_tolerance(struct text pod, struct text taint);
+
+/* How long it is given to stop: by its deletion, or else by its spec. */
+nanoseconds pod_grace(struct text pod);
+
+/* Whether it is a DaemonSet's or a kubelet's own, which a drain leaves where it is. */
+bool pod_stays_with_node(struct text pod);

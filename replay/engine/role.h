@@ -22,7 +22,9 @@ typedef enum step_result healing_phase(struct healing *healing, bool is_first_tu
 
 struct withholding_options {
     const char *scheduler_name;
+    const char *taken_over; /* comma-separated schedulers, whose pods it gets too; or NULL */
     bool only_orphans;
+    bool has_no_subject; /* so nothing may wait for one of its decisions */
 };
 
 struct role {
@@ -44,7 +46,7 @@ struct role {
     /* In a replay; NULL if the role is for scenarios only. The caller frees the result by its
      * `free`, after the player. Arguments must outlive it. */
     struct withholder *(*withhold)(struct fakeapi *api, struct withholding_options options);
-    bool takes_only_orphans;
+    bool takes_only_orphans, takes_over;
 
     /* Through the proxy. */
     const char *mirrored; /* the collections that its checks need; NULL for all that are used */

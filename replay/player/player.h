@@ -1,47 +1,23 @@
-/* Plays a tape into the store.
+/* Plays a tape into the store, at a pace.
  *
- * An object goes in as it was recorded. Once someone else has changed it, each recorded change is
- * applied on top instead, so that what the subject or a fault did stays done. */
+ * The run's clock is the tape's, counted from where the replay starts. Events, faults and a
+ * withholder's timers all come by it. It goes on after the tape's end, for those timers. */
 #pragma once
 
 #include "checks/verdict/verdict.h"
-#include "fakeapi/fakeapi.h"
+#include "replay/player/applier.h"
 #include "tape/timeline.h"
-
-/* One recorded event on its way into the store. A filter must keep no part of it. */
-struct play {
-    enum change_type type;
-    struct collection *collection;
-    const char *key;
-    struct buffer json;
-    struct object *current; /* in the store, or NULL */
-    nanoseconds offset;     /* on the tape; 0 for all that comes before the run starts */
-    bool is_repeat;         /* it was deferred */
-    bool is_deferred;       /* set it to have the event again when the subject changes the object */
-};
-
-/* Withholds the decisions of the controller that the subject stands in for. */
-struct withholder {
-    /* May edit `play->json`. Returns false to leave the event out. */
-    bool (*filter)(struct withholder *self, struct play *play);
-    /* The subject is ready. */
-    void (*begin)(struct withholder *self);
-    /* Appends how the subject did beside the recording: lines for people, and a JSON object. */
-    void (*summarise)(struct withholder *self, struct buffer *lines, struct buffer *json);
-    void (*free)(struct withholder *self);
-};
-
-/* Whether the event is about the lock by which the recorded `leader` kept others out. */
-bool play_is_lock_of(const struct play *play, const char *leader);
 
 struct player_options {
     double speed;                  /* 0 means as fast as clients can follow */
     const char *from, *until;      /* a duration from the tape's start, an RFC 3339 time, or NULL */
     struct withholder *withholder; /* borrowed; may be NULL */
     bool is_paused;
+    /* Gets a tape's note that ties the run's clock to the time, whenever the pace is set. May be
+     * NULL. */
+    void (*on_pace)(void *context, struct text note);
+    void *context;
 };
-
-struct player;
 
 /* Checks the part of the tape that is to be played, and puts the state at `from` into the store.
  * `api` must outlive it. NULL on failure. */
@@ -67,6 +43,25 @@ void player_set_pace(struct player *player, double speed, bool is_paused);
 
 /* Plays the next event now, after any faults that come before it. False at the end of the tape. */
 bool player_step(struct player *player);
+
+/* For a withholder. The run's clock, which unlike `position` goes past the tape's end. */
+nanoseconds player_now(const struct player *player);
+
+/* Sets or moves a timer on the run's clock, or stops it for NEVER. It must outlive the player. */
+void player_set_timer(struct player *player, struct timer *timer, nanoseconds due);
+
+struct applier *player_applier(const struct player *player);
+
+/* Reads the part that is played once more, to know what is to come. `timeline` is as for
+ * `timeline_open`, but for its span. */
+bool player_open_again(const struct player *player, struct timeline *timeline, struct error *error);
+
+/* Whether it has ever played with no regard to time, which makes the subject's times meaningless.
+ */
+bool player_has_raced(const struct player *player);
+
+/* After the tape's end: whether a timer is due soon enough for the run to wait for it. */
+bool player_is_in_overtime(const struct player *player);
 
 /* Those of the part that is played. The caller frees the list. */
 missed_span_list player_gaps(struct player *player);

@@ -112,8 +112,14 @@ static void on_change(void *self, const struct change *change, const struct requ
         dependent_of(self, change->object)->subject_deleted = true;
 }
 
-static void begin(UNUSED struct withholder *withholder)
+/* No kubelet is there to see off a pod that the subject has deleted. */
+static void see_off(struct withholder *withholder, struct collection *collection, const char *key)
 {
+    struct object *pod =
+        string_equal(collection_name(collection), "pods") ? store_get(collection, key) : NULL;
+    if (pod && object_is_terminating(pod) && json_is_empty(json_get(pod->metadata, "finalizers")))
+        store_remove(fakeapi_store(((struct collecting *)withholder)->api), pod, NO_TEXT,
+                     AUTHOR_TAPE);
 }
 
 static int compare_names(const void *left, const void *right)
@@ -175,8 +181,10 @@ struct withholder *gc_withholder_new(struct fakeapi *api, struct withholding_opt
 {
     static const struct observer observer = {.on_change = on_change};
     struct collecting *self = NEW(struct collecting);
-    *self = (struct collecting){
-        {filter, begin, summarise, free_collecting}, api, options.only_orphans, .dependents = {0}};
+    *self = (struct collecting){{NULL, filter, see_off, summarise, free_collecting},
+                                api,
+                                options.only_orphans,
+                                .dependents = {0}};
     fakeapi_observe(api, &observer, self);
     return &self->withholder;
 }

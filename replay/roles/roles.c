@@ -22,6 +22,7 @@ const struct role scheduler_role = {
     .sync_words = "subject,nodes,pods",
     .heal_phases = scheduler_healing,
     .withhold = scheduler_withholder_new,
+    .takes_over = true,
     .mirrored = "nodes,pods",
 };
 

@@ -1,205 +1,126 @@
 #include "replay/roles/scheduler_withholder.h"
 
-#include "checks/scheduler/placement.h"
-#include "common/json/write.h"
-#include "common/kube/pod.h"
-
-/* A pod that the subject is to place. Times of binds are negative until they happen. */
-struct withheld_pod {
-    char *key, *uid;
-    char *pending_status; /* the last from before the recording bound it */
-    nanoseconds offset, recorded_bind;
-    nanoseconds arrived, bound;
-    bool is_gone;
-};
+#include "common/os/terminal.h"
+#include "replay/withholding/pods.h"
+#include "replay/withholding/summary.h"
 
 struct scheduling {
     struct withholder withholder;
-    struct fakeapi *api;
-    const char *scheduler_name;
-    nanoseconds began;
-    VECTOR(struct withheld_pod *) pods;
-    struct map current; /* by key; NULL for a pod that is not withheld */
+    struct withholding state;
 };
 
-static void withhold_decision(struct buffer *pod)
+static struct withholding *state_of(struct withholder *withholder)
 {
-    AUTO_BUFFER kept = {0};
-    buffer_put(&kept, '[');
-    JSON_ELEMENTS (condition, json_get(buffer_text(pod), "status.conditions")) {
-        /* The apiserver itself says that a pod is gated. */
-        if (!text_is(json_get_word(condition.value, "type"), "PodScheduled") ||
-            text_is(json_get_word(condition.value, "reason"), "SchedulingGated")) {
-            json_comma(&kept);
-            buffer_append(&kept, condition.value);
+    return &((struct scheduling *)withholder)->state;
+}
+
+static void on_note(void *lives, const struct record *note)
+{
+    lives_note(lives, note);
+}
+
+static bool survey(struct withholding *self, struct error *error)
+{
+    SCOPED(timeline_close)
+    struct timeline timeline = {
+        .activity = "reading the pods' lives", .on_note = on_note, .context = &self->lives};
+    const struct timeline_event *event;
+    if (!player_open_again(self->player, &timeline, error))
+        return false;
+    /* Damage that the player's check has missed, it reports when it gets there. */
+    struct error later;
+    while (timeline_next(&timeline, &event, &later) && event) {
+        nanoseconds time = MAX(event->offset - timeline.from, 0);
+        if (!lives_see(&self->lives, event, time))
+            claims_survey(self->claims, event, time);
+    }
+    lives_conclude(&self->lives);
+    return true;
+}
+
+static bool check_names(const struct withholding *self, struct error *error)
+{
+    AUTO_BUFFER known = {0};
+    AUTO_BUFFER waited_for = {0};
+    bool has_work = false;
+    MAP_EACH (entry, &self->lives.schedulers) {
+        buffer_printf(&known, "%s,", entry->key.data);
+        if (*(size_t *)entry->value) {
+            buffer_separate(&waited_for, ",");
+            buffer_append(&waited_for, entry->key);
+            has_work |= withholding_replaces(self, entry->key);
         }
     }
-    buffer_put(&kept, ']');
-    json_edit(pod, "status.conditions",
-              json_is_empty(buffer_text(&kept)) ? NO_TEXT : buffer_text(&kept));
-    json_edit(pod, "status.nominatedNodeName", NO_TEXT);
-    json_edit(pod, "spec.nodeName", NO_TEXT);
+    TEXT_EACH (name, text_of(self->taken_over), ',') {
+        if (!map_get(&self->lives.schedulers, name)) {
+            error_unknown(error, "scheduler", name, buffer_string(&known));
+            return fail_within(error, "--take-over: no pod of the tape names it");
+        }
+    }
+    if (!has_work && waited_for.size)
+        terminal_tell("no pod of the tape waits for %s; `--take-over %s` hands it those that wait",
+                      self->scheduler_name, waited_for.data);
+    return true;
 }
 
-static struct withheld_pod *withhold_pod(struct scheduling *self, const struct play *play)
+static void on_change(void *context, const struct change *change,
+                      UNUSED const struct request *request)
 {
-    struct text pod = buffer_text(&play->json), uid = json_get_word(pod, "metadata.uid");
-    struct withheld_pod *withheld = map_get(&self->current, text_of(play->key));
-    if (withheld && text_is(uid, withheld->uid))
-        return withheld;
-    if (withheld)
-        withheld->is_gone = true;
-    map_remove(&self->current, text_of(play->key));
-    if (play->type == CHANGE_DELETED || json_get_word(pod, "spec.nodeName").size ||
-        !text_is(pod_scheduler(pod), self->scheduler_name))
-        return NULL;
-    withheld = NEW(struct withheld_pod);
-    *withheld = (struct withheld_pod){string_copy(play->key),
-                                      text_copy(uid),
-                                      NULL,
-                                      play->offset,
-                                      -1,
-                                      fakeapi_clock(self->api)->now,
-                                      -1,
-                                      false};
-    VECTOR_PUSH(&self->pods, withheld);
-    map_put(&self->current, text_of(play->key), withheld);
-    return withheld;
+    struct withholding *self = context;
+    if (change->author == AUTHOR_TAPE)
+        return;
+    if (change->object->collection == self->collection)
+        pods_observe(self, change);
+    else
+        claims_observe(self->claims, change);
 }
 
-/* What was decided before the run starts is history, and not the subject's to decide. */
-static void release_pod(struct scheduling *self, struct withheld_pod *withheld)
+static bool open_tape(struct withholder *withholder, struct player *player, struct error *error)
 {
-    map_remove(&self->current, text_of(withheld->key));
-    withheld->is_gone = true;
-    withheld->arrived = NEVER;
+    static const struct observer observer = {.on_change = on_change};
+    struct withholding *self = state_of(withholder);
+    self->player = player;
+    self->claims = claims_new(self->api, player);
+    if (!survey(self, error) || !check_names(self, error))
+        return false;
+    pods_prepare(self);
+    fakeapi_observe(self->api, &observer, self);
+    return true;
 }
 
 static bool filter(struct withholder *withholder, struct play *play)
 {
-    struct scheduling *self = (struct scheduling *)withholder;
+    struct withholding *self = state_of(withholder);
+    if (play->collection == self->collection)
+        return pods_filter(self, play);
     if (play_is_lock_of(play, "kube-scheduler") || play_is_lock_of(play, self->scheduler_name))
         return false;
-    struct withheld_pod *withheld =
-        string_equal(collection_name(play->collection), "pods") ? withhold_pod(self, play) : NULL;
-    if (!withheld)
-        return true;
-    bool was_bound = json_get_word(buffer_text(&play->json), "spec.nodeName").size;
-    if (!play->offset && !play->is_repeat && (was_bound || play->type == CHANGE_DELETED)) {
-        release_pod(self, withheld);
-        return true;
-    }
-    if (was_bound && withheld->recorded_bind < 0)
-        withheld->recorded_bind = play->offset;
-    withheld->is_gone = play->type == CHANGE_DELETED;
-    withhold_decision(&play->json);
-    if (!was_bound) {
-        string_replace(&withheld->pending_status,
-                       text_copy(json_get(buffer_text(&play->json), "status")));
-    } else if (withheld->bound < 0) {
-        /* What a kubelet said waits until the pod has one. */
-        json_edit(&play->json, "status", text_of(withheld->pending_status));
-        play->is_deferred = !withheld->is_gone;
-    }
-    if (withheld->is_gone)
-        map_remove(&self->current, text_of(play->key));
-    return true;
-}
-
-static void on_change(void *context, const struct change *change, const struct request *request)
-{
-    struct scheduling *self = context;
-    struct withheld_pod *withheld =
-        placement_is_bind(request) ? map_get(&self->current, text_of(change->object->key)) : NULL;
-    if (withheld && withheld->bound < 0)
-        withheld->bound = change->time;
-}
-
-static void begin(struct withholder *withholder)
-{
-    struct scheduling *self = (struct scheduling *)withholder;
-    self->began = fakeapi_clock(self->api)->now;
-}
-
-struct tally {
-    VECTOR(nanoseconds) waits;
-    int left;
-};
-
-static int compare_times(const void *left, const void *right)
-{
-    nanoseconds a = *(const nanoseconds *)left, b = *(const nanoseconds *)right;
-    return (a > b) - (a < b);
-}
-
-static void count(struct tally *tally, nanoseconds arrived, nanoseconds bound, bool is_gone)
-{
-    if (bound >= 0)
-        VECTOR_PUSH(&tally->waits, MAX(bound - arrived, 0));
-    else
-        tally->left += !is_gone;
-}
-
-static void write_tally(struct tally *tally, const char *who, struct buffer *lines,
-                        struct buffer *json)
-{
-    size_t bound = tally->waits.count;
-    VECTOR_SORT(&tally->waits, compare_times);
-    buffer_printf(lines, "  %-10s %10zu %10d", who, bound, tally->left);
-    json_comma(json);
-    json_write(json, "%s:{'bound':%lld,'left':%d", who, (long long)bound, tally->left);
-    if (bound) {
-        nanoseconds median = tally->waits.items[(bound - 1) / 2],
-                    longest = tally->waits.items[bound - 1];
-        buffer_printf(lines, "   median %s, longest %s", duration_format(median).text,
-                      duration_format(longest).text);
-        json_write(json, ",'medianSeconds':%f,'longestSeconds':%f", time_seconds(median),
-                   time_seconds(longest));
-    }
-    buffer_put(lines, '\n');
-    buffer_put(json, '}');
-    free(tally->waits.items);
+    return claims_filter(self->claims, play);
 }
 
 static void summarise(struct withholder *withholder, struct buffer *lines, struct buffer *json)
 {
-    struct scheduling *self = (struct scheduling *)withholder;
-    struct tally subject = {0}, recording = {0};
-    VECTOR_EACH (each, &self->pods) {
-        const struct withheld_pod *withheld = *each;
-        if (withheld->arrived == NEVER)
-            continue;
-        count(&subject, MAX(withheld->arrived, self->began), withheld->bound, withheld->is_gone);
-        count(&recording, withheld->offset, withheld->recorded_bind, withheld->is_gone);
-    }
-    buffer_printf(lines, "  %-10s %10s %10s   %s\n", "", "pods bound", "pods left", "time to bind");
-    buffer_put(json, '{');
-    write_tally(&subject, "subject", lines, json);
-    write_tally(&recording, "recording", lines, json);
-    buffer_put(json, '}');
+    withholding_summarise(state_of(withholder), lines, json);
 }
 
 static void free_scheduling(struct withholder *withholder)
 {
-    struct scheduling *self = (struct scheduling *)withholder;
+    struct withholding *self = state_of(withholder);
     fakeapi_ignore(self->api, self);
-    VECTOR_EACH (withheld, &self->pods) {
-        free((*withheld)->key);
-        free((*withheld)->uid);
-        free((*withheld)->pending_status);
-        free(*withheld);
-    }
-    free(self->pods.items);
-    map_clear(&self->current, NULL);
-    free(self);
+    pods_free(self);
+    claims_free(self->claims);
+    lives_free(&self->lives);
+    free(withholder);
 }
 
 struct withholder *scheduler_withholder_new(struct fakeapi *api, struct withholding_options options)
 {
-    static const struct observer observer = {.on_change = on_change};
     struct scheduling *self = NEW(struct scheduling);
-    *self = (struct scheduling){
-        {filter, begin, summarise, free_scheduling}, api, options.scheduler_name, .began = 0};
-    fakeapi_observe(api, &observer, self);
+    self->withholder = (struct withholder){open_tape, filter, NULL, summarise, free_scheduling};
+    self->state = (struct withholding){.api = api,
+                                       .collection = store_collection(fakeapi_store(api), "pods"),
+                                       .scheduler_name = options.scheduler_name,
+                                       .taken_over = options.taken_over,
+                                       .has_no_subject = options.has_no_subject};
     return &self->withholder;
 }

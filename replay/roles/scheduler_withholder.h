@@ -1,5 +1,5 @@
-/* Withholds the recorded scheduler's decisions about the pods that the subject is to place: those
- * of its name that are first seen unbound. */
+/* Withholds the recorded scheduler's decisions and what followed from them. This reads the tape
+ * ahead and hands each event to replay/withholding/, where the work is done. */
 #pragma once
 
 #include "replay/engine/role.h"

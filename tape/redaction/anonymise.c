@@ -1,5 +1,6 @@
 /* Decides which strings of an object get pseudonyms. All do, unless they are known to be the API's
  * own: a field that nobody thought of is hidden rather than given away. */
+#include "common/kube/names.h"
 #include "common/kube/quantity.h"
 #include "tape/redaction/parts.h"
 
@@ -49,7 +50,7 @@ static bool is_kept(struct text key, struct text word)
 {
     struct timestamp time;
     quantity amount;
-    if (!word.size || timestamp_parse(word, &time) ||
+    if (!word.size || timestamp_parse(word, &time) || text_in_list(word, DRAIN_NOTICES) ||
         (isalpha((unsigned char)word.data[word.size - 1]) && isdigit((unsigned char)word.data[0]) &&
          quantity_parse(word, &amount, NULL)))
         return true;

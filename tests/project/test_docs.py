@@ -36,6 +36,8 @@ from harness import (
     real,
     script,
 )
+from histories import deleted, in_order, placed, unschedulable
+from histories import running as running_on
 from lib import golang, notes
 from lib.client import wait_for
 from lib.cluster import real_cluster, running
@@ -353,6 +355,23 @@ def redaction(page):
 @walks("docs/reference/replay.md")
 def replay(page):
     page.run("kubetape replay")
+
+
+@walks("docs/reference/compare.md")
+def compare(page: Desk) -> None:
+    """Eight small pods are spread over four nodes, so that a large one waits until they end."""
+    small, large = [pod(f"small-{n}") for n in range(8)], pod("large", "4")
+    reason = "0/4 nodes are available: 4 Insufficient cpu."
+    events = [*placed(large, "node-0", 20, 80), (20, "MODIFIED", unschedulable(large, reason))]
+    for n, each in enumerate(small):
+        events += placed(each, f"node-{n % 4}", 1 + n, 1.01 + n)
+        events += deleted(running_on(each, f"node-{n % 4}"), 80, 0)
+    nodes = [node(f"node-{n}", "4") for n in range(4)]
+    make_tape("tuesday.tape", nodes, *in_order(events), (100, "MODIFIED", nodes[0]))
+    Path("packed.yaml").write_text(page.yaml())
+    page.run("mkdir stock")
+    page.run("kubetape compare")
+    assert "default/large" in Path("tuesday.html").read_text()
 
 
 @walks("docs/reference/report.md")

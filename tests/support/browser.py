@@ -25,6 +25,11 @@ FLAGS = [
 ]
 
 
+# A page with a script is drawn by that.
+IS_DRAWN = """location.protocol === "file:" && document.readyState === "complete"
+    && (!document.scripts.length || !!window.view?.hasDrawn)"""
+
+
 class Browser:
     def __init__(self, folder):
         commands, self.commands = os.pipe()
@@ -92,7 +97,7 @@ class Browser:
         self.call("Page.navigate", url="about:blank")
         self.events.clear()
         self.call("Page.navigate", url=path.resolve().as_uri() + fragment)
-        wait_for("the page", lambda: self.evaluate("!!window.view?.hasDrawn") or self.problems())
+        wait_for("the page", lambda: self.evaluate(IS_DRAWN) or self.problems())
         assert not self.problems()
         self.settle()
 

@@ -61,6 +61,8 @@ static const struct option replay_options[] = {
      "wait for `kubetape player resume` or `step`"},
     {"only-orphans", 0, NULL, option_flag, AT(server.playback.only_orphans),
      "as gc: play deletions of objects whose owner stays"},
+    {"take-over", 0, "NAME,...", option_string, AT(server.playback.taken_over),
+     "as scheduler: hand the pods of these recorded schedulers to the subject"},
     {"settle", 0, "D", option_duration, AT(server.playback.settle),
      "how long the subject must be quiet at the end (2s)"},
     {"timeout", 0, "D", read_length, AT(server.playback.patience),
@@ -129,6 +131,8 @@ static int replay(struct settings *settings, struct error *error)
     server->playback.tape = settings->line.operands.items[0];
     if (server->playback.only_orphans && !(role && role->takes_only_orphans))
         return refuse(error, "--only-orphans needs --as gc");
+    if (server->playback.taken_over && !(role && role->takes_over))
+        return refuse(error, "--take-over needs --as scheduler");
     enum clock_choice *clock = &server->run.harness.clock;
     if (*clock == CLOCK_CHOICE_SKIP && !settings->line.command.count)
         return refuse(error, "--clock skip needs a COMMAND after --");

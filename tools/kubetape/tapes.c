@@ -3,8 +3,12 @@
 
 #include "common/kube/quantity.h"
 #include "common/os/file.h"
+#include "report/compare/forms.h"
+#include "report/compare/making.h"
 #include "report/report.h"
 #include "tools/kubetape/families.h"
+
+#include <stdio.h>
 
 /* Below this, the file's own overhead would take most of it. */
 enum { SMALLEST_TAPE = 4 * 1024 * 1024 };
@@ -99,6 +103,11 @@ static const struct option report_options[] = {
     {0},
 };
 
+static const struct option compare_options[] = {
+    {"output", 'o', "FILE", option_string, AT(output), "also draw it as an HTML page"},
+    {0},
+};
+
 #define NEEDS_OUTPUT "name the new tape with -o TAPE"
 
 static const char *operand(const struct settings *settings)
@@ -174,6 +183,24 @@ static int report(struct settings *settings, struct error *error)
     return code_for(report_write(operand(settings), settings->output, error));
 }
 
+static int compare(struct settings *settings, struct error *error)
+{
+    const char *path = settings->output;
+    if (!settings->line.operands.count)
+        return refuse(error, "usage: kubetape compare TAPE...");
+    SCOPED(comparison_free) struct comparison comparison = {0};
+    if ((path && !outfile_check_place(&comparison_file, path, error)) ||
+        !comparison_make(&comparison, &settings->line.operands, error))
+        return OUTCOME_BAD_INPUT;
+    AUTO_BUFFER said = {0};
+    AUTO_BUFFER page = {0};
+    (settings->prints_json ? comparison_write_json : comparison_write_text)(&comparison, &said);
+    fputs(said.data, stdout);
+    if (path)
+        comparison_write_page(&comparison, &page);
+    return code_for(!path || outfile_write(&comparison_file, path, buffer_text(&page), error));
+}
+
 const struct subcommand tape_commands[] = {
     {.name = "record",
      .usage = "-o TAPE",
@@ -244,5 +271,14 @@ const struct subcommand tape_commands[] = {
      .operands = 1,
      .run = report,
      .options = {report_options}},
+    {.name = "compare",
+     .usage = "TAPE...",
+     .summary = "Set how schedulers did with the same pods side by side.",
+     .details = "Each TAPE is one side: a recording, or a run that `replay --save` wrote. For "
+                "repeats of one side, name a folder of tapes, or put commas between them.",
+     .example = "compare incident.tape --json",
+     .operands = ANY_NUMBER,
+     .run = compare,
+     .options = {compare_options, json_options}},
     {0},
 };

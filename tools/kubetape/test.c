@@ -44,6 +44,8 @@ static const struct option explore_options[] = {
      "end at this moment of the tape"},
     {"only-orphans", 0, NULL, option_flag, AT(server.playback.only_orphans),
      "as gc: play deletions of objects whose owner stays"},
+    {"take-over", 0, "NAME,...", option_string, AT(server.playback.taken_over),
+     "as scheduler: hand the pods of these recorded schedulers to the subject"},
     {0},
 };
 
@@ -115,16 +117,16 @@ static int explore(struct settings *settings, struct error *error)
         return refuse(error, "say what the subject is, with --as scheduler or --as gc");
     if (!tapes->count && run->harness.faults.count)
         return refuse(error, "--fault needs a tape; to choose kinds of fault, say --faults");
-    if (!tapes->count &&
-        (playback->player.from || playback->player.until || playback->only_orphans))
-        return refuse(error, "--from, --until and --only-orphans need a tape");
+    if (!tapes->count && (playback->player.from || playback->player.until ||
+                          playback->only_orphans || playback->taken_over))
+        return refuse(error, "--from, --until, --only-orphans and --take-over need a tape");
     if (options->runs && options->runs < settings->suite.shards)
         return refuse(error,
                       "--runs counts across all shards, so it must be at least their number");
     options->suite = &settings->suite;
-    options->recording =
-        (struct recording_options){tapes->count ? tapes->items[0] : NULL, playback->player,
-                                   playback->only_orphans, run->harness.faults};
+    options->recording = (struct recording_options){tapes->count ? tapes->items[0] : NULL,
+                                                    playback->player, playback->only_orphans,
+                                                    playback->taken_over, run->harness.faults};
     options->kinds = options->kinds ? options->kinds : "legal";
     options->duration = options->duration || options->runs ? options->duration : 5 * MINUTE;
     return fill_in(settings, error) ? (int)explore_run(options, error) : OUTCOME_BAD_INPUT;

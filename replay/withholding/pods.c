@@ -1,0 +1,258 @@
+#include "replay/withholding/pods.h"
+
+#include "common/json/write.h"
+#include "common/kube/pod.h"
+#include "replay/withholding/ends.h"
+
+static struct played_pod *pod_of(const struct withholding *self, const struct life *life)
+{
+    return life ? &self->pods[life->index] : NULL;
+}
+
+static struct pod_name *name_of(struct withholding *self, const char *key)
+{
+    struct map_entry *slot = map_slot(&self->names, text_of(key));
+    if (!slot->value) {
+        struct pod_name *made = NEW(struct pod_name);
+        made->key = slot->key.data;
+        slot->value = made;
+    }
+    return slot->value;
+}
+
+/* Arriving */
+
+static void make_live(struct played_pod *pod, struct text json)
+{
+    const struct life *life = pod->life;
+    pod->stage = STAGE_LIVE;
+    pod->name->live = pod;
+    pod->arrived = MAX(player_now(pod->withholding->player), life->arrived);
+    if (pod->is_withheld)
+        ends_plan_waiting(pod);
+    else if (pod->is_managed)
+        ends_plan_placed(pod, json, text_of(life->node->name), life->bound);
+}
+
+/* Lets in the next pod that waits for the name. */
+static void on_gone(struct played_pod *gone)
+{
+    struct withholding *self = gone->withholding;
+    struct played_pod *next = pod_of(self, gone->life->successor);
+    while (next && next->stage == STAGE_GONE)
+        next = pod_of(self, next->life->successor);
+    if (!next || next->stage != STAGE_HELD)
+        return;
+    AUTO_FREE char *json = next->held;
+    next->held = NULL;
+    make_live(next, text_of(json));
+    struct play play = {CHANGE_ADDED, self->collection, next->name->key, .is_repeat = true};
+    applier_play(player_applier(self->player), play, text_of(json));
+}
+
+/* Only a pod that runs keeps its name, and only from one that the subject is to place. */
+static void arrive(struct played_pod *pod, struct text json)
+{
+    struct played_pod *live = pod->name->live;
+    if (live && live->is_managed && pod->is_withheld &&
+        (!live->is_withheld || live->bound != NEVER)) {
+        pod->stage = STAGE_HELD;
+        return;
+    }
+    if (live)
+        ends_remove(live);
+    make_live(pod, json);
+}
+
+/* The pod that a recorded event is of. NULL if the first reading did not have it. */
+static struct played_pod *follow_tape(struct withholding *self, struct pod_name *name,
+                                      const struct play *play)
+{
+    struct played_pod *pod = name->recorded;
+    if (!pod || pod->events == pod->life->events) {
+        pod = pod_of(self, pod ? pod->life->successor : lives_first(&self->lives, name->key));
+        if (!pod || play->type == CHANGE_DELETED)
+            return NULL;
+        name->recorded = pod;
+        pod->name = name;
+        arrive(pod, buffer_text(&play->json));
+    }
+    pod->events++;
+    return pod;
+}
+
+/* A held pod has come to its recorded end. If the one that has its name was spared, that one has
+ * been running in its place. */
+static void outlive_held(struct played_pod *held)
+{
+    struct played_pod *live = held->name->live;
+    if (MIN(pod_end_start(live->end), live->end.gone) != NEVER)
+        return;
+    held->stage = STAGE_GONE;
+    string_replace(&held->held, NULL);
+    if (held->life->ending == ENDING_OWN)
+        ends_plan(live, held->life->end);
+}
+
+/* Filtering */
+
+static void withhold_decision(struct buffer *pod)
+{
+    AUTO_BUFFER kept = {0};
+    buffer_put(&kept, '[');
+    JSON_ELEMENTS (condition, json_get(buffer_text(pod), "status.conditions")) {
+        /* The apiserver itself says that a pod is gated. */
+        if (!text_is(json_get_word(condition.value, "type"), "PodScheduled") ||
+            text_is(json_get_word(condition.value, "reason"), "SchedulingGated")) {
+            json_comma(&kept);
+            buffer_append(&kept, condition.value);
+        }
+    }
+    buffer_put(&kept, ']');
+    json_edit(pod, "status.conditions",
+              json_is_empty(buffer_text(&kept)) ? NO_TEXT : buffer_text(&kept));
+    json_edit(pod, "status.nominatedNodeName", NO_TEXT);
+    json_edit(pod, "spec.nodeName", NO_TEXT);
+}
+
+static void withhold(struct played_pod *pod, struct play *play)
+{
+    bool was_bound = json_get_word(buffer_text(&play->json), "spec.nodeName").size;
+    withhold_decision(&play->json);
+    if (pod->stage == STAGE_LIVE && pod->bound == NEVER && !pod->withholding->has_no_subject)
+        claims_use(pod->withholding->claims, buffer_text(&play->json), &pod->claims);
+    if (!was_bound) {
+        string_replace(&pod->pending_status,
+                       text_copy(json_get(buffer_text(&play->json), "status")));
+    } else if (pod->bound == NEVER) {
+        /* What a kubelet said waits until the pod has one. */
+        json_edit(&play->json, "status",
+                  *pod->pending_status ? text_of(pod->pending_status) : NO_TEXT);
+        play->is_deferred = pod->stage == STAGE_LIVE;
+    }
+}
+
+static bool filter_managed(struct played_pod *pod, struct play *play)
+{
+    if (pod->stage != STAGE_HELD && pod->stage != STAGE_LIVE)
+        return false;
+    if (!play->is_repeat && pod->events > pod->life->lived_events) {
+        if (pod->stage == STAGE_HELD)
+            outlive_held(pod);
+        return false;
+    }
+    if (pod->stage == STAGE_HELD)
+        string_replace(&pod->held, text_copy(buffer_text(&play->json)));
+    if (pod->is_withheld)
+        withhold(pod, play);
+    return pod->stage == STAGE_LIVE;
+}
+
+bool pods_filter(struct withholding *self, struct play *play)
+{
+    struct pod_name *name = name_of(self, play->key);
+    struct played_pod *pod = play->is_repeat ? name->live : follow_tape(self, name, play);
+    if (!pod)
+        return !play->is_repeat && !name->live;
+    if (pod->is_managed && !filter_managed(pod, play))
+        return false;
+    if (play->type == CHANGE_DELETED) {
+        pod->stage = STAGE_GONE;
+        name->live = NULL;
+    }
+    if (text_in_list(text_of(pod->life->scheduler), self->taken_over) &&
+        json_get(buffer_text(&play->json), "spec").size)
+        json_edit_string(&play->json, "spec.schedulerName", self->scheduler_name);
+    return true;
+}
+
+/* Following the subject */
+
+static struct played_pod *add_stranger(struct withholding *self, struct pod_name *name)
+{
+    static const struct life blank = {.bound = NEVER, .end = {NEVER, NEVER, NEVER, false}};
+    struct played_pod *pod = NEW(struct played_pod);
+    *pod = (struct played_pod){self, &blank, name, STAGE_LIVE, .bound = NEVER, .end = NO_END};
+    VECTOR_PUSH(&self->strangers, pod);
+    name->live = pod;
+    return pod;
+}
+
+static void observe_deletion(struct played_pod *pod, const struct change *change)
+{
+    const struct object *before = change->previous;
+    bool is_gone = change->type == CHANGE_DELETED;
+    if (!object_is_terminating(before))
+        pod->ending = change->author == AUTHOR_SUBJECT && json_word(before->node).size &&
+                              !pod_is_finished(before->json)
+                          ? ENDING_PREEMPTION
+                          : ENDING_OWN;
+    pod->stage = is_gone ? STAGE_GONE : STAGE_ENDING;
+    ends_plan_deleted(pod, is_gone ? 0 : pod_grace(change->object->json));
+}
+
+void pods_observe(struct withholding *self, const struct change *change)
+{
+    const struct object *before = change->previous, *after = change->object;
+    /* A fault that deletes a pod makes it again, and the recorded life goes on in that one. */
+    if (!before || change->author == AUTHOR_FAULT)
+        return;
+    struct pod_name *name = name_of(self, after->key);
+    struct played_pod *pod = name->live;
+    if (change->type == CHANGE_DELETED) {
+        if (pod)
+            observe_deletion(pod, change);
+    } else if (object_is_terminating(after) && !object_is_terminating(before)) {
+        observe_deletion(pod ? pod : add_stranger(self, name), change);
+    } else if (pod && pod->is_withheld && pod->bound == NEVER && json_word(after->node).size) {
+        pod->bound = player_now(self->player);
+        ends_plan_placed(pod, after->json, json_word(after->node), pod->bound);
+    }
+}
+
+/* Setting up */
+
+/* Unless the tape names another scheduler that has pods, it was the one that the subject replaces.
+ */
+static bool was_our_victim(const struct withholding *self, const struct life *life)
+{
+    struct text preemptor = text_of(life->preemptor);
+    return life->ending == ENDING_PREEMPTION &&
+           (withholding_replaces(self, preemptor) || !map_get(&self->lives.schedulers, preemptor));
+}
+
+void pods_prepare(struct withholding *self)
+{
+    self->on_gone = on_gone;
+    self->pods = memory_resize(NULL, self->lives.pods.count + 1, sizeof(*self->pods));
+    VECTOR_EACH (each, &self->lives.pods) {
+        struct life *life = *each;
+        bool is_victim = was_our_victim(self, life);
+        if (life->ending == ENDING_PREEMPTION && !is_victim)
+            life->ending = ENDING_OWN;
+        /* An end that had begun when the tape first showed the pod is history. */
+        bool is_withheld = life->lived_events && life->has_waited &&
+                           withholding_replaces(self, text_of(life->scheduler));
+        *pod_of(self, life) =
+            (struct played_pod){self,
+                                life,
+                                .is_withheld = is_withheld,
+                                .is_managed = is_withheld || (life->lived_events && is_victim),
+                                .bound = NEVER,
+                                .end = NO_END};
+    }
+}
+
+void pods_free(struct withholding *self)
+{
+    for (size_t i = 0; self->pods && i < self->lives.pods.count; i++) {
+        free(self->pods[i].pending_status);
+        free(self->pods[i].held);
+        free(self->pods[i].claims.items);
+    }
+    VECTOR_EACH (stranger, &self->strangers)
+        free(*stranger);
+    free(self->strangers.items);
+    free(self->pods);
+    map_clear(&self->names, free);
+}

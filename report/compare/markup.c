@@ -1,0 +1,27 @@
+#include "report/compare/markup.h"
+
+#include "common/base/printable.h"
+
+static void write_escaped(struct buffer *out, const char *string)
+{
+    AUTO_BUFFER shown = {0};
+    printable_append(&shown, text_of(string));
+    for (const char *next = buffer_string(&shown); *next; next++) {
+        if (strchr("&<>\"'", *next))
+            buffer_printf(out, "&#%d;", *next);
+        else
+            buffer_put(out, *next);
+    }
+}
+
+void markup_write(struct buffer *out, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    for (const char *hole; (hole = strstr(format, "%s")); format = hole + 2) {
+        buffer_append(out, (struct text){format, (size_t)(hole - format)});
+        write_escaped(out, va_arg(arguments, const char *));
+    }
+    buffer_add(out, format);
+    va_end(arguments);
+}
