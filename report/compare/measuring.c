@@ -14,6 +14,7 @@ struct reading {
     struct pace pace;
     struct lives lives;
     struct usage usage;
+    double spared, unreplaced; /* by a replay's own summary */
 };
 
 static void reading_free(struct reading *reading)
@@ -148,6 +149,11 @@ static void enter_pods(const struct reading *reading)
           (double)fates[FATE_PREEMPTED]);
     enter(reading, ROW("evicted", "pods lost with their node", UNIT_COUNT, .is_remark = true),
           (double)fates[FATE_EVICTED]);
+    enter(reading,
+          ROW("unreplaced", "evicted only here, not replaced", UNIT_COUNT, .is_remark = true),
+          reading->unreplaced);
+    enter(reading, ROW("spared", "evicted only in the recording", UNIT_COUNT, .is_remark = true),
+          reading->spared);
     enter(reading, ROW("p50Seconds", "time to bind, median", UNIT_SECONDS),
           percentile(reading, &waits, 50));
     enter(reading, ROW("p90Seconds", "time to bind, 90%", UNIT_SECONDS),
@@ -215,6 +221,11 @@ static void on_note(void *context, const struct record *note)
     struct reading *reading = context;
     pace_note(&reading->pace, note);
     lives_note(&reading->lives, note);
+    struct text summary = json_get(note->json, "verdict.summary");
+    if (json_get(summary, "spared").size) {
+        reading->spared = (double)json_get_integer(summary, "spared", 0);
+        reading->unreplaced = (double)json_get_integer(summary, "unreplaced", 0);
+    }
 }
 
 static void on_gap(void *context, const struct record *gap)
@@ -253,7 +264,11 @@ bool measure_tape(struct comparison *comparison, size_t number, struct timeline_
     struct compared_tape *tape = &comparison->tapes.items[number];
     SCOPED(reading_free)
     struct reading reading = {
-        comparison, tape, number,
+        comparison,
+        tape,
+        number,
+        .spared = NAN,
+        .unreplaced = NAN,
         .timeline = {span, "reading", .on_note = on_note, .on_gap = on_gap, .context = &reading}};
     const struct timeline *timeline = &reading.timeline;
     if (!timeline_open(&reading.timeline, tape->path, error))

@@ -355,6 +355,7 @@ def test_the_summary_and_compare_tell_of_victims_and_of_the_open_loop(run: Run) 
     compared = json.loads(kubetape("compare", run.tape, run.saved, "--json").stdout)
     recording, subject = (side["runs"][0]["figures"] for side in compared["sides"])
     assert (recording["victims"], subject["victims"]) == (2, 1)
+    assert (subject["spared"], subject["unreplaced"]) == (1, 1)
     assert (recording["evicted"], subject["evicted"]) == (5, 5)
     assert (subject["bound"], subject["left"]) == (summary["subject"]["bound"], 1)
     fates = {each["pod"]: each["sides"] for each in compared["pods"]}

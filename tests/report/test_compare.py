@@ -61,6 +61,8 @@ def test_the_figures_of_one_tape() -> None:
         "deletedWhileWaiting": 1,
         "victims": 0,
         "evicted": 0,
+        "unreplaced": None,
+        "spared": None,
         "p50Seconds": 5,
         "p90Seconds": 9,
         "p99Seconds": 40,
