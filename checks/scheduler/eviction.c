@@ -1,5 +1,6 @@
 #include "checks/scheduler/eviction.h"
 
+#include "checks/scheduler/gangs.h"
 #include "checks/scheduler/residents.h"
 #include "checks/scheduler/unknowns.h"
 
@@ -112,6 +113,11 @@ static enum fit can_use(const struct eviction *eviction, const struct residents 
     return fit_is_at_stake(&query, far_reaching) ? FIT_UNKNOWN : FIT_NO;
 }
 
+static bool is_grouped(const struct judge *judge, const struct object *pod)
+{
+    return unknowns_group(pod->json, NULL) || gang_has_namespace_quota(judge, pod);
+}
+
 static const char *find_excuse(const struct eviction *eviction, const struct residents *residents,
                                const struct request *request)
 {
@@ -132,11 +138,10 @@ static const char *find_excuse(const struct eviction *eviction, const struct res
     VECTOR_EACH (resident, &residents->list)
         if (text_contains(json_get(resident->pod->json, "status.conditions"), "PodResizePending"))
             return "a pod on the node is waiting to be resized";
-    const char *group = unknowns_group(eviction->victim->json, NULL);
+    bool has_group = is_grouped(judge, eviction->victim);
     VECTOR_EACH (waiter, &eviction->waiters)
-        if (!group)
-            group = unknowns_group(waiter->pod->json, NULL);
-    return group ? "a gang or a queue may have had a claim to the room" : NULL;
+        has_group = has_group || is_grouped(judge, waiter->pod);
+    return has_group ? "a gang or a queue may have had a claim to the room" : NULL;
 }
 
 bool eviction_of_change(const struct judge *judge, const struct change *change,

@@ -213,7 +213,8 @@ static const amounts *room_of_cluster(struct gangs *gangs)
         return &gangs->room;
     gangs->has_room_counted = true;
     STORE_EACH (each, store_collection(fakeapi_store(gangs->judge->api), "nodes")) {
-        if (!each.object || !node_is_healthy(each.object->json))
+        if (!each.object || !node_is_healthy(each.object->json) ||
+            json_get_bool(each.object->json, "spec.unschedulable"))
             continue;
         AUTO_AMOUNTS limits = load_limits_of(each.object->json);
         add_all(&gangs->room, &limits, 1);

@@ -189,10 +189,12 @@ static enum outcome plan_and_run(struct runner *runner, struct error *error)
     }
     if (!check_outputs(runner, error) || !run_options_prepare(&options->scenario_run.run, error))
         return OUTCOME_BAD_INPUT;
+    struct map told = {0}; /* each scenario repeats those about what is loaded for all */
     VECTOR_EACH (trial, &runner->trials)
-        if (trial->round <= 1)
-            VECTOR_EACH (warning, &trial->scenario->warnings)
+        VECTOR_EACH (warning, &trial->scenario->warnings)
+            if (!map_put(&told, text_of(*warning), runner))
                 terminal_tell("warning: %s: %s", trial->scenario->path, *warning);
+    map_clear(&told, NULL);
     terminal_tell("%zu run%s with seed %" PRIu64, runner->trials.count,
                   noun_ending((long long)runner->trials.count),
                   options->scenario_run.run.harness.api.seed);

@@ -155,3 +155,10 @@ def test_a_gang_that_fits_and_is_left_fails(trial):
     run.running.says("fitting-pod-binds has failed")
     [failure] = run.failures()
     assert failure.endswith("with room for the 2 pods that its PodGroup g needs")
+
+
+def test_an_eviction_may_be_for_the_quota_of_a_namespace(trial):
+    run = begin(trial, [A, QUOTA, pod("borrower", on="a", priority=9), pod("p")])
+    run.client.call("DELETE", f"{PODS}/borrower")
+    reason = "a gang or a queue may have had a claim to the room"
+    assert counts(run.verdict(), "respects-priority") == (0, {reason: 1})

@@ -86,6 +86,13 @@ def test_a_wrong_launcher_is_refused_before_any_run(command, text, words):
     assert words in kubetape(*command, "--launcher", "launcher.yaml", code=2).stderr
 
 
+def test_a_warning_about_what_is_loaded_for_every_run_comes_once():
+    Path("twice.yaml").write_text(yaml.safe_dump_all([node("twice"), node("twice")]))
+    options = launcher(load=["twice.yaml"], command=[str(SCHEDULER)])
+    said = kubetape("test", "scheduler/bind-refused", "scheduler/missed-delete", *options).stderr
+    assert said.count("replaces an earlier manifest") == 1
+
+
 def test_what_is_loaded_for_every_run_cannot_be_a_stream():
     assert "must be a file" in kubetape("test", "gc", "--load", "-", "--", "true", code=2).stderr
 
