@@ -291,4 +291,8 @@ def test_expect_can_name_an_inconclusive_scenario(line, step, code):
     "path", sorted((ROOT / "examples/launchers").glob("*.yaml")), ids=lambda path: path.stem
 )
 def test_a_shipped_launcher_can_be_read(path):
-    kubetape("test", "--list", "--launcher", path)
+    queues = definition("queues", "Queue", "Cluster", name="v2")
+    queues["metadata"]["name"] = "queues.scheduling.run.ai"
+    queues["spec"]["group"] = "scheduling.run.ai"
+    Path("kai.json").write_text(json.dumps(queues))
+    kubetape("test", "--list", "--launcher", path, "--load", "kai.json")
