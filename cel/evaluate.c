@@ -108,8 +108,11 @@ static const struct cel_overload *choose(const struct node *node, const struct c
 /* Kubernetes names the function and the types, except for most operators. */
 static struct cel_value no_overload(const struct node *node, const struct cel_call *call)
 {
-    if (strpbrk(node->name, "_@") || text_in_list(text_of(node->name), "size,matches"))
+    if (strpbrk(node->name, "_@") ||
+        text_in_list(text_of(node->name), "matches,contains,startsWith,endsWith"))
         return CEL_NO_OVERLOAD;
+    if (string_equal(node->name, "size"))
+        return cel_error(call->run, "no such overload: size");
     AUTO_BUFFER kinds = {0};
     for (size_t i = 0; i < call->count; i++)
         buffer_printf(&kinds, "%s%s", i ? ", " : "", cel_kind_name(call->args[i].kind));

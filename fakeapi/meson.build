@@ -70,6 +70,7 @@ sources = files(
   'resources/volumes.c',
   'resources/workloads.c',
   'schema/catalog.c',
+  'schema/compiled.c',
   'schema/discovery.c',
   'schema/openapi.c',
   'schema/schema.c',
@@ -85,10 +86,16 @@ sources = files(
   'store/object_index.c',
   'store/snapshot.c',
   'store/store.c',
+  'validation/cel_definition.c',
+  'validation/cel_rules.c',
+  'validation/constraints.c',
+  'validation/correlation.c',
   'validation/custom.c',
   'validation/fields.c',
+  'validation/formats.c',
   'validation/metadata.c',
   'validation/pod_parts.c',
+  'validation/structure.c',
   'validation/validator.c',
   'validation/words.c',
   'verbs/binding.c',
@@ -119,7 +126,7 @@ embedded = custom_target(
   depfile: 'embedded.d',
   command: [files('../tools/embed'), meson.project_source_root(), '@OUTPUT@', '@DEPFILE@'],
 )
-libraries = [cel, dependency('libpcre2-8'), dependency('zlib')]
+libraries = [cel, dependency('zlib')]
 fakeapi = declare_dependency(
   link_with: static_library('fakeapi', sources, embedded, dependencies: libraries),
   dependencies: libraries,

@@ -209,7 +209,7 @@ static void write_real(struct buffer *out, double real, struct clause clause)
         buffer_printf(out, "%s%c", i && i < whole && (whole - i) % 3 == 0 ? "," : "", plain[i]);
     if (!plain[end])
         return;
-    buffer_printf(out, "\u202f×\u202f10%s", plain[end + 1] == '-' ? "⁻" : "");
+    buffer_printf(out, "×10%s", plain[end + 1] == '-' ? "⁻" : "");
     for (const char *digit = plain + end + 2; *digit; digit++)
         buffer_add(out, raised[*digit - '0']);
 }

@@ -22,7 +22,8 @@ static bool is_zero(struct cel_run *run, struct cel_value value)
     case CEL_TIMESTAMP:
         return value.time.seconds == -62135596800 && !value.time.nanos;
     default:
-        return !cel_size(run, value);
+        /* To Kubernetes, a list or map of a custom resource is never zero. */
+        return !(value.is_json && value.type) && !cel_size(run, value);
     }
 }
 

@@ -142,7 +142,7 @@ void convert_version(const struct schema *schema, const struct resource *resourc
         if (was_beta != text_ends(text_of(resource->api_version), "beta1"))
             (was_beta ? convert_definition_to_v1 : convert_definition_to_beta)(converted);
     }
-    custom_conform(resource, converted, NULL);
+    custom_conform_as_read(resource, converted);
     AUTO_BUFFER json = {0};
     tree_print(&json, converted);
     struct error ignored;

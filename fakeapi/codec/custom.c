@@ -26,7 +26,11 @@ static void conform_members(struct conformer *self, tree *schema, tree *object, 
          *other = tree_get(schema, "additionalProperties");
     TREE_MEMBERS (name, given, object) {
         tree *own = tree_member(properties, name) ? tree_member(properties, name) : other;
-        if (!given && tree_is_object(own) && !says(own, "nullable"))
+        if (given || !tree_is_object(own) || says(own, "nullable"))
+            continue;
+        if (self->fills_defaults && tree_member(own, "default"))
+            json_object_object_add(object, name, tree_copy(tree_member(own, "default")));
+        else
             json_object_object_del(object, name);
     }
     if (self->fills_defaults && tree_is_object(properties))
@@ -55,10 +59,15 @@ static void conform(struct conformer *self, tree *schema, tree *value, bool is_r
     if (tree_is_object(value))
         conform_members(self, schema, value,
                         is_root || says(schema, "x-kubernetes-embedded-resource"));
+    tree *items = tree_member(schema, "items");
     TREE_ELEMENTS (element, value) {
+        if (!element && self->fills_defaults && !says(items, "nullable")) {
+            element = tree_copy(tree_member(items, "default"));
+            json_object_array_put_idx(value, element_index, element);
+        }
         size_t size = self->path.size;
         buffer_printf(&self->path, "[%zu]", element_index);
-        conform(self, tree_get(schema, "items"), element, false);
+        conform(self, items, element, false);
         buffer_truncate(&self->path, size);
     }
 }
@@ -73,8 +82,30 @@ void custom_conform(const struct resource *resource, tree *object, string_list *
 
 void custom_prune_for_storage(const struct resource *resource, tree *object)
 {
+    struct conformer self = {.fills_defaults = true};
+    tree *stored = resource->stored_schema;
+    if (resource->prunes)
+        conform(&self, stored ? stored : resource_schema(resource), object, true);
+    buffer_free(&self.path);
+}
+
+void custom_conform_as_read(const struct resource *resource, tree *object)
+{
+    if (resource->stored_schema && resource->has_conversion_webhook)
+        return;
+    custom_prune_for_storage(resource, object);
     struct conformer self = {0};
     if (resource->prunes && resource->stored_schema)
-        conform(&self, resource->stored_schema, object, true);
+        conform(&self, resource_schema(resource), object, true);
     buffer_free(&self.path);
+}
+
+bool custom_has_unknown(tree *schema, tree *value)
+{
+    SCOPED(string_list_free) string_list unknown = {0};
+    struct conformer self = {.unknown = &unknown};
+    AUTO_TREE *copy = tree_copy(value);
+    conform(&self, schema, copy, false);
+    buffer_free(&self.path);
+    return unknown.count;
 }

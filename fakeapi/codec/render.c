@@ -1,6 +1,7 @@
 #include "fakeapi/codec/render.h"
 
 #include "fakeapi/codec/convert.h"
+#include "fakeapi/codec/custom.h"
 #include "fakeapi/codec/protobuf.h"
 
 const char *view_content_type(const struct view *view, bool is_watch)
@@ -14,7 +15,8 @@ const char *view_content_type(const struct view *view, bool is_watch)
 static struct text json_in(const struct view *view, const struct object *object,
                            struct buffer *scratch)
 {
-    if (text_is(object->api_version, view->resource->api_version))
+    if (text_is(object->api_version, view->resource->api_version) &&
+        (object->is_verbatim || custom_is_read_as_stored(view->resource, object->revision)))
         return object->json;
     convert_version(view->schema, view->resource, object, scratch);
     return buffer_text(scratch);

@@ -152,6 +152,7 @@ bool status_invalid_for(struct request *request, struct status_details details,
         [FIELD_TOO_LONG] = {"FieldValueTooLong", "Too long"},
         [FIELD_TOO_MANY] = {"FieldValueTooMany", "Too many"},
         [FIELD_WRONG_TYPE] = {"FieldValueTypeInvalid", "Invalid value"},
+        [FIELD_INTERNAL] = {"InternalError", "Internal error"},
     };
     SCOPED(string_list_free) string_list messages = {0};
     AUTO_BUFFER summary = {0};

@@ -43,6 +43,7 @@ enum field_problem {
     FIELD_TOO_LONG,
     FIELD_TOO_MANY,
     FIELD_WRONG_TYPE,
+    FIELD_INTERNAL,
 };
 
 struct cause {

@@ -1,6 +1,8 @@
 #include "fakeapi/resources/definitions.h"
 
 #include "fakeapi/request/state.h"
+#include "fakeapi/validation/cel_definition.h"
+#include "fakeapi/validation/structure.h"
 
 /* The first form of definition may name one version, which 1.11 made the first of a list. */
 static void complete_beta(const struct request *request, tree *definition)
@@ -31,43 +33,12 @@ void definition_complete(const struct request *request, tree *definition)
     AUTO_FREE char *list_kind = string_format("%sList", kind);
     tree_default(definition, "spec.names.singular", json_object_new_string(singular));
     tree_default(definition, "spec.names.listKind", json_object_new_string(list_kind));
+    TREE_ELEMENTS (version, tree_get(definition, "spec.versions"))
+        drop_newer_rule_fields(tree_get(version, "schema.openAPIV3Schema"),
+                               request->api->catalog.minor);
 }
 
-/* Every value must have a type, so that pruning is well defined. */
-static void check_schema(struct validator *self, tree *schema)
-{
-    const char *type = tree_string(schema, "type"), *pattern = tree_string(schema, "pattern");
-    if (*type)
-        validate_among(self, "type", tree_get(schema, "type"),
-                       TEXT("array,boolean,integer,number,object,string"));
-    else if (!json_object_get_boolean(tree_get(schema, "x-kubernetes-int-or-string")) &&
-             !json_object_get_boolean(tree_get(schema, "x-kubernetes-preserve-unknown-fields")))
-        field_error(self, FIELD_REQUIRED, "type", "must not be empty");
-    if (string_equal(type, "array") && !tree_get(schema, "items"))
-        field_error(self, FIELD_REQUIRED, "items", "must be specified");
-    if (!pattern_is_valid(pattern))
-        field_invalid(self, "pattern", tree_get(schema, "pattern"),
-                      "must be a valid regular expression");
-    if (tree_get(schema, "x-kubernetes-validations") && !self->request->warnings.count)
-        request_warn(self->request,
-                     "kubetape does not run the CEL rules of x-kubernetes-validations");
-    static const char *const inner[] = {"items", "additionalProperties"};
-    ARRAY_EACH (key, inner) {
-        size_t mark = validator_enter(self, *key);
-        if (tree_is_object(tree_get(schema, *key)))
-            check_schema(self, tree_get(schema, *key));
-        validator_leave(self, mark);
-    }
-    if (!tree_is_object(tree_get(schema, "properties")))
-        return;
-    TREE_MEMBERS (name, property, tree_get(schema, "properties")) {
-        size_t mark = validator_enter(self, AT("properties[%s]", name));
-        check_schema(self, property);
-        validator_leave(self, mark);
-    }
-}
-
-static void check_versions(struct validator *self, tree *definition)
+static void check_versions(struct validator *self, tree *definition, tree *old)
 {
     tree *versions = tree_get(definition, "spec.versions");
     bool needs_schemas =
@@ -76,6 +47,8 @@ static void check_versions(struct validator *self, tree *definition)
     int stored = *tree_string(definition, "spec.version") && !versions;
     tree *first =
         tree_length(versions) ? tree_get(json_object_array_get_idx(versions, 0), "schema") : NULL;
+    bool is_unchanged =
+        old != definition && json_object_equal(versions, tree_get(old, "spec.versions"));
     bool are_alike = true;
     TREE_ELEMENTS (version, versions)
         are_alike &= json_object_equal(tree_get(version, "schema"), first);
@@ -91,8 +64,8 @@ static void check_versions(struct validator *self, tree *definition)
                       : AT("spec.versions[%zu].schema.openAPIV3Schema", version_index));
         if (needs_schemas && !schema)
             field_required(self, "");
-        else if (needs_schemas && (!are_alike || !version_index))
-            check_schema(self, schema);
+        else if (needs_schemas && !is_unchanged && (!are_alike || !version_index))
+            validate_schema(self, schema);
         validator_leave(self, mark);
     }
     if (stored != 1 && versions)
@@ -107,7 +80,7 @@ static void check_versions(struct validator *self, tree *definition)
                           "must appear in spec.versions");
 }
 
-void definition_check(struct validator *self, tree *definition, UNUSED tree *old)
+void definition_check(struct validator *self, tree *definition, tree *old)
 {
     const char *group = tree_string(definition, "spec.group"),
                *plural = tree_string(definition, "spec.names.plural");
@@ -126,7 +99,7 @@ void definition_check(struct validator *self, tree *definition, UNUSED tree *old
                        TEXT("Cluster,Namespaced"));
     else if (tree_get(definition, "spec.versions"))
         field_required(self, "spec.scope");
-    check_versions(self, definition);
+    check_versions(self, definition, old);
 }
 
 bool custom_prepare(struct request *request, UNUSED tree *object, tree *old)

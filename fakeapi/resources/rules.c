@@ -124,7 +124,7 @@ static void validate_whole(struct validator *self, tree *object, tree *old)
     validate_metadata(self, object, old, name_problem,
                       !resource->type || rules.flags & TAKES_ANY_FINALIZER);
     if (!resource->type)
-        validate_custom(self, resource_schema(resource), object);
+        validate_custom(self, object, old);
     else if (!string_equal(self->request->endpoint->subresource, "status"))
         validate_typed(self, resource->type, object);
     if (rules.check)

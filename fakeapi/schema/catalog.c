@@ -4,6 +4,7 @@
 #include "common/base/encoding.h"
 #include "common/json/write.h"
 #include "common/kube/names.h"
+#include "fakeapi/schema/compiled.h"
 
 #include <openssl/sha.h>
 
@@ -45,6 +46,7 @@ static struct resource *declare(struct catalog *catalog, struct text api_version
     if (entry->value)
         return entry->value;
     struct resource *resource = NEW(struct resource);
+    resource->compiled = NEW(struct compiled_schema);
     entry->value = resource;
     resource->catalog = catalog;
     resource->api_version = text_copy(api_version);
@@ -91,6 +93,8 @@ static void free_resource(void *value)
         free(*string);
     json_object_put(r->defined_as);
     json_object_put(r->stored_schema);
+    compiled_schema_free(r->compiled);
+    free(r->compiled);
     free(r);
 }
 
@@ -400,6 +404,31 @@ static void note_storage_hash(struct resource *resource, struct text spec)
     string_replace(&resource->storage_hash, buffer_take(&hash));
 }
 
+/* `entry` is what `version` says, with what all versions share. */
+static void note_schemas(struct resource *resource, struct text definition, struct text version,
+                         tree *entry)
+{
+    struct text spec = json_get(definition, "spec");
+    tree *stored_schema = NULL;
+    JSON_ELEMENTS (other, json_get(spec, "versions"))
+        if (json_get_bool(other.value, "storage") && other.value.data != version.data &&
+            !stored_schema)
+            stored_schema = tree_parse(json_get(other.value, "schema.openAPIV3Schema"));
+    if (!json_object_equal(entry, resource->defined_as) ||
+        !json_object_equal(stored_schema, resource->stored_schema))
+        text_to_integer(json_get_word(definition, "metadata.resourceVersion"),
+                        &resource->defined_at);
+    compiled_schema_free(resource->compiled);
+    json_object_put(resource->defined_as);
+    json_object_put(resource->stored_schema);
+    resource->defined_as = json_object_get(entry);
+    resource->stored_schema = stored_schema;
+    resource->has_rules = text_contains(version, "\"" RULES_KEY "\":[") ||
+                          text_contains(json_get(spec, "validation"), "\"" RULES_KEY "\":[");
+    resource->has_conversion_webhook =
+        text_is(json_get_word(spec, "conversion.strategy"), "Webhook");
+}
+
 static void serve_version(struct catalog *catalog, struct text definition, struct text name,
                           struct text version)
 {
@@ -411,14 +440,7 @@ static void serve_version(struct catalog *catalog, struct text definition, struc
         !text_is(json_get_word(spec, "scope"), "Cluster"), tree_get(entry, "subresources.status"));
     if (resource->type)
         return;
-    json_object_put(resource->defined_as);
-    json_object_put(resource->stored_schema);
-    resource->defined_as = json_object_get(entry);
-    resource->stored_schema = NULL;
-    JSON_ELEMENTS (other, json_get(spec, "versions"))
-        if (json_get_bool(other.value, "storage") && other.value.data != version.data &&
-            !resource->stored_schema)
-            resource->stored_schema = tree_parse(json_get(other.value, "schema.openAPIV3Schema"));
+    note_schemas(resource, definition, version, entry);
     struct text preserves = json_get(spec, "preserveUnknownFields");
     resource->prunes = preserves.size ? text_is(preserves, "false")
                                       : !text_contains(json_get(definition, "apiVersion"), "beta");

@@ -28,7 +28,9 @@ struct resource {
     /* Of a custom resource: its entry among its definition's versions, and the schema of the
      * version that is stored. */
     tree *defined_as, *stored_schema;
-    bool prunes;
+    struct compiled_schema *compiled;
+    int64_t defined_at; /* the revision at which either schema last changed */
+    bool prunes, has_rules, has_conversion_webhook;
     bool is_namespaced, has_status;
     bool is_advertised;
     bool is_usual;  /* the usual release has it, or the real server that the catalog follows */

@@ -58,10 +58,9 @@ void validate_annotations(struct validator *self, const char *field, tree *annot
 /* Applies validation.txt, and the rules of pod_parts.c, to a value and all within it. */
 void validate_typed(struct validator *self, const struct type *type, tree *value);
 void validate_pod_part(struct validator *self, const struct type *type, tree *value);
-/* Against the schema of a custom resource. */
-void validate_custom(struct validator *self, tree *schema, tree *value);
-/* Whether a regular expression can be compiled. */
-bool pattern_is_valid(const char *pattern);
+/* Against the definition of the request's custom resource. `old` is NULL in a creation. If it is
+ * the object itself, only what is to be excused in an update is found. */
+void validate_custom(struct validator *self, tree *object, tree *old);
 
 /* 0 for what is no quantity. */
 quantity tree_quantity(tree *value);

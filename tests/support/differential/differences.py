@@ -54,14 +54,6 @@ def idle_api_service(ask):
     return warns(ask.client.send("POST", ask.collection(thing) + DRY, thing))
 
 
-@differs("CEL rules", (False, 422), (True, 201))
-def idle_rules(ask):
-    size = {"type": "integer", "x-kubernetes-validations": [{"rule": "self < 3"}]}
-    schema = {"type": "object", "properties": {"size": size}}
-    draft = ask.client.send("POST", DEFINITIONS + DRY, definition("drafts", "Draft", schema=schema))
-    return warns(draft), post(ask, manifest("Widget", "w", widgets(ask, size=size), size=4)).code
-
-
 @differs("`log`, `exec`, `attach`, `portforward`, `proxy`", [False] * 5, [True] * 5)
 def no_containers(ask):
     ask.create(sample("Pod"))
@@ -93,19 +85,6 @@ def pod_limits(ask):
     )
     ask.when(small, lambda answer: b'"memory":"1Mi"' in answer.body)
     return warns(made), post(ask, large).code
-
-
-@differs("a default that a definition gains later", 1, None)
-def late_default(ask):
-    size = {"type": "integer"}
-    thing = manifest("Widget", "old", widgets(ask, size=size))
-    ask.create(thing)
-    schema = {"type": "object", "properties": {"size": size | {"default": 1}}}
-    versions = definition("widgets", "Widget", schema=schema)["spec"]["versions"]
-    path = f"{DEFINITIONS}/widgets.{ask.namespace}.example.com"
-    ask.client.call("PATCH", path, {"spec": {"versions": versions}})
-    ask.when(merged(thing, {"metadata": {"name": "new"}}), lambda answer: "size" in answer.json)
-    return ask.client.get(ask.address(thing)).get("size")
 
 
 @differs("two definitions with one kind", "False", "True")
