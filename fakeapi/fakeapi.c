@@ -6,6 +6,7 @@
 #include "fakeapi/request/upstream.h"
 #include "fakeapi/watch/watch.h"
 
+#include "fakeapi/admission/programs.h"
 #include "fakeapi/faults/intercept.h"
 #include "fakeapi/pipeline.h"
 #include "fakeapi/request/route.h"
@@ -19,6 +20,7 @@ static void on_change(void *context, const struct change *change)
     struct fakeapi *api = context;
     const struct object *object = change->object;
     webhooks_note_change(api->webhooks, change);
+    programs_note_change(api->programs, change);
     if (string_equal(object->collection->name, DEFINITIONS)) {
         catalog_define(&api->catalog, object->json, change->type != CHANGE_DELETED);
         watches_end_unserved(store_collection(&api->store, object->name));
@@ -35,6 +37,7 @@ struct fakeapi *fakeapi_new(struct clock *clock, struct fakeapi_options options)
                             .list_revision = faults_list_revision,
                             .fault_hooks = &faults_request_hooks,
                             .webhooks = webhooks_new(options.seed),
+                            .programs = programs_new(),
                             .delivery_hooks = &faults_delivery_hooks,
                             .execute = fakeapi_execute,
                             .seed = options.seed,
@@ -61,6 +64,7 @@ void fakeapi_free(struct fakeapi *api)
     assert(TAILQ_EMPTY(&api->watches));
     faults_free(api->faults);
     webhooks_free(api->webhooks);
+    programs_free(api->programs);
     store_free(&api->store);
     catalog_free(&api->catalog);
     string_list_free(&api->told_losses);

@@ -1,5 +1,6 @@
 #include "fakeapi/admission/chain.h"
 
+#include "fakeapi/admission/policies.h"
 #include "fakeapi/admission/webhooks.h"
 #include "fakeapi/resources/cluster.h"
 #include "fakeapi/resources/rules.h"
@@ -42,6 +43,7 @@ static const struct plugin plugins[] = {
     /* It stands for all those in resources/admission.c, which are each for one resource. */
     {"LimitRanger", .mutate = admit_by_resource, .is_unavoidable = true},
     {"MutatingAdmissionWebhook", .mutate = webhooks_mutate},
+    {"ValidatingAdmissionPolicy", .validate = policies_validate},
     {"ValidatingAdmissionWebhook", .validate = webhooks_validate},
 };
 

@@ -26,6 +26,7 @@ struct fakeapi {
     const struct fault_hooks *fault_hooks;
     const struct delivery_hooks *delivery_hooks;
     struct webhooks *webhooks;
+    struct programs *programs;
     /* The revision at which a list that need not be exact is answered: the faults have a say. */
     int64_t (*list_revision)(const struct request *request);
     /* Runs a verb, which may itself make internal requests. */

@@ -1,5 +1,6 @@
 #include "fakeapi/resources/rules.h"
 #include "fakeapi/resources/admission.h"
+#include "fakeapi/resources/admission_policies.h"
 #include "fakeapi/resources/cluster.h"
 #include "fakeapi/resources/data.h"
 #include "fakeapi/resources/definitions.h"
@@ -67,9 +68,9 @@ static const struct rules table[] = {
     {"ipaddresses.networking.k8s.io", .flags = NAME_IS_FREE},
     {"leases.coordination.k8s.io", .flags = STRICT | CREATES_ON_UPDATE},
     {"mutatingadmissionpolicies.admissionregistration.k8s.io", GENERATIONS | STRICT,
-     .idle = "run CEL policies"},
+     .idle = "run mutating CEL policies"},
     {"mutatingadmissionpolicybindings.admissionregistration.k8s.io", GENERATIONS | STRICT,
-     .idle = "run CEL policies"},
+     .idle = "run mutating CEL policies"},
     {"mutatingwebhookconfigurations.admissionregistration.k8s.io", .flags = GENERATIONS | STRICT},
     {"networkpolicies.networking.k8s.io", GENERATIONS, .complete = policy_complete},
     {"poddisruptionbudgets.policy", GENERATIONS | STRICT | NAME_IS_FREE, .check = budget_check},
@@ -85,9 +86,9 @@ static const struct rules table[] = {
     {"statefulsets.apps", GENERATIONS, .check = stateful_set_check},
     {"storageclasses.storage.k8s.io", .flags = RETURNS_DELETED},
     {"validatingadmissionpolicies.admissionregistration.k8s.io", GENERATIONS | STRICT,
-     .idle = "run CEL policies"},
-    {"validatingadmissionpolicybindings.admissionregistration.k8s.io", GENERATIONS | STRICT,
-     .idle = "run CEL policies"},
+     .check = admission_policy_check},
+    {"validatingadmissionpolicybindings.admissionregistration.k8s.io",
+     .flags = GENERATIONS | STRICT},
     {"validatingwebhookconfigurations.admissionregistration.k8s.io", .flags = GENERATIONS | STRICT},
     {"volumeattachments.storage.k8s.io", .flags = STRICT | RETURNS_DELETED},
     {"volumeattributesclasses.storage.k8s.io", .flags = RETURNS_DELETED},

@@ -6,7 +6,6 @@ from harness import DEFINITIONS, definition, manifest
 from lib.client import wait_for
 
 DIFFERENCES = {}
-ADMISSION = "admissionregistration.k8s.io/v1"
 DRY = "?dryRun=All"
 
 
@@ -30,13 +29,6 @@ def warns(answer):
 def widgets(ask, **properties):
     schema = {"type": "object", "properties": properties}
     return ask.define(definition("widgets", "Widget", schema=schema))
-
-
-@differs("admission policies", False, True)
-def idle_admission(ask):
-    spec = {"policyName": "none", "validationActions": ["Deny"]}
-    thing = manifest("ValidatingAdmissionPolicyBinding", "x", ADMISSION, spec=spec)
-    return warns(post(ask, thing, DRY))
 
 
 @differs("quotas and pod security levels", [False] * 2, [True] * 2)
