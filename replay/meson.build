@@ -25,6 +25,7 @@ sources = files(
   'harness/participant.c',
   'harness/saver.c',
   'harness/unserved.c',
+  'harness/webhook_server.c',
   'playback.c',
   'player/applier.c',
   'player/gaps.c',

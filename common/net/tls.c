@@ -85,6 +85,69 @@ static bool describe(X509 *certificate, X509 *issuer, EVP_PKEY *key, const char 
            extend(certificate, issuer, NID_authority_key_identifier, "keyid:always");
 }
 
+/* A new authority, and a server's certificate that it has signed. */
+struct chain {
+    X509 *root, *leaf;
+    EVP_PKEY *key; /* the leaf's */
+};
+
+static void chain_free(struct chain *chain)
+{
+    X509_free(chain->root);
+    X509_free(chain->leaf);
+    EVP_PKEY_free(chain->key);
+}
+
+/* It is for loopback and for each of the hosts. Free it even after a failure. */
+static bool make_chain(struct chain *chain, char *const *hosts, size_t count, struct error *error)
+{
+    AUTO_BUFFER names = {0};
+    buffer_add(&names, "DNS:localhost,IP:127.0.0.1,IP:::1");
+    for (size_t i = 0; i < count; i++)
+        buffer_printf(&names, ",%s:%s", is_ip_address(hosts[i]) ? "IP" : "DNS", hosts[i]);
+    EVP_PKEY *root_key = EVP_EC_gen("P-256"), *key = EVP_EC_gen("P-256");
+    X509 *root = memory_check(X509_new()), *leaf = memory_check(X509_new());
+    *chain = (struct chain){root, leaf, key};
+    bool ok = root_key && key && describe(root, root, root_key, "kubetape authority") &&
+              extend(root, root, NID_basic_constraints, "critical,CA:TRUE") &&
+              extend(root, root, NID_key_usage, "critical,keyCertSign") &&
+              X509_sign(root, root_key, EVP_sha256()) && describe(leaf, root, key, "kubetape") &&
+              extend(leaf, root, NID_subject_alt_name, names.data) &&
+              extend(leaf, root, NID_ext_key_usage, "serverAuth") &&
+              X509_sign(leaf, root_key, EVP_sha256());
+    EVP_PKEY_free(root_key);
+    return ok || fail_in_openssl(error, "cannot make a certificate");
+}
+
+static void write_certificate(X509 *certificate, struct buffer *out)
+{
+    BIO *pem = memory_check(BIO_new(BIO_s_mem()));
+    PEM_write_bio_X509(pem, certificate);
+    drain(pem, out);
+    BIO_free(pem);
+}
+
+bool tls_issue(const string_list *hosts, struct tls_issued *issued, struct error *error)
+{
+    SCOPED(chain_free) struct chain chain = {0};
+    if (!make_chain(&chain, hosts->items, hosts->count, error))
+        return false;
+    write_certificate(chain.root, &issued->authority);
+    write_certificate(chain.leaf, &issued->certificate);
+    BIO *pem = memory_check(BIO_new(BIO_s_mem()));
+    bool ok = PEM_write_bio_PrivateKey(pem, chain.key, NULL, NULL, 0, NULL, NULL);
+    drain(pem, &issued->key);
+    BIO_free(pem);
+    return ok || fail_in_openssl(error, "cannot write a key");
+}
+
+void tls_issued_free(struct tls_issued *issued)
+{
+    buffer_free(&issued->authority);
+    buffer_free(&issued->certificate);
+    buffer_free(&issued->key);
+}
+
 static int choose_protocol(UNUSED SSL *ssl, const unsigned char **chosen, unsigned char *size,
                            const unsigned char *offered, unsigned offered_size, UNUSED void *data)
 {

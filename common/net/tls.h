@@ -6,6 +6,16 @@
 
 struct tls_context;
 
+/* For another program's server. Each is PEM. */
+struct tls_issued {
+    struct buffer authority, certificate, key;
+};
+
+/* Fills zeros with a new authority, and a certificate that it signs for loopback and for `hosts`.
+ */
+bool tls_issue(const string_list *hosts, struct tls_issued *issued, struct error *error);
+void tls_issued_free(struct tls_issued *issued);
+
 /* Makes an authority, appended to `authority` as PEM, and a certificate that it signs for
  * loopback and for `host`. No key leaves memory. */
 struct tls_context *tls_server_new(const char *host, struct buffer *authority, struct error *error);

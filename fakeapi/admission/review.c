@@ -23,9 +23,12 @@ bool review_prepare(struct review *review, const struct admission *admission)
     const struct webhook *webhook = review->webhook;
     const struct resource *as = match_rules(admission, webhook->rules, webhook->matches_equivalent);
     if (!as || !match_namespace(admission, webhook->namespace_selector) ||
-        !match_object(admission, webhook->object_selector) ||
-        destination_is_off(request->api, webhook))
+        !match_object(admission, webhook->object_selector))
         return true;
+    if (destination_is_off(request->api, webhook)) {
+        destination_note_passed(request->api, webhook);
+        return true;
+    }
     buffer_truncate(&review->object, 0);
     buffer_truncate(&review->old, 0);
     if (!versions_print(admission, admission->object, as, &review->object) ||

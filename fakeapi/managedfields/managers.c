@@ -1,6 +1,7 @@
 #include "fakeapi/managedfields/managers.h"
 
 #include "fakeapi/codec/normalise.h"
+#include "fakeapi/managedfields/versions.h"
 #include "fakeapi/managedfields/walk.h"
 #include "fakeapi/resources/rules.h"
 
@@ -12,10 +13,14 @@
 struct manager {
     tree *entry; /* of the record, without its fields */
     fieldset fields;
+    /* Unless NULL, the version in which its fields have other names; and what the write does there.
+     */
+    const struct resource *other;
+    fieldset changed, removed;
 };
 
 struct managed_fields {
-    const struct request *request;
+    struct request *request;
     struct shape shape;
     VECTOR(struct manager *) managers;
 };
@@ -25,6 +30,8 @@ static void managed_fields_free(struct managed_fields *managed_fields)
     VECTOR_EACH (manager, &managed_fields->managers) {
         json_object_put((*manager)->entry);
         fieldset_free(&(*manager)->fields);
+        fieldset_free(&(*manager)->changed);
+        fieldset_free(&(*manager)->removed);
         free(*manager);
     }
     free(managed_fields->managers.items);
@@ -71,7 +78,7 @@ static bool is_readable(tree *record)
     return tree_length(record);
 }
 
-static struct managed_fields managed_fields_read(const struct request *request, tree *record)
+static struct managed_fields managed_fields_read(struct request *request, tree *record)
 {
     struct managed_fields managed_fields = {
         .request = request, .shape = shape_of(request->view.schema, request->resource)};
@@ -80,7 +87,10 @@ static struct managed_fields managed_fields_read(const struct request *request, 
         TREE_MEMBERS (key, value, entry)
             if (!string_equal(key, "fieldsV1"))
                 json_object_object_add(identity, key, json_object_get(value));
-        fieldset_read(&find_or_add(&managed_fields, identity)->fields, tree_get(entry, "fieldsV1"));
+        struct manager *manager = find_or_add(&managed_fields, identity);
+        fieldset_read(&manager->fields, tree_get(entry, "fieldsV1"));
+        if (request->is_converted)
+            manager->other = fields_other_version(request, tree_string(entry, "apiVersion"));
     }
     return managed_fields;
 }
@@ -190,12 +200,33 @@ static void compare(const struct managed_fields *managed_fields, tree *before, t
     drop_unownable(managed_fields->request, removed);
 }
 
-static void disown(struct managed_fields *managed_fields, const fieldset *paths,
-                   const struct manager *spared)
+/* Finds out what the write does in each manager's own version. It may wait. */
+static bool compare_in_others(struct managed_fields *managed_fields, tree *before, tree *after)
 {
-    VECTOR_EACH (manager, &managed_fields->managers)
-        if (*manager != spared)
-            fieldset_subtract(&(*manager)->fields, paths);
+    struct request *request = managed_fields->request;
+    VECTOR_EACH (each, &managed_fields->managers) {
+        struct manager *manager = *each;
+        if (manager->other && !fields_compare_in(request, manager->other, before, after,
+                                                 &manager->changed, &manager->removed))
+            return false;
+        if (manager->other) {
+            drop_unownable(request, &manager->changed);
+            drop_unownable(request, &manager->removed);
+        }
+    }
+    return true;
+}
+
+static void disown(struct managed_fields *managed_fields, const fieldset *changed,
+                   const fieldset *removed, const struct manager *spared)
+{
+    VECTOR_EACH (each, &managed_fields->managers) {
+        struct manager *manager = *each;
+        if (manager == spared)
+            continue;
+        fieldset_subtract(&manager->fields, manager->other ? &manager->changed : changed);
+        fieldset_subtract(&manager->fields, manager->other ? &manager->removed : removed);
+    }
 }
 
 /* A new tree of what Go makes of an object before anything is read into it. */
@@ -226,26 +257,27 @@ static bool may_own(const struct managed_fields *managed_fields, tree *object,
             has_manager(managed_fields, changed));
 }
 
-void managers_note_update(const struct request *request, tree *object, tree *old)
+bool managers_note_update(struct request *request, tree *object, tree *old)
 {
     if (request->api->catalog.minor < 18 || (!old && request->is_internal))
-        return;
+        return true;
     tree *given = *request->endpoint->subresource ? NULL : tree_get(object, RECORD);
     tree *first = tree_length(given) == 1 ? json_object_array_get_idx(given, 0) : NULL;
     bool is_reset = tree_is_object(first) && !json_object_object_length(first);
     tree *record = is_reset ? NULL : is_readable(given) ? given : tree_get(old, RECORD);
     if (old && !is_readable(record)) {
         tree_set(object, RECORD, json_object_get(record));
-        return;
+        return true;
     }
     SCOPED(managed_fields_free)
     struct managed_fields managed_fields = managed_fields_read(request, record);
     AUTO_TREE *before = old ? json_object_get(old) : blank(request);
     AUTO_FIELDSET changed = {0}, removed = {0};
     compare(&managed_fields, before, object, &changed, &removed);
+    if (old && !compare_in_others(&managed_fields, old, object))
+        return false;
     bool takes_ownership = changed.count && may_own(&managed_fields, object, &changed);
-    disown(&managed_fields, &changed, NULL);
-    disown(&managed_fields, &removed, NULL);
+    disown(&managed_fields, &changed, &removed, NULL);
     if (takes_ownership) {
         struct manager *manager = writer(&managed_fields, "Update");
         if (manager->fields.count) {
@@ -257,6 +289,7 @@ void managers_note_update(const struct request *request, tree *object, tree *old
         stamp(&managed_fields, manager);
     }
     managed_fields_write(&managed_fields, object);
+    return true;
 }
 
 /* kubectl's own apply may take over what its client-side apply wrote, and nobody changed since. */
@@ -313,7 +346,7 @@ static bool check_conflicts(struct request *request, const struct managed_fields
         AUTO_FREE char *who = describe_manager((*manager)->entry);
         AUTO_FREE char *message = string_format("conflict with %s", who);
         size_t before = tree_length(causes);
-        MAP_EACH (entry, contested) {
+        MAP_EACH (entry, (*manager)->other ? &(*manager)->changed : contested) {
             if (*manager == applier || !fieldset_has(&(*manager)->fields, entry->key))
                 continue;
             AUTO_BUFFER field = {0};
@@ -351,17 +384,34 @@ static void adopt_untracked(struct managed_fields *managed_fields, tree *live)
     stamp(managed_fields, manager);
 }
 
-/* A new tree of the merged object. The applier has `applied` from now on, which is taken. */
+/* Adds the manager's fields of `live`, by the request's names for them. It may wait. */
+static bool add_fields(const struct managed_fields *managed_fields, const struct manager *manager,
+                       tree *live, fieldset *out)
+{
+    if (manager->other)
+        return fields_translate(managed_fields->request, manager->other, live, &manager->fields,
+                                out);
+    fieldset_join(out, &manager->fields);
+    return true;
+}
+
+/* A new tree of the merged object, or NULL. The applier has `applied` from now on, which is taken.
+ * It may wait. */
 static tree *merge_and_prune(struct managed_fields *managed_fields, struct manager *applier,
                              fieldset *applied, tree *live, tree *configuration)
 {
-    AUTO_FIELDSET released = applier->fields;
+    AUTO_FIELDSET released = {0}, kept = {0};
+    if (!add_fields(managed_fields, applier, live, &released))
+        return NULL;
+    fieldset_free(&applier->fields);
     applier->fields = *applied;
+    applier->other = NULL;
+    tree_set_string(applier->entry, "apiVersion", managed_fields->request->resource->api_version);
     *applied = (fieldset){0};
-    AUTO_FIELDSET kept = {0};
     fieldset_add(&kept, TEXT("f:metadata\0"));
     VECTOR_EACH (manager, &managed_fields->managers)
-        fieldset_join(&kept, &(*manager)->fields);
+        if (released.count && !add_fields(managed_fields, *manager, live, &kept))
+            return NULL;
     tree *merged = fields_merge(managed_fields->shape, live, configuration);
     fields_prune(managed_fields->shape, merged, &released, &kept);
     return merged;
@@ -388,15 +438,16 @@ tree *managers_apply(struct request *request, tree *live, tree *configuration)
     bool is_kubectl = string_equal(tree_string(applier->entry, "manager"), "kubectl");
     AUTO_TREE *before = live ? json_object_get(live) : blank(request);
     AUTO_TREE *merged = merge_and_prune(&managed_fields, applier, &applied, before, configuration);
+    if (!merged || !compare_in_others(&managed_fields, before, merged))
+        return NULL;
     compare(&managed_fields, before, merged, &changed, &removed);
-    if (!request_flag(request, "force"))
-        fieldset_join(&contested, &changed);
+    fieldset_join(&contested, &changed);
     if (is_kubectl)
         excuse_last_applied(&managed_fields, live, &contested);
-    if (!check_conflicts(request, &managed_fields, applier, &contested))
+    if (!request_flag(request, "force") &&
+        !check_conflicts(request, &managed_fields, applier, &contested))
         return NULL;
-    disown(&managed_fields, &changed, applier);
-    disown(&managed_fields, &removed, applier);
+    disown(&managed_fields, &changed, &removed, applier);
     if (!json_object_equal(before, merged))
         stamp(&managed_fields, applier);
     if (is_kubectl)

@@ -8,11 +8,11 @@
 #include "fakeapi/request/request.h"
 
 /* Gives `object` the record that follows from a write other than an apply. `old` is NULL for a new
- * object. */
-void managers_note_update(const struct request *request, tree *object, tree *old);
+ * object. It may wait, and then leaves `object` as it is. */
+bool managers_note_update(struct request *request, tree *object, tree *old);
 
 /* A new tree of `live`, which may be NULL, after the apply, with its record. NULL after a failure,
- * which is in the answer. */
+ * which is in the answer; and if the request must wait. */
 tree *managers_apply(struct request *request, tree *live, tree *configuration);
 
 /* Whether two objects, as normalised JSON, are the same but perhaps for the times in their records.

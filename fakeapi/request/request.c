@@ -88,6 +88,12 @@ bool request_is_dry_run(const struct request *request)
                                     is_eviction ? "deleteOptions.dryRun" : "dryRun")));
 }
 
+bool request_connects(const struct request *request)
+{
+    return request->endpoint && *request->endpoint->subresource &&
+           text_in_list(text_of(request->endpoint->subresource), "exec,attach,portforward,proxy");
+}
+
 bool request_lists(const struct request *request)
 {
     return request->verb == VERB_LIST ||

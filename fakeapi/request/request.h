@@ -178,6 +178,9 @@ void request_respond(struct request *request);
 bool request_is_write(const struct request *request);
 bool request_is_dry_run(const struct request *request);
 
+/* Whether it is for exec, attach, portforward or proxy, whatever its verb. */
+bool request_connects(const struct request *request);
+
 /* A list, or a watch that stands for one. */
 bool request_lists(const struct request *request);
 

@@ -350,7 +350,8 @@ static bool decode_patch(struct request *request, struct text type, struct text 
 bool request_decode(struct request *request, const char *content_type, struct text body)
 {
     bool is_deletion = string_equal(request->method, "DELETE");
-    if (!request->resource || !request_is_write(request) || (is_deletion && !body.size))
+    if (!request->resource || !request_is_write(request) || request_connects(request) ||
+        (is_deletion && !body.size))
         return true;
     struct text media = text_of(content_type), type = text_trim(text_cut(&media, ';'));
     const struct type *message = is_deletion

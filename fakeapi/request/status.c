@@ -211,6 +211,14 @@ bool status_unsupported(struct request *request, const char *what)
     return status_fail(request, 501, "NotImplemented", "kubetape does not support %s", what);
 }
 
+bool status_unsupported_endpoint(struct request *request)
+{
+    const struct resource *endpoint = request->endpoint;
+    AUTO_FREE char *what = string_format("%s%s%s", endpoint->plural,
+                                         *endpoint->subresource ? "/" : "", endpoint->subresource);
+    return status_unsupported(request, what);
+}
+
 bool status_success(struct request *request, int code, const struct object *deleted)
 {
     AUTO_BUFFER document = {0};

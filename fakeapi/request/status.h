@@ -65,6 +65,7 @@ bool status_no_route(struct request *request, bool is_plain);
 bool status_too_large(struct request *request); /* for a body past the limit */
 bool status_not_allowed(struct request *request);
 bool status_unsupported(struct request *request, const char *what);
+bool status_unsupported_endpoint(struct request *request);
 
 /* Adds to the answer's `details.causes`. */
 bool status_add_cause(struct request *request, const char *reason, const char *message,

@@ -7,14 +7,6 @@
 #include "fakeapi/webhooks/registry.h"
 #include <assert.h>
 
-static bool refuse(struct request *request)
-{
-    const struct resource *endpoint = request->endpoint;
-    AUTO_FREE char *what = string_format("%s%s%s", endpoint->plural,
-                                         *endpoint->subresource ? "/" : "", endpoint->subresource);
-    return status_unsupported(request, what);
-}
-
 static bool dispatch(struct request *request)
 {
     static const struct route {
@@ -38,6 +30,9 @@ static bool dispatch(struct request *request)
     const struct resource *endpoint = request->endpoint;
     if (!endpoint)
         return rest_serve_path(request);
+    string_list_free(&request->unknown_fields); /* of an earlier attempt */
+    if (request_connects(request))
+        return rest_connect(request);
     request->is_converted = webhooks_converter(request->api, request->resource);
     if (request_is_write(request) && !rest_check_options(request))
         return false;
@@ -50,7 +45,7 @@ static bool dispatch(struct request *request)
             ? !text_in_list(text_of(endpoint->subresource),
                             "status,approval,finalize,resize,ephemeralcontainers")
             : !resource_allows(endpoint, "get"))
-        return refuse(request);
+        return status_unsupported_endpoint(request);
     return verbs[request->verb](request);
 }
 

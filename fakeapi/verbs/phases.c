@@ -60,7 +60,6 @@ void write_start_again(struct write *write)
     struct request *request = write->request;
     forget(write);
     answer_reset(request, 0);
-    string_list_free(&request->unknown_fields);
     request_enter(request, PHASE_EXECUTE);
 }
 

@@ -18,6 +18,7 @@ bool rest_delete(struct request *request);
 bool rest_delete_collection(struct request *request);
 /* The endpoints that are not just a stored object. */
 bool rest_bind(struct request *request);
+bool rest_connect(struct request *request);
 bool rest_evict(struct request *request);
 bool rest_scale(struct request *request);
 bool rest_issue_token(struct request *request);

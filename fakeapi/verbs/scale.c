@@ -42,12 +42,13 @@ static tree *read_scale(struct request *request, tree *old)
 {
     if (request->verb != VERB_PATCH)
         return rest_read_body(request);
-    if (request->patch_type == PATCH_APPLY)
-        return rest_read_configuration(request);
-    return rest_read_patched(request, old, false);
+    if (request->patch_type != PATCH_APPLY)
+        return rest_read_patched(request, old, false);
+    AUTO_TREE *configuration = rest_read_configuration(request);
+    return configuration ? tree_merge_patch(tree_copy(old), configuration) : NULL;
 }
 
-/* The parent with those replicas: new, or NULL. */
+/* The parent with those replicas: new, or NULL. It may wait. */
 static tree *scaled(struct request *request, tree *parent, tree *scale)
 {
     int64_t replicas = tree_integer(scale, "spec.replicas", 0);
@@ -59,13 +60,13 @@ static tree *scaled(struct request *request, tree *parent, tree *scale)
     }
     bool is_apply = request->verb == VERB_PATCH && request->patch_type == PATCH_APPLY;
     AUTO_TREE *changed = is_apply ? json_object_new_object() : tree_copy(parent);
-    if (!is_apply || tree_get(scale, "spec.replicas"))
+    if (!is_apply || json_get(buffer_text(&request->body), "spec.replicas").size ||
+        replicas != resource_replicas(request->resource, parent))
         tree_set_integer(changed, resource_replicas_path(request->resource), replicas);
     tree_adopt(changed, "metadata.resourceVersion", scale);
     if (is_apply)
         return managers_apply(request, parent, changed);
-    managers_note_update(request, changed, parent);
-    return json_object_get(changed);
+    return managers_note_update(request, changed, parent) ? json_object_get(changed) : NULL;
 }
 
 static bool prepare_scale(struct write *write)

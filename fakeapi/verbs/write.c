@@ -104,11 +104,11 @@ static const char *const own_metadata[] = {
 };
 enum { HIDDEN_FROM_ADMISSION = 4 };
 
-/* An apply has settled who owns what by now. */
-static void note_managers(const struct request *request, tree *object, tree *old)
+/* An apply has settled who owns what by now. It may wait. */
+static bool note_managers(struct request *request, tree *object, tree *old)
 {
-    if (request->verb != VERB_PATCH || request->patch_type != PATCH_APPLY)
-        managers_note_update(request, object, old);
+    return (request->verb == VERB_PATCH && request->patch_type == PATCH_APPLY) ||
+           managers_note_update(request, object, old);
 }
 
 static bool apply_rules(struct request *request, struct rules rules, tree *object, tree *old)
@@ -168,8 +168,8 @@ bool rest_add(struct request *request, tree *object)
                                              .rests_on_stored = true};
     for (size_t i = 0; i < HIDDEN_FROM_ADMISSION && !request->is_internal; i++)
         tree_set(object, own_metadata[i], NULL);
-    note_managers(request, object, NULL);
-    return write_begin(request, &steps, OPERATION_CREATE, NULL, object, NULL);
+    return note_managers(request, object, NULL) &&
+           write_begin(request, &steps, OPERATION_CREATE, NULL, object, NULL);
 }
 
 bool rest_create(struct request *request)
@@ -347,8 +347,8 @@ bool rest_change(struct request *request, tree *object, struct object *stored, t
     rule_complete *complete = stored->is_verbatim ? rules_of(request).complete : NULL;
     if (complete && !*request->endpoint->subresource)
         complete(request, old);
-    note_managers(request, object, old);
-    return write_begin(request, &steps, OPERATION_UPDATE, stored, object, old);
+    return note_managers(request, object, old) &&
+           write_begin(request, &steps, OPERATION_UPDATE, stored, object, old);
 }
 
 bool rest_update(struct request *request)

@@ -304,9 +304,15 @@ bool conversion_of_objects(struct request *request, struct object **objects, siz
     return is_ready;
 }
 
-const char *conversion_storage_version(struct request *request)
+bool conversion_is_possible(struct request *request)
 {
     const struct webhook *webhook = webhooks_converter(request->api, request->resource);
-    bool can_ask = webhook && request->go_on && !destination_is_off(request->api, webhook);
-    return can_ask ? webhook->storage_version : request->resource->api_version;
+    return webhook && request->go_on && !destination_is_off(request->api, webhook);
+}
+
+const char *conversion_storage_version(struct request *request)
+{
+    return conversion_is_possible(request)
+               ? webhooks_converter(request->api, request->resource)->storage_version
+               : request->resource->api_version;
 }

@@ -18,6 +18,9 @@ bool conversion_of_tree(struct request *request, tree *object, const char *api_v
  * request's version. That takes one call for all. */
 bool conversion_of_objects(struct request *request, struct object **objects, size_t count);
 
+/* Whether the request's resource has a webhook, and the request can ask it. */
+bool conversion_is_possible(struct request *request);
+
 /* The apiVersion in which a write is to be stored. That is the request's own if no webhook can be
  * asked. It is borrowed until the store next changes. */
 const char *conversion_storage_version(struct request *request);

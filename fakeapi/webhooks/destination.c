@@ -146,6 +146,17 @@ char *destination_explain_off(struct fakeapi *api, const struct webhook *webhook
                          reference.namespace ? "/" : "", reference.address.host);
 }
 
+void destination_note_passed(struct fakeapi *api, const struct webhook *webhook)
+{
+    SCOPED(reference_free) struct reference reference = {0};
+    struct error ignored;
+    if ((read_reference(webhook, &reference, &ignored) && mapping_of(api, &reference)) ||
+        map_put(&api->webhooks->told, text_of(webhook->name), api))
+        return;
+    AUTO_FREE char *why = destination_explain_off(api, webhook);
+    terminal_tell("the webhook \"%s\" is not called: %s", webhook->name, why);
+}
+
 /* Services */
 
 /* The number of the pod's port that has this name, if the selector is for the pod; or 0. */
@@ -250,7 +261,6 @@ bool destination_find(struct fakeapi *api, const struct webhook *webhook,
         return false;
     const struct webhook_mapping *mapping = mapping_of(api, &reference);
     assert(mapping ? !mapping->is_off : !webhook->is_from_tape);
-    destination->is_service = reference.namespace;
     destination->named = named_address(&reference);
     TEXT_EACH (step, text_of(reference.path), '/') {
         if (step.size) {
@@ -265,7 +275,7 @@ bool destination_find(struct fakeapi *api, const struct webhook *webhook,
         destination->address = mapping->to;
         return true;
     }
-    if (destination->is_service) {
+    if (reference.namespace) {
         destination->address = (struct address){LOOPBACK, transport->service_port};
         return transport->service_port ||
                find_target_port(&api->store, &reference, &destination->address.port, error);

@@ -12,6 +12,9 @@ bool destination_is_off(struct fakeapi *api, const struct webhook *webhook);
 /* Says, for one that is off, how to have it called. The caller frees it. */
 char *destination_explain_off(struct fakeapi *api, const struct webhook *webhook);
 
+/* Tells the user, once, of a tape's webhook that a write has passed by. */
+void destination_note_passed(struct fakeapi *api, const struct webhook *webhook);
+
 /* For one that is not off. `destination` starts as zeros; free it even after a failure. */
 bool destination_find(struct fakeapi *api, const struct webhook *webhook,
                       struct webhook_destination *destination, struct error *error);

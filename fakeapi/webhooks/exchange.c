@@ -102,7 +102,8 @@ static void break_off(struct webhook_exchange *self, const char *why)
 static void on_deadline(void *context)
 {
     struct webhook_exchange *self = context;
-    break_off(self, self->broken ? self->broken : "context deadline exceeded");
+    bool is_connected = self->stream && self->stream->transport;
+    break_off(self, self->broken && !is_connected ? self->broken : "context deadline exceeded");
 }
 
 /* As client-go describes an answer that is no success. The caller frees it. */

@@ -35,7 +35,7 @@ struct webhooks {
     const struct webhook_transport *transport;          /* or NULL */
     struct webhook_list *lists[WEBHOOK_CONVERTING + 1]; /* each is NULL while it is outdated */
     struct map from_tape; /* the set of "COLLECTION/NAME/UID" that a tape has written */
-    struct map told;      /* the set of the webhooks that the user has been warned about */
+    struct map told;      /* the set of the webhooks and hosts that the user has been told of */
     uint64_t random;
 };
 

@@ -23,7 +23,6 @@ struct webhook_destination {
     struct address named;   /* as the configuration names it, and so must the certificate */
     struct buffer path;     /* encoded */
     struct buffer bundle;   /* PEM, or empty */
-    bool is_service;
 };
 
 struct webhook_transport {

@@ -4,6 +4,8 @@
 #include "common/net/client.h"
 #include "common/net/tls.h"
 
+#include <assert.h>
+
 /* With more peers than this, those that are at rest are let go. */
 enum { MOST_PEERS = 64 };
 
@@ -17,7 +19,8 @@ struct dialer {
     struct loop *loop;
     struct skipper *const *skipper;
     struct webhook_transport transport;
-    struct map peers; /* by address, name and bundle */
+    struct map peers;      /* by address, name and bundle */
+    struct text authority; /* or absent */
     struct timer tidy;
 };
 
@@ -44,15 +47,23 @@ static void on_dial(void *context, const struct address *address)
         skipper_note_dial(*self->skipper, address);
 }
 
-static struct tls_context *new_tls(const struct webhook_destination *destination,
+static struct tls_context *new_tls(const struct dialer *self,
+                                   const struct webhook_destination *destination,
                                    struct error *error)
 {
     /* As upstream, which speaks HTTP/2 only to a URL on loopback. */
-    struct tls_client_settings settings = {.authority = destination->bundle,
-                                           .server_name = (char *)destination->named.host,
+    struct tls_client_settings settings = {.server_name = (char *)destination->named.host,
                                            .is_http1_only =
                                                !host_is_loopback(destination->named.host)};
+    buffer_append(&settings.authority, buffer_text(&destination->bundle));
+    if (self->authority.size && host_is_loopback(destination->address.host)) {
+        buffer_printf(&settings.authority, "\n%.*s", TEXT_ARG(self->authority));
+        /* The configuration may be newer than our certificate, which then lacks its name. */
+        if (!text_contains(buffer_text(&destination->bundle), "-----BEGIN"))
+            settings.server_name = "localhost";
+    }
     struct tls_context *tls = tls_client_new(&settings, error);
+    buffer_free(&settings.authority);
     if (!tls)
         error_prefix(error, "caBundle");
     return tls;
@@ -69,7 +80,7 @@ static struct peer *peer_for(struct dialer *self, const struct webhook_destinati
     struct peer *peer = map_get(&self->peers, buffer_text(&key));
     if (peer)
         return peer;
-    struct tls_context *tls = new_tls(destination, error);
+    struct tls_context *tls = new_tls(self, destination, error);
     if (!tls)
         return NULL;
     peer = NEW(struct peer);
@@ -116,6 +127,12 @@ void dialer_free(struct dialer *self)
 void dialer_use_port(struct dialer *self, int port)
 {
     self->transport.service_port = port;
+}
+
+void dialer_trust(struct dialer *self, struct text authority)
+{
+    assert(!self->peers.count);
+    self->authority = authority;
 }
 
 bool dialer_is_dialling(const struct dialer *self)

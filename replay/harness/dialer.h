@@ -17,5 +17,9 @@ void dialer_free(struct dialer *self);
 /* Sends the calls for each Service that has no mapping to this port on loopback. */
 void dialer_use_port(struct dialer *self, int port);
 
+/* On loopback it also trusts this authority, whose certificates name "localhost". It is PEM, and
+ * borrowed. No call may have been made. */
+void dialer_trust(struct dialer *self, struct text authority);
+
 /* Whether a connection is being made, which nothing on the wires shows yet. */
 bool dialer_is_dialling(const struct dialer *self);

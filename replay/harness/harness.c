@@ -81,6 +81,10 @@ bool harness_start(struct harness *harness, struct error *error)
     if (options->save &&
         !(harness->saver = saver_new(harness->api, options->save, harness->redactor, error)))
         return false;
+    if (options->webhook_certificates &&
+        !webhook_server_certify(&harness->webhook_server, harness->api, harness->dialer,
+                                options->webhook_certificates, error))
+        return fail_within(error, "--webhook-certs");
     harness->simulation = simulation_start(harness->api, options->simulators);
     return !options->kubeconfig_out ||
            kubeconfig_write(options->kubeconfig_out, harness->url, buffer_text(&harness->authority),
@@ -106,6 +110,7 @@ bool harness_close(struct harness *harness, struct text verdict, struct error *e
     simulation_free(harness->simulation);
     fakeapi_free(harness->api);
     dialer_free(harness->dialer);
+    webhook_server_free(&harness->webhook_server);
     tls_context_free(harness->tls);
     loop_free(harness->loop);
     buffer_free(&harness->authority);

@@ -9,7 +9,7 @@
 #include "fakeapi/load.h"
 #include "fakeapi/simulate/simulation.h"
 #include "replay/clock/skipper.h"
-#include "replay/harness/dialer.h"
+#include "replay/harness/webhook_server.h"
 #include "tape/redact.h"
 
 struct harness_options {
@@ -19,6 +19,7 @@ struct harness_options {
     struct preload preload; /* for the driver to load */
     unsigned simulators;
     webhook_mappings webhooks;
+    const char *webhook_certificates; /* a folder to write them to, or NULL */
     enum clock_choice clock;
     const char *kubeconfig_out, *save;  /* each may be NULL */
     struct redaction_options redaction; /* of what is saved */
@@ -31,6 +32,7 @@ struct harness {
     struct skipper *skipper; /* the engine's; NULL on real time */
     struct fakeapi *api;
     struct dialer *dialer;
+    struct webhook_server webhook_server;
     struct saver *saver;
     struct redactor *redactor;
     struct simulation *simulation;
@@ -50,7 +52,7 @@ struct harness {
 bool harness_open(struct harness *harness, const struct harness_options *options,
                   struct error *error);
 
-/* Listens, and writes the kubeconfig. */
+/* Listens, and writes the webhooks' certificates and the kubeconfig. */
 bool harness_start(struct harness *harness, struct error *error);
 
 /* Parses a fault, and checks that this harness can do it. The caller frees it. NULL on failure. */

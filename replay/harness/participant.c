@@ -97,6 +97,20 @@ static bool is_same_file(const char *log, const char *path)
     return log && path && !file_is_stream(path) && file_is_same(log, path);
 }
 
+/* Gives it a certificate in `certificates`, and a port, if it may want them. */
+static bool prepare_webhooks(struct participant *participant, const char *certificates,
+                             struct error *error)
+{
+    struct harness *harness = participant->harness;
+    const struct command *command = &participant->options->command;
+    if ((command_mentions(command, "{webhook-certs}") || webhook_server_is_needed(harness->api)) &&
+        !webhook_server_certify(&harness->webhook_server, harness->api, harness->dialer,
+                                certificates, error))
+        return false;
+    return !command_mentions(command, "{webhook-port}") ||
+           webhook_server_choose_port(&harness->webhook_server, harness->dialer, error);
+}
+
 bool participant_start(struct participant *participant, const struct participant_events *events,
                        void *context, struct error *error)
 {
@@ -124,8 +138,17 @@ bool participant_start(struct participant *participant, const struct participant
         return false;
     participant->kubeconfig = string_format("%s/kubeconfig", participant->folder);
     AUTO_FREE char *port = string_format("%d", number);
-    struct placeholders values = {participant->kubeconfig, port, participant->folder,
-                                  options->controllers ? options->controllers : "*", extender};
+    AUTO_FREE char *certificates = string_format("%s/" WEBHOOK_CERTIFICATES, participant->folder);
+    if (!prepare_webhooks(participant, certificates, error))
+        return false;
+    AUTO_FREE char *webhook_port = string_format("%d", harness->webhook_server.port);
+    struct placeholders values = {participant->kubeconfig,
+                                  port,
+                                  participant->folder,
+                                  options->controllers ? options->controllers : "*",
+                                  extender,
+                                  certificates,
+                                  webhook_port};
     struct short_string own = {0};
     if (options->is_companion)
         own = fakeapi_add_companion(harness->api);

@@ -95,7 +95,9 @@ static void fill(struct buffer *out, struct text text, const struct placeholders
                  {"port}", values->port},
                  {"folder}", values->folder},
                  {"controllers}", values->controllers},
-                 {"extender}", values->extender}};
+                 {"extender}", values->extender},
+                 {"webhook-certs}", values->webhook_certificates},
+                 {"webhook-port}", values->webhook_port}};
     for (buffer_append(out, text_cut(&text, '{')); text.data;
          buffer_append(out, text_cut(&text, '{'))) {
         size_t i = 0;

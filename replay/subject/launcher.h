@@ -35,6 +35,7 @@ bool command_runs_only_collector(const struct command *command, const char *cont
 struct placeholders {
     const char *kubeconfig, *port, *folder, *controllers;
     const char *extender; /* NULL if the run has none */
+    const char *webhook_certificates, *webhook_port;
 };
 
 /* Writes the launcher's files into the folder, and adds the arguments, then NULL, to `arguments`,

@@ -11,6 +11,7 @@ import random
 import re
 import shlex
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -44,6 +45,7 @@ from lib.cluster import real_cluster, running
 from lib.releases import NEWEST, RELEASES, UnavailableError
 from pages import FENCE, PAGES, SHELLS, Reader, Shell, shell_blocks
 from tapefile import find_blocks, flipped
+from webhook import configuration, rule
 
 COPIER = ROOT / "examples/copier/copier.py"
 ORIGINAL = configmap("settings", labels={"copy": "yes"})
@@ -308,6 +310,36 @@ def faults(page):
     Path("plan").write_text(plan)
     said = kubetape("serve", "--faults-file", "plan", "--", "true", code=3).stderr
     assert said.count("fired 0 times") == 3
+
+
+OPERATOR = """
+import os, sys
+from pathlib import Path
+from harness import MAPS, configmap
+from lib.client import Client
+from webhook import labelling, serving
+with serving(Path(sys.argv[4], "tls.crt"), Path(sys.argv[4], "tls.key"), int(sys.argv[2])) as hooks:
+    hooks.add("m", labelling("seen"))
+    answer = Client(Path(os.environ["KUBECONFIG"])).send("POST", MAPS, configmap("m")).json
+    print(answer.get("message") or answer["metadata"]["labels"])
+"""
+
+
+@walks("docs/reference/webhooks.md")
+def webhooks(page):
+    Path("main.py").write_text(OPERATOR)
+    script(
+        Path("my-operator"),
+        f'PYTHONPATH={ROOT}/tests/support:{ROOT}/tools exec {sys.executable} - "$@" < main.py',
+    )
+    hook = {"name": "mconfigmap.example.com", "rules": [rule("configmaps")], "sideEffects": "None"}
+    hook |= {"clientConfig": {"service": {"namespace": "shop", "name": "hooks", "path": "/0"}}}
+    hook |= {"admissionReviewVersions": ["v1"]}
+    Path("install.yaml").write_text(json.dumps(configuration("Mutating", "c", hook)))
+    page.run("kubetape serve --load install.yaml -- ")
+    assert "{'seen': 'yes'}" in page.shell.output
+    page.run("kubetape serve --load install.yaml --fault")
+    assert "connection reset by peer" in page.shell.output
 
 
 @walks("docs/reference/command-line.md")

@@ -22,6 +22,7 @@ import pytest
 from harness import ROOT, SCHEDULER, configmap, kubetape, make_tape, node, pod, real, script
 from lib import golang, releases
 from lib.client import wait_for
+from webhook import allow, certify, configuration, rule, serving
 
 HOUR = 3600
 # For how long something outside the run keeps the subject waiting. No test depends on its length.
@@ -360,3 +361,54 @@ def test_a_replay_skips_unless_it_has_a_pace_or_an_onlooker(options, skips):
 )
 def test_a_clock_that_cannot_be_is_refused(arguments, words):
     assert words in kubetape(*arguments, code=2).stderr
+
+
+def with_webhook(client_config):
+    hook = {
+        "name": "m.example.com",
+        "clientConfig": client_config,
+        "rules": [rule("configmaps", "CREATE,UPDATE")],
+    }
+    hook |= {"sideEffects": "None", "admissionReviewVersions": ["v1"]}
+    Path("hooks.json").write_text(json.dumps(configuration("Mutating", "c", hook)))
+    return ["--load", "hooks.json"]
+
+
+def admitted_by(sleeper, steps, code=0):
+    options = with_webhook({"service": {"namespace": "shop", "name": "hooks"}})
+    return run(
+        sleeper, "admit={webhook-port},{webhook-certs}", steps=steps, options=options, code=code
+    )
+
+
+def test_a_scenario_s_writes_wait_for_the_subject_s_webhook_on_the_run_s_clock(sleeper):
+    seen = "matches: {metadata: {labels: {seen: 'yes'}}}, within: 1ms"
+    steps = [
+        "{create: {configmap: {name: m, count: 40, annotations: {nap: 9s}}}}",
+        f"{{expect: {{configmap: m-40, {seen}}}}}",
+        "{restart: subject}",
+        "{patch: {configmap: m-1, labels: {seen: 'no'}}}",
+        f"{{expect: {{configmap: m-1, {seen}}}}}",
+    ]
+    assert has_skipped(admitted_by(sleeper, ", ".join(steps)), 360)
+
+
+@pytest.mark.parametrize(
+    ("thing", "words"),
+    [
+        ("name: bad", "denied the request"),
+        ("name: m, annotations: {nap: 11s}", "deadline exceeded"),
+    ],
+)
+def test_a_step_that_a_webhook_stops_is_named(sleeper, thing, words):
+    reason = admitted_by(sleeper, f"{{create: {{configmap: {{{thing}}}}}}}", code=3)["reason"]
+    assert "wait.yaml:2" in reason
+    assert words in reason
+
+
+def test_a_webhook_outside_the_run_is_not_rushed(sleeper, tmp_path):
+    with serving(*certify(tmp_path)) as hooks:
+        options = with_webhook(hooks.add("m", lambda r: time.sleep(A_WHILE) or allow(r)))
+        steps = "{create: {configmap: {name: m}}}, {expect: {configmap: m}}"
+        result = run(sleeper, steps=steps, options=options)
+    assert result["realTimeReason"] == f"a webhook at 127.0.0.1:{hooks.port} is outside the run"

@@ -62,8 +62,8 @@ class Webhooks(ThreadingHTTPServer):
 
     request_queue_size = 64
 
-    def __init__(self, certificate: Path, key: Path, host: str = "127.0.0.1") -> None:
-        super().__init__((host, 0), Handler)
+    def __init__(self, certificate: Path, key: Path, port: int) -> None:
+        super().__init__(("127.0.0.1", port), Handler)
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.load_cert_chain(certificate, key)
         self.socket = context.wrap_socket(self.socket, True, do_handshake_on_connect=False)
@@ -71,7 +71,12 @@ class Webhooks(ThreadingHTTPServer):
         self.bundle = base64.b64encode(certificate.read_bytes()).decode()
         self.behaviours: dict[str, tuple[str, Behaviour]] = {}
         self.calls: list[tuple[str, Json]] = []
+        self.connections = 0
         self.numbers = itertools.count()
+
+    def verify_request(self, *_: Any) -> bool:
+        self.connections += 1
+        return True
 
     def handle_error(self, *_: Any) -> None:
         """Callers hang up on purpose."""
@@ -98,8 +103,8 @@ class Webhooks(ThreadingHTTPServer):
 
 
 @contextlib.contextmanager
-def serving(certificate: Path, key: Path) -> Iterator[Webhooks]:
-    with Webhooks(certificate, key) as server:
+def serving(certificate: Path, key: Path, port: int = 0) -> Iterator[Webhooks]:
+    with Webhooks(certificate, key, port) as server:
         thread = threading.Thread(target=server.serve_forever, args=[0.02])
         thread.start()
         try:
@@ -111,7 +116,7 @@ def serving(certificate: Path, key: Path) -> Iterator[Webhooks]:
 
 def certify(folder: Path) -> tuple[Path, Path]:
     """A certificate and its key, for loopback and for the Service shop/hooks."""
-    names = "subjectAltName=IP:127.0.0.1,DNS:hooks.shop.svc,DNS:hooks.invalid"
+    names = "subjectAltName=IP:127.0.0.1,DNS:hooks.shop.svc,IP:0.0.0.0"
     make_certificate(folder / "hooks", "/CN=hooks", "-addext", names)
     return folder / "hooks.crt", folder / "hooks.key"
 
@@ -155,6 +160,8 @@ def setting(path: str, value: object) -> Behaviour:
 def labelling(key: str) -> Behaviour:
     def behave(request: Json) -> Json:
         labels = request["object"]["metadata"].get("labels", {})
+        if key in labels:
+            return allow(request)
         return patched({"op": "add", "path": "/metadata/labels", "value": labels | {key: "yes"}})
 
     return behave

@@ -5,7 +5,8 @@
 #include "scenario/reading.h"
 
 #define KEYS                                                                                       \
-    "about,command,companions,files,load,objects,simulate,scheduler-name,api-version,unclaimed"
+    "about,command,companions,files,load,objects,simulate,webhooks,scheduler-name,api-version,"    \
+    "unclaimed"
 
 /* Reads one value of the file into the settings. */
 typedef bool value_reader(const struct reading *reading, const struct yaml *node,
@@ -89,6 +90,22 @@ static bool read_simulator(const struct reading *reading, const struct yaml *nod
             reading_blame(reading, node));
 }
 
+static bool read_webhook(const struct reading *reading, const struct yaml *node,
+                         struct settings *settings)
+{
+    const char *text = NULL;
+    webhook_mappings *mappings = &settings->server.run.harness.webhooks;
+    if (!reading_string(reading, node, &text))
+        return false;
+    if (!webhook_mappings_add(mappings, text, reading->error))
+        return reading_blame(reading, node);
+    /* Those of the command line stay last, and so win. */
+    struct webhook_mapping added = mappings->items[mappings->count - 1];
+    memmove(mappings->items + 1, mappings->items, (mappings->count - 1) * sizeof added);
+    mappings->items[0] = added;
+    return true;
+}
+
 static bool read_scheduler_name(const struct reading *reading, const struct yaml *node,
                                 struct settings *settings)
 {
@@ -133,6 +150,7 @@ static const struct key {
     {"load", read_load, .is_list = true},
     {"objects", read_object, .is_list = true},
     {"simulate", read_simulator, .is_list = true},
+    {"webhooks", read_webhook, .is_list = true},
     {"scheduler-name", read_scheduler_name, .is_list = false},
     {"api-version", read_release, .is_list = false},
     {"unclaimed", read_unclaimed, .is_list = true},

@@ -17,7 +17,9 @@ static const char description[] =
     "injects faults on the way, and says whether the subject behaved.\n"
     "A COMMAND after -- runs with KUBECONFIG set, and nothing that it starts outlives kubetape. In "
     "its arguments, {kubeconfig} becomes the path of that file, {port} a free port, and {extender} "
-    "the URL of a scheduler extender. kube-scheduler and kube-controller-manager get the flags "
+    "the URL of a scheduler extender. {webhook-port} and {webhook-certs} are a port and a folder "
+    "of "
+    "certificates for its webhooks. kube-scheduler and kube-controller-manager get the flags "
     "that their release needs.\n"
     "An option's value follows it after a space or an equals sign, and its default is shown in "
     "brackets. Every command takes --help.";

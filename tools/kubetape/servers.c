@@ -35,6 +35,12 @@ static const struct option serve_options[] = {
     {0},
 };
 
+static const struct option certificate_options[] = {
+    {"webhook-certs", 0, "DIR", option_string, AT(server.run.harness.webhook_certificates),
+     "write a certificate for your webhooks' server here"},
+    {0},
+};
+
 static const struct option server_options[] = {
     {"listen", 0, "HOST:PORT", read_address, AT(server.run.harness.listen),
      "where to listen (127.0.0.1:0, any free port)"},
@@ -185,8 +191,8 @@ const struct subcommand server_commands[] = {
                 "Without one, the server says where its kubeconfig is and runs until Ctrl-C.",
      .example = "serve --load manifests/ -- kubectl get pods -o name",
      .run = serve,
-     .options = {cluster_options, serve_options, server_options, plan_options, seed_options,
-                 subject_options, launcher_options, judge_options, json_options}},
+     .options = {cluster_options, certificate_options, serve_options, server_options, plan_options,
+                 seed_options, subject_options, launcher_options, judge_options, json_options}},
     {.name = "replay",
      .usage = "TAPE [-- COMMAND...]",
      .summary = "Play a tape through the fake apiserver.",
@@ -196,8 +202,9 @@ const struct subcommand server_commands[] = {
          "replay incident.tape --as scheduler --fault 'recreate-node at=1s' -- kube-scheduler",
      .operands = 1,
      .run = replay,
-     .options = {replay_options, cluster_options, clock_options, server_options, plan_options,
-                 seed_options, subject_options, launcher_options, judge_options, json_options}},
+     .options = {replay_options, cluster_options, certificate_options, clock_options,
+                 server_options, plan_options, seed_options, subject_options, launcher_options,
+                 judge_options, json_options}},
     {.name = "proxy",
      .usage = "[-- COMMAND...]",
      .summary = "Inject faults between a program and a real cluster.",

@@ -128,6 +128,7 @@ var actions = map[string]func(string){
 	"read":   func(path string) { must(os.ReadFile(path)) },
 	"run":    func(line string) { check(exec.Command("sh", "-c", line).Run()) },
 	"query":  query,
+	"admit":  serveWebhook,
 	// As a resolver does, to sort addresses.
 	"probe": func(address string) { check(must(net.Dial("udp", address)).Close()) },
 	"touch": func(address string) {
