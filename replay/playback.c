@@ -84,6 +84,7 @@ bool playback_open(struct playback *playback, struct run *run,
                                               .only_orphans = options->only_orphans});
     struct player_options playing = options->player;
     playing.withholder = playback->withholder;
+    playing.has_no_end = !participant_has_command(&run->options.subject);
     playing.on_pace = save_pace;
     playing.context = playback;
     playback->player = player_new(api, options->tape, playing, error);

@@ -11,8 +11,8 @@
  * keeps up, and so is sent objects that are still in the processor's cache. */
 enum { BATCH = 200, BATCH_BYTES = 48 * 1024 };
 
-/* After the tape a run waits for timers for as long again as it has played, and at least this. */
-#define LEAST_OVERTIME (10 * MINUTE)
+/* After the tape a run goes on for timers for as long again as it has played, and at least this. */
+#define LEAST_OVERTIME (5 * MINUTE)
 
 struct player {
     struct fakeapi *api;
@@ -25,7 +25,6 @@ struct player {
     nanoseconds from, until;
     nanoseconds origin, anchor; /* at `origin`, the run's clock read `anchor` */
     nanoseconds reached;        /* on the run's clock, by the last event, fault or timer */
-    nanoseconds overtime_end;   /* on the server's clock */
     struct clock timers;        /* the withholder's, on the run's clock */
     bool has_ended, has_raced;
     bool has_namespaces;
@@ -67,12 +66,8 @@ static nanoseconds moment_of(const struct player *player, nanoseconds time)
 
 static void finish(struct player *player, const char *problem)
 {
-    double speed = player->options.speed, length = (double)player_length(player);
-    nanoseconds played = speed > 0 ? (nanoseconds)MIN(length / speed, (double)NEVER / 2) : 0;
     player->has_ended = true;
-    player->overtime_end = fakeapi_clock(player->api)->now + MAX(played, LEAST_OVERTIME);
-    if (player->options.is_paused)
-        player_set_pace(player, speed, false);
+    player_set_pace(player, player->options.speed, false);
     faults_follow_real_time(fakeapi_faults(player->api), player_length(player));
     player->on_end(player->context, problem);
 }
@@ -91,8 +86,10 @@ static nanoseconds next_event_time(const struct player *player)
 static nanoseconds next_time(const struct player *player)
 {
     nanoseconds timer = clock_next(&player->timers);
+    nanoseconds length = player_length(player);
     if (player->has_ended)
-        return timer;
+        return player->options.has_no_end || timer <= length + MAX(length, LEAST_OVERTIME) ? timer
+                                                                                           : NEVER;
     return MIN(timer, MIN(next_event_time(player), faults_next_start(fakeapi_faults(player->api))));
 }
 
@@ -178,8 +175,7 @@ void player_set_timer(struct player *player, struct timer *timer, nanoseconds du
 
 bool player_is_in_overtime(const struct player *player)
 {
-    nanoseconds next = clock_next(&player->timers);
-    return player->has_ended && next != NEVER && moment_of(player, next) <= player->overtime_end;
+    return player->has_ended && next_time(player) != NEVER;
 }
 
 static void note_pace(struct player *player)

@@ -13,6 +13,7 @@ struct player_options {
     const char *from, *until;      /* a duration from the tape's start, an RFC 3339 time, or NULL */
     struct withholder *withholder; /* borrowed; may be NULL */
     bool is_paused;
+    bool has_no_end; /* the run lasts until it is stopped, so every timer fires at last */
     /* Gets a tape's note that ties the run's clock to the time, whenever the pace is set. May be
      * NULL. */
     void (*on_pace)(void *context, struct text note);
@@ -60,7 +61,7 @@ bool player_open_again(const struct player *player, struct timeline *timeline, s
  */
 bool player_has_raced(const struct player *player);
 
-/* After the tape's end: whether a timer is due soon enough for the run to wait for it. */
+/* After the tape's end: whether a timer is still to fire. One that is due much later never does. */
 bool player_is_in_overtime(const struct player *player);
 
 /* Those of the part that is played. The caller frees the list. */

@@ -14,18 +14,21 @@ static const struct decision of_volume_claim = {"spec.volumeName,status", SELECT
                                                 "," BIND_COMPLETED "," BOUND_BY_CONTROLLER},
                              of_node_alone = {NULL, SELECTED_NODE},
                              of_device_claim = {"status,metadata.finalizers", NULL},
+                             of_group = {"status", NULL},
                              of_volume = {"spec.claimRef,status", BOUND_BY_CONTROLLER};
 
 /* A name that a withheld pod has used. */
 struct claim {
     struct claims *claims;
-    struct collection *collection;
+    struct map *home;
+    struct collection *collection; /* NULL for a group, until the tape has changed it */
     char *key;
     int users;
     bool is_withheld;
     bool is_prebound; /* someone has set a volume aside for it, so no scheduler has a say */
     bool is_deleted;  /* on the tape */
-    char *volume;     /* the name of the one that it has in this run, or NULL */
+    char *volume;     /* the name of the one that the subject has got for it, or NULL */
+    char *doomed;     /* the name of its recorded one, if the tape has deleted that; or NULL */
     struct timer binding;
 };
 
@@ -33,8 +36,8 @@ struct claims {
     struct fakeapi *api;
     struct player *player;
     struct provisioner *provisioner;
-    struct map volume_claims, device_claims; /* by key */
-    struct map holders;                      /* by a volume's name, to the claim that has it here */
+    struct map volume_claims, device_claims, groups; /* by key */
+    struct map holders;          /* by a volume's name, to the claim that has it here */
     struct map withheld_volumes; /* a set of names: those that withheld claims have on the tape */
 };
 
@@ -43,17 +46,19 @@ static struct map *map_for(struct claims *claims, const struct collection *colle
     const char *name = collection_name(collection);
     if (string_equal(name, VOLUME_CLAIMS))
         return &claims->volume_claims;
+    if (text_starts(text_of(name), "podgroups."))
+        return &claims->groups;
     return string_equal(name, DEVICE_CLAIMS) ? &claims->device_claims : NULL;
 }
 
 static bool is_for_devices(const struct claim *claim)
 {
-    return map_for(claim->claims, claim->collection) == &claim->claims->device_claims;
+    return claim->home == &claim->claims->device_claims;
 }
 
 static struct object *object_of(const struct claim *claim)
 {
-    return store_get(claim->collection, claim->key);
+    return claim->collection ? store_get(claim->collection, claim->key) : NULL;
 }
 
 /* Makes the decision in `json` what it is in `source`, which may be absent. */
@@ -116,6 +121,8 @@ void claims_observe(struct claims *claims, const struct change *change)
     const struct object *object = change->object;
     struct map *map = map_for(claims, object->collection);
     bool is_volume = string_equal(collection_name(object->collection), VOLUMES);
+    if (map == &claims->groups)
+        return;
     struct claim *claim = is_volume ? claim_named_by(claims, object->json)
                           : map     ? map_get(map, text_of(object->key))
                                     : NULL;
@@ -145,23 +152,31 @@ static void reset(struct claim *claim)
         map_remove(&claims->holders, text_of(claim->volume));
         provisioner_reclaim(claims->provisioner, claim->volume);
     }
+    struct store *store = fakeapi_store(claims->api);
+    struct object *doomed = claim->doomed ? store_find(store, VOLUMES, claim->doomed) : NULL;
+    if (doomed)
+        store_remove(store, doomed, NO_TEXT, AUTHOR_TAPE);
     string_replace(&claim->volume, NULL);
+    string_replace(&claim->doomed, NULL);
     claim->is_withheld = false;
     claim->is_prebound = false;
     claim->is_deleted = false;
 }
 
+/* `collection` is NULL for a group, whose kind the pod does not say. */
 static void use(struct claims *claims, const char *collection, const char *namespace,
                 const char *name, claim_list *used)
 {
     if (!*name)
         return;
-    struct collection *home = store_collection(fakeapi_store(claims->api), collection);
+    struct collection *known =
+        collection ? store_collection(fakeapi_store(claims->api), collection) : NULL;
+    struct map *home = known ? map_for(claims, known) : &claims->groups;
     AUTO_FREE char *key = name_key(namespace, name);
-    struct map_entry *slot = map_slot(map_for(claims, home), text_of(key));
+    struct map_entry *slot = map_slot(home, text_of(key));
     if (!slot->value) {
         struct claim *made = NEW(struct claim);
-        *made = (struct claim){claims, home, string_copy(key),
+        *made = (struct claim){claims, home, known, string_copy(key),
                                .binding = {.fire = complete_binding, .context = made}};
         slot->value = made;
     }
@@ -176,7 +191,15 @@ static void use(struct claims *claims, const char *collection, const char *names
 void claims_use(struct claims *claims, struct text pod, claim_list *used)
 {
     AUTO_FREE char *namespace = json_get_string(pod, "metadata.namespace");
-    struct text spec = json_get(pod, "spec");
+    struct text spec = json_get(pod, "spec"), metadata = json_get(pod, "metadata");
+    static const char *const group_keys[][2] = {{"annotations", "scheduling.k8s.io/group-name"},
+                                                {"annotations", "pod-group-name"},
+                                                {"labels", "scheduling.x-k8s.io/pod-group"}};
+    ARRAY_EACH (key, group_keys) {
+        AUTO_FREE char *name =
+            text_copy(json_word(json_member(json_get(metadata, (*key)[0]), text_of((*key)[1]))));
+        use(claims, NULL, namespace, name, used);
+    }
     JSON_ELEMENTS (volume, json_get(spec, "volumes")) {
         AUTO_FREE char *name =
             json_get(volume.value, "ephemeral").size
@@ -235,6 +258,7 @@ static bool filter_claim(struct claim *claim, struct play *play)
     bool is_deletion = play->type == CHANGE_DELETED;
     if (!current)
         return true;
+    claim->collection = play->collection;
     if (!is_deletion &&
         (claim->is_deleted || !text_equal(current->uid, json_get_word(json, "metadata.uid")))) {
         reset(claim);
@@ -248,7 +272,15 @@ static bool filter_claim(struct claim *claim, struct play *play)
         reset(claim);
         return true;
     }
+    if (claim->home == &claim->claims->groups) {
+        if (claim->users)
+            adopt(&play->json, &of_group, current->json);
+        return true;
+    }
     consider(claim, current);
+    /* A device that was allocated before the run stays so while its pod is spared. */
+    claim->is_withheld |=
+        claim->users && is_for_devices(claim) && !json_get(json, "status.allocation").size;
     if (claim->is_withheld)
         adopt(&play->json, is_for_devices(claim) ? &of_device_claim : &of_volume_claim,
               current->json);
@@ -273,10 +305,26 @@ static bool goes_to_withheld(struct claims *claims, struct text volume)
     return claim->is_withheld && text_equal(uid, object->uid);
 }
 
+/* Holds back the end of a volume whose claim a pod of this run still uses. */
+static bool keep_for_claim(struct claims *claims, const struct play *play)
+{
+    struct text json = buffer_text(&play->json);
+    struct claim *claim = play->current ? claim_named_by(claims, play->current->json) : NULL;
+    const struct object *object = claim && claim->users && !claim->volume ? object_of(claim) : NULL;
+    if (!object || !text_is(json_get_word(object->json, "spec.volumeName"), play->key))
+        return false;
+    if (play->type == CHANGE_DELETED)
+        string_replace(&claim->doomed, string_copy(play->key));
+    return play->type == CHANGE_DELETED || json_get(json, "metadata.deletionTimestamp").size ||
+           text_is(json_get_word(json, "status.phase"), "Released");
+}
+
 static bool filter_volume(struct claims *claims, struct play *play)
 {
     struct text name = text_of(play->key);
     bool is_held = map_get(&claims->holders, name);
+    if (keep_for_claim(claims, play))
+        return false;
     if (play->type == CHANGE_DELETED) {
         map_remove(&claims->withheld_volumes, name);
         return !is_held;
@@ -320,6 +368,7 @@ static void free_claim(void *claim)
 {
     free(((struct claim *)claim)->key);
     free(((struct claim *)claim)->volume);
+    free(((struct claim *)claim)->doomed);
     free(claim);
 }
 
@@ -330,6 +379,7 @@ void claims_free(struct claims *claims)
     provisioner_free(claims->provisioner);
     map_clear(&claims->volume_claims, free_claim);
     map_clear(&claims->device_claims, free_claim);
+    map_clear(&claims->groups, free_claim);
     map_clear(&claims->holders, NULL);
     map_clear(&claims->withheld_volumes, NULL);
     free(claims);

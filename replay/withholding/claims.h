@@ -1,6 +1,9 @@
 /* The recorded scheduler also decided for its pods' claims: the node on which a volume is
  * provisioned, which free volume is taken, and which devices. This withholds those decisions, and
- * all that followed from them. It also keeps a claim for as long as a pod of this run uses it. */
+ * all that followed from them. It also keeps a claim and its volume for as long as a pod of this
+ * run uses them.
+ *
+ * A pod's group counts as a claim too: its status is the scheduler's, and the pod needs it. */
 #pragma once
 
 #include "replay/player/player.h"
@@ -16,7 +19,7 @@ void claims_free(struct claims *claims);
 /* Takes each event of the tape's first reading. */
 void claims_survey(struct claims *claims, const struct timeline_event *event, nanoseconds time);
 
-/* The subject is to place this pod. Adds its claims to `used`, unless they are there. */
+/* The pod is a managed one. Adds its claims to `used`, unless they are there. */
 void claims_use(struct claims *claims, struct text pod, claim_list *used);
 
 /* The pod has ended. Empties `used`, and may change the store. */

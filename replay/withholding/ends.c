@@ -79,7 +79,7 @@ static void take_step(void *context)
     player_set_timer(self->player, &pod->timer, next_step(pod->end, time));
 }
 
-void ends_plan(struct played_pod *pod, struct pod_end end)
+static void plan(struct played_pod *pod, struct pod_end end)
 {
     pod->end = end;
     pod->timer.fire = take_step;
@@ -87,15 +87,27 @@ void ends_plan(struct played_pod *pod, struct pod_end end)
     player_set_timer(pod->withholding->player, &pod->timer, MIN(pod_end_start(end), end.gone));
 }
 
-/* A pod that has work to do waits for as long as it takes. A replica is wanted only for a time. */
+/* A replica does not end by itself. It is deleted when its controller no longer wants it. */
+static bool is_wanted_for_a_time(const struct life *life)
+{
+    return life->is_replica && life->ending == ENDING_OWN &&
+           life->end.deleted <= life->end.finished;
+}
+
+/* A pod that has work to do waits for as long as it takes. */
 void ends_plan_waiting(struct played_pod *pod)
 {
     const struct life *life = pod->life;
-    nanoseconds deleted = life->end.deleted;
-    if (!life->node || (pod->withholding->has_no_subject && life->ending != ENDING_PREEMPTION))
-        ends_plan(pod, life->end);
-    else if (life->is_replica && life->ending == ENDING_OWN)
-        ends_plan(pod, (struct pod_end){NEVER, deleted, deleted, false});
+    pod->ending = ENDING_OWN;
+    pod->disruption = NULL;
+    if (!life->node || (pod->withholding->has_no_subject && life->ending != ENDING_PREEMPTION)) {
+        plan(pod, life->end);
+        return;
+    }
+    bool loses_its_place = life->stays_with_node && life->ending == ENDING_NODE;
+    nanoseconds deleted = is_wanted_for_a_time(life) || loses_its_place ? life->end.deleted : NEVER;
+    deleted = MIN(deleted, life->namespace_end);
+    plan(pod, (struct pod_end){NEVER, deleted, deleted, false});
 }
 
 static nanoseconds shifted(nanoseconds time, nanoseconds by)
@@ -114,7 +126,7 @@ static struct pod_end recorded_end(const struct life *life, struct text json,
         return life->ending == ENDING_NODE && node == life->node && since < pod_end_start(end)
                    ? end
                    : NO_END;
-    nanoseconds late = since - life->bound;
+    nanoseconds late = is_wanted_for_a_time(life) ? 0 : since - life->bound;
     return (struct pod_end){shifted(end.finished, late), shifted(end.deleted, late),
                             shifted(end.gone, late), end.has_failed};
 }
@@ -140,6 +152,10 @@ void ends_plan_placed(struct played_pod *pod, struct text json, struct text node
         place ? find_strike(pod, json, place, since) : (struct strike){.time = NEVER};
     bool ends_as_recorded = pod_end_start(end) != NEVER;
     pod->ending = ends_as_recorded ? pod->life->ending : ENDING_OWN;
+    if (pod->life->namespace_end < end.deleted) {
+        end.deleted = pod->life->namespace_end;
+        end.gone = MIN(end.gone, end.deleted + pod_grace(json));
+    }
     if (strike.time < pod_end_start(end)) {
         end.deleted = strike.time;
         end.gone =
@@ -150,7 +166,14 @@ void ends_plan_placed(struct played_pod *pod, struct text json, struct text node
         pod->disruption =
             strike.time <= end.gone ? disruptions[strike.kind] : "TerminationByKubelet";
     }
-    ends_plan(pod, end);
+    plan(pod, end);
+}
+
+void ends_plan_own(struct played_pod *pod, struct pod_end end)
+{
+    pod->ending = ENDING_OWN;
+    pod->disruption = NULL;
+    plan(pod, end);
 }
 
 void ends_plan_deleted(struct played_pod *pod, nanoseconds grace)
@@ -161,5 +184,5 @@ void ends_plan_deleted(struct played_pod *pod, nanoseconds grace)
     end.gone = MIN(end.gone, now + grace);
     pod->is_managed = true;
     pod->disruption = NULL;
-    ends_plan(pod, end);
+    plan(pod, end);
 }

@@ -4,7 +4,7 @@
 
 #include "replay/withholding/withholding.h"
 
-/* A pod that the subject is to place has arrived. */
+/* A pod that the subject is to place has arrived, or has lost its node. */
 void ends_plan_waiting(struct played_pod *pod);
 
 /* The pod, whose JSON that is, is on the node from `since` on. */
@@ -14,7 +14,8 @@ void ends_plan_placed(struct played_pod *pod, struct text json, struct text node
 /* A client has just deleted it, and it has so long to stop. */
 void ends_plan_deleted(struct played_pod *pod, nanoseconds grace);
 
-void ends_plan(struct played_pod *pod, struct pod_end end);
+/* Its owner will end it so, whatever was planned. */
+void ends_plan_own(struct played_pod *pod, struct pod_end end);
 
 /* Takes it out of the store now. This one does change the store. */
 void ends_remove(struct played_pod *pod);

@@ -28,10 +28,12 @@ static void make_live(struct played_pod *pod, struct text json)
     pod->stage = STAGE_LIVE;
     pod->name->live = pod;
     pod->arrived = MAX(player_now(pod->withholding->player), life->arrived);
-    if (pod->is_withheld)
+    if (pod->is_withheld) {
         ends_plan_waiting(pod);
-    else if (pod->is_managed)
+    } else if (pod->is_managed) {
+        claims_use(pod->withholding->claims, json, &pod->claims);
         ends_plan_placed(pod, json, text_of(life->node->name), life->bound);
+    }
 }
 
 /* Lets in the next pod that waits for the name. */
@@ -50,18 +52,20 @@ static void on_gone(struct played_pod *gone)
     applier_play(player_applier(self->player), play, text_of(json));
 }
 
-/* Only a pod that runs keeps its name, and only from one that the subject is to place. */
-static void arrive(struct played_pod *pod, struct text json)
+/* Only a pod that runs keeps its name, and only from one that the subject is to place. A fault may
+ * have deleted it. */
+static void arrive(struct played_pod *pod, const struct play *play)
 {
     struct played_pod *live = pod->name->live;
-    if (live && live->is_managed && pod->is_withheld &&
+    if (live && play->current && live->is_managed && pod->is_withheld &&
         (!live->is_withheld || live->bound != NEVER)) {
         pod->stage = STAGE_HELD;
         return;
     }
     if (live)
         ends_remove(live);
-    make_live(pod, json);
+    string_replace(&pod->held, NULL);
+    make_live(pod, buffer_text(&play->json));
 }
 
 /* The pod that a recorded event is of. NULL if the first reading did not have it. */
@@ -75,23 +79,25 @@ static struct played_pod *follow_tape(struct withholding *self, struct pod_name 
             return NULL;
         name->recorded = pod;
         pod->name = name;
-        arrive(pod, buffer_text(&play->json));
     }
+    if (pod->stage == STAGE_TO_COME || (pod->stage == STAGE_HELD && !play->current))
+        arrive(pod, play);
     pod->events++;
     return pod;
 }
 
-/* A held pod has come to its recorded end. If the one that has its name was spared, that one has
- * been running in its place. */
+/* A held pod has come to its recorded end. If it replaced one that this run has spared, that one
+ * has been running in its place. */
 static void outlive_held(struct played_pod *held)
 {
     struct played_pod *live = held->name->live;
-    if (MIN(pod_end_start(live->end), live->end.gone) != NEVER)
+    const struct life *life = held->life;
+    if (live->life->ending == ENDING_OWN && !life->is_replica)
         return;
     held->stage = STAGE_GONE;
     string_replace(&held->held, NULL);
-    if (held->life->ending == ENDING_OWN)
-        ends_plan(live, held->life->end);
+    if (life->ending == ENDING_OWN && pod_end_start(life->end) < pod_end_start(live->end))
+        ends_plan_own(live, life->end);
 }
 
 /* Filtering */
@@ -170,7 +176,8 @@ bool pods_filter(struct withholding *self, struct play *play)
 
 static struct played_pod *add_stranger(struct withholding *self, struct pod_name *name)
 {
-    static const struct life blank = {.bound = NEVER, .end = {NEVER, NEVER, NEVER, false}};
+    static const struct life blank = {
+        .bound = NEVER, .end = {NEVER, NEVER, NEVER, false}, .namespace_end = NEVER};
     struct played_pod *pod = NEW(struct played_pod);
     *pod = (struct played_pod){self, &blank, name, STAGE_LIVE, .bound = NEVER, .end = NO_END};
     VECTOR_PUSH(&self->strangers, pod);
@@ -194,12 +201,17 @@ static void observe_deletion(struct played_pod *pod, const struct change *change
 void pods_observe(struct withholding *self, const struct change *change)
 {
     const struct object *before = change->previous, *after = change->object;
-    /* A fault that deletes a pod makes it again, and the recorded life goes on in that one. */
-    if (!before || change->author == AUTHOR_FAULT)
-        return;
     struct pod_name *name = name_of(self, after->key);
     struct played_pod *pod = name->live;
-    if (change->type == CHANGE_DELETED) {
+    if (change->author == AUTHOR_FAULT || !before) {
+        /* If a fault makes a pod again, the recorded life starts again in that one. */
+        if (pod && pod->is_withheld && pod->stage == STAGE_LIVE && !before &&
+            !json_word(after->node).size) {
+            pod->arrived = player_now(self->player);
+            pod->bound = NEVER;
+            ends_plan_waiting(pod);
+        }
+    } else if (change->type == CHANGE_DELETED) {
         if (pod)
             observe_deletion(pod, change);
     } else if (object_is_terminating(after) && !object_is_terminating(before)) {
@@ -238,6 +250,7 @@ void pods_prepare(struct withholding *self)
                                 life,
                                 .is_withheld = is_withheld,
                                 .is_managed = is_withheld || (life->lived_events && is_victim),
+                                .arrived = NEVER,
                                 .bound = NEVER,
                                 .end = NO_END};
     }

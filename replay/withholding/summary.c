@@ -12,6 +12,7 @@ struct tally {
 /* Pods of a controller, which would have replaced those that were evicted, and no others. */
 struct open_loop {
     int spared, unreplaced;
+    int unneeded; /* a replacement of the same name, which never came */
 };
 
 static void count(struct tally *tally, nanoseconds arrived, nanoseconds bound, bool has_ended)
@@ -31,6 +32,7 @@ static void count_all(const struct withholding *self, struct tally *subject,
         if (pod->stage == STAGE_TO_COME || !pod->is_managed)
             continue;
         bool has_ended = pod->stage > STAGE_LIVE;
+        loop->unneeded += pod->arrived == NEVER;
         if (pod->is_withheld) {
             count(subject, pod->arrived, pod->bound, pod->stage != STAGE_LIVE);
             count(recording, life->arrived, life->bound, pod_end_start(life->end) != NEVER);
@@ -40,7 +42,8 @@ static void count_all(const struct withholding *self, struct tally *subject,
         bool was_evicted = life->ending != ENDING_OWN;
         bool is_evicted = has_ended && pod->ending != ENDING_OWN;
         /* A replacement of the same name has been held back. */
-        loop->spared += life->has_controller && was_evicted && !has_ended && !life->successor;
+        loop->spared +=
+            life->has_controller && was_evicted && pod->stage == STAGE_LIVE && !life->successor;
         loop->unreplaced += life->has_controller && is_evicted && !was_evicted;
     }
     VECTOR_EACH (stranger, &self->strangers)
@@ -78,6 +81,9 @@ static void write_open_loop(struct open_loop loop, struct buffer *lines, struct 
     if (loop.unreplaced)
         buffer_printf(lines, "  evicted here and not on the tape, so never replaced: %d pod%s\n",
                       loop.unreplaced, noun_ending(loop.unreplaced));
+    if (loop.unneeded)
+        buffer_printf(lines, "  never came, as an older pod still had the name: %d pod%s\n",
+                      loop.unneeded, noun_ending(loop.unneeded));
     json_write(json, "'spared':%d,'unreplaced':%d", loop.spared, loop.unreplaced);
 }
 

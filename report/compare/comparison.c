@@ -67,8 +67,10 @@ void comparison_free(struct comparison *comparison)
 {
     VECTOR_EACH (side, &comparison->sides)
         free(side->name);
-    VECTOR_EACH (tape, &comparison->tapes)
+    VECTOR_EACH (tape, &comparison->tapes) {
         free(tape->path);
+        free(tape->verdict);
+    }
     free(comparison->sides.items);
     free(comparison->tapes.items);
     free(comparison->differing.items);

@@ -14,6 +14,7 @@ struct side {
 
 struct compared_tape {
     char *path;
+    char *verdict; /* of a saved run, as its JSON has it; or NULL */
     bool is_replay, is_timed;
     uint64_t gaps;
 };

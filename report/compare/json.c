@@ -64,6 +64,8 @@ static void write_side(const struct comparison *comparison, const struct side *s
                    TEXT_ARG(json_truth(tape->is_replay)), TEXT_ARG(json_truth(tape->is_timed)),
                    (long long)tape->gaps);
         write_measures(comparison, &comparison->figures, i, out);
+        if (tape->verdict)
+            json_write(out, ",'verdict':%s", tape->verdict);
         json_write(out, ",'series':");
         write_measures(comparison, &comparison->charts, i, out);
         buffer_put(out, '}');

@@ -5,6 +5,10 @@
 
 #include <math.h>
 
+/* What a subject does within this time of the tape's end is its answer to the last events. The
+ * use of nodes is followed no further. */
+#define LAST_MOMENT SECOND
+
 /* One tape, while it is read. */
 struct reading {
     struct comparison *comparison;
@@ -221,6 +225,9 @@ static void on_note(void *context, const struct record *note)
     struct reading *reading = context;
     pace_note(&reading->pace, note);
     lives_note(&reading->lives, note);
+    struct text outcome = json_get_word(note->json, "verdict.outcome");
+    if (outcome.size)
+        string_replace(&reading->tape->verdict, text_copy(outcome));
     struct text summary = json_get(note->json, "verdict.summary");
     if (json_get(summary, "spared").size) {
         reading->spared = (double)json_get_integer(summary, "spared", 0);
@@ -244,6 +251,9 @@ static void see(struct reading *reading, const struct timeline_event *event)
                            ? pace_position(&reading->pace, timeline->start + event->offset)
                            : MAX(event->offset - timeline->from, 0);
     const struct life *life = lives_see(&reading->lives, event, time);
+    if (reading->tape->is_replay && !reading->pace.has_raced &&
+        time > reading->usage.length + LAST_MOMENT)
+        return;
     if (life && !is_canary(life))
         usage_see_pod(&reading->usage, life, event->record.json, time);
     else if (event_is_of(event, "nodes"))
@@ -284,6 +294,9 @@ bool measure_tape(struct comparison *comparison, size_t number, struct timeline_
     }
     if (!has_pods(timeline))
         return fail(error, "%s has no pods, so there is nothing to compare", tape->path);
+    if (tape->is_replay && reading.pace.noted < comparison->length)
+        return fail(error, "%s stopped before the end of the %s that it was to play", tape->path,
+                    duration_format(comparison->length).text);
     tape->is_timed = !reading.pace.has_raced;
     lives_conclude(&reading.lives);
     usage_conclude(&reading.usage);

@@ -40,6 +40,7 @@ void pace_note(struct pace *pace, const struct record *note)
     AUTO_FREE char *speed = text_copy(json_get(note->json, "speed"));
     bool races = json_kind(text_of(speed)) != JSON_NUMBER;
     pace->has_raced |= races;
+    pace->noted = MAX(pace->noted, duration_at(note->json, "position"));
     VECTOR_PUSH(&pace->changes,
                 (struct pace_change){note->time, duration_at(note->json, "position"),
                                      races ? 1 : MAX(strtod(speed, NULL), 0)});

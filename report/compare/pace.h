@@ -24,7 +24,8 @@ struct pace {
     VECTOR(struct pace_change) changes;
     size_t reached;
     nanoseconds position;
-    bool has_raced; /* at --speed max, so that its times mean nothing */
+    nanoseconds noted; /* the furthest position that a note gives */
+    bool has_raced;    /* at --speed max, so that its times mean nothing */
 };
 
 /* Takes any note of the tape, before the events that follow it. */

@@ -128,6 +128,9 @@ string_list comparison_remarks(const struct comparison *comparison)
                         string_format("%s was played at --speed max, so it has no times, and its "
                                       "pods did not meet as they would have.",
                                       tape->path));
+        if (tape->verdict && !string_equal(tape->verdict, "pass"))
+            VECTOR_PUSH(&remarks,
+                        string_format("The verdict of %s is \"%s\".", tape->path, tape->verdict));
         if (tape->gaps)
             VECTOR_PUSH(
                 &remarks,

@@ -35,7 +35,8 @@ struct life {
     int64_t priority;
     nanoseconds arrived, bound;
     struct pod_end end;
-    int64_t end_revision; /* of the event in which its end began, or 0 */
+    nanoseconds namespace_end; /* when its namespace was deleted */
+    int64_t end_revision;      /* of the event in which its end began, or 0 */
 
     /* Its events; and how many of them came before the first sign of its end. */
     size_t events, lived_events;

@@ -60,6 +60,7 @@ static struct life *add_life(struct lives *lives, char *key, const struct versio
                           .arrived = version->time,
                           .bound = NEVER,
                           .end = NO_END,
+                          .namespace_end = NEVER,
                           .has_waited = !json_get_word(version->spec, "nodeName").size,
                           .stays_with_node = pod_stays_with_node(version->json)};
     life->key = key;
@@ -187,6 +188,18 @@ static void see_node(struct lives *lives, const struct record *record, nanosecon
         ending_note_loss(node, time);
 }
 
+static void see_namespace(struct lives *lives, const struct record *record, nanoseconds time)
+{
+    struct text metadata = json_get(record->json, "metadata");
+    if (record->type != RECORD_DELETED && !json_get_word(metadata, "deletionTimestamp").size)
+        return;
+    AUTO_FREE char *prefix = string_format("%.*s/", TEXT_ARG(json_get_word(metadata, "name")));
+    MAP_EACH_UNDER (entry, &lives->names, prefix)
+        for (struct life *life = ((struct name *)entry->value)->last;
+             life && life->namespace_end == NEVER; life = life->predecessor)
+            life->namespace_end = time;
+}
+
 /* A scheduler's Event names its victim after the deed. "Evict" is kube-batch's word, and that of
  * the schedulers that come from it. */
 static void see_event(struct lives *lives, struct text event)
@@ -216,6 +229,8 @@ struct life *lives_see(struct lives *lives, const struct timeline_event *event, 
     }
     if (event_is_of(event, "nodes"))
         see_node(lives, &event->record, time);
+    else if (event_is_of(event, "namespaces"))
+        see_namespace(lives, &event->record, time);
     else if (event_is_of(event, "events"))
         see_event(lives, event->record.json);
     return NULL;

@@ -38,7 +38,7 @@ from histories import (
     tainted,
     unschedulable,
 )
-from lib.client import Json, wait_for
+from lib.client import Client, Json, wait_for
 
 SELECTED = "volume.kubernetes.io/selected-node"
 CLAIMS = "/api/v1/namespaces/default/persistentvolumeclaims"
@@ -177,6 +177,31 @@ def successions() -> Cluster:
     ]
 
 
+def dependencies() -> Cluster:
+    """What these pods need goes before the subject has room for them."""
+    sitter, short = pod("sitter", "3", on="busy"), manifest("Namespace", "short")
+    kept, disk = claim("kept", "disk"), volume("disk", "disk", "busy")
+    (_, _, disk), (_, _, kept) = bound_together(kept, disk, 0, "ADDED")
+    user = mounting("user", "busy", kept)
+    guest = bound_for("guest", "busy", metadata={"namespace": "short"})
+    agent = bound_for("agent", "none", metadata=owned_by("DaemonSet"))
+    scaled = bound_for("scaled", "busy", metadata=owned_by("ReplicaSet"))
+    spaces = [manifest("Namespace", name) for name in ("default", "kube-system")]
+    return [*spaces, short, named_node("busy", "3"), named_node("brief"), sitter, kept, disk], [
+        *(event for each in (user, guest, scaled) for event in placed(each, "elsewhere")),
+        *placed(agent, "brief"),
+        (40, "DELETED", named_node("brief")),
+        (50, "MODIFIED", changed(short, metadata={"deletionTimestamp": "2025-01-01T00:00:00Z"})),
+        *deleted(running(guest, "elsewhere"), 51),
+        *deleted(running(user, "elsewhere"), 62, 0),
+        (63, "DELETED", kept),
+        (64, "DELETED", disk),
+        (80, "DELETED", running(agent, "brief")),
+        (120, "DELETED", sitter),
+        *deleted(running(scaled, "elsewhere"), 220),
+    ]
+
+
 def claim(name: str, kind: str) -> Json:
     wants = {"requests": {"storage": "1Gi"}}
     spec = {"storageClassName": kind, "accessModes": ["ReadWriteOnce"], "resources": wants}
@@ -283,7 +308,15 @@ def devices() -> Cluster:
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory: pytest.TempPathFactory) -> Run:
-    parts = [lifetimes(), *troubles(), preemptions(), successions(), volumes(), devices()]
+    parts = [
+        lifetimes(),
+        *troubles(),
+        preemptions(),
+        successions(),
+        volumes(),
+        devices(),
+        dependencies(),
+    ]
     start = [named_node("spare", "100"), named_node("elsewhere", "100")]
     cluster = start + [t for part in parts for t in part[0]], [e for part in parts for e in part[1]]
     command = ["--", real("1.34.3", "kube-scheduler")]
@@ -322,6 +355,11 @@ on_the_run = pytest.mark.xdist_group("what-if")
         ("member-again", {}),
         ("heir", {"bound": 50, "deleted": 170, "gone": 170}),
         ("heir-again", {"bound": 170}),
+        ("user", {"bound": 120, "deleted": 180, "gone": 180}),
+        ("disk", {"deleted": 180, "gone": 180}),
+        ("guest", {"deleted": 50, "gone": 50}),
+        ("agent", {"deleted": 80, "gone": 80}),
+        ("scaled", {"bound": 120, "deleted": 220, "gone": 222}),
         ("maker", {"bound": 61}),
         ("finder", {"bound": 1}),
         ("gpu-1", {"bound": 1, "deleted": 101, "gone": 101}),
@@ -356,7 +394,7 @@ def test_the_summary_and_compare_tell_of_victims_and_of_the_open_loop(run: Run) 
     recording, subject = (side["runs"][0]["figures"] for side in compared["sides"])
     assert (recording["victims"], subject["victims"]) == (2, 1)
     assert (subject["spared"], subject["unreplaced"]) == (1, 1)
-    assert (recording["evicted"], subject["evicted"]) == (5, 5)
+    assert (recording["evicted"], subject["evicted"]) == (6, 5)
     assert (subject["bound"], subject["left"]) == (summary["subject"]["bound"], 1)
     fates = {each["pod"]: each["sides"] for each in compared["pods"]}
     assert [side["fates"] for side in fates["default/job"]] == [{"bound": 1}, {"left": 1}]
@@ -423,6 +461,69 @@ def test_another_scheduler_s_preemption_is_played(start: object, tmp_path: Path)
     server = start("replay", tape, "--as", "scheduler", "--speed", "max")
     server.says("played")
     assert names(server.client().get(PODS)["items"]) == ["ours", "waits"]
+
+
+def step(fake: Client, count: int = 1) -> list[str]:
+    """Plays so many events, and gives the UIDs of the pods."""
+    fake.call("POST", "/kubetape/v1/replay/step", {"count": count})
+    return [each["metadata"]["uid"] for each in fake.get(PODS)["items"]]
+
+
+def test_a_pod_that_a_fault_deletes_gives_up_its_name(start: object, tmp_path: Path) -> None:
+    first, second = pod("p"), pod("p", metadata={"uid": "second"})
+    events = [
+        (2, "MODIFIED", running(first, "a")),
+        *deleted(running(first, "a"), 20, reason=PREEMPTED),
+    ]
+    tape = make_tape(
+        tmp_path / "t.tape",
+        [node("a"), first],
+        *events,
+        (25, "ADDED", second),
+        (99, "ADDED", node("b")),
+    )
+    fault = ["--fault", "recreate-node name=a pods=delete at=10s"]
+    fake = start("replay", tape, "--as", "scheduler", "--paused", *fault).client()
+    fake.call("POST", f"{PODS}/p/binding", binding("p", "a"))
+    assert step(fake, 5) == ["second"]
+
+
+def test_a_pod_that_a_fault_makes_again_shares_its_new_node_s_fate(
+    start: object, tmp_path: Path
+) -> None:
+    events = [(20, "ADDED", node("mark")), (30, "DELETED", node("a")), (40, "DELETED", node("b"))]
+    tape = make_tape(
+        tmp_path / "t.tape", [node("a"), node("b"), pod("p")], *events, (50, "ADDED", node("c"))
+    )
+    fake = start(
+        "replay", tape, "--as", "scheduler", "--paused", "--fault", "recreate-pod name=p at=10s"
+    ).client()
+    fake.call("POST", f"{PODS}/p/binding", binding("p", "a"))
+    step(fake)
+    fake.call("POST", f"{PODS}/p/binding", binding("p", "b"))
+    assert (len(step(fake)), len(step(fake, 2))) == (1, 0)
+
+
+def test_a_group_waits_for_its_pods_and_for_the_subject_s_status(
+    start: object, tmp_path: Path
+) -> None:
+    group = manifest(
+        "PodGroup", "g", "scheduling.volcano.sh/v1beta1", metadata={"namespace": "default"}
+    )
+    member = pod("p", metadata={"annotations": {"scheduling.k8s.io/group-name": "g"}})
+    events = [
+        *placed(member, "a"),
+        (2, "MODIFIED", changed(group, status={"phase": "Running"})),
+        (3, "DELETED", running(member, "a")),
+        (4, "DELETED", group),
+    ]
+    tape = make_tape(tmp_path / "t.tape", [node("a"), group], *events)
+    server = start("replay", tape, "--as", "scheduler", "--speed", "max")
+    server.says("played")
+    fake, groups = server.client(), "/apis/scheduling.volcano.sh/v1beta1/podgroups"
+    assert [each.get("status") for each in fake.get(groups)["items"]] == [None]
+    fake.call("POST", f"{PODS}/p/binding", binding("p", "a"))
+    wait_for("the group to go", lambda: not fake.get(groups)["items"])
 
 
 def test_a_victim_takes_its_grace_period_on_the_tape_s_clock(start: object, tmp_path: Path) -> None:

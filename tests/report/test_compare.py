@@ -7,7 +7,18 @@ from pathlib import Path
 import pytest
 
 from browser import Browser
-from harness import SCHEDULER, configmap, kubetape, make_tape, manifest, node, pod
+from harness import (
+    SCHEDULER,
+    brief,
+    configmap,
+    exported,
+    kubetape,
+    make_tape,
+    manifest,
+    node,
+    pod,
+    real,
+)
 from histories import (
     EVICTED,
     PREEMPTED,
@@ -231,6 +242,32 @@ def test_a_faster_replay_is_put_back_on_the_tape_s_clock() -> None:
     assert "but raced.tape replays 18m20s" in kubetape("compare", fast, raced, code=2).stderr
     other = tape_of("other.tape", [A, P])
     assert "is not what the runs replay" in kubetape("compare", other, fast, code=2).stderr
+
+
+def test_the_use_of_nodes_ends_with_the_tape() -> None:
+    """The pod gets its room at 50s, and so runs on after the tape, until 140s."""
+    job = pod("job")
+    events = [
+        *placed(job, "elsewhere"),
+        (50, "DELETED", P),
+        *deleted(running(job, "elsewhere"), 92, 0),
+    ]
+    tape, scheduler = tape_of("t.tape", [A, P], *events), real("1.34.3", "kube-scheduler")
+    kubetape("replay", tape, "--as", "scheduler", "--save", "run.tape", "--", scheduler)
+    assert brief(exported("run.tape")[-1]) == ("DELETED", "job")
+    (run,) = compared(tape, "run.tape")["sides"][1]["runs"]
+    assert (run["figures"]["nodesUsedAtEnd"], run["verdict"]) == (1, "pass")
+
+
+def test_a_run_that_stopped_early_is_refused(start: object) -> None:
+    tape = tape_of("t.tape", [A, P])
+    server = start("replay", tape, "--save", "short.tape")
+    server.client()
+    server.stop()
+    assert (
+        "short.tape stopped before the end"
+        in kubetape("compare", tape, "short.tape", code=2).stderr
+    )
 
 
 def test_what_cannot_be_compared_is_refused(tmp_path: Path) -> None:
