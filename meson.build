@@ -45,6 +45,7 @@ kubetape = executable(
   'tools/kubetape/commands.c',
   'tools/kubetape/completion.c',
   'tools/kubetape/control.c',
+  'tools/kubetape/envtest.c',
   'tools/kubetape/help.c',
   'tools/kubetape/launcher_file.c',
   'tools/kubetape/main.c',

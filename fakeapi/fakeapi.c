@@ -1,6 +1,8 @@
 #include "fakeapi/fakeapi.h"
 
 #include "common/base/random.h"
+#include "fakeapi/auth/authenticate.h"
+#include "fakeapi/auth/state.h"
 #include "fakeapi/faults/faults.h"
 #include "fakeapi/request/status.h"
 #include "fakeapi/request/upstream.h"
@@ -34,6 +36,8 @@ struct fakeapi *fakeapi_new(struct clock *clock, struct fakeapi_options options)
 {
     struct fakeapi *api = NEW(struct fakeapi);
     *api = (struct fakeapi){.clock = clock,
+                            .auth = auth_new(),
+                            .admission = options.admission,
                             .list_revision = faults_list_revision,
                             .fault_hooks = &faults_request_hooks,
                             .webhooks = webhooks_new(options.seed),
@@ -65,6 +69,7 @@ void fakeapi_free(struct fakeapi *api)
     faults_free(api->faults);
     webhooks_free(api->webhooks);
     programs_free(api->programs);
+    auth_free(api->auth);
     store_free(&api->store);
     catalog_free(&api->catalog);
     string_list_free(&api->told_losses);
@@ -75,24 +80,19 @@ void fakeapi_free(struct fakeapi *api)
     free(api);
 }
 
-/* Absent if the message has none. */
-static struct text bearer_token(const struct http_message *message)
+bool fakeapi_may_steer(struct request *request)
 {
-    struct text given = text_of(http_header(message, "authorization"));
-    return text_skip(&given, "Bearer ") || text_skip(&given, "bearer ") ? given : NO_TEXT;
-}
-
-bool fakeapi_accepts(const struct fakeapi *api, const struct http_message *message)
-{
-    return fakeapi_user_of(api, bearer_token(message));
+    return auth_authenticate(request) && (fakeapi_is_own_token(request->api, request->own_token) ||
+                                          user_is_in(request->user, MASTERS));
 }
 
 static bool authenticate(struct request *request)
 {
     struct fakeapi *api = request->api;
     const struct http_message *message = &request->stream->incoming;
-    struct text token = bearer_token(message);
-    enum author holder = fakeapi_author_of(api, token);
+    if (!auth_authenticate(request))
+        return false;
+    enum author holder = fakeapi_author_of(api, request->own_token);
     bool is_subject = holder == AUTHOR_SUBJECT;
     api->has_seen_subject_token |= is_subject;
     if (api->subject_agent)
@@ -102,8 +102,7 @@ static bool authenticate(struct request *request)
     request->author = is_subject ? AUTHOR_SUBJECT : AUTHOR_CLIENT;
     if (holder == AUTHOR_COMPANION)
         request->author = holder;
-    request->user = fakeapi_user_of(api, token);
-    return request->user;
+    return true;
 }
 
 void fakeapi_serve(void *context, struct http_stream *stream)

@@ -4,6 +4,7 @@
 #include "fakeapi/request/metadata.h"
 #include "fakeapi/request/observer.h"
 #include "fakeapi/request/route.h"
+#include "fakeapi/request/settings.h"
 #include "fakeapi/verbs/call.h"
 
 struct fakeapi_options {
@@ -11,14 +12,15 @@ struct fakeapi_options {
     int usual_minor; /* failing that, the one to be like; or ANY_RELEASE for the usual one */
     size_t history;  /* how many revisions are kept */
     uint64_t seed;
+    struct admission_settings admission;
 };
 
 /* `clock` is borrowed. Before freeing, close the streams that were given to `fakeapi_serve`. */
 struct fakeapi *fakeapi_new(struct clock *clock, struct fakeapi_options options);
 void fakeapi_free(struct fakeapi *api);
 
-/* Whether the message carries one of its tokens. */
-bool fakeapi_accepts(const struct fakeapi *api, const struct http_message *message);
+/* Whether a client's request comes from a program of the run, or from one of system:masters. */
+bool fakeapi_may_steer(struct request *request);
 
 /* Answers a client's request, now or later. `context` is a `struct fakeapi`. */
 void fakeapi_serve(void *context, struct http_stream *stream);

@@ -1,5 +1,7 @@
 #include "fakeapi/pipeline.h"
 
+#include "fakeapi/auth/authenticate.h"
+#include "fakeapi/auth/authorize.h"
 #include "fakeapi/faults/engine.h"
 #include "fakeapi/faults/intercept.h"
 #include "fakeapi/request/loss.h"
@@ -96,6 +98,9 @@ void fakeapi_admit(struct request *request)
 {
     assert(request->user);
     request_enter(request, PHASE_AUTHORIZE);
+    /* Behind a proxy, that is the cluster's business. */
+    if (!request->api->upstream && auth_impersonate(request))
+        auth_authorize(request);
     request_enter(request, PHASE_FAULT_BEFORE);
     request->id = ++request->api->request_count;
     request->agent = http_header(&request->stream->incoming, "user-agent");

@@ -129,6 +129,9 @@ static bool set_up(struct server *server, struct error *error)
         return true;
     if (is_live(server))
         load_bootstrap(api);
+    if (is_live(server) &&
+        (options->run.subject.service_account || options->run.harness.auth.client_authority))
+        auth_publish(api);
     if (!load(api, &options->run.harness.preload, error))
         return false;
     if (is_live(server))
@@ -247,21 +250,6 @@ static char *explain_unjudged(const struct server *server)
                              : "kubetape could not tell what they did to the cluster");
 }
 
-static void report_faults(const struct run *run)
-{
-    VECTOR_EACH (each, faults_all(fakeapi_faults(run->harness.api))) {
-        const struct fault *fault = *each;
-        terminal_tell("fault '%s' fired %" PRId64 " time%s%s", fault->text, fault->fired,
-                      noun_ending(fault->fired),
-                      fault->kind->is_out_of_contract ? " (out of contract)" : "");
-        /* Only now is it sure that no definition will bring the resource. */
-        struct error error;
-        if (!fault->fired &&
-            !fault_check_resources(fault, fakeapi_catalog(run->harness.api), &error))
-            terminal_tell("%s", error.message);
-    }
-}
-
 /* A temporary log is kept if there may be something to look for in it. */
 static void name_files(struct server *server, struct verdict *verdict)
 {
@@ -355,7 +343,7 @@ static int serve(struct server *server, const struct run_options *options, struc
     run_stop(run);
     if (run->judge && server->proxy && activity_has_watched(&run->subject.activity))
         run_add_reason(run, explain_unjudged(server));
-    report_faults(run);
+    harness_report_faults(&run->harness);
     *verdict = run_decide(run, name_of(server));
     verdict_tell_of_real_time(verdict);
     return report(server, verdict, error);

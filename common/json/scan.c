@@ -160,6 +160,22 @@ struct text json_find(struct text array, const char *key, const char *wanted)
     return NO_TEXT;
 }
 
+bool json_has_string(struct text array, const char *wanted)
+{
+    AUTO_BUFFER unquoted = {0};
+    JSON_ELEMENTS (element, array) {
+        struct text word = json_word(element.value);
+        if (text_contains(word, "\\")) {
+            buffer_free(&unquoted);
+            json_unquote(&unquoted, element.value);
+            word = buffer_text(&unquoted);
+        }
+        if (word.data && text_is(word, wanted))
+            return true;
+    }
+    return false;
+}
+
 bool json_is_empty(struct text value)
 {
     struct json_cursor cursor =

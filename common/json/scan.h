@@ -52,6 +52,9 @@ struct text json_get(struct text object, const char *path);
 /* The first element of `array` whose `key` is the string `wanted`. */
 struct text json_find(struct text array, const char *key, const char *wanted);
 
+/* Whether an array holds the string `wanted`, for which NULL is "". */
+bool json_has_string(struct text array, const char *wanted);
+
 /* Whether an array or object has nothing in it. Any other value counts as empty. */
 bool json_is_empty(struct text value);
 

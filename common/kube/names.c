@@ -1,5 +1,7 @@
 #include "common/kube/names.h"
 
+#include "common/base/random.h"
+
 #include "common/base/encoding.h"
 
 #include <ctype.h>
@@ -54,6 +56,16 @@ struct text name_version(struct text api_version)
 {
     struct text first = text_cut(&api_version, '/');
     return api_version.data ? api_version : first;
+}
+
+char *name_generate(const char *stem, uint64_t *random)
+{
+    static const char letters[] = "bcdfghjklmnpqrstvwxz2456789";
+    struct buffer name = {0};
+    buffer_printf(&name, "%.58s", stem);
+    for (int i = 0; i < 5; i++)
+        buffer_put(&name, letters[random_next(random) % (sizeof letters - 1)]);
+    return buffer_take(&name);
 }
 
 char *name_key(const char *namespace, const char *name)

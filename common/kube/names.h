@@ -21,6 +21,9 @@ bool name_is_label_value(struct text value);
 struct text name_group(struct text api_version);
 struct text name_version(struct text api_version);
 
+/* The stem, cut to fit a label, and five letters from the sequence. The caller frees it. */
+char *name_generate(const char *stem, uint64_t *random);
+
 /* "NAMESPACE/NAME", or "NAME" for what has no namespace. The caller frees these. */
 char *name_key(const char *namespace, const char *name);
 char *name_key_of(struct text object);

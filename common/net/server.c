@@ -94,6 +94,12 @@ size_t http_server_connections(const struct http_server *server, const char *age
     return count;
 }
 
+const struct tls_peer *http_server_peer(const struct http_stream *stream)
+{
+    struct connection *connection = stream->connection;
+    return connection && connection->tls ? tls_peer(connection->tls) : NULL;
+}
+
 void http_server_free(struct http_server *server)
 {
     if (!server)

@@ -19,5 +19,8 @@ struct http_server *http_server_new(struct loop *loop, struct address *address,
 /* How many are open: all, or unless `agent` is NULL those that this User-Agent used last. */
 size_t http_server_connections(const struct http_server *server, const char *agent);
 
+/* The certificate of the client that sent a request, as `tls_peer` gives it. */
+const struct tls_peer *http_server_peer(const struct http_stream *stream);
+
 /* Open streams get their `on_close`. Not to be called from a stream's callback. */
 void http_server_free(struct http_server *server);

@@ -16,6 +16,7 @@ struct tls_context {
 
 struct tls_session {
     SSL *ssl;
+    struct tls_peer *peer; /* once it has been asked for */
 };
 
 static bool fail_in_openssl(struct error *error, const char *what)
@@ -156,12 +157,8 @@ static int choose_protocol(UNUSED SSL *ssl, const unsigned char **chosen, unsign
     return result == OPENSSL_NPN_NEGOTIATED ? SSL_TLSEXT_ERR_OK : SSL_TLSEXT_ERR_NOACK;
 }
 
-struct tls_context *tls_server_new(const char *host, struct buffer *authority, struct error *error)
+static struct tls_context *new_server_context(void)
 {
-    AUTO_BUFFER names = {0};
-    buffer_add(&names, "DNS:localhost,IP:127.0.0.1,IP:::1");
-    if (*host)
-        buffer_printf(&names, ",%s:%s", is_ip_address(host) ? "IP" : "DNS", host);
     struct tls_context *context = new_context(TLS_server_method());
     /* kube-apiserver's order. Encrypting is most of what a watch costs, and the first is quickest.
      */
@@ -169,6 +166,16 @@ struct tls_context *tls_server_new(const char *host, struct buffer *authority, s
     SSL_CTX_set_ciphersuites(
         context->ssl, "TLS_AES_128_GCM_SHA256:TLS_AES_256_GCM_SHA384:TLS_CHACHA20_POLY1305_SHA256");
     SSL_CTX_set_alpn_select_cb(context->ssl, choose_protocol, NULL);
+    return context;
+}
+
+struct tls_context *tls_server_new(const char *host, struct buffer *authority, struct error *error)
+{
+    AUTO_BUFFER names = {0};
+    buffer_add(&names, "DNS:localhost,IP:127.0.0.1,IP:::1");
+    if (*host)
+        buffer_printf(&names, ",%s:%s", is_ip_address(host) ? "IP" : "DNS", host);
+    struct tls_context *context = new_server_context();
     EVP_PKEY *root_key = EVP_EC_gen("P-256"), *key = EVP_EC_gen("P-256");
     X509 *root = memory_check(X509_new()), *leaf = memory_check(X509_new());
     BIO *pem = memory_check(BIO_new(BIO_s_mem()));
@@ -193,14 +200,14 @@ struct tls_context *tls_server_new(const char *host, struct buffer *authority, s
     return NULL;
 }
 
-static BIO *reader_of(const struct buffer *pem)
+static BIO *reader_of(struct text pem)
 {
-    return memory_check(BIO_new_mem_buf(buffer_string(pem), (int)pem->size));
+    return memory_check(BIO_new_mem_buf(pem.data, (int)pem.size));
 }
 
-static bool trust(SSL_CTX *ssl, const struct buffer *pem, struct error *error)
+static bool trust(SSL_CTX *ssl, struct text pem, struct error *error)
 {
-    if (!pem->size) {
+    if (!pem.size) {
         if (!SSL_CTX_set_default_verify_paths(ssl))
             return fail_in_openssl(error, "cannot read the system's certificate authorities");
         return true;
@@ -221,19 +228,22 @@ static bool trust(SSL_CTX *ssl, const struct buffer *pem, struct error *error)
     return true;
 }
 
-static bool identify(SSL_CTX *ssl, const struct tls_client_settings *settings, struct error *error)
+/* `side` is "client" or "server". */
+static bool identify(SSL_CTX *ssl, const char *side, struct text chain_pem, struct text key_pem,
+                     struct error *error)
 {
-    BIO *chain = reader_of(&settings->certificate), *key_reader = reader_of(&settings->key);
+    BIO *chain = reader_of(chain_pem), *key_reader = reader_of(key_pem);
     X509 *certificate = PEM_read_bio_X509(chain, NULL, NULL, NULL);
     /* The empty passphrase keeps OpenSSL from asking for one at the terminal. */
     EVP_PKEY *key = PEM_read_bio_PrivateKey(key_reader, NULL, NULL, (char *)"");
+    AUTO_FREE char *mismatch = string_format("cannot use the %s certificate with its key", side);
     bool ok = true;
     if (!certificate)
-        ok = fail(error, "the client certificate is missing or is not PEM");
+        ok = fail(error, "the %s certificate is missing or is not PEM", side);
     else if (!key)
-        ok = fail(error, "the client key is missing, encrypted or not PEM");
+        ok = fail(error, "the %s key is missing, encrypted or not PEM", side);
     else if (!SSL_CTX_use_cert_and_key(ssl, certificate, key, NULL, 1))
-        ok = fail_in_openssl(error, "cannot use the client certificate with its key");
+        ok = fail_in_openssl(error, mismatch);
     for (X509 *issuer; ok && (issuer = PEM_read_bio_X509(chain, NULL, NULL, NULL));) {
         SSL_CTX_add1_chain_cert(ssl, issuer);
         X509_free(issuer);
@@ -244,6 +254,30 @@ static bool identify(SSL_CTX *ssl, const struct tls_client_settings *settings, s
     BIO_free(chain);
     BIO_free(key_reader);
     return ok;
+}
+
+struct tls_context *tls_server_from(const char *certificate, const char *key, struct error *error)
+{
+    struct tls_context *context = new_server_context();
+    if (identify(context->ssl, "server", text_of(certificate), text_of(key), error))
+        return context;
+    tls_context_free(context);
+    return NULL;
+}
+
+static int let_pass(UNUSED int is_valid, UNUSED X509_STORE_CTX *chain)
+{
+    return true;
+}
+
+bool tls_server_ask_clients(struct tls_context *context, const char *authority, struct error *error)
+{
+    SSL_CTX_set_verify(context->ssl, SSL_VERIFY_PEER, let_pass);
+    SSL_CTX_set_session_cache_mode(context->ssl, SSL_SESS_CACHE_OFF);
+    X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(context->ssl), X509_V_FLAG_PARTIAL_CHAIN);
+    if (!*authority) /* which would trust the system's */
+        return fail(error, "the certificate authority of clients is empty");
+    return trust(context->ssl, text_of(authority), error);
 }
 
 struct tls_context *tls_client_new(const struct tls_client_settings *settings, struct error *error)
@@ -261,8 +295,9 @@ struct tls_context *tls_client_new(const struct tls_client_settings *settings, s
     else
         X509_VERIFY_PARAM_set1_host(wanted, context->server_name, 0);
     bool has_identity = settings->certificate.size || settings->key.size;
-    if ((settings->insecure || trust(context->ssl, &settings->authority, error)) &&
-        (!has_identity || identify(context->ssl, settings, error)))
+    if ((settings->insecure || trust(context->ssl, buffer_text(&settings->authority), error)) &&
+        (!has_identity || identify(context->ssl, "client", buffer_text(&settings->certificate),
+                                   buffer_text(&settings->key), error)))
         return context;
     tls_context_free(context);
     return NULL;
@@ -286,9 +321,55 @@ struct tls_session *tls_session_new(struct tls_context *context)
 
 void tls_session_free(struct tls_session *session)
 {
-    if (session)
-        SSL_free(session->ssl);
+    if (!session)
+        return;
+    if (session->peer) {
+        free(session->peer->name);
+        free(session->peer->uid);
+        string_list_free(&session->peer->organizations);
+        free(session->peer);
+    }
+    SSL_free(session->ssl);
     free(session);
+}
+
+static void read_subject_entry(struct tls_peer *peer, const X509_NAME_ENTRY *entry)
+{
+    const char *const uid_type = "1.3.6.1.4.1.57683.2"; /* Kubernetes' own */
+    const ASN1_OBJECT *type = X509_NAME_ENTRY_get_object(entry);
+    char number[64];
+    OBJ_obj2txt(number, sizeof number, type, true);
+    unsigned char *bytes = NULL;
+    int size = ASN1_STRING_to_UTF8(&bytes, X509_NAME_ENTRY_get_data(entry));
+    struct text value = {(const char *)bytes, (size_t)MAX(size, 0)};
+    if (size < 0 || memchr(bytes, 0, value.size))
+        peer->is_trusted = false;
+    else if (OBJ_obj2nid(type) == NID_commonName)
+        string_replace(&peer->name, text_copy(value));
+    else if (OBJ_obj2nid(type) == NID_organizationName)
+        VECTOR_PUSH(&peer->organizations, text_copy(value));
+    else if (string_equal(number, uid_type))
+        string_replace(&peer->uid, text_copy(value));
+    OPENSSL_free(bytes);
+}
+
+const struct tls_peer *tls_peer(struct tls_session *session)
+{
+    const X509 *certificate = SSL_get0_peer_certificate(session->ssl);
+    if (session->peer || !certificate)
+        return session->peer;
+    struct tls_peer *peer = NEW(struct tls_peer);
+    peer->is_trusted = SSL_get_verify_result(session->ssl) == X509_V_OK;
+    peer->name = string_copy("");
+    const X509_NAME *subject = X509_get_subject_name(certificate);
+    for (int i = 0; i < X509_NAME_entry_count(subject); i++)
+        read_subject_entry(peer, X509_NAME_get_entry(subject, i));
+    unsigned char hash[SHA256_DIGEST_LENGTH] = {0};
+    X509_digest(certificate, EVP_sha256(), hash, NULL);
+    for (size_t i = 0; i < sizeof hash; i++)
+        snprintf(peer->fingerprint + 2 * i, 3, "%02x", hash[i]);
+    session->peer = peer;
+    return peer;
 }
 
 bool tls_receive(struct tls_session *session, struct text wire, struct buffer *plain,

@@ -20,6 +20,14 @@ void tls_issued_free(struct tls_issued *issued);
  * loopback and for `host`. No key leaves memory. */
 struct tls_context *tls_server_new(const char *host, struct buffer *authority, struct error *error);
 
+/* Serves with a chain and its key, both PEM. */
+struct tls_context *tls_server_from(const char *certificate, const char *key, struct error *error);
+
+/* Asks each client for a certificate. One that has none, or one that `authority` (PEM) has not
+ * signed, may still connect: `tls_peer` tells them apart. */
+bool tls_server_ask_clients(struct tls_context *context, const char *authority,
+                            struct error *error);
+
 struct tls_client_settings {
     struct buffer authority; /* PEM; if empty, the system's are trusted */
     struct buffer certificate, key;
@@ -35,6 +43,17 @@ struct tls_session;
 /* A session may outlive its context. */
 struct tls_session *tls_session_new(struct tls_context *context);
 void tls_session_free(struct tls_session *session);
+
+/* What the other side's certificate says. */
+struct tls_peer {
+    bool is_trusted;
+    char *name, *uid; /* its common name; and Kubernetes' UID attribute, or NULL */
+    string_list organizations;
+    char fingerprint[65]; /* SHA-256, in hexadecimal */
+};
+
+/* After the handshake. The session owns it. NULL if no certificate was shown. */
+const struct tls_peer *tls_peer(struct tls_session *session);
 
 /* Takes bytes from the peer, advances the handshake, and appends what they say to `plain`. */
 bool tls_receive(struct tls_session *session, struct text wire, struct buffer *plain,

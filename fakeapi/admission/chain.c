@@ -1,7 +1,13 @@
 #include "fakeapi/admission/chain.h"
 
+#include "fakeapi/admission/accounts.h"
+#include "fakeapi/admission/pod_security.h"
 #include "fakeapi/admission/policies.h"
+#include "fakeapi/admission/quota.h"
+#include "fakeapi/admission/signers.h"
+#include "fakeapi/admission/taints.h"
 #include "fakeapi/admission/webhooks.h"
+#include "fakeapi/auth/writes.h"
 #include "fakeapi/resources/cluster.h"
 #include "fakeapi/resources/rules.h"
 #include <assert.h>
@@ -37,14 +43,29 @@ static bool admit_by_resource(struct admission *admission)
     return !admit || admit(request, admission->object, admission->old);
 }
 
+static bool check_permissions(struct admission *admission)
+{
+    struct request *request = admission->request;
+    return !admission->object || *request->endpoint->subresource ||
+           auth_check_write(request, admission->object, admission->old);
+}
+
 /* The order is that of AllOrderedPlugins, in Kubernetes' pkg/kubeapiserver/options/plugins.go. */
 static const struct plugin plugins[] = {
     {"NamespaceLifecycle", .mutate = admit_to_namespace, .is_unavoidable = true},
     /* It stands for all those in resources/admission.c, which are each for one resource. */
     {"LimitRanger", .mutate = admit_by_resource, .is_unavoidable = true},
+    {"ServiceAccount", .mutate = accounts_mutate, .validate = accounts_validate},
+    {"TaintNodesByCondition", .mutate = taints_mutate},
+    {"PodSecurity", .validate = pod_security_validate},
+    {"CertificateApproval", .validate = signers_validate_approval},
+    {"CertificateSigning", .validate = signers_validate_signing},
     {"MutatingAdmissionWebhook", .mutate = webhooks_mutate},
     {"ValidatingAdmissionPolicy", .validate = policies_validate},
     {"ValidatingAdmissionWebhook", .validate = webhooks_validate},
+    {"ResourceQuota", .validate = quota_validate},
+    /* Upstream's storage does this, once the mutating plugins have run. */
+    {"RBAC", .mutate = check_permissions, .is_unavoidable = true},
 };
 
 static bool run_round(struct admission *admission, bool is_mutating)
@@ -53,7 +74,8 @@ static bool run_round(struct admission *admission, bool is_mutating)
     for (; admission->next_plugin < COUNT(plugins); admission->next_plugin++) {
         const struct plugin *plugin = &plugins[admission->next_plugin];
         plugin_function *function = is_mutating ? plugin->mutate : plugin->validate;
-        if (!function || (request->skips_admission && !plugin->is_unavoidable))
+        bool is_off = request->skips_admission || !fakeapi_runs_plugin(request->api, plugin->name);
+        if (!function || (is_off && !plugin->is_unavoidable))
             continue;
         if (!function(admission)) {
             assert(request->answer.code || request->awaited);

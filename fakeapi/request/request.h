@@ -114,6 +114,9 @@ struct request {
     struct http_stream *stream; /* NULL if it is internal */
     uint64_t id;
     const struct user *user; /* NULL until it is authenticated */
+    /* The server's own token that it came with, or whose holder asked for the one it came with. */
+    struct text own_token;
+    bool lacks_permission; /* and so it has been refused */
     enum author author;
     const char *agent;
     nanoseconds arrived;

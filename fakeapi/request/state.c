@@ -44,8 +44,14 @@ enum author fakeapi_author_of(const struct fakeapi *api, struct text token)
     return AUTHOR_CLIENT;
 }
 
-const struct user *fakeapi_user_of(const struct fakeapi *api, struct text token)
+bool fakeapi_is_own_token(const struct fakeapi *api, struct text token)
 {
-    bool is_known = fakeapi_author_of(api, token) != AUTHOR_CLIENT || is_token(token, &api->token);
-    return is_known ? &admin_user : NULL;
+    return fakeapi_author_of(api, token) != AUTHOR_CLIENT || is_token(token, &api->token);
+}
+
+bool fakeapi_runs_plugin(const struct fakeapi *api, const char *name)
+{
+    const char *disabled = api->admission.disabled_plugins;
+    return !text_in_list(
+        text_of(name), disabled ? disabled : "ServiceAccount,TaintNodesByCondition,ResourceQuota");
 }

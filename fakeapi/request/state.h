@@ -4,6 +4,7 @@
 #include "fakeapi/request/metadata.h"
 #include "fakeapi/request/observer.h"
 #include "fakeapi/request/request.h"
+#include "fakeapi/request/settings.h"
 #include "fakeapi/store/state.h"
 
 struct observation {
@@ -22,6 +23,8 @@ struct fakeapi {
     struct clock *clock;
     struct catalog catalog;
     struct store store;
+    struct auth *auth;
+    struct admission_settings admission;
     struct faults *faults;
     const struct fault_hooks *fault_hooks;
     const struct delivery_hooks *delivery_hooks;
@@ -70,5 +73,8 @@ struct fakeapi {
 /* The subject or a companion, if the bearer token is theirs; or else AUTHOR_CLIENT. */
 enum author fakeapi_author_of(const struct fakeapi *api, struct text token);
 
-/* Whose a bearer token is, or NULL. */
-const struct user *fakeapi_user_of(const struct fakeapi *api, struct text token);
+/* Whether it is one of the three sorts that the server has made itself. */
+bool fakeapi_is_own_token(const struct fakeapi *api, struct text token);
+
+/* Whether an admission plugin is on, by upstream's name for it. */
+bool fakeapi_runs_plugin(const struct fakeapi *api, const char *name);

@@ -11,14 +11,11 @@ void namespace_complete(const struct request *request, tree *namespace)
 
 bool namespace_prepare(struct request *request, tree *namespace, tree *old)
 {
-    const char *level = "pod-security.kubernetes.io/enforce";
     namespace_complete(request, namespace); /* a generated name is new since then */
     if (!old && !tree_find(tree_get(namespace, "spec.finalizers"), "", "kubernetes"))
         tree_append(namespace, "spec.finalizers", json_object_new_string("kubernetes"));
     if (old && !string_equal(request->endpoint->subresource, "finalize"))
         tree_adopt(namespace, "spec", old);
-    if (tree_member(tree_get(namespace, "metadata.labels"), level))
-        request_warn(request, "kubetape does not enforce pod security levels");
     return true;
 }
 

@@ -39,7 +39,7 @@ static const struct rules table[] = {
     {"podtemplates", .flags = GENERATIONS | RETURNS_DELETED},
     {"replicationcontrollers", GENERATIONS | ORPHANS_BY_DEFAULT, .complete = controller_complete,
      .check = workload_check},
-    {"resourcequotas", RETURNS_DELETED, .idle = "enforce quotas"},
+    {"resourcequotas", RETURNS_DELETED, .idle = "enforce quotas", .plugin = "ResourceQuota"},
     {"serviceaccounts", .flags = RETURNS_DELETED},
     {"services", NAME_IS_LABEL | CREATES_ON_UPDATE | RETURNS_DELETED | ALLOCATES,
      .complete = service_complete, .prepare = service_prepare, .check = service_check},

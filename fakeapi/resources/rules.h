@@ -35,6 +35,7 @@ struct rules {
     const char *also_counted;  /* a path in the metadata whose changes make a new generation */
     const char *beyond_status; /* what a write to the status cannot change; "spec" if NULL */
     const char *idle;          /* what kubetape fails to do with such an object, for a warning */
+    const char *plugin;        /* which does do that, if the server runs it */
     int64_t generations_since; /* the release from which it has COUNTS_GENERATIONS too, or 0 */
     /* What built-in admission adds or refuses, outside subresources. It may be called twice. */
     bool (*admit)(struct request *request, tree *object, tree *old);

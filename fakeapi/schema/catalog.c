@@ -173,6 +173,60 @@ void catalog_load_like(struct catalog *catalog, int minor)
     load(catalog, minor, false);
 }
 
+static bool is_switched_by(struct text setting, struct text api_version)
+{
+    if (text_in_list(setting, "api/beta,api/alpha"))
+        return text_contains(name_version(api_version),
+                             text_ends(setting, "beta") ? "beta" : "alpha");
+    return text_is(setting, "api/all") || text_equal(setting, api_version);
+}
+
+static bool turn_on(struct catalog *catalog, struct text setting)
+{
+    bool is_known = text_in_list(setting, catalog->order) || text_in_list(setting, "api/v1,api/ga");
+    TEXT_EACH (line, embedded_find(RESOURCE_TABLE), '\n') {
+        struct text releases = text_cut(&line, ' ');
+        if (!text_skip(&line, "resource ") || !text_ends(line, " off") ||
+            !releases_include(releases, catalog->minor))
+            continue;
+        struct text rest = line, api_version = text_cut(&rest, ' ');
+        if (!is_switched_by(setting, api_version))
+            continue;
+        line.size -= strlen(" off");
+        load_resource(catalog, releases, line, catalog->minor);
+        if (!text_in_list(api_version, catalog->order))
+            string_replace(&catalog->order,
+                           string_format("%s,%.*s", catalog->order, TEXT_ARG(api_version)));
+        is_known = true;
+    }
+    MAP_EACH (entry, &catalog->resources)
+        note_status(catalog, entry->value);
+    return is_known;
+}
+
+bool catalog_switch(struct catalog *catalog, struct text api_version, bool is_on)
+{
+    if (is_on)
+        return turn_on(catalog, api_version);
+    struct text version = name_version(api_version);
+    if (text_starts(api_version, "api/") || !name_group(api_version).size ||
+        text_contains(version, "/") || text_contains(name_group(api_version), "/"))
+        return false;
+    AUTO_BUFFER order = {0};
+    TEXT_EACH (each, text_of(catalog->order), ',') {
+        if (!text_equal(each, api_version)) {
+            buffer_separate(&order, ",");
+            buffer_append(&order, each);
+        }
+    }
+    string_replace(&catalog->order, text_copy(buffer_text(&order)));
+    MAP_EACH (entry, &catalog->resources) {
+        struct resource *resource = entry->value;
+        resource->is_served &= !text_is(api_version, resource->api_version);
+    }
+    return true;
+}
+
 void catalog_free(struct catalog *catalog)
 {
     map_clear(&catalog->resources, free_resource);

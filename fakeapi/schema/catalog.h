@@ -59,6 +59,11 @@ void catalog_load(struct catalog *catalog, int minor);
  * that the tables lack, the next newer one's stand in, or else the newest's. */
 void catalog_load_like(struct catalog *catalog, int minor);
 
+/* Serves a built-in group version or not, as a setting of kube-apiserver's --runtime-config does.
+ * "api/all", "api/beta" and "api/alpha" can only be turned on. False if the tables cannot say what
+ * it would serve. */
+bool catalog_switch(struct catalog *catalog, struct text api_version, bool is_on);
+
 void catalog_free(struct catalog *catalog);
 
 /* These find only what is served. `path` is "PLURAL" or "PLURAL/SUBRESOURCE". */

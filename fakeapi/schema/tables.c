@@ -27,6 +27,17 @@ int releases_newest(struct text releases)
     return (int)last;
 }
 
+int table_take_nearest(struct text *table, int minor)
+{
+    text_cut(table, '\n');
+    struct text line = text_cut(table, '\n');
+    int nearest = ANY_RELEASE;
+    TEXT_EACH (release, text_cut(&line, ' '), ',')
+        if (nearest < minor)
+            nearest = releases_newest(release);
+    return nearest;
+}
+
 int release_of(struct text version)
 {
     enum { HIGHEST = 999 };

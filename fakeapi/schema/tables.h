@@ -14,6 +14,10 @@ enum { USUAL_RELEASE = 34 };
 bool releases_include(struct text releases, int minor);
 int releases_newest(struct text releases);
 
+/* Takes the heading and the list of releases off the front of a table that real servers gave.
+ * Returns the oldest of those that is no older than `minor`, or else the newest. */
+int table_take_nearest(struct text *table, int minor);
+
 /* The minor of a version such as "v1.30.3-eks-1", or ANY_RELEASE. */
 int release_of(struct text version);
 

@@ -1,75 +1,158 @@
-/* Questions about who may do what, and tokens. Each user may do anything. */
-#include "fakeapi/request/state.h"
+/* Questions about who may do what, and requests for tokens. */
+#include "fakeapi/auth/authorize.h"
+#include "fakeapi/auth/tokens.h"
+#include "fakeapi/validation/validator.h"
 #include "fakeapi/verbs/rest.h"
 
-static tree *review_token(const struct fakeapi *api, tree *review)
+static bool review_token(struct request *request, tree *review)
 {
     const char *token = tree_string(review, "spec.token");
-    const struct user *user = fakeapi_user_of(api, text_of(token));
-    if (!user)
-        return tree_format("{'error':'invalid bearer token'}");
-    tree *status = tree_format("{'authenticated':true}");
-    tree_set(status, "user", user_info(user));
-    return status;
+    if (!*token)
+        return status_bad_request(request, "token is required for TokenReview in authentication");
+    SCOPED(bearer_free) struct bearer bearer = {0};
+    struct error error;
+    if (!token_authenticate(request->api, text_of(token), tree_get(review, "spec.audiences"),
+                            &bearer, &error)) {
+        tree_set(review, "status", tree_format("{'error':%s}", error.message));
+        return true;
+    }
+    tree_set(review, "status",
+             tree_format("{'authenticated':true,'user':%.*s}", TEXT_ARG(bearer.user->info)));
+    tree_set(review, "status.audiences", json_object_get(bearer.audiences));
+    return true;
+}
+
+static bool review_self(struct request *request, tree *review)
+{
+    tree_set(review, "metadata",
+             tree_format("{'creationTimestamp':%s}", fakeapi_now(request->api).text));
+    tree_set(review, "status.userInfo", user_info(request->user));
+    return true;
+}
+
+static void list_rules(struct request *request, const char *namespace, tree *status)
+{
+    SCOPED(grants_free) struct grants grants = {0};
+    rbac_grants_of_user(request->api, request->user, namespace, &grants);
+    VECTOR_EACH (grant, &grants.list) {
+        if (!json_is_empty(json_get(grant->rule, "resources")))
+            tree_append(status, "resourceRules", tree_parse(grant->rule));
+        if (!json_is_empty(json_get(grant->rule, "nonResourceURLs")))
+            tree_append(status, "nonResourceRules", tree_parse(grant->rule));
+    }
+    AUTO_BUFFER errors = {0};
+    grants_write_errors(&grants, &errors);
+    if (errors.size)
+        tree_set_string(status, "evaluationError", errors.data);
 }
 
 /* Unlike the other reviews, its answer does not repeat the question. */
 static bool review_rules(struct request *request, tree *review)
 {
-    if (!*tree_string(review, "spec.namespace"))
+    const char *namespace = tree_string(review, "spec.namespace");
+    if (!*namespace)
         return status_bad_request(request, "no namespace on request");
+    enum authorization authorization = request->api->auth->options.authorization;
+    tree *status =
+        authorization == AUTHORIZE_ALWAYS
+            ? tree_format("{'resourceRules':[{'verbs':['*'],'apiGroups':['*'],'resources':['*']}],"
+                          "'nonResourceRules':[{'verbs':['*'],'nonResourceURLs':['*']}]}")
+            : tree_format("{'resourceRules':[],'nonResourceRules':[]}");
+    if (authorization == AUTHORIZE_BY_RBAC)
+        list_rules(request, namespace, status);
     tree_set(review, "metadata", tree_format("{}"));
     tree_set(review, "spec", tree_format("{}"));
+    tree_set(review, "status", status);
+    return true;
+}
+
+static bool check_question(struct request *request, tree *spec, bool is_of_self)
+{
+    struct validator self = {.request = request};
+    tree *resource = tree_get(spec, "resourceAttributes");
+    tree *other = tree_get(spec, "nonResourceAttributes");
+    if (resource && other)
+        field_invalid(&self, "spec.nonResourceAttributes", other,
+                      "cannot be specified in combination with resourceAttributes");
+    if (!resource && !other)
+        field_invalid(&self, "spec.resourceAttributes", NULL,
+                      "exactly one of nonResourceAttributes or resourceAttributes must be given");
+    if (!is_of_self && !*tree_string(spec, "user") && !tree_length(tree_get(spec, "groups")) &&
+        !tree_length(tree_get(spec, "group")))
+        field_invalid(&self, "spec.user", NULL, "at least one of user or group must be given");
+    if (*request->namespace && resource &&
+        !string_equal(tree_string(resource, "namespace"), request->namespace))
+        field_invalid(&self, "spec.resourceAttributes.namespace", tree_get(resource, "namespace"),
+                      "must match metadata.namespace");
+    if (*request->namespace && other)
+        field_invalid(&self, "spec.nonResourceAttributes", other,
+                      "disallowed on this kind of request");
+    return validator_conclude(&self, (struct status_details){request->resource->group, "", ""});
+}
+
+static bool review_access(struct request *request, tree *review)
+{
+    bool is_of_self = text_starts(text_of(request->endpoint->kind), "Self");
+    tree *spec = tree_get(review, "spec");
+    if (!rest_settle_identity(request, review) || !check_question(request, spec, is_of_self))
+        return false;
+    AUTO_TREE *info = tree_format("{'username':%s}", tree_string(spec, "user"));
+    tree_set(info, "groups", tree_copy(tree_get(spec, "groups")));
+    tree_default(info, "groups", tree_copy(tree_get(spec, "group"))); /* in v1beta1 */
+    AUTO_FREE struct user *named = user_new(info);
+    tree *other = tree_get(spec, "nonResourceAttributes");
+    tree *asked = other ? other : tree_get(spec, "resourceAttributes");
+    struct access access = {.user = is_of_self ? request->user : named,
+                            .verb = tree_string(asked, "verb"),
+                            .path = other ? tree_string(other, "path") : NULL,
+                            .group = tree_string(asked, "group"),
+                            .resource = tree_string(asked, "resource"),
+                            .subresource = tree_string(asked, "subresource"),
+                            .namespace = tree_string(asked, "namespace"),
+                            .name = tree_string(asked, "name")};
+    AUTO_BUFFER reason = {0};
+    bool is_allowed = auth_allows(request->api, &access, &reason);
     tree_set(review, "status",
-             tree_format("{'resourceRules':[{'verbs':['*'],'apiGroups':['*'],'resources':['*']}],"
-                         "'nonResourceRules':[{'verbs':['*'],'nonResourceURLs':['*']}]}"));
-    return rest_answer_with(request, 201, review);
+             tree_format("{'allowed':%.*s,'reason':%s}", TEXT_ARG(json_truth(is_allowed)),
+                         buffer_string(&reason)));
+    return true;
 }
 
 bool rest_review(struct request *request)
 {
+    static const struct {
+        const char *kind;
+        bool (*review)(struct request *request, tree *review);
+    } reviewers[] = {{"TokenReview", review_token},
+                     {"SelfSubjectReview", review_self},
+                     {"SelfSubjectRulesReview", review_rules}};
+    bool (*answer)(struct request *, tree *) = review_access;
+    ARRAY_EACH (row, reviewers)
+        if (string_equal(request->endpoint->kind, row->kind))
+            answer = row->review;
     AUTO_TREE *review = rest_read_body(request);
-    if (!review)
-        return false;
-    const char *kind = request->endpoint->kind;
-    if (string_equal(kind, "SelfSubjectRulesReview"))
-        return review_rules(request, review);
-    if (string_equal(kind, "TokenReview"))
-        tree_set(review, "status", review_token(request->api, review));
-    else if (string_equal(kind, "SelfSubjectReview"))
-        tree_set(review, "status.userInfo", user_info(request->user));
-    else
-        tree_set(review, "status", tree_format("{'allowed':true}"));
-    return rest_answer_with(request, 201, review);
+    return review && answer(request, review) && rest_answer_with(request, 201, review);
 }
 
-/* The caller gets its own token back: that works here, and keeps a subject the subject. */
 bool rest_issue_token(struct request *request)
 {
-    enum { SHORTEST_LIFE = 600 };
+    const long long shortest = 600, longest = 1LL << 32;
     AUTO_TREE *asked = rest_read_body(request);
     if (!asked)
         return false;
-    if (!request_object(request))
+    const struct object *account = request_object(request);
+    if (!account)
         return status_not_found(request);
-    long long seconds = MIN(tree_integer(asked, "spec.expirationSeconds", 0), INT32_MAX);
-    if (seconds < SHORTEST_LIFE)
-        return status_invalid(request,
-                              (struct status_details){"authentication.k8s.io", "TokenRequest", ""},
-                              FIELD_INVALID, "spec.expirationSeconds",
-                              "%lld: may not specify a duration less than 10 minutes", seconds);
+    long long seconds = tree_integer(asked, "spec.expirationSeconds", 0);
+    if (seconds < shortest || seconds > longest)
+        return status_invalid(
+            request, (struct status_details){"authentication.k8s.io", "TokenRequest", ""},
+            FIELD_INVALID, "spec.expirationSeconds", "%lld: may not specify a duration %s", seconds,
+            seconds < shortest ? "less than 10 minutes" : "larger than 2^32 seconds");
     struct fakeapi *api = request->api;
-    bool is_subject = request->author == AUTHOR_SUBJECT && api->has_seen_subject_token;
-    const char *token = is_subject ? api->subject_token.text : api->token.text;
-    if (request->author == AUTHOR_COMPANION) /* the one that it came with */
-        token = http_header(&request->stream->incoming, "authorization") + strlen("Bearer ");
     tree_set_string(asked, "metadata.name", request->name);
     tree_set_string(asked, "metadata.namespace", request->namespace);
-    tree_set_string(asked, "metadata.creationTimestamp", fakeapi_now(request->api).text);
-    tree_set_string(asked, "metadata.uid", fakeapi_new_uid(api, text_of(request->target)).text);
-    tree_default(asked, "spec.audiences", tree_format("['https://kubernetes.default.svc']"));
-    tree_set(asked, "status",
-             tree_format("{'token':%s,'expirationTimestamp':%s}", token,
-                         time_format(clock_wall(api->clock) + seconds * SECOND, 0).text));
-    return rest_answer_with(request, 201, asked);
+    tree_set_string(asked, "metadata.creationTimestamp", fakeapi_now(api).text);
+    tree_set(asked, "metadata.uid", tree_parse(json_get(account->metadata, "uid")));
+    return token_issue(request, account, asked) && rest_answer_with(request, 201, asked);
 }

@@ -1,5 +1,4 @@
 /* Create and update, and the saving of any write's result. */
-#include "common/base/random.h"
 #include "common/kube/names.h"
 #include "fakeapi/codec/normalise.h"
 #include "fakeapi/managedfields/managers.h"
@@ -78,17 +77,13 @@ bool rest_settle_namespace(struct request *request, tree *object)
 
 static void generate_name(struct request *request, tree *object)
 {
-    static const char letters[] = "bcdfghjklmnpqrstvwxz2456789";
     const char *stem = tree_string(object, "metadata.generateName");
     if (!*stem || *tree_string(object, "metadata.name"))
         return;
     for (bool is_taken = true; is_taken;) {
-        AUTO_BUFFER name = {0};
-        buffer_printf(&name, "%.58s", stem);
-        for (int i = 0; i < 5; i++)
-            buffer_put(&name, letters[random_next(&request->api->random) % (sizeof letters - 1)]);
-        tree_set_string(object, "metadata.name", name.data);
-        AUTO_FREE char *key = name_key(request->namespace, name.data);
+        AUTO_FREE char *name = name_generate(stem, &request->api->random);
+        tree_set_string(object, "metadata.name", name);
+        AUTO_FREE char *key = name_key(request->namespace, name);
         is_taken = store_get(request->collection, key);
     }
 }
@@ -113,7 +108,7 @@ static bool note_managers(struct request *request, tree *object, tree *old)
 
 static bool apply_rules(struct request *request, struct rules rules, tree *object, tree *old)
 {
-    if (rules.idle && !old)
+    if (rules.idle && !old && !(rules.plugin && fakeapi_runs_plugin(request->api, rules.plugin)))
         request_warn(request, "kubetape stores this, but does not %s", rules.idle);
     return (!rules.prepare || rules.prepare(request, object, old)) &&
            rules_validate(request, object, old);
@@ -143,7 +138,9 @@ static bool prepare_addition(struct write *write)
         tree_default(object, "metadata.generation", json_object_new_int(1));
     if (!apply_rules(request, rules, object, NULL))
         return false;
-    if (has_version && !request->is_internal && request->verb == VERB_CREATE)
+    /* It is the storage that minds, which a dry run does not reach. */
+    if (has_version && !request->is_internal && request->verb == VERB_CREATE &&
+        !request_is_dry_run(request))
         return status_fail(request, 500, "",
                            "resourceVersion should not be set on objects to be created");
     write->result = json_object_get(object);

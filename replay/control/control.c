@@ -171,7 +171,7 @@ static bool intercept(void *context, struct http_stream *stream)
     struct call call = {control, request, .out = &request->answer.document};
     const struct route *route = NULL;
     struct error error;
-    if (!fakeapi_accepts(control->api, message))
+    if (!fakeapi_may_steer(request))
         call_refuse(&call, 401, "Unauthorized");
     else if ((route = find_route(&call)) && !read_parameters(&call, route, &error))
         call_refuse(&call, 400, "%s", error.message);

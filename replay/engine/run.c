@@ -293,6 +293,8 @@ struct verdict run_decide(struct run *run, const char *name)
     const struct activity *activity = &run->subject.activity;
     if (run->judge && !activity_has_watched(activity))
         run_add_reason(run, string_format("the subject %s", activity_shortfall(activity)));
+    if (run->judge)
+        refusals_explain(&run->subject.refusals, &run->inconclusive_reason);
     const struct clock *clock = run->harness.clock;
     AUTO_FREE char *unserved = run->began < 0 ? unserved_explain(&run->unserved) : NULL;
     if (run->inconclusive_reason && unserved)

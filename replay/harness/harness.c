@@ -2,8 +2,11 @@
 
 #include "common/json/write.h"
 #include "common/kube/kubeconfig.h"
+#include "common/os/terminal.h"
 #include "replay/harness/saver.h"
 #include "tape/tape.h"
+
+#include <inttypes.h>
 
 static void on_interrupt(void *context, int signal)
 {
@@ -52,7 +55,7 @@ bool harness_open(struct harness *harness, const struct harness_options *options
     harness->api = fakeapi_new(harness->clock, options->api);
     harness->dialer =
         dialer_new(harness->loop, harness->api, &options->webhooks, &harness->skipper);
-    return check_outputs(options, error) &&
+    return check_outputs(options, error) && auth_configure(harness->api, &options->auth, error) &&
            (harness->redactor = redactor_new(&options->redaction, error));
 }
 
@@ -63,13 +66,24 @@ static void serve(void *context, struct http_stream *stream)
         fakeapi_serve(harness->api, stream);
 }
 
+static bool prepare_tls(struct harness *harness, struct error *error)
+{
+    const struct harness_options *options = harness->options;
+    const char *clients = options->auth.client_authority;
+    if (options->certificate)
+        harness->tls = tls_server_from(options->certificate, options->key, error);
+    else
+        harness->tls = tls_server_new(options->listen.host, &harness->authority, error);
+    return harness->tls && (!clients || tls_server_ask_clients(harness->tls, clients, error));
+}
+
 bool harness_start(struct harness *harness, struct error *error)
 {
     const struct harness_options *options = harness->options;
     struct address address = options->listen;
     loop_refresh(harness->loop);
     loop_on_interrupt(harness->loop, on_interrupt, harness);
-    if (!(harness->tls = tls_server_new(address.host, &harness->authority, error)) ||
+    if (!prepare_tls(harness, error) ||
         !(harness->server =
               http_server_new(harness->loop, &address, harness->tls, serve, harness, error)))
         return false;
@@ -89,6 +103,20 @@ bool harness_start(struct harness *harness, struct error *error)
     return !options->kubeconfig_out ||
            kubeconfig_write(options->kubeconfig_out, harness->url, buffer_text(&harness->authority),
                             fakeapi_token(harness->api, AUTHOR_CLIENT), error);
+}
+
+void harness_report_faults(const struct harness *harness)
+{
+    VECTOR_EACH (each, faults_all(fakeapi_faults(harness->api))) {
+        const struct fault *fault = *each;
+        terminal_tell("fault '%s' fired %" PRId64 " time%s%s", fault->text, fault->fired,
+                      noun_ending(fault->fired),
+                      fault->kind->is_out_of_contract ? " (out of contract)" : "");
+        /* Only now is it sure that no definition will bring the resource. */
+        struct error error;
+        if (!fault->fired && !fault_check_resources(fault, fakeapi_catalog(harness->api), &error))
+            terminal_tell("%s", error.message);
+    }
 }
 
 void harness_stop(struct harness *harness)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "common/net/server.h"
+#include "fakeapi/auth/auth.h"
 #include "fakeapi/faults/faults.h"
 #include "fakeapi/load.h"
 #include "fakeapi/simulate/simulation.h"
@@ -15,6 +16,8 @@
 struct harness_options {
     struct address listen;
     struct fakeapi_options api;
+    struct auth_options auth;
+    const char *certificate, *key; /* PEM; without them the server makes its own */
     string_list faults;
     struct preload preload; /* for the driver to load */
     unsigned simulators;
@@ -61,6 +64,9 @@ struct fault *harness_parse_fault(const struct harness *harness, const char *tex
 
 /* The same, and adds it to the server's faults, which own it. */
 struct fault *harness_add_fault(struct harness *harness, const char *text, struct error *error);
+
+/* Tells the user how often each fault has fired. */
+void harness_report_faults(const struct harness *harness);
 
 /* Closes every connection. */
 void harness_stop(struct harness *harness);

@@ -111,6 +111,15 @@ static bool prepare_webhooks(struct participant *participant, const char *certif
            webhook_server_choose_port(&harness->webhook_server, harness->dialer, error);
 }
 
+static bool run_as_account(struct participant *participant, struct error *error)
+{
+    struct fakeapi *api = participant->harness->api;
+    if (!participant_has_command(participant->options))
+        return fail(error, "it needs a COMMAND after --");
+    refusals_start(&participant->refusals, api);
+    return auth_run_subject_as(api, participant->options->service_account, error);
+}
+
 bool participant_start(struct participant *participant, const struct participant_events *events,
                        void *context, struct error *error)
 {
@@ -119,6 +128,8 @@ bool participant_start(struct participant *participant, const struct participant
     assert(harness->server);
     participant->events = events;
     participant->context = context;
+    if (options->service_account && !run_as_account(participant, error))
+        return fail_within(error, "--service-account");
     if (!participant_has_command(options))
         return true;
     if (is_same_file(options->log, harness->options->save) ||
@@ -179,6 +190,7 @@ void participant_close(struct participant *participant)
     if (!participant->harness)
         return;
     participant_stop(participant);
+    refusals_stop(&participant->refusals);
     activity_stop(&participant->activity);
     timer_stop(participant->harness->clock, &participant->restart);
     if (participant->folder)

@@ -5,13 +5,15 @@
 
 #include "replay/harness/activity.h"
 #include "replay/harness/harness.h"
+#include "replay/harness/refusals.h"
 #include "replay/subject/launcher.h"
 #include "replay/subject/process.h"
 
 struct participant_options {
-    struct command command;  /* it has no words if the user starts the program */
-    const char *log;         /* for its output; with NULL it shares ours */
-    const char *controllers; /* for a launcher; NULL for all */
+    struct command command;      /* it has no words if the user starts the program */
+    const char *log;             /* for its output; with NULL it shares ours */
+    const char *controllers;     /* for a launcher; NULL for all */
+    const char *service_account; /* "NAMESPACE/NAME", as which the subject runs; or NULL */
     bool has_extender;
     bool is_companion;
 
@@ -30,6 +32,7 @@ struct participant {
     const struct participant_options *options;
     struct harness *harness;
     struct activity activity;
+    struct refusals refusals; /* of a subject that runs as a service account */
     bool has_exited;
     int status; /* once it has, as `waitpid` gives it */
 

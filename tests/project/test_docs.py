@@ -418,6 +418,22 @@ def serve(page):
     page.run("kubetape serve", until={"--kubeconfig-out": "serving"})
 
 
+@walks("docs/reference/users.md")
+def users(page):
+    page.run("kubectl create", 0, 1)
+
+
+@walks("docs/guides/envtest.md")
+def envtest(page):
+    """This `go` only asks the stand-in for its version: the suites are not ours to build."""
+    script(Path(".bin/go"), 'exec "$KUBEBUILDER_ASSETS/kube-apiserver" --version')
+    assert page.shell.run('export XDG_CACHE_HOME="$PWD/.cache"') == 0
+    page.run("KUBEBUILDER_ASSETS")
+    page.run("KUBEBUILDER_ASSETS")
+    assert page.shell.output.count("Kubernetes v1.") == 3
+    page.run("kubetape envtest")
+
+
 @walks("docs/guides/shards.md")
 def shards(page):
     edits = {"-- kube-controller-manager": f"--runs 2 --seed 2 -- {COLLECTOR}"}

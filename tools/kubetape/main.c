@@ -9,9 +9,13 @@
 #include <stdio.h>
 
 static const struct family families[] = {
-    {"Run a server", server_commands},      {"Test a program", test_commands},
-    {"Make and read tapes", tape_commands}, {"Steer a running server", control_commands},
-    {"Learn more", about_commands},         {0},
+    {"Run a server", server_commands},
+    {"Test a program", test_commands},
+    {"Stand in for envtest", envtest_commands},
+    {"Make and read tapes", tape_commands},
+    {"Steer a running server", control_commands},
+    {"Learn more", about_commands},
+    {0},
 };
 
 static bool check_operands(const struct subcommand *subcommand, const struct command_line *line,

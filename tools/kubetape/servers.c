@@ -1,7 +1,7 @@
 /* The commands that run a server. */
 #include "tools/kubetape/families.h"
 
-#include <arpa/inet.h>
+#include "common/os/file.h"
 
 static bool read_address(void *slot, const char *value, struct error *error)
 {
@@ -30,8 +30,18 @@ static bool read_replay_speed(void *slot, const char *value, struct error *error
     return read_speed(&playback->player.speed, value, error);
 }
 
+static bool read_client_authority(void *slot, const char *value, struct error *error)
+{
+    struct settings *settings = slot;
+    bool ok = file_read_text(value, &settings->client_authority, error);
+    settings->server.run.harness.auth.client_authority = buffer_string(&settings->client_authority);
+    return ok;
+}
+
 static const struct option serve_options[] = {
     {"nodes", 0, "N", read_nodes, AT(server.nodes), "start with N ready nodes"},
+    {"client-ca", 0, "FILE", read_client_authority, 0,
+     "accept client certificates that this authority has signed"},
     {0},
 };
 
@@ -147,15 +157,6 @@ static int replay(struct settings *settings, struct error *error)
     return serve(settings, error);
 }
 
-static bool is_loopback(const char *host)
-{
-    struct in_addr four;
-    struct in6_addr six;
-    return string_equal(host, "localhost") ||
-           (inet_pton(AF_INET, host, &four) == 1 && ntohl(four.s_addr) >> 24 == IN_LOOPBACKNET) ||
-           (inet_pton(AF_INET6, host, &six) == 1 && IN6_IS_ADDR_LOOPBACK(&six));
-}
-
 static int proxy(struct settings *settings, struct error *error)
 {
     struct server_options *server = &settings->server;
@@ -166,7 +167,7 @@ static int proxy(struct settings *settings, struct error *error)
     run->harness.simulators = 0;
     run->harness.api.minor = ANY_RELEASE;
     redaction->masks_values = true;
-    if (!is_loopback(run->harness.listen.host))
+    if (!host_is_loopback(run->harness.listen.host))
         return refuse(error,
                       "--listen: the proxy lends a real cluster's credentials to its clients, "
                       "so it listens on loopback only");

@@ -34,12 +34,15 @@ void settings_free(struct settings *settings)
     VECTOR_EACH (companion, &settings->server.run.companions)
         string_list_free(&companion->words);
     free(settings->server.run.companions.items);
+    string_list_free(&settings->envtest.simulators);
+    string_list_free(&settings->envtest.ignored);
     yaml_free(settings->launcher.documents);
     buffer_free(&settings->launcher.unclaimed);
+    buffer_free(&settings->client_authority);
     string_list_free(&settings->server.run.harness.faults);
 }
 
-static bool read_release(void *slot, const char *value, struct error *error)
+bool read_api_version(void *slot, const char *value, struct error *error)
 {
     return catalog_parse_release(value, slot, error);
 }
@@ -98,6 +101,13 @@ static bool read_webhook(void *slot, const char *value, struct error *error)
     return webhook_mappings_add(slot, value, error);
 }
 
+static bool read_account(void *slot, const char *value, struct error *error)
+{
+    if (!strchr(value, '/'))
+        return fail(error, "\"%s\" needs its namespace, as in default/%s", value, value);
+    return option_string(slot, value, error);
+}
+
 static bool read_companion(void *slot, const char *value, struct error *error)
 {
     struct command command = {0};
@@ -125,7 +135,7 @@ bool read_length(void *slot, const char *value, struct error *error)
 const struct option seed_option[] = {SEED_OPTION, {0}};
 
 const struct option seed_options[] = {
-    {"api-version", 0, "1.NN", read_release, AT(server.run.harness.api.minor),
+    {"api-version", 0, "1.NN", read_api_version, AT(server.run.harness.api.minor),
      "be exactly this release, and serve nothing else"},
     SEED_OPTION,
     {0},
@@ -154,6 +164,8 @@ const struct option cluster_options[] = {
      "also play these parts of a cluster"},
     {"webhook", 0, "MAPPING|off", read_webhook, AT(server.run.harness.webhooks),
      "where to call a webhook, or not to (repeatable)"},
+    {"service-account", 0, "NS/NAME", read_account, AT(server.run.subject.service_account),
+     "give the subject only the rights of this account"},
     {0},
 };
 

@@ -20,12 +20,16 @@ struct settings {
         struct yaml *documents; /* which the run's options point into */
         struct buffer unclaimed;
     } launcher;
+    struct {
+        string_list simulators, ignored;
+    } envtest;
     struct suite_options suite;
     struct explore_options explore;
     struct {
         const char *kubeconfig, *context;
         int64_t count;
-    } remote; /* of a command that steers a running server */
+    } remote;                       /* of a command that steers a running server */
+    struct buffer client_authority; /* which the run's options point into */
     const char *output;
     bool prints_json, prints_tap;
 };
@@ -37,6 +41,9 @@ void settings_free(struct settings *settings);
 
 /* Into a `double` above 0, the same or 0 for "max", and `nanoseconds` above 0. */
 option_reader read_factor, read_speed, read_length;
+
+/* Into an `int`: the minor of a release that the tables have. */
+option_reader read_api_version;
 
 /* Into a `const struct role *`. */
 option_reader read_role;

@@ -173,6 +173,7 @@ const struct value values[] = {
     {"N", "a number", .is_obvious = true},
     {"NAME", "a name", .is_obvious = true},
     {"NAMESPACE", "the name of a namespace", .is_obvious = true},
+    {"NS/NAME", "a namespace, and the name of an object in it", .is_obvious = true},
     {"PART", "a part of a cluster", .is_listed = true, .offer = offer_parts},
     {"PATH", "a file or a folder", .is_obvious = true, .paths = ANY_FILE},
     {"PATTERN", "a name in which * stands for anything", .offer = NULL},

@@ -31,11 +31,9 @@ def widgets(ask, **properties):
     return ask.define(definition("widgets", "Widget", schema=schema))
 
 
-@differs("quotas and pod security levels", [False] * 2, [True] * 2)
-def idle_limits(ask):
-    labels = {"pod-security.kubernetes.io/enforce": "baseline"}
-    things = [sample("ResourceQuota"), sample("Namespace", metadata={"labels": labels})]
-    return [warns(post(ask, thing, DRY)) for thing in things]
+@differs("quotas", False, True)
+def idle_quota(ask):
+    return warns(post(ask, sample("ResourceQuota"), DRY))
 
 
 @differs("aggregated API servers", False, True)
@@ -51,14 +49,6 @@ def no_containers(ask):
     ask.create(sample("Pod"))
     words = ("log", "exec", "attach", "portforward", "proxy")
     return [ask.client.send("GET", ask.path(f"pods/x/{word}")).code == 501 for word in words]
-
-
-@differs("a service account's `token`", False, True)
-def own_token(ask):
-    ask.create(sample("ServiceAccount"))
-    request = manifest("TokenRequest", "x", "authentication.k8s.io/v1", spec={})
-    token = ask.client.call("POST", ask.path("serviceaccounts/x/token"), request)["status"]["token"]
-    return ask.client.headers["Authorization"] == f"Bearer {token}"
 
 
 @differs("validation of less common kinds and fields", 422, 201)

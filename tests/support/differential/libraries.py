@@ -54,9 +54,12 @@ def finalizers_by_json_patch(ask: Transcript) -> None:
 def rules_review(ask: Transcript) -> None:
     """The Java Operator SDK asks whether it may write its lease."""
     group = "authorization.k8s.io/v1"
-    for spec in ({"namespace": "default"}, {}):
-        review = manifest("SelfSubjectRulesReview", "mine", group, spec=spec)
-        ask("POST", f"/apis/{group}/selfsubjectrulesreviews", review)
+    path = f"/apis/{group}/selfsubjectrulesreviews"
+    review = manifest("SelfSubjectRulesReview", "mine", group, spec={"namespace": "default"})
+    answer = ask.client.call("POST", path, review)
+    # The real server here has no RBAC, which would add what every user may do.
+    ask.lines.append((answer["metadata"], answer["spec"], answer["status"]["resourceRules"][0]))
+    ask("POST", path, review | {"spec": {}})
 
 
 @case

@@ -176,10 +176,11 @@ def tokens(ask):
 @case
 def access_reviews(ask):
     spec = {"resourceAttributes": {"namespace": ask.namespace, "verb": "get", "resource": "pods"}}
+    master = {"groups": ["system:masters"]}  # the real server here lets everyone do everything
     for path, more in (
         (f"{AUTHORIZATION}/selfsubjectaccessreviews", {}),
-        (f"{AUTHORIZATION}/subjectaccessreviews", {"user": "u"}),
-        (ask.path("localsubjectaccessreviews", AUTHORIZATION), {"user": "u"}),
+        (f"{AUTHORIZATION}/subjectaccessreviews", master),
+        (ask.path("localsubjectaccessreviews", AUTHORIZATION), master),
     ):
         review = ask.client.call("POST", path, {"spec": spec | more})
         ask.lines.append((review["kind"], review["spec"], review["status"]))

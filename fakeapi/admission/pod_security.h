@@ -1,0 +1,6 @@
+/* The PodSecurity plugin: it holds pods to the levels that their namespace's labels name. */
+#pragma once
+
+#include "fakeapi/admission/attributes.h"
+
+bool pod_security_validate(struct admission *admission);
