@@ -171,31 +171,14 @@ static struct tls_context *new_server_context(void)
 
 struct tls_context *tls_server_new(const char *host, struct buffer *authority, struct error *error)
 {
-    AUTO_BUFFER names = {0};
-    buffer_add(&names, "DNS:localhost,IP:127.0.0.1,IP:::1");
-    if (*host)
-        buffer_printf(&names, ",%s:%s", is_ip_address(host) ? "IP" : "DNS", host);
+    SCOPED(chain_free) struct chain chain = {0};
+    if (!make_chain(&chain, (char *const *)&host, *host != '\0', error))
+        return NULL;
+    write_certificate(chain.root, authority);
     struct tls_context *context = new_server_context();
-    EVP_PKEY *root_key = EVP_EC_gen("P-256"), *key = EVP_EC_gen("P-256");
-    X509 *root = memory_check(X509_new()), *leaf = memory_check(X509_new());
-    BIO *pem = memory_check(BIO_new(BIO_s_mem()));
-    bool ok = root_key && key && describe(root, root, root_key, "kubetape authority") &&
-              extend(root, root, NID_basic_constraints, "critical,CA:TRUE") &&
-              extend(root, root, NID_key_usage, "critical,keyCertSign") &&
-              X509_sign(root, root_key, EVP_sha256()) && describe(leaf, root, key, "kubetape") &&
-              extend(leaf, root, NID_subject_alt_name, names.data) &&
-              extend(leaf, root, NID_ext_key_usage, "serverAuth") &&
-              X509_sign(leaf, root_key, EVP_sha256()) && PEM_write_bio_X509(pem, root) &&
-              SSL_CTX_use_cert_and_key(context->ssl, leaf, key, NULL, 1);
-    drain(pem, authority);
-    BIO_free(pem);
-    X509_free(root);
-    X509_free(leaf);
-    EVP_PKEY_free(root_key);
-    EVP_PKEY_free(key);
-    if (ok)
+    if (SSL_CTX_use_cert_and_key(context->ssl, chain.leaf, chain.key, NULL, 1))
         return context;
-    fail_in_openssl(error, "cannot make a certificate");
+    fail_in_openssl(error, "cannot use a new certificate");
     tls_context_free(context);
     return NULL;
 }

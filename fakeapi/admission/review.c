@@ -1,7 +1,9 @@
 #include "fakeapi/admission/review.h"
 
 #include "common/base/encoding.h"
+#include "fakeapi/admission/activation.h"
 #include "fakeapi/admission/match.h"
+#include "fakeapi/admission/programs.h"
 #include "fakeapi/admission/versions.h"
 #include "fakeapi/codec/normalise.h"
 #include "fakeapi/codec/patch.h"
@@ -15,6 +17,27 @@ void review_free(struct review *review)
     buffer_free(&review->object);
     buffer_free(&review->old);
     *review = (struct review){0};
+}
+
+/* Returns false, with a refusal in the answer, if a condition fails and the webhook fails closed.
+ */
+static bool check_conditions(const struct review *review, const struct admission *admission,
+                             const struct resource *as, bool *all_hold)
+{
+    struct request *request = admission->request;
+    AUTO_TREE *object = tree_parse(buffer_text(&review->object));
+    AUTO_TREE *old = tree_parse(buffer_text(&review->old));
+    AUTO_ACTIVATION activation;
+    activation_begin(&activation, admission,
+                     programs_get(request->api->programs, review->webhook->json), as, object, old,
+                     NULL);
+    const char *problem = NULL;
+    bool none_is_false = activation_matches(&activation, &problem);
+    *all_hold = none_is_false && !problem;
+    if (!none_is_false || !problem || !review->webhook->fails_closed)
+        return true;
+    request->is_answered_for_webhook = true;
+    return admission_forbid(admission, "%s", problem);
 }
 
 bool review_prepare(struct review *review, const struct admission *admission)
@@ -34,6 +57,11 @@ bool review_prepare(struct review *review, const struct admission *admission)
     if (!versions_print(admission, admission->object, as, &review->object) ||
         !versions_print(admission, admission->old, as, &review->old))
         return false;
+    bool all_hold = true;
+    if (webhook->has_conditions && !check_conditions(review, admission, as, &all_hold))
+        return false;
+    if (!all_hold)
+        return true;
     if (admission->is_dry_run && !webhook->allows_dry_run)
         return status_bad_request(request, "admission webhook \"%s\" does not support dry run",
                                   webhook->name);

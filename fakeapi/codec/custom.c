@@ -80,6 +80,14 @@ void custom_conform(const struct resource *resource, tree *object, string_list *
     buffer_free(&self.path);
 }
 
+void custom_prune(const struct resource *resource, tree *object)
+{
+    struct conformer self = {0};
+    if (resource->prunes)
+        conform(&self, resource_schema(resource), object, true);
+    buffer_free(&self.path);
+}
+
 void custom_prune_for_storage(const struct resource *resource, tree *object)
 {
     struct conformer self = {.fills_defaults = true};
@@ -94,10 +102,8 @@ void custom_conform_as_read(const struct resource *resource, tree *object)
     if (resource->stored_schema && resource->has_conversion_webhook)
         return;
     custom_prune_for_storage(resource, object);
-    struct conformer self = {0};
-    if (resource->prunes && resource->stored_schema)
-        conform(&self, resource_schema(resource), object, true);
-    buffer_free(&self.path);
+    if (resource->stored_schema)
+        custom_prune(resource, object);
 }
 
 bool custom_has_unknown(tree *schema, tree *value)

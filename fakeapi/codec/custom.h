@@ -7,6 +7,9 @@
  * `unknown`, if not NULL, gains the path of each field that is dropped. */
 void custom_conform(const struct resource *resource, tree *object, string_list *unknown);
 
+/* The same without the defaults. */
+void custom_prune(const struct resource *resource, tree *object);
+
 /* Drops what the version in which it is stored has no room for, and fills in that one's defaults.
  */
 void custom_prune_for_storage(const struct resource *resource, tree *object);

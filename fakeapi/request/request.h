@@ -150,6 +150,7 @@ struct request {
     void (*go_on)(void *context);
     void *go_on_context;
     size_t awaited;                  /* calls to webhooks that have not ended */
+    nanoseconds waits_until;         /* for webhooks, at the most; 0 before the first */
     bool is_converted;               /* its resource has a conversion webhook */
     struct conversions *conversions; /* what that has done for it, or NULL */
     bool is_answered_for_webhook;    /* one has refused it, or could not be asked */

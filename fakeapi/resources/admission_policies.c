@@ -8,3 +8,12 @@ void admission_policy_check(struct validator *self, tree *policy, UNUSED tree *o
     validate_policy_expressions(self, tree_get(policy, "spec"));
     validator_leave(self, mark);
 }
+
+void webhook_configuration_check(struct validator *self, tree *configuration, UNUSED tree *old)
+{
+    TREE_ELEMENTS (webhook, tree_get(configuration, "webhooks")) {
+        size_t mark = validator_enter(self, AT("webhooks[%zu]", webhook_index));
+        validate_policy_expressions(self, webhook);
+        validator_leave(self, mark);
+    }
+}

@@ -113,7 +113,5 @@ static bool commit_binding(struct write *write)
 bool rest_bind(struct request *request)
 {
     static const struct write_steps steps = {.prepare = check_binding, .commit = commit_binding};
-    AUTO_TREE *binding = rest_read_body(request);
-    return binding && rest_settle_namespace(request, binding) &&
-           write_begin(request, &steps, OPERATION_CREATE, NULL, binding, NULL);
+    return rest_submit(request, &steps);
 }

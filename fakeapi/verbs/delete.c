@@ -167,6 +167,7 @@ static bool commit_deletion(struct write *write)
         return false;
     if (request->verb == VERB_DELETE_COLLECTION) {
         write->deleted++;
+        request->waits_until = 0;
         write_start_again(write);
     }
     return true;

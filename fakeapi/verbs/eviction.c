@@ -133,7 +133,5 @@ static bool commit_eviction(struct write *write)
 bool rest_evict(struct request *request)
 {
     static const struct write_steps steps = {.prepare = check_eviction, .commit = commit_eviction};
-    AUTO_TREE *eviction = rest_read_body(request);
-    return eviction && rest_settle_namespace(request, eviction) &&
-           write_begin(request, &steps, OPERATION_CREATE, NULL, eviction, NULL);
+    return rest_submit(request, &steps);
 }

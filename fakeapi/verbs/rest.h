@@ -46,10 +46,11 @@ tree *rest_read_configuration(struct request *request);
 /* The query parameters that every write may have. */
 bool rest_check_options(struct request *request);
 
-/* Checks the object's name against the path, and gives it the path's namespace; and only
- * the latter. */
+/* Checks the object's name against the path, and gives it the path's namespace. */
 bool rest_settle_identity(struct request *request, tree *object);
-bool rest_settle_namespace(struct request *request, tree *object);
+
+/* Begins the creation of a body that is acted on and not stored, such as a Binding. */
+bool rest_submit(struct request *request, const struct write_steps *steps);
 
 /* Begin the write of an object, as a new one or in place of `stored`, of which `old` is a tree. The
  * write retains both trees, and may change them. */

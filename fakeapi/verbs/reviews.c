@@ -118,8 +118,9 @@ static bool review_access(struct request *request, tree *review)
     return true;
 }
 
-bool rest_review(struct request *request)
+static bool commit_review(struct write *write)
 {
+    struct request *request = write->request;
     static const struct {
         const char *kind;
         bool (*review)(struct request *request, tree *review);
@@ -130,16 +131,21 @@ bool rest_review(struct request *request)
     ARRAY_EACH (row, reviewers)
         if (string_equal(request->endpoint->kind, row->kind))
             answer = row->review;
-    AUTO_TREE *review = rest_read_body(request);
-    return review && answer(request, review) && rest_answer_with(request, 201, review);
+    tree *review = write->admission.object;
+    return answer(request, review) && rest_answer_with(request, 201, review);
 }
 
-bool rest_issue_token(struct request *request)
+bool rest_review(struct request *request)
+{
+    static const struct write_steps steps = {.commit = commit_review};
+    return rest_submit(request, &steps);
+}
+
+static bool prepare_token(struct write *write)
 {
     const long long shortest = 600, longest = 1LL << 32;
-    AUTO_TREE *asked = rest_read_body(request);
-    if (!asked)
-        return false;
+    struct request *request = write->request;
+    tree *asked = write->admission.object;
     const struct object *account = request_object(request);
     if (!account)
         return status_not_found(request);
@@ -154,5 +160,21 @@ bool rest_issue_token(struct request *request)
     tree_set_string(asked, "metadata.namespace", request->namespace);
     tree_set_string(asked, "metadata.creationTimestamp", fakeapi_now(api).text);
     tree_set(asked, "metadata.uid", tree_parse(json_get(account->metadata, "uid")));
+    return true;
+}
+
+static bool commit_token(struct write *write)
+{
+    struct request *request = write->request;
+    const struct object *account = request_object(request);
+    if (!account)
+        return status_not_found(request);
+    tree *asked = write->admission.object;
     return token_issue(request, account, asked) && rest_answer_with(request, 201, asked);
+}
+
+bool rest_issue_token(struct request *request)
+{
+    static const struct write_steps steps = {.prepare = prepare_token, .commit = commit_token};
+    return rest_submit(request, &steps);
 }

@@ -54,17 +54,7 @@ bool rest_save_json(struct request *request, struct text changed, struct object 
     return true;
 }
 
-bool rest_settle_identity(struct request *request, tree *object)
-{
-    const char *name = tree_string(object, "metadata.name");
-    if (*request->name && !string_equal(name, request->name))
-        return status_bad_request(
-            request, "the name of the object (%s) does not match the name on the URL (%s)", name,
-            request->name);
-    return rest_settle_namespace(request, object);
-}
-
-bool rest_settle_namespace(struct request *request, tree *object)
+static bool settle_namespace(struct request *request, tree *object)
 {
     const char *namespace = tree_string(object, "metadata.namespace");
     if (*namespace && *request->namespace && !string_equal(namespace, request->namespace))
@@ -73,6 +63,23 @@ bool rest_settle_namespace(struct request *request, tree *object)
     tree_set(object, "metadata.namespace",
              *request->namespace ? json_object_new_string(request->namespace) : NULL);
     return true;
+}
+
+bool rest_settle_identity(struct request *request, tree *object)
+{
+    const char *name = tree_string(object, "metadata.name");
+    if (*request->name && !string_equal(name, request->name))
+        return status_bad_request(
+            request, "the name of the object (%s) does not match the name on the URL (%s)", name,
+            request->name);
+    return settle_namespace(request, object);
+}
+
+bool rest_submit(struct request *request, const struct write_steps *steps)
+{
+    AUTO_TREE *object = rest_read_body(request);
+    return object && settle_namespace(request, object) &&
+           write_begin(request, steps, OPERATION_CREATE, NULL, object, NULL);
 }
 
 static void generate_name(struct request *request, tree *object)

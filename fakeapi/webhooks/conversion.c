@@ -135,8 +135,9 @@ static bool take_returned(struct request *request, struct text original, struct 
         return false;
     const struct resource *served = catalog_find(&request->api->catalog, text_of(api_version),
                                                  text_of(request->resource->plural));
-    if (served)
-        custom_conform(served, converted, NULL);
+    /* Only the version that is stored gives its defaults to what has been converted. */
+    if (served && served->stored_schema)
+        custom_prune(served, converted);
     else
         custom_prune_for_storage(request->resource, converted);
     struct resource as = *request->resource;

@@ -38,12 +38,13 @@ struct short_string exchange_new_uid(struct fakeapi *api)
     return random_uuid(&api->webhooks->random);
 }
 
-/* Negative or zero if it has none. A watch, and deleting a collection, may go on for ever. */
-static nanoseconds time_left(const struct request *waiter)
+/* Negative or zero if it has none. It counts from the first time that this is asked. */
+static nanoseconds time_left(struct request *waiter)
 {
-    if (waiter->verb == VERB_WATCH || waiter->verb == VERB_DELETE_COLLECTION)
-        return LONGEST_WAIT;
-    return waiter->arrived + LONGEST_WAIT - waiter->api->clock->now;
+    nanoseconds now = waiter->api->clock->now;
+    if (!waiter->waits_until || waiter->verb == VERB_WATCH)
+        waiter->waits_until = now + LONGEST_WAIT;
+    return waiter->waits_until - now;
 }
 
 bool exchange_is_too_late(struct request *waiter)
@@ -254,7 +255,7 @@ struct webhook_exchange *exchange_start(struct request *waiter, const struct web
     waiter->awaited++;
     struct error error;
     bool is_found = destination_find(api, webhook, &self->destination, &error);
-    nanoseconds timeout = MAX(MIN(webhook->timeout, time_left(waiter)), 1);
+    nanoseconds left = time_left(waiter), timeout = MAX(MIN(webhook->timeout, left), 1);
     AUTO_FREE char *target =
         string_format("%s?timeout=%llds", buffer_string(&self->destination.path),
                       (long long)((timeout + SECOND - 1) / SECOND));

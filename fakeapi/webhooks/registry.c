@@ -95,7 +95,8 @@ static struct webhook read_admitting(struct text json)
         .rules = json_get(json, "rules"),
         .namespace_selector = json_get(json, "namespaceSelector"),
         .object_selector = json_get(json, "objectSelector"),
-        .match_conditions = json_get(json, "matchConditions"),
+        .json = json,
+        .has_conditions = !json_is_empty(json_get(json, "matchConditions")),
         .matches_equivalent = says(json, "matchPolicy", "Equivalent"),
         .fails_closed = says(json, "failurePolicy", "Fail"),
         .allows_dry_run = says(json, "sideEffects", "None,NoneOnDryRun"),
@@ -160,7 +161,7 @@ struct webhook_list *webhooks_of(struct fakeapi *api, enum webhook_type type)
 
 const struct webhook *webhooks_converter(struct fakeapi *api, const struct resource *resource)
 {
-    if (resource->type || api->upstream)
+    if (!resource->has_conversion_webhook || api->upstream)
         return NULL;
     struct webhook_list *list = webhooks_of(api, WEBHOOK_CONVERTING);
     VECTOR_EACH (webhook, &list->all)

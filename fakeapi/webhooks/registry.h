@@ -18,7 +18,8 @@ struct webhook {
     nanoseconds timeout;
 
     /* Of an admission webhook. */
-    struct text rules, namespace_selector, object_selector, match_conditions;
+    struct text json, rules, namespace_selector, object_selector;
+    bool has_conditions;
     bool matches_equivalent, fails_closed, allows_dry_run, wants_second_round;
 
     char *storage_version; /* of a converting one, as an apiVersion */

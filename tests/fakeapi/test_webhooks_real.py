@@ -37,6 +37,7 @@ from webhook import (
 pytestmark = pytest.mark.xdist_group("oracle")
 MAP = configmap("m") | {"data": {"a": "1"}}
 POD = pod("p")
+NOT_STORED = ("Binding", "Scale", "TokenRequest", "LocalSubjectAccessReview")
 CASES = []
 
 
@@ -45,10 +46,10 @@ def case(function):
 
 
 def comparable(review):
-    """Without the user, and the managedFields that the fake gives to no Binding or Scale."""
+    """Without the user, and the managedFields that the fake gives only to what is stored."""
     request = review["request"] | {"userInfo": None}
     for key in ("object", "oldObject"):
-        if request[key] and request["kind"]["kind"] in ("Binding", "Scale"):
+        if request[key] and request["kind"]["kind"] in NOT_STORED:
             request[key] = merged(request[key], {"metadata": {"managedFields": None}})
     return review | {"request": request}
 
@@ -108,9 +109,10 @@ class Conversation(Transcript):
         for number in range(len(behaviours)):
             self.create(configmap(str(number)), words=words)
 
-    def bells(self, behaviour=convert_bells, review="v1"):
+    def bells(self, behaviour=convert_bells, review="v1", edit=lambda *_: None):
         """Returns a function that makes a Bell. How often the webhook is called is not compared."""
         made = bells(self.hooks.add("", behaviour), review)
+        edit(*made["spec"]["versions"])
         group = self.define(made).partition("/")[0]
         del self.lines[-2:]
         self.installed.append(
@@ -209,6 +211,45 @@ def deleting_a_running_pod(ask):
 
 
 @case
+def deletions_that_take_steps(ask):
+    ask.create(configmap("m", finalizers=["example.com/f"]))
+    ask.both(rule("configmaps,namespaces,namespaces/finalize", "UPDATE,DELETE"))
+    ask("DELETE", ask.address(MAP))
+    ask.patch(MAP, {"metadata": {"finalizers": None}})
+    own = f"/api/v1/namespaces/{ask.namespace}"
+    ask("DELETE", own, {"preconditions": {"uid": ask.client.get(own)["metadata"]["uid"]}})
+
+
+@case
+def a_collection_is_deleted_up_to_a_refusal(ask):
+    for name in "abc":
+        ask.create(configmap(name))
+    ask.install(
+        "Validating",
+        ask.hooks.hook("v", lambda r: {"allowed": r["oldObject"]["metadata"]["name"] != "b"}),
+    )
+    ask("DELETE", ask.collection(MAP))
+    ask("GET", ask.collection(MAP))
+
+
+@case
+def an_update_that_creates(ask):
+    lease = manifest("Lease", "l", "coordination.k8s.io/v1", spec={})
+    ask.both(rule("leases"), mutate=labelling("seen"))
+    ask("PUT", ask.address(lease) + "?fieldManager=putter", lease)
+
+
+@case
+def what_is_invalid_meets_no_validating_webhook(ask):
+    ask.both(mutate=lambda r: setting("/data", {"a b" if r["name"] == "spoiled" else "a": ""})(r))
+    for thing in (configmap("spoiled"), configmap("mended") | {"data": {"a b": ""}}):
+        ask.client.send(
+            "POST", ask.collection(MAP), {**thing, "metadata": {"name": thing["metadata"]["name"]}}
+        )
+    ask.lines.append(ask.hooks.names()[-3:])
+
+
+@case
 def scale(ask):
     template = {"metadata": {"labels": {"a": "b"}}, "spec": POD["spec"]}
     spec = {"selector": {"matchLabels": {"a": "b"}}, "template": template}
@@ -233,6 +274,7 @@ def connections(ask):
     ask("GET", ask.address(POD) + "/proxy/a/b")
 
 
+@case
 def reviews_and_tokens(ask):
     account = manifest("ServiceAccount", "a")
     ask.create(account)
@@ -381,6 +423,7 @@ def selectors_and_rules(ask):
     ask("PATCH", f"/api/v1/namespaces/{ask.namespace}/status", {})
 
 
+@case
 def match_conditions(ask):
     def when(name, *expressions, **more):
         conditions = [{"name": f"c{i}", "expression": e} for i, e in enumerate(expressions)]
@@ -398,6 +441,11 @@ def match_conditions(ask):
     ask.create(MAP)
     ask.patch(MAP, {"data": {"a": "2"}})
     ask.create(configmap("broken"))
+    made = configuration("Mutating", "c", when("typo", "objekt.a", "1 + 1", "params.a == 1"))
+    causes = ask.client.send("POST", configurations("Mutating") + "?dryRun=All", made).json[
+        "details"
+    ]["causes"]
+    ask.lines.append([cause["field"] for cause in causes])
 
 
 @case
@@ -516,6 +564,29 @@ def conversion_and_field_selectors(ask):
         ask.lines.append(steady(next(watch)))
     ask("DELETE", low)
     ask("GET", ask.collection(bell("v1")))
+
+
+def with_defaults(old, new):
+    for version, name in ((old, "size"), (new, "extra")):
+        spec = version["schema"]["openAPIV3Schema"]["properties"]["spec"]
+        spec["properties"][name] = {"type": "integer", "default": 7}
+
+
+@case
+def conversion_and_defaults(ask):
+    bell = ask.bells(edit=with_defaults)
+    ask.create(bell("v2", toneName="low"))
+    ask.create(bell("v1", "c", tone="low"))
+    ask.patch(bell("v2"), {"metadata": {"labels": {"a": "b"}}})
+    ask("GET", ask.collection(bell("v2")))
+
+
+@case
+def conversion_to_a_version_that_is_not_served(ask):
+    bell = ask.bells(edit=lambda old, _: old.update(served=False))
+    ask.create(bell("v2", toneName="low"))
+    ask.patch(bell("v2"), {"spec": {"size": 1}})
+    ask("DELETE", ask.address(bell("v2")))
 
 
 @case

@@ -62,7 +62,10 @@ void fuzz_request(struct text input)
         streams[count++] = send_request(api, text_cut(&input, '\f'));
         clock_advance(fakeapi_clock(api), fakeapi_clock(api)->now + MILLISECOND);
     }
+    /* A call to a webhook fails at the next tick, and a write may make several. */
     for (size_t index = 0; index < count; index++) {
+        while (!streams[index]->outgoing.status && clock_next(fakeapi_clock(api)) != NEVER)
+            clock_advance(fakeapi_clock(api), clock_next(fakeapi_clock(api)));
         check_answer(streams[index]);
         http_stream_close(streams[index], NULL);
     }

@@ -29,6 +29,7 @@ names = [
   'tunnel',
   'values',
   'verdict',
+  'webhooks',
   'yaml',
 ]
 foreach name : names
