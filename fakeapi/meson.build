@@ -97,6 +97,7 @@ sources = files(
   'schema/schema.c',
   'schema/tables.c',
   'simulate/collector.c',
+  'simulate/course.c',
   'simulate/kubelet.c',
   'simulate/namespaces.c',
   'simulate/simulation.c',

@@ -2,10 +2,9 @@
 
 #include "checks/canary.h"
 #include "common/kube/names.h"
-#include "common/kube/quantity.h"
 
-#define TIMING_KEYS "within,never,for,count"
-#define OBJECT_KEYS "labels,gone,bound,unschedulable,matches," TIMING_KEYS
+#define TIMING_KEYS "within,never,for,count,exactly,at-most"
+#define OBJECT_KEYS PICKING_KEYS ",labels,gone,bound,unschedulable,matches," TIMING_KEYS
 #define REQUEST_KEYS "request,code,since," TIMING_KEYS
 #define DELIVERY_KEYS "delivered,type,since," TIMING_KEYS
 #define FAULT_KEYS "fired," TIMING_KEYS
@@ -28,8 +27,37 @@ static bool parse_timing(const struct reading *reading, const struct yaml *node,
             condition->timing = timing;
         }
     }
-    return reading_duration(reading, given, &condition->span) &&
-           reading_count(reading, yaml_get(node, "count"), &condition->count);
+    return reading_duration(reading, given, &condition->span);
+}
+
+static bool parse_bounds(const struct reading *reading, const struct yaml *node,
+                         struct condition *condition)
+{
+    const struct yaml *count = yaml_get(node, "count"), *exactly = yaml_get(node, "exactly");
+    const struct yaml *most = yaml_get(node, "at-most");
+    condition->least = -1;
+    condition->most = -1;
+    if (exactly && (count || most))
+        return reading_fail(reading, exactly, "\"exactly\" goes with no other number");
+    if (!reading_number(reading, exactly ? exactly : count, &condition->least) ||
+        !reading_number(reading, exactly ? exactly : most, &condition->most))
+        return false;
+    if (!condition->least && !most)
+        condition->most = 0;
+    if (most && condition->most < condition->least)
+        return reading_fail(reading, most, "\"at-most\" is less than \"count\"");
+    return true;
+}
+
+static bool has_bounds(const struct condition *condition)
+{
+    return condition->least >= 0 || condition->most >= 0;
+}
+
+static bool is_within_bounds(const struct condition *condition, int64_t number)
+{
+    return number >= (has_bounds(condition) ? condition->least : 1) &&
+           (condition->most < 0 || number <= condition->most);
 }
 
 static bool parse_pattern(const struct reading *reading, const struct yaml *node,
@@ -52,62 +80,19 @@ static bool parse_pattern(const struct reading *reading, const struct yaml *node
            reading_blame(reading, member);
 }
 
-/* A field that is misspelt would never match, and so would never break a `never`. */
-static bool check_fields(const struct reading *reading, const struct yaml *node,
-                         const struct type *type)
-{
-    if (!node || !type || !type->fields.count || type->is_union || node->kind != YAML_MAPPING)
-        return true;
-    YAML_EACH (member, node) {
-        const struct field *field = type_field(type, text_of(member->key));
-        if (!field && !text_in_list(text_of(member->key), "kind,apiVersion"))
-            return reading_fail(reading, member, "%s has no field \"%s\"",
-                                strrchr(type->name, '.') + 1, member->key);
-        if (!field || field->kind != VALUE_MESSAGE)
-            continue;
-        if (field->shape != FIELD_LIST && field->shape != FIELD_MAP) {
-            if (!check_fields(reading, member, field->type))
-                return false;
-            continue;
-        }
-        YAML_EACH (element, member)
-            if (!check_fields(reading, element, field->type))
-                return false;
-    }
-    return true;
-}
-
 static bool parse_objects(const struct reading *reading, const struct yaml *node,
                           const struct yaml *member, struct condition *condition)
 {
-    const struct yaml *labels = yaml_get(node, "labels"), *matches = yaml_get(node, "matches");
     const struct yaml *unschedulable = yaml_get(node, "unschedulable");
-    const char *selector_text = NULL, *only_true;
-    if (!reading_target(reading, member, &condition->target) ||
-        !reading_string(reading, labels, &selector_text) ||
+    const char *only_true;
+    if (!target_read(reading, node, member, true, &condition->target) ||
         !reading_string(reading, yaml_get(node, "bound"), &condition->bound) ||
         !reading_bool(reading, yaml_get(node, "gone"), &condition->is_gone) ||
         !reading_bool(reading, unschedulable, &condition->is_unschedulable) ||
         (!condition->is_unschedulable &&
          !reading_choice(reading, unschedulable, "true", &only_true)))
         return false;
-    if (!selector_parse_labels(text_of(selector_text), &condition->labels, reading->error))
-        return reading_blame(reading, labels);
-    if (matches && matches->kind != YAML_MAPPING)
-        return reading_fail(reading, matches,
-                            "\"matches\" must be a mapping: the part of the object that matters");
-    AUTO_BUFFER json = {0};
-    if (matches)
-        yaml_to_json(&json, matches);
-    condition->matches = tree_parse(buffer_text(&json));
-    const struct resource *resource =
-        catalog_find_word(fakeapi_catalog(reading->api), text_of(member->key));
-    condition->is_secret = string_equal(resource->storage, "secrets");
-    if (yaml_get(node, "never") && !check_fields(reading, matches, resource->type))
-        return false;
-    if (yaml_get(node, "never") && condition->is_secret &&
-        tree_get(condition->matches, "stringData"))
-        return reading_fail(reading, matches, "a Secret's stringData is stored as its data");
+    const struct resource *resource = target_resource(reading->api, &condition->target);
     /* "n" and "y" are likelier to name nodes. */
     bool truth;
     if (text_of(condition->bound).size > 1 && yaml_truth(text_of(condition->bound), &truth))
@@ -115,7 +100,7 @@ static bool parse_objects(const struct reading *reading, const struct yaml *node
     if ((condition->bound || unschedulable) && !string_equal(resource->storage, "pods"))
         return reading_fail(reading, member, "only a pod can be bound or unschedulable");
     return !condition->is_gone ||
-           !(condition->bound || unschedulable || matches || condition->count) ||
+           !(condition->bound || unschedulable || condition->target.matches) ||
            reading_fail(reading, member, "what is gone has nothing else to test");
 }
 
@@ -137,14 +122,14 @@ bool condition_parse(const struct reading *reading, const struct yaml *node,
                      : reading_fail(reading, node,
                                     "say what this is about: an object, as in \"pod: p\", or "
                                     "\"request\", \"delivered\" or \"fired\""));
-    return ok && parse_timing(reading, node, condition);
+    ok = ok && parse_timing(reading, node, condition) && parse_bounds(reading, node, condition);
+    return ok && (!condition->is_gone || !has_bounds(condition) ||
+                  reading_fail(reading, member, "what is gone has nothing else to test"));
 }
 
 void condition_free(struct condition *condition)
 {
     target_free(&condition->target);
-    selector_free(&condition->labels);
-    json_object_put(condition->matches);
     fault_free(condition->pattern);
 }
 
@@ -166,63 +151,6 @@ void condition_see_delivery(struct condition *condition, const struct request *r
                            fault_matches_object(condition->pattern, object);
 }
 
-/* A server leaves out such a value of a field that is no pointer. */
-static bool is_left_out(tree *wanted, const struct field *field)
-{
-    return field && field->shape == FIELD_VALUE &&
-           text_in_list(text_of(json_object_to_json_string(wanted)), "false,0,\"\"");
-}
-
-static bool equals(tree *actual, tree *wanted, const struct field *field)
-{
-    if (!actual || !wanted)
-        return !actual && (!wanted || is_left_out(wanted, field));
-    struct text have = text_of(json_object_get_string(actual));
-    struct text want = text_of(json_object_get_string(wanted));
-    quantity had, wished;
-    if (field && field->kind == VALUE_QUANTITY && quantity_parse(have, &had, NULL) &&
-        quantity_parse(want, &wished, NULL))
-        return had == wished;
-    return json_object_equal(actual, wanted) || text_equal(have, want);
-}
-
-static bool contains(tree *actual, tree *wanted, const struct field *field);
-
-/* `type` may be NULL. */
-static bool contains_members(tree *actual, tree *wanted, const struct type *type)
-{
-    TREE_MEMBERS (key, value, wanted)
-        if (!contains(tree_member(actual, key), value, type_field(type, text_of(key))))
-            return false;
-    return true;
-}
-
-/* Each element of a list must match some element; null stands for "absent", and [] for "empty".
- * `field` describes the value, or is NULL. */
-static bool contains(tree *actual, tree *wanted, const struct field *field)
-{
-    if (tree_is_object(wanted) && field && field->shape == FIELD_MAP) {
-        struct field of_value = *field;
-        of_value.shape = FIELD_POINTER;
-        TREE_MEMBERS (key, value, wanted)
-            if (!contains(tree_member(actual, key), value, &of_value))
-                return false;
-        return true;
-    }
-    if (tree_is_object(wanted))
-        return contains_members(actual, wanted, field ? field->type : NULL);
-    if (!tree_is_array(wanted))
-        return equals(actual, wanted, field);
-    TREE_ELEMENTS (element, wanted) {
-        bool is_found = false;
-        TREE_ELEMENTS (candidate, actual)
-            is_found |= contains(candidate, element, field);
-        if (!is_found)
-            return false;
-    }
-    return tree_length(wanted) || !tree_length(actual);
-}
-
 static bool passes(const struct condition *condition, const struct resource *resource,
                    const struct object *object)
 {
@@ -236,51 +164,34 @@ static bool passes(const struct condition *condition, const struct resource *res
     if (condition->is_unschedulable &&
         !text_is(json_get_word(scheduled, "reason"), "Unschedulable"))
         return false;
-    AUTO_TREE *actual = condition->matches ? tree_parse(object->json) : NULL;
-    return !condition->matches || contains_members(actual, condition->matches, resource->type);
+    return matching_holds(condition->target.matches, resource, object);
 }
 
-static bool selects(const struct condition *condition, const struct object *object)
+static int64_t count_passing(const struct condition *condition, struct fakeapi *api,
+                             const object_list *objects)
 {
-    const struct target *target = &condition->target;
-    return object && string_equal(object->namespace, target->namespace) &&
-           (string_equal(target->name, "*") || string_equal(target->name, object->name)) &&
-           !canary_is(object->name) && selector_matches_labels(&condition->labels, object->labels);
+    int64_t passing = 0;
+    VECTOR_EACH (object, objects)
+        passing += passes(condition, target_resource(api, &condition->target), *object);
+    return passing;
 }
 
-static object_list select_objects(const struct condition *condition, struct fakeapi *api)
+static int64_t count_seen(const struct condition *condition)
 {
-    const struct target *target = &condition->target;
-    const struct resource *resource =
-        catalog_find_word(fakeapi_catalog(api), text_of(target->resource));
-    SCOPED(object_list_free) object_list all = {0};
-    if (resource && string_equal(target->name, "*"))
-        all = store_list(store_collection(fakeapi_store(api), resource->storage));
-    else if (target_object(api, target))
-        object_list_add(&all, target_object(api, target));
-    object_list selected = {0};
-    VECTOR_EACH (object, &all)
-        if (selects(condition, *object))
-            object_list_add(&selected, *object);
-    return selected;
+    return condition->fault ? condition->fault->fired : condition->seen;
 }
 
 bool condition_holds(const struct condition *condition, struct fakeapi *api)
 {
     if (!condition->target.resource)
-        return (condition->fault ? condition->fault->fired : condition->seen) >=
-               MAX(condition->count, 1);
-    SCOPED(object_list_free) object_list objects = select_objects(condition, api);
+        return is_within_bounds(condition, count_seen(condition));
+    SCOPED(object_list_free) object_list objects = target_select(api, &condition->target);
     if (condition->is_gone)
         return !objects.count;
-    const struct resource *resource =
-        catalog_find_word(fakeapi_catalog(api), text_of(condition->target.resource));
-    size_t passing = 0;
-    VECTOR_EACH (object, &objects)
-        passing += passes(condition, resource, *object);
-    if (condition->count || condition->timing == TIMING_NEVER)
-        return passing >= (size_t)MAX(condition->count, 1);
-    return passing >= MAX(objects.count, 1);
+    int64_t passing = count_passing(condition, api, &objects);
+    if (has_bounds(condition) || condition->timing == TIMING_NEVER)
+        return is_within_bounds(condition, passing);
+    return passing >= (int64_t)MAX(objects.count, 1);
 }
 
 void condition_see_change(struct condition *condition, struct fakeapi *api,
@@ -288,78 +199,75 @@ void condition_see_change(struct condition *condition, struct fakeapi *api,
 {
     if (!condition->target.resource || condition->timing == TIMING_WITHIN || condition->was_broken)
         return;
-    const struct resource *resource =
-        catalog_find_word(fakeapi_catalog(api), text_of(condition->target.resource));
+    const struct resource *resource = target_resource(api, &condition->target);
     if (!resource || !string_equal(resource->storage, collection_name(change->object->collection)))
         return;
     bool is_never = condition->timing == TIMING_NEVER;
-    bool was_in = selects(condition, change->previous);
-    bool is_in = change->type != CHANGE_DELETED && selects(condition, change->object);
+    bool was_in = target_selects(&condition->target, change->previous);
+    bool is_in =
+        change->type != CHANGE_DELETED && target_selects(&condition->target, change->object);
     if (condition->is_gone) {
         condition->was_broken = is_never ? was_in && !is_in : is_in;
         return;
     }
     /* The others are looked at only if this one can have tipped the balance. */
     bool is_passing = is_in && passes(condition, resource, change->object);
-    if (is_never ? is_passing : !is_passing && (was_in || is_in))
+    if (condition->most >= 0 ? was_in || is_in
+        : is_never           ? is_passing
+                             : !is_passing && (was_in || is_in))
         condition->was_broken = condition_holds(condition, api) == is_never;
 }
 
-/* What `matches` asks of a Secret, without the values. */
-static void describe_secret(struct buffer *out, tree *matches)
+/* "2", "exactly 2", "at most 2" or "from 1 to 2". */
+static void describe_bounds(const struct condition *condition, struct buffer *out)
 {
-    AUTO_TREE *copy = tree_copy(matches);
-    static const char *const places[] = {"data", "stringData", "metadata.annotations"};
-    ARRAY_EACH (place, places) {
-        tree *values = tree_get(copy, *place);
-        if (tree_is_object(values)) {
-            TREE_MEMBERS (key, value, values)
-                if (value)
-                    json_object_object_add(values, key, json_object_new_string("(hidden)"));
-        } else if (values) {
-            tree_set_string(copy, *place, "(hidden)");
-        }
-    }
-    tree_print(out, copy);
+    long long least = condition->least, most = condition->most;
+    if (most < 0)
+        buffer_printf(out, "%lld", least);
+    else if (least == most)
+        buffer_printf(out, "exactly %lld", most);
+    else if (least > 0)
+        buffer_printf(out, "from %lld to %lld", least, most);
+    else
+        buffer_printf(out, "at most %lld", most);
 }
 
-static void describe_objects(const struct condition *condition, struct buffer *out)
+static void describe_objects(const struct condition *condition, struct fakeapi *api,
+                             struct buffer *out)
 {
     const struct target *target = &condition->target;
-    AUTO_FREE char *key = name_key(target->namespace, target->name);
     AUTO_BUFFER tests = {0};
-    if (condition->bound)
-        buffer_printf(&tests, "%s%s", string_equal(condition->bound, "false") ? "unbound" : "bound",
-                      text_in_list(text_of(condition->bound), "true,false") ? "" : " to ");
-    if (text_ends(buffer_text(&tests), " to "))
-        buffer_add(&tests, condition->bound);
+    if (text_in_list(text_of(condition->bound), "true,false"))
+        buffer_add(&tests, string_equal(condition->bound, "true") ? "bound" : "unbound");
+    else if (condition->bound)
+        buffer_printf(&tests, "bound to %s", condition->bound);
     if (condition->is_unschedulable) {
         buffer_separate(&tests, " and ");
         buffer_add(&tests, "unschedulable");
     }
-    if (condition->matches) {
+    if (target->matches && target_resource(api, target)) {
         buffer_separate(&tests, " and ");
         buffer_add(&tests, "like ");
-        if (condition->is_secret)
-            describe_secret(&tests, condition->matches);
-        else
-            tree_print(&tests, condition->matches);
+        matching_describe(target->matches, target_resource(api, target), &tests);
     }
-    if (condition->count)
-        buffer_printf(out, "%lld of ", (long long)condition->count);
-    else if (condition->timing == TIMING_NEVER && string_equal(target->name, "*"))
+    if (has_bounds(condition)) {
+        describe_bounds(condition, out);
+        buffer_add(out, " of ");
+    } else if (condition->timing == TIMING_NEVER && target_is_pattern(target)) {
         buffer_add(out, "any of ");
-    buffer_printf(out, "%s %s to be %s", target->resource, key,
+    }
+    target_describe(target, out);
+    buffer_printf(out, " to be %s",
                   condition->is_gone ? "gone"
                   : tests.size       ? tests.data
                                      : "there");
 }
 
-char *condition_describe(const struct condition *condition)
+char *condition_describe(const struct condition *condition, struct fakeapi *api)
 {
     struct buffer out = {0};
     if (condition->target.resource)
-        describe_objects(condition, &out);
+        describe_objects(condition, api, &out);
     else if (condition->fault_name)
         buffer_printf(&out, "the fault %s to fire", condition->fault_name);
     else
@@ -367,20 +275,80 @@ char *condition_describe(const struct condition *condition)
                       condition->pattern->text);
     if (condition->code)
         buffer_printf(&out, " answered %d", (int)condition->code);
-    if (condition->count > 1 && !condition->target.resource)
-        buffer_printf(&out, " %lld times", (long long)condition->count);
+    if (!condition->target.resource && (condition->least > 1 || condition->most >= 0)) {
+        buffer_put(&out, ' ');
+        describe_bounds(condition, &out);
+        buffer_add(&out, " times");
+    }
     return buffer_take(&out);
+}
+
+/* How an object fails the tests. */
+static char *describe_shortfall(const struct condition *condition, const struct resource *resource,
+                                const struct object *object)
+{
+    struct buffer out = {0};
+    buffer_printf(&out, "%s ", object->name);
+    if (!matching_holds(condition->target.matches, resource, object)) {
+        buffer_add(&out, "has ");
+        matching_describe_actual(condition->target.matches, resource, object, &out);
+    } else if (json_word(object->node).size) {
+        buffer_printf(&out, "is bound to %.*s", TEXT_ARG(json_word(object->node)));
+    } else {
+        buffer_add(&out, condition->is_unschedulable ? "has no such condition" : "is not bound");
+    }
+    return buffer_take(&out);
+}
+
+/* For a target that selects nothing. */
+static char *describe_near_miss(const struct target *target, struct fakeapi *api)
+{
+    struct target wider = {target->resource, target->namespace, target->name, .owner = NULL};
+    SCOPED(object_list_free) object_list named = target_select(api, &wider);
+    if (!named.count)
+        return NULL;
+    const struct object *object = named.items[0];
+    if (selector_matches_labels(&target->labels, object->labels))
+        return string_format("%s has no such owner", object->name);
+    if (json_is_empty(object->labels))
+        return string_format("%s has no labels", object->name);
+    return string_format("%s has the labels %.*s", object->name, TEXT_ARG(object->labels));
+}
+
+char *condition_describe_actual(const struct condition *condition, struct fakeapi *api)
+{
+    const struct target *target = &condition->target;
+    if (!target->resource)
+        return has_bounds(condition) ? string_format("it is %lld", (long long)count_seen(condition))
+                                     : NULL;
+    SCOPED(object_list_free) object_list objects = target_select(api, target);
+    int64_t passing = count_passing(condition, api, &objects);
+    if (!objects.count)
+        return condition->is_gone ? NULL : describe_near_miss(target, api);
+    if (has_bounds(condition) && passing)
+        return string_format("there %s %lld", passing == 1 ? "is" : "are", (long long)passing);
+    VECTOR_EACH (object, &objects)
+        if (condition->timing != TIMING_NEVER &&
+            !passes(condition, target_resource(api, target), *object))
+            return describe_shortfall(condition, target_resource(api, target), *object);
+    return NULL;
 }
 
 void condition_tell(const struct condition *condition, struct fakeapi *api,
                     const struct journal *journal, story *lines)
 {
+    enum { MOST_TOLD = 3 };
     const struct target *target = &condition->target;
-    const struct resource *resource =
-        catalog_find_word(fakeapi_catalog(api), text_of(target->resource));
+    const struct resource *resource = target_resource(api, target);
     journal_tell_latest(journal, lines);
-    if (resource) {
-        AUTO_FREE char *key = name_key(target->namespace, target->name);
+    if (!resource)
+        return;
+    AUTO_FREE char *key = name_key(target->namespace, target->name);
+    if (!target_is_pattern(target)) {
         journal_tell_object(journal, resource->storage, key, lines);
+        return;
     }
+    SCOPED(object_list_free) object_list objects = target_select(api, target);
+    for (size_t i = 0; i < MIN(objects.count, MOST_TOLD); i++)
+        journal_tell_object(journal, resource->storage, objects.items[i]->key, lines);
 }

@@ -2,9 +2,8 @@
 #pragma once
 
 #include "checks/journal.h"
-#include "common/json/tree.h"
 #include "fakeapi/faults/fault.h"
-#include "scenario/reading.h"
+#include "scenario/target.h"
 
 enum timing {
     TIMING_WITHIN, /* it must come to hold */
@@ -15,15 +14,13 @@ enum timing {
 struct condition {
     enum timing timing;
     nanoseconds span;
-    int64_t
-        count; /* how many it takes; 0 for "one", or "all" of several objects but with `never` */
+    /* How many it takes, with -1 for no bound. Without either it takes one; or all of several
+     * objects, unless its timing is `never`. */
+    int64_t least, most;
 
     struct target target; /* if `resource` is set */
-    selector labels;
-    const char *bound; /* "true", "false", a node, or NULL */
+    const char *bound;    /* "true", "false", a node, or NULL */
     bool is_gone, is_unschedulable;
-    tree *matches;
-    bool is_secret;
     bool was_broken; /* with `never` or `for`: at some change since its step began */
 
     struct fault *pattern; /* of requests, or of deliveries */
@@ -54,7 +51,12 @@ void condition_see_change(struct condition *condition, struct fakeapi *api,
 bool condition_holds(const struct condition *condition, struct fakeapi *api);
 
 /* "pod default/p to be bound". The caller frees it. */
-char *condition_describe(const struct condition *condition);
+char *condition_describe(const struct condition *condition, struct fakeapi *api);
+
+/* What is so instead, such as "there are 3"; or NULL if there is nothing to add. The caller frees
+ * it.
+ */
+char *condition_describe_actual(const struct condition *condition, struct fakeapi *api);
 
 /* Adds what happened to the objects that it is about. */
 void condition_tell(const struct condition *condition, struct fakeapi *api,

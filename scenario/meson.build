@@ -1,7 +1,10 @@
 sources = files(
   'condition.c',
+  'invariants.c',
+  'matching.c',
   'objects.c',
   'orders.c',
+  'own_check.c',
   'reading.c',
   'scenario.c',
   'scenario_run.c',
@@ -11,6 +14,9 @@ sources = files(
   'suite/runner.c',
   'suite/selection.c',
   'suite/worker.c',
+  'surroundings.c',
+  'target.c',
+  'writes.c',
 )
 libraries = [replay, report]
 scenario = declare_dependency(

@@ -1,6 +1,7 @@
 #include "scenario/objects.h"
 
 #include "common/kube/names.h"
+#include "common/os/file.h"
 #include "fakeapi/load.h"
 
 static tree *tree_of(const struct yaml *node)
@@ -90,15 +91,17 @@ static const struct shorthand {
     {DEFINITIONS, "kind,scope", draft_definition, NULL},
 };
 
-/* "configmap/parent", or {object: configmap/parent, block: true, missing: true}. */
+/* "configmap/parent", or {object: configmap/parent, block: true, controller: true, missing: true}.
+ */
 static bool add_owner(const struct reading *reading, const struct yaml *node, const char *namespace,
                       tree *object)
 {
     const char *written = "";
-    bool blocks = false, is_missing = false, is_long = node->kind == YAML_MAPPING;
-    if ((is_long && !reading_mapping(reading, node, "object,block,missing")) ||
+    bool blocks = false, controls = false, is_missing = false, is_long = node->kind == YAML_MAPPING;
+    if ((is_long && !reading_mapping(reading, node, "object,block,controller,missing")) ||
         !reading_string(reading, is_long ? yaml_get(node, "object") : node, &written) ||
         !reading_bool(reading, yaml_get(node, "block"), &blocks) ||
+        !reading_bool(reading, yaml_get(node, "controller"), &controls) ||
         !reading_bool(reading, yaml_get(node, "missing"), &is_missing))
         return false;
     struct text name = text_of(written);
@@ -122,6 +125,8 @@ static bool add_owner(const struct reading *reading, const struct yaml *node, co
                                   resource->api_version, resource->kind, name.data, uid);
     if (blocks)
         tree_set(reference, "blockOwnerDeletion", json_object_new_boolean(true));
+    if (controls)
+        tree_set(reference, "controller", json_object_new_boolean(true));
     tree_append(object, "metadata.ownerReferences", reference);
     return true;
 }
@@ -137,14 +142,52 @@ static void overlay(tree *target, tree *source)
     }
 }
 
+/* From a mapping, or from text such as "app=web,!old", in which "!" removes an entry. */
+static bool set_entries(const struct reading *reading, const struct yaml *node, const char *path,
+                        tree *object)
+{
+    AUTO_TREE *given = tree_of(node);
+    if (!given || tree_is_object(given)) {
+        tree_set(object, path, json_object_get(given));
+        if (!given)
+            return true;
+        TREE_MEMBERS (key, value, given)
+            if (value && !json_object_is_type(value, json_type_string))
+                return reading_fail(reading, yaml_get(node, key),
+                                    "the value of \"%s\" must be text; put it in quotes", key);
+        return true;
+    }
+    if (node->kind == YAML_SEQUENCE && !node->children.count)
+        return true;
+    const char *text = NULL;
+    if (!reading_string(reading, node, &text))
+        return false;
+    tree_set(object, path, json_object_new_object());
+    TEXT_EACH (entry, text_of(text), ',') {
+        struct text value = text_trim(entry);
+        bool removes = text_skip(&value, "!");
+        AUTO_FREE char *key = text_copy(text_trim(text_cut(&value, '=')));
+        AUTO_FREE char *word = text_copy(text_trim(value));
+        if (!name_is_label_key(text_of(key)) || removes == (value.data != NULL))
+            return reading_fail(reading, node, "\"%.*s\" is neither KEY=VALUE nor !KEY",
+                                TEXT_ARG(entry));
+        json_object_object_add(tree_get(object, path), key,
+                               removes ? NULL : json_object_new_string(word));
+    }
+    return true;
+}
+
 static bool apply_fields(const struct reading *reading, const struct yaml *fields,
                          const char *namespace, tree *object)
 {
-    static const char *const plain[] = {"labels", "annotations", "finalizers"};
-    ARRAY_EACH (key, plain) {
-        AUTO_FREE char *path = string_format("metadata.%s", *key);
-        tree_set(object, path, tree_of(yaml_get(fields, *key)));
-    }
+    const struct yaml *finalizers = yaml_get(fields, "finalizers");
+    AUTO_TREE *names = tree_of(finalizers);
+    if (names && !reading_list(reading, finalizers))
+        return false;
+    tree_set(object, "metadata.finalizers", json_object_get(names));
+    if (!set_entries(reading, yaml_get(fields, "labels"), "metadata.labels", object) ||
+        !set_entries(reading, yaml_get(fields, "annotations"), "metadata.annotations", object))
+        return false;
     const struct yaml *owners = yaml_get(fields, "owners"), *with = yaml_get(fields, "with");
     if (owners && !reading_list(reading, owners))
         return false;
@@ -280,13 +323,65 @@ static bool create_from_shorthand(const struct reading *reading, const struct ya
     return true;
 }
 
+/* One object, or a list of them. */
+static bool create_from_manifest(const struct reading *reading, const struct yaml *node,
+                                 bool replaces)
+{
+    AUTO_TREE *manifest = tree_of(node);
+    const struct yaml *items = yaml_get(node, "items");
+    if (!items || !text_ends(text_of(tree_string(manifest, "kind")), "List"))
+        return store_object(reading, node, manifest, replaces);
+    YAML_EACH (item, items)
+        if (!create_from_manifest(reading, item, replaces))
+            return false;
+    return true;
+}
+
+static bool create_from_file(const struct reading *reading, const char *path, bool replaces)
+{
+    AUTO_BUFFER text = {0};
+    if (!file_read_text(path, &text, reading->error))
+        return false;
+    if (!text_ends(buffer_text(&text), "\n"))
+        buffer_put(&text, '\n'); /* as kubectl does, which shows in a last block scalar */
+    SCOPED(yaml_release)
+    struct yaml *documents = yaml_parse(path, buffer_text(&text), reading->error);
+    if (!documents)
+        return false;
+    struct reading within = {.path = path, .api = reading->api, .error = reading->error};
+    YAML_EACH (document, documents)
+        if (!create_from_manifest(&within, document, replaces))
+            return false;
+    return documents->children.count || fail(reading->error, "%s holds no objects", path);
+}
+
+/* {file: PATH}, which may be a folder. The objects are created in the order in which they stand. */
+static bool create_from_files(const struct reading *reading, const struct yaml *node, bool replaces)
+{
+    const char *name = NULL;
+    if (!reading_mapping(reading, node, "file") ||
+        !reading_string(reading, yaml_get(node, "file"), &name))
+        return false;
+    AUTO_FREE char *path = path_beside(reading->path, name);
+    SCOPED(string_list_free) string_list files = {0};
+    if (!file_is_folder(path))
+        VECTOR_PUSH(&files, string_copy(path));
+    else if (!folder_list_documents(path, &files, reading->error))
+        return reading_blame(reading, node);
+    VECTOR_EACH (file, &files)
+        if (!create_from_file(reading, *file, replaces))
+            return reading_blame(reading, node);
+    return files.count ||
+           reading_fail(reading, node, "%s holds no .yaml, .yml or .json file", path);
+}
+
 bool objects_create(const struct reading *reading, const struct yaml *node,
                     const char *scheduler_name, bool replaces)
 {
-    if (yaml_get(node, "apiVersion") || yaml_get(node, "kind")) {
-        AUTO_TREE *manifest = tree_of(node);
-        return store_object(reading, node, manifest, replaces);
-    }
+    if (yaml_get(node, "apiVersion") || yaml_get(node, "kind"))
+        return create_from_manifest(reading, node, replaces);
+    if (yaml_get(node, "file"))
+        return create_from_files(reading, node, replaces);
     const struct yaml *fields;
     if (!reading_mapping_with_resource(reading, node, "", &fields))
         return false;

@@ -1,4 +1,5 @@
-/* The objects of a scenario: whole manifests, or shorthand such as `pod: {name: p, cpu: 1}`. */
+/* The objects of a scenario: whole manifests, files of them, or shorthand such as `pod: {name: p,
+ * cpu: 1}`. */
 #pragma once
 
 #include "common/json/tree.h"

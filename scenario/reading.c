@@ -1,7 +1,5 @@
 #include "scenario/reading.h"
 
-#include "common/kube/names.h"
-
 #include <ctype.h>
 
 bool reading_blame(const struct reading *reading, const struct yaml *node)
@@ -97,52 +95,29 @@ bool reading_bool(const struct reading *reading, const struct yaml *node, bool *
            reading_choice(reading, node, "true,false", &word);
 }
 
-bool reading_count(const struct reading *reading, const struct yaml *node, int64_t *value)
+static bool read_from(int least, const struct reading *reading, const struct yaml *node,
+                      int64_t *value)
 {
     enum { MOST = 100000 };
+    AUTO_FREE char *shape = string_format("a whole number from %d to %d", least, MOST);
     return !node ||
-           (text_to_integer(buffer_text(&node->scalar), value) && *value > 0 && *value <= MOST) ||
-           fail_shape(reading, node, "a whole number from 1 to 100000");
+           (text_to_integer(buffer_text(&node->scalar), value) && *value >= least &&
+            *value <= MOST) ||
+           fail_shape(reading, node, shape);
+}
+
+bool reading_count(const struct reading *reading, const struct yaml *node, int64_t *value)
+{
+    return read_from(1, reading, node, value);
+}
+
+bool reading_number(const struct reading *reading, const struct yaml *node, int64_t *value)
+{
+    return read_from(0, reading, node, value);
 }
 
 bool reading_duration(const struct reading *reading, const struct yaml *node, nanoseconds *value)
 {
     return !node || duration_parse(buffer_text(&node->scalar), value, reading->error) ||
            reading_blame(reading, node);
-}
-
-bool reading_target(const struct reading *reading, const struct yaml *member, struct target *target)
-{
-    const char *key = NULL;
-    if (!reading_string(reading, member, &key))
-        return false;
-    const struct resource *resource =
-        catalog_find_word(fakeapi_catalog(reading->api), text_of(member->key));
-    struct text namespace = name_group(text_of(key));
-    if (namespace.size && !resource->is_namespaced)
-        return reading_fail(reading, member, "%s have no namespace", resource->plural);
-    if (strchr(key, '*') &&
-        (text_contains(namespace, "*") || !text_is(name_version(text_of(key)), "*")))
-        return reading_fail(reading, member,
-                            "\"*\" stands for a whole name, as in \"*\" or \"NAMESPACE/*\"; "
-                            "choose among objects with \"labels\"");
-    target->resource = member->key;
-    target->name = text_copy(name_version(text_of(key)));
-    target->namespace =
-        text_copy(namespace.size || !resource->is_namespaced ? namespace : TEXT("default"));
-    return true;
-}
-
-void target_free(struct target *target)
-{
-    free(target->namespace);
-    free(target->name);
-}
-
-struct object *target_object(struct fakeapi *api, const struct target *target)
-{
-    const struct resource *resource =
-        catalog_find_word(fakeapi_catalog(api), text_of(target->resource));
-    AUTO_FREE char *key = name_key(target->namespace, target->name);
-    return resource ? store_find(fakeapi_store(api), resource->storage, key) : NULL;
 }

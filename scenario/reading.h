@@ -31,16 +31,6 @@ bool reading_choice(const struct reading *reading, const struct yaml *node, cons
                     const char **value);
 bool reading_bool(const struct reading *reading, const struct yaml *node, bool *value);
 bool reading_count(const struct reading *reading, const struct yaml *node, int64_t *value);
+bool reading_number(const struct reading *reading, const struct yaml *node,
+                    int64_t *value); /* or 0 */
 bool reading_duration(const struct reading *reading, const struct yaml *node, nanoseconds *value);
-
-/* One object, or all of a resource: `pod: p`, `pod: other/p`, `pods: "*"`. */
-struct target {
-    const char *resource;   /* as it was written; borrowed from the node */
-    char *namespace, *name; /* its own */
-};
-bool reading_target(const struct reading *reading, const struct yaml *member,
-                    struct target *target);
-void target_free(struct target *target);
-
-/* The store's object, valid until that changes; or NULL. */
-struct object *target_object(struct fakeapi *api, const struct target *target);

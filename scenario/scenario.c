@@ -7,7 +7,8 @@
 #include "scenario/objects.h"
 
 #define KEYS                                                                                       \
-    "about,source,role,tags,needs,controllers,ready,poke,lenient,deadline,given,faults,steps"
+    "about,source,role,tags,needs," SURROUNDINGS_KEYS                                              \
+    ",ready,poke,lenient,deadline,given,faults,invariants,steps"
 
 /* {tape: FILE, at: TIME}: the recorded cluster at one moment. */
 static bool give_tape(const struct reading *reading, const struct yaml *node)
@@ -129,8 +130,7 @@ static bool read_settings(const struct reading *reading, const struct yaml *root
     scenario->pokes = scenario->role->pokes;
     scenario->given = yaml_get(root, "given");
     scenario->faults = yaml_get(root, "faults");
-    bool ok = reading_string(reading, yaml_get(root, "controllers"), &scenario->controllers) &&
-              reading_choice(reading, yaml_get(root, "ready"), "canary,watching", &ready) &&
+    bool ok = reading_choice(reading, yaml_get(root, "ready"), "canary,watching", &ready) &&
               reading_bool(reading, yaml_get(root, "poke"), &scenario->pokes) &&
               reading_bool(reading, yaml_get(root, "lenient"), &scenario->is_lenient) &&
               reading_duration(reading, yaml_get(root, "deadline"), &scenario->deadline) &&
@@ -159,8 +159,20 @@ static bool read_steps(const struct reading *reading, const struct yaml *root,
             return false;
     }
     scenario->heals = state.heals;
+    scenario->runs_command = state.runs_command;
     return scenario->steps.count ||
            reading_fail(reading, steps, "a scenario needs at least one step");
+}
+
+/* A rule about a kind that a step defines does not compile yet, and is tested only in the run. */
+static bool check_given(const struct reading *reading, const struct yaml *list)
+{
+    SCOPED(invariants_free) invariant_list invariants = {0};
+    struct error later;
+    struct reading trial = {.path = reading->path, .api = reading->api, .error = &later};
+    SCOPED(invariants_stop)
+    struct invariant_watch watch = {.invariants = &invariants, .api = reading->api};
+    return !invariants_read(&trial, list, &invariants) || invariants_start(&watch, reading);
 }
 
 /* The objects are made once on a server of our own, which finds what is wrong with them. */
@@ -169,14 +181,20 @@ static bool read_root(struct scenario *scenario, const struct preload *preload, 
 {
     const struct yaml *root = scenario->root;
     struct clock clock = {.epoch = time_wall()};
-    struct fakeapi *api = fakeapi_new(&clock, (struct fakeapi_options){.history = 1});
-    struct reading reading = {scenario->path, api, error, blamed_line};
+    struct reading reading = {scenario->path, NULL, error, blamed_line};
+    if (!read_settings(&reading, root, scenario) ||
+        !surroundings_read(&reading, root, &scenario->surroundings))
+        return false;
+    struct fakeapi *api = fakeapi_new(
+        &clock, (struct fakeapi_options){.minor = scenario->surroundings.minor, .history = 1});
+    reading.api = api;
     fakeapi_gather_warnings(api, &scenario->warnings);
     const struct yaml *needs = yaml_get(root, "needs");
-    bool ok = read_settings(&reading, root, scenario) &&
-              set_up(&reading, scenario, preload, "default-scheduler") &&
+    bool ok = set_up(&reading, scenario, preload, "default-scheduler") &&
               (!needs || read_needs(&reading, needs, scenario)) &&
-              read_steps(&reading, root, scenario);
+              check_given(&reading, yaml_get(root, "invariants")) &&
+              read_steps(&reading, root, scenario) &&
+              invariants_read(&reading, yaml_get(root, "invariants"), &scenario->invariants);
     fakeapi_free(api);
     clock_free(&clock);
     return ok;
@@ -226,6 +244,7 @@ void scenario_free(struct scenario *scenario)
     VECTOR_EACH (step, &scenario->steps)
         step_free(step);
     free(scenario->steps.items);
+    invariants_free(&scenario->invariants);
     string_list_free(&scenario->needs_lists);
     string_list_free(&scenario->warnings);
     yaml_free(scenario->root);

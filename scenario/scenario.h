@@ -1,7 +1,9 @@
 /* A scenario file, read and checked. docs/reference/scenarios.md describes the language. */
 #pragma once
 
+#include "scenario/invariants.h"
 #include "scenario/steps.h"
+#include "scenario/surroundings.h"
 
 struct scenario {
     char *name; /* "scheduler/node-recreated" */
@@ -14,15 +16,17 @@ struct scenario {
     bool needs_extender;
     int64_t needs_minor; /* the oldest release that has the feature; or 0 */
     string_list needs_lists;
-    const char *needs_check;     /* or NULL */
-    const char *controllers;     /* NULL for the role's */
+    const char *needs_check; /* or NULL */
+    struct surroundings surroundings;
     bool is_ready_when_watching; /* and not only once it has dealt with a canary */
     bool pokes;
     bool is_lenient;                   /* what cannot be done is passed over */
     bool heals;                        /* it has that step */
+    bool runs_command;                 /* it has a `check` */
     nanoseconds deadline;              /* of the standing checks; 0 for the usual */
     const struct yaml *given, *faults; /* each may be NULL */
     VECTOR(struct step) steps;
+    invariant_list invariants;
     string_list warnings; /* that a client would get for its objects */
 };
 

@@ -1,5 +1,6 @@
 #include "scenario/scenario_run.h"
 
+#include "checks/conclusion.h"
 #include "checks/scheduler/poke.h"
 #include "scenario/orders.h"
 
@@ -14,6 +15,8 @@ struct scenario_run {
     struct scenario_run_options options;
     struct run run;
     struct step_context steps;
+    struct run_commands commands;
+    struct invariant_watch invariants;
     struct orders *orders;
     VECTOR(struct condition *) counting; /* those that count requests or deliveries */
     struct timer turn, poke, limit;
@@ -28,10 +31,41 @@ static void take_turn_soon(struct scenario_run *self)
         timer_after(self->run.harness.clock, &self->turn, 0);
 }
 
-static void on_change(void *context, const struct change *change,
-                      UNUSED const struct request *request)
+/* A scenario that breaks its own invariant proves nothing about the subject. */
+static void report_breach(struct scenario_run *self, struct breach breach,
+                          const struct change *change, const struct request *request)
+{
+    AUTO_FREE char *problem = breach.problem;
+    const struct invariant *invariant = breach.invariant;
+    if (!invariant || self->run.phase == RUN_ENDED)
+        return;
+    const char *path = self->scenario->path;
+    int line = invariant->node->line;
+    if (problem) {
+        run_end(&self->run,
+                string_format("%s:%d: the invariant cannot be evaluated: %s", path, line, problem));
+    } else if (change->author == AUTHOR_SCENARIO || change->author == AUTHOR_FAULT) {
+        run_end(
+            &self->run,
+            string_format("%s:%d: the invariant is broken by the scenario's own step", path, line));
+    } else {
+        struct judge *judge = self->run.judge;
+        AUTO_FREE char *name = journal_name(change->object);
+        AUTO_FREE char *cause = request && !request->is_internal
+                                    ? request_describe(request)
+                                    : string_format("a change of %s", name);
+        story lines = {0};
+        journal_tell_latest(judge->journal, &lines);
+        judge->expectations++;
+        judge_fail(judge, EXPECT_CHECK, &lines, "%s broke an invariant: %s (line %d)", cause,
+                   invariant->message ? invariant->message : invariant->rule, line);
+    }
+}
+
+static void on_change(void *context, const struct change *change, const struct request *request)
 {
     struct scenario_run *self = context;
+    report_breach(self, invariants_see(&self->invariants, change), change, request);
     /* Between two turns, a state may come and go. */
     if (!self->steps.is_first_turn && self->next < self->scenario->steps.count)
         condition_see_change(&self->scenario->steps.items[self->next].condition,
@@ -180,7 +214,8 @@ static struct run_options run_options_of(const struct scenario_run *self)
     options.harness.api.usual_minor = command_release(&options.subject.command);
     options.harness.simulators |= scenario->role->simulators;
     options.subject.has_extender = scenario->needs_extender;
-    options.subject.controllers = scenario->controllers;
+    if (scenario->runs_command)
+        options.harness.clock = CLOCK_CHOICE_REAL; /* the command's clock could not follow */
     return options;
 }
 
@@ -213,8 +248,11 @@ static bool set_up(struct scenario_run *self)
                 return false;
     self->steps.healing.standing_faults = faults_all(fakeapi_faults(api))->count;
     const struct run_options *options = &self->options.run;
-    return scenario_set_up(scenario, api, &options->harness.preload, options->judge.scheduler_name,
-                           &self->error);
+    if (!scenario_set_up(scenario, api, &options->harness.preload, options->judge.scheduler_name,
+                         &self->error))
+        return false;
+    self->invariants = (struct invariant_watch){.invariants = &scenario->invariants, .api = api};
+    return invariants_start(&self->invariants, &self->steps.reading);
 }
 
 static bool has_release(struct scenario_run *self)
@@ -239,7 +277,9 @@ static bool start(struct scenario_run *self)
                             .begin = begin,
                             .on_failure = on_failure,
                             .context = self};
-    return run_open(&self->run, &options, &self->error) == OUTCOME_PASSED && has_release(self) &&
+    return surroundings_apply(&self->scenario->surroundings, self->scenario->path, &options,
+                              &self->commands, &self->error) &&
+           run_open(&self->run, &options, &self->error) == OUTCOME_PASSED && has_release(self) &&
            set_up(self) && run_start(&self->run, driver, &self->error) == OUTCOME_PASSED;
 }
 
@@ -251,6 +291,9 @@ static struct verdict take_steps(struct scenario_run *self)
         run_add_reason(run, string_copy("the run was interrupted"));
     /* Closing the connections is none of the subject's doing. */
     orders_stop(self->orders);
+    own_check_stop(&self->steps.check);
+    run->judge->expectations += self->invariants.was_tested;
+    invariants_stop(&self->invariants);
     run_stop(run);
     if (self->skipped)
         return verdict_without_run(self->scenario->name, VERDICT_SKIPPED, self->skipped);
@@ -282,6 +325,7 @@ static struct verdict run_once(struct scenario *scenario, struct scenario_run_op
         timer_stop(self.run.harness.clock, &self.limit);
     }
     orders_free(self.orders);
+    invariants_stop(&self.invariants);
     map_clear(&self.steps.faults, NULL);
     object_list_free(&self.steps.healing.probed);
     free(self.counting.items);
@@ -290,6 +334,7 @@ static struct verdict run_once(struct scenario *scenario, struct scenario_run_op
     run_close(&self.run, &verdict, &self.error);
     run_add_log_tail(&self.run, &verdict);
     *spoiled_by = self.run.spoiled_by;
+    run_commands_free(&self.commands);
     return verdict;
 }
 

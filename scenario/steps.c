@@ -2,21 +2,18 @@
 
 #include "checks/conclusion.h"
 #include "checks/scheduler/poke.h"
-#include "common/kube/names.h"
-#include "scenario/objects.h"
+#include "scenario/writes.h"
 
 #define SYNC_PATIENCE (30 * SECOND)
 /* Where giving up costs nothing but a little certainty. */
 #define LENIENT_SYNC_PATIENCE (8 * SECOND)
+/* A number that must not be passed counts once the subject has been quiet for so long. */
+#define QUIET (2 * SECOND)
+#define CHECK_PATIENCE MINUTE
 
 void parse_state_free(struct parse_state *state)
 {
     buffer_free(&state->fault_names);
-}
-
-static enum step_result done_if(bool ok)
-{
-    return ok ? STEP_DONE : STEP_STUCK;
 }
 
 static nanoseconds stretched(const struct step_context *steps, nanoseconds span)
@@ -27,159 +24,6 @@ static nanoseconds stretched(const struct step_context *steps, nanoseconds span)
 static bool has_lasted(const struct step_context *steps, nanoseconds span)
 {
     return steps->run->harness.clock->now - steps->began >= span;
-}
-
-/* create, patch, amend, delete and bind */
-
-static bool parse_create(struct parse_state *state, struct step *step)
-{
-    return objects_create(state->reading, step->node, "default-scheduler", true);
-}
-
-static enum step_result take_create(struct step_context *steps, struct step *step)
-{
-    return done_if(objects_create(&steps->reading, step->node,
-                                  steps->run->judge->options.scheduler_name, false));
-}
-
-static bool parse_target(const struct reading *reading, struct step *step, const char *keys)
-{
-    const struct yaml *member;
-    return reading_mapping_with_resource(reading, step->node, keys, &member) &&
-           (member ? reading_target(reading, member, &step->target)
-                   : reading_fail(reading, step->node, "say which object, as in \"pod: p\""));
-}
-
-static bool call_on(const struct reading *reading, struct own_call own, tree *body)
-{
-    AUTO_TREE *sent = tree_copy(body);
-    AUTO_FREE char *key = name_key(own.namespace, own.name);
-    const struct object *object =
-        store_find(fakeapi_store(reading->api), own.resource->storage, key);
-    if (object && own.resource->type && string_equal(own.method, "PATCH"))
-        objects_make_strategic(sent, object);
-    AUTO_BUFFER json = {0};
-    tree_print(&json, sent);
-    own.body = buffer_text(&json);
-    return fakeapi_call(reading->api, own, reading->error);
-}
-
-/* On the target, or on all of its namespace for "*". Only a deletion may find none. */
-static bool call(const struct reading *reading, const struct step *step, const char *method,
-                 const char *subresource, tree *body)
-{
-    const struct target *target = &step->target;
-    const struct resource *resource =
-        catalog_find_word(fakeapi_catalog(reading->api), text_of(target->resource));
-    if (!resource)
-        return reading_fail(reading, step->node, "%s is no longer served", target->resource);
-    struct own_call own = {AUTHOR_SCENARIO, method,      resource, target->namespace,
-                           target->name,    subresource, NO_TEXT};
-    if (!string_equal(target->name, "*"))
-        return call_on(reading, own, body) || reading_blame(reading, step->node);
-    SCOPED(object_list_free)
-    object_list all = store_list(store_collection(fakeapi_store(reading->api), resource->storage));
-    bool is_done = string_equal(method, "DELETE");
-    VECTOR_EACH (object, &all) {
-        own.name = (*object)->name;
-        if (!string_equal((*object)->namespace, target->namespace) || canary_is(own.name))
-            continue;
-        if (!call_on(reading, own, body))
-            return reading_blame(reading, step->node);
-        is_done = true;
-    }
-    return is_done || reading_fail(reading, step->node, "there are no %s", resource->plural);
-}
-
-static bool patch(const struct reading *reading, const struct step *step, bool is_sent)
-{
-    AUTO_TREE *changes = objects_read_patch(reading, step->node, step->target.namespace);
-    return changes && (!is_sent || call(reading, step, "PATCH", NULL, changes));
-}
-
-/* What the subject is to create cannot be patched in state. */
-static bool parse_patch(struct parse_state *state, struct step *step)
-{
-    const struct reading *reading = state->reading;
-    return parse_target(reading, step, OBJECT_FIELDS) &&
-           patch(reading, step, target_object(reading->api, &step->target));
-}
-
-static enum step_result take_patch(struct step_context *steps, struct step *step)
-{
-    return done_if(patch(&steps->reading, step, true));
-}
-
-static bool parse_amend(struct parse_state *state, struct step *step)
-{
-    static const char *const fixed[] = {"kind", "apiVersion", "metadata.name", "metadata.namespace",
-                                        "metadata.uid"};
-    const struct reading *reading = state->reading;
-    if (!parse_target(reading, step, "with"))
-        return false;
-    const struct yaml *with = yaml_get(step->node, "with");
-    if (!with || with->kind != YAML_MAPPING)
-        return reading_fail(reading, step->node, "\"amend\" needs a mapping under \"with\"");
-    AUTO_BUFFER json = {0};
-    yaml_to_json(&json, with);
-    ARRAY_EACH (path, fixed)
-        if (json_get(buffer_text(&json), *path).size)
-            return reading_fail(reading, with, "%s cannot be amended", *path);
-    enum json_kind metadata = json_kind(json_get(buffer_text(&json), "metadata"));
-    return metadata == JSON_ABSENT || metadata == JSON_OBJECT ||
-           reading_fail(reading, with, "metadata must be a mapping");
-}
-
-static enum step_result take_amend(struct step_context *steps, struct step *step)
-{
-    struct fakeapi *api = steps->run->harness.api;
-    const struct object *object = target_object(api, &step->target);
-    if (!object)
-        return done_if(reading_fail(&steps->reading, step->node, "there is no %s %s",
-                                    step->target.resource, step->target.name));
-    AUTO_BUFFER json = {0};
-    yaml_to_json(&json, yaml_get(step->node, "with"));
-    AUTO_TREE *changes = tree_parse(buffer_text(&json));
-    AUTO_TREE *amended = tree_merge_patch(tree_parse(object->json), changes);
-    buffer_truncate(&json, 0);
-    tree_print(&json, amended);
-    store_put(fakeapi_store(api), object->collection, buffer_text(&json), true, AUTHOR_SCENARIO);
-    return STEP_DONE;
-}
-
-static bool parse_delete(struct parse_state *state, struct step *step)
-{
-    const struct reading *reading = state->reading;
-    step->word = "Background";
-    return parse_target(reading, step, "propagation,grace") &&
-           reading_choice(reading, yaml_get(step->node, "propagation"),
-                          "Background,Foreground,Orphan", &step->word) &&
-           reading_duration(reading, yaml_get(step->node, "grace"), &step->span);
-}
-
-static enum step_result take_delete(struct step_context *steps, struct step *step)
-{
-    AUTO_TREE *options = tree_format("{'propagationPolicy':%s,'gracePeriodSeconds':%lld}",
-                                     step->word, (long long)(step->span / SECOND));
-    return done_if(call(&steps->reading, step, "DELETE", NULL, options));
-}
-
-static bool parse_bind(struct parse_state *state, struct step *step)
-{
-    const struct reading *reading = state->reading;
-    const struct yaml *pod = yaml_get(step->node, "pod"), *node = yaml_get(step->node, "node");
-    return reading_mapping(reading, step->node, "pod,node") &&
-           ((pod && node) ||
-            reading_fail(reading, step->node, "\"bind\" needs a pod and a node")) &&
-           reading_target(reading, pod, &step->target) &&
-           reading_string(reading, node, &step->word);
-}
-
-static enum step_result take_bind(struct step_context *steps, struct step *step)
-{
-    AUTO_TREE *binding =
-        tree_format("{'metadata':{'name':%s},'target':{'name':%s}}", step->target.name, step->word);
-    return done_if(call(&steps->reading, step, "POST", "binding", binding));
 }
 
 /* fault, end and deliver */
@@ -264,6 +108,14 @@ static bool parse_condition(struct parse_state *state, struct step *step)
            (!condition->fault_name || check_fault_name(state, step->node, condition->fault_name));
 }
 
+static bool is_quiet(const struct step_context *steps)
+{
+    const struct activity *activity = &steps->run->subject.activity;
+    nanoseconds quiet = stretched(steps, QUIET);
+    return has_lasted(steps, quiet) && !activity->unanswered &&
+           steps->run->harness.clock->now - activity->last_stir >= quiet;
+}
+
 /* STEP_FAILED here only means that the condition was not met. `*complaint` then says how. */
 static enum step_result test(struct step_context *steps, struct step *step, char **complaint)
 {
@@ -279,11 +131,16 @@ static enum step_result test(struct step_context *steps, struct step *step, char
     bool is_met = is_followed ? !condition->was_broken
                               : condition_holds(condition, steps->run->harness.api) !=
                                     (condition->timing == TIMING_NEVER);
+    if (condition->timing == TIMING_WITHIN && condition->most >= 0 && is_met && !is_over &&
+        !is_quiet(steps)) {
+        steps->waits_until = MIN(steps->waits_until, steps->run->harness.clock->now + QUIET / 10);
+        return STEP_WAITING;
+    }
     if (condition->timing == TIMING_WITHIN ? !is_met && !is_over : is_met && !is_over)
         return STEP_WAITING;
     if (is_met)
         return STEP_DONE;
-    AUTO_FREE char *what = condition_describe(condition);
+    AUTO_FREE char *what = condition_describe(condition, steps->reading.api);
     struct short_string after = duration_format(steps->run->harness.clock->now - steps->began);
     if (condition->timing == TIMING_WITHIN)
         *complaint = string_format("waited %s in vain for %s", duration_format(span).text, what);
@@ -293,6 +150,9 @@ static enum step_result test(struct step_context *steps, struct step *step, char
     else
         *complaint = string_format("expected %s for %s, but that ended after %s", what,
                                    duration_format(span).text, after.text);
+    AUTO_FREE char *actual = condition_describe_actual(condition, steps->reading.api);
+    if (actual)
+        string_replace(complaint, string_format("%s; %s", *complaint, actual));
     return STEP_FAILED;
 }
 
@@ -343,6 +203,53 @@ static enum step_result take_expect(struct step_context *steps, struct step *ste
         judge_fail(steps->run->judge, EXPECT_CHECK, &lines, "%s (line %d)", complaint,
                    step->node->line);
     }
+    return result;
+}
+
+/* check */
+
+static bool parse_check(struct parse_state *state, struct step *step)
+{
+    state->runs_command = true;
+    return reading_string(state->reading, step->node, &step->word);
+}
+
+static enum step_result judge_check(struct step_context *steps, const struct step *step)
+{
+    enum { CANNOT_RUN = 126 }; /* and what is above: not found, or killed by a signal */
+    int status = steps->check.participant.status;
+    AUTO_BUFFER output = {0};
+    own_check_write_output(&steps->check, &output);
+    AUTO_FREE char *how = process_describe(status);
+    const char *colon = output.size ? ": " : "";
+    if (process_exit_code(status) >= CANNOT_RUN)
+        return done_if(reading_fail(&steps->reading, step->node, "the check %s%s%s", how, colon,
+                                    buffer_string(&output)));
+    steps->run->judge->expectations++;
+    if (!status)
+        return STEP_DONE;
+    story lines = {0};
+    journal_tell_latest(steps->run->judge->journal, &lines);
+    judge_fail(steps->run->judge, EXPECT_CHECK, &lines, "the check %s%s%s (line %d)", how, colon,
+               buffer_string(&output), step->node->line);
+    return STEP_FAILED;
+}
+
+static enum step_result take_check(struct step_context *steps, struct step *step)
+{
+    const struct reading *reading = &steps->reading;
+    nanoseconds patience = stretched(steps, CHECK_PATIENCE);
+    enum step_result result = STEP_WAITING;
+    if (steps->is_first_turn &&
+        !own_check_start(&steps->check, steps->run, step->word, reading->path, reading->error))
+        result = done_if(reading_blame(reading, step->node));
+    else if (steps->check.has_exited)
+        result = judge_check(steps, step);
+    else if (has_lasted(steps, patience))
+        result = done_if(reading_fail(reading, step->node, "the check did not end in %s",
+                                      duration_format(patience).text));
+    if (result != STEP_WAITING)
+        own_check_stop(&steps->check);
     return result;
 }
 
@@ -450,6 +357,7 @@ static const struct step_kind kinds[] = {
     {"heal", .acts = true, .heals = true, .parse = parse_heal, .run = take_heal},
     {"await", .parse = parse_condition, .run = take_await},
     {"expect", .parse = parse_condition, .run = take_expect},
+    {"check", .parse = parse_check, .run = take_check},
     {"sync", .parse = parse_sync, .run = take_sync},
     {"wait", .parse = parse_wait, .run = take_wait},
 };

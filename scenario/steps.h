@@ -1,57 +1,9 @@
 /* The steps of a scenario. A new kind is a row of the table in steps.c, and its two functions. */
 #pragma once
 
-#include "replay/engine/healing.h"
-#include "scenario/condition.h"
+#include "scenario/step.h"
 
-/* A fault that says so is not optional, even in a lenient scenario. */
-#define MUST_FIRE " optional=no"
-
-struct step {
-    const struct step_kind *kind;
-    const struct yaml *node; /* the member that names its kind */
-    const char *word;        /* a fault, a fault's name, a node, or a propagation policy */
-    const char *name;        /* given to a fault */
-    struct target target;
-    nanoseconds span;
-    struct condition condition;
-};
-
-/* What reading a step needs to know of the ones before it. */
-struct parse_state {
-    const struct reading *reading;
-    const struct role *role;
-    bool has_extender, heals;
-    struct buffer fault_names; /* comma-separated */
-};
 void parse_state_free(struct parse_state *state);
-
-/* What running a step needs. It borrows all that it points to, the faults included. */
-struct step_context {
-    struct reading reading;
-    struct run *run;
-    struct map faults; /* by name, or by kind for those that have none */
-    double patience;   /* the factor on deadlines */
-    nanoseconds began; /* when the step did */
-    /* When a step that waits gets its next turn, unless the server has an event first. It starts as
-     * a moment from now, and the step may put it off. */
-    nanoseconds waits_until;
-    struct healing healing;
-    struct own_queue *writes; /* of the step, which may wait for webhooks */
-    bool is_lenient, is_first_turn;
-    bool
-        is_in_doubt; /* an `await` was in vain, and a canary asks whether the subject still works */
-};
-
-struct step_kind {
-    const char *name;
-    bool acts;   /* it changes something, so that conditions count afresh after it */
-    bool writes; /* through the API: it is taken once, and is over when its writes are */
-    bool heals;  /* it is never passed over, and ends what `explore` takes note of */
-    bool (*parse)(struct parse_state *state, struct step *step);
-    /* Called again and again while it gives STEP_WAITING. */
-    enum step_result (*run)(struct step_context *steps, struct step *step);
-};
 
 /* `step` starts as zeros, and borrows from `node`. Free it even after a failure. */
 bool step_parse(struct parse_state *state, const struct yaml *node, struct step *step);

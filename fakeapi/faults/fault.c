@@ -15,6 +15,13 @@ void fault_free(struct fault *fault)
 }
 
 /* With count=, nth= says where the run of them begins. */
+bool fault_picks_requests(const struct fault *fault)
+{
+    return fault->kind->class == FAULT_REQUEST ||
+           (fault->kind->on_request && (fault->verbs || fault->resources || fault->namespace ||
+                                        fault->name || fault->labels.count));
+}
+
 bool fault_is_spent(const struct fault *fault)
 {
     return fault->fired >= (fault->count ? fault->count : fault->nth ? 1 : INT64_MAX);
@@ -55,5 +62,5 @@ const char *fault_usual_reason(int64_t code)
 
 bool fault_reads_store(const struct fault *fault)
 {
-    return fault->kind->lists_past || (fault->kind->class == FAULT_REQUEST && fault->labels.count);
+    return fault->kind->lists_past || (fault_picks_requests(fault) && fault->labels.count);
 }

@@ -109,6 +109,9 @@ bool fault_check_resources(const struct fault *fault, const struct catalog *cata
 /* Parses match keys alone, for whoever wants to pick out requests. It is freed likewise. */
 struct fault *fault_parse_pattern(const char *text, struct error *error);
 
+/* Whether it waits for requests. An action that can do so does if it has a key to match them by. */
+bool fault_picks_requests(const struct fault *fault);
+
 /* Whether the run is worth nothing as a test of this fault. */
 bool fault_proves_nothing(const struct fault *fault);
 

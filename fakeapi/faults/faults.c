@@ -206,7 +206,7 @@ void faults_add(struct faults *faults, struct fault *fault)
     fault->repeat = (struct timer){.fire = start_round, .context = fault};
     if (faults->is_real_time)
         faults->time = faults->api->clock->now - faults->origin;
-    if (fault->at < 0 && (fault->kind->class == FAULT_REQUEST || faults->time >= 0))
+    if (fault->at < 0 && (fault_picks_requests(fault) || faults->time >= 0))
         start_round(fault);
     else
         fault->at += MAX(faults->time, 0);

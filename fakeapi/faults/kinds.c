@@ -105,10 +105,40 @@ static bool answer_scope_error(struct fault *fault, struct request *request)
     return false;
 }
 
+static bool rewrites_object(const struct request *request)
+{
+    return (request->verb == VERB_UPDATE || request->verb == VERB_PATCH) &&
+           (!*request->resource->subresource ||
+            string_equal(request->resource->subresource, "status")) &&
+           request_object(request);
+}
+
+static bool answer_unchanged(UNUSED struct fault *fault, struct request *request)
+{
+    answer_object(request, 200, request_object(request));
+    return false;
+}
+
+static bool is_of_subject(const struct request *request)
+{
+    return request->author == AUTHOR_SUBJECT;
+}
+
+/* It strikes once unless it has a count=, since the subject may well send the same again. */
+static bool restart_at_request(struct fault *fault, struct request *request)
+{
+    struct faults *faults = fault->api->faults;
+    fault->is_active = fault->count && !fault_is_spent(fault);
+    faults->restart(faults->restart_context);
+    return reset(fault, request);
+}
+
 static void restart(struct fault *fault)
 {
     struct faults *faults = fault->api->faults;
-    fault->is_active = false;
+    fault->is_active = fault_picks_requests(fault) && faults->restart;
+    if (fault_picks_requests(fault))
+        return;
     if (faults->restart && fault_chooses(fault)) {
         fault_note(fault, "the subject");
         faults->restart(faults->restart_context);
@@ -120,7 +150,7 @@ static bool check_rounds(const struct fault *fault, struct error *error)
 {
     if (fault->every && fault->every <= fault->span)
         return fail(error, "every= must be longer than down=");
-    if (fault->nth <= 1 || fault->every)
+    if (fault->nth <= 1 || fault->every || fault_picks_requests(fault))
         return true;
     return fail(error, "nth= needs every=");
 }
@@ -161,6 +191,9 @@ const struct fault_kind fault_kinds[] = {
      .holds = true, .on_request = keep_waiting},
     {"reset", FAULT_REQUEST, .required = NULL, OF_REQUESTS, "a request gets no answer",
      .refuses = true, .on_request = reset},
+    {"unchanged", FAULT_REQUEST, .required = NULL, "verb," OF_EVENTS,
+     "an update or a patch does nothing, and gets the stored object", .refuses = true,
+     .wants_request = rewrites_object, .on_request = answer_unchanged},
     {"scope-error", FAULT_REQUEST, .required = "code", "code,resource,name,client,verb,for," WHEN,
      "the answer for a namespaced object that is asked for without its namespace", .is_mode = true,
      .check = check_scope_code, .wants_request = lacks_namespace, .on_request = answer_scope_error},
@@ -170,7 +203,9 @@ const struct fault_kind fault_kinds[] = {
     {"recreate-pod", FAULT_ACTION, .required = NULL, "name,namespace,labels,down,node," WHEN,
      "a pod is deleted and created again", .recreates = "pods", .check = check_rounds,
      .on_start = recreate},
-    {"restart", FAULT_ACTION, .required = NULL, WHEN, "the subject is killed and started again",
-     .ends_watches = true, .needs_subject = true, .check = check_rounds, .on_start = restart},
+    {"restart", FAULT_ACTION, .required = NULL, "verb,resource,namespace,name,labels,commit," WHEN,
+     "the subject is killed and started again, at once or at a request", .ends_watches = true,
+     .needs_subject = true, .check = check_rounds, .wants_request = is_of_subject,
+     .on_request = restart_at_request, .on_start = restart},
     {0},
 };

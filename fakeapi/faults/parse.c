@@ -201,7 +201,8 @@ static bool check_sense(const struct fault *fault, struct error *error)
     if (kind->check && !kind->check(fault, error))
         return false;
     if (fault->code && (fault->code < 400 || fault->code > 599))
-        return fail(error, "code must be between 400 and 599");
+        return fail(error, "code must be between 400 and 599%s",
+                    fault->code == 200 ? "; the fault \"unchanged\" answers a write with 200" : "");
     if (fault->every && fault->every <= fault->lasts)
         return fail(error, "every= must be longer than for=");
     if (fault->every && !fault->lasts && kind->class != FAULT_ACTION)
@@ -213,8 +214,11 @@ static struct fault *parse_as(const struct fault_kind *kind, const char *text, s
                               struct error *error)
 {
     struct fault *fault = NEW(struct fault);
-    *fault = (struct fault){
-        .kind = kind, .text = text_copy(text_trim(text_of(text))), .at = -1, .chance = 1};
+    *fault = (struct fault){.kind = kind,
+                            .text = text_copy(text_trim(text_of(text))),
+                            .at = -1,
+                            .chance = 1,
+                            .commits = kind->class == FAULT_ACTION};
     if (read_words(fault, words, error) && check_sense(fault, error))
         return fault;
     fault_free(fault);

@@ -1,7 +1,8 @@
-/* A kubelet for every node. Its containers start at once, and those of a Job finish within three
- * seconds. */
+/* A kubelet for every node. Its containers start at once, and then take the course that
+ * fakeapi/simulate/course.h gives them. */
 #include "common/kube/pod.h"
 #include "fakeapi/resources/pods.h"
+#include "fakeapi/simulate/course.h"
 #include "fakeapi/simulate/simulators.h"
 #include "fakeapi/store/object_index.h"
 
@@ -65,27 +66,33 @@ static bool admit(struct simulation *self, const struct object *node, const stru
 
 /* New. A container keeps the status that it has, which a test may have set, until its image
  * changes. */
-static tree *container_status(tree *container, tree *earlier, bool runs, const char *now)
+static tree *container_status(tree *container, tree *earlier, enum course course, const char *now)
 {
+    bool runs = course_runs(course), has_failed = course_has_failed(course);
     const char *image = tree_string(container, "image");
     if (string_equal(tree_string(earlier, "image"), image) &&
-        (runs || tree_get(earlier, "state.terminated")))
-        return tree_copy(earlier);
+        (runs || tree_get(earlier, "state.terminated"))) {
+        tree *kept = tree_copy(earlier);
+        if (course == COURSE_UNREADY)
+            tree_set(kept, "ready", json_object_new_boolean(false));
+        return kept;
+    }
     const char *began = tree_string(earlier, "state.running.startedAt");
     tree *status = tree_format(
         "{'name':%s,'image':%s,'imageID':%s,'restartCount':%lld,'ready':%.*s,'started':%.*s}",
         tree_string(container, "name"), image, image,
         (long long)(int32_t)tree_integer(earlier, "restartCount", 0) + (earlier && runs),
-        TEXT_ARG(json_truth(runs)), TEXT_ARG(json_truth(runs)));
+        TEXT_ARG(json_truth(course == COURSE_READY)), TEXT_ARG(json_truth(runs)));
     tree_set(status, "state",
              runs ? tree_format("{'running':{'startedAt':%s}}", now)
-                  : tree_format("{'terminated':{'exitCode':0,'reason':'Completed','startedAt':%s,'"
+                  : tree_format("{'terminated':{'exitCode':%d,'reason':%s,'startedAt':%s,'"
                                 "finishedAt':%s}}",
+                                has_failed ? 1 : 0, has_failed ? "Error" : "Completed",
                                 *began ? began : now, now));
     return status;
 }
 
-static void report_containers(tree *pod, bool runs, const char *now)
+static void report_containers(tree *pod, enum course course, const char *now)
 {
     static const char *const lists[][2] = {
         {"spec.initContainers", "status.initContainerStatuses"},
@@ -98,7 +105,9 @@ static void report_containers(tree *pod, bool runs, const char *now)
             bool lasts =
                 list != lists || string_equal(tree_string(container, "restartPolicy"), "Always");
             tree *before = tree_find(earlier, "name", tree_string(container, "name"));
-            tree_append(pod, (*list)[1], container_status(container, before, runs && lasts, now));
+            tree_append(
+                pod, (*list)[1],
+                container_status(container, before, lasts ? course : COURSE_SUCCEEDED, now));
         }
     }
 }
@@ -113,9 +122,10 @@ static void report_condition(tree *pod, const char *type, bool holds, const char
     pod_set_condition(pod, now, condition);
 }
 
-static void report(tree *pod, bool runs, const char *now)
+static void report(tree *pod, enum course course, const char *now)
 {
-    report_containers(pod, runs, now);
+    bool runs = course_runs(course), has_failed = course_has_failed(course);
+    report_containers(pod, course, now);
     bool containers_ready = runs, gates_open = true;
     TREE_ELEMENTS (status, tree_get(pod, "status.containerStatuses"))
         containers_ready &= json_object_get_boolean(tree_get(status, "ready"));
@@ -124,14 +134,16 @@ static void report(tree *pod, bool runs, const char *now)
                                     tree_string(gate, "conditionType"));
         gates_open &= string_equal(tree_string(condition, "status"), "True");
     }
-    const char *reason = !runs              ? "PodCompleted"
+    const char *reason = has_failed         ? "PodFailed"
+                         : !runs            ? "PodCompleted"
                          : containers_ready ? "ReadinessGatesNotReady"
                                             : "ContainersNotReady";
     report_condition(pod, "Initialized", true, "", now);
     report_condition(pod, "Ready", containers_ready && gates_open, reason, now);
     report_condition(pod, "ContainersReady", containers_ready, reason, now);
     report_condition(pod, "PodScheduled", true, "", now);
-    tree_set_string(pod, "status.phase", runs ? "Running" : "Succeeded");
+    tree_set_string(pod, "status.phase", runs ? "Running" : has_failed ? "Failed" : "Succeeded");
+    course_explain(course, pod);
     tree_default(pod, "status.startTime", json_object_new_string(now));
 }
 
@@ -150,14 +162,6 @@ static void give_addresses(struct simulation *self, const struct object *node, t
         AT("10.%u.%u.%u", 128 + (number >> 16 & 0x7f), number >> 8 & 0xff, number & 0xff));
 }
 
-static bool has_done_its_work(const struct simulation *self, const struct object *pod)
-{
-    nanoseconds began;
-    return json_find(json_get(pod->metadata, "ownerReferences"), "kind", "Job").size &&
-           is_running(pod) && time_parse(json_get_word(pod->json, "status.startTime"), &began) &&
-           clock_wall(self->api->clock) >= began + 2 * SECOND;
-}
-
 static void visit_pod(struct simulation *self, const struct object *pod)
 {
     AUTO_FREE char *name = text_copy(node_name(pod));
@@ -173,7 +177,8 @@ static void visit_pod(struct simulation *self, const struct object *pod)
     AUTO_TREE *changed = tree_parse(pod->json);
     if (is_going || is_running(pod) || admit(self, node, pod, changed)) {
         give_addresses(self, node, changed);
-        report(changed, !is_going && !has_done_its_work(self, pod), fakeapi_now(self->api).text);
+        report(changed, is_going ? COURSE_SUCCEEDED : course_of(pod, clock_wall(self->api->clock)),
+               fakeapi_now(self->api).text);
     }
     simulation_put(self, pod, "status", changed);
 }
@@ -232,7 +237,8 @@ static void tick(struct simulation *self)
     VECTOR_EACH (node, &nodes)
         renew_lease(self, *node);
     MAP_EACH (entry, &self->pods)
-        if (has_done_its_work(self, entry->value))
+        if (is_running(entry->value) &&
+            course_of(entry->value, clock_wall(self->api->clock)) != COURSE_READY)
             simulation_visit(self, entry->value);
 }
 

@@ -148,7 +148,9 @@ static void on_failure(void *context, const struct failure *failure)
 static bool may_skip(void *context)
 {
     const struct run *run = context;
-    return run->subject.activity.watched.count && !dialer_is_dialling(run->harness.dialer) &&
+    const struct activity *activity = &run->subject.activity;
+    return (activity->watched.count || activity->is_polling) &&
+           !dialer_is_dialling(run->harness.dialer) &&
            !(run->driver.is_paused && run->driver.is_paused(run->driver.context));
 }
 

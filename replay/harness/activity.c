@@ -9,6 +9,9 @@
 /* A watch that it once had may be late, or never needed again: some start at the first read. */
 #define READY_WITHOUT_ALL (3 * SECOND)
 
+/* A subject that reads something again after so long, and has opened no watch, polls. */
+#define SHORTEST_POLLING (5 * SECOND)
+
 static bool counts(const struct request *request)
 {
     return request->author == AUTHOR_SUBJECT && request->resource && !request->is_housekeeping;
@@ -24,6 +27,21 @@ static void on_request(void *context, const struct request *request)
         map_put(&activity->listed, text_of(request->resource->plural), activity);
 }
 
+/* From then on, polling counts as watching. */
+static void note_read(struct activity *activity, const struct request *request, nanoseconds now)
+{
+    AUTO_FREE char *key =
+        string_format("%s %s", request->resource->storage, request->name ? request->name : "");
+    struct map_entry *slot = map_slot(&activity->first_reads, text_of(key));
+    if (!slot->value) {
+        slot->value = NEW(nanoseconds);
+        *(nanoseconds *)slot->value = now;
+    }
+    activity->is_polling |= now - *(nanoseconds *)slot->value >= SHORTEST_POLLING;
+    if (activity->is_polling)
+        activity->last_stir = activity->first_watch = now;
+}
+
 static void on_answer(void *context, const struct request *request)
 {
     struct activity *activity = context;
@@ -35,6 +53,9 @@ static void on_answer(void *context, const struct request *request)
         activity->last_stir = now;
     else if (request->verb != VERB_GET)
         activity->last_read = now;
+    if ((request->verb == VERB_GET || request->verb == VERB_LIST) && request->answer.code == 200 &&
+        activity->first_watch < 0 && !activity->watched.count && !activity->needed.collections)
+        note_read(activity, request, now);
     if (request->verb == VERB_WATCH && request->answer.code == 200) {
         map_put(&activity->watched, text_of(collection_name(request->collection)), activity);
         map_put(&activity->watched_anew, text_of(collection_name(request->collection)), activity);
@@ -87,6 +108,7 @@ void activity_stop(struct activity *activity)
     map_clear(&activity->watched, NULL);
     map_clear(&activity->watched_anew, NULL);
     map_clear(&activity->listed, NULL);
+    map_clear(&activity->first_reads, free);
 }
 
 void activity_restarted(struct activity *activity)
@@ -100,7 +122,7 @@ bool activity_has_watched(const struct activity *activity)
     TEXT_EACH (collection, text_of(activity->needed.collections), ',')
         if (!map_get(&activity->watched, collection))
             return false;
-    return activity->watched.count;
+    return activity->watched.count || activity->is_polling;
 }
 
 static bool has_open_watch(const struct activity *activity, const char *collection)

@@ -20,7 +20,9 @@ struct activity {
     nanoseconds last_stir;   /* it wrote, or was shown something, other than leases and events */
     struct map watched;      /* the names of the collections that it has ever watched */
     struct map watched_anew; /* those that it has watched since it last started */
-    struct map listed;       /* the plurals that it has asked for */
+    struct map first_reads;  /* when it first read each thing, until it watches or polls */
+    bool is_polling;
+    struct map listed; /* the plurals that it has asked for */
 };
 
 /* It observes `api`, and must not move until it is stopped. Zeros can be stopped too. */

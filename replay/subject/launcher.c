@@ -138,6 +138,18 @@ static void add_files(struct map *files, const struct yaml *named,
     }
 }
 
+/* A flag that takes a list, as --controllers does, would add the user's value to the launcher's. */
+static bool is_overridden(const struct command *command, struct text argument)
+{
+    struct text flag = text_cut(&argument, '=');
+    VECTOR_EACH (word, &command->words) {
+        struct text rest = text_of(*word);
+        if (text_equal(text_cut(&rest, '='), flag))
+            return true;
+    }
+    return false;
+}
+
 static bool follow_launcher(const struct command *command, const struct placeholders *values,
                             string_list *arguments, struct map *files, struct error *error)
 {
@@ -149,7 +161,8 @@ static bool follow_launcher(const struct command *command, const struct placehol
             continue;
         if (yaml_get(entry, "args"))
             YAML_EACH (word, yaml_get(entry, "args"))
-                add_argument(arguments, buffer_text(&word->scalar), values);
+                if (!is_overridden(command, buffer_text(&word->scalar)))
+                    add_argument(arguments, buffer_text(&word->scalar), values);
         add_files(files, yaml_get(entry, "files"), values);
     }
     return true;

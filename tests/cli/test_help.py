@@ -176,7 +176,9 @@ def test_every_offered_value_is_accepted():
     kinds = re.findall(r"^  ([a-z-]+) ", kubetape("help", "faults").stdout, re.MULTILINE)
     assert offers("fault add ") == kinds
     assert offers("explore --faults ") == [*kinds, "legal", "none"]
-    assert offers("fault add restart at=1s ") == [
+    assert offers("fault add restart at=1s resource=pods namespace=n name=p labels=a ") == [
+        "verb=",
+        "commit=",
         "every=",
         "nth=",
         "count=",

@@ -89,9 +89,8 @@ def test_of_all_objects_one_is_enough_to_break_a_never(tmp_path, condition, code
 @pytest.mark.parametrize(
     ("condition", "complaint"),
     [
-        ('pod: "web-*"', "stands for a whole name"),
         ("secret: s, matches: {stringData: {k: v}}", "is stored as its data"),
-        ('pods: "*/*"', "stands for a whole name"),
+        ('pods: "*/*"', "but not in a namespace"),
         ("pod: p, matches: {status: {phaze: Failed}}", 'PodStatus has no field "phaze"'),
         ("pod: p, matches: {spec: {containers: [{nam: c}]}}", 'Container has no field "nam"'),
     ],
@@ -241,7 +240,7 @@ steps:
             3,
             "s.yaml:5: waited 50ms in vain for a request",
         ),
-        ("delete: {pod: p}", 3, 's.yaml:5: pods "p" not found'),
+        ("delete: {pod: p}", 3, "s.yaml:5: there is no pod default/p"),
         ("fault: status code=500 verb=delete", 3, "never fired"),
     ],
 )

@@ -1,0 +1,51 @@
+#include "fakeapi/simulate/course.h"
+
+static const struct {
+    const char *annotation;
+    enum course course;
+} turns[] = {{"kubetape/unready-after", COURSE_UNREADY},
+             {"kubetape/succeeds-after", COURSE_SUCCEEDED},
+             {"kubetape/fails-after", COURSE_FAILED}};
+
+enum course course_of(const struct object *pod, nanoseconds now)
+{
+    nanoseconds at[COURSE_MISSPELT] = {0, NEVER, NEVER, NEVER, NEVER}, began = now;
+    struct text annotations = json_get(pod->metadata, "annotations");
+    bool has_end = false;
+    ARRAY_EACH (turn, turns) {
+        struct text value = json_word(json_member(annotations, text_of(turn->annotation)));
+        struct error ignored;
+        if (value.data && !text_is(value, "never") &&
+            !duration_parse(value, &at[turn->course], &ignored))
+            return COURSE_MISSPELT;
+        has_end |= value.data && turn->course != COURSE_UNREADY;
+    }
+    if (!has_end && json_find(json_get(pod->metadata, "ownerReferences"), "kind", "Job").size)
+        at[COURSE_SUCCEEDED] = 2 * SECOND;
+    int64_t deadline = json_get_integer(pod->json, "spec.activeDeadlineSeconds", 0);
+    if (deadline > 0)
+        at[COURSE_OVERDUE] = MIN(deadline, NEVER / SECOND) * SECOND;
+    enum course end = COURSE_SUCCEEDED;
+    for (enum course other = COURSE_FAILED; other <= COURSE_OVERDUE; other++)
+        if (at[other] < at[end])
+            end = other;
+    /* It is seen to run before it ends. */
+    bool is_running = text_is(json_get_word(pod->json, "status.phase"), "Running");
+    if (is_running)
+        time_parse(json_get_word(pod->json, "status.startTime"), &began);
+    if (is_running && now - began >= at[end])
+        return end;
+    return now - began >= at[COURSE_UNREADY] ? COURSE_UNREADY : COURSE_READY;
+}
+
+void course_explain(enum course course, tree *pod)
+{
+    if (course == COURSE_OVERDUE) {
+        tree_set_string(pod, "status.reason", "DeadlineExceeded");
+        tree_set_string(pod, "status.message", "the pod has run past its activeDeadlineSeconds");
+    } else if (course == COURSE_MISSPELT) {
+        tree_set_string(pod, "status.reason", "InvalidAnnotation");
+        tree_set_string(pod, "status.message",
+                        "an annotation kubetape/...-after needs a duration such as 30s, or never");
+    }
+}

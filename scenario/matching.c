@@ -1,0 +1,163 @@
+#include "scenario/matching.h"
+
+#include "common/kube/quantity.h"
+
+bool matching_check_fields(const struct reading *reading, const struct yaml *node,
+                           const struct type *type)
+{
+    if (!node || !type || !type->fields.count || type->is_union || node->kind != YAML_MAPPING)
+        return true;
+    YAML_EACH (member, node) {
+        const struct field *field = type_field(type, text_of(member->key));
+        if (!field && !text_in_list(text_of(member->key), "kind,apiVersion") && *member->key != '$')
+            return reading_fail(reading, member, "%s has no field \"%s\"",
+                                strrchr(type->name, '.') + 1, member->key);
+        if (!field || field->kind != VALUE_MESSAGE)
+            continue;
+        if (field->shape != FIELD_LIST && field->shape != FIELD_MAP) {
+            if (!matching_check_fields(reading, member, field->type))
+                return false;
+            continue;
+        }
+        YAML_EACH (element, member)
+            if (!matching_check_fields(reading, element, field->type))
+                return false;
+    }
+    return true;
+}
+
+static bool is_secret(const struct resource *resource)
+{
+    return string_equal(resource->storage, "secrets");
+}
+
+/* A field that is misspelt would never match, and so would never break a `never`. */
+bool matching_read(const struct reading *reading, const struct yaml *node,
+                   const struct resource *resource, tree **part)
+{
+    if (!node)
+        return true;
+    if (node->kind != YAML_MAPPING)
+        return reading_fail(reading, node,
+                            "\"matches\" must be a mapping: the part of the object that matters");
+    AUTO_BUFFER json = {0};
+    yaml_to_json(&json, node);
+    *part = tree_parse(buffer_text(&json));
+    if (is_secret(resource) && tree_get(*part, "stringData"))
+        return reading_fail(reading, node, "a Secret's stringData is stored as its data");
+    return matching_check_fields(reading, node, resource->type);
+}
+
+/* A server leaves out such a value of a field that is no pointer. */
+static bool is_left_out(tree *wanted, const struct field *field)
+{
+    return field && field->shape == FIELD_VALUE &&
+           text_in_list(text_of(json_object_to_json_string(wanted)), "false,0,\"\"");
+}
+
+static bool equals(tree *actual, tree *wanted, const struct field *field)
+{
+    if (!actual || !wanted)
+        return !actual && (!wanted || is_left_out(wanted, field));
+    struct text have = text_of(json_object_get_string(actual));
+    struct text want = text_of(json_object_get_string(wanted));
+    quantity had, wished;
+    if (field && field->kind == VALUE_QUANTITY && quantity_parse(have, &had, NULL) &&
+        quantity_parse(want, &wished, NULL))
+        return had == wished;
+    return json_object_equal(actual, wanted) || text_equal(have, want);
+}
+
+static bool contains(tree *actual, tree *wanted, const struct field *field);
+
+/* `type` may be NULL. */
+static bool contains_members(tree *actual, tree *wanted, const struct type *type)
+{
+    TREE_MEMBERS (key, value, wanted)
+        if (!contains(tree_member(actual, key), value, type_field(type, text_of(key))))
+            return false;
+    return true;
+}
+
+/* Each element of a list must match some element; null stands for "absent", and [] for "empty".
+ * `field` describes the value, or is NULL. */
+static bool contains(tree *actual, tree *wanted, const struct field *field)
+{
+    if (tree_is_object(wanted) && field && field->shape == FIELD_MAP) {
+        struct field of_value = *field;
+        of_value.shape = FIELD_POINTER;
+        TREE_MEMBERS (key, value, wanted)
+            if (!contains(tree_member(actual, key), value, &of_value))
+                return false;
+        return true;
+    }
+    if (tree_is_object(wanted))
+        return contains_members(actual, wanted, field ? field->type : NULL);
+    if (!tree_is_array(wanted))
+        return equals(actual, wanted, field);
+    TREE_ELEMENTS (element, wanted) {
+        bool is_found = false;
+        TREE_ELEMENTS (candidate, actual)
+            is_found |= contains(candidate, element, field);
+        if (!is_found)
+            return false;
+    }
+    return tree_length(wanted) || !tree_length(actual);
+}
+
+bool matching_holds(tree *part, const struct resource *resource, const struct object *object)
+{
+    AUTO_TREE *actual = part ? tree_parse(object->json) : NULL;
+    return !part || contains_members(actual, part, resource->type);
+}
+
+void matching_describe(tree *part, const struct resource *resource, struct buffer *out)
+{
+    AUTO_TREE *copy = tree_copy(part);
+    static const char *const places[] = {"data", "metadata.annotations"};
+    ARRAY_EACH (place, places) {
+        tree *values = is_secret(resource) ? tree_get(copy, *place) : NULL;
+        if (tree_is_object(values)) {
+            TREE_MEMBERS (key, value, values)
+                if (value)
+                    json_object_object_add(values, key, json_object_new_string("(hidden)"));
+        } else if (values) {
+            tree_set_string(copy, *place, "(hidden)");
+        }
+    }
+    tree_print(out, copy);
+}
+
+/* New: `actual` with only the members that `wanted` has, and null for those that it lacks. The
+ * elements of a list are cut as the first wanted one is. */
+static tree *project(tree *actual, tree *wanted)
+{
+    enum { MOST_ELEMENTS = 10 };
+    if (tree_is_array(actual) && tree_length(wanted)) {
+        tree *list = json_object_new_array();
+        for (size_t i = 0; i < MIN(tree_length(actual), MOST_ELEMENTS); i++)
+            json_object_array_add(list, project(json_object_array_get_idx(actual, i),
+                                                json_object_array_get_idx(wanted, 0)));
+        if (tree_length(actual) > MOST_ELEMENTS)
+            json_object_array_add(list, json_object_new_string("(and more)"));
+        return list;
+    }
+    if (tree_is_object(actual) && tree_is_object(wanted)) {
+        tree *members = json_object_new_object();
+        TREE_MEMBERS (key, value, wanted)
+            json_object_object_add(members, key, project(tree_member(actual, key), value));
+        return members;
+    }
+    /* What was not asked for is not shown, as it may be large or hold a secret. */
+    if (tree_is_object(actual) || tree_is_array(actual))
+        return json_object_new_string(tree_is_object(actual) ? "(a mapping)" : "(a list)");
+    return json_object_get(actual);
+}
+
+void matching_describe_actual(tree *part, const struct resource *resource,
+                              const struct object *object, struct buffer *out)
+{
+    AUTO_TREE *whole = tree_parse(object->json);
+    AUTO_TREE *actual = project(whole, part);
+    matching_describe(actual, resource, out);
+}
