@@ -8,6 +8,8 @@
 
 /* requestTimeoutUpperBound, in k8s.io/apiserver's pkg/endpoints/handlers/rest.go. */
 #define LONGEST_WAIT (34 * SECOND)
+/* For how long a step of a scenario waits for a webhook that it cannot do without to listen. */
+#define START_PATIENCE MINUTE
 #define REDIAL_PERIOD (100 * MILLISECOND)
 /* An answer may be this much larger than a few times its review. */
 enum { ANSWER_ALLOWANCE = 4 * HTTP_LARGEST_REQUEST, LONGEST_QUOTE = 2048 };
@@ -20,6 +22,7 @@ struct webhook_exchange {
     struct buffer review;
     struct http_stream *stream;
     char *broken; /* why the last attempt brought no answer, or NULL */
+    nanoseconds timeout, redials_until;
     struct timer deadline, redial, end;
     struct webhook_reply reply;
 };
@@ -100,11 +103,9 @@ static void break_off(struct webhook_exchange *self, const char *why)
     finish(self, string_format("Post \"%s\": %s", self->url, why));
 }
 
-static void on_deadline(void *context)
+static void on_deadline(void *self)
 {
-    struct webhook_exchange *self = context;
-    bool is_connected = self->stream && self->stream->transport;
-    break_off(self, self->broken && !is_connected ? self->broken : "context deadline exceeded");
+    break_off(self, "context deadline exceeded");
 }
 
 /* As client-go describes an answer that is no success. The caller frees it. */
@@ -186,17 +187,19 @@ static void on_input(void *context)
 static void on_close(void *context, const char *failure)
 {
     struct webhook_exchange *self = context;
-    bool has_connected = self->stream->transport;
+    struct clock *clock = self->waiter->api->clock;
     self->stream = NULL;
     string_replace(&self->broken, string_copy(failure ? failure : "EOF"));
     char *reason = strrchr(self->broken, ':');
     if (reason)
         string_lower(reason); /* as Go spells the system's errors, which programs look for */
-    /* A step of a scenario may come before the subject listens, and has nobody to try it again. */
-    if (!has_connected && self->waiter->is_internal)
-        timer_after(self->waiter->api->clock, &self->redial, REDIAL_PERIOD);
-    else
+    if (clock->now >= self->redials_until || !string_equal(reason, ": connection refused")) {
         go_on(self);
+        return;
+    }
+    self->waiter->waits_until = 0;
+    timer_after(clock, &self->redial, REDIAL_PERIOD);
+    timer_after(clock, &self->deadline, REDIAL_PERIOD + self->timeout);
 }
 
 static void dial(void *context)
@@ -265,7 +268,11 @@ struct webhook_exchange *exchange_start(struct request *waiter, const struct web
     self->call->go_on = go_on;
     self->call->go_on_context = self;
     FAKEAPI_NOTIFY(api, on_request, self->call);
+    self->timeout = timeout;
     timer_after(api->clock, &self->deadline, timeout);
+    /* A step may come before the subject listens, and has nobody to try it again. */
+    if (waiter->is_internal)
+        self->redials_until = api->clock->now + (webhook->fails_closed ? START_PATIENCE : timeout);
     if (is_found)
         go_on(self);
     else if (self->destination.path.size)

@@ -117,6 +117,7 @@ static struct webhook read_converting(const struct object *definition, struct te
         .client_config = json_get(json, is_beta ? "webhookClientConfig" : "clientConfig"),
         .review_version = choose_review_version(json_get(json, "conversionReviewVersions")),
         .timeout = LONGEST_TIMEOUT_SECONDS * SECOND,
+        .fails_closed = true,
         .storage_version =
             string_format("%.*s/%.*s", TEXT_ARG(json_get_word(spec, "group")), TEXT_ARG(stored)),
     };

@@ -16,11 +16,12 @@ struct webhook {
     struct text client_config;
     const char *review_version; /* "v1" or "v1beta1"; NULL if it takes neither */
     nanoseconds timeout;
+    bool fails_closed;
 
     /* Of an admission webhook. */
     struct text json, rules, namespace_selector, object_selector;
     bool has_conditions;
-    bool matches_equivalent, fails_closed, allows_dry_run, wants_second_round;
+    bool matches_equivalent, allows_dry_run, wants_second_round;
 
     char *storage_version; /* of a converting one, as an apiVersion */
 };

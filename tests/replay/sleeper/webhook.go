@@ -36,7 +36,7 @@ func serveWebhook(where string) {
 		})
 	}
 	go func() {
-		time.Sleep(time.Second)
+		time.Sleep(40 * time.Second)
 		check(http.ListenAndServeTLS("127.0.0.1:"+port, folder+"/tls.crt", folder+"/tls.key", http.HandlerFunc(handle)))
 	}()
 }
