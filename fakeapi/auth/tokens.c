@@ -9,8 +9,8 @@
 /* In seconds: how long a token outlives its time, or the start of its object's deletion. */
 enum { LEEWAY = 60 };
 
-/* The release from which a token has an id, and names its pod's node (KEP-4193). */
-enum { TRACKED_SINCE = 30 };
+/* The release from which a token names its pod's node (KEP-4193). */
+enum { NAMES_NODE_SINCE = 30 };
 
 /* What a token can be bound to, besides its account. */
 static const struct binding {
@@ -182,7 +182,7 @@ static bool bind_to_pod(struct request *request, const struct object *pod, tree 
             request->name);
     AUTO_FREE char *name = json_get_string(pod->json, "spec.nodeName");
     const struct object *node = store_find(&request->api->store, "nodes", name);
-    if (*name && request->api->catalog.minor >= TRACKED_SINCE)
+    if (*name && request->api->catalog.minor >= NAMES_NODE_SINCE)
         tree_set(own, "node", node ? claim_of(node) : tree_format("{'name':%s}", name));
     return true;
 }

@@ -129,9 +129,13 @@ static bool read_longest_life(void *self, const char *value, struct error *error
 }
 
 /* None of these modes ever denies, so the most generous decides. */
-static bool read_authorization(void *self, const char *value, struct error *error)
+static bool read_authorization(void *slot, const char *value, struct error *error)
 {
-    struct auth_options *auth = &options_of(self)->auth;
+    struct apiserver_flags *self = slot;
+    struct auth_options *auth = &self->options->auth;
+    if (!self->has_modes)
+        auth->authorization = AUTHORIZE_NEVER;
+    self->has_modes = true;
     TEXT_EACH (mode, text_of(value), ',') {
         AUTO_FREE char *what = string_format("the mode %.*s", TEXT_ARG(mode));
         if (text_is(mode, "AlwaysAllow"))
@@ -325,22 +329,13 @@ static bool find_certificate(struct apiserver_flags *self, struct error *error)
     return read_file(&self->certificate, certificate, error) && read_file(&self->key, key, error);
 }
 
-static bool has_flag(const string_list *words, const char *prefix)
-{
-    VECTOR_EACH (word, words)
-        if (text_starts(text_of(*word), prefix))
-            return true;
-    return false;
-}
-
 bool apiserver_flags_read(struct apiserver_flags *self, const string_list *words,
                           struct error *error)
 {
     enum { USUAL_PORT = 6443 };
     struct harness_options *options = self->options;
     struct auth_options *auth = &options->auth;
-    bool has_modes = has_flag(words, "--authorization-mode");
-    *auth = (struct auth_options){.authorization = has_modes ? AUTHORIZE_NEVER : AUTHORIZE_ALWAYS,
+    *auth = (struct auth_options){.authorization = AUTHORIZE_ALWAYS,
                                   .allows_anonymous = true,
                                   .skips_aggregation = true};
     options->listen.port = USUAL_PORT;

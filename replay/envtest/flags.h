@@ -8,6 +8,7 @@ struct apiserver_flags {
     struct harness_options *options; /* which the flags fill in */
     const string_list *ignored;      /* flags, gates and plugins that the user lets pass */
     bool wants_help, wants_version;
+    bool has_modes; /* of authorization */
     const char *certificate_folder, *etcd_prefix;
     struct buffer etcd_servers, runtime_config; /* comma-separated */
 

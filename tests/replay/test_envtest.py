@@ -127,6 +127,12 @@ def test_flags_that_are_honoured(credentials, tmp_path):
         assert with_certificate(client, None).send("GET", "/healthz").code == 401
 
 
+def test_the_most_generous_mode_of_authorization_decides(credentials, tmp_path):
+    with serving(stand_in(), credentials, tmp_path, "--authorization_mode=AlwaysAllow") as client:
+        assert client.send("GET", MAPS, headers={"Authorization": "Bearer of-bob"}).code == 200
+        assert with_certificate(client, None).send("GET", MAPS).code == 401
+
+
 def test_only_an_administrator_steers_it(credentials, tmp_path):
     with serving(stand_in(), credentials, tmp_path) as client:
         path, bob = "/kubetape/v1/faults", {"Authorization": "Bearer of-bob"}
