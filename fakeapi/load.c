@@ -7,6 +7,7 @@
 #include "common/os/file.h"
 #include "fakeapi/recipes.h"
 
+#include "fakeapi/request/service_range.h"
 #include "fakeapi/request/state.h"
 #include <unistd.h>
 
@@ -159,8 +160,13 @@ static bool load_file(struct loader *loader, const char *path, const char *text,
 /* An older release lacks some of these, and goes without. */
 static bool load_each_known(void *api, struct text list, struct error *error)
 {
-    JSON_ELEMENTS (item, json_get(list, "items"))
-        load_object(api, item.value, AUTHOR_SERVER, error);
+    JSON_ELEMENTS (item, json_get(list, "items")) {
+        AUTO_BUFFER json = {0};
+        buffer_append(&json, item.value);
+        if (text_is(json_get_word(item.value, "kind"), "Service"))
+            json_edit_string(&json, "spec.clusterIP", service_range_address(api, 1).text);
+        load_object(api, buffer_text(&json), AUTHOR_SERVER, error);
+    }
     return true;
 }
 

@@ -76,6 +76,7 @@ sources = files(
   'request/loss.c',
   'request/request.c',
   'request/route.c',
+  'request/service_range.c',
   'request/state.c',
   'request/status.c',
   'request/user.c',

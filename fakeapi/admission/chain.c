@@ -55,6 +55,8 @@ static const struct plugin plugins[] = {
     {"NamespaceLifecycle", .mutate = admit_to_namespace, .is_unavoidable = true},
     /* It stands for all those in resources/admission.c, which are each for one resource. */
     {"LimitRanger", .mutate = admit_by_resource, .is_unavoidable = true},
+    /* Upstream's validation does this, by --allow-privileged. */
+    {"Privileged", .validate = pod_security_check_privileged},
     {"ServiceAccount", .mutate = accounts_mutate, .validate = accounts_validate},
     {"TaintNodesByCondition", .mutate = taints_mutate},
     {"PodSecurity", .validate = pod_security_validate},

@@ -89,8 +89,8 @@ static bool is_significant(tree *pod, tree *old)
     return !old;
 }
 
-/* The pod or the template that the write is judged by, or NULL. */
-static tree *pod_of(const struct admission *admission)
+/* Where the object has the pod or the template that the write is judged by, or NULL. */
+static const char *pod_path(const struct admission *admission)
 {
     static const struct {
         const char *resources, *path;
@@ -106,10 +106,10 @@ static tree *pod_of(const struct admission *admission)
     const char *subresource = request->endpoint->subresource;
     if (text_is(storage, "pods") &&
         (!*subresource || string_equal(subresource, "ephemeralcontainers")))
-        return is_significant(admission->object, admission->old) ? admission->object : NULL;
+        return is_significant(admission->object, admission->old) ? "" : NULL;
     ARRAY_EACH (row, templates)
         if (!*subresource && text_in_list(storage, row->resources))
-            return tree_get(admission->object, row->path);
+            return row->path;
     return NULL;
 }
 
@@ -118,9 +118,11 @@ static bool admit_pod(struct admission *admission)
     struct request *request = admission->request;
     const struct object *namespace =
         store_find(&request->api->store, "namespaces", request->namespace);
-    tree *pod = namespace && text_contains(namespace->labels, PREFIX) ? pod_of(admission) : NULL;
-    if (!pod)
+    const char *path =
+        namespace && text_contains(namespace->labels, PREFIX) ? pod_path(admission) : NULL;
+    if (!path)
         return true;
+    tree *pod = tree_get(admission->object, path);
     SCOPED(validator_free) struct validator mistakes = {.request = request};
     struct policy enforced = read_policy(namespace->labels, "enforce", &mistakes);
     struct policy warned = read_policy(namespace->labels, "warn", &mistakes);
@@ -235,4 +237,27 @@ bool pod_security_validate(struct admission *admission)
     if (string_equal(request->resource->storage, "namespaces"))
         return *request->endpoint->subresource || admit_namespace(admission);
     return admit_pod(admission);
+}
+
+bool pod_security_check_privileged(struct admission *admission)
+{
+    static const char *const lists[] = {"initContainers", "containers", "ephemeralContainers"};
+    struct request *request = admission->request;
+    if (!admission->object || !request->api->admission.forbids_privileged)
+        return true;
+    const char *path = pod_path(admission);
+    if (!path)
+        return true;
+    struct validator self = {.request = request};
+    ARRAY_EACH (list, lists) {
+        struct field_path start = field_path_format("%s%sspec.%s", path, *path ? "." : "", *list);
+        TREE_ELEMENTS (container, tree_get(admission->object, start.text))
+            if (json_object_get_boolean(tree_get(container, "securityContext.privileged")))
+                field_error(&self, FIELD_FORBIDDEN,
+                            AT("%s[%zu].securityContext.privileged", start.text, container_index),
+                            "disallowed by cluster policy");
+    }
+    return validator_conclude(&self, (struct status_details){request->resource->group,
+                                                             request->resource->kind,
+                                                             admission_name(admission)});
 }

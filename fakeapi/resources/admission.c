@@ -35,7 +35,8 @@ static bool assign_priority(struct request *request, tree *pod)
     struct status_details details = status_details_of(request, tree_string(pod, "metadata.name"));
     const char *name = tree_string(pod, "spec.priorityClassName");
     const struct object *named = store_find(store, PRIORITY_CLASSES, name);
-    if (request->is_internal && tree_get(pod, "spec.priority"))
+    if ((request->is_internal && tree_get(pod, "spec.priority")) ||
+        !fakeapi_runs_plugin(request->api, "Priority"))
         return true;
     if (*name && !named)
         return status_forbidden(request, details, "no PriorityClass with name %s was found", name);
@@ -124,6 +125,8 @@ static bool apply_limit_ranges(struct request *request, tree *pod)
     static const struct {
         const char *path, *noun;
     } lists[] = {{"spec.containers", "container"}, {"spec.initContainers", "init container"}};
+    if (!fakeapi_runs_plugin(request->api, "LimitRanger"))
+        return true;
     SCOPED(object_list_free)
     object_list ranges = store_list(store_collection(&request->api->store, "limitranges"));
     AUTO_BUFFER notes = {0}, breaches = {0};
@@ -150,6 +153,8 @@ static bool apply_limit_ranges(struct request *request, tree *pod)
 
 static bool apply_runtime_class(struct request *request, tree *pod)
 {
+    if (!fakeapi_runs_plugin(request->api, "RuntimeClass"))
+        return true;
     const char *name = tree_string(pod, "spec.runtimeClassName");
     const struct object *stored =
         store_find(&request->api->store, "runtimeclasses.node.k8s.io", name);
@@ -173,7 +178,7 @@ static bool apply_runtime_class(struct request *request, tree *pod)
 bool admit_pod(struct request *request, tree *pod, tree *old)
 {
     int minor = request->api->catalog.minor;
-    if (minor >= 10) {
+    if (minor >= 10 && fakeapi_runs_plugin(request->api, "DefaultTolerationSeconds")) {
         tolerate_for_a_while(pod, "node.kubernetes.io/not-ready");
         tolerate_for_a_while(pod, "node.kubernetes.io/unreachable");
     }
@@ -192,6 +197,10 @@ bool admit_pod(struct request *request, tree *pod, tree *old)
 static void default_class(struct request *request, tree *object, const char *path,
                           const char *collection, const char *annotation)
 {
+    bool is_storage = text_starts(text_of(collection), "storage");
+    if (!fakeapi_runs_plugin(request->api,
+                             is_storage ? "DefaultStorageClass" : "DefaultIngressClass"))
+        return;
     SCOPED(object_list_free)
     object_list classes = store_list(store_collection(&request->api->store, collection));
     const struct object *chosen = NULL;
@@ -210,6 +219,7 @@ static void default_class(struct request *request, tree *object, const char *pat
 static void protect(const struct request *request, tree *object, const char *finalizer)
 {
     if (request->api->catalog.minor >= 11 &&
+        fakeapi_runs_plugin(request->api, "StorageObjectInUseProtection") &&
         !tree_find(tree_get(object, "metadata.finalizers"), "", finalizer))
         tree_append(object, "metadata.finalizers", json_object_new_string(finalizer));
 }

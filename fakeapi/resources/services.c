@@ -1,5 +1,6 @@
 #include "fakeapi/resources/services.h"
 
+#include "fakeapi/request/service_range.h"
 #include "fakeapi/request/state.h"
 
 enum { FIRST_NODE_PORT = 30000, LAST_NODE_PORT = 32767 };
@@ -51,7 +52,7 @@ static struct map taken_by_others(const struct request *request, tree *service)
     return taken;
 }
 
-/* From 10.0.0.0/16, whose first address is the apiserver's own. */
+/* The first address of the range is the apiserver's own. */
 static void assign_address(struct validator *self, tree *service, tree *old,
                            const struct map *taken)
 {
@@ -62,13 +63,18 @@ static void assign_address(struct validator *self, tree *service, tree *old,
     const char *given = tree_string(service, "spec.clusterIP");
     if (!self->request->is_internal && !tree_get(old, "spec.clusterIP") &&
         !problem_as_address(text_of(given)) &&
-        (map_get(taken, text_of(given)) || !text_starts(text_of(given), "10.0.")))
+        (map_get(taken, text_of(given)) || !service_range_has(self->request->api, given)))
         field_error(
             self, FIELD_INVALID, "spec.clusterIPs",
-            "[\"%s\"]: failed to allocate IP %s: it is already allocated, or outside 10.0.0.0/16",
+            "[\"%s\"]: failed to allocate IP %s: it is already allocated, or outside the range",
             given, given);
-    for (int host = 2; host < 0xffff && !tree_get(service, "spec.clusterIP"); host++) {
-        struct field_path address = field_path_format("10.0.%d.%d", host >> 8, host & 0xff);
+    for (uint32_t place = 2; !tree_get(service, "spec.clusterIP"); place++) {
+        struct short_string address = service_range_address(self->request->api, place);
+        if (!*address.text) {
+            field_error(self, FIELD_INVALID, "spec.clusterIPs",
+                        "failed to allocate a serviceIP: range is full");
+            return;
+        }
         if (!map_get(taken, text_of(address.text)))
             tree_set_string(service, "spec.clusterIP", address.text);
     }

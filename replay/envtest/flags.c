@@ -335,9 +335,8 @@ bool apiserver_flags_read(struct apiserver_flags *self, const string_list *words
     enum { USUAL_PORT = 6443 };
     struct harness_options *options = self->options;
     struct auth_options *auth = &options->auth;
-    *auth = (struct auth_options){.authorization = AUTHORIZE_ALWAYS,
-                                  .allows_anonymous = true,
-                                  .skips_aggregation = true};
+    *auth = (struct auth_options){
+        .authorization = AUTHORIZE_ALWAYS, .allows_anonymous = true, .skips_aggregation = true};
     options->listen.port = USUAL_PORT;
     options->api.admission.forbids_privileged = true;
     read_service_range(self, "10.0.0.0/24", error);

@@ -131,6 +131,11 @@ def a_new_cluster(ask):
     ask.lines.append(
         wait_for("the ConfigMap", lambda: ask.client.send("GET", path).json.get("data"))
     )
+    ask.lines.append(
+        ask.client.get("/api/v1/namespaces/default/services/kubernetes")["spec"]["clusterIP"]
+    )
+    for address in ("10.9.0.77", "10.9.1.77", "10.0.0.77"):
+        ask.create(sample("Service", spec={"clusterIP": address}), DRY)
     ask.create(sample("Node"))
     for query in (DRY, ""):
         ask.tries(sample("ConfigMap", metadata={"resourceVersion": "7"}), query)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import MAPS, configmap, is_alive, kubetape, node
+from harness import MAPS, PODS, configmap, is_alive, kubetape, manifest, node, pod
 from lib.client import wait_for
 from lib.cluster import reserved_port, running
 from stand_in import flags, make_credentials, serving, stand_in, with_certificate
@@ -124,6 +124,11 @@ def test_flags_that_are_honoured(credentials, tmp_path):
         codes = [client.send("GET", f"/apis/{path}").code for path in (*paths, "batch/v1/jobs")]
         assert codes == [200, 404, 404]
         assert "taints" not in client.call("POST", "/api/v1/nodes", node("n"))["spec"]
+        made = client.call("POST", PODS, pod("p", priorityClassName="missing"))
+        assert not {"serviceAccountName", "priority", "tolerations"} & set(made["spec"])
+        box = {"name": "c", "image": "i", "securityContext": {"privileged": True}}
+        refused = client.send("POST", PODS, manifest("Pod", "q", spec={"containers": [box]}))
+        assert "disallowed by cluster policy" in refused.json["message"]
         assert with_certificate(client, None).send("GET", "/healthz").code == 401
 
 
