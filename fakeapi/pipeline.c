@@ -52,7 +52,9 @@ static bool execute(struct request *request)
     if (request->phase == PHASE_FAULT_BEFORE) {
         if (faults_detain(request))
             return false;
-        if (request->answer.code || request->answer.resets_stream)
+        /* An object that a fault has answered with may yet need converting. */
+        bool is_final = request->answer.code && (api->upstream || !request->answer.object);
+        if (is_final || request->answer.resets_stream)
             return true;
         request_enter(request, PHASE_EXECUTE);
         if (api->upstream) {

@@ -104,8 +104,10 @@ static bool fail_internally(struct request *request, const char *why)
 static bool fall_back(const struct review *review, struct request *request, const char *stage,
                       const char *why)
 {
+    if (exchange_is_too_late(request))
+        return false;
     if (!review->webhook->fails_closed)
-        return !exchange_is_too_late(request);
+        return true;
     AUTO_FREE char *message =
         string_format("failed calling webhook \"%s\": %s: %s", review->webhook->name, stage, why);
     return fail_internally(request, message);

@@ -108,8 +108,8 @@ static bool answer_scope_error(struct fault *fault, struct request *request)
 static bool rewrites_object(const struct request *request)
 {
     return (request->verb == VERB_UPDATE || request->verb == VERB_PATCH) &&
-           (!*request->resource->subresource ||
-            string_equal(request->resource->subresource, "status")) &&
+           (!*request->endpoint->subresource ||
+            string_equal(request->endpoint->subresource, "status")) &&
            request_object(request);
 }
 

@@ -237,6 +237,9 @@ char *request_describe(const struct request *request)
         AUTO_FREE char *target = request_printable_target(request);
         return string_format("%s %.*s", request->method, (int)strcspn(target, "?"), target);
     }
+    if (request->webhook)
+        return string_format("POST webhook/%s%s%s", request->endpoint->subresource,
+                             *request->name ? " " : "", request->name);
     struct buffer text = {0};
     const char *action = request->verb == VERB_WATCH  ? "WATCH"
                          : request->verb == VERB_LIST ? "LIST"

@@ -33,7 +33,6 @@ static bool dispatch(struct request *request)
     string_list_free(&request->unknown_fields); /* of an earlier attempt */
     if (request_connects(request))
         return rest_connect(request);
-    request->is_converted = webhooks_converter(request->api, request->resource);
     if (request_is_write(request) && !rest_check_options(request))
         return false;
     if (request->verb >= VERB_DELETE) /* any other body is the verb's to read */
@@ -77,6 +76,8 @@ void fakeapi_execute(struct request *request)
     struct fakeapi *api = request->api;
     const struct request *outer = api->serving;
     api->serving = request;
+    if (request->phase == PHASE_EXECUTE && request->resource)
+        request->is_converted = webhooks_converter(api, request->resource);
     while (!request->answer.code && !request->awaited) {
         if (request->phase == PHASE_EXECUTE)
             dispatch(request);

@@ -204,8 +204,10 @@ static char *obstacle(struct request *request, const struct webhook *webhook)
 {
     if (!webhook)
         return string_copy("its definition has changed");
-    if (destination_is_off(request->api, webhook))
+    if (destination_is_off(request->api, webhook)) {
+        destination_note_passed(request->api, webhook);
         return destination_explain_off(request->api, webhook);
+    }
     if (!webhook->review_version)
         return string_copy("no supported conversion review versions");
     return request->go_on ? NULL : string_copy("the server is not running yet");
@@ -288,6 +290,10 @@ bool conversion_of_tree(struct request *request, tree *object, const char *api_v
 bool conversion_of_objects(struct request *request, struct object **objects, size_t count)
 {
     const char *api_version = request->resource->api_version;
+    /* Whoever asks for the metadata alone loses nothing without the webhook. */
+    if (request->view.metadata_version && !request->fields.count &&
+        !conversion_is_possible(request))
+        return true;
     text_list texts = {0};
     for (size_t i = 0; i < count; i++)
         if (objects[i])

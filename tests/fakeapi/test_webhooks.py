@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from differential.transcript import METADATA
 from harness import DEFINITIONS, MAPS, configmap, kubetape, make_tape, manifest, names, owner, pod
 from lib.client import Client, wait_for
 from lib.cluster import reserved_port
@@ -125,6 +126,19 @@ def test_a_bad_mapping_is_refused(text):
     assert "--webhook" in kubetape("serve", "--webhook", text, "--", "true", code=2).stderr
 
 
+def test_the_command_line_overrides_a_launcher_s_mappings(serve, hooks):
+    entries = (by_service(hooks.hook(name, allow), name) for name in ("hooks", "other"))
+    launcher = {
+        "objects": [configuration("Validating", "c", *entries)],
+        "webhooks": ["shop/hooks=off", "shop/other=off"],
+    }
+    client = serve(
+        "--launcher", written("launcher.yaml", launcher), "--webhook", f"shop/hooks={hooks.port}"
+    )
+    client.call("POST", MAPS, configmap("m"))
+    assert hooks.names() == ["hooks"]
+
+
 def test_no_call_leaves_loopback_unless_the_user_names_the_host(start, serve, hooks):
     """0.0.0.0 is no loopback address, yet Linux takes it to our own listener."""
     hook = hooks.hook("v", deny(message="reached"))
@@ -162,6 +176,8 @@ def test_a_tape_s_webhook_is_not_called_even_once_a_client_has_edited_it(start, 
         "was not called: it comes from a tape; to have it called, give --webhook 127.0.0.1=PORT"
         in message
     )
+    partial = client.send("GET", BELLS.format("v2"), headers={"Accept": METADATA.format("List")})
+    assert names(partial.json["items"]) == ["b"]
     running.says('the webhook "v.example.com" is not called: it comes from a tape')
     assert not hooks.connections
 
@@ -248,6 +264,15 @@ def test_a_fault_that_names_no_webhook_passes_calls_by(fake, hooks):
     install(fake, "Mutating", hooks.hook("m", allow))
     add_fault(fake, "status code=500 name=m nth=2")
     fake.call("POST", MAPS, configmap("m"))
+
+
+def test_the_object_that_a_fault_answers_with_is_converted(fake, hooks):
+    fake.call("POST", DEFINITIONS, bells(hooks.add("convert", convert_bells)))
+    fake.call("POST", BELLS.format("v1"), BELL)
+    add_fault(fake, "unchanged resource=bells,bells/scale")
+    address = BELLS.format("v2") + "/b"
+    assert fake.call("PATCH", address, {"spec": {"size": 1}})["spec"] == {"toneName": "low"}
+    assert fake.call("PATCH", address + "/scale", {"spec": {"replicas": 1}})["kind"] == "Scale"
 
 
 def test_a_watch_ends_with_an_error_when_conversion_fails_and_can_be_resumed(fake, hooks):

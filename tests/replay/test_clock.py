@@ -386,6 +386,7 @@ def test_a_scenario_s_writes_wait_for_the_subject_s_webhook_on_the_run_s_clock(s
     steps = [
         "{create: {configmap: {name: m, count: 40, annotations: {nap: 9s}}}}",
         f"{{expect: {{configmap: m-40, {seen}}}}}",
+        "{expect: {request: 'webhook=m.example.com verb=create', exactly: 40}}",
         "{restart: subject}",
         "{patch: {configmap: m-1, labels: {seen: 'no'}}}",
         f"{{expect: {{configmap: m-1, {seen}}}}}",

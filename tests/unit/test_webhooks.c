@@ -15,6 +15,7 @@ struct world {
     webhook_mappings mappings;
     struct webhook_transport transport;
     struct http_stream *call; /* that has not been answered, or NULL */
+    bool meddles;             /* each call takes a second, and changes the ConfigMap "m" */
     struct address called;    /* by the last */
 };
 
@@ -41,6 +42,12 @@ static void load(struct world *world, tree *taken)
     assert_true(load_namespace(world->api, "default", &error));
     store_put(store, store_collection(store, resource->storage), buffer_text(&json), true,
               AUTHOR_SERVER);
+}
+
+static void load_map(struct world *world)
+{
+    load(world, tree_format("{'kind':'ConfigMap','apiVersion':'v1','metadata':{'name':'m','"
+                            "namespace':'default'}}"));
 }
 
 static void open_world(struct world *world)
@@ -75,17 +82,22 @@ static void configure(struct world *world, const char *url)
 static int ask(struct world *world, struct text method, const char *target, const char *body,
                struct text reply)
 {
-    enum { MOST_TURNS = 20 };
+    enum { MOST_TURNS = 100 };
     struct http_stream *stream = client_prepare(world->api, method, text_of(target));
     buffer_add(&stream->incoming.body, body);
     fakeapi_serve(world->api, stream);
     for (int turn = 0; turn < MOST_TURNS && !stream->outgoing.status; turn++) {
         struct http_stream *call = world->call;
         world->call = NULL;
+        if (call && world->meddles) {
+            load_map(world);
+            clock_advance(&world->clock, world->clock.now + SECOND);
+        }
         if (call) {
             call->incoming = (struct http_message){.status = 200, .is_complete = true};
             buffer_append(&call->incoming.body, reply);
-            call->on_input(call->owner);
+            if (!call->is_aborted)
+                call->on_input(call->owner);
             http_stream_close(call, NULL);
         }
         clock_advance(&world->clock, world->clock.now + MILLISECOND);
@@ -135,6 +147,21 @@ TEST(only_loopback_and_the_hosts_that_the_user_names_are_called)
         assert_string_equal(world.called.host, example->host ? example->host : "");
         assert_int_equal(code, example->host ? 201 : 500);
     }
+    close_world(&world);
+}
+
+TEST(a_write_whose_object_keeps_changing_times_out)
+{
+    struct world world;
+    open_world(&world);
+    configure(&world, "https://localhost");
+    load_map(&world);
+    world.meddles = true;
+    assert_int_equal(ask(&world, TEXT("DELETE"), "/api/v1/namespaces/default/configmaps/m", "",
+                         TEXT("{\"response\":{\"allowed\":true}}")),
+                     504);
+    assert_int_equal(world.clock.now / SECOND, 34);
+    assert_non_null(store_find(fakeapi_store(world.api), "configmaps", "default/m"));
     close_world(&world);
 }
 
@@ -223,6 +250,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_loopback_and_the_hosts_that_the_user_names_are_called),
+        cmocka_unit_test(a_write_whose_object_keeps_changing_times_out),
         cmocka_unit_test(any_reply_gets_the_client_an_answer),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
