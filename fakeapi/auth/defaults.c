@@ -12,6 +12,7 @@ struct draft {
 
 static void write_object(const struct fakeapi *api, const struct draft *draft, struct buffer *out)
 {
+    bool is_binding = text_ends(draft->kind, "Binding");
     struct text name = draft->key;
     struct text namespace = text_contains(name, "/") ? text_cut(&name, '/') : NO_TEXT;
     buffer_printf(out,
@@ -27,7 +28,6 @@ static void write_object(const struct fakeapi *api, const struct draft *draft, s
                "'annotations':{'rbac.authorization.kubernetes.io/autoupdate':'true'}}",
                fakeapi_new_uid(api, text_of(salt)).text, fakeapi_now(api).text,
                TEXT_ARG(buffer_text(&draft->labels)));
-    bool is_binding = text_ends(draft->kind, "Binding");
     if (draft->elements.size)
         json_write(out, ",%s:[%.*s]", is_binding ? "subjects" : "rules",
                    TEXT_ARG(buffer_text(&draft->elements)));

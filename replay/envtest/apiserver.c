@@ -70,6 +70,21 @@ static int serve(struct run *run, bool logs_requests, struct error *error)
     return code;
 }
 
+static int act(struct run *run, const struct apiserver_flags *flags, bool logs_requests,
+               struct error *error)
+{
+    struct catalog *catalog = fakeapi_catalog(run->harness.api);
+    if (!apiserver_flags_switch_apis(flags, catalog, error))
+        return OUTCOME_BAD_INPUT;
+    if (flags->wants_version) {
+        printf("Kubernetes %s\n", catalog->version);
+        return OUTCOME_PASSED;
+    }
+    if (!etcd_claim(buffer_string(&flags->etcd_servers), flags->etcd_prefix, error))
+        return OUTCOME_BAD_INPUT;
+    return serve(run, logs_requests, error);
+}
+
 int apiserver_stand_in(const struct stand_in_options *options, const string_list *words,
                        struct error *error)
 {
@@ -88,17 +103,8 @@ int apiserver_stand_in(const struct stand_in_options *options, const string_list
     }
     struct run run;
     int code = run_open(&run, &(struct run_options){.harness = *harness}, error);
-    if (code == OUTCOME_PASSED) {
-        struct catalog *catalog = fakeapi_catalog(run.harness.api);
-        if (!apiserver_flags_switch_apis(&flags, catalog, error))
-            code = OUTCOME_BAD_INPUT;
-        else if (flags.wants_version)
-            printf("Kubernetes %s\n", catalog->version);
-        else if (etcd_claim(buffer_string(&flags.etcd_servers), flags.etcd_prefix, error))
-            code = serve(&run, options->logs_requests, error);
-        else
-            code = OUTCOME_BAD_INPUT;
-    }
+    if (code == OUTCOME_PASSED)
+        code = act(&run, &flags, options->logs_requests, error);
     run_close(&run, NULL, error);
     return code;
 }

@@ -190,8 +190,8 @@ static struct text gate_default(struct text gate, int minor)
 static bool read_gates(void *self, const char *value, struct error *error)
 {
     TEXT_EACH (setting, text_of(value), ',') {
-        AUTO_FREE char *what = string_format("the feature gate %.*s", TEXT_ARG(setting));
         text_skip(&setting, "kube:");
+        AUTO_FREE char *what = string_format("the feature gate %.*s", TEXT_ARG(setting));
         struct text gate = text_trim(text_cut(&setting, '='));
         bool is_on;
         if (!gate.size)
