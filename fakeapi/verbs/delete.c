@@ -146,7 +146,7 @@ static bool delete_one(struct request *request, struct object *stored, tree *obj
 
 bool rest_remove(struct request *request, struct object *stored, struct text options)
 {
-    struct delete_options read;
+    struct delete_options read = {0};
     if (!read_options(request, options, &read))
         return false;
     if (is_repeated(stored, read))
@@ -158,7 +158,7 @@ bool rest_remove(struct request *request, struct object *stored, struct text opt
 static bool commit_deletion(struct write *write)
 {
     struct request *request = write->request;
-    struct delete_options options;
+    struct delete_options options = {0};
     /* Only the metadata changes, which is the same in the version that is stored. */
     AUTO_TREE *object = request->is_converted ? tree_parse(write->stored->json)
                                               : json_object_get(write->admission.old);
@@ -187,7 +187,7 @@ static bool begin_deletion(struct request *request, struct object *stored, int64
 
 bool rest_delete(struct request *request)
 {
-    struct delete_options options;
+    struct delete_options options = {0};
     if (!read_options(request, buffer_text(&request->body), &options))
         return false;
     struct object *stored = request_object(request);
@@ -203,7 +203,7 @@ bool rest_delete(struct request *request)
 bool rest_delete_collection(struct request *request)
 {
     struct write *write = write_of(request);
-    struct delete_options options;
+    struct delete_options options = {0};
     if (!read_options(request, buffer_text(&request->body), &options))
         return false;
     if (!write->list_metadata.size) {

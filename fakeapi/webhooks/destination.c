@@ -30,9 +30,8 @@ static bool read_target(struct text text, struct webhook_mapping *mapping, struc
 bool webhook_mappings_add(webhook_mappings *mappings, const char *text, struct error *error)
 {
     struct webhook_mapping mapping = {.is_off = string_equal(text, "off")};
-    struct text target = text_of(text), source = text_cut(&target, '='), namespace = NO_TEXT;
-    if (text_contains(source, "/"))
-    namespace = text_cut(&source, '/');
+    struct text target = text_of(text), source = text_cut(&target, '=');
+    struct text namespace = text_contains(source, "/") ? text_cut(&source, '/') : NO_TEXT;
     if (!mapping.is_off &&
         (!address_parse(source, 0, &mapping.from, error) || !*mapping.from.host ||
          (namespace.data && !namespace.size) || strpbrk(mapping.from.host, "/*, ")))
