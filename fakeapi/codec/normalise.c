@@ -304,15 +304,37 @@ static bool is_zero(const struct field *field, struct text value)
     return text_is(value, field->shape == FIELD_LIST ? "[]" : "{}");
 }
 
+/* Lowercase letters and digits, with single separators between them. */
+static bool is_repository_step(struct text step)
+{
+    bool is_after_word = false;
+    for (size_t i = 0; i < step.size; i++) {
+        char c = step.data[i];
+        bool is_word = (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9');
+        bool is_doubled = i && c == step.data[i - 1] && c != '.';
+        if (!is_word && (!c || !strchr("._-", c) || !(is_after_word || is_doubled)))
+            return false;
+        is_after_word = is_word;
+    }
+    return is_after_word;
+}
+
+/* An image that cannot be read has no tag, and so is not the latest. */
 static struct text pull_policy(struct text image)
 {
+    enum { LONGEST_PATH = 255 };
     bool has_digest = text_contains(image, "@");
-    struct text name = text_cut(&image, '@'), tag = NO_TEXT;
-    TEXT_EACH (part, name, '/')
-        tag = part;
-    text_cut(&tag, ':');
-    bool is_latest = tag.size ? text_is(tag, "latest") : name.size && !has_digest;
-    return is_latest ? TEXT("\"Always\"") : TEXT("\"IfNotPresent\"");
+    struct text path = text_cut(&image, '@'), rest = path, host = text_cut(&rest, '/');
+    bool has_host = rest.data && (text_contains(host, ".") || text_contains(host, ":"));
+    struct text tag = has_host ? rest : path;
+    path = text_cut(&tag, ':');
+    size_t implied = rest.data ? 0 : strlen("library/");
+    bool is_readable = path.size && path.size + implied <= LONGEST_PATH && !text_ends(path, "/") &&
+                       !text_starts(host, ".") && !text_contains(host, " ");
+    TEXT_EACH (step, path, '/')
+        is_readable &= is_repository_step(step);
+    bool is_latest = tag.data ? text_is(tag, "latest") : !has_digest;
+    return is_readable && is_latest ? TEXT("\"Always\"") : TEXT("\"IfNotPresent\"");
 }
 
 static struct text fallback_of(const struct field *field, members *siblings)
@@ -321,8 +343,8 @@ static struct text fallback_of(const struct field *field, members *siblings)
     if (text_is(field->fallback_unless, "crowded")) {
         size_t count = 0;
         VECTOR_EACH (sibling, siblings)
-            count += json_kind(sibling->value) != JSON_NULL;
-        return count > 1 ? NO_TEXT : field->fallback;
+            count += json_kind(sibling->value) != JSON_NULL && !text_is(sibling->key, "name");
+        return count ? NO_TEXT : field->fallback;
     }
     struct text word = field->fallback_unless, key = text_cut(&word, '=');
     TEXT_EACH (excluded, word, ',')

@@ -1,7 +1,6 @@
 #include "fakeapi/resources/admission.h"
 
 #include "fakeapi/request/state.h"
-#include "fakeapi/resources/volumes.h"
 
 #define PRIORITY_CLASSES "priorityclasses.scheduling.k8s.io"
 
@@ -52,8 +51,14 @@ static bool assign_priority(struct request *request, tree *pod)
     tree_set_integer(pod, "spec.priority", value);
     tree_set(pod, "spec.priorityClassName", tree_parse(json_get(class, "metadata.name")));
     if (request->api->catalog.minor >= 19) {
-        tree_default(pod, "spec.preemptionPolicy", tree_parse(json_get(class, "preemptionPolicy")));
-        tree_default(pod, "spec.preemptionPolicy", json_object_new_string("PreemptLowerPriority"));
+        struct text policy = json_get_word(class, "preemptionPolicy");
+        struct field_path usual = field_path_format(
+            "%.*s", TEXT_ARG(policy.size ? policy : TEXT("PreemptLowerPriority")));
+        tree_default(pod, "spec.preemptionPolicy", json_object_new_string(usual.text));
+        if (!request->is_internal && !tree_is_among(pod, "spec.preemptionPolicy", usual.text))
+            return status_forbidden(request, details,
+                                    "preemptionPolicy must be that of the pod's PriorityClass, %s",
+                                    usual.text);
     }
     return true;
 }
@@ -163,7 +168,20 @@ static bool apply_runtime_class(struct request *request, tree *pod)
                              request, status_details_of(request, tree_string(pod, "metadata.name")),
                              "pod rejected: RuntimeClass \"%s\" not found", name);
     AUTO_TREE *class = tree_parse(stored->json);
-    fill_from(pod, "spec.overhead", tree_get(class, "overhead.podFixed"));
+    struct status_details details = status_details_of(request, tree_string(pod, "metadata.name"));
+    tree *overhead = tree_get(class, "overhead.podFixed"), *given = tree_get(pod, "spec.overhead");
+    if (overhead && given && !tree_same(overhead, given))
+        return status_forbidden(request, details,
+                                "pod rejected: its overhead is not that of its RuntimeClass");
+    TREE_ENTRIES(entry, tree_get(class, "scheduling.nodeSelector"))
+    {
+        tree *wanted = tree_member(tree_get(pod, "spec.nodeSelector"), ENTRY_KEY(entry));
+        if (wanted && !tree_same(wanted, ENTRY_VALUE(entry)))
+            return status_forbidden(request, details,
+                                    "its nodeSelector and its RuntimeClass differ on %s",
+                                    ENTRY_KEY(entry));
+    }
+    fill_from(pod, "spec.overhead", overhead);
     fill_from(pod, "spec.nodeSelector", tree_get(class, "scheduling.nodeSelector"));
     TREE_ELEMENTS (toleration, tree_get(class, "scheduling.tolerations")) {
         bool is_new = true;
@@ -191,6 +209,20 @@ bool admit_pod(struct request *request, tree *pod, tree *old)
     return (minor < 11 || assign_priority(request, pod)) &&
            (request->is_internal ||
             (apply_limit_ranges(request, pod) && apply_runtime_class(request, pod)));
+}
+
+bool approve_pod(struct request *request, tree *pod, tree *old)
+{
+    enum { OVERHEAD_SINCE = 18 };
+    if (old || request->is_internal || !tree_get(pod, "spec.overhead") ||
+        request->api->catalog.minor < OVERHEAD_SINCE)
+        return true;
+    const struct object *class = store_find(&request->api->store, "runtimeclasses.node.k8s.io",
+                                            tree_string(pod, "spec.runtimeClassName"));
+    if (class && json_get(class->json, "overhead").size)
+        return true;
+    return status_forbidden(request, status_details_of(request, tree_string(pod, "metadata.name")),
+                            "pod rejected: only a RuntimeClass may give it an overhead");
 }
 
 /* Names at `path` the newest class that has the annotation. */
@@ -228,10 +260,10 @@ bool admit_claim(struct request *request, tree *claim, tree *old)
 {
     if (old || request->is_internal)
         return true;
-    default_class(request, claim, "spec.storageClassName", "storageclasses.storage.k8s.io",
-                  "storageclass.kubernetes.io/is-default-class");
+    if (!tree_member(tree_get(claim, "metadata.annotations"), CLASS_ANNOTATION))
+        default_class(request, claim, "spec.storageClassName", "storageclasses.storage.k8s.io",
+                      "storageclass.kubernetes.io/is-default-class");
     protect(request, claim, CLAIM_PROTECTION);
-    tree_default(claim, "spec.dataSourceRef", tree_copy(tree_get(claim, "spec.dataSource")));
     return true;
 }
 

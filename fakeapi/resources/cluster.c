@@ -55,58 +55,128 @@ bool namespace_admits(struct request *request, const char *name)
     return status_add_cause(request, "NamespaceTerminating", cause, "metadata.namespace");
 }
 
+void namespace_check(struct validator *self, tree *namespace, UNUSED tree *old)
+{
+    const char *phase =
+        tree_get(namespace, "metadata.deletionTimestamp") ? "Terminating" : "Active";
+    if (rules_is_status(self->request) && !tree_is_among(namespace, "status.phase", phase))
+        field_invalid(self, "status.Phase", tree_get(namespace, "status.phase"),
+                      AT("must be %s, as `deletionTimestamp` says", phase));
+}
+
+/* The single range wins over a list that disagrees with it. */
 void node_complete(const struct request *request, tree *node)
 {
     tree *ranges = tree_get(node, "spec.podCIDRs");
-    if (tree_length(ranges))
-        tree_default(node, "spec.podCIDR", tree_copy(json_object_array_get_idx(ranges, 0)));
-    if (tree_get(node, "spec.podCIDR"))
-        rules_default_spec(request, node,
-                           tree_format("{'podCIDRs':[%s]}", tree_string(node, "spec.podCIDR")));
+    tree *first = tree_length(ranges) ? json_object_array_get_idx(ranges, 0) : NULL;
+    if (*tree_string(first, ""))
+        tree_default(node, "spec.podCIDR", tree_copy(first));
+    tree *single = tree_get(node, "spec.podCIDR");
+    if (!single || tree_same(single, first))
+        return;
+    tree_set(node, "spec.podCIDRs", NULL);
+    rules_default_spec(request, node, tree_format("{'podCIDRs':[%s]}", tree_string(single, "")));
 }
 
 /* The real server does report them under the metadata. */
 static void check_taints(struct validator *self, tree *taints)
 {
+    const struct type *type = schema_type(self->request->view.schema, "core/v1.Taint");
+    WORD_SET(seen);
     TREE_ELEMENTS (taint, taints) {
         size_t mark = validator_enter(self, AT("metadata.taints[%zu]", taint_index));
-        validate_word(self, "key", tree_string(taint, "key"), problem_as_key);
-        validate_word(self, "value", tree_string(taint, "value"), problem_as_value);
-        if (*tree_string(taint, "effect"))
-            validate_among(self, "effect", tree_get(taint, "effect"),
-                           TEXT("NoSchedule,PreferNoSchedule,NoExecute"));
-        else
-            field_required(self, "effect");
-        TREE_ELEMENTS (other, taints)
-            if (other_index < taint_index &&
-                json_object_equal(tree_get(other, "key"), tree_get(taint, "key")) &&
-                json_object_equal(tree_get(other, "effect"), tree_get(taint, "effect")))
-                field_error_with_value(self, FIELD_DUPLICATE, "", taint,
-                                       "taints must be unique by key and effect pair");
+        validate_typed(self, type, taint);
+        if (word_set_repeats(&seen,
+                             AT("%s:%s", tree_string(taint, "effect"), tree_string(taint, "key"))))
+            field_error_with_value(self, FIELD_DUPLICATE, "", taint,
+                                   "taints must be unique by key and effect pair");
         validator_leave(self, mark);
     }
 }
 
 void node_check(struct validator *self, tree *node, tree *old)
 {
-    static const char *const set_once[] = {"spec.podCIDRs", "spec.providerID"};
+    enum { DUAL_STACK_SINCE = 21 };
+    const char *const set_once[] = {validator_release(self) >= DUAL_STACK_SINCE ? "spec.podCIDRs"
+                                                                                : "spec.podCIDR",
+                                    "spec.providerID"};
     check_taints(self, tree_get(node, "spec.taints"));
     ARRAY_EACH (path, set_once)
-        if (tree_get(old, *path) && !json_object_equal(tree_get(old, *path), tree_get(node, *path)))
+        if (tree_get(old, *path) && !tree_same_at(old, node, *path))
             field_error(self, FIELD_FORBIDDEN, *path,
                         "node updates may not change it once it is set");
+}
+
+/* Its generation never moves on. */
+bool priority_class_prepare(UNUSED struct request *request, tree *class, tree *old)
+{
+    if (!old)
+        tree_default(class, "metadata.generation", json_object_new_int(1));
+    return true;
 }
 
 void priority_class_check(struct validator *self, tree *class, tree *old)
 {
     enum { HIGHEST_FOR_USERS = 1000 * 1000 * 1000 };
+    static const struct {
+        const char *name;
+        int64_t value;
+    } reserved[] = {{"system-cluster-critical", 2000000000}, {"system-node-critical", 2000001000}};
+    const char *name = tree_string(class, "metadata.name");
     int64_t value = tree_integer(class, "value", 0);
-    if (value > HIGHEST_FOR_USERS &&
-        !text_starts(text_of(tree_string(class, "metadata.name")), "system-"))
+    bool is_known = false;
+    ARRAY_EACH (row, reserved)
+        is_known |= string_equal(name, row->name) && value == row->value &&
+                    !tree_is_true(class, "globalDefault");
+    if (old || is_known)
+        return;
+    if (text_starts(text_of(name), "system-"))
+        field_error(self, FIELD_FORBIDDEN, "metadata.name", "the prefix 'system-' is reserved");
+    else if (value > HIGHEST_FOR_USERS)
         field_error(self, FIELD_FORBIDDEN, "value",
                     "maximum allowed value of a user defined priority is %d", HIGHEST_FOR_USERS);
-    if (old && value != tree_integer(old, "value", 0))
-        field_error(self, FIELD_FORBIDDEN, "value", "may not be changed in an update.");
+}
+
+static bool has_all(tree *words, tree *wanted)
+{
+    WORD_SET(present);
+    TREE_ELEMENTS (word, words)
+        word_set_repeats(&present, tree_string(word, ""));
+    TREE_ELEMENTS (word, wanted)
+        if (!map_get(&present, text_of(tree_string(word, ""))))
+            return false;
+    return true;
+}
+
+void quota_check(struct validator *self, tree *quota, tree *old)
+{
+    tree *scopes = tree_get(quota, "spec.scopes"), *before = tree_get(old, "spec.scopes");
+    if (old && (!has_all(scopes, before) || !has_all(before, scopes)))
+        field_invalid(self, "spec.scopes", scopes, "field is immutable");
+}
+
+void event_check(struct validator *self, tree *event, UNUSED tree *old)
+{
+    const char *path =
+        *self->request->resource->group ? "regarding.namespace" : "involvedObject.namespace";
+    const char *theirs = tree_string(event, path), *own = self->request->namespace;
+    bool is_timed = tree_get(event, "eventTime");
+    if (*theirs ? !is_timed && !string_equal(theirs, own)
+                : !text_in_list(text_of(own), is_timed ? "default,kube-system" : "default"))
+        field_error(self, FIELD_INVALID, "involvedObject.namespace",
+                    "\"%s\": does not match event.namespace", theirs);
+}
+
+void ingress_check(struct validator *self, tree *ingress, tree *old)
+{
+    enum { MAY_AGREE_SINCE = 27 };
+    tree *said =
+        tree_member(tree_get(ingress, "metadata.annotations"), "kubernetes.io/ingress.class");
+    tree *named = tree_get(ingress, "spec.ingressClassName");
+    if (!old && said && named && !self->request->is_internal &&
+        (!tree_same(said, named) || validator_release(self) < MAY_AGREE_SINCE))
+        field_invalid(self, "annotations.kubernetes.io/ingress.class", said,
+                      "must agree with `ingressClassName`");
 }
 
 void policy_complete(UNUSED const struct request *request, tree *policy)
@@ -125,8 +195,11 @@ static void inherit(tree *limit, const char *heir, const char *source)
             rules_set_entry(limit, heir, name, tree_string(amount, ""));
 }
 
-void limit_range_complete(UNUSED const struct request *request, tree *range)
+void limit_range_complete(const struct request *request, tree *range)
 {
+    if (request->verb == VERB_CREATE && !tree_get(range, "metadata.generateName") &&
+        !tree_get(range, "metadata.name"))
+        tree_set_string(range, "metadata.name", fakeapi_new_uid(request->api, NO_TEXT).text);
     TREE_ELEMENTS (limit, tree_get(range, "spec.limits")) {
         if (!string_equal(tree_string(limit, "type"), "Container"))
             continue;

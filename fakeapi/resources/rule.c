@@ -1,5 +1,7 @@
 #include "fakeapi/resources/rule.h"
 
+#include "fakeapi/request/state.h"
+
 struct status_details rules_details(const struct request *request, tree *object)
 {
     const struct resource *resource = request->resource;
@@ -20,4 +22,42 @@ void rules_set_entry(tree *object, const char *path, const char *key, const char
 {
     tree_default(object, path, json_object_new_object());
     json_object_object_add(tree_get(object, path), key, json_object_new_string(value));
+}
+
+void rules_default_entry(tree *object, const char *path, const char *key, const char *value)
+{
+    if (!tree_member(tree_get(object, path), key))
+        rules_set_entry(object, path, key, value);
+}
+
+bool rules_sent_empty(const struct request *request, const char *path)
+{
+    struct text value = json_get(buffer_text(&request->body), path);
+    return json_kind(value) > JSON_NULL && json_is_empty(value);
+}
+
+void rules_complete_pod_spec(const struct request *request, tree *spec)
+{
+    enum { DROPS_RESTART_POLICIES = 34 }; /* it has ContainerRestartRules, turned off */
+    const char *grace = "terminationGracePeriodSeconds";
+    if (!spec)
+        return;
+    tree_set(spec, "serviceAccount", tree_copy(tree_get(spec, "serviceAccountName")));
+    if (tree_integer(spec, grace, 0) < 0)
+        tree_set_integer(spec, grace, 1);
+    /* Its source may have been one that this release does not know. */
+    TREE_ELEMENTS (volume, tree_get(spec, "volumes"))
+        if (tree_get(volume, "name") && json_object_object_length(volume) == 1)
+            tree_set(volume, "emptyDir", json_object_new_object());
+    const struct object *stored = *request->name ? request_object(request) : NULL;
+    if (request->api->catalog.minor == DROPS_RESTART_POLICIES && !request->is_internal &&
+        !(stored && stored->is_verbatim))
+        TREE_ELEMENTS (container, tree_get(spec, "initContainers"))
+            if (!tree_is_among(container, "restartPolicy", "Always"))
+                tree_set(container, "restartPolicy", NULL);
+}
+
+bool rules_is_status(const struct request *request)
+{
+    return string_equal(request->endpoint->subresource, "status");
 }

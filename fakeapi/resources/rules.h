@@ -1,8 +1,8 @@
 /* How writes to one resource differ from writes to any other.
  *
- * A write goes through `complete`, the record of field managers, `admit`, `prepare`, and `check`,
- * in the real server's order. So a client owns the defaults, and not what admission adds.
- * Mutating webhooks come between `admit` and `prepare`. */
+ * A write goes through `complete`, the record of field managers, `admit`, `prepare`, `check` and
+ * `approve`, in the real server's order. So a client owns the defaults, and not what admission
+ * adds. Mutating webhooks come between `admit` and `prepare`. */
 #pragma once
 
 #include "fakeapi/request/state.h"
@@ -19,6 +19,7 @@ enum rule_flags {
     NAME_IS_FREE = 1 << 7,  /* anything that a path can hold */
     TAKES_ANY_FINALIZER = 1 << 8,
     ALLOCATES = 1 << 9, /* `prepare` takes what no other object has, and refuses what one has */
+    STATUS_TAKES_ANY_FINALIZER = 1 << 10,
 };
 
 /* `old` is NULL on creation. Lists of paths are comma-separated. Trees are borrowed, and all but
@@ -39,6 +40,8 @@ struct rules {
     int64_t generations_since; /* the release from which it has COUNTS_GENERATIONS too, or 0 */
     /* What built-in admission adds or refuses, outside subresources. It may be called twice. */
     bool (*admit)(struct request *request, tree *object, tree *old);
+    /* What built-in admission refuses once the object is known to be valid. */
+    bool (*approve)(struct request *request, tree *object, tree *old);
     /* The seconds that it gets to stop. `asked` is negative if the request does not say. */
     int64_t (*grace_period)(const struct object *object, int64_t asked);
     /* Starts a deletion, on an object that has just been marked. */

@@ -3,7 +3,5 @@
 
 #include "fakeapi/resources/rule.h"
 
-#define CLAIM_PROTECTION "kubernetes.io/pvc-protection"
-#define VOLUME_PROTECTION "kubernetes.io/pv-protection"
-
-rule_check claim_check, volume_check;
+rule_prepare claim_prepare, claim_approve, csi_driver_prepare;
+rule_check claim_check, volume_check, csi_node_check;

@@ -1,71 +1,35 @@
 #include "fakeapi/resources/workloads.h"
 
 #include "fakeapi/request/state.h"
+#include "fakeapi/validation/pod_spec.h"
 
-#define TEMPLATE_LABELS "spec.template.metadata.labels"
-
-void controller_complete(UNUSED const struct request *request, tree *controller)
+void workload_complete(const struct request *request, tree *workload)
 {
+    static const char *const places[] = {"spec.template.spec", "template.spec",
+                                         "spec.jobTemplate.spec.template.spec"};
+    ARRAY_EACH (place, places)
+        rules_complete_pod_spec(request, tree_get(workload, *place));
+}
+
+void controller_complete(const struct request *request, tree *controller)
+{
+    workload_complete(request, controller);
     tree_default(controller, "spec.selector", tree_copy(tree_get(controller, TEMPLATE_LABELS)));
     tree_default(controller, "metadata.labels", tree_copy(tree_get(controller, TEMPLATE_LABELS)));
-}
-
-void job_complete(const struct request *request, tree *job)
-{
-    if (!tree_get(job, "spec.parallelism"))
-        tree_default(job, "spec.completions", json_object_new_int(1));
-    bool is_per_index = tree_get(job, "spec.backoffLimitPerIndex");
-    rules_default_spec(
-        request, job,
-        tree_format(
-            "{'parallelism':1,'backoffLimit':%d,'completionMode':'NonIndexed','suspend':false,"
-            "'podReplacementPolicy':%s}",
-            is_per_index ? INT32_MAX : 6,
-            tree_get(job, "spec.podFailurePolicy") ? "Failed" : "TerminatingOrFailed"));
-    if (request->api->catalog.minor >= 27)
-        tree_default(job, "spec.manualSelector", json_object_new_boolean(false));
-    /* Shared, so that the Job also gains the labels that are generated for its pods. */
-    tree_default(job, "metadata.labels", json_object_get(tree_get(job, TEMPLATE_LABELS)));
-}
-
-static void default_entry(tree *job, const char *path, const char *key, const char *value)
-{
-    if (!tree_member(tree_get(job, path), key))
-        rules_set_entry(job, path, key, value);
-}
-
-bool job_prepare(struct request *request, tree *job, tree *old)
-{
-    int minor = request->api->catalog.minor;
-    /* These releases' controllers track a Job's pods by finalizers only if the server says so. */
-    if (!old && (minor == 25 || minor == 26))
-        rules_set_entry(job, "metadata.annotations", "batch.kubernetes.io/job-tracking", "");
-    bool is_from_dump = request->is_internal && tree_get(job, "spec.selector");
-    if (old || is_from_dump || json_object_get_boolean(tree_get(job, "spec.manualSelector")))
-        return true;
-    const char *uid = tree_string(job, "metadata.uid"), *name = tree_string(job, "metadata.name");
-    const char *prefix = minor >= 27 ? "batch.kubernetes.io/" : "";
-    default_entry(job, TEMPLATE_LABELS, "controller-uid", uid);
-    default_entry(job, TEMPLATE_LABELS, "job-name", name);
-    default_entry(job, TEMPLATE_LABELS, AT("%scontroller-uid", prefix), uid);
-    default_entry(job, TEMPLATE_LABELS, AT("%sjob-name", prefix), name);
-    default_entry(job, "spec.selector.matchLabels", AT("%scontroller-uid", prefix), uid);
-    tree_default(job, "metadata.labels", tree_copy(tree_get(job, TEMPLATE_LABELS)));
-    return true;
 }
 
 /* The controller tells a DaemonSet's old pods from its new ones by this count. */
 #define TEMPLATE_GENERATION "deprecated.daemonset.template.generation"
 
-void daemon_set_complete(UNUSED const struct request *request, tree *set)
+void daemon_set_complete(const struct request *request, tree *set)
 {
-    default_entry(set, "metadata.annotations", TEMPLATE_GENERATION, "0");
+    workload_complete(request, set);
+    rules_default_entry(set, "metadata.annotations", TEMPLATE_GENERATION, "0");
 }
-bool daemon_set_prepare(struct request *request, tree *set, tree *old)
+
+bool daemon_set_prepare(UNUSED struct request *request, tree *set, tree *old)
 {
     const char *key = TEMPLATE_GENERATION;
-    if (*request->endpoint->subresource)
-        return true;
     tree *said = tree_member(tree_get(old ? old : set, "metadata.annotations"), key);
     long long count = MIN(json_object_get_int64(said), INT32_MAX);
     count +=
@@ -74,7 +38,7 @@ bool daemon_set_prepare(struct request *request, tree *set, tree *old)
     return true;
 }
 
-static bool selects_template(tree *given, bool is_plain, tree *object)
+bool workload_selects(tree *given, bool is_plain, tree *object)
 {
     AUTO_BUFFER json = {0}, labels = {0};
     tree_print(&json, given);
@@ -84,57 +48,62 @@ static bool selects_template(tree *given, bool is_plain, tree *object)
     return selector_matches_labels(&requirements, buffer_text(&labels));
 }
 
-static void check_selector(struct validator *self, tree *object)
+void workload_check_selector(struct validator *self, tree *object)
 {
     const struct resource *resource = self->request->resource;
     tree *given = tree_get(object, "spec.selector");
+    bool is_plain = !*resource->group;
     /* The older versions take a missing selector from the template. */
-    if (!given && strstr(resource->api_version, "beta1"))
+    if ((!given && strstr(resource->api_version, "beta1")) || !tree_get(object, "spec.template"))
         return;
-    if (!given)
-        field_required(self, "spec.selector");
-    else if (!json_object_object_length(given))
-        field_invalid(self, "spec.selector", given, "empty selector is invalid");
-    if (given ? !selects_template(given, !*resource->group, object) : *resource->group)
+    if (given ? !workload_selects(given, is_plain, object) : !is_plain)
         field_invalid(self, TEMPLATE_LABELS, tree_get(object, TEMPLATE_LABELS),
                       "`selector` does not match template `labels`");
 }
 
-void workload_check(struct validator *self, tree *object, UNUSED tree *old)
+bool workload_has_bad_selector(struct validator *self, tree *object)
 {
-    check_selector(self, object);
+    tree *given = tree_get(object, "spec.selector");
+    SCOPED(validator_free) struct validator alone = {.request = self->request};
+    if (*self->request->resource->group)
+        validate_typed(&alone, schema_type(self->request->view.schema, "meta/v1.LabelSelector"),
+                       given);
+    return alone.causes.count;
+}
+
+void workload_check(struct validator *self, tree *object, tree *old)
+{
     const char *policy = "spec.template.spec.restartPolicy";
     const char *deadline = "spec.template.spec.activeDeadlineSeconds";
+    const struct resource *resource = self->request->resource;
+    struct text kind = text_of(resource->kind);
+    tree *given = tree_get(object, "spec.selector");
+    bool is_bad = workload_has_bad_selector(self, object);
+    if (!given && !strstr(resource->api_version, "beta1") && !text_is(kind, "DaemonSet"))
+        field_required(self, "spec.selector");
+    else if (given && !json_object_object_length(given))
+        field_invalid(self, "spec.selector", given, "empty selector is invalid");
+    if (old && string_equal(resource->api_version, "apps/v1") && !text_is(kind, "StatefulSet") &&
+        !tree_same_at(object, old, "spec.selector"))
+        field_invalid(self, "spec.selector", given, "field is immutable");
+    if (!is_bad)
+        workload_check_selector(self, object);
+    else if (!text_is(kind, "DaemonSet"))
+        field_invalid(self, "spec.selector", given, "invalid label selector");
+    if (is_bad && text_in_list(kind, "Deployment,ReplicaSet"))
+        return;
     if (tree_get(object, "spec.template"))
         validate_among(self, policy, tree_get(object, policy), TEXT("Always"));
     else
         field_required(self, "spec.template");
     if (tree_get(object, deadline))
         field_error(self, FIELD_FORBIDDEN, deadline, "activeDeadlineSeconds in %s is not Supported",
-                    self->request->resource->kind);
-}
-
-static bool is_nothing(tree *share)
-{
-    return share && text_in_list(text_of(json_object_get_string(share)), "0,0%");
+                    resource->kind);
 }
 
 void deployment_check(struct validator *self, tree *deployment, tree *old)
 {
     workload_check(self, deployment, old);
-    tree *strategy = tree_get(deployment, "spec.strategy"),
-         *rolling = tree_get(strategy, "rollingUpdate");
-    if (tree_get(strategy, "type") &&
-        !text_in_list(text_of(tree_string(strategy, "type")), "Recreate,RollingUpdate"))
-        validate_among(self, "spec.strategy", tree_get(strategy, "type"),
-                       TEXT("Recreate,RollingUpdate"));
-    if (rolling && string_equal(tree_string(strategy, "type"), "Recreate"))
-        field_error(self, FIELD_FORBIDDEN, "spec.strategy.rollingUpdate",
-                    "may not be specified when strategy `type` is 'Recreate'");
-    if (is_nothing(tree_get(rolling, "maxSurge")) &&
-        is_nothing(tree_get(rolling, "maxUnavailable")))
-        field_invalid(self, "spec.strategy.rollingUpdate.maxUnavailable",
-                      tree_get(rolling, "maxUnavailable"), "may not be 0 when `maxSurge` is 0");
     const char *deadline = "spec.progressDeadlineSeconds";
     if (tree_integer(deployment, deadline, INT64_MAX) <=
         tree_integer(deployment, "spec.minReadySeconds", 0))
@@ -142,18 +111,59 @@ void deployment_check(struct validator *self, tree *deployment, tree *old)
                       "must be greater than minReadySeconds");
 }
 
+/* New: the template as the controller fills it in, with a volume for each claim. */
+static tree *template_with_claims(tree *spec)
+{
+    WORD_SET(claimed);
+    tree *template = tree_copy(tree_get(spec, "template"));
+    tree_set(template, "spec.hostname", NULL);
+    tree_set(template, "spec.subdomain", NULL);
+    tree_set(template, "spec.volumes", NULL);
+    TREE_ELEMENTS (claim, tree_get(spec, "volumeClaimTemplates")) {
+        const char *name = tree_string(claim, "metadata.name");
+        if (!word_set_repeats(&claimed, name))
+            tree_append(
+                template, "spec.volumes",
+                tree_format("{'name':%s,'persistentVolumeClaim':{'claimName':%s}}", name, name));
+    }
+    TREE_ELEMENTS (volume, tree_get(spec, "template.spec.volumes"))
+        if (!map_get(&claimed, text_of(tree_string(volume, "name"))))
+            tree_append(template, "spec.volumes", json_object_get(volume));
+    return template;
+}
+
+static void check_stateful_template(struct validator *self, tree *set)
+{
+    enum { WHOLE_TEMPLATE_SINCE = 34 };
+    if (workload_has_bad_selector(self, set) || !tree_is_object(tree_get(set, "spec.template")))
+        return;
+    AUTO_TREE *template = template_with_claims(tree_get(set, "spec"));
+    size_t mark = validator_enter(self, "spec.template");
+    if (validator_release(self) >= WHOLE_TEMPLATE_SINCE) {
+        validate_typed(self, schema_type(self->request->view.schema, "core/v1.PodTemplateSpec"),
+                       template);
+    } else {
+        validate_labels(self, "labels", tree_get(template, "metadata.labels"));
+        validate_annotations(self, "annotations", tree_get(template, "metadata.annotations"));
+        validate_pod_annotations(self, "annotations", template);
+    }
+    validator_leave(self, mark);
+}
+
 void stateful_set_check(struct validator *self, tree *set, tree *old)
 {
+    enum { NAME_IS_LABEL_SINCE = 27 };
     static const char *const fixed[] = {"spec.selector", "spec.serviceName",
                                         "spec.volumeClaimTemplates", "spec.podManagementPolicy"};
     workload_check(self, set, old);
-    const char *path = "spec.podManagementPolicy";
-    if (tree_get(set, path) &&
-        !text_in_list(text_of(tree_string(set, path)), "OrderedReady,Parallel"))
-        field_invalid(self, path, tree_get(set, path), "must be 'OrderedReady' or 'Parallel'");
+    check_stateful_template(self, set);
+    const char *name = tree_string(set, "metadata.name");
+    if (!old && *name && validator_release(self) >= NAME_IS_LABEL_SINCE &&
+        !validator_has_flaw(self, "metadata.name"))
+        validate_word(self, "metadata.name", name, problem_as_label);
     bool has_changed = false;
     ARRAY_EACH (field, fixed)
-        has_changed |= old && !json_object_equal(tree_get(set, *field), tree_get(old, *field));
+        has_changed |= old && !tree_same_at(set, old, *field);
     if (has_changed)
         field_error(
             self, FIELD_FORBIDDEN, "spec",
@@ -162,75 +172,41 @@ void stateful_set_check(struct validator *self, tree *set, tree *old)
             "'minReadySeconds' are forbidden");
 }
 
-static void check_job_spec(struct validator *self, tree *spec)
+void revision_check(struct validator *self, tree *revision, tree *old)
 {
-    const char *path = "template.spec.restartPolicy";
-    if (string_equal(tree_string(spec, path), "Always"))
-        field_error(self, FIELD_REQUIRED, path, "valid values: \"OnFailure\", \"Never\"");
-    if (string_equal(tree_string(spec, "completionMode"), "Indexed") &&
-        !tree_get(spec, "completions"))
-        field_error(self, FIELD_REQUIRED, "completions", "when completion mode is Indexed");
+    enum { DATA_IS_OBJECT_SINCE = 32 };
+    tree *data = tree_get(revision, "data");
+    if (old && !tree_same_at(revision, old, "data"))
+        field_refuse(self, FIELD_INVALID, "data", NULL, "field is immutable");
+    if (!old && data && !tree_is_object(data) && validator_release(self) >= DATA_IS_OBJECT_SINCE)
+        field_error(self, FIELD_REQUIRED, "data", "must be an object");
 }
 
-/* MutablePodResourcesForSuspendedJobs and MutableSchedulingDirectivesForSuspendedJobs */
-enum { MUTABLE_WHEN_SUSPENDED_SINCE = 36 };
-
-/* Where its pods may run can change until it has started, or later once it is suspended again. */
-static bool is_at_rest(tree *job, int minor)
+void autoscaler_complete(const struct request *request, tree *scaler)
 {
-    tree *suspended = tree_find(tree_get(job, "status.conditions"), "type", "Suspended");
-    bool has_stopped = minor >= MUTABLE_WHEN_SUSPENDED_SINCE &&
-                       !tree_integer(job, "status.active", 0) &&
-                       string_equal(tree_string(suspended, "status"), "True");
-    return json_object_get_boolean(tree_get(job, "spec.suspend")) &&
-           (has_stopped || !tree_get(job, "status.startTime"));
-}
-
-/* A new tree of what an update must leave alone in the job's template. */
-static tree *fixed_part(tree *job, bool is_resting, int minor)
-{
-    tree *part =
-        tree_copy(tree_get(job, is_resting ? "spec.template.spec.containers" : "spec.template"));
-    if (is_resting && minor >= MUTABLE_WHEN_SUSPENDED_SINCE)
-        TREE_ELEMENTS (container, part)
-            tree_set(container, "resources", NULL);
-    return part;
-}
-
-void job_check(struct validator *self, tree *job, tree *old)
-{
-    size_t mark = validator_enter(self, "spec");
-    check_job_spec(self, tree_get(job, "spec"));
-    validator_leave(self, mark);
-    check_selector(self, job);
-    if (!old)
+    tree *behavior = tree_get(scaler, "spec.behavior");
+    if (!behavior)
         return;
-    bool is_indexed = string_equal(tree_string(job, "spec.completionMode"), "Indexed");
-    const char *path = "spec.completions";
-    if (!is_indexed && !json_object_equal(tree_get(job, path), tree_get(old, path)))
-        field_invalid(self, path, tree_get(job, path), "field is immutable");
-    int minor = self->request->api->catalog.minor;
-    bool is_resting = is_at_rest(old, minor);
-    AUTO_TREE *before = fixed_part(old, is_resting, minor);
-    AUTO_TREE *after = fixed_part(job, is_resting, minor);
-    if (!json_object_equal(before, after))
-        field_invalid(self, "spec.template", after, "field is immutable");
+    tree_default(behavior, "scaleUp.stabilizationWindowSeconds", json_object_new_int(0));
+    tree_default(behavior, "scaleUp.selectPolicy", json_object_new_string("Max"));
+    if (!rules_sent_empty(request, "spec.behavior.scaleUp.policies"))
+        tree_default(behavior, "scaleUp.policies",
+                     tree_format("[{'type':'Pods','value':4,'periodSeconds':15},"
+                                 "{'type':'Percent','value':100,'periodSeconds':15}]"));
+    tree_default(behavior, "scaleDown.selectPolicy", json_object_new_string("Max"));
+    if (!rules_sent_empty(request, "spec.behavior.scaleDown.policies"))
+        tree_default(behavior, "scaleDown.policies",
+                     tree_format("[{'type':'Percent','value':100,'periodSeconds':15}]"));
 }
 
-void cron_job_check(struct validator *self, tree *cron_job, tree *old)
+/* One of version 1 is stored in version 2, and so gains that one's default metric. */
+bool autoscaler_prepare(struct request *request, tree *scaler, tree *old)
 {
-    enum { LONGEST_NAME = 52 };
-    size_t mark = validator_enter(self, "spec.jobTemplate.spec");
-    check_job_spec(self, tree_get(cron_job, "spec.jobTemplate.spec"));
-    validator_leave(self, mark);
-    if (!old && strlen(tree_string(cron_job, "metadata.name")) > LONGEST_NAME)
-        field_invalid(self, "metadata.name", tree_get(cron_job, "metadata.name"),
-                      "must be no more than 52 characters");
-}
-
-void budget_check(struct validator *self, tree *budget, UNUSED tree *old)
-{
-    if (tree_get(budget, "spec.minAvailable") && tree_get(budget, "spec.maxUnavailable"))
-        field_invalid(self, "spec", tree_get(budget, "spec"),
-                      "minAvailable and maxUnavailable cannot be both set");
+    const char *path = "spec.targetCPUUtilizationPercentage";
+    tree *others = tree_member(tree_get(scaler, "metadata.annotations"),
+                               "autoscaling.alpha.kubernetes.io/metrics");
+    if (string_equal(request->resource->api_version, "autoscaling/v1") && !others &&
+        (!old || tree_get(old, path)))
+        tree_default(scaler, path, json_object_new_int(80));
+    return true;
 }

@@ -171,11 +171,21 @@ static void read_traits(struct type *type, struct field *field, struct text word
         field->values = text_from(words, (size_t)(field->values.data - words.data));
 }
 
-/* Lines are [RELEASES] TYPE[,TYPE...] FIELD WORD..., where the field "." is the type itself. */
+/* Cuts off the first line, with the indented ones after it. */
+static struct text cut_entry(struct text *rest)
+{
+    struct text entry = text_cut(rest, '\n');
+    while (text_starts(*rest, " "))
+        entry.size += 1 + text_cut(rest, '\n').size;
+    return entry;
+}
+
+/* Entries are [RELEASES] TYPE[,TYPE...] FIELD WORD..., where the field "." is the type itself. */
 static void annotate(struct schema *schema, const char *path,
                      void (*read)(struct type *type, struct field *field, struct text words))
 {
-    TEXT_EACH (line, embedded_find(path), '\n') {
+    for (struct text rest = embedded_find(path); rest.size;) {
+        struct text line = cut_entry(&rest);
         bool has_releases = line.size && isdigit((unsigned char)line.data[0]);
         struct text releases = has_releases ? text_cut(&line, ' ') : TEXT("1-");
         struct text types = text_cut(&line, ' '), name = text_cut(&line, ' ');

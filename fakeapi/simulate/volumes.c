@@ -1,7 +1,7 @@
 /* The volume controller, and a provisioner for every storage class. */
-#include "fakeapi/resources/volumes.h"
 #include "common/kube/names.h"
 #include "common/kube/pod.h"
+#include "fakeapi/resources/admission.h"
 #include "fakeapi/simulate/simulators.h"
 
 #define CLAIMS "persistentvolumeclaims"

@@ -1,210 +1,236 @@
-/* The checks that fixtures/api/validation.txt names, and the walk that applies them. */
-#include "fakeapi/validation/validator.h"
+/* The walk over a typed value, which reads the words of fixtures/api/validation.txt. */
+#include "fakeapi/validation/checks.h"
+#include "fakeapi/validation/parts.h"
 
-#include <ctype.h>
+#include <assert.h>
 
-/* `value` is NULL only under "given", and then stands for zero. */
-struct subject {
-    const struct field *field;
-    tree *value;
-    const char *string;
-    struct text argument;
+/* What the words of a field have said so far. */
+struct reading {
+    struct checked it;
+    size_t first_cause;
+    struct text problem, place; /* of "as" and "at" */
+    struct text step;           /* under which the field's contents are reported */
+    bool skips;
 };
 
-static void check_enum(struct validator *self, struct subject it)
+/* PATH, or PATH:WORD,WORD... */
+static bool sibling_is_set(const struct checked *it, struct text words)
 {
-    validate_among(self, "", it.value, it.argument.size ? it.argument : it.field->values);
-}
-
-static void check_bound(struct validator *self, struct subject it, bool is_least)
-{
-    int64_t bound = 0;
-    text_to_integer(it.argument, &bound);
-    long long number = json_object_get_int64(it.value);
-    if (is_least ? number < bound : number > bound)
-        field_error(self, FIELD_INVALID, "", "%lld: must be %s than or equal to %.*s", number,
-                    is_least ? "greater" : "less", TEXT_ARG(it.argument));
-}
-
-static void check_least(struct validator *self, struct subject it)
-{
-    check_bound(self, it, true);
-}
-
-static void check_most(struct validator *self, struct subject it)
-{
-    check_bound(self, it, false);
-}
-
-/* A number, or a name. */
-static void check_port(struct validator *self, struct subject it)
-{
-    if (!json_object_is_type(it.value, json_type_string)) {
-        long long number = json_object_get_int64(it.value);
-        if (number < 1 || number > 65535)
-            field_error(self, FIELD_INVALID, "", "%lld: must be between 1 and 65535, inclusive",
-                        number);
-    } else if (strlen(it.string) > 15 || problem_as_label(text_of(it.string)) ||
-               strstr(it.string, "--") || !strpbrk(it.string, "abcdefghijklmnopqrstuvwxyz")) {
-        field_invalid(self, "", it.value,
-                      "a port's name has at most 15 letters, digits and single inner '-', and at "
-                      "least one letter");
+    struct text path = text_cut(&words, ':');
+    tree *value = it->parent;
+    TEXT_EACH (step, path, '.')
+        value = tree_member_at(value, step);
+    if (!value)
+        return false;
+    if (words.data) {
+        const char *string = json_object_get_string(value);
+        TEXT_EACH (word, words, ',')
+            if (text_is(word, string))
+                return true;
+        return !words.size && !*string;
     }
+    const struct field *field = type_field(it->type, path);
+    if (json_object_is_type(value, json_type_boolean))
+        return json_object_get_boolean(value);
+    return !field || field_is_present(field, value);
 }
 
-static bool read_percentage(const char *string, int64_t *percent)
+static bool is_listed(const char *word, struct text list)
 {
-    struct text digits = text_of(string);
-    return isdigit((unsigned char)*string) && text_ends(digits, "%") &&
-           text_to_integer((struct text){digits.data, digits.size - 1}, percent);
+    TEXT_EACH (each, list, ',')
+        if (text_is(each, word))
+            return true;
+    return false;
 }
 
-/* A count, or a percentage. */
-static void check_share(struct validator *self, struct subject it)
+static int64_t number_of(struct text digits)
 {
-    int64_t percent;
-    if (!json_object_is_type(it.value, json_type_string))
-        check_least(self, (struct subject){.value = it.value, .argument = TEXT("0")});
-    else if (!read_percentage(it.string, &percent))
-        field_invalid(self, "", it.value, "a percentage is digits followed by '%'");
+    int64_t number = 0;
+    text_to_integer(digits, &number);
+    return number;
 }
 
-static void check_percent(struct validator *self, struct subject it)
+enum test_result { NO, YES, NO_CONDITION };
+
+static enum test_result test(struct validator *self, struct text name,
+                             const struct reading *reading)
 {
-    int64_t percent;
-    if (read_percentage(it.string, &percent) && percent > 100)
-        field_invalid(self, "", it.value, "must not be greater than 100%");
+    const struct checked *it = &reading->it;
+    if (text_is(name, "if"))
+        return sibling_is_set(it, it->argument);
+    if (text_is(name, "unless"))
+        return !sibling_is_set(it, it->argument);
+    if (text_is(name, "since"))
+        return validator_release(self) >= number_of(it->argument);
+    if (text_is(name, "until"))
+        return validator_release(self) <= number_of(it->argument);
+    if (text_is(name, "under"))
+        return validator_is_under(self, it->argument);
+    if (text_is(name, "kind"))
+        return is_listed(self->request->resource->kind, it->argument);
+    if (text_is(name, "on"))
+        return text_is(it->argument, self->old ? "update" : "create");
+    if (text_is(name, "flawed"))
+        return validator_has_flaw(self, AT("%.*s", TEXT_ARG(it->argument)));
+    if (text_is(name, "unflawed"))
+        return self->causes.count == reading->first_cause;
+    if (text_is(name, "filled"))
+        return *tree_string(it->value, "") != '\0';
+    return NO_CONDITION;
 }
 
-static void check_labels(struct validator *self, struct subject it)
+/* Returns whether the word is a setting. */
+static bool take_setting(struct text name, struct reading *reading)
 {
-    validate_labels(self, "", it.value);
+    if (text_is(name, "given"))
+        reading->it.is_given = true;
+    else if (text_is(name, "as"))
+        reading->problem = reading->it.argument;
+    else if (text_is(name, "at"))
+        reading->place = reading->it.argument;
+    else if (text_is(name, "step"))
+        reading->step = reading->it.argument;
+    else if (text_is(name, "skip"))
+        reading->skips = true;
+    else
+        return false;
+    return true;
 }
 
-static void check_unique(struct validator *self, struct subject it)
+static enum field_problem problem_named(struct text name)
 {
-    AUTO_FREE char *key = text_copy(it.argument);
-    TREE_ELEMENTS (element, it.value) {
-        const char *name = tree_string(element, key);
-        if (*name && tree_find(it.value, key, name) != element)
-            field_error_with_value(self, FIELD_DUPLICATE, AT("[%zu].%s", element_index, key),
-                                   tree_get(element, key), "");
-    }
+    static const char *const names[] = {[FIELD_REQUIRED] = "required",
+                                        [FIELD_INVALID] = "invalid",
+                                        [FIELD_FORBIDDEN] = "forbidden",
+                                        [FIELD_UNSUPPORTED] = "unsupported"};
+    size_t problem = 0;
+    while (problem < COUNT(names) && !text_is(name, names[problem]))
+        problem++;
+    assert(problem < COUNT(names));
+    return (enum field_problem)problem;
 }
 
-static const char *problem_as_variable(struct text word)
+static void run_check(struct validator *self, struct text name, struct reading *reading)
 {
-    for (size_t i = 0; i < word.size; i++)
-        if (word.data[i] == '=' || !isprint((unsigned char)word.data[i]))
-            return "a variable's name is printable ASCII other than '='";
-    return NULL;
+    size_t first = self->causes.count;
+    check_run(self, name, &reading->it);
+    for (size_t i = first; reading->problem.size && i < self->causes.count; i++)
+        self->causes.items[i].problem = problem_named(reading->problem);
+    if (reading->place.size && first < self->causes.count)
+        validator_relocate(self, first, AT("%.*s", TEXT_ARG(reading->place)));
 }
 
-static const char *problem_as_relative(struct text word)
+static void read_line(struct validator *self, struct text line, struct reading *reading)
 {
-    TEXT_EACH (step, word, '/')
-        if (text_is(step, ".."))
-            return "must not contain '..'";
-    return text_starts(word, "/") ? "must be a relative path" : NULL;
-}
-
-static const struct {
-    const char *name;
-    void (*check)(struct validator *self, struct subject it);
-    word_problem *problem;
-} checks[] = {
-    {"enum", .check = check_enum},
-    {"in", .check = check_enum},
-    {"labels", .check = check_labels},
-    {"max", .check = check_most},
-    {"min", .check = check_least},
-    {"percent", .check = check_percent},
-    {"port", .check = check_port},
-    {"share", .check = check_share},
-    {"unique", .check = check_unique},
-    {"file", .problem = problem_as_file},
-    {"ip", .problem = problem_as_address},
-    {"key", .problem = problem_as_key},
-    {"label", .problem = problem_as_label},
-    {"relative", .problem = problem_as_relative},
-    {"schedule", .problem = problem_as_schedule},
-    {"subdomain", .problem = problem_as_subdomain},
-    {"value", .problem = problem_as_value},
-    {"variable", .problem = problem_as_variable},
-};
-
-static void check_value(struct validator *self, const struct field *field, tree *value)
-{
-    TEXT_EACH (argument, field->checks, ' ') {
-        struct text name = text_cut(&argument, '=');
-        struct subject it = {field, value, tree_string(value, ""), argument};
-        ARRAY_EACH (row, checks) {
-            if (text_is(name, row->name) && row->check)
-                row->check(self, it);
-            else if (text_is(name, row->name))
-                validate_word(self, "", it.string, row->problem);
-        }
-    }
-}
-
-static bool is_absent(const struct field *field, tree *value)
-{
-    if (json_object_is_type(value, json_type_string))
-        return !*tree_string(value, "");
-    return !value || (field->shape == FIELD_VALUE && json_object_is_type(value, json_type_int) &&
-                      !json_object_get_int64(value));
-}
-
-static void check_field(struct validator *self, const struct field *field, tree *value)
-{
-    if (is_absent(field, value)) {
-        if (table_option(field->checks, "required").data)
-            field_required(self, "");
-        if (!table_option(field->checks, "given").data)
+    struct checked *it = &reading->it;
+    it->is_present = field_is_present(it->field, it->value);
+    it->is_given = false;
+    it->condition = reading->problem = reading->place = NO_TEXT;
+    TEXT_EACH (word, text_trim(line), ' ') {
+        it->argument = word;
+        struct text name = text_cut(&it->argument, '=');
+        enum test_result answer = test(self, name, reading);
+        if (answer == NO)
             return;
-    }
-    if (field->shape != FIELD_LIST || field->type) {
-        check_value(self, field, value);
-        return;
-    }
-    TREE_ELEMENTS (element, value) {
-        size_t mark = validator_enter_element(self, element_index);
-        check_value(self, field, element);
-        validator_leave(self, mark);
+        if (answer == YES && !text_in_list(name, "since,until"))
+            it->condition = word;
+        else if (answer == NO_CONDITION && !take_setting(name, reading))
+            run_check(self, name, reading);
     }
 }
 
-static void validate_field(struct validator *self, const struct field *field, tree *parent)
+static void descend(struct validator *self, const struct field *field, tree *value,
+                    const char *step)
 {
-    tree *value = tree_member_at(parent, field->name);
-    if (!value && !field->checks.size)
-        return;
-    AUTO_FREE char *name = text_copy(field->name);
-    size_t mark = validator_enter(self, name);
-    if (field->checks.size)
-        check_field(self, field, value);
-    if (field->type && field->shape == FIELD_LIST) {
-        TREE_ELEMENTS (element, value) {
-            size_t inner = validator_enter_element(self, element_index);
-            validate_typed(self, field->type, element);
-            validator_leave(self, inner);
-        }
-    } else if (field->type && field->shape != FIELD_MAP) {
+    size_t mark = validator_enter(self, step);
+    if (field->shape != FIELD_LIST)
         validate_typed(self, field->type, value);
+    TREE_ELEMENTS (element, value) {
+        size_t inner = *step ? validator_enter_element(self, element_index) : self->path.size;
+        validate_typed(self, field->type, element);
+        validator_leave(self, inner);
     }
     validator_leave(self, mark);
 }
 
+static bool minds_absence(struct text words)
+{
+    return words.size && (text_contains(words, "required") || text_contains(words, "given") ||
+                          text_contains(words, "immutable") || text_contains(words, "rising"));
+}
+
+static void validate_field(struct validator *self, const struct type *type,
+                           const struct field *field, tree *parent)
+{
+    tree *value = tree_member_at(parent, field->name);
+    if (!value && !minds_absence(field->checks))
+        return;
+    AUTO_FREE char *name = text_copy(field->name);
+    struct reading reading = {.it = {type, field, parent, value, name},
+                              .first_cause = self->causes.count};
+    TEXT_EACH (line, field->checks, '\n')
+        read_line(self, line, &reading);
+    if (value && field->type && field->shape != FIELD_MAP && !reading.skips)
+        descend(self, field, value, reading.step.data ? AT("%.*s", TEXT_ARG(reading.step)) : name);
+}
+
+void validate_member(struct validator *self, const struct type *type, tree *parent,
+                     const char *name)
+{
+    const struct field *field = type_field(type, text_of(name));
+    if (field)
+        validate_field(self, type, field, parent);
+}
+
+/* Only the first member that is set is looked into. */
+static void validate_choice(struct validator *self, const struct part *part,
+                            const struct type *outer, const struct type *type, tree *value)
+{
+    bool has_chosen = false;
+    TEXT_EACH (spelling, text_of(part->choices), ',') {
+        struct text name = text_cut(&spelling, ':');
+        const struct field *field = tree_member_at(value, name) ? type_field(type, name) : NULL;
+        if (field && has_chosen)
+            field_error(self, FIELD_FORBIDDEN,
+                        AT("%.*s", TEXT_ARG(spelling.size ? spelling : name)),
+                        "may not specify more than 1 %s type", part->noun);
+        else if (field)
+            validate_field(self, type, field, value);
+        has_chosen |= field != NULL;
+    }
+    /* A later release may have more of them, in the tables or beyond. */
+    TREE_ENTRIES(entry, has_chosen ? NULL : value)
+    {
+        struct text key = text_of(ENTRY_KEY(entry));
+        has_chosen |= type_field(type, key) || !type_field(outer, key);
+    }
+    if (!has_chosen)
+        field_error(self, FIELD_REQUIRED, "", "must specify a %s type", part->noun);
+}
+
+/* `outer` is the type whose members `value` has: `type`, or one that has it inline. */
+static void validate_as(struct validator *self, const struct type *outer, const struct type *type,
+                        tree *value)
+{
+    const struct part *part = part_find(type->name);
+    if (part && part->choices) {
+        validate_choice(self, part, outer, type, value);
+        return;
+    }
+    VECTOR_EACH (field, &type->fields) {
+        bool is_apart =
+            text_is(field->name, "metadata") || (field->type && text_is(field->name, "status"));
+        if (field->is_inline)
+            validate_as(self, outer, field->type, value);
+        else if ((field->checks.size || field->type) && !is_apart)
+            validate_field(self, outer, field, value);
+    }
+    if (part)
+        part->check(self, type, value);
+}
+
 void validate_typed(struct validator *self, const struct type *type, tree *value)
 {
-    if (!tree_is_object(value))
-        return;
-    VECTOR_EACH (field, &type->fields) {
-        if (field->is_inline)
-            validate_typed(self, field->type, value);
-        else if ((field->checks.size || field->type) && !text_is(field->name, "metadata") &&
-                 !text_is(field->name, "status"))
-            validate_field(self, field, value);
-    }
-    validate_pod_part(self, type, value);
+    if (tree_is_object(value))
+        validate_as(self, type, type, value);
 }

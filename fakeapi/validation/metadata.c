@@ -1,17 +1,20 @@
 /* What is demanded of every object's metadata. */
-#include "fakeapi/validation/validator.h"
+#include "fakeapi/validation/words.h"
+
+static void validate_stem(struct validator *self, tree *metadata, word_problem *problem)
+{
+    const char *stem = tree_string(metadata, "generateName"), *why = NULL;
+    if (strpbrk(stem, "/%"))
+        why = "may not contain '/' or '%'";
+    else if (*stem && problem != problem_as_segment)
+        why = problem_as_stem(text_of(stem), problem);
+    if (why)
+        field_invalid(self, "generateName", tree_get(metadata, "generateName"), why);
+}
 
 static void validate_name(struct validator *self, tree *metadata, word_problem *problem)
 {
-    const char *name = tree_string(metadata, "name"), *stem = tree_string(metadata, "generateName");
-    if (*stem) {
-        AUTO_FREE char *start = string_copy(stem);
-        if (text_ends(text_of(stem), "-"))
-            start[strlen(start) - 1] = 'a';
-        if (problem(text_of(start)))
-            field_invalid(self, "generateName", tree_get(metadata, "generateName"),
-                          problem(text_of(start)));
-    }
+    const char *name = tree_string(metadata, "name");
     if (*name)
         validate_word(self, "name", name, problem);
     else
@@ -53,6 +56,12 @@ static void validate_owners(struct validator *self, tree *owners)
             if (!*tree_string(owner, *key))
                 field_error(self, FIELD_INVALID, AT("ownerReferences.%s", *key),
                             "\"\": must not be empty");
+        struct text version = text_of(tree_string(owner, "apiVersion"));
+        if (problem_as_api_version(version) || text_ends(version, "/"))
+            field_invalid(self, "ownerReferences.apiVersion", tree_get(owner, "apiVersion"),
+                          "must be VERSION or GROUP/VERSION");
+        if (text_is(version, "v1") && tree_is_among(owner, "kind", "Event"))
+            field_invalid(self, "ownerReferences", owner, "an Event may not be an owner");
     }
     if (controllers > 1)
         field_invalid(self, "ownerReferences", owners,
@@ -87,6 +96,7 @@ void validate_metadata(struct validator *self, tree *object, tree *old, word_pro
     static const char *const fixed[] = {"uid", "deletionTimestamp", "deletionGracePeriodSeconds"};
     tree *metadata = tree_get(object, "metadata"), *before = tree_get(old, "metadata");
     size_t mark = validator_enter(self, "metadata");
+    validate_stem(self, metadata, name_problem);
     if (!old)
         validate_name(self, metadata, name_problem);
     ARRAY_EACH (key, fixed)

@@ -1,5 +1,7 @@
 #include "fakeapi/validation/validator.h"
 
+#include "fakeapi/request/state.h"
+
 #include <stdio.h>
 
 struct field_path field_path_format(const char *format, ...)
@@ -36,6 +38,9 @@ void validator_leave(struct validator *self, size_t mark)
 void field_error(struct validator *self, enum field_problem problem, const char *field,
                  const char *format, ...)
 {
+    enum { MOST_CAUSES = 1000 }; /* an answer has fewer, and rules search among them */
+    if (self->causes.count >= MOST_CAUSES)
+        return;
     struct buffer detail = {0};
     va_list arguments;
     va_start(arguments, format);
@@ -65,6 +70,79 @@ void field_error_with_value(struct validator *self, enum field_problem problem, 
 void field_invalid(struct validator *self, const char *field, tree *value, const char *why)
 {
     field_error_with_value(self, FIELD_INVALID, field, value, why);
+}
+
+/* Takes off the last index, or else the last name. */
+static struct text path_above(struct text path)
+{
+    char opening = text_ends(path, "]") ? '[' : '.';
+    while (path.size && path.data[--path.size] != opening) {
+    }
+    return path;
+}
+
+void validator_relocate(struct validator *self, size_t first, const char *place)
+{
+    struct text base = *place == '/' ? TEXT("") : buffer_text(&self->path);
+    for (; *place == '^'; place++)
+        base = path_above(base);
+    place += *place == '/' || *place == '.';
+    const char *joint = base.size && *place && *place != '[' ? "." : "";
+    for (size_t i = first; i < self->causes.count; i++)
+        string_replace(&self->causes.items[i].field,
+                       string_format("%.*s%s%s", TEXT_ARG(base), joint, place));
+}
+
+void field_refuse(struct validator *self, enum field_problem problem, const char *place,
+                  tree *value, const char *why)
+{
+    size_t first = self->causes.count;
+    if (value)
+        field_error_with_value(self, problem, "", value, why);
+    else
+        field_error(self, problem, "", "%s", why);
+    validator_relocate(self, first, place);
+}
+
+bool validator_has_flaw(struct validator *self, const char *field)
+{
+    if (!self->causes.count)
+        return false;
+    size_t mark = validator_enter(self, field);
+    bool has_flaw = false;
+    VECTOR_EACH (cause, &self->causes)
+        has_flaw |= text_starts(text_of(cause->field), self->path.data) &&
+                    strchr(".[", cause->field[self->path.size]);
+    validator_leave(self, mark);
+    return has_flaw;
+}
+
+static bool path_ends(struct text path, struct text tail)
+{
+    while (tail.size) {
+        while (text_ends(path, "]"))
+            path = path_above(path);
+        struct text above = path_above(path), rest = path_above(tail);
+        if (!text_equal(text_from(path, above.size + !!above.size),
+                        text_from(tail, rest.size + !!rest.size)))
+            return false;
+        path = above;
+        tail = rest;
+    }
+    return true;
+}
+
+bool validator_is_under(const struct validator *self, struct text tails)
+{
+    TEXT_EACH (tail, tails, ',')
+        if (path_ends(buffer_text(&self->path), tail))
+            return true;
+    return false;
+}
+
+int validator_release(const struct validator *self)
+{
+    return self->request->api->catalog.minor;
 }
 
 void validate_among(struct validator *self, const char *field, tree *value, struct text allowed)
@@ -106,4 +184,59 @@ quantity tree_quantity(tree *value)
 {
     quantity amount;
     return quantity_parse(text_of(tree_string(value, "")), &amount, NULL) ? amount : 0;
+}
+
+bool tree_is_among(tree *root, const char *path, const char *words)
+{
+    return text_in_list(text_of(tree_string(root, path)), words);
+}
+
+bool tree_is_true(tree *root, const char *path)
+{
+    tree *value = tree_get(root, path);
+    return json_object_is_type(value, json_type_boolean) && json_object_get_boolean(value);
+}
+
+static bool has_same_members(tree *a, tree *b)
+{
+    TREE_ENTRIES(entry, a)
+    if (!tree_same(ENTRY_VALUE(entry), tree_member(b, ENTRY_KEY(entry))))
+        return false;
+    TREE_ENTRIES(entry, b)
+    if (ENTRY_VALUE(entry) && !tree_member(a, ENTRY_KEY(entry)))
+        return false;
+    return true;
+}
+
+bool tree_same(tree *a, tree *b)
+{
+    if (tree_is_object(a) && tree_is_object(b))
+        return has_same_members(a, b);
+    if (tree_is_array(a) && tree_length(a) == tree_length(b)) {
+        TREE_ELEMENTS (element, a)
+            if (!tree_same(element, json_object_array_get_idx(b, element_index)))
+                return false;
+        return true;
+    }
+    if (json_object_equal(a, b))
+        return true;
+    /* Quantities have been spelt canonically, but each in its own base. */
+    return text_ends(text_of(tree_string(a, "")), "i") !=
+               text_ends(text_of(tree_string(b, "")), "i") &&
+           tree_quantity(a) && tree_quantity(a) == tree_quantity(b);
+}
+
+bool tree_same_at(tree *a, tree *b, const char *path)
+{
+    return tree_same(tree_get(a, path), tree_get(b, path));
+}
+
+bool word_set_repeats(struct map *set, const char *word)
+{
+    return map_put(set, text_of(word), set);
+}
+
+void word_set_free(struct map *set)
+{
+    map_clear(set, NULL);
 }

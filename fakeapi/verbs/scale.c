@@ -100,6 +100,11 @@ bool rest_scale(struct request *request)
     if (!parent)
         return false;
     AUTO_TREE *old = scale_of(request, parent);
+    const char *path = resource_replicas_path(request->resource);
+    if (!request_is_write(request) && !request->resource->type && !tree_get(parent, path))
+        return status_fail(
+            request, 500, "InternalError",
+            "Internal error occurred: the spec replicas field \".%s\" does not exist", path);
     if (!request_is_write(request))
         return rest_answer_with(request, 200, old);
     AUTO_TREE *wanted = read_scale(request, old);

@@ -16,6 +16,15 @@ static bool is_unchanged(const struct request *request, struct text json, const 
     return managers_differ_only_in_times(json, buffer_text(&printed));
 }
 
+/* etcd's default limit. A built-in object is stored in protobuf, and so is smaller than its JSON. A
+ * recorded one may come from a cluster with a higher limit. */
+static bool fits_storage(const struct request *request, struct text json, const struct object *old)
+{
+    enum { LARGEST = 1536 * 1024 };
+    return json.size <= LARGEST || request->resource->type || request->is_internal ||
+           (old && old->json.size > LARGEST);
+}
+
 bool rest_save(struct request *request, tree *changed, struct object *old, int code)
 {
     AUTO_BUFFER json = {0};
@@ -46,6 +55,8 @@ bool rest_save_json(struct request *request, struct text changed, struct object 
             object_new(request->collection, buffer_text(&json), old ? old->revision : 0, false);
         return answer_object(request, code, draft);
     }
+    if (!fits_storage(request, buffer_text(&json), old))
+        return status_fail(request, 500, "", "etcdserver: request is too large");
     struct object *stored = store_put(&request->api->store, request->collection, buffer_text(&json),
                                       is_verbatim, request->author);
     answer_object(request, code, stored);

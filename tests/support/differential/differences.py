@@ -44,17 +44,29 @@ def idle_api_service(ask):
     return warns(ask.client.send("POST", ask.collection(thing) + DRY, thing))
 
 
-@differs("`log`, `exec`, `attach`, `portforward`, `proxy`", [False] * 5, [True] * 5)
+@differs("`log`, `exec`, `attach`, `portforward`, `proxy`", [False] * 9, [True] * 9)
 def no_containers(ask):
     ask.create(sample("Pod"))
     words = ("log", "exec", "attach", "portforward", "proxy")
-    return [ask.client.send("GET", ask.path(f"pods/x/{word}")).code == 501 for word in words]
+    asks = [("GET", word) for word in words] + [("POST", word) for word in words[1:]]
+    return [ask.client.send(verb, ask.path(f"pods/x/{word}")).code == 501 for verb, word in asks]
 
 
 @differs("validation of less common kinds and fields", 422, 201)
 def lenient(ask):
-    spec = {"resourceClaims": [{"name": "no-source", "resourceClaimName": "Not a name"}]}
-    return post(ask, sample("Pod", spec=spec)).code
+    spec = {"devices": {"requests": [{"name": "Not a name"}]}}
+    return post(ask, manifest("ResourceClaim", "x", "resource.k8s.io/v1", spec=spec)).code
+
+
+@differs("fields behind a feature gate that is off", None, "db")
+def gated(ask):
+    made = post(ask, sample("Pod", spec={"hostnameOverride": "db"}), DRY)
+    return made.json["spec"].get("hostnameOverride")
+
+
+@differs("a CronJob's `timeZone`", 422, 201)
+def unknown_city(ask):
+    return post(ask, sample("CronJob", spec={"timeZone": "Europe/Atlantis"}), DRY).code
 
 
 @differs("limit ranges of type Pod or PersistentVolumeClaim", (False, 403), (True, 201))

@@ -2,6 +2,7 @@
 
 from differential.samples import BOX, LABELS, SAMPLES, box_with, pod_with, sample
 from differential.transcript import JSON_PATCH, case, cases
+from harness import definition, manifest
 
 OWNER = {"apiVersion": "v1", "kind": "Pod", "name": "o", "uid": "u", "controller": True}
 RUN = {"exec": {"command": ["true"]}}
@@ -410,3 +411,15 @@ def a_json_patch_of_too_many_operations(ask):
     ask.create(thing)
     check = {"op": "test", "path": "/kind", "value": "ConfigMap"}
     ask.patch(thing, [check] * 10_001, headers=JSON_PATCH, words=False)
+
+
+@case
+def custom_scale_and_size(ask):
+    paths = {"specReplicasPath": ".spec.crew", "statusReplicasPath": ".status.crew"}
+    version = ask.define(definition("boats", "Boat", subresources={"scale": paths}))
+    idle = manifest("Boat", "idle", version, spec={})
+    ask.create(idle)
+    ask.lines.append(ask.client.send("GET", ask.address(idle) + "/scale").code)
+    for crew in (-1, "many", 1 << 31):
+        ask.create(manifest("Boat", "odd", version, spec={"crew": crew}))
+    ask.create(manifest("Boat", "big", version, spec={"cargo": "x" * 2_000_000}))

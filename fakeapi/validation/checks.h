@@ -1,0 +1,21 @@
+/* The checks that fixtures/api/validation.txt names. */
+#pragma once
+
+#include "fakeapi/validation/validator.h"
+
+/* A field under a check. The validator's path is that of its parent. */
+struct checked {
+    const struct type *type; /* of the parent */
+    const struct field *field;
+    tree *parent, *value;
+    const char *name;      /* of the field, or of the element under a check of single values */
+    struct text argument;  /* what follows the check's '=' */
+    struct text condition; /* the last word that led to the check, for messages */
+    bool is_present;       /* it is a pointer that is set, or it is not zero or empty */
+    bool is_given;         /* it is checked even if it is not present */
+};
+
+bool field_is_present(const struct field *field, tree *value);
+
+/* Runs the check of that name, which must exist. "required" may clear `is_present`. */
+void check_run(struct validator *self, struct text name, struct checked *it);
