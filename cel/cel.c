@@ -48,12 +48,16 @@ static bool prepare(struct cel_program *program, struct node *node, struct error
         if (node->value.kind == CEL_LIST)
             cel_list_seal(node->value);
     }
-    if (node->kind != NODE_CALL || !node_overload(node)->takes_regex)
+    if (node->kind != NODE_CALL || node->count < 2 || node->children[1]->kind != NODE_CONSTANT)
         return true;
-    const struct node *pattern = node->children[1];
-    if (pattern->kind != NODE_CONSTANT || pattern->value.kind != CEL_STRING)
+    const struct cel_overload *overload = node_overload(node);
+    struct cel_value second = node->children[1]->value;
+    if ((overload->form == FORM_INDEX || overload->form == FORM_OPTIONAL_INDEX) &&
+        (second.kind < CEL_BOOL || second.kind > CEL_STRING))
+        return fail(error, "invalid qualifier type: %s", cel_kind_name(second.kind));
+    if (!overload->takes_regex || second.kind != CEL_STRING)
         return true;
-    node->regex = regex_compile(pattern->value.text, error);
+    node->regex = regex_compile(second.text, error);
     cel_adopt(&constants->arena, node->regex, release_regex);
     return node->regex;
 }

@@ -84,13 +84,19 @@ struct call {
     uint64_t element_size; /* of its receiver's elements */
 };
 
-/* The argument if it is an integer constant, but no less than 0; else `otherwise`. */
-static uint64_t count_in(const struct call *call, size_t index, uint64_t otherwise)
+/* Whether the call has such an argument, and it is an integer constant. */
+static bool is_integer(const struct call *call, size_t index)
 {
     const struct node *node = index < call->node->count ? call->node->children[index] : NULL;
-    if (!node || node->kind != NODE_CONSTANT || node->value.kind != CEL_INT)
+    return node && node->kind == NODE_CONSTANT && node->value.kind == CEL_INT;
+}
+
+/* That constant, but no less than 0; or else `otherwise`. */
+static uint64_t count_in(const struct call *call, size_t index, uint64_t otherwise)
+{
+    if (!is_integer(call, index))
         return otherwise;
-    return (uint64_t)MAX(node->value.integer, 0);
+    return (uint64_t)MAX(call->node->children[index]->value.integer, 0);
 }
 
 static uint64_t replaced_size(const struct call *call)
@@ -202,7 +208,7 @@ static uint64_t function_cost(const struct call *call, struct estimate *result)
         set_size(result, replaced_size(call));
         return cost_scale(a, 0.2);
     case PRICE_SPLIT:
-        set_size(result, count_in(call, 2, a));
+        set_size(result, is_integer(call, 2) ? call->node->children[2]->value.natural : a);
         return cost_scale(a, 0.2);
     case PRICE_JOIN:
         set_size(result, joined_size(call));

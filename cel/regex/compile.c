@@ -171,6 +171,9 @@ static bool take_named_class(struct compiler *self, struct buffer *class)
         take(self);
         name.size = (size_t)(self->rest.data - name.data);
     }
+    /* PCRE2 would tell these apart even when it ignores case. */
+    if (self->flags & IGNORES_CASE && text_in_list(name, "Lu,Ll,Lt,^Lu,^Ll,^Lt"))
+        name = text_starts(name, "^") ? TEXT("^L&") : TEXT("L&");
     AUTO_FREE char *property = string_format("\\%c{%.*s}", letter, TEXT_ARG(name));
     struct regex_set *trial = regex_set_new(property, false);
     if (trial)
@@ -413,20 +416,25 @@ static bool take_suffix(struct compiler *self, int start, int *repeats)
     return repeat(self, start, how);
 }
 
+/* A repetition is of the last atom, even if flags or an empty quotation come between. */
 static bool take_sequence(struct compiler *self, int *most_repeats)
 {
-    int repeats = 0;
-    if (!take_suffix(self, 0, &repeats))
+    int start = 0, repeats = 0;
+    if (!take_suffix(self, start, &repeats))
         return false;
     while (self->rest.size && peek(self) != '|' && peek(self) != ')') {
-        int start = length(self);
+        int atom_start = length(self), atom_repeats = 0;
         if (text_skip(&self->rest, "\\Q")) {
-            for (repeats = 0; self->rest.size && !text_skip(&self->rest, "\\E"); repeats = 1) {
-                start = length(self);
+            for (; self->rest.size && !text_skip(&self->rest, "\\E"); atom_repeats = 1) {
+                atom_start = length(self);
                 emit_point(self, take(self));
             }
-        } else if (!take_atom(self, &repeats)) {
+        } else if (!take_atom(self, &atom_repeats)) {
             return false;
+        }
+        if (atom_repeats) {
+            start = atom_start;
+            repeats = atom_repeats;
         }
         if (!take_suffix(self, start, &repeats))
             return false;

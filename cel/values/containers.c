@@ -339,6 +339,9 @@ struct cel_value cel_equal(struct cel_run *run, struct cel_value a, struct cel_v
 {
     if (a.kind == CEL_ERROR || b.kind == CEL_ERROR)
         return a.kind == CEL_ERROR ? a : b;
+    /* In Kubernetes, a custom resource's list or map can be compared only with its like or null. */
+    if (a.is_json && a.type && a.kind != b.kind && b.kind != CEL_NULL)
+        return CEL_NO_OVERLOAD;
     bool is_nested =
         a.kind == CEL_LIST || a.kind == CEL_MAP || a.kind == CEL_OPTIONAL || a.kind == CEL_UNTYPED;
     if (!is_nested || a.kind != b.kind)

@@ -1,5 +1,6 @@
 #include "fakeapi/admission/activation.h"
 
+#include "fakeapi/auth/authorize.h"
 #include "fakeapi/request/state.h"
 
 /* What Kubernetes lets all match conditions, and all validations, of one binding cost. */
@@ -16,11 +17,32 @@ static struct cel_value value_of(struct activation *self, tree *taken)
     return cel_from_json(&self->run, taken, NULL);
 }
 
-/* Every user may do everything. */
-static struct cel_decision authorize(UNUSED struct cel_run *run,
-                                     UNUSED const struct cel_access *asked)
+static const char *string_of(struct cel_run *run, struct text text)
 {
-    return (struct cel_decision){.is_allowed = true};
+    return cel_printf(&run->arena, "%.*s", TEXT_ARG(text));
+}
+
+/* RBAC takes no notice of selectors. */
+static struct cel_decision authorize(struct cel_run *run, const struct cel_access *asked)
+{
+    const struct activation *self = run->context;
+    const struct request *request = self->admission->request;
+    AUTO_TREE *info = asked->account.data
+                          ? user_info_of_account(string_of(run, asked->account_namespace),
+                                                 string_of(run, asked->account))
+                          : NULL;
+    AUTO_FREE struct user *account = info ? user_new(info) : NULL;
+    struct access access = {.user = account ? account : request->user,
+                            .verb = string_of(run, asked->verb),
+                            .path = asked->path.data ? string_of(run, asked->path) : NULL,
+                            .group = string_of(run, asked->group),
+                            .resource = string_of(run, asked->resource),
+                            .subresource = string_of(run, asked->subresource),
+                            .namespace = string_of(run, asked->namespace),
+                            .name = string_of(run, asked->name)};
+    struct buffer reason = {0};
+    bool is_allowed = auth_allows(request->api, &access, &reason);
+    return (struct cel_decision){is_allowed, .reason = cel_keep(&run->arena, &reason).data};
 }
 
 static struct cel_value run_program(struct activation *self, const struct cel_program *program)

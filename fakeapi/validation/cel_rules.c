@@ -192,13 +192,13 @@ static void run_rule(struct walk *self, const struct trial *trial)
 
 static void report_uncompiled(struct walk *self, const struct trial *trial)
 {
-    struct text problem = text_of(trial->compiled->rule.problem);
+    const char *problem = trial->compiled->rule.problem;
     if (self->options.is_default)
-        give_up(self, trial, "rule compile error: %s", problem.data);
+        give_up(self, trial, "rule compile error: %s", problem);
     else
         request_warn(self->validator->request, "kubetape did not check a rule of %s: %.*s",
                      self->validator->path.size ? self->validator->path.data : "the object",
-                     TEXT_ARG(text_cut(&problem, '\n')));
+                     (int)strcspn(problem, "\n"), problem);
 }
 
 static void run_rules(struct walk *self, struct trial trial, tree *rules, bool is_resource)

@@ -1,5 +1,6 @@
 #include "fakeapi/validation/validator.h"
 
+#include "cel/values/spelling.h"
 #include "fakeapi/request/state.h"
 
 #include <stdio.h>
@@ -62,7 +63,10 @@ void field_error_with_value(struct validator *self, enum field_problem problem, 
 {
     enum { LONGEST_SHOWN = 2000 };
     AUTO_BUFFER shown = {0};
-    tree_print(&shown, value);
+    if (json_object_is_type(value, json_type_string))
+        cel_spell_quoted(&shown, text_of(json_object_get_string(value))); /* '<' stays as it is */
+    else
+        tree_print(&shown, value);
     field_error(self, problem, field, "%s%s%s", shown.size > LONGEST_SHOWN ? "..." : shown.data,
                 *why ? ": " : "", why);
 }

@@ -132,7 +132,7 @@ def constraints(kind):
         "x-kubernetes-preserve-unknown-fields": True,
     }
     fields = {
-        "short": (TEXT | {"minLength": 2, "pattern": "^a"}, "é", "bb", "a" * 10, 5),
+        "short": (TEXT | {"minLength": 2, "pattern": "^a"}, "é", "<b", "a" * 10, 5),
         "one": (TEXT | {"maxLength": 1}, "ab"),
         "lines": (TEXT | {"pattern": r"^[\w.]+$"}, "a\n", "a.b"),
         "n": (INT | {"minimum": 1, "maximum": 1e6, "multipleOf": 2}, 0, 3, 2_000_000, 2.0, "2"),

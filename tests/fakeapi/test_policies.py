@@ -209,3 +209,28 @@ def test_an_expression_is_refused_in_the_same_words(oracle, shared_fake, flaw):
     policy = manifest("ValidatingAdmissionPolicy", "flawed", VERSION, spec=spec)
     theirs, ours = (causes(c.send("POST", POLICIES + DRY, policy)) for c in (oracle, shared_fake))
     assert ours == theirs != []
+
+
+SCOPE = {"matchConstraints": {"resourceRules": [rule()]}}
+BOUND = {"policyName": "p", "validationActions": ["Deny"]}
+MISTAKES = [
+    (POLICIES, {}),
+    (POLICIES, checks("true", matchConstraints={"matchPolicy": "Near"}, failurePolicy="Never")),
+    (POLICIES, SCOPE | checks(" ", paramKind={}, variables=named(**{"a-b": "1", "c": ""}))),
+    (POLICIES, SCOPE | {"validations": [{"expression": "true", "message": "a\nb", "reason": "X"}]}),
+    (POLICIES, SCOPE | {"auditAnnotations": [{"key": "a/b", "valueExpression": ""}]}),
+    (BINDINGS, {}),
+    (BINDINGS, {"policyName": "P", "validationActions": ["Deny", "Warn", "Log"]}),
+    (BINDINGS, BOUND | {"paramRef": {}}),
+    (BINDINGS, BOUND | params("Ask", name="a", selector={})),
+]
+
+
+@pytest.mark.parametrize(("path", "spec"), MISTAKES)
+def test_a_mistake_is_found_in_the_same_fields(oracle, shared_fake, path, spec):
+    thing = {"metadata": {"name": "mistaken"}, "spec": spec}
+    theirs, ours = (
+        [cause.split(": ")[:2] for cause in causes(client.send("POST", path + DRY, thing))]
+        for client in (oracle, shared_fake)
+    )
+    assert ours == theirs != []

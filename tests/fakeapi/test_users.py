@@ -505,6 +505,37 @@ def quotas_of_other_things(ask):
     note_use(ask, "disks")
 
 
+@conversation
+def a_policy_asks_the_authorizer(ask):
+    account = {"kind": "ServiceAccount", "name": "robot", "namespace": ask.namespace}
+    ask.grant("dora", rule("create bless", "configmaps"))
+    ask.grant(account, rule("get", "pods/log"))
+    logs = ".group('').resource('pods').subresource('log').namespace(request.namespace)"
+    asked = [
+        "authorizer.requestResource.check('bless')",
+        "authorizer.requestResource.check('curse')",
+        "authorizer.path('/healthz').check('get')",
+        f"authorizer{logs}.check('get')",
+        f"authorizer.serviceAccount(request.namespace, 'robot'){logs}.check('get')",
+    ]
+    rules = [
+        {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["*"], "resources": ["configmaps"]}
+    ]
+    here = {"matchLabels": {"kubernetes.io/metadata.name": ask.namespace}}
+    spec = {
+        "matchConstraints": {"resourceRules": rules, "namespaceSelector": here},
+        "validations": [{"expression": f"{each}.allowed()"} for each in asked],
+    }
+    version = "admissionregistration.k8s.io/v1"
+    spec["validations"].append({"expression": "false"})
+    ask.create(manifest("ValidatingAdmissionPolicy", "p", version, spec=spec))
+    spec = {"policyName": f"{ask.namespace}-p", "validationActions": ["Warn"]}
+    ask.create(manifest("ValidatingAdmissionPolicyBinding", "b", version, spec=spec))
+    ask.when(sample("ConfigMap"), lambda answer: "Warning" in answer.headers)
+    answer = ask.by("dora", "POST", ask.path("configmaps") + DRY, manifest("ConfigMap", "x"))
+    assert len(answer.headers.get_all("Warning")) == 3
+
+
 @pytest.mark.parametrize("function", CONVERSATIONS, ids=lambda function: function.__name__)
 def test_answers_are_the_real_ones(servers, credentials, function):
     def converse(client):

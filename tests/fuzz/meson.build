@@ -2,6 +2,7 @@
 has_engine = '-fsanitize=fuzzer-no-link' in get_option('c_args')
 executable(
   'fuzz',
+  'cel.c',
   'schemas.c',
   'server.c',
   'tapes.c',

@@ -6,13 +6,11 @@ static const struct {
     const char *name; /* also that of its folder in the corpus */
     void (*run)(struct text input);
 } targets[] = {
-    {"fault", fuzz_fault},       {"import", fuzz_import},
-    {"json", fuzz_json},         {"kubeconfig", fuzz_kubeconfig},
-    {"patch", fuzz_patch},       {"protobuf", fuzz_protobuf},
-    {"quantity", fuzz_quantity}, {"records", fuzz_records},
-    {"request", fuzz_request},   {"scenario", fuzz_scenario},
-    {"selector", fuzz_selector}, {"tape", fuzz_tape},
-    {"yaml", fuzz_yaml},
+    {"cel", fuzz_cel},           {"regex", fuzz_regex},       {"fault", fuzz_fault},
+    {"import", fuzz_import},     {"json", fuzz_json},         {"kubeconfig", fuzz_kubeconfig},
+    {"patch", fuzz_patch},       {"protobuf", fuzz_protobuf}, {"quantity", fuzz_quantity},
+    {"records", fuzz_records},   {"request", fuzz_request},   {"scenario", fuzz_scenario},
+    {"selector", fuzz_selector}, {"tape", fuzz_tape},         {"yaml", fuzz_yaml},
 };
 
 static void (*chosen)(struct text input);

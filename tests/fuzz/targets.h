@@ -21,6 +21,9 @@ void fuzz_fault(struct text input);
 void fuzz_scenario(struct text input);
 void fuzz_kubeconfig(struct text input);
 
+void fuzz_cel(struct text input);
+void fuzz_regex(struct text input);
+
 void fuzz_request(struct text input);
 void fuzz_protobuf(struct text input);
 void fuzz_patch(struct text input);

@@ -342,6 +342,14 @@ def webhooks(page):
     assert "connection reset by peer" in page.shell.output
 
 
+@walks("docs/reference/cel.md")
+def cel(page):
+    text = page.path.read_text()
+    Path("pools.yaml").write_text(text.partition("```yaml\n")[2].partition("```")[0])
+    page.run("kubetape serve", 1)
+    assert re.search("refused with `(.*)`", text)[1] in page.shell.output
+
+
 @walks("docs/reference/command-line.md")
 def command_line(page):
     page.run("source")
