@@ -6,6 +6,8 @@
 #include "checks/scheduler/nodes.h"
 #include "checks/scheduler/unknowns.h"
 
+#include <assert.h>
+
 struct candidate {
     const struct object *node;
     const struct load *load;
@@ -296,6 +298,7 @@ static amounts kept_for_others(const struct survey *survey, const pod_list *pods
 static struct vacancy count_for_all(struct survey *survey, seeker_list *seekers,
                                     const amounts *kept, size_t needed)
 {
+    assert(seekers->count && seekers->items);
     AUTO_AMOUNTS largest = {0};
     VECTOR_EACH (seeker, seekers)
         VECTOR_EACH (amount, &seeker->requests)
