@@ -46,7 +46,7 @@ static bool give(const struct reading *reading, const struct yaml *item, const c
 }
 
 static bool set_up(const struct reading *reading, const struct scenario *scenario,
-                   const struct preload *preload, const char *scheduler_name)
+                   const struct preload *preload, const char *scheduler_name, bool is_lenient)
 {
     load_bootstrap(reading->api);
     if (!load_preload(reading->api, preload, reading->error))
@@ -54,7 +54,7 @@ static bool set_up(const struct reading *reading, const struct scenario *scenari
     if (!scenario->given)
         return true;
     YAML_EACH (item, scenario->given)
-        if (!give(reading, item, scheduler_name))
+        if (!give(reading, item, scheduler_name) && !is_lenient)
             return false;
     return true;
 }
@@ -63,7 +63,8 @@ bool scenario_set_up(const struct scenario *scenario, struct fakeapi *api,
                      const struct preload *preload, const char *scheduler_name, struct error *error)
 {
     struct reading reading = {.path = scenario->path, .api = api, .error = error};
-    return set_up(&reading, scenario, preload, scheduler_name);
+    /* Each object was right when it was read, but this server's release may lack a field. */
+    return set_up(&reading, scenario, preload, scheduler_name, scenario->is_lenient);
 }
 
 static bool read_tags(const struct reading *reading, const struct yaml *tags,
@@ -190,7 +191,7 @@ static bool read_root(struct scenario *scenario, const struct preload *preload, 
     reading.api = api;
     fakeapi_gather_warnings(api, &scenario->warnings);
     const struct yaml *needs = yaml_get(root, "needs");
-    bool ok = set_up(&reading, scenario, preload, "default-scheduler") &&
+    bool ok = set_up(&reading, scenario, preload, "default-scheduler", false) &&
               (!needs || read_needs(&reading, needs, scenario)) &&
               check_given(&reading, yaml_get(root, "invariants")) &&
               read_steps(&reading, root, scenario) &&

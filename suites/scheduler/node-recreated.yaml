@@ -6,6 +6,7 @@ source: https://github.com/kubernetes/kubernetes/pull/93938
 role: scheduler
 given:
   - node: {name: a}
+  - node: {name: b, cpu: 850m} # too small, but a queue's share of the cluster now covers both pods
   - pod: {name: p, cpu: 900m, node: a}
 steps:
   - fault: recreate-node name=a

@@ -56,6 +56,15 @@ def test_a_launcher_says_all_that_the_command_line_could():
     )
 
 
+@pytest.mark.parametrize(("lenient", "code"), [("true", 0), ("false", 3)])
+def test_a_lenient_scenario_goes_on_without_a_field_that_the_release_lacks(lenient, code):
+    gated = "pod: {name: p, with: {spec: {schedulingGates: [name: g]}}}"
+    scenario = (
+        f"lenient: {lenient}\ngiven: [node: {{name: a}}, {gated}]\nsteps: [expect: {{pod: p}}]"
+    )
+    run(scenario, *launcher(**{"api-version": "1.25"}), "--", SCHEDULER, code=code)
+
+
 def test_the_command_line_wins():
     options = launcher(command=["false"], **{"scheduler-name": "other", "api-version": "1.20"})
     mine = ("--scheduler-name", "default-scheduler", "--api-version", "1.30")
