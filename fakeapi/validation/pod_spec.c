@@ -256,7 +256,7 @@ void validate_pod_annotations(struct validator *self, const char *field, tree *h
     {
         struct text key = text_of(ENTRY_KEY(entry));
         const char *value = tree_string(ENTRY_VALUE(entry), "");
-        struct field_path keyed = field_path_format("%s[%s]", field, key.data);
+        struct field_path keyed = field_path_format("%s[%.*s]", field, TEXT_ARG(key));
         if (text_is(key, MIRROR_ANNOTATION) && !tree_get(holder, "spec.nodeName")) {
             field_invalid(self, keyed.text, ENTRY_VALUE(entry), "a mirror pod needs `nodeName`");
         } else if (text_is(key, "controller.kubernetes.io/pod-deletion-cost")) {
