@@ -29,7 +29,7 @@ from terminal import Terminal
 @functools.cache
 def explanations():
     overview = kubetape("--help").stdout
-    names = re.findall(r"^  ([a-z]+(?: [a-z]+)?)  +[A-Z]", overview, re.MULTILINE)
+    names = re.findall(r"^  ([a-z-]+(?: [a-z]+)?)  +[A-Z]", overview, re.MULTILINE)
     assert {"serve", "tape info", "completion offers"} < set(names)
     return {name: kubetape(*name.split(), "--help").stdout for name in names}
 

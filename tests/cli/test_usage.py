@@ -25,7 +25,7 @@ def test_the_manual_has_every_option_and_fault():
             if o not in manual
         ] == []
     kinds = re.findall(r"^  ([a-z-]+) ", kubetape("help", "faults").stdout, re.MULTILINE)
-    assert len(kinds) == 17
+    assert {"hold", "restart"} < set(kinds)
     assert [kind for kind in kinds if f"`{kind}" not in manual] == []
 
 

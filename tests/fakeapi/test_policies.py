@@ -150,7 +150,8 @@ def transcript(client):
         client.call("POST", MAPS, config(name, name, 1))
     for name, (spec, binding) in CASES.items():
         enact(client, name, spec, binding)
-    shown = "'%s'.format([[object.apiVersion, request.requestKind, object.spec.metrics[0].type]])"
+    fields = "object.apiVersion, request.requestKind.version, object.spec.metrics[0].type"
+    shown = f"'%s %s %s'.format([{fields}])"
     enact(
         client,
         "equivalent",

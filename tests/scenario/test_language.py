@@ -208,7 +208,8 @@ given: [{{node: {{name: a}}}}]
 steps:{REPLICAS}
   - expect: {{replicaset: r, matches: {{status: {{readyReplicas: 3}}}}}}"""
     manager = real("1.34.3", "kube-controller-manager")
-    assert "unknown flag" in perform(text, 3, manager)
+    perform(text, 3, manager)
+    assert "unknown flag" in Path("results/s.log").read_text()
     text = text.replace("[--user-agent-is-no-flag-of-this-one]", '{"1.9": [--v=0]}')
     perform(text, 0, manager)
     assert "in vain" in perform(text, 1, manager, "--controllers=job")

@@ -56,7 +56,8 @@ class Bench:
         for entry in answer.json["resources"] if answer.code == 200 else []:
             if entry["kind"] == thing["kind"] and "/" not in entry["name"]:
                 namespace = thing["metadata"].get("namespace", "main")
-                return root + f"/namespaces/{namespace}" * entry["namespaced"] + f"/{entry['name']}"
+                scope = f"/namespaces/{namespace}" if entry["namespaced"] else ""
+                return f"{root}{scope}/{entry['name']}"
         return None
 
     def store(self, sample: Sample, collection: str) -> None:
@@ -81,7 +82,8 @@ class Bench:
     def ask(self, mutation: Mutation) -> Json:
         """An empty outcome if the server lacks the sample, or gives no answer."""
         sample = mutation.sample
-        if sample.title not in (self.stored if sample.is_stored else self.collections):
+        is_there = sample.title in self.stored if sample.is_stored else True
+        if not is_there or sample.title not in self.collections:
             return {}
         path, name = self.collections[sample.title], sample.object["metadata"]["name"]
         if mutation.write == "create":
