@@ -1,50 +1,47 @@
 #include "checks/journal.h"
 
 #include "checks/canary.h"
-#include "checks/ownership.h"
 #include "common/kube/names.h"
 #include "fakeapi/faults/fault.h"
 
-#include <ctype.h>
-
-enum { KEPT = 20000, TOLD_OF_OBJECT = 5, TOLD_OF_FAULTS = 6, TOLD_OF_LATEST = 8 };
+enum {
+    KEPT = 20000,
+    TOLD_OF_OBJECT = 5,
+    TOLD_OF_FAULTS = 6,
+    TOLD_OF_ONE_FAULT = 2,
+    TOLD_OF_LATEST = 8,
+};
 
 struct entry {
-    uint64_t order;
-    nanoseconds time;
+    struct story_line line;
     int64_t revision; /* the store's at the time */
     char *about;      /* "COLLECTION KEY"; NULL for a fault */
-    char *text;
     bool is_change;
     struct object *object; /* of a change, until it is delivered; it holds a reference */
     nanoseconds delivered; /* of a change; negative until then */
-    int code;              /* of a request; 0 if it got no answer */
-    int repeats;
+    int repeats;           /* of a request, before this one */
+    nanoseconds first_sent;
 };
 
 struct journal {
     struct fakeapi *api;
     VECTOR(struct entry) entries;
     uint64_t count;
+    size_t foldable; /* how many of the last entries are requests with nothing between them */
     nanoseconds beginning;
 };
 
-char *journal_name(const struct object *object)
+static void entry_free(struct entry *entry)
 {
-    struct text kind = json_get_word(object->json, "kind");
-    char *name = string_format("%.*s %s", TEXT_ARG(kind), object->key);
-    for (size_t i = 0; i < kind.size; i++)
-        name[i] = (char)tolower((unsigned char)name[i]);
-    return name;
+    story_line_free(&entry->line);
+    free(entry->about);
+    object_release(entry->object);
 }
 
 static void forget(struct journal *journal, size_t count)
 {
-    for (size_t i = 0; i < count; i++) {
-        free(journal->entries.items[i].about);
-        free(journal->entries.items[i].text);
-        object_release(journal->entries.items[i].object);
-    }
+    for (size_t i = 0; i < count; i++)
+        entry_free(&journal->entries.items[i]);
     journal->entries.count -= count;
     if (count)
         memmove(journal->entries.items, journal->entries.items + count,
@@ -53,86 +50,73 @@ static void forget(struct journal *journal, size_t count)
 
 static void add(struct journal *journal, struct entry entry)
 {
-    enum { LOOK_BACK = 4 };
-    for (size_t back = 1; !entry.is_change && back <= MIN(LOOK_BACK, journal->entries.count);
-         back++) {
-        struct entry *earlier = &journal->entries.items[journal->entries.count - back];
-        if (string_equal(earlier->text, entry.text) && earlier->code == entry.code) {
-            earlier->repeats++;
-            free(entry.about);
-            free(entry.text);
-            return;
-        }
-    }
     if (journal->entries.count == 2 * (size_t)KEPT)
         forget(journal, KEPT);
-    entry.order = ++journal->count;
+    entry.line.order = ++journal->count;
     entry.revision = store_revision(fakeapi_store(journal->api));
     entry.delivered = -1;
     VECTOR_PUSH(&journal->entries, entry);
 }
 
-/* NULL for a change that is not worth telling. */
-static const char *verb_for(const struct change *change, bool has_node)
+/* Lets a request's entry take the place of a recent one that is just like it. */
+static void fold(struct journal *journal, struct entry *entry)
 {
-    if (change->type != CHANGE_MODIFIED)
-        return change->type == CHANGE_DELETED ? "is deleted"
-               : has_node                     ? "is created on "
-                                              : "is created";
-    if (has_node && !text_equal(change->previous->node, change->object->node))
-        return "is bound to ";
-    if (object_is_terminating(change->object) && !object_is_terminating(change->previous)) {
-        struct text metadata = change->object->metadata;
-        bool lingers = json_get_integer(metadata, "deletionGracePeriodSeconds", 0) ||
-                       !json_is_empty(json_get(metadata, "finalizers"));
-        return lingers ? "is marked for deletion" : NULL;
+    enum { LOOK_BACK = 4 };
+    for (size_t back = 1; back <= MIN(LOOK_BACK, journal->foldable); back++) {
+        size_t index = journal->entries.count - back;
+        struct entry *earlier = &journal->entries.items[index];
+        if (string_equal(earlier->about, entry->about) &&
+            string_equal(earlier->line.text, entry->line.text) &&
+            string_equal(earlier->line.remark, entry->line.remark)) {
+            entry->repeats = earlier->repeats + 1;
+            entry->first_sent = MIN(earlier->first_sent, entry->first_sent);
+            entry_free(earlier);
+            VECTOR_REMOVE(&journal->entries, index);
+            journal->foldable--;
+            return;
+        }
     }
-    if (!text_equal(owner_references(change->previous), owner_references(change->object)))
-        return "gets other owners";
-    return change->author == AUTHOR_SCENARIO ? "is changed" : NULL;
 }
 
-static void on_change(void *journal, const struct change *change,
+static void on_change(void *context, const struct change *change,
                       UNUSED const struct request *request)
 {
+    struct journal *journal = context;
     const struct object *object = change->object;
-    if (change->author == AUTHOR_SUBJECT || change->author == AUTHOR_SERVER)
+    if (change->author == AUTHOR_SUBJECT || change->author == AUTHOR_SERVER ||
+        !change_is_notable(change))
         return;
-    bool is_pod = string_equal(collection_name(object->collection), "pods");
-    struct text node = is_pod ? json_word(object->node) : NO_TEXT;
-    const char *verb = verb_for(change, node.size);
-    if (!verb)
-        return;
-    AUTO_FREE char *name = journal_name(object);
-    add(journal,
-        (struct entry){
-            .time = change->time,
-            .about = string_format("%s %s", collection_name(object->collection), object->key),
-            .text = string_format("%-8s %s %s%.*s", author_name(change->author), name, verb,
-                                  TEXT_ARG(text_ends(text_of(verb), " ") ? node : NO_TEXT)),
-            .is_change = true,
-            .object = object_retain(change->object)});
+    journal->foldable = 0;
+    add(journal, (struct entry){.line = line_of_change(change),
+                                .about = string_format("%s %s", collection_name(object->collection),
+                                                       object->key),
+                                .is_change = true,
+                                .object = object_retain(change->object)});
 }
 
 static void on_answer(void *context, const struct request *request)
 {
+    struct journal *journal = context;
     bool is_routine =
         request_is_write(request) ? request->is_housekeeping : request->answer.code / 100 == 2;
     if (request->author != AUTHOR_SUBJECT || !request->resource || is_routine ||
         canary_is(request->name))
         return;
-    AUTO_FREE char *action = request_describe(request);
-    AUTO_FREE char *key = name_key(request->namespace, request->name);
-    struct text target = json_get_word(buffer_text(&request->body), "target.name");
+    AUTO_FREE char *name =
+        text_copy(*request->name ? text_of(request->name) : request_new_name(request));
+    AUTO_FREE char *key = name_key(request->namespace, name);
     const char *collection =
         string_equal(request->resource->plural, "extender") ? "pods" : request->resource->storage;
-    add(context,
-        (struct entry){.time = request->arrived,
-                       .about = string_format("%s %s", collection, key),
-                       .text = string_format("%-8s %s%s%.*s%s", "subject", action,
-                                             target.size ? " " : "", TEXT_ARG(target),
-                                             request->lacks_namespace ? " with no namespace" : ""),
-                       .code = request->answer.code});
+    struct entry entry = {.line = line_of_request(request),
+                          .about = string_format("%s %s", collection, key),
+                          .first_sent = request->arrived};
+    if (!request->answer.code)
+        string_replace(&entry.line.remark, string_copy("no answer"));
+    /* Each of those has made another object. */
+    if (*request->name || request->answer.code != 201)
+        fold(journal, &entry);
+    add(journal, entry);
+    journal->foldable++;
 }
 
 /* The first entry whose revision is at least `revision`. */
@@ -181,17 +165,19 @@ static void on_listed(void *context, const struct request *request)
 static void on_fault(void *context, const struct fault *fault, UNUSED const char *target)
 {
     struct journal *journal = context;
-    /* One that acts on an event is told before that event. */
-    if (fault->fired == 1 || fault->kind->class == FAULT_ACTION)
-        add(journal, (struct entry){.time = fakeapi_clock(journal->api)->now -
-                                            (fault->kind->class == FAULT_DELIVERY),
-                                    .text = string_format("%-8s %s", "fault", fault->text)});
+    if (fault->fired > 1 && fault->kind->class != FAULT_ACTION)
+        return;
+    journal->foldable = 0;
+    add(journal, (struct entry){.line = line_of_fault(fault)});
 }
 
 struct journal *journal_new(struct fakeapi *api)
 {
-    static const struct observer observer = {on_change, NULL,     on_answer,
-                                             on_listed, on_shown, on_fault};
+    static const struct observer observer = {.on_change = on_change,
+                                             .on_answer = on_answer,
+                                             .on_listed = on_listed,
+                                             .on_shown = on_shown,
+                                             .on_fault = on_fault};
     struct journal *journal = NEW(struct journal);
     journal->api = api;
     fakeapi_observe(api, &observer, journal);
@@ -211,30 +197,38 @@ void journal_begin(struct journal *journal)
     journal->beginning = fakeapi_clock(journal->api)->now;
 }
 
-static void tell(const struct journal *journal, const struct entry *entry, story *lines)
+void journal_see_step(struct journal *journal)
 {
-    struct buffer remark = {0};
-    if (entry->is_change && entry->delivered >= 0)
-        buffer_printf(&remark, "delivered %.2fs",
-                      time_seconds(MAX(entry->delivered - journal->beginning, 0)));
-    else if (entry->is_change)
-        buffer_add(&remark, "not delivered");
-    else if (entry->code)
-        buffer_printf(&remark, "%d", entry->code);
-    else if (entry->about)
-        buffer_add(&remark, "no answer");
-    if (entry->repeats)
-        buffer_printf(&remark, "%s%d times", remark.size ? ", " : "", entry->repeats + 1);
-    VECTOR_PUSH(lines, (struct story_line){entry->time, entry->order, string_copy(entry->text),
-                                           buffer_take(&remark)});
+    journal->foldable = 0;
 }
 
-/* With "*" for `about`, every entry fits. */
+static nanoseconds elapsed(const struct journal *journal, nanoseconds time)
+{
+    return MAX(time - journal->beginning, 0);
+}
+
+static void tell(const struct journal *journal, const struct entry *entry, story *lines)
+{
+    struct story_line line = story_line_copy(&entry->line);
+    if (entry->is_change && entry->delivered >= 0)
+        string_replace(
+            &line.remark,
+            string_format("delivered %.2fs", time_seconds(elapsed(journal, entry->delivered))));
+    else if (entry->is_change)
+        string_replace(&line.remark, string_copy("not delivered"));
+    else if (entry->repeats)
+        string_replace(&line.remark,
+                       string_format("%s, %d times since %.2fs", line.remark, entry->repeats + 1,
+                                     time_seconds(elapsed(journal, entry->first_sent))));
+    VECTOR_PUSH(lines, line);
+}
+
+/* With NULL for `about`, every entry fits. */
 static void tell_last(const struct journal *journal, const char *about, int most, story *lines)
 {
     for (size_t i = journal->entries.count; i-- && most;) {
         const struct entry *entry = &journal->entries.items[i];
-        if (string_equal(about, "*") || string_equal(entry->about, about)) {
+        if (!about || string_equal(entry->about, about)) {
             tell(journal, entry, lines);
             most--;
         }
@@ -248,17 +242,29 @@ void journal_tell_object(const struct journal *journal, const char *collection, 
     tell_last(journal, about, TOLD_OF_OBJECT, lines);
 }
 
+/* One that repeats must not crowd out the others. */
 void journal_tell_faults(const struct journal *journal, story *lines)
 {
-    tell_last(journal, NULL, TOLD_OF_FAULTS, lines);
+    size_t first = lines->count;
+    for (size_t i = journal->entries.count; i-- && lines->count - first < TOLD_OF_FAULTS;) {
+        const struct entry *entry = &journal->entries.items[i];
+        if (entry->about)
+            continue;
+        int told = 0;
+        for (size_t line = first; line < lines->count; line++)
+            told += string_equal(lines->items[line].text, entry->line.text);
+        if (told < TOLD_OF_ONE_FAULT)
+            tell(journal, entry, lines);
+    }
 }
 
 void journal_tell_latest(const struct journal *journal, story *lines)
 {
-    tell_last(journal, "*", TOLD_OF_LATEST, lines);
+    tell_last(journal, NULL, TOLD_OF_LATEST, lines);
 }
 
-void journal_finish(const struct journal *journal, story *lines)
+void journal_finish(const struct journal *journal, struct failure *failure)
 {
-    story_finish(lines, journal->beginning);
+    story_finish(&failure->lines, journal->beginning);
+    failure->time = elapsed(journal, fakeapi_clock(journal->api)->now);
 }

@@ -339,7 +339,7 @@ void judge_add_failure(struct judge *judge, struct failure failure)
         judge->has_lost_before_failure = fakeapi_lost_fields(judge->api)->count;
     }
     journal_tell_faults(judge->journal, &failure.lines);
-    journal_finish(judge->journal, &failure.lines);
+    journal_finish(judge->journal, &failure);
     VECTOR_PUSH(&judge->failures, failure);
     judge->is_stale = true; /* nothing is waited for on that check's behalf any more */
     if (judge->on_failure)

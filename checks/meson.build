@@ -13,6 +13,7 @@ sources = files(
   'journal.c',
   'judge.c',
   'lag.c',
+  'lines.c',
   'ownership.c',
   'pending.c',
   'scheduler/anti_affinity.c',

@@ -102,6 +102,8 @@ static bool authenticate(struct request *request)
     request->author = is_subject ? AUTHOR_SUBJECT : AUTHOR_CLIENT;
     if (holder == AUTHOR_COMPANION)
         request->author = holder;
+    request->is_presumed_subject =
+        request->author == AUTHOR_SUBJECT && holder != AUTHOR_SUBJECT && !api->subject_agent;
     return true;
 }
 

@@ -65,9 +65,8 @@ static void on_tape_end(void *context, const char *problem)
 
 static void save_pace(void *context, struct text note)
 {
-    struct saver *saver = ((struct playback *)context)->run->harness.saver;
-    if (saver)
-        saver_note(saver, note);
+    const struct playback *playback = context;
+    saver_note(playback->run->harness.saver, "%.*s", TEXT_ARG(note));
 }
 
 bool playback_open(struct playback *playback, struct run *run,

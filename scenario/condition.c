@@ -131,6 +131,28 @@ void condition_free(struct condition *condition)
 {
     target_free(&condition->target);
     fault_free(condition->pattern);
+    story_line_free(&condition->culprit);
+}
+
+static void blame(struct condition *condition, struct story_line culprit)
+{
+    story_line_free(&condition->culprit);
+    condition->culprit = culprit;
+}
+
+/* Whether so many requests or deliveries are too many. */
+static bool is_excess(const struct condition *condition, int64_t seen)
+{
+    if (condition->timing == TIMING_NEVER)
+        return seen && is_within_bounds(condition, seen);
+    return condition->most >= 0 && seen > condition->most;
+}
+
+/* Counts one more. Returns whether that is the first too many. */
+static bool count_one(struct condition *condition)
+{
+    condition->seen++;
+    return is_excess(condition, condition->seen) && !is_excess(condition, condition->seen - 1);
 }
 
 void condition_see_request(struct condition *condition, const struct request *request,
@@ -138,17 +160,23 @@ void condition_see_request(struct condition *condition, const struct request *re
 {
     bool is_moment =
         condition->code ? is_answered && request->answer.code == condition->code : !is_answered;
-    if (condition->pattern && !condition->is_delivery && is_moment && !canary_is(request->name))
-        condition->seen += fault_matches_request(condition->pattern, request);
+    if (!condition->pattern || condition->is_delivery || !is_moment || canary_is(request->name) ||
+        !fault_matches_request(condition->pattern, request))
+        return;
+    if (count_one(condition))
+        blame(condition, line_of_request(request));
 }
 
 void condition_see_delivery(struct condition *condition, const struct request *request,
                             enum change_type type, const struct object *object)
 {
-    if (condition->is_delivery && !canary_is(object->name) &&
-        (!condition->event_type || string_equal(condition->event_type, change_type_name(type))))
-        condition->seen += fault_matches_watch(condition->pattern, request) &&
-                           fault_matches_object(condition->pattern, object);
+    if (!condition->is_delivery || canary_is(object->name) ||
+        (condition->event_type && !string_equal(condition->event_type, change_type_name(type))) ||
+        !fault_matches_watch(condition->pattern, request) ||
+        !fault_matches_object(condition->pattern, object))
+        return;
+    if (count_one(condition))
+        blame(condition, line_of_delivery(request, type, object));
 }
 
 static bool passes(const struct condition *condition, const struct resource *resource,
@@ -194,28 +222,34 @@ bool condition_holds(const struct condition *condition, struct fakeapi *api)
     return passing >= (int64_t)MAX(objects.count, 1);
 }
 
-void condition_see_change(struct condition *condition, struct fakeapi *api,
-                          const struct change *change)
+static bool is_broken_by(const struct condition *condition, struct fakeapi *api,
+                         const struct change *change)
 {
-    if (!condition->target.resource || condition->timing == TIMING_WITHIN || condition->was_broken)
-        return;
     const struct resource *resource = target_resource(api, &condition->target);
     if (!resource || !string_equal(resource->storage, collection_name(change->object->collection)))
-        return;
+        return false;
     bool is_never = condition->timing == TIMING_NEVER;
     bool was_in = target_selects(&condition->target, change->previous);
     bool is_in =
         change->type != CHANGE_DELETED && target_selects(&condition->target, change->object);
-    if (condition->is_gone) {
-        condition->was_broken = is_never ? was_in && !is_in : is_in;
-        return;
-    }
+    if (condition->is_gone)
+        return is_never ? was_in && !is_in : is_in;
     /* The others are looked at only if this one can have tipped the balance. */
     bool is_passing = is_in && passes(condition, resource, change->object);
-    if (condition->most >= 0 ? was_in || is_in
-        : is_never           ? is_passing
-                             : !is_passing && (was_in || is_in))
-        condition->was_broken = condition_holds(condition, api) == is_never;
+    bool can_tip = condition->most >= 0 ? was_in || is_in
+                   : is_never           ? is_passing
+                                        : !is_passing && (was_in || is_in);
+    return can_tip && condition_holds(condition, api) == is_never;
+}
+
+void condition_see_change(struct condition *condition, struct fakeapi *api,
+                          const struct change *change, const struct request *request)
+{
+    if (!condition->target.resource || condition->timing == TIMING_WITHIN || condition->was_broken)
+        return;
+    condition->was_broken = is_broken_by(condition, api, change);
+    if (condition->was_broken)
+        blame(condition, line_of_cause(change, request));
 }
 
 /* "2", "exactly 2", "at most 2" or "from 1 to 2". */
@@ -306,13 +340,25 @@ static char *describe_near_miss(const struct target *target, struct fakeapi *api
     struct target wider = {target->resource, target->namespace, target->name, .owner = NULL};
     SCOPED(object_list_free) object_list named = target_select(api, &wider);
     if (!named.count)
-        return NULL;
+        return string_copy("there is none");
     const struct object *object = named.items[0];
     if (selector_matches_labels(&target->labels, object->labels))
         return string_format("%s has no such owner", object->name);
     if (json_is_empty(object->labels))
         return string_format("%s has no labels", object->name);
     return string_format("%s has the labels %.*s", object->name, TEXT_ARG(object->labels));
+}
+
+/* For an object that should be gone. */
+static char *describe_survivor(const struct object *object)
+{
+    struct text finalizers = json_get(object->metadata, "finalizers");
+    if (!object_is_terminating(object))
+        return string_format("%s is there, and not marked for deletion", object->name);
+    if (json_is_empty(finalizers))
+        return string_format("%s is marked for deletion", object->name);
+    return string_format("%s is marked for deletion, and has the finalizers %.*s", object->name,
+                         TEXT_ARG(finalizers));
 }
 
 char *condition_describe_actual(const struct condition *condition, struct fakeapi *api)
@@ -324,7 +370,11 @@ char *condition_describe_actual(const struct condition *condition, struct fakeap
     SCOPED(object_list_free) object_list objects = target_select(api, target);
     int64_t passing = count_passing(condition, api, &objects);
     if (!objects.count)
-        return condition->is_gone ? NULL : describe_near_miss(target, api);
+        return condition->is_gone || condition->timing == TIMING_NEVER
+                   ? NULL
+                   : describe_near_miss(target, api);
+    if (condition->is_gone)
+        return condition->timing == TIMING_NEVER ? NULL : describe_survivor(objects.items[0]);
     if (has_bounds(condition) && passing)
         return string_format("there %s %lld", passing == 1 ? "is" : "are", (long long)passing);
     VECTOR_EACH (object, &objects)
@@ -341,6 +391,8 @@ void condition_tell(const struct condition *condition, struct fakeapi *api,
     const struct target *target = &condition->target;
     const struct resource *resource = target_resource(api, target);
     journal_tell_latest(journal, lines);
+    if (condition->was_broken || (condition->pattern && is_excess(condition, condition->seen)))
+        story_blame(lines, story_line_copy(&condition->culprit));
     if (!resource)
         return;
     AUTO_FREE char *key = name_key(target->namespace, target->name);

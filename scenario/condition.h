@@ -29,6 +29,8 @@ struct condition {
     int64_t code;
     int64_t seen;
 
+    struct story_line culprit; /* the event that last broke it; all zeros if none has */
+
     const char *fault_name;
     const struct fault *fault; /* borrowed; whoever runs the step finds it */
 };
@@ -44,9 +46,9 @@ void condition_see_request(struct condition *condition, const struct request *re
 void condition_see_delivery(struct condition *condition, const struct request *request,
                             enum change_type type, const struct object *object);
 
-/* Sets `was_broken`, if the condition is about that object's resource. */
+/* Sets `was_broken`, if the condition is about that object's resource. `request` may be NULL. */
 void condition_see_change(struct condition *condition, struct fakeapi *api,
-                          const struct change *change);
+                          const struct change *change, const struct request *request);
 
 bool condition_holds(const struct condition *condition, struct fakeapi *api);
 
@@ -58,6 +60,6 @@ char *condition_describe(const struct condition *condition, struct fakeapi *api)
  */
 char *condition_describe_actual(const struct condition *condition, struct fakeapi *api);
 
-/* Adds what happened to the objects that it is about. */
+/* Adds what happened to the objects that it is about, and the event that broke it. */
 void condition_tell(const struct condition *condition, struct fakeapi *api,
                     const struct journal *journal, story *lines);

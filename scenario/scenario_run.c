@@ -56,6 +56,7 @@ static void report_breach(struct scenario_run *self, struct breach breach,
                                     : string_format("a change of %s", name);
         story lines = {0};
         journal_tell_latest(judge->journal, &lines);
+        story_blame(&lines, line_of_cause(change, request));
         judge->expectations++;
         judge_fail(judge, EXPECT_CHECK, &lines, "%s broke an invariant: %s (line %d)", cause,
                    invariant->message ? invariant->message : invariant->rule, line);
@@ -69,7 +70,7 @@ static void on_change(void *context, const struct change *change, const struct r
     /* Between two turns, a state may come and go. */
     if (!self->steps.is_first_turn && self->next < self->scenario->steps.count)
         condition_see_change(&self->scenario->steps.items[self->next].condition,
-                             self->run.harness.api, change);
+                             self->run.harness.api, change, request);
     take_turn_soon(self);
 }
 
@@ -129,6 +130,8 @@ static void poke_nodes(void *context)
 static void start_step(struct scenario_run *self, const struct step *step)
 {
     self->steps.began = self->run.harness.clock->now;
+    run_note_step(&self->run, self->next + 1, step->node->line, step->kind->name,
+                  buffer_string(&step->node->scalar));
     if (step->kind->acts)
         VECTOR_EACH (condition, &self->counting)
             if (!(*condition)->counts_from_start)

@@ -55,6 +55,7 @@ static void on_answer(void *context, const struct request *request)
     target[strcspn(target, "?")] = '\0';
     story lines = {0};
     journal_tell_latest(state->base.judge->journal, &lines);
+    story_blame(&lines, line_of_request(request));
     judge_fail(state->base.judge, no_retry_loop_check.name, &lines,
                "%s %s was sent %d times in %s, although its answer, %d, cannot change",
                request->method, target, REPEATS, duration_format(span).text, request->answer.code);

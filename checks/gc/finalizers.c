@@ -11,7 +11,8 @@ struct orphanings {
 /* Only a dependent that the subject had taken in before the owner's deletion counts: no collector
  * can free one that it has not heard of. A canary proves nothing about the streams of other kinds,
  * so of the barriers only the first, which follows the first lists, is of use. */
-static void judge_deletion(struct orphanings *state, const struct object *dependent)
+static void judge_deletion(struct orphanings *state, const struct request *request,
+                           const struct object *dependent)
 {
     struct judge *judge = state->base.judge;
     const struct seen_object *known =
@@ -32,8 +33,7 @@ static void judge_deletion(struct orphanings *state, const struct object *depend
         journal_tell_object(judge->journal, collection_name(dependent->collection), dependent->key,
                             &lines);
         journal_tell_object(judge->journal, owner.resource->storage, key, &lines);
-        story_add(&lines, fakeapi_clock(judge->api)->now,
-                  string_format("%-8s deletes %s", "subject", name));
+        story_blame(&lines, line_of_deletion(request, dependent));
         judge_fail(judge, orphaned_objects_survive_check.name, &lines,
                    "%s was deleted, although its owner, %s %s, was to leave it behind", name,
                    owner.resource->kind, key);
@@ -52,7 +52,7 @@ static void on_change(void *context, const struct change *change, const struct r
     const struct judge *judge = state->base.judge;
     if (ownership_is_collection(change, request) &&
         agents_identify(agents_of(judge), request) == AGENT_COLLECTOR)
-        judge_deletion(state, change->previous);
+        judge_deletion(state, request, change->previous);
     if (!judge->has_begun)
         return;
     /* Whoever else takes the finalizer away has changed their mind. */

@@ -78,8 +78,7 @@ static void blame(const struct deletion *deletion, struct owner owner, struct te
         AUTO_FREE char *key = owner_key(owner, object->namespace, reference);
         journal_tell_object(judge->journal, owner.resource->storage, key, &lines);
     }
-    story_add(&lines, fakeapi_clock(judge->api)->now,
-              string_format("%-8s deletes %s", "subject", name));
+    story_blame(&lines, line_of_deletion(deletion->request, object));
     agents_blame(agents_of(judge), deletion->request, deletion->check, &lines,
                  string_format("%s%s", name, why));
     free(why);

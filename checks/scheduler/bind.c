@@ -15,7 +15,7 @@ bool bind_of_request(struct judge *judge, const struct request *request, struct 
     if (request->author != AUTHOR_SUBJECT || !placement_is_bind(request))
         return false;
     *bind = (struct bind){judge, request, request_object(request),
-                          .node = json_get_word(buffer_text(&request->body), "target.name")};
+                          .node = request_bind_target(request)};
     return bind->pod && bind->node.size && !judge_ignores(judge, bind->pod);
 }
 
@@ -29,22 +29,25 @@ void bind_tell(const struct bind *bind, story *lines)
     AUTO_FREE char *node = text_copy(bind->node);
     journal_tell_object(bind->judge->journal, "nodes", node, lines);
     journal_tell_object(bind->judge->journal, "pods", bind->pod->key, lines);
-    story_add(lines, fakeapi_clock(bind->judge->api)->now,
-              string_format("%-8s POST pods/%s/binding %s", "subject", bind->pod->name, node));
+    struct story_line line = line_of_request(bind->request);
+    line.time = fakeapi_clock(bind->judge->api)->now; /* a fault may have held it */
     if (bind->request->phase >= PHASE_EXECUTE)
-        string_replace(&lines->items[lines->count - 1].remark, string_copy("201"));
+        string_replace(&line.remark, string_copy("201"));
+    story_blame(lines, line);
 }
 
 void bind_tell_resident(const struct judge *judge, const struct object *pod, const char *detail,
                         story *lines)
 {
     const struct seen_object *known = view_of(&judge->view, "pods", pod->key);
-    if (!known || placement_decisions(placement_of(judge), pod).bound >= 0)
+    if (!known || placement_decisions(placement_of(judge), pod).bound >= 0) {
         journal_tell_object(judge->journal, "pods", pod->key, lines);
-    else
-        story_add(lines, seen_object_last(known)->time,
-                  string_format("%-8s pod %s%s runs on %.*s%s",
-                                known->is_hidden ? "hidden" : "shown", pod->key, detail,
-                                TEXT_ARG(json_word(pod->node)),
-                                known->is_hidden ? ", outside the subject's selector" : ""));
+        return;
+    }
+    const struct seen_version *seen = seen_object_last(known);
+    char *words =
+        string_format("pod %s%s runs on %.*s%s", pod->key, detail, TEXT_ARG(json_word(pod->node)),
+                      known->is_hidden ? ", outside the subject's selector" : "");
+    VECTOR_PUSH(lines, line_of_version(seen->object ? seen->object : pod, seen->time,
+                                       known->is_hidden ? "hidden" : "shown", words));
 }

@@ -54,12 +54,11 @@ static void clear(void *context)
 static void report(struct judge *judge, const struct check *check, const struct eviction *eviction,
                    const struct request *request, const struct waiter *waiter, char *clause)
 {
-    AUTO_FREE char *action = request_describe(request);
     story lines = {0};
     bind_tell_resident(judge, eviction->victim, "", &lines);
     if (waiter)
         journal_tell_object(judge->journal, "pods", waiter->pod->key, &lines);
-    story_add(&lines, fakeapi_clock(judge->api)->now, string_format("%-8s %s", "subject", action));
+    story_blame(&lines, line_of_request(request));
     judge_fail(judge, check->name, &lines,
                "%s (priority %lld) was evicted from node %.*s, although %s", eviction->victim->key,
                (long long)eviction->priority, TEXT_ARG(eviction->node), clause);

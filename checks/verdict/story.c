@@ -1,22 +1,37 @@
 #include "checks/verdict/story.h"
 
-void story_add(story *lines, nanoseconds time, char *text)
+struct story_line story_line_copy(const struct story_line *line)
 {
-    VECTOR_PUSH(lines, (struct story_line){time, 0, text, string_copy("")});
+    struct story_line copy = *line;
+    copy.text = string_copy(line->text);
+    copy.remark = string_copy(line->remark);
+    return copy;
 }
 
-static void free_line(struct story_line *line)
+void story_line_free(struct story_line *line)
 {
     free(line->text);
     free(line->remark);
 }
 
+void story_blame(story *lines, struct story_line line)
+{
+    line.is_culprit = true;
+    VECTOR_PUSH(lines, line);
+}
+
 void story_free(story *lines)
 {
     VECTOR_EACH (line, lines)
-        free_line(line);
+        story_line_free(line);
     free(lines->items);
     *lines = (story){0};
+}
+
+/* Of what happens in one instant, a culprit that the journal lacks is the newest. */
+static uint64_t order_of(const struct story_line *line)
+{
+    return line->is_culprit && !line->order ? UINT64_MAX : line->order;
 }
 
 static int compare_lines(const void *left, const void *right)
@@ -24,18 +39,31 @@ static int compare_lines(const void *left, const void *right)
     const struct story_line *a = left, *b = right;
     if (a->time != b->time)
         return a->time < b->time ? -1 : 1;
-    return (a->order > b->order) - (a->order < b->order);
+    return (order_of(a) > order_of(b)) - (order_of(a) < order_of(b));
+}
+
+/* Another line about the same event, which tells at least as much; or NULL. The journal's tell the
+ * most, as it has seen what came of the event. */
+static struct story_line *find_twin(const story *lines, const struct story_line *line)
+{
+    VECTOR_EACH (other, lines)
+        if (other != line && *line->event.text &&
+            string_equal(other->event.text, line->event.text) && other->order >= line->order)
+            return other;
+    return NULL;
 }
 
 void story_finish(story *lines, nanoseconds beginning)
 {
-    VECTOR_SORT(lines, compare_lines);
     for (size_t i = lines->count; i--;) {
-        struct story_line *line = &lines->items[i];
-        line->time = MAX(line->time - beginning, 0);
-        if (i && line->order && line->order == line[-1].order) {
-            free_line(line);
+        struct story_line *line = &lines->items[i], *twin = find_twin(lines, line);
+        if (twin) {
+            twin->is_culprit |= line->is_culprit;
+            story_line_free(line);
             VECTOR_REMOVE(lines, i);
         }
     }
+    VECTOR_SORT(lines, compare_lines);
+    VECTOR_EACH (line, lines)
+        line->time = MAX(line->time - beginning, 0);
 }

@@ -9,13 +9,20 @@ struct story_line {
     uint64_t order; /* among the journal's entries; 0 for a line of a check's own */
     char *text;
     char *remark; /* "delivered 0.41s", a status code, or "" */
+    /* Which event it is, such as "request-9": see docs/internals/tape-format.md. It may be "". */
+    struct short_string event;
+    bool is_culprit; /* this very event broke the rule */
 };
 typedef VECTOR(struct story_line) story;
 
-/* Takes `text`. */
-void story_add(story *lines, nanoseconds time, char *text);
+/* The caller frees it. */
+struct story_line story_line_copy(const struct story_line *line);
+void story_line_free(struct story_line *line);
 
-/* Sorts the story, drops what it has twice, and makes its times count from `beginning`. */
+/* Takes the line, and adds it as the culprit. A failure by omission has none. */
+void story_blame(story *lines, struct story_line line);
+
+/* Sorts the story, tells each event once, and makes its times count from `beginning`. */
 void story_finish(story *lines, nanoseconds beginning);
 
 void story_free(story *lines);

@@ -3,6 +3,7 @@
 #include "common/json/write.h"
 
 #include <assert.h>
+#include <stdio.h>
 
 static const char *const outcomes[] = {[VERDICT_PASS] = "pass",
                                        [VERDICT_FAIL] = "fail",
@@ -18,11 +19,10 @@ struct failure failure_copy(const struct failure *failure)
 {
     struct failure copy = {.check = string_copy(failure->check),
                            .message = string_copy(failure->message),
+                           .time = failure->time,
                            .ending = failure->ending};
     VECTOR_EACH (line, &failure->lines)
-        VECTOR_PUSH(&copy.lines,
-                    (struct story_line){line->time, line->order, string_copy(line->text),
-                                        string_copy(line->remark)});
+        VECTOR_PUSH(&copy.lines, story_line_copy(line));
     return copy;
 }
 
@@ -111,19 +111,30 @@ static void write_strings(struct buffer *json, const char *key, const string_lis
     buffer_put(json, ']');
 }
 
+static void write_line(struct buffer *json, const struct story_line *line)
+{
+    json_comma(json);
+    json_write(json, "{'seconds':%f,'text':%s,'remark':%s", time_seconds(line->time), line->text,
+               line->remark);
+    if (*line->event.text)
+        json_write(json, ",'event':%s", line->event.text);
+    if (line->is_culprit)
+        json_write(json, ",'culprit':true");
+    buffer_put(json, '}');
+}
+
 static void write_failure(struct buffer *json, const struct failure *failure)
 {
     json_comma(json);
     json_write(json, "{'check':%s,'message':%s,", failure->check, failure->message);
+    if (failure->time)
+        json_write(json, "'seconds':%f,", time_seconds(failure->time));
     if (failure->ending.kind != ENDING_NONE)
         json_write(json, "%s:%d,", failure->ending.kind == ENDING_EXIT ? "exitCode" : "signal",
                    failure->ending.number);
     json_write(json, "'story':[");
-    VECTOR_EACH (line, &failure->lines) {
-        json_comma(json);
-        json_write(json, "{'seconds':%f,'text':%s,'remark':%s}", time_seconds(line->time),
-                   line->text, line->remark);
-    }
+    VECTOR_EACH (line, &failure->lines)
+        write_line(json, line);
     buffer_add(json, "]}");
 }
 
@@ -238,19 +249,28 @@ static struct ending read_ending(struct text failure)
     return (struct ending){ENDING_NONE, 0};
 }
 
+static struct story_line read_line(struct text json)
+{
+    struct story_line line = {.time = verdict_read_seconds(json, "seconds"),
+                              .text = json_get_string(json, "text"),
+                              .remark = json_get_string(json, "remark"),
+                              .is_culprit = json_get_bool(json, "culprit")};
+    snprintf(line.event.text, sizeof line.event.text, "%.*s",
+             TEXT_ARG(json_get_word(json, "event")));
+    return line;
+}
+
 /* Returns whether it is whole. */
 static bool read_failure(struct text json, struct verdict *verdict)
 {
     struct failure failure = {.check = json_get_string(json, "check"),
                               .message = json_get_string(json, "message"),
+                              .time = verdict_read_seconds(json, "seconds"),
                               .ending = read_ending(json)};
     bool is_whole = true;
     JSON_ELEMENTS (line, json_get(json, "story")) {
         is_whole &= json_kind(json_get(line.value, "seconds")) == JSON_NUMBER;
-        VECTOR_PUSH(&failure.lines,
-                    (struct story_line){.time = verdict_read_seconds(line.value, "seconds"),
-                                        .text = json_get_string(line.value, "text"),
-                                        .remark = json_get_string(line.value, "remark")});
+        VECTOR_PUSH(&failure.lines, read_line(line.value));
     }
     VECTOR_PUSH(&verdict->failures, failure);
     return is_whole;

@@ -19,6 +19,7 @@ struct ending {
 
 struct failure {
     char *check, *message;
+    nanoseconds time; /* at which it came to light, on the story's clock; or 0 */
     story lines;
     struct ending ending; /* of the subject, if that is the failure */
 };

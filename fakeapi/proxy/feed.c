@@ -18,6 +18,7 @@ struct queued_event {
     enum queued_kind kind;
     struct change change; /* just its type, object and time */
     int64_t version;
+    int code; /* of an error */
     struct buffer frame;
     TAILQ_ENTRY(queued_event) link;
 };
@@ -106,6 +107,8 @@ static bool send_queued(struct relay *relay, const struct queued_event *queued)
         object_list_add(&relay->request->listing.objects, shown);
     else if (queued->kind == QUEUED_END_OF_LIST)
         end_list(relay, queued->version);
+    else if (queued->code)
+        FAKEAPI_NOTIFY(relay->request->api, on_watch_broken, relay->request, queued->code);
     watch->cursor = MAX(watch->cursor, queued->version);
     return true;
 }
@@ -191,6 +194,7 @@ static void read_event(struct relay *relay, struct wire_event event)
     struct queued_event *queued = NEW(struct queued_event);
     queued->kind = kind_of(feed, event.type, json, object);
     queued->version = object ? wire_version(object->metadata) : 0;
+    queued->code = text_is(event.type, "ERROR") ? (int)json_get_integer(json, "code", 0) : 0;
     queued->change.time = request->api->clock->now;
     if (object && (queued->kind == QUEUED_CHANGE || queued->kind == QUEUED_LISTED)) {
         queued->change.object = object_retain(object);

@@ -21,6 +21,8 @@ struct observer {
                      struct object *object);
     /* A fault has done something, to `target`. */
     void (*on_fault)(void *context, const struct fault *fault, const char *target);
+    /* A watch has been sent an ERROR event with that code; or has been cut, with 0. */
+    void (*on_watch_broken)(void *context, const struct request *request, int code);
 };
 
 /* Observers are told in the order they were added. Both are borrowed until `fakeapi_ignore`. */

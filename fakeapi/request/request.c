@@ -252,6 +252,22 @@ char *request_describe(const struct request *request)
     return buffer_take(&text);
 }
 
+struct text request_new_name(const struct request *request)
+{
+    if (request->verb != VERB_CREATE || *request->name)
+        return NO_TEXT;
+    return request->answer.object ? text_of(request->answer.object->name)
+                                  : json_get_word(buffer_text(&request->body), "metadata.name");
+}
+
+struct text request_bind_target(const struct request *request)
+{
+    struct text body = buffer_text(&request->body);
+    bool is_binding = request->verb == VERB_CREATE && request->endpoint &&
+                      string_equal(request->endpoint->kind, "Binding");
+    return is_binding ? json_get_word(body, "target.name") : NO_TEXT;
+}
+
 /* Appends the value of a Warning header (RFC 7234, 5.5). A control character becomes a space. */
 static void write_warning(struct buffer *out, struct text words)
 {

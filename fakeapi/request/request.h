@@ -116,7 +116,8 @@ struct request {
     const struct user *user; /* NULL until it is authenticated */
     /* The server's own token that it came with, or whose holder asked for the one it came with. */
     struct text own_token;
-    bool lacks_permission; /* and so it has been refused */
+    bool lacks_permission;    /* and so it has been refused */
+    bool is_presumed_subject; /* only because no other client has shown itself to be that */
     enum author author;
     const char *agent;
     nanoseconds arrived;
@@ -155,6 +156,7 @@ struct request {
     struct conversions *conversions; /* what that has done for it, or NULL */
     bool is_answered_for_webhook;    /* one has refused it, or could not be asked */
     char *webhook;                   /* NULL unless it stands for a call to the webhook so named */
+    uint64_t called_for;             /* the id of the request that such a call is about, or 0 */
 
     /* The proxy's, or NULL. */
     struct relay *relay;
@@ -205,6 +207,12 @@ char *request_printable_target(const struct request *request);
 
 /* "POST pods/p/binding", for people. The caller frees it. */
 char *request_describe(const struct request *request);
+
+/* The name of the object that a create has made, or else asks for; or absent. */
+struct text request_new_name(const struct request *request);
+
+/* The node that a bind names; or absent. */
+struct text request_bind_target(const struct request *request);
 
 /* Adds a Warning header to whatever the answer will be. */
 void request_warn(struct request *request, const char *format, ...) PRINTF(2, 3);

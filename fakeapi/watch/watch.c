@@ -101,6 +101,7 @@ void watch_finish(struct watch *watch)
 
 void watch_cut(struct watch *watch)
 {
+    FAKEAPI_NOTIFY(watch->request->api, on_watch_broken, watch->request, 0);
     http_abort(watch->request->stream);
     watch_free(watch);
 }
@@ -111,6 +112,8 @@ static void watch_fail(struct watch *watch, struct text status)
     size_t start = body_of(watch)->size;
     render_error_event(&watch->request->view, status, body_of(watch));
     end_event(watch, start);
+    FAKEAPI_NOTIFY(watch->request->api, on_watch_broken, watch->request,
+                   (int)json_get_integer(status, "code", 0));
     watch_finish(watch);
 }
 

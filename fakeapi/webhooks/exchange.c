@@ -234,6 +234,7 @@ static struct request *new_call(const struct request *waiter, const struct webho
     call->author = AUTHOR_SERVER;
     call->webhook = string_copy(webhook->name);
     call->agent = call->webhook;
+    call->called_for = waiter->id;
     call->verb = request_is_write(waiter) ? waiter->verb : VERB_GET;
     call->resource = call->endpoint = &endpoints[webhook->type];
     string_replace(&call->namespace, json_get_string(metadata, "namespace"));

@@ -2,6 +2,7 @@
 
 #include "checks/any/alive.h"
 #include "checks/conclusion.h"
+#include "replay/harness/saver.h"
 #include "replay/subject/log.h"
 #include "tape/redact.h"
 
@@ -37,6 +38,13 @@ void run_give_up(struct run *run, const char *shortfall, nanoseconds patience)
     run_end(run, string_format("the subject %s in %s", shortfall, duration_format(patience).text));
 }
 
+void run_note_step(struct run *run, size_t number, int line, const char *kind, const char *word)
+{
+    journal_see_step(run->judge->journal);
+    saver_note(run->harness.saver, "{'note':'step','number':%lld,'line':%d,'step':%s,'word':%s}",
+               (long long)number, line, kind, word);
+}
+
 static void begin(struct run *run)
 {
     assert(run->phase == RUN_STARTING);
@@ -47,8 +55,10 @@ static void begin(struct run *run)
     run->phase = RUN_DRIVING;
     run->began = run->harness.clock->now;
     run->skipped_before = run->harness.clock->skipped;
-    if (run->judge)
+    if (run->judge) {
         judge_begin(run->judge);
+        saver_note(run->harness.saver, "{'note':'begin','role':%s}", run->options.role->name);
+    }
     run->driver.begin(run->driver.context);
 }
 

@@ -96,6 +96,9 @@ void run_end(struct run *run, char *reason);
 /* Ends it because the subject has not done something in time. See `activity_shortfall`. */
 void run_give_up(struct run *run, const char *shortfall, nanoseconds patience);
 
+/* A scenario starts a step, such as "wait" with the word "5s". `word` may be "". */
+void run_note_step(struct run *run, size_t number, int line, const char *kind, const char *word);
+
 /* Takes a reason that has come to light after the end, or NULL. The first one stands. */
 void run_add_reason(struct run *run, char *reason);
 

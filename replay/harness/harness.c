@@ -1,6 +1,5 @@
 #include "replay/harness/harness.h"
 
-#include "common/json/write.h"
 #include "common/kube/kubeconfig.h"
 #include "common/os/terminal.h"
 #include "replay/harness/saver.h"
@@ -128,11 +127,8 @@ void harness_stop(struct harness *harness)
 bool harness_close(struct harness *harness, struct text verdict, struct error *error)
 {
     harness_stop(harness);
-    if (harness->saver && verdict.size) {
-        AUTO_BUFFER note = {0};
-        json_write(&note, "{'note':'verdict','verdict':%.*s}", TEXT_ARG(verdict));
-        saver_note(harness->saver, buffer_text(&note));
-    }
+    if (verdict.size)
+        saver_note(harness->saver, "{'note':'verdict','verdict':%.*s}", TEXT_ARG(verdict));
     bool ok = !harness->saver || saver_close(harness->saver, error);
     redactor_free(harness->redactor);
     simulation_free(harness->simulation);

@@ -3,6 +3,7 @@
 #include "common/kube/kubeconfig.h"
 #include "common/os/file.h"
 #include "fakeapi/extender.h"
+#include "replay/harness/saver.h"
 #include "replay/subject/log.h"
 
 #include <assert.h>
@@ -16,8 +17,19 @@ static void end_process(struct participant *participant, bool is_sudden)
         process_stop(&participant->process, is_sudden);
 }
 
+/* Only the program's name, as its arguments may hold a secret. */
+static void note_process(const struct participant *participant, const char *note, const char *how)
+{
+    const struct participant_options *options = participant->options;
+    saver_note(participant->harness->saver, "{'note':%s,'author':%s,'program':%s,'how':%s}", note,
+               author_name(options->is_companion ? AUTHOR_COMPANION : AUTHOR_SUBJECT),
+               path_name(options->command.words.items[0]), how);
+}
+
 static void report_exit(struct participant *participant, int status)
 {
+    AUTO_FREE char *how = process_describe(status);
+    note_process(participant, "exit", how);
     participant->has_exited = true;
     participant->status = status;
     participant->events->on_exit(participant->context, status);
@@ -41,6 +53,7 @@ static bool start_process(struct participant *participant, struct error *error)
                                       .skipper = participant->harness->skipper};
     if (!process_start(&participant->process, options, error))
         return false;
+    note_process(participant, "start", "starts");
     participant->exit_poll = loop_poll_new(participant->harness->loop, participant->process.report,
                                            LOOP_READABLE, on_process_exit, participant);
     return true;

@@ -90,19 +90,21 @@ static void save_about(struct saver *saver, enum record_type type, const struct 
     saver->gaps += type == RECORD_GAP;
 }
 
-void saver_note(struct saver *saver, struct text json)
+static void save_note(struct saver *saver, struct text json)
 {
     tape_append(saver->writer, (struct record){RECORD_NOTE, 0, now(saver), 0, json});
 }
 
-PRINTF(2, 3) static void note(struct saver *saver, const char *format, ...)
+void saver_note(struct saver *saver, const char *format, ...)
 {
+    if (!saver)
+        return;
     AUTO_BUFFER json = {0};
     va_list arguments;
     va_start(arguments, format);
     json_vwrite(&json, format, arguments);
     va_end(arguments);
-    saver_note(saver, buffer_text(&json));
+    save_note(saver, buffer_text(&json));
 }
 
 static void on_change(void *context, const struct change *change, const struct request *request)
@@ -112,43 +114,97 @@ static void on_change(void *context, const struct change *change, const struct r
     const struct object *object = change->object;
     save_object(saver, types[change->type], object, object->revision);
     if (change->author != AUTHOR_TAPE)
-        note(saver, "{'note':'author','revision':%lld,'author':%s,'request':%lld}",
-             (long long)object->revision, author_name(change->author),
-             (long long)(request ? request->id : 0));
+        saver_note(saver, "{'note':'author','revision':%lld,'author':%s,'request':%lld}",
+                   (long long)object->revision, author_name(change->author),
+                   (long long)(request ? request->id : 0));
 }
 
-/* Never its body, which may hold a secret. */
+/* Adds a member, unless `word` is empty. */
+static void write_word(struct buffer *json, const char *key, struct text word)
+{
+    if (word.size) {
+        json_key(json, text_of(key));
+        json_quote(json, word);
+    }
+}
+
+static void write_flag(struct buffer *json, const char *key, bool is_set)
+{
+    if (is_set)
+        json_write(json, ",%s:true", key);
+}
+
+/* Of its body, which may hold a secret, only the names of what it creates or binds to. */
 static void on_request(void *saver, const struct request *request)
 {
     AUTO_FREE char *target = request_printable_target(request);
-    note(saver, "{'note':'request','request':%lld,'author':%s,'client':%s,'method':%s,'path':%s}",
-         (long long)request->id, author_name(request->author), request->agent, request->method,
-         target);
+    struct text name = *request->name ? text_of(request->name) : request_new_name(request);
+    AUTO_BUFFER json = {0};
+    json_write(&json,
+               "{'note':'request','request':%lld,'author':%s,'client':%s,'method':%s,'path':%s",
+               (long long)request->id, author_name(request->author), request->agent,
+               request->method, target);
+    write_word(&json, "namespace", text_of(request->namespace));
+    write_word(&json, "name", name);
+    write_word(&json, "node", request_bind_target(request));
+    write_flag(&json, "presumed", request->is_presumed_subject);
+    write_flag(&json, "lacksNamespace", request->lacks_namespace);
+    write_flag(&json, "housekeeping", request->is_housekeeping);
+    if (request->webhook)
+        json_write(&json, ",'webhook':%s,'for':%lld", request->endpoint->subresource,
+                   (long long)request->called_for);
+    buffer_put(&json, '}');
+    save_note(saver, buffer_text(&json));
 }
 
 static void on_answer(void *saver, const struct request *request)
 {
-    note(saver, "{'note':'answer','request':%lld,'code':%d}", (long long)request->id,
-         request->answer.code);
+    const struct answer *answer = &request->answer;
+    AUTO_BUFFER json = {0};
+    json_write(&json, "{'note':'answer','request':%lld,'code':%d", (long long)request->id,
+               answer->code);
+    if (answer->code && answer->object)
+        json_write(&json, ",'revision':%lld", (long long)answer->object->revision);
+    if (answer->code && answer->is_status)
+        write_word(&json, "reason", json_get_word(buffer_text(&answer->document), "reason"));
+    buffer_put(&json, '}');
+    save_note(saver, buffer_text(&json));
 }
 
 static void on_listed(void *saver, const struct request *request)
 {
-    note(saver, "{'note':'listed','request':%lld,'revision':%lld,'objects':%lld}",
-         (long long)request->id, (long long)request->listing.revision,
-         (long long)request->listing.objects.count);
+    const struct listing *listing = &request->listing;
+    AUTO_BUFFER json = {0};
+    json_write(&json, "{'note':'listed','request':%lld,'revision':%lld,'objects':%lld,'members':[",
+               (long long)request->id, (long long)listing->revision,
+               (long long)listing->objects.count);
+    VECTOR_EACH (object, &listing->objects) {
+        json_comma(&json);
+        json_write(&json, "%lld", (long long)(*object)->revision);
+    }
+    buffer_put(&json, ']');
+    write_flag(&json, "page", !listing->is_first_page || !listing->is_last_page);
+    buffer_put(&json, '}');
+    save_note(saver, buffer_text(&json));
+}
+
+static void on_watch_broken(void *saver, const struct request *request, int code)
+{
+    saver_note(saver, "{'note':'broken','request':%lld,'code':%d}", (long long)request->id, code);
 }
 
 static void on_shown(void *saver, const struct request *request, enum change_type type,
                      struct object *object)
 {
-    note(saver, "{'note':'delivery','request':%lld,'type':%s,'revision':%lld}",
-         (long long)request->id, change_type_name(type), (long long)object->revision);
+    saver_note(saver, "{'note':'delivery','request':%lld,'type':%s,'revision':%lld}",
+               (long long)request->id, change_type_name(type), (long long)object->revision);
 }
 
 static void on_fault(void *saver, const struct fault *fault, const char *target)
 {
-    note(saver, "{'note':'fault','fault':%s,'target':%s}", fault->text, target);
+    saver_note(saver,
+               "{'note':'fault','fault':%s,'target':%s,'id':%d,'firing':%lld,'request':%lld}",
+               fault->text, target, fault->id, (long long)fault->fired, (long long)fault->touched);
 }
 
 static void on_gap(void *saver, const struct resource *resource, nanoseconds from,
@@ -170,11 +226,11 @@ static void on_problem(void *context, const char *title, const char *message)
 {
     struct saver *saver = context;
     if (!message) {
-        note(saver, "{'note':'recovered','resource':%s}", title);
+        saver_note(saver, "{'note':'recovered','resource':%s}", title);
         return;
     }
     AUTO_FREE char *complaint = redactor_complaint(saver->redactor, message);
-    note(saver, "{'note':'problem','resource':%s,'message':%s}", title, complaint);
+    saver_note(saver, "{'note':'problem','resource':%s,'message':%s}", title, complaint);
 }
 
 static void on_finish(void *context)
@@ -194,11 +250,13 @@ static void commit(void *context)
 struct saver *saver_new(struct fakeapi *api, const char *path, struct redactor *redactor,
                         struct error *error)
 {
-    static const struct observer observer = {on_change, on_request, on_answer,
-                                             on_listed, on_shown,   on_fault};
+    static const struct observer observer = {on_change, on_request, on_answer,      on_listed,
+                                             on_shown,  on_fault,   on_watch_broken};
     static const struct proxy_listener listener = {on_gap, on_whole, on_problem, on_finish};
     AUTO_BUFFER header = {0};
     json_write(&header, "{'source':'run','kubernetes':%s}", fakeapi_catalog(api)->version);
+    if (fakeapi_is_proxy(api))
+        json_edit(&header, "proxy", TEXT("true"));
     redactor_describe(redactor, &header);
     struct tape_writer *writer = tape_create(path, buffer_text(&header), error);
     if (!writer)
@@ -212,7 +270,7 @@ struct saver *saver_new(struct fakeapi *api, const char *path, struct redactor *
             save_object(saver, RECORD_ADDED, *object, 0);
     }
     tape_append(writer, (struct record){RECORD_READY, 0, now(saver), 0, TEXT("{}")});
-    note(saver, "{'note':'seed','seed':'%lld'}", (long long)fakeapi_seed(api));
+    saver_note(saver, "{'note':'seed','seed':'%lld'}", (long long)fakeapi_seed(api));
     if (fakeapi_is_proxy(api))
         proxy_listen(api, &listener, saver);
     commit(saver);

@@ -12,8 +12,9 @@ struct saver;
 struct saver *saver_new(struct fakeapi *api, const char *path, struct redactor *redactor,
                         struct error *error);
 
-/* `json` is an object with a member "note". */
-void saver_note(struct saver *saver, struct text json);
+/* Adds an object that has a member "note", by a template as for `json_write`. `saver` may be NULL,
+ * for a run that is not saved. */
+void saver_note(struct saver *saver, const char *format, ...) PRINTF(2, 3);
 
 /* Frees the saver. */
 bool saver_close(struct saver *saver, struct error *error);

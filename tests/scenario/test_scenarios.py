@@ -231,7 +231,7 @@ steps:
         (
             "expect: {pod: p, within: 50ms}",
             1,
-            "expect: waited 50ms in vain for pod default/p to be there (line 5)",
+            "expect: waited 50ms in vain for pod default/p to be there; there is none (line 5)",
         ),
         ("expect: {node: a, never: 1s}", 1, "never expected node a to be there"),
         ("expect: {node: a, matches: {metadata: {name: b}}, for: 1s}", 1, "but that ended"),

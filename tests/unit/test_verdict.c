@@ -10,7 +10,10 @@ static struct verdict failed_verdict(struct ending ending)
     struct failure failure = {.check = string_copy("alive"),
                               .message = string_copy("it stopped after exit 7\x1b[2J"),
                               .ending = ending};
-    story_add(&failure.lines, 1500 * MILLISECOND, string_copy("created pod default/a"));
+    story_blame(&failure.lines, (struct story_line){.time = 1500 * MILLISECOND,
+                                                    .text = string_copy("created pod default/a"),
+                                                    .remark = string_copy(""),
+                                                    .event = {"change-7"}});
     VECTOR_PUSH(&verdict.failures, failure);
     struct check_result check = {.name = string_copy("alive"), .has_failed = true};
     check.counts.judged = 3;
@@ -38,6 +41,8 @@ TEST(a_verdict_comes_back_from_its_json)
     assert_string_equal(second.files[FILE_TAPE], "results/a.tape");
     assert_null(second.files[FILE_LOG]);
     assert_int_equal(second.failures.items->lines.items->time, 1500 * MILLISECOND);
+    assert_string_equal(second.failures.items->lines.items->event.text, "change-7");
+    assert_true(second.failures.items->lines.items->is_culprit);
     assert_int_equal(second.checks.items->counts.judged, 3);
     assert_int_equal(*counts_slot(&second.checks.items->counts, TEXT("the pod has a host port")),
                      2);
