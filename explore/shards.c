@@ -4,6 +4,7 @@
 #include "common/os/file.h"
 #include "explore/finding_files.h"
 #include "explore/summary.h"
+#include "report/index_page.h"
 #include "scenario/suite/selection.h"
 
 #include <stdio.h>
@@ -212,6 +213,9 @@ static enum outcome merge_results(const struct suite_options *options, const sha
     VECTOR_EACH (trial, &trials)
         if (options->format == REPORT_PLAIN)
             results_print_trial(trial);
+    AUTO_BUFFER json = {0};
+    results_write_json(&json, &score);
+    index_page_save(options->output, buffer_text(&json));
     enum outcome outcome = results_report(score, options->format, options->junit, error);
     VECTOR_EACH (trial, &trials)
         verdict_free(&trial->verdict);

@@ -5,6 +5,7 @@
 #include "common/os/outfile.h"
 #include "common/os/terminal.h"
 #include "explore/finding_files.h"
+#include "report/index_page.h"
 
 #include <stdio.h>
 
@@ -27,6 +28,7 @@ bool summary_prepare_folder(const char *folder, struct error *error)
 bool summary_save(const char *folder, struct text json, struct error *error)
 {
     AUTO_FREE char *path = string_format("%s/" SUMMARY_FILE, folder);
+    index_page_save(folder, json);
     return outfile_write(&summary_file, path, json, error);
 }
 

@@ -11,6 +11,8 @@ sources = files(
   'compare/text.c',
   'compare/usage.c',
   'compare/wording.c',
+  'data.c',
+  'index_page.c',
   'report.c',
 )
 libraries = [tape, compiler.find_library('m')]

@@ -1,238 +1,48 @@
 #include "report/report.h"
 
 #include "common/base/embedded.h"
-#include "common/base/encoding.h"
-#include "common/base/map.h"
-#include "common/json/write.h"
-#include "common/kube/names.h"
-#include "common/kube/pod.h"
-#include "common/os/file.h"
-#include "tape/timeline.h"
-
-#include <assert.h>
-#define ZLIB_CONST
-#include <zlib.h>
+#include "report/data.h"
+#include "report/index_page.h"
 
 #define ASSETS "report/page/"
-#define MICROSECOND (MILLISECOND / 1000)
-enum { BLOCK_OBJECTS = 256 };
 
-/* JSON values that many events share, each kept once and known by its index. */
-struct intern_table {
-    struct map indexes;
-    struct buffer json; /* comma-separated */
-};
-
-struct report {
-    struct timeline timeline;
-    struct intern_table names, facts;
-    struct buffer changes, notes; /* comma-separated */
-    struct buffer block, blocks;
-    size_t count;
-};
-
-static void report_free(struct report *report)
+/* The scripts are modules, and the page has them as one. So their imports are left out. */
+static void write_asset(struct text name, struct buffer *out)
 {
-    struct intern_table *tables[] = {&report->names, &report->facts};
-    ARRAY_EACH (table, tables) {
-        map_clear(&(*table)->indexes, free);
-        buffer_free(&(*table)->json);
-    }
-    timeline_close(&report->timeline);
-    buffer_free(&report->changes);
-    buffer_free(&report->notes);
-    buffer_free(&report->block);
-    buffer_free(&report->blocks);
-}
-
-/* Gives the value's index, having added it if it is new. */
-static size_t intern(struct intern_table *table, struct text json)
-{
-    struct map_entry *slot = map_slot(&table->indexes, json);
-    if (!slot->value) {
-        size_t *index = NEW(size_t);
-        *index = table->indexes.count - 1;
-        slot->value = index;
-        buffer_separate(&table->json, ",");
-        buffer_append(&table->json, json);
-    }
-    return *(size_t *)slot->value;
-}
-
-static void write_packed(struct buffer *out, const char *class, struct text bytes)
-{
-    enum { GZIP_WINDOW = 15 + 16, MEMORY_LEVEL = 8, CHUNK = 1 << 20 };
-    z_stream stream = {.next_in = (const Bytef *)bytes.data};
-    AUTO_BUFFER packed = {0};
-    /* It fails only for want of memory. */
-    if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, MEMORY_LEVEL,
-                     Z_DEFAULT_STRATEGY) != Z_OK)
-        memory_check(NULL);
-    int status = Z_OK;
-    while (status == Z_OK) {
-        size_t left = bytes.size - stream.total_in;
-        stream.avail_in = (uInt)MIN(left, CHUNK);
-        stream.next_out = (Bytef *)buffer_reserve(&packed, CHUNK);
-        stream.avail_out = CHUNK;
-        status = deflate(&stream, left <= CHUNK ? Z_FINISH : Z_NO_FLUSH);
-        buffer_commit(&packed, CHUNK - stream.avail_out);
-    }
-    assert(status == Z_STREAM_END);
-    deflateEnd(&stream);
-    buffer_printf(out, "<script type=\"application/gzip\" class=\"%s\">", class);
-    base64_encode(out, buffer_text(&packed));
-    buffer_add(out, "</script>\n");
-}
-
-static void end_block(struct report *report)
-{
-    if (report->block.size)
-        write_packed(&report->blocks, "objects", buffer_text(&report->block));
-    buffer_truncate(&report->block, 0);
-}
-
-static void write_amount(struct buffer *out, struct text name, quantity value)
-{
-    json_key(out, name);
-    buffer_printf(out, "%.15g", (double)value / (double)QUANTITY_ONE);
-}
-
-/* What the page needs of every version, without unpacking it. */
-static void write_facts(struct buffer *out, struct text object, struct text resource)
-{
-    buffer_put(out, '{');
-    if (json_get_word(object, "metadata.deletionTimestamp").size)
-        json_write(out, "'terminating':true,");
-    if (text_is(resource, "pods")) {
-        struct text node = json_get(object, "spec.nodeName");
-        if (json_word(node).size)
-            json_write(out, "'node':%.*s,", TEXT_ARG(node));
-        AUTO_AMOUNTS requests = pod_is_finished(object) ? (amounts){0} : pod_requests(object);
-        json_write(out, "'requests':{");
-        VECTOR_EACH (amount, &requests)
-            write_amount(out, amount->name, amount->value);
-        buffer_add(out, "},");
-    } else if (text_is(resource, "nodes")) {
-        json_write(out, "'allocatable':{");
-        JSON_MEMBERS (amount, node_allocatable(object))
-            write_amount(out, amount.key, quantity_from_json(amount.value));
-        buffer_add(out, "},");
-    }
-    if (text_ends(buffer_text(out), ","))
-        buffer_truncate(out, out->size - 1);
-    buffer_put(out, '}');
-}
-
-static void add_event(struct report *report, const struct timeline_event *event)
-{
-    struct text object = event->record.json, entry = text_of(event->stream->entry);
-    bool is_core = string_equal(event->stream->api_version, "v1");
-    AUTO_FREE char *key = name_key_of(object);
-    AUTO_FREE char *kind = json_get_string(entry, "kind");
-    AUTO_FREE char *plural = json_get_string(entry, "name");
-    AUTO_FREE char *group = text_copy(name_group(text_of(event->stream->api_version)));
-    AUTO_BUFFER name = {0};
-    AUTO_BUFFER facts = {0};
-    json_write(&name, "[%s,%s,%s,%s]", group, plural, kind, key);
-    write_facts(&facts, object, is_core ? text_of(plural) : NO_TEXT);
-    int64_t revision = 0;
-    text_to_integer(json_get_word(object, "metadata.resourceVersion"), &revision);
-    buffer_separate(&report->changes, ",");
-    buffer_printf(&report->changes, "[%lld,%llu,%d,%zu,%zu,%lld]",
-                  (long long)(event->offset / MICROSECOND), (unsigned long long)event->arrival,
-                  event->is_start ? 0 : 1 + (int)event->record.type - RECORD_ADDED,
-                  intern(&report->names, buffer_text(&name)),
-                  intern(&report->facts, buffer_text(&facts)), (long long)revision);
-    json_replace(&report->block, object, "metadata.managedFields", NO_TEXT);
-    buffer_put(&report->block, '\n');
-    report->count++;
-    if (report->count % BLOCK_OBJECTS == 0)
-        end_block(report);
-}
-
-static bool add_events(struct report *report, struct error *error)
-{
-    const struct timeline_event *event;
-    while (timeline_next(&report->timeline, &event, error)) {
-        if (!event)
-            return true;
-        add_event(report, event);
-    }
-    return false;
-}
-
-/* Much happens in one instant, so a note also says how many events came before it. */
-static void on_note(void *context, const struct record *note)
-{
-    struct report *report = context;
-    const struct timeline *timeline = &report->timeline;
-    nanoseconds offset = timeline->is_ready ? MAX(note->time - timeline->start, MICROSECOND) : 0;
-    buffer_separate(&report->notes, ",");
-    json_write(&report->notes, "[%lld,%lld,%.*s]", (long long)(offset / MICROSECOND),
-               (long long)timeline->arrivals, TEXT_ARG(note->json));
-}
-
-static void write_data(struct report *report, const char *tape, struct buffer *out)
-{
-    const struct timeline *timeline = &report->timeline;
-    const struct {
-        const char *key;
-        const struct buffer *items;
-    } lists[] = {{"names", &report->names.json},
-                 {"facts", &report->facts.json},
-                 {"changes", &report->changes},
-                 {"notes", &report->notes}};
-    AUTO_BUFFER index = {0};
-    json_write(&index,
-               "{'tape':%s,'start':%s,'length':%lld,'gaps':%lld,'blockSize':%d,'header':%.*s",
-               path_name(tape), time_format(timeline->start, 3).text,
-               (long long)(timeline->length / MICROSECOND), (long long)timeline->gaps,
-               BLOCK_OBJECTS, TEXT_ARG(buffer_text(&tape_facts(timeline->reader)->header)));
-    ARRAY_EACH (list, lists) {
-        json_key(&index, text_of(list->key));
-        buffer_put(&index, '[');
-        buffer_append(&index, buffer_text(list->items));
-        buffer_put(&index, ']');
-    }
-    buffer_put(&index, '}');
-    write_packed(out, "index", buffer_text(&index));
-    end_block(report);
-    buffer_append(out, buffer_text(&report->blocks));
-}
-
-/* A line of the page that is only "@NAME" stands for that file, and "@data" for the tape. */
-static void write_page(struct report *report, const char *tape, struct buffer *out)
-{
-    TEXT_EACH (line, embedded_find(ASSETS "page.html"), '\n') {
-        if (!text_skip(&line, "@")) {
+    AUTO_FREE char *path = string_format(ASSETS "%.*s", TEXT_ARG(name));
+    bool is_importing = false;
+    TEXT_EACH (line, embedded_find(path), '\n') {
+        if (is_importing || text_starts(line, "import "))
+            is_importing = !text_ends(line, ";");
+        else
             buffer_printf(out, "%.*s\n", TEXT_ARG(line));
-        } else if (text_is(line, "data")) {
-            write_data(report, tape, out);
-        } else {
-            AUTO_FREE char *path = string_format(ASSETS "%.*s", TEXT_ARG(line));
-            buffer_append(out, embedded_find(path));
-        }
     }
 }
 
-static bool is_report(UNUSED const char *path, struct text head)
+/* Either may take the other's place, as a scenario may be called "index". */
+static bool is_page(const char *path, struct text head)
 {
-    return text_starts(head, "<!DOCTYPE html>") &&
-           text_contains(head, "<title>kubetape report</title>");
+    return index_page_file.recognises(path, head) ||
+           (text_starts(head, "<!DOCTYPE html>") &&
+            text_contains(head, "<title>kubetape report</title>"));
 }
 
 /* Private, as it holds all that the tape does. */
-const struct outfile_kind report_file = {"a page that kubetape wrote", 0600, is_report};
+const struct outfile_kind report_file = {"a page that kubetape wrote", 0600, is_page};
 
-bool report_write(const char *tape, const char *path, struct error *error)
+/* A line of the page that is only "@NAME" stands for that file, and "@data" for the tape. */
+bool report_write(const char *tape, struct text verdict, const char *path, struct error *error)
 {
     if (!outfile_check_place(&report_file, path, error))
         return false;
-    SCOPED(report_free)
-    struct report report = {.timeline = {.on_note = on_note, .context = &report}};
-    if (!timeline_open(&report.timeline, tape, error) || !add_events(&report, error))
-        return false;
     AUTO_BUFFER page = {0};
-    write_page(&report, tape, &page);
+    TEXT_EACH (line, embedded_find(ASSETS "page.html"), '\n') {
+        if (!text_skip(&line, "@"))
+            buffer_printf(&page, "%.*s\n", TEXT_ARG(line));
+        else if (!text_is(line, "data"))
+            write_asset(line, &page);
+        else if (!report_data_write(tape, verdict, &page, error))
+            return false;
+    }
     return outfile_write(&report_file, path, buffer_text(&page), error);
 }

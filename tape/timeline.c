@@ -73,6 +73,8 @@ static bool read_record(struct timeline *timeline, struct error *error)
         become_ready(timeline, &record);
     else if (record.type == RECORD_GAP && timeline->on_gap)
         timeline->on_gap(timeline->context, &record);
+    else if (record.type == RECORD_MARK && timeline->on_mark)
+        timeline->on_mark(timeline->context, &record);
     else if (record.type == RECORD_NOTE && timeline->on_note)
         timeline->on_note(timeline->context, &record);
     timeline->gaps += record.type == RECORD_GAP;

@@ -56,8 +56,8 @@ struct timeline {
     bool is_folded;                       /* it once began earlier */
     VECTOR(struct tape_stream *) streams; /* it grows as the tape is read */
     uint64_t gaps;
-    /* Hear of each note and gap, as far ahead as the tape has been read. Each may be NULL. */
-    record_visitor *on_note, *on_gap;
+    /* Hear of each note, gap and mark, as far ahead as the tape has been read. Each may be NULL. */
+    record_visitor *on_note, *on_gap, *on_mark;
     void *context;
 
     VECTOR(struct timeline_event *) starting;

@@ -1,9 +1,11 @@
+import contextlib
 import itertools
 import os
 import signal
 
 import pytest
 
+from browser import Chromium, Firefox
 from harness import SANITIZER_FAILED, Running, real
 from lib.cluster import real_cluster
 from lib.releases import NEWEST
@@ -106,3 +108,20 @@ def cluster(tmp_path):
     (tmp_path / "cluster").mkdir()
     with real_cluster(NEWEST, tmp_path / "cluster") as client:
         yield client
+
+
+@pytest.fixture(scope="module")
+def shared_browser(tmp_path_factory):
+    kind = Firefox if os.environ.get("KUBETAPE_BROWSER") == "firefox" else Chromium
+    with contextlib.closing(kind(tmp_path_factory.mktemp("browser"))) as browser:
+        yield browser
+
+
+@pytest.fixture
+def browser(shared_browser):
+    """Its last page must have had no error, and have asked for nothing from the network."""
+    yield shared_browser
+    assert shared_browser.problems() == []
+    assert [
+        url for url in shared_browser.requested() if not url.startswith(("file:", "data:"))
+    ] == []

@@ -14,6 +14,18 @@ static void write_escaped(struct buffer *out, const char *string)
     }
 }
 
+void markup_begin_page(struct buffer *out, const char *title, struct text style)
+{
+    buffer_printf(
+        out,
+        "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+        "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+        "style-src 'unsafe-inline'; img-src data:\">\n"
+        "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+        "<link rel=\"icon\" href=\"data:,\">\n%s\n<style>\n%.*s</style>\n</head>\n<body>\n",
+        title, TEXT_ARG(style));
+}
+
 void markup_write(struct buffer *out, const char *format, ...)
 {
     va_list arguments;

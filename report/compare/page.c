@@ -104,13 +104,8 @@ static void write_pods(const struct comparison *comparison, struct buffer *out)
 void comparison_write_page(const struct comparison *comparison, struct buffer *out)
 {
     AUTO_FREE char *span = comparison_describe_span(comparison);
-    buffer_add(out, "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
-                    "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
-                    "style-src 'unsafe-inline'; img-src data:\">\n"
-                    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-                    "<link rel=\"icon\" href=\"data:,\">\n" TITLE "\n<style>\n");
-    buffer_append(out, embedded_find("report/page/comparison.css"));
-    markup_write(out, "</style>\n</head>\n<body>\n<h1>Comparison <small>%s</small></h1>\n", span);
+    markup_begin_page(out, TITLE, embedded_find("report/page/comparison.css"));
+    markup_write(out, "<h1>Comparison <small>%s</small></h1>\n", span);
     write_figures(comparison, out);
     SCOPED(string_list_free) string_list remarks = comparison_remarks(comparison);
     VECTOR_EACH (remark, &remarks)

@@ -2,6 +2,7 @@
 
 #include "common/os/file.h"
 #include "common/os/terminal.h"
+#include "report/index_page.h"
 #include "scenario/suite/pool.h"
 #include "scenario/suite/selection.h"
 
@@ -163,6 +164,7 @@ static enum outcome report(const struct runner *runner, struct error *error)
     if (options->is_sharded && (!folder_create(options->output, &loss) ||
                                 !outfile_write(&results_file, path, buffer_text(&json), &loss)))
         score.cut_short = loss.message;
+    index_page_save(options->output, buffer_text(&json));
     return results_report(score, options->format, options->junit, error);
 }
 

@@ -107,6 +107,16 @@ static void keep(const struct artifact *artifact, const char *drafts, const char
         terminal_tell("%s", error.message);
 }
 
+static void draft_report(const char *drafts, const char *tape, const struct verdict *verdict)
+{
+    AUTO_FREE char *page = string_format("%s/run.html", drafts);
+    AUTO_BUFFER json = {0};
+    struct error error;
+    verdict_write(&json, verdict);
+    if (!report_write(tape, buffer_text(&json), page, &error))
+        terminal_tell("%s", error.message);
+}
+
 struct job {
     struct trial *trial;
     struct scenario_run_options options;
@@ -132,9 +142,8 @@ static void work(void *context, int channel)
         options.run.context = &channel;
         trial->verdict = scenario_run(trial->scenario, options);
         if (output) {
-            AUTO_FREE char *page = string_format("%s/run.html", folder);
-            if (leaves_files(trial) && access(tape, F_OK) == 0 && !report_write(tape, page, &error))
-                terminal_tell("%s", error.message);
+            if (leaves_files(trial) && access(tape, F_OK) == 0)
+                draft_report(folder, tape, &trial->verdict);
             ARRAY_EACH (artifact, artifacts)
                 keep(artifact, folder, output, trial);
         }

@@ -1,12 +1,11 @@
 """`compare`: the figures, who ended a pod, repeats, the one clock, and the page."""
 
 import json
-import shutil
 from pathlib import Path
 
 import pytest
 
-from browser import Browser
+from browser import Chromium
 from harness import (
     SCHEDULER,
     brief,
@@ -290,15 +289,13 @@ def test_what_cannot_be_compared_is_refused(tmp_path: Path) -> None:
 
 
 def test_the_page_draws_it_and_keeps_text_as_text(tmp_path: Path) -> None:
-    if not shutil.which("chromium"):
-        pytest.skip("NO CHROMIUM: run tools/setup --tests")
     hostile = '<img src=x onerror="alert(1)">\x1b[2J\nFORGED'
     sides = [outcome("<b>old.tape", 1, False, hostile), outcome("new.tape", 1, has_room=True)]
     shown = kubetape("compare", *sides, "-o", "page.html").stdout
     assert "\x1b" not in shown
     assert "\nFORGED" not in shown
     (tmp_path / "chromium").mkdir()
-    browser = Browser(tmp_path / "chromium")
+    browser = Chromium(tmp_path / "chromium")
     try:
         browser.open(tmp_path / "page.html")
         assert browser.texts("#legend span") == ["<b>old", "new"]

@@ -179,7 +179,7 @@ def test_reports(tmp_path):
     ]
     assert "source: https://example.com/?a&b" in suite.find("testcase[@name='bad']/failure").text
     kept = {path.name for path in (tmp_path / "out").iterdir()}
-    assert kept == {
+    assert kept == {"index.html"} | {
         f"{name}.{kind}" for name in ("bad", "advice", "stuck") for kind in ("tape", "log", "html")
     }
     assert "verdict   fail" in kubetape("tape", "info", "out/bad.tape").stdout

@@ -180,7 +180,7 @@ static int report(struct settings *settings, struct error *error)
         return refuse(error, "name the page with -o FILE.html");
     if (file_is_same(operand(settings), settings->output))
         return refuse(error, "-o names the tape itself, which the page would replace");
-    return code_for(report_write(operand(settings), settings->output, error));
+    return code_for(report_write(operand(settings), NO_TEXT, settings->output, error));
 }
 
 static int compare(struct settings *settings, struct error *error)
