@@ -113,6 +113,14 @@ static bool rewrites_object(const struct request *request)
            request_object(request);
 }
 
+static bool check_rewrites(const struct fault *fault, struct error *error)
+{
+    if (!fault->verbs || text_in_list(TEXT("update"), fault->verbs) ||
+        text_in_list(TEXT("patch"), fault->verbs))
+        return true;
+    return fail(error, "only an update or a patch can leave an object unchanged");
+}
+
 static bool answer_unchanged(UNUSED struct fault *fault, struct request *request)
 {
     answer_object(request, 200, request_object(request));
@@ -193,7 +201,7 @@ const struct fault_kind fault_kinds[] = {
      .refuses = true, .on_request = reset},
     {"unchanged", FAULT_REQUEST, .required = NULL, "verb," OF_EVENTS,
      "an update or a patch does nothing, and gets the stored object", .refuses = true,
-     .wants_request = rewrites_object, .on_request = answer_unchanged},
+     .check = check_rewrites, .wants_request = rewrites_object, .on_request = answer_unchanged},
     {"scope-error", FAULT_REQUEST, .required = "code", "code,resource,name,client,verb,for," WHEN,
      "the answer for a namespaced object that is asked for without its namespace", .is_mode = true,
      .check = check_scope_code, .wants_request = lacks_namespace, .on_request = answer_scope_error},

@@ -7,10 +7,24 @@ static const struct {
              {"kubetape/succeeds-after", COURSE_SUCCEEDED},
              {"kubetape/fails-after", COURSE_FAILED}};
 
+static bool has_unknown_turn(struct text annotations)
+{
+    JSON_MEMBERS (each, annotations) {
+        bool is_unknown = text_starts(each.key, "kubetape/") && text_contains(each.key, "-after");
+        ARRAY_EACH (turn, turns)
+            is_unknown &= !text_is(each.key, turn->annotation);
+        if (is_unknown)
+            return true;
+    }
+    return false;
+}
+
 enum course course_of(const struct object *pod, nanoseconds now)
 {
     nanoseconds at[COURSE_MISSPELT] = {0, NEVER, NEVER, NEVER, NEVER}, began = now;
     struct text annotations = json_get(pod->metadata, "annotations");
+    if (has_unknown_turn(annotations))
+        return COURSE_MISSPELT;
     bool has_end = false;
     ARRAY_EACH (turn, turns) {
         struct text value = json_word(json_member(annotations, text_of(turn->annotation)));
@@ -46,6 +60,7 @@ void course_explain(enum course course, tree *pod)
     } else if (course == COURSE_MISSPELT) {
         tree_set_string(pod, "status.reason", "InvalidAnnotation");
         tree_set_string(pod, "status.message",
-                        "an annotation kubetape/...-after needs a duration such as 30s, or never");
+                        "the annotations are kubetape/succeeds-after, fails-after and "
+                        "unready-after, and each needs a duration such as 30s, or never");
     }
 }

@@ -128,6 +128,22 @@ def test_commit_decides_whether_the_write_happens(serve, commits):
     assert names(fake.get(MAPS)["items"]) == (["a", "b"] if commits == "yes" else [])
 
 
+def test_an_unchanged_write_is_answered_with_the_stored_object(serve):
+    fake = serve("--fault", "unchanged count=3")
+    stored = fake.call("POST", PODS, pod("p"))
+    path, labels = f"{PODS}/p", {"metadata": {"labels": {"a": "b"}}}
+    with fake.watch(f"{PODS}?resourceVersion={version_of(fake, PODS)}") as watch:
+        # Neither a creation nor a write that finds no object uses the fault up.
+        assert fake.send("PUT", f"{PODS}/absent", pod("absent")).code == 404
+        assert fake.call("PUT", path, pod("p", **labels)) == stored
+        assert fake.call("PATCH", path, labels) == stored
+        assert fake.call("PATCH", f"{path}/status", {"status": {"phase": "Failed"}}) == stored
+        assert fake.get(path) == stored
+        changed = fake.call("PATCH", path, {"metadata": {"labels": {"c": "d"}}})
+        assert changed["metadata"]["labels"] == {"c": "d"}
+        assert next(watch)["object"] == changed
+
+
 def test_a_paused_request_waits_while_others_pass(serve):
     fake = serve(
         "--fault", "pause name=a verb=create commit=yes", "--fault", "pause name=b verb=create"
