@@ -20,6 +20,7 @@ struct judge_options {
     nanoseconds deadline; /* for what must happen in the end */
     bool is_scenario, is_replay;
     bool heals;       /* the run is a scenario that has that step */
+    bool never_pokes; /* the scenario tests whether the subject wakes by itself */
     bool has_process; /* kubetape starts the subject, and so would see it exit */
     bool runs_alone;  /* it was started with no controller beside the role's own */
 };

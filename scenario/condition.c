@@ -72,6 +72,8 @@ static bool parse_pattern(const struct reading *reading, const struct yaml *node
                         &condition->event_type) ||
         !reading_choice(reading, yaml_get(node, "since"), "action,start", &since))
         return false;
+    if (condition->code && (condition->code < 100 || condition->code > 599))
+        return reading_fail(reading, yaml_get(node, "code"), "\"code\" must be from 100 to 599");
     condition->counts_from_start = string_equal(since, "start");
     condition->pattern = fault_parse_pattern(text, reading->error);
     return (condition->pattern &&
@@ -93,6 +95,11 @@ static bool parse_objects(const struct reading *reading, const struct yaml *node
          !reading_choice(reading, unschedulable, "true", &only_true)))
         return false;
     const struct resource *resource = target_resource(reading->api, &condition->target);
+    if (reading->awaited && !condition->is_gone) {
+        AUTO_FREE char *key = name_key(condition->target.namespace, condition->target.name);
+        AUTO_FREE char *place = string_format("%s/%s", resource->storage, key);
+        map_put(reading->awaited, text_of(place), reading->awaited);
+    }
     /* "n" and "y" are likelier to name nodes. */
     bool truth;
     if (text_of(condition->bound).size > 1 && yaml_truth(text_of(condition->bound), &truth))
@@ -122,9 +129,13 @@ bool condition_parse(const struct reading *reading, const struct yaml *node,
                      : reading_fail(reading, node,
                                     "say what this is about: an object, as in \"pod: p\", or "
                                     "\"request\", \"delivered\" or \"fired\""));
-    ok = ok && parse_timing(reading, node, condition) && parse_bounds(reading, node, condition);
-    return ok && (!condition->is_gone || !has_bounds(condition) ||
-                  reading_fail(reading, member, "what is gone has nothing else to test"));
+    if (!ok || !parse_timing(reading, node, condition) || !parse_bounds(reading, node, condition))
+        return false;
+    if (condition->target.resource && !target_is_pattern(&condition->target) &&
+        condition->least > 1)
+        return reading_fail(reading, member, "one name is one object at most; put a \"*\" in it");
+    return !condition->is_gone || !has_bounds(condition) ||
+           reading_fail(reading, member, "what is gone has nothing else to test");
 }
 
 void condition_free(struct condition *condition)

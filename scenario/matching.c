@@ -2,6 +2,69 @@
 
 #include "common/kube/quantity.h"
 
+/* Null and an empty list stand for "none" in any field, and "$patch" and its like steer a patch. */
+static bool suits_any_field(const struct yaml *node)
+{
+    if (node->kind == YAML_SCALAR)
+        return node->is_plain &&
+               (!node->scalar.size || text_in_list(buffer_text(&node->scalar), "null,Null,NULL,~"));
+    if (node->kind == YAML_SEQUENCE)
+        return !node->children.count;
+    return node->children.count && *node->children.items[0]->key == '$';
+}
+
+static bool fail_shape(const struct reading *reading, const struct yaml *node,
+                       const struct field *field, const char *shape)
+{
+    return reading_fail(reading, node, "\"%.*s\" takes %s here", TEXT_ARG(field->name), shape);
+}
+
+/* The field's value, or one element of it. */
+static bool check_value(const struct reading *reading, const struct yaml *node,
+                        const struct field *field)
+{
+    if (field->kind == VALUE_MESSAGE && node->kind == YAML_MAPPING)
+        return matching_check_fields(reading, node, field->type);
+    if (suits_any_field(node) || field->kind == VALUE_RAW || field->kind == VALUE_FIELD_SET ||
+        field->kind == VALUE_STRINGS)
+        return true;
+    if (field->kind == VALUE_MESSAGE)
+        return !field->type || field->type->is_union ||
+               fail_shape(reading, node, field, "a mapping");
+    if (node->kind != YAML_SCALAR)
+        return fail_shape(reading, node, field, "a single value");
+    struct text word = buffer_text(&node->scalar);
+    bool truth, is_truth = yaml_truth(word, &truth);
+    int64_t number;
+    /* YAML makes true of True and yes, which is not the text that is meant. */
+    if (field->kind == VALUE_STRING && is_truth && node->is_plain &&
+        !text_in_list(word, "true,false"))
+        return fail_shape(reading, node, field, "text in quotes");
+    if (field->kind == VALUE_BOOL && !is_truth)
+        return fail_shape(reading, node, field, "true or false");
+    AUTO_BUFFER json = {0};
+    yaml_to_json(&json, node);
+    if ((field->kind == VALUE_INT32 || field->kind == VALUE_INT64) &&
+        !text_to_integer(word, &number) && !text_to_integer(buffer_text(&json), &number))
+        return fail_shape(reading, node, field, "a whole number");
+    return true;
+}
+
+static bool check_field(const struct reading *reading, const struct yaml *node,
+                        const struct field *field)
+{
+    if (field->shape != FIELD_LIST && field->shape != FIELD_MAP)
+        return check_value(reading, node, field);
+    if (node->kind != (field->shape == FIELD_LIST ? YAML_SEQUENCE : YAML_MAPPING))
+        return suits_any_field(node) ||
+               fail_shape(reading, node, field,
+                          field->shape == FIELD_LIST ? "a list" : "a mapping");
+    YAML_EACH (element, node)
+        if (!(element->key && *element->key == '$') && !check_value(reading, element, field))
+            return false;
+    return true;
+}
+
 bool matching_check_fields(const struct reading *reading, const struct yaml *node,
                            const struct type *type)
 {
@@ -12,16 +75,8 @@ bool matching_check_fields(const struct reading *reading, const struct yaml *nod
         if (!field && !text_in_list(text_of(member->key), "kind,apiVersion") && *member->key != '$')
             return reading_fail(reading, member, "%s has no field \"%s\"",
                                 strrchr(type->name, '.') + 1, member->key);
-        if (!field || field->kind != VALUE_MESSAGE)
-            continue;
-        if (field->shape != FIELD_LIST && field->shape != FIELD_MAP) {
-            if (!matching_check_fields(reading, member, field->type))
-                return false;
-            continue;
-        }
-        YAML_EACH (element, member)
-            if (!matching_check_fields(reading, element, field->type))
-                return false;
+        if (field && !check_field(reading, member, field))
+            return false;
     }
     return true;
 }
@@ -31,7 +86,8 @@ static bool is_secret(const struct resource *resource)
     return string_equal(resource->storage, "secrets");
 }
 
-/* A field that is misspelt would never match, and so would never break a `never`. */
+/* A field that is misspelt, or has a value of the wrong sort, would never match, and so would never
+ * break a `never`. */
 bool matching_read(const struct reading *reading, const struct yaml *node,
                    const struct resource *resource, tree **part)
 {

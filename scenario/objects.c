@@ -115,10 +115,12 @@ static bool add_owner(const struct reading *reading, const struct yaml *node, co
                                                             : "default",
                                    name.data);
     const struct object *owner = store_find(fakeapi_store(reading->api), resource->storage, key);
-    if (!owner && !is_missing)
-        return reading_fail(reading, node, "there is no %s; say \"missing: true\" if that is meant",
-                            written);
-    AUTO_FREE char *uid = is_missing
+    AUTO_FREE char *place = string_format("%s/%s", resource->storage, key);
+    if (!owner && !is_missing && !(reading->awaited && map_get(reading->awaited, text_of(place))))
+        return reading_fail(
+            reading, node,
+            "there is no %s; say \"missing: true\" if that is meant, or await it first", written);
+    AUTO_FREE char *uid = is_missing || !owner
                               ? string_copy(fakeapi_new_uid(reading->api, text_of(written)).text)
                               : text_copy(owner->uid);
     tree *reference = tree_format("{'apiVersion':%s,'kind':%s,'name':%s,'uid':%s}",
@@ -152,7 +154,9 @@ static bool set_entries(const struct reading *reading, const struct yaml *node, 
         if (!given)
             return true;
         TREE_MEMBERS (key, value, given)
-            if (value && !json_object_is_type(value, json_type_string))
+            if (!name_is_label_key(text_of(key)) && string_equal(path, "metadata.labels"))
+                return reading_fail(reading, node, "\"%s\" is not the key of a label", key);
+            else if (value && !json_object_is_type(value, json_type_string))
                 return reading_fail(reading, yaml_get(node, key),
                                     "the value of \"%s\" must be text; put it in quotes", key);
         return true;

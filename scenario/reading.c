@@ -17,6 +17,10 @@ static bool fail_shape(const struct reading *reading, const struct yaml *node, c
 
 static bool fail_key(const struct reading *reading, const struct yaml *member, const char *known)
 {
+    if (member->kind == YAML_SCALAR && member->is_plain && !member->scalar.size)
+        return reading_fail(
+            reading, member,
+            "unknown key \"%s\"; between braces, put text that has a comma in quotes", member->key);
     error_unknown(reading->error, "key", text_of(member->key), known);
     return reading_blame(reading, member);
 }

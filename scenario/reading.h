@@ -9,6 +9,9 @@ struct reading {
     struct fakeapi *api; /* whose catalog says which words name resources */
     struct error *error;
     int *blamed_line; /* unless it is NULL, it gets the line that the error starts with */
+    /* While the steps are only checked: the objects that conditions have named so far, as a set of
+     * "STORAGE/KEY". The subject may have created those. Otherwise NULL. */
+    struct map *awaited;
 };
 
 /* Puts the node's place in front of the error that is set. Gives false. */

@@ -1,5 +1,6 @@
 #include "scenario/scenario.h"
 
+#include "checks/conclusion.h"
 #include "common/os/file.h"
 #include "fakeapi/load.h"
 #include "replay/player/player.h"
@@ -7,7 +8,7 @@
 #include "scenario/objects.h"
 
 #define KEYS                                                                                       \
-    "about,source,role,tags,needs," SURROUNDINGS_KEYS                                              \
+    "about,source,symptom,role,tags,needs," SURROUNDINGS_KEYS                                      \
     ",ready,poke,lenient,deadline,given,faults,invariants,steps"
 
 /* {tape: FILE, at: TIME}: the recorded cluster at one moment. */
@@ -113,6 +114,52 @@ static bool read_needs(const struct reading *reading, const struct yaml *needs,
     return true;
 }
 
+/* One check, or a list of them. Without the key, it is what the scenario itself asks for. */
+static bool read_symptom(const struct reading *reading, const struct yaml *node,
+                         struct scenario *scenario)
+{
+    if (!node) {
+        VECTOR_PUSH(&scenario->symptom, string_copy(EXPECT_CHECK));
+        if (scenario->needs_check)
+            VECTOR_PUSH(&scenario->symptom, string_copy(scenario->needs_check));
+        return true;
+    }
+    if (node->kind == YAML_SEQUENCE) {
+        YAML_EACH (each, node)
+            if (!read_symptom(reading, each, scenario))
+                return false;
+        return true;
+    }
+    AUTO_BUFFER checks = {0};
+    judge_list_checks(scenario->role->checks, true, &checks);
+    buffer_add(&checks, EXPECT_CHECK);
+    const char *check = NULL;
+    if (!reading_choice(reading, node, checks.data, &check))
+        return false;
+    VECTOR_PUSH(&scenario->symptom, string_copy(check));
+    return true;
+}
+
+bool scenario_has_symptom(const struct scenario *scenario, const struct verdict *verdict)
+{
+    VECTOR_EACH (failure, &verdict->failures)
+        VECTOR_EACH (check, &scenario->symptom)
+            if (string_equal(failure->check, *check))
+                return true;
+    return false;
+}
+
+static bool read_poke(const struct reading *reading, const struct yaml *node,
+                      struct scenario *scenario)
+{
+    const char *word = NULL;
+    if (!node || yaml_truth(buffer_text(&node->scalar), &scenario->pokes))
+        return true;
+    scenario->pokes = false;
+    scenario->never_pokes = true;
+    return reading_choice(reading, node, "true,false,never", &word);
+}
+
 static bool read_settings(const struct reading *reading, const struct yaml *root,
                           struct scenario *scenario)
 {
@@ -132,7 +179,7 @@ static bool read_settings(const struct reading *reading, const struct yaml *root
     scenario->given = yaml_get(root, "given");
     scenario->faults = yaml_get(root, "faults");
     bool ok = reading_choice(reading, yaml_get(root, "ready"), "canary,watching", &ready) &&
-              reading_bool(reading, yaml_get(root, "poke"), &scenario->pokes) &&
+              read_poke(reading, yaml_get(root, "poke"), scenario) &&
               reading_bool(reading, yaml_get(root, "lenient"), &scenario->is_lenient) &&
               reading_duration(reading, yaml_get(root, "deadline"), &scenario->deadline) &&
               (!tags || read_tags(reading, tags, scenario)) &&
@@ -182,7 +229,8 @@ static bool read_root(struct scenario *scenario, const struct preload *preload, 
 {
     const struct yaml *root = scenario->root;
     struct clock clock = {.epoch = time_wall()};
-    struct reading reading = {scenario->path, NULL, error, blamed_line};
+    struct map awaited = {0};
+    struct reading reading = {scenario->path, NULL, error, blamed_line, &awaited};
     if (!read_settings(&reading, root, scenario) ||
         !surroundings_read(&reading, root, &scenario->surroundings))
         return false;
@@ -193,9 +241,11 @@ static bool read_root(struct scenario *scenario, const struct preload *preload, 
     const struct yaml *needs = yaml_get(root, "needs");
     bool ok = set_up(&reading, scenario, preload, "default-scheduler", false) &&
               (!needs || read_needs(&reading, needs, scenario)) &&
+              read_symptom(&reading, yaml_get(root, "symptom"), scenario) &&
               check_given(&reading, yaml_get(root, "invariants")) &&
               read_steps(&reading, root, scenario) &&
               invariants_read(&reading, yaml_get(root, "invariants"), &scenario->invariants);
+    map_clear(&awaited, NULL);
     fakeapi_free(api);
     clock_free(&clock);
     return ok;
@@ -246,6 +296,7 @@ void scenario_free(struct scenario *scenario)
         step_free(step);
     free(scenario->steps.items);
     invariants_free(&scenario->invariants);
+    string_list_free(&scenario->symptom);
     string_list_free(&scenario->needs_lists);
     string_list_free(&scenario->warnings);
     yaml_free(scenario->root);

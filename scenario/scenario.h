@@ -11,6 +11,7 @@ struct scenario {
     struct yaml *root; /* which the rest points into */
 
     const char *about, *source;
+    string_list symptom; /* the checks by which the source's bug shows */
     const struct role *role;
     bool is_slow, is_advisory;
     bool needs_extender;
@@ -18,8 +19,9 @@ struct scenario {
     string_list needs_lists;
     const char *needs_check; /* or NULL */
     struct surroundings surroundings;
-    bool is_ready_when_watching; /* and not only once it has dealt with a canary */
-    bool pokes;
+    bool is_ready_when_watching;       /* and not only once it has dealt with a canary */
+    bool pokes;                        /* each second */
+    bool never_pokes;                  /* not even before a deadline */
     bool is_lenient;                   /* what cannot be done is passed over */
     bool heals;                        /* it has that step */
     bool runs_command;                 /* it has a `check` */
@@ -41,6 +43,9 @@ struct scenario *scenario_from_nodes(const char *name, const char *path, struct 
                                      int *blamed_line, struct error *error);
 
 void scenario_free(struct scenario *scenario);
+
+/* Whether one of the checks of its `symptom` has failed. */
+bool scenario_has_symptom(const struct scenario *scenario, const struct verdict *verdict);
 
 /* Fills a new server's store with `preload`, and then with what is given. */
 bool scenario_set_up(const struct scenario *scenario, struct fakeapi *api,

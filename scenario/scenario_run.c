@@ -213,6 +213,7 @@ static struct run_options run_options_of(const struct scenario_run *self)
     options.role = scenario->role;
     options.judge.is_scenario = true;
     options.judge.heals = scenario->heals;
+    options.judge.never_pokes = scenario->never_pokes;
     options.judge.deadline = (nanoseconds)((double)deadline * self->options.patience);
     options.harness.api.usual_minor = command_release(&options.subject.command);
     options.harness.simulators |= scenario->role->simulators;

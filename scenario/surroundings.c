@@ -68,6 +68,9 @@ static bool check_companions(const struct reading *reading, const struct yaml *n
     if (!reading_list(reading, node))
         return false;
     YAML_EACH (command, node) {
+        if (command->kind != YAML_SEQUENCE)
+            return reading_fail(reading, command,
+                                "a companion is a list of words, as in [kube-scheduler, --v=2]");
         if (!check_words(reading, command))
             return false;
         if (!command->children.count)

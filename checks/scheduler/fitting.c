@@ -234,7 +234,7 @@ static void clear(void *state)
 /* Unpoked, a healthy scheduler may leave a pod for minutes. */
 static bool can_poke(const struct judge *judge)
 {
-    return fakeapi_can_poke(judge->api);
+    return fakeapi_can_poke(judge->api) && !judge->options.never_pokes;
 }
 
 const struct check fitting_pod_binds_check = {

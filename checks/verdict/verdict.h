@@ -68,7 +68,7 @@ struct verdict {
     missed_span_list gaps; /* of a replay */
     char *summary;         /* JSON: how the subject did beside the recording */
 
-    char *source; /* a scenario's link */
+    char *source; /* a scenario's link, unless the failure is not the one that it reports */
     char *files[VERDICT_FILES];
     /* The last lines of the log of a subject that has exited. They may hold a secret, so they are
      * added only once the verdict is on its tape. */

@@ -23,8 +23,11 @@ struct runner {
 static void announce(struct runner *runner, struct trial *trial)
 {
     runner->ended++;
-    if (trial->scenario->source)
-        trial->verdict.source = string_copy(trial->scenario->source);
+    const struct scenario *scenario = trial->scenario;
+    bool is_other_failure =
+        trial->verdict.failures.count && !scenario_has_symptom(scenario, &trial->verdict);
+    if (scenario->source && !is_other_failure)
+        trial->verdict.source = string_copy(scenario->source);
     pool_erase(&runner->pool);
     if (runner->options->format == REPORT_PLAIN) {
         results_print_trial(trial);

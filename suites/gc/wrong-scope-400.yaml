@@ -3,6 +3,7 @@ about: |
   A collector that hears of the dependent first files the owner under no namespace. It asks there
   for ever, and never removes the owner's finalizer.
 source: https://github.com/microsoft/pai/issues/4117
+symptom: [expect, no-retry-loop]
 role: gc
 given:
   - crd: {name: frameworks.example.com, kind: Framework}

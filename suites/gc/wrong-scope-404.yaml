@@ -4,6 +4,7 @@ about: |
   for dead. It deletes the cluster-scoped object, and then the owner's rightful dependents. Each
   dependent has a second, missing owner here, which makes the collector examine it at once.
 source: https://github.com/microsoft/pai/issues/4117
+symptom: [expect, owned-objects-survive]
 role: gc
 given:
   - crd: {name: frameworks.example.com, kind: Framework}

@@ -3,6 +3,7 @@ about: |
   A timeout does not mean that nothing happened. A scheduler that frees the room without asking gives
   it to a second pod.
 source: https://github.com/kubernetes/kubernetes/issues/106361
+symptom: [expect, no-overcommit]
 role: scheduler
 tags: [advisory]
 given:

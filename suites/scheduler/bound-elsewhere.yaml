@@ -3,6 +3,7 @@ about: |
   The scheduler has assumed the pod onto node a, and now learns that it runs on b. It must move
   the pod's weight from a to b. Early releases kept the assumed node, and exited at the next update.
 source: https://github.com/kubernetes/kubernetes/issues/50916
+symptom: [expect, alive]
 role: scheduler
 given:
   - node: {name: a}

@@ -3,6 +3,7 @@ about: |
   The scheduler was told that its bind succeeded. One that forgets a bound pod unless the watch
   confirms it in time gives the same room to a second pod.
 source: https://github.com/kubernetes/kubernetes/issues/106361
+symptom: [expect, no-overcommit]
 role: scheduler
 tags: [slow]
 given:

@@ -3,6 +3,7 @@ about: |
   The pod keeps the node's entry alive in the cache. The node must still stop being a candidate, or
   it attracts every new pod.
 source: https://github.com/kubernetes/kubernetes/issues/95124
+symptom: [expect, no-bind-to-deleted-node]
 role: scheduler
 given:
   - node: {name: a, cpu: 64}

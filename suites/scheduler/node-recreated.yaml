@@ -3,6 +3,7 @@ about: |
   The pod still takes its room. A scheduler that dropped the node's pods along with the node sees an
   empty one, and overfills it.
 source: https://github.com/kubernetes/kubernetes/pull/93938
+symptom: no-overcommit
 role: scheduler
 given:
   - node: {name: a}

@@ -3,6 +3,7 @@ about: |
   Pods and nodes arrive on separate streams, so this order is always possible. A cache that keeps
   half an entry for the node crashes on it.
 source: https://github.com/kubernetes/kubernetes/issues/97609
+symptom: alive
 role: scheduler
 given:
   - node: {name: a}

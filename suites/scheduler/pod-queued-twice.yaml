@@ -3,6 +3,7 @@ about: |
   The update must not queue it again. Scheduled twice, it is counted on a node where it does not
   run, or not on the node where it does.
 source: https://github.com/kubernetes/kubernetes/issues/37232
+symptom: [expect, no-overcommit]
 role: scheduler
 given:
   - node: {name: a}

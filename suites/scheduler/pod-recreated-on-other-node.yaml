@@ -3,6 +3,7 @@ about: |
   After the gap, a new list makes that look like one pod that has moved. The scheduler must tell the
   two apart by UID. One that does not concludes that its cache is corrupt, and exits.
 source: https://github.com/kubernetes/kubernetes/issues/141255
+symptom: alive
 role: scheduler
 given:
   - node: {name: a}

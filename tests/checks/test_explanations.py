@@ -56,8 +56,7 @@ next(watch.Watch().stream(client.CoreV1Api().list_namespaced_config_map, "defaul
     said = kubetape("test", "s.yaml", "--", "/usr/bin/python3", "-c", subject, code=1).stdout
     assert "alive: the subject exited with code 1" in said
     assert "    | ZeroDivisionError" in said
-    assert "the scenario's source: https://example.com/1" in said
-    assert "known as" not in said
+    assert "example.com" not in said
 
 
 @pytest.mark.parametrize(

@@ -98,6 +98,29 @@ def test_a_failure_says_what_is_so_instead(step: str, code: int, words: str) -> 
     assert words in perform(with_steps(step), code)
 
 
+@pytest.mark.parametrize(
+    ("more", "is_cited"),
+    [
+        ("", False),
+        ("symptom: expect", False),
+        ("symptom: respects-taints", True),
+        ("symptom: [alive, respects-taints]", True),
+        ("needs: {check: respects-taints}", True),
+    ],
+)
+def test_a_failure_cites_the_source_only_for_its_symptom(more: str, is_cited: bool) -> None:
+    text = with_steps(
+        "patch: {node: a, with: {spec: {taints: [{key: k, effect: NoSchedule}]}}}",
+        "sync: nodes",
+        "create: {pod: {name: p}}",
+        "expect: {pod: absent}",
+        more=f"source: https://example.com/1\n{more}",
+    )
+    said = perform(text, 1, SCHEDULER, "--bug", "ignore-taints")
+    assert "respects-taints: " in said
+    assert ("the scenario's source: https://example.com/1" in said) == is_cited
+
+
 def test_a_failure_shows_no_value_of_a_secret() -> None:
     secret = "  - secret: {name: s, with: {stringData: {k: hunter2}}}"
     step = "expect: {secret: s, matches: {data: {k: eA==}}, within: 1ms}"
@@ -120,6 +143,20 @@ def test_a_number_that_the_subject_only_passes_through_is_not_met(number: int, c
         ("patch: {pod: later, labels: app in (a)}", "", "neither KEY=VALUE nor !KEY"),
         ("patch: {pod: later, finalizers: example.com/a}", "", "must be a list"),
         ("expect: {pod: p, matches: {status: {phaze: Failed}}}", "", 'no field "phaze"'),
+        ("patch: {pod: later, labels: {a b: c}}", "", "is not the key of a label"),
+        ("patch: {pod: later, with: {spec: {priority: high}}}", "", "takes a whole number"),
+        ("expect: {pod: p, matches: {status: Failed}}", "", '"status" takes a mapping'),
+        ("expect: {pod: p, matches: {status: {conditions: {type: Ready}}}}", "", "takes a list"),
+        ("expect: {pod: p, matches: {status: {conditions: [{status: True}]}}}", "", "in quotes"),
+        ("expect: {pod: p, matches: {metadata: {labels: app=web}}}", "", "takes a mapping"),
+        ("expect: {pod: p, matches: {spec: {nodeName: [a]}}}", "", "takes a single value"),
+        ("expect: {pod: p, matches: {spec: {hostPID: maybe}}}", "", "takes true or false"),
+        ("expect: {pod: p, count: 2, never: 1s}", "", "one name is one object"),
+        ("expect: {pod: p, labels: app=web,tier=back}", "", "text that has a comma in quotes"),
+        ("expect: {request: verb=create, code: 2000}", "", "from 100 to 599"),
+        ("create: {pod: {name: p, owners: [job/later]}}", "", "or await it first"),
+        ("fault: unchanged verb=create", "", "only an update or a patch"),
+        ("wait: 1s", "companions: [kube-scheduler]", "is a list of words"),
         ('expect: {pods: "*", exactly: 1, count: 1}', "", "goes with no other number"),
         ('expect: {pods: "*", count: 3, at-most: 2}', "", 'is less than "count"'),
         ('expect: {pods: "*", owner: nothing}', "", "is not an owner"),
@@ -129,6 +166,7 @@ def test_a_number_that_the_subject_only_passes_through_is_not_met(number: int, c
         ("wait: 1s", "invariants: [size(nodes) == 0]", "broken by what is given"),
         ("wait: 1s", "invariants: [size(nodes)]", "neither true nor false"),
         ("wait: 1s", "invariants: ['nodes.all(n, n.spec.absent)']", "no such key: absent"),
+        ("wait: 1s", "symptom: [orphans-collected]", "orphans-collected"),
         ("wait: 1s", "simulate: [kubelets]", "kubelet"),
         ("wait: 1s", "controllers: {old: job}", "is not a release"),
         ("wait: 1s", "flags: --verbose", "must be a list"),
@@ -215,6 +253,19 @@ steps:{REPLICAS}
     assert "in vain" in perform(text, 1, manager, "--controllers=job")
 
 
+def test_an_owner_may_be_an_object_that_the_subject_creates() -> None:
+    text = """role: controller
+controllers: serviceaccount,garbagecollector
+steps:
+  - create: {namespace: {name: new}}
+  - await: {serviceaccount: new/default}
+  - create: {configmap: {name: c, namespace: new, owners: [serviceaccount/default]}}
+  - expect: {configmap: new/c, for: 3s}
+  - delete: {serviceaccount: new/default}
+  - expect: {configmap: new/c, gone: true}"""
+    perform(text, 0, real("1.34.3", "kube-controller-manager"))
+
+
 def test_the_server_is_the_scenario_s_release_unless_the_user_says_otherwise() -> None:
     text = with_steps("wait: 1ms", more='api-version: "1.20"\nneeds: {release: "1.30"}')
     assert "the server is 1.20" in perform(text, 3)
@@ -275,9 +326,11 @@ def test_simulated_pods_take_the_course_that_they_are_given() -> None:
         + given("bad", fails="2m")
         + given("ill", unready="2m")
         + given("typo", fails="soon")
+        + given("slip", fail="2m")
         + "  - pod: {name: slow, node: a, cpu: 1m, with: {spec: {activeDeadlineSeconds: 120}}}\n"
         + "steps:\n"
         + has("typo", "{reason: InvalidAnnotation}", "within: 5s")
+        + has("slip", "{reason: InvalidAnnotation}", "within: 5s")
         + "".join(has(name, ready, "for: 15s") for name in ("good", "bad", "ill", "slow"))
         + "  - wait: 70s\n"
         + has("good", "{phase: Succeeded}")
