@@ -551,12 +551,13 @@ def table_after(heading, path):
 
 def test_the_readme_s_counts_are_those_of_the_manual_s_table():
     rows = table_after("Which releases fail", ROOT / "docs/reference/conformance.md")
-    failing = [releases for _, releases, *_ in rows if releases != "none"]
-    newest = [name for name, releases, *_ in rows if releases == "all" or NEWEST in releases]
+    failing = [releases for _, _, releases, *_ in rows if releases != "none"]
+    newest = [name for name, _, releases, *_ in rows if releases == "all" or NEWEST in releases]
     advisory = [name for name in newest if "advisory" in name]
     readme = " ".join((ROOT / "README.md").read_text().split())
     assert f"on {len(RELEASES)} releases" in readme
     assert f"from {RELEASES[0]} to {NEWEST}" in readme
-    assert f"{len(rows)} scenarios ship" in readme
+    reported = [source for _, source, *_ in rows if not source.startswith("[rule]")]
+    assert f"{len(rows)} scenarios ship. {len(reported)} retell" in readme
     assert f"Of the {len(rows)} scenarios, {len(failing)} fail in some release" in readme
     assert f"{len(newest)} still fail in {NEWEST}, though {len(advisory)} of those" in readme

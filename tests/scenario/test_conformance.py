@@ -2,16 +2,25 @@
 
 import json
 import re
+from pathlib import Path
 
 import pytest
 import yaml
 
 from harness import COLLECTOR, ROOT, SCHEDULER, kubetape, real, script
 from lib.client import Json
-from lib.conformance import SUITES, differences, expectations, findings, is_just, spanned
+from lib.conformance import SUITES, Entry, differences, expectations, findings, is_just, spanned
+from lib.releases import NEWEST
 
 SCHEDULERS = ["1.9.8", "1.18.8", "1.22.4", "1.34.3"]
 MANAGERS = ["1.18.8", "1.29.4", "1.34.3"]
+# Other tests install these too. They run only the scenarios that nothing above fails.
+SPARE_RELEASES = ["1.15.0", "1.9.8", "1.29.4"]
+# Only releases that no test installs fail these.
+LEFT_TO_THE_MATRIX = {
+    "controllers/endpoints-write-unchanged",
+    "controllers/mirror-outlives-selector",
+}
 # A reference subject's switch, the check that must catch it, and part of that check's message.
 BUGS = {
     "scheduler/assumed-pod-recreated": ("ignore-uid", "expect", "default/p to be bound"),
@@ -84,6 +93,8 @@ BUGS = {
         "volume disk",
     ),
     "gc/cascade": ("ignore-orphaning", "expect", "default/orphan-child"),
+    "gc/cluster-scoped-owner": ("assume-namespaced", "owned-objects-survive", "secret default/d"),
+    "gc/owner-came-and-went": ("ask-once", "expect", "default/d to be gone"),
     "gc/reparented": ("no-precondition", "expect", "default/d to be there"),
     "gc/unlistable-kind": ("wait-for-all-kinds", "expect", "default/d to be gone"),
     "gc/wrong-scope-400": ("wrong-scope", "no-retry-loop", "/v1/frameworks/f"),
@@ -126,11 +137,18 @@ def test_a_release_has_its_expected_failures(program, release):
 def test_any_other_verdict_is_a_difference():
     def result(name: str, *failures: tuple[str, str]) -> Json:
         listed = [{"check": check, "message": message} for check, message in failures]
-        return {"name": name, "outcome": "fail" if failures else "pass", "failures": listed}
+        outcome = "fail" if failures else "pass"
+        return {"name": name, "outcome": outcome, "failures": listed, "source": "a link"}
 
     def complaints(*changed: Json) -> list[str]:
-        others = {name: result(name) for name in expectations() if not name.startswith("sched")}
-        merged = others | {each["name"]: each for each in (result(early, lost), *changed)}
+        usual = {
+            name: result(
+                name, *((e.check, e.saying) for r, e in failures_of(name).items() if r == NEWEST)
+            )
+            for name in expectations()
+            if not name.startswith("scheduler/")
+        }
+        merged = usual | {each["name"]: each for each in changed}
         return differences("kube-controller-manager", "1.34.3", list(merged.values()))
 
     early, lost = "gc/orphaned-too-early", ("expect", "expected secret default/d to be there")
@@ -139,6 +157,7 @@ def test_any_other_verdict_is_a_difference():
         result(early),
         result(early, ("alive", lost[1])),
         result(early, ("expect", "waited in vain for configmap default/owner to be gone")),
+        {key: value for key, value in result(early, lost).items() if key != "source"},
         result(early, lost, ("alive", "the subject exited")),
         result("gc/cascade", lost),
         {"name": "gc/cascade", "outcome": "inconclusive", "reason": "it never connected"},
@@ -151,21 +170,26 @@ def test_any_other_verdict_is_a_difference():
 
 def test_the_manual_s_table_is_what_is_expected():
     page = (ROOT / "docs/reference/conformance.md").read_text()
-    rows = re.findall(r"^\| \[(\S+)\]\S+ (?:\((.*)\) )?\|(.*)\|(.*)\|(.*)\|$", page, re.MULTILINE)
-    expected, wanted = expectations(), {}
+    rows = re.findall(
+        r"^\| \[(\S+)\]\S+ (?:\((.*?)\) )?\| \[.*\]\((\S+)\) \|(.*)\|(.*)\|(.*)\|$",
+        page,
+        re.MULTILINE,
+    )
+    expected, wanted = dict(expectations()), {}
     for scenario in listing():
         entries = expected.pop(scenario["name"])
         failing = [entry for entry in entries if entry.check != "skipped"]
         wanted[scenario["name"]] = [
             ", ".join(tag for tag in ("slow", "advisory") if scenario[tag]),
+            scenario["source"],
             set().union(*(spanned(entry.releases) for entry in failing)),
             ", ".join(dict.fromkeys(f"`{entry.check}`" for entry in failing)),
             ", ".join(entry.releases for entry in entries if entry not in failing),
         ]
     assert expected == {}
     assert {
-        name: [tags, spanned(fails.strip()), checks.strip(), skipped.strip()]
-        for name, tags, fails, checks, skipped in rows
+        name: [tags, source, spanned(fails.strip()), checks.strip(), skipped.strip()]
+        for name, tags, source, fails, checks, skipped in rows
     } == wanted
 
 
@@ -221,31 +245,49 @@ def test_a_real_scheduler_without_a_plugin_fails_that_plugin_s_check(tmp_path, p
         assert is_just(found[name], *BUGS[name][1:]), findings(found[name])
 
 
+def program_of(name: str) -> str:
+    return next(program for program, suites in SUITES.items() if name.split("/")[0] in suites)
+
+
+def failures_of(name: str) -> dict[str, Entry]:
+    """By release."""
+    entries = (entry for entry in expectations()[name] if entry.check != "skipped")
+    return {release: entry for entry in entries for release in spanned(entry.releases)}
+
+
 def test_every_scenario_is_seen_to_fail():
-    scenarios = listing()
-    required = {
-        s["name"]
-        for s in scenarios
-        if not s["advisory"] and not s["name"].startswith("controllers/")
-    }
-    assert required == set(BUGS)
-    for name in {scenario["name"] for scenario in scenarios} - required:
-        tried = SCHEDULERS if name.startswith("scheduler/") else MANAGERS
-        failing = [entry for entry in expectations()[name] if entry.check != "skipped"]
-        assert any(spanned(entry.releases) & set(tried) for entry in failing), name
+    unseen = set()
+    for name in expectations().keys() - BUGS.keys():
+        failures = failures_of(name)
+        assert failures, name
+        if failures.keys() & set(SCHEDULERS if name.startswith("scheduler/") else MANAGERS):
+            continue
+        if release := next((each for each in SPARE_RELEASES if each in failures), None):
+            [result] = results(name, "--", real(release, program_of(name)))
+            assert is_just(result, failures[release].check, failures[release].saying), result
+        else:
+            unseen.add(name)
+    assert unseen == LEFT_TO_THE_MATRIX
 
 
-@pytest.mark.parametrize(
-    ("name", "program"),
-    [
-        ("scheduler/bind-answer-lost", "kube-scheduler"),
-        ("scheduler/deleted-while-binding", "kube-scheduler"),
-        ("gc/orphaned-too-early", "kube-controller-manager"),
-    ],
-)
-def test_what_every_release_fails_passes_without_its_faults(tmp_path, name, program):
+def without_faults(name: str) -> str:
     scenario = yaml.safe_load((ROOT / f"suites/{name}.yaml").read_text())
-    scenario["steps"] = [step for step in scenario["steps"] if not {"fault", "end"} & set(step)]
-    (tmp_path / "control.yaml").write_text(yaml.safe_dump(scenario))
-    [result] = results("control.yaml", "--", real("1.34.3", program))
-    assert findings(result) == []
+    scenario["steps"] = [
+        step
+        for step in scenario["steps"]
+        if not {"fault", "end"} & set(step) and "fired" not in step.get("await", {})
+    ]
+    path = f"{name.replace('/', '-')}.yaml"
+    Path(path).write_text(yaml.safe_dump(scenario))
+    return path
+
+
+@pytest.mark.parametrize("program", SUITES)
+def test_what_the_newest_release_fails_passes_without_its_faults(program):
+    if program == "kube-scheduler":  # the reference passes the others with their faults
+        names = ["scheduler/bind-answer-lost", "scheduler/deleted-while-binding"]
+    else:
+        names = [n for n in expectations() if program_of(n) == program and NEWEST in failures_of(n)]
+    found = results(*map(without_faults, names), "--", real(NEWEST, program))
+    assert {result["name"]: findings(result) for result in found if findings(result)} == {}
+    assert len(found) == len(names) > 0

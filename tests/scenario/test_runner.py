@@ -43,7 +43,7 @@ def listed(*arguments):
 
 def test_choosing_scenarios():
     everything = listed("scheduler")
-    assert len(everything) == 37
+    assert len(everything) == 49
     assert listed("gc/cascade", "gc/cascade", "mine/good.yaml") == ["gc/cascade", "good"]
     slow = {"scheduler/assumed-pod-recreated", "scheduler/lagging-watch", "scheduler/slow-extender"}
     assert set(everything) - set(listed("scheduler", "--quick")) == slow

@@ -23,7 +23,7 @@ def perform(tmp_path, text, code):
 
 def test_the_schema_takes_every_scenario_that_ships():
     files = list(ROOT.glob("suites/*/*.yaml"))
-    assert len(files) == len(kubetape("test", "--list").stdout.splitlines()) == 45
+    assert len(files) == len(kubetape("test", "--list").stdout.splitlines()) == 91
     for file in files:
         scenario = yaml.safe_load(file.read_text())
         jsonschema.validate(scenario, SCHEMA)

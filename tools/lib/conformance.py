@@ -1,5 +1,7 @@
 """Compares the results of `kubetape test` with what tests/conformance.yaml expects."""
 
+import functools
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,7 +31,8 @@ def spanned(text: str) -> set[str]:
     return {each for span in spans for each in RELEASES[place(span[0]) : place(span[-1]) + 1]}
 
 
-def expectations() -> dict[str, list[Entry]]:
+@functools.cache
+def expectations() -> Mapping[str, list[Entry]]:
     written = yaml.safe_load(EXPECTATIONS.read_text())
     return {name: [Entry(**entry) for entry in entries] for name, entries in written.items()}
 
@@ -42,9 +45,9 @@ def findings(result: Json) -> list[tuple[str, str]]:
 
 
 def is_just(result: Json, check: str, saying: str) -> bool:
-    """Whether it has that finding, and none of another check."""
+    """Whether it has that finding, none of another check, and cites its source for it."""
     found = findings(result)
-    return {name for name, _ in found} == {check} and saying in found[0][1]
+    return {name for name, _ in found} == {check} and saying in found[0][1] and "source" in result
 
 
 def differences(program: str, release: str, results: list[Json]) -> list[str]:
@@ -60,5 +63,7 @@ def differences(program: str, release: str, results: list[Json]) -> list[str]:
             continue
         wanted = f"{entry.check}: ...{entry.saying}..." if entry else "a pass"
         got = "; ".join(f"{check}: {words}" for check, words in findings(result)) or "a pass"
+        if result["outcome"] == "fail" and "source" not in result:
+            got += ", which is not its symptom"
         lines.append(f"{name} should give {wanted}, but gave {got}")
     return sorted(f"{release}: {line}" for line in lines)

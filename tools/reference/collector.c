@@ -9,7 +9,14 @@
 #include "tools/reference/mirror.h"
 #include "tools/reference/subject.h"
 
-enum { WRONG_SCOPE, NO_PRECONDITION, WAIT_FOR_ALL_KINDS, IGNORE_ORPHANING };
+enum {
+    WRONG_SCOPE,
+    NO_PRECONDITION,
+    WAIT_FOR_ALL_KINDS,
+    IGNORE_ORPHANING,
+    ASK_ONCE,
+    ASSUME_NAMESPACED
+};
 
 static const struct bug bugs[] = {
     [WRONG_SCOPE] = {"wrong-scope",
@@ -17,6 +24,9 @@ static const struct bug bugs[] = {
     [NO_PRECONDITION] = {"no-precondition", "delete a dependent even if it has changed since"},
     [WAIT_FOR_ALL_KINDS] = {"wait-for-all-kinds", "do nothing until every kind has been listed"},
     [IGNORE_ORPHANING] = {"ignore-orphaning", "let an owner go without freeing its dependents"},
+    [ASK_ONCE] = {"ask-once", "wait for an event about an owner that no watch has shown"},
+    [ASSUME_NAMESPACED] = {"assume-namespaced",
+                           "look for a cluster-scoped owner in the dependent's namespace"},
     {0},
 };
 
@@ -134,7 +144,7 @@ static void decide(struct item *item)
 {
     struct text metadata = text_of(item->examined);
     if (!item->has_lost_owner && !item->has_waiting_owner) {
-        finish(item, item->has_unseen_owner);
+        finish(item, item->has_unseen_owner && !has(item, ASK_ONCE));
         return;
     }
     if (item->solid.size) {
@@ -204,7 +214,10 @@ static void look_up_owner(struct item *item)
         /* Nobody can say whether such an owner is there. An unknown kind may yet be discovered. */
         finish(item, !kind);
     } else {
-        AUTO_FREE char *path = path_of(kind, namespace, json_get(reference, "name"));
+        struct kind asked = {.api_version = kind->api_version,
+                             .plural = kind->plural,
+                             .is_namespaced = kind->is_namespaced || has(item, ASSUME_NAMESPACED)};
+        AUTO_FREE char *path = path_of(&asked, namespace, json_get(reference, "name"));
         api_send(self->subject.client, "GET", path, NO_TEXT, on_owner, item);
     }
 }

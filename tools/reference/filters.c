@@ -236,30 +236,49 @@ static bool is_wildcard(struct text address)
     return !address.size || text_is(address, "0.0.0.0");
 }
 
+typedef VECTOR(struct text) port_list;
+
+/* Of its containers and its sidecars. The caller frees the items. */
+static port_list host_ports_of(struct text pod)
+{
+    static const char *const lists[] = {"spec.containers", "spec.initContainers"};
+    port_list ports = {0};
+    ARRAY_EACH (list, lists) {
+        JSON_ELEMENTS (container, json_get(pod, *list)) {
+            bool keeps_running =
+                list == lists || text_is(json_get_word(container.value, "restartPolicy"), "Always");
+            JSON_ELEMENTS (port, json_get(container.value, "ports"))
+                if (keeps_running && json_get_integer(port.value, "hostPort", 0))
+                    VECTOR_PUSH(&ports, port.value);
+        }
+    }
+    return ports;
+}
+
 static bool listens_on(struct text pod, struct text wanted)
 {
     struct text address = json_get_word(wanted, "hostIP");
-    JSON_ELEMENTS (container, json_get(pod, "spec.containers")) {
-        JSON_ELEMENTS (port, json_get(container.value, "ports")) {
-            struct text own = json_get_word(port.value, "hostIP");
-            if (text_equal(json_get(port.value, "hostPort"), json_get(wanted, "hostPort")) &&
-                text_equal(json_get(port.value, "protocol"), json_get(wanted, "protocol")) &&
-                (is_wildcard(own) || is_wildcard(address) || text_equal(own, address)))
-                return true;
-        }
+    port_list ports = host_ports_of(pod);
+    bool listens = false;
+    VECTOR_EACH (port, &ports) {
+        struct text own = json_get_word(*port, "hostIP");
+        listens |= text_equal(json_get(*port, "hostPort"), json_get(wanted, "hostPort")) &&
+                   text_equal(json_get(*port, "protocol"), json_get(wanted, "protocol")) &&
+                   (is_wildcard(own) || is_wildcard(address) || text_equal(own, address));
     }
-    return false;
+    free(ports.items);
+    return listens;
 }
 
 static bool has_free_ports(const struct trial *trial)
 {
-    JSON_ELEMENTS (container, json_get(trial->pod, "spec.containers"))
-        JSON_ELEMENTS (port, json_get(container.value, "ports"))
-            VECTOR_EACH (other, &trial->neighbours)
-                if (other->is_here && json_get_integer(port.value, "hostPort", 0) &&
-                    listens_on(other->pod, port.value))
-                    return false;
-    return true;
+    port_list ports = host_ports_of(trial->pod);
+    bool is_taken = false;
+    VECTOR_EACH (port, &ports)
+        VECTOR_EACH (other, &trial->neighbours)
+            is_taken |= other->is_here && listens_on(other->pod, *port);
+    free(ports.items);
+    return !is_taken;
 }
 
 /* Volumes */

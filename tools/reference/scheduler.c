@@ -364,13 +364,20 @@ static char *waiting_claim(const struct scheduler *self, struct text pod)
     return NULL;
 }
 
+static void on_marked(void *context, const struct api_answer *answer)
+{
+    struct scheduler *self = context;
+    if (answer->problem)
+        timer_after(self->subject.clock, &self->retry, SECOND);
+}
+
 static void refuse(struct scheduler *self, struct pod *pod, struct text json)
 {
     pod->phase = PARKED;
     AUTO_FREE char *path = path_of(pod->key, "pods", "/status");
     if (!json_find(json_get(json, "status.conditions"), "reason", "Unschedulable").size)
         subject_send(
-            self->subject.client, "PATCH", path, NULL, NULL,
+            self->subject.client, "PATCH", path, on_marked, self,
             "{'metadata':{'resourceVersion':%.*s},'status':{'conditions':[{'type':'PodScheduled',"
             "'status':'False','reason':'Unschedulable','message':'no node has room'}]}}",
             TEXT_ARG(json_get(json, "metadata.resourceVersion")));

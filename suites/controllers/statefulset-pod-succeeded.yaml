@@ -1,0 +1,22 @@
+about: |
+  A StatefulSet's pod ends as Succeeded, as one does that exits with 0 when its node shuts down.
+  It must be replaced, just as a pod that has failed.
+source: https://github.com/kubernetes/kubernetes/pull/121389
+role: controller
+controllers: statefulset
+simulate: [kubelet]
+given:
+  - node: {name: a}
+steps:
+  - create:
+      statefulset:
+        name: web
+        with:
+          spec:
+            serviceName: web
+            selector: {matchLabels: {app: web}}
+            template:
+              metadata: {labels: {app: web}, annotations: {kubetape/succeeds-after: 3s}}
+              spec: {nodeName: a, containers: [{name: main, image: pause}]}
+  - await: {pod: web-0, matches: {status: {phase: Running}}}
+  - expect: {request: verb=create resource=pods, code: 201, count: 2, since: start, within: 45s}
