@@ -85,6 +85,9 @@ static void add_creation(struct reader *self, const struct object *object)
     buffer_append(&json, object->json);
     json_edit(&json, "metadata.managedFields", NO_TEXT);
     json_edit(&json, "metadata.resourceVersion", NO_TEXT);
+    /* The server knows a tape's webhooks by their UIDs, which an imported tape may lack. */
+    if (!object->uid.size)
+        json_edit_string(&json, "metadata.uid", fakeapi_new_uid(self->played, object->json).text);
     struct error error;
     if (load_object(self->validator, buffer_text(&json), AUTHOR_SERVER, &error)) {
         give(self, collection, object->key, buffer_text(&json));

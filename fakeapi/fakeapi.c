@@ -11,6 +11,7 @@
 #include "fakeapi/admission/programs.h"
 #include "fakeapi/faults/intercept.h"
 #include "fakeapi/pipeline.h"
+#include "fakeapi/request/recorded.h"
 #include "fakeapi/request/route.h"
 #include "fakeapi/request/state.h"
 #include "fakeapi/verbs/dispatch.h"
@@ -21,6 +22,7 @@ static void on_change(void *context, const struct change *change)
 {
     struct fakeapi *api = context;
     const struct object *object = change->object;
+    recorded_note_change(api, change);
     webhooks_note_change(api->webhooks, change);
     programs_note_change(api->programs, change);
     if (string_equal(object->collection->name, DEFINITIONS)) {
@@ -69,6 +71,7 @@ void fakeapi_free(struct fakeapi *api)
     faults_free(api->faults);
     webhooks_free(api->webhooks);
     programs_free(api->programs);
+    map_clear(&api->recorded, NULL);
     auth_free(api->auth);
     store_free(&api->store);
     catalog_free(&api->catalog);

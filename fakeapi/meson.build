@@ -74,6 +74,7 @@ sources = files(
   'proxy/wire.c',
   'recipes.c',
   'request/loss.c',
+  'request/recorded.c',
   'request/request.c',
   'request/route.c',
   'request/service_range.c',

@@ -5,6 +5,7 @@
 #include "fakeapi/admission/match.h"
 #include "fakeapi/admission/programs.h"
 #include "fakeapi/admission/versions.h"
+#include "fakeapi/request/recorded.h"
 
 /* One write before all policies. */
 struct hearing {
@@ -72,8 +73,9 @@ static void deny(struct hearing *self, const char *reason, const char *why)
     struct request *request = self->admission->request;
     AUTO_FREE char *who = string_format("ValidatingAdmissionPolicy '%s' with binding '%s'",
                                         self->policy->name, self->binding->name);
-    if (programs_is_from_tape(request->api->programs, self->binding)) {
-        request_warn(request, "kubetape does not enforce a tape's %s, which says: %s", who, why);
+    if (recorded_has(request->api, self->binding)) {
+        request_warn(request, "kubetape does not enforce the recorded %s, which says: %s", who,
+                     why);
     } else if (!self->denial) {
         self->denial = string_format("%s denied request: %s", who, why);
         self->reason = string_copy(*reason ? reason : "Invalid");

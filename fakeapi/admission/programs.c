@@ -2,7 +2,6 @@
 
 struct programs {
     struct map by_spec;
-    struct map from_tape; /* the set of "NAME/UID" */
 };
 
 struct programs *programs_new(void)
@@ -18,25 +17,14 @@ static void release(void *program)
 void programs_free(struct programs *programs)
 {
     map_clear(&programs->by_spec, release);
-    map_clear(&programs->from_tape, NULL);
     free(programs);
-}
-
-static char *identity_of(const struct object *binding)
-{
-    return string_format("%s/%.*s", binding->name, TEXT_ARG(binding->uid));
 }
 
 void programs_note_change(struct programs *programs, const struct change *change)
 {
     struct text collection = text_of(change->object->collection->name);
-    if (!text_ends(collection, ".admissionregistration.k8s.io"))
-        return;
-    if (change->type != CHANGE_ADDED)
+    if (change->type != CHANGE_ADDED && text_ends(collection, ".admissionregistration.k8s.io"))
         map_clear(&programs->by_spec, release);
-    AUTO_FREE char *identity = identity_of(change->object);
-    if (change->author == AUTHOR_TAPE && text_is(collection, POLICY_BINDINGS))
-        map_put(&programs->from_tape, text_of(identity), programs);
 }
 
 const struct policy_program *programs_get(struct programs *programs, struct text spec)
@@ -47,10 +35,4 @@ const struct policy_program *programs_get(struct programs *programs, struct text
         slot->value = policy_program_new(parsed, CEL_NEWEST);
     }
     return slot->value;
-}
-
-bool programs_is_from_tape(const struct programs *programs, const struct object *binding)
-{
-    AUTO_FREE char *identity = identity_of(binding);
-    return map_get(&programs->from_tape, text_of(identity));
 }

@@ -1,5 +1,4 @@
-/* The compiled expressions of the store's policies and webhooks, and which bindings a tape wrote.
- */
+/* The compiled expressions of the store's policies and webhooks. */
 #pragma once
 
 #include "fakeapi/request/state.h"
@@ -17,6 +16,3 @@ void programs_note_change(struct programs *programs, const struct change *change
 /* For the JSON of a policy's spec, or of an object with a webhook's `matchConditions`. It is
  * compiled once, and borrowed until the store next changes. */
 const struct policy_program *programs_get(struct programs *programs, struct text spec);
-
-/* It stays so when a client edits the binding. */
-bool programs_is_from_tape(const struct programs *programs, const struct object *binding);

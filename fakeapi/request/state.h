@@ -30,6 +30,7 @@ struct fakeapi {
     const struct delivery_hooks *delivery_hooks;
     struct webhooks *webhooks;
     struct programs *programs;
+    struct map recorded; /* the set that recorded.h keeps */
     /* The revision at which a list that need not be exact is answered: the faults have a say. */
     int64_t (*list_revision)(const struct request *request);
     /* Runs a verb, which may itself make internal requests. */

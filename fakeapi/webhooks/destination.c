@@ -129,7 +129,7 @@ bool destination_is_off(struct fakeapi *api, const struct webhook *webhook)
     if (!read_reference(webhook, &reference, &ignored))
         *reference.address.host = '\0';
     const struct webhook_mapping *mapping = mapping_of(api, &reference);
-    return mapping ? mapping->is_off : webhook->is_from_tape;
+    return mapping ? mapping->is_off : webhook->is_recorded;
 }
 
 char *destination_explain_off(struct fakeapi *api, const struct webhook *webhook)
@@ -140,7 +140,8 @@ char *destination_explain_off(struct fakeapi *api, const struct webhook *webhook
         return string_copy(error.message);
     if (mapping_of(api, &reference))
         return string_copy("--webhook has turned it off");
-    return string_format("it comes from a tape; to have it called, give --webhook %s%s%s=PORT",
+    return string_format("it comes from a tape or a dump of a cluster; to have it called, give "
+                         "--webhook %s%s%s=PORT",
                          reference.namespace ? reference.namespace : "",
                          reference.namespace ? "/" : "", reference.address.host);
 }
@@ -259,7 +260,7 @@ bool destination_find(struct fakeapi *api, const struct webhook *webhook,
     if (!read_reference(webhook, &reference, error))
         return false;
     const struct webhook_mapping *mapping = mapping_of(api, &reference);
-    assert(mapping ? !mapping->is_off : !webhook->is_from_tape);
+    assert(mapping ? !mapping->is_off : !webhook->is_recorded);
     destination->named = named_address(&reference);
     TEXT_EACH (step, text_of(reference.path), '/') {
         if (step.size) {

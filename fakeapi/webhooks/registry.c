@@ -1,5 +1,7 @@
 #include "fakeapi/webhooks/registry.h"
 
+#include "fakeapi/request/recorded.h"
+
 static const char *const collections[] = {
     [WEBHOOK_MUTATING] = "mutatingwebhookconfigurations.admissionregistration.k8s.io",
     [WEBHOOK_VALIDATING] = "validatingwebhookconfigurations.admissionregistration.k8s.io",
@@ -19,7 +21,6 @@ void webhooks_free(struct webhooks *webhooks)
 {
     ARRAY_EACH (list, webhooks->lists)
         webhook_list_release(*list);
-    map_clear(&webhooks->from_tape, NULL);
     map_clear(&webhooks->told, NULL);
     free(webhooks);
 }
@@ -48,13 +49,6 @@ void webhook_list_release(struct webhook_list *list)
     free(list);
 }
 
-/* It stays the same when a client edits the object, and when a snapshot brings it back. */
-static char *identity_of(const struct object *object)
-{
-    return string_format("%s/%s/%.*s", object->collection->name, object->name,
-                         TEXT_ARG(object->uid));
-}
-
 void webhooks_note_change(struct webhooks *webhooks, const struct change *change)
 {
     for (size_t type = 0; type < COUNT(collections); type++) {
@@ -62,9 +56,6 @@ void webhooks_note_change(struct webhooks *webhooks, const struct change *change
             continue;
         webhook_list_release(webhooks->lists[type]);
         webhooks->lists[type] = NULL;
-        AUTO_FREE char *identity = identity_of(change->object);
-        if (change->author == AUTHOR_TAPE)
-            map_put(&webhooks->from_tape, text_of(identity), webhooks);
     }
 }
 
@@ -123,26 +114,25 @@ static struct webhook read_converting(const struct object *definition, struct te
     };
 }
 
-static void add(struct webhooks *webhooks, enum webhook_type type, struct object *source,
+static void add(struct fakeapi *api, enum webhook_type type, struct object *source,
                 struct webhook webhook)
 {
-    AUTO_FREE char *identity = identity_of(source);
     webhook.type = type;
     webhook.source = object_retain(source);
-    webhook.is_from_tape = map_get(&webhooks->from_tape, text_of(identity));
-    VECTOR_PUSH(&webhooks->lists[type]->all, webhook);
+    webhook.is_recorded = recorded_has(api, source);
+    VECTOR_PUSH(&api->webhooks->lists[type]->all, webhook);
 }
 
-static void add_all_of(struct webhooks *webhooks, enum webhook_type type, struct object *source)
+static void add_all_of(struct fakeapi *api, enum webhook_type type, struct object *source)
 {
     if (type != WEBHOOK_CONVERTING) {
         JSON_ELEMENTS (each, json_get(source->json, "webhooks"))
-            add(webhooks, type, source, read_admitting(each.value));
+            add(api, type, source, read_admitting(each.value));
         return;
     }
     struct text conversion = json_get(source->json, "spec.conversion");
     if (says(conversion, "strategy", "Webhook"))
-        add(webhooks, type, source, read_converting(source, conversion));
+        add(api, type, source, read_converting(source, conversion));
 }
 
 struct webhook_list *webhooks_of(struct fakeapi *api, enum webhook_type type)
@@ -156,7 +146,7 @@ struct webhook_list *webhooks_of(struct fakeapi *api, enum webhook_type type)
     if (collection)
         STORE_EACH (cursor, collection)
             if (cursor.object)
-                add_all_of(webhooks, type, cursor.object);
+                add_all_of(api, type, cursor.object);
     return webhooks->lists[type];
 }
 

@@ -12,7 +12,7 @@ struct webhook {
     enum webhook_type type;
     char *name; /* of a converting one, its definition's */
     struct object *source;
-    bool is_from_tape;
+    bool is_recorded; /* it comes from a tape, or from a dump of a cluster */
     struct text client_config;
     const char *review_version; /* "v1" or "v1beta1"; NULL if it takes neither */
     nanoseconds timeout;
@@ -36,8 +36,7 @@ struct webhook_list {
 struct webhooks {
     const struct webhook_transport *transport;          /* or NULL */
     struct webhook_list *lists[WEBHOOK_CONVERTING + 1]; /* each is NULL while it is outdated */
-    struct map from_tape; /* the set of "COLLECTION/NAME/UID" that a tape has written */
-    struct map told;      /* the set of the webhooks and hosts that the user has been told of */
+    struct map told; /* the set of the webhooks and hosts that the user has been told of */
     uint64_t random;
 };
 

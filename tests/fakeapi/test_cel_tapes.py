@@ -47,6 +47,6 @@ def test_a_tape_s_binding_only_warns(start):
     client = start("replay", make_tape(Path("t.tape"), [policy, recorded]), "--paused").client()
 
     [warning] = warnings(client.send("POST", MAPS, configmap("first")))
-    assert "does not enforce a tape's" in warning and "failed expression: false" in warning
+    assert "does not enforce the recorded" in warning and "failed expression: false" in warning
     client.call("POST", f"/apis/{ADMISSION}/validatingadmissionpolicybindings", own)
     assert "binding 'b' denied" in client.send("POST", MAPS, configmap("second")).json["message"]

@@ -10,7 +10,19 @@ from pathlib import Path
 import pytest
 
 from differential.transcript import METADATA
-from harness import DEFINITIONS, MAPS, configmap, kubetape, make_tape, manifest, names, owner, pod
+from harness import (
+    DEFINITIONS,
+    MAPS,
+    SCHEDULER,
+    configmap,
+    kubetape,
+    make_tape,
+    manifest,
+    names,
+    node,
+    owner,
+    pod,
+)
 from lib.client import Client, wait_for
 from lib.cluster import reserved_port
 from webhook import (
@@ -172,10 +184,8 @@ def test_a_tape_s_webhook_is_not_called_even_once_a_client_has_edited_it(start, 
     client.call("POST", MAPS, configmap("m"))
     assert client.get(BELLS.format("v1"))["items"][0]["spec"] == {"tone": "low"}
     message = client.send("GET", BELLS.format("v2")).json["message"]
-    assert (
-        "was not called: it comes from a tape; to have it called, give --webhook 127.0.0.1=PORT"
-        in message
-    )
+    assert "was not called: it comes from a tape" in message
+    assert "to have it called, give --webhook 127.0.0.1=PORT" in message
     partial = client.send("GET", BELLS.format("v2"), headers={"Accept": METADATA.format("List")})
     assert names(partial.json["items"]) == ["b"]
     running.says('the webhook "v.example.com" is not called: it comes from a tape')
@@ -190,6 +200,31 @@ def test_a_tape_s_webhook_that_is_mapped_judges_clients_and_not_the_tape(start, 
     kubetape("player", "step", "--kubeconfig", client.kubeconfig)
     assert names(client.get(MAPS)["items"]) == ["played"]
     assert hooks.names() == ["v", "convert"]
+
+
+def test_an_export_of_a_tape_is_still_the_tape_s(serve, hooks, tape):
+    Path("then.yaml").write_text(kubetape("tape", "export", tape, "--at", "end").stdout)
+    client = serve("--load", "then.yaml")
+    client.call("POST", MAPS, configmap("m"))
+    assert "it comes from a tape" in client.send("GET", BELLS.format("v2")).json["message"]
+    assert not hooks.connections
+    assert "reached" in refusal(serve("--load", "then.yaml", "--webhook", "127.0.0.1"))
+
+    # Whoever creates a copy through the API has asked for it.
+    copy = client.get(configurations("Validating") + "/c")
+    copy["metadata"] = {"name": "copy", "uid": copy["metadata"]["uid"]}
+    client.call("POST", configurations("Validating"), copy)
+    assert "reached" in refusal(client, configmap("other"))
+
+
+def test_exploring_a_tape_calls_none_of_its_webhooks(hooks):
+    hook = hooks.hook("v", deny(), rule("pods,pods/binding"), failurePolicy="Fail")
+    late = configuration("Mutating", "late", hook)
+    late["metadata"]["uid"] = ""
+    start = [node("n"), configuration("Validating", "early", hook)]
+    tape = make_tape("pods.tape", start, (1, "ADDED", late), (2, "ADDED", pod("p")))
+    kubetape("explore", tape, "--as", "scheduler", "--runs", 1, "--", SCHEDULER)
+    assert not hooks.connections
 
 
 def test_kubetape_issues_a_certificate_that_it_trusts(serve, hooks):

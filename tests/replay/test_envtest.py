@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+import webhook
 from harness import MAPS, PODS, configmap, is_alive, kubetape, manifest, node, pod
 from lib.client import wait_for
 from lib.cluster import reserved_port, running
@@ -130,6 +131,18 @@ def test_flags_that_are_honoured(credentials, tmp_path):
         refused = client.send("POST", PODS, manifest("Pod", "q", spec={"containers": [box]}))
         assert "disallowed by cluster policy" in refused.json["message"]
         assert with_certificate(client, None).send("GET", "/healthz").code == 401
+
+
+def test_a_webhook_can_be_mapped(credentials, tmp_path):
+    with webhook.serving(*webhook.certify(tmp_path)) as hooks:
+        hook = hooks.hook("v", webhook.deny(message="reached"))
+        del hook["clientConfig"]["url"]
+        hook["clientConfig"]["service"] = {"namespace": "shop", "name": "hooks", "path": "/0"}
+        folder = assets("--webhook", f"shop/hooks={hooks.port}")
+        with serving([folder / "kube-apiserver"], credentials, tmp_path) as client:
+            made = webhook.configuration("Validating", "c", hook)
+            client.call("POST", webhook.configurations("Validating"), made)
+            assert "reached" in client.send("POST", MAPS, configmap("m")).json["message"]
 
 
 def test_the_most_generous_mode_of_authorization_decides(credentials, tmp_path):

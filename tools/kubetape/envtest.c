@@ -14,6 +14,13 @@ static bool read_simulators(void *slot, const char *value, struct error *error)
     return simulation_parse(value, &settings->server.run.harness.simulators, error);
 }
 
+static bool read_webhook(void *slot, const char *value, struct error *error)
+{
+    struct settings *settings = slot;
+    VECTOR_PUSH(&settings->envtest.webhooks, string_copy(value));
+    return webhook_mappings_add(&settings->server.run.harness.webhooks, value, error);
+}
+
 static bool read_ignored(void *slot, const char *value, UNUSED struct error *error)
 {
     TEXT_EACH (name, text_of(value), ',') {
@@ -29,6 +36,8 @@ static const struct option envtest_options[] = {
     {"fault", 0, "FAULT", option_list, AT(server.run.harness.faults),
      "inject a fault (repeatable)"},
     {"simulate", 0, "PART,...", read_simulators, 0, "also play these parts of a cluster"},
+    {"webhook", 0, "MAPPING|off", read_webhook, 0,
+     "where to call a webhook, or not to (repeatable)"},
     {"ignore", 0, "NAME,...", read_ignored, AT(envtest.ignored),
      "pass over these flags, feature gates or plugins of kube-apiserver"},
     {"verbose", 'v', NULL, option_flag, AT(server.logs_requests),
@@ -65,6 +74,7 @@ static int envtest(struct settings *settings, struct error *error)
         VECTOR_PUSH(&arguments, string_format("--api-version=1.%d", harness->api.minor));
     forward(&arguments, "fault", &harness->faults);
     forward(&arguments, "simulate", &settings->envtest.simulators);
+    forward(&arguments, "webhook", &settings->envtest.webhooks);
     forward(&arguments, "ignore", &settings->envtest.ignored);
     if (settings->server.logs_requests)
         VECTOR_PUSH(&arguments, string_copy("--verbose"));

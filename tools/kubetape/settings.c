@@ -35,6 +35,7 @@ void settings_free(struct settings *settings)
         string_list_free(&companion->words);
     free(settings->server.run.companions.items);
     string_list_free(&settings->envtest.simulators);
+    string_list_free(&settings->envtest.webhooks);
     string_list_free(&settings->envtest.ignored);
     yaml_free(settings->launcher.documents);
     buffer_free(&settings->launcher.unclaimed);

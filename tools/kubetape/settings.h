@@ -21,7 +21,7 @@ struct settings {
         struct buffer unclaimed;
     } launcher;
     struct {
-        string_list simulators, ignored;
+        string_list simulators, webhooks, ignored;
     } envtest;
     struct suite_options suite;
     struct explore_options explore;
