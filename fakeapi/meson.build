@@ -124,6 +124,7 @@ sources = files(
   'validation/containers.c',
   'validation/correlation.c',
   'validation/custom.c',
+  'validation/definition.c',
   'validation/fields.c',
   'validation/formats.c',
   'validation/job_spec.c',

@@ -163,6 +163,10 @@ static bool apply_runtime_class(struct request *request, tree *pod)
     const char *name = tree_string(pod, "spec.runtimeClassName");
     const struct object *stored =
         store_find(&request->api->store, "runtimeclasses.node.k8s.io", name);
+    /* The real plugin asks its own server for a class that it lacks, and its client will not. */
+    if (!stored && problem_as_segment(text_of(name)))
+        return status_fail(request, 500, "", "invalid resource name \"%s\": [%s]", name,
+                           problem_as_segment(text_of(name)));
     if (!stored)
         return !*name || status_forbidden(
                              request, status_details_of(request, tree_string(pod, "metadata.name")),

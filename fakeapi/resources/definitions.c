@@ -2,7 +2,6 @@
 
 #include "fakeapi/request/state.h"
 #include "fakeapi/validation/cel_definition.h"
-#include "fakeapi/validation/structure.h"
 
 /* The first form of definition may name one version, which 1.11 made the first of a list. */
 static void complete_beta(const struct request *request, tree *definition)
@@ -31,75 +30,13 @@ void definition_complete(const struct request *request, tree *definition)
     const char *kind = tree_string(definition, "spec.names.kind");
     AUTO_FREE char *singular = string_lower(string_copy(kind));
     AUTO_FREE char *list_kind = string_format("%sList", kind);
-    tree_default(definition, "spec.names.singular", json_object_new_string(singular));
-    tree_default(definition, "spec.names.listKind", json_object_new_string(list_kind));
+    if (*kind) {
+        tree_default(definition, "spec.names.singular", json_object_new_string(singular));
+        tree_default(definition, "spec.names.listKind", json_object_new_string(list_kind));
+    }
     TREE_ELEMENTS (version, tree_get(definition, "spec.versions"))
         drop_newer_rule_fields(tree_get(version, "schema.openAPIV3Schema"),
                                request->api->catalog.minor);
-}
-
-static void check_versions(struct validator *self, tree *definition, tree *old)
-{
-    tree *versions = tree_get(definition, "spec.versions");
-    bool needs_schemas =
-        text_ends(text_of(self->request->resource->api_version), "/v1") &&
-        !json_object_get_boolean(tree_get(definition, "spec.preserveUnknownFields"));
-    int stored = *tree_string(definition, "spec.version") && !versions;
-    tree *first =
-        tree_length(versions) ? tree_get(json_object_array_get_idx(versions, 0), "schema") : NULL;
-    bool is_unchanged =
-        old != definition && json_object_equal(versions, tree_get(old, "spec.versions"));
-    bool are_alike = true;
-    TREE_ELEMENTS (version, versions)
-        are_alike &= json_object_equal(tree_get(version, "schema"), first);
-    TREE_ELEMENTS (version, versions) {
-        stored += json_object_get_boolean(tree_get(version, "storage"));
-        validate_word(self, AT("spec.versions[%zu].name", version_index),
-                      tree_string(version, "name"), problem_as_label);
-        tree *schema = tree_get(version, "schema.openAPIV3Schema");
-        /* The real server keeps a schema that all versions share in one place. */
-        size_t mark = validator_enter(
-            self, schema && are_alike
-                      ? "spec.validation.openAPIV3Schema"
-                      : AT("spec.versions[%zu].schema.openAPIV3Schema", version_index));
-        if (needs_schemas && !schema)
-            field_required(self, "");
-        else if (needs_schemas && !is_unchanged && (!are_alike || !version_index))
-            validate_schema(self, schema);
-        validator_leave(self, mark);
-    }
-    if (stored != 1 && versions)
-        field_error(self, FIELD_INVALID, "status.storedVersions",
-                    "%d: must have the one storage version", stored);
-    if (stored != 1)
-        field_error(self, FIELD_INVALID, "spec.versions",
-                    "%d: must have exactly one version marked as storage version", stored);
-    TREE_ELEMENTS (name, versions ? tree_get(definition, "status.storedVersions") : NULL)
-        if (!tree_find(versions, "name", tree_string(name, "")))
-            field_invalid(self, AT("status.storedVersions[%zu]", name_index), name,
-                          "must appear in spec.versions");
-}
-
-void definition_check(struct validator *self, tree *definition, tree *old)
-{
-    const char *group = tree_string(definition, "spec.group"),
-               *plural = tree_string(definition, "spec.names.plural");
-    AUTO_FREE char *name = string_format("%s.%s", plural, group);
-    if (!string_equal(tree_string(definition, "metadata.name"), name))
-        field_invalid(self, "metadata.name", tree_get(definition, "metadata.name"),
-                      "must be spec.names.plural+\".\"+spec.group");
-    if (!strchr(group, '.'))
-        field_invalid(self, "spec.group", tree_get(definition, "spec.group"),
-                      "should be a domain with at least one dot");
-    validate_word(self, "spec.names.plural", plural, problem_as_label);
-    if (!*tree_string(definition, "spec.names.kind"))
-        field_required(self, "spec.names.kind");
-    if (*tree_string(definition, "spec.scope"))
-        validate_among(self, "spec.scope", tree_get(definition, "spec.scope"),
-                       TEXT("Cluster,Namespaced"));
-    else if (tree_get(definition, "spec.versions"))
-        field_required(self, "spec.scope");
-    check_versions(self, definition, old);
 }
 
 bool custom_prepare(struct request *request, UNUSED tree *object, tree *old)
@@ -119,6 +56,8 @@ bool definition_prepare(UNUSED struct request *request, tree *definition, UNUSED
         if (json_object_get_boolean(tree_get(version, "storage")) &&
             !tree_find(tree_get(definition, "status.storedVersions"), "", name))
             tree_append(definition, "status.storedVersions", json_object_new_string(name));
+        if (tree_is_true(version, "storage"))
+            break;
     }
     return true;
 }

@@ -1,5 +1,5 @@
 /* CustomResourceDefinitions. The catalog follows them by itself; here they get their defaults and
- * their checks. */
+ * their status. */
 #pragma once
 
 #include "fakeapi/resources/rule.h"
@@ -8,5 +8,4 @@
 
 rule_complete definition_complete;
 rule_prepare definition_prepare, custom_prepare;
-rule_check definition_check;
 rule_begin_deletion definition_begin_deletion;

@@ -258,9 +258,14 @@ static void check_volumes(struct validator *self, tree *pod)
 {
     const char *name = tree_string(pod, "metadata.name");
     WORD_SET(made);
-    TREE_ELEMENTS (volume, tree_get(pod, "spec.volumes"))
-        if (tree_get(volume, "ephemeral"))
-            word_set_repeats(&made, AT("%s-%s", name, tree_string(volume, "name")));
+    TREE_ELEMENTS (volume, tree_get(pod, "spec.volumes")) {
+        if (!tree_get(volume, "ephemeral") || !*name || !*tree_string(volume, "name"))
+            continue;
+        AUTO_FREE char *claim = string_format("%s-%s", name, tree_string(volume, "name"));
+        validate_word(self, AT("spec.volumes[%zu].name", volume_index), claim,
+                      problem_as_subdomain);
+        word_set_repeats(&made, claim);
+    }
     TREE_ELEMENTS (volume, tree_get(pod, "spec.volumes")) {
         const char *path = "persistentVolumeClaim.claimName";
         if (map_get(&made, text_of(tree_string(volume, path))))

@@ -11,6 +11,7 @@
 #include "fakeapi/resources/services.h"
 #include "fakeapi/resources/volumes.h"
 #include "fakeapi/resources/workloads.h"
+#include "fakeapi/validation/definition.h"
 
 enum {
     GENERATIONS = COUNTS_GENERATIONS,
@@ -22,7 +23,8 @@ enum {
 static const struct rules table[] = {
     {"pods", RETURNS_DELETED, pod_complete, pod_prepare, pod_check,
      .beyond_status = "spec,metadata.ownerReferences", .generations_since = 33,
-     .grace_period = pod_grace_period, .admit = admit_pod, .approve = approve_pod},
+     .kept_status = "status.qosClass", .kept_status_since = 29, .grace_period = pod_grace_period,
+     .admit = admit_pod, .approve = approve_pod},
     {"nodes", KEEPS_STATUS_ON_CREATE, node_complete, .check = node_check},
     {"namespaces", NAME_IS_LABEL, namespace_complete, namespace_prepare, namespace_check,
      .begin_deletion = namespace_begin_deletion},
@@ -30,7 +32,8 @@ static const struct rules table[] = {
     {"secrets", .complete = secret_complete, .check = secret_check, .immutable = "type"},
     {"jobs.batch", GENERATIONS | ORPHANS_BY_DEFAULT, job_complete, job_prepare, .check = job_check},
     {DEFINITIONS, GENERATIONS | STRICT | TAKES_ANY_FINALIZER, definition_complete,
-     definition_prepare, definition_check, .immutable = "spec.group,spec.scope,spec.names.plural",
+     definition_prepare, validate_definition,
+     .immutable = "spec.group,spec.scope,spec.names.plural,spec.names.kind",
      .begin_deletion = definition_begin_deletion},
     {"endpoints", .flags = CREATES_ON_UPDATE},
     {"events", CREATES_ON_UPDATE | NAME_IS_FREE, .check = event_check},

@@ -38,6 +38,8 @@ struct rules {
     const char *idle;          /* what kubetape fails to do with such an object, for a warning */
     const char *plugin;        /* which does do that, if the server runs it */
     int64_t generations_since; /* the release from which it has COUNTS_GENERATIONS too, or 0 */
+    const char *kept_status;   /* a path in the status that a new object may bring along */
+    int64_t kept_status_since; /* from this release */
     /* What built-in admission adds or refuses, outside subresources. It may be called twice. */
     bool (*admit)(struct request *request, tree *object, tree *old);
     /* What built-in admission refuses once the object is known to be valid. */

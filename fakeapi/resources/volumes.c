@@ -82,6 +82,9 @@ static tree *with_allowed_changes(struct validator *self, tree *claim, tree *old
         if (tree_get(claim, "spec.resources.requests") ||
             rules_sent_empty(self->request, "spec.resources.requests"))
             tree_adopt(allowed, SIZE, claim);
+        tree *requests = tree_get(allowed, "spec.resources.requests");
+        if (requests && !json_object_object_length(requests))
+            tree_set(allowed, "spec.resources.requests", NULL);
         tree_adopt(allowed, ATTRIBUTES, claim);
     }
     /* A recorded claim may be from before the server filled this in. */

@@ -155,7 +155,7 @@ quantity containers_total(tree *spec, const char *side, const char *resource, tr
         running += container_amount(container, side, resource, any);
     TREE_ELEMENTS (container, tree_get(spec, "initContainers")) {
         quantity amount = container_amount(container, side, resource, any);
-        peak = MAX(peak, sidecars + amount);
+        peak = container_index ? MAX(peak, sidecars + amount) : amount;
         if (tree_is_among(container, "restartPolicy", "Always"))
             sidecars += amount;
     }

@@ -235,6 +235,37 @@ bool tree_same_at(tree *a, tree *b, const char *path)
     return tree_same(tree_get(a, path), tree_get(b, path));
 }
 
+/* Of one value of the field: for a list or a map, of an element. */
+static bool is_same_element(const struct field *field, tree *a, tree *b)
+{
+    if (field->kind == VALUE_QUANTITY && a && b)
+        return tree_quantity(a) == tree_quantity(b);
+    if (!field->type || !tree_is_object(a) || !tree_is_object(b))
+        return json_object_equal(a, b);
+    TREE_MEMBERS (key, value, a)
+        if (!tree_same_in(type_field(field->type, text_of(key)), value, tree_member(b, key)))
+            return false;
+    return json_object_object_length(a) == json_object_object_length(b);
+}
+
+bool tree_same_in(const struct field *field, tree *a, tree *b)
+{
+    if (field && field->shape == FIELD_LIST && tree_is_array(a) && tree_is_array(b)) {
+        bool is_same = tree_length(a) == tree_length(b);
+        TREE_ELEMENTS (element, a)
+            is_same = is_same &&
+                      is_same_element(field, element, json_object_array_get_idx(b, element_index));
+        return is_same;
+    }
+    if (field && field->shape == FIELD_MAP && tree_is_object(a) && tree_is_object(b)) {
+        bool is_same = json_object_object_length(a) == json_object_object_length(b);
+        TREE_MEMBERS (key, value, a)
+            is_same = is_same && is_same_element(field, value, tree_member(b, key));
+        return is_same;
+    }
+    return field ? is_same_element(field, a, b) : json_object_equal(a, b);
+}
+
 bool word_set_repeats(struct map *set, const char *word)
 {
     return map_put(set, text_of(word), set);

@@ -91,6 +91,8 @@ bool tree_is_true(tree *root, const char *path);
 /* Equality, under which 1Ki and 1024 are one quantity. */
 bool tree_same(tree *a, tree *b);
 bool tree_same_at(tree *a, tree *b, const char *path);
+/* The same, for values of a field, whose type tells quantities from strings. It may be NULL. */
+bool tree_same_in(const struct field *field, tree *a, tree *b);
 
 /* The members of what may be no object. The body may not remove one. */
 #define TREE_ENTRIES(entry, node)                                                                  \

@@ -132,6 +132,15 @@ static bool apply_rules(struct request *request, struct rules rules, tree *objec
            rules_validate(request, object, old);
 }
 
+static void drop_status(struct request *request, struct rules rules, tree *object)
+{
+    bool keeps = rules.kept_status && request->api->catalog.minor >= rules.kept_status_since;
+    tree *kept = keeps ? json_object_get(tree_get(object, rules.kept_status)) : NULL;
+    tree_set(object, "status", NULL);
+    if (kept)
+        tree_set(object, rules.kept_status, kept);
+}
+
 static bool prepare_addition(struct write *write)
 {
     struct request *request = write->request;
@@ -146,7 +155,7 @@ static bool prepare_addition(struct write *write)
         ARRAY_EACH (path, own_metadata)
             tree_set(object, *path, NULL);
         if (request->resource->has_status && !(rules.flags & KEEPS_STATUS_ON_CREATE))
-            tree_set(object, "status", NULL);
+            drop_status(request, rules, object);
     }
     tree_default(object, "metadata.uid",
                  json_object_new_string(fakeapi_new_uid(request->api, text_of(key)).text));
@@ -278,7 +287,8 @@ static bool has_other_content(const struct request *request, tree *a, tree *b)
     TREE_MEMBERS (key, value, a) {
         bool is_status = request->resource->has_status && string_equal(key, "status");
         if (!is_status && !string_equal(key, "metadata") &&
-            !json_object_equal(value, tree_member(b, key)))
+            !tree_same_in(type_field(request->resource->type, text_of(key)), value,
+                          tree_member(b, key)))
             return true;
     }
     return false;

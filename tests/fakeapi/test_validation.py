@@ -3,8 +3,6 @@
 import json
 import re
 
-import pytest
-
 from harness import ROOT, real
 from lib.cluster import real_cluster
 from lib.comparison import REAL_FLAGS, Bench, difference
@@ -14,6 +12,7 @@ from lib.releases import RELEASES
 NEWEST = RELEASES[-1]
 MUTATOR = Mutator()
 SAMPLES = {sample.title: sample for sample in MUTATOR.samples}
+BOATS = "CustomResourceDefinition/boats.harbour.k8s.io"
 
 
 def mutation(write, title, path, value):
@@ -29,12 +28,26 @@ MISTAKES = [
     mutation("create", "HorizontalPodAutoscaler/web", "spec.minReplicas", 11),
     mutation("create", "Event/web.1", "involvedObject.namespace", "other"),
     mutation("update", "PersistentVolumeClaim/restored", "spec.resources.requests.storage", "3Gi"),
+    mutation("update", "PersistentVolumeClaim/data", "spec.resources.requests", {}),
+    mutation("create", "Pod/volumes", "metadata.name", "x" * 250),
+    mutation("create", "Pod/recent", "spec.initContainers.0.resources.requests.cpu", "-1"),
+    mutation("create", "Pod/recent", "spec.runtimeClassName", "a/b"),
+    mutation("create", BOATS, "metadata.annotations", {}),
+    mutation("create", BOATS, "spec.conversion.webhook.conversionReviewVersions", []),
+    mutation("create", BOATS, "spec.versions.0.subresources.scale.specReplicasPath", "spec.crew"),
+    mutation("create", BOATS, "spec.versions.0.additionalPrinterColumns.0.type", "int"),
+    mutation("create", BOATS, "spec.versions.1.selectableFields", [{"jsonPath": ".hull"}]),
+]
+# What is accepted, with a result that is easy to get wrong.
+ODDITIES = [
+    mutation("create", "Pod/placed", "status.qosClass", "Guaranteed"),
+    mutation("update", "Pod/volumes", "spec.volumes.0.emptyDir.sizeLimit", "1073741824"),
 ]
 
 
 def test_mutations_get_the_real_answers(serve, tmp_path):
     real(NEWEST, "kube-apiserver")
-    mutations = MISTAKES + MUTATOR.mutations(seed=1, count=1000)
+    mutations = MISTAKES + ODDITIES + MUTATOR.mutations(seed=1, count=1000)
     with real_cluster(NEWEST, tmp_path, *REAL_FLAGS) as cluster:
         bench = Bench(cluster, MUTATOR.samples)
         expected = [bench.ask(each) for each in mutations]

@@ -186,8 +186,37 @@ drafts:
         objectSelector: {matchLabels: {a: b}}
         clientConfig: {url: "https://127.0.0.1:1/default"}
         rules: [{operations: ["*"], apiGroups: ["*"], apiVersions: ["*"], resources: ["*", "boats/*"]}]
+  - apiVersion: apiextensions.k8s.io/v1
+    kind: CustomResourceDefinition
+    metadata:
+      name: boats.harbour.k8s.io
+      annotations: {api-approved.kubernetes.io: unapproved}
+    spec:
+      group: harbour.k8s.io
+      scope: Namespaced
+      names: {plural: boats, singular: boat, kind: Boat, listKind: BoatList, shortNames: [bt], categories: [fleet]}
+      conversion:
+        strategy: Webhook
+        webhook:
+          conversionReviewVersions: [v1, v1beta1]
+          clientConfig: {service: {namespace: main, name: hooks, path: /convert, port: 8443}}
+      versions:
+        - name: v1
+          served: true
+          storage: true
+          schema: {openAPIV3Schema: {type: object, properties: {hull: {type: string}}}}
+          selectableFields: [{jsonPath: .hull}]
+          additionalPrinterColumns: [{name: Crew, type: integer, format: int32, jsonPath: .spec.crew, priority: 1}]
+          subresources: {status: {}, scale: {specReplicasPath: .spec.crew, statusReplicasPath: .status.crew, labelSelectorPath: .status.selector}}
+        - name: v1beta1
+          served: false
+          storage: false
+          deprecated: true
+          deprecationWarning: use v1
+          schema: {openAPIV3Schema: {type: object}}
 
 grafts:
+  CustomResourceDefinition.spec: [{preserveUnknownFields: true}, {conversion: {strategy: None}}]
   PersistentVolume.spec:
     - {hostPath: {path: /data}, nfs: {server: files, path: /export}, volumeAttributesClassName: gold}
   PersistentVolumeClaim.spec:

@@ -88,7 +88,8 @@ class Bench:
         path, name = self.collections[sample.title], sample.object["metadata"]["name"]
         if mutation.write == "create":
             method = "POST"
-            base = sample.object | {"metadata": sample.object["metadata"] | {"name": "new"}}
+            unused = {"name": "new" if sample.is_stored else name}
+            base = sample.object | {"metadata": sample.object["metadata"] | unused}
         elif mutation.write == "scale":
             method, path = "PUT", f"{path}/{name}/scale"
             base = self.client.get(path)

@@ -291,3 +291,29 @@ def refused_definitions(ask):
         ask("POST", DEFINITIONS, merged(good, change))
     for spec in ({}, {"type": "array"}, STRING | {"pattern": "("}):
         ask("POST", DEFINITIONS, definition("gadgets", "Gadget", schema=members(spec=spec)))
+
+
+@case
+def refused_changes_to_a_definition(ask):
+    """Only a new one may have a placeholder for its certificate."""
+
+    def converting(bundle):
+        config = {"service": {"namespace": "shop", "name": "hooks"}, "caBundle": bundle}
+        webhook = {"clientConfig": config, "conversionReviewVersions": ["v1"]}
+        return {"spec": {"conversion": {"strategy": "Webhook", "webhook": webhook}}}
+
+    ask("POST", f"{DEFINITIONS}?dryRun=All", merged(definition("oars", "Oar"), converting("Cg==")))
+    widgets(ask, ANYTHING)
+    path = f"{DEFINITIONS}/widgets.{ask.namespace}.example.com"
+    version = ask.client.get(path)["spec"]["versions"][0]
+    for change in (
+        converting("Cg=="),
+        {"spec": {"conversion": {"strategy": "Webhook"}}},
+        {"spec": {"names": {"kind": "Other"}}},
+        {"spec": {"names": {"shortNames": ["W"]}}},
+        {"spec": {"preserveUnknownFields": True}},
+        {"spec": {"versions": [version | {"name": "v2"}]}},
+        {"spec": {"versions": [version | {"selectableFields": [{"jsonPath": ".spec.absent"}]}]}},
+        {"spec": {"versions": [version | {"subresources": {"scale": {"specReplicasPath": ".n"}}}]}},
+    ):
+        ask("PATCH", f"{path}?dryRun=All", change)
