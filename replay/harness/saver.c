@@ -247,6 +247,19 @@ static void commit(void *context)
         timer_after(fakeapi_clock(saver->api), &saver->commit, COMMIT_PERIOD);
 }
 
+/* A mirrored object has the cluster's resourceVersion, so it does not tell its own revision. */
+static void note_revisions(struct saver *saver, const object_list *objects)
+{
+    AUTO_BUFFER pairs = {0};
+    VECTOR_EACH (object, objects) {
+        buffer_separate(&pairs, ",");
+        json_write(&pairs, "[%s,%lld]", (*object)->key, (long long)(*object)->revision);
+    }
+    if (objects->count)
+        saver_note(saver, "{'note':'mirrored','resource':%s,'revisions':[%.*s]}",
+                   collection_name(objects->items[0]->collection), TEXT_ARG(buffer_text(&pairs)));
+}
+
 struct saver *saver_new(struct fakeapi *api, const char *path, struct redactor *redactor,
                         struct error *error)
 {
@@ -268,6 +281,8 @@ struct saver *saver_new(struct fakeapi *api, const char *path, struct redactor *
         SCOPED(object_list_free) object_list objects = store_list(collection);
         VECTOR_EACH (object, &objects)
             save_object(saver, RECORD_ADDED, *object, 0);
+        if (fakeapi_is_proxy(api))
+            note_revisions(saver, &objects);
     }
     tape_append(writer, (struct record){RECORD_READY, 0, now(saver), 0, TEXT("{}")});
     saver_note(saver, "{'note':'seed','seed':'%lld'}", (long long)fakeapi_seed(api));

@@ -20,10 +20,11 @@ export const shortName = (name) => shorten(name, 24);
 
 export const wasAlreadyThere = (change) => change.type === STARTING || change.type === FIRST_LISTED;
 
-function readObject([, resource, kind, key]) {
+function readObject([group, resource, kind, key]) {
   const [name, namespace = ""] = key.split("/").reverse();
   const word = kind.toLowerCase();
   return {
+    collection: group ? `${resource}.${group}` : resource,
     resource,
     key,
     name,
@@ -53,15 +54,34 @@ export function setType(change, type) {
   change.isRoutine = object.isRoutine || (wasAlreadyThere(change) && isBootstrap(object));
 }
 
+// A run's notes name a version by its revision. A starting object's is its resourceVersion, unless
+// that is a real cluster's. Gives the function that tells it, or 0 if the tape does not.
+function startingRevisions({ notes, changes }) {
+  const mirrored = new Map();
+  for (const [, , note] of notes) {
+    if (note.note === "mirrored") mirrored.set(note.resource, new Map(note.revisions));
+  }
+  // The first release did not note those, but a cluster's are higher than the run's next one.
+  const next = changes.findIndex(([, , type]) => CHANGE_TYPES[type] !== STARTING);
+  const revisionOf = ([, , , , , , revision]) => revision;
+  const areForeign =
+    mirrored.size > 0 || (next > 0 && revisionOf(changes[next - 1]) >= revisionOf(changes[next]));
+  return (object, version) =>
+    areForeign ? (mirrored.get(object.collection)?.get(object.key) ?? 0) : version;
+}
+
 // Adds the changes to the model, with its `objects`, `changes` and `versions`.
 export function readChanges(model) {
   const { index, isRun } = model;
   model.objects = index.names.map(readObject);
   model.versions = new Map();
   const labels = index.labels.map((each) => Object.entries(each).map((pair) => pair.join("=")));
+  const startingRevision = startingRevisions(index);
   model.changes = index.changes.map((row, number) => {
-    const [microseconds, arrival, type, name, facts, labelled, revision, stream] = row;
+    const [microseconds, arrival, type, name, facts, labelled, version, stream] = row;
     const object = model.objects[name];
+    const revision =
+      isRun && CHANGE_TYPES[type] === STARTING ? startingRevision(object, version) : version;
     const change = {
       id: `change-${isRun ? revision : number}`,
       lane: model.truthLane,

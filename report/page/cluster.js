@@ -7,7 +7,7 @@ import { ensure, firstWhere, formatCount } from "./plain.js";
 
 const OBJECTS_SHOWN = 200;
 // With more objects than this, each resource starts folded.
-const FEW_OBJECTS = 60;
+const FEW_OBJECTS = 30;
 
 function stateOf({ facts }) {
   const place = facts.requests && (facts.node ? `on ${facts.node}` : "not bound");

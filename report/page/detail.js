@@ -95,7 +95,7 @@ function describeRelations(item) {
       paragraph("", "It tells that ", linkTo(change)),
     effects.length > 0 &&
       linkList(effects, (each) => (each.target ? `fault: ${each.text}` : each.text)),
-    isMoment && paragraph("faint", "This is when it came to light. No one event is to blame."),
+    isMoment && paragraph("faint", "This is when it came to light. The story has what led to it."),
   ];
 }
 

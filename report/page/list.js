@@ -5,13 +5,21 @@ import { byId, element, setChildren } from "./dom.js";
 // Browsers cap an element's height, so a very long list scrolls faster than its rows are high.
 const TALLEST = 8e6;
 // So much of the end of a name stays in a row that is too narrow for it.
-const NAME_END = 10;
+const NAME_END = 8;
 
-// In two parts, of which only the first may be cut short.
-function textOf({ text, name, tone }) {
-  const at = name ? text.indexOf(name) : -1;
-  const cut = at < 0 ? text.length : at + Math.max(name.length - NAME_END, 0);
-  const parts = [text.slice(0, cut), text.slice(cut)].map((part) => element("span", "", part));
+// Where a text is split into parts. The first and the third may be cut short, and each of those
+// stops before the end of a name: the object's, and then a long node's.
+function cutsOf(text, name, node) {
+  const nameAt = name ? text.indexOf(name) : -1;
+  if (nameAt < 0) return [0];
+  const cuts = [0, nameAt + Math.max(name.length - NAME_END, 0)];
+  const nodeAt = node?.length > 2 * NAME_END ? text.indexOf(node, nameAt + name.length) : -1;
+  return nodeAt < 0 ? cuts : [...cuts, nodeAt, nodeAt + node.length - NAME_END];
+}
+
+function textOf({ text, name, node, change, tone }) {
+  const cuts = cutsOf(text, name, node ?? change?.facts.node);
+  const parts = cuts.map((cut, index) => element("span", "", text.slice(cut, cuts[index + 1])));
   return element("span", `text ${tone}`, parts);
 }
 

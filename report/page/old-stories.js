@@ -31,6 +31,8 @@ function changesFor(model, seconds, who, words) {
 
 function requestsFor(model, { seconds, remark }, words) {
   const deleted = words.match(/^deletes (.*)/)?.[1];
+  // An extender's path does not name the pod.
+  const action = `${words.replace(/^POST extender\/[^/]+/, "POST extender")} `;
   const code = Number.parseInt(remark, 10);
   return model.items.filter(
     (item) =>
@@ -38,7 +40,7 @@ function requestsFor(model, { seconds, remark }, words) {
       item.client.isSubject &&
       (isAt(item.time, seconds) || (item.change && isAt(item.change.time, seconds))) &&
       (!code || item.code === code) &&
-      (deleted ? item.change?.object.title === deleted : `${words} `.startsWith(`${item.action} `)),
+      (deleted ? item.change?.object.title === deleted : action.startsWith(`${item.action} `)),
   );
 }
 

@@ -1,6 +1,7 @@
 // What is filtered and selected, and keeping the parts of the page in step with that.
 
 import { Axis } from "./axis.js";
+import { STARTING } from "./changes.js";
 import { byId } from "./dom.js";
 import { Filter } from "./filter.js";
 import { showHeading } from "./heading.js";
@@ -11,6 +12,8 @@ import { Overview } from "./overview.js";
 import { clamp, firstWhere, formatCount } from "./plain.js";
 import { markStories, showStories } from "./stories.js";
 import { Timeline } from "./timeline.js";
+
+const MANY_STARTING = 20;
 
 export class View {
   selected = null;
@@ -47,9 +50,15 @@ export class View {
     this.hiddenAsRoutine = routine;
     this.showCount();
     this.draw();
-    if (selected && axis.has(selected)) axis.showAround(selected);
-    else axis.showAll();
-    this.list.scrollTo(selected && axis.has(selected) ? selected.rank : 0, 0.6);
+    if (selected && axis.has(selected)) {
+      axis.showAround(selected);
+      this.list.scrollTo(selected.rank, 0.6);
+    } else {
+      axis.showAll();
+      // A cluster's starting state would fill the list.
+      const firstNews = items.findIndex((item) => item.type !== STARTING);
+      this.list.scrollTo(firstNews > MANY_STARTING ? firstNews - 1 : 0, 0);
+    }
     this.inspector.show();
     this.redraw();
   }

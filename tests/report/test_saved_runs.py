@@ -5,10 +5,10 @@ import json
 import pytest
 
 import tapefile
-from harness import MAPS, SCHEDULER, configmap, kubetape, manifest
+from harness import MAPS, NODES, PODS, SCHEDULER, configmap, kubetape, manifest, node, pod
 from lib.client import wait_for
 from live import Live, start_proxy
-from reports import SELECTED, lanes, page_of, rows, selected
+from reports import SELECTED, follow_story, lanes, page_of, rows, selected
 from webhook import certify, configuration, configurations, deny, serving
 
 pytestmark = pytest.mark.xdist_group("saved runs")
@@ -54,6 +54,23 @@ def test_a_client_is_said_to_know_only_what_it_was_sent(browser, is_proxy, start
     browser.set("#search", "410")
     watched = f"WATCH configmaps in {live.namespace}"
     assert f"{watched} ends with ERROR 410" in rows(browser)
+
+
+def test_behind_a_proxy_a_story_leads_to_what_was_there_before(browser, start, serve, tmp_path):
+    cluster = serve()
+    cluster.call("POST", NODES, {**node("a", "2"), "spec": {"unschedulable": True}})
+    cluster.call("POST", PODS, pod("first", "900m", on="a"))
+    options = ["--as", "scheduler", "--save", "run.tape"]
+    running = start_proxy(start, cluster, *options, "--", SCHEDULER, "--bug", "ignore-cordons")
+    running.says("checks have begun")
+    cluster.call("POST", PODS, pod("second", "900m"))
+    running.says("respects-cordon")
+    running.stop(1)
+    browser.open(page_of(tmp_path / "run.tape"))
+    follow_story(browser)
+    assert "Sent to the subject in a list" in find(browser, "first", "is there at the start")
+    browser.click('#detail a[href^="#list"]')
+    assert browser.texts("#detail li") == ["pod default/first"]
 
 
 def test_a_bystander_is_not_taken_for_a_silent_subject(browser, start, tmp_path):
