@@ -72,8 +72,9 @@ struct fault {
     bool has_begun, is_active, is_removed;
     nanoseconds started, ended;
     int64_t matched, fired;
-    uint64_t touched; /* the request that it is being noted for, or 0 */
-    int64_t releases; /* held events that may pass */
+    uint64_t touched;         /* the request that it is being noted for, or 0 */
+    int64_t touched_revision; /* the same, of a change */
+    int64_t releases;         /* held events that may pass */
     struct timer end, repeat, revive;
     struct object *removed; /* until it is created again */
 };

@@ -85,7 +85,9 @@ static struct delivery plan_delivery(const struct request *request, const struct
                                      request->resource->plural, change->object->name));
         delivery.happened = change->time;
         delivery.revision = change->object->revision;
+        fault->touched_revision = delivery.revision;
         fault_note(fault, delivery.target);
+        fault->touched_revision = 0;
     }
     return delivery;
 }

@@ -203,8 +203,10 @@ static void on_shown(void *saver, const struct request *request, enum change_typ
 static void on_fault(void *saver, const struct fault *fault, const char *target)
 {
     saver_note(saver,
-               "{'note':'fault','fault':%s,'target':%s,'id':%d,'firing':%lld,'request':%lld}",
-               fault->text, target, fault->id, (long long)fault->fired, (long long)fault->touched);
+               "{'note':'fault','fault':%s,'target':%s,'id':%d,'firing':%lld,'request':%lld,"
+               "'revision':%lld}",
+               fault->text, target, fault->id, (long long)fault->fired, (long long)fault->touched,
+               (long long)fault->touched_revision);
 }
 
 static void on_gap(void *saver, const struct resource *resource, nanoseconds from,

@@ -103,9 +103,13 @@ export class Axis {
     this.show(this.positionOf(item) - span * 0.75 || 0, span);
   }
 
-  reveal(item) {
+  isInSight(item) {
     const position = this.positionOf(item);
-    if (position < this.from || position > this.to) this.show(position - this.span / 2, this.span);
+    return this.from <= position && position <= this.to;
+  }
+
+  reveal(item) {
+    if (!this.isInSight(item)) this.show(this.positionOf(item) - this.span / 2, this.span);
   }
 
   zoom(factor, position = this.from + this.span / 2) {

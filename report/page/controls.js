@@ -49,11 +49,8 @@ function connectFilters(view) {
 function connectZoom(view) {
   const { axis } = view;
   const zoom = (factor) => {
-    const position = view.selected && axis.positionOf(view.selected);
-    axis.zoom(
-      factor,
-      view.selected && axis.from <= position && position <= axis.to ? position : undefined,
-    );
+    const { selected } = view;
+    axis.zoom(factor, selected && axis.isInSight(selected) ? axis.positionOf(selected) : undefined);
   };
   const actions = {
     "zoom-in": () => zoom(0.5),

@@ -92,7 +92,7 @@ function describeRelations(item) {
     change &&
       change !== item &&
       !effects.includes(change) &&
-      paragraph("", "It tells that ", linkTo(change)),
+      paragraph("", "It is about the event ", linkTo(change)),
     effects.length > 0 &&
       linkList(effects, (each) => (each.target ? `fault: ${each.text}` : each.text)),
     isMoment && paragraph("faint", "This is when it came to light. The story has what led to it."),

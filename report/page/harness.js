@@ -15,7 +15,8 @@ export class HarnessReader {
   fault(note) {
     const { model } = this;
     const cause = model.byId.get(`request-${note.request}`);
-    // A target such as "ADDED pods/p" or "POST pods/p/binding" is all that names an event's object.
+    const change = model.versions.get(note.revision);
+    // Without either, a target such as "nodes/a" or "ADDED pods/p" is all that names the object.
     const [, resource, name = ""] = note.target.match(/([^ /]+)\/([^ /]+)/) ?? [];
     const fault = {
       id: note.firing ? `fault-${note.id}-${note.firing}` : "fault",
@@ -30,8 +31,11 @@ export class HarnessReader {
       name: cause?.name ?? name,
       key: cause?.key,
       target: note.target,
+      object: change?.object ?? cause?.object,
+      change,
       cause,
     };
+    if (change) change.effects = [...(change.effects ?? []), fault];
     cause?.effects.push(fault);
     return fault;
   }

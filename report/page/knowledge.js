@@ -18,15 +18,12 @@ function covers(request, object) {
 const sightingsBy = (client, change) =>
   change.sightings?.filter((each) => each.client === client) ?? [];
 
-// Each of these four gives [words, item] for a client that was not sent the version itself.
+const isFromCache = (sighting) => sighting.way !== "answer";
 
-function byUnnamedList(client, change) {
-  const list = client.lists.find(
-    (each) => covers(each.cause, change.object) && each.listedAt >= change.revision,
-  );
-  if (list && change.type === DELETED) return [`A list for ${client.name} no longer had it`, list];
-  const words = `It may have been in a list for ${client.name}, whose members this tape does not name`;
-  return list && !list.members && [words, list];
+// Each of the next four gives [words, item] if it applies.
+
+function byOwnRequest(client, change) {
+  return change.cause?.client === client && [`${client.name} asked for it`, change.cause];
 }
 
 function byUnnamedAnswer(client, change) {
@@ -36,33 +33,40 @@ function byUnnamedAnswer(client, change) {
     request.place > change.place &&
     !request.answer;
   const read = change.object.requests.find(isRead);
+  if (change.next?.place < read?.place) return null;
   if (read?.code === 404 && change.type === DELETED) return [`${client.name} got 404 for it`, read];
   return (
-    read?.code === 200 && [`${client.name} read it; the tape does not say which version`, read]
+    read?.code === 200 && [`${client.name} read it (the tape does not say which version)`, read]
   );
 }
 
-function byOwnRequest(client, change) {
-  return change.cause?.client === client && [`${client.name} asked for it`, change.cause];
+function byUnnamedList(client, change) {
+  const list = client.lists.find(
+    (each) => covers(each.cause, change.object) && each.listedAt >= change.revision,
+  );
+  if (list && change.type === DELETED) return [`a list for ${client.name} no longer had it`, list];
+  const words = `it may have been in a list for ${client.name}, whose members this tape does not name`;
+  return list && !list.members && [words, list];
 }
 
 function byLaterVersion(client, change) {
   for (let later = change.next; later; later = later.next) {
-    const [sighting] = sightingsBy(client, later);
-    if (sighting) return [`${client.name} was sent only a later version`, sighting.item];
+    const sighting = sightingsBy(client, later).find(isFromCache);
+    if (sighting)
+      return [`a watch or a list brought ${client.name} only a later version`, sighting.item];
   }
   return null;
 }
 
-// Null for a bystander that has nothing to do with the resource.
+// Nothing for a bystander that neither lists nor watches the resource.
 function explainSilence(client, object) {
   const followings = client.followings.filter((request) => request.resource === object.resource);
   const covering = followings.filter((request) => covers(request, object));
-  const never = `Never sent to ${client.name}`;
+  const never = `No watch or list brought it to ${client.name}`;
   if (!followings.length) {
     return (
       client.isSubject &&
-      paragraph("faint", `${never}, which does not list or watch ${object.resource}.`)
+      paragraph("faint", `The subject does not list or watch ${object.resource}.`)
     );
   }
   if (!covering.length) {
@@ -78,20 +82,24 @@ function explainSilence(client, object) {
   );
 }
 
-export function describeKnowledge({ clients, clock }, change) {
-  const line = (className, words, item) =>
+// An answer does not reach a client's cache, so what did is told even if there was one.
+function describeClient(client, change, clock) {
+  const line = (className, [words, item]) =>
     paragraph(className, `${capitalise(words)}, at `, linkTo(item, clock.format(item.time)), ".");
-  return clients.all.map((client) => {
-    const sightings = sightingsBy(client, change);
-    if (sightings.length) {
-      return sightings.map(({ way, item }) =>
-        line("", `Sent to ${client.name} ${WAYS[way]}`, item),
-      );
-    }
-    for (const way of [byOwnRequest, byUnnamedList, byUnnamedAnswer, byLaterVersion]) {
-      const found = way(client, change);
-      if (found) return line("late", ...found);
-    }
-    return explainSilence(client, change.object);
-  });
+  const sightings = sightingsBy(client, change);
+  const sent = sightings.map(({ way, item }) =>
+    line("", [`sent to ${client.name} ${WAYS[way]}${item.guise ? ` as ${item.guise}` : ""}`, item]),
+  );
+  if (sightings.some(isFromCache)) return sent;
+  const asked = !sent.length && (byOwnRequest(client, change) || byUnnamedAnswer(client, change));
+  const later = byUnnamedList(client, change) || byLaterVersion(client, change);
+  return [
+    sent,
+    asked && line("", asked),
+    later ? line("late", later) : explainSilence(client, change.object),
+  ];
+}
+
+export function describeKnowledge({ clients, clock }, change) {
+  return clients.all.map((client) => describeClient(client, change, clock));
 }

@@ -141,6 +141,8 @@ export class TrafficReader {
       isRoutine: change.isRoutine || wasAlreadyThere(change),
       name: change.name,
       object: change.object,
+      // An object that enters or leaves a selection is said to be added or deleted.
+      guise: type !== change.type && !wasAlreadyThere(change) && note.type,
       change,
       isLate,
     };

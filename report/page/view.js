@@ -116,9 +116,11 @@ export class View {
     this.select(axis.items[clamp(rank, 0, axis.items.length - 1)]);
   }
 
-  // The timeline has been moved, so the list goes to its first item.
+  // The timeline has been moved, so the list goes to the selected item there, or else the first.
   followAxis() {
-    this.list.scrollTo(this.axis.rankAt(this.axis.from), 0);
+    const { axis, selected } = this;
+    if (selected && axis.has(selected) && axis.isInSight(selected)) this.list.reveal(selected.rank);
+    else this.list.scrollTo(axis.rankAt(axis.from), 0);
     this.redraw();
   }
 

@@ -40,10 +40,11 @@ def test_a_client_is_said_to_know_only_what_it_was_sent(browser, is_proxy, start
 
     assert "subject" not in browser.text("header") + "".join(lanes(browser))
     assert {"shown to victim", "requests of victim", "requests of bystander"} <= set(lanes(browser))
-    unseen = f"Never sent to victim, which asks for configmaps only of {live.namespace}."
+    unseen = f"brought it to victim, which asks for configmaps only of {live.namespace}."
     assert unseen in find(browser, "private", "configmap default/private")
     read = "Victim read it" if is_proxy else "Sent to victim in an answer"
     assert read in find(browser, "mine", "is changed")
+    assert "No watch or list brought it to victim." in browser.text("#detail")
     assert browser.text(f"{SELECTED} .remark") == "by bystander"
     assert rows(browser).count(f"POST configmaps mine in {live.namespace}") == 2
 

@@ -91,6 +91,7 @@ def test_a_failed_scenario_gets_a_page_that_tells_its_story(browser, tmp_path):
     browser.click("#whole")
     click_mark(browser, "node a is deleted")
     assert "Sent to the subject by a watch" in browser.text("#detail")
+    assert browser.texts("#detail li") == ["fault: hold resource=nodes"]
     assert chart(browser).startswith("node a: 900m, node gone")
     browser.click("#tab-checks")
     assert "no-overcommit (failed)2" in browser.texts("#detail tr")
