@@ -6,13 +6,25 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+struct moment {
+    nanoseconds time;
+    int64_t revision;
+};
+
+static struct moment now(struct fakeapi *api)
+{
+    return (struct moment){fakeapi_clock(api)->now, store_revision(fakeapi_store(api))};
+}
+
 /* Takes `words`. The format gives the event. */
 PRINTF(4, 5)
-static struct story_line new_line(nanoseconds time, const char *who, char *words,
+static struct story_line new_line(struct moment moment, const char *who, char *words,
                                   const char *format, ...)
 {
-    struct story_line line = {
-        .time = time, .text = string_format("%-8s %s", who, words), .remark = string_copy("")};
+    struct story_line line = {.time = moment.time,
+                              .revision = moment.revision,
+                              .text = string_format("%-8s %s", who, words),
+                              .remark = string_copy("")};
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(line.event.text, sizeof line.event.text, format, arguments);
@@ -30,7 +42,8 @@ char *journal_name(const struct object *object)
 struct story_line line_of_version(const struct object *version, nanoseconds time, const char *who,
                                   char *words)
 {
-    return new_line(time, who, words, "change-%" PRId64, version->revision);
+    return new_line((struct moment){time, version->revision}, who, words, "change-%" PRId64,
+                    version->revision);
 }
 
 static struct text node_of(const struct object *object)
@@ -82,8 +95,9 @@ struct story_line line_of_request(const struct request *request)
     AUTO_FREE char *action = request_describe(request);
     char *words = string_format("%s%s%.*s%s", action, detail.size ? " " : "", TEXT_ARG(detail),
                                 request->lacks_namespace ? " with no namespace" : "");
-    struct story_line line = new_line(request->arrived, author_name(request->author), words,
-                                      "request-%" PRIu64, request->id);
+    struct moment moment = {request->arrived, now(request->api).revision};
+    struct story_line line =
+        new_line(moment, author_name(request->author), words, "request-%" PRIu64, request->id);
     if (request->answer.code)
         string_replace(&line.remark, string_format("%d", request->answer.code));
     return line;
@@ -97,7 +111,7 @@ struct story_line line_of_cause(const struct change *change, const struct reques
 struct story_line line_of_deletion(const struct request *request, const struct object *object)
 {
     AUTO_FREE char *title = journal_name(object);
-    return new_line(fakeapi_clock(request->api)->now, author_name(request->author),
+    return new_line(now(request->api), author_name(request->author),
                     string_format("deletes %s", title), "request-%" PRIu64, request->id);
 }
 
@@ -105,20 +119,21 @@ struct story_line line_of_delivery(const struct request *watch, enum change_type
                                    const struct object *object)
 {
     AUTO_FREE char *title = journal_name(object);
-    return new_line(fakeapi_clock(watch->api)->now, "shown",
-                    string_format("%s %s", change_type_name(type), title),
+    return new_line(now(watch->api), "shown", string_format("%s %s", change_type_name(type), title),
                     "delivery-%" PRIu64 "-%" PRId64, watch->id, object->revision);
 }
 
 struct story_line line_of_fault(const struct fault *fault)
 {
+    struct moment moment = now(fault->api);
     /* One that acts on an event is told before that event. */
-    nanoseconds time = fakeapi_clock(fault->api)->now - (fault->kind->class == FAULT_DELIVERY);
-    return new_line(time, "fault", string_copy(fault->text), "fault-%d-%" PRId64, fault->id,
+    if (fault->touched_revision > 0)
+        moment.revision = fault->touched_revision - 1;
+    return new_line(moment, "fault", string_copy(fault->text), "fault-%d-%" PRId64, fault->id,
                     fault->fired);
 }
 
-struct story_line line_of_exit(nanoseconds time, const char *how)
+struct story_line line_of_exit(struct fakeapi *api, const char *how)
 {
-    return new_line(time, author_name(AUTHOR_SUBJECT), string_copy(how), "exit");
+    return new_line(now(api), author_name(AUTHOR_SUBJECT), string_copy(how), "exit");
 }

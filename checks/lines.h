@@ -35,4 +35,4 @@ struct story_line line_of_delivery(const struct request *watch, enum change_type
 struct story_line line_of_fault(const struct fault *fault);
 
 /* "subject  exited with code 2". */
-struct story_line line_of_exit(nanoseconds time, const char *how);
+struct story_line line_of_exit(struct fakeapi *api, const char *how);

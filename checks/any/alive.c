@@ -23,7 +23,7 @@ bool alive_judge_exit(struct judge *judge, struct ending ending, const char *how
                               .message = string_format("the subject %s", how),
                               .ending = ending};
     journal_tell_latest(judge->journal, &failure.lines);
-    story_blame(&failure.lines, line_of_exit(fakeapi_clock(judge->api)->now, how));
+    story_blame(&failure.lines, line_of_exit(judge->api, how));
     judge_add_failure(judge, failure);
     return true;
 }

@@ -28,10 +28,10 @@ void story_free(story *lines)
     *lines = (story){0};
 }
 
-/* Of what happens in one instant, a culprit that the journal lacks is the newest. */
+/* A line of a check's own comes after those of the journal. */
 static uint64_t order_of(const struct story_line *line)
 {
-    return line->is_culprit && !line->order ? UINT64_MAX : line->order;
+    return line->order ? line->order : UINT64_MAX;
 }
 
 static int compare_lines(const void *left, const void *right)
@@ -39,6 +39,8 @@ static int compare_lines(const void *left, const void *right)
     const struct story_line *a = left, *b = right;
     if (a->time != b->time)
         return a->time < b->time ? -1 : 1;
+    if (a->revision != b->revision)
+        return a->revision < b->revision ? -1 : 1;
     return (order_of(a) > order_of(b)) - (order_of(a) < order_of(b));
 }
 

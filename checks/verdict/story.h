@@ -6,7 +6,9 @@
 /* It owns both strings. */
 struct story_line {
     nanoseconds time;
-    uint64_t order; /* among the journal's entries; 0 for a line of a check's own */
+    /* Much happens in one instant. These two then give the order. */
+    int64_t revision; /* the store's by then */
+    uint64_t order;   /* among the journal's entries; 0 for a line of a check's own */
     char *text;
     char *remark; /* "delivered 0.41s", a status code, or "" */
     /* Which event it is, such as "request-9": see docs/internals/tape-format.md. It may be "". */

@@ -43,10 +43,11 @@ export function table(className, headings, rows) {
 
 const unfolded = new Map();
 
-// One that is made again under the same key is open or closed as the user has left it.
+// One that is made again under the same key stays open, or closed if the user has closed it.
 export function foldable(key, startsOpen, summary, ...children) {
   const node = element("details", "", element("summary", "", summary), children);
-  node.open = unfolded.get(key) ?? startsOpen;
+  if (startsOpen && !unfolded.has(key)) unfolded.set(key, true);
+  node.open = unfolded.get(key) ?? false;
   node.firstChild.onclick = () => unfolded.set(key, !node.open);
   return node;
 }

@@ -85,7 +85,12 @@ function explainSilence(client, object) {
 // An answer does not reach a client's cache, so what did is told even if there was one.
 function describeClient(client, change, clock) {
   const line = (className, [words, item]) =>
-    paragraph(className, `${capitalise(words)}, at `, linkTo(item, clock.format(item.time)), ".");
+    paragraph(
+      className,
+      `${capitalise(words)}, at `,
+      linkTo(item, clock.format(item.time)),
+      item.isLate ? ", after a later change." : ".",
+    );
   const sightings = sightingsBy(client, change);
   const sent = sightings.map(({ way, item }) =>
     line("", [`sent to ${client.name} ${WAYS[way]}${item.guise ? ` as ${item.guise}` : ""}`, item]),

@@ -4,23 +4,26 @@ import { byId, element, setChildren } from "./dom.js";
 
 // Browsers cap an element's height, so a very long list scrolls faster than its rows are high.
 const TALLEST = 8e6;
-// So much of the end of a name stays in a row that is too narrow for it.
-const NAME_END = 8;
+// So much of a phrase's end stays in a row that is too narrow for it, as names differ there.
+const PHRASE_END = 10;
+// A longer phrase may be cut short, and on a phone may need a line of its own.
+const SHORT_PHRASE = 30;
 
-// Where a text is split into parts. The first and the third may be cut short, and each of those
-// stops before the end of a name: the object's, and then a long node's.
-function cutsOf(text, name, node) {
-  const nameAt = name ? text.indexOf(name) : -1;
-  if (nameAt < 0) return [0];
-  const cuts = [0, nameAt + Math.max(name.length - NAME_END, 0)];
-  const nodeAt = node?.length > 2 * NAME_END ? text.indexOf(node, nameAt + name.length) : -1;
-  return nodeAt < 0 ? cuts : [...cuts, nodeAt, nodeAt + node.length - NAME_END];
+function phraseOf(text) {
+  const parts = [text.slice(0, -PHRASE_END), text.slice(-PHRASE_END)];
+  const className = text.length > SHORT_PHRASE ? "phrase long" : "phrase";
+  return element(
+    "span",
+    className,
+    parts.map((part) => element("span", "", part)),
+  );
 }
 
-function textOf({ text, name, node, change, tone }) {
-  const cuts = cutsOf(text, name, node ?? change?.facts.node);
-  const parts = cuts.map((cut, index) => element("span", "", text.slice(cut, cuts[index + 1])));
-  return element("span", `text ${tone}`, parts);
+// The first phrase ends with the object's name.
+function textOf({ text, name, tone }) {
+  const nameAt = name ? text.indexOf(name, text.indexOf(" ")) : -1;
+  const cut = nameAt < 0 ? text.length : nameAt + name.length;
+  return element("span", `text ${tone}`, [text.slice(0, cut), text.slice(cut)].map(phraseOf));
 }
 
 export class ItemList {
@@ -28,6 +31,8 @@ export class ItemList {
 
   constructor(view) {
     this.view = view;
+    const isLong = (item) => !item.isRoutine && item.text.length > 2 * SHORT_PHRASE;
+    this.box.classList.toggle("tall", view.model.items.some(isLong));
     this.box.onscroll = () => this.draw();
     byId("rows").onclick = (event) => {
       const item = event.target.closest(".row")?.item;

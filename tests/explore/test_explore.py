@@ -71,6 +71,7 @@ def test_it_finds_what_a_collector_deletes_wrongly(tmp_path):
     assert "fault" not in yaml.safe_dump(scenario["steps"])
     files = {path.suffix for path in tmp_path.glob(f"results/{name}.*")}
     assert files == {".yaml", ".html", ".tape", ".log"}
+    assert f'<a href="./{name}.html">report</a>' in (tmp_path / "results/index.html").read_text()
     kubetape("test", f"results/{name}.yaml", "-o", "again", "--", COLLECTOR)
 
 

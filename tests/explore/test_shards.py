@@ -54,6 +54,7 @@ def test_the_matrix_reports_a_failure_of_two_shards_once(tmp_path):
     assert "seen 2 times" in run.stdout
     assert "1 finding in 6 runs (4 passed, 2 failed" in run.stdout
     assert {path.suffix for path in tmp_path.glob(f"found/{FINDING}.*")} >= {".yaml", ".html"}
+    assert f'"./{FINDING}.html"' in (tmp_path / "found/index.html").read_text()
     again = shutil.copytree("shards/shard-2", tmp_path / "again") / "explore.json"
     again.write_text(json.dumps({**json.loads(again.read_text()), "seed": 0}))
     twice = kubetape("merge", *tmp_path.glob("shards/*"), "again", "-o", "twice", code=1).stdout

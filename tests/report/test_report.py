@@ -217,23 +217,24 @@ def test_long_names_are_told_apart_on_a_phone(browser, hour):
     try:
         browser.open(hour)
         assert browser.evaluate("document.documentElement.scrollWidth") <= 375
-        whole_parts = browser.evaluate("""[...document.querySelectorAll(".row .text span")]
+        whole_parts = browser.evaluate("""[...document.querySelectorAll(".phrase span")]
             .filter((part) => part.scrollWidth <= part.clientWidth)
             .map((part) => part.textContent)""")
         for number in range(4):
-            assert any(f"x{number:04} is there" in part for part in whole_parts)
+            assert any(f"x{number:04}" in part for part in whole_parts)
         labels = browser.evaluate("view.model.changes.slice(0, 4).map((change) => change.label)")
         assert len(set(labels)) == 4
     finally:
         browser.resize(1400, 900)
 
 
-@pytest.mark.parametrize("lost", [40, 600, 30_000], ids=["end", "data", "script"])
-def test_a_page_that_is_cut_short_says_so(browser, hour, lost):
-    hour.write_bytes(hour.read_bytes()[: -lost - len("</body>")])
+@pytest.mark.parametrize("last_words", ['<div id="last', 'class="objects">H4', "class Timeline"])
+def test_a_page_that_is_cut_short_says_so(browser, hour, last_words):
+    hour.write_text("".join(hour.read_text().partition(last_words)[:2]))
     browser.navigate("about:blank")
     browser.navigate(hour.as_uri())
-    browser.shows("h1", "cut short")
+    has_script = last_words != "class Timeline"
+    browser.shows("h1", "its file is cut short" if has_script else "the file is cut short")
     assert rows(browser) == []
 
 

@@ -5,7 +5,18 @@ import json
 import pytest
 
 import tapefile
-from harness import MAPS, NODES, PODS, SCHEDULER, configmap, kubetape, manifest, node, pod
+from harness import (
+    COLLECTOR,
+    MAPS,
+    NODES,
+    PODS,
+    SCHEDULER,
+    configmap,
+    kubetape,
+    manifest,
+    node,
+    pod,
+)
 from lib.client import wait_for
 from live import Live, start_proxy
 from reports import SELECTED, follow_story, lanes, page_of, rows, selected
@@ -148,6 +159,16 @@ def test_a_suite_gets_one_page_that_leads_to_its_reports(browser, tmp_path):
     (tmp_path / "moved").rename("my #1 results")
     kubetape(*command)
     assert not (tmp_path / "my #1 results/index.html").exists()
+
+
+def test_a_name_in_an_index_stays_text_and_leads_to_its_file(browser, tmp_path):
+    name = '<b id=planted> "#1?'
+    (tmp_path / f"{name}.yaml").write_text("role: gc\nsteps: [expect: {secret: s, within: 1ms}]")
+    kubetape("test", f"{name}.yaml", "--repeat", 2, "--", COLLECTOR, code=1)
+    browser.open(tmp_path / "results/index.html")
+    assert browser.texts("h2") == [f"failed {name}", f"failed {name}, run 2"]
+    browser.follow("a", "report")
+    assert browser.text("#name") == name
 
 
 def test_an_index_replaces_nobody_s_file(tmp_path):

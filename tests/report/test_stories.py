@@ -72,7 +72,14 @@ def click_mark(browser, text):
 
 def test_a_failed_scenario_gets_a_page_that_tells_its_story(browser, tmp_path):
     faulty = [SCHEDULER, "--bug", "forget-pods-of-deleted-node"]
-    _, page = failure_of(OVERTAKEN, *faulty, folder=tmp_path)
+    failure, page = failure_of(OVERTAKEN, *faulty, folder=tmp_path)
+    assert [line["text"].split(maxsplit=1)[1] for line in failure["story"][2:7]] == [
+        "recreate-node name=a",
+        "hold resource=nodes",
+        "node a is deleted",
+        "node a is created",
+        "pod default/logs (50m) runs on a",
+    ]
     browser.open(page)
     assert "subject: reference-scheduler" in browser.text("#facts")
     assert "no-overcommit default/database was bound to node a" in browser.text("#failures")
@@ -175,7 +182,7 @@ steps:
 """
     failure, _ = failure_of(scenario, SCHEDULER, folder=tmp_path)
     before, culprit = (line for line in failure["story"] if "POST pods/p/binding" in line["text"])
-    assert before["remark"].startswith("500, 2 times since 0.")
+    assert before["remark"].startswith("500, 2 times since ")
     assert (culprit["remark"], culprit["culprit"]) == ("500", True)
     assert before["event"] != culprit["event"]
 
