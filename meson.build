@@ -88,6 +88,7 @@ foreach name, parts : {
     'tools/reference/victims.c',
   ),
   'collector': [],
+  'controller': files('tools/reference/controller_bugs.c'),
 }
   programs += executable(
     'reference-' + name,

@@ -123,6 +123,10 @@ void conclusion_add_checks(struct verdict *verdict, const struct judge *judge)
 {
     VECTOR_EACH (failure, &judge->failures)
         VECTOR_PUSH(&verdict->failures, failure_copy(failure));
+    VECTOR_EACH (each, &judge->differences)
+        VECTOR_PUSH(&verdict->differences,
+                    (struct difference){string_copy(each->object), string_copy(each->field),
+                                        string_copy(each->clean), string_copy(each->actual)});
     VECTOR_EACH (running, &judge->checks) {
         const struct check *check = running->check;
         struct counts counts = judge_counts(judge, running);

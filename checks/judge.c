@@ -276,6 +276,7 @@ void judge_free(struct judge *judge)
         free(running->state);
     }
     failure_list_free(&judge->failures);
+    difference_list_free(&judge->differences);
     if (judge->set->stop)
         judge->set->stop(judge->shared);
     view_stop(&judge->view);

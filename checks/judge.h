@@ -45,6 +45,7 @@ struct judge {
     int64_t expectations; /* of a scenario, that have been met or have failed */
 
     failure_list failures;            /* the first of each check */
+    difference_list differences;      /* for which `converges` has failed */
     nanoseconds stall_before_failure; /* judge_recent_stall, at the first of them */
     bool has_lost_before_failure;     /* there were fakeapi_lost_fields by then */
     /* Hears of each. It is called from inside the server, as an observer is, and `failure` is valid

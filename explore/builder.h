@@ -50,6 +50,8 @@ struct workload {
     /* For plans that come from a tape. */
     const struct action *fault_targets;
     tree *(*relevant_fields)(struct text object); /* new: a change to others makes no step */
+    /* What a controller wrote is left out: controlled objects, statuses and finalizers. */
+    bool takes_only_requests;
 };
 
 /* What a plan is made from. Segments can be swapped without upsetting the others much. */

@@ -1,12 +1,13 @@
 #include "explore/explorer.h"
 
 #include "common/os/file.h"
+#include "common/os/interrupt.h"
 #include "common/os/terminal.h"
 #include "explore/finding_files.h"
 #include "explore/plan_scenario.h"
 #include "explore/search.h"
 #include "explore/summary.h"
-#include "explore/workloads.h"
+#include "explore/sweep/workload_file.h"
 
 #include <stdio.h>
 
@@ -14,7 +15,8 @@ struct explorer {
     struct explore_options *options;
     struct planner planner;
     struct findings findings;
-    struct plan recording;
+    struct plan recording; /* or the workload of a sweep */
+    struct sweep sweep;
     struct buffer kinds;
     struct error *error;
 };
@@ -44,21 +46,42 @@ static bool read_recording(struct explorer *self)
 {
     const struct explore_options *options = self->options;
     struct error warning = {""};
-    self->recording.role = self->planner.role;
     self->planner.recording = &self->recording;
     if (!recording_read(&options->recording, &options->suite->scenario_run.run.judge,
                         &self->recording, &warning, self->error))
         return false;
+    if (!self->recording.role->canary)
+        workload_adapt(&self->recording);
     if (*warning.message)
         terminal_tell("%s", warning.message);
     struct scenario *scenario = plan_to_scenario(&self->recording, "", self->error);
     if (!scenario)
         return fail_within(self->error, "%s cannot be made a scenario", options->recording.tape);
     scenario_free(scenario);
-    size_t steps = plan_steps(&self->recording) - 1;
-    terminal_tell("%s gives %zu objects and %zu steps", options->recording.tape,
-                  self->recording.lines.count - steps, steps);
+    size_t steps = plan_steps(&self->recording) - 1, given = 0;
+    VECTOR_EACH (line, &self->recording.lines)
+        given += (*line)->section == SECTION_GIVEN;
+    terminal_tell("%s gives %zu objects and %zu steps", options->recording.tape, given, steps);
     return true;
+}
+
+static bool read_workload(struct explorer *self)
+{
+    const struct explore_options *options = self->options;
+    struct suite_options *suite = options->suite;
+    const char *path = options->recording.tape;
+    nanoseconds *deadline = &suite->scenario_run.run.judge.deadline;
+    if (workload_is_file(path) ? !workload_read(path, &self->recording, deadline, self->error)
+                               : !read_recording(self))
+        return false;
+    self->sweep = (struct sweep){.workload = &self->recording,
+                                 .kinds = self->planner.kinds,
+                                 .shard = suite->shard,
+                                 .shards = suite->shards,
+                                 .coverage = &self->findings.coverage};
+    self->planner.sweep = &self->sweep;
+    return sweep_check(&self->recording, self->error) ||
+           fail_within(self->error, "%s cannot be swept", path);
 }
 
 static bool check_preload(const struct preload *preload, struct error *error)
@@ -77,15 +100,15 @@ static bool prepare(struct explorer *self)
     if (!planner_choose_kinds(options->kinds, &self->kinds, self->error))
         return fail_within(self->error, "--faults");
     struct run_options *run = &suite->scenario_run.run;
-    if (!workloads_find(run->role))
-        return fail(self->error, "explore has no workloads for the role %s", run->role->name);
+    self->recording = (struct plan){.role = run->role, .preload = &run->harness.preload};
     self->planner = (struct planner){
         .role = run->role, .kinds = buffer_string(&self->kinds), .seed = run->harness.api.seed};
     if (!check_preload(&run->harness.preload, self->error))
         return false;
     if (suite->expect && !read_expected(self, suite->expect))
         return false;
-    if (options->recording.tape && !read_recording(self))
+    if (options->recording.tape &&
+        !(run->role->canary ? read_recording(self) : read_workload(self)))
         return false;
     return run_options_prepare(run, self->error) &&
            summary_prepare_folder(suite->output, self->error);
@@ -107,6 +130,16 @@ static bool report(struct explorer *self)
     return summary_save(suite->output, buffer_text(&json), self->error);
 }
 
+static bool learn(struct explorer *self)
+{
+    const struct suite_options *suite = self->options->suite;
+    struct scenario_run_options options = suite->scenario_run;
+    options.jobs = (size_t)suite->jobs;
+    terminal_tell("learning from %d runs without faults", FIRST_CLEAN_RUNS);
+    interrupt_defer();
+    return sweep_learn(&self->sweep, options);
+}
+
 static enum outcome explore(struct explorer *self)
 {
     const struct explore_options *options = self->options;
@@ -118,7 +151,11 @@ static enum outcome explore(struct explorer *self)
                                     .most_findings = options->most_findings,
                                     .duration = options->duration,
                                     .scratch = scratch};
-    bool has_saved_findings = search_run(&search, &self->planner, &self->findings, self->error);
+    options->suite->scenario_run.clean_folder = scratch;
+    self->findings.is_cut_short = self->planner.sweep && !learn(self);
+    bool has_saved_findings = self->findings.is_cut_short ||
+                              search_run(&search, &self->planner, &self->findings, self->error);
+    options->suite->scenario_run.clean_folder = NULL;
     folder_remove(scratch);
     bool has_saved_summary = report(self);
     enum outcome outcome = findings_outcome(&self->findings);
@@ -135,6 +172,7 @@ enum outcome explore_run(struct explore_options *options, struct error *error)
         .error = error};
     enum outcome outcome = prepare(&self) ? explore(&self) : OUTCOME_BAD_INPUT;
     planner_free(&self.planner);
+    sweep_free(&self.sweep);
     findings_free(&self.findings);
     plan_free(&self.recording);
     buffer_free(&self.kinds);

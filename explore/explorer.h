@@ -7,7 +7,7 @@
 struct explore_options {
     /* For the subject, the role, the seed, the shard, the jobs, the output and what is expected. */
     struct suite_options *suite;
-    struct recording_options recording; /* its tape may be NULL */
+    struct recording_options recording; /* its tape may be NULL, or any workload of a controller */
     const char *kinds;                  /* of faults, comma-separated */
     int64_t runs, most_findings;        /* each 0 for no limit */
     nanoseconds duration;               /* of the search; 0 for no limit */

@@ -54,12 +54,15 @@ static bool check_files_in(const char *folder, struct error *error)
 bool finding_files_prepare(const char *folder, struct error *error)
 {
     AUTO_FREE char *unconfirmed = string_format("%s/unconfirmed", folder);
+    AUTO_FREE char *healed = string_format("%s/healed", folder);
     return folder_create(folder, error) && check_files_in(folder, error) &&
-           check_files_in(unconfirmed, error);
+           check_files_in(healed, error) && check_files_in(unconfirmed, error);
 }
 
 static const char *subfolder_of(const struct finding *finding)
 {
+    if (finding->status == FINDING_HEALED)
+        return "healed/";
     return finding->status == FINDING_UNCONFIRMED ? "unconfirmed/" : "";
 }
 

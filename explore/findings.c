@@ -8,6 +8,7 @@ void findings_free(struct findings *findings)
         verdict_free(&finding->verdict);
     free(findings->all.items);
     free(findings->inconclusive_reason);
+    coverage_free(&findings->coverage);
 }
 
 struct finding *findings_match(const struct findings *findings, const struct signature *signature)
@@ -36,7 +37,8 @@ static bool stands_for(const struct finding *kept, const struct finding *other)
     if (kept->status == FINDING_UNCONFIRMED)
         return other->status == FINDING_UNCONFIRMED &&
                string_equal(kept->signature.symptom.text, other->signature.symptom.text);
-    if (!signature_covers(&kept->signature, &other->signature))
+    if (!signature_covers(&kept->signature, &other->signature) ||
+        (kept->status == FINDING_HEALED && other->status == FINDING_CONFIRMED))
         return false;
     /* Of two that are the same, the surer is kept, and then the shorter. */
     if (!signature_covers(&other->signature, &kept->signature) || kept->status != other->status)

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "common/base/outcome.h"
+#include "explore/coverage.h"
 #include "explore/signature.h"
 
 enum finding_status {
     FINDING_CONFIRMED,
     FINDING_KNOWN,       /* it was expected, and so was not shrunk */
     FINDING_UNCONFIRMED, /* it did not show again */
+    FINDING_HEALED,      /* an end state came right, though only after the deadline */
 };
 
 /* How a finding that was made with skipped time did on real time. */
@@ -37,6 +39,7 @@ struct findings {
 
     int64_t passed, failed, inconclusive; /* runs of the search */
     int64_t orders;
+    struct coverage coverage;
     double seconds;
     bool is_cut_short;
     char *inconclusive_reason; /* why the first inconclusive run was */

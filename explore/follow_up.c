@@ -1,5 +1,7 @@
 #include "explore/follow_up.h"
 
+#include "checks/judge.h"
+
 #define LONGEST_ON_REAL_TIME (2 * MINUTE)
 /* Longer than the longest back-off of a stock controller, which is 1,000 s. */
 #define LONG_DEADLINE (60 * MINUTE)
@@ -51,9 +53,16 @@ static void wait_out(struct experiment_runner runner, const struct plan *plan, n
 void follow_up(struct experiment_runner runner, const struct plan *plan, nanoseconds deadline,
                struct finding *finding)
 {
-    if (finding->verdict.duration < LONGEST_ON_REAL_TIME)
+    /* The runs without faults that it is compared with have skipped time alike. */
+    bool is_difference = signature_is_difference(&finding->signature);
+    if (finding->verdict.duration < LONGEST_ON_REAL_TIME && !is_difference)
         confirm_on_real_time(runner, plan, deadline, finding);
     if (finding->status == FINDING_CONFIRMED && signature_is_slow(&finding->signature) &&
         deadline < LONG_DEADLINE)
         wait_out(runner, plan, deadline, finding);
+    if (is_difference && finding->healed_after) {
+        finding->healed_after +=
+            MIN(deadline, LONGEST_BACKOFF); /* `heal` had waited so much longer */
+        finding->status = FINDING_HEALED;
+    }
 }

@@ -29,9 +29,21 @@ void plan_share(struct plan *plan, struct line *line)
     VECTOR_PUSH(&plan->lines, line);
 }
 
+struct plan plan_like(const struct plan *plan)
+{
+    return (struct plan){
+        .role = plan->role, .preload = plan->preload, .is_strict = plan->is_strict};
+}
+
+bool plan_ends_with_heal(const struct plan *plan)
+{
+    return plan->lines.count &&
+           text_is(line_verb(plan->lines.items[plan->lines.count - 1]), "heal");
+}
+
 struct plan plan_copy(const struct plan *plan)
 {
-    struct plan copy = {.role = plan->role, .is_strict = plan->is_strict};
+    struct plan copy = plan_like(plan);
     VECTOR_EACH (line, &plan->lines)
         plan_share(&copy, *line);
     return copy;
@@ -70,7 +82,7 @@ void plan_remove(struct plan *plan, size_t index)
 
 size_t plan_steps(const struct plan *plan)
 {
-    size_t count = 1;
+    size_t count = !plan_ends_with_heal(plan);
     VECTOR_EACH (line, &plan->lines)
         count += (*line)->section == SECTION_STEPS;
     return count;
@@ -110,5 +122,5 @@ struct text line_key(const struct line *line)
 
 bool line_only_waits(const struct line *line)
 {
-    return line->section == SECTION_STEPS && text_in_list(line_verb(line), "sync,await,wait");
+    return line->section == SECTION_STEPS && text_in_list(line_verb(line), "sync,heal,await,wait");
 }

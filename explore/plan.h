@@ -1,11 +1,12 @@
 /* A scenario as the explorer holds it: a list of lines that can be added, left out and trimmed.
  *
- * A plan expects nothing by itself. It ends with `heal`, and only checks can fail it. So whatever
- * is left out of a plan, a correct subject passes the rest. */
+ * A plan expects nothing by itself. It ends with `heal`, whether or not it has that line, and only
+ * checks can fail it. So whatever is left out of a plan, a correct subject passes the rest. */
 #pragma once
 
 #include "common/base/text.h"
 
+struct preload;
 struct role;
 
 /* In the order of the file. */
@@ -22,12 +23,16 @@ struct line {
 
 struct plan {
     const struct role *role;
-    bool is_strict; /* a step that cannot be done is not passed over */
+    const struct preload *preload; /* what its runs start with; borrowed, and may be NULL */
+    bool is_strict;                /* a step that cannot be done is not passed over */
     VECTOR(struct line *) lines;
 };
 #define AUTO_PLAN SCOPED(plan_free) struct plan
 
 void plan_free(struct plan *plan);
+
+/* An empty one with the same settings. */
+struct plan plan_like(const struct plan *plan);
 
 /* It shares the lines. The caller frees it. */
 struct plan plan_copy(const struct plan *plan);
@@ -42,6 +47,8 @@ void plan_insert(struct plan *plan, size_t index, const struct line *like, struc
 void plan_share(struct plan *plan, struct line *line);
 
 void plan_remove(struct plan *plan, size_t index);
+
+bool plan_ends_with_heal(const struct plan *plan);
 
 /* With `heal`. */
 size_t plan_steps(const struct plan *plan);

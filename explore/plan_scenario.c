@@ -13,7 +13,8 @@ static struct scenario *convert(const struct plan *plan, const char *name, size_
     AUTO_FREE int *numbers = memory_allocate((plan->lines.count + 1) * sizeof *numbers);
     struct yaml *root = plan_to_nodes(plan, numbers);
     int blamed_number;
-    struct scenario *scenario = scenario_from_nodes(name, PATH, root, &blamed_number, error);
+    struct scenario *scenario =
+        scenario_from_nodes(name, PATH, root, plan->preload, &blamed_number, error);
     *blamed = plan->lines.count;
     for (size_t i = 0; i < plan->lines.count; i++)
         if (numbers[i] == blamed_number)

@@ -44,7 +44,8 @@ static row_list lay_out(const struct plan *plan)
         for (size_t i = 0; i < plan->lines.count; i++)
             if (plan->lines.items[i]->section == section)
                 add_row(&rows, section, plan->lines.items[i]->json, i);
-    add_row(&rows, SECTION_STEPS, "{\"heal\":\"subject\"}", NOT_IN_PLAN);
+    if (!plan_ends_with_heal(plan))
+        add_row(&rows, SECTION_STEPS, "{\"heal\":\"subject\"}", NOT_IN_PLAN);
     return rows;
 }
 

@@ -115,6 +115,8 @@ struct plan planner_next(struct planner *planner, uint64_t number, struct plan_s
 {
     assert(number >= 1);
     *seed = (struct plan_seed){0};
+    if (planner->sweep)
+        return sweep_next(planner->sweep, &seed->start);
     if (planner->recording && number == 1)
         return plan_copy(planner->recording);
     uint64_t random = random_mix(planner->seed, number);
@@ -140,10 +142,17 @@ struct plan planner_next(struct planner *planner, uint64_t number, struct plan_s
     return best;
 }
 
+bool planner_is_exhausted(const struct planner *planner)
+{
+    return planner->sweep && sweep_is_over(planner->sweep);
+}
+
 void planner_learn(struct planner *planner, const struct plan_seed *seed,
                    const struct verdict *verdict)
 {
     size_t before = planner->orders.count;
+    if (planner->sweep)
+        sweep_count(planner->sweep, seed->start, verdict);
     VECTOR_EACH (order, &verdict->orders)
         map_put(&planner->orders, text_of(*order), planner);
     /* The children of a failure would mostly fail in the same way. */

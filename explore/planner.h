@@ -9,12 +9,14 @@
 #include "common/base/map.h"
 #include "explore/builder.h"
 #include "explore/signature.h"
+#include "explore/sweep/sweep.h"
 
 struct planner {
     const struct role *role; /* it must have a workload */
     const char *kinds;       /* of faults, comma-separated */
     uint64_t seed;
     const struct plan *recording; /* borrowed; or NULL to make workloads up */
+    struct sweep *sweep;          /* borrowed; if it is set, it has the plans */
 
     size_t planned;
     struct map pairs, orders;
@@ -31,6 +33,9 @@ bool planner_choose_kinds(const char *wanted, struct buffer *out, struct error *
 /* `number` counts from 1 across all shards. The first of a recording has no faults added. The
  * caller frees the plan. */
 struct plan planner_next(struct planner *planner, uint64_t number, struct plan_seed *seed);
+
+/* Only a sweep ever is. */
+bool planner_is_exhausted(const struct planner *planner);
 
 /* Hears how a plan did. */
 void planner_learn(struct planner *planner, const struct plan_seed *seed,

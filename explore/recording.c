@@ -1,11 +1,12 @@
 #include "explore/recording.h"
 
 #include "checks/canary.h"
+#include "checks/routine.h"
 #include "common/json/tree.h"
 #include "explore/workloads.h"
 #include "fakeapi/load.h"
+#include "fakeapi/owner.h"
 #include "replay/engine/role.h"
-#include "replay/harness/activity.h"
 #include "scenario/steps.h"
 
 #include <assert.h>
@@ -34,9 +35,12 @@ struct reader {
     bool has_ended, has_failed;
 };
 
-static bool is_noise(const struct object *object)
+static bool is_noise(const struct reader *self, const struct object *object)
 {
-    return activity_is_routine(object) || canary_is(object->name);
+    JSON_ELEMENTS (reference, owner_references(object))
+        if (self->workload->takes_only_requests && json_get_bool(reference.value, "controller"))
+            return true;
+    return object_is_routine(object) || canary_is(object->name);
 }
 
 static const struct resource *resource_of(struct fakeapi *api, const struct object *object)
@@ -58,7 +62,8 @@ static void define(struct reader *self, const struct resource *resource)
         &json,
         "{'apiVersion':'apiextensions.k8s.io/v1','kind':'CustomResourceDefinition',"
         "'metadata':{'name':%s},'spec':{'group':%s,'scope':%s,'names':{'plural':%s,"
-        "'kind':%s},'versions':[{'name':%s,'served':true,'storage':true,'schema':{"
+        "'kind':%s},'versions':[{'name':%s,'served':true,'storage':true,"
+        "'subresources':{'status':{}},'schema':{"
         "'openAPIV3Schema':{'type':'object','x-kubernetes-preserve-unknown-fields':true}}}]}}",
         resource->full_name, resource->group, resource->is_namespaced ? "Namespaced" : "Cluster",
         resource->plural, resource->kind, strrchr(resource->api_version, '/') + 1);
@@ -88,6 +93,10 @@ static void add_creation(struct reader *self, const struct object *object)
     /* The server knows a tape's webhooks by their UIDs, which an imported tape may lack. */
     if (!object->uid.size)
         json_edit_string(&json, "metadata.uid", fakeapi_new_uid(self->played, object->json).text);
+    if (self->workload->takes_only_requests && !text_in_list(text_of(collection), "pods,nodes")) {
+        json_edit(&json, "metadata.finalizers", NO_TEXT);
+        json_edit(&json, "status", NO_TEXT);
+    }
     struct error error;
     if (load_object(self->validator, buffer_text(&json), AUTHOR_SERVER, &error)) {
         give(self, collection, object->key, buffer_text(&json));
@@ -156,7 +165,7 @@ static void on_change(void *context, const struct change *change,
     struct reader *self = context;
     const struct object *object = change->object;
     const char *collection = collection_name(object->collection);
-    if (is_noise(object))
+    if (is_noise(self, object))
         return;
     take_timed_steps(self, change->time);
     if (change->type == CHANGE_ADDED) {
@@ -169,12 +178,15 @@ static void on_change(void *context, const struct change *change,
     const char *word = text_in_list(text_of(collection), "pods,nodes")
                            ? resource_of(self->validator, object)->singular
                            : collection;
-    if (change->type == CHANGE_MODIFIED) {
+    bool is_request = self->workload->takes_only_requests;
+    if (is_request && object_is_terminating(change->previous))
+        return;
+    if (change->type == CHANGE_MODIFIED && !(is_request && object_is_terminating(object))) {
         add_change(self, change, word);
         return;
     }
     reach(self, change->time);
-    if (!json_is_empty(json_get(change->previous->metadata, "finalizers")))
+    if (!is_request && !json_is_empty(json_get(change->previous->metadata, "finalizers")))
         builder_add(&self->builder, collection, object->key,
                     "{'amend':{%s:%s,'with':{'metadata':{'finalizers':null}}}}", word, object->key);
     builder_add(&self->builder, collection, object->key, "{'delete':{%s:%s}}", word, object->key);
@@ -189,7 +201,7 @@ static void give_start(struct reader *self)
                 continue;
             SCOPED(object_list_free) object_list objects = store_list(collection);
             VECTOR_EACH (object, &objects)
-                if (!is_noise(*object))
+                if (!is_noise(self, *object))
                     add_creation(self, *object);
         }
     }

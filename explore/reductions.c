@@ -61,6 +61,11 @@ static char *action_of(const struct line *line, size_t index)
     return line_only_waits(line) ? NULL : string_format("%zu", index);
 }
 
+static char *given_of(const struct line *line, size_t index)
+{
+    return line->section == SECTION_GIVEN ? string_format("%zu", index) : NULL;
+}
+
 static char *wait_of(const struct line *line, size_t index)
 {
     return line_only_waits(line) ? string_format("%zu", index) : NULL;
@@ -79,6 +84,11 @@ struct reductions reductions_of_objects(const struct plan *plan)
 struct reductions reductions_of_actions(const struct plan *plan)
 {
     return group(plan, action_of);
+}
+
+struct reductions reductions_of_givens(const struct plan *plan)
+{
+    return group(plan, given_of);
 }
 
 struct reductions reductions_of_waits(const struct plan *plan)
@@ -184,7 +194,7 @@ static void write_trimmed(struct buffer *out, struct text value, const struct tr
 bool reductions_apply(const struct plan *plan, const struct reductions *reductions,
                       const bool *is_removed, struct plan *result)
 {
-    *result = (struct plan){plan->role, .is_strict = plan->is_strict};
+    *result = plan_like(plan);
     size_t next = 0;
     for (size_t i = 0; i < plan->lines.count; i++) {
         struct line *line = plan->lines.items[i];

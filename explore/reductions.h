@@ -21,6 +21,7 @@ typedef struct reductions reducer(const struct plan *plan);
 reducer reductions_of_segments; /* a unit for each segment but the start */
 reducer reductions_of_objects;  /* for all the lines about one object */
 reducer reductions_of_actions;  /* for each line that does something */
+reducer reductions_of_givens;   /* for each object that is given */
 reducer reductions_of_waits;    /* for each line that only waits */
 reducer reductions_of_fields;   /* for each optional field near the top of an object */
 reducer reductions_of_details;  /* for each one deeper down */

@@ -41,14 +41,22 @@ static bool wants_more_runs(const struct search *self)
 {
     const struct search_options *options = self->options;
     return !self->executor.pool.is_interrupted && !triage_has_enough(&self->triage) &&
-           !is_hopeless(self) && (!options->runs || next_number(self) <= options->runs) &&
+           !is_hopeless(self) && !planner_is_exhausted(self->planner) &&
+           (!options->runs || next_number(self) <= options->runs) &&
            (!options->duration || progress_elapsed(&self->progress) < options->duration);
+}
+
+/* A sweep's next runs would only slow down the shrinking of what may end it. */
+static bool awaits_last_finding(const struct search *self)
+{
+    return self->planner->sweep && self->triage.shrinker &&
+           self->triage.confirmed + 1 == self->options->most_findings;
 }
 
 static bool next_run(void *context, const struct plan **plan, const char **name, void **token)
 {
     struct search *self = context;
-    if (!wants_more_runs(self))
+    if (!wants_more_runs(self) || awaits_last_finding(self))
         return false;
     struct planned_run *run = NEW(struct planned_run);
     run->number = next_number(self);

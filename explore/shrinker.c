@@ -208,7 +208,7 @@ static bool reduce(struct shrinker *self, reducer *list_reductions, int runs)
 /* The steps after the one at which it failed never ran. */
 static struct plan truncated(const struct plan *plan, size_t last_step)
 {
-    struct plan result = {.role = plan->role};
+    struct plan result = plan_like(plan);
     size_t step = 0;
     VECTOR_EACH (line, &plan->lines) {
         bool is_step = (*line)->section == SECTION_STEPS;
@@ -237,7 +237,7 @@ static bool confirm(struct shrinker *self)
 /* What the first steps create reads better as given. */
 static void move_creations_to_given(struct shrinker *self)
 {
-    struct plan plan = {.role = self->plan.role};
+    struct plan plan = plan_like(&self->plan);
     bool is_leading = true;
     VECTOR_EACH (each, &self->plan.lines) {
         struct line like = **each;
@@ -258,7 +258,8 @@ static void move_creations_to_given(struct shrinker *self)
 /* A scenario that passes over nothing proves more when it passes. It can then afford to wait. */
 static void make_strict(struct shrinker *self)
 {
-    struct plan plan = {.role = self->plan.role, .is_strict = true};
+    struct plan plan = plan_like(&self->plan);
+    plan.is_strict = true;
     VECTOR_EACH (line, &self->plan.lines) {
         AUTO_BUFFER json = {0};
         buffer_add(&json, (*line)->json);
@@ -279,6 +280,14 @@ static void shrink(struct shrinker *self, struct plan *before_waits)
     enum { LARGE = 40 };
     self->phase = "shrinking";
     reduce(self, reductions_of_segments, 2);
+    /* A comparison of end states is fair only with its rests. And each plan that is tried needs
+     * runs without faults of its own, which is too much for trimming fields. */
+    if (!self->plan.role->canary) {
+        reduce(self, reductions_of_givens, 2);
+        *before_waits = plan_copy(&self->plan);
+        make_strict(self);
+        return;
+    }
     for (int pass = 0; pass < MOST_PASSES; pass++) {
         bool has_reduced = false;
         if (self->plan.lines.count > LARGE)

@@ -1,5 +1,6 @@
 #include "explore/signature.h"
 
+#include "checks/conclusion.h"
 #include "explore/traits.h"
 #include "replay/engine/healing.h"
 #include "replay/roles/roles.h"
@@ -10,6 +11,8 @@
 
 /* The symptom of the `heal` step's own failure. */
 #define STALL "stall"
+/* A plan expects nothing else. */
+#define BROKEN_INVARIANT "broken-invariant"
 
 static const struct check *find_check(bool by_symptom, struct text word)
 {
@@ -25,6 +28,8 @@ static const char *symptom_of(const char *name)
     const struct check *check = find_check(false, text_of(name));
     if (check)
         return check->symptom;
+    if (string_equal(name, EXPECT_CHECK))
+        return BROKEN_INVARIANT;
     return string_equal(name, HEALING_CHECK) ? STALL : name;
 }
 
@@ -70,6 +75,7 @@ static const struct {
     {"stale-list", "stale-list", NULL},
     {"lost-answer", "", loses_answer},
     {"refusal", "status,reset", NULL},
+    {"conflict", "conflict", NULL},
     {"slow-request", "pause,latency", NULL},
     {"scope-error", "scope-error", NULL},
     {"restart", "restart", NULL},
@@ -79,6 +85,29 @@ static const struct {
 };
 
 static_assert(COUNT(causes) <= 32, "each cause has a bit");
+
+static const char *word_for(const struct difference *difference)
+{
+    if (*difference->field)
+        return "changed";
+    bool is_fewer = string_equal(difference->actual, "absent") ||
+                    (!string_equal(difference->clean, "absent") &&
+                     strtol(difference->actual, NULL, 10) < strtol(difference->clean, NULL, 10));
+    return is_fewer ? "missing" : "extra";
+}
+
+/* Leaves the kind in `symptom`. */
+static bool skip_word_of_difference(struct text *symptom)
+{
+    return text_skip(symptom, "missing-") || text_skip(symptom, "extra-") ||
+           text_skip(symptom, "changed-");
+}
+
+bool signature_is_difference(const struct signature *signature)
+{
+    struct text symptom = text_of(signature->symptom.text);
+    return skip_word_of_difference(&symptom);
+}
 
 struct short_string signature_symptom(const struct verdict *verdict)
 {
@@ -91,6 +120,10 @@ struct short_string signature_symptom(const struct verdict *verdict)
         snprintf(symptom.text, sizeof symptom.text, "exit-sig%s", signal ? signal : "nal");
     else if (first->ending.kind == ENDING_EXIT)
         snprintf(symptom.text, sizeof symptom.text, "exit-%d", first->ending.number);
+    else if (verdict->differences.count)
+        snprintf(symptom.text, sizeof symptom.text, "%s-%.*s", word_for(verdict->differences.items),
+                 (int)strcspn(verdict->differences.items->object, " -"),
+                 verdict->differences.items->object);
     else
         snprintf(symptom.text, sizeof symptom.text, "%s", symptom_of(first->check));
     string_lower(symptom.text);
@@ -123,7 +156,9 @@ struct signature signature_of(struct short_string symptom, const struct plan *pl
 bool signature_is_slow(const struct signature *signature)
 {
     const struct check *check = check_with(text_of(signature->symptom.text));
-    return check ? check->poll != NULL : string_equal(signature->symptom.text, STALL);
+    if (check)
+        return check->poll != NULL;
+    return string_equal(signature->symptom.text, STALL) || signature_is_difference(signature);
 }
 
 bool signature_covers(const struct signature *known, const struct signature *other)
@@ -155,9 +190,10 @@ char *signature_name(const struct signature *signature, bool is_full)
 
 static bool is_symptom(struct text word)
 {
-    if (check_with(word) || text_is(word, STALL))
+    if (check_with(word) || text_in_list(word, STALL "," BROKEN_INVARIANT))
         return true;
-    if (word.size >= sizeof(struct short_string) || !text_skip(&word, "exit-"))
+    if (word.size >= sizeof(struct short_string) ||
+        !(text_skip(&word, "exit-") || skip_word_of_difference(&word)))
         return false;
     for (size_t i = 0; i < word.size; i++)
         if (!isalnum((unsigned char)word.data[i]))

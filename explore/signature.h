@@ -22,6 +22,9 @@ unsigned signature_causes(const struct plan *plan);
 /* Whether the subject shows that symptom only by letting a deadline pass. */
 bool signature_is_slow(const struct signature *signature);
 
+/* Whether it is an end state that differs, such as "missing-pod". */
+bool signature_is_difference(const struct signature *signature);
+
 /* Whether a failure that needs no more than `known` does may be what `other` shows. */
 bool signature_covers(const struct signature *known, const struct signature *other);
 

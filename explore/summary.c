@@ -9,7 +9,7 @@
 
 #include <stdio.h>
 
-static const char *const statuses[] = {"confirmed", "known", "unconfirmed"};
+static const char *const statuses[] = {"confirmed", "known", "unconfirmed", "healed"};
 
 static bool is_summary(UNUSED const char *path, struct text head)
 {
@@ -70,6 +70,7 @@ void summary_write_json(const struct findings *findings, struct text head, struc
                (long long)findings->inconclusive);
     if (findings->inconclusive_reason)
         json_write(out, "'reason':%s,", findings->inconclusive_reason);
+    coverage_write(&findings->coverage, out);
     json_write(out, "'findings':[");
     VECTOR_EACH (finding, &findings->all)
         write_finding(finding, out);
@@ -78,7 +79,7 @@ void summary_write_json(const struct findings *findings, struct text head, struc
 
 static void print_finding(const struct finding *finding)
 {
-    static const char *const words[] = {"FAIL", "KNOWN", "UNCONFIRMED"};
+    static const char *const words[] = {"FAIL", "KNOWN", "UNCONFIRMED", "HEALED"};
     bool is_confirmed = finding->status == FINDING_CONFIRMED;
     AUTO_FREE char *name = finding_title(finding);
     terminal_print_coloured(is_confirmed ? COLOUR_RED : COLOUR_YELLOW, words[finding->status]);
@@ -111,8 +112,10 @@ void summary_print(const struct findings *findings)
                 print_finding(finding);
     int64_t runs = findings_runs(findings);
     int64_t confirmed = findings_count(findings, FINDING_CONFIRMED);
-    printf("%s%lld finding%s", findings->all.count ? "\n" : "", (long long)confirmed,
-           noun_ending(confirmed));
+    if (findings->all.count)
+        putchar('\n');
+    coverage_print(&findings->coverage);
+    printf("%lld finding%s", (long long)confirmed, noun_ending(confirmed));
     for (enum finding_status status = FINDING_KNOWN; status < COUNT(statuses); status++)
         if (findings_count(findings, status))
             printf(", %lld %s", (long long)findings_count(findings, status), statuses[status]);
@@ -167,6 +170,7 @@ bool summary_merge(struct findings *findings, struct text json, const char *from
     /* Shards run at the same time, and see many of the same orders. */
     findings->orders = MAX(findings->orders, json_get_integer(json, "orders", 0));
     findings->seconds = MAX(findings->seconds, seconds_at(json, "seconds"));
+    coverage_merge(&findings->coverage, json);
     findings->is_cut_short |= json_get_bool(json, "cutShort");
     if (!findings->inconclusive_reason && json_get_word(json, "reason").size)
         findings->inconclusive_reason = json_get_string(json, "reason");

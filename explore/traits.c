@@ -132,6 +132,8 @@ static void mark_unseen(const struct plan *plan, unsigned *traits)
             is_behind |= withholding.count > 0;
             map_remove(&withholding, json_get_word(text_of(line->json), "end"));
         }
+        if (text_is(line_verb(line), "heal"))
+            map_clear(&withholding, NULL);
         if (line_only_waits(line))
             is_behind = false;
         if (withholding.count || is_behind)
@@ -148,7 +150,7 @@ static unsigned *of_lines(const struct plan *plan)
     for (size_t i = plan->lines.count; i--;) {
         const struct line *line = plan->lines.items[i];
         struct text verb = line_verb(line), about = text_of(line->about);
-        if (line->section == SECTION_GIVEN || text_is(verb, "create")) {
+        if (line->section == SECTION_GIVEN || text_in_list(verb, "create,apply")) {
             traits[i] = text_is(line_resource(line), "pods") ? of_new_pod(text_of(line->json)) : 0;
             map_put(&created, about, &traits[i]);
         } else if (text_is(verb, "delete")) {
@@ -195,7 +197,7 @@ bool traits_include(unsigned present, unsigned needed)
 struct plan traits_remove(const struct plan *plan, unsigned traits)
 {
     AUTO_FREE unsigned *of_line = of_lines(plan);
-    struct plan rest = {.role = plan->role};
+    struct plan rest = plan_like(plan);
     for (size_t i = 0; i < plan->lines.count; i++)
         if (!(with_implied(of_line[i]) & traits))
             plan_share(&rest, plan->lines.items[i]);

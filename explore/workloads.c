@@ -1,6 +1,7 @@
 #include "explore/workloads.h"
 
 #include "explore/collector_workload.h"
+#include "explore/controller_workload.h"
 #include "explore/scheduler_workload.h"
 #include "replay/roles/roles.h"
 
@@ -10,6 +11,7 @@ static const struct {
 } rows[] = {
     {&scheduler_role, &scheduler_workload},
     {&gc_role, &collector_workload},
+    {&controller_role, &controller_workload},
 };
 
 const struct workload *workloads_find(const struct role *role)

@@ -50,15 +50,35 @@ static const struct resource *resource_of(struct fakeapi *api, struct text json,
     return NULL;
 }
 
-bool load_object(struct fakeapi *api, struct text json, enum author author, struct error *error)
+static bool send_object(struct fakeapi *api, struct text json, enum author author, bool applies,
+                        struct error *error)
 {
     const struct resource *resource = resource_of(api, json, error);
     if (!resource)
         return false;
     AUTO_FREE char *given = json_get_string(json, "metadata.namespace");
-    struct own_call call = {author, "POST", resource, *given ? given : "default", .body = json};
+    AUTO_FREE char *name = json_get_string(json, "metadata.name");
+    if (applies && !*name)
+        return fail(error, "only an object that has a name can be applied");
+    struct own_call call = {author,
+                            applies ? "PATCH" : "POST",
+                            resource,
+                            *given ? given : "default",
+                            applies ? name : NULL,
+                            .body = json,
+                            .applies = applies};
     return (!resource->is_namespaced || load_namespace(api, call.namespace, error)) &&
            fakeapi_call(api, call, error);
+}
+
+bool load_object(struct fakeapi *api, struct text json, enum author author, struct error *error)
+{
+    return send_object(api, json, author, false, error);
+}
+
+bool load_apply(struct fakeapi *api, struct text json, enum author author, struct error *error)
+{
+    return send_object(api, json, author, true, error);
 }
 
 /* A dump of a cluster has its own copy of what we start with. And as with `kubectl apply`, the last

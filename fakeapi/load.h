@@ -22,5 +22,8 @@ bool load_preload(struct fakeapi *api, const struct preload *preload, struct err
 /* Creates one object, and its namespace if need be. */
 bool load_object(struct fakeapi *api, struct text json, enum author author, struct error *error);
 
+/* The same, or changes the object, as `kubectl apply --server-side --force-conflicts` does. */
+bool load_apply(struct fakeapi *api, struct text json, enum author author, struct error *error);
+
 /* Creates the namespace unless it exists. */
 bool load_namespace(struct fakeapi *api, const char *name, struct error *error);

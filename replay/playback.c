@@ -17,6 +17,17 @@ static void tell_of_overtime(struct playback *playback)
     }
 }
 
+/* A controller may have a heartbeat. */
+static bool has_settled(const struct playback *playback)
+{
+    const struct run *run = playback->run;
+    nanoseconds quiet = playback->options->settle;
+    if (!run->rest.api)
+        return activity_has_settled(&run->subject.activity, quiet);
+    return activity_has_settled(&run->subject.activity, 0) &&
+           run->harness.clock->now - run->rest.last_stir >= quiet;
+}
+
 static void poll_settled(void *context)
 {
     struct playback *playback = context;
@@ -28,7 +39,7 @@ static void poll_settled(void *context)
     if (player_is_in_overtime(playback->player)) {
         tell_of_overtime(playback);
         playback->rested = clock->now;
-    } else if (activity_has_settled(&run->subject.activity, playback->options->settle)) {
+    } else if (has_settled(playback)) {
         playback->rested = clock->now;
         if (!is_judging || !judge_is_waiting(judge))
             run_end(run, NULL);
@@ -48,7 +59,7 @@ static void on_tape_end(void *context, const char *problem)
     bool has_command = participant_has_command(&run->options.subject);
     playback->has_played = true;
     playback->rested = run->harness.clock->now;
-    run->subject.activity.last_stir = playback->rested;
+    run->subject.activity.last_stir = run->rest.last_stir = playback->rested;
     if (problem) {
         playback->problem = string_copy(problem);
         run_end(run, string_copy(problem));
@@ -102,7 +113,7 @@ void playback_summarise(struct playback *playback, struct verdict *verdict, stru
 {
     verdict->is_replay = true;
     verdict->gaps = player_gaps(playback->player);
-    if (!playback->withholder)
+    if (!playback->withholder || !playback->withholder->summarise)
         return;
     struct buffer figures = {0};
     playback->withholder->summarise(playback->withholder, lines, &figures);

@@ -81,6 +81,7 @@ static bool complete_options(struct server *server, struct run_options *run, str
 {
     run->harness.api.usual_minor = usual_release(server->options);
     run->subject.needs_own_token = has_command(server) && expects_onlookers(server);
+    run->harness.is_proxy = server->options->is_proxy;
     run->judge.is_replay = !is_live(server);
     if (!run->harness.kubeconfig_out && needs_own_kubeconfig(server)) {
         if (!make_temporary("kubeconfig", &server->kubeconfig_folder, &server->kubeconfig, error))

@@ -1,11 +1,15 @@
 sources = files(
+  'clean_runs.c',
+  'clean_script.c',
   'condition.c',
+  'end_state.c',
   'invariants.c',
   'matching.c',
   'objects.c',
   'orders.c',
   'own_check.c',
   'reading.c',
+  'run_log.c',
   'scenario.c',
   'scenario_run.c',
   'steps.c',
@@ -16,6 +20,7 @@ sources = files(
   'suite/worker.c',
   'surroundings.c',
   'target.c',
+  'trial.c',
   'writes.c',
 )
 libraries = [replay, report]

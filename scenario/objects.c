@@ -268,7 +268,7 @@ void objects_make_strategic(tree *patch, const struct object *object)
 }
 
 static bool store_object(const struct reading *reading, const struct yaml *node, tree *object,
-                         bool replaces)
+                         enum storing how)
 {
     struct fakeapi *api = reading->api;
     AUTO_BUFFER json = {0};
@@ -280,16 +280,18 @@ static bool store_object(const struct reading *reading, const struct yaml *node,
     AUTO_FREE char *key =
         name_key(*namespace || !resource || !resource->is_namespaced ? namespace : "default",
                  tree_string(object, "metadata.name"));
-    struct object *old =
-        resource && replaces ? store_find(fakeapi_store(api), resource->storage, key) : NULL;
+    struct object *old = resource && how == STORE_REPLACING
+                             ? store_find(fakeapi_store(api), resource->storage, key)
+                             : NULL;
     if (old)
         store_remove(fakeapi_store(api), old, NO_TEXT, AUTHOR_SCENARIO);
-    return load_object(api, buffer_text(&json), AUTHOR_SCENARIO, reading->error) ||
+    return (how == STORE_APPLYING ? load_apply : load_object)(api, buffer_text(&json),
+                                                              AUTHOR_SCENARIO, reading->error) ||
            reading_blame(reading, node);
 }
 
 static bool create_from_shorthand(const struct reading *reading, const struct yaml *fields,
-                                  const char *scheduler_name, bool replaces)
+                                  const char *scheduler_name, enum storing how)
 {
     const struct resource *resource =
         catalog_find_word(fakeapi_catalog(reading->api), text_of(fields->key));
@@ -321,7 +323,7 @@ static bool create_from_shorthand(const struct reading *reading, const struct ya
             return false;
         if (special && special->complete)
             special->complete(object);
-        if (!store_object(reading, fields, object, replaces))
+        if (!store_object(reading, fields, object, how))
             return false;
     }
     return true;
@@ -329,19 +331,19 @@ static bool create_from_shorthand(const struct reading *reading, const struct ya
 
 /* One object, or a list of them. */
 static bool create_from_manifest(const struct reading *reading, const struct yaml *node,
-                                 bool replaces)
+                                 enum storing how)
 {
     AUTO_TREE *manifest = tree_of(node);
     const struct yaml *items = yaml_get(node, "items");
     if (!items || !text_ends(text_of(tree_string(manifest, "kind")), "List"))
-        return store_object(reading, node, manifest, replaces);
+        return store_object(reading, node, manifest, how);
     YAML_EACH (item, items)
-        if (!create_from_manifest(reading, item, replaces))
+        if (!create_from_manifest(reading, item, how))
             return false;
     return true;
 }
 
-static bool create_from_file(const struct reading *reading, const char *path, bool replaces)
+static bool create_from_file(const struct reading *reading, const char *path, enum storing how)
 {
     AUTO_BUFFER text = {0};
     if (!file_read_text(path, &text, reading->error))
@@ -354,13 +356,14 @@ static bool create_from_file(const struct reading *reading, const char *path, bo
         return false;
     struct reading within = {.path = path, .api = reading->api, .error = reading->error};
     YAML_EACH (document, documents)
-        if (!create_from_manifest(&within, document, replaces))
+        if (!create_from_manifest(&within, document, how))
             return false;
     return documents->children.count || fail(reading->error, "%s holds no objects", path);
 }
 
 /* {file: PATH}, which may be a folder. The objects are created in the order in which they stand. */
-static bool create_from_files(const struct reading *reading, const struct yaml *node, bool replaces)
+static bool create_from_files(const struct reading *reading, const struct yaml *node,
+                              enum storing how)
 {
     const char *name = NULL;
     if (!reading_mapping(reading, node, "file") ||
@@ -373,23 +376,23 @@ static bool create_from_files(const struct reading *reading, const struct yaml *
     else if (!folder_list_documents(path, &files, reading->error))
         return reading_blame(reading, node);
     VECTOR_EACH (file, &files)
-        if (!create_from_file(reading, *file, replaces))
+        if (!create_from_file(reading, *file, how))
             return reading_blame(reading, node);
     return files.count ||
            reading_fail(reading, node, "%s holds no .yaml, .yml or .json file", path);
 }
 
 bool objects_create(const struct reading *reading, const struct yaml *node,
-                    const char *scheduler_name, bool replaces)
+                    const char *scheduler_name, enum storing how)
 {
     if (yaml_get(node, "apiVersion") || yaml_get(node, "kind"))
-        return create_from_manifest(reading, node, replaces);
+        return create_from_manifest(reading, node, how);
     if (yaml_get(node, "file"))
-        return create_from_files(reading, node, replaces);
+        return create_from_files(reading, node, how);
     const struct yaml *fields;
     if (!reading_mapping_with_resource(reading, node, "", &fields))
         return false;
-    return fields ? create_from_shorthand(reading, fields, scheduler_name, replaces)
+    return fields ? create_from_shorthand(reading, fields, scheduler_name, how)
                   : reading_fail(reading, node,
                                  "this must be a manifest, or shorthand such as pod: {name: p}");
 }

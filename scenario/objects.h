@@ -5,9 +5,12 @@
 #include "common/json/tree.h"
 #include "scenario/reading.h"
 
-/* Creates what the node describes. With `replaces`, it first removes an object of that name. */
+/* What becomes of an object that has the name already. */
+enum storing { STORE_NEW, STORE_REPLACING, STORE_APPLYING };
+
+/* Creates what the node describes. */
 bool objects_create(const struct reading *reading, const struct yaml *node,
-                    const char *scheduler_name, bool replaces);
+                    const char *scheduler_name, enum storing how);
 
 /* The keys by which both shorthand and a patch set an object's fields. */
 #define OBJECT_FIELDS "labels,annotations,finalizers,owners,with"

@@ -9,7 +9,7 @@
 
 #define KEYS                                                                                       \
     "about,source,symptom,role,tags,needs," SURROUNDINGS_KEYS                                      \
-    ",ready,poke,lenient,deadline,given,faults,invariants,steps"
+    ",ready,poke,lenient,deadline,given,faults,invariants,ignore,steps"
 
 /* {tape: FILE, at: TIME}: the recorded cluster at one moment. */
 static bool give_tape(const struct reading *reading, const struct yaml *node)
@@ -43,7 +43,7 @@ static bool give(const struct reading *reading, const struct yaml *item, const c
         return give_tape(reading, item);
     if (yaml_get(item, "file"))
         return give_file(reading, item);
-    return objects_create(reading, item, scheduler_name, false);
+    return objects_create(reading, item, scheduler_name, STORE_NEW);
 }
 
 static bool set_up(const struct reading *reading, const struct scenario *scenario,
@@ -166,7 +166,7 @@ static bool read_settings(const struct reading *reading, const struct yaml *root
     const char *role = NULL, *ready = "canary";
     const struct yaml *tags = yaml_get(root, "tags");
     AUTO_BUFFER roles = {0};
-    roles_list(&roles, false);
+    roles_list(&roles);
     if (!reading_mapping(reading, root, KEYS) ||
         !reading_string(reading, yaml_get(root, "about"), &scenario->about) ||
         !reading_string(reading, yaml_get(root, "source"), &scenario->source) ||
@@ -174,7 +174,7 @@ static bool read_settings(const struct reading *reading, const struct yaml *root
         return false;
     if (!role || !yaml_get(root, "steps"))
         return reading_fail(reading, root, "a scenario needs \"%s\"", role ? "steps" : "role");
-    scenario->role = roles_find(text_of(role), false, reading->error);
+    scenario->role = roles_find(text_of(role), reading->error);
     scenario->pokes = scenario->role->pokes;
     scenario->given = yaml_get(root, "given");
     scenario->faults = yaml_get(root, "faults");
@@ -212,6 +212,29 @@ static bool read_steps(const struct reading *reading, const struct yaml *root,
            reading_fail(reading, steps, "a scenario needs at least one step");
 }
 
+/* Each is "RESOURCE" or "RESOURCE FIELD". */
+static bool read_ignored(const struct reading *reading, const struct yaml *list,
+                         string_list *ignored)
+{
+    if (!list || !reading_list(reading, list))
+        return !list;
+    YAML_EACH (node, list) {
+        const char *words = "";
+        if (!reading_string(reading, node, &words))
+            return false;
+        struct text field = text_trim(text_of(words)), word = text_cut(&field, ' ');
+        const struct resource *resource = catalog_find_word(fakeapi_catalog(reading->api), word);
+        if (!resource)
+            return reading_fail(reading, node,
+                                "\"%.*s\" is no resource; write one such as \"pods\", or \"pods "
+                                "status.podIP\"",
+                                TEXT_ARG(word));
+        VECTOR_PUSH(ignored,
+                    string_format("%s %.*s", resource->storage, TEXT_ARG(text_trim(field))));
+    }
+    return true;
+}
+
 /* A rule about a kind that a step defines does not compile yet, and is tested only in the run. */
 static bool check_given(const struct reading *reading, const struct yaml *list)
 {
@@ -244,6 +267,7 @@ static bool read_root(struct scenario *scenario, const struct preload *preload, 
               read_symptom(&reading, yaml_get(root, "symptom"), scenario) &&
               check_given(&reading, yaml_get(root, "invariants")) &&
               read_steps(&reading, root, scenario) &&
+              read_ignored(&reading, yaml_get(root, "ignore"), &scenario->ignored) &&
               invariants_read(&reading, yaml_get(root, "invariants"), &scenario->invariants);
     map_clear(&awaited, NULL);
     fakeapi_free(api);
@@ -251,9 +275,9 @@ static bool read_root(struct scenario *scenario, const struct preload *preload, 
     return ok;
 }
 
-static struct scenario *from_nodes(const char *name, const char *path, struct yaml *root,
-                                   const struct preload *preload, int *blamed_line,
-                                   struct error *error)
+struct scenario *scenario_from_nodes(const char *name, const char *path, struct yaml *root,
+                                     const struct preload *preload, int *blamed_line,
+                                     struct error *error)
 {
     struct scenario *scenario = NEW(struct scenario);
     *scenario = (struct scenario){
@@ -263,12 +287,6 @@ static struct scenario *from_nodes(const char *name, const char *path, struct ya
         return scenario;
     scenario_free(scenario);
     return NULL;
-}
-
-struct scenario *scenario_from_nodes(const char *name, const char *path, struct yaml *root,
-                                     int *blamed_line, struct error *error)
-{
-    return from_nodes(name, path, root, NULL, blamed_line, error);
 }
 
 struct scenario *scenario_read(const char *name, const char *path, struct text source,
@@ -285,7 +303,7 @@ struct scenario *scenario_read(const char *name, const char *path, struct text s
     struct yaml *root = documents->children.items[0];
     VECTOR_REMOVE(&documents->children, 0);
     int blamed_line;
-    return from_nodes(name, path, root, preload, &blamed_line, error);
+    return scenario_from_nodes(name, path, root, preload, &blamed_line, error);
 }
 
 void scenario_free(struct scenario *scenario)
@@ -298,6 +316,7 @@ void scenario_free(struct scenario *scenario)
     invariants_free(&scenario->invariants);
     string_list_free(&scenario->symptom);
     string_list_free(&scenario->needs_lists);
+    string_list_free(&scenario->ignored);
     string_list_free(&scenario->warnings);
     yaml_free(scenario->root);
     free(scenario->name);

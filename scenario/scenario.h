@@ -29,6 +29,7 @@ struct scenario {
     const struct yaml *given, *faults; /* each may be NULL */
     VECTOR(struct step) steps;
     invariant_list invariants;
+    string_list ignored;  /* by `heal`; see checks/controller/profile.h */
     string_list warnings; /* that a client would get for its objects */
 };
 
@@ -40,12 +41,19 @@ struct scenario *scenario_read(const char *name, const char *path, struct text s
 /* The same from the nodes of one document, which it takes. `*blamed_line` becomes the line of the
  * node that is at fault, or 0. */
 struct scenario *scenario_from_nodes(const char *name, const char *path, struct yaml *root,
-                                     int *blamed_line, struct error *error);
+                                     const struct preload *preload, int *blamed_line,
+                                     struct error *error);
 
 void scenario_free(struct scenario *scenario);
 
 /* Whether one of the checks of its `symptom` has failed. */
 bool scenario_has_symptom(const struct scenario *scenario, const struct verdict *verdict);
+
+/* Whether it has a `heal` that compares end states. */
+static inline bool scenario_compares(const struct scenario *scenario)
+{
+    return scenario->heals && !scenario->role->canary;
+}
 
 /* Fills a new server's store with `preload`, and then with what is given. */
 bool scenario_set_up(const struct scenario *scenario, struct fakeapi *api,

@@ -2,6 +2,7 @@
 
 #include "checks/conclusion.h"
 #include "checks/scheduler/poke.h"
+#include "checks/verdict/explanation.h"
 #include "scenario/orders.h"
 
 #define POLL_PERIOD (20 * MILLISECOND)
@@ -13,6 +14,7 @@ enum { BATCH = 200 };
 struct scenario_run {
     struct scenario *scenario;
     struct scenario_run_options options;
+    script script; /* it owns the list */
     struct run run;
     struct step_context steps;
     struct run_commands commands;
@@ -68,9 +70,9 @@ static void on_change(void *context, const struct change *change, const struct r
     struct scenario_run *self = context;
     report_breach(self, invariants_see(&self->invariants, change), change, request);
     /* Between two turns, a state may come and go. */
-    if (!self->steps.is_first_turn && self->next < self->scenario->steps.count)
-        condition_see_change(&self->scenario->steps.items[self->next].condition,
-                             self->run.harness.api, change, request);
+    if (!self->steps.is_first_turn && self->next < self->script.count)
+        condition_see_change(&self->script.items[self->next]->condition, self->run.harness.api,
+                             change, request);
     take_turn_soon(self);
 }
 
@@ -139,16 +141,18 @@ static void start_step(struct scenario_run *self, const struct step *step)
     /* The probes are the same every time. */
     if (step->kind->heals)
         orders_stop(self->orders);
-    self->options.on_step(self->options.run.context, self->next + 1);
+    self->steps.end_state.log.changes += step->kind->changes;
+    if (self->options.on_step)
+        self->options.on_step(self->options.run.context, self->next + 1);
 }
 
 static void take_turn(void *context)
 {
     struct scenario_run *self = context;
     enum step_result result = STEP_DONE;
-    size_t end = MIN(self->next + BATCH, self->scenario->steps.count);
+    size_t end = MIN(self->next + BATCH, self->script.count);
     while (self->run.phase == RUN_DRIVING && result == STEP_DONE && self->next < end) {
-        struct step *step = &self->scenario->steps.items[self->next];
+        struct step *step = self->script.items[self->next];
         if (self->steps.is_first_turn)
             start_step(self, step);
         self->steps.waits_until = self->run.harness.clock->now + POLL_PERIOD;
@@ -158,9 +162,11 @@ static void take_turn(void *context)
         self->steps.is_first_turn = result == STEP_DONE;
         self->next += result == STEP_DONE;
     }
+    if (result == STEP_STUCK && self->steps.is_lenient && self->steps.end_state.is_incomparable)
+        self->skipped = string_copy(self->error.message);
     if (result == STEP_WAITING)
         timer_at(self->run.harness.clock, &self->turn, self->steps.waits_until);
-    else if (result == STEP_DONE && self->next < self->scenario->steps.count)
+    else if (result == STEP_DONE && self->next < self->script.count)
         take_turn_soon(self);
     else
         run_end(&self->run, result == STEP_STUCK ? string_copy(self->error.message) : NULL);
@@ -205,22 +211,43 @@ static void on_failure(void *self, UNUSED const struct failure *failure)
     run_end(&((struct scenario_run *)self)->run, NULL);
 }
 
+nanoseconds scenario_run_deadline(const struct scenario *scenario,
+                                  const struct scenario_run_options *options)
+{
+    nanoseconds deadline = scenario->deadline ? scenario->deadline : options->run.judge.deadline;
+    return (nanoseconds)((double)deadline * options->patience);
+}
+
+static bool is_clean(const struct scenario_run *self)
+{
+    return self->options.comparing && self->options.comparing->is_clean;
+}
+
 static struct run_options run_options_of(const struct scenario_run *self)
 {
     const struct scenario *scenario = self->scenario;
     struct run_options options = self->options.run;
-    nanoseconds deadline = scenario->deadline ? scenario->deadline : options.judge.deadline;
     options.role = scenario->role;
     options.judge.is_scenario = true;
     options.judge.heals = scenario->heals;
     options.judge.never_pokes = scenario->never_pokes;
-    options.judge.deadline = (nanoseconds)((double)deadline * self->options.patience);
+    options.judge.deadline = scenario_run_deadline(scenario, &self->options);
     options.harness.api.usual_minor = command_release(&options.subject.command);
     options.harness.simulators |= scenario->role->simulators;
     options.subject.has_extender = scenario->needs_extender;
     if (scenario->runs_command)
         options.harness.clock = CLOCK_CHOICE_REAL; /* the command's clock could not follow */
     return options;
+}
+
+/* So that a value that the subject makes of a resourceVersion is seen to vary. */
+static void skip_revisions(struct fakeapi *api)
+{
+    enum { MOST = 64 };
+    struct store *store = fakeapi_store(api);
+    AUTO_OBJECT *any = object_retain(store_find(store, "namespaces", "kube-public"));
+    for (uint64_t left = any ? fakeapi_seed(api) % MOST : 0; left; left--)
+        store_put(store, any->collection, any->json, any->is_verbatim, AUTHOR_SERVER);
 }
 
 static bool set_up(struct scenario_run *self)
@@ -236,9 +263,16 @@ static bool set_up(struct scenario_run *self)
         .patience = self->options.patience,
         .healing = {.run = &self->run, .error = &self->error},
         .writes = own_queue_new(api),
-        .is_lenient = scenario->is_lenient,
+        .is_lenient = scenario->is_lenient && !is_clean(self),
         .is_first_turn = true};
     fakeapi_observe(api, &observer, self);
+    if (!scenario->role->canary) {
+        self->steps.end_state = (struct end_state){.run = &self->run,
+                                                   .comparing = self->options.comparing,
+                                                   .ignored = &scenario->ignored,
+                                                   .error = &self->error};
+        end_state_start(&self->steps.end_state);
+    }
     self->orders = self->options.notes_orders ? orders_new(api) : NULL;
     VECTOR_EACH (step, &scenario->steps) {
         step->condition.seen = 0;
@@ -246,7 +280,7 @@ static bool set_up(struct scenario_run *self)
         if (step->condition.pattern)
             VECTOR_PUSH(&self->counting, &step->condition);
     }
-    if (scenario->faults)
+    if (scenario->faults && !is_clean(self))
         YAML_EACH (fault, scenario->faults)
             if (!step_start_fault(&self->steps, buffer_string(&fault->scalar), NULL))
                 return false;
@@ -255,6 +289,8 @@ static bool set_up(struct scenario_run *self)
     if (!scenario_set_up(scenario, api, &options->harness.preload, options->judge.scheduler_name,
                          &self->error))
         return false;
+    if (is_clean(self))
+        skip_revisions(api);
     self->invariants = (struct invariant_watch){.invariants = &scenario->invariants, .api = api};
     return invariants_start(&self->invariants, &self->steps.reading);
 }
@@ -293,6 +329,8 @@ static struct verdict take_steps(struct scenario_run *self)
     bool has_ended = run_serve(run);
     if (!has_ended)
         run_add_reason(run, string_copy("the run was interrupted"));
+    if (self->options.comparing && self->options.comparing->problem)
+        run_add_reason(run, string_copy(self->options.comparing->problem));
     /* Closing the connections is none of the subject's doing. */
     orders_stop(self->orders);
     own_check_stop(&self->steps.check);
@@ -302,9 +340,20 @@ static struct verdict take_steps(struct scenario_run *self)
     if (self->skipped)
         return verdict_without_run(self->scenario->name, VERDICT_SKIPPED, self->skipped);
     struct verdict verdict = run_decide(run, self->scenario->name);
+    verdict.remarks = self->steps.end_state.remarks;
+    self->steps.end_state.remarks = (string_list){0};
     if (self->orders)
         orders_list(self->orders, &verdict.orders);
     return verdict;
+}
+
+static void write_log(struct scenario_run *self, const struct verdict *verdict)
+{
+    struct comparing *comparing = self->options.comparing;
+    bool is_whole = self->next == self->script.count && verdict->outcome != VERDICT_FAIL;
+    AUTO_FREE char *problem = is_whole ? NULL : verdict_gist(verdict);
+    buffer_truncate(&comparing->log, 0);
+    run_log_write(&self->steps.end_state.log, problem, &comparing->log);
 }
 
 /* `*spoiled_by` is as in `struct run`, and the caller frees it. */
@@ -316,11 +365,22 @@ static struct verdict run_once(struct scenario *scenario, struct scenario_run_op
                                 .turn = {.fire = take_turn, .context = &self},
                                 .limit = {.fire = give_up, .context = &self},
                                 .poke = {.fire = poke_nodes, .context = &self}};
+    if (options.script)
+        VECTOR_EACH (step, options.script)
+            VECTOR_PUSH(&self.script, *step);
+    else
+        VECTOR_EACH (step, &scenario->steps)
+            VECTOR_PUSH(&self.script, step);
     struct verdict verdict =
         start(&self) ? take_steps(&self)
         : self.skipped
             ? verdict_without_run(scenario->name, VERDICT_SKIPPED, self.skipped)
             : verdict_without_run(scenario->name, VERDICT_INCONCLUSIVE, self.error.message);
+    if (options.comparing)
+        write_log(&self, &verdict);
+    end_state_stop(&self.steps.end_state);
+    string_list_free(&self.steps.end_state.remarks);
+    free(self.script.items);
     own_queue_free(self.steps.writes);
     run_release(&self.run);
     if (self.run.harness.loop) {

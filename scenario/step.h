@@ -3,6 +3,7 @@
 
 #include "replay/engine/healing.h"
 #include "scenario/condition.h"
+#include "scenario/end_state.h"
 #include "scenario/own_check.h"
 
 /* A fault that says so is not optional, even in a lenient scenario. */
@@ -15,8 +16,13 @@ struct step {
     const char *name; /* given to a fault */
     struct target target;
     nanoseconds span;
+    bool is_excused; /* in a run without faults it may wait in vain, as it follows a fault */
+    bool is_patient; /* see `end_state_sync` */
     struct condition condition;
 };
+
+/* The steps of one run. It borrows them. */
+typedef VECTOR(struct step *) script;
 
 /* What reading a step needs to know of the ones before it. */
 struct parse_state {
@@ -37,6 +43,7 @@ struct step_context {
      * a moment from now, and the step may put it off. */
     nanoseconds waits_until;
     struct healing healing;
+    struct end_state end_state; /* if the role has no canary */
     struct own_check check;
     struct own_queue *writes; /* of the step, which may wait for webhooks */
     bool is_lenient, is_first_turn;
@@ -49,6 +56,11 @@ struct step_kind {
     bool acts;   /* it changes something, so that conditions count afresh after it */
     bool writes; /* through the API: it is taken once, and is over when its writes are */
     bool heals;  /* it is never passed over, and ends what `explore` takes note of */
+    /* What it is to a run without faults. */
+    bool changes;     /* objects, as part of the workload */
+    bool disturbs;    /* it starts, steers or ends a fault */
+    bool rests;       /* it waits for the subject to catch up */
+    bool only_judges; /* it neither changes anything nor waits */
     bool (*parse)(struct parse_state *state, struct step *step);
     /* Called again and again while it gives STEP_WAITING. */
     enum step_result (*run)(struct step_context *steps, struct step *step);

@@ -176,6 +176,12 @@ static enum step_result await_owed_canary(struct step_context *steps)
     return is_overdue ? healing_fail_for_canary(run) : STEP_WAITING;
 }
 
+/* A run without faults waits for what is expected, but fails no subject by that. */
+static bool is_clean(const struct step_context *steps)
+{
+    return steps->end_state.comparing && steps->end_state.comparing->is_clean;
+}
+
 static enum step_result take_await(struct step_context *steps, struct step *step)
 {
     if (steps->is_in_doubt)
@@ -184,6 +190,8 @@ static enum step_result take_await(struct step_context *steps, struct step *step
     enum step_result result = test(steps, step, &complaint);
     if (result != STEP_FAILED)
         return result;
+    if (is_clean(steps) && step->is_excused)
+        return STEP_DONE;
     struct error ignored;
     error_set(steps->reading.error, "%s", complaint);
     reading_blame(&steps->reading, step->node);
@@ -193,6 +201,8 @@ static enum step_result take_await(struct step_context *steps, struct step *step
 
 static enum step_result take_expect(struct step_context *steps, struct step *step)
 {
+    if (is_clean(steps))
+        return take_await(steps, step);
     AUTO_FREE char *complaint = NULL;
     enum step_result result = test(steps, step, &complaint);
     steps->run->judge->expectations += result != STEP_WAITING;
@@ -257,15 +267,24 @@ static enum step_result take_check(struct step_context *steps, struct step *step
 
 static bool parse_sync(struct parse_state *state, struct step *step)
 {
-    if (!state->role->canary)
-        return reading_fail(
-            state->reading, step->node,
-            "only a scheduler or a collector can be synced; await a delivery or a request");
     return reading_choice(state->reading, step->node, state->role->sync_words, &step->word);
+}
+
+/* For what a step of scenario/end_state.h has given. */
+static enum step_result pass_on(struct step_context *steps, const struct step *step,
+                                enum step_result result)
+{
+    steps->waits_until = steps->end_state.next_look;
+    if (result == STEP_STUCK && step->node)
+        reading_blame(&steps->reading, step->node);
+    return result;
 }
 
 static enum step_result take_sync(struct step_context *steps, struct step *step)
 {
+    if (steps->end_state.run)
+        return pass_on(steps, step,
+                       end_state_sync(&steps->end_state, steps->is_first_turn, step->is_patient));
     nanoseconds patience =
         stretched(steps, steps->is_lenient ? LENIENT_SYNC_PATIENCE : SYNC_PATIENCE);
     if (steps->is_lenient && canary_is_held_back(&steps->run->canary))
@@ -287,15 +306,13 @@ static enum step_result take_sync(struct step_context *steps, struct step *step)
 static bool parse_heal(struct parse_state *state, struct step *step)
 {
     state->heals = true;
-    if (!state->role->canary)
-        return reading_fail(state->reading, step->node,
-                            "only a scheduler or a collector can be probed; end the faults, and "
-                            "expect what should follow");
     return reading_choice(state->reading, step->node, "subject", &step->word);
 }
 
-static enum step_result take_heal(struct step_context *steps, UNUSED struct step *step)
+static enum step_result take_heal(struct step_context *steps, struct step *step)
 {
+    if (steps->end_state.run)
+        return pass_on(steps, step, end_state_heal(&steps->end_state, steps->is_first_turn));
     return healing_run(&steps->healing, steps->is_first_turn);
 }
 
@@ -344,23 +361,35 @@ static enum step_result take_wait(struct step_context *steps, struct step *step)
 }
 
 static const struct step_kind kinds[] = {
-    {"create", .acts = true, .writes = true, .parse = parse_create, .run = take_create},
-    {"patch", .acts = true, .writes = true, .parse = parse_patch, .run = take_patch},
-    {"amend", .acts = true, .parse = parse_amend, .run = take_amend},
-    {"delete", .acts = true, .writes = true, .parse = parse_delete, .run = take_delete},
-    {"bind", .acts = true, .writes = true, .parse = parse_bind, .run = take_bind},
-    {"fault", .acts = true, .parse = parse_fault, .run = take_fault},
-    {"end", .acts = true, .parse = parse_fault_name, .run = take_end},
-    {"deliver", .acts = true, .parse = parse_fault_name, .run = take_deliver},
-    {"poke", .acts = true, .parse = parse_word, .run = take_poke},
-    {"restart", .acts = true, .parse = parse_restart, .run = take_restart},
-    {"heal", .acts = true, .heals = true, .parse = parse_heal, .run = take_heal},
+    {"create", .acts = true, .changes = true, .writes = true, .parse = parse_create,
+     .run = take_create},
+    {"apply", .acts = true, .changes = true, .writes = true, .parse = parse_create,
+     .run = take_apply},
+    {"patch", .acts = true, .changes = true, .writes = true, .parse = parse_patch,
+     .run = take_patch},
+    {"amend", .acts = true, .changes = true, .parse = parse_amend, .run = take_amend},
+    {"delete", .acts = true, .changes = true, .writes = true, .parse = parse_delete,
+     .run = take_delete},
+    {"bind", .acts = true, .changes = true, .writes = true, .parse = parse_bind, .run = take_bind},
+    {"fault", .acts = true, .disturbs = true, .parse = parse_fault, .run = take_fault},
+    {"end", .acts = true, .disturbs = true, .parse = parse_fault_name, .run = take_end},
+    {"deliver", .acts = true, .disturbs = true, .parse = parse_fault_name, .run = take_deliver},
+    {"poke", .acts = true, .changes = true, .parse = parse_word, .run = take_poke},
+    {"restart", .acts = true, .disturbs = true, .parse = parse_restart, .run = take_restart},
+    {"heal", .acts = true, .heals = true, .rests = true, .parse = parse_heal, .run = take_heal},
     {"await", .parse = parse_condition, .run = take_await},
     {"expect", .parse = parse_condition, .run = take_expect},
-    {"check", .parse = parse_check, .run = take_check},
-    {"sync", .parse = parse_sync, .run = take_sync},
+    {"check", .only_judges = true, .parse = parse_check, .run = take_check},
+    {"sync", .rests = true, .parse = parse_sync, .run = take_sync},
     {"wait", .parse = parse_wait, .run = take_wait},
 };
+
+struct step *step_of_rest(bool is_patient)
+{
+    static const struct step_kind kind = {"sync", .rests = true, .run = take_sync};
+    static struct step usual = {.kind = &kind}, patient = {.kind = &kind, .is_patient = true};
+    return is_patient ? &patient : &usual;
+}
 
 bool step_parse(struct parse_state *state, const struct yaml *node, struct step *step)
 {

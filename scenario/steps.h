@@ -12,6 +12,9 @@ void step_free(struct step *step);
 /* Gives the step a turn. It gets more for as long as this returns STEP_WAITING. */
 enum step_result step_take(struct step_context *steps, struct step *step);
 
+/* A `sync` that stands in no file. It lasts for ever. */
+struct step *step_of_rest(bool is_patient);
+
 /* `name` may be NULL. */
 bool step_check_fault(struct parse_state *state, const struct yaml *node, const char *name);
 bool step_start_fault(struct step_context *steps, const char *text, const char *name);

@@ -7,13 +7,19 @@
 
 bool parse_create(struct parse_state *state, struct step *step)
 {
-    return objects_create(state->reading, step->node, "default-scheduler", true);
+    return objects_create(state->reading, step->node, "default-scheduler", STORE_REPLACING);
 }
 
 enum step_result take_create(struct step_context *steps, struct step *step)
 {
     return done_if(objects_create(&steps->reading, step->node,
-                                  steps->run->judge->options.scheduler_name, false));
+                                  steps->run->judge->options.scheduler_name, STORE_NEW));
+}
+
+enum step_result take_apply(struct step_context *steps, struct step *step)
+{
+    return done_if(objects_create(&steps->reading, step->node,
+                                  steps->run->judge->options.scheduler_name, STORE_APPLYING));
 }
 
 /* `keys` are the step's own. `labels` chooses objects unless it is among them. */
@@ -75,9 +81,9 @@ static bool call(const struct reading *reading, const struct step *step, const c
     SCOPED(object_list_free) object_list picked = {0};
     if (!pick(reading, step, string_equal(method, "DELETE") && target_is_pattern(target), &picked))
         return false;
-    struct own_call own = {
-        AUTHOR_SCENARIO, method, target_resource(reading->api, target), target->namespace, NULL,
-        subresource,     NO_TEXT};
+    struct own_call own = {AUTHOR_SCENARIO,   method, target_resource(reading->api, target),
+                           target->namespace, NULL,   subresource,
+                           .body = NO_TEXT};
     VECTOR_EACH (object, &picked)
         if (!call_on(reading, own, *object, body))
             return reading_blame(reading, step->node);

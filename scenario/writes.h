@@ -5,6 +5,7 @@
 
 bool parse_create(struct parse_state *state, struct step *step);
 enum step_result take_create(struct step_context *steps, struct step *step);
+enum step_result take_apply(struct step_context *steps, struct step *step);
 
 bool parse_patch(struct parse_state *state, struct step *step);
 enum step_result take_patch(struct step_context *steps, struct step *step);

@@ -123,6 +123,8 @@ void verdict_explain(struct buffer *out, const struct verdict *verdict)
         buffer_add(out, "  its log ends:\n");
     VECTOR_EACH (line, &verdict->log_tail)
         printable_line(out, "    | %s", *line);
+    VECTOR_EACH (remark, &verdict->remarks)
+        printable_line(out, "  %s", *remark);
     explain_counts(out, verdict);
     if (verdict->gaps.count) {
         AUTO_FREE char *words = missed_spans_describe(&verdict->gaps);

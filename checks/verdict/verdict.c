@@ -41,6 +41,18 @@ void failure_list_free(failure_list *failures)
     *failures = (failure_list){0};
 }
 
+void difference_list_free(difference_list *differences)
+{
+    VECTOR_EACH (difference, differences) {
+        free(difference->object);
+        free(difference->field);
+        free(difference->clean);
+        free(difference->actual);
+    }
+    free(differences->items);
+    *differences = (difference_list){0};
+}
+
 void missed_span_list_free(missed_span_list *gaps)
 {
     VECTOR_EACH (gap, gaps) {
@@ -55,6 +67,8 @@ void verdict_free(struct verdict *verdict)
 {
     failure_list_free(&verdict->failures);
     missed_span_list_free(&verdict->gaps);
+    difference_list_free(&verdict->differences);
+    string_list_free(&verdict->remarks);
     VECTOR_EACH (check, &verdict->checks) {
         free(check->name);
         counts_free(&check->counts);
@@ -175,6 +189,17 @@ static void write_gaps(struct buffer *json, const missed_span_list *gaps)
     buffer_put(json, ']');
 }
 
+static void write_differences(struct buffer *json, const difference_list *differences)
+{
+    json_write(json, ",'differences':[");
+    VECTOR_EACH (each, differences) {
+        json_comma(json);
+        json_write(json, "{'object':%s,'field':%s,'clean':%s,'actual':%s}", each->object,
+                   each->field, each->clean, each->actual);
+    }
+    buffer_put(json, ']');
+}
+
 void verdict_write_members(struct buffer *json, const struct verdict *verdict)
 {
     assert(verdict->name);
@@ -194,6 +219,10 @@ void verdict_write_members(struct buffer *json, const struct verdict *verdict)
         json_write(json, "{'fault':%s,'fired':%lld}", fault->text, (long long)fault->fired);
     }
     json_write(json, "],'outOfContract':%.*s", TEXT_ARG(json_truth(verdict->is_out_of_contract)));
+    if (verdict->differences.count)
+        write_differences(json, &verdict->differences);
+    if (verdict->remarks.count)
+        write_strings(json, "remarks", &verdict->remarks);
     if (verdict->summary)
         json_write(json, ",'summary':%.*s", TEXT_ARG(text_of(verdict->summary)));
     if (verdict->is_replay)
@@ -327,6 +356,13 @@ bool verdict_read(struct text json, struct verdict *verdict)
         VECTOR_PUSH(&verdict->faults,
                     (struct fault_result){json_get_string(fault.value, "fault"),
                                           json_get_integer(fault.value, "fired", 0)});
+    JSON_ELEMENTS (each, json_get(json, "differences"))
+        VECTOR_PUSH(&verdict->differences,
+                    (struct difference){json_get_string(each.value, "object"),
+                                        json_get_string(each.value, "field"),
+                                        json_get_string(each.value, "clean"),
+                                        json_get_string(each.value, "actual")});
+    read_strings(json_get(json, "remarks"), &verdict->remarks);
     read_strings(json_get(json, "unclaimed"), &verdict->unclaimed);
     JSON_ELEMENTS (gap, json_get(json, "gaps"))
         read_gap(gap.value, verdict);

@@ -36,6 +36,14 @@ struct fault_result {
     int64_t fired;
 };
 
+/* One way in which a cluster is not as runs without faults leave it. It owns its strings. */
+struct difference {
+    char *object;         /* "pod default/web-2" */
+    char *field;          /* "" if it is about whether the object is there, or how many there are */
+    char *clean, *actual; /* for people; "absent" for nothing */
+};
+typedef VECTOR(struct difference) difference_list;
+
 /* A stretch that a tape's recorder missed. Its times are offsets into the tape. */
 struct missed_span {
     nanoseconds from, until;
@@ -62,7 +70,9 @@ struct verdict {
     VECTOR(struct check_result) checks;
     string_list unclaimed; /* the role's checks that were skipped, as a launcher asks */
     VECTOR(struct fault_result) faults;
-    bool is_out_of_contract; /* a fault did what no real apiserver does */
+    bool is_out_of_contract;     /* a fault did what no real apiserver does */
+    difference_list differences; /* for which `converges` failed */
+    string_list remarks;         /* sentences on harm that healed */
 
     bool is_replay;
     missed_span_list gaps; /* of a replay */
@@ -118,4 +128,5 @@ struct failure failure_copy(const struct failure *failure);
 void failure_free(struct failure *failure);
 void failure_list_free(failure_list *failures);
 
+void difference_list_free(difference_list *differences);
 void missed_span_list_free(missed_span_list *gaps);

@@ -410,3 +410,9 @@ void reflector_free(struct reflector *reflector)
     free(reflector->page);
     free(reflector);
 }
+
+void reflector_start_from_any_state(struct reflector *reflector)
+{
+    reflector_pin_lists(reflector);
+    string_replace(&reflector->version, string_copy("0"));
+}

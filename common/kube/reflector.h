@@ -70,3 +70,6 @@ bool reflector_has_stopped(const struct reflector *reflector);
 /* Later lists accept any state no older than the last one seen, which a server's cache can give,
  * rather than asking for the newest. */
 void reflector_pin_lists(struct reflector *reflector);
+
+/* For a new reflector: the same, and its first list accepts any state, as client-go's does. */
+void reflector_start_from_any_state(struct reflector *reflector);

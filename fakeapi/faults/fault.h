@@ -25,6 +25,7 @@ struct fault_kind {
     bool refuses;          /* while it is in force, the subject may get nowhere */
     bool lists_past;       /* it answers lists from the store's history */
     bool needs_subject;    /* it acts on the subject's process */
+    bool needs_own_store;  /* it cannot act on a real cluster */
     bool counts_window;    /* its window= is a number of events, and not a time */
     const char *recreates; /* the collection whose objects it replaces, or NULL */
 

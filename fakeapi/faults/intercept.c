@@ -42,7 +42,8 @@ int64_t faults_list_revision(const struct request *request)
             fault_matches_request(fault, request) && fault_chooses(fault)) {
             fault_note_request(fault, request);
             return store_revision_at(&api->store, request->collection,
-                                     api->clock->now - fault->span);
+                                     fault->span ? api->clock->now - fault->span
+                                                 : fault->started - 1);
         }
     }
     return api->store.revision;

@@ -127,6 +127,20 @@ static bool answer_unchanged(UNUSED struct fault *fault, struct request *request
     return false;
 }
 
+static bool names_stored_object(const struct request *request)
+{
+    return request_is_write(request) && request->verb != VERB_CREATE && request_object(request);
+}
+
+/* A real conflict comes with a newer version, and so with an event. */
+static bool write_first(UNUSED struct fault *fault, struct request *request)
+{
+    AUTO_OBJECT *object = object_retain(request_object(request));
+    store_put(&request->api->store, object->collection, object->json, object->is_verbatim,
+              AUTHOR_FAULT);
+    return false;
+}
+
 static bool is_of_subject(const struct request *request)
 {
     return request->author == AUTHOR_SUBJECT;
@@ -181,7 +195,7 @@ const struct fault_kind fault_kinds[] = {
      .on_event = hold, .on_end = gap_end},
     {"disconnect", FAULT_ACTION, .required = NULL, OF_WATCHES, "watches are cut",
      .ends_watches = true, .refuses = true, .cuts_watches = true, .on_start = disconnect},
-    {"stale-list", FAULT_REQUEST, .required = "behind", "behind," OF_WATCHES,
+    {"stale-list", FAULT_REQUEST, .required = NULL, "behind," OF_WATCHES,
      "a list at resourceVersion 0 is answered from the past", .lists_past = true},
     {"shuffle", FAULT_DELIVERY, .required = "window", "window," OF_EVENTS,
      "events of one stream swap", .is_out_of_contract = true, .counts_window = true,
@@ -202,6 +216,9 @@ const struct fault_kind fault_kinds[] = {
     {"unchanged", FAULT_REQUEST, .required = NULL, "verb," OF_EVENTS,
      "an update or a patch does nothing, and gets the stored object", .refuses = true,
      .check = check_rewrites, .wants_request = rewrites_object, .on_request = answer_unchanged},
+    {"conflict", FAULT_REQUEST, .required = NULL, "verb," OF_EVENTS,
+     "the object gets a new resourceVersion just before a write", .refuses = true,
+     .needs_own_store = true, .wants_request = names_stored_object, .on_request = write_first},
     {"scope-error", FAULT_REQUEST, .required = "code", "code,resource,name,client,verb,for," WHEN,
      "the answer for a namespaced object that is asked for without its namespace", .is_mode = true,
      .check = check_scope_code, .wants_request = lacks_namespace, .on_request = answer_scope_error},

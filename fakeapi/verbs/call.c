@@ -39,8 +39,11 @@ static struct request *new_request(struct fakeapi *api, struct own_call call)
             url_encode(&path, text_of(*step));
         }
     }
+    if (call.applies)
+        buffer_add(&path, "?fieldManager=kubetape-apply&force=true");
     struct request *request = request_new_internal(api, call.author, call.method, path.data);
     const char *type = !string_equal(call.method, "PATCH") ? "application/json"
+                       : call.applies                      ? "application/apply-patch+yaml"
                        : resource->type ? "application/strategic-merge-patch+json"
                                         : "application/merge-patch+json";
     if (request_route(request))

@@ -12,6 +12,7 @@ struct own_call {
     const struct resource *resource;
     const char *namespace, *name, *subresource; /* each may be NULL */
     struct text body;                           /* compact JSON */
+    bool applies; /* the PATCH is a server-side apply, which takes fields from any other manager */
 };
 bool fakeapi_call(struct fakeapi *api, struct own_call call, struct error *error);
 

@@ -14,10 +14,16 @@ struct stub_data {
     uint64_t real, offset, code_start, code_end;
 };
 
+/* Stripping leaves this section of Go's linker, and so does linking with C. */
+#define GO_SECTION ".noptrdata"
+/* With this one, any program says that it waits as Go does, and so do its libraries. */
+#define WILLING_SECTION ".kubetape.skip"
+
 #ifdef __x86_64__
 const bool shift_is_supported = true;
 extern const char clock_stub[], clock_stub_end[];
-/* int clock_gettime(clockid_t, struct timespec *). Clock 0 is the wall's, and 1 the monotonic. */
+/* int clock_gettime(clockid_t, struct timespec *). Clock 0 is the wall's, and 1 the monotonic. 5
+ * and 6 are their coarse forms. */
 __asm__(".pushsection .rodata\n"
         ".balign 8\n"
         "clock_stub:\n"
@@ -26,8 +32,11 @@ __asm__(".pushsection .rodata\n"
         "    jb 2f\n"
         "    cmp clock_stub_end+24(%rip), %rax\n"
         "    jae 2f\n"
-        "    cmp $1, %edi\n"
+        "    cmp $6, %edi\n"
         "    ja 2f\n"
+        "    mov $0b1100011, %eax\n"
+        "    bt %edi, %eax\n"
+        "    jnc 2f\n"
         "    push %rsi\n"
         "    call *clock_stub_end(%rip)\n"
         "    pop %rsi\n"
@@ -105,17 +114,21 @@ static bool find_section(const struct image *image, const char *name, Elf64_Shdr
     return false;
 }
 
-bool shift_suits(const char *program)
+static bool has_section(const char *program, const char *name)
 {
     int file = open(program, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0)
         return false;
-    /* Stripping leaves this section of Go's linker, and so does linking with C. */
     struct image image;
     Elf64_Shdr section;
-    bool is_go = image_open(&image, file, 0) && find_section(&image, ".noptrdata", &section);
+    bool is_there = image_open(&image, file, 0) && find_section(&image, name, &section);
     close(file);
-    return is_go;
+    return is_there;
+}
+
+bool shift_suits(const char *program)
+{
+    return has_section(program, GO_SECTION) || has_section(program, WILLING_SECTION);
 }
 
 /* Gives the symbol, and its address in `place`. */
@@ -173,6 +186,11 @@ static bool redirect(const struct shift *shift)
                              .offset = shift->offset,
                              .code_start = stat.code_start,
                              .code_end = stat.code_end};
+    AUTO_FREE char *program = string_format("/proc/%d/exe", shift->process);
+    if (has_section(program, WILLING_SECTION)) {
+        data.code_start = 0;
+        data.code_end = UINT64_MAX;
+    }
     if (vdso.header.e_shnum * sizeof(Elf64_Shdr) < STUB.size + sizeof data)
         return false;
     uint64_t stub = vdso.base + vdso.header.e_shoff;

@@ -19,7 +19,8 @@ struct shift {
     uint64_t offset; /* its address */
 };
 
-/* Whether Go has made the file, for this processor. */
+/* Whether Go has made the file, or it says that it may be treated so; and it is for this processor.
+ */
 bool shift_suits(const char *program);
 
 /* The caller must be tracing the process, which has stopped at its `exec`. */

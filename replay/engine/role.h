@@ -34,17 +34,18 @@ struct role {
     /* How the subject is started and gets ready. */
     const char *controllers; /* that a launcher starts; NULL for all */
     struct needed_watches watches;
-    const struct canary_kind *canary; /* NULL if there is no way to ask how far it has got */
+    const struct canary_kind *canary; /* NULL if there is no way to ask how far it has got. `sync`
+                                         then waits for quiet, and `heal` compares end states. */
     bool is_slow_to_start;            /* it watches long before it works, so a replay asks */
 
     /* In a scenario. */
     bool pokes;                        /* unless the scenario says otherwise; also under --poke */
     unsigned simulators;               /* that run beside those that the user chooses */
-    const char *sync_words;            /* with a canary: what `sync` may name, comma-separated */
+    const char *sync_words;            /* what `sync` may name, comma-separated */
     healing_phase *const *heal_phases; /* with a canary: ends with NULL */
 
-    /* In a replay; NULL if the role is for scenarios only. The caller frees the result by its
-     * `free`, after the player. Arguments must outlive it. */
+    /* In a replay. The caller frees the result by its `free`, after the player. Arguments must
+     * outlive it. */
     struct withholder *(*withhold)(struct fakeapi *api, struct withholding_options options);
     bool takes_only_orphans, takes_over;
 

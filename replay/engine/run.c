@@ -233,6 +233,8 @@ void run_add_checks(struct run *run)
     run->judge = judge_new(run->harness.api, role->checks, options);
     run->judge->on_failure = on_failure;
     run->judge->context = run;
+    if (!role->canary)
+        rest_start(&run->rest, run->harness.api);
     run->canary = (struct canary){
         .kind = role->canary, .api = run->harness.api, .scheduler_name = options.scheduler_name};
 }
@@ -297,6 +299,10 @@ static void mask_credentials(struct verdict *verdict)
         VECTOR_EACH (line, &failure->lines)
             mask(&line->text);
     }
+    VECTOR_EACH (difference, &verdict->differences) {
+        mask(&difference->clean);
+        mask(&difference->actual);
+    }
 }
 
 struct verdict run_decide(struct run *run, const char *name)
@@ -342,6 +348,7 @@ void run_release(struct run *run)
     participant_close(&run->subject);
     companions_close(&run->companions);
     unserved_stop(&run->unserved);
+    rest_stop(&run->rest);
     skipper_free(run->harness.skipper);
     run->harness.skipper = NULL;
     if (run->harness.loop)

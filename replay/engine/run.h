@@ -15,6 +15,7 @@
 #include "checks/judge.h"
 #include "replay/engine/companions.h"
 #include "replay/engine/role.h"
+#include "replay/harness/rest.h"
 #include "replay/harness/unserved.h"
 
 struct run_options {
@@ -63,6 +64,7 @@ struct run {
     struct unserved unserved;
     struct judge *judge; /* NULL without a role */
     struct canary canary;
+    struct rest rest; /* zeros unless it has a role without a canary */
     struct driver driver;
 
     struct timer await;

@@ -1,5 +1,6 @@
 #include "replay/harness/activity.h"
 
+#include "checks/routine.h"
 #include "fakeapi/faults/faults.h"
 #include "fakeapi/watch/watches.h"
 
@@ -64,19 +65,12 @@ static void on_answer(void *context, const struct request *request)
     }
 }
 
-bool activity_is_routine(const struct object *object)
-{
-    return text_in_list(text_of(collection_name(object->collection)),
-                        "events,leases.coordination.k8s.io") ||
-           text_contains(object->metadata, LEADER_ANNOTATION);
-}
-
 static void on_shown(void *context, const struct request *request, UNUSED enum change_type type,
                      struct object *object)
 {
     struct activity *activity = context;
     /* A scheduler's own lease and events come back to one that watches everything. */
-    if (request->author == AUTHOR_SUBJECT && !activity_is_routine(object))
+    if (request->author == AUTHOR_SUBJECT && !object_is_routine(object))
         activity->last_stir = fakeapi_clock(activity->api)->now;
 }
 

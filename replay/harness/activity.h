@@ -31,9 +31,6 @@ void activity_start(struct activity *activity, struct fakeapi *api, struct neede
 void activity_stop(struct activity *activity);
 void activity_restarted(struct activity *activity);
 
-/* Events, leases and leaders' locks change all the time, and no role decides anything by them. */
-bool activity_is_routine(const struct object *object);
-
 /* Whether it has ever watched what its role needs. */
 bool activity_has_watched(const struct activity *activity);
 

@@ -23,6 +23,11 @@ struct fault *harness_parse_fault(const struct harness *harness, const char *tex
         fault_free(fault);
         fault = NULL;
     }
+    if (fault && fault->kind->needs_own_store && harness->options->is_proxy) {
+        error_set(error, "it would have to write to the real cluster; use status code=409");
+        fault_free(fault);
+        fault = NULL;
+    }
     if (!fault)
         error_prefix(error, "fault '%s'", text);
     return fault;

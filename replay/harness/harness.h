@@ -15,6 +15,7 @@
 
 struct harness_options {
     struct address listen;
+    bool is_proxy;
     struct fakeapi_options api;
     struct auth_options auth;
     const char *certificate, *key; /* PEM; without them the server makes its own */

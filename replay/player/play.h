@@ -25,7 +25,8 @@ struct withholder {
     bool (*filter)(struct withholder *self, struct play *play);
     /* The subject has just changed that recorded object. May be NULL. */
     void (*follow_up)(struct withholder *self, struct collection *collection, const char *key);
-    /* Appends how the subject did beside the recording: lines for people, and a JSON object. */
+    /* Appends how the subject did beside the recording: lines for people, and a JSON object. May be
+     * NULL. */
     void (*summarise)(struct withholder *self, struct buffer *lines, struct buffer *json);
     void (*free)(struct withholder *self);
 };

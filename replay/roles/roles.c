@@ -1,11 +1,12 @@
 #include "replay/roles/roles.h"
 
-#include "checks/any/checks.h"
+#include "checks/controller/checks.h"
 #include "checks/gc/canary.h"
 #include "checks/gc/checks.h"
 #include "checks/scheduler/canary.h"
 #include "checks/scheduler/checks.h"
 #include "fakeapi/simulate/simulation.h"
+#include "replay/roles/controller_withholder.h"
 #include "replay/roles/gc_healing.h"
 #include "replay/roles/gc_withholder.h"
 #include "replay/roles/scheduler_healing.h"
@@ -42,24 +43,25 @@ const struct role gc_role = {
 const struct role controller_role = {
     .name = "controller",
     .checks = &controller_checks,
+    .sync_words = "subject",
+    .withhold = controller_withholder_new,
 };
 
 const struct role *const all_roles[] = {&scheduler_role, &gc_role, &controller_role, NULL};
 
-void roles_list(struct buffer *out, bool for_tapes)
+void roles_list(struct buffer *out)
 {
     for (const struct role *const *role = all_roles; *role; role++)
-        if (!for_tapes || (*role)->withhold)
-            buffer_printf(out, "%s,", (*role)->name);
+        buffer_printf(out, "%s,", (*role)->name);
 }
 
-const struct role *roles_find(struct text name, bool for_tapes, struct error *error)
+const struct role *roles_find(struct text name, struct error *error)
 {
-    AUTO_BUFFER names = {0};
-    roles_list(&names, for_tapes);
     for (const struct role *const *role = all_roles; *role; role++)
-        if (text_is(name, (*role)->name) && text_in_list(name, names.data))
+        if (text_is(name, (*role)->name))
             return *role;
+    AUTO_BUFFER names = {0};
+    roles_list(&names);
     error_unknown(error, "role", name, names.data);
     return NULL;
 }

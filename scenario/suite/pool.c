@@ -75,6 +75,7 @@ bool pool_start(struct pool *pool, struct trial *trial, struct scenario_run_opti
     if (!pool->loop)
         return fail(error, "%s", pool->failure.message);
     struct worker worker;
+    options.jobs = pool->jobs;
     if (!worker_start(&worker, trial, options, output, error))
         return false;
     VECTOR_PUSH(&pool->workers, worker);

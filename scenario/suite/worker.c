@@ -6,6 +6,7 @@
 #include "common/os/terminal.h"
 #include "replay/subject/log.h"
 #include "report/report.h"
+#include "scenario/trial.h"
 #include "tape/tape.h"
 
 #include <errno.h>
@@ -140,7 +141,7 @@ static void work(void *context, int channel)
         options.on_step = tell_step;
         options.run.on_real_time = tell_real_time;
         options.run.context = &channel;
-        trial->verdict = scenario_run(trial->scenario, options);
+        trial->verdict = trial_run(trial->scenario, options);
         if (output) {
             if (leaves_files(trial) && access(tape, F_OK) == 0)
                 draft_report(folder, tape, &trial->verdict);

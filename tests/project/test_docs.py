@@ -240,6 +240,13 @@ def controller(page):
     page.excuse("kubetape test", "it has just run")
 
 
+@walks("docs/guides/sweep.md")
+def sweep(page: Desk) -> None:
+    assert page.yaml() == (ROOT / "examples/fleet/workload.yaml").read_text()
+    page.run("kubetape explore", 1)
+    page.run("kubetape test", 1, 0)
+
+
 @walks("docs/guides/libraries.md")
 def libraries(page: Desk) -> None:
     try:

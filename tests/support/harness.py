@@ -17,6 +17,7 @@ BUILD = Path(os.environ.get("KUBETAPE_BUILD", ROOT / "build-sanitize"))
 KUBETAPE = BUILD / "kubetape"
 SCHEDULER = BUILD / "reference-scheduler"
 COLLECTOR = BUILD / "reference-collector"
+CONTROLLER = BUILD / "reference-controller"
 
 PODS = "/api/v1/namespaces/default/pods"
 MAPS = "/api/v1/namespaces/default/configmaps"

@@ -104,7 +104,7 @@ static const struct option proxy_options[] = {
 };
 
 static const struct option subject_options[] = {
-    {"as", 0, "scheduler|gc", read_role, AT(server.run.role),
+    {"as", 0, "scheduler|gc|controller", read_role, AT(server.run.role),
      "judge the subject in that role, withholding a tape's own decisions"},
     {"checks", 0, "CHECK,...", option_string, AT(server.run.judge.checks),
      "only these of the role's checks"},

@@ -59,7 +59,7 @@ static bool read_seed(void *slot, const char *value, struct error *error)
 bool read_role(void *slot, const char *value, struct error *error)
 {
     const struct role **role = slot;
-    *role = roles_find(text_of(value), true, error);
+    *role = roles_find(text_of(value), error);
     return *role;
 }
 

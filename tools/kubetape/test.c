@@ -1,6 +1,7 @@
 /* The commands that run scenarios, make them up, and merge what comes of that. */
 #include "common/os/file.h"
 #include "explore/shards.h"
+#include "explore/sweep/workload_file.h"
 #include "tools/kubetape/families.h"
 
 static bool read_patience(void *slot, const char *value, struct error *error)
@@ -28,7 +29,7 @@ static const struct option test_options[] = {
 };
 
 static const struct option explore_options[] = {
-    {"as", 0, "scheduler|gc", read_role, AT(server.run.role), "the subject's role"},
+    {"as", 0, "scheduler|gc|controller", read_role, AT(server.run.role), "the subject's role"},
     {"faults", 0, "FAULT-KIND,...", option_string, AT(explore.kinds),
      "the kinds to use (legal: all that real servers have)"},
     {"runs", 0, "N", option_count, AT(explore.runs), "search with N runs, across all shards"},
@@ -109,16 +110,26 @@ static int explore(struct settings *settings, struct error *error)
     const struct playback_options *playback = &settings->server.playback;
     const string_list *tapes = &settings->line.operands;
     if (tapes->count > 1)
-        return refuse(error, "name one tape at most, and put -- before the COMMAND");
+        return refuse(error, "name one tape or workload at most, and put -- before the COMMAND");
     if (!settings->line.command.count)
         return refuse(error, "name the subject after --, as in `kubetape explore --as scheduler -- "
                              "kube-scheduler`");
     if (!run->role)
-        return refuse(error, "say what the subject is, with --as scheduler or --as gc");
+        return refuse(error,
+                      "say what the subject is, with --as scheduler, --as gc or --as controller");
+    bool is_sweep = !run->role->canary;
+    bool has_tape = tapes->count && !workload_is_file(tapes->items[0]);
+    if (is_sweep && !tapes->count)
+        return refuse(error, "name the controller's workload: a scenario without faults, a folder "
+                             "of manifests, or a tape");
+    if (!is_sweep && tapes->count && !has_tape)
+        return refuse(error, "only --as controller takes a scenario or manifests as its workload");
+    if (is_sweep && run->harness.faults.count)
+        return refuse(error, "a sweep places its own faults; to choose their kinds, say --faults");
     if (!tapes->count && run->harness.faults.count)
         return refuse(error, "--fault needs a tape; to choose kinds of fault, say --faults");
-    if (!tapes->count && (playback->player.from || playback->player.until ||
-                          playback->only_orphans || playback->taken_over))
+    if (!has_tape && (playback->player.from || playback->player.until || playback->only_orphans ||
+                      playback->taken_over))
         return refuse(error, "--from, --until, --only-orphans and --take-over need a tape");
     if (options->runs && options->runs < settings->suite.shards)
         return refuse(error,
@@ -153,9 +164,12 @@ const struct subcommand test_commands[] = {
      .options = {test_options, running_options, output_options, format_options, json_options,
                  judge_options, clock_options, launcher_options, cluster_options, seed_options}},
     {.name = "explore",
-     .usage = "[TAPE] --as scheduler|gc -- COMMAND...",
+     .usage = "[WORKLOAD] --as ROLE -- COMMAND...",
      .summary = "Search for new failures, and shrink each to a scenario.",
-     .details = "It makes up workloads and faults, or adds faults to a TAPE. It exits 1 if there "
+     .details = "For a scheduler or a collector it makes up workloads and faults, or adds faults "
+                "to a tape. Any other controller needs a WORKLOAD: a scenario without faults, a "
+                "folder of manifests, or a tape. It gets a fault at each write and watch, and must "
+                "end as it does without. It exits 1 if there "
                 "is a finding. Ctrl-C keeps what has been found.",
      .example = "explore --as scheduler --duration 10m -o found -- kube-scheduler",
      .operands = ANY_NUMBER,

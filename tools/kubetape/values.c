@@ -187,6 +187,8 @@ const struct value values[] = {
      .paths = ANY_FILE},
     {"TOPIC", "a command, a group of them, or faults", .offer = offer_topics},
     {"WORDS", "a program and its arguments, with spaces between them", .offer = NULL},
+    {"WORKLOAD", "a tape; for a controller also a scenario without faults, or manifests",
+     .paths = ANY_FILE},
     {0},
 };
 

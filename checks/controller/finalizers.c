@@ -1,0 +1,229 @@
+#include "checks/controller/finalizers.h"
+
+#include "checks/routine.h"
+#include "fakeapi/owner.h"
+
+struct state {
+    struct check_state base;
+    struct map own;         /* a set of the subject's finalizers */
+    struct map terminating; /* by UID, to objects */
+    /* By the same UIDs, to an object that was last found to name it, or to itself if none did. */
+    struct map referrers;
+};
+
+static void clear(void *context)
+{
+    struct state *state = context;
+    map_clear(&state->own, NULL);
+    map_clear(&state->terminating, object_release_value);
+    map_clear(&state->referrers, object_release_value);
+}
+
+static struct text finalizers_of(const struct object *object)
+{
+    return object ? json_get(object->metadata, "finalizers") : NO_TEXT;
+}
+
+/* The first of the subject's, or nothing. */
+static struct text own_finalizer(const struct state *state, const struct object *object)
+{
+    JSON_ELEMENTS (finalizer, finalizers_of(object))
+        if (map_get(&state->own, json_word(finalizer.value)))
+            return json_word(finalizer.value);
+    return NO_TEXT;
+}
+
+static bool has_foreign_finalizer(const struct state *state, const struct object *object)
+{
+    JSON_ELEMENTS (finalizer, finalizers_of(object))
+        if (!map_get(&state->own, json_word(finalizer.value)))
+            return true;
+    return false;
+}
+
+/* Learns of those that `with` has and `without` lacks. */
+static void learn(struct state *state, const struct object *with, const struct object *without)
+{
+    JSON_ELEMENTS (finalizer, finalizers_of(with)) {
+        AUTO_FREE char *name = text_copy(json_word(finalizer.value));
+        if (!json_has_string(finalizers_of(without), name) &&
+            !text_in_list(text_of(name), "orphan,foregroundDeletion"))
+            map_put(&state->own, text_of(name), state);
+    }
+}
+
+static void on_change(void *context, const struct change *change, const struct request *request)
+{
+    struct state *state = context;
+    struct judge *judge = state->base.judge;
+    struct object *object = change->object;
+    bool is_gone = change->type == CHANGE_DELETED;
+    bool is_own = change->author == AUTHOR_SUBJECT && request;
+    /* What a new object has, or a deletion adds, may come from admission. */
+    if (is_own && (request->verb == VERB_UPDATE || request->verb == VERB_PATCH)) {
+        learn(state, is_gone ? NULL : object, change->previous);
+        learn(state, change->previous, is_gone ? NULL : object);
+    }
+    AUTO_OBJECT *before = map_remove(&state->terminating, object->uid);
+    if (!is_gone && object_is_terminating(object))
+        map_put(&state->terminating, object->uid, object_retain(object));
+    if ((!before && !state->terminating.count) || object_is_routine(object))
+        return;
+    judge->is_stale = true;
+    if (is_gone)
+        object_release(map_remove(&state->referrers, object->uid));
+    if (is_own && change->type != CHANGE_MODIFIED)
+        judge->progressed = change->time;
+    if (!own_finalizer(state, before).size || (!is_gone && own_finalizer(state, object).size))
+        return;
+    if (is_own)
+        pending_finish(&state->base.pending, object->uid, &state->base.counts, change->time);
+    else
+        pending_cancel(&state->base.pending, object->uid, &state->base.counts,
+                       "someone else removed the finalizer", change->time);
+}
+
+/* Whether it has the name or the UID as a value, or at the end of one such as "default/web". */
+static bool mentions(struct text json, const struct object *object)
+{
+    AUTO_FREE char *uid = text_copy(object->uid);
+    if (text_contains(json, uid))
+        return true;
+    for (const char *before = ":\",\"[\""; *before; before += 2) {
+        AUTO_FREE char *value = string_format("%.2s%s\"", before, object->name);
+        const char *found = memmem(json.data, json.size, value, strlen(value));
+        while (found && found[strlen(value)] == ':') /* that is a key */
+            found = memmem(found + 1, (size_t)(json.data + json.size - found - 1), value,
+                           strlen(value));
+        if (found)
+            return true;
+    }
+    AUTO_FREE char *ending = string_format("/%s\"", object->name);
+    return text_contains(json, ending);
+}
+
+static bool is_owned_by(const struct object *dependent, const struct object *owner)
+{
+    AUTO_FREE char *uid = text_copy(owner->uid);
+    return json_find(owner_references(dependent), "uid", uid).size;
+}
+
+/* A dependent stays until its owner has gone, so it is no reason to wait. Gives `object` itself if
+ * there is none. */
+static struct object *find_referrer(struct store *store, struct object *object)
+{
+    STORE_EACH_COLLECTION (collection, store) {
+        if (string_equal(collection_name(collection), DEFINITIONS))
+            continue;
+        STORE_EACH (cursor, collection) {
+            struct object *other = cursor.object;
+            if (other && other != object && mentions(other->json, object) &&
+                !object_is_routine(other) && !is_owned_by(other, object))
+                return other;
+        }
+    }
+    return object;
+}
+
+/* Looking reads the whole store. So what was found stands until that object changes, unless the
+ * answer `must_be_sure`. */
+static bool is_referred_to(struct state *state, struct object *object, bool must_be_sure)
+{
+    struct map_entry *slot = map_slot(&state->referrers, object->uid);
+    struct object *known = slot->value;
+    if (!known || must_be_sure || known != store_get(known->collection, known->key)) {
+        slot->value = object_retain(find_referrer(fakeapi_store(state->base.judge->api), object));
+        object_release(known);
+    }
+    return slot->value != object;
+}
+
+static bool is_running_pod(const struct object *object)
+{
+    return string_equal(collection_name(object->collection), "pods") && object->node.size &&
+           !text_in_list(json_get_word(object->json, "status.phase"), "Succeeded,Failed");
+}
+
+/* The deletions that are under way, as far as the subject may be waiting for them. */
+struct deletions {
+    size_t of_others;  /* that it cannot finish by itself */
+    struct map owners; /* a set of the UIDs that own any */
+};
+
+static bool depends_on_others(const struct state *state, const struct object *object)
+{
+    return !own_finalizer(state, object).size || has_foreign_finalizer(state, object) ||
+           is_running_pod(object);
+}
+
+static void survey(const struct state *state, struct deletions *deletions)
+{
+    MAP_EACH (entry, &state->terminating) {
+        deletions->of_others += depends_on_others(state, entry->value);
+        JSON_ELEMENTS (reference, owner_references(entry->value))
+            map_put(&deletions->owners, json_get_word(reference.value, "uid"), deletions);
+    }
+}
+
+/* Why the subject may be right to wait; or NULL. */
+static const char *find_excuse(struct state *state, const struct deletions *deletions,
+                               struct object *object)
+{
+    if (has_foreign_finalizer(state, object))
+        return "the object has another's finalizer too";
+    if (is_running_pod(object))
+        return "the pod has not ended";
+    if (deletions->of_others || map_get(&deletions->owners, object->uid))
+        return "the subject may be waiting for another deletion";
+    return is_referred_to(state, object, false) ? "another object still names it" : NULL;
+}
+
+static void fail_for(struct state *state, const struct object *object, nanoseconds since)
+{
+    struct judge *judge = state->base.judge;
+    AUTO_FREE char *name = journal_name(object);
+    story lines = {0};
+    journal_tell_object(judge->journal, collection_name(object->collection), object->key, &lines);
+    pending_fail(&state->base.pending, object->uid, &state->base.counts);
+    judge_fail(judge, finalizers_come_off_check.name, &lines,
+               "%s was deleted %.0fs ago, and still has the subject's finalizer %.*s, although "
+               "nothing refers to it",
+               name, time_seconds(fakeapi_clock(judge->api)->now - since),
+               TEXT_ARG(own_finalizer(state, object)));
+}
+
+static void poll(void *context, bool enforces)
+{
+    struct state *state = context;
+    struct judge *judge = state->base.judge;
+    nanoseconds now = fakeapi_clock(judge->api)->now;
+    nanoseconds backoff = MIN(judge->options.deadline, LONGEST_BACKOFF);
+    struct deletions deletions = {0};
+    survey(state, &deletions);
+    MAP_EACH (entry, &state->terminating) {
+        struct object *object = entry->value;
+        if (!own_finalizer(state, object).size)
+            continue;
+        const char *excuse = find_excuse(state, &deletions, object);
+        nanoseconds since = pending_note(&state->base.pending, object->uid,
+                                         excuse ? PENDING_UNKNOWN : PENDING_DUE, excuse, now);
+        if (excuse || !enforces || !judge_is_overdue(judge, since + backoff))
+            continue;
+        if (!is_referred_to(state, object, true))
+            fail_for(state, object, since);
+        judge->is_stale = true;
+    }
+    map_clear(&deletions.owners, NULL);
+}
+
+const struct check finalizers_come_off_check = {
+    .name = "finalizers-come-off",
+    .symptom = "kept-finalizer",
+    .weight = WEIGHT_PART,
+    .is_occasional = true,
+    .state_size = sizeof(struct state),
+    .observer.on_change = on_change,
+    .poll = poll,
+    .undone = "an object kept the subject's finalizer",
+    .clear = clear,
+};

@@ -1,0 +1,10 @@
+#include "checks/routine.h"
+
+#include "fakeapi/request/request.h"
+
+bool object_is_routine(const struct object *object)
+{
+    return text_in_list(text_of(collection_name(object->collection)),
+                        "events,leases.coordination.k8s.io") ||
+           text_contains(object->metadata, LEADER_ANNOTATION);
+}

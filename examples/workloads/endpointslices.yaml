@@ -1,0 +1,20 @@
+about: A Service's EndpointSlices follow its pod and its ports, and come back when they are deleted.
+role: controller
+controllers: endpointslice
+simulate: [gc]
+given:
+  - node: {name: a}
+steps:
+  - create: {service: {name: web, with: {spec: {selector: {app: web}, ports: [{name: http, port: 80}]}}}}
+  - create:
+      pod:
+        name: p
+        node: a
+        labels: {app: web}
+        with:
+          status: {podIP: 10.1.0.1, podIPs: [ip: 10.1.0.1], conditions: [{type: Ready, status: "True"}]}
+  - delete: {endpointslices: "*"}
+  - patch: {pod: p, with: {status: {conditions: [{type: Ready, status: "False"}]}}}
+  - patch: {pod: p, with: {status: {conditions: [{type: Ready, status: "True"}]}}}
+  - patch: {service: web, with: {spec: {ports: [{name: https, port: 443}]}}}
+  - delete: {service: web}
