@@ -3,7 +3,7 @@
 #include "common/base/random.h"
 
 /* The keys that make no difference to a run without faults, but for its steps. */
-#define NEEDLESS_KEYS "about,source,tags,lenient,deadline,ignore,faults,steps"
+#define NEEDLESS_KEYS "about,source,symptom,tags,lenient,deadline,ignore,faults,steps"
 
 static void add_rest(script *steps)
 {

@@ -26,6 +26,7 @@ static void forget_comparison(struct end_state *self)
 void end_state_stop(struct end_state *self)
 {
     run_log_stop(&self->log);
+    buffer_free(&self->relisted);
     forget_comparison(self);
 }
 
@@ -51,7 +52,6 @@ static nanoseconds now_of(const struct end_state *self)
 static void begin_wait(struct end_state *self)
 {
     self->began = now_of(self);
-    self->has_noted = false;
     rest_begin_wait(&self->run->rest);
 }
 
@@ -86,17 +86,64 @@ static enum step_result wait_for_rest(struct end_state *self)
     return STEP_STUCK;
 }
 
+static void make_subject_list(struct end_state *self)
+{
+    fault_stop(harness_add_fault(&self->run->harness, "gap", self->error));
+    rest_begin_wait(&self->run->rest);
+}
+
+static bool is_as_before(const struct end_state *self)
+{
+    AUTO_BUFFER now = {0};
+    run_log_write_rest(&self->log, &now);
+    struct text before = buffer_text(&self->relisted);
+    struct baseline *baseline = run_logs_learn(&(snapshot_list){&before, 1, 1}, 1, self->ignored);
+    SCOPED(difference_list_free)
+    difference_list differences =
+        baseline_compare(baseline, json_get(buffer_text(&now), "objects"));
+    baseline_free(baseline);
+    return !differences.count;
+}
+
+/* A fault often makes the subject list again, and so catch up on work that it would have left for
+ * its next resync. That is fair, unless each further list changes something more. */
+static bool move_on_patiently(struct end_state *self)
+{
+    switch (self->stage) {
+    case STAGE_RESTING:
+        run_log_add_rest(&self->log);
+        break;
+    case STAGE_LINGERING:
+        if (!has_been_still_for(self, patience_of(self)))
+            return false;
+        run_log_add_rest(&self->log);
+        make_subject_list(self);
+        break;
+    case STAGE_LISTING:
+        run_log_write_rest(&self->log, &self->relisted);
+        make_subject_list(self);
+        break;
+    case STAGE_LISTING_AGAIN:
+        if (is_as_before(self))
+            run_log_add_rest(&self->log);
+        return true;
+    }
+    self->stage++;
+    self->next_look = now_of(self);
+    return false;
+}
+
 enum step_result end_state_sync(struct end_state *self, bool is_first_turn, bool is_patient)
 {
     if (is_first_turn)
         begin_wait(self);
     if (!is_at_rest(self))
         return wait_for_rest(self);
-    bool is_over = !is_patient || has_been_still_for(self, patience_of(self));
-    if (self->comparing && self->comparing->is_clean && (is_over || !self->has_noted))
+    if (is_patient)
+        return move_on_patiently(self) ? STEP_DONE : wait_for_rest(self);
+    if (self->comparing && self->comparing->is_clean)
         run_log_add_rest(&self->log);
-    self->has_noted = true;
-    return is_over ? STEP_DONE : wait_for_rest(self);
+    return STEP_DONE;
 }
 
 /* Comparing */

@@ -19,6 +19,9 @@ struct comparing {
     struct buffer log; /* its own. Unless it is clean, that has only a rest that differed */
 };
 
+/* How far the last step of a patient run has come. */
+enum patient_stage { STAGE_RESTING, STAGE_LINGERING, STAGE_LISTING, STAGE_LISTING_AGAIN };
+
 struct end_state {
     struct run *run;
     struct comparing *comparing; /* NULL if the scenario never compares */
@@ -30,7 +33,8 @@ struct end_state {
     struct run_log log;
     nanoseconds began;     /* when the step did */
     nanoseconds next_look; /* for a step that waits */
-    bool has_noted;        /* the step has logged a rest */
+    enum patient_stage stage;
+    struct buffer relisted; /* the rest after STAGE_LISTING */
     struct baseline *baseline;
     difference_list differences; /* at the last comparison */
     int64_t compared;            /* the store's revision then */
@@ -42,8 +46,8 @@ struct end_state {
 void end_state_start(struct end_state *self);
 void end_state_stop(struct end_state *self);
 
-/* Each is called again and again while it gives STEP_WAITING. A clean run that `is_patient` waits
- * as long as one with faults may, and notes that state too. */
+/* Each is called again and again while it gives STEP_WAITING. A clean run that `is_patient` also
+ * notes the state after as long as one with faults may wait, and after a new list. */
 enum step_result end_state_sync(struct end_state *self, bool is_first_turn, bool is_patient);
 enum step_result end_state_heal(struct end_state *self, bool is_first_turn);
 

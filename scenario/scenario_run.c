@@ -132,8 +132,9 @@ static void poke_nodes(void *context)
 static void start_step(struct scenario_run *self, const struct step *step)
 {
     self->steps.began = self->run.harness.clock->now;
-    run_note_step(&self->run, self->next + 1, step->node->line, step->kind->name,
-                  buffer_string(&step->node->scalar));
+    if (step->node)
+        run_note_step(&self->run, self->next + 1, step->node->line, step->kind->name,
+                      buffer_string(&step->node->scalar));
     if (step->kind->acts)
         VECTOR_EACH (condition, &self->counting)
             if (!(*condition)->counts_from_start)

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 /* The keys of a scenario that a plan does not take over as they are. */
-#define OWN_KEYS "about,source,role,tags,lenient,deadline,given,steps"
+#define OWN_KEYS "about,source,symptom,role,tags,lenient,deadline,given,steps"
 #define TRUTH_KEYS "gone,unschedulable,block,controller,missing,poke,extender"
 /* In a step that changes an object, the one key that is none of these names it. */
 #define STEP_KEYS                                                                                  \

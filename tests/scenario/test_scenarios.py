@@ -181,7 +181,8 @@ def test_a_subject_need_not_watch_all_that_it_did_before_a_restart(tmp_path):
         "- await: {request: verb=watch resource=secrets, since: start}\n- restart: subject\n"
         "- create: {configmap: {name: c}}\n- expect: {delivered: resource=configmaps name=c}"
     )
-    kubetape("test", "s.yaml", "--", script(tmp_path / "lazy", lazy))
+    # A run that fails to skip starts again, and would then find the folder.
+    kubetape("test", "s.yaml", "--clock", "real", "--", script(tmp_path / "lazy", lazy))
 
 
 def test_held_events_are_delivered_one_at_a_time(tmp_path):

@@ -107,10 +107,10 @@ static void check_plans(const struct role *role, const char *wanted_kinds)
     }
 }
 
-TEST(each_role_that_a_tape_can_have_gets_valid_plans)
+TEST(each_role_that_is_not_swept_gets_valid_plans)
 {
     for (const struct role *const *role = all_roles; *role; role++) {
-        if (!(*role)->withhold)
+        if (!(*role)->canary)
             continue;
         assert_non_null(workloads_find(*role));
         check_plans(*role, "legal,shuffle,duplicate,drop");
@@ -125,7 +125,7 @@ int main(void)
         cmocka_unit_test(odd_values_are_the_same_in_the_file_and_in_the_nodes),
         cmocka_unit_test(a_mistake_is_told_with_its_line_in_the_file),
         cmocka_unit_test(repair_leaves_out_just_the_lines_that_make_no_sense),
-        cmocka_unit_test(each_role_that_a_tape_can_have_gets_valid_plans),
+        cmocka_unit_test(each_role_that_is_not_swept_gets_valid_plans),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
