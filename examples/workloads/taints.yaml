@@ -1,6 +1,7 @@
 about: A node is tainted, and its pod is made again on another.
 role: controller
-controllers: {"1.9": nodelifecycle, "1.29": taint-eviction-controller}
+controllers: {"1.9": node, "1.10": nodelifecycle, "1.29": "nodelifecycle,taint-eviction-controller"}
+simulate: [kubelet]
 given:
   - node: {name: a}
   - node: {name: b}

@@ -1,6 +1,7 @@
 cmocka = dependency('cmocka', required: false, disabler: true)
 names = [
   'audit',
+  'baseline',
   'cel',
   'checks',
   'convergence',
