@@ -56,7 +56,10 @@ export function readTarget(note, namespaced) {
   const namespace = resource === "namespaces" ? "" : (note.namespace ?? named.namespace);
   const name = note.name ?? named.name;
   const isCreate = verb === "POST" && !named.name && !subresource;
-  const lacksNamespace = note.lacksNamespace || (namespaced.has(resource) && !!name && !namespace);
+  // The first release noted neither the name nor this.
+  const lacksNamespace = note.name
+    ? note.lacksNamespace
+    : namespaced.has(resource) && !!name && !namespace;
 
   const actionOn = (word) => {
     const steps = [resource, !isCreate && word, subresource].filter(Boolean);

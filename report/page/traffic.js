@@ -29,8 +29,10 @@ export class TrafficReader {
   constructor(model) {
     this.model = model;
     this.objects = new Map(model.objects.map((each) => [`${each.resource} ${each.key}`, each]));
-    const streams = model.index.streams.filter((stream) => stream.isNamespaced);
+    const { streams } = model.index;
     this.namespaced = new Set(streams.map((stream) => stream.resource));
+    // Two groups may each have a resource of one name.
+    for (const stream of streams) if (!stream.isNamespaced) this.namespaced.delete(stream.resource);
   }
 
   requestOf(id) {
