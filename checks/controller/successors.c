@@ -101,6 +101,7 @@ static void judge_deletion(struct state *state, const struct object *object,
     story lines = {0};
     journal_tell_object(state->base.judge->journal, collection_name(object->collection),
                         object->key, &lines);
+    story_blame(&lines, line_of_deletion(request, object));
     judge_fail(state->base.judge, successors_survive_check.name, &lines,
                "the subject deleted %s, but had seen only an earlier object of that name", name);
 }
