@@ -169,12 +169,13 @@ static bool count_one(struct condition *condition)
 void condition_see_request(struct condition *condition, const struct request *request,
                            bool is_answered)
 {
-    bool is_moment =
-        condition->code ? is_answered && request->answer.code == condition->code : !is_answered;
-    if (!condition->pattern || condition->is_delivery || !is_moment || canary_is(request->name) ||
-        !fault_matches_request(condition->pattern, request))
+    /* One that has a code is about answers. */
+    if (!condition->pattern || condition->is_delivery || is_answered != (condition->code != 0) ||
+        canary_is(request->name) || !fault_matches_request(condition->pattern, request))
         return;
-    if (count_one(condition))
+    if (is_answered && request->answer.code != condition->code)
+        condition->other_code = request->answer.code;
+    else if (count_one(condition))
         blame(condition, line_of_request(request));
 }
 
@@ -372,12 +373,20 @@ static char *describe_survivor(const struct object *object)
                          TEXT_ARG(finalizers));
 }
 
+/* For what is no object. */
+static char *describe_count(const struct condition *condition)
+{
+    if (!count_seen(condition) && condition->other_code)
+        return string_format("the last such request was answered %d", condition->other_code);
+    return has_bounds(condition) ? string_format("it is %lld", (long long)count_seen(condition))
+                                 : NULL;
+}
+
 char *condition_describe_actual(const struct condition *condition, struct fakeapi *api)
 {
     const struct target *target = &condition->target;
     if (!target->resource)
-        return has_bounds(condition) ? string_format("it is %lld", (long long)count_seen(condition))
-                                     : NULL;
+        return describe_count(condition);
     SCOPED(object_list_free) object_list objects = target_select(api, target);
     int64_t passing = count_passing(condition, api, &objects);
     if (!objects.count)

@@ -27,6 +27,7 @@ struct condition {
     bool is_delivery, counts_from_start;
     const char *event_type;
     int64_t code;
+    int other_code; /* of the last request that matched but for its code; or 0 */
     int64_t seen;
 
     struct story_line culprit; /* the event that last broke it; all zeros if none has */

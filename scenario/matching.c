@@ -205,8 +205,12 @@ static tree *project(tree *actual, tree *wanted)
         return members;
     }
     /* What was not asked for is not shown, as it may be large or hold a secret. */
-    if (tree_is_object(actual) || tree_is_array(actual))
-        return json_object_new_string(tree_is_object(actual) ? "(a mapping)" : "(a list)");
+    if (tree_is_array(actual)) {
+        AUTO_FREE char *words = string_format("(a list of %zu)", tree_length(actual));
+        return json_object_new_string(words);
+    }
+    if (tree_is_object(actual))
+        return json_object_new_string("(a mapping)");
     return json_object_get(actual);
 }
 

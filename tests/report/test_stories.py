@@ -192,6 +192,8 @@ steps:
     [
         ("configmap: c, labels: tier=new", 'c has the labels {"tier":"old"}'),
         ("configmap: c, matches: {data: {k: new}}", '"old"'),
+        ("configmap: c, matches: {metadata: {finalizers: []}}", "(a list of 1)"),
+        ("request: verb=list resource=configmaps, code: 500, since: start", "was answered 200"),
         ("configmap: absent", "there is none"),
         ("configmap: c, gone: true", "c is there, and not marked for deletion"),
     ],
@@ -199,7 +201,8 @@ steps:
 def test_a_failed_expectation_says_what_is_so_instead(expectation, actual, tmp_path):
     scenario = f"""
 role: gc
-given: [configmap: {{name: c, labels: {{tier: old}}, with: {{data: {{k: old}}}}}}]
+given:
+  - configmap: {{name: c, labels: {{tier: old}}, finalizers: [a/b], with: {{data: {{k: old}}}}}}
 steps: [expect: {{{expectation}, within: 10ms}}]
 """
     failure, _ = failure_of(scenario, COLLECTOR, folder=tmp_path)
