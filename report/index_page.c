@@ -18,7 +18,17 @@ static bool is_index(UNUSED const char *path, struct text head)
 const struct outfile_kind index_page_file = {"an index that kubetape wrote", 0600, is_index};
 
 /* From what most needs a look to what least does. */
-enum standing { FAILED, FIXED, INCONCLUSIVE, UNCONFIRMED, KNOWN, ADVISORY, PASSED, SKIPPED };
+enum standing {
+    FAILED,
+    FIXED,
+    INCONCLUSIVE,
+    UNCONFIRMED,
+    HEALED,
+    KNOWN,
+    ADVISORY,
+    PASSED,
+    SKIPPED
+};
 static const struct {
     const char *word, *tone;
 } standings[] = {
@@ -26,6 +36,7 @@ static const struct {
     [FIXED] = {"passed, but listed as known", "fail"},
     [INCONCLUSIVE] = {"inconclusive", "doubt"},
     [UNCONFIRMED] = {"unconfirmed", "doubt"},
+    [HEALED] = {"healed late", "doubt"},
     [KNOWN] = {"known", "doubt"},
     [ADVISORY] = {"advisory", "doubt"},
     [PASSED] = {"passed", "pass"},
@@ -63,6 +74,8 @@ static enum standing standing_of_finding(struct text finding)
     struct text status = json_get_word(finding, "status");
     if (text_is(status, "known"))
         return KNOWN;
+    if (text_is(status, "healed"))
+        return HEALED;
     return text_is(status, "unconfirmed") ? UNCONFIRMED : FAILED;
 }
 
@@ -191,6 +204,11 @@ static void write_heading(struct text results, const row_list *rows, struct buff
                       "<p>Of its runs, %lld passed, %lld failed and %lld proved nothing.</p>\n",
                       integer_at(results, "runs.passed"), integer_at(results, "runs.failed"),
                       integer_at(results, "runs.inconclusive"));
+    if (json_get(results, "sweep").size)
+        buffer_printf(
+            out, "<p>The sweep covered %lld of %lld single faults, and %lld of %lld pairs.</p>\n",
+            integer_at(results, "sweep.singlesRun"), integer_at(results, "sweep.singles"),
+            integer_at(results, "sweep.pairsRun"), integer_at(results, "sweep.pairs"));
     if (integer_at(results, "shards") > 1)
         buffer_printf(out, "<p>This is shard %lld of %lld.</p>\n", integer_at(results, "shard"),
                       integer_at(results, "shards"));

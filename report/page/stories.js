@@ -5,6 +5,8 @@ import { byId, element, foldable, linkTo, paragraph, setChildren, table, tableRo
 import { enumerate } from "./plain.js";
 
 const LOSSES_SHOWN = 50;
+// A verdict has no more.
+const MOST_DIFFERENCES = 20;
 
 function lineRow(failure, { seconds, text, remark, item }, clock) {
   const [, who, words] = text.match(/^(\S*) *(.*)/s);
@@ -43,6 +45,7 @@ function differencesOf({ verdict, objects }) {
     true,
     title,
     table("differences", ["object and field", "clean", "this run"], rows),
+    rows.length >= MOST_DIFFERENCES && paragraph("faint", "There may be more."),
   );
 }
 

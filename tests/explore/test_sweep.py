@@ -121,6 +121,7 @@ def test_what_heals_only_after_the_deadline_is_no_failure() -> None:
     report = sweep(path, "--faults", "gap", "--runs", 8, subject=subject, code=0)
     [finding] = report["findings"]
     assert finding["status"] == "healed"
+    assert "<h1>Findings: 1 healed late</h1>" in Path("found/index.html").read_text()
     assert 540 < finding["healedAfter"] < 620
     assert Path(finding["verdict"]["scenario"]).parent == Path("found/healed")
 

@@ -4,16 +4,16 @@ import json
 
 import pytest
 
-import tapefile
 from harness import (
     COLLECTOR,
+    CONTROLLER,
     MAPS,
     NODES,
     PODS,
+    ROOT,
     SCHEDULER,
     configmap,
     kubetape,
-    manifest,
     node,
     pod,
 )
@@ -23,6 +23,17 @@ from reports import SELECTED, follow_story, lanes, page_of, rows, selected
 from webhook import certify, configuration, configurations, deny, serving
 
 pytestmark = pytest.mark.xdist_group("saved runs")
+
+SWEPT = f"""
+role: controller
+given: [file: {ROOT / "examples/fleet/definition.yaml"}]
+steps:
+  - create: {{fleet: {{name: web, with: {{spec: {{size: 1}}}}}}}}
+  - sync: subject
+  - fault: gap
+  - delete: {{pod: web-0}}
+  - heal: subject
+"""
 
 
 def find(browser, words, text):
@@ -117,27 +128,13 @@ def test_companions_and_webhooks_have_lanes_of_their_own(browser, start, tmp_pat
 
 
 def test_an_end_state_stands_beside_the_clean_one(browser, tmp_path):
-    differences = [
-        {"object": "configmap default/c", "field": "data.k", "clean": "3", "actual": "2"},
-        {"object": "pod default/web-2", "field": "", "clean": "present", "actual": "absent"},
-    ]
-    verdict = {"name": "s", "outcome": "fail", "seconds": 1, "differences": differences}
-    entry = {"name": "configmaps", "kind": "ConfigMap", "namespaced": True}
-    thing = manifest("ConfigMap", "c", data={"k": "2"})
-    thing["metadata"]["namespace"] = "default"
-    tapefile.write(
-        "run.tape",
-        (tapefile.RESOURCE, 0, 0, 0, {"apiVersion": "v1", "resource": entry}),
-        (tapefile.READY, 0, 0, 0, {}),
-        (tapefile.ADDED, 0, 10**8, 5, thing),
-        (tapefile.NOTE, 0, 10**9, 0, {"note": "verdict", "verdict": verdict}),
-        source="run",
-    )
-    browser.open(page_of(tmp_path / "run.tape"))
-    cells = ["configmap default/cdata.k", "3", "2", "pod default/web-2", "present", "absent"]
-    assert browser.texts(".differences td") == cells
+    (tmp_path / "s.yaml").write_text(SWEPT)
+    kubetape("test", "s.yaml", "--", CONTROLLER, "--bug", "miss-deletions", code=1)
+    browser.open(tmp_path / "results/s.html")
+    assert browser.texts(".differences td")[:3] == ["pod default/web-0", "present", "absent"]
+    follow_story(browser)
     browser.click(".differences a")
-    assert selected(browser) == "configmap default/c is created"
+    assert selected(browser) == "pod default/web-0 is deleted"
 
 
 def test_a_suite_gets_one_page_that_leads_to_its_reports(browser, tmp_path):
