@@ -324,7 +324,7 @@ char *condition_describe(const struct condition *condition, struct fakeapi *api)
     if (!condition->target.resource && (condition->least > 1 || condition->most >= 0)) {
         buffer_put(&out, ' ');
         describe_bounds(condition, &out);
-        buffer_add(&out, " times");
+        buffer_add(&out, MAX(condition->least, condition->most) == 1 ? " time" : " times");
     }
     return buffer_take(&out);
 }

@@ -40,6 +40,11 @@ static bool check_value(const struct reading *reading, const struct yaml *node,
     if (field->kind == VALUE_STRING && is_truth && node->is_plain &&
         !text_in_list(word, "true,false"))
         return fail_shape(reading, node, field, "text in quotes");
+    if (field->kind == VALUE_STRING && field->values.size && word.size) {
+        AUTO_FREE char *values = text_copy(field->values);
+        const char *value = NULL;
+        return reading_choice(reading, node, values, &value);
+    }
     if (field->kind == VALUE_BOOL && !is_truth)
         return fail_shape(reading, node, field, "true or false");
     AUTO_BUFFER json = {0};

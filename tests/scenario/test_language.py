@@ -151,6 +151,7 @@ def test_a_number_that_the_subject_only_passes_through_is_not_met(number: int, c
         ("expect: {pod: p, matches: {metadata: {labels: app=web}}}", "", "takes a mapping"),
         ("expect: {pod: p, matches: {spec: {nodeName: [a]}}}", "", "takes a single value"),
         ("expect: {pod: p, matches: {spec: {hostPID: maybe}}}", "", "takes true or false"),
+        ("expect: {pod: p, matches: {status: {phase: Runing}}}", "", 'did you mean "Running"'),
         ("expect: {pod: p, count: 2, never: 1s}", "", "one name is one object"),
         ("expect: {pod: p, labels: app=web,tier=back}", "", "text that has a comma in quotes"),
         ("expect: {request: verb=create, code: 2000}", "", "from 100 to 599"),
