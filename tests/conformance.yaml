@@ -353,8 +353,8 @@ controllers/endpointslice-made-twice:
     why: It does not wait to see its own writes. Fixed by k#99345 and k#100103.
 controllers/eviction-hits-successor:
   - releases: all
-    check: expect
-    saying: expected pod default/p
+    check: successors-survive
+    saying: deleted pod default/p
     why: The deletion names no UID (k#29522).
 controllers/eviction-not-called-off:
   - releases: 1.9.8 to 1.18.8
