@@ -164,6 +164,8 @@ static bool apply_runtime_class(struct request *request, tree *pod)
     const struct object *stored =
         store_find(&request->api->store, "runtimeclasses.node.k8s.io", name);
     /* The real plugin asks its own server for a class that it lacks, and its client will not. */
+    if (!*name && tree_get(pod, "spec.runtimeClassName"))
+        return status_fail(request, 500, "", "resource name may not be empty");
     if (!stored && problem_as_segment(text_of(name)))
         return status_fail(request, 500, "", "invalid resource name \"%s\": [%s]", name,
                            problem_as_segment(text_of(name)));

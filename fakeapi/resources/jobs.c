@@ -45,7 +45,9 @@ bool job_prepare(struct request *request, tree *job, tree *old)
     rules_default_entry(job, TEMPLATE_LABELS, AT("%scontroller-uid", prefix), uid);
     rules_default_entry(job, TEMPLATE_LABELS, AT("%sjob-name", prefix), name);
     rules_default_entry(job, "spec.selector.matchLabels", AT("%scontroller-uid", prefix), uid);
-    tree_default(job, "metadata.labels", tree_copy(tree_get(job, TEMPLATE_LABELS)));
+    /* The real server adds these as it reads the Job back, so it reports no flaw in them. */
+    if (!problem_as_value(text_of(name)))
+        tree_default(job, "metadata.labels", tree_copy(tree_get(job, TEMPLATE_LABELS)));
     return true;
 }
 

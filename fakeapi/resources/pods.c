@@ -81,6 +81,8 @@ void pod_complete(const struct request *request, tree *pod)
         complete_pod_resources(pod);
     if (request->api->catalog.minor >= ADDRESS_LISTS_SINCE)
         complete_addresses(pod);
+    if (tree_integer(pod, "spec.terminationGracePeriodSeconds", 0) < 0)
+        tree_set_integer(pod, "spec.terminationGracePeriodSeconds", 1);
     rules_complete_pod_spec(request, tree_get(pod, "spec"));
 }
 

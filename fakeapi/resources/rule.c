@@ -39,12 +39,9 @@ bool rules_sent_empty(const struct request *request, const char *path)
 void rules_complete_pod_spec(const struct request *request, tree *spec)
 {
     enum { DROPS_RESTART_POLICIES = 34 }; /* it has ContainerRestartRules, turned off */
-    const char *grace = "terminationGracePeriodSeconds";
     if (!spec)
         return;
     tree_set(spec, "serviceAccount", tree_copy(tree_get(spec, "serviceAccountName")));
-    if (tree_integer(spec, grace, 0) < 0)
-        tree_set_integer(spec, grace, 1);
     /* Its source may have been one that this release does not know. */
     TREE_ELEMENTS (volume, tree_get(spec, "volumes"))
         if (tree_get(volume, "name") && json_object_object_length(volume) == 1)

@@ -135,6 +135,25 @@ static tree *affinity_of(tree *volume)
     return affinity;
 }
 
+/* The real server takes an empty key for the new name of any label that has none. */
+static void fill_empty_keys(tree *after, tree *before)
+{
+    const char *terms = "required.nodeSelectorTerms";
+    TREE_ELEMENTS (term, tree_get(before, terms)) {
+        if (term_index >= tree_length(tree_get(after, terms)))
+            return;
+        tree *later = tree_get(json_object_array_get_idx(tree_get(after, terms), term_index),
+                               "matchExpressions");
+        TREE_ELEMENTS (expression, tree_get(term, "matchExpressions")) {
+            tree *same = expression_index < tree_length(later)
+                             ? json_object_array_get_idx(later, expression_index)
+                             : NULL;
+            if (same && !*tree_string(same, "key"))
+                tree_adopt(same, "key", expression);
+        }
+    }
+}
+
 void volume_check(struct validator *self, tree *volume, tree *old)
 {
     const char *secret = "csi.controllerExpandSecretRef";
@@ -155,6 +174,7 @@ void volume_check(struct validator *self, tree *volume, tree *old)
                     "is immutable after creation");
     AUTO_TREE *before = affinity_of(old);
     AUTO_TREE *after = affinity_of(volume);
+    fill_empty_keys(after, before);
     if (before && !tree_same(before, after))
         field_invalid(self, "nodeAffinity", after, "field is immutable");
     if (tree_get(old, ATTRIBUTES) && !tree_get(volume, ATTRIBUTES) &&

@@ -150,16 +150,20 @@ static quantity container_amount(tree *container, const char *side, const char *
 quantity containers_total(tree *spec, const char *side, const char *resource, tree **any)
 {
     quantity running = 0, sidecars = 0, peak = 0;
+    bool has_peak = false; /* an invalid amount may be below zero */
     *any = NULL;
     TREE_ELEMENTS (container, tree_get(spec, "containers"))
         running += container_amount(container, side, resource, any);
     TREE_ELEMENTS (container, tree_get(spec, "initContainers")) {
         quantity amount = container_amount(container, side, resource, any);
-        peak = container_index ? MAX(peak, sidecars + amount) : amount;
+        if (amount) {
+            peak = has_peak ? MAX(peak, sidecars + amount) : amount;
+            has_peak = true;
+        }
         if (tree_is_among(container, "restartPolicy", "Always"))
             sidecars += amount;
     }
-    return MAX(peak, running + sidecars);
+    return has_peak ? MAX(peak, running + sidecars) : running;
 }
 
 /* `key` is where an element of `scopes` has the scope's name. */

@@ -28,6 +28,7 @@ static const struct part parts[] = {
     {"admissionregistration/v1.RuleWithOperations", .check = check_webhook_rule},
     {"apps/v1.RollingUpdateDaemonSet", .check = check_daemon_set_rollout},
     {"apps/v1.RollingUpdateDeployment", .check = check_deployment_rollout},
+    {"autoscaling/v1.HorizontalPodAutoscalerSpec", .check = check_old_autoscaler_spec},
     {"autoscaling/v2.HorizontalPodAutoscalerSpec", .check = check_autoscaler_spec},
     {"autoscaling/v2.MetricSpec", .check = check_metric},
     {"batch/v1.JobSpec", .check = check_job_spec},

@@ -38,6 +38,13 @@ void check_autoscaler_spec(struct validator *self, UNUSED const struct type *typ
                     "scaling to zero needs a metric of the type Object or External");
 }
 
+/* Its other metrics are in an annotation, so this only adds to a refusal. */
+void check_old_autoscaler_spec(struct validator *self, const struct type *type, tree *spec)
+{
+    if (validator_has_flaw(self, "minReplicas"))
+        check_autoscaler_spec(self, type, spec);
+}
+
 void check_metric(struct validator *self, UNUSED const struct type *type, tree *metric)
 {
     enum { TYPE_AND_SOURCE = 2 };

@@ -13,6 +13,7 @@ NEWEST = RELEASES[-1]
 MUTATOR = Mutator()
 SAMPLES = {sample.title: sample for sample in MUTATOR.samples}
 BOATS = "CustomResourceDefinition/boats.harbour.k8s.io"
+TERMS = "spec.nodeAffinity.required.nodeSelectorTerms"
 
 
 def mutation(write, title, path, value):
@@ -29,9 +30,14 @@ MISTAKES = [
     mutation("create", "Event/web.1", "involvedObject.namespace", "other"),
     mutation("update", "PersistentVolumeClaim/restored", "spec.resources.requests.storage", "3Gi"),
     mutation("update", "PersistentVolumeClaim/data", "spec.resources.requests", {}),
+    mutation("create", "Job/suspended", "metadata.name", "x" * 64),
     mutation("create", "Pod/volumes", "metadata.name", "x" * 250),
     mutation("create", "Pod/recent", "spec.initContainers.0.resources.requests.cpu", "-1"),
+    mutation("create", "Pod/recent", "spec.containers.0.resources.limits.hugepages-2Mi", "-1"),
     mutation("create", "Pod/recent", "spec.runtimeClassName", "a/b"),
+    mutation("create", "Pod/recent", "spec.runtimeClassName", ""),
+    mutation("create", "HorizontalPodAutoscaler/plain", "spec.minReplicas", 0),
+    mutation("update", "PersistentVolume/local", f"{TERMS}.0.matchExpressions.0.key", ""),
     mutation("create", BOATS, "metadata.annotations", {}),
     mutation("create", BOATS, "spec.conversion.webhook.conversionReviewVersions", []),
     mutation("create", BOATS, "spec.versions.0.subresources.scale.specReplicasPath", "spec.crew"),
@@ -42,6 +48,7 @@ MISTAKES = [
 ODDITIES = [
     mutation("create", "Pod/placed", "status.qosClass", "Guaranteed"),
     mutation("update", "Pod/volumes", "spec.volumes.0.emptyDir.sizeLimit", "1073741824"),
+    mutation("update", "StatefulSet/db", "spec.template.spec.terminationGracePeriodSeconds", -1),
 ]
 
 
