@@ -1,11 +1,12 @@
 about: A Service's Endpoints follow its pod and its ports.
 role: controller
-controllers: endpoint
+controllers: {"1.9": "service,endpoint", "1.31": endpoint} # the two share a watch
 simulate: [gc]
 given:
   - node: {name: a}
 steps:
   - create: {service: {name: web, with: {spec: {selector: {app: web}, ports: [{name: http, port: 80}]}}}}
+  - wait: 32s # until the first resync
   - create:
       pod:
         name: p
