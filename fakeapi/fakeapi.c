@@ -74,6 +74,7 @@ void fakeapi_free(struct fakeapi *api)
     map_clear(&api->recorded, NULL);
     auth_free(api->auth);
     store_free(&api->store);
+    map_clear(&api->services.claims, free);
     catalog_free(&api->catalog);
     string_list_free(&api->told_losses);
     string_list_free(&api->lost_fields);

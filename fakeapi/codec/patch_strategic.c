@@ -1,44 +1,81 @@
 #include "fakeapi/codec/patch.h"
 
+#include "common/base/map.h"
+
 #define NOWHERE SIZE_MAX
 
-/* What identifies an element of a merged list: its merge key's value, or a plain value itself. */
-static tree *identity(tree *element, const char *key)
+/* What identifies an element of a merged list: its merge key's value, or a plain value itself. It
+ * lasts until that value is printed again, or freed. */
+static struct text identity(tree *element, const char *key)
 {
-    return *key ? tree_member(element, key) : element;
+    tree *value = *key ? tree_member(element, key) : element;
+    return text_of(json_object_to_json_string_ext(value, JSON_C_TO_STRING_PLAIN));
 }
 
-static size_t position(tree *list, tree *element, const char *key)
+/* Where in a list the first element of each identity is. */
+struct positions {
+    struct map places; /* to a size_t */
+    const char *key;
+};
+
+static void positions_free(struct positions *positions)
 {
-    TREE_ELEMENTS (candidate, list)
-        if (json_object_equal(identity(candidate, key), identity(element, key)))
-            return candidate_index;
-    return NOWHERE;
+    map_clear(&positions->places, free);
+}
+#define AUTO_POSITIONS SCOPED(positions_free) struct positions
+
+static void note_position(struct positions *positions, tree *element, size_t index)
+{
+    struct map_entry *slot = map_slot(&positions->places, identity(element, positions->key));
+    if (slot->value)
+        return;
+    size_t *place = NEW(size_t);
+    *place = index;
+    slot->value = place;
 }
 
-static void remove_matching(tree *list, tree *element, const char *key)
+static struct positions positions_of(tree *list, const char *key)
 {
-    for (size_t index; (index = position(list, element, key)) != NOWHERE;)
-        json_object_array_del_idx(list, index, 1);
+    struct positions positions = {.key = key};
+    TREE_ELEMENTS (element, list)
+        note_position(&positions, element, element_index);
+    return positions;
+}
+
+static size_t position(const struct positions *positions, tree *element)
+{
+    const size_t *place = map_get(&positions->places, identity(element, positions->key));
+    return place ? *place : NOWHERE;
+}
+
+/* A new list of the elements that `unwanted` lacks. */
+static tree *without(tree *list, tree *unwanted, const char *key)
+{
+    AUTO_POSITIONS named = positions_of(unwanted, key);
+    tree *rest = json_object_new_array();
+    TREE_ELEMENTS (element, list)
+        if (position(&named, element) == NOWHERE)
+            json_object_array_add(rest, json_object_get(element));
+    return rest;
 }
 
 /* A new list of the elements of `merged`. Those that `order` names follow it. Each of the others
  * goes before the first of them that it preceded in `original`. */
 static tree *arrange(tree *merged, tree *order, tree *original, const char *key)
 {
-    AUTO_TREE *others = json_object_new_array();
-    TREE_ELEMENTS (element, merged)
-        if (position(order, element, key) == NOWHERE)
-            json_object_array_add(others, json_object_get(element));
+    AUTO_TREE *others = without(merged, order, key);
+    AUTO_POSITIONS in_merged = positions_of(merged, key);
+    AUTO_POSITIONS in_order = positions_of(order, key);
+    AUTO_POSITIONS in_original = positions_of(original, key);
     tree *result = json_object_new_array();
     size_t next = 0;
     TREE_ELEMENTS (named, order) {
-        size_t index = position(merged, named, key), was_at = position(original, named, key);
-        if (index == NOWHERE || position(result, named, key) != NOWHERE)
+        size_t index = position(&in_merged, named), was_at = position(&in_original, named);
+        if (index == NOWHERE || position(&in_order, named) != named_index)
             continue;
         for (; was_at != NOWHERE && next < tree_length(others); next++) {
             tree *other = json_object_array_get_idx(others, next);
-            if (position(original, other, key) > was_at)
+            if (position(&in_original, other) > was_at)
                 break;
             json_object_array_add(result, json_object_get(other));
         }
@@ -49,38 +86,42 @@ static tree *arrange(tree *merged, tree *order, tree *original, const char *key)
     return result;
 }
 
-static bool merge_element(const struct field *field, const char *key, tree *list, tree *change,
-                          struct error *error)
+static bool merge_element(const struct field *field, tree *list, struct positions *positions,
+                          tree *change, struct error *error)
 {
-    const char *directive = tree_string(change, "$patch");
+    const char *directive = tree_string(change, "$patch"), *key = positions->key;
     if (string_equal(directive, "replace"))
         return true;
     if (*key && !tree_member(change, key))
         return fail(error, "map: %s does not contain declared merge key: %s",
                     json_object_to_json_string_ext(change, JSON_C_TO_STRING_PLAIN), key);
-    if (string_equal(directive, "delete")) {
-        remove_matching(list, change, key);
+    if (string_equal(directive, "delete"))
         return true;
-    }
-    size_t index = position(list, change, key);
+    size_t index = position(positions, change);
     if (index == NOWHERE) {
         index = tree_length(list);
+        note_position(positions, change, index);
         json_object_array_add(list, *key ? json_object_new_object() : tree_copy(change));
     }
     tree *element = json_object_array_get_idx(list, index);
     return !*key || patch_strategic(field->type, element, change, error);
 }
 
-/* `changes` and `order` may each be NULL. */
+/* `changes` and `order` may each be NULL. Deletions come first, wherever they stand. */
 static bool merge_list(const struct field *field, tree *target, const char *name, tree *changes,
                        tree *order, struct error *error)
 {
     AUTO_FREE char *key = text_copy(field->merge_key);
     tree *original = tree_member(target, name);
     bool starts_anew = !tree_is_array(original) || tree_find(changes, "$patch", "replace");
-    AUTO_TREE *merged = starts_anew ? json_object_new_array() : tree_copy(original);
+    AUTO_TREE *deletions = json_object_new_array();
     TREE_ELEMENTS (change, changes)
-        if (!merge_element(field, key, merged, change, error))
+        if (string_equal(tree_string(change, "$patch"), "delete"))
+            json_object_array_add(deletions, json_object_get(change));
+    AUTO_TREE *merged = without(starts_anew ? NULL : original, deletions, key);
+    AUTO_POSITIONS positions = positions_of(merged, key);
+    TREE_ELEMENTS (change, changes)
+        if (!merge_element(field, merged, &positions, change, error))
             return false;
     json_object_object_add(target, name, arrange(merged, order ? order : changes, original, key));
     return true;
@@ -129,8 +170,9 @@ bool patch_strategic(const struct type *type, tree *target, tree *patch, struct 
     TREE_MEMBERS (name, change, patch) {
         struct text rest = text_of(name);
         if (text_skip(&rest, "$deleteFromPrimitiveList/")) {
-            TREE_ELEMENTS (unwanted, change)
-                remove_matching(tree_member(target, rest.data), unwanted, "");
+            tree *list = tree_member(target, rest.data);
+            if (tree_is_array(list))
+                json_object_object_add(target, rest.data, without(list, change, ""));
         } else if (text_skip(&rest, "$setElementOrder/")) {
             const struct field *field = type_field(type, rest);
             bool stands_alone =

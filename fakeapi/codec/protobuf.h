@@ -25,6 +25,12 @@ bool protobuf_write_fields(struct buffer *out, const struct type *type, struct t
 size_t protobuf_open(struct buffer *out, int number);
 void protobuf_close(struct buffer *out, size_t start);
 
+/* Closes one of which so many `more` bytes are still to come. */
+void protobuf_close_before(struct buffer *out, size_t start, size_t more);
+
+/* What `protobuf_write_bytes` would append. */
+size_t protobuf_size_of_bytes(int number, size_t size);
+
 /* Opens the envelope of a whole body, for the object's fields to follow. */
 size_t protobuf_open_body(struct buffer *out, const char *api_version, const char *kind);
 

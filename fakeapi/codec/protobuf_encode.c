@@ -45,10 +45,21 @@ size_t protobuf_open(struct buffer *out, int number)
     return out->size;
 }
 
+size_t protobuf_size_of_bytes(int number, size_t size)
+{
+    char digits[LONGEST_VARINT];
+    return spell_varint(digits, (uint64_t)number << 3) + spell_varint(digits, size) + size;
+}
+
 void protobuf_close(struct buffer *out, size_t start)
 {
+    protobuf_close_before(out, start, 0);
+}
+
+void protobuf_close_before(struct buffer *out, size_t start, size_t more)
+{
     char length[LONGEST_VARINT];
-    size_t size = spell_varint(length, out->size - start);
+    size_t size = spell_varint(length, out->size - start + more);
     if (size == 1)
         out->data[start - 1] = length[0];
     else

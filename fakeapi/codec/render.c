@@ -4,6 +4,8 @@
 #include "fakeapi/codec/custom.h"
 #include "fakeapi/codec/protobuf.h"
 
+#include <assert.h>
+
 const char *view_content_type(const struct view *view, bool is_watch)
 {
     if (!view->is_protobuf)
@@ -130,32 +132,55 @@ static void write_item(const struct view *view, struct object *object, struct bu
     buffer_append(out, text_from(json, (size_t)(version.data - json.data) + version.size + 1));
 }
 
-void render_list(const struct view *view, struct text metadata, const object_list *objects,
-                 struct buffer *out)
+/* A message starts with its length, so each object is encoded before any is sent. */
+static void start_protobuf_list(const struct view *view, const char *kind, struct text metadata,
+                                const object_list *objects, struct buffer *out)
 {
-    const char *kind =
-        view->metadata_version ? "PartialObjectMetadataList" : view->resource->list_kind;
-    if (view->table_version) {
-        write_table(view, metadata, objects->items, objects->count, out);
-        return;
-    }
-    if (!view->is_protobuf) {
-        json_write(out, "{'kind':%s,'apiVersion':%s,'metadata':%.*s,'items':[", kind,
-                   api_version_of(view), TEXT_ARG(metadata));
-        VECTOR_EACH (object, objects) {
-            json_comma(out);
-            write_item(view, *object, out);
-        }
-        buffer_add(out, "]}\n");
-        return;
-    }
+    size_t items = 0;
+    VECTOR_EACH (object, objects)
+        items += protobuf_size_of_bytes(2, fields_of(view, *object).size);
     size_t body = protobuf_open_body(out, api_version_of(view), kind);
     size_t start = protobuf_open(out, 1);
     protobuf_write_fields(out, schema_type(view->schema, "meta/v1.ListMeta"), metadata, NULL);
     protobuf_close(out, start);
-    VECTOR_EACH (object, objects)
-        protobuf_write_bytes(out, 2, fields_of(view, *object));
-    protobuf_close(out, body);
+    protobuf_close_before(out, body, items);
+}
+
+void render_list_start(const struct view *view, struct text metadata, const object_list *objects,
+                       struct buffer *out)
+{
+    assert(!view->table_version);
+    const char *kind =
+        view->metadata_version ? "PartialObjectMetadataList" : view->resource->list_kind;
+    if (view->is_protobuf)
+        start_protobuf_list(view, kind, metadata, objects, out);
+    else
+        json_write(out, "{'kind':%s,'apiVersion':%s,'metadata':%.*s,'items':[", kind,
+                   api_version_of(view), TEXT_ARG(metadata));
+}
+
+void render_list_item(const struct view *view, struct object *object, bool is_first,
+                      struct buffer *out)
+{
+    if (view->is_protobuf) {
+        protobuf_write_bytes(out, 2, fields_of(view, object));
+        return;
+    }
+    if (!is_first)
+        buffer_put(out, ',');
+    write_item(view, object, out);
+}
+
+void render_list_end(const struct view *view, struct buffer *out)
+{
+    if (!view->is_protobuf)
+        buffer_add(out, "]}\n");
+}
+
+void render_table(const struct view *view, struct text metadata, const object_list *objects,
+                  struct buffer *out)
+{
+    write_table(view, metadata, objects->items, objects->count, out);
 }
 
 void render_document(const struct view *view, const struct type *type, struct text document,

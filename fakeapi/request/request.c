@@ -3,6 +3,7 @@
 #include "common/base/encoding.h"
 #include "common/kube/names.h"
 #include "fakeapi/codec/convert.h"
+#include "fakeapi/request/list_sender.h"
 
 #include "common/json/write.h"
 #include "fakeapi/store/state.h"
@@ -349,10 +350,13 @@ void request_respond(struct request *request)
     struct buffer *body = &stream->outgoing.body;
     struct text document = buffer_text(&answer->document);
     const char *content_type = view_content_type(&request->view, false);
+    bool is_streamed = false;
     if (answer->object) {
         render_object(&request->view, answer->object, body);
+    } else if (answer->is_list && request->view.table_version) {
+        render_table(&request->view, document, &request->listing.objects, body);
     } else if (answer->is_list) {
-        render_list(&request->view, document, &request->listing.objects, body);
+        is_streamed = true;
     } else if (answer->is_status) {
         render_status(&request->view, document, body);
     } else if (answer->type) {
@@ -364,6 +368,9 @@ void request_respond(struct request *request)
     http_begin_response(stream, answer->code, content_type);
     add_headers(request, &stream->outgoing);
     http_disown(stream);
-    http_finish(stream);
+    if (is_streamed)
+        list_sender_start(stream, &request->view, document, &request->listing.objects);
+    else
+        http_finish(stream);
     request_free(request);
 }

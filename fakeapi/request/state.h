@@ -19,10 +19,19 @@ struct fault_hooks {
     void (*forget)(struct request *request); /* it waits no longer */
 };
 
+/* What allocating for Services keeps between requests. */
+struct service_book {
+    struct map claims; /* as of `revision`; see resources/service_claims.h */
+    int64_t revision;
+    uint32_t place;  /* in the range, of the last address that was given */
+    int port_offset; /* the same for node ports */
+};
+
 struct fakeapi {
     struct clock *clock;
     struct catalog catalog;
     struct store store;
+    struct service_book services;
     struct auth *auth;
     struct admission_settings admission;
     struct faults *faults;

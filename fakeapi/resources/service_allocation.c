@@ -1,7 +1,9 @@
 #include "fakeapi/resources/service_allocation.h"
 
+#include "common/kube/names.h"
 #include "fakeapi/request/service_range.h"
 #include "fakeapi/request/state.h"
+#include "fakeapi/resources/service_claims.h"
 #include "fakeapi/resources/services.h"
 #include "fakeapi/validation/addresses.h"
 
@@ -13,24 +15,33 @@ struct allocation {
     struct validator checks;
     tree *service, *old;
     tree *spec, *before; /* theirs */
-    struct map taken;    /* the addresses and node ports in use, as words */
+    struct map own;      /* the claims of the stored Service of its name, which do not count */
+    struct map taken;    /* a set of those that this request has made */
     bool is_trusted;     /* it may come from a dump of a cluster with other ranges */
 };
 
-static void gather_taken(struct allocation *self)
+static bool is_taken(const struct allocation *self, const char *word)
+{
+    const int *all = map_get(&self->checks.request->api->services.claims, text_of(word));
+    const int *own = map_get(&self->own, text_of(word));
+    return map_get(&self->taken, text_of(word)) || (all && *all > (own ? *own : 0));
+}
+
+/* Gives whether it was taken already. */
+static bool take(struct allocation *self, const char *word)
+{
+    bool was_taken = is_taken(self, word);
+    word_set_repeats(&self->taken, word);
+    return was_taken;
+}
+
+static void survey(struct allocation *self)
 {
     const struct request *request = self->checks.request;
-    SCOPED(object_list_free) object_list services = store_list(request->collection);
-    VECTOR_EACH (other, &services) {
-        if (string_equal((*other)->name, tree_string(self->service, "metadata.name")) &&
-            string_equal((*other)->namespace, request->namespace))
-            continue;
-        struct text spec = json_get((*other)->json, "spec");
-        map_put(&self->taken, json_get_word(spec, "clusterIP"), *other);
-        map_put(&self->taken, json_get(spec, "healthCheckNodePort"), *other);
-        JSON_ELEMENTS (port, json_get(spec, "ports"))
-            map_put(&self->taken, json_get(port.value, "nodePort"), *other);
-    }
+    struct service_book *book = &request->api->services;
+    AUTO_FREE char *key = name_key(request->namespace, tree_string(self->service, "metadata.name"));
+    service_claims_update(&book->claims, &book->revision, request->collection);
+    service_claims_count(&self->own, store_get(request->collection, key), 1);
 }
 
 static bool has_address(tree *spec)
@@ -227,25 +238,39 @@ static void settle_families(struct allocation *self)
 }
 
 /* The first address of the range is the apiserver's own. */
+/* The search goes on from where the last one ended, and round. */
+static bool find_address(struct allocation *self)
+{
+    enum { FIRST_PLACE = 2 };
+    struct fakeapi *api = self->checks.request->api;
+    uint32_t *place = &api->services.place;
+    for (int ends = 0; ends < 2; ++*place) {
+        *place = MAX(*place, FIRST_PLACE);
+        struct short_string address = service_range_address(api, *place);
+        if (!*address.text) {
+            ends++;
+            *place = 0;
+        } else if (!is_taken(self, address.text)) {
+            tree_set_string(self->spec, "clusterIP", address.text);
+            return true;
+        }
+    }
+    return false;
+}
+
 static void assign_address(struct allocation *self)
 {
     const char *given = tree_string(self->spec, "clusterIP");
     if (!self->is_trusted && !tree_get(self->before, "clusterIP") && *legacy_ip_family(given) &&
-        (map_get(&self->taken, text_of(given)) ||
-         !service_range_has(self->checks.request->api, given)))
+        (is_taken(self, given) || !service_range_has(self->checks.request->api, given)))
         field_error(
             &self->checks, FIELD_INVALID, "spec.clusterIPs",
             "[\"%s\"]: failed to allocate IP %s: it is already allocated, or outside the range",
             given, given);
-    for (uint32_t place = 2; !tree_get(self->spec, "clusterIP"); place++) {
-        struct short_string address = service_range_address(self->checks.request->api, place);
-        if (!*address.text) {
-            field_error(&self->checks, FIELD_INVALID, "spec.clusterIPs",
-                        "failed to allocate a serviceIP: range is full");
-            return;
-        }
-        if (!map_get(&self->taken, text_of(address.text)))
-            tree_set_string(self->spec, "clusterIP", address.text);
+    if (!tree_get(self->spec, "clusterIP") && !find_address(self)) {
+        field_error(&self->checks, FIELD_INVALID, "spec.clusterIPs",
+                    "failed to allocate a serviceIP: range is full");
+        return;
     }
     default_member(self, tree_format("{'clusterIPs':[%s]}", tree_string(self->spec, "clusterIP")));
 }
@@ -253,19 +278,24 @@ static void assign_address(struct allocation *self)
 /* Why the service cannot have that node port, or NULL if it now has. */
 static const char *take_node_port(struct allocation *self, long long number)
 {
-    bool is_taken = word_set_repeats(&self->taken, AT("%lld", number));
+    bool was_taken = take(self, AT("%lld", number));
     if (self->is_trusted)
         return NULL;
     if (number < FIRST_NODE_PORT || number > LAST_NODE_PORT)
         return "provided port is not in the valid range. The range of valid ports is 30000-32767";
-    return is_taken ? "provided port is already allocated" : NULL;
+    return was_taken ? "provided port is already allocated" : NULL;
 }
 
-static void fill_node_port(struct allocation *self, tree *holder, const char *path, int *next)
+static void fill_node_port(struct allocation *self, tree *holder, const char *path)
 {
-    for (; *next <= LAST_NODE_PORT && !tree_get(holder, path); ++*next)
-        if (!word_set_repeats(&self->taken, AT("%d", *next)))
-            tree_set_integer(holder, path, *next);
+    enum { PORTS = LAST_NODE_PORT - FIRST_NODE_PORT + 1 };
+    int *offset = &self->checks.request->api->services.port_offset;
+    for (int tried = 0; tried < PORTS && !tree_get(holder, path); tried++) {
+        if (take(self, AT("%d", FIRST_NODE_PORT + *offset)))
+            *offset = (*offset + 1) % PORTS;
+        else
+            tree_set_integer(holder, path, FIRST_NODE_PORT + *offset);
+    }
 }
 
 /* A new service's ports share a node port only if they have the same number. */
@@ -313,7 +343,6 @@ static bool assign_node_ports(struct allocation *self)
             self->checks.request, 500, "InternalError",
             "Internal error occurred: the health check cannot have node port %lld: %s", health,
             why);
-    int next = FIRST_NODE_PORT;
     struct map by_port = {0};
     TREE_ELEMENTS (port, self->old ? NULL : tree_get(self->spec, "ports"))
         if (tree_get(port, "nodePort"))
@@ -321,13 +350,13 @@ static bool assign_node_ports(struct allocation *self)
     TREE_ELEMENTS (port, gets_node_ports(self->service) ? tree_get(self->spec, "ports") : NULL) {
         struct text number = text_of(json_object_get_string(tree_get(port, "port")));
         tree_default(port, "nodePort", tree_copy(tree_get(map_get(&by_port, number), "nodePort")));
-        fill_node_port(self, port, "nodePort", &next);
+        fill_node_port(self, port, "nodePort");
         if (!self->old)
             map_put(&by_port, number, port);
     }
     map_clear(&by_port, NULL);
     if (service_needs_health_check(self->service))
-        fill_node_port(self, self->service, HEALTH_PORT, &next);
+        fill_node_port(self, self->service, HEALTH_PORT);
     return true;
 }
 
@@ -372,7 +401,7 @@ static bool allocate(struct allocation *self)
     const cause_list *causes = &self->checks.causes;
     if (!has_address(self->spec))
         return true;
-    gather_taken(self);
+    survey(self);
     settle_families(self);
     if (!causes->count)
         assign_address(self);
@@ -397,6 +426,7 @@ bool service_prepare(struct request *request, tree *service, tree *old)
     follow_single_address(&self);
     bool ok = allocate(&self);
     word_set_free(&self.taken);
+    map_clear(&self.own, free);
     if (old)
         drop_outgrown(&self);
     if (!has_address(self.spec) &&

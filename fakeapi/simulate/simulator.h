@@ -13,6 +13,7 @@ struct simulation {
 
     struct map dependents; /* by "OWNER-UID/UID" */
     struct map pods;       /* that are bound, by "NODE/UID" */
+    struct map volumes;    /* and claims, and the pods that use those; see volumes.c */
     bool only_tidies;      /* its collector is that of SIMULATE_TIDYING */
     struct map of_clients; /* then the set of the UIDs that clients have created */
     uint32_t addresses_given;

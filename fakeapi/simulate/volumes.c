@@ -3,6 +3,9 @@
 #include "common/kube/pod.h"
 #include "fakeapi/resources/admission.h"
 #include "fakeapi/simulate/simulators.h"
+#include "fakeapi/store/object_index.h"
+
+#include <inttypes.h>
 
 #define CLAIMS "persistentvolumeclaims"
 #define VOLUMES "persistentvolumes"
@@ -16,9 +19,81 @@ static struct object *named(struct simulation *self, const char *collection, con
     return store_find(&self->api->store, collection, key);
 }
 
+static quantity size_of(const struct object *volume)
+{
+    return quantity_from_json(json_get(volume->json, "spec.capacity.storage"));
+}
+
+static quantity request_of(const struct object *claim)
+{
+    return quantity_from_json(json_get(claim->json, "spec.resources.requests.storage"));
+}
+
+/* The index has these groups:
+ *
+ *   user NAMESPACE CLAIM        the pods that mount the claim, have a node, and have not finished
+ *   reserved NAMESPACE CLAIM    the volumes that name it
+ *   free CLASS SIZE             the other volumes, so the smallest come first
+ *   waiting CLASS SIZE          the claims that are not bound
+ *
+ * The caller frees each name of a group. */
+
+static char *group_of_claim(const char *word, struct text namespace, struct text name)
+{
+    return string_format("%s %.*s %.*s", word, TEXT_ARG(namespace), TEXT_ARG(name));
+}
+
+static char *group_of_class(const char *word, const struct object *object)
+{
+    return string_format("%s %.*s ", word,
+                         TEXT_ARG(json_get_word(object->json, "spec.storageClassName")));
+}
+
+static char *group_of_size(const char *word, const struct object *object, quantity size)
+{
+    AUTO_FREE char *class = group_of_class(word, object);
+    size = MAX(size, 0);
+    return string_format("%s%016" PRIx64 "%016" PRIx64, class, (uint64_t)(size >> 64),
+                         (uint64_t)size);
+}
+
+/* Takes `group`. */
+static void file_under(struct simulation *self, char *group, struct object *object, bool is_in)
+{
+    if (is_in)
+        index_put(&self->volumes, text_of(group), object);
+    else
+        index_remove(&self->volumes, text_of(group), object);
+    free(group);
+}
+
+static void file(struct simulation *self, struct object *object, bool is_in)
+{
+    if (object_is(object, "pods") && object->node.size && !pod_is_finished(object->json)) {
+        JSON_ELEMENTS (volume, json_get(object->json, "spec.volumes")) {
+            struct text name = json_get_word(volume.value, "persistentVolumeClaim.claimName");
+            if (name.size)
+                file_under(self, group_of_claim("user", text_of(object->namespace), name), object,
+                           is_in);
+        }
+    } else if (object_is(object, VOLUMES)) {
+        struct text claim = json_get(object->json, "spec.claimRef");
+        file_under(self,
+                   claim.size ? group_of_claim("reserved", json_get_word(claim, "namespace"),
+                                               json_get_word(claim, "name"))
+                              : group_of_size("free", object, size_of(object)),
+                   object, is_in);
+    } else if (object_is(object, CLAIMS) &&
+               !text_is(json_get_word(object->json, "status.phase"), "Bound")) {
+        file_under(self, group_of_size("waiting", object, request_of(object)), object, is_in);
+    }
+}
+
 static void note(struct simulation *self, struct object *before, struct object *after)
 {
     const struct object *either = after ? after : before;
+    file(self, before, false);
+    file(self, after, true);
     if (object_is(either, CLAIMS) && !after)
         simulation_visit(self,
                          named(self, VOLUMES, "", json_get_word(before->json, "spec.volumeName")));
@@ -27,29 +102,25 @@ static void note(struct simulation *self, struct object *before, struct object *
             simulation_visit(self,
                              named(self, CLAIMS, either->namespace,
                                    json_get_word(volume.value, "persistentVolumeClaim.claimName")));
-    if (!before &&
-        (object_is(after, VOLUMES) || object_is(after, "storageclasses.storage.k8s.io"))) {
-        SCOPED(object_list_free)
-        object_list claims = store_list(store_collection(&self->api->store, CLAIMS));
-        VECTOR_EACH (claim, &claims)
-            if (!text_is(json_get_word((*claim)->json, "status.phase"), "Bound"))
-                simulation_visit(self, *claim);
+    if (!before && object_is(after, "storageclasses.storage.k8s.io")) {
+        AUTO_FREE char *waiting = string_format("waiting %s ", after->name);
+        MAP_EACH_UNDER (entry, &self->volumes, waiting)
+            simulation_visit(self, entry->value);
     }
 }
 
-/* Whether a pod that has a node, and has not finished, mounts it. */
-static bool is_in_use(struct simulation *self, const struct object *claim)
+/* The caller frees the list. */
+static object_list filed_for(const struct simulation *self, const char *word,
+                             const struct object *claim)
 {
-    SCOPED(object_list_free)
-    object_list pods = store_list(store_collection(&self->api->store, "pods"));
-    VECTOR_EACH (pod, &pods)
-        if (string_equal((*pod)->namespace, claim->namespace) && !pod_is_finished((*pod)->json) &&
-            json_get_word((*pod)->json, "spec.nodeName").size &&
-            json_find(json_get((*pod)->json, "spec.volumes"), "persistentVolumeClaim.claimName",
-                      claim->name)
-                .size)
-            return true;
-    return false;
+    AUTO_FREE char *group = group_of_claim(word, text_of(claim->namespace), text_of(claim->name));
+    return index_list(&self->volumes, text_of(group));
+}
+
+static bool is_in_use(const struct simulation *self, const struct object *claim)
+{
+    SCOPED(object_list_free) object_list users = filed_for(self, "user", claim);
+    return users.count;
 }
 
 static bool is_reserved_for(const struct object *volume, const struct object *claim)
@@ -59,11 +130,6 @@ static bool is_reserved_for(const struct object *volume, const struct object *cl
     return text_is(json_get_word(reference, "name"), claim->name) &&
            text_is(json_get_word(reference, "namespace"), claim->namespace) &&
            (!uid.size || text_equal(uid, claim->uid));
-}
-
-static quantity size_of(const struct object *volume)
-{
-    return quantity_from_json(json_get(volume->json, "spec.capacity.storage"));
 }
 
 static bool suits(const struct object *volume, const struct object *claim)
@@ -81,23 +147,28 @@ static bool suits(const struct object *volume, const struct object *claim)
            text_equal(json_get_word(has, "storageClassName"),
                       json_get_word(wants, "storageClassName")) &&
            text_equal(json_get_word(has, "volumeMode"), json_get_word(wants, "volumeMode")) &&
-           size_of(volume) >= quantity_from_json(json_get(wants, "resources.requests.storage"));
+           size_of(volume) >= request_of(claim);
 }
 
 /* The one that is reserved for the claim, or else the smallest that suits it. A new reference. */
 static struct object *choose_volume(struct simulation *self, const struct object *claim,
                                     bool takes_any)
 {
-    SCOPED(object_list_free)
-    object_list volumes = store_list(store_collection(&self->api->store, VOLUMES));
-    struct object *best = NULL;
-    VECTOR_EACH (volume, &volumes) {
+    SCOPED(object_list_free) object_list reserved = filed_for(self, "reserved", claim);
+    VECTOR_EACH (volume, &reserved)
         if (is_reserved_for(*volume, claim))
             return object_retain(*volume);
-        if (takes_any && suits(*volume, claim) && (!best || size_of(*volume) < size_of(best)))
-            best = *volume;
-    }
-    return object_retain(best);
+    struct text name = json_get_word(claim->json, "spec.volumeName");
+    struct object *wanted = name.size ? named(self, VOLUMES, "", name) : NULL;
+    if (!takes_any || name.size)
+        return takes_any && wanted && suits(wanted, claim) ? object_retain(wanted) : NULL;
+    AUTO_FREE char *class = group_of_class("free", claim);
+    AUTO_FREE char *smallest = group_of_size("free", claim, request_of(claim));
+    for (struct map_entry *entry = map_seek(&self->volumes, text_of(smallest));
+         entry && text_starts(entry->key, class); entry = map_next(entry))
+        if (suits(entry->value, claim))
+            return object_retain(entry->value);
+    return NULL;
 }
 
 static tree *reference_to(const struct object *claim)
@@ -176,6 +247,22 @@ static void visit_claim(struct simulation *self, const struct object *claim)
         provision(self, claim, class);
 }
 
+/* Until one has taken it. Each visit may change the index, so the place in it is found anew. */
+static void offer_to_claims(struct simulation *self, const struct object *volume)
+{
+    AUTO_FREE char *class = group_of_class("waiting", volume);
+    AUTO_FREE char *from = string_copy(class);
+    while (store_get(volume->collection, volume->key) == volume) {
+        const struct map_entry *entry = map_seek(&self->volumes, text_of(from));
+        if (!entry || !text_starts(entry->key, class) || request_of(entry->value) > size_of(volume))
+            return;
+        AUTO_OBJECT *claim = object_retain(entry->value);
+        string_replace(&from, string_format("%s ", entry->key.data));
+        if (suits(volume, claim))
+            visit_claim(self, claim);
+    }
+}
+
 static void visit_volume(struct simulation *self, const struct object *volume)
 {
     struct text reference = json_get(volume->json, "spec.claimRef");
@@ -186,6 +273,10 @@ static void visit_volume(struct simulation *self, const struct object *volume)
             simulation_visit(self, claim);
         return;
     }
+    if (!reference.size && text_is(json_get_word(volume->json, "status.phase"), "Available"))
+        offer_to_claims(self, volume);
+    if (store_get(volume->collection, volume->key) != volume)
+        return;
     bool is_released = json_get_word(reference, "uid").size;
     if (object_is_terminating(volume)) {
         simulation_drop_finalizer(self, volume, VOLUME_PROTECTION);

@@ -27,6 +27,7 @@ struct change {
     struct object *previous; /* NULL if it was added */
     enum author author;
     nanoseconds time;
+    uint64_t bytes_before; /* the store's `outdated_bytes` then */
 
     struct map_entry *entry;
     TAILQ_ENTRY(change) in_history, in_collection, in_entry;

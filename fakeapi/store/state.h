@@ -22,6 +22,8 @@ struct store {
     struct map collections;
     struct changes history;
     size_t history_size, history_limit;
+    uint64_t outdated_bytes; /* of all the versions that only the history has ever held */
+    size_t byte_limit;       /* on those that it still holds */
     /* How many observers are being told of something. The store may change only while none is. */
     int readers;
     /* Hears of each change once it is made. It must not write to the store. */

@@ -4,6 +4,8 @@
 #include "fakeapi/store/state.h"
 #include <assert.h>
 
+enum { BYTES_PER_REVISION = 8 * 1024, FEWEST_BYTES = 64 * 1024 * 1024 };
+
 struct entry {
     struct object *object; /* NULL once deleted */
     struct changes changes;
@@ -13,7 +15,16 @@ void store_init(struct store *store, const struct clock *clock, size_t history_l
 {
     /* Revision 0 means "any" to a client, so even an empty store is past it. */
     *store = (struct store){.clock = clock, .revision = 1, .history_limit = history_limit};
+    store->byte_limit =
+        MAX(MIN(history_limit, SIZE_MAX / BYTES_PER_REVISION) * BYTES_PER_REVISION, FEWEST_BYTES);
     TAILQ_INIT(&store->history);
+}
+
+static bool is_overfull(const struct store *store)
+{
+    return store->history_size > MAX(store->history_limit, 1) ||
+           (store->history_size > 1 &&
+            store->outdated_bytes - TAILQ_FIRST(&store->history)->bytes_before > store->byte_limit);
 }
 
 static void forget_oldest(struct store *store)
@@ -193,8 +204,11 @@ static struct object *commit(struct store *store, struct object *taken, bool is_
         .previous = entry->object,
         .author = author,
         .time = store->clock->now,
+        .bytes_before = store->outdated_bytes,
         .entry = slot,
     };
+    store->outdated_bytes +=
+        (entry->object ? entry->object->json.size : 0) + (is_deletion ? taken->json.size : 0);
     entry->object = is_deletion ? NULL : object_retain(taken);
     store->revision = taken->revision;
     TAILQ_INSERT_TAIL(&store->history, change, in_history);
@@ -205,13 +219,12 @@ static struct object *commit(struct store *store, struct object *taken, bool is_
     if (store->on_change)
         store->on_change(store->context, change);
     store->readers--;
-    if (store->history_size > MAX(store->history_limit, 1)) {
+    while (is_overfull(store)) {
         struct collection *losing = TAILQ_FIRST(&store->history)->object->collection;
         forget_oldest(store);
         if (store->on_loss)
             store->on_loss(losing);
     }
-    assert(store->history_size <= MAX(store->history_limit, 1));
     return taken;
 }
 

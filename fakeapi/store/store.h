@@ -4,7 +4,8 @@
  * numbers a change, and is the resourceVersion of the object that it made.
  *
  * 1. Revisions rise by one with each change, across all collections.
- * 2. The history holds the newest changes, at most `history_limit` of them.
+ * 2. The history holds the newest changes, at most `history_limit` of them, and fewer if the old
+ * versions in them come to more than `byte_limit`.
  * 3. A collection has every one of its changes after revision `compacted`. So its state at any
  *    revision from `compacted` on can be rebuilt, and a watch can start there.
  * 4. An entry exists while it has an object or a change in the history.

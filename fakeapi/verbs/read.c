@@ -44,17 +44,16 @@ static bool refuse_option(struct request *request, const char *field, const char
 }
 
 /* Fills the listing with up to `limit` objects after the key `after`. Returns how many more there
- * are; with a selector, just whether there are any. */
-static int64_t gather(struct request *request, const char *after, int64_t limit)
+ * are, if it `counts`; or else just whether there are any. */
+static int64_t gather(struct request *request, const char *after, int64_t limit, bool counts)
 {
     struct listing *listing = &request->listing;
     AUTO_FREE char *prefix =
         string_format("%s%s", request->namespace, *request->namespace ? "/" : "");
-    bool is_filtered = request->labels.count || request->fields.count;
     int64_t remaining = 0;
     for (struct map_entry *entry =
              map_seek(&request->collection->entries, text_of(*after ? after : prefix));
-         entry && text_starts(entry->key, prefix) && !(remaining && is_filtered);
+         entry && text_starts(entry->key, prefix) && (counts || !remaining);
          entry = map_next(entry)) {
         struct object *object = store_entry_at(entry, listing->revision);
         if (!object || text_is(entry->key, after) || !request_selects(request, object))
@@ -69,14 +68,15 @@ static int64_t gather(struct request *request, const char *after, int64_t limit)
     return remaining;
 }
 
-/* A token is "REVISION/KEY" in base64. */
-static bool read_token(struct request *request, const char *token, char **after)
+/* A token is "REVISION/REMAINING/KEY" in base64, so that only the first page must count. */
+static bool read_token(struct request *request, const char *token, char **after, int64_t *remaining)
 {
     AUTO_BUFFER decoded = {0};
     bool is_base64 = base64_decode(&decoded, text_of(token));
     struct text rest = buffer_text(&decoded);
     if (!is_base64 || !text_to_integer(text_cut(&rest, '/'), &request->listing.revision) ||
-        !rest.size || request->listing.revision > request->api->store.revision)
+        !text_to_integer(text_cut(&rest, '/'), remaining) || *remaining < 0 || !rest.size ||
+        request->listing.revision > request->api->store.revision)
         return status_bad_request(request, "invalid continue token: continue key is not valid");
     string_replace(after, text_copy(rest));
     if (request->listing.revision >= request->collection->compacted)
@@ -86,11 +86,11 @@ static bool read_token(struct request *request, const char *token, char **after)
                        "result. You can start a new list without the continue parameter.");
 }
 
-static void write_token(struct request *request, struct buffer *out)
+static void write_token(struct request *request, int64_t remaining, struct buffer *out)
 {
     const object_list *objects = &request->listing.objects;
-    AUTO_FREE char *token = string_format("%" PRId64 "/%s", request->listing.revision,
-                                          objects->items[objects->count - 1]->key);
+    AUTO_FREE char *token = string_format("%" PRId64 "/%" PRId64 "/%s", request->listing.revision,
+                                          remaining, objects->items[objects->count - 1]->key);
     buffer_add(out, ",\"continue\":\"");
     base64_encode(out, text_of(token));
     buffer_put(out, '"');
@@ -139,24 +139,27 @@ bool rest_list(struct request *request)
 {
     const char *token = request_query(request, "continue");
     AUTO_FREE char *after = string_copy("");
-    int64_t limit = 0;
+    int64_t limit = 0, remained = 0;
     if (!request_integer(request, "limit", &limit) || !check_list_options(request) ||
-        !(*token ? read_token(request, token, &after) : choose_revision(request, limit)))
+        !(*token ? read_token(request, token, &after, &remained) : choose_revision(request, limit)))
         return false;
     /* The real server answers "any version" from its cache, which does not page. */
     if (!*token && string_equal(request_query(request, "resourceVersion"), "0"))
         limit = 0;
-    int64_t remaining = gather(request, after, limit);
+    bool is_filtered = request->labels.count || request->fields.count;
+    int64_t remaining = gather(request, after, limit, !is_filtered && !*token);
+    if (remaining)
+        remaining = MAX(remaining, remained - limit);
     answer_reset(request, 200);
     request->answer.is_list = true;
     struct buffer *metadata = &request->answer.document;
     json_write(metadata, "{'resourceVersion':'%lld'", (long long)request->listing.revision);
     if (remaining)
-        write_token(request, metadata);
+        write_token(request, remaining, metadata);
     else if (!request->resource->type && !request->view.metadata_version &&
              !request->view.table_version)
         json_write(metadata, ",'continue':''");
-    if (remaining && !request->labels.count && !request->fields.count)
+    if (remaining && !is_filtered)
         json_write(metadata, ",'remainingItemCount':%lld", (long long)remaining);
     buffer_put(metadata, '}');
     return true;
@@ -193,7 +196,7 @@ bool rest_watch(struct request *request)
         if (!check_reached(request, version))
             return false;
         request->listing.revision = request->api->list_revision(request);
-        gather(request, "", 0);
+        gather(request, "", 0, false);
     } else {
         request->listing.revision = version ? version : request->api->store.revision;
     }

@@ -286,6 +286,7 @@ static void aim(struct watch *watch, const struct change *next)
     assert(!next || next->object->revision > watch->cursor);
     watch->next = next;
     watch->next_revision = next ? next->object->revision : 0;
+    watch->next_bytes = next ? next->bytes_before : 0;
 }
 
 void watch_continue_listing(struct watch *watch)

@@ -43,6 +43,7 @@ struct watch {
     size_t initial_sent; /* of the request's listing */
     bool is_listing;
     int64_t cursor, next_revision;
+    uint64_t next_bytes; /* its `bytes_before` */
     const struct change *next;
 
     uint64_t event_count; /* that faults have been asked about */

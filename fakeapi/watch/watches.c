@@ -7,11 +7,14 @@
 
 bool watches_are_congested(const struct fakeapi *api)
 {
+    const struct store *store = &api->store;
     const struct watch *watch;
     TAILQ_FOREACH (watch, &api->watches, of_server) {
         bool is_moving = watch->is_waiting || api->clock->now - watch->progressed < STALLED_AFTER;
-        if (watch->next && !watch_is_held(watch) && is_moving &&
-            (size_t)(api->store.revision - watch->next_revision) > api->store.history_limit / 2)
+        bool is_behind =
+            (size_t)(store->revision - watch->next_revision) > store->history_limit / 2 ||
+            store->outdated_bytes - watch->next_bytes > store->byte_limit / 2;
+        if (watch->next && !watch_is_held(watch) && is_moving && is_behind)
             return true;
     }
     return false;

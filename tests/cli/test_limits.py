@@ -20,6 +20,7 @@ from lib.client import wait_for
 
 KIB, MIB = 1 << 10, 1 << 20
 MOST_MEMORY, MOST_SECONDS, DESCRIPTORS, HISTORY = 256 * MIB, 20, 64, 20
+METADATA = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
 pytestmark = pytest.mark.xdist_group("limits")
 
 
@@ -181,6 +182,41 @@ def test_a_watcher_that_does_not_read_gets_410_and_delays_nobody(fake):
         *events, last = stalled
     assert [event["object"]["metadata"] for event in events] == versions[: len(events)]
     assert (last["type"], last["object"]["code"]) == ("ERROR", 410)
+
+
+def test_the_history_of_large_objects_is_bounded_in_bytes(tmp_path):
+    """300 versions would be more than the cap."""
+    folder = tmp_path / "run"
+    running = Running(folder, "serve", "--kubeconfig-out", folder / "kubeconfig", **capped())
+    client = running.client()
+    first = client.call("POST", MAPS, configmap("large") | {"data": {"a": "x" * 900 * KIB}})
+    for number in range(300):
+        change = {"metadata": {"labels": {"n": str(number)}}}
+        answer = client.send("PATCH", f"{MAPS}/large", change, {"Accept": METADATA})
+    newest = int(answer.json["metadata"]["resourceVersion"])
+    with client.watch(f"{MAPS}?resourceVersion={first['metadata']['resourceVersion']}") as old:
+        assert next(old)["object"]["code"] == 410
+    with client.watch(f"{MAPS}?resourceVersion={newest - 50}") as recent:
+        assert next(recent)["type"] == "MODIFIED"
+    running.stop()
+
+
+@pytest.mark.parametrize("accept", ["application/json", "application/vnd.kubernetes.protobuf"])
+def test_lists_that_are_not_read_are_not_held_whole(fake, accept):
+    """Twenty answers of 18 MB would be more than the cap."""
+    path = "/api/v1/namespaces/kube-public/configmaps"
+    for number in range(20):
+        fake.call("POST", path, configmap(f"c{number}") | {"data": {"a": "x" * 900 * KIB}})
+    whole = fake.send("GET", path, None, {"Accept": accept}).body
+    assert whole.count(b"x" * 900 * KIB) == 20
+    with contextlib.ExitStack() as stack:
+        unread = []
+        for _ in range(20):
+            connection = stack.enter_context(contextlib.closing(fake.connect()))
+            connection.request("GET", path, None, fake.headers | {"Accept": accept})
+            unread.append(connection.getresponse())
+        fake.call("DELETE", path)
+        assert unread[0].read() == whole
 
 
 def open_descriptors(server):

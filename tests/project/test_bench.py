@@ -33,3 +33,7 @@ def test_a_small_share_of_the_big_cluster_gives_the_rows_of_the_manual():
     table = table_of("bench-scale", "0.0002")
     assert list(table) == documented("A big cluster")
     assert table["events"] == ["200"]
+
+
+def test_a_small_share_of_growth_gives_the_rows_of_the_manual():
+    assert list(table_of("bench-growth", "--share", "0.01")) == documented("Growth")
