@@ -57,7 +57,10 @@ struct judge {
     nanoseconds progressed;                 /* when the subject last got something done */
     nanoseconds first_disturbed, disturbed; /* when it was given cause to back off; or negative */
     nanoseconds lease_disturbed;
+    nanoseconds held_by_probes; /* in all, by those that have ended; see `is_probing` */
     bool has_begun, is_waiting;
+    bool suspects_loop;     /* `goes-quiet` is finding out, so the run is not at rest */
+    bool is_probing;        /* and for that it holds events back from the subject */
     bool is_stale;          /* the checks' last poll no longer holds */
     nanoseconds oldest_due; /* by that poll; or NEVER */
     bool is_deadline_off;   /* at the last poll, as something stood in the subject's way */

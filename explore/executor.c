@@ -62,6 +62,7 @@ static void start(struct turn *turn, struct job *job, const struct plan *plan, c
     if (series) {
         options.run.judge.deadline = series->deadline;
         options.limit = series->limit;
+        options.steady_runs = series->steady_runs;
         if (series->is_on_real_time)
             options.run.harness.clock = CLOCK_CHOICE_REAL;
     }

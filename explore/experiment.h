@@ -41,6 +41,7 @@ struct series {
     const char *name, *symptom;
     nanoseconds deadline; /* of the checks */
     nanoseconds limit;    /* after which a run that has not failed is given up; 0 for never */
+    size_t steady_runs;   /* see scenario/scenario_run.h */
     bool is_on_real_time;
     bool must_skip;   /* a run that turns out to be on real time is given up */
     bool keeps_files; /* the verdict of a failure names a tape, a log and a report */

@@ -13,6 +13,8 @@ enum {
     FEWEST_CHUNKS = 8, /* and more in chunks, which are made finer while none can go */
     MOST_CHUNKS = 128,
     MOST_PASSES = 3,
+    /* An end state that differs only now and then may be a rare choice of the subject's. */
+    RUNS_AGAINST_CHANCE = 40,
 };
 /* For a subject on real time. It is longer than a healthy scheduler backs off, and the result is
  * measured with the true deadline. */
@@ -314,6 +316,7 @@ static void measure(struct shrinker *self, const struct plan *plan)
     struct series series = {.name = name,
                             .symptom = signature.symptom.text,
                             .deadline = self->deadline,
+                            .steady_runs = self->is_sure ? 0 : RUNS_AGAINST_CHANCE,
                             .keeps_files = true};
     SCOPED(experiment_list_free) experiment_list experiments = {0};
     propose(&experiments, plan_copy(plan), (struct threshold){.tries = MEASUREMENTS});

@@ -24,7 +24,7 @@ static bool has_settled(const struct playback *playback)
     nanoseconds quiet = playback->options->settle;
     if (!run->rest.api)
         return activity_has_settled(&run->subject.activity, quiet);
-    return activity_has_settled(&run->subject.activity, 0) &&
+    return activity_has_settled(&run->subject.activity, 0) && !run->judge->suspects_loop &&
            run->harness.clock->now - run->rest.last_stir >= quiet;
 }
 

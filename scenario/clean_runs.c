@@ -100,7 +100,9 @@ static char *path_of(const struct scenario *scenario, const struct scenario_run_
                      const script *steps)
 {
     nanoseconds deadline = scenario_run_deadline(scenario, options);
-    bool is_patient = steps->items[steps->count - 1]->is_patient;
+    bool is_patient = false;
+    VECTOR_EACH (step, steps)
+        is_patient |= (*step)->move == MOVE_LINGER || (*step)->move == MOVE_RELIST;
     uint64_t hash = random_mix(clean_script_hash(scenario, steps),
                                is_patient ? deadline : end_state_quiet(deadline));
     return string_format("%s/clean-%" PRIx64, options->clean_folder, hash);
@@ -127,13 +129,15 @@ static void read_kept(const char *path, string_list *logs)
         VECTOR_PUSH(logs, text_copy(line));
 }
 
-/* If it cannot be written, the next to need it makes the runs again. */
+/* What cannot be written is made again by the next to need it. So is a run that never came to a
+ * rest, which may be the machine's fault. */
 static void keep(const char *path, const string_list *logs)
 {
     AUTO_BUFFER lines = {0};
     struct error ignored;
     VECTOR_EACH (log, logs)
-        buffer_printf(&lines, "%s\n", *log);
+        if (!json_is_empty(json_get(text_of(*log), "rests")))
+            buffer_printf(&lines, "%s\n", *log);
     file_write(path, buffer_text(&lines), 0600, &ignored);
 }
 

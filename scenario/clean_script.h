@@ -10,7 +10,9 @@
 enum pace {
     PACE_STEADY,  /* the cluster comes to rest between any two of those changes */
     PACE_HURRIED, /* they all come at once */
-    PACE_PATIENT, /* steady, but the last wait is as long as a subject may take to heal */
+    PACE_MERGED,  /* the same, and the subject is sent only their sum */
+    PACE_PATIENT, /* steady, but it lingers at its last rest, and then has the subject list again */
+    PACE_SLOW,    /* steady, but it lingers at each rest from the first fault on */
 };
 
 /* It ends at the first rest after `changes` changes, or with the scenario for INT64_MAX. The caller

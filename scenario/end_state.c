@@ -3,11 +3,12 @@
 #include "checks/controller/convergence.h"
 #include "common/json/scan.h"
 #include "fakeapi/faults/faults.h"
+#include "fakeapi/watch/watches.h"
 
 #define LONGEST_QUIET (5 * SECOND)
 #define LOOK_PERIOD (250 * MILLISECOND)
 /* A cluster that stirs for so many times the subject's patience never comes to rest. */
-enum { RESTLESS_FACTOR = 3 };
+enum { RESTLESS_FACTOR = 4 };
 
 void end_state_start(struct end_state *self)
 {
@@ -26,7 +27,6 @@ static void forget_comparison(struct end_state *self)
 void end_state_stop(struct end_state *self)
 {
     run_log_stop(&self->log);
-    buffer_free(&self->relisted);
     forget_comparison(self);
 }
 
@@ -51,25 +51,22 @@ static nanoseconds now_of(const struct end_state *self)
 
 static void begin_wait(struct end_state *self)
 {
-    self->began = now_of(self);
+    self->began = self->unchanged_since = now_of(self);
+    self->stage = STAGE_RESTING;
     rest_begin_wait(&self->run->rest);
-}
-
-/* Sets the next look if it has not. */
-static bool has_been_still_for(struct end_state *self, nanoseconds span)
-{
-    self->next_look = MAX(self->run->rest.last_stir + span, now_of(self) + LOOK_PERIOD);
-    return now_of(self) - self->run->rest.last_stir >= span;
 }
 
 /* A subject that does not come back to its watches leaves the cluster at rest too, in the end. */
 static bool is_at_rest(struct end_state *self)
 {
     const struct activity *activity = &self->run->subject.activity;
-    if (!has_been_still_for(self, end_state_quiet(self->run->judge->options.deadline)))
+    nanoseconds quiet_at =
+        self->run->rest.last_stir + end_state_quiet(self->run->judge->options.deadline);
+    self->next_look = MAX(quiet_at, now_of(self) + LOOK_PERIOD);
+    if (now_of(self) < quiet_at)
         return false;
     struct judge *judge = self->run->judge;
-    if (!judge_is_obstructed(judge) && judge_is_waiting(judge))
+    if (judge->suspects_loop || (!judge_is_obstructed(judge) && judge_is_waiting(judge)))
         return false;
     bool is_waiting =
         activity->unanswered && !faults_have_paused(fakeapi_faults(self->run->harness.api), NULL);
@@ -92,58 +89,52 @@ static void make_subject_list(struct end_state *self)
     rest_begin_wait(&self->run->rest);
 }
 
-static bool is_as_before(const struct end_state *self)
+/* Sets the next look if it has not. */
+static bool has_had_patience(struct end_state *self)
 {
-    AUTO_BUFFER now = {0};
-    run_log_write_rest(&self->log, &now);
-    struct text before = buffer_text(&self->relisted);
-    struct baseline *baseline = run_logs_learn(&(snapshot_list){&before, 1, 1}, 1, self->ignored);
-    SCOPED(difference_list_free)
-    difference_list differences =
-        baseline_compare(baseline, json_get(buffer_text(&now), "objects"));
-    baseline_free(baseline);
-    return !differences.count;
+    nanoseconds end = self->unchanged_since + patience_of(self);
+    self->next_look = MIN(end, now_of(self) + LONGEST_QUIET);
+    return now_of(self) >= end;
 }
 
-/* A fault often makes the subject list again, and so catch up on work that it would have left for
- * its next resync. That is fair, unless each further list changes something more. */
-static bool move_on_patiently(struct end_state *self)
+/* Notes the cluster, which is at rest. Gives whether the move is over. */
+static bool end_stage(struct end_state *self, enum clean_move move)
 {
-    switch (self->stage) {
-    case STAGE_RESTING:
-        run_log_add_rest(&self->log);
-        break;
-    case STAGE_LINGERING:
-        if (!has_been_still_for(self, patience_of(self)))
-            return false;
-        run_log_add_rest(&self->log);
-        make_subject_list(self);
-        break;
-    case STAGE_LISTING:
-        run_log_write_rest(&self->log, &self->relisted);
-        make_subject_list(self);
-        break;
-    case STAGE_LISTING_AGAIN:
-        if (is_as_before(self))
-            run_log_add_rest(&self->log);
+    if (self->stage == STAGE_LINGERING && !has_had_patience(self))
+        return false;
+    run_log_add_rest(&self->log, MAX((int)self->stage - STAGE_LINGERING, 0));
+    if (move == MOVE_REST || (move == MOVE_LINGER && self->stage == STAGE_LINGERING) ||
+        self->stage == STAGE_LISTING_AGAIN)
         return true;
-    }
+    if (self->stage != STAGE_RESTING)
+        make_subject_list(self);
     self->stage++;
-    self->next_look = now_of(self);
+    self->unchanged_since = self->next_look = now_of(self);
     return false;
 }
 
-enum step_result end_state_sync(struct end_state *self, bool is_first_turn, bool is_patient)
+static enum step_result set_blind(struct end_state *self, bool is_blind)
 {
+    struct fakeapi *api = self->run->harness.api;
+    if (is_blind) {
+        self->blind = harness_add_fault(&self->run->harness, "hold", self->error);
+        self->blind_since = store_revision(fakeapi_store(api));
+    } else {
+        watches_merge_since(api, self->blind_since);
+        fault_stop(self->blind);
+    }
+    return STEP_DONE;
+}
+
+enum step_result end_state_sync(struct end_state *self, bool is_first_turn, enum clean_move move)
+{
+    if (move >= MOVE_BLIND)
+        return set_blind(self, move == MOVE_BLIND);
     if (is_first_turn)
         begin_wait(self);
-    if (!is_at_rest(self))
-        return wait_for_rest(self);
-    if (is_patient)
-        return move_on_patiently(self) ? STEP_DONE : wait_for_rest(self);
-    if (self->comparing && self->comparing->is_clean)
-        run_log_add_rest(&self->log);
-    return STEP_DONE;
+    bool is_clean = self->comparing && self->comparing->is_clean;
+    return is_at_rest(self) && (!is_clean || end_stage(self, move)) ? STEP_DONE
+                                                                    : wait_for_rest(self);
 }
 
 /* Comparing */
@@ -188,40 +179,59 @@ static void remark_on_surplus(struct end_state *self, const snapshot_list *clean
     }
 }
 
-static bool compare(struct end_state *self)
-{
-    AUTO_BUFFER rest = {0};
-    run_log_write_rest(&self->log, &rest);
-    snapshot_list clean = run_logs_find_rests(self->comparing->clean_logs, buffer_text(&rest));
-    bool ok = self->baseline || learn(self, &clean);
-    if (ok) {
-        difference_list_free(&self->differences);
-        self->differences =
-            baseline_compare(self->baseline, json_get(buffer_text(&rest), "objects"));
-        self->compared = store_revision(fakeapi_store(self->run->harness.api));
-    }
-    if (ok && !self->differences.count) {
-        remark_on_surplus(self, &clean, buffer_text(&rest), "made");
-        remark_on_surplus(self, &clean, buffer_text(&rest), "deleted");
-    }
-    free(clean.items);
-    return ok;
-}
-
-static bool has_fault_fired(const struct end_state *self)
+/* With `ends_watches`, whether one has that makes the subject list again. */
+static bool has_fault_fired(const struct end_state *self, bool ends_watches)
 {
     VECTOR_EACH (fault, faults_all(fakeapi_faults(self->run->harness.api)))
-        if ((*fault)->fired)
+        if ((*fault)->fired && (!ends_watches || (*fault)->kind->ends_watches))
             return true;
     return false;
+}
+
+static void remark_on_list(struct end_state *self, const struct difference *first)
+{
+    VECTOR_PUSH(&self->remarks,
+                string_format("a new list changes %s%s%s from %s to %s, even without faults",
+                              first->field, *first->field ? " of " : "", first->object,
+                              first->clean, first->actual));
+}
+
+static bool compare(struct end_state *self)
+{
+    const string_list *logs = self->comparing->clean_logs;
+    AUTO_BUFFER json = {0};
+    run_log_write_rest(&self->log, 0, &json);
+    struct text rest = buffer_text(&json);
+    snapshot_list clean = run_logs_find_rests(logs, rest, 0);
+    if (!self->baseline && !learn(self, &clean)) {
+        free(clean.items);
+        return false;
+    }
+    difference_list differences = baseline_compare(self->baseline, json_get(rest, "objects"));
+    if (has_fault_fired(self, true) &&
+        run_logs_show_by_listing(logs, rest, self->baseline, &differences)) {
+        remark_on_list(self, differences.items);
+        difference_list_free(&differences);
+    }
+    if (!differences_are_alike(&differences, &self->differences))
+        self->unchanged_since = now_of(self);
+    difference_list_free(&self->differences);
+    self->differences = differences;
+    self->compared = self->log.revision;
+    if (!differences.count) {
+        remark_on_surplus(self, &clean, rest, "made");
+        remark_on_surplus(self, &clean, rest, "deleted");
+    }
+    free(clean.items);
+    return true;
 }
 
 static enum step_result conclude(struct end_state *self)
 {
     bool differs = self->differences.count;
     if (differs)
-        run_log_add_rest(&self->log);
-    if (differs && !has_fault_fired(self)) {
+        run_log_add_rest(&self->log, 0);
+    if (differs && !has_fault_fired(self, false)) {
         const struct difference *first = self->differences.items;
         error_set(self->error, "runs without faults disagree: %s%s%s varies", first->field,
                   *first->field ? " of " : "", first->object);
@@ -252,11 +262,11 @@ enum step_result end_state_heal(struct end_state *self, bool is_first_turn)
         return wait_for_rest(self);
     if (!compares)
         return STEP_DONE;
-    if (self->compared != store_revision(fakeapi_store(api)) && !compare(self))
+    if (self->compared != self->log.revision && !compare(self))
         return STEP_STUCK;
     if (!self->differences.count)
         return conclude(self);
     if (!self->first_difference)
         self->first_difference = string_copy(self->differences.items[0].object);
-    return has_been_still_for(self, patience_of(self)) ? conclude(self) : wait_for_rest(self);
+    return has_had_patience(self) ? conclude(self) : wait_for_rest(self);
 }

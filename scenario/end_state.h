@@ -19,8 +19,17 @@ struct comparing {
     struct buffer log; /* its own. Unless it is clean, that has only a rest that differed */
 };
 
-/* How far the last step of a patient run has come. */
-enum patient_stage { STAGE_RESTING, STAGE_LINGERING, STAGE_LISTING, STAGE_LISTING_AGAIN };
+/* What a run without faults does between its changes. */
+enum clean_move {
+    MOVE_REST,
+    MOVE_LINGER,  /* and then wait as long as a run with faults may */
+    MOVE_RELIST,  /* after that, have the subject list again, twice */
+    MOVE_BLIND,   /* hold all events back */
+    MOVE_UNBLIND, /* let the subject have just the last of each object's */
+    CLEAN_MOVES
+};
+
+enum resting_stage { STAGE_RESTING, STAGE_LINGERING, STAGE_LISTING, STAGE_LISTING_AGAIN };
 
 struct end_state {
     struct run *run;
@@ -33,11 +42,13 @@ struct end_state {
     struct run_log log;
     nanoseconds began;     /* when the step did */
     nanoseconds next_look; /* for a step that waits */
-    enum patient_stage stage;
-    struct buffer relisted; /* the rest after STAGE_LISTING */
+    enum resting_stage stage;
+    nanoseconds unchanged_since; /* of the stage, or of the differences */
+    struct fault *blind;         /* between those two moves */
+    int64_t blind_since;         /* a revision */
     struct baseline *baseline;
     difference_list differences; /* at the last comparison */
-    int64_t compared;            /* the store's revision then */
+    int64_t compared;            /* the log's revision then */
     char *first_difference;      /* in this step, for a remark */
 };
 
@@ -46,9 +57,8 @@ struct end_state {
 void end_state_start(struct end_state *self);
 void end_state_stop(struct end_state *self);
 
-/* Each is called again and again while it gives STEP_WAITING. A clean run that `is_patient` also
- * notes the state after as long as one with faults may wait, and after a new list. */
-enum step_result end_state_sync(struct end_state *self, bool is_first_turn, bool is_patient);
+/* Each is called again and again while it gives STEP_WAITING. */
+enum step_result end_state_sync(struct end_state *self, bool is_first_turn, enum clean_move move);
 enum step_result end_state_heal(struct end_state *self, bool is_first_turn);
 
 /* How long nothing must stir, given the checks' deadline. */

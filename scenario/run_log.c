@@ -1,5 +1,6 @@
 #include "scenario/run_log.h"
 
+#include "checks/controller/fields.h"
 #include "checks/routine.h"
 #include "common/json/write.h"
 
@@ -12,11 +13,23 @@ static void tally(struct map *kinds, const struct object *object)
     (*(int64_t *)slot->value)++;
 }
 
+static void note_time(void *times, UNUSED struct text path, struct text value)
+{
+    nanoseconds time;
+    if (time_parse(json_word(value), &time))
+        map_slot(times, json_word(value));
+}
+
 static void on_change(void *context, const struct change *change, const struct request *request)
 {
     struct run_log *log = context;
     log->written += log->changes && change->author == AUTHOR_SCENARIO;
-    if (change->author != AUTHOR_SUBJECT || !request || object_is_routine(change->object))
+    if (object_is_routine(change->object))
+        return;
+    log->revision = change->object->revision;
+    if (request && (change->author == AUTHOR_SCENARIO || !log->has_served))
+        fields_visit(buffer_text(&request->body), note_time, &log->given_times);
+    if (change->author != AUTHOR_SUBJECT || !request)
         return;
     if (change->type == CHANGE_ADDED)
         tally(&log->made, change->object);
@@ -44,6 +57,7 @@ static bool counts(const struct request *request)
 static void on_request(void *context, const struct request *request)
 {
     struct run_log *log = context;
+    log->has_served = true;
     if (!counts(request))
         return;
     AUTO_FREE char *resource = resource_of(request);
@@ -87,6 +101,7 @@ void run_log_stop(struct run_log *log)
         fakeapi_ignore(log->api, log);
     map_clear(&log->made, free);
     map_clear(&log->deleted, free);
+    map_clear(&log->given_times, NULL);
     map_clear(&log->events, NULL);
     map_clear(&log->lists, NULL);
     buffer_free(&log->rests);
@@ -104,21 +119,21 @@ static void write_tally(struct buffer *json, const char *key, const struct map *
     buffer_add(json, "},");
 }
 
-void run_log_write_rest(const struct run_log *log, struct buffer *json)
+void run_log_write_rest(const struct run_log *log, int lists, struct buffer *json)
 {
-    json_write(json, "{'after':%lld,'written':%lld,", (long long)log->changes,
-               (long long)log->written);
+    json_write(json, "{'after':%lld,'written':%lld,'lists':%d,", (long long)log->changes,
+               (long long)log->written, lists);
     write_tally(json, "made", &log->made);
     write_tally(json, "deleted", &log->deleted);
     json_write(json, "'objects':");
-    snapshot_write(json, fakeapi_store(log->api));
+    snapshot_write(json, fakeapi_store(log->api), &log->given_times);
     buffer_put(json, '}');
 }
 
-void run_log_add_rest(struct run_log *log)
+void run_log_add_rest(struct run_log *log, int lists)
 {
     buffer_separate(&log->rests, ",");
-    run_log_write_rest(log, &log->rests);
+    run_log_write_rest(log, lists, &log->rests);
 }
 
 static void write_set(struct buffer *json, const char *key, const struct map *set)
@@ -142,15 +157,37 @@ void run_log_write(const struct run_log *log, const char *problem, struct buffer
                TEXT_ARG(buffer_text(&log->rests)));
 }
 
-snapshot_list run_logs_find_rests(const string_list *logs, struct text rest)
+snapshot_list run_logs_find_rests(const string_list *logs, struct text rest, int lists)
 {
     snapshot_list found = {0};
     VECTOR_EACH (log, logs)
         JSON_ELEMENTS (each, json_get(text_of(*log), "rests"))
             if (text_equal(json_get(each.value, "after"), json_get(rest, "after")) &&
-                text_equal(json_get(each.value, "written"), json_get(rest, "written")))
+                text_equal(json_get(each.value, "written"), json_get(rest, "written")) &&
+                json_get_integer(each.value, "lists", 0) == lists)
                 VECTOR_PUSH(&found, each.value);
     return found;
+}
+
+static bool shows_after(const string_list *logs, struct text rest, int lists,
+                        const struct baseline *baseline, const difference_list *differences)
+{
+    snapshot_list listed = run_logs_find_rests(logs, rest, lists);
+    bool shows = false;
+    VECTOR_EACH (each, &listed) {
+        SCOPED(difference_list_free)
+        difference_list theirs = baseline_compare(baseline, json_get(*each, "objects"));
+        shows |= differences_are_alike(&theirs, differences);
+    }
+    free(listed.items);
+    return shows;
+}
+
+bool run_logs_show_by_listing(const string_list *logs, struct text rest,
+                              const struct baseline *baseline, const difference_list *differences)
+{
+    return differences->count && shows_after(logs, rest, 1, baseline, differences) &&
+           shows_after(logs, rest, 2, baseline, differences);
 }
 
 struct baseline *run_logs_learn(const snapshot_list *rests, size_t most, const string_list *ignored)

@@ -132,6 +132,7 @@ static void poke_nodes(void *context)
 static void start_step(struct scenario_run *self, const struct step *step)
 {
     self->steps.began = self->run.harness.clock->now;
+    self->steps.held_before = self->run.judge->held_by_probes;
     if (step->node)
         run_note_step(&self->run, self->next + 1, step->node->line, step->kind->name,
                       buffer_string(&step->node->scalar));

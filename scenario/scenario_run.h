@@ -14,6 +14,7 @@ struct scenario_run_options {
 
     /* For a scenario that compares end states. */
     size_t jobs;              /* how many runs without faults may go at once */
+    size_t steady_runs;       /* how many must fail to reach a difference, if more than the usual */
     const char *clean_folder; /* see clean_runs.h; or NULL */
     const script *script;     /* of such a run; NULL for the scenario's own steps */
     struct comparing *comparing;

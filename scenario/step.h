@@ -16,8 +16,8 @@ struct step {
     const char *name; /* given to a fault */
     struct target target;
     nanoseconds span;
-    bool is_excused; /* in a run without faults it may wait in vain, as it follows a fault */
-    bool is_patient; /* see `end_state_sync` */
+    bool is_excused;      /* in a run without faults it may wait in vain, as it follows a fault */
+    enum clean_move move; /* of a step that stands in no file */
     struct condition condition;
 };
 
@@ -36,9 +36,10 @@ struct parse_state {
 struct step_context {
     struct reading reading;
     struct run *run;
-    struct map faults; /* by name, or by kind for those that have none */
-    double patience;   /* the factor on deadlines */
-    nanoseconds began; /* when the step did */
+    struct map faults;       /* by name, or by kind for those that have none */
+    double patience;         /* the factor on deadlines */
+    nanoseconds began;       /* when the step did */
+    nanoseconds held_before; /* the judge's `held_by_probes` then */
     /* When a step that waits gets its next turn, unless the server has an event first. It starts as
      * a moment from now, and the step may put it off. */
     nanoseconds waits_until;

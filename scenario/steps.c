@@ -123,8 +123,12 @@ static enum step_result test(struct step_context *steps, struct step *step, char
     if (condition->fault_name)
         condition->fault = map_get(&steps->faults, text_of(condition->fault_name));
     nanoseconds span = stretched(steps, condition->span);
-    bool is_over = has_lasted(steps, span);
-    steps->waits_until = steps->began + span;
+    const struct judge *judge = steps->run->judge;
+    /* The time for which a check has held the subject up is not the subject's. */
+    bool is_deadline = condition->timing == TIMING_WITHIN;
+    nanoseconds allowed = span + (is_deadline ? judge->held_by_probes - steps->held_before : 0);
+    bool is_over = has_lasted(steps, allowed) && !(is_deadline && judge->is_probing);
+    steps->waits_until = MAX(steps->began + allowed, steps->waits_until);
     /* After the first look, the changes tell whether stored objects have broken it. */
     bool is_followed =
         condition->target.resource && condition->timing != TIMING_WITHIN && !steps->is_first_turn;
@@ -284,7 +288,7 @@ static enum step_result take_sync(struct step_context *steps, struct step *step)
 {
     if (steps->end_state.run)
         return pass_on(steps, step,
-                       end_state_sync(&steps->end_state, steps->is_first_turn, step->is_patient));
+                       end_state_sync(&steps->end_state, steps->is_first_turn, step->move));
     nanoseconds patience =
         stretched(steps, steps->is_lenient ? LENIENT_SYNC_PATIENCE : SYNC_PATIENCE);
     if (steps->is_lenient && canary_is_held_back(&steps->run->canary))
@@ -384,11 +388,13 @@ static const struct step_kind kinds[] = {
     {"wait", .parse = parse_wait, .run = take_wait},
 };
 
-struct step *step_of_rest(bool is_patient)
+struct step *step_of_move(enum clean_move move)
 {
-    static const struct step_kind kind = {"sync", .rests = true, .run = take_sync};
-    static struct step usual = {.kind = &kind}, patient = {.kind = &kind, .is_patient = true};
-    return is_patient ? &patient : &usual;
+    static const struct step_kind resting = {"sync", .rests = true, .run = take_sync};
+    static const struct step_kind other = {"sync", .run = take_sync};
+    static struct step steps[CLEAN_MOVES];
+    steps[move] = (struct step){.kind = move >= MOVE_BLIND ? &other : &resting, .move = move};
+    return &steps[move];
 }
 
 bool step_parse(struct parse_state *state, const struct yaml *node, struct step *step)

@@ -12,8 +12,8 @@ void step_free(struct step *step);
 /* Gives the step a turn. It gets more for as long as this returns STEP_WAITING. */
 enum step_result step_take(struct step_context *steps, struct step *step);
 
-/* A `sync` that stands in no file. It lasts for ever. */
-struct step *step_of_rest(bool is_patient);
+/* A step that stands in no file. It lasts for ever. */
+struct step *step_of_move(enum clean_move move);
 
 /* `name` may be NULL. */
 bool step_check_fault(struct parse_state *state, const struct yaml *node, const char *name);

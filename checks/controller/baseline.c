@@ -230,9 +230,15 @@ static void compare_size(struct comparison *self, struct text key, const struct 
     if (is_full(self) || (size >= range.least && size <= range.most))
         return;
     size_t wanted = size < range.least ? range.least : range.most;
+    if (!wanted) {
+        VECTOR_EACH (name, &group->names)
+            if (!is_full(self))
+                add(self, *name, string_copy(""), string_copy(ABSENT), describe_size(1, true));
+        return;
+    }
     bool is_single = size + wanted == 1;
-    add(self, group && is_single ? group->names.items[0] : any->title, string_copy(""),
-        describe_size(wanted, is_single), describe_size(size, is_single));
+    add(self, any->title, string_copy(""), describe_size(wanted, is_single),
+        describe_size(size, is_single));
 }
 
 static bool differs(const struct comparison *self, struct text key, const struct map *paths,
@@ -240,7 +246,8 @@ static bool differs(const struct comparison *self, struct text key, const struct
 {
     const struct baseline *baseline = self->baseline;
     if (!map_get(paths, path))
-        return !is_among_random_keys(baseline, key, paths, path) &&
+        return !string_equal(column_of(&self->actual, key, path)->items[0], SOME_TIME) &&
+               !is_among_random_keys(baseline, key, paths, path) &&
                !is_of_new_false_condition(self, key, path);
     const string_list *clean = column_of(baseline->profiles.items, key, path);
     const string_list *actual = column_of(&self->actual, key, path);
@@ -283,6 +290,21 @@ difference_list baseline_compare(const struct baseline *baseline, struct text sn
         compare_fields(&self, entry->key, entry->value);
     profile_free(&self.actual);
     return self.differences;
+}
+
+bool differences_are_alike(const difference_list *one, const difference_list *other)
+{
+    if (one->count != other->count)
+        return false;
+    for (size_t i = 0; i < one->count; i++) {
+        const struct difference *a = &one->items[i], *b = &other->items[i];
+        struct text a_object = text_of(a->object), b_object = text_of(b->object);
+        if (!text_equal(text_cut(&a_object, ' '), text_cut(&b_object, ' ')) ||
+            !string_equal(a->field, b->field) ||
+            (!*a->field && !string_equal(a->actual, b->actual)))
+            return false;
+    }
+    return true;
 }
 
 /* What varies */

@@ -5,8 +5,8 @@
  * 1. A group must have between the fewest and the most members that it had. Its fields are compared
  *    if it always had the same number.
  * 2. A column must have the values that it always had; or, if those vary, as many values.
- * 3. A field that none had is a difference, unless its neighbours have random keys, or it belongs
- *    to a condition that is False. */
+ * 3. A field that none had is a difference, unless it is a time, its neighbours have random keys,
+ * or it belongs to a condition that is False. */
 #pragma once
 
 #include "checks/controller/profile.h"
@@ -22,6 +22,9 @@ void baseline_free(struct baseline *baseline);
 
 /* Missing and extra objects come first. The caller frees the list. */
 difference_list baseline_compare(const struct baseline *baseline, struct text snapshot);
+
+/* Whether they are about the same kinds and fields, and the same numbers of objects. */
+bool differences_are_alike(const difference_list *one, const difference_list *other);
 
 /* A clause that says how the runs disagree in which objects there are, or in a phase or a
  * condition; or NULL. The caller frees it. */

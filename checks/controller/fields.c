@@ -1,11 +1,10 @@
 #include "checks/controller/fields.h"
 
-#include "common/base/times.h"
 #include "common/json/scan.h"
 
 #define BOOKKEEPING                                                                                \
     "name,namespace,generateName,uid,resourceVersion,generation,managedFields,selfLink,"           \
-    "deletionGracePeriodSeconds"
+    "deletionGracePeriodSeconds,creationTimestamp"
 
 struct walk {
     field_visitor *visit;
@@ -41,28 +40,28 @@ static void walk_below(struct walk *walk, struct text key, struct text value, co
 
 static void walk_leaf(struct walk *walk, struct text key, struct text value)
 {
-    nanoseconds time;
     if (text_is(key, "observedGeneration"))
         value = text_equal(value, walk->generation) ? TEXT("\"current\"") : TEXT("\"behind\"");
     else if (text_is(key, "deletionTimestamp"))
         value = TEXT("\"set\"");
-    else if (time_parse(json_word(value), &time))
-        return;
     walk->visit(walk->context, buffer_text(&walk->path), value);
 }
 
 static void walk_value(struct walk *walk, struct text key, struct text value)
 {
     enum json_kind kind = json_kind(value);
-    if (kind == JSON_OBJECT) {
+    bool is_in_spec = text_starts(buffer_text(&walk->path), "spec\t");
+    if (kind == JSON_OBJECT && is_in_spec && json_is_empty(value)) {
+        walk_leaf(walk, key, value);
+    } else if (kind == JSON_OBJECT) {
         JSON_MEMBERS (member, value)
             if (!is_left_out(walk, key, member.key))
                 walk_below(walk, member.key, member.value, "", member.key);
     } else if (kind == JSON_ARRAY) {
-        bool has_types = text_is(key, "conditions");
+        const char *known_by = text_is(key, "conditions") ? "type" : is_in_spec ? "name" : NULL;
         JSON_ELEMENTS (element, value)
             walk_below(walk, key, element.value, "[]",
-                       has_types ? json_get_word(element.value, "type") : NO_TEXT);
+                       known_by ? json_get_word(element.value, known_by) : NO_TEXT);
     } else if (kind != JSON_NULL) {
         walk_leaf(walk, key, value);
     }

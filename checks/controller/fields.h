@@ -12,9 +12,10 @@ typedef void field_visitor(void *context, struct text path, struct text value);
 
 /* Calls `visit` with each string, number and boolean of the object.
  *
- * 1. Versions, generations, the UID, names and managedFields are left out, and so are times.
+ * 1. Versions, generations, the UID, names and managedFields are left out.
  * 2. The elements of a list share the part "[]", so their order is lost. A condition is known by
- *    its type, as "[Ready]", and has no message.
+ *    its type, as "[Ready]", and has no message. In a spec, an element is known by its name, and an
+ *    empty mapping is a value.
  * 3. An observedGeneration is "current" or "behind", and a deletionTimestamp is "set". */
 void fields_visit(struct text object, field_visitor *visit, void *context);
 

@@ -1,6 +1,7 @@
 #include "checks/controller/finalizers.h"
 
 #include "checks/routine.h"
+#include "common/json/write.h"
 #include "fakeapi/owner.h"
 
 struct state {
@@ -9,12 +10,14 @@ struct state {
     struct map terminating; /* by UID, to objects */
     /* By the same UIDs, to an object that was last found to name it, or to itself if none did. */
     struct map referrers;
+    struct map deleted_at; /* by the same, to the revision of its deletion */
 };
 
 static void clear(void *context)
 {
     struct state *state = context;
     map_clear(&state->own, NULL);
+    map_clear(&state->deleted_at, free);
     map_clear(&state->terminating, object_release_value);
     map_clear(&state->referrers, object_release_value);
 }
@@ -67,6 +70,13 @@ static void on_change(void *context, const struct change *change, const struct r
     AUTO_OBJECT *before = map_remove(&state->terminating, object->uid);
     if (!is_gone && object_is_terminating(object))
         map_put(&state->terminating, object->uid, object_retain(object));
+    if (!is_gone && !before && object_is_terminating(object)) {
+        int64_t *revision = NEW(int64_t);
+        *revision = object->revision;
+        free(map_put(&state->deleted_at, object->uid, revision));
+    }
+    if (is_gone)
+        free(map_remove(&state->deleted_at, object->uid));
     if ((!before && !state->terminating.count) || object_is_routine(object))
         return;
     judge->is_stale = true;
@@ -102,23 +112,43 @@ static bool mentions(struct text json, const struct object *object)
     return text_contains(json, ending);
 }
 
-static bool is_owned_by(const struct object *dependent, const struct object *owner)
+static bool descends_from(struct fakeapi *api, const struct object *object,
+                          const struct object *ancestor, int depth)
 {
-    AUTO_FREE char *uid = text_copy(owner->uid);
-    return json_find(owner_references(dependent), "uid", uid).size;
+    enum { DEEPEST = 6 };
+    JSON_ELEMENTS (reference, depth < DEEPEST ? owner_references(object) : NO_TEXT) {
+        const struct object *owner = owner_resolve(api, object->namespace, reference.value).object;
+        if (owner && (owner == ancestor || descends_from(api, owner, ancestor, depth + 1)))
+            return true;
+    }
+    return false;
 }
 
-/* A dependent stays until its owner has gone, so it is no reason to wait. Gives `object` itself if
- * there is none. */
-static struct object *find_referrer(struct store *store, struct object *object)
+/* A dependent stays until its owner has gone. So it is a reason to wait only if it has changed
+ * since the deletion, as one does that cleans up or is scaled down. */
+static bool may_hold_up(const struct state *state, const struct object *other,
+                        const struct object *object)
 {
-    STORE_EACH_COLLECTION (collection, store) {
+    const int64_t *deleted = map_get(&state->deleted_at, object->uid);
+    if (descends_from(state->base.judge->api, other, object, 0))
+        return other->revision > *deleted;
+    if (!string_equal(other->name, object->name))
+        return mentions(other->json, object);
+    AUTO_BUFFER nameless = {0};
+    json_replace(&nameless, other->json, "metadata.name", NO_TEXT);
+    return mentions(buffer_text(&nameless), object);
+}
+
+/* Gives `object` itself if there is none. */
+static struct object *find_referrer(const struct state *state, struct object *object)
+{
+    STORE_EACH_COLLECTION (collection, fakeapi_store(state->base.judge->api)) {
         if (string_equal(collection_name(collection), DEFINITIONS))
             continue;
         STORE_EACH (cursor, collection) {
             struct object *other = cursor.object;
-            if (other && other != object && mentions(other->json, object) &&
-                !object_is_routine(other) && !is_owned_by(other, object))
+            if (other && other != object && !object_is_routine(other) &&
+                may_hold_up(state, other, object))
                 return other;
         }
     }
@@ -132,7 +162,7 @@ static bool is_referred_to(struct state *state, struct object *object, bool must
     struct map_entry *slot = map_slot(&state->referrers, object->uid);
     struct object *known = slot->value;
     if (!known || must_be_sure || known != store_get(known->collection, known->key)) {
-        slot->value = object_retain(find_referrer(fakeapi_store(state->base.judge->api), object));
+        slot->value = object_retain(find_referrer(state, object));
         object_release(known);
     }
     return slot->value != object;
@@ -175,7 +205,9 @@ static const char *find_excuse(struct state *state, const struct deletions *dele
         return "the pod has not ended";
     if (deletions->of_others || map_get(&deletions->owners, object->uid))
         return "the subject may be waiting for another deletion";
-    return is_referred_to(state, object, false) ? "another object still names it" : NULL;
+    return is_referred_to(state, object, false)
+               ? "another object names it, or a dependent is at work"
+               : NULL;
 }
 
 static void fail_for(struct state *state, const struct object *object, nanoseconds since)

@@ -13,6 +13,8 @@ enum {
     WRITES_UNHEARD = 5, /* so many, with no event to prompt them, come from a timer */
     WRITES_RESUMED = 3,
     SILENCES = 2, /* one could be a busy machine's */
+    /* Work in batches feeds on its own events too, but it ends. */
+    MOST_BATCHES = 100,
     MOST_TRACKED = 10000,
 };
 #define SUSPECT_SPAN (5 * SECOND)
@@ -31,8 +33,9 @@ struct probe {
     char *name, *agent; /* of the object, for people; and of its writer */
     const struct collection *collection;
     char *object_key;
-    nanoseconds gap; /* between the writes that raised the suspicion */
-    int64_t suspect_writes;
+    nanoseconds gap;   /* between the writes that raised the suspicion */
+    nanoseconds first; /* of those */
+    int64_t all_writes;
 
     struct fault *hold;      /* NULL between two holds */
     nanoseconds since, last; /* when the hold began or ended, and the last write after that */
@@ -62,6 +65,7 @@ static void forget_probe(struct state *state)
     free(probe->agent);
     free(probe->object_key);
     *probe = (struct probe){0};
+    state->base.judge->suspects_loop = false;
 }
 
 static void clear(void *context)
@@ -90,6 +94,9 @@ static void hold_events(struct state *state)
 static void start_phase(struct state *state, bool holds)
 {
     struct probe *probe = &state->probe;
+    if (probe->hold)
+        state->base.judge->held_by_probes += clock_of(state)->now - probe->since;
+    state->base.judge->is_probing = holds;
     probe->since = probe->last = clock_of(state)->now;
     probe->writes = 0;
     if (probe->hold)
@@ -115,7 +122,7 @@ static void fail_for_echo(struct state *state)
     judge_fail(state->base.judge, goes_quiet_check.name, &lines,
                "the subject answers its own writes: it wrote %s %" PRId64 " times, about every %s, "
                "while nothing else changed, and paused whenever their events were held back",
-               probe->name, probe->suspect_writes,
+               probe->name, probe->all_writes,
                duration_format(MAX(probe->gap / MILLISECOND, 1) * MILLISECOND).text);
 }
 
@@ -145,9 +152,12 @@ static void look(void *context)
         end_probe(state);
         return;
     } else if (!probe->hold && probe->silences == SILENCES && probe->writes >= WRITES_RESUMED) {
-        fail_for_echo(state);
-        end_probe(state);
-        return;
+        if (probe->all_writes >= MOST_BATCHES ||
+            now - probe->first >= state->base.judge->options.deadline) {
+            fail_for_echo(state);
+            end_probe(state);
+            return;
+        }
     } else if (!probe->hold && (!probe->since || probe->writes >= WRITES_RESUMED)) {
         start_phase(state, true);
     }
@@ -182,7 +192,8 @@ static void suspect(struct state *state, const char *key, const struct request *
     const nanoseconds *period =
         map_get(&state->periods, text_of(collection_name(object->collection)));
     if (gap < SECOND / FASTEST_TIMER) {
-        fail_for_rate(state, object, streak);
+        if (streak->writes >= MOST_BATCHES && streak->last - streak->first >= 2 * SUSPECT_SPAN)
+            fail_for_rate(state, object, streak);
         return;
     }
     if (state->probe.key || (period && gap > *period / 2) ||
@@ -194,7 +205,9 @@ static void suspect(struct state *state, const char *key, const struct request *
                                   .collection = object->collection,
                                   .object_key = string_copy(object->key),
                                   .gap = gap,
-                                  .suspect_writes = streak->writes};
+                                  .first = streak->first,
+                                  .all_writes = streak->writes};
+    state->base.judge->suspects_loop = true;
     look_soon(state);
 }
 
@@ -249,6 +262,7 @@ static void count_for_probe(struct state *state, const struct object *object)
     if (!string_equal(probe->key, own) && !string_equal(probe->key, family))
         return;
     probe->writes++;
+    probe->all_writes++;
     probe->last = clock_of(state)->now;
     look_soon(state);
 }

@@ -2,14 +2,20 @@
 
 #include "checks/controller/fields.h"
 #include "checks/routine.h"
+#include "common/base/times.h"
 #include "common/json/write.h"
 #include "fakeapi/schema/catalog.h"
 
 enum { DEEPEST_OWNER = 8 };
 
-void snapshot_write(struct buffer *json, struct store *store)
+void snapshot_write(struct buffer *json, struct store *store, const struct map *given_times)
 {
-    buffer_put(json, '[');
+    json_write(json, "{'times':[");
+    MAP_EACH (time, given_times) {
+        json_comma(json);
+        json_quote(json, time->key);
+    }
+    json_write(json, "],'items':[");
     STORE_EACH_COLLECTION (collection, store) {
         const char *name = collection_name(collection);
         STORE_EACH (cursor, collection) {
@@ -24,7 +30,7 @@ void snapshot_write(struct buffer *json, struct store *store)
             buffer_put(json, '}');
         }
     }
-    buffer_put(json, ']');
+    buffer_add(json, "]}");
 }
 
 struct entry {
@@ -57,7 +63,7 @@ static char *full_name_of(const struct entry *entry)
 
 void snapshot_count_names(struct text snapshot, struct map *counts)
 {
-    JSON_ELEMENTS (element, snapshot) {
+    JSON_ELEMENTS (element, json_get(snapshot, "items")) {
         struct entry entry = entry_of(element.value);
         AUTO_FREE char *name = full_name_of(&entry);
         if (!name)
@@ -74,6 +80,7 @@ struct maker {
     VECTOR(struct entry) entries;
     struct map by_uid;        /* to entries */
     struct map passing_names; /* a set */
+    struct map given_times;   /* a set */
     const struct entry *entry;
     struct group *group; /* of that entry */
 };
@@ -144,14 +151,21 @@ static bool is_ignored(const struct maker *maker, struct text collection, struct
 static void add_value(void *context, struct text path, struct text value)
 {
     const struct maker *maker = context;
-    if (is_ignored(maker, maker->entry->collection, path))
+    nanoseconds time;
+    bool is_of_clock =
+        time_parse(json_word(value), &time) && !map_get(&maker->given_times, json_word(value));
+    /* Whether those have a time may depend on what prompted the last write. */
+    bool is_note = text_contains(path, "annotations\t") || text_contains(path, "conditions\t");
+    if ((is_of_clock && is_note) || is_ignored(maker, maker->entry->collection, path))
         return;
     struct map_entry *slot = map_slot(&maker->group->columns, path);
     if (!slot->value)
         slot->value = NEW(string_list);
     string_list *values = slot->value;
     const struct entry *named = map_get(&maker->by_uid, json_word(value));
-    if (named)
+    if (is_of_clock)
+        VECTOR_PUSH(values, string_copy(SOME_TIME));
+    else if (named)
         VECTOR_PUSH(values, string_format("the UID of %s", named->title));
     else if (map_get(&maker->passing_names, json_word(value)))
         VECTOR_PUSH(values, string_copy("a generated name"));
@@ -179,7 +193,9 @@ struct profile profile_of(struct text snapshot, struct profile_options options)
 {
     struct maker maker = {.options = options};
     struct profile profile = {0};
-    JSON_ELEMENTS (element, snapshot)
+    JSON_ELEMENTS (time, json_get(snapshot, "times"))
+        map_put(&maker.given_times, json_word(time.value), &maker);
+    JSON_ELEMENTS (element, json_get(snapshot, "items"))
         VECTOR_PUSH(&maker.entries, entry_of(element.value));
     VECTOR_EACH (entry, &maker.entries) {
         entry->kind = string_lower(json_get_string(entry->json, "kind"));
@@ -205,6 +221,7 @@ struct profile profile_of(struct text snapshot, struct profile_options options)
     }
     free(maker.entries.items);
     map_clear(&maker.by_uid, NULL);
+    map_clear(&maker.given_times, NULL);
     map_clear(&maker.passing_names, NULL);
     return profile;
 }

@@ -8,8 +8,11 @@
 
 #include "fakeapi/store/store.h"
 
-/* Appends a snapshot. */
-void snapshot_write(struct buffer *json, struct store *store);
+/* What a profile has for a time that the subject may have read off the clock. */
+#define SOME_TIME "a time"
+
+/* Appends a snapshot. `given_times` is a set of the times that count by their value. */
+void snapshot_write(struct buffer *json, struct store *store, const struct map *given_times);
 
 /* Adds one to the size_t that `counts` has under each name that was not generated. */
 void snapshot_count_names(struct text snapshot, struct map *counts);

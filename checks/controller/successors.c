@@ -11,6 +11,7 @@ struct holders {
     uint64_t latest, previous; /* `previous` is 0 if there has been just one */
     nanoseconds since;         /* when it first saw the latest */
     nanoseconds vacated;       /* when it saw that deleted; or NEVER */
+    bool is_followed;          /* a list or a watch has shown one of them */
 };
 
 struct state {
@@ -38,7 +39,9 @@ static void forget_old_names(struct state *state, nanoseconds now)
     state->kept = state->names.count;
 }
 
-static void see(struct state *state, const struct object *object, bool is_gone)
+enum sight { SIGHT_OF_ANSWER, SIGHT_OF_LIST_OR_EVENT, SIGHT_OF_DELETION };
+
+static void see(struct state *state, const struct object *object, enum sight sight)
 {
     nanoseconds now = fakeapi_clock(state->base.judge->api)->now;
     if (state->names.count > MAX(FIRST_SWEEP, 2 * state->kept))
@@ -52,23 +55,27 @@ static void see(struct state *state, const struct object *object, bool is_gone)
     /* A late event may show the previous one again. */
     if (identity == holders->previous)
         return;
-    if (identity != holders->latest)
-        *holders = (struct holders){.latest = identity, .previous = holders->latest, .since = now};
-    holders->vacated = is_gone ? now : NEVER;
+    if (identity != holders->latest) {
+        holders->previous = holders->latest;
+        holders->latest = identity;
+        holders->since = now;
+    }
+    holders->vacated = sight == SIGHT_OF_DELETION ? now : NEVER;
+    holders->is_followed |= sight != SIGHT_OF_ANSWER;
 }
 
 static void on_shown(void *state, const struct request *request, enum change_type type,
                      struct object *object)
 {
     if (request->author == AUTHOR_SUBJECT)
-        see(state, object, type == CHANGE_DELETED);
+        see(state, object, type == CHANGE_DELETED ? SIGHT_OF_DELETION : SIGHT_OF_LIST_OR_EVENT);
 }
 
 static void on_listed(void *state, const struct request *request)
 {
     if (request->author == AUTHOR_SUBJECT)
         VECTOR_EACH (object, &request->listing.objects)
-            see(state, *object, false);
+            see(state, *object, SIGHT_OF_LIST_OR_EVENT);
 }
 
 static void on_answer(void *state, const struct request *request)
@@ -76,7 +83,7 @@ static void on_answer(void *state, const struct request *request)
     const struct object *object = request->answer.object;
     if (request->author == AUTHOR_SUBJECT && !request->is_housekeeping && object &&
         object->collection && request->verb != VERB_DELETE)
-        see(state, object, false);
+        see(state, object, SIGHT_OF_ANSWER);
 }
 
 static void judge_deletion(struct state *state, const struct object *object,
@@ -86,6 +93,12 @@ static void judge_deletion(struct state *state, const struct object *object,
     const struct holders *holders = map_get(&state->names, text_of(key));
     if (!holders) {
         counts_pass_over(&state->base.counts, "the subject had seen no object of that name");
+        return;
+    }
+    /* Without a watch it has no view of the object that could be out of date. */
+    bool has_waited = fakeapi_clock(state->base.judge->api)->now > request->arrived;
+    if (!has_waited && !holders->is_followed) {
+        counts_pass_over(&state->base.counts, "the subject does not watch that name");
         return;
     }
     state->base.counts.judged++;
@@ -112,7 +125,7 @@ static void on_change(void *context, const struct change *change, const struct r
         return;
     /* It answers for what it has made, even if the answer is lost. */
     if (change->type == CHANGE_ADDED && !request->is_housekeeping)
-        see(context, change->object, false);
+        see(context, change->object, SIGHT_OF_ANSWER);
     else if (request->verb == VERB_DELETE && change->previous &&
              request->collection == change->object->collection &&
              !object_is_terminating(change->previous))

@@ -238,7 +238,7 @@ static void start_list(struct reflector *reflector)
     if (!reflector->lists_at_once)
         buffer_printf(&path, "limit=%d", PAGE);
     add_parameter(&path, "continue", reflector->page);
-    if (reflector->pins_lists && !*reflector->page)
+    if ((reflector->pins_lists || string_equal(reflector->version, "0")) && !*reflector->page)
         add_parameter(&path, "resourceVersion", reflector->version);
     if (!*reflector->page)
         reflector->list_asked_at = now(reflector);
@@ -413,6 +413,5 @@ void reflector_free(struct reflector *reflector)
 
 void reflector_start_from_any_state(struct reflector *reflector)
 {
-    reflector_pin_lists(reflector);
     string_replace(&reflector->version, string_copy("0"));
 }

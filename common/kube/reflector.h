@@ -71,5 +71,5 @@ bool reflector_has_stopped(const struct reflector *reflector);
  * rather than asking for the newest. */
 void reflector_pin_lists(struct reflector *reflector);
 
-/* For a new reflector: the same, and its first list accepts any state, as client-go's does. */
+/* For a new reflector: its first list accepts any state, as client-go's does. */
 void reflector_start_from_any_state(struct reflector *reflector);

@@ -7,7 +7,7 @@
 
 #include <assert.h>
 
-enum { MOST_CHANGES = 200, MOST_PAIRS = 1000000 };
+enum { MOST_CHANGES = 200, MOST_MEGABYTES = 20, MOST_PAIRS = 1000000 };
 
 static int count_changes(const struct plan *workload)
 {
@@ -20,6 +20,14 @@ bool sweep_check(const struct plan *workload, struct error *error)
     if (changes > MOST_CHANGES)
         return fail(error, "it has %d steps that change objects, and a sweep takes %d at most",
                     changes, MOST_CHANGES);
+    size_t bytes = 0; /* each run keeps a copy of the cluster at each rest */
+    VECTOR_EACH (line, &workload->lines)
+        bytes += text_starts(line_resource(*line), "customresourcedefinitions")
+                     ? 0
+                     : strlen((*line)->json);
+    if (bytes * (size_t)(changes + 1) > (size_t)MOST_MEGABYTES * 1000 * 1000)
+        return fail(error, "its objects' %zu kB times its %d steps come to over %d MB",
+                    bytes / 1000, changes + 1, MOST_MEGABYTES);
     AUTO_PLAN plan = aims_build_plan(workload, NULL, NULL);
     struct scenario *scenario = plan_to_scenario(&plan, "", error);
     bool ok = scenario;
@@ -66,7 +74,7 @@ static bool note_varying(struct sweep *sweep, const struct scenario *scenario,
 {
     bool agree = true;
     JSON_ELEMENTS (rest, json_get(text_of(logs->items[0]), "rests")) {
-        snapshot_list rests = run_logs_find_rests(logs, rest.value);
+        snapshot_list rests = run_logs_find_rests(logs, rest.value, 0);
         struct baseline *baseline = run_logs_learn(&rests, rests.count, &scenario->ignored);
         AUTO_FREE char *disagreement = baseline_explain_disagreement(baseline);
         agree &= !disagreement;

@@ -32,6 +32,9 @@ struct fakeapi {
     struct catalog catalog;
     struct store store;
     struct service_book services;
+    struct {
+        int64_t after, until;
+    } merged; /* see `watches_merge_since` */
     struct auth *auth;
     struct admission_settings admission;
     struct faults *faults;

@@ -258,6 +258,22 @@ static bool convert_event(struct watch *watch, struct watch_event *event)
     return is_ready;
 }
 
+/* Makes `*change` the sum of its object's changes in the merged stretch, if it is the last of them.
+ * Gives false if a later one is. */
+static bool merge_earlier(const struct fakeapi *api, const struct change *stored,
+                          struct change *change)
+{
+    int64_t revision = stored->object->revision;
+    if (revision <= api->merged.after || revision > api->merged.until)
+        return true;
+    const struct change *later = TAILQ_NEXT(stored, in_entry);
+    if (stored->type != CHANGE_DELETED && later && later->object->revision <= api->merged.until)
+        return false;
+    struct object *before = store_entry_at(stored->entry, api->merged.after);
+    change->previous = before && text_equal(before->uid, stored->object->uid) ? before : NULL;
+    return true;
+}
+
 /* Sends the next change if it is for this watch. Returns false if it has to wait: for a fault, a
  * webhook, or the client's next watch; or if the request has a failure for its answer. */
 static bool handle_next(struct watch *watch)
@@ -266,7 +282,9 @@ static bool handle_next(struct watch *watch)
     assert(watch->next_revision > request->collection->compacted);
     assert(watch->next->object->revision == watch->next_revision);
     struct watch_event event;
-    if (!watch_event_for(request, watch->next, &event))
+    struct change change = *watch->next;
+    if (!merge_earlier(request->api, watch->next, &change) ||
+        !watch_event_for(request, &change, &event))
         return true;
     if (request->is_converted && !convert_event(watch, &event))
         return false;

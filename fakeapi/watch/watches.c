@@ -63,3 +63,9 @@ bool watches_are_caught_up(const struct fakeapi *api, enum author author)
             return false;
     return true;
 }
+
+void watches_merge_since(struct fakeapi *api, int64_t revision)
+{
+    api->merged.after = revision;
+    api->merged.until = api->store.revision;
+}

@@ -28,3 +28,7 @@ bool watches_are_caught_up(const struct fakeapi *api, enum author author);
 
 /* Whether a client that is reading would lose its place if the history moved on much further. */
 bool watches_are_congested(const struct fakeapi *api);
+
+/* Of the changes from after `revision` up to now that a watch has yet to be sent, it gets only each
+ * object's last. Of one that has come and gone in that time, it gets none. */
+void watches_merge_since(struct fakeapi *api, int64_t revision);

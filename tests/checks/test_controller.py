@@ -47,6 +47,31 @@ def test_a_loop_fails_however_slow_and_a_heartbeat_of_the_same_pace_passes(pause
     assert passed_over(verdict, "goes-quiet") == ["the writes come from a timer"]
 
 
+def test_work_in_batches_feeds_on_its_own_events_and_passes_since_it_ends() -> None:
+    steps = [CREATE, "expect: {fleet: web, matches: {status: {passes: 40}}, within: 19s}"]
+    verdict = perform(steps, CONTROLLER, "--passes", 40, "--batch", "400ms", code=0)
+    assert [fault["fault"].split()[0] for fault in verdict["faults"]] == ["hold", "hold"]
+
+
+def test_a_subject_may_skip_a_state_that_it_was_never_shown() -> None:
+    resize = "patch: {fleet: web, with: {spec: {size: %d}}}"
+    steps = [CREATE, "sync: subject", "fault: gap resource=fleets", resize % 3, "sync: subject"]
+    steps += [
+        resize % 2,
+        "sync: subject",
+        "heal: subject",
+        "expect: {configmap: size-3, gone: true}",
+    ]
+    perform(steps, CONTROLLER, "--history", code=0)
+
+
+def test_a_slow_heartbeat_does_not_hide_a_difference() -> None:
+    steps = ["fault: status code=504 verb=create nth=2 commit=yes", CREATE, "sync: subject"]
+    subject = (CONTROLLER, "--heartbeat", "70s", "--bug", "remember-helper")
+    verdict = perform([*steps, "heal: subject"], *subject, code=1)
+    assert failure(verdict).startswith("converges: there are 2 of pod default/web-helper-*")
+
+
 def test_writes_that_change_nothing_are_a_loop_if_they_are_fast() -> None:
     verdict = perform([CREATE, "wait: 60s"], CONTROLLER, "--bug", "requeue-at-once", code=1)
     assert failure(verdict).startswith("goes-quiet: the subject wrote fleet default/web")
@@ -86,7 +111,16 @@ def test_a_finalizer_may_stay_only_while_something_names_its_object() -> None:
     steps = [user, CREATE, "sync: subject", DELETE, "wait: 5m", "expect: {fleet: web}"]
     subject = (CONTROLLER, "--bug", "keep-finalizer")
     verdict = perform(steps, *subject, code=0)
-    assert passed_over(verdict, "finalizers-come-off") == ["another object still names it"]
+    assert passed_over(verdict, "finalizers-come-off") == [
+        "another object names it, or a dependent is at work"
+    ]
+    # Neither a namesake nor the dependent of a dependent is a reason.
+    given = [
+        "create: {secret: {name: web}}",
+        "create: {configmap: {name: child, owners: [fleet/web]}}",
+        "create: {configmap: {name: grandchild, owners: [configmap/child], labels: app=web}}",
+    ]
+    steps[2:2] = given
     verdict = perform([*steps, "delete: {configmap: user}", "wait: 5m"], *subject, code=1)
     assert "still has the subject's finalizer example.com/fleet" in failure(verdict)
 

@@ -13,7 +13,7 @@
 
 static char *snapshot_of(const char *objects)
 {
-    char *json = string_format("[%s]", objects);
+    char *json = string_format("{'times':['2030-01-01T00:00:00Z'],'items':[%s]}", objects);
     for (char *quote = strchr(json, '\''); quote; quote = strchr(quote, '\''))
         *quote = '"';
     return json;
@@ -125,6 +125,27 @@ TEST(times_messages_and_a_new_false_condition_are_left_out)
         "thing t|observedGeneration|\"current\"|\"behind\";");
 }
 
+TEST(a_given_time_counts_by_its_value_and_any_other_by_being_there)
+{
+    AUTO_LESSON lesson = {0};
+    learn(&lesson, THING(",'due':'2030-01-01T00:00:00Z','done':'2025-01-01T00:00:00Z'"), NULL,
+          NULL);
+    assert_differs(&lesson, THING(",'due':'2030-01-01T00:00:00Z','done':'2025-01-01T00:00:09Z'"),
+                   "");
+    assert_differs(&lesson, THING(",'due':'2029-01-01T00:00:00Z'"),
+                   "thing t|done|a time|absent;thing t|due|\"2030-01-01T00:00:00Z\"|a time;");
+}
+
+TEST(in_a_spec_names_stay_with_their_values_and_an_empty_mapping_counts)
+{
+    AUTO_LESSON lesson = {0};
+    learn(&lesson, THING(",'spec':{'env':[{'name':'A','v':1},{'name':'B','v':2}]}"), NULL, NULL);
+    assert_differs(&lesson, THING(",'spec':{'env':[{'name':'B','v':2},{'name':'A','v':1}]}"), "");
+    assert_differs(
+        &lesson, THING(",'spec':{'env':[{'name':'A','v':2},{'name':'B','v':1}],'ingress':[{}]}"),
+        "thing t|spec.env[A].v|1|2;thing t|spec.env[B].v|2|1;thing t|spec.ingress[]|absent|{};");
+}
+
 TEST(what_is_ignored_is_a_whole_field)
 {
     AUTO_LESSON lesson = {0};
@@ -173,6 +194,8 @@ int main(void)
         cmocka_unit_test(of_a_value_that_varies_only_its_presence_counts),
         cmocka_unit_test(a_new_key_is_a_difference_unless_its_neighbours_are_random),
         cmocka_unit_test(times_messages_and_a_new_false_condition_are_left_out),
+        cmocka_unit_test(a_given_time_counts_by_its_value_and_any_other_by_being_there),
+        cmocka_unit_test(in_a_spec_names_stay_with_their_values_and_an_empty_mapping_counts),
         cmocka_unit_test(what_is_ignored_is_a_whole_field),
         cmocka_unit_test(no_value_of_a_secret_is_shown),
         cmocka_unit_test(runs_must_agree_in_their_objects_phases_and_conditions),

@@ -25,7 +25,9 @@ static void wake_up(UNUSED int signal)
 struct controller {
     struct subject subject;
     nanoseconds heartbeat, batch;
+    int64_t passes;
     const char *colour;
+    bool keeps_history;
     struct mirror fleets, pods;
     struct map known; /* by key, to fleets */
 };
@@ -142,16 +144,22 @@ static void on_last_write(void *context, const struct api_answer *answer)
     end_pass(fleet, fleet->is_working || has(fleet, REQUEUE_AT_ONCE));
 }
 
+static bool wants_pass(const struct fleet *fleet)
+{
+    return fleet->is_beat_due || has(fleet, COUNT_PASSES) ||
+           number(fleet, "status.passes") < fleet->controller->passes;
+}
+
 static void write_status(struct fleet *fleet)
 {
     AUTO_FREE char *path = own_path(fleet, "/status");
-    bool counts = fleet->is_beat_due || has(fleet, COUNT_PASSES);
     subject_send(client_of(fleet), "PATCH", path, on_last_write, fleet,
                  "{'metadata':{'resourceVersion':%.*s},"
                  "'status':{'observedGeneration':%lld,'passes':%lld,'colour':%s}}",
                  TEXT_ARG(field(fleet, "metadata.resourceVersion")),
                  (long long)number(fleet, "metadata.generation"),
-                 (long long)number(fleet, "status.passes") + counts, fleet->controller->colour);
+                 (long long)number(fleet, "status.passes") + wants_pass(fleet),
+                 fleet->controller->colour);
 }
 
 /* The helper has the number -1. */
@@ -242,8 +250,7 @@ static void decide(struct fleet *fleet, struct text pods)
     if (is_terminating && has_finalizer && !has(fleet, KEEP_FINALIZER))
         set_finalizer(fleet, false);
     else if (!is_terminating &&
-             (!is_current || fleet->is_beat_due || has(fleet, COUNT_PASSES) ||
-              has(fleet, REQUEUE_AT_ONCE) ||
+             (!is_current || wants_pass(fleet) || has(fleet, REQUEUE_AT_ONCE) ||
               !text_is(json_word(field(fleet, "status.colour")), fleet->controller->colour)))
         write_status(fleet);
     else
@@ -327,6 +334,16 @@ static bool differ_in(struct text before, struct text after, const char *path)
     return !text_equal(json_get(before, path), json_get(after, path));
 }
 
+/* It has only the sizes that it was shown, as is fair. */
+static void note_size(struct controller *self, struct text json)
+{
+    AUTO_FREE char *path = string_format("/api/v1/namespaces/%.*s/configmaps",
+                                         TEXT_ARG(json_get_word(json, "metadata.namespace")));
+    AUTO_FREE char *name =
+        string_format("size-%lld", (long long)json_get_integer(json, "spec.size", 0));
+    subject_send(self->subject.client, "POST", path, NULL, NULL, "{'metadata':{'name':%s}}", name);
+}
+
 static void on_fleet_event(void *context, UNUSED const char *key, struct text before,
                            struct text after)
 {
@@ -334,6 +351,8 @@ static void on_fleet_event(void *context, UNUSED const char *key, struct text be
     bool is_filtered = subject_has(&self->subject, IGNORE_CONFLICTS) &&
                        !differ_in(before, after, "metadata.generation") &&
                        !differ_in(before, after, "metadata.uid");
+    if (self->keeps_history && after.size && differ_in(before, after, "spec.size"))
+        note_size(self, after);
     if (after.size && !is_filtered && differ_in(before, after, "metadata.resourceVersion"))
         look_after(fleet_of(self, json_get_word(after, "metadata.namespace"),
                             json_get_word(after, "metadata.name")),
@@ -361,6 +380,8 @@ int main(UNUSED int count, char **words)
     static const struct option options[] = {
         {"heartbeat", 0, "D", option_duration, AT(heartbeat), "write each status so often"},
         {"batch", 0, "D", option_duration, AT(batch), "wait so long after an event"},
+        {"passes", 0, "N", option_count, AT(passes), "count up to N in each status, by passes"},
+        {"history", 0, NULL, option_flag, AT(keeps_history), "make a ConfigMap for each size seen"},
         {"colour", 0, "WORD", option_string, AT(colour), "keep this in each status (blue)"},
         {0},
     };
