@@ -3,7 +3,9 @@
 #include "checks/routine.h"
 
 enum { RESTLESS_WRITES = 5 };
-#define RESTLESS_SPAN (25 * SECOND)
+#define RESTLESS_SPAN (15 * SECOND)
+/* Writes that change nothing are a resync's, unless they follow each other this closely. */
+#define RAPID (100 * MILLISECOND)
 
 struct rewrites {
     nanoseconds first;
@@ -38,18 +40,30 @@ static void on_change(void *rest, const struct change *change, UNUSED const stru
         return;
     if (change->type != CHANGE_MODIFIED)
         stir(rest);
-    else if (change->author != AUTHOR_SUBJECT)
+    else
         see_rewrite(rest, change->object);
 }
 
-/* A write counts even if it changes nothing, or is refused. */
+static bool is_rapid(struct rest *rest, const struct object *object)
+{
+    nanoseconds now = fakeapi_clock(rest->api)->now;
+    struct map_entry *slot = map_slot(&rest->written, object->uid);
+    bool is_first = !slot->value;
+    if (is_first)
+        slot->value = NEW(nanoseconds);
+    nanoseconds *last = slot->value, gap = now - *last;
+    *last = now;
+    return !is_first && gap < RAPID;
+}
+
+/* A write that is refused will be tried again. */
 static void on_answer(void *rest, const struct request *request)
 {
     if (request->author != AUTHOR_SUBJECT || !request->resource || request->is_housekeeping)
         return;
     bool rewrites = request->verb == VERB_UPDATE || request->verb == VERB_PATCH;
     const struct object *object = rewrites ? request_object(request) : NULL;
-    if (object)
+    if (object && (request->answer.code / 100 != 2 || is_rapid(rest, object)))
         see_rewrite(rest, object);
     else if (request->spoiled_by)
         stir(rest);
@@ -75,6 +89,7 @@ void rest_start(struct rest *rest, struct fakeapi *api)
 void rest_begin_wait(struct rest *rest)
 {
     map_clear(&rest->rewritten, free);
+    map_clear(&rest->written, free);
     map_clear(&rest->listed, NULL);
     stir(rest);
 }
@@ -84,6 +99,7 @@ void rest_stop(struct rest *rest)
     if (rest->api)
         fakeapi_ignore(rest->api, rest);
     map_clear(&rest->rewritten, free);
+    map_clear(&rest->written, free);
     map_clear(&rest->restless, NULL);
     map_clear(&rest->listed, NULL);
     rest->api = NULL;

@@ -206,7 +206,11 @@ def test_lists_that_are_not_read_are_not_held_whole(fake, accept):
     """Twenty answers of 18 MB would be more than the cap."""
     path = "/api/v1/namespaces/kube-public/configmaps"
     for number in range(20):
-        fake.call("POST", path, configmap(f"c{number}", namespace="kube-public") | {"data": {"a": "x" * 900 * KIB}})
+        fake.call(
+            "POST",
+            path,
+            configmap(f"c{number}", namespace="kube-public") | {"data": {"a": "x" * 900 * KIB}},
+        )
     whole = fake.send("GET", path, None, {"Accept": accept}).body
     assert whole.count(b"x" * 900 * KIB) == 20
     with contextlib.ExitStack() as stack:
