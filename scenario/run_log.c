@@ -4,6 +4,8 @@
 #include "checks/routine.h"
 #include "common/json/write.h"
 
+#define NEAR (10 * MINUTE)
+
 static void tally(struct map *kinds, const struct object *object)
 {
     AUTO_FREE char *kind = string_lower(json_get_string(object->json, "kind"));
@@ -13,11 +15,13 @@ static void tally(struct map *kinds, const struct object *object)
     (*(int64_t *)slot->value)++;
 }
 
-static void note_time(void *times, UNUSED struct text path, struct text value)
+/* One that is near the present may be the clock's too. */
+static void note_time(void *context, UNUSED struct text path, struct text value)
 {
-    nanoseconds time;
-    if (time_parse(json_word(value), &time))
-        map_slot(times, json_word(value));
+    struct run_log *log = context;
+    nanoseconds time, now = clock_wall(fakeapi_clock(log->api));
+    if (time_parse(json_word(value), &time) && (time < now - NEAR || time > now + NEAR))
+        map_slot(&log->given_times, json_word(value));
 }
 
 static void on_change(void *context, const struct change *change, const struct request *request)
@@ -28,7 +32,7 @@ static void on_change(void *context, const struct change *change, const struct r
         return;
     log->revision = change->object->revision;
     if (request && (change->author == AUTHOR_SCENARIO || !log->has_served))
-        fields_visit(buffer_text(&request->body), note_time, &log->given_times);
+        fields_visit(buffer_text(&request->body), note_time, log);
     if (change->author != AUTHOR_SUBJECT || !request)
         return;
     if (change->type == CHANGE_ADDED)

@@ -11,7 +11,7 @@ struct rest {
     struct fakeapi *api;
     nanoseconds last_stir;
     struct map rewritten; /* by UID, since the wait began */
-    struct map written; /* the same, to when the subject last wrote it, in vain or not */
+    struct map written;   /* the same, to when the subject last wrote it, in vain or not */
     struct map restless;  /* a set of UIDs */
     struct map listed;    /* a set of collections, since the wait began */
 };

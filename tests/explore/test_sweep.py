@@ -209,3 +209,18 @@ def test_a_workload_that_cannot_be_swept_is_refused(text: str, complaint: str) -
     Path("w.yaml").write_text(text)
     said = kubetape("explore", "w.yaml", "--as", "controller", "--", CONTROLLER, code=2)
     assert complaint in said.stderr
+
+
+def test_the_shipped_findings_fail_the_real_controllers() -> None:
+    paths = [p for p in (ROOT / "examples/findings").iterdir() if "controllers:" in p.read_text()]
+    manager = real("1.34.3", "kube-controller-manager")
+    results = json.loads(kubetape("test", *paths, "--json", "--", manager, code=1).stdout)[
+        "results"
+    ]
+    checks = [[failure["check"] for failure in each["failures"]] for each in results]
+    assert checks == [["converges"]] * 5
+
+
+def test_the_shipped_workloads_are_scenarios() -> None:
+    for path in [*(ROOT / "examples/workloads").iterdir(), ROOT / "examples/notes/workload.yaml"]:
+        jsonschema.validate(yaml.safe_load(path.read_text()), SCHEMA)
