@@ -3,6 +3,7 @@
 #include "cel/library/conversions.h"
 #include "cel/library/cost.h"
 
+#include <assert.h>
 #include <math.h>
 
 bool evaluation_is_stopped(const struct evaluation *self)
@@ -88,8 +89,10 @@ static bool is_of_type(struct cel_run *run, struct cel_value value, const struct
         return true;
     if (value.kind != type->kind)
         return false;
-    return value.kind != CEL_LIST || !cel_size(run, value) || type->element->element ||
-           is_of_type(run, cel_list_get(run, value, 0), type->element);
+    if (value.kind != CEL_LIST || !cel_size(run, value))
+        return true;
+    assert(type->element);
+    return type->element->element || is_of_type(run, cel_list_get(run, value, 0), type->element);
 }
 
 static const struct cel_overload *choose(const struct node *node, const struct cel_call *call)

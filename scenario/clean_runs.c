@@ -32,7 +32,8 @@ static void work(void *context, int channel)
     struct comparing comparing = {.is_clean = true};
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     run->options.comparing = &comparing;
-    AUTO_VERDICT verdict = scenario_run(run->scenario, run->options);
+    struct verdict verdict = scenario_run(run->scenario, run->options);
+    verdict_free(&verdict);
     dprintf(channel, "%s", buffer_string(&comparing.log));
     buffer_free(&comparing.log);
 }

@@ -52,9 +52,9 @@ static const char *take_clause(struct cel_arena *arena, struct text *format, siz
     enum { MOST_DIGITS = 1000 };
     if (!format->size)
         return "unexpected end of string";
+    *clause = (struct clause){.verb = verbs, .precision = 6};
     if (index >= count)
         return cel_printf(arena, "index %zu out of range", index);
-    clause->precision = 6;
     if (text_skip(format, ".")) {
         clause->precision = 0;
         for (; format->size && isdigit((unsigned char)format->data[0]);

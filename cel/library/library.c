@@ -17,7 +17,7 @@ static const struct cel_type *type_named(struct text name)
                        {"optional", CEL_OPTIONAL},
                        {"dyn", CEL_DYN}};
     if (text_in_list(name, "A,B"))
-        return &parameters[name.data[0] - 'A'];
+        return &parameters[text_is(name, "B")];
     ARRAY_EACH (row, short_names)
         if (text_is(name, row->name))
             return cel_type_of(row->kind);

@@ -20,10 +20,11 @@ enum part {
 /* The C library knows a zone only as the one of the process, so that is changed for a moment. */
 static bool offset_in_place(struct cel_run *run, struct text place, time_t moment, int64_t *offset)
 {
+    if (!cel_work(run, 20 * 1000) || text_contains(place, ".") || text_starts(place, "/"))
+        return false;
     AUTO_FREE char *setting = string_format(":/usr/share/zoneinfo/%.*s", TEXT_ARG(place));
     struct stat file;
-    if (!cel_work(run, 20 * 1000) || text_contains(place, ".") || text_starts(place, "/") ||
-        stat(setting + 1, &file) != 0 || !S_ISREG(file.st_mode))
+    if (stat(setting + 1, &file) != 0 || !S_ISREG(file.st_mode))
         return false;
     AUTO_FREE char *before = getenv("TZ") ? string_copy(getenv("TZ")) : NULL;
     struct tm parts = {0};

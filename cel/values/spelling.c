@@ -2,6 +2,7 @@
 
 #include "common/base/encoding.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <math.h>
 #include <stdio.h>
@@ -201,6 +202,7 @@ bool cel_read_time(struct text text, struct cel_time *time)
     *time = (struct cel_time){moment.seconds, moment.nanos, 0};
     if (text_ends(text, "Z"))
         return true;
+    assert(text.size > 6);
     const char *zone = text.data + text.size - 6;
     int minutes =
         (zone[1] - '0') * 600 + (zone[2] - '0') * 60 + (zone[4] - '0') * 10 + zone[5] - '0';

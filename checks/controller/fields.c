@@ -51,9 +51,7 @@ static void walk_value(struct walk *walk, struct text key, struct text value)
 {
     enum json_kind kind = json_kind(value);
     bool is_in_spec = text_starts(buffer_text(&walk->path), "spec\t");
-    if (kind == JSON_OBJECT && is_in_spec && json_is_empty(value)) {
-        walk_leaf(walk, key, value);
-    } else if (kind == JSON_OBJECT) {
+    if (kind == JSON_OBJECT && !(is_in_spec && json_is_empty(value))) {
         JSON_MEMBERS (member, value)
             if (!is_left_out(walk, key, member.key))
                 walk_below(walk, member.key, member.value, "", member.key);

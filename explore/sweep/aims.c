@@ -4,6 +4,8 @@
 #include "common/base/random.h"
 #include "common/json/write.h"
 
+#include <assert.h>
+
 enum {
     MOST_ALIKE = 20, /* writes of one verb and resource after one change */
     FAULT_SEGMENT = 1000000,
@@ -20,28 +22,28 @@ enum target {
 };
 
 struct pattern {
+    const char *kinds; /* of the faults that it needs, the first of which it starts */
+    const char *words; /* that follow the match keys */
     enum target target;
-    const char *kinds;     /* of the faults that it needs, the first of which it starts */
-    const char *words;     /* that follow the match keys */
     int shortest, longest; /* in changes */
     bool restarts;         /* when the changes are done */
 };
 
 /* Within a rank they are tried in this order. */
 static const struct pattern patterns[] = {
-    {AT_WRITE, "restart", "", 1, 1, false},
-    {AT_WRITE, "status", " code=504 commit=yes", 1, 1, false},
-    {AT_WRITE, "status", " code=500", 1, 1, false},
-    {AT_VERSIONED_WRITE, "conflict", "", 1, 1, false},
-    {AT_EVENTS, "gap", "", 1, 4, false},
-    {AT_EVENTS, "hold", "", 1, 4, false},
-    {AT_ALL_EVENTS, "gap", "", 1, 3, false},
-    {AT_WRITE, "status", " code=500 count=6", 1, 1, false},
-    {AT_FIRST_WRITE, "restart", " commit=no", 1, 1, false},
-    {AT_REST, "restart", "", 1, 1, true},
-    {AT_WRITE, "pause", "", 2, 3, false},
-    {AT_WRITE, "pause", " commit=yes", 2, 3, false},
-    {AT_LIST, "stale-list,hold,restart", "", 1, 3, true},
+    {"restart", "", AT_WRITE, 1, 1, false},
+    {"status", " code=504 commit=yes", AT_WRITE, 1, 1, false},
+    {"status", " code=500", AT_WRITE, 1, 1, false},
+    {"conflict", "", AT_VERSIONED_WRITE, 1, 1, false},
+    {"gap", "", AT_EVENTS, 1, 4, false},
+    {"hold", "", AT_EVENTS, 1, 4, false},
+    {"gap", "", AT_ALL_EVENTS, 1, 3, false},
+    {"status", " code=500 count=6", AT_WRITE, 1, 1, false},
+    {"restart", " commit=no", AT_FIRST_WRITE, 1, 1, false},
+    {"restart", "", AT_REST, 1, 1, true},
+    {"pause", "", AT_WRITE, 2, 3, false},
+    {"pause", " commit=yes", AT_WRITE, 2, 3, false},
+    {"stale-list,hold,restart", "", AT_LIST, 1, 3, true},
 };
 
 void aim_list_free(aim_list *aims)
@@ -219,6 +221,7 @@ static char *kind_of(const struct aim *aim)
 /* What `end` calls the fault. The caller frees it. */
 static char *name_of(const struct maker *self, size_t which)
 {
+    assert(self->aims[0]);
     AUTO_FREE char *outer = kind_of(self->aims[0]);
     char *kind = kind_of(self->aims[which]);
     if (which && string_equal(kind, outer))

@@ -166,7 +166,7 @@ static void validate_field(struct validator *self, const struct type *type,
     if (!value && !minds_absence(field->checks))
         return;
     AUTO_FREE char *name = text_copy(field->name);
-    struct reading reading = {.it = {type, field, parent, value, name},
+    struct reading reading = {.it = {type, field, parent, value, .name = name},
                               .first_cause = self->causes.count};
     TEXT_EACH (line, field->checks, '\n')
         read_line(self, line, &reading);

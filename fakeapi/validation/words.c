@@ -165,7 +165,7 @@ const char *problem_as_sysctl(struct text word)
 {
     AUTO_FREE char *plain = text_copy(word);
     for (char *next = plain; *next; next++)
-        *next = *next == '/' ? '.' : *next == '_' ? '-' : *next;
+        *next = (char)(*next == '/' ? '.' : *next == '_' ? '-' : *next);
     return problem_as_subdomain(text_of(plain))
                ? "a sysctl's name is lowercase words joined by '.' or '/'"
                : NULL;
