@@ -20,5 +20,5 @@ steps:
             concurrencyPolicy: Forbid
             jobTemplate:
               spec: {template: {spec: {restartPolicy: Never, containers: [{name: main, image: pause}]}}}
-  - await: {fired: status, within: 90s}
+  - await: {job: "*", within: 90s}
   - expect: {cronjob: report, matches: {status: {active: [{kind: Job}]}}, within: 45s}

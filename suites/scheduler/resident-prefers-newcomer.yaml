@@ -8,16 +8,20 @@ role: scheduler
 given:
   - node: {name: a, cpu: 4, labels: {zone: east}}
   - node: {name: b, cpu: 4, labels: {zone: east}}
-  - pod:
-      name: cache
-      node: a
-      with:
-        spec:
-          affinity:
-            podAffinity:
-              preferredDuringSchedulingIgnoredDuringExecution:
-                - weight: 1
-                  podAffinityTerm: {topologyKey: zone, labelSelector: {matchLabels: {app: web}}}
 steps:
+  - sync: subject
+  - create:
+      pod:
+        name: cache
+        node: a
+        with:
+          spec:
+            affinity:
+              podAffinity:
+                preferredDuringSchedulingIgnoredDuringExecution:
+                  - weight: 1
+                    podAffinityTerm: {topologyKey: zone, labelSelector: {matchLabels: {app: web}}}
+  - sync: subject
   - create: {pod: {name: p, labels: {app: web}}}
   - expect: {pod: p, bound: true, within: 45s}
+  - wait: 2s # a bind may get out before the crash

@@ -223,7 +223,7 @@ def test_an_interrupted_exploration_leaves_its_summary_and_nothing_else(start, t
 @pytest.mark.parametrize(
     ("words", "complaint"),
     [
-        ("explore -- true", "--as scheduler or --as gc"),
+        ("explore -- true", "--as scheduler, --as gc or --as controller"),
         ("explore --as gc", "name the subject after --"),
         ("explore --as gc --faults gap,hodl -- true", 'did you mean "hold"?'),
         ("explore --as gc --fault gap -- true", "say --faults"),

@@ -433,7 +433,8 @@ def pod_security_of_namespaces(ask):
         ask("PATCH", path, {"metadata": {"labels": {SECURITY + k: v for k, v in labels.items()}}})
     for level in ("restricted", "baseline"):
         ask.note("PATCH", path, {"metadata": {"labels": {f"{SECURITY}enforce": level}}})
-    ask.when(pod_with(hostPID=True), lambda answer: b"baseline" in answer.body)
+        # Until then, the next patch could be judged against the labels in the real one's cache.
+        ask.when(pod_with(hostPID=True), lambda answer, word=level: word.encode() in answer.body)
     ask.note("PATCH", ask.path("pods/b"), {"metadata": {"labels": {"a": "b"}}})
     change = {"spec": {"containers": [BOX | {"image": "app:2"}]}}
     ask.note("PATCH", ask.path("pods/b"), change, STRATEGIC)
