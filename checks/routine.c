@@ -4,7 +4,6 @@
 
 bool object_is_routine(const struct object *object)
 {
-    return text_in_list(text_of(collection_name(object->collection)),
-                        "events,leases.coordination.k8s.io") ||
+    return text_in_list(text_of(collection_name(object->collection)), ROUTINE_RESOURCES) ||
            text_contains(object->metadata, LEADER_ANNOTATION);
 }

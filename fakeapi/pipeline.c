@@ -90,7 +90,7 @@ static bool is_housekeeping(const struct request *request)
         return false;
     struct text storage = text_of(request->resource->storage);
     if (!text_in_list(storage, "endpoints,configmaps"))
-        return text_in_list(storage, "events,leases.coordination.k8s.io");
+        return text_in_list(storage, ROUTINE_RESOURCES);
     const struct object *stored = request_object(request);
     return text_contains(stored ? stored->metadata : buffer_text(&request->body),
                          LEADER_ANNOTATION);

@@ -9,10 +9,7 @@
 static void tally(struct map *kinds, const struct object *object)
 {
     AUTO_FREE char *kind = string_lower(json_get_string(object->json, "kind"));
-    struct map_entry *slot = map_slot(kinds, text_of(kind));
-    if (!slot->value)
-        slot->value = NEW(int64_t);
-    (*(int64_t *)slot->value)++;
+    *map_counter(kinds, text_of(kind)) += 1;
 }
 
 /* One that is near the present may be the clock's too. */
@@ -55,7 +52,7 @@ static char *resource_of(const struct request *request)
 static bool counts(const struct request *request)
 {
     return request->author == AUTHOR_SUBJECT && request->resource && !request->is_housekeeping &&
-           !text_in_list(text_of(request->resource->storage), "events,leases.coordination.k8s.io");
+           !text_in_list(text_of(request->resource->storage), ROUTINE_RESOURCES);
 }
 
 static void on_request(void *context, const struct request *request)

@@ -22,7 +22,7 @@ struct baseline *baseline_learn(const snapshot_list *snapshots, const string_lis
     VECTOR_EACH (snapshot, snapshots)
         snapshot_count_names(*snapshot, &baseline->lasting);
     MAP_EACH (entry, &baseline->lasting)
-        if (*(size_t *)entry->value < snapshots->count)
+        if (*(int64_t *)entry->value < (int64_t)snapshots->count)
             free(map_remove(&baseline->lasting, entry->key));
     VECTOR_EACH (snapshot, snapshots)
         VECTOR_PUSH(&baseline->profiles, profile_of(*snapshot, baseline->options));

@@ -68,10 +68,7 @@ void snapshot_count_names(struct text snapshot, struct map *counts)
         AUTO_FREE char *name = full_name_of(&entry);
         if (!name)
             continue;
-        struct map_entry *slot = map_slot(counts, text_of(name));
-        if (!slot->value)
-            slot->value = NEW(size_t);
-        (*(size_t *)slot->value)++;
+        *map_counter(counts, text_of(name)) += 1;
     }
 }
 

@@ -14,7 +14,7 @@
 /* Appends a snapshot. `given_times` is a set of the times that count by their value. */
 void snapshot_write(struct buffer *json, struct store *store, const struct map *given_times);
 
-/* Adds one to the size_t that `counts` has under each name that was not generated. */
+/* Adds one to the counter that `counts` has under each name that was not generated. */
 void snapshot_count_names(struct text snapshot, struct map *counts);
 
 struct group {

@@ -57,20 +57,17 @@ struct survey *survey_new(const struct judge *judge)
     struct survey *survey = NEW(struct survey);
     survey->store = views_of_store(judge);
     survey->shown = views_shown(judge);
-    struct map nominees = {0}; /* by node, to a size_t */
+    struct map nominees = {0}; /* counters, by node */
     MAP_EACH (entry, census_on(census, NO_TEXT)) {
         const struct object *pod = ((const struct counted_pod *)entry->value)->object;
-        struct map_entry *slot = map_slot(&nominees, nominated_node(pod));
-        if (!slot->value)
-            slot->value = NEW(size_t);
-        *(size_t *)slot->value += 1;
+        *map_counter(&nominees, nominated_node(pod)) += 1;
         if (may_reserve(survey, pod)) {
             load_add(&survey->reserved, pod->json);
             map_put(&survey->reserving, entry->key, survey);
         }
     }
     STORE_EACH (each, store_collection(fakeapi_store(judge->api), "nodes")) {
-        const size_t *count = map_get(&nominees, each.key);
+        const int64_t *count = map_get(&nominees, each.key);
         if (each.object)
             VECTOR_PUSH(&survey->candidates,
                         (struct candidate){each.object, census_load(census, each.key),

@@ -12,10 +12,7 @@ int64_t *counts_slot(struct counts *counts, struct text reason)
 {
     if (counts->passed_over.count >= MOST_REASONS && !map_get(&counts->passed_over, reason))
         reason = TEXT("there are further reasons");
-    struct map_entry *slot = map_slot(&counts->passed_over, reason);
-    if (!slot->value)
-        slot->value = NEW(int64_t);
-    return slot->value;
+    return map_counter(&counts->passed_over, reason);
 }
 
 void counts_pass_over(struct counts *counts, const char *reason)

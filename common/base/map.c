@@ -131,6 +131,14 @@ struct map_entry *map_slot(struct map *map, struct text key)
     return node ? &node->entry : insert(map, key);
 }
 
+int64_t *map_counter(struct map *map, struct text key)
+{
+    struct map_entry *slot = map_slot(map, key);
+    if (!slot->value)
+        slot->value = NEW(int64_t);
+    return slot->value;
+}
+
 void *map_put(struct map *map, struct text key, void *value)
 {
     struct map_entry *entry = map->index ? map_slot(map, key) : insert(map, key);

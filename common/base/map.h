@@ -24,6 +24,9 @@ void *map_get(const struct map *map, struct text key);
 /* Finds the entry, or adds one whose value is NULL. */
 struct map_entry *map_slot(struct map *map, struct text key);
 
+/* The number under that key, which starts at 0. Such a map is cleared with `free`. */
+int64_t *map_counter(struct map *map, struct text key);
+
 /* Both return the value that was there, or NULL. */
 void *map_put(struct map *map, struct text key, void *value);
 void *map_remove(struct map *map, struct text key);

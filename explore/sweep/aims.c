@@ -106,15 +106,11 @@ static void add_writes(struct finder *self, struct text log)
         struct text resource = json_get_word(write.value, "resource");
         AUTO_FREE char *key =
             string_format("%d %.*s %.*s", after, TEXT_ARG(verb), TEXT_ARG(resource));
-        struct map_entry *slot = map_slot(&counts, text_of(key));
-        if (!slot->value)
-            slot->value = NEW(int);
-        int *nth = slot->value;
-        (*nth)++;
-        if (*nth <= MOST_ALIKE)
-            add_aims(self, AT_WRITE, after, verb, resource, *nth);
-        if (*nth <= MOST_ALIKE && json_get_bool(write.value, "versioned"))
-            add_aims(self, AT_VERSIONED_WRITE, after, verb, resource, *nth);
+        int nth = (int)++*map_counter(&counts, text_of(key));
+        if (nth <= MOST_ALIKE)
+            add_aims(self, AT_WRITE, after, verb, resource, nth);
+        if (nth <= MOST_ALIKE && json_get_bool(write.value, "versioned"))
+            add_aims(self, AT_VERSIONED_WRITE, after, verb, resource, nth);
         if (after != previous)
             add_aims(self, AT_FIRST_WRITE, after, verb, resource, 1);
         previous = after;

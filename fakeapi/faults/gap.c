@@ -12,10 +12,7 @@ static char *loss_key(const struct request *request)
 static void note_loss(const struct watch *watch)
 {
     AUTO_FREE char *key = loss_key(watch->request);
-    struct map_entry *slot = map_slot(&watch->request->api->faults->lost, text_of(key));
-    if (!slot->value)
-        slot->value = NEW(int64_t);
-    int64_t *newest = slot->value;
+    int64_t *newest = map_counter(&watch->request->api->faults->lost, text_of(key));
     /* A bookmark may have taken the client past the cursor. */
     *newest = MAX(*newest, MAX(watch->cursor, watch->next_revision - 1));
 }

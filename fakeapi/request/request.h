@@ -45,6 +45,9 @@
 /* Before there were leases, a leader's lock was this annotation on Endpoints or a ConfigMap. */
 #define LEADER_ANNOTATION "control-plane.alpha.kubernetes.io/leader"
 
+/* The resources that change even in a cluster at rest. */
+#define ROUTINE_RESOURCES "events,leases.coordination.k8s.io"
+
 enum phase {
     PHASE_AUTHENTICATE, /* its token gives it a user and an author */
     PHASE_ROUTE,        /* its path, query, Accept header and body are read */

@@ -22,8 +22,8 @@ struct allocation {
 
 static bool is_taken(const struct allocation *self, const char *word)
 {
-    const int *all = map_get(&self->checks.request->api->services.claims, text_of(word));
-    const int *own = map_get(&self->own, text_of(word));
+    const int64_t *all = map_get(&self->checks.request->api->services.claims, text_of(word));
+    const int64_t *own = map_get(&self->own, text_of(word));
     return map_get(&self->taken, text_of(word)) || (all && *all > (own ? *own : 0));
 }
 

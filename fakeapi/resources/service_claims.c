@@ -7,10 +7,7 @@ static void count_word(struct map *counts, struct text word, int change)
 {
     if (!word.size)
         return;
-    struct map_entry *slot = map_slot(counts, word);
-    if (!slot->value)
-        slot->value = NEW(int);
-    int *count = slot->value;
+    int64_t *count = map_counter(counts, word);
     *count += change;
     if (!*count)
         free(map_remove(counts, word));

@@ -3,7 +3,7 @@
 
 #include "fakeapi/store/store.h"
 
-/* Adds `change` to the int that `counts` has for each of them. `service` may be NULL. */
+/* Adds `change` to the counter that `counts` has for each of them. `service` may be NULL. */
 void service_claims_count(struct map *counts, const struct object *service, int change);
 
 /* Brings `counts` from `*revision` up to date, at the cost of the changes since. */

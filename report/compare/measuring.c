@@ -89,12 +89,9 @@ static char *identify(const struct reading *reading, const struct life *life, st
 {
     AUTO_FREE char *name =
         string_format("%s %s", life->key, reading->comparison->from ? life->uid : "");
-    struct map_entry *slot = map_slot(counts, text_of(name));
-    if (!slot->value)
-        slot->value = NEW(size_t);
-    size_t *count = slot->value;
+    int64_t *count = map_counter(counts, text_of(name));
     *count += 1;
-    return string_format("%s %zu", name, *count);
+    return string_format("%s %lld", name, (long long)*count);
 }
 
 static void enter_outcome(const struct reading *reading, const struct life *life, const char *id)
