@@ -11,6 +11,7 @@ sources = files(
   'base/text.c',
   'base/times.c',
   'json/check.c',
+  'json/node.c',
   'json/path.c',
   'json/repeats.c',
   'json/scan.c',

@@ -110,7 +110,7 @@ static void spread(const struct sketch *sketch)
     if (chance(sketch, 15))
         tree_set_string(term, "nodeTaintsPolicy", "Honor");
     if (!tree_find(tree_get(sketch->fields, path), "topologyKey", tree_string(term, "topologyKey")))
-        tree_append(sketch->fields, path, json_object_get(term));
+        tree_append(sketch->fields, path, tree_retain(term));
 }
 
 static void select_zone(const struct sketch *sketch)
@@ -197,7 +197,7 @@ static void fill_in(const struct sketch *sketch)
 
 void constraints_write_pod(struct builder *builder, bool is_placed, struct buffer *fields)
 {
-    AUTO_TREE *made = json_object_new_object();
+    AUTO_TREE *made = tree_new_object();
     fill_in(&(struct sketch){builder, made, is_placed});
     TREE_MEMBERS (key, value, made) {
         json_write(fields, ",%s:", key);
@@ -224,7 +224,7 @@ static void create_pod(struct builder *builder, const char *prefix, tree *fields
     tree_set_string(fields, "name", name);
     AUTO_BUFFER json = {0};
     tree_print(&json, fields);
-    tree_release(&fields);
+    tree_release(fields);
     builder_add(builder, "pods", name, "{'create':{'pod':%.*s}}", TEXT_ARG(buffer_text(&json)));
 }
 

@@ -5,9 +5,9 @@ static tree *relevant_fields(struct text object)
 {
     static const char *const kept[] = {"labels", "annotations", "generation"};
     tree *fields = tree_parse(object);
-    tree *metadata = json_object_new_object();
+    tree *metadata = tree_new_object();
     ARRAY_EACH (key, kept)
-        tree_set(metadata, *key, json_object_get(tree_member(tree_get(fields, "metadata"), *key)));
+        tree_set(metadata, *key, tree_retain(tree_member(tree_get(fields, "metadata"), *key)));
     tree_set(fields, "metadata", metadata);
     tree_set(fields, "status", NULL);
     return fields;

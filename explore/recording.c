@@ -110,17 +110,16 @@ static void add_creation(struct reader *self, const struct object *object)
 /* New: the merge patch from one object to another. */
 static tree *merge_patch_between(tree *before, tree *after)
 {
-    tree *patch = json_object_new_object();
+    tree *patch = tree_new_object();
     TREE_MEMBERS (old_key, old_value, before)
         if (old_value && !tree_member(after, old_key))
-            json_object_object_add(patch, old_key, NULL);
+            tree_put(patch, old_key, NULL);
     TREE_MEMBERS (key, value, after) {
         tree *old = tree_member(before, key);
-        if (value && !json_object_equal(old, value))
-            json_object_object_add(patch, key,
-                                   tree_is_object(old) && tree_is_object(value)
-                                       ? merge_patch_between(old, value)
-                                       : json_object_get(value));
+        if (value && !tree_equal(old, value))
+            tree_put(patch, key,
+                     tree_is_object(old) && tree_is_object(value) ? merge_patch_between(old, value)
+                                                                  : tree_retain(value));
     }
     return patch;
 }
@@ -150,7 +149,7 @@ static void add_change(struct reader *self, const struct change *change, const c
     AUTO_TREE *before = self->workload->relevant_fields(change->previous->json);
     AUTO_TREE *after = self->workload->relevant_fields(object->json);
     AUTO_TREE *patch = merge_patch_between(before, after);
-    if (!json_object_object_length(patch))
+    if (!tree_member_count(patch))
         return;
     AUTO_BUFFER json = {0};
     tree_print(&json, patch);

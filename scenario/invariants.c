@@ -74,7 +74,7 @@ void invariants_free(invariant_list *invariants)
 static void put_tree(struct map *trees, const struct object *object)
 {
     if (!text_starts(text_of(object->name), CANARY_NAME))
-        json_object_put(map_put(trees, text_of(object->key), tree_parse(object->json)));
+        tree_release(map_put(trees, text_of(object->key), tree_parse(object->json)));
 }
 
 static struct map *trees_of(struct invariant_watch *watch, const char *collection)
@@ -144,7 +144,7 @@ struct breach invariants_see(struct invariant_watch *watch, const struct change 
     if (!trees || text_starts(text_of(object->name), CANARY_NAME))
         return (struct breach){0};
     if (change->type == CHANGE_DELETED)
-        json_object_put(map_remove(trees, text_of(object->key)));
+        tree_release(map_remove(trees, text_of(object->key)));
     else
         put_tree(trees, object);
     watch->was_tested |= change->author == AUTHOR_SUBJECT;
@@ -153,7 +153,7 @@ struct breach invariants_see(struct invariant_watch *watch, const struct change 
 
 static void release_tree(void *object)
 {
-    json_object_put(object);
+    tree_release(object);
 }
 
 static void free_trees(void *trees)

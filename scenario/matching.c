@@ -112,21 +112,21 @@ bool matching_read(const struct reading *reading, const struct yaml *node,
 /* A server leaves out such a value of a field that is no pointer. */
 static bool is_left_out(tree *wanted, const struct field *field)
 {
-    return field && field->shape == FIELD_VALUE &&
-           text_in_list(text_of(json_object_to_json_string(wanted)), "false,0,\"\"");
+    return field && field->shape == FIELD_VALUE && !tree_is_object(wanted) &&
+           !tree_is_array(wanted) && !tree_as_bool(wanted);
 }
 
 static bool equals(tree *actual, tree *wanted, const struct field *field)
 {
     if (!actual || !wanted)
         return !actual && (!wanted || is_left_out(wanted, field));
-    struct text have = text_of(json_object_get_string(actual));
-    struct text want = text_of(json_object_get_string(wanted));
+    struct text have = tree_as_text(actual);
+    struct text want = tree_as_text(wanted);
     quantity had, wished;
     if (field && field->kind == VALUE_QUANTITY && quantity_parse(have, &had, NULL) &&
         quantity_parse(want, &wished, NULL))
         return had == wished;
-    return json_object_equal(actual, wanted) || text_equal(have, want);
+    return tree_equal(actual, wanted) || (have.size && text_equal(have, want));
 }
 
 static bool contains(tree *actual, tree *wanted, const struct field *field);
@@ -181,7 +181,7 @@ void matching_describe(tree *part, const struct resource *resource, struct buffe
         if (tree_is_object(values)) {
             TREE_MEMBERS (key, value, values)
                 if (value)
-                    json_object_object_add(values, key, json_object_new_string("(hidden)"));
+                    tree_put(values, key, tree_new_string("(hidden)"));
         } else if (values) {
             tree_set_string(copy, *place, "(hidden)");
         }
@@ -195,28 +195,27 @@ static tree *project(tree *actual, tree *wanted)
 {
     enum { MOST_ELEMENTS = 10 };
     if (tree_is_array(actual) && tree_length(wanted)) {
-        tree *list = json_object_new_array();
+        tree *list = tree_new_array();
         for (size_t i = 0; i < MIN(tree_length(actual), MOST_ELEMENTS); i++)
-            json_object_array_add(list, project(json_object_array_get_idx(actual, i),
-                                                json_object_array_get_idx(wanted, 0)));
+            tree_push(list, project(tree_element(actual, i), tree_element(wanted, 0)));
         if (tree_length(actual) > MOST_ELEMENTS)
-            json_object_array_add(list, json_object_new_string("(and more)"));
+            tree_push(list, tree_new_string("(and more)"));
         return list;
     }
     if (tree_is_object(actual) && tree_is_object(wanted)) {
-        tree *members = json_object_new_object();
+        tree *members = tree_new_object();
         TREE_MEMBERS (key, value, wanted)
-            json_object_object_add(members, key, project(tree_member(actual, key), value));
+            tree_put(members, key, project(tree_member(actual, key), value));
         return members;
     }
     /* What was not asked for is not shown, as it may be large or hold a secret. */
     if (tree_is_array(actual)) {
         AUTO_FREE char *words = string_format("(a list of %zu)", tree_length(actual));
-        return json_object_new_string(words);
+        return tree_new_string(words);
     }
     if (tree_is_object(actual))
-        return json_object_new_string("(a mapping)");
-    return json_object_get(actual);
+        return tree_new_string("(a mapping)");
+    return tree_retain(actual);
 }
 
 void matching_describe_actual(tree *part, const struct resource *resource,

@@ -31,12 +31,12 @@ static tree *draft_node(const struct yaml *fields, UNUSED const char *scheduler_
 static void complete_node(tree *node)
 {
     const char *name = tree_string(node, "metadata.name");
-    tree_default(node, "metadata.labels", json_object_new_object());
-    tree *labels = tree_get(node, "metadata.labels"), *given = NULL;
-    if (tree_is_object(labels) && json_object_object_get_ex(labels, HOSTNAME, &given) && !given)
-        json_object_object_del(labels, HOSTNAME);
+    tree_default(node, "metadata.labels", tree_new_object());
+    tree *labels = tree_get(node, "metadata.labels"), *given = tree_member(labels, HOSTNAME);
+    if (tree_has(labels, HOSTNAME) && !given)
+        tree_remove(labels, HOSTNAME);
     else if (tree_is_object(labels) && !given && name_is_label_value(text_of(name)))
-        json_object_object_add(labels, HOSTNAME, json_object_new_string(name));
+        tree_put(labels, HOSTNAME, tree_new_string(name));
     tree *allocatable = tree_get(node, "status.allocatable");
     if (tree_is_object(allocatable))
         tree_set(node, "status.allocatable",
@@ -51,7 +51,7 @@ static tree *draft_pod(const struct yaml *fields, const char *scheduler_name)
                     word_or(fields, "cpu", "1"));
     tree_set(container, "resources.requests.memory", tree_of(yaml_get(fields, "memory")));
     if (yaml_get(fields, "hostPort")) {
-        tree *port = json_object_new_object();
+        tree *port = tree_new_object();
         tree_set(port, "containerPort", tree_of(yaml_get(fields, "hostPort")));
         tree_set(port, "hostPort", tree_of(yaml_get(fields, "hostPort")));
         tree_append(container, "ports", port);
@@ -126,9 +126,9 @@ static bool add_owner(const struct reading *reading, const struct yaml *node, co
     tree *reference = tree_format("{'apiVersion':%s,'kind':%s,'name':%s,'uid':%s}",
                                   resource->api_version, resource->kind, name.data, uid);
     if (blocks)
-        tree_set(reference, "blockOwnerDeletion", json_object_new_boolean(true));
+        tree_set(reference, "blockOwnerDeletion", tree_new_bool(true));
     if (controls)
-        tree_set(reference, "controller", json_object_new_boolean(true));
+        tree_set(reference, "controller", tree_new_bool(true));
     tree_append(object, "metadata.ownerReferences", reference);
     return true;
 }
@@ -140,7 +140,7 @@ static void overlay(tree *target, tree *source)
         if (tree_is_object(value) && tree_is_object(tree_member(target, key)))
             overlay(tree_member(target, key), value);
         else
-            json_object_object_add(target, key, json_object_get(value));
+            tree_put(target, key, tree_retain(value));
     }
 }
 
@@ -150,13 +150,13 @@ static bool set_entries(const struct reading *reading, const struct yaml *node, 
 {
     AUTO_TREE *given = tree_of(node);
     if (!given || tree_is_object(given)) {
-        tree_set(object, path, json_object_get(given));
+        tree_set(object, path, tree_retain(given));
         if (!given)
             return true;
         TREE_MEMBERS (key, value, given)
             if (!name_is_label_key(text_of(key)) && string_equal(path, "metadata.labels"))
                 return reading_fail(reading, node, "\"%s\" is not the key of a label", key);
-            else if (value && !json_object_is_type(value, json_type_string))
+            else if (value && !tree_is_string(value))
                 return reading_fail(reading, yaml_get(node, key),
                                     "the value of \"%s\" must be text; put it in quotes", key);
         return true;
@@ -166,7 +166,7 @@ static bool set_entries(const struct reading *reading, const struct yaml *node, 
     const char *text = NULL;
     if (!reading_string(reading, node, &text))
         return false;
-    tree_set(object, path, json_object_new_object());
+    tree_set(object, path, tree_new_object());
     TEXT_EACH (entry, text_of(text), ',') {
         struct text value = text_trim(entry);
         bool removes = text_skip(&value, "!");
@@ -175,8 +175,7 @@ static bool set_entries(const struct reading *reading, const struct yaml *node, 
         if (!name_is_label_key(text_of(key)) || removes == (value.data != NULL))
             return reading_fail(reading, node, "\"%.*s\" is neither KEY=VALUE nor !KEY",
                                 TEXT_ARG(entry));
-        json_object_object_add(tree_get(object, path), key,
-                               removes ? NULL : json_object_new_string(word));
+        tree_put(tree_get(object, path), key, removes ? NULL : tree_new_string(word));
     }
     return true;
 }
@@ -188,7 +187,7 @@ static bool apply_fields(const struct reading *reading, const struct yaml *field
     AUTO_TREE *names = tree_of(finalizers);
     if (names && !reading_list(reading, finalizers))
         return false;
-    tree_set(object, "metadata.finalizers", json_object_get(names));
+    tree_set(object, "metadata.finalizers", tree_retain(names));
     if (!set_entries(reading, yaml_get(fields, "labels"), "metadata.labels", object) ||
         !set_entries(reading, yaml_get(fields, "annotations"), "metadata.annotations", object))
         return false;
@@ -216,7 +215,7 @@ tree *objects_read_patch(const struct reading *reading, const struct yaml *field
                      {"annotations", "annotations"},
                      {"finalizers", "finalizers"},
                      {"owners", "ownerReferences"}};
-    AUTO_TREE *patch = json_object_new_object();
+    AUTO_TREE *patch = tree_new_object();
     if (!apply_fields(reading, fields, namespace, patch))
         return NULL;
     ARRAY_EACH (row, clearable) {
@@ -224,13 +223,13 @@ tree *objects_read_patch(const struct reading *reading, const struct yaml *field
         AUTO_TREE *value = tree_of(given);
         tree *merged = tree_member(tree_get(patch, "metadata"), row->member);
         if ((given && !tree_length(value) && !merged) ||
-            (tree_is_object(merged) && !json_object_object_length(merged))) {
-            tree_default(patch, "metadata", json_object_new_object());
-            json_object_object_add(tree_get(patch, "metadata"), row->member, NULL);
+            (tree_is_object(merged) && !tree_member_count(merged))) {
+            tree_default(patch, "metadata", tree_new_object());
+            tree_put(tree_get(patch, "metadata"), row->member, NULL);
         }
     }
-    if (json_object_object_length(patch))
-        return json_object_get(patch);
+    if (tree_member_count(patch))
+        return tree_retain(patch);
     (void)reading_fail(reading, fields,
                        "this patch changes nothing; give it one of " OBJECT_FIELDS);
     return NULL;
@@ -245,7 +244,7 @@ static void clear_empty_lists(tree *patch)
         return;
     TREE_MEMBERS (key, value, patch) {
         if (tree_is_array(value) && !tree_length(value))
-            json_object_object_add(patch, key, NULL);
+            tree_put(patch, key, NULL);
         else
             clear_empty_lists(value);
     }
@@ -313,8 +312,7 @@ static bool create_from_shorthand(const struct reading *reading, const struct ya
         return reading_fail(reading, fields, "\"%s\" needs a name", fields->key);
     for (int number = 1; number <= MAX(count, 1); number++) {
         AUTO_FREE char *numbered = count ? string_format("%s-%d", name, number) : string_copy(name);
-        AUTO_TREE *object =
-            special ? special->draft(fields, scheduler_name) : json_object_new_object();
+        AUTO_TREE *object = special ? special->draft(fields, scheduler_name) : tree_new_object();
         tree_set_string(object, "apiVersion", resource->api_version);
         tree_set_string(object, "kind", resource->kind);
         tree_set_string(object, "metadata.name", numbered);

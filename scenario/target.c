@@ -87,7 +87,7 @@ void target_free(struct target *target)
     free(target->owner_kind);
     free(target->owner_name);
     selector_free(&target->labels);
-    json_object_put(target->matches);
+    tree_release(target->matches);
 }
 
 const struct resource *target_resource(struct fakeapi *api, const struct target *target)

@@ -29,8 +29,7 @@ size_t cel_size(struct cel_run *run, struct cel_value value)
     case CEL_LIST:
         return value.is_json ? tree_length(value.json) : value.count;
     case CEL_MAP:
-        return value.is_json ? (size_t)json_object_object_length(value.json)
-                             : value.table->keys.count;
+        return value.is_json ? (size_t)tree_member_count(value.json) : value.table->keys.count;
     default:
         return 1;
     }
@@ -41,7 +40,7 @@ struct cel_value cel_list_get(struct cel_run *run, struct cel_value list, size_t
     assert(list.kind == CEL_LIST && index < cel_size(run, list));
     if (!list.is_json)
         return list.items->at[index];
-    return cel_from_json(run, json_object_array_get_idx(list.json, index),
+    return cel_from_json(run, tree_element(list.json, index),
                          list.type ? list.type->element : NULL);
 }
 
@@ -153,18 +152,17 @@ bool cel_map_find(struct cel_run *run, struct cel_value map, struct cel_value ke
     if (key.kind != CEL_STRING || !cel_work(run, key.text.size) ||
         memchr(key.text.data, 0, key.text.size))
         return false;
-    tree *member;
     if (is_object(map)) {
         const struct cel_field *field = field_of(map.type, key.text);
-        member = field ? tree_member(map.json, field->key) : NULL;
+        tree *member = field ? tree_member(map.json, field->key) : NULL;
         if (member)
             *found = cel_from_json(run, member, field->type);
         return member;
     }
-    AUTO_FREE char *name = text_copy(key.text);
-    if (!json_object_object_get_ex(map.json, name, &member))
+    const struct tree_member *entry = tree_lookup(map.json, key.text);
+    if (!entry)
         return false;
-    *found = cel_from_json(run, member, map.type ? map.type->element : NULL);
+    *found = cel_from_json(run, entry->value, map.type ? map.type->element : NULL);
     return true;
 }
 
@@ -172,13 +170,10 @@ bool cel_map_find(struct cel_run *run, struct cel_value map, struct cel_value ke
 static void read_member(struct cel_run *run, struct cel_cursor *cursor)
 {
     struct cel_value map = cursor->container;
-    if (cursor->index)
-        json_object_iter_next(&cursor->member);
-    else
-        cursor->member = json_object_iter_begin(map.json);
-    cursor->key = cel_string(text_of(json_object_iter_peek_name(&cursor->member)));
+    const struct tree_member *entry = tree_next_member(map.json, &cursor->position);
+    cursor->key = cel_string(entry->key);
     const struct cel_type *type = map.type ? map.type->element : NULL;
-    tree *member = json_object_iter_peek_value(&cursor->member);
+    tree *member = entry->value;
     if (is_object(map)) {
         const struct cel_field *field = field_of(map.type, cursor->key.text);
         type = field && member ? field->type : NULL;
@@ -308,13 +303,11 @@ static struct cel_value equal_maps(struct cel_run *run, struct cel_value a, stru
 {
     CEL_EACH (each, run, a) {
         struct cel_value other;
-        tree *member;
         if (!cel_map_find(run, b, each.key, &other)) {
             /* An object hides its nulls, and what its schema does not name. */
-            if (!a.is_json || !is_object(b) ||
-                !json_object_object_get_ex(b.json, each.key.text.data, &member))
+            if (!a.is_json || !is_object(b) || !tree_lookup(b.json, each.key.text))
                 return cel_bool(false);
-            other = cel_from_json(run, member, NULL);
+            other = cel_from_json(run, tree_member_at(b.json, each.key.text), NULL);
         }
         struct cel_value same = cel_equal(run, each.value, other);
         if (!cel_is(same, true))

@@ -38,7 +38,7 @@ bool cel_map_find(struct cel_run *run, struct cel_value map, struct cel_value ke
 struct cel_cursor {
     struct cel_value container, key, value;
     size_t index;
-    struct json_object_iterator member;
+    size_t position; /* among the members of JSON */
 };
 bool cel_next(struct cel_run *run, struct cel_cursor *cursor);
 

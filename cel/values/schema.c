@@ -29,7 +29,7 @@ void cel_escape(struct buffer *out, struct text key)
 
 static bool says(tree *schema, const char *key)
 {
-    return json_object_get_boolean(tree_member(schema, key));
+    return tree_as_bool(tree_member(schema, key));
 }
 
 /* `scale` times the schema's limit under `key`, or `otherwise` if it has none. */
@@ -64,7 +64,7 @@ static void describe_string(struct cel_type *type, tree *schema)
     if (type->kind == CEL_STRING && tree_length(tree_member(schema, "enum"))) {
         longest = 0;
         TREE_ELEMENTS (choice, tree_member(schema, "enum"))
-            longest = MAX(longest, (uint64_t)json_object_get_string_len(choice));
+            longest = MAX(longest, tree_as_text(choice).size);
     }
     type->most_elements = limit(schema, "maxLength", type->kind == CEL_STRING ? 4 : 1, longest);
 }

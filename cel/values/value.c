@@ -110,21 +110,18 @@ static struct cel_value read_formatted(struct cel_run *run, struct text string,
 
 static struct cel_value read_plainly(tree *json)
 {
-    switch (json_object_get_type(json)) {
-    case json_type_boolean:
-        return cel_bool(json_object_get_boolean(json));
-    case json_type_int:
-        if (json_object_get_uint64(json) <= INT64_MAX)
-            return cel_int(json_object_get_int64(json));
-        return CEL_VALUE(CEL_DOUBLE, .real = json_object_get_double(json));
-    case json_type_double:
-        return CEL_VALUE(CEL_DOUBLE, .real = json_object_get_double(json));
-    case json_type_string:
-        return cel_string(
-            (struct text){json_object_get_string(json), (size_t)json_object_get_string_len(json)});
-    case json_type_array:
+    switch (tree_kind(json)) {
+    case TREE_BOOL:
+        return cel_bool(tree_as_bool(json));
+    case TREE_INTEGER:
+        return cel_int(tree_as_integer(json));
+    case TREE_REAL:
+        return CEL_VALUE(CEL_DOUBLE, .real = tree_as_real(json));
+    case TREE_STRING:
+        return cel_string(tree_as_text(json));
+    case TREE_ARRAY:
         return CEL_VALUE(CEL_LIST, .is_json = true, .json = json);
-    case json_type_object:
+    case TREE_OBJECT:
         return CEL_VALUE(CEL_MAP, .is_json = true, .json = json);
     default:
         return CEL_VALUE(CEL_NULL);
@@ -137,7 +134,7 @@ struct cel_value cel_from_json(struct cel_run *run, tree *json, const struct cel
     if (!type)
         return value;
     if (!json) {
-        if (json_object_get_boolean(tree_member(type->schema, "nullable")))
+        if (tree_as_bool(tree_member(type->schema, "nullable")))
             return value;
         return cel_error(run, "invalid data, got null for schema with nullable=false");
     }

@@ -1,7 +1,5 @@
 #include "common/base/map.h"
 
-#include "common/base/random.h"
-
 #include <bsd/sys/tree.h>
 
 struct map_node {
@@ -46,12 +44,7 @@ void map_clear(struct map *map, void (*release)(void *value))
 
 static struct map_node **bucket_of(struct map_index *index, struct text key)
 {
-    uint64_t hash = key.size;
-    for (uint64_t word = 0; key.size; key = text_from(key, sizeof word)) {
-        memcpy(&word, key.data, MIN(key.size, sizeof word));
-        hash = random_mix(hash, word);
-    }
-    return &index->buckets[hash & (index->size - 1)];
+    return &index->buckets[text_hash(key) & (index->size - 1)];
 }
 
 static void index_node(struct map_index *index, struct map_node *node)

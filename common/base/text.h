@@ -64,6 +64,8 @@ static inline bool text_skip(struct text *text, const char *prefix)
 bool text_skip_caseless(struct text *text, const char *prefix);
 
 int text_compare(struct text a, struct text b);
+/* For hash tables. It may differ between machines and releases. */
+size_t text_hash(struct text text);
 bool text_contains(struct text text, const char *part);
 struct text text_trim(struct text text);
 

@@ -142,18 +142,47 @@ bool timestamp_parse(struct text text, struct timestamp *timestamp)
            parts.tm_hour == given.tm_hour && parts.tm_min == given.tm_min;
 }
 
+/* Writes the last `count` digits, and then `after`. Returns the place after that. */
+static char *put_digits(char *at, uint64_t value, int count, char after)
+{
+    for (int i = count; i--; value /= 10)
+        at[i] = (char)('0' + value % 10);
+    at[count] = after;
+    return at + count + 1;
+}
+
+static char *put_integer(char *at, int64_t integer, int least_digits, char after)
+{
+    uint64_t size = integer < 0 ? -(uint64_t)integer : (uint64_t)integer;
+    int count = 1;
+    for (uint64_t rest = size; rest >= 10; rest /= 10)
+        count++;
+    if (integer < 0)
+        *at++ = '-';
+    return put_digits(at, size, MAX(count, least_digits), after);
+}
+
+struct short_string integer_format(int64_t integer)
+{
+    struct short_string label;
+    put_integer(label.text, integer, 1, '\0');
+    return label;
+}
+
 struct short_string timestamp_format(struct timestamp timestamp, int fraction_digits)
 {
     struct short_string label;
     struct tm parts = {0};
     time_t seconds = timestamp.seconds;
     gmtime_r(&seconds, &parts);
-    char fraction[16];
-    snprintf(fraction, sizeof fraction, ".%09d", timestamp.nanos);
-    snprintf(label.text, sizeof label.text, "%04d-%02d-%02dT%02d:%02d:%02d%.*sZ",
-             (short)(parts.tm_year + 1900), (char)(parts.tm_mon + 1), (char)parts.tm_mday,
-             (char)parts.tm_hour, (char)parts.tm_min, (char)parts.tm_sec,
-             fraction_digits ? MIN(fraction_digits, 9) + 1 : 0, fraction);
+    char *at = put_integer(label.text, (int64_t)parts.tm_year + 1900, 4, '-');
+    at = put_digits(at, parts.tm_mon + 1, 2, '-');
+    at = put_digits(at, parts.tm_mday, 2, 'T');
+    at = put_digits(at, parts.tm_hour, 2, ':');
+    at = put_digits(at, parts.tm_min, 2, ':');
+    at = put_digits(at, parts.tm_sec, 2, '.');
+    put_digits(at, timestamp.nanos, 9, '\0');
+    memcpy(fraction_digits ? at + MIN(fraction_digits, 9) : at - 1, "Z", sizeof "Z");
     return label;
 }
 

@@ -16,6 +16,9 @@ struct short_string {
     char text[48];
 };
 
+/* As "%lld" prints it, in a tenth of the time. */
+struct short_string integer_format(int64_t integer);
+
 nanoseconds time_monotonic(void);
 nanoseconds time_wall(void);
 

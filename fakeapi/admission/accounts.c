@@ -86,7 +86,7 @@ bool accounts_mutate(struct admission *admission)
     if (!account)
         return false;
     tree *wish = tree_get(pod, "spec.automountServiceAccountToken");
-    if (wish ? json_object_get_boolean(wish)
+    if (wish ? tree_as_bool(wish)
              : !text_is(json_get(account->json, "automountServiceAccountToken"), "false"))
         mount_token(admission->request->api, pod);
     if (!tree_length(tree_get(pod, "spec.imagePullSecrets")))

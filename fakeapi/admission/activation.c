@@ -8,7 +8,7 @@ enum { BUDGET_FOR_CONDITIONS = 2500 * 1000, BUDGET = 10 * CEL_MOST_COST };
 
 static void release_tree(void *owned)
 {
-    json_object_put(owned);
+    tree_release(owned);
 }
 
 static struct cel_value value_of(struct activation *self, tree *taken)

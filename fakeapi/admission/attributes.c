@@ -32,14 +32,14 @@ static tree *delete_options(const struct request *request)
     tree *options = tree_parse(buffer_text(&request->body));
     if (options)
         return options;
-    options = json_object_new_object();
+    options = tree_new_object();
     adopt_parameter(options, request, "propagationPolicy");
     int64_t grace;
     if (text_to_integer(text_of(request_query(request, "gracePeriodSeconds")), &grace))
         tree_set_integer(options, "gracePeriodSeconds", grace);
     if (*request_query(request, "orphanDependents"))
         tree_set(options, "orphanDependents",
-                 json_object_new_boolean(request_flag(request, "orphanDependents")));
+                 tree_new_bool(request_flag(request, "orphanDependents")));
     return options;
 }
 
@@ -50,7 +50,7 @@ tree *admission_options(const struct admission *self)
     if (self->operation == OPERATION_CONNECT)
         return NULL;
     bool is_deletion = self->operation == OPERATION_DELETE;
-    tree *options = is_deletion ? delete_options(request) : json_object_new_object();
+    tree *options = is_deletion ? delete_options(request) : tree_new_object();
     tree_set_string(options, "kind", kinds[self->operation]);
     tree_set_string(options, "apiVersion", "meta.k8s.io/v1");
     if (self->is_dry_run)
@@ -81,7 +81,7 @@ static void set_unless_empty(tree *object, const char *key, const char *value)
 tree *admission_request(const struct admission *self, const struct resource *as)
 {
     const struct resource *asked = self->request->endpoint;
-    tree *review = json_object_new_object();
+    tree *review = tree_new_object();
     tree_set(review, "kind", triple(as->kind_api_version, "kind", as->kind));
     tree_set(review, "resource", triple(as->api_version, "resource", as->plural));
     set_unless_empty(review, "subResource", as->subresource);
@@ -92,8 +92,8 @@ tree *admission_request(const struct admission *self, const struct resource *as)
     set_unless_empty(review, "namespace", admission_namespace(self));
     tree_set_string(review, "operation", operation_name(self->operation));
     tree_set(review, "userInfo", user_info(self->request->user));
-    tree_set(review, "dryRun", json_object_new_boolean(self->is_dry_run));
-    json_object_object_add(review, "options", admission_options(self));
+    tree_set(review, "dryRun", tree_new_bool(self->is_dry_run));
+    tree_put(review, "options", admission_options(self));
     return review;
 }
 

@@ -109,7 +109,7 @@ void admission_free(struct admission *admission)
 {
     webhook_round_free(admission->mutating);
     webhook_round_free(admission->validating);
-    json_object_put(admission->object);
-    json_object_put(admission->old);
+    tree_release(admission->object);
+    tree_release(admission->old);
     free(admission->given_name);
 }

@@ -252,7 +252,7 @@ bool pod_security_check_privileged(struct admission *admission)
     ARRAY_EACH (list, lists) {
         struct field_path start = field_path_format("%s%sspec.%s", path, *path ? "." : "", *list);
         TREE_ELEMENTS (container, tree_get(admission->object, start.text))
-            if (json_object_get_boolean(tree_get(container, "securityContext.privileged")))
+            if (tree_as_bool(tree_get(container, "securityContext.privileged")))
                 field_error(&self, FIELD_FORBIDDEN,
                             AT("%s[%zu].securityContext.privileged", start.text, container_index),
                             "disallowed by cluster policy");

@@ -21,8 +21,8 @@ struct hearing {
 
 static void hearing_free(struct hearing *self)
 {
-    json_object_put(self->object);
-    json_object_put(self->old);
+    tree_release(self->object);
+    tree_release(self->old);
     free(self->denial);
     free(self->reason);
 }
@@ -58,8 +58,8 @@ static bool show_as(struct hearing *self, const struct resource *as)
     if (!versions_print(self->admission, self->admission->object, as, &object) ||
         !versions_print(self->admission, self->admission->old, as, &old))
         return false;
-    json_object_put(self->object);
-    json_object_put(self->old);
+    tree_release(self->object);
+    tree_release(self->old);
     self->object = tree_parse(buffer_text(&object));
     self->old = tree_parse(buffer_text(&old));
     self->as = as;

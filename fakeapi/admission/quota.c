@@ -110,7 +110,7 @@ static bool charge(const struct admission *admission, tree *quota, const string_
         }
         struct short_string sum =
             quantity_format(used.amount + more.amount, used.amount ? used.style : more.style);
-        json_object_object_add(all_used, *name, json_object_new_string(sum.text));
+        tree_put(all_used, *name, tree_new_string(sum.text));
     }
     if (!requests.size)
         return true;
@@ -172,11 +172,11 @@ bool quota_validate(struct admission *admission)
         return true;
     struct fakeapi *api = admission->request->api;
     AUTO_FREE char *prefix = string_format("%s/", admission->request->namespace);
-    AUTO_TREE *quotas = json_object_new_array();
+    AUTO_TREE *quotas = tree_new_array();
     MAP_EACH_UNDER (entry, &store_collection(&api->store, "resourcequotas")->entries, prefix) {
         const struct object *stored = store_entry_at(entry, api->store.revision);
         if (stored)
-            json_object_array_add(quotas, tree_parse(stored->json));
+            tree_push(quotas, tree_parse(stored->json));
     }
     TREE_ELEMENTS (quota, quotas)
         if (!admit_under(admission, quota))

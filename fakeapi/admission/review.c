@@ -79,8 +79,8 @@ void review_send(struct review *review, const struct admission *admission)
     review->uid = exchange_new_uid(admission->request->api);
     AUTO_TREE *asked = admission_request(admission, review->as);
     tree_set_string(asked, "uid", review->uid.text);
-    tree_set(asked, "object", tree_seal(review->object.data));
-    tree_set(asked, "oldObject", tree_seal(review->old.data));
+    tree_put(asked, "object", tree_parse_compact(buffer_text(&review->object)));
+    tree_put(asked, "oldObject", tree_parse_compact(buffer_text(&review->old)));
     AUTO_BUFFER json = {0};
     json_write(&json, "{'kind':'AdmissionReview','apiVersion':%s,'request':",
                is_beta(review) ? REVIEW_GROUP "/v1beta1" : REVIEW_GROUP "/v1");
@@ -194,8 +194,8 @@ static bool apply_patch(const struct review *review, const struct admission *adm
     AUTO_TREE *result = versions_read(admission, buffer_text(&json), review->as, &error);
     if (!result)
         return fail_internally(request, error.message);
-    if (!json_object_equal(result, sent))
-        *patched = json_object_get(result);
+    if (!tree_equal(result, sent))
+        *patched = tree_retain(result);
     return true;
 }
 

@@ -86,14 +86,14 @@ static void conclude_use(struct finding *self, const char *noun, const char *sor
 /* `part` is the pod's spec, and then each container. */
 #define EACH_PART(part, self)                                                                      \
     for (size_t part##_at = 0; part##_at <= tree_length((self)->containers); part##_at++)          \
-        for (tree *part = part##_at ? json_object_array_get_idx((self)->containers, part##_at - 1) \
+        for (tree *part = part##_at ? tree_element((self)->containers, part##_at - 1)              \
                                     : (self)->spec;                                                \
              part; part = NULL)
 
 static bool is_set_to(tree *part, const char *path, const char *json)
 {
     tree *value = tree_get(part, path);
-    return value && string_equal(json_object_get_string(value), json);
+    return value && string_equal(tree_as_string(value), json);
 }
 
 static void blame_setting(struct finding *self, const char *path, const char *json)
@@ -202,7 +202,7 @@ static void check_host_ports(struct finding *self)
     TREE_ELEMENTS (container, self->containers)
         TREE_ELEMENTS (port, tree_get(container, "ports"))
             if (tree_integer(port, "hostPort", 0))
-                blame(self, container, json_object_get_string(tree_get(port, "hostPort")));
+                blame(self, container, tree_as_string(tree_get(port, "hostPort")));
     conclude_use(self, "container", "hostPort", "");
 }
 
@@ -436,10 +436,10 @@ void security_judge(tree *pod, enum security_level level, int minor, struct buff
 {
     static const char *const lists[] = {"initContainers", "containers", "ephemeralContainers"};
     tree *spec = tree_get(pod, "spec");
-    AUTO_TREE *containers = json_object_new_array();
+    AUTO_TREE *containers = tree_new_array();
     ARRAY_EACH (list, lists)
         TREE_ELEMENTS (container, tree_get(spec, *list))
-            json_object_array_add(containers, json_object_get(container));
+            tree_push(containers, tree_retain(container));
     ARRAY_EACH (control, controls) {
         if (!applies(control, level, minor, spec))
             continue;

@@ -38,8 +38,8 @@ bool signers_validate_approval(struct admission *admission)
 
 bool signers_validate_signing(struct admission *admission)
 {
-    if (!writes_to(admission, "status") || json_object_equal(tree_get(admission->object, "status"),
-                                                             tree_get(admission->old, "status")))
+    if (!writes_to(admission, "status") ||
+        tree_equal(tree_get(admission->object, "status"), tree_get(admission->old, "status")))
         return true;
     return require(admission, "sign");
 }

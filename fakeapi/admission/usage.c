@@ -78,7 +78,7 @@ static void measure_pod(tree *pod, struct map *usage)
 {
     measure_requests(pod, false, usage);
     /* Limits add up as requests do. */
-    AUTO_TREE *limited = json_object_new_object();
+    AUTO_TREE *limited = tree_new_object();
     tree_set(limited, "spec", tree_copy(tree_get(pod, "spec")));
     tree_set(limited, "spec.resources.requests", tree_copy(tree_get(pod, "spec.resources.limits")));
     ARRAY_EACH (list, container_lists)
@@ -96,7 +96,7 @@ static void measure_service(tree *service, struct map *usage)
         add(usage, "", TEXT("services.loadbalancers"), one);
     TREE_ELEMENTS (port, tree_get(service, "spec.ports"))
         if (text_in_list(type, "NodePort,LoadBalancer") &&
-            (!allocates || json_object_get_boolean(allocates) || tree_get(port, "nodePort")))
+            (!allocates || tree_as_bool(allocates) || tree_get(port, "nodePort")))
             add(usage, "", TEXT("services.nodeports"), one);
 }
 

@@ -63,7 +63,7 @@ bool versions_adopt(struct admission *admission, tree *object, const struct reso
     AUTO_BUFFER json = {0};
     if (!convert(request, object, as, request->endpoint, &json))
         return false;
-    json_object_put(admission->object);
+    tree_release(admission->object);
     admission->object = tree_parse(buffer_text(&json));
     rule_complete *complete = rules_of(request).complete;
     if (complete && request->endpoint->type == request->resource->type)

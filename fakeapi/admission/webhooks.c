@@ -27,8 +27,8 @@ void webhook_round_free(struct webhook_round *round)
         review_free(&round->turns[i].review);
     free(round->turns);
     webhook_list_release(round->list);
-    json_object_put(round->patched);
-    json_object_put(round->last_shown);
+    tree_release(round->patched);
+    tree_release(round->last_shown);
     free(round);
 }
 
@@ -73,7 +73,7 @@ static bool take_turn(struct admission *admission, struct webhook_round *round)
     if (round->patched) {
         if (!versions_adopt(admission, round->patched, review->as))
             return false;
-        json_object_put(round->patched);
+        tree_release(round->patched);
         round->patched = NULL;
         note_change(round);
         admission->wants_second_round = true;
@@ -88,9 +88,9 @@ bool webhooks_mutate(struct admission *admission)
     if (!round)
         return true;
     /* A built-in plugin has changed it in the second round. */
-    if (round->last_shown && !json_object_equal(round->last_shown, admission->object))
+    if (round->last_shown && !tree_equal(round->last_shown, admission->object))
         note_change(round);
-    json_object_put(round->last_shown);
+    tree_release(round->last_shown);
     round->last_shown = NULL;
     bool has_been_seen = false;
     for (; round->next < round->list->all.count; round->next++) {

@@ -31,7 +31,7 @@ static bool add_static_user(struct auth *auth, struct text line, struct error *e
     if (*uid)
         tree_set_string(info, "uid", uid);
     TEXT_EACH (group, text_of(groups), ',')
-        tree_append(info, "groups", json_object_new_string_len(group.data, (int)group.size));
+        tree_append(info, "groups", tree_new_text(group));
     user_info_join(info, AUTHENTICATED);
     if (*token)
         free(map_put(&auth->static_users, text_of(token), user_new(info)));

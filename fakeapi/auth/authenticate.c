@@ -22,7 +22,7 @@ static struct user *user_of_certificate(const struct tls_peer *peer, int minor)
     if (peer->uid && minor >= UID_SINCE)
         tree_set_string(info, "uid", peer->uid);
     VECTOR_EACH (group, &peer->organizations)
-        tree_append(info, "groups", json_object_new_string(*group));
+        tree_append(info, "groups", tree_new_string(*group));
     user_info_join(info, AUTHENTICATED);
     AUTO_FREE char *id = string_format("X509SHA256=%s", peer->fingerprint);
     if (minor >= CREDENTIAL_ID_SINCE)
@@ -99,11 +99,11 @@ static bool impersonate_extra(struct request *request, struct text escaped, cons
     AUTO_BUFFER decoded = {0};
     AUTO_FREE char *key =
         text_copy(url_decode(&decoded, escaped, false) ? buffer_text(&decoded) : escaped);
-    tree_default(info, "extra", json_object_new_object());
+    tree_default(info, "extra", tree_new_object());
     tree *extra = tree_get(info, "extra");
     if (!tree_member(extra, key))
-        json_object_object_add(extra, key, json_object_new_array());
-    json_object_array_add(tree_member(extra, key), json_object_new_string(value));
+        tree_put(extra, key, tree_new_array());
+    tree_push(tree_member(extra, key), tree_new_string(value));
     return may_impersonate(request, (struct access){.group = "authentication.k8s.io",
                                                     .resource = "userextras",
                                                     .subresource = key,
@@ -117,7 +117,7 @@ static bool impersonate_part(struct request *request, const struct http_header *
     if (text_skip(&name, "impersonate-extra-"))
         return impersonate_extra(request, name, header->value, info);
     if (text_is(name, "impersonate-group")) {
-        tree_append(info, "groups", json_object_new_string(header->value));
+        tree_append(info, "groups", tree_new_string(header->value));
         return may_impersonate(request,
                                (struct access){.resource = "groups", .name = header->value});
     }

@@ -25,7 +25,7 @@ static const struct binding {
 void bearer_free(struct bearer *bearer)
 {
     free(bearer->user);
-    json_object_put(bearer->audiences);
+    tree_release(bearer->audiences);
 }
 
 static long long seconds_now(const struct fakeapi *api)
@@ -36,9 +36,9 @@ static long long seconds_now(const struct fakeapi *api)
 /* A new array. */
 static tree *own_audiences(const struct fakeapi *api)
 {
-    tree *list = json_object_new_array();
+    tree *list = tree_new_array();
     TEXT_EACH (word, text_of(api->auth->options.audiences), ',')
-        json_object_array_add(list, json_object_new_string_len(word.data, (int)word.size));
+        tree_push(list, tree_new_text(word));
     return list;
 }
 
@@ -90,16 +90,15 @@ static struct user *user_of_claims(tree *claims)
     AUTO_TREE *info = user_info_of_account(tree_string(own, "namespace"),
                                            tree_string(own, "serviceaccount.name"));
     tree_set_string(info, "uid", tree_string(own, "serviceaccount.uid"));
-    AUTO_TREE *extra = json_object_new_object();
+    AUTO_TREE *extra = tree_new_object();
     AUTO_FREE char *id = string_format("JTI=%s", tree_string(claims, "jti"));
     if (tree_get(claims, "jti"))
-        json_object_object_add(extra, EXTRA "credential-id", tree_format("[%s]", id));
+        tree_put(extra, EXTRA "credential-id", tree_format("[%s]", id));
     ARRAY_EACH (row, extras)
         if (*tree_string(own, row->claim))
-            json_object_object_add(extra, row->key,
-                                   tree_format("[%s]", tree_string(own, row->claim)));
-    if (json_object_object_length(extra))
-        tree_set(info, "extra", json_object_get(extra));
+            tree_put(extra, row->key, tree_format("[%s]", tree_string(own, row->claim)));
+    if (tree_member_count(extra))
+        tree_set(info, "extra", tree_retain(extra));
     return user_new(info);
 }
 
@@ -107,10 +106,10 @@ static bool match_audiences(struct fakeapi *api, tree *given, tree *wanted, stru
                             struct error *error)
 {
     AUTO_TREE *own = own_audiences(api);
-    bearer->audiences = json_object_new_array();
+    bearer->audiences = tree_new_array();
     TREE_ELEMENTS (audience, tree_length(wanted) ? wanted : own)
         if (tree_find(given ? given : own, "", tree_string(audience, "")))
-            json_object_array_add(bearer->audiences, tree_copy(audience));
+            tree_push(bearer->audiences, tree_copy(audience));
     if (!tree_length(bearer->audiences))
         return fail(error, "the token is not meant for any of the target audiences");
     return true;
@@ -126,9 +125,8 @@ static bool authenticate_account(struct fakeapi *api, struct text token, tree *w
     if (!text_in_list(text_of(tree_string(claims, "iss")), api->auth->options.issuers))
         return fail(error, "invalid bearer token");
     tree *audience = tree_get(claims, "aud");
-    AUTO_TREE *given = json_object_is_type(audience, json_type_string)
-                           ? tree_format("[%s]", tree_string(audience, ""))
-                           : json_object_get(audience);
+    AUTO_TREE *given = tree_is_string(audience) ? tree_format("[%s]", tree_string(audience, ""))
+                                                : tree_retain(audience);
     if (!match_audiences(api, given, wanted, bearer, error) || !check_claims(api, claims, error))
         return fail_within(error, "invalid bearer token");
     bearer->user = user_of_claims(claims);
@@ -245,7 +243,7 @@ bool token_issue(struct request *request, const struct object *account, tree *as
     AUTO_TREE *claims = tree_format("{'exp':%lld,'iat':%lld,'iss':%s,'jti':%s,'nbf':%lld,'sub':%s}",
                                     end, now, issuer, id.text, now, tree_string(user, "username"));
     tree_set(claims, "aud", tree_copy(tree_get(asked, "spec.audiences")));
-    json_object_object_add(claims, PRIVATE_CLAIMS, json_object_get(own));
+    tree_put(claims, PRIVATE_CLAIMS, tree_retain(own));
     AUTO_BUFFER json = {0}, token = {0};
     tree_print(&json, claims);
     jwt_sign(&api->auth->keys, buffer_text(&json), &token);

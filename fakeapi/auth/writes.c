@@ -179,9 +179,9 @@ static bool check_binding(struct request *request, tree *binding)
     SCOPED(grants_free) struct grants granted = {0};
     if (!rbac_grants_of_role(request->api, buffer_text(&reference), request->namespace, &granted))
         return status_missing(request, status_details_of(request, name));
-    AUTO_TREE *rules = json_object_new_array();
+    AUTO_TREE *rules = tree_new_array();
     VECTOR_EACH (grant, &granted.list)
-        json_object_array_add(rules, tree_parse(grant->rule));
+        tree_push(rules, tree_parse(grant->rule));
     find_escalation(request, rules, &why);
     return !why.size || refuse(request, binding, why.data);
 }
@@ -192,7 +192,7 @@ static bool is_collecting(tree *object, tree *old)
     static const char *const paths[] = {"rules",   "aggregationRule", "subjects",
                                         "roleRef", "metadata.labels", "metadata.annotations"};
     ARRAY_EACH (path, paths)
-        if (!json_object_equal(tree_get(object, *path), tree_get(old, *path)))
+        if (!tree_equal(tree_get(object, *path), tree_get(old, *path)))
             return false;
     return old;
 }

@@ -22,7 +22,7 @@ static void convert_event(tree *event, bool to_core)
     ARRAY_EACH (names, event_fields) {
         tree *value = tree_get(event, to_core ? names->grouped : names->core);
         if (value)
-            tree_set(event, to_core ? names->core : names->grouped, json_object_get(value));
+            tree_set(event, to_core ? names->core : names->grouped, tree_retain(value));
     }
 }
 
@@ -52,7 +52,7 @@ static const struct {
 
 static void move(tree *root, const char *from, const char *to)
 {
-    tree *value = json_object_get(tree_get(root, from));
+    tree *value = tree_retain(tree_get(root, from));
     tree_set(root, from, NULL);
     if (value)
         tree_set(root, to, value);
@@ -76,7 +76,7 @@ static void convert_definition_to_v1(tree *definition)
         TREE_ELEMENTS (version, versions)
             tree_default(version, part->own, tree_copy(tree_get(definition, part->shared)));
     rename_column_paths(versions, "JSONPath", "jsonPath");
-    tree_default(definition, "spec.preserveUnknownFields", json_object_new_boolean(true));
+    tree_default(definition, "spec.preserveUnknownFields", tree_new_bool(true));
     move(definition, "spec.conversion.webhookClientConfig", "spec.conversion.webhook.clientConfig");
     move(definition, "spec.conversion.conversionReviewVersions",
          "spec.conversion.webhook.conversionReviewVersions");
@@ -87,21 +87,20 @@ static void convert_definition_to_beta(tree *definition)
     tree *versions = tree_get(definition, "spec.versions");
     if (!tree_length(versions))
         return;
-    tree *first = json_object_array_get_idx(versions, 0);
+    tree *first = tree_element(versions, 0);
     tree_set_string(definition, "spec.version", tree_string(first, "name"));
     rename_column_paths(versions, "jsonPath", "JSONPath");
     ARRAY_EACH (part, definition_parts) {
         bool are_alike = true;
         TREE_ELEMENTS (version, versions)
-            are_alike &=
-                json_object_equal(tree_get(version, part->own), tree_get(first, part->own));
+            are_alike &= tree_equal(tree_get(version, part->own), tree_get(first, part->own));
         if (!are_alike)
             continue;
         tree_set(definition, part->shared, tree_copy(tree_get(first, part->own)));
         TREE_ELEMENTS (version, versions)
             tree_set(version, part->own, NULL);
     }
-    tree_default(definition, "spec.preserveUnknownFields", json_object_new_boolean(false));
+    tree_default(definition, "spec.preserveUnknownFields", tree_new_bool(false));
     move(definition, "spec.conversion.webhook.clientConfig", "spec.conversion.webhookClientConfig");
     move(definition, "spec.conversion.webhook.conversionReviewVersions",
          "spec.conversion.conversionReviewVersions");

@@ -8,7 +8,7 @@ struct conformer {
 
 static bool says(tree *schema, const char *key)
 {
-    return json_object_get_boolean(tree_get(schema, key));
+    return tree_as_bool(tree_get(schema, key));
 }
 
 static void conform(struct conformer *self, tree *schema, tree *value, bool is_root);
@@ -16,8 +16,8 @@ static void conform(struct conformer *self, tree *schema, tree *value, bool is_r
 static void fill_defaults(tree *properties, tree *object)
 {
     TREE_MEMBERS (key, schema, properties)
-        if (tree_get(schema, "default") && !json_object_object_get_ex(object, key, NULL))
-            json_object_object_add(object, key, tree_copy(tree_get(schema, "default")));
+        if (tree_get(schema, "default") && !tree_has(object, key))
+            tree_put(object, key, tree_copy(tree_get(schema, "default")));
 }
 
 static void conform_members(struct conformer *self, tree *schema, tree *object, bool is_resource)
@@ -29,9 +29,9 @@ static void conform_members(struct conformer *self, tree *schema, tree *object, 
         if (given || !tree_is_object(own) || says(own, "nullable"))
             continue;
         if (self->fills_defaults && tree_member(own, "default"))
-            json_object_object_add(object, name, tree_copy(tree_member(own, "default")));
+            tree_put(object, name, tree_copy(tree_member(own, "default")));
         else
-            json_object_object_del(object, name);
+            tree_remove(object, name);
     }
     if (self->fills_defaults && tree_is_object(properties))
         fill_defaults(properties, object);
@@ -46,7 +46,7 @@ static void conform_members(struct conformer *self, tree *schema, tree *object, 
         } else if (!says(schema, "x-kubernetes-preserve-unknown-fields")) {
             if (self->unknown)
                 VECTOR_PUSH(self->unknown, string_copy(self->path.data));
-            json_object_object_del(object, key);
+            tree_remove(object, key);
         }
         buffer_truncate(&self->path, size);
     }
@@ -63,7 +63,7 @@ static void conform(struct conformer *self, tree *schema, tree *value, bool is_r
     TREE_ELEMENTS (element, value) {
         if (!element && self->fills_defaults && !says(items, "nullable")) {
             element = tree_copy(tree_member(items, "default"));
-            json_object_array_put_idx(value, element_index, element);
+            tree_put_element(value, element_index, element);
         }
         size_t size = self->path.size;
         buffer_printf(&self->path, "[%zu]", element_index);

@@ -28,7 +28,8 @@ static bool step_into(struct location *place, struct text token)
         buffer_put(&place->key, is_slash ? '/' : '~');
     }
     if (tree_is_object(place->parent)) {
-        place->exists = json_object_object_get_ex(place->parent, place->key.data, &place->value);
+        place->exists = tree_has(place->parent, place->key.data);
+        place->value = tree_member(place->parent, place->key.data);
         return true;
     }
     size_t length = tree_length(place->parent);
@@ -38,15 +39,14 @@ static bool step_into(struct location *place, struct text token)
         return false;
     place->index = (size_t)index;
     place->exists = place->index < length;
-    place->value = place->exists ? json_object_array_get_idx(place->parent, place->index) : NULL;
+    place->value = place->exists ? tree_element(place->parent, place->index) : NULL;
     return place->index <= length;
 }
 
 /* The document is the one element of `holder`, so that it has a parent too. */
 static bool locate(tree *holder, const char *pointer, struct location *place)
 {
-    *place = (struct location){
-        .parent = holder, .exists = true, .value = json_object_array_get_idx(holder, 0)};
+    *place = (struct location){.parent = holder, .exists = true, .value = tree_element(holder, 0)};
     struct text rest = text_of(pointer);
     if (text_cut(&rest, '/').size)
         return false;
@@ -58,22 +58,18 @@ static bool locate(tree *holder, const char *pointer, struct location *place)
 
 static void insert(const struct location *place, tree *taken)
 {
-    if (tree_is_object(place->parent)) {
-        json_object_object_add(place->parent, place->key.data, taken);
-        return;
-    }
-    for (size_t i = tree_length(place->parent); i > place->index; i--)
-        json_object_array_put_idx(place->parent, i,
-                                  json_object_get(json_object_array_get_idx(place->parent, i - 1)));
-    json_object_array_put_idx(place->parent, place->index, taken);
+    if (tree_is_object(place->parent))
+        tree_put(place->parent, place->key.data, taken);
+    else
+        tree_insert_element(place->parent, place->index, taken);
 }
 
 static void take_out(const struct location *place)
 {
     if (tree_is_object(place->parent))
-        json_object_object_del(place->parent, place->key.data);
+        tree_remove(place->parent, place->key.data);
     else
-        json_object_array_del_idx(place->parent, place->index, 1);
+        tree_remove_element(place->parent, place->index);
 }
 
 /* A new copy of what "move" or "copy" reads. Copies could double a document, in size or in depth,
@@ -108,7 +104,7 @@ static bool apply(tree *holder, tree *operation, size_t *budget)
     if (!tree_member(operation, "path") || !locate(holder, tree_string(operation, "path"), &place))
         return false;
     if (text_is(name, "test"))
-        return json_object_equal(place.value, value);
+        return tree_equal(place.value, value);
     if (text_in_list(name, "remove,replace")) {
         if (place.exists)
             take_out(&place);
@@ -118,21 +114,21 @@ static bool apply(tree *holder, tree *operation, size_t *budget)
         return false;
     }
     if (!text_is(name, "remove"))
-        insert(&place, json_object_get(value));
+        insert(&place, tree_retain(value));
     return true;
 }
 
 bool patch_json(tree **target, tree *operations, struct error *error)
 {
-    AUTO_TREE *holder = json_object_new_array();
-    json_object_array_add(holder, json_object_get(*target));
+    AUTO_TREE *holder = tree_new_array();
+    tree_push(holder, tree_retain(*target));
     size_t budget = HTTP_LARGEST_REQUEST;
     TREE_ELEMENTS (operation, operations)
         if (!apply(holder, operation, &budget))
             return fail(error, "operation %zu of the patch (%s \"%s\") does not apply",
                         operation_index + 1, tree_string(operation, "op"),
                         tree_string(operation, "path"));
-    json_object_put(*target);
-    *target = json_object_get(json_object_array_get_idx(holder, 0));
+    tree_release(*target);
+    *target = tree_retain(tree_element(holder, 0));
     return true;
 }

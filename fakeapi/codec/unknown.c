@@ -14,7 +14,7 @@ static tree *counterpart(const struct field *field, tree *element, size_t index,
         TEXT_EACH (key, keys, ',') {
             /* One that is absent may have been given its default since. */
             tree *wanted = tree_member_at(element, key);
-            is_same &= !wanted || json_object_equal(wanted, tree_member_at(other, key));
+            is_same &= !wanted || tree_equal(wanted, tree_member_at(other, key));
         }
         if (is_same)
             return other;
@@ -50,7 +50,7 @@ static void carry(const struct type *type, tree *from, tree *to, const struct pl
         } else if (!field && value && !type_implies(type, inner.key)) {
             place_note_field(&inner, fields);
             if (tree_is_object(to))
-                json_object_object_add(to, key, json_object_get(value));
+                tree_put(to, key, tree_retain(value));
         }
     }
 }

@@ -27,10 +27,10 @@ static void undo_additions(struct buffer *pod, const struct change *change, cons
     AUTO_TREE *after = tree_parse(json_get(change->object->json, path));
     TREE_MEMBERS (key, value, now)
         if (value && tree_member(after, key) && !tree_member(before, key))
-            json_object_object_del(now, key);
+            tree_remove(now, key);
     AUTO_BUFFER json = {0};
     tree_print(&json, now);
-    json_edit(pod, path, json_object_object_length(now) ? buffer_text(&json) : NO_TEXT);
+    json_edit(pod, path, tree_member_count(now) ? buffer_text(&json) : NO_TEXT);
 }
 
 /* What the run's programs have noted on a pod, such as its group, does not hold for the next. */

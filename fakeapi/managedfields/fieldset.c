@@ -85,7 +85,7 @@ static void read_below(fieldset *set, tree *fields, struct buffer *path)
 {
     if (!tree_is_object(fields))
         return;
-    if (!json_object_object_length(fields) || tree_member(fields, "."))
+    if (!tree_member_count(fields) || tree_member(fields, "."))
         fieldset_add(set, buffer_text(path));
     TREE_MEMBERS (step, below, fields) {
         if (string_equal(step, "."))
@@ -131,5 +131,5 @@ tree *fieldset_write(const fieldset *set)
     }
     close_steps(&json, open, NO_TEXT);
     buffer_put(&json, '}');
-    return tree_seal(json.data);
+    return tree_parse_compact(buffer_text(&json));
 }

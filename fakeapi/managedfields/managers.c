@@ -28,7 +28,7 @@ struct managed_fields {
 static void managed_fields_free(struct managed_fields *managed_fields)
 {
     VECTOR_EACH (manager, &managed_fields->managers) {
-        json_object_put((*manager)->entry);
+        tree_release((*manager)->entry);
         fieldset_free(&(*manager)->fields);
         fieldset_free(&(*manager)->changed);
         fieldset_free(&(*manager)->removed);
@@ -58,7 +58,7 @@ static struct manager *find_or_add(struct managed_fields *managed_fields, tree *
 {
     VECTOR_EACH (manager, &managed_fields->managers) {
         if (is_same_manager((*manager)->entry, taken)) {
-            json_object_put(taken);
+            tree_release(taken);
             return *manager;
         }
     }
@@ -83,10 +83,10 @@ static struct managed_fields managed_fields_read(struct request *request, tree *
     struct managed_fields managed_fields = {
         .request = request, .shape = shape_of(request->view.schema, request->resource)};
     TREE_ELEMENTS (entry, is_readable(record) ? record : NULL) {
-        tree *identity = json_object_new_object();
+        tree *identity = tree_new_object();
         TREE_MEMBERS (key, value, entry)
             if (!string_equal(key, "fieldsV1"))
-                json_object_object_add(identity, key, json_object_get(value));
+                tree_put(identity, key, tree_retain(value));
         struct manager *manager = find_or_add(&managed_fields, identity);
         fieldset_read(&manager->fields, tree_get(entry, "fieldsV1"));
         if (request->is_converted)
@@ -150,7 +150,7 @@ static void managed_fields_write(struct managed_fields *managed_fields, tree *ob
     VECTOR_EACH (manager, &managed_fields->managers) {
         if ((*manager)->fields.count) {
             tree_set((*manager)->entry, "fieldsV1", fieldset_write(&(*manager)->fields));
-            tree_append(object, RECORD, json_object_get((*manager)->entry));
+            tree_append(object, RECORD, tree_retain((*manager)->entry));
         }
     }
 }
@@ -262,16 +262,16 @@ bool managers_note_update(struct request *request, tree *object, tree *old)
     if (request->api->catalog.minor < 18 || (!old && request->is_internal))
         return true;
     tree *given = *request->endpoint->subresource ? NULL : tree_get(object, RECORD);
-    tree *first = tree_length(given) == 1 ? json_object_array_get_idx(given, 0) : NULL;
-    bool is_reset = tree_is_object(first) && !json_object_object_length(first);
+    tree *first = tree_length(given) == 1 ? tree_element(given, 0) : NULL;
+    bool is_reset = tree_is_object(first) && !tree_member_count(first);
     tree *record = is_reset ? NULL : is_readable(given) ? given : tree_get(old, RECORD);
     if (old && !is_readable(record)) {
-        tree_set(object, RECORD, json_object_get(record));
+        tree_set(object, RECORD, tree_retain(record));
         return true;
     }
     SCOPED(managed_fields_free)
     struct managed_fields managed_fields = managed_fields_read(request, record);
-    AUTO_TREE *before = old ? json_object_get(old) : blank(request);
+    AUTO_TREE *before = old ? tree_retain(old) : blank(request);
     AUTO_FIELDSET changed = {0}, removed = {0};
     compare(&managed_fields, before, object, &changed, &removed);
     if (old && !compare_in_others(&managed_fields, old, object))
@@ -317,13 +317,13 @@ static void keep_last_applied_current(tree *merged, tree *configuration)
         return;
     AUTO_TREE *copy = tree_copy(configuration);
     if (tree_is_object(tree_get(copy, "metadata.annotations")))
-        json_object_object_del(tree_get(copy, "metadata.annotations"), LAST_APPLIED);
+        tree_remove(tree_get(copy, "metadata.annotations"), LAST_APPLIED);
     AUTO_BUFFER loose = {0};
     AUTO_BUFFER json = {0};
     tree_print(&loose, copy);
     normalise_untyped(&json, buffer_text(&loose));
     buffer_put(&json, '\n');
-    json_object_object_add(annotations, LAST_APPLIED, json_object_new_string(json.data));
+    tree_put(annotations, LAST_APPLIED, tree_new_string(json.data));
 }
 
 static char *describe_manager(tree *entry)
@@ -340,7 +340,7 @@ static char *describe_manager(tree *entry)
 static bool check_conflicts(struct request *request, const struct managed_fields *managed_fields,
                             const struct manager *applier, const fieldset *contested)
 {
-    AUTO_TREE *causes = json_object_new_array();
+    AUTO_TREE *causes = tree_new_array();
     AUTO_BUFFER lines = {0};
     VECTOR_EACH (manager, &managed_fields->managers) {
         AUTO_FREE char *who = describe_manager((*manager)->entry);
@@ -354,14 +354,14 @@ static bool check_conflicts(struct request *request, const struct managed_fields
             if (tree_length(causes) == before)
                 buffer_printf(&lines, "%sconflicts with %s:", lines.size ? "\n" : "", who);
             buffer_printf(&lines, "\n- %s", field.data);
-            json_object_array_add(
-                causes, tree_format("{'reason':'FieldManagerConflict','message':%s,'field':%s}",
-                                    message, field.data));
+            tree_push(causes,
+                      tree_format("{'reason':'FieldManagerConflict','message':%s,'field':%s}",
+                                  message, field.data));
         }
     }
     if (!tree_length(causes))
         return true;
-    tree *first = json_object_array_get_idx(causes, 0);
+    tree *first = tree_element(causes, 0);
     if (tree_length(causes) == 1)
         status_fail(request, 409, "Conflict", "Apply failed with 1 conflict: %s: %s",
                     tree_string(first, "message"), tree_string(first, "field"));
@@ -436,7 +436,7 @@ tree *managers_apply(struct request *request, tree *live, tree *configuration)
         adopt_untracked(&managed_fields, live);
     struct manager *applier = writer(&managed_fields, "Apply");
     bool is_kubectl = string_equal(tree_string(applier->entry, "manager"), "kubectl");
-    AUTO_TREE *before = live ? json_object_get(live) : blank(request);
+    AUTO_TREE *before = live ? tree_retain(live) : blank(request);
     AUTO_TREE *merged = merge_and_prune(&managed_fields, applier, &applied, before, configuration);
     if (!merged || !compare_in_others(&managed_fields, before, merged))
         return NULL;
@@ -448,12 +448,12 @@ tree *managers_apply(struct request *request, tree *live, tree *configuration)
         !check_conflicts(request, &managed_fields, applier, &contested))
         return NULL;
     disown(&managed_fields, &changed, &removed, applier);
-    if (!json_object_equal(before, merged))
+    if (!tree_equal(before, merged))
         stamp(&managed_fields, applier);
     if (is_kubectl)
         keep_last_applied_current(merged, configuration);
     managed_fields_write(&managed_fields, merged);
-    return json_object_get(merged);
+    return tree_retain(merged);
 }
 
 /* Appends the object without the times of its record. */

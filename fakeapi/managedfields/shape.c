@@ -15,11 +15,11 @@ static bool is_collection(struct shape shape, enum field_shape wanted)
 
 static struct shape custom_shape(struct shape parent, tree *schema, bool is_declared)
 {
-    return (struct shape){
-        .schema = tree_is_object(schema) ? schema : NULL,
-        .metadata = parent.metadata,
-        .is_resource = json_object_get_boolean(tree_get(schema, "x-kubernetes-embedded-resource")),
-        .is_declared = is_declared};
+    return (struct shape){.schema = tree_is_object(schema) ? schema : NULL,
+                          .metadata = parent.metadata,
+                          .is_resource =
+                              tree_as_bool(tree_get(schema, "x-kubernetes-embedded-resource")),
+                          .is_declared = is_declared};
 }
 
 struct shape shape_element(struct shape list)
@@ -49,7 +49,7 @@ struct shape shape_member(struct shape parent, const char *key)
     struct shape member = custom_shape(parent, own ? own : other, own);
     member.is_unknown =
         properties && !own && !other &&
-        !json_object_get_boolean(tree_get(parent.schema, "x-kubernetes-preserve-unknown-fields"));
+        !tree_as_bool(tree_get(parent.schema, "x-kubernetes-preserve-unknown-fields"));
     return member;
 }
 
@@ -97,24 +97,24 @@ static string_list keys_of(struct shape list)
 static tree *key_value(struct shape list, tree *element, const char *key)
 {
     if (tree_member(element, key))
-        return json_object_get(tree_member(element, key));
+        return tree_retain(tree_member(element, key));
     struct shape shape = shape_member(shape_element(list), key);
     if (shape.field && !shape.field->omits_empty && !shape.field->declared_default.size)
         return tree_parse(shape.field->kind == VALUE_STRING ? TEXT("\"\"") : TEXT("0"));
     return shape.field ? tree_parse(shape.field->declared_default)
-                       : json_object_get(tree_get(shape.schema, "default"));
+                       : tree_retain(tree_get(shape.schema, "default"));
 }
 
 char *shape_step(struct shape list, tree *element)
 {
     SCOPED(string_list_free) string_list keys = keys_of(list);
-    AUTO_TREE *identity = keys.count ? json_object_new_object() : json_object_get(element);
+    AUTO_TREE *identity = keys.count ? tree_new_object() : tree_retain(element);
     VECTOR_EACH (key, &keys) {
         tree *value = key_value(list, element, *key);
         if (value)
-            json_object_object_add(identity, *key, value);
+            tree_put(identity, *key, value);
     }
-    if (keys.count && !json_object_object_length(identity))
+    if (keys.count && !tree_member_count(identity))
         return NULL;
     struct buffer step = {0};
     buffer_add(&step, keys.count ? "k:" : "v:");

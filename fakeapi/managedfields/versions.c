@@ -32,7 +32,7 @@ bool fields_translate(struct request *request, const struct resource *other, tre
     struct shape shape = shape_of(request->view.schema, other);
     AUTO_TREE *there = NULL;
     AUTO_TREE *back = NULL;
-    AUTO_TREE *nothing = json_object_new_object();
+    AUTO_TREE *nothing = tree_new_object();
     AUTO_FIELDSET rest = {0};
     if (!conversion_of_tree(request, object, other->api_version, &there))
         return false;

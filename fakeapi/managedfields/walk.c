@@ -120,7 +120,7 @@ bool fields_applied(struct shape shape, tree *configuration, bool allows_unknown
 /* Either side is NULL where the object has nothing at this step. */
 static void compare(struct walk *walk, const struct part *before, const struct part *after)
 {
-    if (before && after && json_object_equal(before->value, after->value))
+    if (before && after && tree_equal(before->value, after->value))
         return;
     const struct part *either = after ? after : before;
     size_t size = either->step ? path_descend(&walk->path, "", either->step) : 0;
@@ -166,7 +166,7 @@ static const struct part *next_shared(const struct parts *live, const struct par
  * of the next one that both lists have. */
 static tree *merge_elements(const struct parts *live, const struct parts *applied)
 {
-    tree *merged = json_object_new_array();
+    tree *merged = tree_new_array();
     size_t at = 0;
     for (size_t next = 0; next <= applied->list.count; next++) {
         const struct part *awaited = next_shared(live, applied, next);
@@ -175,10 +175,10 @@ static tree *merge_elements(const struct parts *live, const struct parts *applie
             if (twin && twin == awaited)
                 break;
             if (!twin)
-                json_object_array_add(merged, tree_copy(live->list.items[at].value));
+                tree_push(merged, tree_copy(live->list.items[at].value));
         }
         if (next < applied->list.count)
-            json_object_array_add(merged, merge_part(live, &applied->list.items[next]));
+            tree_push(merged, merge_part(live, &applied->list.items[next]));
     }
     return merged;
 }
@@ -187,17 +187,17 @@ tree *fields_merge(struct shape shape, tree *live, tree *configuration)
 {
     AUTO_PARTS present = parts_of(shape, live);
     AUTO_PARTS applied = parts_of(shape, configuration);
-    bool is_alike = json_object_get_type(live) == json_object_get_type(configuration);
+    bool is_alike = tree_kind(live) == tree_kind(configuration);
     if (!present.list.count || (configuration && !is_alike))
         return tree_copy(configuration);
     if (tree_is_array(live))
         return merge_elements(&present, &applied);
-    tree *merged = json_object_new_object();
+    tree *merged = tree_new_object();
     VECTOR_EACH (part, &present.list)
         if (!counterpart(&applied, part))
-            json_object_object_add(merged, key_of(part), tree_copy(part->value));
+            tree_put(merged, key_of(part), tree_copy(part->value));
     VECTOR_EACH (part, &applied.list)
-        json_object_object_add(merged, key_of(part), merge_part(&present, part));
+        tree_put(merged, key_of(part), merge_part(&present, part));
     return merged;
 }
 
@@ -219,9 +219,9 @@ static void prune(struct buffer *path, struct shape shape, tree *value, const fi
             if (fieldset_reaches(released, here))
                 prune(path, part->shape, part->value, released, kept);
         } else if (tree_is_array(value)) {
-            json_object_array_del_idx(value, i, 1);
+            tree_remove_element(value, i);
         } else {
-            json_object_object_del(value, key_of(part));
+            tree_remove(value, key_of(part));
         }
         buffer_truncate(path, size);
     }

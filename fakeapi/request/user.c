@@ -36,7 +36,7 @@ bool user_is_in(const struct user *user, const char *group)
 void user_info_join(tree *info, const char *group)
 {
     if (!tree_find(tree_get(info, "groups"), "", group))
-        tree_append(info, "groups", json_object_new_string(group));
+        tree_append(info, "groups", tree_new_string(group));
 }
 
 tree *user_info_of_account(const char *namespace, const char *name)

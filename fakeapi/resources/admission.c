@@ -54,7 +54,7 @@ static bool assign_priority(struct request *request, tree *pod)
         struct text policy = json_get_word(class, "preemptionPolicy");
         struct field_path usual = field_path_format(
             "%.*s", TEXT_ARG(policy.size ? policy : TEXT("PreemptLowerPriority")));
-        tree_default(pod, "spec.preemptionPolicy", json_object_new_string(usual.text));
+        tree_default(pod, "spec.preemptionPolicy", tree_new_string(usual.text));
         if (!request->is_internal && !tree_is_among(pod, "spec.preemptionPolicy", usual.text))
             return status_forbidden(request, details,
                                     "preemptionPolicy must be that of the pod's PriorityClass, %s",
@@ -179,20 +179,19 @@ static bool apply_runtime_class(struct request *request, tree *pod)
     if (overhead && given && !tree_same(overhead, given))
         return status_forbidden(request, details,
                                 "pod rejected: its overhead is not that of its RuntimeClass");
-    TREE_ENTRIES(entry, tree_get(class, "scheduling.nodeSelector"))
-    {
-        tree *wanted = tree_member(tree_get(pod, "spec.nodeSelector"), ENTRY_KEY(entry));
-        if (wanted && !tree_same(wanted, ENTRY_VALUE(entry)))
+    TREE_EACH (entry, tree_get(class, "scheduling.nodeSelector")) {
+        tree *wanted = tree_member(tree_get(pod, "spec.nodeSelector"), entry.member->key.data);
+        if (wanted && !tree_same(wanted, entry.member->value))
             return status_forbidden(request, details,
                                     "its nodeSelector and its RuntimeClass differ on %s",
-                                    ENTRY_KEY(entry));
+                                    entry.member->key.data);
     }
     fill_from(pod, "spec.overhead", overhead);
     fill_from(pod, "spec.nodeSelector", tree_get(class, "scheduling.nodeSelector"));
     TREE_ELEMENTS (toleration, tree_get(class, "scheduling.tolerations")) {
         bool is_new = true;
         TREE_ELEMENTS (own, tree_get(pod, "spec.tolerations"))
-            is_new &= !json_object_equal(own, toleration);
+            is_new &= !tree_equal(own, toleration);
         if (is_new)
             tree_append(pod, "spec.tolerations", tree_copy(toleration));
     }
@@ -251,7 +250,7 @@ static void default_class(struct request *request, tree *object, const char *pat
             chosen = *class;
     }
     if (chosen)
-        tree_default(object, path, json_object_new_string(chosen->name));
+        tree_default(object, path, tree_new_string(chosen->name));
 }
 
 static void protect(const struct request *request, tree *object, const char *finalizer)
@@ -259,7 +258,7 @@ static void protect(const struct request *request, tree *object, const char *fin
     if (request->api->catalog.minor >= 11 &&
         fakeapi_runs_plugin(request->api, "StorageObjectInUseProtection") &&
         !tree_find(tree_get(object, "metadata.finalizers"), "", finalizer))
-        tree_append(object, "metadata.finalizers", json_object_new_string(finalizer));
+        tree_append(object, "metadata.finalizers", tree_new_string(finalizer));
 }
 
 bool admit_claim(struct request *request, tree *claim, tree *old)
@@ -284,7 +283,7 @@ bool volume_prepare(struct request *request, tree *volume, tree *old)
 {
     const char *path = "status.lastPhaseTransitionTime";
     if (!old)
-        tree_default(volume, path, json_object_new_string(fakeapi_now(request->api).text));
+        tree_default(volume, path, tree_new_string(fakeapi_now(request->api).text));
     else if (string_equal(tree_string(volume, "status.phase"), tree_string(old, "status.phase")))
         tree_default(volume, path, tree_copy(tree_get(old, path)));
     else

@@ -13,7 +13,7 @@ bool namespace_prepare(struct request *request, tree *namespace, tree *old)
 {
     namespace_complete(request, namespace); /* a generated name is new since then */
     if (!old && !tree_find(tree_get(namespace, "spec.finalizers"), "", "kubernetes"))
-        tree_append(namespace, "spec.finalizers", json_object_new_string("kubernetes"));
+        tree_append(namespace, "spec.finalizers", tree_new_string("kubernetes"));
     if (old && !string_equal(request->endpoint->subresource, "finalize"))
         tree_adopt(namespace, "spec", old);
     return true;
@@ -68,7 +68,7 @@ void namespace_check(struct validator *self, tree *namespace, UNUSED tree *old)
 void node_complete(const struct request *request, tree *node)
 {
     tree *ranges = tree_get(node, "spec.podCIDRs");
-    tree *first = tree_length(ranges) ? json_object_array_get_idx(ranges, 0) : NULL;
+    tree *first = tree_length(ranges) ? tree_element(ranges, 0) : NULL;
     if (*tree_string(first, ""))
         tree_default(node, "spec.podCIDR", tree_copy(first));
     tree *single = tree_get(node, "spec.podCIDR");
@@ -111,7 +111,7 @@ void node_check(struct validator *self, tree *node, tree *old)
 bool priority_class_prepare(UNUSED struct request *request, tree *class, tree *old)
 {
     if (!old)
-        tree_default(class, "metadata.generation", json_object_new_int(1));
+        tree_default(class, "metadata.generation", tree_new_integer(1));
     return true;
 }
 

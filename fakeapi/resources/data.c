@@ -11,8 +11,7 @@ void secret_complete(UNUSED const struct request *request, tree *secret)
         return;
     TREE_MEMBERS (key, value, plain) {
         AUTO_BUFFER encoded = {0};
-        size_t size = (size_t)json_object_get_string_len(value);
-        base64_encode(&encoded, (struct text){json_object_get_string(value), size});
+        base64_encode(&encoded, tree_as_text(value));
         rules_set_entry(secret, "data", key, buffer_string(&encoded));
     }
     tree_set(secret, "stringData", NULL);
@@ -30,13 +29,13 @@ static size_t check_entries(struct validator *self, tree *object, tree *old, con
 {
     tree *entries = tree_get(object, path);
     size_t size = 0;
-    if (is_sealed(self, old) && !json_object_equal(entries, tree_get(old, path)))
+    if (is_sealed(self, old) && !tree_equal(entries, tree_get(old, path)))
         field_error(self, FIELD_FORBIDDEN, path, "field is immutable when `immutable` is set");
     if (!tree_is_object(entries))
         return 0;
     TREE_MEMBERS (key, value, entries) {
         validate_word(self, AT("%s[%s]", path, key), key, problem_as_file);
-        size_t length = (size_t)json_object_get_string_len(value);
+        size_t length = tree_as_text(value).size;
         size += is_base64 ? strcspn(tree_string(value, ""), "=") * 3 / 4 : length;
     }
     return size;
@@ -44,7 +43,7 @@ static size_t check_entries(struct validator *self, tree *object, tree *old, con
 
 static void check_seal(struct validator *self, tree *object, tree *old)
 {
-    if (is_sealed(self, old) && !json_object_get_boolean(tree_get(object, "immutable")))
+    if (is_sealed(self, old) && !tree_as_bool(tree_get(object, "immutable")))
         field_error(self, FIELD_FORBIDDEN, "immutable",
                     "field is immutable when `immutable` is set");
 }

@@ -17,10 +17,9 @@ static void complete_beta(const struct request *request, tree *definition)
                      tree_format("[{'name':%s,'served':true,'storage':true}]", version));
     tree *versions = tree_get(definition, "spec.versions");
     if (!*version && tree_length(versions))
-        tree_set_string(definition, "spec.version",
-                        tree_string(json_object_array_get_idx(versions, 0), "name"));
+        tree_set_string(definition, "spec.version", tree_string(tree_element(versions, 0), "name"));
     tree_default(definition, "spec.conversion", tree_format("{'strategy':'None'}"));
-    tree_default(definition, "spec.preserveUnknownFields", json_object_new_boolean(true));
+    tree_default(definition, "spec.preserveUnknownFields", tree_new_bool(true));
 }
 
 void definition_complete(const struct request *request, tree *definition)
@@ -31,8 +30,8 @@ void definition_complete(const struct request *request, tree *definition)
     AUTO_FREE char *singular = string_lower(string_copy(kind));
     AUTO_FREE char *list_kind = string_format("%sList", kind);
     if (*kind) {
-        tree_default(definition, "spec.names.singular", json_object_new_string(singular));
-        tree_default(definition, "spec.names.listKind", json_object_new_string(list_kind));
+        tree_default(definition, "spec.names.singular", tree_new_string(singular));
+        tree_default(definition, "spec.names.listKind", tree_new_string(list_kind));
     }
     TREE_ELEMENTS (version, tree_get(definition, "spec.versions"))
         drop_newer_rule_fields(tree_get(version, "schema.openAPIV3Schema"),
@@ -53,9 +52,9 @@ bool definition_prepare(UNUSED struct request *request, tree *definition, UNUSED
 {
     TREE_ELEMENTS (version, tree_get(definition, "spec.versions")) {
         const char *name = tree_string(version, "name");
-        if (json_object_get_boolean(tree_get(version, "storage")) &&
+        if (tree_as_bool(tree_get(version, "storage")) &&
             !tree_find(tree_get(definition, "status.storedVersions"), "", name))
-            tree_append(definition, "status.storedVersions", json_object_new_string(name));
+            tree_append(definition, "status.storedVersions", tree_new_string(name));
         if (tree_is_true(version, "storage"))
             break;
     }
@@ -77,6 +76,6 @@ bool definition_begin_deletion(struct request *request, tree *definition)
                         fakeapi_now(request->api).text));
     tree_set(definition, "metadata.deletionGracePeriodSeconds", NULL);
     if (!tree_find(tree_get(definition, "metadata.finalizers"), "", DEFINITION_CLEANUP))
-        tree_append(definition, "metadata.finalizers", json_object_new_string(DEFINITION_CLEANUP));
+        tree_append(definition, "metadata.finalizers", tree_new_string(DEFINITION_CLEANUP));
     return true;
 }

@@ -8,7 +8,7 @@ void job_complete(const struct request *request, tree *job)
 {
     workload_complete(request, job);
     if (!tree_get(job, "spec.parallelism"))
-        tree_default(job, "spec.completions", json_object_new_int(1));
+        tree_default(job, "spec.completions", tree_new_integer(1));
     bool is_per_index = tree_get(job, "spec.backoffLimitPerIndex");
     rules_default_spec(
         request, job,
@@ -18,9 +18,9 @@ void job_complete(const struct request *request, tree *job)
             is_per_index ? INT32_MAX : 6,
             tree_get(job, "spec.podFailurePolicy") ? "Failed" : "TerminatingOrFailed"));
     if (request->api->catalog.minor >= 27)
-        tree_default(job, "spec.manualSelector", json_object_new_boolean(false));
+        tree_default(job, "spec.manualSelector", tree_new_bool(false));
     /* Shared, so that the Job also gains the labels that are generated for its pods. */
-    tree_default(job, "metadata.labels", json_object_get(tree_get(job, TEMPLATE_LABELS)));
+    tree_default(job, "metadata.labels", tree_retain(tree_get(job, TEMPLATE_LABELS)));
 }
 
 static const char *label_prefix(int minor)
@@ -36,7 +36,7 @@ bool job_prepare(struct request *request, tree *job, tree *old)
     if (!old && (minor == 25 || minor == 26))
         rules_set_entry(job, "metadata.annotations", "batch.kubernetes.io/job-tracking", "");
     bool is_from_dump = request->is_internal && tree_get(job, "spec.selector");
-    if (old || is_from_dump || json_object_get_boolean(tree_get(job, "spec.manualSelector")))
+    if (old || is_from_dump || tree_as_bool(tree_get(job, "spec.manualSelector")))
         return true;
     const char *uid = tree_string(job, "metadata.uid"), *name = tree_string(job, "metadata.name");
     const char *prefix = label_prefix(minor);
@@ -61,7 +61,7 @@ static bool is_at_rest(tree *job, int minor)
     bool has_stopped = minor >= MUTABLE_WHEN_SUSPENDED_SINCE &&
                        !tree_integer(job, "status.active", 0) &&
                        string_equal(tree_string(suspended, "status"), "True");
-    return json_object_get_boolean(tree_get(job, "spec.suspend")) &&
+    return tree_as_bool(tree_get(job, "spec.suspend")) &&
            (has_stopped || !tree_get(job, "status.startTime"));
 }
 
@@ -92,18 +92,17 @@ static void check_generated(struct validator *self, tree *job, tree *old)
     if (old && !tree_member(tree_get(old, TEMPLATE_LABELS), AT("%sjob-name", prefix)))
         prefix = "";
     const char *uid = tree_string(job, "metadata.uid"), *name = tree_string(job, "metadata.name");
-    AUTO_TREE *usual = json_object_new_object();
+    AUTO_TREE *usual = tree_new_object();
     rules_set_entry(usual, TEMPLATE_LABELS, "controller-uid", uid);
     rules_set_entry(usual, TEMPLATE_LABELS, "job-name", name);
     rules_set_entry(usual, TEMPLATE_LABELS, AT("%scontroller-uid", prefix), uid);
     rules_set_entry(usual, TEMPLATE_LABELS, AT("%sjob-name", prefix), name);
-    TREE_ENTRIES(entry, tree_get(usual, TEMPLATE_LABELS))
-    {
-        tree *given = tree_member(tree_get(job, TEMPLATE_LABELS), ENTRY_KEY(entry));
-        if (!tree_same(given, ENTRY_VALUE(entry)))
+    TREE_EACH (entry, tree_get(usual, TEMPLATE_LABELS)) {
+        tree *given = tree_member(tree_get(job, TEMPLATE_LABELS), entry.member->key.data);
+        if (!tree_same(given, entry.member->value))
             field_error(self, given ? FIELD_INVALID : FIELD_REQUIRED,
-                        AT(TEMPLATE_LABELS "[%s]", ENTRY_KEY(entry)), "must be '%s'",
-                        tree_string(ENTRY_VALUE(entry), ""));
+                        AT(TEMPLATE_LABELS "[%s]", entry.member->key.data), "must be '%s'",
+                        tree_string(entry.member->value, ""));
     }
     if (!workload_has_bad_selector(self, job) &&
         !workload_selects(tree_get(job, "spec.selector"), false, usual))

@@ -28,7 +28,7 @@ static bool has_toleration(tree *pod, tree *wanted)
     TREE_ELEMENTS (toleration, tree_get(pod, "spec.tolerations")) {
         AUTO_TREE *timed = tree_copy(toleration);
         tree_adopt(timed, "tolerationSeconds", wanted);
-        if (json_object_equal(timed, wanted))
+        if (tree_equal(timed, wanted))
             return true;
     }
     return false;
@@ -41,7 +41,7 @@ static bool extends(tree *list, tree *start)
 {
     TREE_ELEMENTS (element, start)
         if (element_index >= tree_length(list) ||
-            !tree_same(element, json_object_array_get_idx(list, element_index)))
+            !tree_same(element, tree_element(list, element_index)))
             return false;
     return true;
 }
@@ -52,17 +52,17 @@ static void check_narrowing(struct validator *self, tree *pod, tree *old)
     const char *path = "spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution."
                        "nodeSelectorTerms";
     tree *labels = tree_get(pod, "spec.nodeSelector");
-    TREE_ENTRIES(entry, tree_get(old, "spec.nodeSelector"))
-    if (!tree_same(ENTRY_VALUE(entry), tree_member(labels, ENTRY_KEY(entry))))
-        field_error(self, FIELD_INVALID, "spec.nodeSelector", "\"%s\": only additions are allowed",
-                    ENTRY_KEY(entry));
+    TREE_EACH (entry, tree_get(old, "spec.nodeSelector"))
+        if (!tree_same(entry.member->value, tree_member(labels, entry.member->key.data)))
+            field_error(self, FIELD_INVALID, "spec.nodeSelector",
+                        "\"%s\": only additions are allowed", entry.member->key.data);
     tree *terms = tree_get(pod, path), *earlier = tree_get(old, path);
     if (tree_length(earlier) && tree_length(earlier) != tree_length(terms)) {
         field_invalid(self, path, terms, "terms may not be added or removed");
         return;
     }
     TREE_ELEMENTS (before, earlier) {
-        tree *term = json_object_array_get_idx(terms, before_index);
+        tree *term = tree_element(terms, before_index);
         bool was_empty = !tree_get(before, "matchExpressions") && !tree_get(before, "matchFields");
         if (was_empty
                 ? !tree_same(term, before)
@@ -86,7 +86,7 @@ static bool check_outline(struct validator *self, tree *pod, tree *old)
         }
     }
     tree *deadline = tree_get(pod, path);
-    int64_t seconds = json_object_get_int64(deadline);
+    int64_t seconds = tree_as_integer(deadline);
     if (tree_integer(pod, path, INT64_MAX) > tree_integer(old, path, INT64_MAX)) {
         field_invalid(self, path, deadline, "must be less than or equal to previous value");
         return !deadline;
@@ -175,8 +175,8 @@ static void check_ephemeral(struct validator *self, tree *pod, tree *old)
 {
     const char *path = "spec.ephemeralContainers";
     TREE_ELEMENTS (before, tree_get(old, path))
-        if (!json_object_equal(before,
-                               tree_find(tree_get(pod, path), "name", tree_string(before, "name"))))
+        if (!tree_equal(before,
+                        tree_find(tree_get(pod, path), "name", tree_string(before, "name"))))
             field_error(self, FIELD_FORBIDDEN, path,
                         "existing ephemeral containers \"%s\" may not be changed or removed",
                         tree_string(before, "name"));
@@ -184,12 +184,11 @@ static void check_ephemeral(struct validator *self, tree *pod, tree *old)
 
 static void check_fixed_annotations(struct validator *self, tree *pod, tree *other)
 {
-    TREE_ENTRIES(entry, tree_get(pod, "metadata.annotations"))
-    {
-        const char *key = ENTRY_KEY(entry);
+    TREE_EACH (entry, tree_get(pod, "metadata.annotations")) {
+        const char *key = entry.member->key.data;
         if ((text_starts(text_of(key), APPARMOR_ANNOTATION) ||
              string_equal(key, MIRROR_ANNOTATION)) &&
-            !tree_same(ENTRY_VALUE(entry),
+            !tree_same(entry.member->value,
                        tree_member(tree_get(other, "metadata.annotations"), key)))
             field_error(self, FIELD_FORBIDDEN, AT("metadata.annotations[%s]", key),
                         "may not be added, changed or removed");
@@ -241,7 +240,7 @@ static void check_status(struct validator *self, tree *pod, tree *old)
     enum { HOST_ADDRESSES_SINCE = 29, CLAIMS_SINCE = 34 };
     check_restarts(self, pod, old);
     tree *hosts = tree_get(pod, "status.hostIPs");
-    tree *first = tree_length(hosts) ? json_object_array_get_idx(hosts, 0) : NULL;
+    tree *first = tree_length(hosts) ? tree_element(hosts, 0) : NULL;
     if (first && validator_release(self) >= HOST_ADDRESSES_SINCE &&
         !string_equal(tree_string(first, "ip"), tree_string(pod, "status.hostIP")))
         field_invalid(self, "status.hostIPs[0].ip", tree_get(first, "ip"), "must be `hostIP`");

@@ -40,20 +40,19 @@ static void complete_pod_resources(tree *pod)
         return;
     ARRAY_EACH (list, lasting_containers)
         TREE_ELEMENTS (container, tree_get(pod, *list))
-            TREE_ENTRIES(entry, tree_get(container, "resources.limits"))
-    if (resource_is_huge_pages(ENTRY_KEY(entry)) &&
-        !tree_member(tree_get(pod, requests), ENTRY_KEY(entry)))
-        default_total(pod, "limits", ENTRY_KEY(entry));
+            TREE_EACH (entry, tree_get(container, "resources.limits"))
+                if (resource_is_huge_pages(entry.member->key.data) &&
+                    !tree_member(tree_get(pod, requests), entry.member->key.data))
+                    default_total(pod, "limits", entry.member->key.data);
     if (!tree_get(pod, limits))
         return;
     default_total(pod, "requests", "cpu");
     default_total(pod, "requests", "memory");
-    TREE_ENTRIES(entry, tree_get(pod, limits))
-    {
-        const char *name = ENTRY_KEY(entry);
+    TREE_EACH (entry, tree_get(pod, limits)) {
+        const char *name = entry.member->key.data;
         if (!tree_member(tree_get(pod, requests), name) &&
             (text_in_list(text_of(name), "cpu,memory") || resource_is_huge_pages(name)))
-            rules_set_entry(pod, requests, name, tree_string(ENTRY_VALUE(entry), ""));
+            rules_set_entry(pod, requests, name, tree_string(entry.member->value, ""));
     }
 }
 
@@ -61,7 +60,7 @@ static void complete_pod_resources(tree *pod)
 static void complete_addresses(tree *pod)
 {
     tree *list = tree_get(pod, "status.podIPs");
-    tree *first = tree_length(list) ? json_object_array_get_idx(list, 0) : NULL;
+    tree *first = tree_length(list) ? tree_element(list, 0) : NULL;
     const char *address = tree_string(pod, "status.podIP");
     if (!*address && *tree_string(first, "ip"))
         tree_set_string(pod, "status.podIP", tree_string(first, "ip"));
@@ -72,7 +71,7 @@ static void complete_addresses(tree *pod)
 void pod_complete(const struct request *request, tree *pod)
 {
     enum { ADDRESS_LISTS_SINCE = 16, POD_RESOURCES_SINCE = 34 };
-    bool uses_host_network = json_object_get_boolean(tree_get(pod, "spec.hostNetwork"));
+    bool uses_host_network = tree_as_bool(tree_get(pod, "spec.hostNetwork"));
     ARRAY_EACH (list, lasting_containers)
         TREE_ELEMENTS (container, tree_get(pod, *list))
             complete_container(container, uses_host_network);
@@ -126,7 +125,7 @@ void pod_set_condition(tree *pod, const char *now, tree *taken)
         tree_adopt(taken, "lastTransitionTime", old);
     TREE_ELEMENTS (condition, conditions) {
         if (condition == old) {
-            json_object_array_put_idx(conditions, condition_index, taken);
+            tree_put_element(conditions, condition_index, taken);
             return;
         }
     }
@@ -144,7 +143,7 @@ static void merge_label_keys(const struct request *request, tree *pod, tree *ter
         if (value && !(request->is_internal && tree_find(tree_get(term, path), "key", key)))
             tree_append(term, path,
                         tree_format("{'key':%s,'operator':%s,'values':[%s]}", key, test,
-                                    json_object_get_string(value)));
+                                    tree_as_string(value)));
     }
 }
 
@@ -191,7 +190,7 @@ static void adopt_apparmor_annotations(tree *pod)
             profile = tree_format("{'type':%s}",
                                   text_is(said, "unconfined") ? "Unconfined" : "RuntimeDefault");
         if (profile && !tree_same(profile, tree_get(spec, path)))
-            tree_default(container, path, json_object_get(profile));
+            tree_default(container, path, tree_retain(profile));
     }
 }
 
@@ -224,8 +223,8 @@ bool pod_prepare(struct request *request, tree *pod, tree *old)
     merge_all_label_keys(request, pod);
     if (request->api->catalog.minor >= APPARMOR_FIELDS_SINCE)
         adopt_apparmor_annotations(pod);
-    tree_default(pod, "status.phase", json_object_new_string("Pending"));
-    tree_default(pod, "status.qosClass", json_object_new_string(pod_qos_class(request, pod)));
+    tree_default(pod, "status.phase", tree_new_string("Pending"));
+    tree_default(pod, "status.qosClass", tree_new_string(pod_qos_class(request, pod)));
     if (tree_length(tree_get(pod, "spec.schedulingGates")))
         pod_set_condition(
             pod, fakeapi_now(request->api).text,

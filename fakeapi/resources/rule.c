@@ -15,13 +15,13 @@ void rules_default_spec(const struct request *request, tree *object, tree *taken
     const struct type *spec = type_field(request->resource->type, TEXT("spec"))->type;
     TREE_MEMBERS (key, value, defaults)
         if (type_field(spec, text_of(key)))
-            tree_default(tree_get(object, "spec"), key, json_object_get(value));
+            tree_default(tree_get(object, "spec"), key, tree_retain(value));
 }
 
 void rules_set_entry(tree *object, const char *path, const char *key, const char *value)
 {
-    tree_default(object, path, json_object_new_object());
-    json_object_object_add(tree_get(object, path), key, json_object_new_string(value));
+    tree_default(object, path, tree_new_object());
+    tree_put(tree_get(object, path), key, tree_new_string(value));
 }
 
 void rules_default_entry(tree *object, const char *path, const char *key, const char *value)
@@ -44,8 +44,8 @@ void rules_complete_pod_spec(const struct request *request, tree *spec)
     tree_set(spec, "serviceAccount", tree_copy(tree_get(spec, "serviceAccountName")));
     /* Its source may have been one that this release does not know. */
     TREE_ELEMENTS (volume, tree_get(spec, "volumes"))
-        if (tree_get(volume, "name") && json_object_object_length(volume) == 1)
-            tree_set(volume, "emptyDir", json_object_new_object());
+        if (tree_get(volume, "name") && tree_member_count(volume) == 1)
+            tree_set(volume, "emptyDir", tree_new_object());
     const struct object *stored = *request->name ? request_object(request) : NULL;
     if (request->api->catalog.minor == DROPS_RESTART_POLICIES && !request->is_internal &&
         !(stored && stored->is_verbatim))

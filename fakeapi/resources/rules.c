@@ -168,7 +168,7 @@ static void validate_whole(struct validator *self, tree *object, tree *old)
         rules.check(self, object, old);
     TEXT_EACH (name, text_of(old ? rules.immutable : NULL), ',') {
         AUTO_FREE char *path = text_copy(name);
-        if (!json_object_equal(tree_get(object, path), tree_get(old, path)))
+        if (!tree_equal(tree_get(object, path), tree_get(old, path)))
             field_invalid(self, path, tree_get(object, path), "field is immutable");
     }
 }
@@ -204,10 +204,13 @@ static void drop_repeated_owners(struct request *request, tree *object)
     if (tree_length(owners) < 2)
         return;
     WORD_SET(seen);
-    tree *kept = json_object_new_array();
-    TREE_ELEMENTS (owner, owners)
-        if (!word_set_repeats(&seen, json_object_to_json_string(owner)))
-            json_object_array_add(kept, json_object_get(owner));
+    tree *kept = tree_new_array();
+    TREE_ELEMENTS (owner, owners) {
+        AUTO_BUFFER json = {0};
+        tree_print(&json, owner);
+        if (!word_set_repeats(&seen, json.data))
+            tree_push(kept, tree_retain(owner));
+    }
     if (tree_length(kept) < tree_length(owners))
         request_warn(request, ".metadata.ownerReferences contains duplicate entries");
     tree_set(object, "metadata.ownerReferences", kept);

@@ -61,7 +61,7 @@ static void gather_node_ports(tree *spec, struct map *numbers)
 {
     TREE_ELEMENTS (port, tree_get(spec, "ports"))
         if (tree_get(port, "nodePort"))
-            word_set_repeats(numbers, json_object_get_string(tree_get(port, "nodePort")));
+            word_set_repeats(numbers, tree_as_string(tree_get(port, "nodePort")));
 }
 
 /* An update need not repeat what the server has allocated. */
@@ -82,7 +82,7 @@ static void keep_allocated(struct allocation *self)
         map_put(&by_name, text_of(tree_string(port, "name")), tree_get(port, "nodePort"));
     TREE_ELEMENTS (port, tree_get(self->spec, "ports")) {
         tree *number = map_get(&by_name, text_of(tree_string(port, "name")));
-        if (number && !map_get(&named, text_of(json_object_get_string(number))))
+        if (number && !map_get(&named, tree_as_text(number)))
             tree_default(port, "nodePort", tree_copy(number));
     }
     map_clear(&by_name, NULL);
@@ -98,7 +98,7 @@ static void follow_single_address(struct allocation *self)
 {
     tree *list = tree_get(self->spec, "clusterIPs");
     if (self->is_trusted && tree_length(list))
-        tree_default(self->spec, "clusterIP", tree_copy(json_object_array_get_idx(list, 0)));
+        tree_default(self->spec, "clusterIP", tree_copy(tree_element(list, 0)));
     if (self->old && !tree_same_at(self->spec, self->before, "clusterIP") &&
         tree_same_at(self->spec, self->before, "clusterIPs"))
         tree_set(self->spec, "clusterIPs", NULL);
@@ -109,7 +109,7 @@ static void follow_single_address(struct allocation *self)
 
 static const char *word_at(tree *list, size_t index)
 {
-    return index < tree_length(list) ? tree_string(json_object_array_get_idx(list, index), "") : "";
+    return index < tree_length(list) ? tree_string(tree_element(list, index), "") : "";
 }
 
 static void check_family_words(struct validator *self, tree *spec)
@@ -172,7 +172,7 @@ static void check_stacks(struct allocation *self)
     ARRAY_EACH (key, lists) {
         tree *list = tree_get(self->spec, *key), *before = tree_get(self->before, *key);
         if (is_single && tree_length(list) > 1 && tree_same(list, before))
-            json_object_array_del_idx(list, 1, 1);
+            tree_remove_element(list, 1);
         if (is_single ? tree_length(list) > 1 : list && tree_length(list) < tree_length(before))
             field_invalid(&self->checks, "spec.ipFamilyPolicy", policy,
                           AT("does not fit the length of `%s`", *key));
@@ -210,7 +210,7 @@ static void default_families(struct allocation *self)
     if (takes_any_family(self->spec) && tree_length(families) == 1 &&
         !tree_is_among(self->spec, "ipFamilyPolicy", "SingleStack"))
         tree_append(self->spec, "ipFamilies",
-                    json_object_new_string(tree_find(families, "", "IPv4") ? "IPv6" : "IPv4"));
+                    tree_new_string(tree_find(families, "", "IPv4") ? "IPv6" : "IPv4"));
 }
 
 /* The real server stops after each of these steps that finds something. */
@@ -346,9 +346,9 @@ static bool assign_node_ports(struct allocation *self)
     struct map by_port = {0};
     TREE_ELEMENTS (port, self->old ? NULL : tree_get(self->spec, "ports"))
         if (tree_get(port, "nodePort"))
-            map_put(&by_port, text_of(json_object_get_string(tree_get(port, "port"))), port);
+            map_put(&by_port, tree_as_text(tree_get(port, "port")), port);
     TREE_ELEMENTS (port, gets_node_ports(self->service) ? tree_get(self->spec, "ports") : NULL) {
-        struct text number = text_of(json_object_get_string(tree_get(port, "port")));
+        struct text number = tree_as_text(tree_get(port, "port"));
         tree_default(port, "nodePort", tree_copy(tree_get(map_get(&by_port, number), "nodePort")));
         fill_node_port(self, port, "nodePort");
         if (!self->old)
@@ -392,7 +392,7 @@ static void drop_outgrown(struct allocation *self)
         return;
     drop_unchanged(self, "allocateLoadBalancerNodePorts,loadBalancerClass");
     if (tree_is_among(self->before, "type", "LoadBalancer"))
-        tree_set(self->service, "status.loadBalancer", json_object_new_object());
+        tree_set(self->service, "status.loadBalancer", tree_new_object());
 }
 
 /* Returns false if it has answered. */

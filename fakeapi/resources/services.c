@@ -26,7 +26,7 @@ void service_complete(const struct request *request, tree *service)
     enum { EXTERNAL_IPS_HAVE_POLICY_SINCE = 28, IP_MODE_SINCE = 30 };
     int minor = request->api->catalog.minor;
     TREE_ELEMENTS (port, tree_get(service, "spec.ports"))
-        if (string_equal(json_object_get_string(tree_get(port, "targetPort")), ""))
+        if (string_equal(tree_as_string(tree_get(port, "targetPort")), ""))
             tree_set(port, "targetPort", tree_copy(tree_get(port, "port")));
     if (tree_is_among(service, "spec.sessionAffinity", "ClientIP"))
         tree_default(service, "spec.sessionAffinityConfig",
@@ -44,7 +44,7 @@ void service_complete(const struct request *request, tree *service)
     rules_default_spec(request, service, tree_format("{'allocateLoadBalancerNodePorts':true}"));
     TREE_ELEMENTS (ingress, tree_get(service, "status.loadBalancer.ingress"))
         if (tree_get(ingress, "ip") && minor >= IP_MODE_SINCE)
-            tree_default(ingress, "ipMode", json_object_new_string("VIP"));
+            tree_default(ingress, "ipMode", tree_new_string("VIP"));
 }
 
 static void check_node_ports(struct validator *self, tree *service, tree *old)

@@ -83,7 +83,7 @@ static tree *with_allowed_changes(struct validator *self, tree *claim, tree *old
             rules_sent_empty(self->request, "spec.resources.requests"))
             tree_adopt(allowed, SIZE, claim);
         tree *requests = tree_get(allowed, "spec.resources.requests");
-        if (requests && !json_object_object_length(requests))
+        if (requests && !tree_member_count(requests))
             tree_set(allowed, "spec.resources.requests", NULL);
         tree_adopt(allowed, ATTRIBUTES, claim);
     }
@@ -142,11 +142,11 @@ static void fill_empty_keys(tree *after, tree *before)
     TREE_ELEMENTS (term, tree_get(before, terms)) {
         if (term_index >= tree_length(tree_get(after, terms)))
             return;
-        tree *later = tree_get(json_object_array_get_idx(tree_get(after, terms), term_index),
-                               "matchExpressions");
+        tree *later =
+            tree_get(tree_element(tree_get(after, terms), term_index), "matchExpressions");
         TREE_ELEMENTS (expression, tree_get(term, "matchExpressions")) {
             tree *same = expression_index < tree_length(later)
-                             ? json_object_array_get_idx(later, expression_index)
+                             ? tree_element(later, expression_index)
                              : NULL;
             if (same && !*tree_string(same, "key"))
                 tree_adopt(same, "key", expression);

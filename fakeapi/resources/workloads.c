@@ -31,9 +31,8 @@ bool daemon_set_prepare(UNUSED struct request *request, tree *set, tree *old)
 {
     const char *key = TEMPLATE_GENERATION;
     tree *said = tree_member(tree_get(old ? old : set, "metadata.annotations"), key);
-    long long count = MIN(json_object_get_int64(said), INT32_MAX);
-    count +=
-        old && !json_object_equal(tree_get(set, "spec.template"), tree_get(old, "spec.template"));
+    long long count = MIN(strtoll(tree_as_string(said), NULL, 10), INT32_MAX);
+    count += old && !tree_equal(tree_get(set, "spec.template"), tree_get(old, "spec.template"));
     rules_set_entry(set, "metadata.annotations", key, AT("%lld", MAX(count, 1)));
     return true;
 }
@@ -81,7 +80,7 @@ void workload_check(struct validator *self, tree *object, tree *old)
     bool is_bad = workload_has_bad_selector(self, object);
     if (!given && !strstr(resource->api_version, "beta1") && !text_is(kind, "DaemonSet"))
         field_required(self, "spec.selector");
-    else if (given && !json_object_object_length(given))
+    else if (given && !tree_member_count(given))
         field_invalid(self, "spec.selector", given, "empty selector is invalid");
     if (old && string_equal(resource->api_version, "apps/v1") && !text_is(kind, "StatefulSet") &&
         !tree_same_at(object, old, "spec.selector"))
@@ -128,7 +127,7 @@ static tree *template_with_claims(tree *spec)
     }
     TREE_ELEMENTS (volume, tree_get(spec, "template.spec.volumes"))
         if (!map_get(&claimed, text_of(tree_string(volume, "name"))))
-            tree_append(template, "spec.volumes", json_object_get(volume));
+            tree_append(template, "spec.volumes", tree_retain(volume));
     return template;
 }
 
@@ -187,13 +186,13 @@ void autoscaler_complete(const struct request *request, tree *scaler)
     tree *behavior = tree_get(scaler, "spec.behavior");
     if (!behavior)
         return;
-    tree_default(behavior, "scaleUp.stabilizationWindowSeconds", json_object_new_int(0));
-    tree_default(behavior, "scaleUp.selectPolicy", json_object_new_string("Max"));
+    tree_default(behavior, "scaleUp.stabilizationWindowSeconds", tree_new_integer(0));
+    tree_default(behavior, "scaleUp.selectPolicy", tree_new_string("Max"));
     if (!rules_sent_empty(request, "spec.behavior.scaleUp.policies"))
         tree_default(behavior, "scaleUp.policies",
                      tree_format("[{'type':'Pods','value':4,'periodSeconds':15},"
                                  "{'type':'Percent','value':100,'periodSeconds':15}]"));
-    tree_default(behavior, "scaleDown.selectPolicy", json_object_new_string("Max"));
+    tree_default(behavior, "scaleDown.selectPolicy", tree_new_string("Max"));
     if (!rules_sent_empty(request, "spec.behavior.scaleDown.policies"))
         tree_default(behavior, "scaleDown.policies",
                      tree_format("[{'type':'Percent','value':100,'periodSeconds':15}]"));
@@ -207,6 +206,6 @@ bool autoscaler_prepare(struct request *request, tree *scaler, tree *old)
                                "autoscaling.alpha.kubernetes.io/metrics");
     if (string_equal(request->resource->api_version, "autoscaling/v1") && !others &&
         (!old || tree_get(old, path)))
-        tree_default(scaler, path, json_object_new_int(80));
+        tree_default(scaler, path, tree_new_integer(80));
     return true;
 }

@@ -91,8 +91,8 @@ static void free_resource(void *value)
                        r->kind_api_version};
     ARRAY_EACH (string, strings)
         free(*string);
-    json_object_put(r->defined_as);
-    json_object_put(r->stored_schema);
+    tree_release(r->defined_as);
+    tree_release(r->stored_schema);
     compiled_schema_free(r->compiled);
     free(r->compiled);
     free(r);
@@ -412,7 +412,7 @@ void catalog_follow_groups(struct catalog *catalog, struct text groups)
 /* A new tree of a version's entry. The first form of definition said these for all versions. */
 static tree *read_version(struct text spec, struct text version)
 {
-    tree *entry = version.size ? tree_parse(version) : json_object_new_object();
+    tree *entry = version.size ? tree_parse(version) : tree_new_object();
     tree_default(entry, "schema", tree_parse(json_get(spec, "validation")));
     tree_default(entry, "subresources", tree_parse(json_get(spec, "subresources")));
     tree_default(entry, "additionalPrinterColumns",
@@ -468,14 +468,14 @@ static void note_schemas(struct resource *resource, struct text definition, stru
         if (json_get_bool(other.value, "storage") && other.value.data != version.data &&
             !stored_schema)
             stored_schema = tree_parse(json_get(other.value, "schema.openAPIV3Schema"));
-    if (!json_object_equal(entry, resource->defined_as) ||
-        !json_object_equal(stored_schema, resource->stored_schema))
+    if (!tree_equal(entry, resource->defined_as) ||
+        !tree_equal(stored_schema, resource->stored_schema))
         text_to_integer(json_get_word(definition, "metadata.resourceVersion"),
                         &resource->defined_at);
     compiled_schema_free(resource->compiled);
-    json_object_put(resource->defined_as);
-    json_object_put(resource->stored_schema);
-    resource->defined_as = json_object_get(entry);
+    tree_release(resource->defined_as);
+    tree_release(resource->stored_schema);
+    resource->defined_as = tree_retain(entry);
     resource->stored_schema = stored_schema;
     resource->has_rules = text_contains(version, "\"" RULES_KEY "\":[") ||
                           text_contains(json_get(spec, "validation"), "\"" RULES_KEY "\":[");

@@ -39,7 +39,7 @@ static struct compiled_expression compile(struct cel_arena *arena,
                                           enum cel_kind wanted, const char *prefix,
                                           const char *mismatch)
 {
-    struct text text = {json_object_get_string(source), (size_t)json_object_get_string_len(source)};
+    struct text text = tree_as_text(source);
     if (!text_trim(text).size)
         return (struct compiled_expression){0};
     AUTO_BUFFER problems = {0};
@@ -66,7 +66,7 @@ const struct compiled_rules *compiled_rules(struct compiled_schema *self, tree *
     const struct cel_type *optional = cel_type_holding(&self->arena, CEL_OPTIONAL, NULL, type);
     compiled->type = type;
     TREE_ELEMENTS (rule, rules) {
-        bool is_optional = json_object_get_boolean(tree_member(rule, "optionalOldSelf"));
+        bool is_optional = tree_as_bool(tree_member(rule, "optionalOldSelf"));
         const struct cel_variable variables[RULE_VARIABLE_COUNT] = {
             {"self", type}, {"oldSelf", is_optional ? optional : type}};
         struct cel_environment environment = {minor, variables, COUNT(variables)};

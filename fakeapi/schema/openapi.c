@@ -59,7 +59,7 @@ static tree *reference(const char *name)
 /* A reference can have no neighbours, so it goes one level down. */
 static tree *wrapped(tree *taken)
 {
-    tree *outer = json_object_new_object();
+    tree *outer = tree_new_object();
     tree_append(outer, "allOf", taken);
     return outer;
 }
@@ -67,13 +67,13 @@ static tree *wrapped(tree *taken)
 static void set_words(tree *schema, const char *key, struct text words)
 {
     TEXT_EACH (word, words, ',')
-        tree_append(schema, key, json_object_new_string_len(word.data, (int)word.size));
+        tree_append(schema, key, tree_new_text(word));
 }
 
 static void set_word(tree *schema, const char *key, struct text word)
 {
     if (word.size)
-        tree_set(schema, key, json_object_new_string_len(word.data, (int)word.size));
+        tree_set(schema, key, tree_new_text(word));
 }
 
 static tree *refer_to_type(struct document *self, const struct type *type);
@@ -82,7 +82,7 @@ static tree *single_schema(struct document *self, const struct field *field)
 {
     const char *name = plain[field->kind].name, *zero = plain[field->kind].zero;
     if (name && !tree_member(self->schemas, name))
-        json_object_object_add(self->schemas, name, tree_parse(text_of(plain[field->kind].schema)));
+        tree_put(self->schemas, name, tree_parse(text_of(plain[field->kind].schema)));
     tree *schema = field->type ? refer_to_type(self, field->type)
                    : name      ? reference(name)
                                : tree_parse(text_of(plain[field->kind].schema));
@@ -133,10 +133,10 @@ static void add_fields(struct document *self, const struct type *type, tree *sch
             continue;
         }
         AUTO_FREE char *name = text_copy(field->name);
-        tree_default(schema, "properties", json_object_new_object());
-        json_object_object_add(tree_get(schema, "properties"), name, field_schema(self, field));
+        tree_default(schema, "properties", tree_new_object());
+        tree_put(tree_get(schema, "properties"), name, field_schema(self, field));
         if (field->is_required)
-            tree_append(schema, "required", json_object_new_string(name));
+            tree_append(schema, "required", tree_new_string(name));
     }
 }
 
@@ -145,8 +145,8 @@ static tree *refer_to_type(struct document *self, const struct type *type)
     AUTO_FREE char *name = name_of(type);
     if (tree_member(self->schemas, name))
         return reference(name);
-    tree *schema = json_object_new_object();
-    json_object_object_add(self->schemas, name, schema);
+    tree *schema = tree_new_object();
+    tree_put(self->schemas, name, schema);
     if (!type->is_union) {
         tree_set_string(schema, "type", "object");
         add_fields(self, type, schema);
@@ -193,10 +193,10 @@ static char *add_kind(struct document *self, const struct resource *endpoint)
 {
     char *name = endpoint->type ? name_of(endpoint->type) : custom_name(endpoint);
     if (endpoint->type) {
-        json_object_put(refer_to_type(self, endpoint->type));
+        tree_release(refer_to_type(self, endpoint->type));
     } else if (!tree_member(self->schemas, name)) {
         tree *own = resource_schema(endpoint);
-        json_object_object_add(
+        tree_put(
             self->schemas, name,
             tree_is_object(own)
                 ? tree_copy(own)
@@ -213,8 +213,8 @@ static void add_list_kind(struct document *self, const struct resource *resource
     tree *schema = tree_format(
         "{'type':'object','required':['items'],'properties':{'items':{'type':'array'}}}");
     tree_set(schema, "properties.items.items", wrapped(reference(name)));
-    tree_set(schema, "properties.items.items.default", json_object_new_object());
-    json_object_object_add(self->schemas, list_name, schema);
+    tree_set(schema, "properties.items.items.default", tree_new_object());
+    tree_put(self->schemas, list_name, schema);
     make_resource(self, schema, kind_of(resource, resource->list_kind), "meta/v1.ListMeta");
 }
 
@@ -275,7 +275,7 @@ static void add_operation(struct document *self, const struct resource *endpoint
                   endpoint->plural, is_named ? "/{name}" : "", *endpoint->subresource ? "/" : "",
                   endpoint->subresource);
     if (!tree_member(self->paths, path.data)) {
-        tree *item = json_object_new_object();
+        tree *item = tree_new_object();
         const char *variables[] = {is_named ? "name" : NULL, is_in_namespace ? "namespace" : NULL};
         ARRAY_EACH (variable, variables)
             if (*variable)
@@ -284,7 +284,7 @@ static void add_operation(struct document *self, const struct resource *endpoint
                     tree_format(
                         "{'name':%s,'in':'path','required':true,'schema':{'type':'string'}}",
                         *variable));
-        json_object_object_add(self->paths, path.data, item);
+        tree_put(self->paths, path.data, item);
     }
     tree_set(tree_member(self->paths, path.data), row->method,
              describe_operation(endpoint, row, name));
@@ -323,7 +323,7 @@ bool openapi_write_document(const struct catalog *catalog, struct text api_versi
             add_endpoint(&self, resource);
     }
     tree_print(out, root);
-    return json_object_object_length(self.paths);
+    return tree_member_count(self.paths);
 }
 
 /* The addresses have no hash, so that clients do not cache what a new definition would change. */

@@ -3,6 +3,7 @@
 #include "common/base/embedded.h"
 #include "fakeapi/schema/tables.h"
 
+#include <assert.h>
 #include <ctype.h>
 
 static struct type *declare(struct schema *schema, struct text name)
@@ -199,18 +200,72 @@ static void annotate(struct schema *schema, const char *path,
     }
 }
 
+static uint8_t *slot_of(const struct type *type, struct text name)
+{
+    for (size_t probe = text_hash(name);; probe++) {
+        uint8_t *slot = &type->positions[probe & type->position_mask];
+        if (!*slot || text_equal(type->members.items[*slot - 1]->name, name))
+            return slot;
+    }
+}
+
+static void add_members(struct type *type, const struct type *part)
+{
+    VECTOR_EACH (field, &part->fields) {
+        if (field->is_inline)
+            add_members(type, field->type);
+        else if (part == type || !type_own_field(type, field->name))
+            VECTOR_PUSH(&type->members, field);
+    }
+}
+
+static void index_members(struct type *type)
+{
+    add_members(type, type);
+    assert(type->members.count <= MOST_MEMBERS);
+    type->position_mask = MAX(4 * type->members.capacity, 1) - 1;
+    type->positions = memory_allocate(type->position_mask + 1);
+    for (size_t i = type->members.count; i--;)
+        *slot_of(type, type->members.items[i]->name) = (uint8_t)(i + 1);
+    type->is_object = type_own_field(type, TEXT("metadata")) && !type_own_field(type, TEXT("kind"));
+}
+
+bool field_is_omitted(const struct field *field)
+{
+    static const bool is_struct[] = {
+        [VALUE_TIME] = true,          [VALUE_MICROTIME] = true, [VALUE_QUANTITY] = true,
+        [VALUE_INT_OR_STRING] = true, [VALUE_RAW] = true,       [VALUE_FIELD_SET] = true,
+        [VALUE_MESSAGE] = true};
+    return field->omits_zero ||
+           (field->omits_empty && !(field->shape == FIELD_VALUE && is_struct[field->kind]));
+}
+
+static void note_always_there(struct type *type)
+{
+    for (size_t i = 0; i < type->members.count; i++)
+        if (type->members.items[i]->fallback.size || !field_is_omitted(type->members.items[i]))
+            type->always_there |= (uint64_t)1 << i;
+}
+
 void schema_load(struct schema *schema, struct schema_choice choice)
 {
     read_types(schema, choice);
+    MAP_EACH (entry, &schema->types)
+        index_members(entry->value);
     annotate(schema, "fixtures/api/traits.txt", read_traits);
     annotate(schema, "fixtures/api/defaults.txt", read_default);
     annotate(schema, "fixtures/api/validation.txt", read_checks);
+    MAP_EACH (entry, &schema->types)
+        note_always_there(entry->value);
 }
 
-static void free_type(void *type)
+static void free_type(void *value)
 {
-    free(((struct type *)type)->fields.items);
-    free(((struct type *)type)->hidden.items);
+    struct type *type = value;
+    free(type->fields.items);
+    free(type->hidden.items);
+    free(type->members.items);
+    free(type->positions);
     free(type);
 }
 
@@ -233,14 +288,17 @@ const struct field *type_own_field(const struct type *type, struct text name)
     return NULL;
 }
 
+int type_position(const struct type *type, struct text name)
+{
+    return *slot_of(type, name) - 1;
+}
+
 const struct field *type_field(const struct type *type, struct text name)
 {
-    const struct field *found = type_own_field(type, name);
-    if (type && type->has_inline)
-        VECTOR_EACH (field, &type->fields)
-            if (!found && field->is_inline)
-                found = type_field(field->type, name);
-    return found;
+    if (!type || !type->positions)
+        return type_own_field(type, name);
+    int position = type_position(type, name);
+    return position < 0 ? NULL : type->members.items[position];
 }
 
 const struct field *type_wire_field(const struct type *type, struct text name)

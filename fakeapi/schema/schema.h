@@ -53,7 +53,17 @@ struct type {
     bool is_atomic; /* to server-side apply */
     bool is_union;  /* in JSON it is just one of its fields, told apart by kind */
     bool has_inline;
+
+    /* What its JSON may have, in order: `fields`, with each inline one replaced by its own. */
+    VECTOR(const struct field *) members;
+    uint64_t always_there; /* a bit for each member that JSON has even if none was given */
+    uint8_t
+        *positions; /* a hash table of the members, counted from 1. Only a schema's types have it */
+    size_t position_mask;
+    bool is_object; /* it has `metadata`, and the tables leave out its `kind` and `apiVersion` */
 };
+
+enum { MOST_MEMBERS = 64 };
 
 struct schema {
     struct map types;
@@ -77,6 +87,12 @@ const struct type *schema_type(const struct schema *schema, const char *name);
 /* Among the type's own fields; and among those of its inline members too. `type` may be NULL. */
 const struct field *type_own_field(const struct type *type, struct text name);
 const struct field *type_field(const struct type *type, struct text name);
+
+/* Among the type's `members`, or -1. */
+int type_position(const struct type *type, struct text name);
+
+/* Whether Go leaves the field out of JSON when it is zero or empty. */
+bool field_is_omitted(const struct field *field);
 
 /* As `type_field`, but among the hidden fields too. */
 const struct field *type_wire_field(const struct type *type, struct text name);

@@ -74,7 +74,7 @@ static tree *container_status(tree *container, tree *earlier, enum course course
         (runs || tree_get(earlier, "state.terminated"))) {
         tree *kept = tree_copy(earlier);
         if (course == COURSE_UNREADY)
-            tree_set(kept, "ready", json_object_new_boolean(false));
+            tree_set(kept, "ready", tree_new_bool(false));
         return kept;
     }
     const char *began = tree_string(earlier, "state.running.startedAt");
@@ -99,7 +99,7 @@ static void report_containers(tree *pod, enum course course, const char *now)
         {"spec.containers", "status.containerStatuses"},
         {"spec.ephemeralContainers", "status.ephemeralContainerStatuses"}};
     ARRAY_EACH (list, lists) {
-        AUTO_TREE *earlier = json_object_get(tree_get(pod, (*list)[1]));
+        AUTO_TREE *earlier = tree_retain(tree_get(pod, (*list)[1]));
         tree_set(pod, (*list)[1], NULL);
         TREE_ELEMENTS (container, tree_get(pod, (*list)[0])) {
             bool lasts =
@@ -128,7 +128,7 @@ static void report(tree *pod, enum course course, const char *now)
     report_containers(pod, course, now);
     bool containers_ready = runs, gates_open = true;
     TREE_ELEMENTS (status, tree_get(pod, "status.containerStatuses"))
-        containers_ready &= json_object_get_boolean(tree_get(status, "ready"));
+        containers_ready &= tree_as_bool(tree_get(status, "ready"));
     TREE_ELEMENTS (gate, tree_get(pod, "spec.readinessGates")) {
         tree *condition = tree_find(tree_get(pod, "status.conditions"), "type",
                                     tree_string(gate, "conditionType"));
@@ -144,7 +144,7 @@ static void report(tree *pod, enum course course, const char *now)
     report_condition(pod, "PodScheduled", true, "", now);
     tree_set_string(pod, "status.phase", runs ? "Running" : has_failed ? "Failed" : "Succeeded");
     course_explain(course, pod);
-    tree_default(pod, "status.startTime", json_object_new_string(now));
+    tree_default(pod, "status.startTime", tree_new_string(now));
 }
 
 static void give_addresses(struct simulation *self, const struct object *node, tree *pod)
@@ -152,7 +152,7 @@ static void give_addresses(struct simulation *self, const struct object *node, t
     struct text internal =
         json_find(json_get(node->json, "status.addresses"), "type", "InternalIP");
     tree_default(pod, "status.hostIP", tree_parse(json_get(internal, "address")));
-    if (json_object_get_boolean(tree_get(pod, "spec.hostNetwork")))
+    if (tree_as_bool(tree_get(pod, "spec.hostNetwork")))
         tree_default(pod, "status.podIP", tree_copy(tree_get(pod, "status.hostIP")));
     if (tree_get(pod, "status.podIP"))
         return;

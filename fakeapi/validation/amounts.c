@@ -91,18 +91,17 @@ static bool check_side(struct validator *self, const char *side, tree *amounts)
 {
     enum { WHOLE_PAGES_SINCE = 22 };
     bool has_pages = false;
-    TREE_ENTRIES(entry, amounts)
-    {
-        const char *name = ENTRY_KEY(entry);
+    TREE_EACH (entry, amounts) {
+        const char *name = entry.member->key.data;
         struct field_path field = field_path_format("%s[%s]", side, name);
         check_name(self, field.text, name);
-        validate_amount(self, field.text, name, ENTRY_VALUE(entry));
+        validate_amount(self, field.text, name, entry.member->value);
         if (!resource_is_huge_pages(name))
             continue;
         has_pages = true;
         if (validator_release(self) >= WHOLE_PAGES_SINCE &&
-            !is_whole_pages(name, ENTRY_VALUE(entry)))
-            field_invalid(self, field.text, ENTRY_VALUE(entry), "must be a whole number of pages");
+            !is_whole_pages(name, entry.member->value))
+            field_invalid(self, field.text, entry.member->value, "must be a whole number of pages");
     }
     return has_pages;
 }
@@ -118,16 +117,15 @@ void validate_requirements(struct validator *self, tree *limits, tree *requests)
     has_pages |= check_side(self, "requests", requests);
     if (has_pages && !has_compute(limits) && !has_compute(requests))
         field_error(self, FIELD_FORBIDDEN, "", "huge pages need cpu or memory beside them");
-    TREE_ENTRIES(entry, requests)
-    {
-        const char *name = ENTRY_KEY(entry);
+    TREE_EACH (entry, requests) {
+        const char *name = entry.member->key.data;
         tree *limit = tree_member(limits, name);
-        quantity excess = tree_quantity(ENTRY_VALUE(entry)) - tree_quantity(limit);
+        quantity excess = tree_quantity(entry.member->value) - tree_quantity(limit);
         if (is_exact(name) && !limit)
             field_error(self, FIELD_REQUIRED, "limits",
                         "Limit must be set for non overcommitable resources");
         else if (limit && (is_exact(name) ? excess != 0 : excess > 0))
-            field_invalid(self, "requests", ENTRY_VALUE(entry),
+            field_invalid(self, "requests", entry.member->value,
                           AT("must be %sequal to %s limit of %s",
                              is_exact(name) ? "" : "less than or ", name, tree_string(limit, "")));
     }
@@ -187,9 +185,8 @@ static void check_scopes(struct validator *self, const char *field, tree *hard, 
         if (row->opposite && tree_find(scopes, key, row->opposite))
             field_error(self, FIELD_INVALID, field, "\"%s\": excludes %s", row->scope,
                         row->opposite);
-        TREE_ENTRIES(entry, hard)
-        {
-            struct text name = text_of(ENTRY_KEY(entry));
+        TREE_EACH (entry, hard) {
+            struct text name = entry.member->key;
             if (is_standard_for_quota(name) && !text_in_list(name, row->resources))
                 field_error(self, FIELD_INVALID, field, "\"%s\": cannot limit %s", row->scope,
                             name.data);
@@ -252,9 +249,8 @@ void check_limit(struct validator *self, UNUSED const struct type *type, tree *l
                                 : problem_as_any_resource;
     WORD_SET(seen);
     ARRAY_EACH (bound, bounds) {
-        TREE_ENTRIES(entry, tree_get(limit, *bound))
-        {
-            const char *name = ENTRY_KEY(entry);
+        TREE_EACH (entry, tree_get(limit, *bound)) {
+            const char *name = entry.member->key.data;
             if (bound_of(limit, *bound, name))
                 validate_word(self, AT("%s[%s]", *bound, name), name, problem);
             if (!word_set_repeats(&seen, name))

@@ -31,7 +31,6 @@ void drop_newer_rule_fields(tree *schema, int minor)
     if (!tree_is_object(tree_member(schema, "properties")))
         return;
     TREE_MEMBERS (name, property, tree_member(schema, "properties")) {
-        (void)name;
         drop_newer_rule_fields(property, minor);
     }
 }
@@ -178,9 +177,10 @@ static struct surroundings inside(const struct walk *self, tree *schema, struct 
     if (!is_list && !tree_member(schema, "additionalProperties"))
         return around;
     tree *most = tree_member(schema, is_list ? "maxItems" : "maxProperties");
-    around.count = !most || around.count == UNBOUNDED
-                       ? UNBOUNDED
-                       : MIN(cost_times(around.count, json_object_get_uint64(most)), UNBOUNDED - 1);
+    around.count =
+        !most || around.count == UNBOUNDED
+            ? UNBOUNDED
+            : MIN(cost_times(around.count, MAX(tree_as_integer(most), 0)), UNBOUNDED - 1);
     return around;
 }
 

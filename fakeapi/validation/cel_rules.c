@@ -210,7 +210,7 @@ static void run_rules(struct walk *self, struct trial trial, tree *rules, bool i
                                       : cel_error(&self->run, "no such attribute(s): oldSelf");
     trial.values[RULE_SELF] = cel_from_json(&self->run, place->value, compiled->type);
     for (size_t i = 0; i < tree_length(rules) && !self->is_stopped; i++) {
-        trial.rule = json_object_array_get_idx(rules, i);
+        trial.rule = tree_element(rules, i);
         trial.compiled = &compiled->rules[i];
         const struct cel_program *program = trial.compiled->rule.program;
         bool is_optional = schema_says(trial.rule, "optionalOldSelf");

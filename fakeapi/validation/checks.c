@@ -11,13 +11,13 @@ bool field_is_present(const struct field *field, tree *value)
 {
     if (!value || field->shape == FIELD_POINTER)
         return value;
-    switch (json_object_get_type(value)) {
-    case json_type_array:
+    switch (tree_kind(value)) {
+    case TREE_ARRAY:
         return tree_length(value);
-    case json_type_object:
-        return field->shape == FIELD_VALUE || json_object_object_length(value);
+    case TREE_OBJECT:
+        return field->shape == FIELD_VALUE || tree_member_count(value);
     default:
-        return json_object_get_boolean(value);
+        return tree_as_bool(value);
     }
 }
 
@@ -49,7 +49,7 @@ static struct field_path explain(const struct checked *it, const char *predicate
 
 static void check_required(struct validator *self, struct checked *it)
 {
-    it->is_present &= !json_object_is_type(it->value, json_type_string) || *string_of(it);
+    it->is_present &= !tree_is_string(it->value) || *string_of(it);
     if (!it->is_present)
         field_error(self, FIELD_REQUIRED, it->name, "%s",
                     it->condition.size ? explain(it, "is needed").text : "");
@@ -88,7 +88,7 @@ static void check_once(struct validator *self, struct checked *it)
 static void check_rising(struct validator *self, struct checked *it)
 {
     tree *before = former(self, it);
-    if (before && (!it->value || json_object_get_int64(it->value) < json_object_get_int64(before)))
+    if (before && (!it->value || tree_as_integer(it->value) < tree_as_integer(before)))
         refuse(self, it, "may not go down");
 }
 
@@ -102,7 +102,7 @@ static void check_enum(struct validator *self, struct checked *it)
 static quantity amount_of(const struct checked *it)
 {
     return it->field->kind == VALUE_QUANTITY ? tree_quantity(it->value)
-                                             : json_object_get_int64(it->value) * QUANTITY_ONE;
+                                             : tree_as_integer(it->value) * QUANTITY_ONE;
 }
 
 /* The bound is a number, or the name of a sibling. `side` is 1 for an upper one. */
@@ -114,7 +114,7 @@ static void check_bound(struct validator *self, struct checked *it, int side)
         tree *sibling = tree_member_at(it->parent, it->argument);
         if (!field || (!sibling && field->shape == FIELD_POINTER))
             return;
-        bound = json_object_get_int64(sibling);
+        bound = tree_as_integer(sibling);
     }
     if ((amount_of(it) - bound * QUANTITY_ONE) * side > 0)
         refuse(self, it,
@@ -147,7 +147,7 @@ static size_t limit_of(const struct checked *it)
 
 static void check_long(struct validator *self, struct checked *it)
 {
-    if ((size_t)json_object_get_string_len(it->value) > limit_of(it))
+    if (tree_as_text(it->value).size > limit_of(it))
         field_error(self, FIELD_TOO_LONG, it->name, "may not be more than %zu bytes", limit_of(it));
 }
 
@@ -164,8 +164,8 @@ static void check_dots(struct validator *self, struct checked *it)
 static void check_port(struct validator *self, struct checked *it)
 {
     const char *name = string_of(it);
-    if (!json_object_is_type(it->value, json_type_string)) {
-        int64_t number = json_object_get_int64(it->value);
+    if (!tree_is_string(it->value)) {
+        int64_t number = tree_as_integer(it->value);
         if (number < 1 || number > UINT16_MAX)
             refuse(self, it, "must be between 1 and 65535, inclusive");
     } else if (strlen(name) > 15 || problem_as_label(text_of(name)) || strstr(name, "--") ||
@@ -187,8 +187,8 @@ static bool read_percentage(const char *string, int64_t *percent)
 static void check_share(struct validator *self, struct checked *it)
 {
     int64_t percent;
-    if (!json_object_is_type(it->value, json_type_string)) {
-        if (json_object_get_int64(it->value) < 0)
+    if (!tree_is_string(it->value)) {
+        if (tree_as_integer(it->value) < 0)
             refuse(self, it, "must be greater than or equal to 0");
     } else if (!read_percentage(string_of(it), &percent)) {
         refuse(self, it, "a percentage is digits followed by '%'");
@@ -314,7 +314,7 @@ static void check_families(struct validator *self, struct checked *it)
 
 static void check_one(struct validator *self, struct checked *it)
 {
-    if (tree_is_object(it->value) && json_object_object_length(it->value) != 1)
+    if (tree_is_object(it->value) && tree_member_count(it->value) != 1)
         field_error(self, FIELD_INVALID, it->name, "\"\": must have exactly one source");
 }
 
@@ -327,12 +327,11 @@ static void check_parameters(struct validator *self, struct checked *it)
 {
     enum { MOST = 512, LARGEST = 256 * 1024 };
     size_t count = 0, size = 0;
-    TREE_ENTRIES(entry, it->value)
-    {
-        if (!*ENTRY_KEY(entry))
+    TREE_EACH (entry, it->value) {
+        if (!*entry.member->key.data)
             field_error(self, FIELD_INVALID, it->name, "\"\": a key may not be empty");
         count++;
-        size += strlen(ENTRY_KEY(entry)) + strlen(tree_string(ENTRY_VALUE(entry), ""));
+        size += strlen(entry.member->key.data) + strlen(tree_string(entry.member->value, ""));
     }
     if (count > MOST || size > LARGEST)
         field_error(self, FIELD_TOO_LONG, it->name, "may have at most %d keys and %d bytes", MOST,
@@ -349,18 +348,17 @@ static void check_overhead(struct validator *self, struct checked *it)
 
 static void check_node_amounts(struct validator *self, struct checked *it)
 {
-    TREE_ENTRIES(entry, it->value)
-    validate_amount(self, AT("%s.%s", it->name, ENTRY_KEY(entry)), ENTRY_KEY(entry),
-                    ENTRY_VALUE(entry));
+    TREE_EACH (entry, it->value)
+        validate_amount(self, AT("%s.%s", it->name, entry.member->key.data), entry.member->key.data,
+                        entry.member->value);
 }
 
 static void check_quota_amounts(struct validator *self, struct checked *it)
 {
-    TREE_ENTRIES(entry, it->value)
-    {
-        struct field_path field = field_path_format("%s[%s]", it->name, ENTRY_KEY(entry));
-        validate_word(self, field.text, ENTRY_KEY(entry), problem_as_quota_resource);
-        validate_amount(self, field.text, ENTRY_KEY(entry), ENTRY_VALUE(entry));
+    TREE_EACH (entry, it->value) {
+        struct field_path field = field_path_format("%s[%s]", it->name, entry.member->key.data);
+        validate_word(self, field.text, entry.member->key.data, problem_as_quota_resource);
+        validate_amount(self, field.text, entry.member->key.data, entry.member->value);
     }
 }
 
@@ -483,8 +481,9 @@ void check_run(struct validator *self, struct text name, struct checked *it)
         TREE_ELEMENTS (element, it->value)
             run_on_part(self, check, *it, AT("%s[%zu]", it->name, element_index), element);
     } else if (check->reach == SINGLE && it->field->shape == FIELD_MAP) {
-        TREE_ENTRIES(entry, it->value)
-        run_on_part(self, check, *it, AT("%s[%s]", it->name, ENTRY_KEY(entry)), ENTRY_VALUE(entry));
+        TREE_EACH (entry, it->value)
+            run_on_part(self, check, *it, AT("%s[%s]", it->name, entry.member->key.data),
+                        entry.member->value);
     } else {
         run_on(self, check, it);
     }

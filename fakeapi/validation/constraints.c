@@ -43,8 +43,8 @@ static bool check_size(struct walk *self, const struct correlation *place, long 
     enum { FIRST_TO_SAY_BYTES = 32 };
     long long least = tree_integer(place->schema, least_key, 0);
     long long most = tree_integer(place->schema, most_key, size);
-    bool is_string = json_object_is_type(place->value, json_type_string);
-    AUTO_TREE *count = size < least && !is_string ? json_object_new_int64(size) : NULL;
+    bool is_string = tree_is_string(place->value);
+    AUTO_TREE *count = size < least && !is_string ? tree_new_integer(size) : NULL;
     if (size > most && !is_string)
         field_error(self->validator, FIELD_TOO_MANY, "", "%lld: must have at most %lld item%s",
                     size, most, noun_ending(most));
@@ -73,7 +73,7 @@ static void check_pattern(struct walk *self, tree *pattern, tree *value, struct 
 static void check_string(struct walk *self, const struct correlation *place)
 {
     tree *value = place->value, *pattern = tree_member(place->schema, "pattern");
-    struct text string = {json_object_get_string(value), (size_t)json_object_get_string_len(value)};
+    struct text string = tree_as_text(value);
     if (check_size(self, place, (long long)cel_count_points(string), "minLength", "maxLength",
                    "chars long") &&
         pattern)
@@ -91,7 +91,7 @@ static void check_string(struct walk *self, const struct correlation *place)
 static struct short_string spell_bound(double bound, tree *value)
 {
     AUTO_BUFFER text = {0};
-    bool is_whole = json_object_is_type(value, json_type_int) && fabs(bound) <= 0x1p63;
+    bool is_whole = tree_kind(value) == TREE_INTEGER && fabs(bound) <= 0x1p63;
     cel_spell_double(&text, bound, is_whole ? 'f' : 'g');
     struct short_string spelling;
     snprintf(spelling.text, sizeof spelling.text, "%s", text.data);
@@ -106,19 +106,19 @@ static void check_number(struct walk *self, tree *schema, tree *value)
         int side;
     } bounds[] = {{"minimum", "exclusiveMinimum", "greater", -1},
                   {"maximum", "exclusiveMaximum", "less", 1}};
-    double number = json_object_get_double(value);
+    double number = tree_as_real(value);
     ARRAY_EACH (row, bounds) {
         tree *bound = tree_member(schema, row->bound);
         bool is_exclusive = schema_says(schema, row->exclusive);
-        double limit = json_object_get_double(bound);
-        if (json_object_is_type(value, json_type_int))
+        double limit = tree_as_real(bound);
+        if (tree_kind(value) == TREE_INTEGER)
             limit = trunc(limit) + 0.0;
         double excess = (number - limit) * row->side;
         if (bound && (is_exclusive ? excess >= 0 : excess > 0))
             complain(self, value, "be %s than %s%s", row->words, is_exclusive ? "" : "or equal to ",
                      spell_bound(limit, value).text);
     }
-    double factor = json_object_get_double(tree_member(schema, "multipleOf"));
+    double factor = tree_as_real(tree_member(schema, "multipleOf"));
     if (factor > 0 && fabs(remainder(number, factor)) > factor * 1e-9)
         complain(self, value, "be a multiple of %s", spell_bound(factor, value).text);
 }
@@ -137,8 +137,8 @@ static void check_array(struct walk *self, struct correlation *place)
 
 static void check_object(struct walk *self, const struct correlation *place)
 {
-    if (!check_size(self, place, json_object_object_length(place->value), "minProperties",
-                    "maxProperties", "properties"))
+    if (!check_size(self, place, tree_member_count(place->value), "minProperties", "maxProperties",
+                    "properties"))
         return;
     TREE_MEMBERS (key, value, place->value) {
         AUTO_CORRELATION member = correlation_of_member(place, key);
@@ -150,17 +150,17 @@ static void check_object(struct walk *self, const struct correlation *place)
         validator_leave(self->validator, mark);
     }
     TREE_ELEMENTS (name, tree_member(place->schema, "required"))
-        if (!json_object_object_get_ex(place->value, tree_string(name, ""), NULL))
+        if (!tree_has(place->value, tree_string(name, "")))
             field_required(self->validator, tree_string(name, ""));
 }
 
 static const char *type_name(tree *value)
 {
-    if (json_object_is_type(value, json_type_double))
-        return "number";
-    return json_object_is_type(value, json_type_int)
-               ? "integer"
-               : json_type_to_name(json_object_get_type(value));
+    static const char *const names[] = {
+        [TREE_NULL] = "null",    [TREE_BOOL] = "boolean",  [TREE_INTEGER] = "integer",
+        [TREE_REAL] = "number",  [TREE_STRING] = "string", [TREE_ARRAY] = "array",
+        [TREE_OBJECT] = "object"};
+    return names[tree_kind(value)];
 }
 
 static void check_type(struct walk *self, tree *schema, tree *value)
@@ -172,7 +172,7 @@ static void check_type(struct walk *self, tree *schema, tree *value)
     if (!*wanted || text_in_list(text_of(actual), wanted) ||
         (!value && schema_says(schema, "nullable")))
         return;
-    double number = json_object_get_double(value);
+    double number = tree_as_real(value);
     if (string_equal(actual, "integer")
             ? string_equal(wanted, "number")
             : string_equal(actual, "number") && text_starts(text_of(wanted), "integer") &&
@@ -186,12 +186,17 @@ static void check_type(struct walk *self, tree *schema, tree *value)
 static void check_enum(struct walk *self, tree *choices, tree *value)
 {
     TREE_ELEMENTS (choice, choices)
-        if (choice && json_object_equal(choice, value))
+        if (choice && tree_equal(choice, value))
             return;
     AUTO_BUFFER why = {0};
-    TREE_ELEMENTS (choice, choices)
-        buffer_printf(&why, "%s\"%s\"", why.size ? ", " : "supported values: ",
-                      choice ? json_object_get_string(choice) : "null");
+    TREE_ELEMENTS (choice, choices) {
+        buffer_add(&why, why.size ? ", \"" : "supported values: \"");
+        if (tree_is_string(choice))
+            buffer_add(&why, tree_as_string(choice));
+        else
+            tree_print(&why, choice);
+        buffer_put(&why, '"');
+    }
     if (why.size)
         field_error_with_value(self->validator, FIELD_UNSUPPORTED, "", value, why.data);
 }
@@ -279,9 +284,9 @@ static void check(struct walk *self, struct correlation *place)
         check_alternatives(self, schema, value);
     if (tree_is_array(value))
         check_array(self, place);
-    else if (json_object_is_type(value, json_type_string))
+    else if (tree_is_string(value))
         check_string(self, place);
-    else if (value && !tree_is_object(value) && !json_object_is_type(value, json_type_boolean))
+    else if (value && !tree_is_object(value) && tree_kind(value) != TREE_BOOL)
         check_number(self, schema, value);
     check_enum(self, tree_member(schema, "enum"), value);
     if (tree_is_object(value))

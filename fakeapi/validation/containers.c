@@ -120,7 +120,7 @@ static void check_sleep(struct validator *self, tree *container, tree *spec, con
 {
     enum { SLEEP_SINCE = 30, NO_TIME_SINCE = 33 };
     tree *handler = tree_get(container, hook), *sleep = tree_get(handler, "sleep");
-    if (!sleep || json_object_object_length(handler) > 1 || validator_release(self) < SLEEP_SINCE)
+    if (!sleep || tree_member_count(handler) > 1 || validator_release(self) < SLEEP_SINCE)
         return;
     int64_t seconds = tree_integer(sleep, "seconds", 0);
     if (seconds < (validator_release(self) < NO_TIME_SINCE) ||

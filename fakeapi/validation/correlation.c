@@ -13,8 +13,9 @@ struct correlation correlation_of_member(const struct correlation *self, const c
         member.schema = tree_member(self->schema, "additionalProperties");
     if (!tree_is_object(member.schema))
         member.schema = NULL;
-    member.is_paired = member.schema && tree_is_object(self->old) &&
-                       json_object_object_get_ex(self->old, key, &member.old);
+    member.is_paired = member.schema && tree_has(self->old, key);
+    if (member.is_paired)
+        member.old = tree_member(self->old, key);
     return member;
 }
 
@@ -22,12 +23,12 @@ tree *correlation_identity(tree *list_schema, tree *element)
 {
     tree *keys = tree_member(list_schema, "x-kubernetes-list-map-keys");
     if (!keys)
-        return json_object_get(element);
-    tree *identity = json_object_new_object();
+        return tree_retain(element);
+    tree *identity = tree_new_object();
     TREE_ELEMENTS (key, keys) {
         tree *value = tree_member(element, tree_string(key, ""));
         if (value)
-            json_object_object_add(identity, tree_string(key, ""), json_object_get(value));
+            tree_put(identity, tree_string(key, ""), tree_retain(value));
     }
     return identity;
 }
@@ -48,7 +49,7 @@ static bool is_keyed(const struct correlation *self)
 struct correlation correlation_of_element(struct correlation *self, size_t index)
 {
     struct correlation element = {.schema = tree_member(self->schema, "items"),
-                                  .value = json_object_array_get_idx(self->value, index)};
+                                  .value = tree_element(self->value, index)};
     if (!is_keyed(self))
         return element;
     if (!self->old_elements.count) {
@@ -71,10 +72,10 @@ static bool compare(struct correlation *self)
             if (!correlation_is_unchanged(&member))
                 return false;
         }
-        return json_object_object_length(self->value) == json_object_object_length(self->old);
+        return tree_member_count(self->value) == tree_member_count(self->old);
     }
     if (!is_keyed(self) || tree_length(self->value) != tree_length(self->old))
-        return json_object_equal(self->value, self->old);
+        return tree_equal(self->value, self->old);
     for (size_t i = 0; i < tree_length(self->value); i++) {
         AUTO_CORRELATION element = correlation_of_element(self, i);
         if (!correlation_is_unchanged(&element))

@@ -30,7 +30,7 @@ tree *correlation_identity(tree *list_schema, tree *element);
 /* Whether a schema has `true` under this key. */
 static inline bool schema_says(tree *schema, const char *key)
 {
-    return json_object_get_boolean(tree_member(schema, key));
+    return tree_as_bool(tree_member(schema, key));
 }
 
 /* Whether a schema's x-kubernetes-list-type is one of the comma-separated `types`. */

@@ -7,9 +7,9 @@ static void check_replicas(struct validator *self, tree *object, const char *key
 {
     const char *path = resource_scale_path(self->request->resource, key, NULL);
     tree *replicas = path ? tree_get(object, path) : NULL;
-    int64_t count = json_object_get_int64(replicas);
-    const char *problem = !json_object_is_type(replicas, json_type_int) ? "should be an integer"
-                          : count < 0         ? "should be a non-negative integer"
+    int64_t count = tree_as_integer(replicas);
+    const char *problem = tree_kind(replicas) != TREE_INTEGER ? "should be an integer"
+                          : count < 0                         ? "should be a non-negative integer"
                           : count > INT32_MAX ? "should be less than or equal to 2147483647"
                                               : NULL;
     if (replicas && problem)
@@ -23,7 +23,7 @@ static void check_scale(struct validator *self, tree *object, bool is_status)
     check_replicas(self, object, "statusReplicasPath");
     const char *path = resource_scale_path(self->request->resource, "labelSelectorPath", NULL);
     tree *labels = path && *path != '.' ? tree_get(object, path) : NULL;
-    if (labels && !json_object_is_type(labels, json_type_string))
+    if (labels && !tree_is_string(labels))
         field_invalid(self, AT(".%s", path), labels, "should be a string");
 }
 

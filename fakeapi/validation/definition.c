@@ -183,8 +183,7 @@ static const struct version_part {
 static bool is_shared(tree *versions, const char *key)
 {
     TREE_ELEMENTS (version, versions)
-        if (!json_object_equal(tree_get(version, key),
-                               tree_get(json_object_array_get_idx(versions, 0), key)))
+        if (!tree_equal(tree_get(version, key), tree_get(tree_element(versions, 0), key)))
             return false;
     return true;
 }
@@ -247,7 +246,7 @@ static void check_versions(struct validator *self, tree *definition, tree *old)
                     "%d: must have exactly one version marked as storage version", stored);
     /* Compiling a large schema's rules takes a while, and what is unchanged would be excused. */
     if (is_beta(self) ||
-        (old && old != definition && json_object_equal(versions, tree_get(old, "spec.versions"))))
+        (old && old != definition && tree_equal(versions, tree_get(old, "spec.versions"))))
         return;
     ARRAY_EACH (part, version_parts)
         if (part->check != check_schema || !keeps_unknown)

@@ -23,15 +23,15 @@ static bool sibling_is_set(const struct checked *it, struct text words)
     if (!value)
         return false;
     if (words.data) {
-        const char *string = json_object_get_string(value);
+        const char *string = tree_as_string(value);
         TEXT_EACH (word, words, ',')
             if (text_is(word, string))
                 return true;
         return !words.size && !*string;
     }
     const struct field *field = type_field(it->type, path);
-    if (json_object_is_type(value, json_type_boolean))
-        return json_object_get_boolean(value);
+    if (tree_kind(value) == TREE_BOOL)
+        return tree_as_bool(value);
     return !field || field_is_present(field, value);
 }
 
@@ -199,9 +199,8 @@ static void validate_choice(struct validator *self, const struct part *part,
         has_chosen |= field != NULL;
     }
     /* A later release may have more of them, in the tables or beyond. */
-    TREE_ENTRIES(entry, has_chosen ? NULL : value)
-    {
-        struct text key = text_of(ENTRY_KEY(entry));
+    TREE_EACH (entry, has_chosen ? NULL : value) {
+        struct text key = entry.member->key;
         has_chosen |= type_field(type, key) || !type_field(outer, key);
     }
     if (!has_chosen)

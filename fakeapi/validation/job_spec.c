@@ -30,7 +30,7 @@ void check_exit_codes(struct validator *self, UNUSED const struct type *type, tr
     int64_t previous = INT64_MIN;
     bool is_ordered = true;
     TREE_ELEMENTS (value, tree_get(requirement, "values")) {
-        int64_t code = json_object_get_int64(value);
+        int64_t code = tree_as_integer(value);
         if (!code && tree_is_among(requirement, "operator", "In"))
             field_invalid(self, AT("values[%zu]", value_index), value, "is no failure");
         is_ordered &= code >= previous;
@@ -66,7 +66,7 @@ static void check_success_rules(struct validator *self, tree *spec)
         if (ranges && most < 0)
             field_invalid(self, "succeededIndexes", ranges,
                           "must be rising ranges below `completions`, such as 1,3-5");
-        if (count && json_object_get_int64(count) > (ranges ? MAX(most, 0) : most))
+        if (count && tree_as_integer(count) > (ranges ? MAX(most, 0) : most))
             field_invalid(self, "succeededCount", count, "there are not so many indexes");
         validator_leave(self, mark);
     }

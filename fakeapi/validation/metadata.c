@@ -40,7 +40,7 @@ void validate_annotations(struct validator *self, const char *field, tree *annot
     TREE_MEMBERS (key, value, annotations) {
         AUTO_FREE char *lower = string_lower(string_copy(key));
         validate_word(self, field, lower, problem_as_key);
-        size += strlen(key) + (size_t)json_object_get_string_len(value);
+        size += strlen(key) + tree_as_text(value).size;
     }
     if (size > LARGEST)
         field_error(self, FIELD_TOO_LONG, field, "may not be more than %d bytes", LARGEST);
@@ -51,7 +51,7 @@ static void validate_owners(struct validator *self, tree *owners)
     static const char *const required[] = {"apiVersion", "kind", "name", "uid"};
     int controllers = 0;
     TREE_ELEMENTS (owner, owners) {
-        controllers += json_object_get_boolean(tree_get(owner, "controller"));
+        controllers += tree_as_bool(tree_get(owner, "controller"));
         ARRAY_EACH (key, required)
             if (!*tree_string(owner, *key))
                 field_error(self, FIELD_INVALID, AT("ownerReferences.%s", *key),
@@ -100,7 +100,7 @@ void validate_metadata(struct validator *self, tree *object, tree *old, word_pro
     if (!old)
         validate_name(self, metadata, name_problem);
     ARRAY_EACH (key, fixed)
-        if (old && !json_object_equal(tree_get(metadata, *key), tree_get(before, *key)))
+        if (old && !tree_equal(tree_get(metadata, *key), tree_get(before, *key)))
             field_invalid(self, *key, tree_get(metadata, *key), "field is immutable");
     validate_labels(self, "labels", tree_get(metadata, "labels"));
     validate_annotations(self, "annotations", tree_get(metadata, "annotations"));

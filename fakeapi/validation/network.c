@@ -75,9 +75,9 @@ void check_port_range(struct validator *self, UNUSED const struct type *type, tr
     tree *first = tree_get(range, "port"), *last = tree_get(range, "endPort");
     if (!last || validator_release(self) < RANGES_SINCE)
         return;
-    int64_t end = json_object_get_int64(last);
-    if (!json_object_is_type(first, json_type_int))
+    int64_t end = tree_as_integer(last);
+    if (tree_kind(first) != TREE_INTEGER)
         field_invalid(self, "endPort", last, "needs a number in `port`");
-    else if (end < MAX(json_object_get_int64(first), 1) || end > UINT16_MAX)
+    else if (end < MAX(tree_as_integer(first), 1) || end > UINT16_MAX)
         field_invalid(self, "endPort", last, "must be between `port` and 65535");
 }

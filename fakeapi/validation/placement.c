@@ -6,8 +6,8 @@ enum { AFFINITY_KEYS_SINCE = 31, SPREAD_KEYS_SINCE = 27, SPREAD_KEYS_MERGED_SINC
  * follows one. */
 static void gather_keys(tree *given, struct map *keys)
 {
-    TREE_ENTRIES(entry, tree_get(given, "matchLabels"))
-    word_set_repeats(keys, ENTRY_KEY(entry));
+    TREE_EACH (entry, tree_get(given, "matchLabels"))
+        word_set_repeats(keys, entry.member->key.data);
     TREE_ELEMENTS (expression, tree_get(given, "matchExpressions"))
         if (word_set_repeats(keys, tree_string(expression, "key")))
             word_set_repeats(keys, AT("%s again", tree_string(expression, "key")));
@@ -29,7 +29,7 @@ void check_label_keys(struct validator *self, UNUSED const struct type *type, tr
             field_invalid(self, AT("matchLabelKeys[%zu]", key_index), key,
                           "is also in `mismatchLabelKeys`");
     for (size_t i = tree_length(keys); i--;) {
-        tree *key = json_object_array_get_idx(keys, i);
+        tree *key = tree_element(keys, i);
         if (map_remove(&selected, text_of(AT("%s again", tree_string(key, "")))))
             field_invalid(self, AT("[%zu]", i), key, "is also in `labelSelector`");
     }
@@ -54,7 +54,7 @@ void validate_spread_pairs(struct validator *self, tree *spec)
     WORD_SET(later);
     tree *constraints = tree_get(spec, "topologySpreadConstraints");
     for (size_t i = tree_length(constraints); i--;) {
-        tree *each = json_object_array_get_idx(constraints, i);
+        tree *each = tree_element(constraints, i);
         struct field_path pair = field_path_format("{%s, %s}", tree_string(each, "topologyKey"),
                                                    tree_string(each, "whenUnsatisfiable"));
         if (word_set_repeats(&later, pair.text))

@@ -172,19 +172,18 @@ static void check_pod_resources(struct validator *self, tree *spec)
 {
     tree *any;
     forbid_members(self, spec, "", "resources.claims", "only containers may have claims");
-    TREE_ENTRIES(entry, tree_get(spec, "resources.requests"))
-    if (containers_total(spec, "requests", ENTRY_KEY(entry), &any) >
-            tree_quantity(ENTRY_VALUE(entry)) &&
-        any)
-        field_invalid(self, AT("resources.requests[%s]", ENTRY_KEY(entry)), ENTRY_VALUE(entry),
-                      "must cover the containers' requests");
-    TREE_ENTRIES(entry, tree_get(spec, "resources.limits"))
-    {
-        const char *name = ENTRY_KEY(entry);
-        quantity most = tree_quantity(ENTRY_VALUE(entry));
+    TREE_EACH (entry, tree_get(spec, "resources.requests"))
+        if (containers_total(spec, "requests", entry.member->key.data, &any) >
+                tree_quantity(entry.member->value) &&
+            any)
+            field_invalid(self, AT("resources.requests[%s]", entry.member->key.data),
+                          entry.member->value, "must cover the containers' requests");
+    TREE_EACH (entry, tree_get(spec, "resources.limits")) {
+        const char *name = entry.member->key.data;
+        quantity most = tree_quantity(entry.member->value);
         if (resource_is_huge_pages(name) && containers_total(spec, "limits", name, &any) > most &&
             any)
-            field_invalid(self, AT("resources.limits[%s]", name), ENTRY_VALUE(entry),
+            field_invalid(self, AT("resources.limits[%s]", name), entry.member->value,
                           "must cover the containers' limits");
         TREE_ELEMENTS (container, tree_get(spec, "containers")) {
             tree *own = tree_member(tree_get(container, "resources.limits"), name);
@@ -252,13 +251,12 @@ static bool has_container(tree *spec, const char *name)
 void validate_pod_annotations(struct validator *self, const char *field, tree *holder)
 {
     enum { DELETION_COST_SINCE = 22 };
-    TREE_ENTRIES(entry, tree_get(holder, "metadata.annotations"))
-    {
-        struct text key = text_of(ENTRY_KEY(entry));
-        const char *value = tree_string(ENTRY_VALUE(entry), "");
+    TREE_EACH (entry, tree_get(holder, "metadata.annotations")) {
+        struct text key = entry.member->key;
+        const char *value = tree_string(entry.member->value, "");
         struct field_path keyed = field_path_format("%s[%.*s]", field, TEXT_ARG(key));
         if (text_is(key, MIRROR_ANNOTATION) && !tree_get(holder, "spec.nodeName")) {
-            field_invalid(self, keyed.text, ENTRY_VALUE(entry), "a mirror pod needs `nodeName`");
+            field_invalid(self, keyed.text, entry.member->value, "a mirror pod needs `nodeName`");
         } else if (text_is(key, "controller.kubernetes.io/pod-deletion-cost")) {
             if (validator_release(self) >= DELETION_COST_SINCE)
                 validate_word(self, keyed.text, value, problem_as_cost);

@@ -124,14 +124,14 @@ static struct policy_expression compile(struct cel_arena *arena, const struct pa
 
 static void release_tree(void *spec)
 {
-    json_object_put(spec);
+    tree_release(spec);
 }
 
 struct policy_program *policy_program_new(tree *spec, int minor)
 {
     struct policy_program *program = NEW(struct policy_program);
     struct cel_arena *arena = &program->arena;
-    cel_adopt(arena, json_object_get(spec), release_tree);
+    cel_adopt(arena, tree_retain(spec), release_tree);
     const struct cel_type *dyn = cel_type_of(CEL_DYN), *request = request_type(arena),
                           *namespace = namespace_type(arena);
     struct cel_type *variables = object_of(arena, "variables", "");

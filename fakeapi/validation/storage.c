@@ -5,7 +5,7 @@ void check_projection(struct validator *self, UNUSED const struct type *type, tr
     static const char *const lists[] = {"secret.items", "configMap.items", "downwardAPI.items"};
     WORD_SET(paths);
     TREE_ELEMENTS (source, tree_get(volume, "sources")) {
-        if (tree_is_object(source) && json_object_object_length(source) > 1)
+        if (tree_is_object(source) && tree_member_count(source) > 1)
             field_error(self, FIELD_FORBIDDEN, AT("sources[%zu]", source_index),
                         "may not specify more than 1 volume type");
         ARRAY_EACH (list, lists)
@@ -37,9 +37,8 @@ void check_claim_status(struct validator *self, UNUSED const struct type *type, 
     if (validator_release(self) < ALLOCATIONS_SINCE)
         return;
     ARRAY_EACH (map, maps) {
-        TREE_ENTRIES(entry, tree_get(status, *map))
-        {
-            const char *name = ENTRY_KEY(entry);
+        TREE_EACH (entry, tree_get(status, *map)) {
+            const char *name = entry.member->key.data;
             if (problem_as_key(text_of(name)))
                 validate_word(self, *map, name, problem_as_key);
             else if (!string_equal(name, "storage") &&
@@ -55,10 +54,10 @@ void check_claim_template(struct validator *self, UNUSED const struct type *type
     size_t mark = validator_enter(self, "metadata");
     validate_labels(self, "labels", tree_get(template, "metadata.labels"));
     validate_annotations(self, "annotations", tree_get(template, "metadata.annotations"));
-    TREE_ENTRIES(entry, tree_get(template, "metadata"))
-    if (ENTRY_VALUE(entry) && !text_in_list(text_of(ENTRY_KEY(entry)), "labels,annotations"))
-        field_error(self, FIELD_FORBIDDEN, ENTRY_KEY(entry),
-                    "a template has only labels and annotations");
+    TREE_EACH (entry, tree_get(template, "metadata"))
+        if (entry.member->value && !text_in_list(entry.member->key, "labels,annotations"))
+            field_error(self, FIELD_FORBIDDEN, entry.member->key.data,
+                        "a template has only labels and annotations");
     validator_leave(self, mark);
 }
 
@@ -66,7 +65,7 @@ void check_volume_spec(struct validator *self, UNUSED const struct type *type, t
 {
     enum { AFFINITY_SINCE = 10 };
     tree *capacity = tree_get(spec, "capacity");
-    if (!tree_get(capacity, "storage") || json_object_object_length(capacity) > 1)
+    if (!tree_get(capacity, "storage") || tree_member_count(capacity) > 1)
         field_error(self, FIELD_UNSUPPORTED, "capacity", "supported values: \"storage\"");
     if (tree_get(spec, "local") && !tree_get(spec, "nodeAffinity") &&
         !validator_has_flaw(self, "local") && validator_release(self) >= AFFINITY_SINCE)

@@ -43,7 +43,7 @@ static void visit_inner(struct walk *self, tree *schema, visitor *visit)
 static bool is_int_or_string(tree *alternatives)
 {
     AUTO_TREE *both = tree_format("[{'type':'integer'},{'type':'string'}]");
-    return json_object_equal(alternatives, both);
+    return tree_equal(alternatives, both);
 }
 
 static void visit_alternatives(struct walk *self, tree *schema, visitor *visit)
@@ -102,7 +102,7 @@ static void check_alternative(struct walk *self, tree *schema)
 /* How many of its members are not among the comma-separated `keys`. */
 static int count_others(tree *object, const char *keys)
 {
-    int count = tree_is_object(object) ? json_object_object_length(object) : 0;
+    int count = (int)tree_member_count(object);
     TEXT_EACH (key, text_of(keys), ',')
         count -= tree_member_at(object, key) != NULL;
     return count;
@@ -254,8 +254,7 @@ static void check_keywords(struct walk *self, tree *schema)
     if (tree_is_array(tree_member(schema, "items")))
         forbid(self, schema, "items", "must be a schema object and not an array");
     tree *others = tree_member(schema, "additionalProperties");
-    if (tree_member(schema, "properties") &&
-        (tree_is_object(others) || !json_object_get_boolean(others)))
+    if (tree_member(schema, "properties") && (tree_is_object(others) || !tree_as_bool(others)))
         forbid(self, schema, "additionalProperties",
                "additionalProperties and properties are mutual exclusive");
     if (tree_member(schema, PRESERVES) && !schema_says(schema, PRESERVES))

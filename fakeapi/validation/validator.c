@@ -63,8 +63,8 @@ void field_error_with_value(struct validator *self, enum field_problem problem, 
 {
     enum { LONGEST_SHOWN = 2000 };
     AUTO_BUFFER shown = {0};
-    if (json_object_is_type(value, json_type_string))
-        cel_spell_quoted(&shown, text_of(json_object_get_string(value))); /* '<' stays as it is */
+    if (tree_is_string(value))
+        cel_spell_quoted(&shown, tree_as_text(value)); /* '<' stays as it is */
     else
         tree_print(&shown, value);
     field_error(self, problem, field, "%s%s%s", shown.size > LONGEST_SHOWN ? "..." : shown.data,
@@ -198,17 +198,17 @@ bool tree_is_among(tree *root, const char *path, const char *words)
 bool tree_is_true(tree *root, const char *path)
 {
     tree *value = tree_get(root, path);
-    return json_object_is_type(value, json_type_boolean) && json_object_get_boolean(value);
+    return tree_kind(value) == TREE_BOOL && tree_as_bool(value);
 }
 
 static bool has_same_members(tree *a, tree *b)
 {
-    TREE_ENTRIES(entry, a)
-    if (!tree_same(ENTRY_VALUE(entry), tree_member(b, ENTRY_KEY(entry))))
-        return false;
-    TREE_ENTRIES(entry, b)
-    if (ENTRY_VALUE(entry) && !tree_member(a, ENTRY_KEY(entry)))
-        return false;
+    TREE_EACH (entry, a)
+        if (!tree_same(entry.member->value, tree_member(b, entry.member->key.data)))
+            return false;
+    TREE_EACH (entry, b)
+        if (entry.member->value && !tree_member(a, entry.member->key.data))
+            return false;
     return true;
 }
 
@@ -218,11 +218,11 @@ bool tree_same(tree *a, tree *b)
         return has_same_members(a, b);
     if (tree_is_array(a) && tree_length(a) == tree_length(b)) {
         TREE_ELEMENTS (element, a)
-            if (!tree_same(element, json_object_array_get_idx(b, element_index)))
+            if (!tree_same(element, tree_element(b, element_index)))
                 return false;
         return true;
     }
-    if (json_object_equal(a, b))
+    if (tree_equal(a, b))
         return true;
     /* Quantities have been spelt canonically, but each in its own base. */
     return text_ends(text_of(tree_string(a, "")), "i") !=
@@ -241,11 +241,11 @@ static bool is_same_element(const struct field *field, tree *a, tree *b)
     if (field->kind == VALUE_QUANTITY && a && b)
         return tree_quantity(a) == tree_quantity(b);
     if (!field->type || !tree_is_object(a) || !tree_is_object(b))
-        return json_object_equal(a, b);
+        return tree_equal(a, b);
     TREE_MEMBERS (key, value, a)
         if (!tree_same_in(type_field(field->type, text_of(key)), value, tree_member(b, key)))
             return false;
-    return json_object_object_length(a) == json_object_object_length(b);
+    return tree_member_count(a) == tree_member_count(b);
 }
 
 bool tree_same_in(const struct field *field, tree *a, tree *b)
@@ -253,17 +253,16 @@ bool tree_same_in(const struct field *field, tree *a, tree *b)
     if (field && field->shape == FIELD_LIST && tree_is_array(a) && tree_is_array(b)) {
         bool is_same = tree_length(a) == tree_length(b);
         TREE_ELEMENTS (element, a)
-            is_same = is_same &&
-                      is_same_element(field, element, json_object_array_get_idx(b, element_index));
+            is_same = is_same && is_same_element(field, element, tree_element(b, element_index));
         return is_same;
     }
     if (field && field->shape == FIELD_MAP && tree_is_object(a) && tree_is_object(b)) {
-        bool is_same = json_object_object_length(a) == json_object_object_length(b);
+        bool is_same = tree_member_count(a) == tree_member_count(b);
         TREE_MEMBERS (key, value, a)
             is_same = is_same && is_same_element(field, value, tree_member(b, key));
         return is_same;
     }
-    return field ? is_same_element(field, a, b) : json_object_equal(a, b);
+    return field ? is_same_element(field, a, b) : tree_equal(a, b);
 }
 
 bool word_set_repeats(struct map *set, const char *word)

@@ -94,14 +94,6 @@ bool tree_same_at(tree *a, tree *b, const char *path);
 /* The same, for values of a field, whose type tells quantities from strings. It may be NULL. */
 bool tree_same_in(const struct field *field, tree *a, tree *b);
 
-/* The members of what may be no object. The body may not remove one. */
-#define TREE_ENTRIES(entry, node)                                                                  \
-    for (struct lh_entry *entry =                                                                  \
-             tree_is_object(node) ? lh_table_head(json_object_get_object(node)) : NULL;            \
-         entry; entry = lh_entry_next(entry))
-#define ENTRY_KEY(entry) ((const char *)lh_entry_k(entry))
-#define ENTRY_VALUE(entry) ((tree *)lh_entry_v(entry))
-
 /* A map as a set of words. `word_set_repeats` adds one, and says whether it was there. */
 bool word_set_repeats(struct map *set, const char *word);
 void word_set_free(struct map *set);

@@ -3,7 +3,7 @@
 /* What is neither a number nor a percentage counts as nothing. */
 static bool is_nothing(tree *rollout, const char *key)
 {
-    struct text share = text_of(json_object_get_string(tree_get(rollout, key)));
+    struct text share = tree_as_text(tree_get(rollout, key));
     int64_t count = 0;
     if (text_ends(share, "%") && !text_starts(share, "-"))
         share.size--;
@@ -55,7 +55,7 @@ void check_metric(struct validator *self, UNUSED const struct type *type, tree *
                    {"Pods", "pods"},
                    {"Resource", "resource"},
                    {"ContainerResource", "containerResource"}};
-    if (json_object_object_length(metric) <= TYPE_AND_SOURCE)
+    if (tree_member_count(metric) <= TYPE_AND_SOURCE)
         return;
     ARRAY_EACH (row, sources)
         if (tree_get(metric, row->source) && !tree_is_among(metric, "type", row->type))

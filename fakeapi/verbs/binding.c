@@ -61,7 +61,7 @@ static void copy_topology(const struct request *request, struct buffer *pod, con
 /* Only the parts that change become trees: a tree of the whole pod would double a bind's cost. */
 static void assign(const struct request *request, struct buffer *pod, tree *binding)
 {
-    AUTO_TREE *part = json_object_new_object();
+    AUTO_TREE *part = tree_new_object();
     tree_set(part, "status.conditions",
              tree_parse(json_get(buffer_text(pod), "status.conditions")));
     pod_set_condition(part, fakeapi_now(request->api).text,

@@ -84,7 +84,7 @@ tree *rest_read_json(struct request *request, struct text json, bool keeps_unkno
         custom_conform(request->resource, object, keeps_unknown ? NULL : options.unknown);
     else if (rules.complete && request->endpoint->type == request->resource->type)
         rules.complete(request, object);
-    return validate_fields(request, error) ? json_object_get(object) : NULL;
+    return validate_fields(request, error) ? tree_retain(object) : NULL;
 }
 
 /* A tape's object may have members that the release does not. */

@@ -10,23 +10,23 @@ static void read_parameter(tree *options, const char *name, const char *value)
 {
     if (text_in_list(text_of(name), "stdin,stdout,stderr,tty")) {
         if (!string_equal(value, "0") && strcasecmp(value, "false") != 0)
-            tree_set(options, name, json_object_new_boolean(true));
+            tree_set(options, name, tree_new_bool(true));
     } else if (string_equal(name, "container")) {
-        tree_default(options, name, json_object_new_string(value));
+        tree_default(options, name, tree_new_string(value));
     } else if (string_equal(name, "command")) {
-        tree_append(options, name, json_object_new_string(value));
+        tree_append(options, name, tree_new_string(value));
     } else if (string_equal(name, "ports")) {
         int64_t port;
         TEXT_EACH (word, text_of(value), ',')
             if (text_to_integer(word, &port) && port >= 0 && port <= UINT16_MAX)
-                tree_append(options, name, json_object_new_int64(port));
+                tree_append(options, name, tree_new_integer(port));
     }
 }
 
 /* A new tree of its PodExecOptions, or the like. */
 static tree *read_options(const struct request *request)
 {
-    tree *options = json_object_new_object();
+    tree *options = tree_new_object();
     struct text query = text_of(request->target), path = text_cut(&query, '?');
     if (string_equal(request->endpoint->subresource, "proxy")) {
         /* "", "api", "v1", perhaps "namespaces" and one, the plural, the name and "proxy" */

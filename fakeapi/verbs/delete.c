@@ -70,7 +70,7 @@ static void set_finalizers(tree *object, struct text policy, unsigned flags)
         if (policy.size && !text_is(policy, choice->policy))
             tree_discard(object, path, "", choice->finalizer);
         else if (policy.size && !tree_find(tree_get(object, path), "", choice->finalizer))
-            tree_append(object, path, json_object_new_string(choice->finalizer));
+            tree_append(object, path, tree_new_string(choice->finalizer));
     }
 }
 
@@ -82,7 +82,8 @@ static void mark(const struct request *request, tree *object, int64_t grace)
         deadline.seconds -=
             MIN(tree_integer(object, "metadata.deletionGracePeriodSeconds", 0), INT32_MAX);
     else if (tree_integer(object, "metadata.generation", 0) > 0)
-        json_object_int_inc(tree_get(object, "metadata.generation"), 1);
+        tree_set_integer(object, "metadata.generation",
+                         MIN(tree_integer(object, "metadata.generation", 0), INT64_MAX - 1) + 1);
     deadline.seconds += grace;
     tree_set_string(object, "metadata.deletionTimestamp", timestamp_format(deadline, 0).text);
     tree_set_integer(object, "metadata.deletionGracePeriodSeconds", grace);
@@ -160,8 +161,8 @@ static bool commit_deletion(struct write *write)
     struct request *request = write->request;
     struct delete_options options = {0};
     /* Only the metadata changes, which is the same in the version that is stored. */
-    AUTO_TREE *object = request->is_converted ? tree_parse(write->stored->json)
-                                              : json_object_get(write->admission.old);
+    AUTO_TREE *object =
+        request->is_converted ? tree_parse(write->stored->json) : tree_retain(write->admission.old);
     if (!read_options(request, buffer_text(&request->body), &options) ||
         !delete_one(request, write->stored, object, options))
         return false;

@@ -120,7 +120,7 @@ static bool commit_eviction(struct write *write)
         return status_not_found(request);
     AUTO_TREE *options = tree_get(eviction, "deleteOptions")
                              ? tree_copy(tree_get(eviction, "deleteOptions"))
-                             : json_object_new_object();
+                             : tree_new_object();
     AUTO_BUFFER json = {0};
     tree_print(&json, options);
     if (!rest_check_deletable(request, pod, json_get(buffer_text(&json), "preconditions")) ||

@@ -28,8 +28,8 @@ static tree *patched_copy(struct request *request, tree *old)
     struct error error;
     if (is_json_patch ? patch_json(&patched, patch, &error)
                       : patch_strategic(request->endpoint->type, patched, patch, &error))
-        return patched ? patched : json_object_new_object();
-    json_object_put(patched);
+        return patched ? patched : tree_new_object();
+    tree_release(patched);
     status_fail(request, is_json_patch ? 422 : 500, is_json_patch ? "Invalid" : "", "%s",
                 error.message);
     return NULL;
@@ -74,7 +74,7 @@ tree *rest_read_configuration(struct request *request)
     else if (tree_get(configuration, "metadata.managedFields"))
         status_bad_request(request, "metadata.managedFields must be nil");
     else
-        return json_object_get(configuration);
+        return tree_retain(configuration);
     return NULL;
 }
 

@@ -11,8 +11,8 @@ static void forget(struct write *write)
 {
     object_release(write->stored);
     admission_free(&write->admission);
-    json_object_put(write->parent);
-    json_object_put(write->result);
+    tree_release(write->parent);
+    tree_release(write->result);
     *write = (struct write){.request = write->request,
                             .deleted = write->deleted,
                             .list_metadata = write->list_metadata};
@@ -46,8 +46,8 @@ bool write_begin(struct request *request, const struct write_steps *steps, enum 
     write->admission = (struct admission){
         .request = request,
         .operation = operation,
-        .object = json_object_get(object),
-        .old = json_object_get(old),
+        .object = tree_retain(object),
+        .old = tree_retain(old),
         .given_name =
             string_copy(*request->name ? request->name : tree_string(object, "metadata.name")),
         .is_dry_run = request_is_dry_run(request)};
@@ -104,7 +104,7 @@ static bool encode(struct write *write)
     if (!conversion_of_tree(request, write->result, conversion_storage_version(request),
                             &converted))
         return false;
-    json_object_put(write->result);
+    tree_release(write->result);
     write->result = converted;
     return true;
 }

@@ -18,7 +18,7 @@ static bool review_token(struct request *request, tree *review)
     }
     tree_set(review, "status",
              tree_format("{'authenticated':true,'user':%.*s}", TEXT_ARG(bearer.user->info)));
-    tree_set(review, "status.audiences", json_object_get(bearer.audiences));
+    tree_set(review, "status.audiences", tree_retain(bearer.audiences));
     return true;
 }
 

@@ -59,14 +59,14 @@ static tree *scaled(struct request *request, tree *parent, tree *scale)
         return NULL;
     }
     bool is_apply = request->verb == VERB_PATCH && request->patch_type == PATCH_APPLY;
-    AUTO_TREE *changed = is_apply ? json_object_new_object() : tree_copy(parent);
+    AUTO_TREE *changed = is_apply ? tree_new_object() : tree_copy(parent);
     if (!is_apply || json_get(buffer_text(&request->body), "spec.replicas").size ||
         replicas != resource_replicas(request->resource, parent))
         tree_set_integer(changed, resource_replicas_path(request->resource), replicas);
     tree_adopt(changed, "metadata.resourceVersion", scale);
     if (is_apply)
         return managers_apply(request, parent, changed);
-    return managers_note_update(request, changed, parent) ? json_object_get(changed) : NULL;
+    return managers_note_update(request, changed, parent) ? tree_retain(changed) : NULL;
 }
 
 static bool prepare_scale(struct write *write)
@@ -74,7 +74,7 @@ static bool prepare_scale(struct write *write)
     AUTO_TREE *changed = scaled(write->request, write->parent, write->admission.object);
     if (!changed || !rest_prepare_change(write, changed, write->parent))
         return false;
-    json_object_put(write->admission.object);
+    tree_release(write->admission.object);
     write->admission.object = scale_of(write->request, write->result);
     return true;
 }
@@ -110,6 +110,6 @@ bool rest_scale(struct request *request)
     AUTO_TREE *wanted = read_scale(request, old);
     if (!wanted || !rest_settle_identity(request, wanted))
         return false;
-    write_of(request)->parent = json_object_get(parent);
+    write_of(request)->parent = tree_retain(parent);
     return write_begin(request, &steps, OPERATION_UPDATE, stored, wanted, old);
 }

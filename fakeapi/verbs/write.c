@@ -29,7 +29,7 @@ bool rest_save(struct request *request, tree *changed, struct object *old, int c
 {
     AUTO_BUFFER json = {0};
     /* Any value keeps the field's place; the store sets the real one. */
-    tree_default(changed, "metadata.resourceVersion", json_object_new_string("0"));
+    tree_default(changed, "metadata.resourceVersion", tree_new_string("0"));
     tree_print(&json, changed);
     return rest_save_json(request, buffer_text(&json), old, code);
 }
@@ -72,7 +72,7 @@ static bool settle_namespace(struct request *request, tree *object)
         return status_bad_request(request, "the namespace of the provided object does not match "
                                            "the namespace sent on the request");
     tree_set(object, "metadata.namespace",
-             *request->namespace ? json_object_new_string(request->namespace) : NULL);
+             *request->namespace ? tree_new_string(request->namespace) : NULL);
     return true;
 }
 
@@ -135,7 +135,7 @@ static bool apply_rules(struct request *request, struct rules rules, tree *objec
 static void drop_status(struct request *request, struct rules rules, tree *object)
 {
     bool keeps = rules.kept_status && request->api->catalog.minor >= rules.kept_status_since;
-    tree *kept = keeps ? json_object_get(tree_get(object, rules.kept_status)) : NULL;
+    tree *kept = keeps ? tree_retain(tree_get(object, rules.kept_status)) : NULL;
     tree_set(object, "status", NULL);
     if (kept)
         tree_set(object, rules.kept_status, kept);
@@ -158,11 +158,11 @@ static bool prepare_addition(struct write *write)
             drop_status(request, rules, object);
     }
     tree_default(object, "metadata.uid",
-                 json_object_new_string(fakeapi_new_uid(request->api, text_of(key)).text));
+                 tree_new_string(fakeapi_new_uid(request->api, text_of(key)).text));
     tree_default(object, "metadata.creationTimestamp",
-                 json_object_new_string(fakeapi_now(request->api).text));
+                 tree_new_string(fakeapi_now(request->api).text));
     if (rules.flags & COUNTS_GENERATIONS)
-        tree_default(object, "metadata.generation", json_object_new_int(1));
+        tree_default(object, "metadata.generation", tree_new_integer(1));
     if (!apply_rules(request, rules, object, NULL))
         return false;
     /* It is the storage that minds, which a dry run does not reach. */
@@ -170,7 +170,7 @@ static bool prepare_addition(struct write *write)
         !request_is_dry_run(request))
         return status_fail(request, 500, "",
                            "resourceVersion should not be set on objects to be created");
-    write->result = json_object_get(object);
+    write->result = tree_retain(object);
     return true;
 }
 
@@ -265,7 +265,7 @@ static tree *confine(const struct request *request, tree *object, tree *old)
     if (!request->is_internal || subresource.size)
         TEXT_EACH (path, text_of(rules_out_of_reach(request)), ',')
             tree_adopt(object, AT("%.*s", TEXT_ARG(path)), old);
-    return json_object_get(object);
+    return tree_retain(object);
 }
 
 /* A client may leave these out. Its changes to some are ignored, and to the others refused later.
@@ -324,7 +324,7 @@ static bool is_new_generation(const struct request *request, struct rules rules,
         string_equal(request->endpoint->subresource, "status"))
         return false;
     return has_other_content(request, object, old) || has_other_content(request, old, object) ||
-           (more && !json_object_equal(tree_get(object, more), tree_get(old, more)));
+           (more && !tree_equal(tree_get(object, more), tree_get(old, more)));
 }
 
 bool rest_prepare_change(struct write *write, tree *incoming, tree *old)
@@ -348,8 +348,8 @@ static bool prepare_change(struct write *write)
     struct admission *admission = &write->admission;
     if (!rest_prepare_change(write, admission->object, admission->old))
         return false;
-    json_object_put(admission->object);
-    admission->object = json_object_get(write->result);
+    tree_release(admission->object);
+    admission->object = tree_retain(write->result);
     return true;
 }
 

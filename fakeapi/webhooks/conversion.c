@@ -113,11 +113,11 @@ static bool restore_metadata(struct request *request, struct text original, tree
     SCOPED(validator_free) struct validator validator = {.request = request};
     ARRAY_EACH (row, open) {
         tree *given = tree_member(tree_get(converted, "metadata"), row->key);
-        if (!json_object_equal(given, tree_get(metadata, row->key)))
+        if (!tree_equal(given, tree_get(metadata, row->key)))
             row->validate(&validator, AT("metadata.%s", row->key), given);
-        tree_set(metadata, row->key, json_object_get(given));
+        tree_set(metadata, row->key, tree_retain(given));
     }
-    tree_set(converted, "metadata", json_object_get(metadata));
+    tree_set(converted, "metadata", tree_retain(metadata));
     if (!validator.causes.count)
         return true;
     return fail(error, "%s: Invalid value: %s", validator.causes.items[0].field,

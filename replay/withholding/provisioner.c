@@ -34,14 +34,14 @@ struct text selected_node(struct text claim)
 void annotation_set(tree *object, const char *key, tree *taken)
 {
     if (taken)
-        tree_default(object, "metadata.annotations", json_object_new_object());
+        tree_default(object, "metadata.annotations", tree_new_object());
     tree *annotations = tree_get(object, "metadata.annotations");
     if (!tree_is_object(annotations))
-        json_object_put(taken);
+        tree_release(taken);
     else if (taken)
-        json_object_object_add(annotations, key, taken);
+        tree_put(annotations, key, taken);
     else
-        json_object_object_del(annotations, key);
+        tree_remove(annotations, key);
 }
 
 static struct text class_name(struct text claim_or_volume)
@@ -133,7 +133,7 @@ static void set_affinity(const struct provisioner *self, tree *volume, struct te
     struct text node = find(self, "nodes", selected_node(claim));
     struct text drivers =
         json_get(find(self, "csinodes.storage.k8s.io", selected_node(claim)), "spec.drivers");
-    AUTO_TREE *term = json_object_new_object();
+    AUTO_TREE *term = tree_new_object();
     if (class && class->terms) {
         JSON_ELEMENTS (requirement, text_of(class->terms))
             require_label(term, node, json_get(requirement.value, "key"));
@@ -142,7 +142,7 @@ static void set_affinity(const struct provisioner *self, tree *volume, struct te
             require_label(term, node, key.value);
     }
     if (tree_get(term, "matchExpressions"))
-        tree_append(volume, "spec.nodeAffinity.required.nodeSelectorTerms", json_object_get(term));
+        tree_append(volume, "spec.nodeAffinity.required.nodeSelectorTerms", tree_retain(term));
 }
 
 static void put(struct provisioner *self, const char *collection, tree *object)
@@ -186,7 +186,7 @@ void provisioner_bind(struct provisioner *provisioner, const struct object *clai
         return;
     tree_set_string(volume, "status.phase", "Bound");
     put(provisioner, VOLUMES, volume);
-    annotation_set(bound, BIND_COMPLETED, json_object_new_string("yes"));
+    annotation_set(bound, BIND_COMPLETED, tree_new_string("yes"));
     tree_set_string(bound, "spec.volumeName", name);
     tree_set_string(bound, "status.phase", "Bound");
     tree_set(bound, "status.accessModes", tree_copy(tree_get(volume, "spec.accessModes")));

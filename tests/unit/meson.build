@@ -27,6 +27,7 @@ names = [
   'store',
   'tape',
   'timeline',
+  'tree',
   'tunnel',
   'values',
   'verdict',

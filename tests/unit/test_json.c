@@ -3,6 +3,8 @@
 #include "common/json/yaml.h"
 #include "tests/unit/unit.h"
 
+#include <json-c/json.h>
+
 static bool is_valid(const char *json)
 {
     struct text text = text_of(json);
@@ -55,16 +57,6 @@ TEST(a_value_ends_in_the_same_place_at_any_alignment)
     }
 }
 
-TEST(a_sealed_value_is_copied_and_printed_as_it_is)
-{
-    AUTO_TREE *object = json_object_new_object();
-    tree_set(object, "a", tree_seal("{\"b\":[1.50,\"/\"]}"));
-    AUTO_TREE *copy = tree_copy(object);
-    AUTO_BUFFER out = {0};
-    tree_print(&out, copy);
-    assert_string_equal(out.data, "{\"a\":{\"b\":[1.50,\"/\"]}}");
-}
-
 TEST(compact_spells_strings_as_go_does)
 {
     AUTO_BUFFER out = {0};
@@ -84,6 +76,32 @@ TEST(edits_add_replace_and_remove)
     assert_string_equal(json.data, "{\"a\":{\"b\":[2]},\"d\":{\"e\":\"\\\"\"}}");
 }
 
+/* Opens every level, so that it is the tree that is printed, and not its text. */
+static tree *rebuilt(tree *node)
+{
+    if (!tree_is_object(node) && !tree_is_array(node))
+        return tree_is_string(node) ? tree_new_text(tree_as_text(node)) : tree_retain(node);
+    tree *copy = tree_is_object(node) ? tree_new_object() : tree_new_array();
+    TREE_MEMBERS (key, value, node)
+        tree_put(copy, key, rebuilt(value));
+    TREE_ELEMENTS (element, node)
+        tree_push(copy, rebuilt(element));
+    return copy;
+}
+
+static bool json_c_agrees(const char *json)
+{
+    AUTO_TREE *parsed = tree_parse(text_trim(text_of(json)));
+    AUTO_TREE *copy = rebuilt(parsed);
+    AUTO_BUFFER printed = {0};
+    tree_print(&printed, copy);
+    struct json_object *ours = json_tokener_parse(printed.data), *theirs = json_tokener_parse(json);
+    bool agrees = json_object_equal(ours, theirs) && tree_equal(parsed, copy);
+    json_object_put(ours);
+    json_object_put(theirs);
+    return agrees;
+}
+
 /* Whatever the validator lets through, the scanner and json-c must read alike. */
 TEST(the_scanner_agrees_with_json_c)
 {
@@ -101,11 +119,7 @@ TEST(the_scanner_agrees_with_json_c)
         struct error error;
         if (!json_validate(&json, &error))
             continue;
-        AUTO_BUFFER compact = {0};
-        json_compact(&compact, json);
-        AUTO_TREE *ours = tree_parse(buffer_text(&compact));
-        AUTO_TREE *theirs = json_tokener_parse(damaged);
-        assert_true(json_object_equal(ours, theirs));
+        assert_true(json_c_agrees(damaged));
         accepted++;
     }
     assert_in_range(accepted, 1000, 49000);
@@ -122,9 +136,7 @@ static bool agrees_without_blocks(const char *json)
         json_compact(&quick, text_of(json));
         json_compact(&plain, text_of(spaced));
         assert_string_equal(quick.data, plain.data);
-        AUTO_TREE *ours = tree_parse(text_trim(text_of(json)));
-        AUTO_TREE *theirs = json_tokener_parse(json);
-        assert_true(json_object_equal(ours, theirs));
+        assert_true(json_c_agrees(quick.data));
     }
     return is_accepted;
 }
@@ -182,7 +194,6 @@ int main(void)
         cmocka_unit_test(validation_is_strict),
         cmocka_unit_test(paths_step_over_brackets_in_strings),
         cmocka_unit_test(a_value_ends_in_the_same_place_at_any_alignment),
-        cmocka_unit_test(a_sealed_value_is_copied_and_printed_as_it_is),
         cmocka_unit_test(compact_spells_strings_as_go_does),
         cmocka_unit_test(edits_add_replace_and_remove),
         cmocka_unit_test(the_scanner_agrees_with_json_c),

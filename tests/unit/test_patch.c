@@ -29,13 +29,13 @@ static void check(patcher *apply, const struct example *example)
     struct error error = {""};
     bool ok = apply(&target, patch, &error);
     AUTO_TREE *wanted = example->result ? parse(example->result) : NULL;
-    bool is_right =
-        example->result ? ok && json_object_equal(target, wanted) : !ok && *error.message;
+    bool is_right = example->result ? ok && tree_equal(target, wanted) : !ok && *error.message;
+    AUTO_BUFFER json = {0};
+    tree_print(&json, target);
     if (!is_right)
-        print_error("%s gave %s %s\n", example->patch, json_object_to_json_string(target),
-                    error.message);
+        print_error("%s gave %s %s\n", example->patch, json.data, error.message);
     assert_true(is_right);
-    assert_true(json_object_equal(patch, pristine));
+    assert_true(tree_equal(patch, pristine));
 }
 
 static bool merge(tree **target, tree *patch, UNUSED struct error *error)

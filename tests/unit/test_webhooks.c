@@ -176,27 +176,25 @@ static void spoil(tree *node, uint64_t *random)
         "\"W3sib3AiOiJyZXBsYWNlIiwicGF0aCI6IiIsInZhbHVlIjpudWxsfV0=\"",
         "\"W3sib3AiOiJhZGQiLCJwYXRoIjoiL21ldGFkYXRhL25hbWUiLCJ2YWx1ZSI6Ii8ifV0=\""};
     bool is_object = tree_is_object(node);
-    size_t count = is_object ? (size_t)json_object_object_length(node) : tree_length(node);
+    size_t count = is_object ? (size_t)tree_member_count(node) : tree_length(node);
     size_t index = random_next(random) % count, seen = 0;
     const char *name = NULL;
     if (is_object) {
         TREE_MEMBERS (key, value, node) {
-            (void)value;
             name = seen++ == index ? key : name;
         }
     }
-    tree *child = is_object ? tree_member(node, name) : json_object_array_get_idx(node, index);
-    bool has_parts =
-        tree_is_object(child) ? json_object_object_length(child) > 0 : tree_length(child) > 0;
+    tree *child = is_object ? tree_member(node, name) : tree_element(node, index);
+    bool has_parts = tree_is_object(child) ? tree_member_count(child) > 0 : tree_length(child) > 0;
     if (has_parts && random_next(random) % 5) {
         spoil(child, random);
         return;
     }
     tree *odd = tree_parse(text_of(oddities[random_next(random) % COUNT(oddities)]));
     if (is_object)
-        json_object_object_add(node, name, odd);
+        tree_put(node, name, odd);
     else
-        json_object_array_put_idx(node, index, odd);
+        tree_put_element(node, index, odd);
 }
 
 TEST(any_reply_gets_the_client_an_answer)

@@ -125,20 +125,20 @@ static tree *written(struct inference *inference, tree *target, const struct typ
     const struct audit_entry *entry = inference->entry;
     AUTO_TREE *body = tree_parse(entry->request);
     if (!body || entry->verb == AUDIT_UPDATE)
-        return json_object_get(body);
+        return tree_retain(body);
     AUTO_TREE *patched = tree_copy(target);
     struct error ignored;
     if (tree_is_array(body))
-        return patch_json(&patched, body, &ignored) ? json_object_get(patched) : NULL;
+        return patch_json(&patched, body, &ignored) ? tree_retain(patched) : NULL;
     if (is_apply(entry))
         inference->certainty = GUESSED;
     bool is_strategic = type && patch_strategic(type, patched, body, &ignored);
     if (is_strategic && is_surely_strategic(entry))
-        return json_object_get(patched);
+        return tree_retain(patched);
     AUTO_TREE *merged = tree_merge_patch(tree_copy(target), body);
-    if (is_strategic && !json_object_equal(merged, patched))
+    if (is_strategic && !tree_equal(merged, patched))
         inference->certainty = GUESSED;
-    return json_object_get(is_strategic ? patched : merged);
+    return tree_retain(is_strategic ? patched : merged);
 }
 
 /* The server never stores a Secret's stringData. */
@@ -184,8 +184,8 @@ static void write_object(struct inference *inference)
         adopt_all(result, "status", inference->old);
     if (entry->was_mutated)
         inference->certainty = GUESSED;
-    json_object_put(inference->object);
-    inference->object = json_object_get(result);
+    tree_release(inference->object);
+    inference->object = tree_retain(result);
 }
 
 static void write_scale(struct inference *inference)
@@ -255,7 +255,7 @@ static int64_t grace_period(const struct inference *inference)
 static void add_finalizer(tree *object, const char *finalizer)
 {
     if (!tree_find(tree_get(object, "metadata.finalizers"), "", finalizer))
-        tree_append(object, "metadata.finalizers", json_object_new_string(finalizer));
+        tree_append(object, "metadata.finalizers", tree_new_string(finalizer));
 }
 
 static void set_collector_finalizers(const struct inference *inference)
@@ -351,17 +351,16 @@ enum certainty audit_apply(const struct catalog *catalog, const struct audit_ent
         write_scale(&inference);
     else
         write_object(&inference);
-    bool has_new_spec =
-        entry->verb < AUDIT_BIND &&
-        !json_object_equal(tree_get(inference.old, "spec"), tree_get(inference.object, "spec"));
+    bool has_new_spec = entry->verb < AUDIT_BIND && !tree_equal(tree_get(inference.old, "spec"),
+                                                                tree_get(inference.object, "spec"));
     if (has_new_spec)
         count_generation(inference.object);
-    if (inference.certainty != UNKNOWN && json_object_equal(inference.old, inference.object))
+    if (inference.certainty != UNKNOWN && tree_equal(inference.old, inference.object))
         buffer_append(after, before);
     else if (inference.certainty != UNKNOWN &&
              !print_result(catalog, &inference, has_new_spec, after))
         inference.certainty = UNKNOWN;
-    json_object_put(inference.old);
-    json_object_put(inference.object);
+    tree_release(inference.old);
+    tree_release(inference.object);
     return inference.certainty;
 }
