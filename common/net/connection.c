@@ -143,13 +143,17 @@ static void abort_stream(struct http_stream *stream)
 
 static void pause_stream(struct http_stream *stream, bool is_paused)
 {
+    stream->is_paused = is_paused;
     if (stream->connection->socket && !stream->is_multiplexed)
         socket_hold_input(stream->connection->socket, is_paused);
+    else if (stream->connection->socket && !is_paused)
+        stream->connection->protocol->resume(stream);
 }
 
 static void remove_stream(struct http_stream *stream)
 {
-    pause_stream(stream, false);
+    if (!stream->is_multiplexed)
+        pause_stream(stream, false);
     TAILQ_REMOVE(&stream->connection->streams, stream, link);
     stream->connection->stream_count--;
     stream->connection = NULL;

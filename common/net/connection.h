@@ -23,6 +23,7 @@ struct protocol {
     bool (*has_room)(const struct connection *connection);
     void (*flush)(struct http_stream *stream);
     void (*abort)(struct http_stream *stream);
+    void (*resume)(struct http_stream *stream); /* after a pause, if it is multiplexed */
 };
 
 /* How the owner uses a connection: what it speaks, and what it hears of. */

@@ -53,12 +53,31 @@ static int on_header(nghttp2_session *session, const nghttp2_frame *frame, const
     return 0;
 }
 
+static void resume(struct http_stream *stream)
+{
+    nghttp2_session *session = stream->connection->state;
+    if (!stream->unconsumed)
+        return;
+    nghttp2_session_consume_stream(session, stream->id, stream->unconsumed);
+    stream->unconsumed = 0;
+    if (nghttp2_session_want_write(session))
+        connection_wake(stream->connection);
+}
+
+/* A client keeps the window of a paused stream shut, but never that of the connection. */
 static int on_data(nghttp2_session *session, UNUSED uint8_t flags, int32_t id, const uint8_t *data,
-                   size_t size, UNUSED void *connection)
+                   size_t size, void *connection)
 {
     struct http_stream *stream = stream_of(session, id);
     if (stream)
         connection_add_body(stream, (struct text){(const char *)data, size});
+    if (connection_is_server(connection))
+        return 0;
+    nghttp2_session_consume_connection(session, size);
+    if (stream && stream->is_paused)
+        stream->unconsumed += size;
+    else
+        nghttp2_session_consume_stream(session, id, size);
     return 0;
 }
 
@@ -201,6 +220,7 @@ static void start(struct connection *connection)
     nghttp2_session_callbacks_set_on_stream_close_callback(callbacks, on_stream_close);
     nghttp2_option_set_peer_max_concurrent_streams(memory_check(options), ASSUMED_STREAMS);
     nghttp2_option_set_no_closed_streams(options, 1);
+    nghttp2_option_set_no_auto_window_update(options, !connection_is_server(connection));
     if (connection_is_server(connection))
         nghttp2_session_server_new2(&session, callbacks, connection, options);
     else
@@ -248,4 +268,5 @@ const struct protocol http2_protocol = {
     .has_room = has_room,
     .flush = flush,
     .abort = abort_stream,
+    .resume = resume,
 };

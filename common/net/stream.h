@@ -54,8 +54,9 @@ struct http_stream {
     struct connection *connection;
     TAILQ_ENTRY(http_stream) link;
     int32_t id;
-    size_t head_size; /* of `incoming`, as HTTP/2 counts it */
-    bool head_sent, is_aborted, is_multiplexed;
+    size_t head_size;  /* of `incoming`, as HTTP/2 counts it */
+    size_t unconsumed; /* what HTTP/2 has not given back to its window */
+    bool head_sent, is_aborted, is_multiplexed, is_paused;
 };
 
 TAILQ_HEAD(http_streams, http_stream);
@@ -72,7 +73,8 @@ void http_flush(struct http_stream *stream);
 void http_begin_response(struct http_stream *stream, int status, const char *content_type);
 void http_finish(struct http_stream *stream);
 
-/* Stops reading, or goes on. It does nothing to HTTP/2, where other streams would wait too. */
+/* Stops reading, or goes on. Over HTTP/2 a stream's window may still come, and only a client can
+ * pause. */
 void http_pause(struct http_stream *stream, bool is_paused);
 
 /* Whether its connection carries other streams too, and is pinged when it falls silent. */

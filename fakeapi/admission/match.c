@@ -52,8 +52,10 @@ static bool covers_write(struct text rule, const struct admission *admission)
 /* The same endpoint in a group and version that the rule names, or NULL. */
 static const struct resource *find_equivalent(struct text rule, const struct request *request)
 {
-    MAP_EACH (entry, &request->api->catalog.resources) {
-        const struct resource *other = entry->value;
+    AUTO_RESOURCES candidates =
+        catalog_candidates(&request->api->catalog, text_of(request->endpoint->storage));
+    VECTOR_EACH (each, &candidates) {
+        const struct resource *other = *each;
         if (other->is_served && other->is_advertised &&
             string_equal(other->storage, request->endpoint->storage) &&
             string_equal(other->subresource, request->endpoint->subresource) &&

@@ -38,8 +38,10 @@ static struct webhook_round *round_of(struct admission *admission, struct webhoo
 {
     if (*slot)
         return *slot;
+    if (match_is_exempt(admission))
+        return NULL;
     struct webhook_list *list = webhooks_of(admission->request->api, type);
-    if (!list->all.count || match_is_exempt(admission))
+    if (!list->all.count)
         return NULL;
     *slot = NEW(struct webhook_round);
     (*slot)->list = webhook_list_retain(list);

@@ -10,7 +10,6 @@ struct auth *auth_new(void)
 void auth_free(struct auth *auth)
 {
     map_clear(&auth->static_users, free);
-    map_clear(&auth->holders, free);
     map_clear(&auth->defaults, object_release_value);
     jwt_keys_free(&auth->keys);
     free(auth->subject);

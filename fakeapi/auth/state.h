@@ -11,9 +11,6 @@ struct auth {
     struct user *subject;    /* NULL if its token is the administrator's */
 
     struct jwt_keys keys;
-    /* By a token's id: the subject's or companion's own token, if that is who asked for it. */
-    struct map holders;
-
     /* The roles and bindings that hold though they are not stored, by "COLLECTION/KEY". They are
      * read at first need. */
     struct map defaults;

@@ -1,7 +1,9 @@
 #include "fakeapi/auth/tokens.h"
 
+#include "common/base/random.h"
 #include "common/kube/names.h"
 #include "fakeapi/request/status.h"
+#include <stdio.h>
 
 #define PRIVATE_CLAIMS "kubernetes.io"
 #define EXTRA "authentication.kubernetes.io/"
@@ -40,6 +42,47 @@ static tree *own_audiences(const struct fakeapi *api)
     TEXT_EACH (word, text_of(api->auth->options.audiences), ',')
         tree_push(list, tree_new_text(word));
     return list;
+}
+
+/* Whoever uses a token that the subject or a companion has asked for counts as that program. The
+ * token's id says which, so that nothing need be remembered: its end is a hash of its start and of
+ * the program's number. */
+
+/* The subject's own token for 0, and then the companions'. NULL after the last. */
+static const char *program_token(const struct fakeapi *api, size_t number)
+{
+    if (number > api->companion_tokens.count)
+        return NULL;
+    return number ? api->companion_tokens.items[number - 1].text : api->subject_token.text;
+}
+
+static struct short_string mark_id(struct text id, size_t program)
+{
+    enum { UNMARKED = 24 }; /* a UUID up to its last dash */
+    struct text start = {id.data, MIN(id.size, UNMARKED)};
+    struct short_string marked;
+    snprintf(marked.text, sizeof marked.text, "%.*s%012llx", TEXT_ARG(start),
+             (unsigned long long)(random_mix_text(program, start) >> 16));
+    return marked;
+}
+
+/* The own token of the program that has asked for the token with this id; or absent. */
+static struct text holder_of(const struct fakeapi *api, struct text id)
+{
+    for (size_t program = 0; program_token(api, program); program++)
+        if (text_is(id, mark_id(id, program).text))
+            return text_of(program_token(api, program));
+    return NO_TEXT;
+}
+
+static struct short_string new_id(const struct request *request)
+{
+    AUTO_FREE char *salt = string_format("token %llu", (unsigned long long)request->id);
+    struct short_string id = fakeapi_new_uid(request->api, text_of(salt));
+    for (size_t program = 0; program_token(request->api, program); program++)
+        if (text_is(request->own_token, program_token(request->api, program)))
+            return mark_id(text_of(id.text), program);
+    return id;
 }
 
 /* Checking */
@@ -130,7 +173,7 @@ static bool authenticate_account(struct fakeapi *api, struct text token, tree *w
     if (!match_audiences(api, given, wanted, bearer, error) || !check_claims(api, claims, error))
         return fail_within(error, "invalid bearer token");
     bearer->user = user_of_claims(claims);
-    bearer->own_token = text_of(map_get(&api->auth->holders, text_of(tree_string(claims, "jti"))));
+    bearer->own_token = holder_of(api, text_of(tree_string(claims, "jti")));
     return true;
 }
 
@@ -237,8 +280,7 @@ bool token_issue(struct request *request, const struct object *account, tree *as
     long long now = seconds_now(api), end = now + settle_life(request, asked);
     struct text issuers = text_of(api->auth->options.issuers);
     AUTO_FREE char *issuer = text_copy(text_cut(&issuers, ','));
-    AUTO_FREE char *salt = string_format("token %llu", (unsigned long long)request->id);
-    struct short_string id = fakeapi_new_uid(api, text_of(salt));
+    struct short_string id = new_id(request);
     AUTO_TREE *user = user_info_of_account(account->namespace, account->name);
     AUTO_TREE *claims = tree_format("{'exp':%lld,'iat':%lld,'iss':%s,'jti':%s,'nbf':%lld,'sub':%s}",
                                     end, now, issuer, id.text, now, tree_string(user, "username"));
@@ -247,8 +289,6 @@ bool token_issue(struct request *request, const struct object *account, tree *as
     AUTO_BUFFER json = {0}, token = {0};
     tree_print(&json, claims);
     jwt_sign(&api->auth->keys, buffer_text(&json), &token);
-    if (fakeapi_author_of(api, request->own_token) != AUTHOR_CLIENT)
-        free(map_put(&api->auth->holders, text_of(id.text), text_copy(request->own_token)));
     tree_set(asked, "status",
              tree_format("{'token':%s,'expirationTimestamp':%s}", token.data,
                          timestamp_format((struct timestamp){end, 0}, 0).text));

@@ -36,5 +36,9 @@ size_t protobuf_open_body(struct buffer *out, const char *api_version, const cha
 
 void protobuf_write_bytes(struct buffer *out, int number, struct text bytes);
 
+/* Takes the tag and the length of a field of bytes off `rest`, whose bytes need not all be there.
+ * False, with `rest` as it was, if it starts with no such head. */
+bool protobuf_take_head(struct text *rest, int *number, size_t *size);
+
 /* The last field of bytes with that number; absent if there is none before any damage. */
 struct text protobuf_read_bytes(struct text message, int number);

@@ -358,3 +358,16 @@ bool protobuf_decode(const struct type *type, struct text body, struct buffer *o
     return self.is_damaged ? fail(error, "the protobuf message is damaged")
                            : json_validate(&written, error); /* raw JSON adds to the depth */
 }
+
+bool protobuf_take_head(struct text *rest, int *number, size_t *size)
+{
+    struct text after = *rest;
+    uint64_t tag, length;
+    if (!take_varint(&after, &tag) || tag > UINT32_MAX || (tag & 7) != WIRE_BYTES ||
+        !take_varint(&after, &length))
+        return false;
+    *number = (int)(tag >> 3);
+    *size = length;
+    *rest = after;
+    return true;
+}

@@ -80,26 +80,38 @@ void render_list_left_out(const struct view *view, const struct object *object, 
     encode_fields(view, object, &ignored, fields);
 }
 
-static void write_table(const struct view *view, struct text metadata,
-                        struct object *const *objects, size_t count, struct buffer *out)
+static void begin_table(const struct view *view, struct text metadata, struct table *table,
+                        struct buffer *out)
 {
-    struct table table = {out, view->resource, view->table_version, view->rows_hold,
-                          .now = clock_wall(view->clock)};
-    table_begin(&table, metadata);
-    for (size_t i = 0; i < count; i++) {
-        AUTO_BUFFER scratch = {0};
-        table_add_row(&table, json_in(view, objects[i], &scratch), objects[i]->metadata);
-    }
-    table_end(&table);
+    *table = (struct table){view->resource, view->table_version, view->rows_hold,
+                            .now = clock_wall(view->clock)};
+    table_begin(table, metadata, out);
+}
+
+static void write_row(const struct view *view, const struct table *table,
+                      const struct object *object, struct buffer *out)
+{
+    AUTO_BUFFER scratch = {0};
+    table_add_row(table, json_in(view, object, &scratch), object->metadata, out);
+}
+
+/* That of a bookmark has no row. */
+static void write_table(const struct view *view, const struct object *object, struct buffer *out)
+{
+    AUTO_BUFFER metadata = {0};
+    json_write(&metadata, "{'resourceVersion':'%lld'}", (long long)object->revision);
+    SCOPED(table_free) struct table table;
+    begin_table(view, buffer_text(&metadata), &table, out);
+    if (*object->name)
+        write_row(view, &table, object, out);
+    table_end(out);
 }
 
 static void write_object(const struct view *view, struct object *object, struct buffer *out)
 {
     const char *kind = view->metadata_version ? "PartialObjectMetadata" : view->resource->kind;
     if (view->table_version) {
-        AUTO_BUFFER metadata = {0};
-        json_write(&metadata, "{'resourceVersion':'%lld'}", (long long)object->revision);
-        write_table(view, buffer_text(&metadata), &object, *object->name ? 1 : 0, out);
+        write_table(view, object, out);
     } else if (view->is_protobuf) {
         size_t start = protobuf_open_body(out, api_version_of(view), kind);
         buffer_append(out, fields_of(view, object));
@@ -147,20 +159,21 @@ static void start_protobuf_list(const struct view *view, const char *kind, struc
 }
 
 void render_list_start(const struct view *view, struct text metadata, const object_list *objects,
-                       struct buffer *out)
+                       struct table *table, struct buffer *out)
 {
-    assert(!view->table_version);
     const char *kind =
         view->metadata_version ? "PartialObjectMetadataList" : view->resource->list_kind;
-    if (view->is_protobuf)
+    if (view->table_version)
+        begin_table(view, metadata, table, out);
+    else if (view->is_protobuf)
         start_protobuf_list(view, kind, metadata, objects, out);
     else
         json_write(out, "{'kind':%s,'apiVersion':%s,'metadata':%.*s,'items':[", kind,
                    api_version_of(view), TEXT_ARG(metadata));
 }
 
-void render_list_item(const struct view *view, struct object *object, bool is_first,
-                      struct buffer *out)
+void render_list_item(const struct view *view, const struct table *table, struct object *object,
+                      bool is_first, struct buffer *out)
 {
     if (view->is_protobuf) {
         protobuf_write_bytes(out, 2, fields_of(view, object));
@@ -168,19 +181,18 @@ void render_list_item(const struct view *view, struct object *object, bool is_fi
     }
     if (!is_first)
         buffer_put(out, ',');
-    write_item(view, object, out);
+    if (view->table_version)
+        write_row(view, table, object, out);
+    else
+        write_item(view, object, out);
 }
 
 void render_list_end(const struct view *view, struct buffer *out)
 {
-    if (!view->is_protobuf)
+    if (view->table_version)
+        table_end(out);
+    else if (!view->is_protobuf)
         buffer_add(out, "]}\n");
-}
-
-void render_table(const struct view *view, struct text metadata, const object_list *objects,
-                  struct buffer *out)
-{
-    write_table(view, metadata, objects->items, objects->count, out);
 }
 
 void render_document(const struct view *view, const struct type *type, struct text document,

@@ -32,15 +32,12 @@ void render_list_left_out(const struct view *view, const struct object *object,
 
 void render_object(const struct view *view, struct object *object, struct buffer *out);
 
-/* `metadata` is the JSON of a ListMeta. */
-void render_table(const struct view *view, struct text metadata, const object_list *objects,
-                  struct buffer *out);
-
-/* Any other list comes in pieces. */
+/* A list comes in pieces. `metadata` is the JSON of a ListMeta. `table` starts as zeros, and the
+ * caller frees it. */
 void render_list_start(const struct view *view, struct text metadata, const object_list *objects,
-                       struct buffer *out);
-void render_list_item(const struct view *view, struct object *object, bool is_first,
-                      struct buffer *out);
+                       struct table *table, struct buffer *out);
+void render_list_item(const struct view *view, const struct table *table, struct object *object,
+                      bool is_first, struct buffer *out);
 void render_list_end(const struct view *view, struct buffer *out);
 
 /* JSON that is no stored object: of any built-in kind, and of a Status. */

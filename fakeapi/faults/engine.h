@@ -7,6 +7,8 @@ struct faults {
     struct fakeapi *api;
     fault_list all;                                       /* also those that have ended */
     TAILQ_HEAD(waiting_requests, request) paused, slowed; /* until a fault ends; for a time */
+    int last_id;
+    size_t disposed;  /* how many of `all` are disposable and removed */
     nanoseconds time; /* on the run's clock; negative until that starts */
     bool is_real_time, is_winding_down;
     nanoseconds origin; /* of the run's clock, while it is real time */

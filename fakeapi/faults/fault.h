@@ -71,6 +71,8 @@ struct fault {
     struct fakeapi *api;
     int id;
     bool has_begun, is_active, is_removed;
+    bool is_disposable; /* nobody keeps it once it is removed; whoever adds it may say so */
+    int64_t summed;     /* how many removed faults it stands for; 0 if it is a fault itself */
     nanoseconds started, ended;
     int64_t matched, fired;
     uint64_t touched;         /* the request that it is being noted for, or 0 */

@@ -53,9 +53,21 @@ void fault_stop(struct fault *fault)
     end_round(fault);
 }
 
+static void withdraw(const struct fault *fault, struct delivery *delivery)
+{
+    if (delivery->delayed_by == fault) {
+        delivery->due = 0;
+        delivery->delayed_by = NULL;
+    }
+    for (size_t i = delivery->held_by.count; i--;)
+        if (delivery->held_by.items[i] == fault)
+            VECTOR_REMOVE(&delivery->held_by, i);
+}
+
 void fault_remove(struct fault *fault)
 {
     struct fakeapi *api = fault->api;
+    api->faults->disposed += fault->is_disposable && !fault->is_removed;
     fault->is_removed = true;
     fault_stop(fault);
     resume_all(&api->faults->slowed, fault);
@@ -65,8 +77,7 @@ void fault_remove(struct fault *fault)
     }
     struct watch *watch;
     TAILQ_FOREACH (watch, &api->watches, of_server)
-        if (watch->delivery.delayed_by == fault)
-            watch->delivery.due = 0;
+        withdraw(fault, &watch->delivery);
     watches_wake(api);
 }
 
@@ -201,7 +212,8 @@ void faults_add(struct faults *faults, struct fault *fault)
     assert(!fault->api);
     VECTOR_PUSH(&faults->all, fault);
     fault->api = faults->api;
-    fault->id = (int)faults->all.count;
+    faults->last_id++;
+    fault->id = faults->last_id;
     fault->end = (struct timer){.fire = end_round, .context = fault};
     fault->repeat = (struct timer){.fire = start_round, .context = fault};
     if (faults->is_real_time)
@@ -243,6 +255,19 @@ bool faults_are_busy(const struct faults *faults)
 const fault_list *faults_all(const struct faults *faults)
 {
     return &faults->all;
+}
+
+size_t faults_seek(const struct faults *faults, int64_t id)
+{
+    size_t low = 0, high = faults->all.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (faults->all.items[middle]->id < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }
 
 void faults_on_restart(struct faults *faults, void (*restart)(void *context), void *context)

@@ -13,6 +13,13 @@ void faults_free(struct faults *faults);
 /* All that have been added, in that order, also those that have ended. An id counts from 1. */
 const fault_list *faults_all(const struct faults *faults);
 
+/* The place in that list of the first whose id is at least `id`, or the list's length. */
+size_t faults_seek(const struct faults *faults, int64_t id);
+
+/* When there are many disposable faults that have been removed, frees the older ones. For each
+ * kind, one entry of the list then stands for them, and has the sum of their firings. */
+void faults_sum_up_removed(struct faults *faults);
+
 /* Says how to kill the subject and start it again. */
 void faults_on_restart(struct faults *faults, void (*restart)(void *context), void *context);
 
@@ -24,7 +31,7 @@ bool faults_have_paused(const struct faults *faults,
                         bool (*is_wanted)(const struct request *request));
 
 /* Takes the fault. If the run's clock is going, `at=` counts from now. It stays valid, ended or
- * not, until `faults_free`. */
+ * not, until `faults_free`, unless it is disposable. */
 void faults_add(struct faults *faults, struct fault *fault);
 
 /* The same, but one without `at=` starts even if the run's clock has not. */

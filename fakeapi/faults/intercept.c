@@ -2,6 +2,7 @@
 
 #include "common/base/random.h"
 #include "fakeapi/faults/engine.h"
+#include "fakeapi/faults/faults.h"
 #include "fakeapi/faults/gap.h"
 #include "fakeapi/request/state.h"
 #include <assert.h>
@@ -13,9 +14,10 @@ bool faults_detain(struct request *request)
     if (faults->lost.count && request->collection && request_lists(request))
         gap_note_list(request);
     bool is_after = request->phase == PHASE_FAULT_AFTER;
-    while (request->next_fault < faults->all.count && !request->spoiled_by) {
-        struct fault *fault = faults->all.items[request->next_fault];
-        request->next_fault++;
+    for (size_t i = faults_seek(faults, request->next_fault);
+         i < faults->all.count && !request->spoiled_by; i++) {
+        struct fault *fault = faults->all.items[i];
+        request->next_fault = fault->id + 1;
         const struct fault_kind *kind = fault->kind;
         if (!kind->on_request || !fault->is_active || fault->commits != is_after ||
             (kind->wants_request && !kind->wants_request(request)) ||

@@ -1,6 +1,9 @@
 /* What a fault's match keys accept. */
 #include "fakeapi/faults/fault.h"
 
+#define OWN_CALLS                                                                                  \
+    "extender/filter,extender/prioritize,webhook/mutate,webhook/validate,webhook/convert"
+
 static bool allows(const char *wanted, const char *actual)
 {
     return !wanted || string_equal(wanted, actual);
@@ -73,21 +76,35 @@ bool fault_matches_request(const struct fault *fault, const struct request *requ
                                    stored ? stored->labels : json_get(metadata, "labels"));
 }
 
-bool fault_check_resources(const struct fault *fault, const struct catalog *catalog,
-                           struct error *error)
+static bool is_in_catalog(const struct catalog *catalog, struct text name)
+{
+    struct text word = text_cut(&name, '/');
+    AUTO_RESOURCES candidates = catalog_candidates(catalog, word);
+    bool is_there = false;
+    VECTOR_EACH (each, &candidates)
+        is_there |= (text_is(word, (*each)->plural) || text_is(word, (*each)->full_name)) &&
+                    text_is(name, (*each)->subresource) && (name.size || !name.data);
+    return is_there;
+}
+
+static bool fail_for_resource(const struct catalog *catalog, struct text name, struct error *error)
 {
     AUTO_BUFFER known = {0};
-    buffer_add(
-        &known,
-        "extender/filter,extender/prioritize,webhook/mutate,webhook/validate,webhook/convert");
+    buffer_add(&known, OWN_CALLS);
     MAP_EACH (entry, &catalog->resources) {
         const struct resource *resource = entry->value;
         const char *slash = *resource->subresource ? "/" : "";
         buffer_printf(&known, ",%s%s%s,%s%s%s", resource->plural, slash, resource->subresource,
                       resource->full_name, slash, resource->subresource);
     }
+    return fail_unknown(error, "resource", name, known.data);
+}
+
+bool fault_check_resources(const struct fault *fault, const struct catalog *catalog,
+                           struct error *error)
+{
     TEXT_EACH (name, text_of(fault->resources), ',')
-        if (!text_in_list(name, known.data))
-            return fail_unknown(error, "resource", name, known.data);
+        if (!text_in_list(name, OWN_CALLS) && !is_in_catalog(catalog, name))
+            return fail_for_resource(catalog, name, error);
     return true;
 }

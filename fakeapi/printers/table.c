@@ -126,9 +126,9 @@ static void write_custom_cell(const struct column *column, struct text object, n
     }
 }
 
-void table_begin(struct table *table, struct text metadata)
+void table_begin(struct table *table, struct text metadata, struct buffer *out)
 {
-    struct buffer *out = table->out;
+    table->definition = tree_retain(table->resource->defined_as);
     table->list = columns_of(table->resource);
     json_write(out, "{'kind':'Table','apiVersion':%s,'metadata':%.*s,'columnDefinitions':[",
                table->version, TEXT_ARG(metadata));
@@ -145,10 +145,9 @@ void table_begin(struct table *table, struct text metadata)
     json_write(out, "],'rows':[");
 }
 
-void table_add_row(const struct table *table, struct text object, struct text metadata)
+void table_add_row(const struct table *table, struct text object, struct text metadata,
+                   struct buffer *out)
 {
-    struct buffer *out = table->out;
-    json_comma(out);
     json_write(out, "{'cells':[");
     VECTOR_EACH (column, &table->list) {
         json_comma(out);
@@ -164,8 +163,13 @@ void table_add_row(const struct table *table, struct text object, struct text me
     buffer_put(out, '}');
 }
 
-void table_end(struct table *table)
+void table_end(struct buffer *out)
 {
-    buffer_add(table->out, "]}");
+    buffer_add(out, "]}");
+}
+
+void table_free(struct table *table)
+{
     free(table->list.items);
+    tree_release(table->definition);
 }

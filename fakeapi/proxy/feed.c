@@ -31,6 +31,7 @@ struct feed {
     bool is_reading_list, is_over;
     TAILQ_HEAD(queue, queued_event) queue;
     size_t events, bytes; /* that are waiting, apart from a list */
+    size_t listed_bytes;  /* of that list */
 };
 
 static bool is_event(const struct queued_event *queued)
@@ -38,12 +39,17 @@ static bool is_event(const struct queued_event *queued)
     return queued->kind == QUEUED_CHANGE || queued->kind == QUEUED_OVERLAY_CHANGE;
 }
 
+static size_t *bytes_like(struct feed *feed, const struct queued_event *queued)
+{
+    return queued->kind == QUEUED_LISTED ? &feed->listed_bytes : &feed->bytes;
+}
+
 static void drop_first(struct feed *feed)
 {
     struct queued_event *queued = TAILQ_FIRST(&feed->queue);
     TAILQ_REMOVE(&feed->queue, queued, link);
     feed->events -= is_event(queued);
-    feed->bytes -= queued->kind == QUEUED_LISTED ? 0 : queued->frame.size;
+    *bytes_like(feed, queued) -= queued->frame.size;
     object_release(queued->change.object);
     buffer_free(&queued->frame);
     free(queued);
@@ -134,6 +140,7 @@ static void pump(void *context)
     }
     if (client->outgoing.body.size > unsent)
         http_flush(client);
+    relay_pause(relay, feed->listed_bytes > RELAY_UNSENT);
     /* What is held stays unsent, and comes again when the client resumes. */
     bool is_drained = TAILQ_EMPTY(&feed->queue) && !(relay->lists_locally && watch->is_listing);
     if (relay->has_ended && (is_drained || watch_is_held(watch)) && !feed->is_over &&
@@ -207,7 +214,7 @@ static void read_event(struct relay *relay, struct wire_event event)
     buffer_append(&queued->frame, event.frame);
     feed->is_reading_list &= queued->kind != QUEUED_END_OF_LIST;
     feed->events += is_event(queued);
-    feed->bytes += queued->kind == QUEUED_LISTED ? 0 : queued->frame.size;
+    *bytes_like(feed, queued) += queued->frame.size;
     TAILQ_INSERT_TAIL(&feed->queue, queued, link);
 }
 

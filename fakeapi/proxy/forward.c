@@ -12,6 +12,7 @@
 #include "fakeapi/proxy/discovery.h"
 #include "fakeapi/proxy/feed.h"
 #include "fakeapi/proxy/guard.h"
+#include "fakeapi/proxy/listing.h"
 #include "fakeapi/proxy/mirror.h"
 #include "fakeapi/proxy/owner_lookup.h"
 #include "fakeapi/proxy/transport.h"
@@ -125,36 +126,19 @@ static void await_mirror(struct relay *relay)
         return;
     relay->proxy->unjudged += relay_is_judged(relay) && request->answer.code / 100 == 2 &&
                               !relay->write.is_met && !relay->write.was_going;
-    request->answer.is_list &= mirrored->has_loaded;
-    if (request->answer.is_list) {
-        VECTOR_EACH (object, &request->listing.objects)
-            object_assign(object, mirrored_identify(mirrored, *object));
-        request->listing.revision =
-            mirrored_list_revision(mirrored, relay->version, request->listing.is_last_page);
-    }
+    listing_identify(relay);
+    request->answer.is_list = listing_complete(relay);
     conclude(relay);
-}
-
-static void read_list(struct relay *relay, struct text json)
-{
-    struct request *request = relay->request;
-    JSON_ELEMENTS (item, wire_items(json)) {
-        struct object *object = wire_object(request, item.value, DEPTH_WHOLE);
-        if (object) {
-            relay->newest = MAX(relay->newest, wire_version(object->metadata));
-            VECTOR_PUSH(&request->listing.objects, object);
-        }
-    }
-    relay->version = wire_version(json_get(json, "metadata"));
-    request->listing.is_first_page = !*request_query(request, "continue");
-    request->listing.is_last_page = !json_get_word(json, "metadata.continue").size;
-    request->answer.is_list = true;
 }
 
 /* For the sake of the mirror. The client gets the bytes as they are. */
 static void read_answer(struct relay *relay)
 {
     struct request *request = relay->request;
+    if (request->verb == VERB_LIST) {
+        listing_read(relay, buffer_text(&relay->response.body));
+        return;
+    }
     struct decompressor *decompressor = decompressor_new(&relay->response);
     AUTO_BUFFER plain = {0};
     AUTO_BUFFER scratch = {0};
@@ -163,12 +147,9 @@ static void read_answer(struct relay *relay)
         body =
             decompressor_add(decompressor, body, &plain, INT32_MAX) ? buffer_text(&plain) : NO_TEXT;
     decompressor_free(decompressor);
-    bool is_list = request->verb == VERB_LIST;
-    struct text json = wire_read(request, wire_format_of(&relay->response), body,
-                                 is_list ? DEPTH_WHOLE : DEPTH_METADATA, &scratch);
-    if (is_list && json.size)
-        read_list(relay, json);
-    bool is_object = !is_list && request->verb != VERB_DELETE_COLLECTION &&
+    struct text json =
+        wire_read(request, wire_format_of(&relay->response), body, DEPTH_METADATA, &scratch);
+    bool is_object = request->verb != VERB_DELETE_COLLECTION &&
                      !text_in_list(json_get_word(json, "kind"), "Status,TokenRequest");
     AUTO_OBJECT *object = is_object ? wire_object(request, json, DEPTH_METADATA) : NULL;
     if (object && request->verb == VERB_GET)
@@ -195,7 +176,10 @@ static void await_answer(struct relay *relay)
 {
     struct request *request = relay->request;
     const struct http_message *response = &relay->response;
-    bool is_stream = relay_is_opaque(request) || !request->resource ||
+    relay->is_large_list =
+        (request->verb == VERB_LIST || request->verb == VERB_DELETE_COLLECTION) &&
+        response->status == 200 && response->body.size > RELAY_UNSENT;
+    bool is_stream = relay_is_opaque(request) || !request->resource || relay->is_large_list ||
                      (request->verb == VERB_WATCH && response->status == 200);
     if (!(is_stream ? response->has_head : response->is_complete)) {
         if (relay->has_ended)
@@ -351,7 +335,9 @@ bool relay_respond(struct request *request)
     if (request->verb == VERB_WATCH && request->answer.code == 200 &&
         wire_format_of(&relay->response) != FORMAT_UNKNOWN)
         feed_start(relay);
+    else if (request->verb == VERB_LIST && relay->is_large_list && relay_mirrored(relay))
+        listing_pass_on(relay);
     else
-        relay_pass_through(relay);
+        relay_pass_through(relay, relay_pass_down);
     return true;
 }

@@ -1,5 +1,6 @@
 #include "fakeapi/proxy/relay.h"
 
+#include "fakeapi/proxy/list_reader.h"
 #include "fakeapi/proxy/mirror.h"
 #include "fakeapi/verbs/rest.h"
 
@@ -65,9 +66,16 @@ void relay_free(struct relay *relay)
     stop_waiting(relay);
     timer_stop(relay->proxy->api->clock, &relay->wake);
     map_clear(&relay->owners, free);
+    list_reader_free(relay->reader);
     http_message_free(&relay->response);
     free(relay->failure);
     free(relay);
+}
+
+void relay_pause(struct relay *relay, bool is_paused)
+{
+    if (relay->stream)
+        http_pause(relay->stream, is_paused);
 }
 
 bool relay_is_judged(const struct relay *relay)

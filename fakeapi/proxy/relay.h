@@ -8,6 +8,9 @@
 /* The most bytes that are kept for a watch which is held, or whose client is slow. */
 enum { RELAY_BACKLOG = 64 * 1024 * 1024 };
 
+/* One side is not read while this much waits for the other. */
+enum { RELAY_UNSENT = 1024 * 1024 };
+
 enum owner_lookup { LOOKUP_NOT_BEGUN, LOOKUP_BEGUN, LOOKUP_FAILED };
 
 struct relay {
@@ -36,9 +39,15 @@ struct relay {
     struct pending_write write;
     int64_t sent_revision; /* the store's revision then */
     int64_t newest;        /* the highest version of an object in the answer */
-    int64_t version;       /* of the list in the answer, or of the one made from the store */
+    int64_t version;       /* of the list that is made from the store */
     bool lists_locally;    /* a watch whose first objects come from the store */
     struct feed *feed;
+
+    /* See listing.h. */
+    bool is_large_list;
+    struct list_reader *reader;
+    size_t identified; /* objects of the listing */
+    size_t piece;      /* bytes of `response` that have been read, and wait for the mirror */
 };
 
 /* Becomes the request's `relay`. */
@@ -60,6 +69,9 @@ static inline bool relay_await(struct relay *relay, bool is_there)
 {
     return relay_await_in(relay, relay_mirrored(relay), is_there);
 }
+
+/* Stops reading the upstream answer, or goes on. */
+void relay_pause(struct relay *relay, bool is_paused);
 
 /* Whether it is a bind or a deletion of the subject's, of which checks should hear. */
 bool relay_is_judged(const struct relay *relay);

@@ -3,9 +3,6 @@
 #include "common/net/websocket.h"
 #include "fakeapi/request/status.h"
 
-/* One side is not read while this much waits for the other. */
-enum { UNSENT_LIMIT = 1024 * 1024 };
-
 /* These speak of one connection, and each side has its own. */
 #define OF_CONNECTION                                                                              \
     ":scheme,connection,keep-alive,proxy-connection,te,trailer,transfer-encoding,upgrade,content-" \
@@ -83,9 +80,8 @@ static void on_input(void *owner)
         on_close(relay, NULL);
     } else if (relay->step) {
         relay->step(relay);
-    } else if (relay->response.body.size > RELAY_BACKLOG) { /* a fault is holding its start */
-        http_abort(relay->stream);
-        on_close(relay, "too much came while the answer was held");
+    } else { /* a fault is holding its start */
+        relay_pause(relay, relay->response.body.size > RELAY_UNSENT);
     }
 }
 
@@ -131,13 +127,12 @@ void relay_copy_head(struct relay *relay, bool is_decompressed)
     }
 }
 
-static void pass_down(struct relay *relay)
+void relay_pass_down(struct relay *relay)
 {
     struct request *request = relay->request;
     struct http_stream *client = request->stream;
     move_body(&relay->response.body, &client->outgoing.body);
-    if (relay->stream)
-        http_pause(relay->stream, client->outgoing.body.size > UNSENT_LIMIT);
+    relay_pause(relay, client->outgoing.body.size > RELAY_UNSENT);
     if (!relay->has_ended || (relay->failure && client->outgoing.body.size)) {
         http_flush(client);
         return;
@@ -167,7 +162,7 @@ static void pass_up(void *owner)
         return;
     }
     move_body(&client->incoming.body, &upstream->outgoing.body);
-    http_pause(client, upstream->outgoing.body.size > UNSENT_LIMIT);
+    http_pause(client, upstream->outgoing.body.size > RELAY_UNSENT);
     http_flush(upstream);
 }
 
@@ -184,7 +179,7 @@ static void on_client_close(void *owner, UNUSED const char *failure)
     request_free(relay->request);
 }
 
-void relay_pass_through(struct relay *relay)
+void relay_pass_through(struct relay *relay, void (*step)(struct relay *relay))
 {
     struct http_stream *client = relay->request->stream;
     request_enter(relay->request, PHASE_RESPOND);
@@ -198,6 +193,6 @@ void relay_pass_through(struct relay *relay)
         if (relay->stream)
             relay->stream->on_drain = pass_up;
     }
-    relay->step = pass_down;
-    pass_down(relay);
+    relay->step = step;
+    step(relay);
 }

@@ -16,5 +16,9 @@ void relay_copy_head(struct relay *relay, bool is_decompressed);
 /* Whether it asks for a stream that only its two ends understand, and that may have no end. */
 bool relay_is_opaque(const struct request *request);
 
-/* Takes the request, and passes on the bytes of its answer as they come. */
-void relay_pass_through(struct relay *relay);
+/* Takes the request, and starts its answer. `step` passes on the bytes: it is called now, as more
+ * of them come, and as the client reads. */
+void relay_pass_through(struct relay *relay, void (*step)(struct relay *relay));
+
+/* The step that passes them on as they come. At their end it frees the request. */
+void relay_pass_down(struct relay *relay);

@@ -353,8 +353,6 @@ void request_respond(struct request *request)
     bool is_streamed = false;
     if (answer->object) {
         render_object(&request->view, answer->object, body);
-    } else if (answer->is_list && request->view.table_version) {
-        render_table(&request->view, document, &request->listing.objects, body);
     } else if (answer->is_list) {
         is_streamed = true;
     } else if (answer->is_status) {

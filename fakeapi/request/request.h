@@ -166,7 +166,7 @@ struct request {
     void (*on_free)(struct request *request);
 
     /* The fault engine's. */
-    size_t next_fault; /* to see it in this phase */
+    int64_t next_fault; /* the lowest id that has yet to see it in this phase */
     const struct fault *paused_by;
     const struct fault *spoiled_by; /* which gave the answer, or took it away */
     struct timer resume;

@@ -152,6 +152,8 @@ static bool route_resource(struct request *request, struct text api_version, str
     if (!read_step(request, namespace, &request->namespace) ||
         !read_step(request, text_cut(&rest, '/'), &request->name))
         return false;
+    if (!resource->release)
+        request_own(request, catalog_hold(resource), catalog_let_go);
     request->resource = request->endpoint = resource;
     request->lacks_namespace = resource->is_namespaced && *request->name && !namespace.size;
     bool has_verb = choose_verb(request, is_watch_path);

@@ -6,6 +6,8 @@
 #include "common/kube/names.h"
 #include "fakeapi/schema/compiled.h"
 
+#include "fakeapi/schema/words.h"
+#include <assert.h>
 #include <openssl/sha.h>
 
 #define EVERY_VERB "delete,deletecollection,get,list,patch,create,update,watch"
@@ -49,6 +51,7 @@ static struct resource *declare(struct catalog *catalog, struct text api_version
     resource->compiled = NEW(struct compiled_schema);
     entry->value = resource;
     resource->catalog = catalog;
+    resource->key = entry->key.data;
     resource->api_version = text_copy(api_version);
     resource->group = text_copy(name_group(api_version));
     resource->plural = text_copy(text_cut(&path, '/'));
@@ -59,9 +62,37 @@ static struct resource *declare(struct catalog *catalog, struct text api_version
     return resource;
 }
 
-/* `options` are words as the table has them. */
-static void describe(struct resource *resource, struct text kind, struct text options)
+static void file_words(struct catalog *catalog, struct resource *resource, bool is_in)
 {
+    if (resource->release || !resource->kind)
+        return;
+    AUTO_FREE char *words =
+        string_format("%s,%s,%s,%s,%s", resource->kind, resource->plural, resource->full_name,
+                      resource->storage, resource->short_names);
+    words_file(&catalog->words, words, resource->key, is_in ? resource : NULL);
+}
+
+static void add_custom_named(const struct catalog *catalog, struct text word, resource_list *found)
+{
+    AUTO_FREE char *prefix = words_prefix(word);
+    MAP_EACH_UNDER (entry, &catalog->words, prefix)
+        VECTOR_PUSH(found, entry->value);
+}
+
+resource_list catalog_candidates(const struct catalog *catalog, struct text word)
+{
+    resource_list found = {0};
+    VECTOR_EACH (resource, &catalog->built_in)
+        VECTOR_PUSH(&found, *resource);
+    add_custom_named(catalog, word, &found);
+    return found;
+}
+
+/* `options` are words as the table has them. */
+static void describe(struct catalog *catalog, struct resource *resource, struct text kind,
+                     struct text options)
+{
+    file_words(catalog, resource, false);
     string_replace(&resource->kind, text_copy(kind));
     string_replace(&resource->list_kind, string_format("%.*sList", TEXT_ARG(kind)));
     string_replace(&resource->singular, text_copy(table_option(options, "singularName")));
@@ -79,6 +110,8 @@ static void describe(struct resource *resource, struct text kind, struct text op
                        : string_copy(resource->api_version));
     resource->is_namespaced = table_option(options, "namespaced").data;
     resource->is_served = resource->is_advertised = true;
+    resource->is_expiring = false;
+    file_words(catalog, resource, true);
 }
 
 static void free_resource(void *value)
@@ -116,8 +149,8 @@ static void load_resource(struct catalog *catalog, struct text releases, struct 
         return;
     struct text kind = text_cut(&line, ' ');
     resource->type = map_get(&catalog->schema.types, text_cut(&line, ' '));
-    describe(resource, kind, line);
     resource->release = releases_newest(releases);
+    describe(catalog, resource, kind, line);
     resource->is_advertised = is_current;
 }
 
@@ -125,6 +158,17 @@ static void note_status(struct catalog *catalog, struct resource *resource)
 {
     AUTO_FREE char *path = string_format("%s/status", resource->plural);
     resource->has_status = catalog_find(catalog, text_of(resource->api_version), text_of(path));
+}
+
+static void finish_loading(struct catalog *catalog)
+{
+    catalog->built_in.count = 0;
+    MAP_EACH (entry, &catalog->resources) {
+        struct resource *resource = entry->value;
+        note_status(catalog, resource);
+        if (resource->release)
+            VECTOR_PUSH(&catalog->built_in, resource);
+    }
 }
 
 /* Returns the oldest release of the table that is no older than `minor`, or else the newest. */
@@ -159,8 +203,7 @@ static void load(struct catalog *catalog, int minor, bool is_exact)
         if (text_skip(&line, "resource "))
             load_resource(catalog, releases, line, advertised);
     }
-    MAP_EACH (entry, &catalog->resources)
-        note_status(catalog, entry->value);
+    finish_loading(catalog);
 }
 
 void catalog_load(struct catalog *catalog, int minor)
@@ -199,8 +242,7 @@ static bool turn_on(struct catalog *catalog, struct text setting)
                            string_format("%s,%.*s", catalog->order, TEXT_ARG(api_version)));
         is_known = true;
     }
-    MAP_EACH (entry, &catalog->resources)
-        note_status(catalog, entry->value);
+    finish_loading(catalog);
     return is_known;
 }
 
@@ -230,6 +272,8 @@ bool catalog_switch(struct catalog *catalog, struct text api_version, bool is_on
 void catalog_free(struct catalog *catalog)
 {
     map_clear(&catalog->resources, free_resource);
+    map_clear(&catalog->words, NULL);
+    free(catalog->built_in.items);
     schema_free(&catalog->schema);
     free(catalog->version);
     free(catalog->order);
@@ -268,12 +312,26 @@ static bool is_main(const struct resource *resource)
     return resource->is_served && !*resource->subresource;
 }
 
+static const struct resource *find_custom_kind(const struct catalog *catalog,
+                                               struct text api_version, struct text kind)
+{
+    AUTO_RESOURCES named = {0};
+    add_custom_named(catalog, kind, &named);
+    VECTOR_EACH (each, &named)
+        if (is_main(*each) && text_is(kind, (*each)->kind) &&
+            text_is(api_version, (*each)->api_version))
+            return *each;
+    return NULL;
+}
+
 const struct resource *catalog_find_kind(const struct catalog *catalog, struct text api_version,
                                          struct text kind)
 {
     AUTO_FREE char *prefix = key_of(api_version, NO_TEXT);
     MAP_EACH_UNDER (entry, &catalog->resources, prefix) {
         const struct resource *resource = entry->value;
+        if (!resource->release && !catalog_has_group(catalog, text_of(resource->group)))
+            return find_custom_kind(catalog, api_version, kind);
         if (is_main(resource) && text_is(kind, resource->kind))
             return resource;
     }
@@ -290,17 +348,26 @@ static int preference(const struct resource *resource)
     return rank * RELEASES + (is_usual || resource->is_off ? RELEASES - 1 : resource->release);
 }
 
+static bool is_preferred(const struct resource *one, const struct resource *other)
+{
+    int lead = preference(one) - preference(other);
+    return lead ? lead > 0 : strcmp(one->key, other->key) < 0;
+}
+
 const struct resource *catalog_find_word(const struct catalog *catalog, struct text word)
 {
     const struct resource *best = NULL;
-    MAP_EACH (entry, &catalog->resources) {
-        const struct resource *resource = entry->value;
+    AUTO_RESOURCES candidates = catalog_candidates(catalog, word);
+    VECTOR_EACH (each, &candidates) {
+        const struct resource *resource = *each;
+        if (!is_main(resource))
+            continue;
         bool is_kind = word.size && strlen(resource->kind) == word.size &&
                        strncasecmp(resource->kind, word.data, word.size) == 0;
         bool is_named = is_kind || text_is(word, resource->plural) ||
                         text_is(word, resource->full_name) ||
                         text_in_list(word, resource->short_names);
-        if (is_main(resource) && is_named && (!best || preference(resource) > preference(best)))
+        if (is_named && (!best || is_preferred(resource, best)))
             best = resource;
     }
     return best;
@@ -308,21 +375,23 @@ const struct resource *catalog_find_word(const struct catalog *catalog, struct t
 
 bool catalog_has_group(const struct catalog *catalog, struct text group)
 {
-    MAP_EACH (entry, &catalog->resources) {
-        const struct resource *resource = entry->value;
-        if (resource->release && text_is(group, resource->group))
+    VECTOR_EACH (resource, &catalog->built_in)
+        if (text_is(group, (*resource)->group))
             return true;
-    }
     return false;
 }
 
 void catalog_list_plurals(const struct catalog *catalog, struct buffer *out)
 {
+    struct map listed = {0};
+    TEXT_EACH (word, buffer_text(out), ',')
+        map_put(&listed, word, out);
     MAP_EACH (entry, &catalog->resources) {
         const struct resource *resource = entry->value;
-        if (is_main(resource) && !text_in_list(text_of(resource->plural), buffer_string(out)))
+        if (is_main(resource) && !map_put(&listed, text_of(resource->plural), out))
             buffer_printf(out, "%s,", resource->plural);
     }
+    map_clear(&listed, NULL);
 }
 
 static void add_list_option(struct buffer *options, struct text source, const char *key)
@@ -348,14 +417,14 @@ static struct resource *serve_custom(struct catalog *catalog, struct text api_ve
                   TEXT_ARG(singular.size ? singular : json_get_word(names, "singularName")));
     add_list_option(&options, names, "shortNames");
     add_list_option(&options, names, "categories");
-    describe(resource, kind, buffer_text(&options));
+    describe(catalog, resource, kind, buffer_text(&options));
     if (json_get_word(names, "listKind").size)
         string_replace(&resource->list_kind, json_get_string(names, "listKind"));
     resource->has_status = has_status;
     if (has_status) {
         AUTO_FREE char *path = string_format("%.*s/status", TEXT_ARG(plural));
         AUTO_FREE char *words = string_format("%s verbs=get,patch,update", scope);
-        describe(declare(catalog, api_version, text_of(path)), kind, text_of(words));
+        describe(catalog, declare(catalog, api_version, text_of(path)), kind, text_of(words));
     }
     return resource;
 }
@@ -377,11 +446,13 @@ const struct resource *catalog_add(struct catalog *catalog, struct text api_vers
 
 void catalog_follow(struct catalog *catalog, struct text api_version, struct text entries)
 {
-    MAP_EACH (entry, &catalog->resources) {
+    AUTO_FREE char *prefix = key_of(api_version, NO_TEXT);
+    MAP_EACH_UNDER (entry, &catalog->resources, prefix) {
         struct resource *resource = entry->value;
         resource->is_advertised &= !text_is(api_version, resource->api_version);
-        resource->is_usual = resource->is_advertised;
     }
+    VECTOR_EACH (resource, &catalog->built_in)
+        (*resource)->is_usual = (*resource)->is_advertised;
     JSON_ELEMENTS (entry, entries) {
         struct text path = json_get_word(entry.value, "name");
         if (!path.size)
@@ -400,13 +471,17 @@ void catalog_follow(struct catalog *catalog, struct text api_version, struct tex
 
 void catalog_follow_groups(struct catalog *catalog, struct text groups)
 {
+    struct map served = {0};
+    JSON_ELEMENTS (group, groups)
+        JSON_ELEMENTS (version, json_get(group.value, "versions"))
+            map_put(&served, json_get_word(version.value, "groupVersion"), catalog);
     MAP_EACH (entry, &catalog->resources) {
         struct resource *resource = entry->value;
-        struct text versions = json_get(json_find(groups, "name", resource->group), "versions");
         resource->is_advertised &=
-            !*resource->group || json_find(versions, "groupVersion", resource->api_version).size;
+            !*resource->group || map_get(&served, text_of(resource->api_version));
         resource->is_usual = resource->is_advertised;
     }
+    map_clear(&served, NULL);
 }
 
 /* A new tree of a version's entry. The first form of definition said these for all versions. */
@@ -426,7 +501,7 @@ static void serve_scale(struct catalog *catalog, const struct resource *parent)
     AUTO_FREE char *words = string_format("%s verbs=get,patch,update group=autoscaling version=v1",
                                           parent->is_namespaced ? "namespaced" : "cluster");
     struct resource *scale = declare(catalog, text_of(parent->api_version), text_of(path));
-    describe(scale, TEXT("Scale"), text_of(words));
+    describe(catalog, scale, TEXT("Scale"), text_of(words));
     scale->type = schema_type(&catalog->schema, "autoscaling/v1.Scale");
 }
 
@@ -508,11 +583,10 @@ void catalog_define(struct catalog *catalog, struct text definition, bool exists
 {
     struct text spec = json_get(definition, "spec");
     struct text full_name = json_get_word(definition, "metadata.name");
-    MAP_EACH (entry, &catalog->resources) {
-        struct resource *resource = entry->value;
-        if (!resource->release && text_is(full_name, resource->full_name))
-            resource->is_served = false;
-    }
+    AUTO_RESOURCES named = {0};
+    add_custom_named(catalog, full_name, &named);
+    VECTOR_EACH (resource, &named)
+        (*resource)->is_served &= !text_is(full_name, (*resource)->full_name);
     if (!exists)
         return;
     JSON_ELEMENTS (version, json_get(spec, "versions"))
@@ -520,6 +594,41 @@ void catalog_define(struct catalog *catalog, struct text definition, bool exists
             serve_version(catalog, definition, json_get_word(version.value, "name"), version.value);
     if (json_is_empty(json_get(spec, "versions")))
         serve_version(catalog, definition, json_get_word(spec, "version"), NO_TEXT);
+}
+
+void catalog_forget_unserved(struct catalog *catalog)
+{
+    struct map held = {0};
+    MAP_EACH (entry, &catalog->resources) {
+        const struct resource *resource = entry->value;
+        if (resource->holders)
+            map_put(&held, text_of(resource->storage), catalog);
+    }
+    MAP_EACH (entry, &catalog->resources) {
+        struct resource *resource = entry->value;
+        if (resource->is_expiring && !map_get(&held, text_of(resource->storage))) {
+            assert(!resource->is_served);
+            file_words(catalog, resource, false);
+            free_resource(map_remove(&catalog->resources, entry->key));
+        } else {
+            resource->is_expiring = !resource->release && !resource->is_served;
+        }
+    }
+    map_clear(&held, NULL);
+}
+
+void *catalog_hold(const struct resource *resource)
+{
+    struct resource *held = (struct resource *)resource;
+    held->holders++;
+    return held;
+}
+
+void catalog_let_go(void *resource)
+{
+    struct resource *held = resource;
+    assert(held->holders > 0);
+    held->holders--;
 }
 
 bool resource_allows(const struct resource *resource, const char *verb)

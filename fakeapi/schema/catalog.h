@@ -10,10 +10,12 @@
 #define DEFINITIONS "customresourcedefinitions.apiextensions.k8s.io"
 #define RESOURCE_TABLE "fixtures/api/resources.txt"
 
-/* One version of a resource or subresource. It lives as long as its catalog. No string is NULL. A
- * change to its definition replaces its trees, and its strings from `kind` on. */
+/* One version of a resource or subresource. It lives as long as its catalog, but see
+ * `catalog_forget_unserved`. No string is NULL. A change to its definition replaces its trees, and
+ * its strings from `kind` on. */
 struct resource {
     const struct catalog *catalog;
+    const char *key; /* in its catalog */
     char *api_version, *group;
     char *plural, *subresource;
     char *full_name; /* "deployments.apps", as errors spell it */
@@ -37,7 +39,19 @@ struct resource {
     bool is_served; /* false once its definition is gone */
     bool is_off;    /* the usual release has it, but only when it is turned on */
     int release;    /* the minor that its line of the table describes; 0 if it has none */
+
+    int holders;      /* see `catalog_hold` */
+    bool is_expiring; /* it has not been served since `catalog_forget_unserved` last ran */
 };
+
+/* It borrows them. */
+typedef VECTOR(struct resource *) resource_list;
+
+static inline void resource_list_free(resource_list *list)
+{
+    free(list->items);
+}
+#define AUTO_RESOURCES SCOPED(resource_list_free) resource_list
 
 struct catalog {
     int minor;      /* that the server says it is */
@@ -46,7 +60,9 @@ struct catalog {
     char *version;  /* "v1.34.3" */
     char *order;    /* the built-in group versions, most preferred first */
     struct schema schema;
-    struct map resources; /* by "APIVERSION/PLURAL[/SUBRESOURCE]" */
+    struct map resources;   /* by "APIVERSION/PLURAL[/SUBRESOURCE]" */
+    resource_list built_in; /* those of them that have a release, in that order */
+    struct map words;       /* the others; see words.h */
 };
 
 /* Reads "1.NN", "v1.NN" or "1.NN.P", and accepts a release that the tables have. */
@@ -75,6 +91,11 @@ const struct resource *catalog_find_kind(const struct catalog *catalog, struct t
 /* By plural, singular, short name or full name, in a usual version if there is one. */
 const struct resource *catalog_find_word(const struct catalog *catalog, struct text word);
 
+/* All that the word may name, served or not, and subresources too: whatever is built in, and then
+ * the custom resources with that kind, plural, full name, storage or short name. The caller frees
+ * the list. */
+resource_list catalog_candidates(const struct catalog *catalog, struct text word);
+
 /* Whether the group is built in. */
 bool catalog_has_group(const struct catalog *catalog, struct text group);
 
@@ -93,6 +114,14 @@ void catalog_follow_groups(struct catalog *catalog, struct text groups);
 
 /* Follows a CustomResourceDefinition, as JSON, that now exists or is gone. */
 void catalog_define(struct catalog *catalog, struct text definition, bool exists);
+
+/* Frees the custom resources that have not been served since the last call, unless they or another
+ * version of theirs is held. */
+void catalog_forget_unserved(struct catalog *catalog);
+
+/* Whoever keeps a resource beyond one turn of the loop holds it. `catalog_hold` returns it. */
+void *catalog_hold(const struct resource *resource);
+void catalog_let_go(void *resource);
 
 bool resource_allows(const struct resource *resource, const char *verb);
 

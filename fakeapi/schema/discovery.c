@@ -64,6 +64,27 @@ string_list discovery_versions(const struct catalog *catalog)
     return versions;
 }
 
+/* Takes the versions apart into a `string_list` for each group, in their order. The lists borrow
+ * the strings. Clear the map with `free_borrowing_list`. */
+static struct map by_group(const string_list *versions)
+{
+    struct map groups = {0};
+    VECTOR_EACH (version, versions) {
+        struct map_entry *slot = map_slot(&groups, name_group(text_of(*version)));
+        if (!slot->value)
+            slot->value = NEW(string_list);
+        string_list *own = slot->value;
+        VECTOR_PUSH(own, *version);
+    }
+    return groups;
+}
+
+static void free_borrowing_list(void *list)
+{
+    free(((string_list *)list)->items);
+    free(list);
+}
+
 static void write_group_version(const char *api_version, struct buffer *out)
 {
     size_t group_size = name_group(text_of(api_version)).size;
@@ -93,18 +114,19 @@ static bool write_group_members(const string_list *versions, struct text group, 
 void discovery_write_groups(const struct catalog *catalog, struct buffer *out)
 {
     SCOPED(string_list_free) string_list versions = discovery_versions(catalog);
-    struct map written = {0};
+    struct map groups = by_group(&versions);
     json_write(out, "{'kind':'APIGroupList','apiVersion':'v1','groups':[");
     VECTOR_EACH (version, &versions) {
         struct text group = name_group(text_of(*version));
-        if (map_put(&written, group, out))
+        const string_list *own = map_get(&groups, group);
+        if (*version != own->items[0])
             continue;
         json_comma(out);
         buffer_put(out, '{');
-        write_group_members(&versions, group, out);
+        write_group_members(own, group, out);
     }
     buffer_add(out, "]}");
-    map_clear(&written, NULL);
+    map_clear(&groups, free_borrowing_list);
 }
 
 bool discovery_write_group(const struct catalog *catalog, struct text group, struct buffer *out)
@@ -223,7 +245,8 @@ static void write_aggregated_version(const struct catalog *catalog, const char *
     json_comma(out);
     AUTO_FREE char *version = text_copy(name_version(text_of(api_version)));
     json_write(out, "{'version':%s,'resources':[", version);
-    MAP_EACH (entry, &catalog->resources) {
+    AUTO_FREE char *prefix = string_format("%s/", api_version);
+    MAP_EACH_UNDER (entry, &catalog->resources, prefix) {
         const struct resource *resource = entry->value;
         if (!resource->is_served || !resource->is_advertised || *resource->subresource ||
             !string_equal(resource->api_version, api_version))
@@ -245,12 +268,13 @@ void discovery_write_aggregated(const struct catalog *catalog, bool is_core, str
     string_list versions = is_core ? (string_list){0} : discovery_versions(catalog);
     if (is_core)
         VECTOR_PUSH(&versions, string_copy("v1"));
-    struct map written = {0};
+    struct map groups = by_group(&versions);
     json_write(out, "{'kind':'APIGroupDiscoveryList','apiVersion':'apidiscovery.k8s.io/"
                     "v2','metadata':{},'items':[");
     VECTOR_EACH (first, &versions) {
         struct text group = name_group(text_of(*first));
-        if (map_put(&written, group, out))
+        const string_list *own = map_get(&groups, group);
+        if (*first != own->items[0])
             continue;
         AUTO_FREE char *name = text_copy(group);
         json_comma(out);
@@ -258,11 +282,10 @@ void discovery_write_aggregated(const struct catalog *catalog, bool is_core, str
             json_write(out, "{'metadata':{},'versions':[");
         else
             json_write(out, "{'metadata':{'name':%s},'versions':[", name);
-        VECTOR_EACH (version, &versions)
-            if (text_equal(name_group(text_of(*version)), group))
-                write_aggregated_version(catalog, *version, out);
+        VECTOR_EACH (version, own)
+            write_aggregated_version(catalog, *version, out);
         buffer_add(out, "]}");
     }
     buffer_add(out, "]}");
-    map_clear(&written, NULL);
+    map_clear(&groups, free_borrowing_list);
 }

@@ -316,7 +316,8 @@ bool openapi_write_document(const struct catalog *catalog, struct text api_versi
                     "'components':{'schemas':{}}}",
                     catalog->minor);
     struct document self = {catalog, tree_get(root, "paths"), tree_get(root, "components.schemas")};
-    MAP_EACH (entry, &catalog->resources) {
+    AUTO_FREE char *prefix = string_format("%.*s/", TEXT_ARG(api_version));
+    MAP_EACH_UNDER (entry, &catalog->resources, prefix) {
         const struct resource *resource = entry->value;
         if (resource->is_served && resource->is_advertised &&
             text_is(api_version, resource->api_version))

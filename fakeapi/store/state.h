@@ -40,6 +40,9 @@ struct store {
 void store_init(struct store *store, const struct clock *clock, size_t history_limit);
 void store_free(struct store *store);
 
+/* Frees a collection that has no entry and no watch. Nobody may still have one of its objects. */
+void store_forget_collection(struct store *store, struct collection *collection);
+
 /* The newest change to that name, or NULL. Older ones precede it by `in_entry`. */
 const struct change *store_last_change(const struct collection *collection, const char *key);
 

@@ -80,6 +80,12 @@ struct collection *store_collection(struct store *store, const char *name)
     return slot->value;
 }
 
+void store_forget_collection(struct store *store, struct collection *collection)
+{
+    assert(!collection->entries.count);
+    free_collection(map_remove(&store->collections, text_of(collection->name)));
+}
+
 struct object *store_get(const struct collection *collection, const char *key)
 {
     const struct entry *entry = map_get(&collection->entries, text_of(key));

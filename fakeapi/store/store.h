@@ -48,7 +48,7 @@ struct store_cursor store_next(struct store_cursor cursor);
     for (struct store_cursor cursor = store_first(collection); cursor.entry;                       \
          cursor = store_next(cursor))
 
-/* Made on first use. It lasts as long as the store. */
+/* Made on first use. It lasts as long as the store, unless a reclaimer forgets it. */
 struct collection *store_collection(struct store *store, const char *name);
 
 /* Objects returned are borrowed, and last until the next change. NULL if there is none. */

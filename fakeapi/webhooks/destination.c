@@ -146,12 +146,24 @@ char *destination_explain_off(struct fakeapi *api, const struct webhook *webhook
                          reference.namespace ? "/" : "", reference.address.host);
 }
 
+/* Whether the user has yet to be told of that name. From now on they count as told. */
+static bool is_news(struct webhooks *webhooks, const char *name)
+{
+    enum { MOST_REMEMBERED = 1000 };
+    if (map_get(&webhooks->told, text_of(name)))
+        return false;
+    if (webhooks->told.count == MOST_REMEMBERED)
+        map_clear(&webhooks->told, NULL);
+    map_put(&webhooks->told, text_of(name), webhooks);
+    return true;
+}
+
 void destination_note_passed(struct fakeapi *api, const struct webhook *webhook)
 {
     SCOPED(reference_free) struct reference reference = {0};
     struct error ignored;
     if ((read_reference(webhook, &reference, &ignored) && mapping_of(api, &reference)) ||
-        map_put(&api->webhooks->told, text_of(webhook->name), api))
+        !is_news(api->webhooks, webhook->name))
         return;
     AUTO_FREE char *why = destination_explain_off(api, webhook);
     terminal_tell("the webhook \"%s\" is not called: %s", webhook->name, why);
@@ -245,7 +257,7 @@ static bool refuse_host(struct webhooks *webhooks, const char *host, struct erro
 {
     error_set(error, "kubetape calls no webhook off loopback; to allow this one, give --webhook %s",
               host);
-    if (!map_put(&webhooks->told, text_of(host), webhooks))
+    if (is_news(webhooks, host))
         terminal_tell("warning: %s", error->message);
     return false;
 }

@@ -24,7 +24,8 @@ struct control {
     struct control_parts parts;
     struct fakeapi *api;
     struct traffic traffic;
-    struct map snapshots; /* by name */
+    struct map snapshots;        /* by name */
+    struct reclaimer *reclaimer; /* or NULL */
     nanoseconds started;
 };
 

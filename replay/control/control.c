@@ -1,6 +1,7 @@
 #include "replay/control/control.h"
 
 #include "common/base/encoding.h"
+#include "fakeapi/reclaimer.h"
 #include "fakeapi/store/snapshot.h"
 #include "replay/control/faults.h"
 #include "replay/control/inspection.h"
@@ -194,6 +195,8 @@ struct control *control_new(struct control_parts parts)
     traffic_start(&control->traffic, api, parts.logs_requests ? stderr : NULL);
     if (!control_why_no_snapshots(control))
         map_put(&control->snapshots, TEXT("start"), snapshot_take(fakeapi_store(api)));
+    if (!parts.judge && !parts.player && !fakeapi_is_proxy(api))
+        control->reclaimer = reclaimer_new(api, &control->snapshots);
     parts.harness->intercept = intercept;
     parts.harness->interceptor = control;
     return control;
@@ -205,6 +208,7 @@ void control_free(struct control *control)
         return;
     control->parts.harness->intercept = NULL;
     traffic_stop(&control->traffic);
+    reclaimer_free(control->reclaimer);
     map_clear(&control->snapshots, snapshot_free);
     free(control);
 }

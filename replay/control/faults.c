@@ -30,11 +30,12 @@ enum call_result control_list_faults(struct call *call)
 /* NULL if the call has been refused. */
 static struct fault *named_fault(struct call *call)
 {
-    const fault_list *faults = faults_all(fakeapi_faults(call->control->api));
+    const struct faults *faults = fakeapi_faults(call->control->api);
+    const fault_list *all = faults_all(faults);
     int64_t id;
-    if (text_to_integer(text_of(call->name), &id) && id > 0 && (size_t)id <= faults->count &&
-        !faults->items[id - 1]->is_removed)
-        return faults->items[id - 1];
+    size_t place = text_to_integer(text_of(call->name), &id) ? faults_seek(faults, id) : all->count;
+    if (place < all->count && all->items[place]->id == id && !all->items[place]->is_removed)
+        return all->items[place];
     call_refuse(call, 404, "no fault has the ID \"%s\"; `kubetape fault list` shows them",
                 call->name);
     return NULL;
@@ -104,10 +105,13 @@ enum call_result control_add_faults(struct call *call)
     VECTOR_EACH (fault, &list)
         if (!(*fault)->is_optional && !fault_check_resources(*fault, fakeapi_catalog(api), &error))
             return call_refuse(call, 400, "fault '%s': %s", (*fault)->text, error.message);
+    faults_sum_up_removed(fakeapi_faults(api));
     size_t first = faults_all(fakeapi_faults(api))->count;
     rouse_player(call->control->parts.player);
-    VECTOR_EACH (fault, &list)
+    VECTOR_EACH (fault, &list) {
+        (*fault)->is_disposable = true;
         faults_add_now(fakeapi_faults(api), *fault);
+    }
     list.count = 0;
     call->request->answer.code = 201;
     if (json_get(call->body, "fault").size)

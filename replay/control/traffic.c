@@ -4,10 +4,13 @@
 #include "common/json/write.h"
 #include "fakeapi/faults/fault.h"
 
+#include "fakeapi/watch/watches.h"
 #include <inttypes.h>
 
-/* A client may make up a new User-Agent for each request. */
-enum { MOST_CLIENTS = 2000, LONGEST_TARGET = 2048 };
+/* A client may make up a new User-Agent for each request, or a new definition. So a map is swept
+ * when it has this many entries, and has doubled. */
+enum { FEWEST_SWEPT = 2000 };
+enum { LONGEST_TARGET = 2048 };
 
 /* "pods", "pods/binding" or "deployments.apps"; "" for another path. The caller frees it. */
 static char *resource_of(const struct request *request)
@@ -86,20 +89,34 @@ void exchange_explain(struct text json, struct buffer *out)
     printable_line(out, "%s", line.data);
 }
 
-static void forget_idle_clients(struct traffic *traffic)
+static bool is_due_for_sweep(const struct map *map, size_t kept)
 {
+    return map->count >= MAX(FEWEST_SWEPT, 2 * kept);
+}
+
+/* Those that have no watch, and none of the last thousand requests. */
+static void forget_idle_clients(struct traffic *traffic, uint64_t newest)
+{
+    struct map watching = {0};
+    watch_status_list open = watches_describe(traffic->api);
+    VECTOR_EACH (watch, &open)
+        map_put(&watching, text_of(watch->request->agent), traffic);
+    free(open.items);
     MAP_EACH (entry, &traffic->clients) {
         const struct seen_client *client = entry->value;
-        if (!client->unanswered && client->requests == 1)
+        if (!client->unanswered && newest - client->last_request > FEWEST_SWEPT / 2 &&
+            !map_get(&watching, entry->key))
             free(map_remove(&traffic->clients, entry->key));
     }
+    map_clear(&watching, NULL);
+    traffic->clients_kept = traffic->clients.count;
 }
 
 static void count_visit(struct traffic *traffic, const struct request *request)
 {
     struct seen_client *client = map_get(&traffic->clients, text_of(request->agent));
-    if (!client && traffic->clients.count && traffic->clients.count % MOST_CLIENTS == 0)
-        forget_idle_clients(traffic);
+    if (!client && is_due_for_sweep(&traffic->clients, traffic->clients_kept))
+        forget_idle_clients(traffic, request->id);
     if (!client) {
         client = NEW(struct seen_client);
         map_put(&traffic->clients, text_of(request->agent), client);
@@ -108,6 +125,7 @@ static void count_visit(struct traffic *traffic, const struct request *request)
     client->requests++;
     client->unanswered++;
     client->last_seen = request->arrived;
+    client->last_request = request->id;
 }
 
 static struct exchange exchange_of(const struct request *request)
@@ -147,8 +165,27 @@ static void on_request(void *context, const struct request *request)
     count_visit(traffic, request);
 }
 
+static void free_tally(void *tally)
+{
+    free(((struct tally *)tally)->resource);
+    free(tally);
+}
+
+static void forget_unserved_tallies(struct traffic *traffic)
+{
+    MAP_EACH (entry, &traffic->tallies) {
+        const struct tally *tally = entry->value;
+        struct text path = text_of(tally->resource), name = text_cut(&path, '/');
+        if (tally->is_custom && !catalog_find_word(fakeapi_catalog(traffic->api), name))
+            free_tally(map_remove(&traffic->tallies, entry->key));
+    }
+    traffic->tallies_kept = traffic->tallies.count;
+}
+
 static void add_to_tally(struct traffic *traffic, const struct request *request)
 {
+    if (is_due_for_sweep(&traffic->tallies, traffic->tallies_kept))
+        forget_unserved_tallies(traffic);
     AUTO_FREE char *resource = resource_of(request);
     AUTO_FREE char *key =
         string_format("%s %s %d", resource, verb_name(request->verb), request->answer.code);
@@ -157,6 +194,7 @@ static void add_to_tally(struct traffic *traffic, const struct request *request)
         struct tally *made = NEW(struct tally);
         *made = (struct tally){.verb = verb_name(request->verb),
                                .resource = string_copy(resource),
+                               .is_custom = request->resource && request->resource->defined_as,
                                .code = request->answer.code};
         slot->value = made;
     }
@@ -208,12 +246,6 @@ void traffic_start(struct traffic *traffic, struct fakeapi *api, FILE *log)
     *traffic = (struct traffic){
         .api = api, .log = log, .recent = memory_allocate(TRAFFIC_KEPT * sizeof(struct exchange))};
     fakeapi_observe(api, &observer, traffic);
-}
-
-static void free_tally(void *tally)
-{
-    free(((struct tally *)tally)->resource);
-    free(tally);
 }
 
 void traffic_stop(struct traffic *traffic)

@@ -22,12 +22,14 @@ struct exchange {
 struct seen_client {
     bool is_subject;
     uint64_t requests, unanswered;
+    uint64_t last_request; /* its id */
     nanoseconds last_seen;
 };
 
 struct tally {
     const char *verb;
     char *resource;
+    bool is_custom;
     int code;
     uint64_t count;
     nanoseconds time;
@@ -35,11 +37,12 @@ struct tally {
 
 struct traffic {
     struct fakeapi *api;
-    FILE *log;               /* or NULL */
-    struct exchange *recent; /* a ring, by id */
-    uint64_t forgotten;      /* the history starts after this id */
-    struct map clients;      /* by User-Agent */
-    struct map tallies;      /* by verb, resource and code */
+    FILE *log;                         /* or NULL */
+    struct exchange *recent;           /* a ring, by id */
+    uint64_t forgotten;                /* the history starts after this id */
+    struct map clients;                /* by User-Agent */
+    struct map tallies;                /* by verb, resource and code */
+    size_t clients_kept, tallies_kept; /* by the last sweep of each */
 };
 
 /* `api` and `log` are borrowed. It must not move until it is stopped. */

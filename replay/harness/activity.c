@@ -13,6 +13,8 @@
 /* A subject that reads something again after so long, and has opened no watch, polls. */
 #define SHORTEST_POLLING (5 * SECOND)
 
+enum { MOST_FIRST_READS = 10000 };
+
 static bool counts(const struct request *request)
 {
     return request->author == AUTHOR_SUBJECT && request->resource && !request->is_housekeeping;
@@ -23,7 +25,7 @@ static void on_request(void *context, const struct request *request)
     struct activity *activity = context;
     activity->requests += request->author == AUTHOR_SUBJECT;
     activity->unanswered += counts(request);
-    if (request->author == AUTHOR_SUBJECT &&
+    if (activity->is_judged && request->author == AUTHOR_SUBJECT &&
         (request->verb == VERB_LIST || request->verb == VERB_WATCH))
         map_put(&activity->listed, text_of(request->resource->plural), activity);
 }
@@ -33,6 +35,9 @@ static void note_read(struct activity *activity, const struct request *request, 
 {
     AUTO_FREE char *key =
         string_format("%s %s", request->resource->storage, request->name ? request->name : "");
+    if (activity->first_reads.count >= MOST_FIRST_READS &&
+        !map_get(&activity->first_reads, text_of(key)))
+        return;
     struct map_entry *slot = map_slot(&activity->first_reads, text_of(key));
     if (!slot->value) {
         slot->value = NEW(nanoseconds);

@@ -22,7 +22,7 @@ struct activity {
     struct map watched_anew; /* those that it has watched since it last started */
     struct map first_reads;  /* when it first read each thing, until it watches or polls */
     bool is_polling;
-    struct map listed; /* the plurals that it has asked for */
+    struct map listed; /* the plurals that it has asked for, if it is judged */
 };
 
 /* It observes `api`, and must not move until it is stopped. Zeros can be stopped too. */

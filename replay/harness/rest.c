@@ -34,10 +34,19 @@ static void see_rewrite(struct rest *rest, const struct object *object)
     stir(rest);
 }
 
+static void forget(struct rest *rest, const struct object *object)
+{
+    free(map_remove(&rest->rewritten, object->uid));
+    free(map_remove(&rest->written, object->uid));
+    map_remove(&rest->restless, object->uid);
+}
+
 static void on_change(void *rest, const struct change *change, UNUSED const struct request *request)
 {
     if (object_is_routine(change->object))
         return;
+    if (change->type == CHANGE_DELETED)
+        forget(rest, change->object);
     if (change->type != CHANGE_MODIFIED)
         stir(rest);
     else

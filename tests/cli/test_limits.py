@@ -15,8 +15,10 @@ import lmdb
 import pytest
 import zstandard
 
-from harness import MAPS, Running, configmap, kubetape, make_tape, node, version_of
+from harness import MAPS, PROTOBUF, Running, configmap, kubetape, make_tape, node, version_of
 from lib.client import wait_for
+from lib.workload import process_memory
+from tapefile import notes
 
 KIB, MIB = 1 << 10, 1 << 20
 MOST_MEMORY, MOST_SECONDS, DESCRIPTORS, HISTORY = 256 * MIB, 20, 64, 20
@@ -53,8 +55,11 @@ def fake(server):
     client.connection.close()
     assert client.send("GET", "/healthz").code == 200
     client.connection.close()
-    status = Path(f"/proc/{server.process.pid}/status").read_text()
-    assert int(status.partition("VmHWM:")[2].split()[0]) * KIB < MOST_MEMORY
+    assert peak_memory(server) < MOST_MEMORY
+
+
+def peak_memory(running):
+    return process_memory(running.process.pid, "VmHWM")
 
 
 def dial(client, protocol=None):
@@ -201,26 +206,76 @@ def test_the_history_of_large_objects_is_bounded_in_bytes(tmp_path):
     running.stop()
 
 
-@pytest.mark.parametrize("accept", ["application/json", "application/vnd.kubernetes.protobuf"])
-def test_lists_that_are_not_read_are_not_held_whole(fake, accept):
-    """Twenty answers of 18 MB would be more than the cap."""
-    path = "/api/v1/namespaces/kube-public/configmaps"
+LARGE = "/api/v1/namespaces/kube-public/configmaps"
+STREAMED = "watch=true&sendInitialEvents=true&resourceVersionMatch=NotOlderThan"
+TABLE = "application/json;as=Table;g=meta.k8s.io;v=v1"
+FILLING = b"x" * 900 * KIB
+
+
+def create_large(client):
     for number in range(20):
-        fake.call(
-            "POST",
-            path,
-            configmap(f"c{number}", namespace="kube-public") | {"data": {"a": "x" * 900 * KIB}},
-        )
-    whole = fake.send("GET", path, None, {"Accept": accept}).body
-    assert whole.count(b"x" * 900 * KIB) == 20
+        thing = configmap(f"c{number}", namespace="kube-public")
+        client.call("POST", LARGE, thing | {"data": {"a": FILLING.decode()}})
+
+
+def open_unread(stack, client, path, accept):
+    """Twenty answers of 18 MB would be more than the cap."""
+    unread = []
+    for _ in range(20):
+        connection = stack.enter_context(contextlib.closing(client.connect()))
+        connection.request("GET", path, None, client.headers | {"Accept": accept})
+        unread.append(connection.getresponse())
+    return unread
+
+
+@pytest.mark.parametrize("accept", ["application/json", PROTOBUF])
+def test_lists_that_are_not_read_are_not_held_whole(fake, accept):
+    create_large(fake)
+    whole = fake.send("GET", LARGE, None, {"Accept": accept}).body
+    assert whole.count(FILLING) == 20
     with contextlib.ExitStack() as stack:
-        unread = []
-        for _ in range(20):
-            connection = stack.enter_context(contextlib.closing(fake.connect()))
-            connection.request("GET", path, None, fake.headers | {"Accept": accept})
-            unread.append(connection.getresponse())
-        fake.call("DELETE", path)
+        unread = open_unread(stack, fake, LARGE, accept)
+        fake.call("DELETE", LARGE)
         assert unread[0].read() == whole
+
+
+def test_tables_that_are_not_read_are_not_held_whole(fake):
+    create_large(fake)
+    with contextlib.ExitStack() as stack:
+        unread = open_unread(stack, fake, f"{LARGE}?includeObject=Object", TABLE)
+        fake.call("DELETE", LARGE)
+        rows = json.load(unread[0])["rows"]
+    assert [row["cells"][0] for row in rows] == sorted(f"c{number}" for number in range(20))
+    assert all(row["object"]["data"]["a"].encode() == FILLING for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("query", "accept", "is_mirrored"),
+    [
+        ("", "application/json", False),
+        ("", "application/json", True),
+        ("", PROTOBUF, True),
+        ("includeObject=Object", TABLE, True),
+        (STREAMED, "application/json", False),
+    ],
+)
+def test_the_proxy_holds_no_unread_list_whole(start, serve, query, accept, is_mirrored):
+    cluster = serve()
+    create_large(cluster)
+    saving = ("--save", "run.tape", "--drop-configmap-data") if is_mirrored else ()
+    running = start("proxy", "--kubeconfig", cluster.kubeconfig, *saving, **capped())
+    client = running.client()
+    with contextlib.ExitStack() as stack:
+        first, *_, last = open_unread(stack, client, f"{LARGE}?{query}", accept)
+        # The cluster has had the time to send all the others, if the proxy lets it.
+        for answer in (last, first):
+            lines = (answer.readline() for _ in range(20)) if "watch" in query else [answer.read()]
+            assert sum(line.count(FILLING) for line in lines) == 20
+        assert peak_memory(running) < MOST_MEMORY
+    running.stop()
+    if is_mirrored:
+        told = [note["members"] for note in notes("run.tape") if note["note"] == "listed"]
+        assert [len(set(members) - {0}) for members in told] == [20, 20]
 
 
 def open_descriptors(server):

@@ -367,3 +367,20 @@ def test_a_packed_watch_is_cut_into_events(start):
             client.watch("/api/v1/secrets") as watch,
         ):
             watch.response.read()
+
+
+@pytest.mark.parametrize("accept", ["application/json", PROTOBUF])
+def test_a_large_packed_list_passes_in_pieces_and_is_told_of(proxied, oracle, accept):
+    live = proxied("--save", "run.tape")
+    for number in range(30):
+        noise = random.Random(number).randbytes(100_000).hex()
+        oracle.call("POST", live.maps, live.configmap(f"c{number}") | {"data": {"k": noise}})
+    exact = f"{live.from_now(live.maps)}&resourceVersionMatch=Exact"
+    headers = {"Accept": accept, "Accept-Encoding": "gzip"}
+    theirs, ours = (client.send("GET", exact, None, headers) for client in (oracle, live.client))
+    assert len(ours.body) > 3_000_000
+    assert gzip.decompress(ours.body) == gzip.decompress(theirs.body)
+    live.running.stop()
+    [members] = [note["members"] for note in notes("run.tape") if note["note"] == "listed"]
+    assert len(set(members) - {0}) == 30
+    oracle.call("DELETE", live.maps)
