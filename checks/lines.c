@@ -39,11 +39,9 @@ char *journal_name(const struct object *object)
     return string_format("%s %s", kind, object->key);
 }
 
-struct story_line line_of_version(const struct object *version, nanoseconds time, const char *who,
-                                  char *words)
+struct story_line line_of_version(int64_t revision, nanoseconds time, const char *who, char *words)
 {
-    return new_line((struct moment){time, version->revision}, who, words, "change-%" PRId64,
-                    version->revision);
+    return new_line((struct moment){time, revision}, who, words, "change-%" PRId64, revision);
 }
 
 static struct text node_of(const struct object *object)
@@ -85,7 +83,7 @@ struct story_line line_of_change(const struct change *change)
     struct text node = text_ends(text_of(verb), " ") ? node_of(change->object) : NO_TEXT;
     AUTO_FREE char *title = journal_name(change->object);
     return line_of_version(
-        change->object, change->time, author_name(change->author),
+        change->object->revision, change->time, author_name(change->author),
         string_format("%s %s%.*s", title, verb ? verb : "is changed", TEXT_ARG(node)));
 }
 

@@ -14,9 +14,8 @@ bool change_is_notable(const struct change *change);
 /* "scenario pod default/p is created". */
 struct story_line line_of_change(const struct change *change);
 
-/* The same event, by the version that it made. Takes `words`. */
-struct story_line line_of_version(const struct object *version, nanoseconds time, const char *who,
-                                  char *words);
+/* The same event, by the revision that it made. Takes `words`. */
+struct story_line line_of_version(int64_t revision, nanoseconds time, const char *who, char *words);
 
 /* "subject  POST pods/p/binding a", at its arrival. Its remark is the code, if it has one yet. */
 struct story_line line_of_request(const struct request *request);

@@ -35,7 +35,6 @@ sources = files(
   'scheduler/fit.c',
   'scheduler/fitting.c',
   'scheduler/gangs.c',
-  'scheduler/heartbeat.c',
   'scheduler/load.c',
   'scheduler/node_rules.c',
   'scheduler/nodes.c',

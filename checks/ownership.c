@@ -1,7 +1,5 @@
 #include "checks/ownership.h"
 
-#include "common/base/random.h"
-
 struct owner ownership_resolve(struct fakeapi *api, const char *namespace, struct text reference)
 {
     struct owner owner = owner_resolve(api, namespace, reference);
@@ -53,8 +51,8 @@ nanoseconds ownership_shown_since(const struct seen_object *known, struct text d
 
 uint64_t ownership_fingerprint(const struct object *object)
 {
-    uint64_t sum = random_mix_text(1, object->uid);
+    uint64_t sum = text_digest(1, object->uid);
     JSON_ELEMENTS (reference, owner_references(object))
-        sum = random_mix_text(sum, json_get_word(reference.value, "uid"));
+        sum = text_digest(sum, json_get_word(reference.value, "uid"));
     return sum;
 }

@@ -3,6 +3,15 @@
 /* Informers start together. */
 #define STARTUP (5 * SECOND)
 
+/* Most objects of a big cluster only ever have one version. */
+static struct seen_object *new_seen_object(void)
+{
+    struct seen_object *known = NEW(struct seen_object);
+    known->history.items = NEW(struct seen_version);
+    known->history.capacity = 1;
+    return known;
+}
+
 static void free_seen_object(void *value)
 {
     struct seen_object *known = value;
@@ -113,15 +122,19 @@ static struct seen_object *see(struct subject_view *view, struct seen_collection
 {
     struct map_entry *slot = map_slot(&shown->names, text_of(key));
     if (!slot->value)
-        slot->value = NEW(struct seen_object);
+        slot->value = new_seen_object();
     struct seen_object *known = slot->value;
     uint64_t fingerprint = object ? view->fingerprint(object) : 0;
     if (!known->history.count || seen_object_last(known)->fingerprint != fingerprint ||
         !seen_object_last(known)->object != !object) {
         outdate(view, known);
-        VECTOR_PUSH(&known->history, (struct seen_version){.object = object_retain(object),
-                                                           .time = fakeapi_clock(view->api)->now,
-                                                           .fingerprint = fingerprint});
+        VECTOR_PUSH(&known->history,
+                    (struct seen_version){.object = object_retain(object),
+                                          .time = fakeapi_clock(view->api)->now,
+                                          .revision = object ? object->revision : 0,
+                                          .fingerprint = fingerprint});
+    } else if (fingerprint) {
+        object_assign(&known->history.items[known->history.count - 1].object, object);
     }
     object_assign(&known->latest, object);
     compare_with_store(shown, known, key);
@@ -158,10 +171,12 @@ static void on_shown(void *context, const struct request *request, enum change_t
     struct seen_collection *shown = collection_for(context, request);
     if (!shown)
         return;
-    const struct seen_object *known = map_get(&shown->names, text_of(object->key));
-    if (type != CHANGE_DELETED)
+    if (type != CHANGE_DELETED) {
         see(context, shown, object->key, object, object->revision);
-    else if (!known || known->revision != object->revision)
+        return;
+    }
+    const struct seen_object *known = map_get(&shown->names, text_of(object->key));
+    if (!known || known->revision != object->revision)
         see_gone(context, shown, object->collection, object->key, object->revision);
 }
 

@@ -11,8 +11,11 @@
 #include "fakeapi/fakeapi.h"
 
 struct seen_version {
-    struct object *object; /* NULL if it was shown to be gone */
-    nanoseconds time;
+    /* The last that was shown with this fingerprint, which spares keeping two copies of a cluster;
+     * or with the fingerprint 0, the first. NULL if it was shown to be gone. */
+    struct object *object;
+    nanoseconds time; /* when the first was shown */
+    int64_t revision; /* of the first */
     uint64_t fingerprint;
     /* It was in one of the lists that the subject started with. Those it must take in whole before
      * it decides anything, while events and later lists reach it one by one. */

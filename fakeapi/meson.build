@@ -119,6 +119,7 @@ sources = files(
   'store/change.c',
   'store/object.c',
   'store/object_index.c',
+  'store/pack.c',
   'store/snapshot.c',
   'store/store.c',
   'validation/access.c',
@@ -176,7 +177,7 @@ embedded = custom_target(
   depfile: 'embedded.d',
   command: [files('../tools/embed'), meson.project_source_root(), '@OUTPUT@', '@DEPFILE@'],
 )
-libraries = [cel, dependency('zlib')]
+libraries = [cel, dependency('libzstd'), dependency('zlib')]
 fakeapi = declare_dependency(
   link_with: static_library('fakeapi', sources, embedded, dependencies: libraries),
   dependencies: libraries,

@@ -6,7 +6,7 @@
 
 struct text owner_references(const struct object *object)
 {
-    return object ? json_get(object->metadata, "ownerReferences") : NO_TEXT;
+    return object ? object->owners : NO_TEXT;
 }
 
 char *owner_key(struct owner owner, const char *namespace, struct text reference)

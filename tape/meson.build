@@ -18,6 +18,7 @@ sources = files(
   'format/index.c',
   'format/layout.c',
   'format/pages.c',
+  'format/parking.c',
   'format/reader.c',
   'format/rescue.c',
   'format/salvage.c',

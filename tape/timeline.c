@@ -6,7 +6,8 @@
 
 #include <assert.h>
 
-/* The look-ahead: TIMELINE_AHEAD and the first of these, but never more than the second. */
+/* The look-ahead: TIMELINE_AHEAD and the first of these, but never more than the second. What
+ * is beyond the first is parked. */
 enum { AHEAD_BYTES = 8 * 1024 * 1024, MOST_BYTES = 128 * 1024 * 1024 };
 
 static void add_stream(struct timeline *timeline, struct text json)
@@ -22,16 +23,29 @@ static void enqueue(struct timeline *timeline, struct record record)
 {
     assert(record.stream < timeline->streams.count);
     struct tape_stream *stream = timeline->streams.items[record.stream];
-    struct timeline_event *event = memory_resize(NULL, sizeof *event + record.json.size, 1);
-    *event =
-        (struct timeline_event){.record = record, .stream = stream, .arrival = timeline->arrivals};
+    struct timeline_event *event = memory_resize(NULL, 1, sizeof *event);
+    *event = (struct timeline_event){.record = record,
+                                     .stream = stream,
+                                     .arrival = timeline->arrivals,
+                                     .held.json = &event->record.json};
     timeline->arrivals++;
-    event->record.json.data = memcpy(event->data, record.json.data, record.json.size);
+    if (timeline->is_ready && timeline->buffered >= AHEAD_BYTES)
+        parking_add(&timeline->parking, timeline->reader, &event->held);
+    else
+        held_json_keep(&event->held);
     STAILQ_INSERT_TAIL(&stream->queue, event, link);
     timeline->buffered += record.json.size;
     timeline->newest = MAX(timeline->newest, record.time);
 }
 
+static void free_event(struct timeline *timeline, struct timeline_event *event)
+{
+    if (event)
+        parking_release(&timeline->parking, &event->held);
+    free(event);
+}
+
+/* Its JSON may still be parked. */
 static struct timeline_event *dequeue(struct timeline *timeline, struct tape_stream *stream)
 {
     struct timeline_event *event = STAILQ_FIRST(&stream->queue);
@@ -101,13 +115,15 @@ static int64_t head_revision(const struct tape_stream *stream)
     return head && !stream->is_unordered ? head->record.revision : 0;
 }
 
-static void apply(struct map *state, struct timeline_event *event)
+static void apply(struct timeline *timeline, struct map *state, struct timeline_event *event)
 {
+    parking_fetch(&timeline->parking, &event->held);
+    held_json_keep(&event->held);
     AUTO_FREE char *name = name_key_of(event->record.json);
     AUTO_FREE char *key = string_format("%u %s", event->record.stream, name);
-    free(map_remove(state, text_of(key)));
+    free_event(timeline, map_remove(state, text_of(key)));
     if (event->record.type == RECORD_DELETED)
-        free(event);
+        free_event(timeline, event);
     else
         map_put(state, text_of(key), event);
 }
@@ -120,7 +136,7 @@ static void merge_into_start(struct timeline *timeline, struct map *state)
                (head_revision(stream)
                     ? head_revision(stream) <= timeline->ready_revision
                     : STAILQ_FIRST(&stream->queue)->arrival < timeline->ready_at)) {
-            apply(state, dequeue(timeline, stream));
+            apply(timeline, state, dequeue(timeline, stream));
         }
     }
 }
@@ -166,7 +182,7 @@ static bool gather_start(struct timeline *timeline, struct error *error)
     bool ok = look_ahead(timeline, error);
     merge_into_start(timeline, &state);
     for (struct timeline_event *event; ok && (event = take_next(timeline, timeline->from));) {
-        apply(&state, event);
+        apply(timeline, &state, event);
         ok = look_ahead(timeline, error);
     }
     MAP_EACH (entry, &state) {
@@ -264,16 +280,17 @@ void timeline_close(struct timeline *timeline)
 {
     VECTOR_EACH (stream, &timeline->streams) {
         while (!STAILQ_EMPTY(&(*stream)->queue))
-            free(dequeue(timeline, *stream));
+            free_event(timeline, dequeue(timeline, *stream));
         free((*stream)->api_version);
         free((*stream)->entry);
         free(*stream);
     }
     while (timeline->started < timeline->starting.count)
-        free(timeline->starting.items[timeline->started++]);
+        free_event(timeline, timeline->starting.items[timeline->started++]);
     free(timeline->starting.items);
     free(timeline->streams.items);
-    free(timeline->current);
+    free_event(timeline, timeline->current);
+    parking_free(&timeline->parking);
     tape_reader_free(timeline->reader);
     progress_clear(&timeline->progress);
 }
@@ -283,7 +300,7 @@ bool timeline_next(struct timeline *timeline, const struct timeline_event **even
 {
     assert(timeline->is_ready);
     nanoseconds previous = timeline->current ? timeline->current->offset : 0;
-    free(timeline->current);
+    free_event(timeline, timeline->current);
     timeline->current = NULL;
     *event = NULL;
     if (timeline->started < timeline->starting.count)
@@ -294,6 +311,7 @@ bool timeline_next(struct timeline *timeline, const struct timeline_event **even
         return false;
     *event = timeline->current;
     if (*event) {
+        parking_fetch(&timeline->parking, &timeline->current->held);
         assert((*event)->offset >= previous && (*event)->offset <= timeline->until);
         assert((*event)->is_start == ((*event)->offset == 0));
         assert(!(*event)->is_start || (*event)->record.type == RECORD_ADDED);

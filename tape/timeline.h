@@ -14,6 +14,7 @@
  */
 #pragma once
 
+#include "tape/parking.h"
 #include "tape/progress.h"
 #include "tape/tape.h"
 
@@ -37,7 +38,7 @@ struct timeline_event {
     nanoseconds offset; /* from the start; it never falls */
     uint64_t arrival;
     STAILQ_ENTRY(timeline_event) link;
-    char data[];
+    struct held_json held;
 };
 
 /* Each is a duration from the tape's start, an RFC 3339 time, "end", or NULL. */
@@ -63,6 +64,7 @@ struct timeline {
     VECTOR(struct timeline_event *) starting;
     size_t started;
     struct timeline_event *current;
+    struct parking parking;
     size_t buffered;
     uint64_t arrivals, ready_at;
     int64_t ready_revision;

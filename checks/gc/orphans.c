@@ -2,14 +2,12 @@
 
 #include "checks/gc/agents.h"
 #include "checks/ownership.h"
-#include "fakeapi/store/object_index.h"
 
 struct state {
     struct check_state base;
-    /* Both hold a reference to some version of each object, which stands for its name. */
-    struct map dependents; /* an index, by the UID of each owner */
-    /* The objects that may be orphans, by collection and key. */
-    struct map candidates;
+    /* The values of both are borrowed entries of the store, which hold those objects. */
+    struct map dependents; /* by the UID of each owner, then "/" and the object's own */
+    struct map candidates; /* the objects that may be orphans, by collection and key */
 };
 
 /* What the subject is to do about a dependent, by one of its references. Later ones ask less. */
@@ -144,12 +142,9 @@ static void poll(void *context, bool enforces)
 {
     struct state *state = context;
     struct inquiry inquiry = {.judge = state->base.judge};
-    MAP_EACH (entry, &state->candidates) {
-        const struct object *noted = entry->value;
-        const struct object *current = store_get(noted->collection, noted->key);
-        if (!current || !assess(&state->base, &inquiry, current, enforces))
-            object_release(map_remove(&state->candidates, entry->key));
-    }
+    MAP_EACH (entry, &state->candidates)
+        if (!assess(&state->base, &inquiry, store_entry_object(entry->value), enforces))
+            map_remove(&state->candidates, entry->key);
     map_clear(&inquiry.duties, free);
     map_clear(&inquiry.present, NULL);
     buffer_free(&inquiry.key);
@@ -167,49 +162,62 @@ static bool is_collectable(struct fakeapi *api, const struct object *object)
     return !json_is_empty(owner_references(object));
 }
 
-/* The caller frees it. */
-static char *candidate_key(const struct object *object)
+/* Puts an entry of the store under the key, which it takes; or with NULL, removes the key. */
+static void file(struct map *index, char *key, struct map_entry *entry)
 {
-    return string_format("%s %s", collection_name(object->collection), object->key);
+    if (entry)
+        map_put(index, text_of(key), entry);
+    else
+        map_remove(index, text_of(key));
+    free(key);
 }
 
-static void add_candidate(struct state *state, struct object *object)
+static void file_candidate(struct state *state, const struct object *object,
+                           struct map_entry *entry)
 {
-    AUTO_FREE char *key = candidate_key(object);
-    object_release(map_put(&state->candidates, text_of(key), object_retain(object)));
+    file(&state->candidates,
+         string_format("%s %s", collection_name(object->collection), object->key), entry);
+}
+
+static void file_dependent(struct state *state, const struct object *object,
+                           struct map_entry *entry)
+{
+    JSON_ELEMENTS (reference, object->owners)
+        file(&state->dependents,
+             string_format("%.*s/%.*s", TEXT_ARG(json_get_word(reference.value, "uid")),
+                           TEXT_ARG(object->uid)),
+             entry);
 }
 
 /* An object can become an orphan only when it changes, or when an owner goes or begins to. */
 static void follow_owners(struct state *state, const struct change *change)
 {
-    struct object *before = change->previous;
-    struct object *after = change->type == CHANGE_DELETED ? NULL : change->object;
-    struct text old_owners = owner_references(before), owners = owner_references(after);
-    if (before && after && text_equal(after->uid, before->uid) && text_equal(owners, old_owners) &&
-        !object_is_terminating(before) && !object_is_terminating(after))
+    const struct object *before = change->previous;
+    const struct object *after = change->type == CHANGE_DELETED ? NULL : change->object;
+    bool stays = before && after && text_equal(after->uid, before->uid);
+    if (stays && text_equal(after->owners, before->owners) && !object_is_terminating(before) &&
+        !object_is_terminating(after))
         return;
-    JSON_ELEMENTS (reference, old_owners)
-        index_remove(&state->dependents, json_get_word(reference.value, "uid"), before);
-    JSON_ELEMENTS (reference, owners)
-        index_put(&state->dependents, json_get_word(reference.value, "uid"), after);
-    if (after && owners.size) {
-        add_candidate(state, after);
-    } else if (before && old_owners.size) {
-        AUTO_FREE char *key = candidate_key(before);
-        object_release(map_remove(&state->candidates, text_of(key)));
-    }
-    if (!before || (after && text_equal(after->uid, before->uid) && !object_is_terminating(after)))
+    if (before)
+        file_dependent(state, before, NULL);
+    if (after)
+        file_dependent(state, after, change->entry);
+    if (after && after->owners.size)
+        file_candidate(state, after, change->entry);
+    else if (before && before->owners.size)
+        file_candidate(state, before, NULL);
+    if (!before || (stays && !object_is_terminating(after)))
         return;
-    SCOPED(object_list_free) object_list dependents = index_list(&state->dependents, before->uid);
-    VECTOR_EACH (dependent, &dependents)
-        add_candidate(state, *dependent);
+    AUTO_FREE char *prefix = string_format("%.*s/", TEXT_ARG(before->uid));
+    MAP_EACH_UNDER (dependent, &state->dependents, prefix)
+        file_candidate(state, store_entry_object(dependent->value), dependent->value);
 }
 
 static void clear(void *context)
 {
     struct state *state = context;
-    map_clear(&state->dependents, object_release_value);
-    map_clear(&state->candidates, object_release_value);
+    map_clear(&state->dependents, NULL);
+    map_clear(&state->candidates, NULL);
 }
 
 static void on_change(void *context, const struct change *change, const struct request *request)

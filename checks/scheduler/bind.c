@@ -48,6 +48,6 @@ void bind_tell_resident(const struct judge *judge, const struct object *pod, con
     char *words =
         string_format("pod %s%s runs on %.*s%s", pod->key, detail, TEXT_ARG(json_word(pod->node)),
                       known->is_hidden ? ", outside the subject's selector" : "");
-    VECTOR_PUSH(lines, line_of_version(seen->object ? seen->object : pod, seen->time,
+    VECTOR_PUSH(lines, line_of_version(seen->object ? seen->revision : pod->revision, seen->time,
                                        known->is_hidden ? "hidden" : "shown", words));
 }

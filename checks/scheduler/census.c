@@ -4,12 +4,16 @@
 #include "checks/scheduler/fingerprint.h"
 #include "checks/scheduler/nodes.h"
 
-#include <assert.h>
-
 enum { MOST_NODE_MEMOS = 256 };
 
 /* No label has this key, so it stands for the pod's namespace. */
 #define NAMESPACE_KEY TEXT("/")
+
+/* A version of a pod, and the entry of the store that it is or was in. */
+struct filed_pod {
+    const struct object *object;
+    struct map_entry *entry;
+};
 
 /* Maps of maps */
 
@@ -50,17 +54,18 @@ static void remove_inner(struct map *outer, struct text key, struct text inner_k
 }
 
 /* Puts the pod into one group of an index, or takes it out. */
-static void file(struct map *index, struct text group, struct counted_pod *pod, bool is_in)
+static void file(struct map *index, struct text group, const struct filed_pod *pod, bool is_in)
 {
     if (is_in)
-        map_put(inner_map(index, group), text_of(pod->object->key), pod);
+        map_put(inner_map(index, group), text_of(pod->object->key), pod->entry);
     else
         remove_inner(index, group, text_of(pod->object->key));
 }
 
 /* Pods */
 
-static void file_by_label(struct map *index, struct text key, struct counted_pod *pod, bool is_in)
+static void file_by_label(struct map *index, struct text key, const struct filed_pod *pod,
+                          bool is_in)
 {
     struct text value = text_equal(key, NAMESPACE_KEY)
                             ? text_of(pod->object->namespace)
@@ -101,7 +106,7 @@ static struct repeller *new_repeller(struct census *census, struct text spelling
     return repeller;
 }
 
-static void file_repeller(struct census *census, struct text json, struct counted_pod *pod,
+static void file_repeller(struct census *census, struct text json, const struct filed_pod *pod,
                           bool is_in)
 {
     const struct object *object = pod->object;
@@ -117,7 +122,7 @@ static void file_repeller(struct census *census, struct text json, struct counte
         slot->value = new_repeller(census, slot->key, object->labels);
     struct repeller *repeller = slot->value;
     if (is_in)
-        map_put(&repeller->pods, text_of(object->key), pod);
+        map_put(&repeller->pods, text_of(object->key), pod->entry);
     else
         map_remove(&repeller->pods, text_of(object->key));
     if (repeller->pods.count)
@@ -143,10 +148,10 @@ static void free_load(void *load)
     free(load);
 }
 
-static void file_everywhere(struct census *census, struct counted_pod *pod, bool is_in)
+static void file_everywhere(struct census *census, const struct filed_pod *pod, bool is_in)
 {
     struct text node = json_word(pod->object->node);
-    struct text spec = json_get(pod->object->json, "spec");
+    struct text spec = pod->object->spec;
     file(&census->by_node, node, pod, is_in);
     MAP_EACH (index, &census->by_label)
         file_by_label(index->value, index->key, pod, is_in);
@@ -162,29 +167,20 @@ static void file_everywhere(struct census *census, struct counted_pod *pod, bool
         load_add(load, pod->object->json);
     else if (load)
         free_load(map_remove(&census->loads, node));
-    pod->priority = json_get_integer(spec, "priority", 0);
 }
 
 static void note_pod(struct census *census, const struct change *change)
 {
     const struct object *before = change->previous, *after = change->object;
     uint64_t fingerprint = change->type == CHANGE_DELETED ? 0 : scheduler_fingerprint(after);
-    struct counted_pod *pod =
-        before ? map_get(census_on(census, json_word(before->node)), text_of(before->key)) : NULL;
-    assert(!pod || pod->object == before);
+    uint64_t earlier = before ? scheduler_fingerprint(before) : 0;
     /* Most changes are a kubelet's news, after which a pod counts as it did. */
-    if (pod && pod->fingerprint == fingerprint) {
-        pod->object = after;
+    if (fingerprint == earlier)
         return;
-    }
-    if (pod)
-        file_everywhere(census, pod, false);
-    free(pod);
-    if (!fingerprint)
-        return;
-    pod = NEW(struct counted_pod);
-    *pod = (struct counted_pod){after, fingerprint, .is_terminating = object_is_terminating(after)};
-    file_everywhere(census, pod, true);
+    if (earlier)
+        file_everywhere(census, &(struct filed_pod){before, change->entry}, false);
+    if (fingerprint)
+        file_everywhere(census, &(struct filed_pod){after, change->entry}, true);
 }
 
 /* Nodes */
@@ -199,8 +195,8 @@ static void count_node(struct census *census, struct text spec, int sign)
 static void note_node(struct census *census, const struct change *change)
 {
     const struct object *node = change->object;
-    struct text before = change->previous ? json_get(change->previous->json, "spec") : NO_TEXT;
-    struct text after = change->type == CHANGE_DELETED ? NO_TEXT : json_get(node->json, "spec");
+    struct text before = change->previous ? change->previous->spec : NO_TEXT;
+    struct text after = change->type == CHANGE_DELETED ? NO_TEXT : node->spec;
     if (change->previous && change->type != CHANGE_DELETED && text_equal(before, after) &&
         text_equal(change->previous->labels, node->labels))
         return;
@@ -227,8 +223,6 @@ void census_note(struct census *census, const struct change *change)
 
 void census_free(struct census *census)
 {
-    MAP_EACH (node, &census->by_node)
-        map_clear(node->value, free);
     MAP_EACH (pin, &census->repellers)
         map_clear(pin->value, free_repeller);
     struct map *maps[] = {&census->by_node, &census->by_claim, &census->repellers,
@@ -259,7 +253,7 @@ const struct load *census_load(struct census *census, struct text node)
     if (!slot->value) {
         slot->value = NEW(struct load);
         MAP_EACH (entry, census_on(census, node))
-            load_add(slot->value, ((const struct counted_pod *)entry->value)->object->json);
+            load_add(slot->value, census_pod(entry)->json);
     }
     return slot->value;
 }
@@ -272,7 +266,7 @@ static const struct map *index_by(struct census *census, struct text key)
     index = inner_map(&census->by_label, key);
     MAP_EACH (node, &census->by_node)
         MAP_EACH (entry, node->value)
-            file_by_label(index, key, entry->value, true);
+            file_by_label(index, key, &(struct filed_pod){census_pod(entry), entry->value}, true);
     return index;
 }
 

@@ -1,19 +1,19 @@
 /* The store's pods that have not finished, indexed so that no rule has to look at all of them.
  *
- * A group is a map from a pod's key to its `struct counted_pod`. One that a function returns is
- * never NULL. All that is returned is borrowed, and valid until the store changes. */
+ * A group is a map from a pod's key to its entry in the store, so a kubelet's news changes nothing
+ * here. One that a function returns is never NULL. All that is returned is borrowed, and valid
+ * until the store changes. */
 #pragma once
 
 #include "checks/scheduler/load.h"
 #include "checks/scheduler/terms.h"
 #include "fakeapi/store/store.h"
 
-struct counted_pod {
-    const struct object *object;
-    uint64_t fingerprint;
-    int64_t priority;
-    bool is_terminating;
-};
+/* The pod that an entry of a group stands for. */
+static inline const struct object *census_pod(const struct map_entry *entry)
+{
+    return store_entry_object(entry->value);
+}
 
 /* One required anti-affinity term. Replicas share theirs. */
 struct repeller {

@@ -5,7 +5,6 @@
 #include "checks/scheduler/fingerprint.h"
 #include "checks/scheduler/fitting.h"
 #include "checks/scheduler/gangs.h"
-#include "checks/scheduler/heartbeat.h"
 #include "checks/scheduler/placement.h"
 #include "checks/scheduler/preemption.h"
 #include "checks/scheduler/requests.h"

@@ -49,7 +49,7 @@ static void find_waiters(struct eviction *eviction, nanoseconds since)
     const struct placement *placement = placement_of(judge);
     MAP_EACH (entry, census_on(&placement->census, NO_TEXT)) {
         const struct seen_object *known = view_of(&judge->view, "pods", entry->key.data);
-        add_waiter(eviction, ((const struct counted_pod *)entry->value)->object,
+        add_waiter(eviction, census_pod(entry),
                    known ? seen_object_first_shown(known) : eviction->views.latest);
     }
     seen_list stale = {0};

@@ -1,55 +1,91 @@
 #include "checks/scheduler/fingerprint.h"
 
 #include "checks/scheduler/nodes.h"
-#include "common/base/random.h"
+#include "checks/scheduler/unknowns.h"
 #include "common/kube/pod.h"
 #include "fakeapi/store/store.h"
 
-/* A word at a time, since this runs for each event. */
-static uint64_t mix(uint64_t sum, struct text text)
-{
-    sum = random_mix(sum, text.size);
-    for (uint64_t word = 0; text.size; text = text_from(text, sizeof word)) {
-        memcpy(&word, text.data, MIN(text.size, sizeof word));
-        sum = (sum ^ word) * 0x9e3779b97f4a7c15;
-        sum ^= sum >> 32;
-    }
-    return sum;
-}
+/* What is read of a status, or of that of one of a pod's containers, in one pass. */
+struct status {
+    struct text phase, conditions;
+    uint64_t sizes;
+};
 
-/* What the status of a pod, or of one of its containers, says of its size. */
-static uint64_t mix_sizes(uint64_t sum, struct text status)
+static struct status read_status(struct text json)
 {
-    JSON_MEMBERS (member, status) {
+    struct status status = {0};
+    JSON_MEMBERS (member, json) {
+        if (text_is(member.key, "phase") && !status.phase.size)
+            status.phase = json_word(member.value);
+        if (text_is(member.key, "conditions"))
+            status.conditions = member.value;
         if (text_is(member.key, "containerStatuses") ||
             text_is(member.key, "initContainerStatuses"))
-            JSON_ELEMENTS (container, member.value)
-                sum = mix_sizes(sum, container.value);
+            JSON_ELEMENTS (container, member.value) {
+                uint64_t sizes = read_status(container.value).sizes;
+                status.sizes = sizes ? text_digest(status.sizes + sizes, NO_TEXT) : status.sizes;
+            }
         else if (text_is(member.key, "resources") || text_is(member.key, "allocatedResources") ||
                  text_is(member.key, "resize") ||
                  text_is(member.key, "nodeAllocatableResourceClaimStatuses") ||
                  (text_is(member.key, "conditions") && text_contains(member.value, "PodResize")))
-            sum = mix(sum, member.value);
+            status.sizes = text_digest(status.sizes, member.value);
     }
+    return status;
+}
+
+static uint64_t fingerprint_of(const struct object *object, const struct status *status)
+{
+    uint64_t sum = text_digest(object_is_terminating(object), object->uid);
+    sum = text_digest(text_digest(sum, object->labels), object->spec);
+    const char *collection = collection_name(object->collection);
+    if (string_equal(collection, "pods")) {
+        if (text_is(status->phase, "Succeeded") || text_is(status->phase, "Failed"))
+            return 0;
+        bool waits_in_group = !object->node.size && unknowns_group(object->json, NULL);
+        return text_digest(sum + waits_in_group, NO_TEXT) ^ status->sizes;
+    }
+    if (string_equal(collection, "nodes"))
+        return text_digest(sum + node_is_healthy(object->json), node_allocatable(object->json));
+    sum = text_digest(sum, json_get(object->status, "state")); /* of a queue */
+    return text_digest(text_digest(sum, status->phase), object->annotations);
+}
+
+/* What a poll may read of an object, beside its fingerprint. */
+static uint64_t outline_of(const struct object *object, const struct status *status)
+{
+    uint64_t sum = text_digest(0, status->phase);
+    sum = text_digest(text_digest(sum, object->annotations), object->finalizers);
+    sum = text_digest(sum + object_is_terminating(object), object->owners);
+    JSON_ELEMENTS (condition, status->conditions)
+        JSON_MEMBERS (member, condition.value)
+            if (text_is(member.key, "type") || text_is(member.key, "status"))
+                sum = text_digest(sum, member.value);
     return sum;
+}
+
+static struct digest digest_of(const struct object *object)
+{
+    if (!object->has_digest) {
+        struct object *cache = (struct object *)object;
+        struct status status = read_status(object->status);
+        cache->digest =
+            (struct digest){fingerprint_of(object, &status), outline_of(object, &status)};
+        cache->has_digest = true;
+    }
+    return object->digest;
 }
 
 uint64_t scheduler_fingerprint(const struct object *object)
 {
-    struct text spec = NO_TEXT, status = NO_TEXT;
-    JSON_MEMBERS (member, object->json) {
-        if (text_is(member.key, "spec"))
-            spec = member.value;
-        else if (text_is(member.key, "status"))
-            status = member.value;
-    }
-    uint64_t sum = mix(mix(mix(object_is_terminating(object), object->uid), object->labels), spec);
-    const char *collection = collection_name(object->collection);
-    struct text phase = json_get_word(status, "phase");
-    if (string_equal(collection, "pods"))
-        return text_is(phase, "Succeeded") || text_is(phase, "Failed") ? 0 : mix_sizes(sum, status);
-    if (string_equal(collection, "nodes"))
-        return mix(sum + node_is_healthy(object->json), node_allocatable(object->json));
-    sum = mix(sum, json_get(status, "state")); /* of a queue */
-    return mix(mix(sum, phase), json_get(object->metadata, "annotations"));
+    return digest_of(object).fingerprint;
+}
+
+bool scheduler_is_heartbeat(const struct object *before, const struct object *after)
+{
+    struct digest old = digest_of(before), new = digest_of(after);
+    /* The fingerprint of a finished pod leaves out its labels and its spec. */
+    return old.fingerprint == new.fingerprint &&old.outline == new.outline &&
+           (new.fingerprint ||
+            (text_equal(before->labels, after->labels) && text_equal(before->spec, after->spec)));
 }

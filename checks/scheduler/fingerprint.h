@@ -10,3 +10,6 @@
 
 /* A `fingerprinter`. A pod that has finished gives 0. */
 uint64_t scheduler_fingerprint(const struct object *object);
+
+/* A member of a `struct check_set`. Most changes in a cluster are only heartbeats and reports. */
+bool scheduler_is_heartbeat(const struct object *before, const struct object *after);

@@ -24,8 +24,8 @@ static const struct rule *const all_rules[RULES] = {
 
 struct fit_query fit_query_of(const struct views *views, const struct object *pod)
 {
-    return (struct fit_query){.applicant = {views, pod, json_get(pod->json, "spec"),
-                                            fakeapi_catalog(views->judge->api)->minor, NULL}};
+    return (struct fit_query){
+        .applicant = {views, pod, pod->spec, fakeapi_catalog(views->judge->api)->minor, NULL}};
 }
 
 void fit_query_free(struct fit_query *query)

@@ -201,7 +201,7 @@ static void poll(void *context, bool enforces)
     AUTO_FREE char *to_poke = NULL;
     struct lookups lookups = {0};
     MAP_EACH (entry, unbound) {
-        const struct object *pod = ((const struct counted_pod *)entry->value)->object;
+        const struct object *pod = census_pod(entry);
         if (!is_waiting(pod) || !is_ours(judge, pod) || judge_ignores(judge, pod))
             continue;
         if (!lookups.survey)

@@ -195,10 +195,10 @@ static void call_roll(const struct judge *judge, const struct gang_kind *kind, s
     roll->is_called = true;
     MAP_EACH (node, &census_of(judge)->by_node) {
         MAP_EACH (each, (const struct map *)node->value) {
-            const struct counted_pod *pod = each->value;
-            const struct object *group = group_of(judge, kind, pod->object);
-            if (group && !pod->is_terminating)
-                add_member(entry_of(roll, group), pod->object);
+            const struct object *pod = census_pod(each);
+            const struct object *group = group_of(judge, kind, pod);
+            if (group && !object_is_terminating(pod))
+                add_member(entry_of(roll, group), pod);
         }
     }
     if (kind->queues)

@@ -29,8 +29,8 @@ static bool take_eviction(struct state *state, const struct change *change,
     if (change->author == AUTHOR_SUBJECT && change->type == CHANGE_ADDED &&
         string_equal(collection_name(object->collection), "pods"))
         map_put(&state->own_pods, object->uid, state);
-    if (change->type == CHANGE_DELETED ? map_remove(&state->own_pods, object->uid)
-                                       : map_get(&state->own_pods, object->uid))
+    bool is_own = change->type == CHANGE_DELETED && map_remove(&state->own_pods, object->uid);
+    if (change->author != AUTHOR_SUBJECT || is_own || map_get(&state->own_pods, object->uid))
         return false;
     if (!eviction_of_change(state->base.judge, change, request, eviction))
         return false;
@@ -195,7 +195,8 @@ static bool is_stir(const struct judge *judge, enum change_type type, const stru
                (!stored || !text_equal(stored->uid, object->uid) || pod_is_finished(stored->json));
     }
     const struct seen_object *known = view_of(&judge->view, collection, object->key);
-    return known && seen_object_last(known)->object == object;
+    const struct seen_version *last = known ? seen_object_last(known) : NULL;
+    return last && last->object == object && last->revision == object->revision;
 }
 
 static void note_stir(void *context, const struct request *request, enum change_type type,

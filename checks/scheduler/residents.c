@@ -40,11 +40,11 @@ static void find_out_if_known(const struct views *views, struct resident *reside
     resident->end = seen_object_last(known) + 1;
 }
 
-static void add_counted(struct residents *residents, const struct counted_pod *counted)
+static void add_counted(struct residents *residents, const struct object *pod)
 {
     const struct views *views = residents->views;
-    struct resident resident = {counted->object, json_word(counted->object->node),
-                                .is_terminating = counted->is_terminating};
+    struct resident resident = {pod, json_word(pod->node),
+                                .is_terminating = object_is_terminating(pod)};
     if ((residents->within && !map_get(residents->within, resident.node)) ||
         (!resident.node.size && views->kind != VIEWS_DECISION) ||
         is_left_out(residents, resident.pod))
@@ -62,13 +62,13 @@ void residents_add_group(struct residents *residents, const struct map *group)
     enum { PODS_PER_NODE = 30 };
     if (!residents->within || residents->within->count * PODS_PER_NODE >= group->count) {
         MAP_EACH (entry, group)
-            add_counted(residents, entry->value);
+            add_counted(residents, census_pod(entry));
         return;
     }
     MAP_EACH (node, residents->within)
         MAP_EACH (entry, census_on(census_of(residents->views->judge), node->key))
             if (map_get(group, entry->key))
-                add_counted(residents, entry->value);
+                add_counted(residents, census_pod(entry));
 }
 
 static void add_outdated(struct residents *residents, const struct object *pod)

@@ -84,7 +84,7 @@ static void count(const void *context, struct counts *counts)
 {
     const struct judge *judge = ((const struct check_state *)context)->judge;
     MAP_EACH (entry, census_on(census_of(judge), NO_TEXT)) {
-        const struct object *pod = ((const struct counted_pod *)entry->value)->object;
+        const struct object *pod = census_pod(entry);
         counts->judged += is_foreign(judge, pod) && !canary_is(pod->name) &&
                           view_of(&judge->view, "pods", pod->key);
     }

@@ -59,7 +59,7 @@ struct survey *survey_new(const struct judge *judge)
     survey->shown = views_shown(judge);
     struct map nominees = {0}; /* counters, by node */
     MAP_EACH (entry, census_on(census, NO_TEXT)) {
-        const struct object *pod = ((const struct counted_pod *)entry->value)->object;
+        const struct object *pod = census_pod(entry);
         *map_counter(&nominees, nominated_node(pod)) += 1;
         if (may_reserve(survey, pod)) {
             load_add(&survey->reserved, pod->json);

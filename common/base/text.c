@@ -147,3 +147,36 @@ size_t text_hash(struct text text)
     hash = (hash ^ word) * odd;
     return (size_t)((hash ^ hash >> 32) * odd >> 32);
 }
+
+static uint64_t word_at(const char *at)
+{
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    return word;
+}
+
+/* As in wyhash, it folds the halves of a wide product together. The factors are added in again, so
+ * that a zero loses nothing. */
+static uint64_t hash_pair(uint64_t sum, uint64_t first, uint64_t second)
+{
+    first ^= 0xe7037ed1a0b428db;
+    second ^= sum;
+    unsigned __int128 product = (unsigned __int128)first * second;
+    return ((uint64_t)product ^ first) + ((uint64_t)(product >> 64) ^ second);
+}
+
+uint64_t text_digest(uint64_t seed, struct text text)
+{
+    enum { WORD = sizeof(uint64_t), PAIR = 2 * WORD };
+    uint64_t sum = hash_pair(0xa0761d6478bd642f, text.size, seed), first = 0, last = 0;
+    for (size_t done = 0; done + PAIR < text.size; done += PAIR)
+        sum = hash_pair(sum, word_at(text.data + done), word_at(text.data + done + WORD));
+    if (text.size >= WORD) {
+        first = word_at(text.data + text.size - MIN(text.size, PAIR));
+        last = word_at(text.data + text.size - WORD);
+    } else {
+        for (size_t i = 0; i < text.size; i++)
+            first = first << 8 | (unsigned char)text.data[i];
+    }
+    return hash_pair(hash_pair(sum, first, last), 0, 0);
+}

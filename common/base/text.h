@@ -66,6 +66,8 @@ bool text_skip_caseless(struct text *text, const char *prefix);
 int text_compare(struct text a, struct text b);
 /* For hash tables. It may differ between machines and releases. */
 size_t text_hash(struct text text);
+/* A hash that goes on from `seed`, and may stand for the text. It too must stay in memory. */
+uint64_t text_digest(uint64_t seed, struct text text);
 bool text_contains(struct text text, const char *part);
 struct text text_trim(struct text text);
 

@@ -67,6 +67,14 @@ JSON_BLOCKS static inline uint64_t block_find(const struct block *block, char by
                       _mm256_cmpeq_epi8(block->high, wanted));
 }
 
+/* A curly bracket or its square one, which differ in one bit. */
+JSON_BLOCKS static inline uint64_t block_find_either_bracket(const struct block *block, char curly)
+{
+    __m256i wanted = _mm256_set1_epi8(curly), bit = _mm256_set1_epi8('{' ^ '[');
+    return block_mask(_mm256_cmpeq_epi8(_mm256_or_si256(block->low, bit), wanted),
+                      _mm256_cmpeq_epi8(_mm256_or_si256(block->high, bit), wanted));
+}
+
 /* Bytes past ASCII count as below any other. */
 JSON_BLOCKS static inline uint64_t block_find_below(const struct block *block, char byte)
 {

@@ -17,11 +17,15 @@ JSON_BLOCKS static const char *skip_blocks(const char *at, const char *end)
     struct block block = {0};
     for (int depth = 1;; at += BLOCK) {
         block_read(&block, at, end);
-        uint64_t openers = (block_find(&block, '{') | block_find(&block, '[')) & ~block.inside;
-        uint64_t closers = (block_find(&block, '}') | block_find(&block, ']')) & ~block.inside;
+        uint64_t openers = block_find_either_bracket(&block, '{') & ~block.inside;
+        uint64_t closers = block_find_either_bracket(&block, '}') & ~block.inside;
         uint64_t pairs = mask_empty_pairs(openers, closers);
         openers &= ~pairs;
         closers &= ~pairs;
+        if (__builtin_popcountll(closers) < depth) {
+            depth -= __builtin_popcountll(closers);
+            closers = 0;
+        }
         for (; closers; closers &= closers - 1)
             if (!(--depth + __builtin_popcountll(openers & (closers ^ (closers - 1)))))
                 return at + __builtin_ctzll(closers) + 1;
@@ -123,6 +127,21 @@ bool json_next(struct json_cursor *cursor)
     return true;
 }
 
+bool json_reach(struct json_cursor *cursor)
+{
+    const char *value = step_to_value(cursor);
+    if (value)
+        cursor->value = (struct text){value, (size_t)(cursor->end - value)};
+    return value;
+}
+
+void json_pass(struct json_cursor *cursor, const struct json_cursor *inner)
+{
+    cursor->next = inner && inner->next ? skip_space(inner->next, cursor->end) + 1
+                                        : skip_value(cursor->value.data, cursor->end);
+    cursor->value.size = (size_t)(cursor->next - cursor->value.data);
+}
+
 /* From the start of the value under `key` to the end of `object`, which spares measuring it. */
 static struct text seek_member(struct text object, struct text key)
 {
@@ -147,8 +166,14 @@ struct text json_member(struct text object, struct text key)
 
 struct text json_get(struct text object, const char *path)
 {
-    TEXT_EACH (key, text_of(path), '.')
+    while (path && *path) {
+        struct text key = {path, 0};
+        while (*path && *path != '.')
+            path++;
+        key.size = (size_t)(path - key.data);
+        path += *path == '.';
         object = seek_member(object, key);
+    }
     return first_value(object);
 }
 

@@ -40,6 +40,12 @@ struct json_cursor {
 struct json_cursor json_open(struct text container, enum json_kind kind);
 bool json_next(struct json_cursor *cursor);
 
+/* `json_next` in two steps, so that going through a value need not come after measuring it. After
+ * `json_reach`, the value runs on to the container's end, and is only good for `json_open`.
+ * `json_pass` then finds its end: by `inner`, a cursor that has gone all through it, or NULL. */
+bool json_reach(struct json_cursor *cursor);
+void json_pass(struct json_cursor *cursor, const struct json_cursor *inner);
+
 #define JSON_MEMBERS(member, object)                                                               \
     for (struct json_cursor member = json_open(object, JSON_OBJECT); json_next(&member);)
 #define JSON_ELEMENTS(element, array)                                                              \

@@ -133,7 +133,9 @@ static bool field_holds(const struct requirement *requirement, const struct obje
         return requirement_holds(requirement, TEXT(""));
     AUTO_FREE char *path =
         convert_selector_path(object->api_version, object->collection->name, requirement->key);
-    struct text value = json_get(object->json, path);
+    struct text in_status = text_of(path);
+    struct text value = text_skip(&in_status, "status.") ? json_get(object->status, in_status.data)
+                                                         : json_get(object->json, path);
     AUTO_BUFFER spelled = {0};
     if (json_kind(value) == JSON_STRING)
         json_unquote(&spelled, value);

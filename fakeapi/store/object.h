@@ -4,16 +4,23 @@
 #include "common/base/buffer.h"
 
 struct object {
-    int references;
     int64_t revision;
     struct collection *collection;
+    int references;
     /* It came from a tape and not through our codecs, so it may have fields that we do not know. */
     bool is_verbatim;
     bool is_encoded_whole; /* `encoded` leaves no field out */
+    bool is_terminating;
+
+    /* The checks' cache: hashes of what matters to them, so that they read an object only once. */
+    bool has_digest;
+    struct digest {
+        uint64_t fingerprint, outline;
+    } digest;
 
     struct text json; /* compact; starts with `kind`, then `apiVersion` */
     struct text api_version, uid;
-    struct text metadata, labels; /* JSON */
+    struct text metadata, labels, annotations, finalizers, owners, spec, status; /* JSON */
     struct text node; /* spec.nodeName as JSON, which each kubelet's watch asks of every change */
     const char *namespace, *name;
     const char *key; /* "NAMESPACE/NAME" or "NAME" */
@@ -37,6 +44,15 @@ struct object *object_new_as(struct collection *collection, struct text json, in
 /* A new copy of `object` with the revision and resourceVersion of `stamped`. */
 struct object *object_restamp(const struct object *object, const struct object *stamped);
 
+/* Has the processor begin to fetch what is read of an object that is about to be replaced. In a big
+ * cluster it has long left the cache. `object` may be NULL. */
+static inline void object_prefetch(const struct object *object)
+{
+    enum { CACHE_LINE = 64, METADATA_START = 384 };
+    for (size_t at = 0; object && at < sizeof *object + METADATA_START; at += CACHE_LINE)
+        __builtin_prefetch((const char *)object + at);
+}
+
 /* Both accept NULL. */
 struct object *object_retain(struct object *object);
 void object_release(struct object *object);
@@ -53,7 +69,11 @@ static inline void object_release_variable(struct object **variable)
 }
 #define AUTO_OBJECT SCOPED(object_release_variable) struct object
 
-bool object_is_terminating(const struct object *object);
+static inline bool object_is_terminating(const struct object *object)
+{
+    return object->is_terminating;
+}
+
 bool object_has_finalizer(const struct object *object, const char *finalizer);
 
 /* Holds a reference to each. */

@@ -3,15 +3,15 @@
 
 #include "fakeapi/store/store.h"
 
-/* It shares its objects with the store, so taking one copies no data. */
-struct snapshot {
-    struct map objects; /* by "COLLECTION KEY" */
-    int64_t revision;
-};
+/* Taking one copies nothing. When one of its objects changes, it keeps the old one compressed. */
+struct snapshot;
 
-/* The caller frees it, and uses it only while the store lives. */
-struct snapshot *snapshot_take(const struct store *store);
+/* The caller frees it before the store. */
+struct snapshot *snapshot_take(struct store *store);
 void snapshot_free(void *snapshot);
+
+int64_t snapshot_revision(const struct snapshot *snapshot);
+size_t snapshot_count(const struct snapshot *snapshot);
 
 /* Goes back by ordinary changes, so that revisions go on rising and open watches follow. Returns
  * how many it made. */

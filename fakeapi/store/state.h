@@ -3,6 +3,7 @@
 
 #include "common/base/map.h"
 #include "fakeapi/store/change.h"
+#include "fakeapi/store/pack.h"
 
 struct collection {
     char *name; /* a resource's `storage` */
@@ -16,6 +17,14 @@ struct collection {
     struct map watch_index;
 };
 
+/* What the store held at `revision` is in `outdated`, or still in the store. */
+struct snapshot {
+    int64_t revision;
+    size_t count; /* of those objects */
+    struct pack outdated;
+    LIST_ENTRY(snapshot) link;
+};
+
 struct store {
     const struct clock *clock;
     int64_t revision;
@@ -24,6 +33,7 @@ struct store {
     size_t history_size, history_limit;
     uint64_t outdated_bytes; /* of all the versions that only the history has ever held */
     size_t byte_limit;       /* on those that it still holds */
+    LIST_HEAD(, snapshot) snapshots;
     /* How many observers are being told of something. The store may change only while none is. */
     int readers;
     /* Hears of each change once it is made. It must not write to the store. */

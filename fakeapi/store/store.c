@@ -63,6 +63,7 @@ static void free_collection(void *value)
 
 void store_free(struct store *store)
 {
+    assert(LIST_EMPTY(&store->snapshots));
     while (store->history_size)
         forget_oldest(store);
     map_clear(&store->collections, free_collection);
@@ -124,6 +125,11 @@ struct object *store_get_version(const struct collection *collection, const char
             return change->object;
     }
     return NULL;
+}
+
+struct object *store_entry_object(const struct map_entry *entry)
+{
+    return ((const struct entry *)entry->value)->object;
 }
 
 struct object *store_entry_at(const struct map_entry *slot, int64_t revision)
@@ -215,6 +221,10 @@ static struct object *commit(struct store *store, struct object *taken, bool is_
     };
     store->outdated_bytes +=
         (entry->object ? entry->object->json.size : 0) + (is_deletion ? taken->json.size : 0);
+    struct snapshot *snapshot;
+    LIST_FOREACH (snapshot, &store->snapshots, link)
+        if (entry->object && entry->object->revision <= snapshot->revision)
+            pack_add(&snapshot->outdated, entry->object);
     entry->object = is_deletion ? NULL : object_retain(taken);
     store->revision = taken->revision;
     TAILQ_INSERT_TAIL(&store->history, change, in_history);

@@ -44,6 +44,9 @@ struct store_cursor {
 struct store_cursor store_first(const struct collection *collection);
 struct store_cursor store_next(struct store_cursor cursor);
 
+/* What the entry of a cursor or of a change holds now. It lasts while it holds an object. */
+struct object *store_entry_object(const struct map_entry *entry);
+
 #define STORE_EACH(cursor, collection)                                                             \
     for (struct store_cursor cursor = store_first(collection); cursor.entry;                       \
          cursor = store_next(cursor))

@@ -99,7 +99,7 @@ static bool keeps_snapshots(struct call *call)
 static void write_snapshot(struct buffer *out, const char *name, const struct snapshot *snapshot)
 {
     json_write(out, "{'name':%s,'revision':%lld,'objects':%lld}", name,
-               (long long)snapshot->revision, (long long)snapshot->objects.count);
+               (long long)snapshot_revision(snapshot), (long long)snapshot_count(snapshot));
 }
 
 enum call_result control_list_snapshots(struct call *call)

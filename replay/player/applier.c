@@ -17,6 +17,7 @@ struct applier {
     struct map divergences; /* by "COLLECTION KEY" */
     string_list stirred;    /* the names of those that the subject has just changed */
     struct timer follow_up;
+    struct buffer spare; /* for the next event's JSON. A filter may play others meanwhile. */
 };
 
 static void free_divergence(void *value)
@@ -33,7 +34,11 @@ static void free_divergence(void *value)
 /* The caller frees it. */
 static char *name_of(const struct collection *collection, const char *key)
 {
-    return string_format("%s %s", collection_name(collection), key);
+    struct buffer name = {0};
+    buffer_add(&name, collection_name(collection));
+    buffer_put(&name, ' ');
+    buffer_add(&name, key);
+    return buffer_take(&name);
 }
 
 static struct divergence *diverge(struct applier *applier, struct collection *collection,
@@ -114,8 +119,12 @@ void applier_play(struct applier *applier, struct play play, struct text recorde
     struct withholder *withholder = applier->withholder;
     struct store *store = fakeapi_store(applier->api);
     int64_t revision = store_revision(store);
-    buffer_append(&play.json, recorded);
     play.current = store_get(play.collection, play.key);
+    object_prefetch(play.current);
+    play.json = applier->spare;
+    applier->spare = (struct buffer){0};
+    buffer_truncate(&play.json, 0);
+    buffer_append(&play.json, recorded);
     bool is_played = !withholder || withholder->filter(withholder, &play);
     if (store_revision(store) != revision)
         play.current = store_get(play.collection, play.key);
@@ -123,7 +132,8 @@ void applier_play(struct applier *applier, struct play play, struct text recorde
     struct divergence *divergence = map_get(&applier->divergences, text_of(name));
     if (is_played)
         apply(applier, &play, divergence, !text_equal(recorded, buffer_text(&play.json)));
-    buffer_free(&play.json);
+    buffer_free(&applier->spare);
+    applier->spare = play.json;
     if (play.is_deferred) {
         divergence = diverge(applier, play.collection, play.key);
         string_replace(&divergence->deferred, text_copy(recorded));
@@ -178,5 +188,6 @@ void applier_free(struct applier *applier)
     timer_stop(fakeapi_clock(applier->api), &applier->follow_up);
     map_clear(&applier->divergences, free_divergence);
     string_list_free(&applier->stirred);
+    buffer_free(&applier->spare);
     free(applier);
 }

@@ -19,8 +19,10 @@ struct play {
 
 /* Withholds the decisions of the controller that the subject stands in for. */
 struct withholder {
-    /* Comes before the first event. May be NULL. */
-    bool (*open)(struct withholder *self, struct player *player, struct error *error);
+    /* Reads the tape, before the player holds a copy of the cluster too. May be NULL. */
+    bool (*survey)(struct withholder *self, struct player *player, struct error *error);
+    /* Comes when the tape has been checked, before the first event. May be NULL. */
+    bool (*open)(struct withholder *self, struct error *error);
     /* May edit `play->json`, and change the store. Returns false to leave the event out. */
     bool (*filter)(struct withholder *self, struct play *play);
     /* The subject has just changed that recorded object. May be NULL. */

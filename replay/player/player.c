@@ -21,6 +21,8 @@ struct player {
     struct applier *applier;
     struct timeline timeline;
     struct gaps gaps;
+    VECTOR(struct collection *)
+    built_in; /* by stream; NULL for a custom resource, or until known */
     const struct timeline_event *next;
     nanoseconds from, until;
     nanoseconds origin, anchor; /* at `origin`, the run's clock read `anchor` */
@@ -34,22 +36,36 @@ struct player {
     void *context;
 };
 
+static struct collection *collection_of(struct player *player, const struct timeline_event *event)
+{
+    struct fakeapi *api = player->api;
+    while (player->built_in.count <= event->record.stream)
+        VECTOR_PUSH(&player->built_in, NULL);
+    struct collection **known = &player->built_in.items[event->record.stream];
+    if (*known)
+        return *known;
+    /* A custom resource is served again, if its definition has been deleted meanwhile. */
+    const struct resource *resource = catalog_add(
+        fakeapi_catalog(api), text_of(event->stream->api_version), text_of(event->stream->entry));
+    struct collection *collection = store_collection(fakeapi_store(api), resource->storage);
+    *known = resource->release ? collection : NULL;
+    return collection;
+}
+
 static void play_event(struct player *player, const struct timeline_event *event)
 {
     static const enum change_type types[] = {[RECORD_ADDED] = CHANGE_ADDED,
                                              [RECORD_MODIFIED] = CHANGE_MODIFIED,
                                              [RECORD_DELETED] = CHANGE_DELETED};
-    struct fakeapi *api = player->api;
     struct text json = event->record.json;
-    const struct resource *resource = catalog_add(
-        fakeapi_catalog(api), text_of(event->stream->api_version), text_of(event->stream->entry));
-    AUTO_FREE char *key = name_key_of(json);
+    struct collection *collection = collection_of(player, event);
     AUTO_FREE char *namespace = json_get_string(json, "metadata.namespace");
+    AUTO_FREE char *name = json_get_string(json, "metadata.name");
+    AUTO_FREE char *key = name_key(namespace, name);
     struct error ignored; /* a name that we would refuse just goes without its namespace */
     if (*namespace && !player->has_namespaces)
-        load_namespace(api, namespace, &ignored);
-    struct play play = {types[event->record.type],
-                        store_collection(fakeapi_store(api), resource->storage), key,
+        load_namespace(player->api, namespace, &ignored);
+    struct play play = {types[event->record.type], collection, key,
                         .offset = MAX(event->offset - player->from, 0)};
     applier_play(player->applier, play, json);
 }
@@ -229,23 +245,23 @@ void player_start(struct player *player, void (*on_end)(void *context, const cha
     timer_after(fakeapi_clock(player->api), &player->tick, 0);
 }
 
-static bool open_span(struct player *player, const char *path, struct error *error)
+bool player_open_timeline(const struct player *player, struct timeline *timeline,
+                          struct error *error)
+{
+    timeline->span = (struct timeline_span){player->options.from, .until = player->options.until};
+    return timeline_open(timeline, player->path, error);
+}
+
+static bool open_span(struct player *player, struct error *error)
 {
     struct timeline *timeline = &player->timeline;
-    timeline->span = (struct timeline_span){player->options.from, .until = player->options.until};
     timeline->activity = "seeking";
-    bool ok = timeline_open(timeline, path, error);
+    bool ok = player_open_timeline(player, timeline, error);
     progress_clear(&timeline->progress);
     timeline->activity = NULL;
     player->from = timeline->from;
     player->until = timeline->until;
     return ok;
-}
-
-bool player_open_again(const struct player *player, struct timeline *timeline, struct error *error)
-{
-    timeline->span = player->timeline.span;
-    return timeline_open(timeline, player->path, error);
 }
 
 static void declare_stream(struct player *player, const struct record *record)
@@ -307,8 +323,9 @@ struct player *player_new(struct fakeapi *api, const char *path, struct player_o
                               .applier = applier_new(api, options.withholder),
                               .tick = {.fire = tick, .context = player}};
     struct withholder *withholder = options.withholder;
-    if (open_span(player, path, error) && read_through(player, path, error) &&
-        (!withholder || !withholder->open || withholder->open(withholder, player, error)) &&
+    if ((!withholder || !withholder->survey || withholder->survey(withholder, player, error)) &&
+        open_span(player, error) && read_through(player, path, error) &&
+        (!withholder || !withholder->open || withholder->open(withholder, error)) &&
         load_start(player, error) &&
         /* A subject keeps its lease in one, and clients assume the other. */
         (player->has_namespaces ||
@@ -327,6 +344,7 @@ void player_free(struct player *player)
     clock_free(&player->timers);
     timeline_close(&player->timeline);
     gaps_free(&player->gaps);
+    free(player->built_in.items);
     free(player);
 }
 

@@ -53,9 +53,10 @@ void player_set_timer(struct player *player, struct timer *timer, nanoseconds du
 
 struct applier *player_applier(const struct player *player);
 
-/* Reads the part that is played once more, to know what is to come. `timeline` is as for
+/* Opens the part that is played, to know what is to come. `timeline` is as for
  * `timeline_open`, but for its span. */
-bool player_open_again(const struct player *player, struct timeline *timeline, struct error *error);
+bool player_open_timeline(const struct player *player, struct timeline *timeline,
+                          struct error *error);
 
 /* Whether it has ever played with no regard to time, which makes the subject's times meaningless.
  */

@@ -181,10 +181,11 @@ struct withholder *gc_withholder_new(struct fakeapi *api, struct withholding_opt
 {
     static const struct observer observer = {.on_change = on_change};
     struct collecting *self = NEW(struct collecting);
-    *self = (struct collecting){{NULL, filter, see_off, summarise, free_collecting},
-                                api,
-                                options.only_orphans,
-                                .dependents = {0}};
+    *self = (struct collecting){
+        {.filter = filter, .follow_up = see_off, .summarise = summarise, .free = free_collecting},
+        api,
+        options.only_orphans,
+        .dependents = {0}};
     fakeapi_observe(api, &observer, self);
     return &self->withholder;
 }

@@ -86,7 +86,7 @@ static enum step_result await_refusals(struct healing *healing, UNUSED bool is_f
 {
     const struct judge *judge = healing->run->judge;
     MAP_EACH (entry, census_on(census_of(judge), NO_TEXT)) {
-        const struct object *pod = ((const struct counted_pod *)entry->value)->object;
+        const struct object *pod = census_pod(entry);
         if (json_get(pod->labels, PROBE).size &&
             placement_decisions(placement_of(judge), pod).refused < 0)
             return healing_waited(healing) < 2 * judge->options.grace ? STEP_WAITING : STEP_DONE;

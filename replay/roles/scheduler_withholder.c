@@ -19,13 +19,16 @@ static void on_note(void *lives, const struct record *note)
     lives_note(lives, note);
 }
 
-static bool survey(struct withholding *self, struct error *error)
+static bool survey(struct withholder *withholder, struct player *player, struct error *error)
 {
+    struct withholding *self = state_of(withholder);
+    self->player = player;
+    self->claims = claims_new(self->api, player);
     SCOPED(timeline_close)
     struct timeline timeline = {
         .activity = "reading the pods' lives", .on_note = on_note, .context = &self->lives};
     const struct timeline_event *event;
-    if (!player_open_again(self->player, &timeline, error))
+    if (!player_open_timeline(player, &timeline, error))
         return false;
     /* Damage that the player's check has missed, it reports when it gets there. */
     struct error later;
@@ -75,13 +78,11 @@ static void on_change(void *context, const struct change *change,
         claims_observe(self->claims, change);
 }
 
-static bool open_tape(struct withholder *withholder, struct player *player, struct error *error)
+static bool open_tape(struct withholder *withholder, struct error *error)
 {
     static const struct observer observer = {.on_change = on_change};
     struct withholding *self = state_of(withholder);
-    self->player = player;
-    self->claims = claims_new(self->api, player);
-    if (!survey(self, error) || !check_names(self, error))
+    if (!check_names(self, error))
         return false;
     pods_prepare(self);
     fakeapi_observe(self->api, &observer, self);
@@ -116,7 +117,8 @@ static void free_scheduling(struct withholder *withholder)
 struct withholder *scheduler_withholder_new(struct fakeapi *api, struct withholding_options options)
 {
     struct scheduling *self = NEW(struct scheduling);
-    self->withholder = (struct withholder){open_tape, filter, NULL, summarise, free_scheduling};
+    self->withholder =
+        (struct withholder){survey, open_tape, filter, NULL, summarise, free_scheduling};
     self->state = (struct withholding){.api = api,
                                        .collection = store_collection(fakeapi_store(api), "pods"),
                                        .scheduler_name = options.scheduler_name,

@@ -166,7 +166,7 @@ bool pods_filter(struct withholding *self, struct play *play)
         pod->stage = STAGE_GONE;
         name->live = NULL;
     }
-    if (text_in_list(text_of(pod->life->scheduler), self->taken_over) &&
+    if (self->taken_over && text_in_list(text_of(pod->life->scheduler), self->taken_over) &&
         json_get(buffer_text(&play->json), "spec").size)
         json_edit_string(&play->json, "spec.schedulerName", self->scheduler_name);
     return true;

@@ -61,7 +61,6 @@ bool tape_take_record(struct text *rest, struct record *record)
 
 bool tape_expand(struct text frame, struct buffer *plain)
 {
-    enum { DESCRIPTOR_AT = 4, HAS_CHECKSUM = 1 << 2 };
     unsigned long long size = ZSTD_getFrameContentSize(frame.data, frame.size);
     buffer_truncate(plain, 0);
     if (size > LARGEST_BLOCK || !(frame.data[DESCRIPTOR_AT] & HAS_CHECKSUM) ||

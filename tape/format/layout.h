@@ -16,6 +16,9 @@ enum {
     LARGEST_BLOCK = 64 * 1024 * 1024,
 };
 
+/* Of a zstd frame (RFC 8878, 3.1.1). */
+enum { DESCRIPTOR_AT = 4, HAS_CHECKSUM = 1 << 2, CHECKSUM_SIZE = 4 };
+
 enum { KEY_BLOCK = 'b', KEY_INDEX = 'i' };
 
 /* A block goes by the number of its first record, and an index by its own. */

@@ -18,7 +18,8 @@ struct tape_reader {
     struct salvage *salvage; /* in place of the pages, when salvaging */
     struct tape_facts facts;
     struct buffer stored, block;
-    struct text unread; /* of the block */
+    struct text frame, unread; /* of the block */
+    uint64_t loads;
     uint64_t block_start, next;
     uint32_t streams;
     bool skims;
@@ -207,8 +208,11 @@ static bool load_block(struct tape_reader *reader, uint64_t start, struct error 
     struct numbered_key key = tape_key(KEY_BLOCK, start);
     reader->block_start = start;
     reader->next = start;
-    if (reader->salvage ? !expand(salvage_block(reader->salvage, start), &reader->block, error)
-                        : !fetch_plain(reader, KEY_TEXT(key), &reader->block, error))
+    reader->loads++;
+    bool is_there = reader->salvage || fetch(reader, KEY_TEXT(key), error);
+    reader->frame =
+        reader->salvage ? salvage_block(reader->salvage, start) : buffer_text(&reader->stored);
+    if (!is_there || !expand(reader->frame, &reader->block, error))
         return fail_within(error, "the block that starts there");
     reader->unread = buffer_text(&reader->block);
     return tape_take_integer(&reader->unread, BLOCK_HEAD) == start ||
@@ -309,6 +313,12 @@ int tape_percent(const struct tape_reader *reader)
 struct place tape_place(const struct tape_reader *reader)
 {
     return (struct place){reader->block_start, reader->next - 1};
+}
+
+struct record_source tape_source(const struct tape_reader *reader, struct text json)
+{
+    return (struct record_source){reader->frame, reader->loads,
+                                  (size_t)(json.data - reader->block.data)};
 }
 
 void tape_revisit(struct tape_reader *reader, places recalled, struct place rest)

@@ -6,6 +6,14 @@
 /* Of the record that was read last. */
 struct place tape_place(const struct tape_reader *reader);
 
+/* Where the JSON of the record that was just read can be had again. */
+struct record_source {
+    struct text frame; /* its block, compressed; valid as the record is */
+    uint64_t load;     /* the same for the records of one frame */
+    size_t offset;     /* in the expanded block */
+};
+struct record_source tape_source(const struct tape_reader *reader, struct text json);
+
 /* As `tape_seek`, and to no index beyond that record. */
 bool tape_seek_before(struct tape_reader *reader, nanoseconds time, uint64_t record,
                       struct error *error);

@@ -202,6 +202,30 @@ def test_the_history_and_the_log_tell_of_requests(start):
     assert "odd\ufffd2J" in live.running.stderr
 
 
+def test_each_snapshot_brings_back_its_own_megabytes(start):
+    live = Live(start("serve"))
+
+    def write(word):
+        for name in "abcdefgh":
+            made = configmap(name) | {"data": {"text": (word + name) * 30_000}}
+            live.client.send("DELETE", f"{MAPS}/{name}")
+            live.client.call("POST", MAPS, made)
+        return state()
+
+    def state():
+        items = live.client.get(MAPS)["items"]
+        return [(item["metadata"]["uid"], item["data"]) for item in items]
+
+    saved = {}
+    for word in ("first", "second"):
+        saved[word] = write(word)
+        live.run("snapshot", "save", word)
+    write("third")
+    for word in ("first", "second", "first"):
+        live.run("reset", word)
+        assert state() == saved[word]
+
+
 def test_a_reset_is_seen_as_changes(start):
     Path("start.json").write_text("".join(json.dumps(configmap(name)) for name in "abc"))
     live = Live(start("serve", "--load", "start.json"))

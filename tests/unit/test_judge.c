@@ -1,6 +1,8 @@
 #include "checks/judge.h"
 #include "checks/ownership.h"
-#include "checks/scheduler/heartbeat.h"
+#include "checks/scheduler/fingerprint.h"
+#include "fakeapi/request/route.h"
+#include "fakeapi/request/state.h"
 #include "tests/unit/unit.h"
 
 /* A check that finds the ConfigMap "due" due, and "left" rightly left alone. */
@@ -82,10 +84,42 @@ TEST(checks_look_only_after_a_change_that_matters_or_at_a_deadline)
     clock_free(&clock);
 }
 
+TEST(a_seen_version_lets_old_objects_go_and_keeps_its_first_showing)
+{
+    struct clock clock = {0};
+    struct fakeapi *api = fakeapi_new(&clock, (struct fakeapi_options){.history = 1});
+    struct judge *judge = judge_new(api, &set, JUDGE_DEFAULTS);
+    struct request *watch = request_new(api, "GET", "/api/v1/configmaps?watch=1");
+    request_route(watch);
+    watch->author = AUTHOR_SUBJECT;
+    static const char *const changes[] = {"", ",\"generation\":2", ",\"generation\":3",
+                                          ",\"ownerReferences\":[{\"uid\":\"o\"}]"};
+    SCOPED(object_list_free) object_list shown = {0};
+    ARRAY_EACH (change, changes) {
+        clock_advance(&clock, clock.now + SECOND);
+        put(api, "configmaps", "plain", *change);
+        struct object *object = store_find(fakeapi_store(api), "configmaps", "default/plain");
+        object_list_add(&shown, object);
+        FAKEAPI_NOTIFY(api, on_shown, watch, CHANGE_MODIFIED, object);
+    }
+    const struct seen_object *known = view_of(&judge->view, "configmaps", "default/plain");
+    assert_int_equal(known->history.count, 2);
+    const struct seen_version *first = seen_object_first(known);
+    assert_int_equal(first->time, SECOND);
+    assert_int_equal(first->revision, shown.items[0]->revision);
+    assert_ptr_equal(first->object, shown.items[2]);
+    assert_int_equal(shown.items[1]->references, 1);
+    request_free(watch);
+    judge_free(judge);
+    fakeapi_free(api);
+    clock_free(&clock);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(checks_look_only_after_a_change_that_matters_or_at_a_deadline),
+        cmocka_unit_test(a_seen_version_lets_old_objects_go_and_keeps_its_first_showing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

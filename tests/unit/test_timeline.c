@@ -49,9 +49,58 @@ TEST(the_start_is_one_moment_and_only_comparable_events_are_sorted)
     assert_int_equal(timeline.gaps, 1);
 }
 
+/* The object of that version, of a size that makes the test's tape longer than what is copied. */
+static char *big_object(int version)
+{
+    return string_format("{\"kind\":\"K\",\"apiVersion\":\"v1\",\"metadata\":{\"name\":\"%d\"},"
+                         "\"data\":\"%0*d\"}",
+                         version, 3000 + version % 1000, version);
+}
+
+static void add_big(struct tape_writer *writer, int version)
+{
+    AUTO_FREE char *json = big_object(version);
+    tape_append(writer, (struct record){RECORD_ADDED, version % 3 ? OWNERS : DEPENDENTS, SECOND,
+                                        version, text_of(json)});
+}
+
+TEST(events_come_whole_and_in_order_from_far_ahead)
+{
+    enum { EVENTS = 9000, LATENESS = 3000 };
+    struct error error;
+    AUTO_FREE char *folder = folder_create_temporary(&error);
+    AUTO_FREE char *path = string_format("%s/t.tape", folder);
+    struct tape_writer *writer =
+        tape_create(path, TEXT("{\"source\":\"test\",\"kubernetes\":\"\"}"), &error);
+    for (int i = 0; i < ELSEWHERE; i++)
+        tape_add_stream(writer, 0, "v1", TEXT("{}"));
+    tape_append(writer, (struct record){RECORD_READY, 0, SECOND, 0, TEXT("{}")});
+    for (int i = 1; i <= EVENTS + LATENESS; i++) {
+        if (i % 3 && i <= EVENTS)
+            add_big(writer, i);
+        else if (i % 3 == 0 && i > LATENESS)
+            add_big(writer, i - LATENESS);
+    }
+    assert_true(tape_close(writer, SECOND, &error));
+
+    static const int stops[] = {EVENTS, EVENTS / 2}; /* the second leaves events behind */
+    ARRAY_EACH (stop, stops) {
+        SCOPED(timeline_close) struct timeline timeline = {0};
+        const struct timeline_event *event;
+        assert_true(timeline_open(&timeline, path, &error));
+        for (int version = 1; version <= *stop; version++) {
+            AUTO_FREE char *json = big_object(version);
+            assert_true(timeline_next(&timeline, &event, &error));
+            assert_true(event && text_is(event->record.json, json));
+        }
+    }
+    folder_remove(folder);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_start_is_one_moment_and_only_comparable_events_are_sorted)};
+        cmocka_unit_test(the_start_is_one_moment_and_only_comparable_events_are_sorted),
+        cmocka_unit_test(events_come_whole_and_in_order_from_far_ahead)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
