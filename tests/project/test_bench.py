@@ -30,9 +30,12 @@ def test_the_comparison_gives_the_rows_of_the_manual():
 
 
 def test_a_small_share_of_the_big_cluster_gives_the_rows_of_the_manual():
-    table = table_of("bench-scale", "0.0002")
+    real(NEWEST, "kube-scheduler")
+    table = table_of("bench-scale", "0.0002", "--rest", "0.5")
     assert list(table) == documented("A big cluster")
     assert table["events"] == ["200"]
+    assert table["to kube-scheduler: the verdict"] == ["pass"]
+    assert table["to kube-scheduler: binds judged"] == ["1"]
 
 
 def test_a_small_share_of_growth_gives_the_rows_of_the_manual():
