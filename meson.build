@@ -24,6 +24,9 @@ add_project_arguments(
   '-Wvla',
   language: 'c',
 )
+if get_option('b_sanitize').contains('address')
+  add_project_arguments('-DSANITIZES', language: 'c')
+endif
 root = include_directories('.')
 
 subdir('common')

@@ -31,25 +31,6 @@ void buffer_make_room(struct buffer *buffer, size_t needed)
     }
 }
 
-static inline bool lies_inside(const struct buffer *buffer, struct text text)
-{
-    return text.size && (uintptr_t)text.data - (uintptr_t)buffer->data < buffer->size;
-}
-
-void buffer_append(struct buffer *buffer, struct text text)
-{
-    assert(!lies_inside(buffer, text));
-    char *room = buffer_reserve(buffer, text.size);
-    if (text.size)
-        memcpy(room, text.data, text.size);
-    buffer_commit(buffer, text.size);
-}
-
-void buffer_add(struct buffer *buffer, const char *string)
-{
-    buffer_append(buffer, text_of(string));
-}
-
 void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments)
 {
     enum { GUESS = 128 };

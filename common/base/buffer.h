@@ -3,6 +3,7 @@
 
 #include "common/base/text.h"
 
+#include <assert.h>
 #include <stdarg.h>
 
 /* All zeros is an empty buffer. Once written to, `data` has a NUL after its last byte. */
@@ -42,8 +43,20 @@ static inline void buffer_put(struct buffer *buffer, char byte)
 }
 
 /* What is appended must not lie inside the buffer. */
-void buffer_append(struct buffer *buffer, struct text text);
-void buffer_add(struct buffer *buffer, const char *string);
+static inline void buffer_append(struct buffer *buffer, struct text text)
+{
+    assert(!text.size || (uintptr_t)text.data - (uintptr_t)buffer->data >= buffer->size);
+    char *room = buffer_reserve(buffer, text.size);
+    if (text.size)
+        memcpy(room, text.data, text.size);
+    buffer_commit(buffer, text.size);
+}
+
+static inline void buffer_add(struct buffer *buffer, const char *string)
+{
+    buffer_append(buffer, text_of(string));
+}
+
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF(2, 3);
 void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments) PRINTF(2, 0);
 

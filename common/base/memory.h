@@ -1,6 +1,7 @@
 /* Allocation and scope helpers. A failed allocation aborts, so no caller checks for one. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
@@ -54,6 +55,34 @@ static inline void memory_release(void *pointer_address)
         if ((vector)->count > 1)                                                                   \
             qsort((vector)->items, (vector)->count, sizeof(*(vector)->items), compare);            \
     } while (0)
+
+/* As qsort, which takes longer to start than a few items take to sort. It is quick too if they are
+ * in order already. Returns whether it may have moved any. */
+static inline bool sort_short(void *items, size_t count, size_t size,
+                              int (*compare)(const void *, const void *))
+{
+    enum { MOST_ITEMS = 24, LARGEST_ITEM = 32 };
+    char *first = items;
+    _Alignas(max_align_t) char held[LARGEST_ITEM];
+    bool has_moved = false;
+    for (size_t i = 1; i < count; i++) {
+        char *at = first + i * size;
+        if (compare(at - size, at) <= 0)
+            continue;
+        if (count > MOST_ITEMS || size > LARGEST_ITEM) {
+            qsort(items, count, size, compare);
+            return true;
+        }
+        memcpy(held, at, size);
+        do {
+            memcpy(at, at - size, size);
+            at -= size;
+        } while (at > first && compare(at - size, held) > 0);
+        memcpy(at, held, size);
+        has_moved = true;
+    }
+    return has_moved;
+}
 
 /* `item` points at each element in turn. The vector must not grow meanwhile. */
 #define VECTOR_EACH(item, vector)                                                                  \

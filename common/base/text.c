@@ -14,13 +14,6 @@ bool text_skip_caseless(struct text *text, const char *prefix)
     return true;
 }
 
-int text_compare(struct text a, struct text b)
-{
-    size_t shared = MIN(a.size, b.size);
-    int order = shared ? memcmp(a.data, b.data, shared) : 0;
-    return order ? order : (a.size > b.size) - (a.size < b.size);
-}
-
 bool text_contains(struct text text, const char *part)
 {
     return text.data && memmem(text.data, text.size, part, strlen(part));
@@ -35,22 +28,10 @@ struct text text_trim(struct text text)
     return text;
 }
 
-struct text text_cut(struct text *rest, char separator)
-{
-    struct text head = *rest;
-    const char *found = head.size ? memchr(head.data, separator, head.size) : NULL;
-    if (found)
-        head.size = (size_t)(found - head.data);
-    *rest = found ? text_from(*rest, head.size + 1) : NO_TEXT;
-    return head;
-}
-
 bool text_in_list(struct text word, const char *list)
 {
     while (list && *list) {
-        const char *end = list;
-        while (*end && *end != ',')
-            end++;
+        const char *end = strchrnul(list, ',');
         if (text_equal((struct text){list, (size_t)(end - list)}, word))
             return true;
         list = end + (*end == ',');

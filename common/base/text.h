@@ -63,7 +63,15 @@ static inline bool text_skip(struct text *text, const char *prefix)
 /* The same, whatever the case of its letters. */
 bool text_skip_caseless(struct text *text, const char *prefix);
 
-int text_compare(struct text a, struct text b);
+static inline int text_compare(struct text a, struct text b)
+{
+    size_t shared = MIN(a.size, b.size);
+    if (shared && a.data[0] != b.data[0])
+        return (unsigned char)a.data[0] - (unsigned char)b.data[0];
+    int order = shared ? memcmp(a.data, b.data, shared) : 0;
+    return order ? order : (a.size > b.size) - (a.size < b.size);
+}
+
 /* For hash tables. It may differ between machines and releases. */
 size_t text_hash(struct text text);
 /* A hash that goes on from `seed`, and may stand for the text. It too must stay in memory. */
@@ -73,7 +81,15 @@ struct text text_trim(struct text text);
 
 /* Returns what comes before the first `separator` and leaves what follows it in `rest`. With no
  * separator it returns everything, and `rest` becomes absent. */
-struct text text_cut(struct text *rest, char separator);
+static inline struct text text_cut(struct text *rest, char separator)
+{
+    struct text head = *rest;
+    const char *found = head.size ? memchr(head.data, separator, head.size) : NULL;
+    if (found)
+        head.size = (size_t)(found - head.data);
+    *rest = found ? text_from(*rest, head.size + 1) : NO_TEXT;
+    return head;
+}
 
 /* `part` is each piece of `whole` between separators. An empty text has no pieces. */
 #define TEXT_EACH(part, whole, separator)                                                          \

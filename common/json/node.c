@@ -1,5 +1,6 @@
 #include "common/json/node.h"
 
+#include "common/base/pool.h"
 #include "common/base/times.h"
 
 #include <assert.h>
@@ -14,13 +15,46 @@ struct tree_source {
     char text[];
 };
 
-enum { FEWEST_INDEXED = 24, USUAL_MEMBERS = 8 };
+enum { FEWEST_INDEXED = 24, USUAL_MEMBERS = 16, SMALL_BLOCK = sizeof(tree) + 40 };
+
+/* Nodes and short keys are of one size, and the usual array of members is of another. */
+static struct pool small_blocks = {.size = SMALL_BLOCK};
+static struct pool member_blocks = {.size = USUAL_MEMBERS * sizeof(struct tree_member)};
+
+static void *block_new(size_t size)
+{
+    return size <= SMALL_BLOCK ? pool_take(&small_blocks) : memory_resize(NULL, size, 1);
+}
+
+static void block_free(void *block, bool is_small)
+{
+    if (is_small)
+        pool_give(&small_blocks, block);
+    else
+        free(block);
+}
+
+static struct text key_copy(struct text key)
+{
+    char *copy = block_new(key.size + 1);
+    if (key.size)
+        memcpy(copy, key.data, key.size);
+    copy[key.size] = '\0';
+    return (struct text){copy, key.size};
+}
 
 static tree *node_new(enum tree_kind kind, size_t room)
 {
-    tree *node = memory_resize(NULL, sizeof *node + room, 1);
-    *node = (tree){.references = 1, .kind = kind};
+    tree *node = block_new(sizeof *node + room);
+    *node = (tree){.references = 1, .kind = kind, .is_small = sizeof *node + room <= SMALL_BLOCK};
     return node;
+}
+
+const char *tree_kind_name(enum tree_kind kind)
+{
+    static const char *const names[] = {"null",   "bool",  "number", "number",
+                                        "string", "array", "object"};
+    return names[kind];
 }
 
 static bool is_container(const tree *node)
@@ -169,7 +203,7 @@ tree *tree_retain(tree *node)
 static void member_free(struct tree_member *member)
 {
     if (member->owns_key)
-        free((char *)member->key.data);
+        block_free((char *)member->key.data, member->key.size < SMALL_BLOCK);
     tree_release(member->value);
 }
 
@@ -180,12 +214,16 @@ void tree_release(tree *node)
     if (is_container(node) && node->members) {
         for (size_t i = 0; i < node->used; i++)
             member_free(&node->members[i]);
-        free(node->members);
-        free(node->index);
+        if (node->capacity == USUAL_MEMBERS) {
+            pool_give(&member_blocks, node->members);
+        } else {
+            free(node->members);
+            free(node->index);
+        }
     }
     if (node->source && !--node->source->references)
         free(node->source);
-    free(node);
+    block_free(node, node->is_small);
 }
 
 /* json-c reads the numbers that are not plain integers. */
@@ -268,7 +306,9 @@ static struct tree_member *add_member(tree *container, struct tree_member member
     bool grows = container->used == container->capacity;
     if (grows) {
         container->capacity = MAX(2 * container->capacity, USUAL_MEMBERS);
-        container->members = memory_resize(container->members, container->capacity, sizeof member);
+        container->members =
+            container->used ? memory_resize(container->members, container->capacity, sizeof member)
+                            : pool_take(&member_blocks);
     }
     size_t position = container->used++;
     container->members[position] = member;
@@ -370,8 +410,8 @@ struct tree_member *tree_put_at(tree *object, struct text key, tree *taken)
         return member;
     }
     note_change(object);
-    return add_member(
-        object, (struct tree_member){{text_copy(key), key.size}, adopted(taken), .owns_key = true});
+    return add_member(object,
+                      (struct tree_member){key_copy(key), adopted(taken), .owns_key = true});
 }
 
 void tree_remove_at(tree *object, struct text key)
@@ -395,22 +435,16 @@ void tree_sort(tree *object)
 {
     if (!tree_open(object, TREE_OBJECT))
         return;
-    bool is_sorted = true, has_gaps = object->count < object->used;
-    struct tree_member *members = object->members;
-    size_t count = 0;
-    for (size_t i = 0; i < object->used; i++) {
-        if (!members[i].key.data)
-            continue;
-        members[count++] = members[i];
-        is_sorted =
-            is_sorted && (count < 2 || compare_members(&members[count - 2], &members[i]) < 0);
-    }
+    bool has_gaps = object->count < object->used;
+    for (size_t i = 0, kept = 0; has_gaps && i < object->used; i++)
+        if (object->members[i].key.data)
+            object->members[kept++] = object->members[i];
     object->used = object->count;
-    if (!is_sorted) {
-        qsort(members, count, sizeof *members, compare_members);
+    bool has_moved =
+        sort_short(object->members, object->count, sizeof *object->members, compare_members);
+    if (has_moved)
         note_change(object);
-    }
-    if (object->index && (has_gaps || !is_sorted))
+    if (object->index && (has_gaps || has_moved))
         reindex(object);
 }
 
@@ -461,7 +495,7 @@ tree *tree_copy(tree *source)
         if (source->kind == TREE_OBJECT && !member.key.data)
             continue;
         if (member.owns_key)
-            member.key.data = text_copy(member.key);
+            member.key = key_copy(member.key);
         member.value = tree_copy(member.value);
         add_member(copy, member);
     }
@@ -512,6 +546,12 @@ static bool has_equal_members(tree *a, tree *b)
     return true;
 }
 
+bool tree_is_spelt_alike(tree *a, tree *b)
+{
+    return is_container(a) && is_container(b) && is_spelt(a) && is_spelt(b) &&
+           (a->json.data == b->json.data || text_equal(a->json, b->json));
+}
+
 bool tree_equal(tree *a, tree *b)
 {
     if (a == b || tree_kind(a) != tree_kind(b))
@@ -523,10 +563,7 @@ bool tree_equal(tree *a, tree *b)
         return tree_as_real(a) == tree_as_real(b);
     case TREE_ARRAY:
     case TREE_OBJECT:
-        if (is_spelt(a) && is_spelt(b) &&
-            (a->json.data == b->json.data || text_equal(a->json, b->json)))
-            return true;
-        return has_equal_members(a, b);
+        return tree_is_spelt_alike(a, b) || has_equal_members(a, b);
     default:
         return tree_as_integer(a) == tree_as_integer(b);
     }

@@ -38,7 +38,7 @@ struct tree_member {
 struct tree {
     uint32_t references;
     enum tree_kind kind : 8;
-    bool is_open;
+    bool is_open, is_small;
     bool is_changed;            /* since it was parsed or last given a form */
     struct tree_source *source; /* the text that it was parsed from, or NULL */
     struct text json;           /* its span of that. Absent once it has changed */
@@ -87,6 +87,10 @@ static inline void tree_release_variable(tree **variable)
 /* Compact, and spelt as Go spells it. */
 void tree_print(struct buffer *out, tree *node);
 
+/* Whether they are containers whose text is the same, which is quick to tell. Then they are equal.
+ */
+bool tree_is_spelt_alike(tree *a, tree *b);
+
 /* The order of members does not matter, and 1 is not 1.0. */
 bool tree_equal(tree *a, tree *b);
 
@@ -94,6 +98,9 @@ static inline enum tree_kind tree_kind(const tree *node)
 {
     return node ? node->kind : TREE_NULL;
 }
+
+/* As Go's messages have it: "bool", "number". */
+const char *tree_kind_name(enum tree_kind kind);
 
 static inline bool tree_is_object(const tree *node)
 {
@@ -144,6 +151,12 @@ static inline tree *tree_open(tree *node, enum tree_kind kind)
 static inline size_t tree_length(tree *array)
 {
     return tree_open(array, TREE_ARRAY) ? array->count : 0;
+}
+
+/* Whether an array or object has nothing in it, which needs no opening. */
+static inline bool tree_is_empty(const tree *container)
+{
+    return container->is_open ? !container->count : container->json.size == strlen("{}");
 }
 
 /* NULL past the end. */

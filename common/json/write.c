@@ -23,7 +23,7 @@ static size_t escape(struct buffer *out, struct text text)
     unsigned char byte = (unsigned char)text.data[0];
     const char *meaning = byte ? strchr(meanings, byte) : NULL;
     uint32_t point;
-    size_t length = utf8_decode(text, &point);
+    size_t length = byte < 0x80 ? 1 : utf8_decode(text, &point);
     if (meaning)
         buffer_append(out, (struct text){(char[]){'\\', names[meaning - meanings]}, 2});
     else if (byte < 0x80)
@@ -35,9 +35,8 @@ static size_t escape(struct buffer *out, struct text text)
     return MAX(length, 1);
 }
 
-void json_quote(struct buffer *out, struct text string)
+void json_escape(struct buffer *out, struct text string)
 {
-    buffer_put(out, '"');
     while (string.size) {
         size_t length = plain_length(string);
         if (length)
@@ -46,6 +45,12 @@ void json_quote(struct buffer *out, struct text string)
             length = escape(out, string);
         string = text_from(string, length);
     }
+}
+
+void json_quote(struct buffer *out, struct text string)
+{
+    buffer_put(out, '"');
+    json_escape(out, string);
     buffer_put(out, '"');
 }
 

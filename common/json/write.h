@@ -6,6 +6,9 @@
 /* A string. Bytes that are not UTF-8 become U+FFFD. */
 void json_quote(struct buffer *out, struct text string);
 
+/* The same without the quotes. */
+void json_escape(struct buffer *out, struct text string);
+
 /* A template in which ' stands for ", "%s" for a C string to be quoted, "%.*s" for JSON to be
  * copied, and "%d", "%lld" and "%f" for numbers: json_write(out, "{'code':%d}", 404). */
 void json_write(struct buffer *out, const char *format, ...) PRINTF(2, 3);

@@ -76,8 +76,9 @@ static bool run_round(struct admission *admission, bool is_mutating)
     for (; admission->next_plugin < COUNT(plugins); admission->next_plugin++) {
         const struct plugin *plugin = &plugins[admission->next_plugin];
         plugin_function *function = is_mutating ? plugin->mutate : plugin->validate;
-        bool is_off = request->skips_admission || !fakeapi_runs_plugin(request->api, plugin->name);
-        if (!function || (is_off && !plugin->is_unavoidable))
+        if (!function ||
+            (!plugin->is_unavoidable &&
+             (request->skips_admission || !fakeapi_runs_plugin(request->api, plugin->name))))
             continue;
         if (!function(admission)) {
             assert(request->answer.code || request->awaited);

@@ -10,11 +10,10 @@
 static bool convert(struct request *request, tree *object, const struct resource *from,
                     const struct resource *to, struct buffer *out)
 {
-    AUTO_BUFFER loose = {0}, typed = {0};
+    AUTO_BUFFER typed = {0};
     struct normalise_options options = {.keeps_unknown = true, .omits_defaults = true};
     struct error error;
-    tree_print(&loose, object);
-    if (!normalise_object(request->view.schema, from, buffer_text(&loose), options, &typed, &error))
+    if (!normalise_print(request->view.schema, from, object, options, &typed, &error))
         return status_bad_request(request, "%s", error.message);
     if (string_equal(from->kind_api_version, to->kind_api_version)) {
         buffer_append(out, buffer_text(&typed));
@@ -45,16 +44,16 @@ tree *versions_read(const struct admission *admission, struct text json, const s
     const struct object *stored = request_object(request);
     struct normalise_options options = {.keeps_unknown = request->api->catalog.is_behind ||
                                                          (stored && stored->is_verbatim)};
-    AUTO_BUFFER typed = {0};
-    if (!json_validate(&json, error) ||
-        !normalise_object(request->view.schema, as, json, options, &typed, error))
+    if (!json_validate(&json, error))
         return NULL;
-    tree *object = tree_parse(buffer_text(&typed));
+    AUTO_TREE *object = tree_parse(json);
+    if (!normalise_tree(request->view.schema, as, object, options, error))
+        return NULL;
     const struct resource *parent =
         catalog_find(as->catalog, text_of(as->api_version), text_of(as->plural));
     if (!as->type && parent)
         custom_conform(parent, object, NULL);
-    return object;
+    return tree_retain(object);
 }
 
 bool versions_adopt(struct admission *admission, tree *object, const struct resource *as)

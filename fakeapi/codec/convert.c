@@ -142,18 +142,15 @@ void convert_version(const struct schema *schema, const struct resource *resourc
             (was_beta ? convert_definition_to_v1 : convert_definition_to_beta)(converted);
     }
     custom_conform_as_read(resource, converted);
-    AUTO_BUFFER json = {0};
-    tree_print(&json, converted);
     struct error ignored;
     size_t start = out->size;
-    if (normalise_object(schema, resource, buffer_text(&json), (struct normalise_options){0}, out,
-                         &ignored)) {
+    if (normalise_print(schema, resource, converted, (struct normalise_options){0}, out,
+                        &ignored)) {
         if (object->is_verbatim)
             add_unknown(resource, object, out, start);
         return;
     }
     /* A field has another type in this version. The client gets it as it is. */
-    buffer_truncate(out, start);
     AUTO_FREE char *version = string_format("\"%s\"", resource->api_version);
     json_replace(out, object->json, "apiVersion", text_of(version));
 }

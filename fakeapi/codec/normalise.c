@@ -1,388 +1,329 @@
 #include "fakeapi/codec/normalise.h"
 
-#include "common/base/encoding.h"
-#include "common/kube/quantity.h"
+#include "fakeapi/codec/defaults.h"
 #include "fakeapi/codec/place.h"
+#include "fakeapi/codec/scalars.h"
 
 struct normaliser {
     struct normalise_options options;
-    struct buffer *out;
     struct error *error;
 };
 
-struct member {
-    struct text key, value;
-    bool is_known;
+/* A value, and where the walk has found it. */
+struct visit {
+    tree *value;
+    const struct place *place;
+    bool is_parent_in_form; /* it was normal before its latest changes */
 };
-typedef VECTOR(struct member) members;
 
-static void members_free(members *list)
+/* The order of an object's members. */
+enum { RANK_KIND, RANK_VERSION, RANK_FIRST_FIELD, RANK_UNKNOWN = RANK_FIRST_FIELD + MOST_MEMBERS };
+
+/* A form is the address of a type, or of the field of a list or map, or of one of these. Its two
+ * lowest bits are the options that let more through. */
+static const uint64_t untyped_shape, custom_shape;
+
+static uintptr_t form_of(const struct normaliser *self, const void *shape)
 {
-    free(list->items);
+    return (uintptr_t)shape | self->options.keeps_unknown | self->options.omits_defaults << 1;
 }
 
-static members read_members(struct text object)
+static bool is_in_form(const struct normaliser *self, struct visit visit, const void *shape)
 {
-    enum { USUAL_MOST = 16 };
-    members list = {memory_resize(NULL, USUAL_MOST, sizeof *list.items), 0, USUAL_MOST};
-    JSON_MEMBERS (member, object)
-        VECTOR_PUSH(&list, (struct member){member.key, member.value, false});
-    return list;
+    uintptr_t form = visit.value->form;
+    return form == FORM_OF_PARENT ? visit.is_parent_in_form
+                                  : form == (uintptr_t)shape || form == form_of(self, shape);
 }
 
-static int compare_members(const void *left, const void *right)
+static bool mismatch(struct normaliser *self, struct visit visit, const char *wanted)
 {
-    const struct member *a = left, *b = right;
-    int order = text_compare(a->key, b->key);
-    return order ? order : (a->key.data > b->key.data) - (a->key.data < b->key.data);
-}
-
-static bool is_in_order(const members *list)
-{
-    for (size_t i = 1; i < list->count; i++)
-        if (text_compare(list->items[i - 1].key, list->items[i].key) >= 0)
-            return false;
-    return true;
-}
-
-/* By key. Of a repeated key the last stays, as in Go. */
-static members sorted_members(struct text object)
-{
-    members list = read_members(object);
-    if (is_in_order(&list))
-        return list;
-    VECTOR_SORT(&list, compare_members);
-    size_t kept = 0;
-    for (size_t i = 0; i < list.count; i++)
-        if (i + 1 == list.count || !text_equal(list.items[i].key, list.items[i + 1].key))
-            list.items[kept++] = list.items[i];
-    list.count = kept;
-    return list;
-}
-
-static struct text take_member(members *list, struct text key)
-{
-    struct text value = NO_TEXT;
-    VECTOR_EACH (member, list) {
-        if (text_equal(member->key, key)) {
-            member->is_known = true;
-            value = member->value;
-        }
-    }
-    return json_kind(value) == JSON_NULL ? NO_TEXT : value;
-}
-
-static bool mismatch(struct normaliser *self, const struct place *place, struct text value,
-                     const char *wanted)
-{
-    AUTO_FREE char *path = place_path(place);
+    AUTO_FREE char *path = place_path(visit.place);
     /* The value itself is left out: it may be a secret. */
     return fail(self->error, "cannot unmarshal %s into field %s: it must be %s",
-                json_kind_name(json_kind(value)), path, wanted);
+                tree_kind_name(tree_kind(visit.value)), path, wanted);
 }
 
-void normalise_untyped(struct buffer *out, struct text value)
+static void fit_untyped(tree *value, bool is_parent_in_form)
 {
-    if (json_kind(value) == JSON_OBJECT && !text_is(value, "{}")) {
-        SCOPED(members_free) members list = sorted_members(value);
-        buffer_put(out, '{');
-        VECTOR_EACH (member, &list) {
-            json_key(out, member->key);
-            normalise_untyped(out, member->value);
-        }
-        buffer_put(out, '}');
-    } else if (json_kind(value) == JSON_ARRAY) {
-        buffer_put(out, '[');
-        JSON_ELEMENTS (element, value) {
-            json_comma(out);
-            normalise_untyped(out, element.value);
-        }
-        buffer_put(out, ']');
-    } else {
-        buffer_append(out, value);
+    if (!tree_is_object(value) && !tree_is_array(value))
+        return;
+    bool was_in_form = value->form == FORM_OF_PARENT ? is_parent_in_form
+                                                     : value->form == (uintptr_t)&untyped_shape;
+    if (was_in_form && !tree_is_changed(value))
+        return;
+    TREE_EACH (each, value) {
+        each.member->rank = RANK_UNKNOWN;
+        fit_untyped(each.member->value, was_in_form);
     }
+    TREE_ELEMENTS (element, value)
+        fit_untyped(element, was_in_form);
+    tree_sort(value);
+    normalise_vouch_untyped(value);
 }
 
-static bool is_integer(struct text value, int64_t least, int64_t most)
+void normalise_untyped(tree *value)
 {
-    int64_t number;
-    return text_to_integer(value, &number) && number >= least && number <= most;
+    fit_untyped(value, false);
 }
 
-static bool write_time(struct buffer *out, struct text value, int fraction_digits)
+void normalise_vouch_untyped(tree *value)
 {
-    struct timestamp timestamp;
-    if (!timestamp_parse(json_word(value), &timestamp))
-        return false;
-    json_write(out, "%s", timestamp_format(timestamp, fraction_digits).text);
-    return true;
+    tree_set_form(value, (uintptr_t)&untyped_shape);
 }
 
-static bool write_quantity(struct buffer *out, struct text value, quantity step)
+static bool fit_shaped(struct normaliser *self, const struct field *field, struct visit visit,
+                       tree **replacement);
+
+static bool is_zero(const struct field *field, tree *value)
 {
-    quantity amount;
-    enum quantity_style style;
-    struct text spelled = json_kind(value) == JSON_STRING ? json_word(value) : value;
-    if (!quantity_parse(text_trim(spelled), &amount, &style))
-        return false;
-    if (amount % step)
-        amount += (amount < 0 ? -step : step) - amount % step;
-    json_write(out, "%s", quantity_format(amount, style).text);
-    return true;
+    if (!value || field->shape == FIELD_POINTER)
+        return !value;
+    if (field->shape == FIELD_VALUE)
+        return !field->type && scalar_is_zero(field->kind, value);
+    return tree_kind(value) == (field->shape == FIELD_LIST ? TREE_ARRAY : TREE_OBJECT) &&
+           tree_is_empty(value);
 }
 
-static bool write_bytes(struct buffer *out, struct text value)
+/* `visit` is of the object, and `value` is what it has for the field, or is to have. */
+static bool fit_field(struct normaliser *self, const struct field *field, uint32_t rank,
+                      struct visit visit, tree *value, bool is_there)
 {
-    AUTO_BUFFER encoded = {0};
-    AUTO_BUFFER bytes = {0};
-    json_unquote(&encoded, value);
-    if (json_kind(value) != JSON_STRING || !base64_decode(&bytes, buffer_text(&encoded)))
-        return false;
-    buffer_put(out, '"');
-    base64_encode(out, buffer_text(&bytes));
-    buffer_put(out, '"');
-    return true;
-}
-
-static bool copy_if(bool is_right, struct buffer *out, struct text value)
-{
-    buffer_append(out, value);
-    return is_right;
-}
-
-static bool write_scalar(struct buffer *out, const struct field *field, struct text value)
-{
-    enum json_kind given = json_kind(value);
-    switch (field->kind) {
-    case VALUE_STRING:
-        return copy_if(given == JSON_STRING, out, value);
-    case VALUE_BOOL:
-        return copy_if(given == JSON_BOOL, out, value);
-    case VALUE_INT32:
-        return copy_if(is_integer(value, INT32_MIN, INT32_MAX), out, value);
-    case VALUE_INT64:
-        return copy_if(is_integer(value, INT64_MIN, INT64_MAX), out, value);
-    case VALUE_DOUBLE:
-        return copy_if(given == JSON_NUMBER, out, value);
-    case VALUE_INT_OR_STRING:
-        return copy_if(given == JSON_STRING || is_integer(value, INT32_MIN, INT32_MAX), out, value);
-    case VALUE_STRINGS:
-        return copy_if(given == JSON_ARRAY, out, value);
-    case VALUE_BYTES:
-        return write_bytes(out, value);
-    case VALUE_TIME:
-        return write_time(out, value, 0);
-    case VALUE_MICROTIME:
-        return write_time(out, value, 6);
-    case VALUE_QUANTITY:
-        /* A list of resources counts in thousandths. */
-        return write_quantity(out, value, field->shape == FIELD_MAP ? QUANTITY_ONE / 1000 : 1);
-    default:
-        normalise_untyped(out, value);
-        return true;
+    AUTO_TREE *replacement = NULL;
+    bool is_empty = is_zero(field, value);
+    if (!is_empty || (field->shape == FIELD_VALUE && !field_is_omitted(field))) {
+        struct place place = {visit.place, field->name, 0};
+        if (!fit_shaped(self, field, (struct visit){value, &place, visit.is_parent_in_form},
+                        &replacement))
+            return false;
+        is_empty = replacement && is_zero(field, replacement);
+        if (is_there && !replacement)
+            return true;
     }
+    /* Storage keeps no difference between an empty list and none. */
+    tree *kept = is_empty && field->shape != FIELD_VALUE ? NULL : replacement ? replacement : value;
+    if (is_empty && field_is_omitted(field))
+        tree_remove_at(visit.value, field->name);
+    else
+        tree_put_at(visit.value, field->name, tree_retain(kept))->rank = rank;
+    return true;
 }
 
-static const struct {
-    const char *zero;
-    const char *wanted;
-    bool is_struct; /* in Go, so "omitempty" never omits it */
-} kinds[] = {
-    [VALUE_STRING] = {"\"\"", "a string", false},
-    [VALUE_BOOL] = {"false", "true or false", false},
-    [VALUE_INT32] = {"0", "an integer of 32 bits", false},
-    [VALUE_INT64] = {"0", "an integer", false},
-    [VALUE_DOUBLE] = {"0", "a number", false},
-    [VALUE_BYTES] = {"\"\"", "base64", false},
-    [VALUE_TIME] = {"null", "an RFC 3339 time", true},
-    [VALUE_MICROTIME] = {"null", "an RFC 3339 time", true},
-    [VALUE_QUANTITY] = {"\"0\"", "a quantity such as 100m or 2Gi", true},
-    [VALUE_INT_OR_STRING] = {"0", "an integer or a string", true},
-    [VALUE_RAW] = {"null", "", true},
-    [VALUE_FIELD_SET] = {"null", "", true},
-    [VALUE_STRINGS] = {"null", "a list of strings", false},
-    [VALUE_MESSAGE] = {"{}", "an object", true},
-};
-
-static bool write_fields(struct normaliser *self, const struct type *type, members *list,
-                         const struct place *place);
-static bool write_shaped(struct normaliser *self, const struct field *field, struct text value,
-                         const struct place *place);
-
-static void handle_unknown(struct normaliser *self, const members *list, const struct place *place)
+static void set_string(tree *object, const char *key, const char *string, uint32_t rank)
 {
-    VECTOR_EACH (member, list) {
-        if (member->is_known)
+    struct tree_member *member = tree_lookup(object, text_of(key));
+    if (!member || !tree_is_string(member->value) || !text_is(tree_as_text(member->value), string))
+        member = tree_put_at(object, text_of(key), tree_new_string(string));
+    member->rank = rank;
+}
+
+static void fit_unknown(struct normaliser *self, struct visit visit, bool keeps)
+{
+    TREE_EACH (each, visit.value) {
+        if (each.member->rank != RANK_UNKNOWN)
             continue;
-        if (self->options.keeps_unknown) {
-            json_key(self->out, member->key);
-            normalise_untyped(self->out, member->value);
-        } else if (self->options.unknown) {
-            VECTOR_PUSH(self->options.unknown, place_path(&(struct place){place, member->key, 0}));
+        if (keeps) {
+            fit_untyped(each.member->value, visit.is_parent_in_form);
+            continue;
         }
+        if (self->options.unknown)
+            VECTOR_PUSH(self->options.unknown,
+                        place_path(&(struct place){visit.place, each.member->key, 0}));
+        tree_remove_at(visit.value, each.member->key);
     }
 }
 
-static bool write_message(struct normaliser *self, const struct type *type, struct text value,
-                          const struct place *place)
+static bool take_position(uint64_t *positions, int *position)
 {
-    enum json_kind given = json_kind(value);
+    if (!*positions)
+        return false;
+    *position = __builtin_ctzll(*positions);
+    *positions &= *positions - 1;
+    return true;
+}
+
+/* Ranks every member, and fits those that the type has. `visit.is_parent_in_form` is what holds for
+ * the members. */
+static bool fit_fields(struct normaliser *self, const struct type *type, struct visit visit)
+{
+    tree *values[MOST_MEMBERS];
+    uint64_t given = 0, defaulted = 0;
+    int i;
+    TREE_EACH (each, visit.value) {
+        i = type_position(type, each.member->key);
+        each.member->rank = i < 0 ? RANK_UNKNOWN : RANK_FIRST_FIELD + i;
+        if (i >= 0) {
+            values[i] = each.member->value;
+            given |= (uint64_t)1 << i;
+        }
+    }
+    for (uint64_t rest = type->always_there; take_position(&rest, &i);) {
+        const struct field *field = type->members.items[i];
+        if (!(given >> i & 1))
+            values[i] = NULL;
+        if (field->fallback.size && !self->options.omits_defaults && is_zero(field, values[i])) {
+            values[i] = default_of(field, visit.value);
+            defaulted |= (uint64_t)1 << i;
+        }
+    }
+    bool ok = true;
+    for (uint64_t rest = given | type->always_there; take_position(&rest, &i);) {
+        ok = ok && fit_field(self, type->members.items[i], RANK_FIRST_FIELD + i, visit, values[i],
+                             (given & ~defaulted) >> i & 1);
+        if (defaulted >> i & 1)
+            tree_release(values[i]);
+    }
+    return ok;
+}
+
+static bool fit_message(struct normaliser *self, const struct type *type, struct visit visit,
+                        tree **replacement)
+{
+    enum tree_kind given = tree_kind(visit.value);
     if (type->is_union)
         VECTOR_EACH (field, &type->fields)
-            if (given == (field->shape == FIELD_LIST ? JSON_ARRAY
-                          : field->type              ? JSON_OBJECT
-                                                     : JSON_BOOL))
-                return write_shaped(self, field, value, place);
-    if (given != JSON_OBJECT)
-        return mismatch(self, place, value, kinds[VALUE_MESSAGE].wanted);
-    SCOPED(members_free) members list = read_members(value);
-    /* The tables leave these out, and a template that spells them is not at fault. */
-    if (!type_own_field(type, TEXT("kind")) && type_own_field(type, TEXT("metadata"))) {
-        take_member(&list, TEXT("kind"));
-        take_member(&list, TEXT("apiVersion"));
-    }
-    buffer_put(self->out, '{');
-    if (string_equal(type->name, "core/v1.PersistentVolumeClaim")) /* a StatefulSet's template */
-        json_write(self->out, "'kind':'PersistentVolumeClaim','apiVersion':'v1'");
-    if (!write_fields(self, type, &list, place))
+            if (given == (field->shape == FIELD_LIST ? TREE_ARRAY
+                          : field->type              ? TREE_OBJECT
+                                                     : TREE_BOOL))
+                return fit_shaped(self, field, visit, replacement);
+    if (given != TREE_OBJECT)
+        return mismatch(self, visit, scalar_wanted(VALUE_MESSAGE));
+    visit.is_parent_in_form = is_in_form(self, visit, type);
+    if (visit.is_parent_in_form && !tree_is_changed(visit.value))
+        return true;
+    tree_set_form(visit.value, FORM_NONE);
+    if (!fit_fields(self, type, visit))
         return false;
-    handle_unknown(self, &list, place);
-    buffer_put(self->out, '}');
+    if (type->is_object && string_equal(type->name, "core/v1.PersistentVolumeClaim")) {
+        /* A StatefulSet's template. */
+        set_string(visit.value, "kind", "PersistentVolumeClaim", RANK_KIND);
+        set_string(visit.value, "apiVersion", "v1", RANK_VERSION);
+    } else if (type->is_object) {
+        /* The tables leave these out, and a template that spells them is not at fault. */
+        tree_remove(visit.value, "kind");
+        tree_remove(visit.value, "apiVersion");
+    }
+    fit_unknown(self, visit, self->options.keeps_unknown);
+    tree_sort(visit.value);
+    tree_set_form(visit.value, form_of(self, type));
     return true;
 }
 
-static bool write_single(struct normaliser *self, const struct field *field, struct text value,
-                         const struct place *place)
+/* Sets `*replacement` to a new tree if the value cannot be fitted in place. */
+static bool fit_single(struct normaliser *self, const struct field *field, struct visit visit,
+                       tree **replacement)
 {
-    bool is_missing = json_kind(value) <= JSON_NULL;
+    if (!visit.value) {
+        *replacement = field->type ? tree_new_object() : scalar_zero(field->kind);
+        visit.value = *replacement;
+        return !field->type || fit_message(self, field->type, visit, replacement);
+    }
     if (field->type)
-        return write_message(self, field->type, is_missing ? TEXT("{}") : value, place);
-    if (is_missing)
-        return copy_if(true, self->out, text_of(kinds[field->kind].zero));
-    return write_scalar(self->out, field, value) ||
-           mismatch(self, place, value, kinds[field->kind].wanted);
+        return fit_message(self, field->type, visit, replacement);
+    if (field->kind == VALUE_RAW || field->kind == VALUE_FIELD_SET)
+        fit_untyped(visit.value, visit.is_parent_in_form);
+    return scalar_read(field, visit.value, replacement) ||
+           mismatch(self, visit, scalar_wanted(field->kind));
 }
 
-static bool write_shaped(struct normaliser *self, const struct field *field, struct text value,
-                         const struct place *place)
+static bool fit_elements(struct normaliser *self, const struct field *field, struct visit visit)
 {
-    if (field->shape == FIELD_LIST) {
-        if (json_kind(value) != JSON_ARRAY)
-            return mismatch(self, place, value, "a list");
-        struct place inner = {.parent = place};
-        buffer_put(self->out, '[');
-        JSON_ELEMENTS (element, value) {
-            json_comma(self->out);
-            if (!write_single(self, field, element.value, &inner))
-                return false;
-            inner.index++;
-        }
-        buffer_put(self->out, ']');
-    } else if (field->shape == FIELD_MAP) {
-        if (json_kind(value) != JSON_OBJECT)
-            return mismatch(self, place, value, "an object");
-        SCOPED(members_free) members list = sorted_members(value);
-        buffer_put(self->out, '{');
-        VECTOR_EACH (member, &list) {
-            json_key(self->out, member->key);
-            if (!write_single(self, field, member->value, &(struct place){place, member->key, 0}))
-                return false;
-        }
-        buffer_put(self->out, '}');
-    } else {
-        return write_single(self, field, value, place);
+    TREE_ELEMENTS (element, visit.value) {
+        AUTO_TREE *replacement = NULL;
+        struct place place = {visit.place, .index = element_index};
+        if (!fit_single(self, field, (struct visit){element, &place, visit.is_parent_in_form},
+                        &replacement))
+            return false;
+        if (replacement)
+            tree_put_element(visit.value, element_index, tree_retain(replacement));
     }
     return true;
 }
 
-static bool is_zero(const struct field *field, struct text value)
+static bool fit_entries(struct normaliser *self, const struct field *field, struct visit visit)
 {
-    if (!value.size || field->shape == FIELD_POINTER)
-        return !value.size;
-    if (field->shape == FIELD_VALUE)
-        return !field->type && text_is(value, kinds[field->kind].zero);
-    return text_is(value, field->shape == FIELD_LIST ? "[]" : "{}");
-}
-
-/* Lowercase letters and digits, with single separators between them. */
-static bool is_repository_step(struct text step)
-{
-    bool is_after_word = false;
-    for (size_t i = 0; i < step.size; i++) {
-        char c = step.data[i];
-        bool is_word = (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9');
-        bool is_doubled = i && c == step.data[i - 1] && c != '.';
-        if (!is_word && (!c || !strchr("._-", c) || !(is_after_word || is_doubled)))
+    TREE_EACH (each, visit.value)
+        each.member->rank = RANK_UNKNOWN;
+    tree_sort(visit.value);
+    TREE_EACH (each, visit.value) {
+        AUTO_TREE *replacement = NULL;
+        struct place place = {visit.place, each.member->key, 0};
+        if (!fit_single(self, field,
+                        (struct visit){each.member->value, &place, visit.is_parent_in_form},
+                        &replacement))
             return false;
-        is_after_word = is_word;
+        if (replacement)
+            tree_put_at(visit.value, each.member->key, tree_retain(replacement));
     }
-    return is_after_word;
+    return true;
 }
 
-/* An image that cannot be read has no tag, and so is not the latest. */
-static struct text pull_policy(struct text image)
+static bool fit_shaped(struct normaliser *self, const struct field *field, struct visit visit,
+                       tree **replacement)
 {
-    enum { LONGEST_PATH = 255 };
-    bool has_digest = text_contains(image, "@");
-    struct text path = text_cut(&image, '@'), rest = path, host = text_cut(&rest, '/');
-    bool has_host = rest.data && (text_contains(host, ".") || text_contains(host, ":"));
-    struct text tag = has_host ? rest : path;
-    path = text_cut(&tag, ':');
-    size_t implied = rest.data ? 0 : strlen("library/");
-    bool is_readable = path.size && path.size + implied <= LONGEST_PATH && !text_ends(path, "/") &&
-                       !text_starts(host, ".") && !text_contains(host, " ");
-    TEXT_EACH (step, path, '/')
-        is_readable &= is_repository_step(step);
-    bool is_latest = tag.data ? text_is(tag, "latest") : !has_digest;
-    return is_readable && is_latest ? TEXT("\"Always\"") : TEXT("\"IfNotPresent\"");
-}
-
-static struct text fallback_of(const struct field *field, members *siblings)
-{
-    /* A volume with no source has nothing beside its name. */
-    if (text_is(field->fallback_unless, "crowded")) {
-        size_t count = 0;
-        VECTOR_EACH (sibling, siblings)
-            count += json_kind(sibling->value) != JSON_NULL && !text_is(sibling->key, "name");
-        return count ? NO_TEXT : field->fallback;
-    }
-    struct text word = field->fallback_unless, key = text_cut(&word, '=');
-    TEXT_EACH (excluded, word, ',')
-        if (text_equal(json_word(take_member(siblings, key)), excluded))
-            return NO_TEXT;
-    if (text_is(field->fallback, "@pull-policy"))
-        return pull_policy(json_word(take_member(siblings, TEXT("image"))));
-    struct text fallback = field->fallback;
-    return text_skip(&fallback, "@") ? take_member(siblings, fallback) : fallback;
-}
-
-static bool write_field(struct normaliser *self, const struct field *field, members *list,
-                        const struct place *parent)
-{
-    struct text value = take_member(list, field->name);
-    /* Most fields of most objects end here. */
-    if (!value.size && !field->fallback.size && field->omits_empty && field->shape != FIELD_VALUE)
+    bool is_list = field->shape == FIELD_LIST;
+    if (!is_list && field->shape != FIELD_MAP)
+        return fit_single(self, field, visit, replacement);
+    if (tree_kind(visit.value) != (is_list ? TREE_ARRAY : TREE_OBJECT))
+        return mismatch(self, visit, is_list ? "a list" : "an object");
+    visit.is_parent_in_form = is_in_form(self, visit, field);
+    if (visit.is_parent_in_form && !tree_is_changed(visit.value))
         return true;
-    if (field->fallback.size && !self->options.omits_defaults && is_zero(field, value))
-        value = fallback_of(field, list);
-    bool is_value = field->shape == FIELD_VALUE, is_empty = is_zero(field, value);
-    bool always_there = is_value && kinds[field->kind].is_struct;
-    if (is_empty && (field->omits_zero || (field->omits_empty && !always_there)))
-        return true;
-    json_key(self->out, field->name);
-    /* Storage keeps no difference between an empty list and none. */
-    if (is_empty && !is_value)
-        return copy_if(true, self->out, TEXT("null"));
-    return write_shaped(self, field, value, &(struct place){parent, field->name, 0});
+    tree_set_form(visit.value, FORM_NONE);
+    if (!(is_list ? fit_elements : fit_entries)(self, field, visit))
+        return false;
+    tree_set_form(visit.value, form_of(self, field));
+    return true;
 }
 
-static bool write_fields(struct normaliser *self, const struct type *type, members *list,
-                         const struct place *place)
+static const void *shape_of(const struct resource *resource)
 {
-    VECTOR_EACH (field, &type->fields)
-        if (!(field->is_inline ? write_fields(self, field->type, list, place)
-                               : write_field(self, field, list, place)))
-            return false;
+    return resource->type ? (const void *)resource->type : &custom_shape;
+}
+
+void normalise_vouch(const struct resource *resource, tree *object)
+{
+    tree_set_form(object, (uintptr_t)shape_of(resource));
+}
+
+static bool fit_custom_metadata(struct normaliser *self, const struct schema *schema,
+                                struct visit visit)
+{
+    const struct field field = {.name = TEXT("metadata"),
+                                .kind = VALUE_MESSAGE,
+                                .type = schema_type(schema, "meta/v1.ObjectMeta")};
+    TREE_EACH (each, visit.value)
+        each.member->rank = RANK_UNKNOWN;
+    return fit_field(self, &field, RANK_FIRST_FIELD, visit, tree_member(visit.value, "metadata"),
+                     false);
+}
+
+bool normalise_tree(const struct schema *schema, const struct resource *resource, tree *object,
+                    struct normalise_options options, struct error *error)
+{
+    struct normaliser self = {options, error};
+    if (!tree_is_object(object))
+        return fail(error, "cannot unmarshal %s into an object", tree_kind_name(tree_kind(object)));
+    struct visit visit = {.value = object};
+    visit.is_parent_in_form = is_in_form(&self, visit, shape_of(resource));
+    tree_set_form(object, FORM_NONE);
+    if (!(resource->type ? fit_fields(&self, resource->type, visit)
+                         : fit_custom_metadata(&self, schema, visit)))
+        return false;
+    set_string(object, "kind", resource->kind, RANK_KIND);
+    set_string(object, "apiVersion", resource->kind_api_version, RANK_VERSION);
+    fit_unknown(&self, visit, options.keeps_unknown || !resource->type);
+    tree_sort(object);
+    tree_set_form(object, form_of(&self, shape_of(resource)));
+    return true;
+}
+
+bool normalise_print(const struct schema *schema, const struct resource *resource, tree *object,
+                     struct normalise_options options, struct buffer *out, struct error *error)
+{
+    AUTO_TREE *copy = tree_copy(object);
+    if (!normalise_tree(schema, resource, copy, options, error))
+        return false;
+    tree_print(out, copy);
     return true;
 }
 
@@ -390,21 +331,6 @@ bool normalise_object(const struct schema *schema, const struct resource *resour
                       struct text object, struct normalise_options options, struct buffer *out,
                       struct error *error)
 {
-    struct normaliser self = {options, out, error};
-    if (json_kind(object) != JSON_OBJECT)
-        return fail(error, "cannot unmarshal %s into an object", json_kind_name(json_kind(object)));
-    SCOPED(members_free) members list = sorted_members(object);
-    take_member(&list, TEXT("kind"));
-    take_member(&list, TEXT("apiVersion"));
-    json_write(out, "{'kind':%s,'apiVersion':%s", resource->kind, resource->kind_api_version);
-    const struct field metadata = {.name = TEXT("metadata"),
-                                   .kind = VALUE_MESSAGE,
-                                   .type = schema_type(schema, "meta/v1.ObjectMeta")};
-    if (!(resource->type ? write_fields(&self, resource->type, &list, NULL)
-                         : write_field(&self, &metadata, &list, NULL)))
-        return false;
-    self.options.keeps_unknown |= !resource->type;
-    handle_unknown(&self, &list, NULL);
-    buffer_put(out, '}');
-    return true;
+    AUTO_TREE *parsed = tree_parse_compact(object);
+    return normalise_print(schema, resource, parsed, options, out, error);
 }

@@ -13,12 +13,17 @@ const char *view_content_type(const struct view *view, bool is_watch)
     return is_watch ? PROTOBUF_TYPE ";stream=watch" : PROTOBUF_TYPE;
 }
 
+bool render_is_as_stored(const struct resource *resource, const struct object *object)
+{
+    return text_is(object->api_version, resource->api_version) &&
+           (object->is_verbatim || custom_is_read_as_stored(resource, object->revision));
+}
+
 /* Borrows the stored bytes where it can, and uses `scratch` otherwise. */
 static struct text json_in(const struct view *view, const struct object *object,
                            struct buffer *scratch)
 {
-    if (text_is(object->api_version, view->resource->api_version) &&
-        (object->is_verbatim || custom_is_read_as_stored(view->resource, object->revision)))
+    if (render_is_as_stored(view->resource, object))
         return object->json;
     convert_version(view->schema, view->resource, object, scratch);
     return buffer_text(scratch);

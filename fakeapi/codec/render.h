@@ -20,6 +20,9 @@ struct view {
 
 const char *view_content_type(const struct view *view, bool is_watch);
 
+/* Whether the stored JSON is what a client of this resource gets. */
+bool render_is_as_stored(const struct resource *resource, const struct object *object);
+
 /* The object's JSON in another version of its resource. */
 void render_json(const struct schema *schema, const struct resource *resource,
                  const struct object *object, struct buffer *out);

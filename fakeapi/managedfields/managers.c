@@ -11,7 +11,7 @@
 #define LAST_APPLIED "kubectl.kubernetes.io/last-applied-configuration"
 
 struct manager {
-    tree *entry; /* of the record, without its fields */
+    tree *entry; /* of the record; its own fields are out of date */
     fieldset fields;
     /* Unless NULL, the version in which its fields have other names; and what the write does there.
      */
@@ -78,17 +78,21 @@ static bool is_readable(tree *record)
     return tree_length(record);
 }
 
-static struct managed_fields managed_fields_read(struct request *request, tree *record)
+/* `is_stored` says that the record is as a server wrote it. */
+static struct managed_fields managed_fields_read(struct request *request, tree *record,
+                                                 bool is_stored)
 {
     struct managed_fields managed_fields = {
         .request = request, .shape = shape_of(request->view.schema, request->resource)};
-    TREE_ELEMENTS (entry, is_readable(record) ? record : NULL) {
-        tree *identity = tree_new_object();
-        TREE_MEMBERS (key, value, entry)
-            if (!string_equal(key, "fieldsV1"))
-                tree_put(identity, key, tree_retain(value));
-        struct manager *manager = find_or_add(&managed_fields, identity);
-        fieldset_read(&manager->fields, tree_get(entry, "fieldsV1"));
+    if (!is_readable(record))
+        return managed_fields;
+    TREE_ELEMENTS (entry, record) {
+        struct manager *manager = find_or_add(&managed_fields, tree_copy(entry));
+        tree *fields = tree_member(entry, "fieldsV1");
+        if (is_stored)
+            fieldset_take(&manager->fields, tree_copy(fields));
+        else
+            fieldset_read(&manager->fields, fields);
         if (request->is_converted)
             manager->other = fields_other_version(request, tree_string(entry, "apiVersion"));
     }
@@ -109,9 +113,11 @@ static int compare_managers(const void *left, const void *right)
 static struct manager *named(struct managed_fields *managed_fields, const char *name,
                              const char *operation, const char *subresource)
 {
-    tree *entry =
-        tree_format("{'manager':%s,'operation':%s,'apiVersion':%s,'fieldsType':'FieldsV1'}", name,
-                    operation, managed_fields->request->resource->api_version);
+    tree *entry = tree_new_object();
+    tree_put(entry, "manager", tree_new_string(name));
+    tree_put(entry, "operation", tree_new_string(operation));
+    tree_put(entry, "apiVersion", tree_new_string(managed_fields->request->resource->api_version));
+    tree_put(entry, "fieldsType", tree_new_string("FieldsV1"));
     if (*subresource && managed_fields->request->api->catalog.minor >= 22)
         tree_set_string(entry, "subresource", subresource);
     return find_or_add(managed_fields, entry);
@@ -126,7 +132,7 @@ static void limit_updaters(struct managed_fields *managed_fields)
         struct manager *oldest = NULL;
         size_t count = 0;
         VECTOR_EACH (manager, &managed_fields->managers) {
-            if (is_applier((*manager)->entry) || !(*manager)->fields.count)
+            if (is_applier((*manager)->entry) || fieldset_is_empty(&(*manager)->fields))
                 continue;
             count++;
             if (!oldest && !string_equal(tree_string((*manager)->entry, "manager"), elder))
@@ -148,8 +154,8 @@ static void managed_fields_write(struct managed_fields *managed_fields, tree *ob
     VECTOR_SORT(&managed_fields->managers, compare_managers);
     tree_set(object, RECORD, NULL);
     VECTOR_EACH (manager, &managed_fields->managers) {
-        if ((*manager)->fields.count) {
-            tree_set((*manager)->entry, "fieldsV1", fieldset_write(&(*manager)->fields));
+        if (!fieldset_is_empty(&(*manager)->fields)) {
+            tree_set((*manager)->entry, "fieldsV1", tree_retain((*manager)->fields.root));
             tree_append(object, RECORD, tree_retain((*manager)->entry));
         }
     }
@@ -181,6 +187,8 @@ static void stamp(const struct managed_fields *managed_fields, struct manager *m
 /* What is the server's, and what this endpoint cannot write. */
 static void drop_unownable(const struct request *request, fieldset *set)
 {
+    if (fieldset_is_empty(set))
+        return;
     fieldset_drop(set, TEXT("metadata"), false);
     TEXT_EACH (
         path,
@@ -232,20 +240,21 @@ static void disown(struct managed_fields *managed_fields, const fieldset *change
 /* A new tree of what Go makes of an object before anything is read into it. */
 static tree *blank(const struct request *request)
 {
-    AUTO_BUFFER json = {0};
+    tree *object = tree_new_object();
     struct error ignored;
-    normalise_object(request->view.schema, request->resource, TEXT("{}"),
-                     (struct normalise_options){.omits_defaults = true}, &json, &ignored);
-    return tree_parse(buffer_text(&json));
+    normalise_tree(request->view.schema, request->resource, object,
+                   (struct normalise_options){.omits_defaults = true}, &ignored);
+    return object;
 }
 
 static bool has_manager(const struct managed_fields *managed_fields, const fieldset *paths)
 {
+    struct map shared = {0};
     VECTOR_EACH (manager, &managed_fields->managers)
-        MAP_EACH (entry, paths)
-            if (fieldset_has(&(*manager)->fields, entry->key))
-                return true;
-    return false;
+        fieldset_list_shared(&(*manager)->fields, paths, &shared);
+    bool has_any = shared.count;
+    map_clear(&shared, NULL);
+    return has_any;
 }
 
 /* A Scale omits zero replicas, and one that nobody manages is not tracked. */
@@ -270,22 +279,19 @@ bool managers_note_update(struct request *request, tree *object, tree *old)
         return true;
     }
     SCOPED(managed_fields_free)
-    struct managed_fields managed_fields = managed_fields_read(request, record);
+    struct managed_fields managed_fields =
+        managed_fields_read(request, record, tree_equal(record, tree_get(old, RECORD)));
     AUTO_TREE *before = old ? tree_retain(old) : blank(request);
     AUTO_FIELDSET changed = {0}, removed = {0};
     compare(&managed_fields, before, object, &changed, &removed);
     if (old && !compare_in_others(&managed_fields, old, object))
         return false;
-    bool takes_ownership = changed.count && may_own(&managed_fields, object, &changed);
+    bool takes_ownership =
+        !fieldset_is_empty(&changed) && may_own(&managed_fields, object, &changed);
     disown(&managed_fields, &changed, &removed, NULL);
     if (takes_ownership) {
         struct manager *manager = writer(&managed_fields, "Update");
-        if (manager->fields.count) {
-            fieldset_join(&manager->fields, &changed);
-        } else {
-            manager->fields = changed;
-            changed = (fieldset){0};
-        }
+        fieldset_join(&manager->fields, &changed);
         stamp(&managed_fields, manager);
     }
     managed_fields_write(&managed_fields, object);
@@ -318,10 +324,9 @@ static void keep_last_applied_current(tree *merged, tree *configuration)
     AUTO_TREE *copy = tree_copy(configuration);
     if (tree_is_object(tree_get(copy, "metadata.annotations")))
         tree_remove(tree_get(copy, "metadata.annotations"), LAST_APPLIED);
-    AUTO_BUFFER loose = {0};
     AUTO_BUFFER json = {0};
-    tree_print(&loose, copy);
-    normalise_untyped(&json, buffer_text(&loose));
+    normalise_untyped(copy);
+    tree_print(&json, copy);
     buffer_put(&json, '\n');
     tree_put(annotations, LAST_APPLIED, tree_new_string(json.data));
 }
@@ -346,9 +351,11 @@ static bool check_conflicts(struct request *request, const struct managed_fields
         AUTO_FREE char *who = describe_manager((*manager)->entry);
         AUTO_FREE char *message = string_format("conflict with %s", who);
         size_t before = tree_length(causes);
-        MAP_EACH (entry, (*manager)->other ? &(*manager)->changed : contested) {
-            if (*manager == applier || !fieldset_has(&(*manager)->fields, entry->key))
-                continue;
+        struct map shared = {0};
+        if (*manager != applier)
+            fieldset_list_shared(&(*manager)->fields,
+                                 (*manager)->other ? &(*manager)->changed : contested, &shared);
+        MAP_EACH (entry, &shared) {
             AUTO_BUFFER field = {0};
             path_describe(&field, entry->key);
             if (tree_length(causes) == before)
@@ -358,6 +365,7 @@ static bool check_conflicts(struct request *request, const struct managed_fields
                       tree_format("{'reason':'FieldManagerConflict','message':%s,'field':%s}",
                                   message, field.data));
         }
+        map_clear(&shared, NULL);
     }
     if (!tree_length(causes))
         return true;
@@ -410,7 +418,7 @@ static tree *merge_and_prune(struct managed_fields *managed_fields, struct manag
     *applied = (fieldset){0};
     fieldset_add(&kept, TEXT("f:metadata\0"));
     VECTOR_EACH (manager, &managed_fields->managers)
-        if (released.count && !add_fields(managed_fields, *manager, live, &kept))
+        if (!fieldset_is_empty(&released) && !add_fields(managed_fields, *manager, live, &kept))
             return NULL;
     tree *merged = fields_merge(managed_fields->shape, live, configuration);
     fields_prune(managed_fields->shape, merged, &released, &kept);
@@ -420,7 +428,8 @@ static tree *merge_and_prune(struct managed_fields *managed_fields, struct manag
 tree *managers_apply(struct request *request, tree *live, tree *configuration)
 {
     SCOPED(managed_fields_free)
-    struct managed_fields managed_fields = managed_fields_read(request, tree_get(live, RECORD));
+    struct managed_fields managed_fields =
+        managed_fields_read(request, tree_get(live, RECORD), true);
     AUTO_FIELDSET applied = {0}, changed = {0}, removed = {0}, contested = {0};
     struct error error;
     bool allows_unknown = request->api->catalog.is_behind && request->resource->type;

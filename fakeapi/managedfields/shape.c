@@ -29,22 +29,23 @@ struct shape shape_element(struct shape list)
     return (struct shape){.field = list.field, .is_element = true, .type = list.field->type};
 }
 
-struct shape shape_member(struct shape parent, const char *key)
+struct shape shape_member(struct shape parent, struct text key)
 {
-    bool names_kind = string_equal(key, "apiVersion") || string_equal(key, "kind");
+    bool names_kind = text_is(key, "apiVersion") || text_is(key, "kind");
     if (is_collection(parent, FIELD_MAP))
         return shape_element(parent);
     if (parent.type) {
-        const struct field *field = type_field(parent.type, text_of(key));
+        const struct field *field = type_field(parent.type, key);
         if (!field)
             return (struct shape){.is_unknown = !names_kind};
         bool is_single = field->shape == FIELD_VALUE || field->shape == FIELD_POINTER;
         return (struct shape){
             .field = field, .type = is_single ? field->type : NULL, .is_declared = true};
     }
-    if (parent.is_resource && (names_kind || string_equal(key, "metadata")))
+    if (parent.is_resource && (names_kind || text_is(key, "metadata")))
         return (struct shape){.type = names_kind ? NULL : parent.metadata, .is_declared = true};
-    tree *properties = tree_get(parent.schema, "properties"), *own = tree_member(properties, key);
+    tree *properties = tree_get(parent.schema, "properties"),
+         *own = tree_member_at(properties, key);
     tree *other = tree_get(parent.schema, "additionalProperties");
     struct shape member = custom_shape(parent, own ? own : other, own);
     member.is_unknown =
@@ -80,24 +81,31 @@ enum layout shape_layout(struct shape shape, tree *value)
     return tree_is_array(value) && has_separate_elements(shape) ? LAYOUT_ELEMENTS : LAYOUT_WHOLE;
 }
 
-static string_list keys_of(struct shape list)
+static int compare_keys(const void *a, const void *b)
 {
-    string_list keys = {0};
+    return text_compare(*(const struct text *)a, *(const struct text *)b);
+}
+
+list_keys shape_keys(struct shape list)
+{
+    list_keys keys = {0};
     if (list.field)
         TEXT_EACH (key, list.field->list_type.size ? list.field->list_keys : list.field->merge_key,
                    ',')
-            VECTOR_PUSH(&keys, text_copy(key));
-    TREE_ELEMENTS (key, tree_get(list.schema, "x-kubernetes-list-map-keys"))
-        VECTOR_PUSH(&keys, string_copy(tree_string(key, "")));
-    string_list_sort(&keys);
+            VECTOR_PUSH(&keys, key);
+    tree *declared = tree_member(list.schema, "x-kubernetes-list-map-keys");
+    TREE_ELEMENTS (key, declared)
+        VECTOR_PUSH(&keys, tree_as_text(key));
+    VECTOR_SORT(&keys, compare_keys);
     return keys;
 }
 
 /* A key that is left out counts with its default. New, or NULL. */
-static tree *key_value(struct shape list, tree *element, const char *key)
+static tree *key_value(struct shape list, tree *element, struct text key)
 {
-    if (tree_member(element, key))
-        return tree_retain(tree_member(element, key));
+    tree *given = tree_member_at(element, key);
+    if (given)
+        return tree_retain(given);
     struct shape shape = shape_member(shape_element(list), key);
     if (shape.field && !shape.field->omits_empty && !shape.field->declared_default.size)
         return tree_parse(shape.field->kind == VALUE_STRING ? TEXT("\"\"") : TEXT("0"));
@@ -105,19 +113,26 @@ static tree *key_value(struct shape list, tree *element, const char *key)
                        : tree_retain(tree_get(shape.schema, "default"));
 }
 
-char *shape_step(struct shape list, tree *element)
+bool shape_write_step(struct shape list, const list_keys *keys, tree *element, struct buffer *out)
 {
-    SCOPED(string_list_free) string_list keys = keys_of(list);
-    AUTO_TREE *identity = keys.count ? tree_new_object() : tree_retain(element);
-    VECTOR_EACH (key, &keys) {
-        tree *value = key_value(list, element, *key);
-        if (value)
-            tree_put(identity, *key, value);
+    if (!keys->count) {
+        buffer_append(out, TEXT("v:"));
+        tree_print(out, element);
+        return true;
     }
-    if (keys.count && !tree_member_count(identity))
-        return NULL;
-    struct buffer step = {0};
-    buffer_add(&step, keys.count ? "k:" : "v:");
-    tree_print(&step, identity);
-    return buffer_take(&step);
+    bool has_key = false;
+    buffer_append(out, TEXT("k:{"));
+    VECTOR_EACH (key, keys) {
+        AUTO_TREE *value = key_value(list, element, *key);
+        if (!value)
+            continue;
+        if (has_key)
+            buffer_put(out, ',');
+        json_quote(out, *key);
+        buffer_put(out, ':');
+        tree_print(out, value);
+        has_key = true;
+    }
+    buffer_put(out, '}');
+    return has_key;
 }

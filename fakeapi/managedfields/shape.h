@@ -21,10 +21,20 @@ struct shape {
 enum layout { LAYOUT_WHOLE, LAYOUT_MEMBERS, LAYOUT_ELEMENTS };
 
 struct shape shape_of(const struct schema *schema, const struct resource *resource);
-struct shape shape_member(struct shape parent, const char *key);
+struct shape shape_member(struct shape parent, struct text key);
 struct shape shape_element(struct shape list);
 enum layout shape_layout(struct shape shape, tree *value);
 
-/* The step to an element of a list, as FieldsV1 spells it: k:{"name":"a"} or v:"a". The caller
- * frees it. NULL if the element lacks its keys. */
-char *shape_step(struct shape list, tree *element);
+/* The keys that tell a list's elements apart, in order. A set has none. */
+typedef VECTOR(struct text) list_keys;
+list_keys shape_keys(struct shape list);
+
+static inline void list_keys_free(list_keys *keys)
+{
+    free(keys->items);
+}
+#define AUTO_KEYS SCOPED(list_keys_free) list_keys
+
+/* Appends the step to an element of a list, as FieldsV1 spells it: k:{"name":"a"} or v:"a". Returns
+ * false if the element lacks all its keys. */
+bool shape_write_step(struct shape list, const list_keys *keys, tree *element, struct buffer *out);

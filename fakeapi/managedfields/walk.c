@@ -1,109 +1,71 @@
 #include "fakeapi/managedfields/walk.h"
 
-/* A member or an element. A value that is JSON's null is there, and NULL. */
-struct part {
-    char *step;
-    tree *value;
-    struct shape shape;
-    bool lacks_key, is_repeated;
-};
+#include "fakeapi/managedfields/parts.h"
 
-enum { FEW_PARTS = 16 };
-
-struct parts {
-    VECTOR(struct part) list;
-    struct map by_step; /* only if there are more than FEW_PARTS */
-};
-
-static void parts_free(struct parts *parts)
+/* Writes the key of the part in FieldsV1, and opens its object. */
+static void open_step(struct buffer *out, const struct value_part *part)
 {
-    VECTOR_EACH (part, &parts->list)
-        free(part->step);
-    free(parts->list.items);
-    map_clear(&parts->by_step, NULL);
+    json_comma(out);
+    buffer_append(out, part->is_member ? TEXT("\"f:") : TEXT("\""));
+    json_escape(out, part->name);
+    buffer_append(out, TEXT("\":{"));
 }
 
-#define AUTO_PARTS SCOPED(parts_free) struct parts
-
-/* The first with the same step. */
-static const struct part *counterpart(const struct parts *parts, const struct part *part)
+/* Closes the object of a step that was opened at `start`, or takes it back if it has no use. */
+static void close_step(struct buffer *out, size_t start, bool is_member)
 {
-    if (parts->list.count > FEW_PARTS)
-        return map_get(&parts->by_step, text_of(part->step));
-    VECTOR_EACH (candidate, &parts->list)
-        if (string_equal(candidate->step, part->step))
-            return candidate;
-    return NULL;
+    if (is_member || out->data[out->size - 1] != '{')
+        buffer_put(out, '}');
+    else
+        buffer_truncate(out, start);
 }
 
-static char *member_step(const char *key)
+static void mark_member(struct buffer *out)
 {
-    char *step = memory_resize(NULL, strlen(key) + sizeof "f:", 1);
-    stpcpy(stpcpy(step, "f:"), key);
-    return step;
+    buffer_append(out, TEXT("\".\":{}"));
 }
 
-/* None, if the value is one whole. */
-static struct parts parts_of(struct shape shape, tree *value)
+static void take_written(fieldset *set, struct buffer *json)
 {
-    struct parts parts = {0};
-    enum layout layout = shape_layout(shape, value);
-    if (layout == LAYOUT_MEMBERS) {
-        TREE_MEMBERS (key, member, value)
-            VECTOR_PUSH(&parts.list,
-                        (struct part){member_step(key), member, .shape = shape_member(shape, key)});
-    }
-    TREE_ELEMENTS (element, layout == LAYOUT_ELEMENTS ? value : NULL) {
-        char *step = shape_step(shape, element);
-        VECTOR_PUSH(&parts.list, (struct part){step ? step : string_copy("k:{}"), element,
-                                               shape_element(shape), .lacks_key = !step});
-    }
-    if (parts.list.count > FEW_PARTS)
-        for (size_t i = parts.list.count; i--;)
-            map_put(&parts.by_step, text_of(parts.list.items[i].step), &parts.list.items[i]);
-    if (layout == LAYOUT_ELEMENTS)
-        VECTOR_EACH (part, &parts.list)
-            part->is_repeated = counterpart(&parts, part) != part;
-    return parts;
+    if (json->size == strlen("{"))
+        return;
+    buffer_put(json, '}');
+    fieldset_take(set, tree_parse_compact(buffer_text(json)));
 }
 
-static const char *key_of(const struct part *member)
-{
-    return member->step + strlen("f:");
-}
-
-struct walk {
+struct application {
     struct buffer path;
-    fieldset *found, *removed;
+    fieldset *found;
     bool allows_unknown;
     struct error *error;
 };
 
-static bool refuse(struct walk *walk, const char *why)
+static bool refuse(struct application *self, const char *why)
 {
     AUTO_BUFFER where = {0};
-    path_describe(&where, buffer_text(&walk->path));
-    return fail(walk->error, "%s: %s", buffer_string(&where), why);
+    path_describe(&where, buffer_text(&self->path));
+    return fail(self->error, "%s: %s", buffer_string(&where), why);
 }
 
-static bool add_applied(struct walk *walk, struct shape shape, tree *value)
+static bool add_applied(struct application *self, struct shape shape, tree *value)
 {
     AUTO_PARTS parts = parts_of(shape, value);
-    bool is_bare = !parts.list.count && shape_layout(shape, value) != LAYOUT_ELEMENTS;
+    bool is_bare = !parts.count && shape_layout(shape, value) != LAYOUT_ELEMENTS;
     if (is_bare || !shape.is_declared)
-        fieldset_add(walk->found, buffer_text(&walk->path));
-    VECTOR_EACH (part, &parts.list) {
+        fieldset_add(self->found, buffer_text(&self->path));
+    PARTS_EACH (part, &parts) {
         if (part->lacks_key)
-            return refuse(walk,
+            return refuse(self,
                           "associative list with keys has an element that omits all key fields");
-        size_t size = path_descend(&walk->path, "", part->step);
-        if (part->shape.is_unknown && !walk->allows_unknown)
-            return refuse(walk, "field not declared in schema");
+        size_t size = path_descend(&self->path, part_prefix(part), part->name);
+        struct shape inner = part_shape(&parts, part);
+        if (inner.is_unknown && !self->allows_unknown)
+            return refuse(self, "field not declared in schema");
         if (part->is_repeated)
-            return refuse(walk, "duplicate entries for key");
-        if (!add_applied(walk, part->shape, part->value))
+            return refuse(self, "duplicate entries for key");
+        if (!add_applied(self, inner, part->value))
             return false;
-        buffer_truncate(&walk->path, size);
+        buffer_truncate(&self->path, size);
     }
     return true;
 }
@@ -111,55 +73,96 @@ static bool add_applied(struct walk *walk, struct shape shape, tree *value)
 bool fields_applied(struct shape shape, tree *configuration, bool allows_unknown, fieldset *applied,
                     struct error *error)
 {
-    struct walk walk = {.found = applied, .allows_unknown = allows_unknown, .error = error};
-    bool ok = add_applied(&walk, shape, configuration);
-    buffer_free(&walk.path);
+    struct application self = {.found = applied, .allows_unknown = allows_unknown, .error = error};
+    bool ok = add_applied(&self, shape, configuration);
+    buffer_free(&self.path);
     return ok;
 }
 
-/* Either side is NULL where the object has nothing at this step. */
-static void compare(struct walk *walk, const struct part *before, const struct part *after)
+/* Writes a part that only one side has, and all within it. */
+static void write_whole(struct buffer *out, const struct parts *siblings,
+                        const struct value_part *part)
 {
-    if (before && after && tree_equal(before->value, after->value))
+    open_step(out, part);
+    if (tree_is_object(part->value) || tree_is_array(part->value)) {
+        AUTO_PARTS parts = parts_of(part_shape(siblings, part), part->value);
+        if (parts.count)
+            mark_member(out);
+        for (size_t i = 0; i < parts.count; i++)
+            if (!parts.sorted[i]->is_repeated)
+                write_whole(out, &parts, parts.sorted[i]);
+    }
+    buffer_put(out, '}');
+}
+
+/* FieldsV1, as far as it has been written. */
+struct comparison {
+    struct buffer changed, removed;
+};
+
+static bool compare_parts(struct comparison *self, struct shape shape, tree *before, tree *after);
+
+static void compare_twins(struct comparison *self, const struct parts *siblings,
+                          const struct value_part *before, const struct value_part *after)
+{
+    if (tree_equal(before->value, after->value))
         return;
-    const struct part *either = after ? after : before;
-    size_t size = either->step ? path_descend(&walk->path, "", either->step) : 0;
-    AUTO_PARTS old = parts_of(either->shape, before ? before->value : NULL);
-    AUTO_PARTS new = parts_of(either->shape, after ? after->value : NULL);
-    if (!before || !after || (!old.list.count && !new.list.count))
-        fieldset_add(after ? walk->found : walk->removed, buffer_text(&walk->path));
-    VECTOR_EACH (part, &new.list)
-        if (!part->is_repeated)
-            compare(walk, counterpart(&old, part), part);
-    VECTOR_EACH (part, &old.list)
-        if (!counterpart(&new, part))
-            compare(walk, part, NULL);
-    buffer_truncate(&walk->path, size);
+    size_t changed = self->changed.size, removed = self->removed.size;
+    open_step(&self->changed, after);
+    open_step(&self->removed, after);
+    bool has_parts = compare_parts(self, part_shape(siblings, after), before->value, after->value);
+    close_step(&self->changed, changed, !has_parts);
+    close_step(&self->removed, removed, false);
+}
+
+/* The part at `*at` in the order of steps, after moving that past any repeats. NULL at the end. */
+static const struct value_part *peek(const struct parts *parts, size_t *at)
+{
+    while (*at < parts->count && parts->sorted[*at]->is_repeated)
+        ++*at;
+    return *at < parts->count ? parts->sorted[*at] : NULL;
+}
+
+/* Returns whether either side has any. */
+static bool compare_parts(struct comparison *self, struct shape shape, tree *before, tree *after)
+{
+    AUTO_PARTS old = parts_of(shape, before);
+    AUTO_PARTS new = parts_of(shape, after);
+    for (size_t i = 0, j = 0;;) {
+        const struct value_part *left = peek(&old, &i), *right = peek(&new, &j);
+        if (!left && !right)
+            return old.count || new.count;
+        int order = !left ? 1 : !right ? -1 : part_compare(left, right);
+        if (order < 0)
+            write_whole(&self->removed, &old, left);
+        else if (order > 0)
+            write_whole(&self->changed, &new, right);
+        else
+            compare_twins(self, &new, left, right);
+        i += order <= 0;
+        j += order >= 0;
+    }
 }
 
 void fields_compare(struct shape shape, tree *before, tree *after, fieldset *changed,
                     fieldset *removed)
 {
-    struct walk walk = {.found = changed, .removed = removed};
-    compare(&walk, &(struct part){.value = before, .shape = shape},
-            &(struct part){.value = after, .shape = shape});
-    buffer_free(&walk.path);
+    enum { USUAL_SIZE = 2048 };
+    struct comparison self = {0};
+    buffer_reserve(&self.changed, USUAL_SIZE);
+    buffer_put(&self.changed, '{');
+    buffer_put(&self.removed, '{');
+    compare_parts(&self, shape, before, after);
+    take_written(changed, &self.changed);
+    take_written(removed, &self.removed);
+    buffer_free(&self.changed);
+    buffer_free(&self.removed);
 }
 
-static tree *merge_part(const struct parts *live, const struct part *part)
+static tree *merge_part(const struct parts *live, const struct value_part *part)
 {
-    const struct part *present = counterpart(live, part);
-    return fields_merge(part->shape, present ? present->value : NULL, part->value);
-}
-
-/* The first element from `start` on that the live list has too. */
-static const struct part *next_shared(const struct parts *live, const struct parts *applied,
-                                      size_t start)
-{
-    for (size_t i = start; i < applied->list.count; i++)
-        if (counterpart(live, &applied->list.items[i]))
-            return &applied->list.items[i];
-    return NULL;
+    const struct value_part *present = parts_find(live, part);
+    return fields_merge(part_shape(live, part), present ? present->value : NULL, part->value);
 }
 
 /* Applied elements come in their own order. Before each come the other elements that stood ahead
@@ -167,18 +170,21 @@ static const struct part *next_shared(const struct parts *live, const struct par
 static tree *merge_elements(const struct parts *live, const struct parts *applied)
 {
     tree *merged = tree_new_array();
-    size_t at = 0;
-    for (size_t next = 0; next <= applied->list.count; next++) {
-        const struct part *awaited = next_shared(live, applied, next);
-        for (; at < live->list.count; at++) {
-            const struct part *twin = counterpart(applied, &live->list.items[at]);
+    size_t at = 0, shared = 0;
+    for (size_t next = 0; next <= applied->count; next++) {
+        shared = MAX(shared, next);
+        while (shared < applied->count && !parts_find(live, &applied->items[shared]))
+            shared++;
+        const struct value_part *awaited = shared < applied->count ? &applied->items[shared] : NULL;
+        for (; at < live->count; at++) {
+            const struct value_part *twin = parts_find(applied, &live->items[at]);
             if (twin && twin == awaited)
                 break;
             if (!twin)
-                tree_push(merged, tree_copy(live->list.items[at].value));
+                tree_push(merged, tree_copy(live->items[at].value));
         }
-        if (next < applied->list.count)
-            tree_push(merged, merge_part(live, &applied->list.items[next]));
+        if (next < applied->count)
+            tree_push(merged, merge_part(live, &applied->items[next]));
     }
     return merged;
 }
@@ -186,45 +192,56 @@ static tree *merge_elements(const struct parts *live, const struct parts *applie
 tree *fields_merge(struct shape shape, tree *live, tree *configuration)
 {
     AUTO_PARTS present = parts_of(shape, live);
-    AUTO_PARTS applied = parts_of(shape, configuration);
-    bool is_alike = tree_kind(live) == tree_kind(configuration);
-    if (!present.list.count || (configuration && !is_alike))
+    if (!present.count || (configuration && tree_kind(live) != tree_kind(configuration)))
         return tree_copy(configuration);
+    AUTO_PARTS applied = parts_of(shape, configuration);
     if (tree_is_array(live))
         return merge_elements(&present, &applied);
-    tree *merged = tree_new_object();
-    VECTOR_EACH (part, &present.list)
-        if (!counterpart(&applied, part))
-            tree_put(merged, key_of(part), tree_copy(part->value));
-    VECTOR_EACH (part, &applied.list)
-        tree_put(merged, key_of(part), merge_part(&present, part));
+    tree *merged = tree_copy(live);
+    PARTS_EACH (part, &applied)
+        tree_put_at(merged, part->name, merge_part(&present, part));
     return merged;
 }
 
 /* Whoever has something within a declared field holds that field too. */
-static bool holds(const fieldset *set, const struct part *part, struct text path)
+static bool holds(const fieldset *set, struct shape shape, struct text path)
 {
-    return part->shape.is_declared ? fieldset_reaches(set, path) : fieldset_has(set, path);
+    return shape.is_declared ? fieldset_reaches(set, path) : fieldset_has(set, path);
 }
+
+/* Returns whether the part is to go as a whole. */
+static bool prune_part(struct buffer *path, const struct parts *siblings,
+                       const struct value_part *part, const fieldset *released,
+                       const fieldset *kept);
 
 static void prune(struct buffer *path, struct shape shape, tree *value, const fieldset *released,
                   const fieldset *kept)
 {
     AUTO_PARTS parts = parts_of(shape, value);
-    for (size_t i = parts.list.count; i--;) {
-        const struct part *part = &parts.list.items[i];
-        size_t size = path_descend(path, "", part->step);
-        struct text here = buffer_text(path);
-        if (!holds(released, part, here) || holds(kept, part, here)) {
-            if (fieldset_reaches(released, here))
-                prune(path, part->shape, part->value, released, kept);
-        } else if (tree_is_array(value)) {
-            tree_remove_element(value, i);
-        } else {
-            tree_remove(value, key_of(part));
-        }
-        buffer_truncate(path, size);
+    size_t staying = 0;
+    PARTS_EACH (part, &parts) {
+        bool goes = prune_part(path, &parts, part, released, kept);
+        if (goes && part->is_member)
+            tree_remove_at(value, part->name);
+        else if (!goes && !part->is_member)
+            tree_put_element(value, staying++, tree_retain(part->value));
     }
+    while (parts.count && tree_length(value) > staying)
+        tree_remove_element(value, tree_length(value) - 1);
+}
+
+static bool prune_part(struct buffer *path, const struct parts *siblings,
+                       const struct value_part *part, const fieldset *released,
+                       const fieldset *kept)
+{
+    size_t size = path_descend(path, part_prefix(part), part->name);
+    struct text here = buffer_text(path);
+    struct shape shape = part_shape(siblings, part);
+    bool goes = holds(released, shape, here) && !holds(kept, shape, here);
+    if (!goes && fieldset_reaches(released, here))
+        prune(path, shape, part->value, released, kept);
+    buffer_truncate(path, size);
+    return goes;
 }
 
 void fields_prune(struct shape shape, tree *object, const fieldset *released, const fieldset *kept)

@@ -262,6 +262,9 @@ void schema_load(struct schema *schema, struct schema_choice choice)
 static void free_type(void *value)
 {
     struct type *type = value;
+    VECTOR_EACH (field, &type->fields)
+        free(field->program);
+    free(type->program);
     free(type->fields.items);
     free(type->hidden.items);
     free(type->members.items);

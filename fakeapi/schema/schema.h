@@ -37,6 +37,7 @@ struct field {
     struct text merge_key;
     struct text fallback, fallback_unless; /* from defaults.txt */
     struct text checks;                    /* from validation.txt */
+    struct field_program *program;         /* those, once they have been needed */
 
     /* What OpenAPI says of it, from traits.txt. Lists of words are comma-separated. */
     bool is_required;
@@ -61,6 +62,7 @@ struct type {
         *positions; /* a hash table of the members, counted from 1. Only a schema's types have it */
     size_t position_mask;
     bool is_object; /* it has `metadata`, and the tables leave out its `kind` and `apiVersion` */
+    struct type_program *program; /* how it is validated, once that has been needed */
 };
 
 enum { MOST_MEMBERS = 64 };

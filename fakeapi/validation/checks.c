@@ -242,6 +242,8 @@ static void check_most(struct validator *self, struct checked *it)
 /* No two elements have the same value under a key. Only "given" counts the empty ones. */
 static void check_unique(struct validator *self, struct checked *it)
 {
+    if (tree_length(it->value) < 2)
+        return;
     WORD_SET(seen);
     TREE_ELEMENTS (element, it->value) {
         tree *key = tree_member_at(element, it->argument);
@@ -470,11 +472,21 @@ static void run_on_part(struct validator *self, const struct check *check, struc
     run_on(self, check, &part);
 }
 
-void check_run(struct validator *self, struct text name, struct checked *it)
+const struct check *check_find(struct text name)
 {
     const struct check *check =
         bsearch(&name, checks, COUNT(checks), sizeof *checks, compare_check);
     assert(check);
+    return check;
+}
+
+bool check_minds_absence(const struct check *check)
+{
+    return check->reach == ALWAYS;
+}
+
+void check_run(struct validator *self, const struct check *check, struct checked *it)
+{
     if (check->reach != ALWAYS && !it->is_present && !it->is_given)
         return;
     if (check->reach == SINGLE && it->field->shape == FIELD_LIST) {

@@ -17,5 +17,11 @@ struct checked {
 
 bool field_is_present(const struct field *field, tree *value);
 
-/* Runs the check of that name, which must exist. "required" may clear `is_present`. */
-void check_run(struct validator *self, struct text name, struct checked *it);
+/* There must be a check of that name. */
+const struct check *check_find(struct text name);
+
+/* Whether it can find fault with a field that is absent. */
+bool check_minds_absence(const struct check *check);
+
+/* "required" may clear `is_present`. */
+void check_run(struct validator *self, const struct check *check, struct checked *it);

@@ -1,6 +1,5 @@
-/* The walk over a typed value, which reads the words of fixtures/api/validation.txt. */
-#include "fakeapi/validation/checks.h"
-#include "fakeapi/validation/parts.h"
+/* The walk over a typed value, which follows the words of fixtures/api/validation.txt. */
+#include "fakeapi/validation/program.h"
 
 #include <assert.h>
 
@@ -43,58 +42,32 @@ static bool is_listed(const char *word, struct text list)
     return false;
 }
 
-static int64_t number_of(struct text digits)
-{
-    int64_t number = 0;
-    text_to_integer(digits, &number);
-    return number;
-}
-
-enum test_result { NO, YES, NO_CONDITION };
-
-static enum test_result test(struct validator *self, struct text name,
-                             const struct reading *reading)
+static bool holds(struct validator *self, const struct word *word, const struct reading *reading)
 {
     const struct checked *it = &reading->it;
-    if (text_is(name, "if"))
-        return sibling_is_set(it, it->argument);
-    if (text_is(name, "unless"))
-        return !sibling_is_set(it, it->argument);
-    if (text_is(name, "since"))
-        return validator_release(self) >= number_of(it->argument);
-    if (text_is(name, "until"))
-        return validator_release(self) <= number_of(it->argument);
-    if (text_is(name, "under"))
-        return validator_is_under(self, it->argument);
-    if (text_is(name, "kind"))
-        return is_listed(self->request->resource->kind, it->argument);
-    if (text_is(name, "on"))
-        return text_is(it->argument, self->old ? "update" : "create");
-    if (text_is(name, "flawed"))
-        return validator_has_flaw(self, AT("%.*s", TEXT_ARG(it->argument)));
-    if (text_is(name, "unflawed"))
+    switch (word->meaning) {
+    case WORD_IF:
+        return sibling_is_set(it, word->argument);
+    case WORD_UNLESS:
+        return !sibling_is_set(it, word->argument);
+    case WORD_SINCE:
+        return validator_release(self) >= word->number;
+    case WORD_UNTIL:
+        return validator_release(self) <= word->number;
+    case WORD_UNDER:
+        return validator_is_under(self, word->argument);
+    case WORD_KIND:
+        return is_listed(self->request->resource->kind, word->argument);
+    case WORD_ON:
+        return text_is(word->argument, self->old ? "update" : "create");
+    case WORD_FLAWED:
+        return self->causes.count && validator_has_flaw(self, AT("%.*s", TEXT_ARG(word->argument)));
+    case WORD_UNFLAWED:
         return self->causes.count == reading->first_cause;
-    if (text_is(name, "filled"))
+    default:
+        assert(word->meaning == WORD_FILLED);
         return *tree_string(it->value, "") != '\0';
-    return NO_CONDITION;
-}
-
-/* Returns whether the word is a setting. */
-static bool take_setting(struct text name, struct reading *reading)
-{
-    if (text_is(name, "given"))
-        reading->it.is_given = true;
-    else if (text_is(name, "as"))
-        reading->problem = reading->it.argument;
-    else if (text_is(name, "at"))
-        reading->place = reading->it.argument;
-    else if (text_is(name, "step"))
-        reading->step = reading->it.argument;
-    else if (text_is(name, "skip"))
-        reading->skips = true;
-    else
-        return false;
-    return true;
+    }
 }
 
 static enum field_problem problem_named(struct text name)
@@ -110,32 +83,49 @@ static enum field_problem problem_named(struct text name)
     return (enum field_problem)problem;
 }
 
-static void run_check(struct validator *self, struct text name, struct reading *reading)
+static void run_check(struct validator *self, const struct check *check, struct reading *reading)
 {
     size_t first = self->causes.count;
-    check_run(self, name, &reading->it);
+    check_run(self, check, &reading->it);
     for (size_t i = first; reading->problem.size && i < self->causes.count; i++)
         self->causes.items[i].problem = problem_named(reading->problem);
     if (reading->place.size && first < self->causes.count)
         validator_relocate(self, first, AT("%.*s", TEXT_ARG(reading->place)));
 }
 
-static void read_line(struct validator *self, struct text line, struct reading *reading)
+/* Returns false at a condition that fails. */
+static bool follow_word(struct validator *self, const struct word *word, struct reading *reading)
 {
     struct checked *it = &reading->it;
-    it->is_present = field_is_present(it->field, it->value);
-    it->is_given = false;
-    it->condition = reading->problem = reading->place = NO_TEXT;
-    TEXT_EACH (word, text_trim(line), ' ') {
-        it->argument = word;
-        struct text name = text_cut(&it->argument, '=');
-        enum test_result answer = test(self, name, reading);
-        if (answer == NO)
-            return;
-        if (answer == YES && !text_in_list(name, "since,until"))
-            it->condition = word;
-        else if (answer == NO_CONDITION && !take_setting(name, reading))
-            run_check(self, name, reading);
+    if (word->starts_line) {
+        it->is_present = field_is_present(it->field, it->value);
+        it->is_given = false;
+        it->condition = reading->problem = reading->place = NO_TEXT;
+    }
+    it->argument = word->argument;
+    switch (word->meaning) {
+    case WORD_CHECK:
+        run_check(self, word->check, reading);
+        return true;
+    case WORD_GIVEN:
+        it->is_given = true;
+        return true;
+    case WORD_AS:
+        reading->problem = word->argument;
+        return true;
+    case WORD_AT:
+        reading->place = word->argument;
+        return true;
+    case WORD_STEP:
+        reading->step = word->argument;
+        return true;
+    case WORD_SKIP:
+        reading->skips = true;
+        return true;
+    default:
+        if (word->meaning != WORD_SINCE && word->meaning != WORD_UNTIL)
+            it->condition = word->whole;
+        return holds(self, word, reading);
     }
 }
 
@@ -153,25 +143,29 @@ static void descend(struct validator *self, const struct field *field, tree *val
     validator_leave(self, mark);
 }
 
-static bool minds_absence(struct text words)
+/* What is wrong within a member of the object itself is excused if an update leaves it alone. */
+static bool is_left_alone(const struct validator *self, const struct checked *it)
 {
-    return words.size && (text_contains(words, "required") || text_contains(words, "given") ||
-                          text_contains(words, "immutable") || text_contains(words, "rising"));
+    return !self->path.size && self->old && self->old != it->parent &&
+           tree_equal(it->value, tree_member(self->old, it->name));
 }
 
 static void validate_field(struct validator *self, const struct type *type,
-                           const struct field *field, tree *parent)
+                           const struct field *field, tree *parent, tree *value)
 {
-    tree *value = tree_member_at(parent, field->name);
-    if (!value && !minds_absence(field->checks))
+    const struct field_program *program = program_of_field(field);
+    if (!value && !program->minds_absence)
         return;
-    AUTO_FREE char *name = text_copy(field->name);
-    struct reading reading = {.it = {type, field, parent, value, .name = name},
+    struct reading reading = {.it = {type, field, parent, value, .name = program->name},
                               .first_cause = self->causes.count};
-    TEXT_EACH (line, field->checks, '\n')
-        read_line(self, line, &reading);
-    if (value && field->type && field->shape != FIELD_MAP && !reading.skips)
-        descend(self, field, value, reading.step.data ? AT("%.*s", TEXT_ARG(reading.step)) : name);
+    bool goes_on = true;
+    for (const struct word *word = program->words; word < program->words + program->count; word++)
+        if (goes_on || word->starts_line)
+            goes_on = follow_word(self, word, &reading);
+    if (value && field->type && field->shape != FIELD_MAP && !reading.skips &&
+        !is_left_alone(self, &reading.it))
+        descend(self, field, value,
+                reading.step.data ? AT("%.*s", TEXT_ARG(reading.step)) : program->name);
 }
 
 void validate_member(struct validator *self, const struct type *type, tree *parent,
@@ -179,7 +173,7 @@ void validate_member(struct validator *self, const struct type *type, tree *pare
 {
     const struct field *field = type_field(type, text_of(name));
     if (field)
-        validate_field(self, type, field, parent);
+        validate_field(self, type, field, parent, tree_member(parent, name));
 }
 
 /* Only the first member that is set is looked into. */
@@ -187,7 +181,11 @@ static void validate_choice(struct validator *self, const struct part *part,
                             const struct type *outer, const struct type *type, tree *value)
 {
     bool has_chosen = false;
-    TEXT_EACH (spelling, text_of(part->choices), ',') {
+    size_t unseen = 0;
+    TREE_EACH (each, value)
+        unseen += each.member->value && type_field(type, each.member->key);
+    for (struct text rest = text_of(part->choices); unseen && rest.size;) {
+        struct text spelling = text_cut(&rest, ',');
         struct text name = text_cut(&spelling, ':');
         const struct field *field = tree_member_at(value, name) ? type_field(type, name) : NULL;
         if (field && has_chosen)
@@ -195,8 +193,9 @@ static void validate_choice(struct validator *self, const struct part *part,
                         AT("%.*s", TEXT_ARG(spelling.size ? spelling : name)),
                         "may not specify more than 1 %s type", part->noun);
         else if (field)
-            validate_field(self, type, field, value);
+            validate_field(self, type, field, value, tree_member_at(value, name));
         has_chosen |= field != NULL;
+        unseen -= field != NULL;
     }
     /* A later release may have more of them, in the tables or beyond. */
     TREE_EACH (entry, has_chosen ? NULL : value) {
@@ -207,29 +206,26 @@ static void validate_choice(struct validator *self, const struct part *part,
         field_error(self, FIELD_REQUIRED, "", "must specify a %s type", part->noun);
 }
 
-/* `outer` is the type whose members `value` has: `type`, or one that has it inline. */
-static void validate_as(struct validator *self, const struct type *outer, const struct type *type,
-                        tree *value)
-{
-    const struct part *part = part_find(type->name);
-    if (part && part->choices) {
-        validate_choice(self, part, outer, type, value);
-        return;
-    }
-    VECTOR_EACH (field, &type->fields) {
-        bool is_apart =
-            text_is(field->name, "metadata") || (field->type && text_is(field->name, "status"));
-        if (field->is_inline)
-            validate_as(self, outer, field->type, value);
-        else if ((field->checks.size || field->type) && !is_apart)
-            validate_field(self, outer, field, value);
-    }
-    if (part)
-        part->check(self, type, value);
-}
-
 void validate_typed(struct validator *self, const struct type *type, tree *value)
 {
-    if (tree_is_object(value))
-        validate_as(self, type, type, value);
+    if (!tree_is_object(value))
+        return;
+    tree *values[MOST_MEMBERS];
+    memset(values, 0, type->members.count * sizeof(tree *));
+    TREE_EACH (each, value) {
+        int position = type_position(type, each.member->key);
+        if (position >= 0)
+            values[position] = each.member->value;
+    }
+    const struct type_program *program = program_of_type(type);
+    for (const struct type_step *step = program->steps; step < program->steps + program->count;
+         step++) {
+        if (step->part && step->part->choices)
+            validate_choice(self, step->part, type, step->part_type, value);
+        else if (step->part)
+            step->part->check(self, step->part_type, value);
+        else if (values[step->position] || step->minds_absence)
+            validate_field(self, type, type->members.items[step->position], value,
+                           values[step->position]);
+    }
 }

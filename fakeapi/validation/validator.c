@@ -214,6 +214,8 @@ static bool has_same_members(tree *a, tree *b)
 
 bool tree_same(tree *a, tree *b)
 {
+    if (tree_is_spelt_alike(a, b))
+        return true;
     if (tree_is_object(a) && tree_is_object(b))
         return has_same_members(a, b);
     if (tree_is_array(a) && tree_length(a) == tree_length(b)) {
@@ -250,6 +252,8 @@ static bool is_same_element(const struct field *field, tree *a, tree *b)
 
 bool tree_same_in(const struct field *field, tree *a, tree *b)
 {
+    if (tree_is_spelt_alike(a, b))
+        return true;
     if (field && field->shape == FIELD_LIST && tree_is_array(a) && tree_is_array(b)) {
         bool is_same = tree_length(a) == tree_length(b);
         TREE_ELEMENTS (element, a)

@@ -40,14 +40,15 @@ bool rest_check_options(struct request *request)
 }
 
 /* Unknown and repeated fields pass in silence, are warned of, or are refused. */
-static bool validate_fields(struct request *request, struct error *error)
+static bool validate_fields(struct request *request, bool may_repeat, struct error *error)
 {
     const char *validation = request_query(request, "fieldValidation");
     if (string_equal(validation, "Ignore") || request->is_internal)
         return true;
     SCOPED(string_list_free) string_list complaints = {0};
     AUTO_BUFFER words = {0};
-    json_list_repeats(buffer_text(&request->body), &complaints);
+    if (may_repeat)
+        json_list_repeats(buffer_text(&request->body), &complaints);
     VECTOR_EACH (path, &complaints)
         string_replace(path, string_format("duplicate field \"%s\"", *path));
     VECTOR_EACH (path, &request->unknown_fields)
@@ -71,31 +72,31 @@ bool rest_keeps_unknown(const struct request *request, const struct object *stor
     return request->api->catalog.is_behind && request->endpoint->type && !request->is_internal;
 }
 
-tree *rest_read_json(struct request *request, struct text json, bool keeps_unknown,
-                     struct error *error)
+bool rest_fit(struct request *request, tree *object, bool keeps_unknown, struct error *error)
 {
-    AUTO_BUFFER typed = {0};
     struct normalise_options options = {keeps_unknown, .unknown = &request->unknown_fields};
-    if (!normalise_object(request->view.schema, request->endpoint, json, options, &typed, error))
-        return NULL;
-    AUTO_TREE *object = tree_parse(buffer_text(&typed));
+    if (!normalise_tree(request->view.schema, request->endpoint, object, options, error))
+        return false;
+    /* The tree of a patch's result tells nothing of the patch. */
+    bool may_repeat = request->verb == VERB_PATCH || tree_had_repeats(object);
     struct rules rules = rules_of(request);
     if (!request->endpoint->type)
         custom_conform(request->resource, object, keeps_unknown ? NULL : options.unknown);
     else if (rules.complete && request->endpoint->type == request->resource->type)
         rules.complete(request, object);
-    return validate_fields(request, error) ? tree_retain(object) : NULL;
+    return validate_fields(request, may_repeat, error);
 }
 
 /* A tape's object may have members that the release does not. */
 static bool has_unknown_fields(const struct request *request, const struct object *stored)
 {
-    AUTO_BUFFER json = {0}, typed = {0};
+    AUTO_BUFFER json = {0};
     SCOPED(string_list_free) string_list unknown = {0};
     struct error ignored;
     render_json(request->view.schema, request->resource, stored, &json);
-    normalise_object(request->view.schema, request->resource, buffer_text(&json),
-                     (struct normalise_options){.unknown = &unknown}, &typed, &ignored);
+    AUTO_TREE *object = tree_parse_compact(buffer_text(&json));
+    normalise_tree(request->view.schema, request->resource, object,
+                   (struct normalise_options){.unknown = &unknown}, &ignored);
     return unknown.count;
 }
 
@@ -129,47 +130,46 @@ tree *rest_read_body(struct request *request)
 {
     const struct resource *endpoint = request->endpoint;
     bool keeps_unknown = settle_unknown(request);
-    struct text body = buffer_text(&request->body), kind = json_get_word(body, "kind");
-    struct text version = json_get_word(body, "apiVersion");
+    AUTO_TREE *object = tree_parse_compact(buffer_text(&request->body));
+    struct text kind = text_of(tree_string(object, "kind"));
+    struct text version = text_of(tree_string(object, "apiVersion"));
     bool may_omit = endpoint->type;
     /* An eviction is the same in both its versions, and clients send either. */
     bool has_version = text_is(version, endpoint->kind_api_version) ||
                        (text_is(kind, "Eviction") && text_starts(version, "policy/"));
     struct error error;
-    tree *object = NULL;
     if (!text_is(kind, endpoint->kind) && (kind.size || !may_omit))
         error_set(&error, "its kind is \"%.*s\"", TEXT_ARG(kind));
     else if (!has_version && (version.size || !may_omit))
         error_set(&error, "its apiVersion is \"%.*s\"", TEXT_ARG(version));
-    else
-        object = rest_read_json(request, body, keeps_unknown, &error);
-    if (!object)
-        status_bad_request(request, "%s in version \"%.*s\" cannot be handled as a %s: %s",
-                           endpoint->kind,
-                           TEXT_ARG(name_version(text_of(endpoint->kind_api_version))),
-                           endpoint->kind, error.message);
-    return object;
-}
-
-void rest_print_object(const struct request *request, const struct object *object,
-                       struct buffer *out)
-{
-    AUTO_BUFFER typed = {0};
-    struct error ignored;
-    render_json(request->view.schema, request->resource, object, out);
-    /* Old and new must have the same defaults, or every field would seem to have changed. */
-    if (object->is_verbatim &&
-        normalise_object(request->view.schema, request->resource, buffer_text(out),
-                         (struct normalise_options){.keeps_unknown = true}, &typed, &ignored))
-        buffer_splice(out, 0, out->size, buffer_text(&typed));
+    else if (rest_fit(request, object, keeps_unknown, &error))
+        return tree_retain(object);
+    status_bad_request(request, "%s in version \"%.*s\" cannot be handled as a %s: %s",
+                       endpoint->kind, TEXT_ARG(name_version(text_of(endpoint->kind_api_version))),
+                       endpoint->kind, error.message);
+    return NULL;
 }
 
 tree *rest_read_object(const struct request *request, const struct object *object)
 {
-    AUTO_BUFFER json = {0};
-    rest_print_object(request, object, &json);
-    tree *read = tree_parse(buffer_text(&json));
-    custom_conform(request->resource, read, NULL);
+    const struct resource *resource = request->resource;
+    bool is_as_stored = render_is_as_stored(resource, object);
+    AUTO_BUFFER converted = {0};
+    if (!is_as_stored)
+        render_json(request->view.schema, resource, object, &converted);
+    struct text json = is_as_stored ? object->json : buffer_text(&converted);
+    tree *read = tree_parse_compact(json);
+    struct error ignored;
+    /* Old and new must have the same defaults, or every field would seem to have changed. */
+    if (is_as_stored && !object->is_verbatim) {
+        normalise_vouch(resource, read);
+    } else if (object->is_verbatim &&
+               !normalise_tree(request->view.schema, resource, read,
+                               (struct normalise_options){.keeps_unknown = true}, &ignored)) {
+        tree_release(read);
+        read = tree_parse_compact(json);
+    }
+    custom_conform(resource, read, NULL);
     return read;
 }
 
@@ -186,12 +186,10 @@ tree *rest_fetch(struct request *request, const struct object *stored)
 
 bool rest_answer_with(struct request *request, int code, tree *document)
 {
-    AUTO_BUFFER loose = {0};
     struct error ignored;
-    tree_print(&loose, document);
     answer_reset(request, code);
     request->answer.type = request->endpoint->type;
     struct normalise_options options = {.keeps_unknown = rest_keeps_unknown(request, NULL)};
-    return normalise_object(request->view.schema, request->endpoint, buffer_text(&loose), options,
-                            &request->answer.document, &ignored);
+    return normalise_print(request->view.schema, request->endpoint, document, options,
+                           &request->answer.document, &ignored);
 }

@@ -10,7 +10,7 @@ enum { MOST_OPERATIONS = 10000 };
 /* A new tree, or NULL. */
 static tree *patched_copy(struct request *request, tree *old)
 {
-    AUTO_TREE *patch = tree_parse(buffer_text(&request->body));
+    AUTO_TREE *patch = tree_parse_compact(buffer_text(&request->body));
     bool is_json_patch = request->patch_type == PATCH_JSON;
     if (is_json_patch ? !tree_is_array(patch) : !tree_is_object(patch)) {
         status_bad_request(request, "error decoding patch: it must be a JSON %s",
@@ -35,21 +35,29 @@ static tree *patched_copy(struct request *request, tree *old)
     return NULL;
 }
 
-/* A new tree, or NULL. */
-static tree *read_result(struct request *request, tree *result, bool keeps_unknown)
+/* Only a JSON Patch can move a value down, to beyond the limit that every reader relies on. */
+static bool check_depth(const struct request *request, tree *result, struct error *error)
 {
+    if (request->patch_type != PATCH_JSON)
+        return true;
     AUTO_BUFFER printed = {0};
     tree_print(&printed, result);
     struct text json = buffer_text(&printed);
+    return json_validate(&json, error);
+}
+
+/* A new reference to `result`, or NULL. */
+static tree *read_result(struct request *request, tree *result, bool keeps_unknown)
+{
     struct error error;
-    tree *object =
-        json_validate(&json, &error) ? rest_read_json(request, json, keeps_unknown, &error) : NULL;
-    if (!object && request->patch_type == PATCH_APPLY)
+    if (check_depth(request, result, &error) && rest_fit(request, result, keeps_unknown, &error))
+        return tree_retain(result);
+    if (request->patch_type == PATCH_APPLY)
         status_fail(request, 500, "", "failed to create typed patch object: %s", error.message);
-    else if (!object)
+    else
         status_invalid(request, (struct status_details){"", "", ""}, FIELD_INVALID, "patch", "%s",
                        error.message);
-    return object;
+    return NULL;
 }
 
 tree *rest_read_patched(struct request *request, tree *old, bool keeps_unknown)

@@ -36,10 +36,11 @@ tree *rest_read_body(struct request *request);
  * be NULL. */
 bool rest_keeps_unknown(const struct request *request, const struct object *stored);
 
-/* As `rest_read_body`, of other JSON, with the failure in `error`; of `old` with the body as its
- * patch; and of the body of an apply, as it is. */
-tree *rest_read_json(struct request *request, struct text json, bool keeps_unknown,
-                     struct error *error);
+/* Does to a tree of the body, or of its result, what `rest_read_body` does. */
+bool rest_fit(struct request *request, tree *object, bool keeps_unknown, struct error *error);
+
+/* As `rest_read_body`: of `old` with the body as its patch; and of the body of an apply, as it is.
+ */
 tree *rest_read_patched(struct request *request, tree *old, bool keeps_unknown);
 tree *rest_read_configuration(struct request *request);
 
@@ -73,15 +74,12 @@ bool rest_answer_with(struct request *request, int code, tree *document);
 /* A new tree of a stored object in the request's version, or NULL. It may wait. */
 tree *rest_fetch(struct request *request, const struct object *stored);
 
-/* The same for one that no webhook need convert: as JSON in an empty buffer, and as a new tree. */
-void rest_print_object(const struct request *request, const struct object *object,
-                       struct buffer *out);
+/* The same for one that no webhook need convert. */
 tree *rest_read_object(const struct request *request, const struct object *object);
 
 /* Stores `changed` in place of `old`, which may be NULL, unless nothing differs or the request is
  * a dry run. The result becomes the answer. */
 bool rest_save(struct request *request, tree *changed, struct object *old, int code);
-bool rest_save_json(struct request *request, struct text changed, struct object *old, int code);
 
 /* Whether nothing holds back a deletion that has begun. */
 bool rest_may_go(const struct request *request, tree *object);

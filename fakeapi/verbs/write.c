@@ -27,27 +27,23 @@ static bool fits_storage(const struct request *request, struct text json, const 
 
 bool rest_save(struct request *request, tree *changed, struct object *old, int code)
 {
-    AUTO_BUFFER json = {0};
+    enum { USUAL_GROWTH = 512 };
+    bool is_verbatim = rest_keeps_unknown(request, old);
     /* Any value keeps the field's place; the store sets the real one. */
     tree_default(changed, "metadata.resourceVersion", tree_new_string("0"));
-    tree_print(&json, changed);
-    return rest_save_json(request, buffer_text(&json), old, code);
-}
-
-bool rest_save_json(struct request *request, struct text changed, struct object *old, int code)
-{
-    bool is_verbatim = rest_keeps_unknown(request, old);
-    AUTO_BUFFER json = {0};
-    struct error error;
-    buffer_reserve(&json, changed.size);
     /* What a webhook has converted stays in the version that it has. */
     struct resource as = *request->resource;
-    AUTO_FREE char *version = request->is_converted ? json_get_string(changed, "apiVersion") : NULL;
+    AUTO_FREE char *version =
+        request->is_converted ? string_copy(tree_string(changed, "apiVersion")) : NULL;
     if (version)
         as.kind_api_version = version;
-    if (!normalise_object(request->view.schema, &as, changed,
-                          (struct normalise_options){.keeps_unknown = is_verbatim}, &json, &error))
+    struct error error;
+    if (!normalise_tree(request->view.schema, &as, changed,
+                        (struct normalise_options){.keeps_unknown = is_verbatim}, &error))
         return status_bad_request(request, "%s", error.message);
+    AUTO_BUFFER json = {0};
+    buffer_reserve(&json, (old ? old->json.size : 4 * request->body.size) + USUAL_GROWTH);
+    tree_print(&json, changed);
     if (old && is_unchanged(request, buffer_text(&json), old))
         return answer_object(request, code, old);
     if (request_is_dry_run(request)) {

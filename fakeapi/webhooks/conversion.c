@@ -142,10 +142,8 @@ static bool take_returned(struct request *request, struct text original, struct 
         custom_prune_for_storage(request->resource, converted);
     struct resource as = *request->resource;
     as.kind_api_version = (char *)api_version;
-    AUTO_BUFFER loose = {0};
-    tree_print(&loose, converted);
-    return normalise_object(request->view.schema, &as, buffer_text(&loose),
-                            (struct normalise_options){0}, out, error);
+    return normalise_print(request->view.schema, &as, converted, (struct normalise_options){0}, out,
+                           error);
 }
 
 static bool check_response(const struct conversions *self, struct text review, struct error *error)
