@@ -68,8 +68,8 @@ static void add_outdated(const struct applicant *applicant, exclusion_list *all)
     AUTO_RESIDENTS residents = {views, .beside = applicant->pod};
     residents_add_outdated(&residents);
     VECTOR_EACH (resident, &residents.list) {
-        struct text pod = resident->is_repeat ? NO_TEXT : resident->pod->json;
-        JSON_ELEMENTS (each, json_get(pod, "spec.affinity.podAntiAffinity." REQUIRED)) {
+        struct text spec = resident->is_repeat ? NO_TEXT : resident->pod->spec;
+        JSON_ELEMENTS (each, json_get(spec, "affinity.podAntiAffinity." REQUIRED)) {
             SCOPED(term_free)
             struct term term =
                 term_read(TERM_AFFINITY, each.value, identity_of(resident->pod), applicant->minor);

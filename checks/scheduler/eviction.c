@@ -13,7 +13,7 @@ enum { POLICY_SINCE = 19 };
 
 static int64_t priority_of(const struct object *pod)
 {
-    return json_get_integer(pod->json, "spec.priority", 0);
+    return json_get_integer(pod->spec, "priority", 0);
 }
 
 /* Who was waiting */
@@ -21,7 +21,7 @@ static int64_t priority_of(const struct object *pod)
 static void add_waiter(struct eviction *eviction, const struct object *pod, nanoseconds shown)
 {
     if (json_word(pod->node).size || (placement_has_gates(eviction->views.judge) &&
-                                      !json_is_empty(json_get(pod->json, "spec.schedulingGates"))))
+                                      !json_is_empty(json_get(pod->spec, "schedulingGates"))))
         return;
     struct waiter waiter = {pod, .priority = priority_of(pod)};
     VECTOR_PUSH(&eviction->waiters, waiter);
@@ -65,26 +65,38 @@ static void find_waiters(struct eviction *eviction, nanoseconds since)
 
 /* Who can use the room */
 
-/* Whether a pod that is on the node would stay there, whatever the waiter evicts. */
-static bool outranks(const struct resident *resident, const struct waiter *waiter)
+/* What the waiters of one eviction are weighed against. */
+struct weighing {
+    struct views views;
+    struct residents residents; /* of the victim's node */
+    struct map staying;         /* by a priority and a resource, to the result of `staying_load` */
+};
+
+/* What the pods take that would stay on the node, whatever a pod of that priority evicts. */
+static quantity staying_load(struct weighing *weighing, int64_t priority, struct text resource)
 {
-    return resident->is_earlier && !resident->is_terminating &&
-           priority_of(resident->pod) >= waiter->priority;
+    AUTO_FREE char *key = string_format("%lld %.*s", (long long)priority, TEXT_ARG(resource));
+    struct map_entry *slot = map_slot(&weighing->staying, text_of(key));
+    if (!slot->value) {
+        quantity *load = NEW(quantity);
+        slot->value = load;
+        VECTOR_EACH (resident, &weighing->residents.list)
+            if (resident->is_earlier && !resident->is_terminating &&
+                priority_of(resident->pod) >= priority)
+                *load += resident_least_share(&weighing->views, resident, resource);
+    }
+    return *(quantity *)slot->value;
 }
 
-/* Whether the node has too little for it, even beside only those of the residents that outrank it.
- */
-static bool is_too_large(const struct residents *residents, struct text name,
-                         const struct waiter *waiter)
+/* Whether the node has too little for the pod: beside those that would stay, or without `beside`,
+ * even if it were empty. */
+static bool is_too_large(const struct views *views, struct text name, const struct object *pod,
+                         struct weighing *beside)
 {
-    const struct views *views = residents->views;
-    AUTO_AMOUNTS requests =
-        pod_requests_in(waiter->pod->json, fakeapi_catalog(views->judge->api)->minor);
+    AUTO_AMOUNTS requests = pod_requests_in(pod->json, fakeapi_catalog(views->judge->api)->minor);
     VECTOR_EACH (amount, &requests) {
-        quantity load = amount->value;
-        VECTOR_EACH (resident, &residents->list)
-            if (outranks(resident, waiter))
-                load += resident_least_share(views, resident, amount->name);
+        quantity load =
+            amount->value + (beside ? staying_load(beside, priority_of(pod), amount->name) : 0);
         bool is_short = amount->value > 0;
         VERSIONS_EACH (node, views, "nodes", name) {
             if (!node.object)
@@ -101,21 +113,30 @@ static bool is_too_large(const struct residents *residents, struct text name,
 
 /* Evicting a pod cannot change what the node's own rules say. But it may free a domain or a claim,
  * and so make way on another node. */
-static enum fit can_use(const struct eviction *eviction, const struct residents *residents,
-                        const struct waiter *waiter)
+static enum fit can_use(struct weighing *weighing, struct text node, const struct object *pod)
 {
     const unsigned far_reaching =
         RULE_BIT(RULE_ANTI_AFFINITY) | RULE_BIT(RULE_SPREAD) | RULE_BIT(RULE_SINGLE_POD_CLAIM);
-    AUTO_QUERY query = fit_query_of(&eviction->views, waiter->pod);
-    if (fit(&query, RULES_OF_NODES, eviction->node, NULL) != FIT_NO &&
-        !is_too_large(residents, eviction->node, waiter))
+    AUTO_QUERY query = fit_query_of(&weighing->views, pod);
+    if (fit(&query, RULES_OF_NODES, node, NULL) != FIT_NO &&
+        !is_too_large(&weighing->views, node, pod, weighing))
         return FIT_YES;
     return fit_is_at_stake(&query, far_reaching) ? FIT_UNKNOWN : FIT_NO;
 }
 
+enum fit waiter_can_use(const struct eviction *eviction, struct waiter *waiter)
+{
+    if (!waiter->is_weighed)
+        waiter->can_use = waiter->priority > eviction->priority
+                              ? can_use(eviction->weighing, eviction->node, waiter->pod)
+                              : FIT_NO;
+    waiter->is_weighed = true;
+    return waiter->can_use;
+}
+
 static bool is_grouped(const struct judge *judge, const struct object *pod)
 {
-    return unknowns_group(pod->json, NULL) || gang_has_namespace_quota(judge, pod);
+    return unknowns_group(pod, NULL) || gang_has_namespace_quota(judge, pod);
 }
 
 static const char *find_excuse(const struct eviction *eviction, const struct residents *residents,
@@ -136,7 +157,7 @@ static const char *find_excuse(const struct eviction *eviction, const struct res
         return "the pod may have been evicted for its node's taints, labels or state";
     /* From 1.37 a pod may also preempt in order to grow where it is. */
     VECTOR_EACH (resident, &residents->list)
-        if (text_contains(json_get(resident->pod->json, "status.conditions"), "PodResizePending"))
+        if (text_contains(json_get(resident->pod->status, "conditions"), "PodResizePending"))
             return "a pod on the node is waiting to be resized";
     bool has_group = is_grouped(judge, eviction->victim);
     VECTOR_EACH (waiter, &eviction->waiters)
@@ -163,44 +184,41 @@ bool eviction_of_change(const struct judge *judge, const struct change *change,
         since = MIN(since, judge->first_disturbed - LONGEST_LEAD);
     find_waiters(eviction, since);
     eviction->views = views_between(judge, eviction->views.earliest, request->arrived);
-    AUTO_RESIDENTS residents = {&eviction->views, .beside = victim};
-    residents_add_group(&residents, census_on(census_of(judge), eviction->node));
-    VECTOR_EACH (waiter, &eviction->waiters)
-        if (waiter->priority > eviction->priority)
-            waiter->can_use = can_use(eviction, &residents, waiter);
+    struct weighing *weighing = NEW(struct weighing);
+    *weighing = (struct weighing){eviction->views, .residents = {&weighing->views, victim}};
+    eviction->weighing = weighing;
+    residents_add_group(&weighing->residents, census_on(census_of(judge), eviction->node));
     nanoseconds forgotten = placement_of(judge)->forgotten;
     eviction->excuse =
         (forgotten >= 0 && forgotten > since) || !views_are_complete(&eviction->views)
             ? "kubetape no longer knows all the pods that the subject may have had"
-            : find_excuse(eviction, &residents, request);
+            : find_excuse(eviction, &weighing->residents, request);
     return true;
 }
 
 void eviction_free(struct eviction *eviction)
 {
     free(eviction->waiters.items);
+    residents_free(&eviction->weighing->residents);
+    map_clear(&eviction->weighing->staying, free);
+    free(eviction->weighing);
 }
 
 bool waiter_may_preempt(const struct eviction *eviction, const struct waiter *waiter)
 {
     return fakeapi_catalog(eviction->views.judge->api)->minor < POLICY_SINCE ||
-           !text_is(json_get_word(waiter->pod->json, "spec.preemptionPolicy"), "Never");
+           !text_is(json_get_word(waiter->pod->spec, "preemptionPolicy"), "Never");
 }
 
 /* Whether it was needed */
 
-/* `largest` is by UID, to the most that any version of that pod asks for. */
-static void add_version(struct map *largest, const struct object *pod, bool *is_in_doubt)
-{
-    struct map_entry *slot = map_slot(largest, pod->uid);
-    if (!slot->value)
-        slot->value = NEW(amounts);
-    AUTO_AMOUNTS requests = pod_requests_at_most(pod->json);
-    VECTOR_EACH (amount, &requests)
-        amounts_add(slot->value, amount->name,
-                    MAX(amount->value - amounts_get(slot->value, amount->name), 0));
-    *is_in_doubt |= load_is_unknown(pod->json);
-}
+/* The pods that one node would have to hold. */
+struct crowd {
+    const struct views *views;
+    struct text node;
+    struct map largest; /* by UID, to the most that any version of that pod asks for */
+    amounts all;
+};
 
 static void free_amounts(void *list)
 {
@@ -208,13 +226,43 @@ static void free_amounts(void *list)
     free(list);
 }
 
+static void crowd_free(struct crowd *crowd)
+{
+    map_clear(&crowd->largest, free_amounts);
+    amounts_free(&crowd->all);
+}
+
+static bool surely_fits(const struct crowd *crowd)
+{
+    VERSIONS_EACH (node, crowd->views, "nodes", crowd->node) {
+        AUTO_AMOUNTS limits = load_limits_of(node.object ? node.object->json : NO_TEXT);
+        if (!load_has_room(&(amounts){0}, &crowd->all, &limits))
+            return false;
+    }
+    return true;
+}
+
+/* Returns whether the node surely still has room for them all. */
+static bool add_version(struct crowd *crowd, const struct object *pod)
+{
+    struct map_entry *slot = map_slot(&crowd->largest, pod->uid);
+    if (!slot->value)
+        slot->value = NEW(amounts);
+    AUTO_AMOUNTS requests = pod_requests_at_most(pod->json);
+    VECTOR_EACH (amount, &requests) {
+        quantity more = MAX(amount->value - amounts_get(slot->value, amount->name), 0);
+        amounts_add(slot->value, amount->name, more);
+        amounts_add(&crowd->all, amount->name, more);
+    }
+    return !load_is_unknown(pod->json) && surely_fits(crowd);
+}
+
 /* A subject does not choose a node for a pod that could not go there even if it were empty. */
 static bool may_be_on(const struct eviction *eviction, const struct object *pod, struct text node)
 {
-    struct residents none = {.views = &eviction->views};
     AUTO_QUERY query = fit_query_of(&eviction->views, pod);
     return fit(&query, RULES_OF_NODES, node, NULL) != FIT_NO &&
-           !is_too_large(&none, node, &(struct waiter){.pod = pod});
+           !is_too_large(&eviction->views, node, pod, NULL);
 }
 
 /* Every pod that was waiting counts, since the subject may have kept room there for any of them. */
@@ -223,28 +271,18 @@ static bool has_room_for_all(const struct eviction *eviction, struct text name,
 {
     AUTO_RESIDENTS residents = {.views = &eviction->views};
     residents_add_on(&residents, name);
-    struct map largest = {0};
-    bool is_in_doubt = false;
+    SCOPED(crowd_free) struct crowd crowd = {&eviction->views, .node = name};
+    if (text_equal(name, eviction->node) && !add_version(&crowd, eviction->victim))
+        return false;
     VECTOR_EACH (resident, &residents.list)
         if (!map_get(gone, resident->pod->uid) &&
-            (resident->node.size || may_be_on(eviction, resident->pod, name)))
-            add_version(&largest, resident->pod, &is_in_doubt);
-    if (text_equal(name, eviction->node))
-        add_version(&largest, eviction->victim, &is_in_doubt);
-    VECTOR_EACH (waiter, &eviction->waiters)
-        if (waiter->can_use != FIT_NO)
-            add_version(&largest, waiter->pod, &is_in_doubt);
-    AUTO_AMOUNTS all = {0};
-    MAP_EACH (entry, &largest)
-        VECTOR_EACH (amount, (amounts *)entry->value)
-            amounts_add(&all, amount->name, amount->value);
-    map_clear(&largest, free_amounts);
-    VERSIONS_EACH (node, &eviction->views, "nodes", name) {
-        AUTO_AMOUNTS limits = load_limits_of(node.object ? node.object->json : NO_TEXT);
-        if (!load_has_room(&(amounts){0}, &all, &limits))
+            (resident->node.size || may_be_on(eviction, resident->pod, name)) &&
+            !add_version(&crowd, resident->pod))
             return false;
-    }
-    return !is_in_doubt;
+    VECTOR_EACH (waiter, &eviction->waiters)
+        if (waiter_can_use(eviction, waiter) != FIT_NO && !add_version(&crowd, waiter->pod))
+            return false;
+    return true;
 }
 
 bool eviction_could_spare(const struct eviction *eviction, struct text node, const struct map *gone)
@@ -252,7 +290,7 @@ bool eviction_could_spare(const struct eviction *eviction, struct text node, con
     if (!has_room_for_all(eviction, node, gone))
         return false;
     VECTOR_EACH (waiter, &eviction->waiters) {
-        if (waiter->can_use == FIT_NO || !waiter_may_preempt(eviction, waiter))
+        if (!waiter_may_preempt(eviction, waiter) || waiter_can_use(eviction, waiter) == FIT_NO)
             continue;
         AUTO_QUERY query = fit_query_of(&eviction->views, waiter->pod);
         if (unknowns_in_spec(query.applicant.spec) || fit(&query, ALL_RULES, node, NULL) != FIT_YES)

@@ -7,10 +7,11 @@
 struct waiter {
     const struct object *pod;
     int64_t priority;
-    enum fit can_use; /* the victim's room; FIT_NO unless it has the higher priority */
+    bool is_weighed;  /* by `waiter_can_use` */
+    enum fit can_use; /* once it is */
 };
 
-/* It borrows all but the list's items, and is valid until the store changes. */
+/* It borrows all but the list's items and `weighing`, and is valid until the store changes. */
 struct eviction {
     struct views views;
     const struct object *victim;
@@ -18,6 +19,7 @@ struct eviction {
     int64_t priority;    /* the victim's */
     nanoseconds settled; /* until then the subject may have had another pod or node for that name */
     VECTOR(struct waiter) waiters;
+    struct weighing *weighing;
     /* Why a correct scheduler may have evicted it whatever the waiters are, as a static clause; or
      * NULL. */
     const char *excuse;
@@ -28,6 +30,10 @@ struct eviction {
 bool eviction_of_change(const struct judge *judge, const struct change *change,
                         const struct request *request, struct eviction *eviction);
 void eviction_free(struct eviction *eviction);
+
+/* Whether it can use the victim's room; FIT_NO unless it has the higher priority. Thousands may be
+ * waiting, so ask only where the answer matters. A copy of `eviction` gives the same answers. */
+enum fit waiter_can_use(const struct eviction *eviction, struct waiter *waiter);
 
 /* Whether the waiter may evict other pods. */
 bool waiter_may_preempt(const struct eviction *eviction, const struct waiter *waiter);

@@ -42,7 +42,7 @@ static uint64_t fingerprint_of(const struct object *object, const struct status 
     if (string_equal(collection, "pods")) {
         if (text_is(status->phase, "Succeeded") || text_is(status->phase, "Failed"))
             return 0;
-        bool waits_in_group = !object->node.size && unknowns_group(object->json, NULL);
+        bool waits_in_group = !object->node.size && unknowns_group(object, NULL);
         return text_digest(sum + waits_in_group, NO_TEXT) ^ status->sizes;
     }
     if (string_equal(collection, "nodes"))

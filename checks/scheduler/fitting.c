@@ -1,5 +1,6 @@
 #include "checks/scheduler/fitting.h"
 
+#include "checks/scheduler/fingerprint.h"
 #include "checks/scheduler/fit.h"
 #include "checks/scheduler/poke.h"
 #include "checks/scheduler/unknowns.h"
@@ -18,6 +19,8 @@ struct state {
     /* A set of the UIDs of waiting pods that were refused while an anti-affinity was aimed at them.
      * By the time that such a pod fits, the pod that had it is gone. */
     struct map repelled;
+    /* For `note_if_misfit`, or NULL. It is kept while only waiting pods go, as thousands may. */
+    struct survey *survey;
 };
 
 static bool is_waiting(const struct object *pod)
@@ -44,16 +47,34 @@ static void count_bind(struct check_state *state, const struct object *pod)
 
 /* A pod that comes and goes between two polls is taken for work that was missed. While that can
  * still decide the verdict, it is worth a look. */
-static void note_if_misfit(struct check_state *state, const struct object *pod)
+static void note_if_misfit(struct state *state, const struct object *pod)
 {
-    struct pending *pending = &state->pending;
+    const struct judge *judge = state->base.judge;
+    struct pending *pending = &state->base.pending;
     if (pending->has_had_work || pending->has_done_work)
         return;
-    struct survey *survey = survey_new(state->judge);
-    if (survey_find(survey, pod).kind == VACANCY_NONE && placement_of(state->judge)->has_had_nodes)
-        pending_note(pending, pod->uid, PENDING_RIGHTLY, NULL,
-                     fakeapi_clock(state->judge->api)->now);
-    survey_free(survey);
+    if (!state->survey)
+        state->survey = survey_new(judge);
+    if (survey_find(state->survey, pod).kind == VACANCY_NONE && placement_of(judge)->has_had_nodes)
+        pending_note(pending, pod->uid, PENDING_RIGHTLY, NULL, fakeapi_clock(judge->api)->now);
+}
+
+/* Whether the change leaves the nodes, and what is on them, as a survey has them. */
+static bool leaves_nodes_alone(const struct change *change)
+{
+    const struct object *before = change->previous, *after = change->object;
+    if (!before || !string_equal(collection_name(after->collection), "pods"))
+        return false;
+    if (!json_word(before->node).size && !json_word(after->node).size)
+        return change->type == CHANGE_DELETED || object_is_terminating(after);
+    return change->type == CHANGE_MODIFIED &&
+           scheduler_fingerprint(before) == scheduler_fingerprint(after);
+}
+
+static void drop_survey(struct state *state)
+{
+    survey_free(state->survey);
+    state->survey = NULL;
 }
 
 static void note_refusal(struct state *state, const struct object *pod, nanoseconds arrived)
@@ -70,6 +91,8 @@ static void on_change(void *context, const struct change *change, const struct r
 {
     struct check_state *state = context;
     const struct object *pod = change->object;
+    if (((struct state *)context)->survey && !leaves_nodes_alone(change))
+        drop_survey(context);
     if (!string_equal(collection_name(pod->collection), "pods") || judge_ignores(state->judge, pod))
         return;
     bool waited = is_waiting(change->previous);
@@ -88,7 +111,7 @@ static void on_change(void *context, const struct change *change, const struct r
     } else if (waited && change->author == AUTHOR_SUBJECT && placement_is_bind(request)) {
         count_bind(state, pod);
     } else if (waited && state->judge->has_begun) {
-        note_if_misfit(state, change->previous);
+        note_if_misfit(context, change->previous);
         pending_cancel(&state->pending, pod->uid, &state->counts,
                        json_word(pod->node).size ? "someone else bound the pod before its deadline"
                                                  : "the pod was deleted before its deadline",
@@ -116,17 +139,17 @@ struct lookups {
 static const char *find_doubt(const struct judge *judge, const struct object *pod,
                               const struct gang *gang)
 {
-    const char *reason = gang ? gang->doubt : unknowns_group(pod->json, NULL);
+    const char *reason = gang ? gang->doubt : unknowns_group(pod, NULL);
     if (!reason && gang_has_namespace_quota(judge, pod))
         reason = IN_QUEUE;
-    return reason ? reason : unknowns_in_spec(json_get(pod->json, "spec"));
+    return reason ? reason : unknowns_in_spec(pod->spec);
 }
 
 static struct finding assess(const struct judge *judge, const struct lookups *lookups,
                              const struct object *pod)
 {
     const struct seen_object *known = view_of(&judge->view, "pods", pod->key);
-    bool is_gated = !json_is_empty(json_get(pod->json, "spec.schedulingGates"));
+    bool is_gated = !json_is_empty(json_get(pod->spec, "schedulingGates"));
     struct vacancy vacancy =
         is_gated ? (struct vacancy){.kind = VACANCY_NONE} : survey_find(lookups->survey, pod);
     const struct gang *gang = vacancy.kind ? gangs_find(lookups->gangs, pod) : NULL;
@@ -166,7 +189,7 @@ static nanoseconds sleep_allowed(const struct state *state, const struct object 
     /* After a restart, a scheduler does not say again that it refuses a pod. */
     bool is_refused =
         placement_decisions(placement_of(judge), pod).has_failed ||
-        json_find(json_get(pod->json, "status.conditions"), "reason", "Unschedulable").size;
+        json_find(json_get(pod->status, "conditions"), "reason", "Unschedulable").size;
     bool may_sleep = (gang && gang->may_sleep && (is_refused || gang->needed > 1)) ||
                      (is_refused && fit_is_at_stake(&query, RULES_OF_PODS | RULES_OF_VOLUMES));
     return may_sleep ? LONGEST_SLEEP : 0;
@@ -228,6 +251,7 @@ static void poll(void *context, bool enforces)
 
 static void clear(void *state)
 {
+    drop_survey(state);
     map_clear(&((struct state *)state)->repelled, NULL);
 }
 

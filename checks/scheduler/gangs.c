@@ -26,23 +26,24 @@ static bool kai_queue_is_unlimited(struct text queue)
 }
 
 static const struct gang_kind {
-    const char *place, *key; /* of the label or annotation by which a pod names its group */
-    const char *marks;       /* that key, and the others that the group speaks for */
+    const char *key; /* of the annotation or label by which a pod names its group */
+    bool is_label;
+    const char *marks; /* that key, and the others that the group speaks for */
     const char *groups;
     const char *fields; /* of a group's spec: those that are read here, or that have no bearing */
     const char *queues; /* NULL if it has none */
     bool (*is_unlimited)(struct text queue);
     bool may_sleep;
 } kinds[] = {
-    {"annotations", "scheduling.k8s.io/group-name",
+    {"scheduling.k8s.io/group-name",
      .marks = "scheduling.k8s.io/group-name,scheduling.volcano.sh/queue-name,volcano.sh/queue-name",
      .groups = "podgroups.scheduling.volcano.sh",
      .fields = "minMember,minResources,queue,priorityClassName",
      .queues = "queues.scheduling.volcano.sh", .is_unlimited = volcano_queue_is_unlimited},
-    {"labels", "scheduling.x-k8s.io/pod-group", .marks = "scheduling.x-k8s.io/pod-group",
+    {"scheduling.x-k8s.io/pod-group", .is_label = true, .marks = "scheduling.x-k8s.io/pod-group",
      .groups = "podgroups.scheduling.x-k8s.io",
      .fields = "minMember,minResources,scheduleTimeoutSeconds", .may_sleep = true},
-    {"annotations", "pod-group-name", .marks = "pod-group-name,kai.scheduler/queue",
+    {"pod-group-name", .marks = "pod-group-name,kai.scheduler/queue",
      .groups = "podgroups.scheduling.run.ai",
      .fields = "minMember,queue,priorityClassName,preemptibility,markUnschedulable",
      .queues = "queues.scheduling.run.ai", .is_unlimited = kai_queue_is_unlimited},
@@ -53,7 +54,7 @@ static const struct object *group_of(const struct judge *judge, const struct gan
                                      const struct object *pod)
 {
     struct text name =
-        json_word(json_member(json_get(pod->metadata, kind->place), text_of(kind->key)));
+        json_word(json_member(kind->is_label ? pod->labels : pod->annotations, text_of(kind->key)));
     if (!name.size)
         return NULL;
     AUTO_FREE char *key = string_format("%s/%.*s", pod->namespace, TEXT_ARG(name));
@@ -64,13 +65,13 @@ static const struct gang_kind *kind_of(const struct judge *judge, const struct o
 {
     ARRAY_EACH (kind, kinds)
         if (view_follows(&judge->view, kind->groups) && group_of(judge, kind, pod))
-            return unknowns_group(pod->json, kind->marks) ? NULL : kind;
+            return unknowns_group(pod, kind->marks) ? NULL : kind;
     return NULL;
 }
 
 static int64_t minimum_of(const struct object *group)
 {
-    return json_get_integer(group->json, "spec.minMember", 1);
+    return json_get_integer(group->spec, "minMember", 1);
 }
 
 bool gang_is_of_one(const struct judge *judge, const struct object *pod)
@@ -158,7 +159,7 @@ static amounts shortfall_of(const struct entry *entry)
 
 static struct text phase_of(const struct object *group)
 {
-    return json_get_word(group->json, "status.phase");
+    return json_get_word(group->status, "phase");
 }
 
 static bool is_admitted(const struct object *group)
@@ -168,7 +169,7 @@ static bool is_admitted(const struct object *group)
 
 static struct text queue_of(const struct object *group)
 {
-    struct text name = json_get_word(group->json, "spec.queue");
+    struct text name = json_get_word(group->spec, "queue");
     return name.size ? name : TEXT("default");
 }
 
@@ -214,7 +215,7 @@ static const amounts *room_of_cluster(struct gangs *gangs)
     gangs->has_room_counted = true;
     STORE_EACH (each, store_collection(fakeapi_store(gangs->judge->api), "nodes")) {
         if (!each.object || !node_is_healthy(each.object->json) ||
-            json_get_bool(each.object->json, "spec.unschedulable"))
+            json_get_bool(each.object->spec, "unschedulable"))
             continue;
         AUTO_AMOUNTS limits = load_limits_of(each.object->json);
         add_all(&gangs->room, &limits, 1);
@@ -251,7 +252,7 @@ static bool has_share(struct gangs *gangs, const struct gang_kind *kind, const s
 
 static bool has_only_known_fields(const struct gang_kind *kind, const struct object *group)
 {
-    JSON_MEMBERS (member, json_get(group->json, "spec"))
+    JSON_MEMBERS (member, group->spec)
         if (!text_in_list(member.key, kind->fields) && !text_in_list(member.value, "null,{},[]"))
             return false;
     return true;

@@ -105,7 +105,7 @@ static void on_change(void *context, const struct change *change, const struct r
         note_scheduler(placement, pod);
     if (change->author == AUTHOR_SUBJECT) {
         struct text scheduled =
-            json_find(json_get(pod->json, "status.conditions"), "type", "PodScheduled");
+            json_find(json_get(pod->status, "conditions"), "type", "PodScheduled");
         bool is_refusal = string_equal(request->endpoint->subresource, "status") &&
                           text_is(json_get_word(scheduled, "reason"), "Unschedulable");
         struct pod_decisions *decisions = decisions_of(placement, pod);
@@ -225,7 +225,7 @@ char *placement_explain_silence(const void *shared, bool has_judged)
 
 const struct object *placement_node_of(const struct placement *placement, const struct object *pod)
 {
-    AUTO_FREE char *name = json_get_string(pod->json, "spec.nodeName");
+    AUTO_FREE char *name = json_get_string(pod->spec, "nodeName");
     return store_find(fakeapi_store(placement->judge->api), "nodes", name);
 }
 

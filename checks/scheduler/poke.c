@@ -33,7 +33,7 @@ void poke_node(struct fakeapi *api, const char *name)
     AUTO_FREE char *value = string_format("%lld", (long long)store_revision(fakeapi_store(api)));
     poke_label(api, own_name, LABEL, value);
     const struct object *node = store_find(fakeapi_store(api), "nodes", own_name);
-    struct text pods = node ? json_get(node->json, "status.allocatable.pods") : NO_TEXT;
+    struct text pods = node ? json_get(node->status, "allocatable.pods") : NO_TEXT;
     if (pods.size)
         set_field(api, own_name, "status.allocatable.pods",
                   quantity_format(quantity_from_json(pods) + QUANTITY_ONE, QUANTITY_DECIMAL).text);

@@ -72,7 +72,7 @@ static enum fit has_one_of(const struct object *pod, const port_list *wanted,
 {
     if (!text_contains(pod->json, "\"hostPort\""))
         return FIT_NO;
-    port_list taken = ports_of(json_get(pod->json, "spec"));
+    port_list taken = ports_of(pod->spec);
     enum fit fit = FIT_NO;
     VECTOR_EACH (one, wanted) {
         VECTOR_EACH (other, &taken) {

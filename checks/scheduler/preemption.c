@@ -72,8 +72,9 @@ static const struct waiter *foremost(const struct eviction *eviction, enum fit c
 {
     const struct waiter *found = NULL;
     VECTOR_EACH (waiter, &eviction->waiters)
-        if (waiter->can_use >= can_use && (!found || waiter->priority > found->priority) &&
-            (!must_preempt || waiter_may_preempt(eviction, waiter)))
+        if ((!found || waiter->priority > found->priority) &&
+            (!must_preempt || waiter_may_preempt(eviction, waiter)) &&
+            (can_use == FIT_NO || waiter_can_use(eviction, waiter) >= can_use))
             found = waiter;
     return found;
 }
@@ -153,7 +154,7 @@ static const struct object *sole_preemptor(const struct eviction *eviction)
 {
     const struct object *found = NULL;
     VECTOR_EACH (waiter, &eviction->waiters) {
-        if (waiter->can_use == FIT_NO || !waiter_may_preempt(eviction, waiter))
+        if (!waiter_may_preempt(eviction, waiter) || waiter_can_use(eviction, waiter) == FIT_NO)
             continue;
         if (found && !text_equal(found->uid, waiter->pod->uid))
             return NULL;

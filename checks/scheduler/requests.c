@@ -46,7 +46,7 @@ const struct check no_bind_to_deleted_node_check = {
 /* Absent if it has none. */
 static struct text first_gate(const struct object *pod)
 {
-    JSON_ELEMENTS (gate, pod ? json_get(pod->json, "spec.schedulingGates") : NO_TEXT)
+    JSON_ELEMENTS (gate, pod ? json_get(pod->spec, "schedulingGates") : NO_TEXT)
         return gate.value;
     return NO_TEXT;
 }

@@ -19,7 +19,7 @@ static bool is_refused(const struct bind *bind, unsigned rule, struct objection 
     const struct seen_object *known = view_of(&bind->judge->view, "pods", bind->pod->key);
     for (const struct seen_version *seen = seen_object_first(known);
          seen <= seen_object_last(known); seen++) {
-        if (!json_is_empty(json_get(seen->object->json, "spec.schedulingGates")) &&
+        if (!json_is_empty(json_get(seen->object->spec, "schedulingGates")) &&
             seen != seen_object_last(known))
             continue;
         AUTO_QUERY query = fit_query_of(&bind->views, seen->object);

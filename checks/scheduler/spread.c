@@ -136,7 +136,7 @@ static struct layout stored_layout(const struct applicant *applicant,
 static bool is_twin(const struct applicant *applicant, const struct term *term,
                     const struct object *other)
 {
-    struct text spec = json_get(other->json, "spec");
+    struct text spec = other->spec;
     ARRAY_EACH (field, deciding_fields)
         if (!text_equal(json_get(spec, *field), json_get(applicant->spec, *field)))
             return false;

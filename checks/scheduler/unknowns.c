@@ -61,15 +61,15 @@ static const char *group_among(struct text marks, const char *besides)
     return NULL;
 }
 
-const char *unknowns_group(struct text pod, const char *besides)
+const char *unknowns_group(const struct object *pod, const char *besides)
 {
-    struct text metadata = json_get(pod, "metadata");
     /* 1.35 has `workloadRef`, and 1.36 replaced it. */
-    JSON_MEMBERS (member, json_get(pod, "spec"))
-        if (text_in_list(member.key, "workloadRef,schedulingGroup") && !json_is_empty(member.value))
+    JSON_MEMBERS (member, pod->spec)
+        if ((text_is(member.key, "workloadRef") || text_is(member.key, "schedulingGroup")) &&
+            !json_is_empty(member.value))
             return IN_GANG;
-    const char *reason = group_among(json_get(metadata, "labels"), besides);
-    return reason ? reason : group_among(json_get(metadata, "annotations"), besides);
+    const char *reason = group_among(pod->labels, besides);
+    return reason ? reason : group_among(pod->annotations, besides);
 }
 
 static const char *unknown_in_containers(struct text containers)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/json/scan.h"
+#include "fakeapi/store/object.h"
 
 #define IN_QUEUE "the pod is in a queue, which may have a quota"
 
@@ -10,7 +11,7 @@
 /* The pod is in a gang or a queue. So it may rightly wait although it fits, and rightly be evicted
  * for a pod of any priority. The labels and annotations in the comma-separated `besides`, which may
  * be NULL, do not count. */
-const char *unknowns_group(struct text pod, const char *besides);
+const char *unknowns_group(const struct object *pod, const char *besides);
 
 /* Its spec has a field or a claim for which a scheduler may refuse any node. */
 const char *unknowns_in_spec(struct text spec);

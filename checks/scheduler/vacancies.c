@@ -31,7 +31,7 @@ struct survey {
 
 static struct text nominated_node(const struct object *pod)
 {
-    return json_get_word(pod->json, "status.nominatedNodeName");
+    return json_get_word(pod->status, "nominatedNodeName");
 }
 
 static bool may_reserve(const struct survey *survey, const struct object *pod)
@@ -40,15 +40,15 @@ static bool may_reserve(const struct survey *survey, const struct object *pod)
     if (placement_decisions(placement_of(judge), pod).refused >= 0 ||
         !text_is(pod_scheduler(pod->json), judge->options.scheduler_name))
         return false;
-    JSON_ELEMENTS (volume, json_get(pod->json, "spec.volumes")) {
+    JSON_ELEMENTS (volume, json_get(pod->spec, "volumes")) {
         AUTO_FREE char *key = claim_key_of(pod, volume.value);
         const struct object *claim =
             key ? store_find(fakeapi_store(judge->api), CLAIMS, key) : NULL;
-        if (claim && !text_is(json_get_word(claim->json, "status.phase"), "Bound"))
+        if (claim && !text_is(json_get_word(claim->status, "phase"), "Bound"))
             return true;
     }
-    return (unknowns_group(pod->json, NULL) && !gang_is_of_one(judge, pod)) ||
-           !json_is_empty(json_get(pod->json, "spec.resourceClaims"));
+    return (unknowns_group(pod, NULL) && !gang_is_of_one(judge, pod)) ||
+           !json_is_empty(json_get(pod->spec, "resourceClaims"));
 }
 
 struct survey *survey_new(const struct judge *judge)
@@ -333,7 +333,7 @@ static struct vacancy search_for_gang(struct survey *survey, const struct gang *
     const char *doubt = NULL;
     VECTOR_EACH (pod, &gang->waiting) {
         add_seeker(survey, &seekers, &seen, *pod);
-        struct text spec = json_get((*pod)->json, "spec");
+        struct text spec = (*pod)->spec;
         if (!text_is(pod_scheduler((*pod)->json), survey->store.judge->options.scheduler_name) ||
             !json_is_empty(json_get(spec, "schedulingGates")) || unknowns_in_spec(spec))
             doubt = "another pod of the gang may have to wait";

@@ -51,8 +51,7 @@ static enum fit test_bound(const struct applicant *applicant, const char *key,
 {
     struct opinions opinions = {0};
     VERSIONS_EACH (claim, applicant->views, CLAIMS, text_of(key)) {
-        struct text name =
-            claim.object ? json_get_word(claim.object->json, "spec.volumeName") : NO_TEXT;
+        struct text name = claim.object ? json_get_word(claim.object->spec, "volumeName") : NO_TEXT;
         if (!name.size)
             return FIT_UNKNOWN;
         VERSIONS_EACH (volume, applicant->views, VOLUMES, name) {
@@ -68,7 +67,7 @@ static enum fit test_bound(const struct applicant *applicant, const char *key,
 static enum fit reaches(const struct applicant *applicant, UNUSED const struct object *claim,
                         const struct object *volume, const struct object *node)
 {
-    struct text required = json_get(volume->json, "spec.nodeAffinity.required");
+    struct text required = json_get(volume->spec, "nodeAffinity.required");
     /* kube-scheduler matches these against a node that has only its labels. */
     JSON_ELEMENTS (term, json_get(required, "nodeSelectorTerms"))
         if (!json_is_empty(json_get(term.value, "matchFields")))
@@ -112,16 +111,16 @@ static enum fit is_for_one_pod(const struct views *views, const char *key)
 {
     struct opinions opinions = {0};
     VERSIONS_EACH (claim, views, CLAIMS, text_of(key))
-        opinions_add(&opinions, fit_if(claim.object &&
-                                       json_find(json_get(claim.object->json, "spec.accessModes"),
-                                                 "", "ReadWriteOncePod")
-                                           .size));
+        opinions_add(&opinions,
+                     fit_if(claim.object && json_find(json_get(claim.object->spec, "accessModes"),
+                                                      "", "ReadWriteOncePod")
+                                                .size));
     return opinions_sum(opinions);
 }
 
 static bool uses(const struct object *pod, const char *claim)
 {
-    JSON_ELEMENTS (volume, json_get(pod->json, "spec.volumes")) {
+    JSON_ELEMENTS (volume, json_get(pod->spec, "volumes")) {
         AUTO_FREE char *key = claim_key_of(pod, volume.value);
         if (string_equal(key, claim))
             return true;
@@ -195,20 +194,20 @@ static bool may_be_limited(const struct judge *judge, struct text csi, const str
     const struct object *driver = store_find(store, "csidrivers.storage.k8s.io", name);
     const struct object *drivers = store_find(store, "csinodes.storage.k8s.io", node->name);
     struct text there =
-        drivers ? json_find(json_get(drivers->json, "spec.drivers"), "name", name) : NO_TEXT;
+        drivers ? json_find(json_get(drivers->spec, "drivers"), "name", name) : NO_TEXT;
     /* From 1.36 a driver may ask that its pods go only where it is installed. */
     return json_get(there, "allocatable.count").size ||
-           (driver && json_get_bool(driver->json, "spec.preventPodSchedulingIfMissing")) ||
+           (driver && json_get_bool(driver->spec, "preventPodSchedulingIfMissing")) ||
            text_contains(node_allocatable(node->json), "attachable-volumes-");
 }
 
 static enum fit is_ready(const struct applicant *applicant, const struct object *claim,
                          const struct object *volume, const struct object *node)
 {
-    struct text spec = json_get(volume->json, "spec"), csi = json_get(spec, "csi");
+    struct text spec = volume->spec, csi = json_get(spec, "csi");
     struct text notes = json_get(claim->metadata, "annotations");
     bool is_bound = json_member(notes, TEXT("pv.kubernetes.io/bind-completed")).size &&
-                    text_is(json_get_word(claim->json, "status.phase"), "Bound");
+                    text_is(json_get_word(claim->status, "phase"), "Bound");
     /* Schedulers read a volume's zone and region labels as a further node affinity. */
     bool is_plain = unknowns_are_absent(spec, PLAIN_IN_VOLUME) &&
                     !text_contains(volume->labels, "kubernetes.io/zone") &&
