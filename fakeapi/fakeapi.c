@@ -75,6 +75,7 @@ void fakeapi_free(struct fakeapi *api)
     auth_free(api->auth);
     store_free(&api->store);
     map_clear(&api->services.claims, free);
+    lookup_free(&api->nodes.pods);
     catalog_free(&api->catalog);
     string_list_free(&api->told_losses);
     string_list_free(&api->lost_fields);

@@ -155,11 +155,11 @@ static void warn_of_pods(struct request *request, struct policy policy)
 {
     enum { MOST_PODS = 3000 }; /* as kube-apiserver */
     SCOPED(object_list_free)
-    object_list pods = store_list(store_collection(&request->api->store, "pods"));
+    object_list pods = store_list_in(store_collection(&request->api->store, "pods"), request->name);
     struct map by_reasons = {0};
     int count = 0;
     VECTOR_EACH (stored, &pods) {
-        if (!string_equal((*stored)->namespace, request->name) || ++count > MOST_PODS)
+        if (++count > MOST_PODS)
             continue;
         AUTO_TREE *pod = tree_parse((*stored)->json);
         AUTO_BUFFER reasons = {0}, details = {0};

@@ -193,11 +193,11 @@ static const char *apply_with_each(struct hearing *self, const struct resource *
     SCOPED(object_list_free) object_list found = {0};
     if (*name && store_get(collection, key))
         object_list_add(&found, store_get(collection, key));
-    if (!*name)
-        STORE_EACH (each, collection)
-            if (each.object && string_equal(each.object->namespace, namespace) &&
-                selector_object_holds(json_get(reference, "selector"), each.object->labels))
-                object_list_add(&found, each.object);
+    SCOPED(object_list_free)
+    object_list others = *name ? (object_list){0} : store_list_in(collection, namespace);
+    VECTOR_EACH (each, &others)
+        if (selector_object_holds(json_get(reference, "selector"), (*each)->labels))
+            object_list_add(&found, *each);
     VECTOR_EACH (params, &found)
         apply_with(self, kind, *params);
     if (!found.count && text_is(json_get_word(reference, "parameterNotFoundAction"), "Deny"))

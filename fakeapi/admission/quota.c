@@ -171,13 +171,12 @@ bool quota_validate(struct admission *admission)
     if (!is_counted(admission))
         return true;
     struct fakeapi *api = admission->request->api;
-    AUTO_FREE char *prefix = string_format("%s/", admission->request->namespace);
+    SCOPED(object_list_free)
+    object_list stored = store_list_in(store_collection(&api->store, "resourcequotas"),
+                                       admission->request->namespace);
     AUTO_TREE *quotas = tree_new_array();
-    MAP_EACH_UNDER (entry, &store_collection(&api->store, "resourcequotas")->entries, prefix) {
-        const struct object *stored = store_entry_at(entry, api->store.revision);
-        if (stored)
-            tree_push(quotas, tree_parse(stored->json));
-    }
+    VECTOR_EACH (each, &stored)
+        tree_push(quotas, tree_parse((*each)->json));
     TREE_ELEMENTS (quota, quotas)
         if (!admit_under(admission, quota))
             return false;

@@ -8,24 +8,16 @@ void grants_free(struct grants *grants)
     string_list_free(&grants->errors);
 }
 
-/* The objects of a collection whose keys start with `prefix`: those that are stored, and the
- * defaults that none of those replaces. The caller frees the list. */
-static object_list list_policy(struct fakeapi *api, const char *name, const char *prefix)
+/* Adds the defaults whose keys start with `prefix`, unless a stored object replaces them. */
+static void add_defaults(struct fakeapi *api, const struct collection *collection,
+                         const char *prefix, object_list *objects)
 {
-    const struct collection *collection = store_collection(&api->store, name);
-    object_list objects = {0};
-    MAP_EACH_UNDER (entry, &collection->entries, prefix) {
-        struct object *object = store_entry_at(entry, api->store.revision);
-        if (object)
-            object_list_add(&objects, object);
-    }
-    AUTO_FREE char *start = string_format("%s/%s", name, prefix);
+    AUTO_FREE char *start = string_format("%s/%s", collection->name, prefix);
     MAP_EACH_UNDER (entry, auth_defaults(api), start) {
         struct object *object = entry->value;
         if (!store_get(collection, object->key))
-            object_list_add(&objects, object);
+            object_list_add(objects, object);
     }
-    return objects;
 }
 
 static const struct object *find_role(struct fakeapi *api, const char *collection, const char *key)
@@ -51,11 +43,13 @@ static bool selects(const struct object *role, const struct object *other)
     return false;
 }
 
-/* Adds what the controller manager would have copied into the role, through any number of others.
- */
-static void add_aggregated(struct fakeapi *api, const struct object *role, struct grants *out)
+/* Those whose rules the controller manager would have copied into the role, through any number of
+ * others. */
+static void find_aggregated(struct fakeapi *api, const struct object *role, object_list *found)
 {
-    SCOPED(object_list_free) object_list others = list_policy(api, CLUSTER_ROLES, "");
+    const struct collection *roles = store_collection(&api->store, CLUSTER_ROLES);
+    SCOPED(object_list_free) object_list others = store_list(roles);
+    add_defaults(api, roles, "", &others);
     VECTOR(const struct object *) aggregators = {0};
     struct map seen = {0};
     VECTOR_PUSH(&aggregators, role);
@@ -65,13 +59,30 @@ static void add_aggregated(struct fakeapi *api, const struct object *role, struc
             if (!selects(aggregators.items[i], *other) ||
                 map_put(&seen, text_of((*other)->name), &seen))
                 continue;
-            add_rules(*other, out);
+            object_list_add(found, *other);
             if (json_get((*other)->json, "aggregationRule").size)
                 VECTOR_PUSH(&aggregators, *other);
         }
     }
     map_clear(&seen, NULL);
     free(aggregators.items);
+}
+
+static void add_aggregated(struct fakeapi *api, const struct object *role, struct grants *out)
+{
+    struct auth *auth = api->auth;
+    int64_t revision = collection_revision(store_collection(&api->store, CLUSTER_ROLES));
+    if (auth->aggregated_at != revision)
+        auth_forget_aggregated(auth);
+    auth->aggregated_at = revision;
+    struct map_entry *slot = map_slot(&auth->aggregated, text_of(role->key));
+    if (!slot->value) {
+        slot->value = NEW(object_list);
+        find_aggregated(api, role, slot->value);
+    }
+    const object_list *others = slot->value;
+    VECTOR_EACH (other, others)
+        add_rules(*other, out);
 }
 
 bool rbac_grants_of_role(struct fakeapi *api, struct text reference, const char *namespace,
@@ -122,18 +133,63 @@ static void add_binding(struct fakeapi *api, const struct object *binding, const
     }
 }
 
+/* The caller frees it. */
+static char *subject_word(struct text kind, struct text name)
+{
+    return string_format("%.*s %.*s", TEXT_ARG(kind), TEXT_ARG(name));
+}
+
+static void add_subjects(const struct object *binding, string_list *words)
+{
+    JSON_ELEMENTS (subject, json_get(binding->json, "subjects")) {
+        AUTO_FREE char *name = json_get_string(subject.value, "name");
+        VECTOR_PUSH(words, subject_word(json_get_word(subject.value, "kind"), text_of(name)));
+    }
+}
+
+/* The caller frees the list. */
+static string_list words_of_user(const struct user *user)
+{
+    string_list words = {0};
+    struct text namespace, account;
+    VECTOR_PUSH(&words, subject_word(TEXT("User"), text_of(user->name)));
+    if (user_name_is_account(user->name, &namespace, &account))
+        VECTOR_PUSH(&words, subject_word(TEXT("ServiceAccount"), account));
+    JSON_ELEMENTS (group, json_get(user->info, "groups")) {
+        AUTO_FREE char *name = json_get_string(group.value, "");
+        VECTOR_PUSH(&words, subject_word(TEXT("Group"), text_of(name)));
+    }
+    return words;
+}
+
+/* Those of one namespace, or for "" those of the cluster. */
+static void add_bindings(struct fakeapi *api, const struct user *user, const char *namespace,
+                         struct grants *out)
+{
+    const struct collection *collection =
+        store_collection(&api->store, *namespace ? ROLE_BINDINGS : CLUSTER_ROLE_BINDINGS);
+    struct lookup *lookup = *namespace ? &api->auth->bindings : &api->auth->cluster_bindings;
+    lookup_update(lookup, collection, add_subjects);
+    AUTO_FREE char *prefix = string_format("%s%s", namespace, *namespace ? "/" : "");
+    SCOPED(string_list_free) string_list words = words_of_user(user);
+    struct map stored = {0};
+    VECTOR_EACH (word, &words)
+        lookup_find(lookup, collection, *word, prefix, &stored);
+    MAP_EACH (entry, &stored)
+        add_binding(api, entry->value, user, out);
+    map_clear(&stored, NULL);
+    SCOPED(object_list_free) object_list defaults = {0};
+    add_defaults(api, collection, prefix, &defaults);
+    VECTOR_EACH (binding, &defaults)
+        add_binding(api, *binding, user, out);
+}
+
 void rbac_grants_of_user(struct fakeapi *api, const struct user *user, const char *namespace,
                          struct grants *out)
 {
-    SCOPED(object_list_free) object_list global = list_policy(api, CLUSTER_ROLE_BINDINGS, "");
-    VECTOR_EACH (binding, &global)
-        add_binding(api, *binding, user, out);
-    if (!*namespace)
-        return;
-    AUTO_FREE char *prefix = string_format("%s/", namespace);
-    SCOPED(object_list_free) object_list local = list_policy(api, ROLE_BINDINGS, prefix);
-    VECTOR_EACH (binding, &local)
-        add_binding(api, *binding, user, out);
+    add_bindings(api, user, "", out);
+    if (*namespace)
+        add_bindings(api, user, namespace, out);
 }
 
 static bool has_or_any(struct text rule, const char *list, const char *word)

@@ -148,6 +148,23 @@ static bool field_holds(const struct requirement *requirement, const struct obje
     return requirement_holds(requirement, buffer_text(&spelled));
 }
 
+const char *request_selected_value(const struct request *request, const char *field)
+{
+    VECTOR_EACH (requirement, &request->fields)
+        if (requirement->test == SELECT_IN && requirement->values.count == 1 &&
+            string_equal(requirement->key, field))
+            return requirement->values.items[0];
+    return "";
+}
+
+struct text selected_node_of(const struct object *object, struct buffer *room)
+{
+    if (json_kind(object->node) != JSON_STRING)
+        return object->node;
+    json_unquote(room, object->node);
+    return buffer_text(room);
+}
+
 bool request_selects(const struct request *request, const struct object *object)
 {
     if ((*request->namespace && !string_equal(request->namespace, object->namespace)) ||

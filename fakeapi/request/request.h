@@ -203,6 +203,12 @@ struct object *request_object(const struct request *request);
  * webhook has yet to convert, only the metadata is looked at. */
 bool request_selects(const struct request *request, const struct object *object);
 
+/* The one value of a field that its field selector allows, or "". */
+const char *request_selected_value(const struct request *request, const char *field);
+
+/* An object's spec.nodeName, as a field selector sees it. It lies in the object or in `room`. */
+struct text selected_node_of(const struct object *object, struct buffer *room);
+
 /* The path and query for a tape, a log or a verdict. What is meant for a container, or for whatever
  * is behind a proxy subresource, may hold a secret and is left out: ".../pods/p/exec" and
  * ".../pods/p/proxy/...". The caller frees it. */

@@ -5,6 +5,7 @@
 #include "fakeapi/request/observer.h"
 #include "fakeapi/request/request.h"
 #include "fakeapi/request/settings.h"
+#include "fakeapi/store/lookup.h"
 #include "fakeapi/store/state.h"
 
 struct observation {
@@ -27,11 +28,19 @@ struct service_book {
     int port_offset; /* the same for node ports */
 };
 
+/* What lists of one node's pods keep between them. */
+struct node_book {
+    struct lookup pods;
+    int scans;     /* such lists that have done without it */
+    int64_t since; /* the revision at the first of those */
+};
+
 struct fakeapi {
     struct clock *clock;
     struct catalog catalog;
     struct store store;
     struct service_book services;
+    struct node_book nodes;
     struct {
         int64_t after, until;
     } merged; /* see `watches_merge_since` */

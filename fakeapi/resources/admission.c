@@ -133,11 +133,10 @@ static bool apply_limit_ranges(struct request *request, tree *pod)
     if (!fakeapi_runs_plugin(request->api, "LimitRanger"))
         return true;
     SCOPED(object_list_free)
-    object_list ranges = store_list(store_collection(&request->api->store, "limitranges"));
+    object_list ranges =
+        store_list_in(store_collection(&request->api->store, "limitranges"), request->namespace);
     AUTO_BUFFER notes = {0}, breaches = {0};
     VECTOR_EACH (range, &ranges) {
-        if (!string_equal((*range)->namespace, request->namespace))
-            continue;
         AUTO_TREE *limit =
             tree_parse(json_find(json_get((*range)->json, "spec.limits"), "type", "Container"));
         ARRAY_EACH (list, lists) {

@@ -24,7 +24,6 @@ void service_claims_count(struct map *counts, const struct object *service, int 
 
 void service_claims_update(struct map *counts, int64_t *revision, const struct collection *services)
 {
-    const struct change *last = TAILQ_LAST(&services->changes, changes);
     if (*revision < services->compacted) {
         map_clear(counts, free);
         STORE_EACH (each, services)
@@ -36,5 +35,5 @@ void service_claims_update(struct map *counts, int64_t *revision, const struct c
             service_claims_count(counts, change->type == CHANGE_DELETED ? NULL : change->object, 1);
         }
     }
-    *revision = last ? last->object->revision : services->compacted;
+    *revision = collection_revision(services);
 }

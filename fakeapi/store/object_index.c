@@ -17,9 +17,14 @@ void index_remove(struct map *index, struct text group, const struct object *obj
     object_release(map_remove(index, text_of(key)));
 }
 
+char *index_prefix(struct text group)
+{
+    return index_key(group, NO_TEXT);
+}
+
 object_list index_list(const struct map *index, struct text group)
 {
-    AUTO_FREE char *prefix = index_key(group, NO_TEXT);
+    AUTO_FREE char *prefix = index_prefix(group);
     object_list objects = {0};
     MAP_EACH_UNDER (entry, index, prefix)
         object_list_add(&objects, entry->value);

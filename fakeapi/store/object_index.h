@@ -12,3 +12,7 @@ void index_remove(struct map *index, struct text group, const struct object *obj
 
 /* The caller frees the list. */
 object_list index_list(const struct map *index, struct text group);
+
+/* A group's entries are those under this, for whoever wants only the first few. The caller frees
+ * it. */
+char *index_prefix(struct text group);

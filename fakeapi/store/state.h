@@ -10,6 +10,7 @@ struct collection {
     struct map entries;
     struct changes changes;
     int64_t compacted;
+    size_t count;            /* of its objects */
     bool has_unknown_fields; /* it has held an object that protobuf cannot carry whole */
 
     /* The watch module's: all, those that a fault may be holding back, and the index of all. */

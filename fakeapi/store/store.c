@@ -195,6 +195,31 @@ object_list store_list(const struct collection *collection)
     return objects;
 }
 
+object_list store_list_in(const struct collection *collection, const char *namespace)
+{
+    if (!*namespace)
+        return store_list(collection);
+    AUTO_FREE char *prefix = string_format("%s/", namespace);
+    object_list objects = {0};
+    MAP_EACH_UNDER (slot, &collection->entries, prefix) {
+        struct object *object = cursor_at(slot).object;
+        if (object)
+            object_list_add(&objects, object);
+    }
+    return objects;
+}
+
+size_t collection_count(const struct collection *collection)
+{
+    return collection->count;
+}
+
+int64_t collection_revision(const struct collection *collection)
+{
+    const struct change *last = TAILQ_LAST(&collection->changes, changes);
+    return last ? last->object->revision : collection->compacted;
+}
+
 static struct object *commit(struct store *store, struct object *taken, bool is_deletion,
                              enum author author)
 {
@@ -225,6 +250,7 @@ static struct object *commit(struct store *store, struct object *taken, bool is_
     LIST_FOREACH (snapshot, &store->snapshots, link)
         if (entry->object && entry->object->revision <= snapshot->revision)
             pack_add(&snapshot->outdated, entry->object);
+    taken->collection->count += !is_deletion - (entry->object != NULL);
     entry->object = is_deletion ? NULL : object_retain(taken);
     store->revision = taken->revision;
     TAILQ_INSERT_TAIL(&store->history, change, in_history);

@@ -61,6 +61,15 @@ struct object *store_find(struct store *store, const char *collection, const cha
 /* References to all that a collection holds now, by key. The caller frees the list. */
 object_list store_list(const struct collection *collection);
 
+/* The same for one namespace, or for all with "". */
+object_list store_list_in(const struct collection *collection, const char *namespace);
+
+/* How many objects it holds now. */
+size_t collection_count(const struct collection *collection);
+
+/* That of its newest change, or 0. */
+int64_t collection_revision(const struct collection *collection);
+
 /* Adds the object, or replaces the one that has its key. See `object_new` for `json`. Both this and
  * `store_remove` return the change's object, borrowed. */
 struct object *store_put(struct store *store, struct collection *collection, struct text json,

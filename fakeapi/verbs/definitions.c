@@ -28,8 +28,7 @@ static void release_if_empty(struct fakeapi *api, const char *name)
     if (!definition ||
         !json_find(json_get(definition->metadata, "finalizers"), "", DEFINITION_CLEANUP).size)
         return;
-    SCOPED(object_list_free) object_list left = store_list(store_collection(&api->store, name));
-    if (!left.count)
+    if (!collection_count(store_collection(&api->store, name)))
         patch_definition(api, name, NULL,
                          tree_format("{'metadata':{'$deleteFromPrimitiveList/finalizers':[%s]}}",
                                      DEFINITION_CLEANUP));

@@ -9,11 +9,11 @@
 
 static object_list budgets_of(struct store *store, const struct object *pod)
 {
-    SCOPED(object_list_free) object_list all = store_list(store_collection(store, BUDGETS));
+    SCOPED(object_list_free)
+    object_list all = store_list_in(store_collection(store, BUDGETS), pod->namespace);
     object_list covering = {0};
     VECTOR_EACH (budget, &all)
-        if (string_equal((*budget)->namespace, pod->namespace) &&
-            selector_object_holds(json_get((*budget)->json, "spec.selector"), pod->labels))
+        if (selector_object_holds(json_get((*budget)->json, "spec.selector"), pod->labels))
             object_list_add(&covering, *budget);
     return covering;
 }

@@ -2,6 +2,7 @@
 #include "common/base/encoding.h"
 #include "common/net/websocket.h"
 #include "fakeapi/request/state.h"
+#include "fakeapi/verbs/narrowing.h"
 #include "fakeapi/verbs/rest.h"
 
 #include <inttypes.h>
@@ -50,12 +51,15 @@ static int64_t gather(struct request *request, const char *after, int64_t limit,
     struct listing *listing = &request->listing;
     AUTO_FREE char *prefix =
         string_format("%s%s", request->namespace, *request->namespace ? "/" : "");
+    struct map narrowed = {0};
+    bool is_narrowed = narrow_listing(request, &narrowed);
+    const struct map *entries = is_narrowed ? &narrowed : &request->collection->entries;
     int64_t remaining = 0;
-    for (struct map_entry *entry =
-             map_seek(&request->collection->entries, text_of(*after ? after : prefix));
+    for (struct map_entry *entry = map_seek(entries, text_of(*after ? after : prefix));
          entry && text_starts(entry->key, prefix) && (counts || !remaining);
          entry = map_next(entry)) {
-        struct object *object = store_entry_at(entry, listing->revision);
+        struct object *object =
+            is_narrowed ? entry->value : store_entry_at(entry, listing->revision);
         if (!object || text_is(entry->key, after) || !request_selects(request, object))
             continue;
         if (limit > 0 && listing->objects.count == (size_t)limit)
@@ -63,6 +67,7 @@ static int64_t gather(struct request *request, const char *after, int64_t limit,
         else
             object_list_add(&listing->objects, object);
     }
+    map_clear(&narrowed, NULL);
     listing->is_first_page = !*after;
     listing->is_last_page = !remaining;
     return remaining;

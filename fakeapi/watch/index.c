@@ -12,24 +12,14 @@ struct watch_bucket {
     LIST_HEAD(, watch_index_entry) entries;
 };
 
-/* "" unless the field selector allows just one value. */
-static const char *only_value(const struct request *request, const char *field)
-{
-    VECTOR_EACH (requirement, &request->fields)
-        if (requirement->test == SELECT_IN && requirement->values.count == 1 &&
-            string_equal(requirement->key, field))
-            return requirement->values.items[0];
-    return "";
-}
-
 static char *key_for(const struct request *request)
 {
     const struct {
         enum index_key by;
         const char *name;
     } keys[] = {{BY_NAME, request->name},
-                {BY_NAME, only_value(request, "metadata.name")},
-                {BY_NODE, only_value(request, "spec.nodeName")},
+                {BY_NAME, request_selected_value(request, "metadata.name")},
+                {BY_NODE, request_selected_value(request, "spec.nodeName")},
                 {BY_NAMESPACE, request->namespace}};
     ARRAY_EACH (each, keys)
         if (*each->name)
@@ -84,15 +74,6 @@ static void visit_bucket(struct round *round, enum index_key by, struct text nam
             round->visit(entry->watch, round->change);
 }
 
-/* As a field selector sees it. */
-static struct text node_of(const struct object *object, struct buffer *room)
-{
-    if (json_kind(object->node) != JSON_STRING)
-        return object->node;
-    json_unquote(room, object->node);
-    return buffer_text(room);
-}
-
 void watch_index_visit(const struct change *change,
                        void (*visit)(struct watch *watch, const struct change *change))
 {
@@ -101,8 +82,9 @@ void watch_index_visit(const struct change *change,
         return;
     struct round round = {change, visit, {0}};
     AUTO_BUFFER room = {0}, earlier_room = {0};
-    struct text node = node_of(object, &room);
-    struct text earlier_node = change->previous ? node_of(change->previous, &earlier_room) : node;
+    struct text node = selected_node_of(object, &room);
+    struct text earlier_node =
+        change->previous ? selected_node_of(change->previous, &earlier_room) : node;
     visit_bucket(&round, BY_NOTHING, NO_TEXT);
     visit_bucket(&round, BY_NAMESPACE, text_of(object->namespace));
     visit_bucket(&round, BY_NAME, text_of(object->name));

@@ -45,12 +45,10 @@ static void write_store(struct buffer *out, const struct store *store)
     metrics_single(out, "kubetape_store_revision", METRIC_GAUGE, "The newest revision.",
                    (double)store_revision(store));
     metrics_family(out, "kubetape_store_objects", METRIC_GAUGE, "Objects in the store.");
-    STORE_EACH_COLLECTION (collection, store) {
-        SCOPED(object_list_free) object_list objects = store_list(collection);
-        if (objects.count)
-            metrics_sample(out, "kubetape_store_objects", (double)objects.count, "resource",
-                           collection_name(collection), NULL);
-    }
+    STORE_EACH_COLLECTION (collection, store)
+        if (collection_count(collection))
+            metrics_sample(out, "kubetape_store_objects", (double)collection_count(collection),
+                           "resource", collection_name(collection), NULL);
 }
 
 static void write_faults(struct buffer *out, const struct faults *faults)

@@ -4,11 +4,12 @@ import codecs
 import contextlib
 import json
 import os
+import random
 import socket
 import stat
 import subprocess
 from itertools import product
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 import h2.connection
 import h2.events
@@ -365,3 +366,33 @@ def test_a_bad_manifest_is_named_and_nothing_starts(tmp_path, text, complaint):
         complaint in kubetape("serve", "--load", "in.yaml", "--", "touch", "started", code=2).stderr
     )
     assert not (tmp_path / "started").exists()
+
+
+def test_lists_by_node_and_by_name_follow_every_change(serve):
+    """Many lists by node are answered from an index, which the short history lets fall behind."""
+    client, choices = serve("--history", "30"), random.Random(1)
+
+    def listed(path, selector):
+        page = client.get(f"{path}?fieldSelector={selector}&limit=2")
+        items = page["items"]
+        while token := page["metadata"].get("continue"):
+            page = client.get(f"{path}?fieldSelector={selector}&limit=2&continue={quote(token)}")
+            items += page["items"]
+        return items
+
+    for changes in [20, 3, 3, 3, 60, 3, 3, 3] * 2:
+        for _ in range(changes):
+            space, name = choices.choice(["default", "kube-public"]), f"p{choices.randrange(12)}"
+            path, node = f"/api/v1/namespaces/{space}/pods", choices.choice(["a", "ab"])
+            thing = pod(name, on=choices.choice([node, None]), metadata={"namespace": space})
+            if client.send("POST", path, thing).code != 409:
+                continue
+            if client.send("POST", f"{path}/{name}/binding", binding(name, node)).code == 409:
+                client.call("DELETE", f"{path}/{name}?gracePeriodSeconds=0")
+        for path in (PODS, "/api/v1/pods"):
+            everything = client.get(path)["items"]
+            for node in ("a", "ab"):
+                wanted = [each for each in everything if each["spec"].get("nodeName") == node]
+                assert listed(path, f"spec.nodeName={node}") == wanted
+            wanted = [each for each in everything if each["metadata"]["name"] == "p1"]
+            assert listed(path, "metadata.name=p1") == wanted

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness import MAPS, NODES, PODS, ROOT, SCHEDULER, kubetape, manifest
+from live import CONTROL
 from stand_in import issue_certificate, make_credentials, with_certificate
 
 RBAC = "rbac.authorization.k8s.io/v1"
@@ -112,3 +113,38 @@ def test_roles_that_aggregate_each_other(fake):
     )
     codes = [fake.send(m, NODES, headers={"Impersonate-User": "u"}).code for m in ("GET", "DELETE")]
     assert codes == [200, 403]
+
+
+def test_permissions_follow_each_change_to_a_binding_or_an_aggregated_role(serve):
+    fake = serve("--history", "5")
+
+    def allowed():
+        codes = {u: fake.send("GET", NODES, None, {"Impersonate-User": u}).code for u in "uv"}
+        return [user for user, code in codes.items() if code == 200]
+
+    def subjects(name):
+        return {"subjects": [{"kind": "User", "name": name}]}
+
+    roles, bindings = f"/apis/{RBAC}/clusterroles", f"/apis/{RBAC}/clusterrolebindings"
+    view = {"kind": "ClusterRole", "name": "view"}
+    fake.call(
+        "POST", bindings, manifest("ClusterRoleBinding", "b", RBAC, roleRef=view) | subjects("u")
+    )
+    assert allowed() == []
+    labels = {"rbac.authorization.k8s.io/aggregate-to-view": "true"}
+    rules = [{"verbs": ["list"], "apiGroups": [""], "resources": ["nodes"]}]
+    role = manifest("ClusterRole", "r", RBAC, metadata={"labels": labels}, rules=rules)
+    fake.call("POST", roles, role)
+    assert allowed() == ["u"]
+    fake.call("PATCH", f"{bindings}/b", subjects("v"))
+    assert allowed() == ["v"]
+    fake.call("PUT", f"{CONTROL}/snapshots/bound")
+    for path in (f"{roles}/r", f"{bindings}/b"):
+        fake.call("DELETE", path)
+        assert allowed() == []
+        fake.call("POST", f"{CONTROL}/reset", {"snapshot": "bound"})
+        assert allowed() == ["v"]
+    fake.call("PATCH", f"{bindings}/b", subjects("u"))
+    for number in range(10):  # until the history has lost that change
+        fake.call("POST", MAPS, manifest("ConfigMap", f"c{number}"))
+    assert allowed() == ["u"]
