@@ -82,11 +82,12 @@ static bool waits_on(struct simulation *self, const struct object *owner,
 
 static void release_if_unblocked(struct simulation *self, const struct object *owner)
 {
-    SCOPED(object_list_free) object_list dependents = index_list(&self->dependents, owner->uid);
-    VECTOR_EACH (dependent, &dependents) {
+    AUTO_FREE char *prefix = index_prefix(owner->uid);
+    MAP_EACH_UNDER (entry, &self->dependents, prefix) {
+        const struct object *dependent = entry->value;
         struct map seen = {0};
-        bool is_waited_for = blocks(*dependent, owner) && !waits_on(self, *dependent, owner, &seen);
-        bool is_blocked = is_waited_for || !object_is_terminating(*dependent);
+        bool is_waited_for = blocks(dependent, owner) && !waits_on(self, dependent, owner, &seen);
+        bool is_blocked = is_waited_for || !object_is_terminating(dependent);
         map_clear(&seen, NULL);
         if (is_blocked)
             return;

@@ -19,6 +19,11 @@ static bool has_unknown_turn(struct text annotations)
     return false;
 }
 
+static bool is_of_job(const struct object *pod)
+{
+    return json_find(json_get(pod->metadata, "ownerReferences"), "kind", "Job").size;
+}
+
 enum course course_of(const struct object *pod, nanoseconds now)
 {
     nanoseconds at[COURSE_MISSPELT] = {0, NEVER, NEVER, NEVER, NEVER}, began = now;
@@ -34,7 +39,7 @@ enum course course_of(const struct object *pod, nanoseconds now)
             return COURSE_MISSPELT;
         has_end |= value.data && turn->course != COURSE_UNREADY;
     }
-    if (!has_end && json_find(json_get(pod->metadata, "ownerReferences"), "kind", "Job").size)
+    if (!has_end && is_of_job(pod))
         at[COURSE_SUCCEEDED] = 2 * SECOND;
     int64_t deadline = json_get_integer(pod->json, "spec.activeDeadlineSeconds", 0);
     if (deadline > 0)
@@ -50,6 +55,12 @@ enum course course_of(const struct object *pod, nanoseconds now)
     if (is_running && now - began >= at[end])
         return end;
     return now - began >= at[COURSE_UNREADY] ? COURSE_UNREADY : COURSE_READY;
+}
+
+bool course_depends_on_time(const struct object *pod)
+{
+    return text_contains(json_get(pod->metadata, "annotations"), "\"kubetape/") || is_of_job(pod) ||
+           json_get(pod->json, "spec.activeDeadlineSeconds").size;
 }
 
 void course_explain(enum course course, tree *pod)

@@ -19,6 +19,9 @@ enum course {
 /* `now` is since 1970. */
 enum course course_of(const struct object *pod, nanoseconds now);
 
+/* False only if it is ready for good. */
+bool course_depends_on_time(const struct object *pod);
+
 static inline bool course_runs(enum course course)
 {
     return course <= COURSE_UNREADY;

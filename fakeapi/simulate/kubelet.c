@@ -18,12 +18,43 @@ static bool is_running(const struct object *pod)
     return text_is(json_get_word(pod->json, "status.phase"), "Running");
 }
 
+/* The caller frees it. */
+static char *usage_key(struct text node, struct text resource)
+{
+    return string_format("%.*s %.*s", TEXT_ARG(node), TEXT_ARG(resource));
+}
+
+/* `sign` is 1 or -1. */
+static void count_requests(struct simulation *self, const struct object *pod, int sign)
+{
+    AUTO_AMOUNTS requests = pod_requests(pod->json);
+    VECTOR_EACH (request, &requests) {
+        AUTO_FREE char *key = usage_key(node_name(pod), request->name);
+        struct map_entry *slot = map_slot(&self->used, text_of(key));
+        if (!slot->value)
+            slot->value = NEW(quantity);
+        quantity *used = slot->value;
+        *used += sign * request->value;
+        if (!*used)
+            free(map_remove(&self->used, text_of(key)));
+    }
+}
+
 static void note(struct simulation *self, struct object *before, struct object *after)
 {
-    if (node_name(before).size)
+    if (node_name(before).size) {
         index_remove(&self->pods, node_name(before), before);
-    if (node_name(after).size)
+        index_remove(&self->timed, node_name(before), before);
+        if (is_running(before))
+            count_requests(self, before, -1);
+    }
+    if (node_name(after).size) {
         index_put(&self->pods, node_name(after), after);
+        if (is_running(after))
+            count_requests(self, after, 1);
+        if (is_running(after) && course_depends_on_time(after))
+            index_put(&self->timed, node_name(after), after);
+    }
     if (before || !object_is(after, "nodes"))
         return;
     SCOPED(object_list_free) object_list waiting = index_list(&self->pods, text_of(after->name));
@@ -35,17 +66,12 @@ static void note(struct simulation *self, struct object *before, struct object *
 static bool admit(struct simulation *self, const struct object *node, const struct object *pod,
                   tree *changed)
 {
-    SCOPED(object_list_free) object_list neighbours = index_list(&self->pods, text_of(node->name));
-    AUTO_AMOUNTS used = {0}, wanted = pod_requests(pod->json);
-    VECTOR_EACH (neighbour, &neighbours) {
-        AUTO_AMOUNTS requests =
-            is_running(*neighbour) ? pod_requests((*neighbour)->json) : (amounts){0};
-        VECTOR_EACH (request, &requests)
-            amounts_add(&used, request->name, request->value);
-    }
+    AUTO_AMOUNTS wanted = pod_requests(pod->json);
     struct text room = node_allocatable(node->json);
     VECTOR_EACH (request, &wanted) {
-        quantity taken = amounts_get(&used, request->name),
+        AUTO_FREE char *key = usage_key(text_of(node->name), request->name);
+        const quantity *used = map_get(&self->used, text_of(key));
+        quantity taken = used ? *used : 0,
                  capacity = quantity_from_json(json_member(room, request->name));
         /* A node that was written by hand may not say what it holds. */
         if (!request->value || taken + request->value <= capacity ||
@@ -236,9 +262,8 @@ static void tick(struct simulation *self)
     object_list nodes = store_list(store_collection(&self->api->store, "nodes"));
     VECTOR_EACH (node, &nodes)
         renew_lease(self, *node);
-    MAP_EACH (entry, &self->pods)
-        if (is_running(entry->value) &&
-            course_of(entry->value, clock_wall(self->api->clock)) != COURSE_READY)
+    MAP_EACH (entry, &self->timed)
+        if (course_of(entry->value, clock_wall(self->api->clock)) != COURSE_READY)
             simulation_visit(self, entry->value);
 }
 

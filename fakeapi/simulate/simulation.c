@@ -100,6 +100,9 @@ void simulation_free(struct simulation *simulation)
     map_clear(&simulation->queued, NULL);
     map_clear(&simulation->dependents, object_release_value);
     map_clear(&simulation->pods, object_release_value);
+    map_clear(&simulation->timed, object_release_value);
+    map_clear(&simulation->used, free);
+    map_clear(&simulation->residents, free);
     map_clear(&simulation->volumes, object_release_value);
     map_clear(&simulation->of_clients, NULL);
     free(simulation);

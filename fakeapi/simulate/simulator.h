@@ -13,6 +13,9 @@ struct simulation {
 
     struct map dependents; /* by "OWNER-UID/UID" */
     struct map pods;       /* that are bound, by "NODE/UID" */
+    struct map timed;      /* those of them that run, and may change with time; by "NODE/UID" */
+    struct map used;       /* by "NODE RESOURCE", the `quantity` that its running pods request */
+    struct map residents;  /* by namespace, an int64_t: how many objects it has */
     struct map volumes;    /* and claims, and the pods that use those; see volumes.c */
     bool only_tidies;      /* its collector is that of SIMULATE_TIDYING */
     struct map of_clients; /* then the set of the UIDs that clients have created */

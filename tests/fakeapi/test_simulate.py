@@ -18,6 +18,7 @@ from harness import (
     pod,
 )
 from lib.client import wait_for
+from live import CONTROL
 
 NAMESPACES = "/api/v1/namespaces"
 CLAIMS = f"{NAMESPACES}/default/persistentvolumeclaims"
@@ -67,6 +68,27 @@ def test_a_kubelet_runs_what_fits_and_fails_the_rest(serve):
     goes(fake, f"{PODS}/fits")
     fake.call("POST", PODS, pod("next", on="a"))
     reaches(fake, f"{PODS}/next", "Running")
+
+
+def test_a_node_s_room_follows_a_reset_and_a_pod_that_ends(serve):
+    fake = serve("--simulate", "kubelet")
+
+    def start(name, phase):
+        fake.call("POST", PODS, pod(name, on="a"))
+        reaches(fake, f"{PODS}/{name}", phase)
+
+    fake.call("POST", NODES, node("a", cpu="1"))
+    fake.call("PUT", f"{CONTROL}/snapshots/empty")
+    start("first", "Running")
+    fake.call("PUT", f"{CONTROL}/snapshots/full")
+    fake.call("POST", f"{CONTROL}/reset", {"snapshot": "empty"})
+    start("second", "Running")
+    fake.call("POST", f"{CONTROL}/reset", {"snapshot": "full"})
+    start("third", "Failed")
+    ending = {"annotations": {"kubetape/succeeds-after": "2s"}}
+    fake.call("PATCH", f"{PODS}/first", {"metadata": ending})
+    reaches(fake, f"{PODS}/first", "Succeeded")
+    start("fourth", "Running")
 
 
 def test_a_pod_waits_for_its_node(serve):
@@ -137,6 +159,25 @@ def test_a_namespace_is_emptied_and_waits_for_finalizers(serve):
     assert fake.get(shop)["status"]["phase"] == "Terminating"
     fake.call("PATCH", f"{widgets}/w", {"metadata": {"finalizers": None}})
     goes(fake, shop)
+
+
+def test_a_namespace_waits_for_what_a_reset_has_brought_back(serve):
+    fake = serve("--simulate", "namespaces")
+    shop, neighbour = f"{NAMESPACES}/shop", f"{NAMESPACES}/shop2"
+    for name in ("shop", "shop2"):
+        fake.call("POST", NAMESPACES, manifest("Namespace", name))
+        for thing, finalizers in (("held", ["example.com/hold"]), ("loose", [])):
+            body = configmap(thing, namespace=name, finalizers=finalizers)
+            fake.call("POST", f"{NAMESPACES}/{name}/configmaps", body)
+    fake.call("PUT", f"{CONTROL}/snapshots/full")
+    for _ in range(2):
+        fake.call("DELETE", shop)
+        goes(fake, f"{shop}/configmaps/loose")
+        assert fake.get(shop)["spec"]["finalizers"] == ["kubernetes"]
+        fake.call("PATCH", f"{shop}/configmaps/held", {"metadata": {"finalizers": None}})
+        goes(fake, shop)
+        assert names(fake.get(f"{neighbour}/configmaps")["items"]) == ["held", "loose"]
+        fake.call("POST", f"{CONTROL}/reset", {"snapshot": "full"})
 
 
 @pytest.mark.parametrize("is_provisioned", [False, True])
