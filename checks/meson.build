@@ -10,6 +10,7 @@ sources = files(
   'controller/fights.c',
   'controller/finalizers.c',
   'controller/loops.c',
+  'controller/mentions.c',
   'controller/profile.c',
   'controller/successors.c',
   'gc/agents.c',

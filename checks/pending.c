@@ -52,6 +52,12 @@ nanoseconds pending_note(struct pending *pending, struct text uid, enum pending_
     return item->since;
 }
 
+nanoseconds pending_since(const struct pending *pending, struct text uid)
+{
+    const struct item *item = map_get(&pending->items, uid);
+    return item ? item->since : NEVER;
+}
+
 void pending_end(struct pending *pending)
 {
     MAP_EACH (entry, &pending->items)

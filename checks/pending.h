@@ -59,3 +59,6 @@ void pending_fail(struct pending *pending, struct text uid, struct counts *count
 
 /* Adds those that are still open. `unfinished` is the reason for those that are due. */
 void pending_count(const struct pending *pending, struct counts *counts, const char *unfinished);
+
+/* What `pending_note` last returned for it, or NEVER if it is not there. */
+nanoseconds pending_since(const struct pending *pending, struct text uid);

@@ -1,5 +1,6 @@
 #include "checks/controller/finalizers.h"
 
+#include "checks/controller/mentions.h"
 #include "checks/routine.h"
 #include "common/json/write.h"
 #include "fakeapi/owner.h"
@@ -112,10 +113,11 @@ static bool mentions(struct text json, const struct object *object)
     return text_contains(json, ending);
 }
 
+enum { DEEPEST = 6 };
+
 static bool descends_from(struct fakeapi *api, const struct object *object,
                           const struct object *ancestor, int depth)
 {
-    enum { DEEPEST = 6 };
     JSON_ELEMENTS (reference, depth < DEEPEST ? owner_references(object) : NO_TEXT) {
         const struct object *owner = owner_resolve(api, object->namespace, reference.value).object;
         if (owner && (owner == ancestor || descends_from(api, owner, ancestor, depth + 1)))
@@ -139,33 +141,72 @@ static bool may_hold_up(const struct state *state, const struct object *other,
     return mentions(buffer_text(&nameless), object);
 }
 
-/* Gives `object` itself if there is none. */
-static struct object *find_referrer(const struct state *state, struct object *object)
+struct search {
+    struct state *state;
+    struct map unfound;   /* by UID, the objects that are still looked for */
+    struct object *other; /* which is being read */
+};
+
+static bool try_other(void *context, struct object *object)
 {
+    struct search *search = context;
+    if (!map_get(&search->unfound, object->uid))
+        return true;
+    if (search->other == object || !may_hold_up(search->state, search->other, object))
+        return false;
+    map_remove(&search->unfound, object->uid);
+    object_release(map_put(&search->state->referrers, object->uid, object_retain(search->other)));
+    return true;
+}
+
+static void try_ancestors(struct search *search, const struct object *object, int depth)
+{
+    struct fakeapi *api = search->state->base.judge->api;
+    JSON_ELEMENTS (reference, depth < DEEPEST ? owner_references(object) : NO_TEXT) {
+        struct object *owner = owner_resolve(api, object->namespace, reference.value).object;
+        if (owner) {
+            try_other(search, owner);
+            try_ancestors(search, owner, depth + 1);
+        }
+    }
+}
+
+/* Renews their entries in `referrers`. It reads the whole store, once for all of them. */
+static void find_referrers(struct state *state, const object_list *objects)
+{
+    if (!objects->count)
+        return;
+    struct search search = {.state = state};
+    VECTOR_EACH (object, objects) {
+        map_put(&search.unfound, (*object)->uid, *object);
+        object_release(map_put(&state->referrers, (*object)->uid, object_retain(*object)));
+    }
+    struct mentions *mentions = mentions_new(objects);
     STORE_EACH_COLLECTION (collection, fakeapi_store(state->base.judge->api)) {
         if (string_equal(collection_name(collection), DEFINITIONS))
             continue;
         STORE_EACH (cursor, collection) {
-            struct object *other = cursor.object;
-            if (other && other != object && !object_is_routine(other) &&
-                may_hold_up(state, other, object))
-                return other;
+            search.other = cursor.object;
+            if (!search.other || !search.unfound.count || object_is_routine(search.other))
+                continue;
+            try_ancestors(&search, search.other, 0);
+            mentions_visit(mentions, search.other, try_other, &search);
         }
     }
-    return object;
+    mentions_free(mentions);
+    map_clear(&search.unfound, NULL);
 }
 
-/* Looking reads the whole store. So what was found stands until that object changes, unless the
- * answer `must_be_sure`. */
-static bool is_referred_to(struct state *state, struct object *object, bool must_be_sure)
+/* What was found stands until that object changes. */
+static bool needs_search(const struct state *state, const struct object *object)
 {
-    struct map_entry *slot = map_slot(&state->referrers, object->uid);
-    struct object *known = slot->value;
-    if (!known || must_be_sure || known != store_get(known->collection, known->key)) {
-        slot->value = object_retain(find_referrer(state, object));
-        object_release(known);
-    }
-    return slot->value != object;
+    const struct object *known = map_get(&state->referrers, object->uid);
+    return !known || known != store_get(known->collection, known->key);
+}
+
+static bool is_referred_to(const struct state *state, const struct object *object)
+{
+    return map_get(&state->referrers, object->uid) != object;
 }
 
 static bool is_running_pod(const struct object *object)
@@ -195,9 +236,9 @@ static void survey(const struct state *state, struct deletions *deletions)
     }
 }
 
-/* Why the subject may be right to wait; or NULL. */
-static const char *find_excuse(struct state *state, const struct deletions *deletions,
-                               struct object *object)
+/* Why the subject may be right to wait, apart from a referrer; or NULL. */
+static const char *find_excuse(const struct state *state, const struct deletions *deletions,
+                               const struct object *object)
 {
     if (has_foreign_finalizer(state, object))
         return "the object has another's finalizer too";
@@ -205,9 +246,17 @@ static const char *find_excuse(struct state *state, const struct deletions *dele
         return "the pod has not ended";
     if (deletions->of_others || map_get(&deletions->owners, object->uid))
         return "the subject may be waiting for another deletion";
-    return is_referred_to(state, object, false)
-               ? "another object names it, or a dependent is at work"
-               : NULL;
+    return NULL;
+}
+
+static void find_missing_referrers(struct state *state, const struct deletions *deletions)
+{
+    SCOPED(object_list_free) object_list unknown = {0};
+    MAP_EACH (entry, &state->terminating)
+        if (own_finalizer(state, entry->value).size &&
+            !find_excuse(state, deletions, entry->value) && needs_search(state, entry->value))
+            object_list_add(&unknown, entry->value);
+    find_referrers(state, &unknown);
 }
 
 static void fail_for(struct state *state, const struct object *object, nanoseconds since)
@@ -232,20 +281,28 @@ static void poll(void *context, bool enforces)
     nanoseconds backoff = MIN(judge->options.deadline, LONGEST_BACKOFF);
     struct deletions deletions = {0};
     survey(state, &deletions);
+    find_missing_referrers(state, &deletions);
+    SCOPED(object_list_free) object_list overdue = {0};
     MAP_EACH (entry, &state->terminating) {
         struct object *object = entry->value;
         if (!own_finalizer(state, object).size)
             continue;
         const char *excuse = find_excuse(state, &deletions, object);
+        if (!excuse && is_referred_to(state, object))
+            excuse = "another object names it, or a dependent is at work";
         nanoseconds since = pending_note(&state->base.pending, object->uid,
                                          excuse ? PENDING_UNKNOWN : PENDING_DUE, excuse, now);
-        if (excuse || !enforces || !judge_is_overdue(judge, since + backoff))
-            continue;
-        if (!is_referred_to(state, object, true))
-            fail_for(state, object, since);
-        judge->is_stale = true;
+        if (!excuse && enforces && judge_is_overdue(judge, since + backoff))
+            object_list_add(&overdue, object);
     }
     map_clear(&deletions.owners, NULL);
+    /* Something may have come to name them since the last search. */
+    find_referrers(state, &overdue);
+    VECTOR_EACH (object, &overdue) {
+        if (!is_referred_to(state, *object))
+            fail_for(state, *object, pending_since(&state->base.pending, (*object)->uid));
+        judge->is_stale = true;
+    }
 }
 
 const struct check finalizers_come_off_check = {

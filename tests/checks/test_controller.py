@@ -6,7 +6,7 @@ from typing import Any
 
 import pytest
 
-from harness import CONTROLLER, ROOT, kubetape, make_tape, manifest, real
+from harness import CONTROLLER, MAPS, ROOT, configmap, kubetape, make_tape, manifest, owner, real
 from lib.client import wait_for
 
 DEFINITION = ROOT / "examples/fleet/definition.yaml"
@@ -123,6 +123,26 @@ def test_a_finalizer_may_stay_only_while_something_names_its_object() -> None:
     steps[2:2] = given
     verdict = perform([*steps, "delete: {configmap: user}", "wait: 5m"], *subject, code=1)
     assert "still has the subject's finalizer example.com/fleet" in failure(verdict)
+
+
+def test_among_many_deleted_objects_each_is_excused_by_its_own_referrer(start: Any) -> None:
+    server = start("serve", "--as", "controller", "--subject", "subject")
+    subject, other = server.client("subject"), server.client("other")
+    secrets = "/api/v1/namespaces/default/secrets"
+    made = [other.call("POST", MAPS, configmap(f"c{number}")) for number in range(20)]
+    notes = {"a": "c1", "b": "default/c2", "c": f"of {made[3]['metadata']['uid']}!", "c4": "xc5"}
+    other.call("POST", secrets, manifest("Secret", "c6", metadata={"annotations": notes}))
+    other.call(
+        "POST", secrets, manifest("Secret", "s", metadata={"ownerReferences": [owner(made[7])]})
+    )
+    with subject.watch(MAPS):
+        server.says("its checks have begun")
+        for number in range(20):
+            subject.call("PATCH", f"{MAPS}/c{number}", {"metadata": {"finalizers": ["a.io/b"]}})
+        other.call("DELETE", MAPS)
+        other.call("PATCH", f"{secrets}/s", {"metadata": {"labels": {"at": "work"}}})
+        server.stop(3)
+    assert "4: another object names it" in server.stdout
 
 
 def test_a_real_controller_rightly_keeps_a_claim_that_is_in_use() -> None:
