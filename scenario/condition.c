@@ -210,9 +210,10 @@ static bool passes(const struct condition *condition, const struct resource *res
 static int64_t count_passing(const struct condition *condition, struct fakeapi *api,
                              const object_list *objects)
 {
+    const struct resource *resource = target_resource(api, &condition->target);
     int64_t passing = 0;
     VECTOR_EACH (object, objects)
-        passing += passes(condition, target_resource(api, &condition->target), *object);
+        passing += passes(condition, resource, *object);
     return passing;
 }
 
@@ -221,32 +222,48 @@ static int64_t count_seen(const struct condition *condition)
     return condition->fault ? condition->fault->fired : condition->seen;
 }
 
-bool condition_holds(const struct condition *condition, struct fakeapi *api)
+void condition_begin(struct condition *condition)
+{
+    condition->is_tallied = false;
+}
+
+bool condition_holds(struct condition *condition, struct fakeapi *api)
 {
     if (!condition->target.resource)
         return is_within_bounds(condition, count_seen(condition));
-    SCOPED(object_list_free) object_list objects = target_select(api, &condition->target);
+    if (!condition->is_tallied) {
+        SCOPED(object_list_free) object_list objects = target_select(api, &condition->target);
+        condition->selected = (int64_t)objects.count;
+        condition->passing = count_passing(condition, api, &objects);
+        condition->is_tallied = true;
+    }
     if (condition->is_gone)
-        return !objects.count;
-    int64_t passing = count_passing(condition, api, &objects);
+        return !condition->selected;
     if (has_bounds(condition) || condition->timing == TIMING_NEVER)
-        return is_within_bounds(condition, passing);
-    return passing >= (int64_t)MAX(objects.count, 1);
+        return is_within_bounds(condition, condition->passing);
+    return condition->passing >= MAX(condition->selected, 1);
 }
 
-static bool is_broken_by(const struct condition *condition, struct fakeapi *api,
-                         const struct change *change)
+/* `object` may be NULL, and `sign` is 1 or -1. */
+static void tally(struct condition *condition, const struct resource *resource,
+                  const struct object *object, int64_t sign)
 {
-    const struct resource *resource = target_resource(api, &condition->target);
-    if (!resource || !string_equal(resource->storage, collection_name(change->object->collection)))
-        return false;
+    if (!condition->is_tallied || !target_selects(&condition->target, object))
+        return;
+    condition->selected += sign;
+    condition->passing += passes(condition, resource, object) ? sign : 0;
+}
+
+static bool is_broken_by(struct condition *condition, struct fakeapi *api,
+                         const struct resource *resource, const struct change *change)
+{
     bool is_never = condition->timing == TIMING_NEVER;
     bool was_in = target_selects(&condition->target, change->previous);
     bool is_in =
         change->type != CHANGE_DELETED && target_selects(&condition->target, change->object);
     if (condition->is_gone)
         return is_never ? was_in && !is_in : is_in;
-    /* The others are looked at only if this one can have tipped the balance. */
+    /* Only a change that can have tipped the balance is blamed. */
     bool is_passing = is_in && passes(condition, resource, change->object);
     bool can_tip = condition->most >= 0 ? was_in || is_in
                    : is_never           ? is_passing
@@ -257,9 +274,19 @@ static bool is_broken_by(const struct condition *condition, struct fakeapi *api,
 void condition_see_change(struct condition *condition, struct fakeapi *api,
                           const struct change *change, const struct request *request)
 {
-    if (!condition->target.resource || condition->timing == TIMING_WITHIN || condition->was_broken)
+    if (!condition->target.resource)
         return;
-    condition->was_broken = is_broken_by(condition, api, change);
+    const char *collection = collection_name(change->object->collection);
+    /* The resource may now be another, or none. */
+    condition->is_tallied &= !string_equal(collection, DEFINITIONS);
+    const struct resource *resource = target_resource(api, &condition->target);
+    if (!resource || !string_equal(resource->storage, collection))
+        return;
+    tally(condition, resource, change->previous, -1);
+    tally(condition, resource, change->type == CHANGE_DELETED ? NULL : change->object, 1);
+    if (condition->timing == TIMING_WITHIN || condition->was_broken)
+        return;
+    condition->was_broken = is_broken_by(condition, api, resource, change);
     if (condition->was_broken)
         blame(condition, line_of_cause(change, request));
 }

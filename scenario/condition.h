@@ -23,6 +23,10 @@ struct condition {
     bool is_gone, is_unschedulable;
     bool was_broken; /* with `never` or `for`: at some change since its step began */
 
+    /* How many objects it selects and how many of those pass, followed from change to change. */
+    bool is_tallied;
+    int64_t selected, passing;
+
     struct fault *pattern; /* of requests, or of deliveries */
     bool is_delivery, counts_from_start;
     const char *event_type;
@@ -51,7 +55,10 @@ void condition_see_delivery(struct condition *condition, const struct request *r
 void condition_see_change(struct condition *condition, struct fakeapi *api,
                           const struct change *change, const struct request *request);
 
-bool condition_holds(const struct condition *condition, struct fakeapi *api);
+/* Its step begins. From then on it must see every change. */
+void condition_begin(struct condition *condition);
+
+bool condition_holds(struct condition *condition, struct fakeapi *api);
 
 /* "pod default/p to be bound". The caller frees it. */
 char *condition_describe(const struct condition *condition, struct fakeapi *api);

@@ -120,6 +120,8 @@ static bool is_quiet(const struct step_context *steps)
 static enum step_result test(struct step_context *steps, struct step *step, char **complaint)
 {
     struct condition *condition = &step->condition;
+    if (steps->is_first_turn)
+        condition_begin(condition);
     if (condition->fault_name)
         condition->fault = map_get(&steps->faults, text_of(condition->fault_name));
     nanoseconds span = stretched(steps, condition->span);

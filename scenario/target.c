@@ -129,9 +129,10 @@ object_list target_select(struct fakeapi *api, const struct target *target)
         return selected;
     struct collection *collection = store_collection(fakeapi_store(api), resource->storage);
     if (target_is_pattern(target)) {
-        STORE_EACH (each, collection)
-            if (target_selects(target, each.object))
-                object_list_add(&selected, each.object);
+        SCOPED(object_list_free) object_list all = store_list_in(collection, target->namespace);
+        VECTOR_EACH (object, &all)
+            if (target_selects(target, *object))
+                object_list_add(&selected, *object);
         return selected;
     }
     AUTO_FREE char *key = name_key(target->namespace, target->name);
@@ -151,12 +152,13 @@ static int compare_ages(const void *left, const void *right)
 object_list target_pick(struct fakeapi *api, const struct target *target)
 {
     SCOPED(object_list_free) object_list selected = target_select(api, target);
+    const struct resource *resource = target_resource(api, target);
     object_list picked = {0};
     if (target->count)
         VECTOR_SORT(&selected, compare_ages);
     VECTOR_EACH (object, &selected)
         if ((!target->count || picked.count < (size_t)target->count) &&
-            matching_holds(target->matches, target_resource(api, target), *object))
+            matching_holds(target->matches, resource, *object))
             object_list_add(&picked, *object);
     return picked;
 }

@@ -127,6 +127,30 @@ def test_a_failure_shows_no_value_of_a_secret() -> None:
     assert 's has {"data":{"k":"(hidden)"}}' in perform(with_steps(step, more=secret), 1)
 
 
+@pytest.mark.parametrize(
+    ("step", "code"),
+    [
+        ('expect: {pods: "*", matches: {status: {phase: Running}}, count: 3, for: 1m}', 1),
+        ('expect: {pods: "*", matches: {status: {phase: Running}}, count: 2, for: 1m}', 0),
+        ('expect: {pods: "*", matches: {status: {phase: Running}}, exactly: 2, within: 1m}', 0),
+        ('expect: {pods: "*", matches: {status: {phase: Failed}}, never: 1m}', 1),
+        ('expect: {pods: "*", matches: {status: {phase: Failed}}, count: 2, never: 1m}', 0),
+    ],
+)
+def test_a_count_follows_the_changes_during_its_step(step: str, code: int) -> None:
+    text = f"""role: controller
+controllers: podgc
+simulate: [kubelet]
+given:
+  - node: {{name: a}}
+  - pod: {{name: good, node: a, cpu: 1m, count: 2}}
+  - pod: {{name: bad, node: a, cpu: 1m, annotations: {{kubetape/fails-after: 30s}}}}
+steps:
+  - await: {{pods: "*", matches: {{status: {{phase: Running}}}}, count: 3}}
+  - {step}"""
+    perform(text, code, real("1.34.3", "kube-controller-manager"))
+
+
 @pytest.mark.parametrize(("number", "code"), [(3, 0), (2, 1)])
 def test_a_number_that_the_subject_only_passes_through_is_not_met(number: int, code: int) -> None:
     text = f"""role: controller\ncontrollers: replicaset\nsteps:{REPLICAS}
