@@ -47,6 +47,7 @@ sources = files(
   'redaction/secrets.c',
   'redaction/spans.c',
   'timeline.c',
+  'tournament.c',
 )
 libraries = [fakeapi, dependency('lmdb'), dependency('libzstd'), dependency('zlib')]
 tape = declare_dependency(

@@ -19,6 +19,23 @@ static void add_stream(struct timeline *timeline, struct text json)
     VECTOR_PUSH(&timeline->streams, stream);
 }
 
+/* That of the stream's first event; 0 if it has none that can be ordered. */
+static int64_t head_revision(const struct tape_stream *stream)
+{
+    const struct timeline_event *head = STAILQ_FIRST(&stream->queue);
+    return head && !stream->is_unordered ? head->record.revision : 0;
+}
+
+/* Follows each change to what the stream's first event is, or to its `head_revision`. */
+static void rank_stream(struct timeline *timeline, size_t number)
+{
+    const struct tape_stream *stream = timeline->streams.items[number];
+    const struct timeline_event *head = STAILQ_FIRST(&stream->queue);
+    int64_t revision = head_revision(stream);
+    tournament_set(&timeline->by_arrival, number, head ? (int64_t)head->arrival : NO_SCORE);
+    tournament_set(&timeline->by_revision, number, revision ? revision : NO_SCORE);
+}
+
 static void enqueue(struct timeline *timeline, struct record record)
 {
     assert(record.stream < timeline->streams.count);
@@ -34,6 +51,8 @@ static void enqueue(struct timeline *timeline, struct record record)
     else
         held_json_keep(&event->held);
     STAILQ_INSERT_TAIL(&stream->queue, event, link);
+    if (STAILQ_FIRST(&stream->queue) == event)
+        rank_stream(timeline, record.stream);
     timeline->buffered += record.json.size;
     timeline->newest = MAX(timeline->newest, record.time);
 }
@@ -51,6 +70,7 @@ static struct timeline_event *dequeue(struct timeline *timeline, struct tape_str
     struct timeline_event *event = STAILQ_FIRST(&stream->queue);
     assert(event && timeline->buffered >= event->record.json.size);
     STAILQ_REMOVE_HEAD(&stream->queue, link);
+    rank_stream(timeline, event->record.stream);
     assert(STAILQ_EMPTY(&stream->queue) || STAILQ_FIRST(&stream->queue)->arrival > event->arrival);
     timeline->buffered -= event->record.json.size;
     if (stream->is_unordered)
@@ -67,8 +87,10 @@ static void become_ready(struct timeline *timeline, const struct record *record)
     timeline->is_folded = json_get_bool(record->json, "folded");
     JSON_ELEMENTS (number, json_get(record->json, "unordered")) {
         size_t index = (size_t)json_get_integer(number.value, "", -1);
-        if (index < timeline->streams.count)
+        if (index < timeline->streams.count) {
             timeline->streams.items[index]->is_unordered = true;
+            rank_stream(timeline, index);
+        }
     }
 }
 
@@ -108,13 +130,6 @@ static bool look_ahead(struct timeline *timeline, struct error *error)
     return true;
 }
 
-/* That of the stream's first event; 0 if it has none that can be ordered. */
-static int64_t head_revision(const struct tape_stream *stream)
-{
-    const struct timeline_event *head = STAILQ_FIRST(&stream->queue);
-    return head && !stream->is_unordered ? head->record.revision : 0;
-}
-
 static void apply(struct timeline *timeline, struct map *state, struct timeline_event *event)
 {
     parking_fetch(&timeline->parking, &event->held);
@@ -144,23 +159,19 @@ static void merge_into_start(struct timeline *timeline, struct map *state)
 /* NULL if there is none up to the offset `until`. */
 static struct timeline_event *take_next(struct timeline *timeline, nanoseconds until)
 {
-    struct tape_stream *earliest = NULL, *lowest = NULL;
-    VECTOR_EACH (each, &timeline->streams) {
-        const struct timeline_event *head = STAILQ_FIRST(&(*each)->queue);
-        if (head && (!earliest || head->arrival < STAILQ_FIRST(&earliest->queue)->arrival))
-            earliest = *each;
-        if (head_revision(*each) && (!lowest || head_revision(*each) < head_revision(lowest)))
-            lowest = *each;
-    }
-    if (!earliest)
+    struct standing first = tournament_winner(&timeline->by_arrival);
+    if (first.score == NO_SCORE)
         return NULL;
+    struct tape_stream *earliest = timeline->streams.items[first.entrant];
     nanoseconds arrived = STAILQ_FIRST(&earliest->queue)->record.time - timeline->start;
     /* Offset 0 is the starting state's alone. */
     nanoseconds offset = MAX(MAX(timeline->offset, arrived), 1000);
     if (offset > until)
         return NULL;
-    bool is_overtaken = lowest && head_revision(lowest) < head_revision(earliest);
-    struct timeline_event *event = dequeue(timeline, is_overtaken ? lowest : earliest);
+    struct standing lowest = tournament_winner(&timeline->by_revision);
+    bool is_overtaken = lowest.score < head_revision(earliest);
+    struct timeline_event *event =
+        dequeue(timeline, is_overtaken ? timeline->streams.items[lowest.entrant] : earliest);
     event->offset = offset;
     timeline->offset = offset;
     return event;
@@ -289,6 +300,8 @@ void timeline_close(struct timeline *timeline)
         free_event(timeline, timeline->starting.items[timeline->started++]);
     free(timeline->starting.items);
     free(timeline->streams.items);
+    tournament_free(&timeline->by_arrival);
+    tournament_free(&timeline->by_revision);
     free_event(timeline, timeline->current);
     parking_free(&timeline->parking);
     tape_reader_free(timeline->reader);

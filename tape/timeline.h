@@ -17,6 +17,7 @@
 #include "tape/parking.h"
 #include "tape/progress.h"
 #include "tape/tape.h"
+#include "tape/tournament.h"
 
 #include <bsd/sys/queue.h>
 
@@ -64,6 +65,7 @@ struct timeline {
     VECTOR(struct timeline_event *) starting;
     size_t started;
     struct timeline_event *current;
+    struct tournament by_arrival, by_revision; /* of the streams, by their first events */
     struct parking parking;
     size_t buffered;
     uint64_t arrivals, ready_at;

@@ -24,53 +24,72 @@ static void compare_member(struct buffer *path, struct text key, struct text bef
     buffer_truncate(path, size);
 }
 
-static void compare_objects(struct buffer *path, struct text before, struct text after)
+struct part {
+    struct text name, value;
+};
+
+/* The members of an object, or the elements of an array, by what names them. */
+struct parts {
+    VECTOR(struct part) all;
+    struct map by_name; /* to the first of those that has it */
+};
+
+static void parts_free(struct parts *parts)
 {
-    JSON_MEMBERS (member, before)
-        compare_member(path, member.key, member.value, json_member(after, member.key));
-    JSON_MEMBERS (member, after)
-        if (!json_member(before, member.key).size)
-            compare_member(path, member.key, NO_TEXT, member.value);
+    free(parts->all.items);
+    map_clear(&parts->by_name, NULL);
 }
 
-static bool is_keyed_by(struct text array, const char *key)
+/* `key` names the elements of an array, and is NULL for an object. Returns whether each part has a
+ * name of its own. */
+static bool parts_read(struct parts *parts, struct text value, const char *key)
 {
-    JSON_ELEMENTS (element, array) {
-        AUTO_FREE char *word = text_copy(json_get_word(element.value, key));
-        if (!*word || json_find(array, key, word).data != element.value.data)
-            return false;
-    }
-    return true;
+    for (struct json_cursor at = json_open(value, json_kind(value)); json_next(&at);)
+        VECTOR_PUSH(&parts->all,
+                    (struct part){key ? json_get_word(at.value, key) : at.key, at.value});
+    VECTOR_EACH (part, &parts->all)
+        if (!map_get(&parts->by_name, part->name))
+            map_put(&parts->by_name, part->name, part);
+    return parts->by_name.count == parts->all.count && !map_get(&parts->by_name, TEXT(""));
 }
 
-/* With `only_new`, just the elements of `array` that `other` lacks. */
-static void compare_by_key(struct buffer *path, const char *key, struct text array,
-                           struct text other, bool only_new)
+static void compare_element(struct buffer *path, struct text name, struct text before,
+                            struct text after)
 {
     size_t size = path->size;
-    JSON_ELEMENTS (element, array) {
-        AUTO_FREE char *word = text_copy(json_get_word(element.value, key));
-        struct text partner = json_find(other, key, word);
-        buffer_printf(path, "[%s]", word);
-        if (!only_new)
-            compare(path, element.value, partner);
-        else if (!partner.size)
-            compare(path, NO_TEXT, element.value);
-        buffer_truncate(path, size);
+    buffer_printf(path, "[%.*s]", TEXT_ARG(name));
+    compare(path, before, after);
+    buffer_truncate(path, size);
+}
+
+/* Returns false, and does nothing, if `key` does not name the elements. */
+static bool compare_parts(struct buffer *path, struct text before, struct text after,
+                          const char *key)
+{
+    SCOPED(parts_free) struct parts old = {0}, new = {0};
+    bool are_named = parts_read(&old, before, key);
+    are_named &= parts_read(&new, after, key);
+    if (key && !are_named)
+        return false;
+    void (*compare_part)(struct buffer *, struct text, struct text, struct text) =
+        key ? compare_element : compare_member;
+    VECTOR_EACH (part, &old.all) {
+        const struct part *partner = map_get(&new.by_name, part->name);
+        compare_part(path, part->name, part->value, partner ? partner->value : NO_TEXT);
     }
+    VECTOR_EACH (part, &new.all)
+        if (!map_get(&old.by_name, part->name))
+            compare_part(path, part->name, NO_TEXT, part->value);
+    return true;
 }
 
 /* Containers and conditions are matched by what names them, so a new one shifts no others. */
 static bool compare_arrays(struct buffer *path, struct text before, struct text after)
 {
     static const char *const keys[] = {"name", "type", "key", "ip"};
-    ARRAY_EACH (key, keys) {
-        if (is_keyed_by(before, *key) && is_keyed_by(after, *key)) {
-            compare_by_key(path, *key, before, after, false);
-            compare_by_key(path, *key, after, before, true);
+    ARRAY_EACH (key, keys)
+        if (compare_parts(path, before, after, *key))
             return true;
-        }
-    }
     if (!text_starts(before, "[{") || !text_starts(after, "[{"))
         return false;
     struct json_cursor old = json_open(before, JSON_ARRAY), new = json_open(after, JSON_ARRAY);
@@ -90,7 +109,7 @@ static void compare(struct buffer *path, struct text before, struct text after)
     if (text_equal(before, after) || (kind == JSON_ARRAY && compare_arrays(path, before, after)))
         return;
     if (kind == JSON_OBJECT)
-        compare_objects(path, before, after);
+        compare_parts(path, before, after, NULL);
     else if (!before.size)
         terminal_print("    + %s: %.*s", path->data, TEXT_ARG(after));
     else if (!after.size)

@@ -200,13 +200,15 @@ def test_verify_checks_the_indexes_too():
     assert "damaged" in tape("verify", code=2).stderr
 
 
-def test_a_log_compares_lists_without_names_by_position():
-    def widget(*rules):
-        return manifest("Widget", "w", "example.com/v1", rules=[{"port": port} for port in rules])
+@pytest.mark.parametrize("more", [{}, {"name": "same"}])
+def test_a_log_compares_lists_without_names_of_their_own_by_position(more):
+    def widget(*ports):
+        return manifest("Widget", "w", "example.com/v1", rules=[{"port": p} | more for p in ports])
 
     make_tape("t.tape", [widget(1, 2)], (1, "MODIFIED", widget(1, 3, 4)))
     lines = tape("log", "--diff").stdout.splitlines()
-    assert lines[-2:] == ["    ~ rules[1].port: 2 -> 3", '    + rules[2]: {"port":4}']
+    assert lines[-2] == "    ~ rules[1].port: 2 -> 3"
+    assert json.loads(lines[-1].removeprefix("    + rules[2]: ")) == {"port": 4} | more
 
 
 def test_an_import_notes_that_a_watch_broke_off():
