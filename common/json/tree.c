@@ -98,6 +98,24 @@ tree *tree_find(tree *array, const char *key, const char *wanted)
     return NULL;
 }
 
+tree *tree_finder_get(struct tree_finder *finder, const char *wanted)
+{
+    enum { SHORT = 8 };
+    size_t length = tree_length(finder->array);
+    if (length <= SHORT)
+        return tree_find(finder->array, finder->key, wanted);
+    for (size_t i = finder->elements.count ? 0 : length; i--;) {
+        tree *element = tree_element(finder->array, i);
+        map_put(&finder->elements, text_of(tree_string(element, finder->key)), element);
+    }
+    return map_get(&finder->elements, text_of(wanted));
+}
+
+void tree_finder_free(struct tree_finder *finder)
+{
+    map_clear(&finder->elements, NULL);
+}
+
 void tree_discard(tree *root, const char *path, const char *key, const char *wanted)
 {
     tree *array = tree_get(root, path);

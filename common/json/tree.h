@@ -1,6 +1,7 @@
 /* Reads and changes trees by paths, which are dotted keys. json/node.h says who owns what. */
 #pragma once
 
+#include "common/base/map.h"
 #include "common/json/node.h"
 
 /* New, from a template of `json_write`. */
@@ -28,6 +29,18 @@ void tree_append(tree *root, const char *path, tree *taken);
 
 /* The first element whose `key` is the string `wanted`; with "" for `key`, the string itself. */
 tree *tree_find(tree *array, const char *key, const char *wanted);
+
+/* For many calls of `tree_find` on one array, which must not change meanwhile. */
+struct tree_finder {
+    tree *array;
+    const char *key;
+    struct map elements; /* of a long array, from the first search on */
+};
+
+tree *tree_finder_get(struct tree_finder *finder, const char *wanted);
+void tree_finder_free(struct tree_finder *finder);
+#define TREE_FINDER(name, in, by)                                                                  \
+    SCOPED(tree_finder_free) struct tree_finder name = {.array = (in), .key = (by)}
 
 /* Removes all such elements from the array at `path`, and the array if that empties it. */
 void tree_discard(tree *root, const char *path, const char *key, const char *wanted);

@@ -1,5 +1,6 @@
 #include "common/kube/selector.h"
 
+#include "common/base/map.h"
 #include "common/kube/names.h"
 
 #include <ctype.h>
@@ -172,8 +173,32 @@ bool requirement_holds(const struct requirement *requirement, struct text value)
     }
 }
 
+/* Reads the labels once, not once for each requirement. */
+static bool matches_by_index(const selector *requirements, struct text labels)
+{
+    struct map values = {0};
+    JSON_MEMBERS (label, labels) {
+        struct map_entry *slot = map_slot(&values, label.key);
+        if (!slot->value) {
+            struct text *value = NEW(struct text);
+            *value = json_word(label.value);
+            slot->value = value;
+        }
+    }
+    bool matches = true;
+    VECTOR_EACH (requirement, requirements) {
+        const struct text *value = map_get(&values, text_of(requirement->key));
+        matches &= requirement_holds(requirement, value ? *value : NO_TEXT);
+    }
+    map_clear(&values, free);
+    return matches;
+}
+
 bool selector_matches_labels(const selector *requirements, struct text labels)
 {
+    enum { FEW = 16 };
+    if (requirements->count > FEW)
+        return matches_by_index(requirements, labels);
     VECTOR_EACH (requirement, requirements) {
         struct text value = json_word(json_member(labels, text_of(requirement->key)));
         if (!requirement_holds(requirement, value))

@@ -80,8 +80,9 @@ static bool is_significant(tree *pod, tree *old)
     static const char *const lists[] = {"spec.initContainers", "spec.containers",
                                         "spec.ephemeralContainers"};
     ARRAY_EACH (list, lists) {
+        TREE_FINDER(earlier, tree_get(old, *list), "name");
         TREE_ELEMENTS (container, tree_get(pod, *list)) {
-            tree *before = tree_find(tree_get(old, *list), "name", tree_string(container, "name"));
+            tree *before = tree_finder_get(&earlier, tree_string(container, "name"));
             if (!string_equal(tree_string(before, "image"), tree_string(container, "image")))
                 return true;
         }

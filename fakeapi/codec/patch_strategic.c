@@ -157,12 +157,12 @@ static bool merge_member(const struct type *type, tree *target, tree *patch, con
 static bool drop_unwanted(tree *target, tree *patch, struct error *error)
 {
     const char *directive = tree_string(patch, "$patch");
-    tree *retained = tree_member(patch, "$retainKeys");
+    TREE_FINDER(retained, tree_member(patch, "$retainKeys"), "");
     if (*directive && !text_in_list(text_of(directive), "replace,delete,merge"))
         return fail(error, "unknown patch type: %s", directive);
     bool drops_all = *directive && !string_equal(directive, "merge");
     TREE_MEMBERS (name, value, target) {
-        if (drops_all || (retained && !tree_find(retained, "", name)))
+        if (drops_all || (retained.array && !tree_finder_get(&retained, name)))
             tree_remove(target, name);
     }
     return true;

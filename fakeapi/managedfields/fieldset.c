@@ -118,8 +118,19 @@ bool fieldset_reaches(const fieldset *set, struct text path)
     return node_at(set, path);
 }
 
+/* Whether `a` is the quicker to go through. It is opened only if `b` is large. */
+static bool is_smaller(tree *a, tree *b)
+{
+    enum { LARGE = 16 };
+    return tree_member_count(b) > LARGE && tree_member_count(a) < tree_member_count(b);
+}
+
 static void list_shared(tree *a, tree *b, struct buffer *path, struct map *paths)
 {
+    if (is_smaller(a, b)) {
+        list_shared(b, a, path, paths);
+        return;
+    }
     TREE_EACH (each, b) {
         tree *twin = is_child(each.member) ? child_of(a, each.member->key) : NULL;
         if (!twin)
@@ -166,14 +177,19 @@ void fieldset_join(fieldset *set, const fieldset *other)
 
 static void subtract_below(tree *node, tree *other)
 {
-    TREE_EACH (each, other) {
-        tree *child = is_child(each.member) ? child_of(node, each.member->key) : NULL;
-        if (!child)
+    tree *walked = is_smaller(node, other) ? node : other;
+    TREE_EACH (each, walked) {
+        if (!is_child(each.member))
             continue;
-        bool has_itself = is_member(child) && !is_member(each.member->value);
-        subtract_below(child, each.member->value);
+        struct text step = each.member->key;
+        tree *child = walked == node ? each.member->value : child_of(node, step);
+        tree *unwanted = walked == node ? child_of(other, step) : each.member->value;
+        if (!child || !unwanted)
+            continue;
+        bool has_itself = is_member(child) && !is_member(unwanted);
+        subtract_below(child, unwanted);
         if (!settle(child, has_itself))
-            tree_remove_at(node, each.member->key);
+            tree_remove_at(node, step);
     }
 }
 

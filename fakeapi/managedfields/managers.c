@@ -23,6 +23,7 @@ struct managed_fields {
     struct request *request;
     struct shape shape;
     VECTOR(struct manager *) managers;
+    struct map by_identity; /* all of them, once they are many; else none */
 };
 
 static void managed_fields_free(struct managed_fields *managed_fields)
@@ -35,6 +36,7 @@ static void managed_fields_free(struct managed_fields *managed_fields)
         free(*manager);
     }
     free(managed_fields->managers.items);
+    map_clear(&managed_fields->by_identity, NULL);
 }
 
 static bool is_applier(tree *entry)
@@ -54,17 +56,42 @@ static bool is_same_manager(tree *a, tree *b)
            !compare_at(a, b, "subresource") && (is_applier(a) || !compare_at(a, b, "apiVersion"));
 }
 
+/* Entries have the same one just if `is_same_manager`. */
+static struct map_entry *slot_of(struct managed_fields *managed_fields, tree *entry)
+{
+    AUTO_BUFFER identity = {0};
+    json_write(&identity, "[%s,%s,%s,%s]", tree_string(entry, "manager"),
+               tree_string(entry, "operation"), tree_string(entry, "subresource"),
+               is_applier(entry) ? "" : tree_string(entry, "apiVersion"));
+    return map_slot(&managed_fields->by_identity, buffer_text(&identity));
+}
+
+static struct manager *find(struct managed_fields *managed_fields, tree *entry)
+{
+    if (managed_fields->by_identity.count)
+        return slot_of(managed_fields, entry)->value;
+    VECTOR_EACH (manager, &managed_fields->managers)
+        if (is_same_manager((*manager)->entry, entry))
+            return *manager;
+    return NULL;
+}
+
 static struct manager *find_or_add(struct managed_fields *managed_fields, tree *taken)
 {
-    VECTOR_EACH (manager, &managed_fields->managers) {
-        if (is_same_manager((*manager)->entry, taken)) {
-            tree_release(taken);
-            return *manager;
-        }
+    enum { MANY = 16 };
+    struct manager *manager = find(managed_fields, taken);
+    if (manager) {
+        tree_release(taken);
+        return manager;
     }
-    struct manager *manager = NEW(struct manager);
+    manager = NEW(struct manager);
     manager->entry = taken;
     VECTOR_PUSH(&managed_fields->managers, manager);
+    if (managed_fields->managers.count > MANY)
+        slot_of(managed_fields, taken)->value = manager;
+    else if (managed_fields->managers.count == MANY)
+        VECTOR_EACH (each, &managed_fields->managers)
+            slot_of(managed_fields, (*each)->entry)->value = *each;
     return manager;
 }
 
@@ -123,24 +150,26 @@ static struct manager *named(struct managed_fields *managed_fields, const char *
     return find_or_add(managed_fields, entry);
 }
 
+static bool is_updater_at_work(const struct manager *manager)
+{
+    return !is_applier(manager->entry) && !fieldset_is_empty(&manager->fields);
+}
+
 /* The oldest updaters are merged into one. The managers must be in order. */
 static void limit_updaters(struct managed_fields *managed_fields)
 {
     enum { MOST_UPDATERS = 10 };
     static const char *const elder = "ancient-changes";
-    for (;;) {
-        struct manager *oldest = NULL;
-        size_t count = 0;
-        VECTOR_EACH (manager, &managed_fields->managers) {
-            if (is_applier((*manager)->entry) || fieldset_is_empty(&(*manager)->fields))
-                continue;
-            count++;
-            if (!oldest && !string_equal(tree_string((*manager)->entry, "manager"), elder))
-                oldest = *manager;
-        }
-        if (count <= MOST_UPDATERS || !oldest)
-            return;
+    size_t count = 0;
+    VECTOR_EACH (manager, &managed_fields->managers)
+        count += is_updater_at_work(*manager);
+    for (size_t i = 0; count > MOST_UPDATERS && i < managed_fields->managers.count; i++) {
+        struct manager *oldest = managed_fields->managers.items[i];
+        if (!is_updater_at_work(oldest) ||
+            string_equal(tree_string(oldest->entry, "manager"), elder))
+            continue;
         struct manager *heir = named(managed_fields, elder, "Update", "");
+        count -= is_updater_at_work(heir);
         fieldset_join(&heir->fields, &oldest->fields);
         tree_adopt(heir->entry, "time", oldest->entry);
         fieldset_free(&oldest->fields);

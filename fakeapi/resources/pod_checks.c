@@ -23,15 +23,31 @@ static bool differs_beyond(tree *pod, tree *old, const char *own, const char *ea
     return !tree_same(before, after);
 }
 
-static bool has_toleration(tree *pod, tree *wanted)
+/* All of it but its seconds. The caller frees it. */
+static char *toleration_identity(tree *toleration)
 {
+    struct buffer identity = {0};
+    json_write(&identity, "[%s,%s,%s,%s]", tree_string(toleration, "key"),
+               tree_string(toleration, "operator"), tree_string(toleration, "value"),
+               tree_string(toleration, "effect"));
+    return buffer_take(&identity);
+}
+
+static bool keeps_tolerations(tree *pod, tree *old)
+{
+    if (tree_same_at(pod, old, "spec.tolerations"))
+        return true;
+    WORD_SET(kept);
     TREE_ELEMENTS (toleration, tree_get(pod, "spec.tolerations")) {
-        AUTO_TREE *timed = tree_copy(toleration);
-        tree_adopt(timed, "tolerationSeconds", wanted);
-        if (tree_equal(timed, wanted))
-            return true;
+        AUTO_FREE char *identity = toleration_identity(toleration);
+        word_set_repeats(&kept, identity);
     }
-    return false;
+    TREE_ELEMENTS (toleration, tree_get(old, "spec.tolerations")) {
+        AUTO_FREE char *identity = toleration_identity(toleration);
+        if (!word_set_repeats(&kept, identity))
+            return false;
+    }
+    return true;
 }
 
 #define MUTABLE "activeDeadlineSeconds,tolerations,schedulingGates"
@@ -111,14 +127,12 @@ static void check_update(struct validator *self, tree *pod, tree *old)
     tree *gates = tree_get(old, "spec.schedulingGates");
     if (tree_same_at(pod, old, "spec") || !check_outline(self, pod, old))
         return;
-    bool keeps_tolerations = true;
-    TREE_ELEMENTS (toleration, tree_get(old, "spec.tolerations"))
-        keeps_tolerations &= has_toleration(pod, toleration);
-    if (!keeps_tolerations)
+    if (!keeps_tolerations(pod, old))
         field_error(self, FIELD_FORBIDDEN, "spec.tolerations",
                     "existing toleration can not be modified except its tolerationSeconds");
+    TREE_FINDER(earlier, gates, "name");
     TREE_ELEMENTS (gate, tree_get(pod, "spec.schedulingGates"))
-        if (!tree_find(gates, "name", tree_string(gate, "name")))
+        if (!tree_finder_get(&earlier, tree_string(gate, "name")))
             field_error(self, FIELD_FORBIDDEN, AT("spec.schedulingGates[%zu].name", gate_index),
                         "only deletion is allowed");
     if (gates)
@@ -154,9 +168,9 @@ static void check_resize(struct validator *self, tree *pod, tree *old)
         field_error(self, FIELD_INVALID, "spec",
                     "\"%s\": Pod QOS Class may not change as a result of resizing",
                     pod_qos_class(self->request, old));
+    TREE_FINDER(containers, tree_get(pod, "spec.containers"), "name");
     TREE_ELEMENTS (before, tree_get(old, "spec.containers")) {
-        tree *after =
-            tree_find(tree_get(pod, "spec.containers"), "name", tree_string(before, "name"));
+        tree *after = tree_finder_get(&containers, tree_string(before, "name"));
         ARRAY_EACH (side, sides)
             if ((tree_get(before, AT("%s.cpu", *side)) && !tree_get(after, AT("%s.cpu", *side))) ||
                 (tree_get(before, AT("%s.memory", *side)) &&
@@ -174,9 +188,9 @@ static void check_resize(struct validator *self, tree *pod, tree *old)
 static void check_ephemeral(struct validator *self, tree *pod, tree *old)
 {
     const char *path = "spec.ephemeralContainers";
+    TREE_FINDER(containers, tree_get(pod, path), "name");
     TREE_ELEMENTS (before, tree_get(old, path))
-        if (!tree_equal(before,
-                        tree_find(tree_get(pod, path), "name", tree_string(before, "name"))))
+        if (!tree_equal(before, tree_finder_get(&containers, tree_string(before, "name"))))
             field_error(self, FIELD_FORBIDDEN, path,
                         "existing ephemeral containers \"%s\" may not be changed or removed",
                         tree_string(before, "name"));
@@ -219,15 +233,16 @@ static void check_restarts(struct validator *self, tree *pod, tree *old)
     if (tree_find(tree_get(container, "restartPolicyRules"), "action", "RestartAllContainers"))
         return;
     ARRAY_EACH (list, lists) {
+        TREE_FINDER(statuses, tree_get(pod, list->statuses), "name");
+        TREE_FINDER(containers, list->containers ? tree_get(spec, list->containers) : NULL, "name");
         TREE_ELEMENTS (before, tree_get(old, list->statuses)) {
             const char *name = tree_string(before, "name");
             tree *end = tree_get(before, "state.terminated");
-            tree *after = end ? tree_find(tree_get(pod, list->statuses), "name", name) : NULL;
+            tree *after = end ? tree_finder_get(&statuses, name) : NULL;
             if (!after || tree_get(after, "state.terminated"))
                 continue;
             if (!list->containers ||
-                !may_restart(self, spec, tree_find(tree_get(spec, list->containers), "name", name),
-                             end))
+                !may_restart(self, spec, tree_finder_get(&containers, name), end))
                 field_error(self, FIELD_FORBIDDEN,
                             AT("%s[%zu].state", list->statuses, before_index),
                             "a container that has ended for good may not run again");
@@ -244,10 +259,10 @@ static void check_status(struct validator *self, tree *pod, tree *old)
     if (first && validator_release(self) >= HOST_ADDRESSES_SINCE &&
         !string_equal(tree_string(first, "ip"), tree_string(pod, "status.hostIP")))
         field_invalid(self, "status.hostIPs[0].ip", tree_get(first, "ip"), "must be `hostIP`");
+    TREE_FINDER(claims, tree_get(pod, "spec.resourceClaims"), "name");
     if (validator_release(self) >= CLAIMS_SINCE)
         TREE_ELEMENTS (claim, tree_get(pod, "status.resourceClaimStatuses"))
-            if (!tree_find(tree_get(pod, "spec.resourceClaims"), "name",
-                           tree_string(claim, "name")))
+            if (!tree_finder_get(&claims, tree_string(claim, "name")))
                 field_invalid(self, AT("status.resourceClaimStatuses[%zu].name", claim_index),
                               tree_get(claim, "name"), "must be one of `spec.resourceClaims`");
 }

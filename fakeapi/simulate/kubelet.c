@@ -126,11 +126,12 @@ static void report_containers(tree *pod, enum course course, const char *now)
         {"spec.ephemeralContainers", "status.ephemeralContainerStatuses"}};
     ARRAY_EACH (list, lists) {
         AUTO_TREE *earlier = tree_retain(tree_get(pod, (*list)[1]));
+        TREE_FINDER(statuses, earlier, "name");
         tree_set(pod, (*list)[1], NULL);
         TREE_ELEMENTS (container, tree_get(pod, (*list)[0])) {
             bool lasts =
                 list != lists || string_equal(tree_string(container, "restartPolicy"), "Always");
-            tree *before = tree_find(earlier, "name", tree_string(container, "name"));
+            tree *before = tree_finder_get(&statuses, tree_string(container, "name"));
             tree_append(
                 pod, (*list)[1],
                 container_status(container, before, lasts ? course : COURSE_SUCCEEDED, now));

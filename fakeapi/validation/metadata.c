@@ -71,6 +71,8 @@ static void validate_owners(struct validator *self, tree *owners)
 static void validate_finalizers(struct validator *self, tree *finalizers, tree *old_metadata,
                                 bool takes_any)
 {
+    bool is_terminating = tree_length(finalizers) && tree_get(old_metadata, "deletionTimestamp");
+    TREE_FINDER(earlier, is_terminating ? tree_get(old_metadata, "finalizers") : NULL, "");
     TREE_ELEMENTS (finalizer, finalizers) {
         const char *name = tree_string(finalizer, "");
         validate_word(self, "finalizers", name, problem_as_key);
@@ -78,8 +80,7 @@ static void validate_finalizers(struct validator *self, tree *finalizers, tree *
             !text_in_list(text_of(name), "kubernetes,orphan,foregroundDeletion"))
             field_invalid(self, AT("finalizers[%zu]", finalizer_index), finalizer,
                           "name is neither a standard finalizer name nor is it fully qualified");
-        if (tree_get(old_metadata, "deletionTimestamp") &&
-            !tree_find(tree_get(old_metadata, "finalizers"), "", name))
+        if (is_terminating && !tree_finder_get(&earlier, name))
             field_error(self, FIELD_FORBIDDEN, "finalizers",
                         "no new finalizers can be added if the object is being deleted, found new "
                         "finalizers []string{\"%s\"}",

@@ -230,8 +230,9 @@ static bool check_version(struct request *request, tree *object, tree *old)
 
 static void adopt_sizes(tree *pod, tree *source, const char *list)
 {
+    TREE_FINDER(sized, tree_get(source, list), "name");
     TREE_ELEMENTS (container, tree_get(pod, list)) {
-        tree *given = tree_find(tree_get(source, list), "name", tree_string(container, "name"));
+        tree *given = tree_finder_get(&sized, tree_string(container, "name"));
         if (given) {
             tree_adopt(container, "resources", given);
             tree_adopt(container, "resizePolicy", given);

@@ -8,7 +8,13 @@ static bool selects(const char *query)
     SCOPED(selector_free) selector parsed = {0};
     struct error error;
     assert_true(selector_parse_labels(text_of(query), &parsed, &error));
-    return selector_matches_labels(&parsed, LABELS);
+    bool matches = selector_matches_labels(&parsed, LABELS);
+    /* A long selector is matched in another way. */
+    for (int i = 0; i < 20; i++)
+        assert_true(selector_parse_labels(TEXT("app"), &parsed, &error));
+    assert_true(parsed.count >= 20);
+    assert_int_equal(selector_matches_labels(&parsed, LABELS), matches);
+    return matches;
 }
 
 TEST(every_requirement_must_hold)

@@ -42,6 +42,48 @@ def the_oldest_of_many_updaters_are_merged(ask):
 
 
 @case
+def many_managers_of_many_fields(ask):
+    """Past 16 of either, they are found in other ways."""
+    keys = [f"k{number}" for number in range(10, 30)]
+
+    def entry(key, operation):
+        fields = {"fieldsType": "FieldsV1", "fieldsV1": {"f:data": {f"f:{key}": {}}}}
+        return {"manager": key, "operation": operation, "apiVersion": "v1"} | fields
+
+    ask.create(holding(**dict.fromkeys(keys, "1")))
+    ask.patch(holding(), {"metadata": {"managedFields": [entry(key, "Apply") for key in keys]}})
+    ask.apply("k12", holding(k12="2"))
+    ask.apply("k28", holding(k28="2"))
+    ask.apply("b", holding(**dict.fromkeys(keys, "1")))
+    ask.apply("b", holding(**dict.fromkeys(keys[2:], "3")), force=True)
+    entries = [entry(key, "Update") | {"time": f"20{key[1:]}-01-01T00:00:00Z"} for key in keys]
+    ask.patch(holding(), {"metadata": {"managedFields": entries}})
+    ask.patch(holding(), {"data": {"$retainKeys": keys[3:]}}, headers=STRATEGIC)
+
+
+@case
+def long_lists_may_only_shrink_or_grow(ask):
+    gates = [{"name": f"a.io/g{number}"} for number in range(12)]
+    finalizers = [gate["name"] for gate in gates]
+    first, *rest = (
+        {"key": name, "operator": "Exists", "effect": "NoExecute"} for name in finalizers
+    )
+    spec = {"containers": [BOX], "schedulingGates": gates, "tolerations": [first, *rest]}
+    thing = manifest("Pod", "x", metadata={"finalizers": finalizers}, spec=spec)
+    own = ask.create(thing)["spec"]["tolerations"][len(gates) :]
+    for change in (
+        {"schedulingGates": gates[1:]},
+        {"schedulingGates": gates},
+        {"tolerations": [*rest, *own, first | {"tolerationSeconds": 5}]},
+        {"tolerations": [*rest, *own, first | {"effect": "NoSchedule"}]},
+    ):
+        ask.patch(thing, {"spec": change})
+    ask("DELETE", ask.address(thing))
+    for wanted in (finalizers[1:], finalizers, None):
+        ask.patch(thing, {"metadata": {"finalizers": wanted}})
+
+
+@case
 def apply_conflicts(ask):
     ask.apply("a", holding(one="1", two="2"))
     ask.patch(holding(), {"data": {"three": "3"}}, "?fieldManager=u")
