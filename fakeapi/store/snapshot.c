@@ -12,8 +12,7 @@ struct snapshot *snapshot_take(struct store *store)
     struct snapshot *snapshot = NEW(struct snapshot);
     snapshot->revision = store->revision;
     STORE_EACH_COLLECTION (collection, store)
-        STORE_EACH (each, collection)
-            snapshot->count += each.object != NULL;
+        snapshot->count += collection_count(collection);
     LIST_INSERT_HEAD(&store->snapshots, snapshot, link);
     return snapshot;
 }
