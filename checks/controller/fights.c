@@ -38,11 +38,24 @@ static void clear(void *context)
 static void gather(void *values, struct text path, struct text value)
 {
     struct map_entry *slot = map_slot(values, path);
-    const char *others = slot->value;
-    char *joined =
-        string_format("%s%s%.*s", others ? others : "", others ? ", " : "", TEXT_ARG(value));
-    free(slot->value);
-    slot->value = joined;
+    if (!slot->value)
+        slot->value = NEW(struct buffer);
+    buffer_separate(slot->value, ", ");
+    buffer_append(slot->value, value);
+}
+
+static void free_values(void *values)
+{
+    if (values)
+        buffer_free(values);
+    free(values);
+}
+
+/* NULL if there are none. */
+static const char *values_at(const struct map *values, struct text path)
+{
+    const struct buffer *joined = map_get(values, path);
+    return joined ? joined->data : NULL;
 }
 
 static void fail_for(struct state *state, const struct object *object, struct text path,
@@ -91,12 +104,12 @@ static void compare_versions(struct state *state, const struct change *change)
     MAP_EACH (entry, &before)
         map_slot(&after, entry->key);
     MAP_EACH (entry, &after) {
-        const char *old = map_get(&before, entry->key);
-        if (!string_equal(old, entry->value))
-            take_turn(state, change, entry->key, old, entry->value);
+        const char *old = values_at(&before, entry->key), *new = values_at(&after, entry->key);
+        if (!string_equal(old, new))
+            take_turn(state, change, entry->key, old, new);
     }
-    map_clear(&before, free);
-    map_clear(&after, free);
+    map_clear(&before, free_values);
+    map_clear(&after, free_values);
 }
 
 static void on_change(void *context, const struct change *change,
