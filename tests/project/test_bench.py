@@ -39,4 +39,9 @@ def test_a_small_share_of_the_big_cluster_gives_the_rows_of_the_manual():
 
 
 def test_a_small_share_of_growth_gives_the_rows_of_the_manual():
-    assert list(table_of("bench-growth", "--share", "0.01")) == documented("Growth")
+    assert list(table_of("bench-growth", "--share", "0.005")) == documented("Growth")
+
+
+def test_growth_measures_only_the_chosen_rows():
+    table = table_of("bench-growth", "--share", "0.01", "--only", "Services")
+    assert {title: cells[0] for title, cells in table.items()} == {"creating Services": "4"}
