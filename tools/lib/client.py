@@ -68,11 +68,11 @@ class Client:
     def __init__(self, kubeconfig: Path, agent: str = "test-client") -> None:
         config = yaml.safe_load(kubeconfig.read_text())
         cluster = config["clusters"][0]["cluster"]
-        authority = base64.b64decode(cluster["certificate-authority-data"]).decode()
+        self.authority = base64.b64decode(cluster["certificate-authority-data"]).decode()
         self.kubeconfig = kubeconfig
         self.url: str = cluster["server"]
         self.token: str = config["users"][0]["user"]["token"]
-        self.context = ssl.create_default_context(cadata=authority)
+        self.context = ssl.create_default_context(cadata=self.authority)
         self.headers = {"Authorization": f"Bearer {self.token}", "User-Agent": agent}
         self.connection = self.connect()
 

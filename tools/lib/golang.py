@@ -36,6 +36,11 @@ def run_go(folder: Path, *arguments: str) -> str:
         return run(folder, go(), *arguments, **variables)
 
 
+def go_build(folder: Path, program: Path) -> None:
+    """An optimised build, for a program whose speed matters."""
+    run(folder, go(), "build", "-buildvcs=false", "-o", program)
+
+
 def lint(folder: Path) -> None:
     """Raises RuntimeError with what gofmt or go vet finds in a module."""
     root = run(folder, go(), "env", "GOROOT").strip()
