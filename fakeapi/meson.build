@@ -124,6 +124,7 @@ sources = files(
   'store/object.c',
   'store/object_index.c',
   'store/pack.c',
+  'store/renditions.c',
   'store/snapshot.c',
   'store/store.c',
   'validation/access.c',

@@ -2,6 +2,10 @@
 
 #include <assert.h>
 
+/* The plain bytes of one turn. All connections share these, so they stay in the processor's cache.
+ */
+static struct buffer received, produced;
+
 void connection_wake(struct connection *connection)
 {
     if (connection->socket)
@@ -28,7 +32,7 @@ static bool take_in(struct connection *connection, struct text bytes)
     }
     if (!connection->tls)
         return connection->protocol->receive(connection, bytes);
-    struct buffer *plain = &connection->received;
+    struct buffer *plain = &received;
     buffer_truncate(plain, 0);
     if (!tls_receive(connection->tls, bytes, plain, &connection->failure))
         return false;
@@ -55,7 +59,7 @@ static void on_data(void *owner, struct text bytes)
 
 static bool give_out(struct connection *connection, struct buffer *out)
 {
-    struct buffer *plain = connection->tls ? &connection->produced : out;
+    struct buffer *plain = connection->tls ? &produced : out;
     bool keep = !connection->protocol || connection->protocol->produce(connection, plain);
     if (plain->size >= CONNECTION_TURN)
         connection_wake(connection);
@@ -125,8 +129,6 @@ void connection_free(struct connection *connection)
         connection->protocol->stop(connection);
     tls_session_free(connection->tls);
     tunnel_free(connection->tunnel);
-    buffer_free(&connection->received);
-    buffer_free(&connection->produced);
     free(connection->agent);
     free(connection);
 }

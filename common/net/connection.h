@@ -50,7 +50,6 @@ struct connection {
     void *state;                     /* the protocol's */
     struct http_streams streams;
     size_t stream_count;
-    struct buffer received, produced; /* kept to spare allocations */
     struct error failure;
     bool has_failed;
     bool is_retired; /* a client cut it, and not for any fault of the server */

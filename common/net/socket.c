@@ -12,6 +12,7 @@ struct socket_layer {
     void *context;
     TAILQ_HEAD(, socket) queue; /* those that have something to do at the next flush */
     uint64_t flushes, events;
+    struct buffer output; /* of the socket whose turn it is */
     char input[SOCKET_READ_SIZE];
 };
 
@@ -123,7 +124,7 @@ static void read_if_allowed(struct socket *socket)
 
 static void end_turn(struct socket *socket, bool has_failed)
 {
-    buffer_truncate(&socket->unsent, 0);
+    buffer_free(&socket->unsent);
     if (has_failed || socket->is_finishing)
         socket_abort(socket);
     else
@@ -137,21 +138,23 @@ static void on_written(uv_write_t *write, int status)
 
 static void take_turn(struct socket *socket)
 {
-    struct buffer *unsent = &socket->unsent;
-    assert(!unsent->size && !socket->is_finishing);
+    struct buffer *output = &socket->layer->output;
+    assert(!socket->unsent.size && !socket->is_finishing);
     socket->wants_write = false;
-    socket->is_finishing = !socket->events->on_writable(socket->owner, unsent);
+    buffer_truncate(output, 0);
+    socket->is_finishing = !socket->events->on_writable(socket->owner, output);
     if (is_closing(socket))
         return;
     /* A socket nearly always has room, and a queued write costs another turn of the loop. */
-    uv_buf_t bytes = {.base = unsent->data, .len = unsent->size};
+    uv_buf_t bytes = {.base = output->data, .len = output->size};
     int written = bytes.len ? uv_try_write(stream_of(socket), &bytes, 1) : 0;
     if (written == (ssize_t)bytes.len) {
         end_turn(socket, false);
         return;
     }
     size_t sent = (size_t)MAX(written, 0); /* an error comes again */
-    bytes = (uv_buf_t){.base = unsent->data + sent, .len = unsent->size - sent};
+    buffer_append(&socket->unsent, text_from(buffer_text(output), sent));
+    bytes = (uv_buf_t){.base = socket->unsent.data, .len = socket->unsent.size};
     if (uv_write(&socket->write, stream_of(socket), &bytes, 1, on_written))
         end_turn(socket, true);
 }
@@ -189,6 +192,7 @@ struct socket_layer *socket_layer_new(struct uv_loop_s *uv, void (*before_event)
 void socket_layer_free(struct socket_layer *layer)
 {
     assert(TAILQ_EMPTY(&layer->queue));
+    buffer_free(&layer->output);
     free(layer);
 }
 

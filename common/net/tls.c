@@ -16,6 +16,9 @@ struct tls_context {
 
 struct tls_session {
     SSL *ssl;
+    struct text arriving; /* during `tls_receive` */
+    struct buffer *wire;  /* where OpenSSL writes: the caller's during `tls_send`, else `unsent` */
+    struct buffer unsent;
     struct tls_peer *peer; /* once it has been asked for */
 };
 
@@ -286,12 +289,56 @@ struct tls_context *tls_client_new(const struct tls_client_settings *settings, s
     return NULL;
 }
 
+static int read_arriving(BIO *bio, char *room, size_t room_size, size_t *size)
+{
+    struct tls_session *session = BIO_get_data(bio);
+    BIO_clear_retry_flags(bio);
+    *size = MIN(room_size, session->arriving.size);
+    if (!*size) {
+        BIO_set_retry_read(bio);
+        return false;
+    }
+    memcpy(room, session->arriving.data, *size);
+    session->arriving = text_from(session->arriving, *size);
+    return true;
+}
+
+static int write_wire(BIO *bio, const char *bytes, size_t size, size_t *written)
+{
+    struct tls_session *session = BIO_get_data(bio);
+    buffer_append(session->wire, (struct text){bytes, size});
+    *written = size;
+    return true;
+}
+
+static long control(UNUSED BIO *bio, int command, UNUSED long number, UNUSED void *pointer)
+{
+    return command == BIO_CTRL_FLUSH;
+}
+
+/* A memory BIO would clear and copy each byte once more, in a buffer for each connection. */
+static BIO *bio_of(struct tls_session *session)
+{
+    static BIO_METHOD *method;
+    if (!method) {
+        method = memory_check(BIO_meth_new(BIO_get_new_index() | BIO_TYPE_SOURCE_SINK, "session"));
+        BIO_meth_set_read_ex(method, read_arriving);
+        BIO_meth_set_write_ex(method, write_wire);
+        BIO_meth_set_ctrl(method, control);
+    }
+    BIO *bio = memory_check(BIO_new(method));
+    BIO_set_data(bio, session);
+    BIO_set_init(bio, true);
+    return bio;
+}
+
 struct tls_session *tls_session_new(struct tls_context *context)
 {
     struct tls_session *session = NEW(struct tls_session);
     session->ssl = memory_check(SSL_new(context->ssl));
-    SSL_set_bio(session->ssl, memory_check(BIO_new(BIO_s_mem())),
-                memory_check(BIO_new(BIO_s_mem())));
+    session->wire = &session->unsent;
+    BIO *bio = bio_of(session);
+    SSL_set_bio(session->ssl, bio, bio);
     if (!context->server_name) {
         SSL_set_accept_state(session->ssl);
         return session;
@@ -313,6 +360,7 @@ void tls_session_free(struct tls_session *session)
         free(session->peer);
     }
     SSL_free(session->ssl);
+    buffer_free(&session->unsent);
     free(session);
 }
 
@@ -360,10 +408,11 @@ bool tls_receive(struct tls_session *session, struct text wire, struct buffer *p
 {
     enum { RECORD = 16 * 1024 };
     SSL *ssl = session->ssl;
-    BIO_write(SSL_get_rbio(ssl), wire.data, (int)wire.size);
+    session->arriving = wire;
     int size;
     while ((size = SSL_read(ssl, buffer_reserve(plain, RECORD), RECORD)) > 0)
         buffer_commit(plain, (size_t)size);
+    session->arriving = NO_TEXT;
     int code = SSL_get_error(ssl, size);
     if (code == SSL_ERROR_WANT_READ || code == SSL_ERROR_ZERO_RETURN)
         return true;
@@ -377,9 +426,12 @@ bool tls_receive(struct tls_session *session, struct text wire, struct buffer *p
 
 void tls_send(struct tls_session *session, struct text plain, struct buffer *wire)
 {
+    buffer_append(wire, buffer_text(&session->unsent));
+    buffer_free(&session->unsent);
+    session->wire = wire;
     if (plain.size && SSL_write(session->ssl, plain.data, (int)plain.size) <= 0)
         ERR_clear_error(); /* the peer has closed, which reading finds out */
-    drain(SSL_get_wbio(session->ssl), wire);
+    session->wire = &session->unsent;
 }
 
 bool tls_is_ready(const struct tls_session *session)
@@ -389,7 +441,7 @@ bool tls_is_ready(const struct tls_session *session)
 
 bool tls_has_output(const struct tls_session *session)
 {
-    return BIO_ctrl_pending(SSL_get_wbio(session->ssl)) > 0;
+    return session->unsent.size > 0;
 }
 
 bool tls_chose_http2(const struct tls_session *session)

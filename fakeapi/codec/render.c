@@ -3,6 +3,7 @@
 #include "fakeapi/codec/convert.h"
 #include "fakeapi/codec/custom.h"
 #include "fakeapi/codec/protobuf.h"
+#include "fakeapi/store/renditions.h"
 
 #include <assert.h>
 
@@ -19,32 +20,48 @@ bool render_is_as_stored(const struct resource *resource, const struct object *o
            (object->is_verbatim || custom_is_read_as_stored(resource, object->revision));
 }
 
-/* Borrows the stored bytes where it can, and uses `scratch` otherwise. */
-static struct text json_in(const struct view *view, const struct object *object,
-                           struct buffer *scratch)
-{
-    if (render_is_as_stored(view->resource, object))
-        return object->json;
-    convert_version(view->schema, view->resource, object, scratch);
-    return buffer_text(scratch);
-}
-
 void render_json(const struct schema *schema, const struct resource *resource,
                  const struct object *object, struct buffer *out)
 {
-    AUTO_BUFFER scratch = {0};
-    struct view view = {.schema = schema, .resource = resource};
-    buffer_append(out, json_in(&view, object, &scratch));
+    if (render_is_as_stored(resource, object))
+        buffer_append(out, object->json);
+    else
+        convert_version(schema, resource, object, out);
+}
+
+/* The forms of renditions. Editions start at 1. */
+enum { METADATA_PROTOBUF_FORM = 1 };
+
+static uint64_t json_form(const struct view *view)
+{
+    return 2 * view->resource->edition;
+}
+
+static uint64_t protobuf_form(const struct view *view)
+{
+    return view->metadata_version ? METADATA_PROTOBUF_FORM : json_form(view) + 1;
+}
+
+/* Valid until something else is rendered. */
+static struct text json_of(const struct view *view, struct object *object)
+{
+    if (render_is_as_stored(view->resource, object))
+        return object->json;
+    struct text kept = renditions_find(object->renditions, json_form(view));
+    if (kept.data)
+        return kept;
+    AUTO_BUFFER json = {0};
+    convert_version(view->schema, view->resource, object, &json);
+    return renditions_keep(&object->renditions, json_form(view), buffer_text(&json));
 }
 
 /* Returns whether no field is left out. */
-static bool encode_fields(const struct view *view, const struct object *object, struct buffer *out,
+static bool encode_fields(const struct view *view, struct object *object, struct buffer *out,
                           string_list *left_out)
 {
-    AUTO_BUFFER scratch = {0};
     if (!view->metadata_version)
-        return protobuf_write_fields(out, view->resource->type, json_in(view, object, &scratch),
-                                     left_out);
+        return protobuf_write_fields(out, view->resource->type, json_of(view, object), left_out);
+    AUTO_BUFFER scratch = {0};
     struct field metadata = {.name = TEXT("metadata"),
                              .number = 1,
                              .kind = VALUE_MESSAGE,
@@ -59,27 +76,38 @@ static const char *api_version_of(const struct view *view)
     return view->metadata_version ? view->metadata_version : view->resource->api_version;
 }
 
-/* An object is encoded once for all who get, list or watch it. */
+/* Valid until something else is rendered. The rendition's first byte says whether it is whole. */
 static struct text fields_of(const struct view *view, struct object *object)
 {
-    if (object->encoded_as != api_version_of(view)) {
+    uint64_t form = protobuf_form(view);
+    struct text kept = renditions_find(object->renditions, form);
+    if (!kept.data) {
         AUTO_BUFFER fields = {0};
         buffer_reserve(&fields, object->json.size);
-        object->is_encoded_whole = encode_fields(view, object, &fields, NULL);
-        free((char *)object->encoded.data);
-        object->encoded = (struct text){text_copy(buffer_text(&fields)), fields.size};
-        object->encoded_as = api_version_of(view);
+        buffer_put(&fields, 0);
+        bool is_whole = encode_fields(view, object, &fields, NULL);
+        fields.data[0] = (char)is_whole;
+        kept = renditions_keep(&object->renditions, form, buffer_text(&fields));
     }
-    return object->encoded;
+    object->encoded_form = form;
+    object->encoded_size = kept.size - 1;
+    object->is_encoded_whole = kept.data[0];
+    return text_from(kept, 1);
+}
+
+static void measure(const struct view *view, struct object *object)
+{
+    if (object->encoded_form != protobuf_form(view))
+        fields_of(view, object);
 }
 
 bool render_is_whole(const struct view *view, struct object *object)
 {
-    fields_of(view, object);
+    measure(view, object);
     return object->is_encoded_whole;
 }
 
-void render_list_left_out(const struct view *view, const struct object *object, string_list *fields)
+void render_list_left_out(const struct view *view, struct object *object, string_list *fields)
 {
     AUTO_BUFFER ignored = {0};
     encode_fields(view, object, &ignored, fields);
@@ -93,15 +121,14 @@ static void begin_table(const struct view *view, struct text metadata, struct ta
     table_begin(table, metadata, out);
 }
 
-static void write_row(const struct view *view, const struct table *table,
-                      const struct object *object, struct buffer *out)
+static void write_row(const struct view *view, const struct table *table, struct object *object,
+                      struct buffer *out)
 {
-    AUTO_BUFFER scratch = {0};
-    table_add_row(table, json_in(view, object, &scratch), object->metadata, out);
+    table_add_row(table, json_of(view, object), object->metadata, out);
 }
 
 /* That of a bookmark has no row. */
-static void write_table(const struct view *view, const struct object *object, struct buffer *out)
+static void write_table(const struct view *view, struct object *object, struct buffer *out)
 {
     AUTO_BUFFER metadata = {0};
     json_write(&metadata, "{'resourceVersion':'%lld'}", (long long)object->revision);
@@ -112,20 +139,30 @@ static void write_table(const struct view *view, const struct object *object, st
     table_end(out);
 }
 
+static const char *kind_of(const struct view *view)
+{
+    return view->metadata_version ? "PartialObjectMetadata" : view->resource->kind;
+}
+
+/* All of a body but the object's fields, which have this size. */
+static void start_protobuf_object(const struct view *view, size_t size, struct buffer *out)
+{
+    protobuf_close_before(out, protobuf_open_body(out, api_version_of(view), kind_of(view)), size);
+}
+
 static void write_object(const struct view *view, struct object *object, struct buffer *out)
 {
-    const char *kind = view->metadata_version ? "PartialObjectMetadata" : view->resource->kind;
     if (view->table_version) {
         write_table(view, object, out);
     } else if (view->is_protobuf) {
-        size_t start = protobuf_open_body(out, api_version_of(view), kind);
-        buffer_append(out, fields_of(view, object));
-        protobuf_close(out, start);
+        struct text fields = fields_of(view, object);
+        start_protobuf_object(view, fields.size, out);
+        buffer_append(out, fields);
     } else if (view->metadata_version) {
-        json_write(out, "{'kind':%s,'apiVersion':%s,'metadata':%.*s}", kind, view->metadata_version,
-                   TEXT_ARG(object->metadata));
+        json_write(out, "{'kind':%s,'apiVersion':%s,'metadata':%.*s}", kind_of(view),
+                   view->metadata_version, TEXT_ARG(object->metadata));
     } else {
-        render_json(view->schema, view->resource, object, out);
+        buffer_append(out, json_of(view, object));
     }
 }
 
@@ -143,8 +180,7 @@ static void write_item(const struct view *view, struct object *object, struct bu
         write_object(view, object, out);
         return;
     }
-    AUTO_BUFFER scratch = {0};
-    struct text json = json_in(view, object, &scratch), version = json_get(json, "apiVersion");
+    struct text json = json_of(view, object), version = json_get(json, "apiVersion");
     buffer_put(out, '{');
     buffer_append(out, text_from(json, (size_t)(version.data - json.data) + version.size + 1));
 }
@@ -154,8 +190,10 @@ static void start_protobuf_list(const struct view *view, const char *kind, struc
                                 const object_list *objects, struct buffer *out)
 {
     size_t items = 0;
-    VECTOR_EACH (object, objects)
-        items += protobuf_size_of_bytes(2, fields_of(view, *object).size);
+    VECTOR_EACH (object, objects) {
+        measure(view, *object);
+        items += protobuf_size_of_bytes(2, (*object)->encoded_size);
+    }
     size_t body = protobuf_open_body(out, api_version_of(view), kind);
     size_t start = protobuf_open(out, 1);
     protobuf_write_fields(out, schema_type(view->schema, "meta/v1.ListMeta"), metadata, NULL);
@@ -219,40 +257,56 @@ void render_status(const struct view *view, struct text status, struct buffer *o
     render_document(view, schema_type(view->schema, "meta/v1.Status"), status, out);
 }
 
-/* A length of four bytes, then a WatchEvent. */
-static void write_frame(const char *type, struct text body, struct buffer *out)
+/* A length of four bytes, then a WatchEvent, whose body is to be appended next. */
+struct frame {
+    size_t start, extension, body;
+};
+
+static struct frame open_frame(const char *type, struct buffer *out)
 {
-    size_t frame = out->size;
+    struct frame frame = {.start = out->size};
     buffer_append(out, TEXT("\0\0\0\0"));
     protobuf_write_bytes(out, 1, text_of(type));
-    size_t start = protobuf_open(out, 2);
-    protobuf_write_bytes(out, 1, body);
-    protobuf_close(out, start);
-    size_t size = out->size - frame - 4;
+    frame.extension = protobuf_open(out, 2);
+    frame.body = protobuf_open(out, 1);
+    return frame;
+}
+
+/* The lengths are settled before the `rest` of the body is there, so that it is never moved. */
+static void close_frame(struct frame frame, struct text rest, struct buffer *out)
+{
+    protobuf_close_before(out, frame.body, rest.size);
+    protobuf_close_before(out, frame.extension, rest.size);
+    buffer_append(out, rest);
+    size_t size = out->size - frame.start - 4;
     for (size_t i = 0; i < 4; i++)
-        out->data[frame + i] = (char)(size >> (24 - 8 * i));
+        out->data[frame.start + i] = (char)(size >> (24 - 8 * i));
 }
 
 void render_event(const struct view *view, const char *type, struct object *object,
                   struct buffer *out)
 {
     if (!view->is_protobuf) {
-        json_write(out, "{'type':%s,'object':", type);
+        buffer_add(out, "{\"type\":\"");
+        buffer_add(out, type);
+        buffer_add(out, "\",\"object\":");
         write_object(view, object, out);
         buffer_add(out, "}\n");
         return;
     }
-    AUTO_BUFFER body = {0};
-    write_object(view, object, &body);
-    write_frame(type, buffer_text(&body), out);
+    assert(!view->table_version);
+    struct text fields = fields_of(view, object);
+    struct frame frame = open_frame(type, out);
+    start_protobuf_object(view, fields.size, out);
+    close_frame(frame, fields, out);
 }
 
 void render_error_event(const struct view *view, struct text status, struct buffer *out)
 {
     if (view->is_protobuf) {
-        AUTO_BUFFER body = {0};
-        render_status(view, status, &body);
-        write_frame("ERROR", buffer_text(&body), out);
+        struct frame frame = open_frame("ERROR", out);
+        render_status(view, status, out);
+        close_frame(frame, NO_TEXT, out);
     } else {
         json_write(out, "{'type':'ERROR','object':%.*s}\n", TEXT_ARG(status));
     }

@@ -30,8 +30,7 @@ void render_json(const struct schema *schema, const struct resource *resource,
 /* For a view in protobuf: whether that carries every field of the object; and the paths of those
  * that it does not. */
 bool render_is_whole(const struct view *view, struct object *object);
-void render_list_left_out(const struct view *view, const struct object *object,
-                          string_list *fields);
+void render_list_left_out(const struct view *view, struct object *object, string_list *fields);
 
 void render_object(const struct view *view, struct object *object, struct buffer *out);
 
@@ -48,7 +47,7 @@ void render_document(const struct view *view, const struct type *type, struct te
                      struct buffer *out);
 void render_status(const struct view *view, struct text status, struct buffer *out);
 
-/* Watch events. The object keeps its protobuf form, as other watchers will want the same. */
+/* Watch events. An object is converted or encoded once for all its watchers. */
 void render_event(const struct view *view, const char *type, struct object *object,
                   struct buffer *out);
 void render_error_event(const struct view *view, struct text status, struct buffer *out);

@@ -92,6 +92,8 @@ resource_list catalog_candidates(const struct catalog *catalog, struct text word
 static void describe(struct catalog *catalog, struct resource *resource, struct text kind,
                      struct text options)
 {
+    static uint64_t editions;
+    resource->edition = ++editions;
     file_words(catalog, resource, false);
     string_replace(&resource->kind, text_copy(kind));
     string_replace(&resource->list_kind, string_format("%.*sList", TEXT_ARG(kind)));

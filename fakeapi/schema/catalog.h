@@ -32,6 +32,7 @@ struct resource {
     tree *defined_as, *stored_schema;
     struct compiled_schema *compiled;
     int64_t defined_at; /* the revision at which either schema last changed */
+    uint64_t edition;   /* no other resource has the same, and it is new after each definition */
     bool prunes, has_rules, has_conversion_webhook;
     bool is_namespaced, has_status;
     bool is_advertised;

@@ -1,6 +1,7 @@
 #include "fakeapi/store/object.h"
 
 #include "common/json/write.h"
+#include "fakeapi/store/renditions.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -204,7 +205,7 @@ struct object *object_retain(struct object *object)
 void object_release(struct object *object)
 {
     if (object && --object->references == 0) {
-        free((char *)object->encoded.data);
+        renditions_drop(&object->renditions);
         free(object);
     }
 }

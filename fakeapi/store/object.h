@@ -9,7 +9,7 @@ struct object {
     int references;
     /* It came from a tape and not through our codecs, so it may have fields that we do not know. */
     bool is_verbatim;
-    bool is_encoded_whole; /* `encoded` leaves no field out */
+    bool is_encoded_whole; /* in `encoded_form`, no field is left out */
     bool is_terminating;
 
     /* The checks' cache: hashes of what matters to them, so that they read an object only once. */
@@ -25,9 +25,10 @@ struct object {
     const char *namespace, *name;
     const char *key; /* "NAMESPACE/NAME" or "NAME" */
 
-    /* The renderer's cache: the fields, in the last protobuf form that a client wanted. */
-    const char *encoded_as;
-    struct text encoded;
+    /* The renderer's cache, and what it remembers of a protobuf form that has left the cache. */
+    struct rendition *renditions;
+    uint64_t encoded_form;
+    size_t encoded_size;
 
     char data[];
 };
