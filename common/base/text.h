@@ -116,7 +116,9 @@ char *string_lower(char *string);
 /* NULL equals "". */
 static inline bool string_equal(const char *a, const char *b)
 {
-    return strcmp(a ? a : "", b ? b : "") == 0;
+    a = a ? a : "";
+    b = b ? b : "";
+    return *a == *b && strcmp(a, b) == 0;
 }
 
 /* The ending of a noun that follows `count`. */

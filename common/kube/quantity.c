@@ -100,21 +100,22 @@ bool quantity_parse(struct text text, quantity *value, enum quantity_style *styl
 
 struct short_string quantity_format(quantity value, enum quantity_style style)
 {
-    const char *sign = value < 0 ? "-" : "";
+    const char *sign = value < 0 ? "-" : "", *suffix = "";
     value = value < 0 ? -value : value;
-    struct short_string suffix = {""};
+    struct short_string exponent;
     size_t step = 0;
     if (style == QUANTITY_BINARY && value >= 1024 * QUANTITY_ONE && value % QUANTITY_ONE == 0) {
         for (value /= QUANTITY_ONE; value % 1024 == 0 && step + 1 < COUNT(binary_suffixes); step++)
             value /= 1024;
-        snprintf(suffix.text, sizeof suffix.text, "%s", binary_suffixes[step]);
+        suffix = binary_suffixes[step];
     } else if (value) {
         for (; value % 1000 == 0 && step + 1 < COUNT(decimal_suffixes); step++)
             value /= 1000;
-        if (style == QUANTITY_EXPONENT && step != 3)
-            snprintf(suffix.text, sizeof suffix.text, "e%d", 3 * (int)step - 9);
-        else
-            snprintf(suffix.text, sizeof suffix.text, "%s", decimal_suffixes[step]);
+        suffix = decimal_suffixes[step];
+        if (style == QUANTITY_EXPONENT && step != 3) {
+            snprintf(exponent.text, sizeof exponent.text, "e%d", 3 * (int)step - 9);
+            suffix = exponent.text;
+        }
     }
     char digits[41] = {0};
     char *first = digits + sizeof digits - 1;
@@ -122,7 +123,7 @@ struct short_string quantity_format(quantity value, enum quantity_style style)
         *--first = (char)('0' + value % 10);
     while (value /= 10);
     struct short_string result;
-    snprintf(result.text, sizeof result.text, "%s%s%.5s", sign, first, suffix.text);
+    snprintf(result.text, sizeof result.text, "%s%s%.5s", sign, first, suffix);
     return result;
 }
 

@@ -87,7 +87,8 @@ void pod_complete(const struct request *request, tree *pod)
 
 static quantity amount_in(tree *holder, const char *side, const char *resource)
 {
-    return tree_quantity(tree_get(holder, AT("resources.%s.%s", side, resource)));
+    return tree_quantity(
+        tree_member(tree_member(tree_member(holder, "resources"), side), resource));
 }
 
 static void weigh(tree *holder, bool *asks_anything, bool *is_guaranteed)
