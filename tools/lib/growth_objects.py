@@ -52,7 +52,7 @@ def move_keys(client: Client, count: int) -> None:
 
 def take_over(client: Client, count: int) -> None:
     data = entries(count, "a")
-    managers = [
+    managers: list[Json] = [
         {
             "manager": key,
             "operation": ("Apply", "Update")[number % 2],

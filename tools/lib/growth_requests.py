@@ -276,6 +276,10 @@ def add_many_faults(client: Client, count: int) -> None:
     client.call("DELETE", f"{CONTROL}/faults")
 
 
+def wait_for_checks(client: Client, state: str) -> None:
+    wait_for(f"the checks to be {state}", lambda: bool(client.get(f"{CONTROL}/checks")[state]))
+
+
 def families(count: int) -> Iterator[Json]:
     for number in range(count):
         owner = {"apiVersion": "v1", "kind": "Secret", "name": f"n{number}", "uid": f"u{number}"}
@@ -285,7 +289,7 @@ def families(count: int) -> Iterator[Json]:
 
 def collect_orphans(client: Client, count: int) -> None:
     with client.watch(f"{CORE}/secrets"), client.watch(f"{CORE}/configmaps"):
-        wait_for("the checks", lambda: client.get(f"{CONTROL}/checks")["ready"])
+        wait_for_checks(client, "ready")
         for number in range(count):
             client.call("DELETE", f"{CORE}/secrets/n{number}")
             client.call("DELETE", f"{CORE}/configmaps/n{number}")
@@ -293,11 +297,11 @@ def collect_orphans(client: Client, count: int) -> None:
 
 def keep_finalizers(client: Client, count: int) -> None:
     with client.watch(f"{CORE}/secrets"):
-        wait_for("the checks", lambda: client.get(f"{CONTROL}/checks")["ready"])
+        wait_for_checks(client, "ready")
         for number in range(count):
             client.call("PATCH", f"{CORE}/configmaps/n{number}", {"metadata": FINALIZER})
         client.call("DELETE", f"{CORE}/configmaps")
-        wait_for("a look at them", lambda: client.get(f"{CONTROL}/checks")["waiting"])
+        wait_for_checks(client, "waiting")
 
 
 @dataclass
