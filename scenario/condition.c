@@ -248,7 +248,7 @@ bool condition_holds(struct condition *condition, struct fakeapi *api)
 static void tally(struct condition *condition, const struct resource *resource,
                   const struct object *object, int64_t sign)
 {
-    if (!condition->is_tallied || !target_selects(&condition->target, object))
+    if (!object || !condition->is_tallied || !target_selects(&condition->target, object))
         return;
     condition->selected += sign;
     condition->passing += passes(condition, resource, object) ? sign : 0;
