@@ -34,7 +34,7 @@ void pending_free(struct pending *pending);
 
 static inline bool pending_has(const struct pending *pending, struct text uid)
 {
-    return map_get(&pending->items, uid);
+    return pending->items.count && map_get(&pending->items, uid);
 }
 
 void pending_begin(struct pending *pending);

@@ -21,6 +21,16 @@ void map_clear(struct map *map, void (*release)(void *value));
 
 void *map_get(const struct map *map, struct text key);
 
+enum { KEY_BATCH = 16 };
+struct key_batch {
+    struct text keys[KEY_BATCH];
+    size_t count;
+};
+
+/* `map_get` for each key. In a map that the processor's cache cannot hold, the waits for memory
+ * overlap. It also begins to fetch what the values point to. */
+void map_get_batch(const struct map *map, const struct key_batch *batch, void *values[]);
+
 /* Finds the entry, or adds one whose value is NULL. */
 struct map_entry *map_slot(struct map *map, struct text key);
 

@@ -46,9 +46,43 @@ TEST(every_kept_revision_can_be_read_and_followed)
     store_free(&store);
 }
 
+/* The map grows through several sizes of its index, and empties again. */
+TEST(a_large_map_finds_what_it_holds_and_nothing_else)
+{
+    enum { KEYS = 6000, ROUNDS = 40000 };
+    static uint32_t keys[KEYS];
+    static void *model[KEYS];
+    for (uint32_t i = 0; i < KEYS; i++)
+        keys[i] = i;
+    struct map map = {0};
+    uint64_t random = 1;
+    for (size_t round = 0; round < ROUNDS; round++) {
+        struct key_batch batch = {.count = KEY_BATCH};
+        size_t chosen[KEY_BATCH];
+        for (size_t i = 0; i < KEY_BATCH; i++) {
+            chosen[i] = random_next(&random) % KEYS;
+            batch.keys[i] = (struct text){(const char *)&keys[chosen[i]], sizeof *keys};
+        }
+        void *found[KEY_BATCH];
+        map_get_batch(&map, &batch, found);
+        for (size_t i = 0; i < KEY_BATCH; i++)
+            assert_ptr_equal(found[i], model[chosen[i]]);
+        void *value = random_next(&random) % ROUNDS < round ? NULL : &keys[chosen[0]];
+        assert_ptr_equal(value ? map_put(&map, batch.keys[0], value)
+                               : map_remove(&map, batch.keys[0]),
+                         model[chosen[0]]);
+        model[chosen[0]] = value;
+    }
+    for (size_t i = 0; i < KEYS; i++)
+        assert_ptr_equal(map_remove(&map, (struct text){(const char *)&keys[i], sizeof *keys}),
+                         model[i]);
+    assert_int_equal(map.count, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_kept_revision_can_be_read_and_followed)};
+        cmocka_unit_test(every_kept_revision_can_be_read_and_followed),
+        cmocka_unit_test(a_large_map_finds_what_it_holds_and_nothing_else)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
