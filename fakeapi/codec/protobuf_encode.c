@@ -15,7 +15,7 @@ static size_t spell_varint(char bytes[LONGEST_VARINT], uint64_t value)
     return size;
 }
 
-static void put_varint(struct buffer *out, uint64_t value)
+static inline void put_varint(struct buffer *out, uint64_t value)
 {
     buffer_commit(out, spell_varint(buffer_reserve(out, LONGEST_VARINT), value));
 }
@@ -95,8 +95,17 @@ static void leave_out(struct encoder *self, const struct place *place)
     place_note_field(place, self->left_out);
 }
 
-static void write_field(struct encoder *self, const struct field *field, struct text value,
+/* Those that take a cursor get it from `json_reach`, and pass its value. So a container is gone
+ * through without having been measured first. */
+static void write_field(struct encoder *self, const struct field *field, struct json_cursor *at,
                         const struct place *place);
+
+static void write_measured(struct encoder *self, const struct field *field, struct text value,
+                           const struct place *place)
+{
+    struct json_cursor at = {.value = value, .end = value.data + value.size};
+    write_field(self, field, &at, place);
+}
 
 static void write_union(struct encoder *self, const struct type *type, struct text value,
                         const struct place *place)
@@ -106,8 +115,13 @@ static void write_union(struct encoder *self, const struct type *type, struct te
         if (field->kind == VALUE_BOOL) /* a schema allows too */
             write_integer(self->out, field->number, !text_is(value, "false"));
         else if (given == (field->shape == FIELD_LIST ? JSON_ARRAY : JSON_OBJECT))
-            write_field(self, field, value, place);
+            write_measured(self, field, value, place);
     }
+}
+
+static const struct field *own_field(const struct type *type, struct text name)
+{
+    return type->has_inline ? type_own_field(type, name) : type_field(type, name);
 }
 
 static const struct field *hidden_field(const struct type *type, struct text name)
@@ -118,23 +132,29 @@ static const struct field *hidden_field(const struct type *type, struct text nam
     return NULL;
 }
 
-/* An inline member gets the whole of its parent's object, in which the rest is not unknown. */
-static void write_members(struct encoder *self, const struct type *type, struct text object,
-                          bool is_inline, const struct place *place)
+/* An inline member gets the whole of its parent's object, in which the rest is not unknown.
+ * Returns the cursor that has gone through the object. */
+static struct json_cursor write_members(struct encoder *self, const struct type *type,
+                                        struct text object, bool is_inline,
+                                        const struct place *place)
 {
-    JSON_MEMBERS (member, object) {
+    struct json_cursor member = json_open(object, JSON_OBJECT);
+    while (json_reach(&member)) {
         const struct place inner = {place, member.key, 0};
-        const struct field *field = type_own_field(type, member.key);
+        const struct field *field = own_field(type, member.key);
         if (!field)
             field = hidden_field(type, member.key);
-        if (field)
-            write_field(self, field, member.value, &inner);
-        else if (!is_inline && json_kind(member.value) != JSON_NULL &&
-                 !type_implies(type, member.key) && !type_wire_field(type, member.key))
+        if (field) {
+            write_field(self, field, &member, &inner);
+            continue;
+        }
+        json_pass(&member, NULL);
+        if (!is_inline && json_kind(member.value) != JSON_NULL && !type_implies(type, member.key) &&
+            !type_wire_field(type, member.key))
             leave_out(self, &inner);
     }
     if (!type->has_inline)
-        return;
+        return member;
     VECTOR_EACH (field, &type->fields) {
         if (field->is_inline) {
             size_t start = protobuf_open(self->out, field->number);
@@ -142,6 +162,7 @@ static void write_members(struct encoder *self, const struct type *type, struct 
             protobuf_close(self->out, start);
         }
     }
+    return member;
 }
 
 /* The contents of a value that protobuf sends with a length. Returns whether it is of its kind. */
@@ -182,8 +203,9 @@ static bool write_contents(struct encoder *self, const struct field *field, stru
         protobuf_write_bytes(out, 1, value);
         return true;
     case VALUE_FIELD_SET:
-        write_field(self, &(struct field){.number = 1, .shape = FIELD_MAP, .kind = VALUE_FIELD_SET},
-                    value, place);
+        write_measured(self,
+                       &(struct field){.number = 1, .shape = FIELD_MAP, .kind = VALUE_FIELD_SET},
+                       value, place);
         return true;
     case VALUE_STRINGS:
         JSON_ELEMENTS (element, value)
@@ -194,16 +216,26 @@ static bool write_contents(struct encoder *self, const struct field *field, stru
             write_union(self, field->type, value, place);
         else
             write_members(self, field->type, value, false, place);
-        return field->type->is_union || given == JSON_OBJECT;
+        return field->type->is_union;
     default:
         return false;
     }
 }
 
 static void write_single(struct encoder *self, int number, const struct field *field,
-                         struct text value, const struct place *place)
+                         struct json_cursor *at, const struct place *place)
 {
     struct buffer *out = self->out;
+    if (field->kind == VALUE_MESSAGE && !field->type->is_union &&
+        json_kind(at->value) == JSON_OBJECT) {
+        size_t start = protobuf_open(out, number);
+        struct json_cursor members = write_members(self, field->type, at->value, false, place);
+        protobuf_close(out, start);
+        json_pass(at, &members);
+        return;
+    }
+    json_pass(at, NULL);
+    struct text value = at->value;
     bool fits;
     if (field->kind == VALUE_BOOL) {
         write_integer(out, number, text_is(value, "true"));
@@ -230,27 +262,28 @@ static void write_single(struct encoder *self, int number, const struct field *f
         leave_out(self, place);
 }
 
-static void write_field(struct encoder *self, const struct field *field, struct text value,
+static void write_field(struct encoder *self, const struct field *field, struct json_cursor *at,
                         const struct place *place)
 {
-    enum json_kind given = json_kind(value);
-    if (given == JSON_NULL)
-        return;
+    enum json_kind given = json_kind(at->value);
+    struct json_cursor inner = {0};
     if (field->shape == FIELD_LIST && given == JSON_ARRAY) {
-        JSON_ELEMENTS (element, value)
-            write_single(self, field->number, field, element.value, place);
+        for (inner = json_open(at->value, JSON_ARRAY); json_reach(&inner);)
+            write_single(self, field->number, field, &inner, place);
     } else if (field->shape == FIELD_MAP && given == JSON_OBJECT) {
-        JSON_MEMBERS (member, value) {
+        for (inner = json_open(at->value, JSON_OBJECT); json_reach(&inner);) {
             size_t start = protobuf_open(self->out, field->number);
-            write_string(self->out, 1, (struct text){member.key.data - 1, member.key.size + 2});
-            write_single(self, 2, field, member.value, place);
+            write_string(self->out, 1, (struct text){inner.key.data - 1, inner.key.size + 2});
+            write_single(self, 2, field, &inner, place);
             protobuf_close(self->out, start);
         }
-    } else if (field->shape == FIELD_LIST || field->shape == FIELD_MAP) {
+    } else if (given != JSON_NULL && (field->shape == FIELD_LIST || field->shape == FIELD_MAP)) {
         leave_out(self, place);
-    } else {
-        write_single(self, field->number, field, value, place);
+    } else if (given != JSON_NULL) {
+        write_single(self, field->number, field, at, place);
+        return;
     }
+    json_pass(at, &inner);
 }
 
 bool protobuf_write_fields(struct buffer *out, const struct type *type, struct text object,
