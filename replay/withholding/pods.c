@@ -6,7 +6,7 @@
 
 static struct played_pod *pod_of(const struct withholding *self, const struct life *life)
 {
-    return life ? &self->pods[life->index] : NULL;
+    return life ? self->pods[life->index] : NULL;
 }
 
 static struct pod_name *name_of(struct withholding *self, const char *key)
@@ -156,7 +156,9 @@ static bool filter_managed(struct played_pod *pod, struct play *play)
 
 bool pods_filter(struct withholding *self, struct play *play)
 {
-    struct pod_name *name = name_of(self, play->key);
+    struct pod_name *name = map_get(&self->names, text_of(play->key));
+    if (!name)
+        return !play->is_repeat;
     struct played_pod *pod = play->is_repeat ? name->live : follow_tape(self, name, play);
     if (!pod)
         return !play->is_repeat && !name->live;
@@ -174,15 +176,40 @@ bool pods_filter(struct withholding *self, struct play *play)
 
 /* Following the subject */
 
-static struct played_pod *add_stranger(struct withholding *self, struct pod_name *name)
+/* Its life has no end, and no last event. */
+static struct played_pod *add_stranger(struct withholding *self, struct pod_name *name,
+                                       bool has_controller)
 {
-    static const struct life blank = {
-        .bound = NEVER, .end = {NEVER, NEVER, NEVER, false}, .namespace_end = NEVER};
+#define BLANK_LIFE                                                                                 \
+    .bound = NEVER, .end = {NEVER, NEVER, NEVER, false}, .namespace_end = NEVER,                   \
+    .events = SIZE_MAX, .lived_events = SIZE_MAX, .scheduler = ""
+    static const struct life blanks[] = {{BLANK_LIFE}, {BLANK_LIFE, .has_controller = true}};
     struct played_pod *pod = NEW(struct played_pod);
-    *pod = (struct played_pod){self, &blank, name, STAGE_LIVE, .bound = NEVER, .end = NO_END};
+    *pod = (struct played_pod){self,       &blanks[has_controller], name,
+                               STAGE_LIVE, .bound = NEVER,          .end = NO_END};
     VECTOR_PUSH(&self->strangers, pod);
     name->live = pod;
     return pod;
+}
+
+static bool has_controller(const struct object *pod)
+{
+    JSON_ELEMENTS (owner, pod->owners)
+        if (json_get_bool(owner.value, "controller"))
+            return true;
+    return false;
+}
+
+/* Each change that is not the tape's leaves a name. So a recorded pod without one is a bystander.
+ */
+static struct pod_name *name_of_changed(struct withholding *self, const struct change *change)
+{
+    const struct object *before = change->previous;
+    size_t known = self->names.count;
+    struct pod_name *name = name_of(self, change->object->key);
+    if (self->names.count > known && before && before->is_verbatim)
+        name->recorded = add_stranger(self, name, has_controller(before));
+    return name;
 }
 
 static void observe_deletion(struct played_pod *pod, const struct change *change)
@@ -201,7 +228,7 @@ static void observe_deletion(struct played_pod *pod, const struct change *change
 void pods_observe(struct withholding *self, const struct change *change)
 {
     const struct object *before = change->previous, *after = change->object;
-    struct pod_name *name = name_of(self, after->key);
+    struct pod_name *name = name_of_changed(self, change);
     struct played_pod *pod = name->live;
     if (change->author == AUTHOR_FAULT || !before) {
         /* If a fault makes a pod again, the recorded life starts again in that one. */
@@ -215,7 +242,7 @@ void pods_observe(struct withholding *self, const struct change *change)
         if (pod)
             observe_deletion(pod, change);
     } else if (object_is_terminating(after) && !object_is_terminating(before)) {
-        observe_deletion(pod ? pod : add_stranger(self, name), change);
+        observe_deletion(pod ? pod : add_stranger(self, name, false), change);
     } else if (pod && pod->is_withheld && pod->bound == NEVER && json_word(after->node).size) {
         pod->bound = player_now(self->player);
         ends_plan_placed(pod, after->json, json_word(after->node), pod->bound);
@@ -233,35 +260,48 @@ static bool was_our_victim(const struct withholding *self, const struct life *li
            (withholding_replaces(self, preemptor) || !map_get(&self->lives.schedulers, preemptor));
 }
 
+static bool is_bystander(const struct withholding *self, const struct life *life)
+{
+    return !life->arrived && !life->has_waited && life->ending == ENDING_OWN &&
+           life->lived_events == life->events && pod_end_start(life->end) == NEVER &&
+           life->namespace_end == NEVER && !life->predecessor && !life->successor &&
+           !text_in_list(text_of(life->scheduler), self->taken_over);
+}
+
 void pods_prepare(struct withholding *self)
 {
     self->on_gone = on_gone;
-    self->pods = memory_resize(NULL, self->lives.pods.count + 1, sizeof(*self->pods));
+    self->pods = memory_allocate(self->lives.pods.count * sizeof(struct played_pod *));
     VECTOR_EACH (each, &self->lives.pods) {
         struct life *life = *each;
         bool is_victim = was_our_victim(self, life);
         if (life->ending == ENDING_PREEMPTION && !is_victim)
             life->ending = ENDING_OWN;
+        if (is_bystander(self, life)) {
+            lives_forget(&self->lives, life);
+            continue;
+        }
+        struct played_pod *pod = NEW(struct played_pod);
+        *pod = (struct played_pod){self, life, .arrived = NEVER, .bound = NEVER, .end = NO_END};
+        self->pods[life->index] = pod;
         /* An end that had begun when the tape first showed the pod is history. */
-        bool is_withheld = life->lived_events && life->has_waited &&
+        pod->is_withheld = life->lived_events && life->has_waited &&
                            withholding_replaces(self, text_of(life->scheduler));
-        *pod_of(self, life) =
-            (struct played_pod){self,
-                                life,
-                                .is_withheld = is_withheld,
-                                .is_managed = is_withheld || (life->lived_events && is_victim),
-                                .arrived = NEVER,
-                                .bound = NEVER,
-                                .end = NO_END};
+        pod->is_managed = pod->is_withheld || (life->lived_events && is_victim);
+        name_of(self, life->key);
     }
 }
 
 void pods_free(struct withholding *self)
 {
     for (size_t i = 0; self->pods && i < self->lives.pods.count; i++) {
-        free(self->pods[i].pending_status);
-        free(self->pods[i].held);
-        free(self->pods[i].claims.items);
+        struct played_pod *pod = self->pods[i];
+        if (!pod)
+            continue;
+        free(pod->pending_status);
+        free(pod->held);
+        free(pod->claims.items);
+        free(pod);
     }
     VECTOR_EACH (stranger, &self->strangers)
         free(*stranger);

@@ -27,10 +27,10 @@ static void count_all(const struct withholding *self, struct tally *subject,
                       struct tally *recording, struct open_loop *loop)
 {
     for (size_t i = 0; i < self->lives.pods.count; i++) {
-        const struct played_pod *pod = &self->pods[i];
-        const struct life *life = pod->life;
-        if (pod->stage == STAGE_TO_COME || !pod->is_managed)
+        const struct played_pod *pod = self->pods[i];
+        if (!pod || pod->stage == STAGE_TO_COME || !pod->is_managed)
             continue;
+        const struct life *life = pod->life;
         bool has_ended = pod->stage > STAGE_LIVE;
         loop->unneeded += pod->arrived == NEVER;
         if (pod->is_withheld) {
@@ -46,8 +46,11 @@ static void count_all(const struct withholding *self, struct tally *subject,
             life->has_controller && was_evicted && pod->stage == STAGE_LIVE && !life->successor;
         loop->unreplaced += life->has_controller && is_evicted && !was_evicted;
     }
-    VECTOR_EACH (stranger, &self->strangers)
-        subject->victims += (*stranger)->ending == ENDING_PREEMPTION;
+    VECTOR_EACH (stranger, &self->strangers) {
+        bool is_victim = (*stranger)->ending == ENDING_PREEMPTION;
+        subject->victims += is_victim;
+        loop->unreplaced += is_victim && (*stranger)->life->has_controller;
+    }
 }
 
 static void write_tally(struct tally *tally, struct buffer *lines, struct buffer *json)

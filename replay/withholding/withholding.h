@@ -5,7 +5,10 @@
  *    recorded scheduler preempted it, or the subject has deleted it. Others are played as they are.
  * 3. A managed pod's events are played up to the first sign of its recorded end. Its end comes from
  *    a timer on the run's clock instead.
- * 4. A name belongs to one pod at a time. A successor is held until the name is free. */
+ * 4. A name belongs to one pod at a time. A successor is held until the name is free.
+ * 5. A *bystander* runs from the tape's start to its end, as most pods of a big cluster do. Nothing
+ *    is kept of it, until someone other than the tape changes it. It is then one of the strangers.
+ */
 #pragma once
 
 #include "replay/player/player.h"
@@ -23,7 +26,7 @@ enum pod_stage {
 /* A pod in this run. Times are on the run's clock, and NEVER until they have come. */
 struct played_pod {
     struct withholding *withholding;
-    const struct life *life; /* a blank one if a client has created it */
+    const struct life *life; /* a blank one for a stranger */
     struct pod_name *name;
     enum pod_stage stage;
     bool is_withheld, is_managed;
@@ -54,8 +57,8 @@ struct withholding {
     const char *taken_over; /* comma-separated, or NULL */
     bool has_no_subject;
     struct lives lives;
-    struct played_pod *pods;               /* by their lives' index */
-    VECTOR(struct played_pod *) strangers; /* that the tape does not have */
+    struct played_pod **pods;              /* by their lives' index; NULL for a bystander */
+    VECTOR(struct played_pod *) strangers; /* a client's pods, and former bystanders */
     struct map names;                      /* by key, to a struct pod_name */
     struct claims *claims;
     /* The pod has gone, and its name is free. */

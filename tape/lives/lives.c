@@ -277,14 +277,29 @@ const struct life *lives_first(const struct lives *lives, const char *key)
     return name ? name->first : NULL;
 }
 
+static void free_life(struct life *life)
+{
+    if (!life)
+        return;
+    free(life->key);
+    free(life->uid);
+    free(life->why_waiting);
+    free(life);
+}
+
+void lives_forget(struct lives *lives, struct life *life)
+{
+    assert(!life->has_waited && pod_end_start(life->end) == NEVER);
+    assert(!life->predecessor && !life->successor);
+    free(map_remove(&lives->names, text_of(life->key)));
+    lives->pods.items[life->index] = NULL;
+    free_life(life);
+}
+
 void lives_free(struct lives *lives)
 {
-    VECTOR_EACH (life, &lives->pods) {
-        free((*life)->key);
-        free((*life)->uid);
-        free((*life)->why_waiting);
-        free(*life);
-    }
+    VECTOR_EACH (life, &lives->pods)
+        free_life(*life);
     free(lives->pods.items);
     free(lives->subject_revisions.items);
     map_clear(&lives->names, free);

@@ -8,7 +8,7 @@
 
 /* All zeros is an empty one. */
 struct lives {
-    VECTOR(struct life *) pods; /* by their index */
+    VECTOR(struct life *) pods; /* by their index; NULL for each that is forgotten */
     struct map names;           /* by key, to the first and the last pod of that name */
     struct map nodes;           /* by name, to a struct node_life */
     struct map schedulers;      /* the names that pods give, to a size_t: how many of them waited */
@@ -31,5 +31,8 @@ void lives_conclude(struct lives *lives);
 
 /* The first pod that had the name, or NULL. */
 const struct life *lives_first(const struct lives *lives, const char *key);
+
+/* Once they are concluded, frees a life that never waited, never ended, and had its name alone. */
+void lives_forget(struct lives *lives, struct life *life);
 
 void lives_free(struct lives *lives);

@@ -539,6 +539,36 @@ def test_a_victim_takes_its_grace_period_on_the_tape_s_clock(start: object, tmp_
     assert len(fake.get(NODES)["items"]) == 4
 
 
+def test_a_pod_that_only_ran_on_the_tape_can_be_a_victim_in_a_big_cluster(
+    start: object, tmp_path: Path
+) -> None:
+    """The cluster is just large enough for the player to look at events before their turn."""
+
+    def version(number: int, **labels: str) -> Json:
+        made = running(pod(f"p{number}", metadata={"labels": labels}), "a")
+        made["spec"]["terminationGracePeriodSeconds"] = 30
+        return made
+
+    pods = [version(number) for number in range(4200)]
+    events = [
+        (second, "MODIFIED", version(number, news="yes"))
+        for second, number in [*((10, number) for number in range(40)), (50, 7), (50, 50)]
+    ]
+    tape = make_tape(tmp_path / "t.tape", [node("a"), *pods], *events)
+    fake = start("replay", tape, "--as", "scheduler", "--paused").client()
+
+    def changed_after(count: int) -> set[str]:
+        for _ in range(count):
+            fake.call("POST", "/kubetape/v1/replay/step", {})
+        return set(names(fake.get(f"{PODS}?labelSelector=news")["items"]))
+
+    assert changed_after(20) == {f"p{number}" for number in range(20)}
+    for victim in ("p7", "p30"):
+        fake.call("DELETE", f"{PODS}/{victim}")
+    assert changed_after(20) == {f"p{number}" for number in range(40)} - {"p30"}
+    assert changed_after(2) == {f"p{number}" for number in (*range(40), 50)} - {"p7", "p30"}
+
+
 @pytest.mark.parametrize(
     ("mode", "is_bound"), [("Immediate", True), ("WaitForFirstConsumer", False)]
 )
