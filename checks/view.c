@@ -232,6 +232,16 @@ static void on_change(void *context, const struct change *change,
         forget(view, shown, object->key);
 }
 
+static void on_foreseen(void *context, const struct collection *collection,
+                        const struct key_batch *batch)
+{
+    void *known[KEY_BATCH];
+    map_get_batch(view_names(context, collection_name(collection)), batch, known);
+    for (size_t i = 0; i < batch->count; i++)
+        if (known[i])
+            __builtin_prefetch(seen_object_last(known[i]));
+}
+
 /* After a new watch, some objects are hidden no longer, and those that a first one omits are. */
 static void review_hidden(struct subject_view *view, struct seen_collection *shown,
                           const struct collection *collection)
@@ -266,6 +276,7 @@ static void on_request(void *context, const struct request *request)
 void view_start(struct subject_view *view)
 {
     static const struct observer observer = {.on_change = on_change,
+                                             .on_foreseen = on_foreseen,
                                              .on_request = on_request,
                                              .on_listed = on_listed,
                                              .on_shown = on_shown};

@@ -35,6 +35,7 @@ sources = files(
   'harness/webhook_server.c',
   'playback.c',
   'player/applier.c',
+  'player/foresight.c',
   'player/gaps.c',
   'player/masked_reads.c',
   'player/merge.c',

@@ -27,6 +27,9 @@ void parking_add(struct parking *parking, const struct tape_reader *reader, stru
 /* Makes `held->json` valid: until the next call if it was parked. */
 void parking_fetch(struct parking *parking, struct held_json *held);
 
+/* The JSON if no block need be expanded for it, or else absent. It lasts until the next fetch. */
+struct text parking_peek(const struct parking *parking, const struct held_json *held);
+
 /* Makes a valid one last until it is released. */
 void held_json_keep(struct held_json *held);
 

@@ -23,8 +23,15 @@ struct observer {
     void (*on_fault)(void *context, const struct fault *fault, const char *target);
     /* A watch has been sent an ERROR event with that code; or has been cut, with 0. */
     void (*on_watch_broken)(void *context, const struct request *request, int code);
+    /* Those names are likely to change soon. It is only a chance to prefetch. */
+    void (*on_foreseen)(void *context, const struct collection *collection,
+                        const struct key_batch *batch);
 };
 
 /* Observers are told in the order they were added. Both are borrowed until `fakeapi_ignore`. */
 void fakeapi_observe(struct fakeapi *api, const struct observer *observer, void *context);
 void fakeapi_ignore(struct fakeapi *api, const void *context);
+
+/* Lets the store and the observers prefetch what they have under names that will change soon. */
+void fakeapi_foresee(struct fakeapi *api, const struct collection *collection,
+                     const struct key_batch *batch);

@@ -18,6 +18,13 @@ void fakeapi_ignore(struct fakeapi *api, const void *context)
             VECTOR_REMOVE(&api->observations, i);
 }
 
+void fakeapi_foresee(struct fakeapi *api, const struct collection *collection,
+                     const struct key_batch *batch)
+{
+    store_prefetch(collection, batch);
+    FAKEAPI_NOTIFY(api, on_foreseen, collection, batch);
+}
+
 struct short_string fakeapi_new_uid(const struct fakeapi *api, struct text salt)
 {
     uint64_t state = random_mix_text(random_mix(api->seed, (uint64_t)api->store.revision), salt);

@@ -45,15 +45,6 @@ struct object *object_new_as(struct collection *collection, struct text json, in
 /* A new copy of `object` with the revision and resourceVersion of `stamped`. */
 struct object *object_restamp(const struct object *object, const struct object *stamped);
 
-/* Has the processor begin to fetch what is read of an object that is about to be replaced. In a big
- * cluster it has long left the cache. `object` may be NULL. */
-static inline void object_prefetch(const struct object *object)
-{
-    enum { CACHE_LINE = 64, METADATA_START = 384 };
-    for (size_t at = 0; object && at < sizeof *object + METADATA_START; at += CACHE_LINE)
-        __builtin_prefetch((const char *)object + at);
-}
-
 /* Both accept NULL. */
 struct object *object_retain(struct object *object);
 void object_release(struct object *object);

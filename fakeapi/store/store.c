@@ -4,7 +4,7 @@
 #include "fakeapi/store/state.h"
 #include <assert.h>
 
-enum { BYTES_PER_REVISION = 8 * 1024, FEWEST_BYTES = 64 * 1024 * 1024 };
+enum { BYTES_PER_REVISION = 8 * 1024, FEWEST_BYTES = 64 * 1024 * 1024, CACHE_LINE = 64 };
 
 struct entry {
     struct object *object; /* NULL once deleted */
@@ -27,6 +27,31 @@ static bool is_overfull(const struct store *store)
             store->outdated_bytes - TAILQ_FIRST(&store->history)->bytes_before > store->byte_limit);
 }
 
+/* The oldest changes have long left the processor's cache. What each leads to is fetched in steps,
+ * as it nears the front. */
+static void prefetch_oldest(const struct store *store)
+{
+    __asm__ volatile(""); /* or GCC takes the function to do nothing, and drops the call */
+    const struct change *first = TAILQ_FIRST(&store->history);
+    const struct change *second = first ? TAILQ_NEXT(first, in_history) : NULL;
+    if (!second)
+        return;
+    __builtin_prefetch(first->entry->value);
+    if (first->previous)
+        __builtin_prefetch(first->previous->name); /* the allocator looks at what follows it */
+    __builtin_prefetch(second->entry);
+    __builtin_prefetch(second->object);
+    if (second->previous) {
+        __builtin_prefetch(second->previous);
+        __builtin_prefetch(&second->previous->name);
+    }
+    const struct change *third = TAILQ_NEXT(second, in_history);
+    if (third) {
+        __builtin_prefetch(third);
+        __builtin_prefetch(&third->in_entry);
+    }
+}
+
 static void forget_oldest(struct store *store)
 {
     struct change *change = TAILQ_FIRST(&store->history);
@@ -44,6 +69,7 @@ static void forget_oldest(struct store *store)
     object_release(change->object);
     object_release(change->previous);
     free(change);
+    prefetch_oldest(store);
 }
 
 static void free_entry(void *value)
@@ -96,6 +122,31 @@ struct object *store_get(const struct collection *collection, const char *key)
 struct object *store_find(struct store *store, const char *collection, const char *key)
 {
     return store_get(store_collection(store, collection), key);
+}
+
+void store_prefetch(const struct collection *collection, const struct key_batch *batch)
+{
+    void *entries[KEY_BATCH];
+    map_get_batch(&collection->entries, batch, entries);
+    const struct object *objects[KEY_BATCH];
+    size_t count = 0;
+    for (size_t i = 0; i < batch->count; i++) {
+        const struct entry *entry = entries[i];
+        if (!entry || !entry->object)
+            continue;
+        objects[count++] = entry->object;
+        for (size_t at = 0; at < sizeof *entry->object; at += CACHE_LINE)
+            __builtin_prefetch((const char *)entry->object + at);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const struct text parts[] = {objects[i]->uid, objects[i]->node, objects[i]->owners};
+        ARRAY_EACH (part, parts) {
+            if (part->size) {
+                __builtin_prefetch(part->data);
+                __builtin_prefetch(part->data + part->size);
+            }
+        }
+    }
 }
 
 static bool has_version(const struct object *object, struct text version)

@@ -58,6 +58,9 @@ struct collection *store_collection(struct store *store, const char *name);
 struct object *store_get(const struct collection *collection, const char *key);
 struct object *store_find(struct store *store, const char *collection, const char *key);
 
+/* Has the processor begin to fetch what a change to each of those names will read. */
+void store_prefetch(const struct collection *collection, const struct key_batch *batch);
+
 /* References to all that a collection holds now, by key. The caller frees the list. */
 object_list store_list(const struct collection *collection);
 

@@ -265,8 +265,13 @@ static void note_revisions(struct saver *saver, const object_list *objects)
 struct saver *saver_new(struct fakeapi *api, const char *path, struct redactor *redactor,
                         struct error *error)
 {
-    static const struct observer observer = {on_change, on_request, on_answer,      on_listed,
-                                             on_shown,  on_fault,   on_watch_broken};
+    static const struct observer observer = {on_change,
+                                             on_request,
+                                             on_answer,
+                                             on_listed,
+                                             on_shown,
+                                             on_fault,
+                                             .on_watch_broken = on_watch_broken};
     static const struct proxy_listener listener = {on_gap, on_whole, on_problem, on_finish};
     AUTO_BUFFER header = {0};
     json_write(&header, "{'source':'run','kubernetes':%s}", fakeapi_catalog(api)->version);

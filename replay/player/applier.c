@@ -120,7 +120,6 @@ void applier_play(struct applier *applier, struct play play, struct text recorde
     struct store *store = fakeapi_store(applier->api);
     int64_t revision = store_revision(store);
     play.current = store_get(play.collection, play.key);
-    object_prefetch(play.current);
     play.json = applier->spare;
     applier->spare = (struct buffer){0};
     buffer_truncate(&play.json, 0);

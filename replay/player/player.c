@@ -5,6 +5,7 @@
 #include "fakeapi/faults/faults.h"
 #include "fakeapi/load.h"
 #include "fakeapi/watch/watches.h"
+#include "replay/player/foresight.h"
 #include "replay/player/gaps.h"
 
 /* Clients get a turn after so many events or bytes. A watcher that takes as much in its own turn
@@ -21,6 +22,7 @@ struct player {
     struct applier *applier;
     struct timeline timeline;
     struct gaps gaps;
+    struct foresight foresight;
     VECTOR(struct collection *)
     built_in; /* by stream; NULL for a custom resource, or until known */
     const struct timeline_event *next;
@@ -59,6 +61,7 @@ static void play_event(struct player *player, const struct timeline_event *event
                                              [RECORD_DELETED] = CHANGE_DELETED};
     struct text json = event->record.json;
     struct collection *collection = collection_of(player, event);
+    foresee(&player->foresight, player->api, collection, &player->timeline);
     AUTO_FREE char *namespace = json_get_string(json, "metadata.namespace");
     AUTO_FREE char *name = json_get_string(json, "metadata.name");
     AUTO_FREE char *key = name_key(namespace, name);
@@ -344,6 +347,7 @@ void player_free(struct player *player)
     clock_free(&player->timers);
     timeline_close(&player->timeline);
     gaps_free(&player->gaps);
+    foresight_free(&player->foresight);
     free(player->built_in.items);
     free(player);
 }

@@ -78,9 +78,18 @@ static void on_change(void *context, const struct change *change,
         claims_observe(self->claims, change);
 }
 
+static void on_foreseen(void *context, const struct collection *collection,
+                        const struct key_batch *batch)
+{
+    struct withholding *self = context;
+    void *names[KEY_BATCH];
+    if (collection == self->collection)
+        map_get_batch(&self->names, batch, names);
+}
+
 static bool open_tape(struct withholder *withholder, struct error *error)
 {
-    static const struct observer observer = {.on_change = on_change};
+    static const struct observer observer = {.on_change = on_change, .on_foreseen = on_foreseen};
     struct withholding *self = state_of(withholder);
     if (!check_names(self, error))
         return false;

@@ -104,6 +104,15 @@ void parking_fetch(struct parking *parking, struct held_json *held)
     leave_block(parking, held);
 }
 
+struct text parking_peek(const struct parking *parking, const struct held_json *held)
+{
+    if (!held->block)
+        return *held->json;
+    if (held->block != parking->expanded)
+        return NO_TEXT;
+    return (struct text){parking->plain.data + held->offset, held->json->size};
+}
+
 void held_json_keep(struct held_json *held)
 {
     if (held->copy)
