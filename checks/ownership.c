@@ -56,3 +56,10 @@ uint64_t ownership_fingerprint(const struct object *object)
         sum = text_digest(sum, json_get_word(reference.value, "uid"));
     return sum;
 }
+
+bool ownership_is_heartbeat(const struct object *before, const struct object *after)
+{
+    return !object_is_terminating(before) && !object_is_terminating(after) &&
+           text_equal(before->uid, after->uid) && text_equal(before->owners, after->owners) &&
+           !string_equal(collection_name(after->collection), DEFINITIONS);
+}

@@ -25,3 +25,7 @@ nanoseconds ownership_shown_since(const struct seen_object *known, struct text d
                                   struct text owner, bool *was_otherwise);
 
 uint64_t ownership_fingerprint(const struct object *object);
+
+/* Whether an update leaves alone all that a collector goes by. One of a definition never does, as
+ * it may change which kinds of owner are served. */
+bool ownership_is_heartbeat(const struct object *before, const struct object *after);

@@ -22,6 +22,7 @@ static const struct check *const checks[] = {
 const struct check_set gc_checks = {
     .checks = checks,
     .fingerprint = ownership_fingerprint,
+    .is_heartbeat = ownership_is_heartbeat,
     .start = agents_start,
     .stop = agents_stop,
     .explain_blindness = agents_explain_blindness,

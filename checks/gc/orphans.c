@@ -195,8 +195,7 @@ static void follow_owners(struct state *state, const struct change *change)
     const struct object *before = change->previous;
     const struct object *after = change->type == CHANGE_DELETED ? NULL : change->object;
     bool stays = before && after && text_equal(after->uid, before->uid);
-    if (stays && text_equal(after->owners, before->owners) && !object_is_terminating(before) &&
-        !object_is_terminating(after))
+    if (stays && ownership_is_heartbeat(before, after))
         return;
     if (before)
         file_dependent(state, before, NULL);

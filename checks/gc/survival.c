@@ -179,6 +179,8 @@ static void follow_life(struct survival *state, const struct change *change)
         free(map_remove(&state->lives, object->uid));
         return;
     }
+    if (change->previous && ownership_is_heartbeat(change->previous, object))
+        return;
     struct map_entry *slot = map_slot(&state->lives, object->uid);
     struct life *life = slot->value;
     if (!life) {
