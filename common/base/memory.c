@@ -1,6 +1,7 @@
 #include "common/base/memory.h"
 
 #include <stdio.h>
+#include <string.h>
 
 void *memory_check(void *allocated)
 {
@@ -11,9 +12,16 @@ void *memory_check(void *allocated)
     return allocated;
 }
 
+/* The `calloc` of glibc 2.36 passes over the small blocks that were freed last, which are still in
+ * the processor's cache. A compiler would make `malloc` and `memset` a `calloc` again. */
 void *memory_allocate(size_t size)
 {
-    return memory_check(calloc(1, size ? size : 1));
+    enum { LARGEST_CACHED = 1024 };
+    if (size > LARGEST_CACHED)
+        return memory_check(calloc(1, size));
+    void *memory = memory_check(malloc(size ? size : 1));
+    explicit_bzero(memory, size);
+    return memory;
 }
 
 void *memory_resize(void *memory, size_t count, size_t size)
