@@ -185,7 +185,8 @@ bool eviction_of_change(const struct judge *judge, const struct change *change,
     find_waiters(eviction, since);
     eviction->views = views_between(judge, eviction->views.earliest, request->arrived);
     struct weighing *weighing = NEW(struct weighing);
-    *weighing = (struct weighing){eviction->views, .residents = {&weighing->views, victim}};
+    *weighing =
+        (struct weighing){eviction->views, .residents = {&weighing->views, .beside = victim}};
     eviction->weighing = weighing;
     residents_add_group(&weighing->residents, census_on(census_of(judge), eviction->node));
     nanoseconds forgotten = placement_of(judge)->forgotten;
