@@ -53,7 +53,7 @@ static const struct rules table[] = {
      NAME_IS_LABEL | CREATES_ON_UPDATE | RETURNS_DELETED | ALLOCATES | STATUS_TAKES_ANY_FINALIZER,
      .complete = service_complete, .prepare = service_prepare, .check = service_check},
     {"apiservices.apiregistration.k8s.io", STRICT | NAME_IS_FREE,
-     .idle = "forward requests to other API servers"},
+     .idle = "forward requests to other API servers", .idle_with = "spec.service"},
     {"certificatesigningrequests.certificates.k8s.io", .flags = NAME_IS_FREE},
     {"clusterrolebindings.rbac.authorization.k8s.io", ROLE, .immutable = "roleRef"},
     {"clusterroles.rbac.authorization.k8s.io", .flags = ROLE},

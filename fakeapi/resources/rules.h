@@ -36,6 +36,7 @@ struct rules {
     const char *also_counted;  /* a path in the metadata whose changes make a new generation */
     const char *beyond_status; /* what a write to the status cannot change; "spec" if NULL */
     const char *idle;          /* what kubetape fails to do with such an object, for a warning */
+    const char *idle_with;     /* a path without which there is nothing to do, or NULL */
     const char *plugin;        /* which does do that, if the server runs it */
     int64_t generations_since; /* the release from which it has COUNTS_GENERATIONS too, or 0 */
     const char *kept_status;   /* a path in the status that a new object may bring along */

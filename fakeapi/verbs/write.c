@@ -122,7 +122,8 @@ static bool note_managers(struct request *request, tree *object, tree *old)
 
 static bool apply_rules(struct request *request, struct rules rules, tree *object, tree *old)
 {
-    if (rules.idle && !old && !(rules.plugin && fakeapi_runs_plugin(request->api, rules.plugin)))
+    bool is_idle = rules.idle && (!rules.idle_with || tree_get(object, rules.idle_with));
+    if (is_idle && !old && !(rules.plugin && fakeapi_runs_plugin(request->api, rules.plugin)))
         request_warn(request, "kubetape stores this, but does not %s", rules.idle);
     return (!rules.prepare || rules.prepare(request, object, old)) &&
            rules_validate(request, object, old);

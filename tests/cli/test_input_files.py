@@ -127,6 +127,19 @@ def test_an_object_may_be_called_a_kustomization_and_defined_twice(serve):
     assert names(items) == ["app"]
 
 
+def test_only_an_api_service_of_another_server_gets_a_warning():
+    """Every dump of a cluster has a local one for each built-in group."""
+    spec = {"version": "v1", "groupPriorityMinimum": 1, "versionPriority": 1}
+    far = {"group": "far.example.com", "service": {"namespace": "default", "name": "far"}}
+    services = [
+        manifest("APIService", f"v1.{more['group']}", "apiregistration.k8s.io/v1", spec=spec | more)
+        for more in ({"group": "apps"}, far)
+    ]
+    Path("in").write_text("\n---\n".join(map(json.dumps, services)))
+    [warning] = [line for line in kubetape(*LOAD).stderr.splitlines() if "warning" in line]
+    assert "APIService v1.far.example.com: kubetape stores this" in warning
+
+
 def test_loading_shows_the_warnings_that_a_client_gets(fake):
     quota = manifest("ResourceQuota", "q", metadata={"namespace": "default"})
     answer = fake.send("POST", "/api/v1/namespaces/default/resourcequotas", quota)

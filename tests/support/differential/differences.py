@@ -40,6 +40,7 @@ def idle_quota(ask):
 def idle_api_service(ask):
     spec = {"group": "far.example.com", "version": "v1"}
     spec |= {"groupPriorityMinimum": 1, "versionPriority": 1}
+    spec |= {"service": {"namespace": "default", "name": "far"}}
     thing = manifest("APIService", "v1.far.example.com", "apiregistration.k8s.io/v1", spec=spec)
     return warns(ask.client.send("POST", ask.collection(thing) + DRY, thing))
 
