@@ -15,7 +15,7 @@
 static bool give_tape(const struct reading *reading, const struct yaml *node)
 {
     const char *file = NULL;
-    struct player_options options = {0};
+    struct player_options options = {.from_option = "\"at\""};
     if (!reading_mapping(reading, node, "tape,at") ||
         !reading_string(reading, yaml_get(node, "tape"), &file) ||
         !reading_string(reading, yaml_get(node, "at"), &options.from))

@@ -239,7 +239,7 @@ static bool choose_span(struct timeline *timeline, struct error *error)
         !read_moment(timeline, "--until", span->until, &timeline->until, error))
         return false;
     /* Times are shown to the second, so one that was copied may be a little early. */
-    if (timeline->until <= -SECOND || (span->from_option && timeline->from <= -SECOND))
+    if (timeline->until <= -SECOND)
         return fail(error, "%s is before the start of the tape, at %s",
                     span->from_option ? option : "--until", time_format(timeline->start, 3).text);
     timeline->from = MAX(timeline->from, 0);

@@ -251,7 +251,9 @@ void player_start(struct player *player, void (*on_end)(void *context, const cha
 bool player_open_timeline(const struct player *player, struct timeline *timeline,
                           struct error *error)
 {
-    timeline->span = (struct timeline_span){player->options.from, .until = player->options.until};
+    timeline->span = (struct timeline_span){.from = player->options.from,
+                                            .until = player->options.until,
+                                            .from_option = player->options.from_option};
     return timeline_open(timeline, player->path, error);
 }
 

@@ -11,6 +11,7 @@
 struct player_options {
     double speed;                  /* 0 means as fast as clients can follow */
     const char *from, *until;      /* a duration from the tape's start, an RFC 3339 time, or NULL */
+    const char *from_option;       /* for errors, if it is not "--from" */
     struct withholder *withholder; /* borrowed; may be NULL */
     bool is_paused;
     bool has_no_end; /* the run lasts until it is stopped, so every timer fires at last */

@@ -202,6 +202,14 @@ def test_held_events_are_delivered_one_at_a_time(tmp_path):
     perform(tmp_path, HEAD + steps, 0)
 
 
+def test_a_moment_that_the_tape_lacks_is_refused_by_its_key(tmp_path):
+    make_tape(tmp_path / "t.tape", [node("a")], (9, "DELETED", node("a")))
+    text = "role: scheduler\ngiven: [{tape: t.tape, at: 1h}]\nsteps: [{sync: pods}]"
+    (tmp_path / "s.yaml").write_text(text)
+    said = kubetape("test", "--list", "s.yaml", code=2).stderr
+    assert 's.yaml:2: "at" is past the end of the tape' in said
+
+
 def test_a_tape_a_file_a_poke_and_a_restart(tmp_path):
     make_tape(
         tmp_path / "t.tape", [node("a")], (5, "ADDED", pod("p", on="a")), (9, "DELETED", node("a"))
