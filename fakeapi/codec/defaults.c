@@ -34,18 +34,19 @@ static const char *pull_policy(struct text image)
 }
 
 /* A volume with no source has nothing beside its name. */
-static bool is_crowded(tree *parent)
+static bool is_crowded(tree *parent, const struct type *type)
 {
     TREE_EACH (sibling, parent)
-        if (sibling.member->value && !text_is(sibling.member->key, "name"))
+        if (sibling.member->value && !text_is(sibling.member->key, "name") &&
+            (!type || type_field(type, sibling.member->key)))
             return true;
     return false;
 }
 
-static bool is_excluded(const struct field *field, tree *parent)
+static bool is_excluded(const struct field *field, tree *parent, const struct type *type)
 {
     if (text_is(field->fallback_unless, "crowded"))
-        return is_crowded(parent);
+        return is_crowded(parent, type);
     struct text words = field->fallback_unless, key = text_cut(&words, '=');
     TEXT_EACH (word, words, ',')
         if (text_equal(tree_as_text(tree_member_at(parent, key)), word))
@@ -53,10 +54,10 @@ static bool is_excluded(const struct field *field, tree *parent)
     return false;
 }
 
-tree *default_of(const struct field *field, tree *parent)
+tree *default_of(const struct field *field, tree *parent, const struct type *type)
 {
     struct text fallback = field->fallback;
-    if (field->fallback_unless.size && is_excluded(field, parent))
+    if (field->fallback_unless.size && is_excluded(field, parent, type))
         return NULL;
     if (text_is(fallback, "@pull-policy"))
         return tree_new_string(pull_policy(tree_as_text(tree_member(parent, "image"))));

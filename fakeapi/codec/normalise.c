@@ -161,7 +161,7 @@ static bool fit_fields(struct normaliser *self, const struct type *type, struct 
         if (!(given >> i & 1))
             values[i] = NULL;
         if (field->fallback.size && !self->options.omits_defaults && is_zero(field, values[i])) {
-            values[i] = default_of(field, visit.value);
+            values[i] = default_of(field, visit.value, self->options.keeps_unknown ? NULL : type);
             defaulted |= (uint64_t)1 << i;
         }
     }

@@ -221,6 +221,11 @@ def unknown_and_repeated_fields(ask):
 
 
 @case
+def a_volume_whose_only_source_is_unknown(ask):
+    ask.create(pod_with(volumes=[{"name": "v", "emptyDirectory": {}}]))
+
+
+@case
 def write_options(ask):
     thing = sample("ConfigMap")
     ask.create(thing, "?dryRun=Some")
