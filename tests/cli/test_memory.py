@@ -6,7 +6,8 @@ import os
 
 import pytest
 
-from harness import DEFINITIONS, MAPS, configmap, definition, manifest, names, take
+import wire
+from harness import DEFINITIONS, MAPS, PROTOBUF, configmap, definition, manifest, names, take
 from lib.client import wait_for
 from lib.workload import process_memory
 from live import CONTROL
@@ -171,3 +172,16 @@ def test_user_agents(running):
         returning.get("/version")
         counts = requests_by_client()
     assert (counts["returning"], counts["watcher"]) == (1, 1)
+
+
+def test_protobuf_forms(running):
+    """The objects have 90 MB, and so have their forms. A list has all of them all the same."""
+    client = running.client()
+    values = [f"{number:09}" * 100_000 for number in range(100)]
+    for number, value in enumerate(values):
+        client.call("POST", MAPS, configmap(f"m{number:03}") | {"data": {"value": value}})
+    before = process_memory(running.process.pid, "VmHWM")
+    body = client.send("GET", MAPS, headers={"Accept": PROTOBUF}).body
+    items = [value for number, value in wire.parse(wire.content_of(body)) if number == 2]
+    assert [wire.inner(item, 2, 2).decode() for item in items] == values
+    assert process_memory(running.process.pid, "VmHWM") - before < 60 * MIB

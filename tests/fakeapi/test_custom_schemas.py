@@ -5,7 +5,7 @@ import re
 import pytest
 
 from cel import DRY, RULES, Kind, causes, record, spelt_out
-from harness import real
+from harness import DEFINITIONS, definition, manifest, real
 from lib.client import wait_for
 from lib.cluster import real_cluster
 
@@ -313,3 +313,16 @@ def test_an_older_release_has_less(serve, tmp_path):
     real("1.29.4", "kube-apiserver")
     with real_cluster("1.29.4", tmp_path) as cluster:
         assert [*answers(serve("--api-version", "1.29"))] == [*answers(cluster)]
+
+
+def test_an_object_that_was_read_is_read_anew_after_each_change_of_its_definition(fake):
+    def with_default(size):
+        return definition("bolts", "Bolt", schema=record(size=INT | {"default": size}))["spec"]
+
+    bolts = "/apis/example.com/v1/namespaces/default/bolts"
+    fake.call("POST", DEFINITIONS, definition("bolts", "Bolt"))
+    fake.call("POST", bolts, manifest("Bolt", "a", "example.com/v1"))
+    for size in (1, 2):
+        fake.call("PATCH", f"{DEFINITIONS}/bolts.example.com", {"spec": with_default(size)})
+        assert fake.get(f"{bolts}/a")["size"] == size
+        assert [bolt["size"] for bolt in fake.get(bolts)["items"]] == [size]
