@@ -6,11 +6,19 @@ static const struct {
     const char *name; /* also that of its folder in the corpus */
     void (*run)(struct text input);
 } targets[] = {
-    {"cel", fuzz_cel},           {"regex", fuzz_regex},       {"fault", fuzz_fault},
-    {"import", fuzz_import},     {"json", fuzz_json},         {"kubeconfig", fuzz_kubeconfig},
-    {"patch", fuzz_patch},       {"protobuf", fuzz_protobuf}, {"quantity", fuzz_quantity},
-    {"records", fuzz_records},   {"request", fuzz_request},   {"scenario", fuzz_scenario},
-    {"selector", fuzz_selector}, {"tape", fuzz_tape},         {"yaml", fuzz_yaml},
+    {"cel", fuzz_cel},           {"regex", fuzz_regex},
+    {"fault", fuzz_fault},       {"import", fuzz_import},
+    {"json", fuzz_json},         {"kubeconfig", fuzz_kubeconfig},
+    {"patch", fuzz_patch},       {"protobuf", fuzz_protobuf},
+    {"quantity", fuzz_quantity}, {"records", fuzz_records},
+    {"request", fuzz_request},   {"scenario", fuzz_scenario},
+    {"selector", fuzz_selector}, {"tape", fuzz_tape},
+    {"yaml", fuzz_yaml},         {"normal", fuzz_normal},
+    {"http", fuzz_http},         {"tunnel", fuzz_tunnel},
+    {"cluster", fuzz_cluster},   {"launcher", fuzz_launcher},
+    {"workload", fuzz_workload}, {"arguments", fuzz_arguments},
+    {"verdict", fuzz_verdict},   {"program", fuzz_program},
+    {"token", fuzz_token},
 };
 
 static void (*chosen)(struct text input);

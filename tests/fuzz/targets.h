@@ -13,6 +13,9 @@ static inline bool is_json(struct text text)
     return json_validate(&text, &error);
 }
 
+/* One serves all inputs, as making it takes longer than most of them. */
+struct fakeapi *fuzz_server(void);
+
 void fuzz_json(struct text input);
 void fuzz_yaml(struct text input);
 void fuzz_selector(struct text input);
@@ -27,6 +30,18 @@ void fuzz_regex(struct text input);
 void fuzz_request(struct text input);
 void fuzz_protobuf(struct text input);
 void fuzz_patch(struct text input);
+void fuzz_normal(struct text input);
+
+void fuzz_http(struct text input);
+void fuzz_tunnel(struct text input);
+void fuzz_cluster(struct text input);
+
+void fuzz_launcher(struct text input);
+void fuzz_workload(struct text input);
+void fuzz_arguments(struct text input);
+void fuzz_verdict(struct text input);
+void fuzz_program(struct text input);
+void fuzz_token(struct text input);
 
 void fuzz_tape(struct text input);
 void fuzz_records(struct text input);
