@@ -110,6 +110,8 @@ static bool prepare(struct explorer *self)
     if (options->recording.tape &&
         !(run->role->canary ? read_recording(self) : read_workload(self)))
         return false;
+    if (!planner_check_kinds(options->kinds, self->planner.sweep, self->error))
+        return fail_within(self->error, "--faults");
     return run_options_prepare(run, self->error) &&
            summary_prepare_folder(suite->output, self->error);
 }

@@ -34,6 +34,15 @@ bool planner_choose_kinds(const char *wanted, struct buffer *out, struct error *
     return true;
 }
 
+bool planner_check_kinds(const char *wanted, bool is_sweep, struct error *error)
+{
+    if (text_in_list(TEXT("unchanged"), wanted))
+        return fail(error, "no plan has the fault \"unchanged\"");
+    if (!is_sweep && text_in_list(TEXT("conflict"), wanted))
+        return fail(error, "only a sweep plans the fault \"conflict\"");
+    return true;
+}
+
 static struct plan_seed fresh_seed(uint64_t *random)
 {
     struct plan_seed seed = {.start = random_next(random)};

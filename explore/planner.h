@@ -30,6 +30,9 @@ void planner_free(struct planner *planner);
  * of contract. */
 bool planner_choose_kinds(const char *wanted, struct buffer *out, struct error *error);
 
+/* Fails if one is named that would never be planned. */
+bool planner_check_kinds(const char *wanted, bool is_sweep, struct error *error);
+
 /* `number` counts from 1 across all shards. The first of a recording has no faults added. The
  * caller frees the plan. */
 struct plan planner_next(struct planner *planner, uint64_t number, struct plan_seed *seed);

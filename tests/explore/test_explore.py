@@ -226,6 +226,8 @@ def test_an_interrupted_exploration_leaves_its_summary_and_nothing_else(start, t
         ("explore -- true", "--as scheduler, --as gc or --as controller"),
         ("explore --as gc", "name the subject after --"),
         ("explore --as gc --faults gap,hodl -- true", 'did you mean "hold"?'),
+        ("explore --as gc --faults unchanged -- true", "no plan has"),
+        ("explore --as scheduler --faults gap,conflict -- true", "only a sweep"),
         ("explore --as gc --fault gap -- true", "say --faults"),
         ("explore --as gc --runs 1 --shard 1/2 -- true", "across all shards"),
         ("explore absent.tape --as gc -- true", "absent.tape"),
