@@ -141,7 +141,7 @@ void tree_read_members(tree *container);
 /* `node` if it is a container of that kind, with its `members` ready; else NULL. */
 static inline tree *tree_open(tree *node, enum tree_kind kind)
 {
-    if (tree_kind(node) != kind)
+    if (!node || node->kind != kind)
         return NULL;
     if (!node->is_open)
         tree_read_members(node);
@@ -150,7 +150,8 @@ static inline tree *tree_open(tree *node, enum tree_kind kind)
 
 static inline size_t tree_length(tree *array)
 {
-    return tree_open(array, TREE_ARRAY) ? array->count : 0;
+    const tree *opened = tree_open(array, TREE_ARRAY);
+    return opened ? opened->count : 0;
 }
 
 /* Whether an array or object has nothing in it, which needs no opening. */
@@ -162,7 +163,7 @@ static inline bool tree_is_empty(const tree *container)
 /* NULL past the end. */
 static inline tree *tree_element(tree *array, size_t index)
 {
-    return index < tree_length(array) ? array->members[index].value : NULL;
+    return array && index < tree_length(array) ? array->members[index].value : NULL;
 }
 
 #define TREE_ELEMENTS(element, array)                                                              \
@@ -179,7 +180,8 @@ void tree_remove_element(tree *array, size_t index);
 
 static inline size_t tree_member_count(tree *object)
 {
-    return tree_open(object, TREE_OBJECT) ? object->count : 0;
+    const tree *opened = tree_open(object, TREE_OBJECT);
+    return opened ? opened->count : 0;
 }
 
 /* The first member from `*position` on, which is moved past it. NULL at the end. */

@@ -137,8 +137,8 @@ static void check_array(struct walk *self, struct correlation *place)
 
 static void check_object(struct walk *self, const struct correlation *place)
 {
-    if (!check_size(self, place, tree_member_count(place->value), "minProperties", "maxProperties",
-                    "properties"))
+    if (!check_size(self, place, (long long)tree_member_count(place->value), "minProperties",
+                    "maxProperties", "properties"))
         return;
     TREE_MEMBERS (key, value, place->value) {
         AUTO_CORRELATION member = correlation_of_member(place, key);

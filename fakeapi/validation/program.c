@@ -57,7 +57,7 @@ static void add_steps(struct type_program **program, const struct type *outer,
                         (field->type && text_is(field->name, "status")) || (part && part->choices);
         if (is_apart)
             continue;
-        if (field->is_inline)
+        if (field->type && field->is_inline)
             add_steps(program, outer, field->type);
         else if (field->checks.size || field->type)
             add_step(program,

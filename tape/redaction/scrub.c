@@ -309,7 +309,7 @@ static void visit_field_set(struct walk *walk, struct place *owner, struct text 
         struct place element = place_of_element(owner, json);
         element.copy_depth++;
         AUTO_BUFFER changed = {0};
-        buffer_append(&changed, (struct text){key.data, strlen("k:")});
+        buffer_append(&changed, (struct text){buffer_string(&key), strlen("k:")});
         if (scrub_place(walk->rules, &element, &changed))
             json_quote(rewrite_replace(&walk->rewrite, with_quotes(field.key)),
                        buffer_text(&changed));

@@ -176,7 +176,9 @@ static void spoil(tree *node, uint64_t *random)
         "\"W3sib3AiOiJyZXBsYWNlIiwicGF0aCI6IiIsInZhbHVlIjpudWxsfV0=\"",
         "\"W3sib3AiOiJhZGQiLCJwYXRoIjoiL21ldGFkYXRhL25hbWUiLCJ2YWx1ZSI6Ii8ifV0=\""};
     bool is_object = tree_is_object(node);
-    size_t count = is_object ? (size_t)tree_member_count(node) : tree_length(node);
+    size_t count = is_object ? tree_member_count(node) : tree_length(node);
+    if (!count)
+        return;
     size_t index = random_next(random) % count, seen = 0;
     const char *name = NULL;
     if (is_object) {
