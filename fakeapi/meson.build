@@ -109,6 +109,7 @@ sources = files(
   'schema/compiled.c',
   'schema/discovery.c',
   'schema/openapi.c',
+  'schema/resource.c',
   'schema/schema.c',
   'schema/tables.c',
   'schema/words.c',
