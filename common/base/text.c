@@ -111,24 +111,6 @@ void string_list_sort(string_list *list)
     VECTOR_SORT(list, compare_strings);
 }
 
-size_t text_hash(struct text text)
-{
-    const uint64_t odd = 0x9e3779b97f4a7c15;
-    uint64_t hash = text.size, word = 0;
-    for (size_t i = 0; i + sizeof word < text.size; i += sizeof word) {
-        memcpy(&word, text.data + i, sizeof word);
-        hash = (hash ^ word) * odd;
-        hash ^= hash >> 32;
-    }
-    if (text.size >= sizeof word)
-        memcpy(&word, text.data + text.size - sizeof word, sizeof word);
-    else
-        for (size_t i = 0; i < text.size; i++)
-            word = word << 8 | (unsigned char)text.data[i];
-    hash = (hash ^ word) * odd;
-    return (size_t)((hash ^ hash >> 32) * odd >> 32);
-}
-
 static uint64_t word_at(const char *at)
 {
     uint64_t word;

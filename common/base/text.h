@@ -72,10 +72,16 @@ static inline int text_compare(struct text a, struct text b)
     return order ? order : (a.size > b.size) - (a.size < b.size);
 }
 
-/* For hash tables. It may differ between machines and releases. */
-size_t text_hash(struct text text);
-/* A hash that goes on from `seed`, and may stand for the text. It too must stay in memory. */
+/* A hash that goes on from `seed`, and may stand for the text. It may differ between machines and
+ * releases, so it must stay in memory. */
 uint64_t text_digest(uint64_t seed, struct text text);
+
+/* The same, for hash tables. */
+static inline size_t text_hash(struct text text)
+{
+    return (size_t)text_digest(0, text);
+}
+
 bool text_contains(struct text text, const char *part);
 struct text text_trim(struct text text);
 
