@@ -283,10 +283,10 @@ bool policies_validate(struct admission *admission)
         if (!each.object)
             continue;
         self.binding = each.object;
-        self.binding_spec = json_get(self.binding->json, "spec");
+        self.binding_spec = self.binding->spec;
         AUTO_FREE char *name = json_get_string(self.binding_spec, "policyName");
         self.policy = store_find(store, POLICIES, name);
-        self.policy_spec = self.policy ? json_get(self.policy->json, "spec") : NO_TEXT;
+        self.policy_spec = self.policy ? self.policy->spec : NO_TEXT;
         if (self.policy_spec.size && !hear_binding(&self))
             return false;
     }

@@ -15,7 +15,7 @@ static void count_word(struct map *counts, struct text word, int change)
 
 void service_claims_count(struct map *counts, const struct object *service, int change)
 {
-    struct text spec = service ? json_get(service->json, "spec") : NO_TEXT;
+    struct text spec = service ? service->spec : NO_TEXT;
     count_word(counts, json_get_word(spec, "clusterIP"), change);
     count_word(counts, json_get(spec, "healthCheckNodePort"), change);
     JSON_ELEMENTS (port, json_get(spec, "ports"))

@@ -134,7 +134,7 @@ static bool is_reserved_for(const struct object *volume, const struct object *cl
 
 static bool suits(const struct object *volume, const struct object *claim)
 {
-    struct text has = json_get(volume->json, "spec"), wants = json_get(claim->json, "spec");
+    struct text has = volume->spec, wants = claim->spec;
     struct text name = json_get_word(wants, "volumeName"), choice = json_get(wants, "selector");
     JSON_ELEMENTS (mode, json_get(wants, "accessModes")) {
         AUTO_FREE char *word = text_copy(json_word(mode.value));
@@ -182,7 +182,7 @@ static void provision(struct simulation *self, const struct object *claim,
                       const struct object *class)
 {
     AUTO_FREE char *name = string_format("pvc-%.*s", TEXT_ARG(claim->uid));
-    AUTO_TREE *wants = tree_parse(json_get(claim->json, "spec"));
+    AUTO_TREE *wants = tree_parse(claim->spec);
     AUTO_TREE *spec = tree_format(
         "{'csi':{'driver':'kubetape','volumeHandle':%s},'persistentVolumeReclaimPolicy':'Delete'}",
         name);

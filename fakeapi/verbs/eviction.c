@@ -55,7 +55,7 @@ static void charge(struct request *request, const struct object *budget, long lo
 static bool spend(struct request *request, const struct object *budget, const struct object *pod)
 {
     enum { RETRY_SECONDS = 10 };
-    struct text status = json_get(budget->json, "status");
+    struct text status = budget->status;
     long long allowed = json_get_integer(status, "disruptionsAllowed", 0);
     long long current = json_get_integer(status, "currentHealthy", 0);
     long long desired = json_get_integer(status, "desiredHealthy", 0);

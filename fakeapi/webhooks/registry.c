@@ -97,7 +97,7 @@ static struct webhook read_admitting(struct text json)
 
 static struct webhook read_converting(const struct object *definition, struct text conversion)
 {
-    struct text spec = json_get(definition->json, "spec"), stored = NO_TEXT;
+    struct text spec = definition->spec, stored = NO_TEXT;
     JSON_ELEMENTS (version, json_get(spec, "versions"))
         if (json_get_bool(version.value, "storage"))
             stored = json_get_word(version.value, "name");

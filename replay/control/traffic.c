@@ -3,8 +3,8 @@
 #include "common/base/printable.h"
 #include "common/json/write.h"
 #include "fakeapi/faults/fault.h"
-
 #include "fakeapi/watch/watches.h"
+
 #include <inttypes.h>
 
 /* A client may make up a new User-Agent for each request, or a new definition. So a map is swept
