@@ -5,11 +5,12 @@
 #include "common/net/websocket.h"
 #include "tests/fuzz/targets.h"
 
+/* Of the one WebSocket that an input can open. */
+static uint64_t to_skip;
+
 static void on_websocket_input(void *context)
 {
-    static uint64_t to_skip;
     struct http_stream *stream = context;
-    to_skip %= 1000;
     if (websocket_receive(stream, &to_skip))
         return;
     http_disown(stream);
@@ -25,6 +26,7 @@ static void on_request(UNUSED void *owner, struct http_stream *stream)
     if (!http_is_multiplexed(stream) && websocket_is_asked(request) &&
         !websocket_check(request).status) {
         websocket_accept(stream);
+        to_skip = 0;
         stream->owner = stream;
         stream->on_input = on_websocket_input;
         http_flush(stream);
